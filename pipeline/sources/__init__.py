@@ -1,0 +1,1 @@
+"""Finding and cloning repositories, and reading their files."""

@@ -1,0 +1,1 @@
+"""Terraform's semantics: modules, values, lineage and plans. No git, no SQL."""

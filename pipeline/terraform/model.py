@@ -1,0 +1,159 @@
+"""A module as Terraform sees it: its files merged, overrides applied, meta-arguments set apart."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from pipeline.hcl.syntax import Document, Expr
+from pipeline.sources.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFile:
+    """`path` is where the module sees the file, which may be a symlink."""
+
+    repo: str
+    path: str
+    document: Document
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        starts, offset = [0], 0
+        for line in self.document.text.split("\n"):
+            starts.append(offset := offset + len(line) + 1)
+        return starts
+
+    @property
+    def is_json(self) -> bool:
+        return self.path.endswith(".json")
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def text(self, node: Expr) -> str:
+        return self.document.text[node.start : node.end]
+
+
+class Argument(NamedTuple):
+    """`name = expr`. It has its own file because an override may have supplied it."""
+
+    name: str
+    expr: Expr
+    file: SourceFile
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.file.line(self.start)
+
+    @property
+    def text(self) -> str:
+        return self.file.text(self.expr)
+
+
+class Body(NamedTuple):
+    arguments: dict[str, Argument]
+    blocks: tuple[NestedBlock, ...]
+
+    def all_arguments(self, prefix: str = "") -> Iterator[tuple[str, Argument]]:
+        """Arguments at every depth with their dotted paths, `for_each` of dynamic blocks too."""
+        for name, argument in self.arguments.items():
+            yield prefix + name, argument
+        for block in self.blocks:
+            if block.for_each:
+                yield prefix + block.type, block.for_each
+            yield from block.body.all_arguments(f"{prefix}{block.type}.")
+
+
+class NestedBlock(NamedTuple):
+    """A `dynamic` block has `for_each` and `iterator`; `type` is its label, `body` its content."""
+
+    type: str
+    labels: tuple[str, ...]
+    body: Body
+    file: SourceFile
+    start: int
+    end: int
+    for_each: Argument | None = None
+    iterator: str | None = None
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Declaration:
+    """A top-level block, or one local value (kind `local`, with the argument `value`).
+
+    For `resource`, `data`, `ephemeral`, `module` and `import`, `body` holds only what goes to the
+    provider or the child module. `meta` holds `count`, `for_each`, `provider`, `providers`,
+    `depends_on`, `source`, `version` and the `lifecycle`, `provisioner` and `connection` blocks.
+    """
+
+    kind: str
+    address: str
+    type: str
+    name: str
+    body: Body
+    meta: Body
+    file: SourceFile
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.file.line(self.start)
+
+    @property
+    def count(self) -> Argument | None:
+        return self.meta.arguments.get("count")
+
+    @property
+    def for_each(self) -> Argument | None:
+        return self.meta.arguments.get("for_each")
+
+    def lifecycle(self, name: str) -> Argument | None:
+        """An argument of the `lifecycle` block, such as `ignore_changes`."""
+        for block in (*self.meta.blocks, *self.body.blocks):
+            if block.type == "lifecycle" and name in block.body.arguments:
+                return block.body.arguments[name]
+        return None
+
+
+class Problem(NamedTuple):
+    """Why a file was not read (`failed`) or was passed over (`skipped`)."""
+
+    path: str
+    line: int | None
+    reason: str
+    status: str = "failed"
+
+    def __str__(self) -> str:
+        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.reason}"
+
+
+@dataclass(eq=False)
+class Module:
+    """One folder. `resources` holds data sources too, by address; the other tables go by name."""
+
+    tree: Tree
+    folder: str
+    files: list[SourceFile] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    declarations: list[Declaration] = field(default_factory=list)
+    variables: dict[str, Declaration] = field(default_factory=dict)
+    locals: dict[str, Declaration] = field(default_factory=dict)
+    outputs: dict[str, Declaration] = field(default_factory=dict)
+    resources: dict[str, Declaration] = field(default_factory=dict)
+    calls: dict[str, Declaration] = field(default_factory=dict)
+
+    def of_kind(self, kind: str) -> list[Declaration]:
+        """For `moved`, `removed`, `import`, `provider`, `terraform` and `check`."""
+        return [declaration for declaration in self.declarations if declaration.kind == kind]
+
+    @property
+    def is_complete(self) -> bool:
+        """False where a file could not be read, so that an absent block proves nothing."""
+        return all(problem.status != "failed" for problem in self.problems)

@@ -1,0 +1,1 @@
+"""What the providers say about their resource types."""

@@ -1,0 +1,76 @@
+"""What is known about one resource type."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+OnChange = Literal["replace", "update", "conditional", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """An attribute, or a nested block if it has `nesting`.
+
+    `kind` is string, number, bool, list, set, map, object or any; `element_kind` that of a
+    collection's elements. `members` are a block's, or the fields of an object or of its elements.
+
+    `at_create` is what the provider's create plan holds when the configuration leaves it out:
+    `known` (null or `default`), `early` (filled in from other arguments), `partial` (elements
+    known, but not those `members` that are themselves `unknown`), `unknown` (after apply) or
+    `unprobed`. `at_update` is whether such a value is `kept` or turns `unknown` when the instance
+    is updated in place.
+    """
+
+    kind: str = "any"
+    element_kind: str = "any"
+    nesting: Literal["single", "list", "set", "map"] | None = None
+    members: Mapping[str, Member] = field(default_factory=dict)
+    required: bool = False
+    optional: bool = False
+    computed: bool = False
+    sensitive: bool = False
+    on_change: OnChange = "unknown"
+    at_create: Literal["known", "early", "partial", "unknown", "unprobed"] = "unprobed"
+    at_update: Literal["kept", "unknown", "unprobed"] = "unprobed"
+    default: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class ImportFormat:
+    """One accepted form of an import ID. A single opaque part has no `separator`.
+
+    `parts` names each part; `may_be_empty` lists positions. With `open_ended`, the last part may
+    itself contain the separator.
+    """
+
+    separator: str | None
+    parts: tuple[str, ...]
+    may_be_empty: tuple[int, ...] = ()
+    open_ended: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ResourceType:
+    """`id_copies` is the argument that `id` is confirmed to repeat.
+
+    `identity` lists the attributes that identify an instance, in import order where known.
+    `import_formats` holds every accepted form, and is empty where they are not known.
+    `holds` is `data` or `address` for a type whose replacement loses one.
+    """
+
+    name: str
+    provider: str
+    version: str | None
+    members: Mapping[str, Member]
+    id_copies: str | None = None
+    identity: tuple[str, ...] = ()
+    import_formats: tuple[ImportFormat, ...] = ()
+    imports_arn: bool = False
+    regional: bool = False
+    holds: Literal["data", "address"] | None = None
+
+    @property
+    def has_id(self) -> bool:
+        return "id" in self.members

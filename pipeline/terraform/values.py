@@ -1,0 +1,97 @@
+"""Terraform values. Strings, bools, null and numbers are Python's own; whole numbers are `int`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal, NamedTuple, TypeAlias
+
+
+class EvalError(Exception):
+    """Terraform would refuse this expression. `try` and `can` catch it."""
+
+
+class Type(NamedTuple):
+    """`kind` is any, string, number, bool, list, set, map, tuple or object."""
+
+    kind: str
+    element: Type | None = None
+    items: tuple[Type, ...] = ()
+    fields: tuple[Field, ...] = ()
+
+
+class Field(NamedTuple):
+    name: str
+    type: Type
+    optional: bool = False
+    default: Value = None
+
+
+ANY, STRING, NUMBER, BOOL = Type("any"), Type("string"), Type("number"), Type("bool")
+
+
+class Cause(StrEnum):
+    """Why a value is unknown. Only `AFTER_APPLY` and `IMPURE` are unknown to Terraform too."""
+
+    INPUT = "input not given"
+    OUTSIDE = "read from outside"
+    AFTER_APPLY = "known after apply"
+    IMPURE = "differs on every run"
+    UNSUPPORTED = "unsupported"
+    LIMIT = "limit reached"
+    ERROR = "error"
+
+
+class Reason(NamedTuple):
+    cause: Cause
+    subject: str
+
+    def __str__(self) -> str:
+        return f"{self.cause}: {self.subject}"
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A value we lack, with what is known of it anyway.
+
+    Two unknowns with equal symbols are the same value, also across two configurations. Different
+    symbols prove nothing.
+    """
+
+    symbol: Hashable
+    reasons: frozenset[Reason]
+    type: Type = ANY
+    not_null: bool = False
+    prefix: str = ""
+    length: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Seq:
+    """A set's items are unique and in Terraform's order. `element` types an empty list or set."""
+
+    items: tuple[Value, ...]
+    kind: Literal["tuple", "list", "set"] = "tuple"
+    element: Type = ANY
+
+
+@dataclass(frozen=True, slots=True)
+class Map:
+    """`items` is in no particular order: Terraform iterates by sorted key."""
+
+    items: dict[str, Value]
+    kind: Literal["object", "map"] = "object"
+    element: Type = ANY
+
+
+@dataclass(frozen=True, slots=True)
+class Sensitive:
+    """Marks a value. Never directly around another `Sensitive`."""
+
+    value: Value
+
+
+Number: TypeAlias = int | Decimal
+Value: TypeAlias = str | bool | int | Decimal | Seq | Map | Unknown | Sensitive | None
