@@ -1,0 +1,24 @@
+"""Finds the SQL and the rule pages: inside the package in a wheel, beside it in a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+
+SQL = _ROOT / "sql"
+RULE_PAGES = _ROOT / "docs" / "rules"
+
+
+def version() -> str:
+    from importlib import metadata  # Slow to import, and `--help` does not need it.
+
+    return metadata.version("tfaudit")
+
+
+def rule_name(path: Path) -> str:
+    """`index_drift.sql` holds the rule `index-drift`."""
+    return path.stem.replace("_", "-")
+
+
+def rule_names() -> list[str]:
+    return sorted(rule_name(path) for path in (SQL / "rules").glob("*.sql"))

@@ -1,0 +1,51 @@
+"""The command line: arguments in, calls out.
+
+Each command lives in its own module and imports what it needs when it is called, so that
+`--help` loads none of the heavy libraries.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from pipeline.cli import explain
+from pipeline.cli.exits import exit_statuses
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 done; 1 --fail-on reached; 2 not done (bad usage or config, nothing "
+    "to audit); 3 done, but something could not be read.",
+)
+
+app.command()(explain.explain)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from pipeline.bundled import version
+
+        print(f"tfaudit {version()}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find where Terraform's count and for_each tie identity to position."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Always ends in SystemExit."""
+    with exit_statuses():
+        app(args=arguments, prog_name="tfaudit")

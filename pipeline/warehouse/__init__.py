@@ -1,0 +1,1 @@
+"""DuckDB: load the facts, build the models, check them, keep history, publish."""
