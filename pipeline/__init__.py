@@ -2,3 +2,5 @@
 
 __version__ = "0.1.0"
 __all__ = ["__version__"]
+
+__version__ = "0.1.0"

@@ -9,12 +9,6 @@ SQL = _ROOT / "sql"
 RULE_PAGES = _ROOT / "docs" / "rules"
 
 
-def version() -> str:
-    from importlib import metadata  # Slow to import, and `--help` does not need it.
-
-    return metadata.version("tfaudit")
-
-
 def rule_name(path: Path) -> str:
     """`index_drift.sql` holds the rule `index-drift`."""
     return path.stem.replace("_", "-")

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from pipeline import __version__
 from pipeline.cli import explain
 from pipeline.cli.exits import exit_statuses
 
@@ -29,9 +30,7 @@ app.command()(explain.explain)
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from pipeline.bundled import version
-
-        print(f"tfaudit {version()}")
+        print(f"tfaudit {__version__}")
         raise typer.Exit
 
 
