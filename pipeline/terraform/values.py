@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
-from typing import Literal, NamedTuple, TypeAlias
+from math import inf
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 
 class EvalError(Exception):
     """Terraform would refuse this expression. `try` and `can` catch it."""
+
+
+class Undecided(Exception):
+    """We cannot compute a result that Terraform could. The caller makes it an `Unknown`."""
+
+    def __init__(self, cause: Cause, subject: str) -> None:
+        super().__init__(cause, subject)
+        self.reason = Reason(cause, subject)
 
 
 class Type(NamedTuple):
@@ -57,7 +66,8 @@ class Unknown:
     """A value we lack, with what is known of it anyway.
 
     Two unknowns with equal symbols are the same value, also across two configurations. Different
-    symbols prove nothing.
+    symbols prove nothing. `prefix` is for strings, `length` for collections, and the inclusive
+    `bounds` for numbers.
     """
 
     symbol: Hashable
@@ -66,6 +76,7 @@ class Unknown:
     not_null: bool = False
     prefix: str = ""
     length: int | None = None
+    bounds: tuple[float, float] = (-inf, inf)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +86,7 @@ class Seq:
     items: tuple[Value, ...]
     kind: Literal["tuple", "list", "set"] = "tuple"
     element: Type = ANY
+    memo: Memo = field(default_factory=dict, init=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +96,7 @@ class Map:
     items: dict[str, Value]
     kind: Literal["object", "map"] = "object"
     element: Type = ANY
+    memo: Memo = field(default_factory=dict, init=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,5 +106,7 @@ class Sensitive:
     value: Value
 
 
+# What deep walks found in a collection. Values share parts, so walks without it can be exponential.
+Memo: TypeAlias = dict[str, Any]
 Number: TypeAlias = int | Decimal
 Value: TypeAlias = str | bool | int | Decimal | Seq | Map | Unknown | Sensitive | None
