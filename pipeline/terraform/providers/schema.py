@@ -20,7 +20,13 @@ class Member:
     `known` (null or `default`), `early` (filled in from other arguments), `partial` (elements
     known, but not those `members` that are themselves `unknown`), `unknown` (after apply) or
     `unprobed`. `at_update` is whether such a value is `kept` or turns `unknown` when the instance
-    is updated in place.
+    is updated in place; `recomputed_by` names the arguments whose update turns it unknown, where
+    only some do. An `early` value that equals another argument names it in `copies`.
+
+    For a `conditional` member, `replace_when` lists the edits seen to replace the instance, the
+    others having updated it: `change` (one value to another), `increase`, `decrease`, `set`,
+    `unset`, `grow` and `shrink` (a collection), or `inside` (some of a block's own members).
+    It is empty where the answer depends on another argument.
     """
 
     kind: str = "any"
@@ -35,6 +41,14 @@ class Member:
     at_create: Literal["known", "early", "partial", "unknown", "unprobed"] = "unprobed"
     at_update: Literal["kept", "unknown", "unprobed"] = "unprobed"
     default: Any = None
+    copies: str | None = None
+    recomputed_by: tuple[str, ...] = ()
+    replace_when: tuple[str, ...] = ()
+
+    @property
+    def is_argument(self) -> bool:
+        """Whether a configuration can set it."""
+        return self.required or self.optional
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +71,7 @@ class ResourceType:
 
     `identity` lists the attributes that identify an instance, in import order where known.
     `import_formats` holds every accepted form, and is empty where they are not known.
+    `version` is None for a type read from a schema file, which does not record one.
     `holds` is `data` or `address` for a type whose replacement loses one.
     """
 
