@@ -1,0 +1,88 @@
+"""The values of numbers, names and literal text."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from pipeline.hcl.limits import MAX_NUMBER_DIGITS
+from pipeline.hcl.refusals import Refusal
+
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE]([+-]?[0-9]+))?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
+_ESCAPES = {
+    r"\n": "\n",
+    r"\r": "\r",
+    r"\t": "\t",
+    r"\"": '"',
+    r"\\": "\\",
+    "$${": "${",
+    "%%{": "%{",
+}
+NOT_UTF8 = "a byte that is not valid UTF-8; Terraform allows those only in comments"
+
+
+def number(written: str, offset: int) -> int | Decimal:
+    """An int if the number is whole, however it is written."""
+    form = _NUMBER.fullmatch(written)
+    if form is None:
+        raise Refusal(f"{written[:40]} is not a valid number", offset)
+    if len(written) > MAX_NUMBER_DIGITS or abs(int(form[1] or 0)) > MAX_NUMBER_DIGITS:
+        raise Refusal(f"a number is beyond the limit of {MAX_NUMBER_DIGITS:,} digits", offset)
+    value = Decimal(written)
+    whole = int(value)
+    return whole if whole == value else value
+
+
+def name(written: str, offset: int) -> str:
+    """The lexer takes any character outside ASCII for a letter; this checks that it is one."""
+    if written.replace("-", "_").isidentifier():
+        return normalised(written, offset)
+    for index, character in enumerate(written):
+        if character != "-" and not ("_" + character if index else character).isidentifier():
+            break
+    raise invalid_character(character, offset + index)
+
+
+def invalid_character(character: str, offset: int) -> Refusal:
+    if _SURROGATE.match(character):
+        return Refusal(NOT_UTF8, offset)
+    if character in "'`\u2018\u2019\u201c\u201d":
+        return Refusal(f"{character} cannot start a string: use straight double quotes", offset)
+    shown = f'"{character}"' if character.isprintable() else f"U+{ord(character):04X}"
+    return Refusal(f"the character {shown} is not allowed here", offset)
+
+
+def check_encoding(text: str, offset: int) -> None:
+    if not text.isascii() and (found := _SURROGATE.search(text)):
+        raise Refusal(NOT_UTF8, offset + found.start())
+
+
+def normalised(text: str, offset: int) -> str:
+    """Terraform holds every string in NFC."""
+    if text.isascii():
+        return text
+    check_encoding(text, offset)
+    return unicodedata.normalize("NFC", text)
+
+
+def quoted_text(written: str, offset: int) -> str:
+    def unescape(escape: re.Match[str]) -> str:
+        sequence = escape[0]
+        if sequence in _ESCAPES:
+            return _ESCAPES[sequence]
+        if len(sequence) > 2:
+            code = int(sequence[2:], 16)
+            if code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
+                return chr(code)
+        raise Refusal(f"{sequence} is not a valid escape sequence", offset + escape.start())
+
+    check_encoding(written, offset)
+    return normalised(_ESCAPE.sub(unescape, written), offset)
+
+
+def unquoted_text(written: str, offset: int) -> str:
+    """In a heredoc or a template file a backslash is an ordinary character."""
+    return normalised(written, offset).replace("$${", "${").replace("%%{", "%{")

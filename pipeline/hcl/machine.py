@@ -1,0 +1,147 @@
+"""Runs the grammar's LALR table over tokens, building our nodes as rules are reduced.
+
+Lark's own driver makes an object of every token and a tree of every rule, and climbs the nine
+levels of operator precedence for each operand. This one remembers where each climb ends.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+from sys import intern
+from typing import Any, TypeAlias
+
+from pipeline.hcl.builders import Builder, Values, builder_for
+from pipeline.hcl.grammar import load_table
+from pipeline.hcl.lexer import TERMINALS, Token
+from pipeline.hcl.refusals import Refusal
+from pipeline.hcl.syntax import Name
+
+# The symbol it yields, how many values it takes, and its builder.
+_Reduction: TypeAlias = tuple[str, int, Builder | None]
+
+_END = "$END"
+_KEYWORDS = {word: word.upper() for word in ("if", "in", "for", "else", "endif", "endfor")}
+_DESCRIPTIONS = {terminal: f'"{text}"' for text, terminal in TERMINALS.items()} | {
+    "NEWLINE": "the end of the line",
+    "DBLQUOTE": "a string",
+    "PLAIN_STRING": "a string",
+    "INT_LITERAL": "a number",
+    "DOT_NAME": '"."',
+    "IN": '"in"',
+    _END: "the end of the text",
+}
+# What a message offers as able to come next: operators nearly always could, so they are left out.
+_SUGGESTED = ("EQ", "FOR_OBJECT_ARROW", "IN", "COLON", "COMMA", "NEWLINE", "RPAR", "RSQB", "RBRACE")
+
+
+class Machine:
+    def __init__(self, legacy: bool) -> None:
+        table = load_table(legacy)
+        reductions = [_reduction(*rule, legacy=legacy) for rule in table["rules"]]
+        self._actions: list[dict[str, Any]] = [
+            {intern(symbol): to if to >= 0 else reductions[~to] for symbol, to in state.items()}
+            for state in table["states"]
+        ]
+        self._starts = table["starts"]
+        for state in table["ends"].values():
+            self._actions[state][_END] = state
+        self._climbs: dict[tuple[int, int, str], int] = {}
+
+    def run(self, start: str, tokens: Iterable[Token], end: int) -> Any:
+        """The value of the grammar's rule `start`. `end` is the offset after the last token."""
+        actions, climbs = self._actions, self._climbs
+        state = self._starts[start]
+        # The states under the current one, each with the value that was pushed on it.
+        states: list[int] = []
+        values: Values = []
+        for kind, value in chain(tokens, [(_END, ("", end, end))]):
+            while type(action := actions[state].get(kind)) is not int:
+                if action is None:
+                    kind = self._reread(state, kind, value)
+                    continue
+                symbol, size, build = action
+                if build is None:
+                    key = (states[-1], state, kind)
+                    state = climbs.get(key) or self._climb(key)
+                    continue
+                if size > 1:
+                    values[-size:] = (build(values[-size:]),)
+                    del states[1 - size :]
+                elif size:
+                    values[-1] = build(values[-1:])
+                else:
+                    values.append(build([]))
+                    states.append(state)
+                state = actions[states[-1]][symbol]
+            states.append(state)
+            values.append(value)
+            state = action
+        return values[0]
+
+    def _climb(self, key: tuple[int, int, str]) -> int:
+        """The state after a run of rules that only pass a value on."""
+        under, state, kind = key
+        while type(action := self._actions[state].get(kind)) is tuple and action[2] is None:
+            state = self._actions[under][action[0]]
+        self._climbs[key] = state
+        return state
+
+    def _reread(self, state: int, kind: str, value: tuple[Any, ...]) -> str:
+        """HCL reserves no words: a name is a keyword only where it cannot be a name."""
+        if type(value) is Name and value.name in _KEYWORDS:
+            other = _KEYWORDS[value.name] if kind == "NAME" else "NAME"
+            if other in self._actions[state]:
+                return other
+        raise Refusal(f"unexpected {_describe(kind, value)}{self._expected(state)}", value[-2])
+
+    def _expected(self, state: int) -> str:
+        shifts = {symbol for symbol, action in self._actions[state].items() if type(action) is int}
+        if "expr_term" in shifts:
+            return "; expected an expression"
+        if "attribute" in shifts:
+            return "; expected an attribute or a block"
+        choices = [_DESCRIPTIONS[kind] for kind in _SUGGESTED if kind in shifts]
+        return "; expected " + " or ".join(choices) if choices else ""
+
+
+@cache
+def machine(legacy: bool) -> Machine:
+    return Machine(legacy)
+
+
+def _describe(kind: str, value: tuple[Any, ...]) -> str:
+    if type(value) is Name:
+        return f'"{value.name[:40]}"'
+    return _DESCRIPTIONS.get(kind, "value").removeprefix("the ").removeprefix("a ")
+
+
+def _is_repetition(symbol: str) -> bool:
+    """Lark turns `x*` and `x+` into left-recursive rules of its own."""
+    return symbol.startswith("__")
+
+
+def _reduction(symbol: str, name: str, expansion: list[str], *, legacy: bool) -> _Reduction:
+    size = len(expansion)
+    if _is_repetition(symbol):
+        return intern(symbol), size, _extend if expansion[0] == symbol else list
+    build = builder_for(name, size, legacy=legacy)
+    for index, inner in enumerate(expansion):
+        if build and _is_repetition(inner):
+            build = _spliced(build, index)
+    return intern(symbol), size, build
+
+
+def _extend(values: Values) -> Values:
+    repeated: Values = values[0]
+    repeated += values[1:]
+    return repeated
+
+
+def _spliced(build: Builder, index: int) -> Builder:
+    def build_flat(values: Values) -> Any:
+        values[index : index + 1] = values[index]
+        return build(values)
+
+    return build_flat

@@ -1,0 +1,65 @@
+"""Parses HCL's native syntax. Everything here raises only `HclError`."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from pipeline.hcl.builders import Body, check_depth
+from pipeline.hcl.grammar import use_cache
+from pipeline.hcl.lexer import Lexer, Token
+from pipeline.hcl.machine import machine
+from pipeline.hcl.refusals import Refusal, check_size, decode, diagnose
+from pipeline.hcl.syntax import Document, Expr
+
+__all__ = ["parse", "parse_expression", "parse_template", "use_cache"]
+
+
+def parse(data: bytes, *, legacy: bool = False) -> Document:
+    """`legacy` also accepts most of Terraform 0.11's syntax, and keeps repeated attributes."""
+    text = decode(data)
+    lexer = Lexer(text, legacy=legacy)
+    try:
+        with collector_paused():
+            body: Body = machine(legacy).run("start", lexer.file(), len(text))
+    except Refusal as refusal:
+        raise diagnose(text, refusal) from None
+    return Document(text, body.attributes, body.blocks, tuple(lexer.comments))
+
+
+def parse_expression(text: str) -> Expr:
+    """One expression. As inside parentheses, newlines do not end it."""
+    return _parse_text(text, Lexer(text).expression())
+
+
+def parse_template(text: str) -> Expr:
+    """The body of a template file."""
+    return _parse_text(text, Lexer(text).template())
+
+
+def expression_from(tokens: Iterable[Token], end: int) -> Expr:
+    """For this package's own use: it raises `Refusal`."""
+    expr: Expr = machine(False).run("expression", tokens, end)
+    check_depth(expr)
+    return expr
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A tree holds no cycles, so looking for them while it grows is wasted."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _parse_text(text: str, tokens: Iterable[Token]) -> Expr:
+    check_size(text)
+    try:
+        return expression_from(tokens, len(text))
+    except Refusal as refusal:
+        raise refusal.located(text) from None
