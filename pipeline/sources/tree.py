@@ -6,9 +6,12 @@ import hashlib
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from typing import Literal, NamedTuple
 
 MAX_LINK_HOPS = 40
+MAX_FILE_BYTES = 10 * 2**20
+MAX_PATHS = 1_000_000
+HIDDEN = frozenset({".git", ".terraform", ".terragrunt-cache"})
 
 
 class Unreadable(Exception):
@@ -19,45 +22,80 @@ class Missing(Unreadable):
     """There is no such file."""
 
 
+class Entry(NamedTuple):
+    """One name in a folder. `handle` is whatever its tree needs to find the content."""
+
+    kind: Literal["file", "link", "folder", "submodule"]
+    handle: str
+
+
 class Tree(ABC):
     """Paths are POSIX and relative to the repository; the top folder is `.`.
 
     Symlinks are resolved here, never by the operating system, so no path leaves the tree.
+    Folders are listed only when asked for, so opening a tree costs next to nothing.
     """
 
-    repo: str
+    def __init__(self, repo: str, top: str) -> None:
+        self.repo = repo
+        self._entries: dict[str, Entry | None] = {".": Entry("folder", top)}
+        self._listings: dict[str, Mapping[str, Entry]] = {}
+        self._walks: dict[str, list[str]] = {}
+        self._resolved: dict[str, str] = {}
 
     @abstractmethod
+    def _list(self, folder: Entry) -> Mapping[str, Entry]:
+        """What a folder holds, without the `HIDDEN` names."""
+
+    @abstractmethod
+    def _load(self, entry: Entry) -> bytes:
+        """The content of a file, or the target of a symlink."""
+
+    def _digest(self, entry: Entry) -> str:
+        # Spelled as git spells it, so a folder and a commit can share parsed documents.
+        data = self._load(entry)
+        return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+
     def paths(self) -> Sequence[str]:
         """Every file and symlink, sorted, without `.git/` and `.terraform/`."""
+        return self._walk(".")
 
-    @abstractmethod
     def link_target(self, path: str) -> str | None:
         """What the entry points at, if it is a symlink."""
-
-    @abstractmethod
-    def _load(self, path: str) -> bytes:
-        """The content of an existing, resolved path."""
-
-    def _digest(self, path: str) -> str:
-        return hashlib.sha1(self._load(path), usedforsecurity=False).hexdigest()
-
-    @cached_property
-    def _folders(self) -> dict[str, list[str]]:
-        folders: dict[str, list[str]] = {".": []}
-        for path in self.paths():
-            folder, _, name = path.rpartition("/")
-            folders.setdefault(folder or ".", []).append(name)
-            while (folder := folder.rpartition("/")[0]) and folder not in folders:
-                folders[folder] = []
-        return folders
-
-    @cached_property
-    def _files(self) -> frozenset[str]:
-        return frozenset(self.paths())
+        entry = self._entry(path)
+        return decode_name(self._load(entry)) if entry and entry.kind == "link" else None
 
     def resolve(self, path: str) -> str:
         """The path with `..` and symlinks followed. It need not exist."""
+        if path not in self._resolved:
+            self._resolved[path] = self._follow(path)
+        return self._resolved[path]
+
+    def names(self, folder: str) -> Sequence[str]:
+        """The files and symlinks directly in a folder, sorted."""
+        listing = self._listing(self.resolve(folder))
+        return sorted(name for name, entry in listing.items() if entry.kind != "folder")
+
+    def below(self, folder: str) -> Sequence[str]:
+        """The files and symlinks at any depth in a folder, relative to it."""
+        return self._walk(self.resolve(folder))
+
+    def is_folder(self, path: str) -> bool:
+        entry = self._entry(self.resolve(path))
+        return entry is not None and entry.kind == "folder"
+
+    def is_file(self, path: str) -> bool:
+        entry = self._entry(self.resolve(path))
+        return entry is not None and entry.kind != "folder"
+
+    def read(self, path: str) -> bytes:
+        return self._load(self._file(path))
+
+    def digest(self, path: str) -> str:
+        """Changes whenever the content does."""
+        return self._digest(self._file(path))
+
+    def _follow(self, path: str) -> str:
         if path.startswith("/"):
             raise Unreadable(f"{path} is outside the repository")
         done: list[str] = []
@@ -80,35 +118,45 @@ class Tree(ABC):
                 pending.extend(target.split("/")[::-1])
         return "/".join(done) or "."
 
-    def names(self, folder: str) -> Sequence[str]:
-        """The files and symlinks directly in a folder, sorted."""
-        return self._folders.get(self.resolve(folder), ())
+    def _entry(self, path: str) -> Entry | None:
+        if path not in self._entries:
+            folder, _, name = path.rpartition("/")
+            self._entries[path] = self._listing(folder or ".").get(name)
+        return self._entries[path]
 
-    def below(self, folder: str) -> Sequence[str]:
-        """The files and symlinks at any depth in a folder, relative to it."""
-        real = self.resolve(folder)
-        prefix = "" if real == "." else real + "/"
-        return [path[len(prefix) :] for path in self.paths() if path.startswith(prefix)]
+    def _listing(self, folder: str) -> Mapping[str, Entry]:
+        if folder not in self._listings:
+            entry = self._entry(folder)
+            if entry and entry.kind == "submodule":
+                raise Unreadable(f"{folder} is a git submodule, which is not fetched")
+            self._listings[folder] = self._list(entry) if entry and entry.kind == "folder" else {}
+        return self._listings[folder]
 
-    def is_folder(self, path: str) -> bool:
-        return self.resolve(path) in self._folders
+    def _walk(self, folder: str) -> list[str]:
+        if folder not in self._walks:
+            found: list[str] = []
+            pending, seen = [("", self._listing(folder))], 0
+            while pending:
+                prefix, listing = pending.pop()
+                if (seen := seen + len(listing)) > MAX_PATHS:
+                    raise Unreadable(f"the repository has more than {MAX_PATHS:,} paths")
+                for name, entry in listing.items():
+                    if entry.kind == "folder":
+                        pending.append((f"{prefix}{name}/", self._list(entry)))
+                    else:
+                        found.append(prefix + name)
+            self._walks[folder] = sorted(found)
+        return self._walks[folder]
 
-    def is_file(self, path: str) -> bool:
-        return self.resolve(path) in self._files
-
-    def read(self, path: str) -> bytes:
-        return self._load(self._existing(path))
-
-    def digest(self, path: str) -> str:
-        """Changes whenever the content does."""
-        return self._digest(self._existing(path))
-
-    def _existing(self, path: str) -> str:
+    def _file(self, path: str) -> Entry:
         real = self.resolve(path)
-        if real not in self._files:
+        entry = self._entry(real)
+        if entry is None or entry.kind == "folder":
             linked = real != posixpath.normpath(path)
             raise Missing(f"symlink to {real}, which is no file" if linked else f"no file {path}")
-        return real
+        if entry.kind == "submodule":
+            raise Unreadable(f"{real} is a git submodule, which is not fetched")
+        return entry
 
 
 class MemoryTree(Tree):
@@ -117,18 +165,32 @@ class MemoryTree(Tree):
     def __init__(
         self, files: Mapping[str, bytes], repo: str = "memory", links: Mapping[str, str] = {}
     ) -> None:
-        self.repo = repo
-        self._contents = files
-        self._links = links
+        super().__init__(repo, ".")
+        self._contents = {**files, **{path: target.encode() for path, target in links.items()}}
+        self._folders: dict[str, dict[str, Entry]] = {".": {}}
+        for path in self._contents:
+            entry = Entry("link" if path in links else "file", path)
+            while path != ".":
+                path, name = folder_of(path), path.rpartition("/")[2]
+                listing = self._folders.setdefault(path, {})
+                if name not in HIDDEN:
+                    listing[name] = entry
+                entry = Entry("folder", path)
 
-    def paths(self) -> Sequence[str]:
-        return sorted({*self._contents, *self._links})
+    def _list(self, folder: Entry) -> Mapping[str, Entry]:
+        return self._folders[folder.handle]
 
-    def link_target(self, path: str) -> str | None:
-        return self._links.get(path)
+    def _load(self, entry: Entry) -> bytes:
+        return self._contents[entry.handle]
 
-    def _load(self, path: str) -> bytes:
-        return self._contents[path]
+
+def decode_name(name: bytes) -> str:
+    r"""Bytes that are not UTF-8 are spelled `\xe9`, which tables and reports can hold."""
+    return name.decode("utf-8", "backslashreplace")
+
+
+def too_large(size: int) -> Unreadable:
+    return Unreadable(f"the file has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}")
 
 
 def join(folder: str, name: str) -> str:

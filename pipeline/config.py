@@ -1,0 +1,250 @@
+"""`tfaudit.toml`: what to audit, and how the organisation wants it judged."""
+
+from __future__ import annotations
+
+import codecs
+import difflib
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StrictBool,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from pipeline.sources.urls import parse_url
+
+DEFAULT_FILE = Path("tfaudit.toml")
+_LOW_PRIORITY_FOLDERS = ("example", "examples", "test", "tests", "fixtures", "testdata")
+_PRODUCTION_NAMES = ("prod", "production", "prd", "live")
+
+
+class ConfigError(Exception):
+    """The configuration or a source is wrong. The message says where and why."""
+
+
+def _beside_file(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or ".") / path.expanduser()
+
+
+def _no_number(value: object) -> object:
+    # Pydantic would read 20260131 as seconds since 1970.
+    if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
+        raise ValueError("write a date such as 2026-01-31")
+    return value
+
+
+def _shorthand(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+RelativePath = Annotated[Path, AfterValidator(_beside_file)]
+Day = Annotated[date, BeforeValidator(_no_number)]
+Seconds = Annotated[float, Field(gt=0, le=86_400, strict=True)]
+Severity = Literal["critical", "high", "medium", "low", "info"]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Source(_Table):
+    """`location` is a git URL or a path."""
+
+    location: Text = Field(repr=False)
+    name: Text | None = None
+    former_names: tuple[Text, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_beside_file(cls, table: Any, info: ValidationInfo) -> Any:
+        match table:
+            # What only looks like a path is left as written, to be refused by name.
+            case {"location": str(text)} if text.strip() and not (
+                parse_url(text) or text.startswith("-") or ":" in text.split("/")[0]
+            ):
+                return {**table, "location": str(_beside_file(Path(text), info))}
+        return table
+
+
+class Discovery(_Table):
+    """A GitHub organisation or a GitLab group whose repositories are all sources."""
+
+    github: Text | None = None
+    gitlab: Text | None = None
+    api_url: Text | None = Field(default=None, repr=False)
+    token_env: Text | None = None
+    protocol: Literal["https", "ssh"] = "https"
+    include: tuple[Text, ...] = ("*",)
+    exclude: tuple[Text, ...] = ()
+    archived: StrictBool = False
+    forks: StrictBool = False
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (self.github is None) == (self.gitlab is None):
+            raise ValueError("give either github or gitlab")
+        if self.api_url is not None:
+            url = parse_url(self.api_url)
+            if url is None or url.scheme not in ("http", "https") or url.credentials:
+                raise ValueError("api_url must be an http(s) URL without credentials")
+        return self
+
+
+class Environment(_Table):
+    """How the matching roots are planned. `var_files` are relative to the root."""
+
+    name: Text
+    repo: Text = "*"
+    root: Text = "*"
+    var_files: tuple[Text, ...] = ()
+    workspace: Text = "default"
+    variables: dict[str, JsonValue] = {}
+
+
+class Owner(_Table):
+    """Who owns files that no CODEOWNERS entry covers. The last match wins, as it does there."""
+
+    owner: Text
+    repo: Text = "*"
+    path: Text = "*"
+
+
+class Exclusion(_Table):
+    path: Text
+    repo: Text = "*"
+
+
+class Waiver(_Table):
+    """Holds through the day `expires`. `rule` is a glob like the other three."""
+
+    reason: Text
+    rule: Text = "*"
+    repo: Text = "*"
+    path: Text = "*"
+    address: Text = "*"
+    fingerprint: Text | None = None
+    expires: Day | None = None
+
+    @model_validator(mode="after")
+    def _says_what(self) -> Self:
+        if not {"rule", "fingerprint"} & self.model_fields_set:
+            raise ValueError("give a rule or a fingerprint")
+        return self
+
+
+class Timeouts(_Table):
+    git: Seconds = 600
+    api: Seconds = 30
+    evaluation: Seconds = 600
+
+
+class Config(_Table):
+    """Patterns are globs as in `fnmatch` and SQL's GLOB: `*` also matches `/`."""
+
+    data_dir: RelativePath = Field(default=Path(".tfaudit"), validate_default=True)
+    reports: RelativePath = Field(default=Path("reports"), validate_default=True)
+    history_since: Day | None = None
+    sources: tuple[Annotated[Source, _shorthand("location")], ...] = ()
+    discovery: tuple[Discovery, ...] = ()
+    provider_schemas: tuple[RelativePath, ...] = ()
+    environments: tuple[Environment, ...] = ()
+    owners: tuple[Owner, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    severity: dict[str, Severity] = {}
+    exclude_paths: tuple[Annotated[Exclusion, _shorthand("path")], ...] = ()
+    low_priority_paths: tuple[Text, ...] = tuple(
+        f"{above}{name}/*" for name in _LOW_PRIORITY_FOLDERS for above in ("", "*/")
+    )
+    production_environments: tuple[Text, ...] = tuple(
+        f"{before}{name}{after}"
+        for name in _PRODUCTION_NAMES
+        for before in ("", "*[/_.-]")
+        for after in ("", "[/_.0-9-]*")
+    )
+    rules_dir: RelativePath | None = None
+    timeouts: Timeouts = Field(default_factory=Timeouts)
+
+
+def load_config(path: Path | None) -> Config:
+    """Without a path, `tfaudit.toml` in the current folder if it exists, or else the defaults."""
+    if path is None and not DEFAULT_FILE.exists():
+        return Config()
+    path = path or DEFAULT_FILE
+    try:
+        config = Config.model_validate(_read(path), context=path.parent)
+    except ValidationError as error:
+        # Not chained: pydantic's own message quotes the input, which may hold a password.
+        raise ConfigError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from None
+    for schema in config.provider_schemas:
+        if not schema.is_file():
+            raise ConfigError(f"{path}: provider_schemas: there is no file {schema}")
+    if config.rules_dir and not config.rules_dir.is_dir():
+        raise ConfigError(f"{path}: rules_dir: there is no folder {config.rules_dir}")
+    return config
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return tomllib.loads(_decode(data, "utf-16" if wide else "utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path}: {error}") from None
+
+
+def _decode(data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError:
+        return "".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).splitlines(True)))
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("latin-1")
+
+
+def _explain(error: ErrorDetails) -> str:
+    steps = error["loc"]
+    key = "".join(f"[{s + 1}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
+    match error["type"]:
+        case "extra_forbidden":
+            valid = _keys_beside(steps)
+            nearest = difflib.get_close_matches(str(steps[-1]), valid, n=1, cutoff=0.5)
+            if nearest:
+                return f"unknown key {key}; did you mean {nearest[0]}?"
+            return f"unknown key {key}; the keys here are {', '.join(valid)}"
+        case "missing":
+            return f"{key} is required"
+        case "tuple_type":
+            return f"{key}: should be a list, or tables headed [[{key}]]"
+        case "model_type" | "dict_type":
+            return f"{key}: should be a table"
+    return f"{key}: {error['msg'].removeprefix('Value error, ').removeprefix('Input ')}"
+
+
+def _keys_beside(steps: tuple[int | str, ...]) -> list[str]:
+    table: Any = Config
+    for step in steps[:-1]:
+        table = table.model_fields[step].annotation if isinstance(step, str) else table
+        while get_args(table):
+            table = get_args(table)[0]
+    return list(table.model_fields)

@@ -1,0 +1,64 @@
+"""Taking git URLs apart, and keeping their credentials out of sight."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+# The user part runs to the last `@` before the path: people paste passwords unescaped.
+_URL = re.compile(
+    r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://(?:(?P<user>[^/]*)@)?"
+    r"(?P<host>\[[^\]/]*\]|[^/:@]*)(?::(?P<port>\d*))?(?P<path>/.*)?",
+    re.DOTALL,
+)
+_SCP = re.compile(r"(?:(?P<user>[^/:]+)@)?(?P<host>\[[^\]/]+\]|[^/:@]{2,}):(?P<path>(?!//)[^:@]+)")
+_CREDENTIALS = re.compile(r"(?<=://)\S*@|(?<!\S)[^\s/:]+:[^\s/]+@")
+
+
+@dataclass(frozen=True)
+class GitUrl:
+    """`address` is what git is given: the URL less anything secret."""
+
+    scheme: str
+    host: str
+    port: str
+    path: str
+    address: str
+    credentials: tuple[str, str] | None = field(default=None, repr=False)
+
+    @property
+    def identity(self) -> str:
+        """The same for the https and the ssh URL of one repository."""
+        return f"{self.host}/{self.path}".lower()
+
+    @property
+    def web_url(self) -> str | None:
+        if self.scheme in ("http", "https"):
+            return f"{self.scheme}://{self.host}{self.port and ':' + self.port}/{self.path}"
+        return f"https://{self.host}/{self.path}" if "." in self.host else None
+
+
+def parse_url(text: str) -> GitUrl | None:
+    """None for what is no URL, such as a path."""
+    if found := _URL.fullmatch(text):
+        scheme, port = found["scheme"].lower(), found["port"] or ""
+        user, _, password = (found["user"] or "").partition(":")
+        # Over ssh the user is an account, not a secret. Over http it is often the token.
+        login = f"{user}@" if user and "ssh" in scheme else ""
+        path = found["path"] or ""
+        address = f"{scheme}://{login}{found['host']}{port and ':' + port}{path}"
+        secret = (unquote(user), unquote(password)) if found["user"] and not login else None
+        return GitUrl(scheme, found["host"].lower(), port, _trim(unquote(path)), address, secret)
+    if found := _SCP.fullmatch(text):
+        return GitUrl("ssh", found["host"].lower(), "", _trim(found["path"]), text)
+    return None
+
+
+def redact(text: str) -> str:
+    """The text without the user and password of any URL in it."""
+    return _CREDENTIALS.sub("", text)
+
+
+def _trim(path: str) -> str:
+    return path.strip("/").removesuffix(".git").rstrip("/")
