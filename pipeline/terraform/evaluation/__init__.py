@@ -1,0 +1,1 @@
+"""Values and instances of a configuration, computed lazily and within budgets."""

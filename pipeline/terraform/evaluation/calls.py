@@ -1,0 +1,114 @@
+"""Function calls: expanding arguments, and what stays known of a string built from unknowns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pipeline.hcl.syntax import Call
+from pipeline.terraform.evaluation.access import entries, force, mark, peel
+from pipeline.terraform.evaluation.conditions import evaluate_can, evaluate_try
+from pipeline.terraform.evaluation.loops import as_text
+from pipeline.terraform.evaluation.meter import POSITION
+from pipeline.terraform.evaluation.symbols import ENCODING, concatenate, recipe, strict_reasons
+from pipeline.terraform.functions import call
+from pipeline.terraform.unknowns import derived, unmark
+from pipeline.terraform.values import EvalError, Map, Sensitive, Seq, Unknown, Value
+
+if TYPE_CHECKING:
+    from pipeline.terraform.evaluation.expressions import Scope
+
+_ENCODERS = frozenset(
+    {"jsonencode", "yamlencode", "base64encode", "base64gzip", "urlencode"}
+    | {"md5", "sha1", "sha256", "sha512", "base64sha256", "base64sha512"}
+)
+_PLAIN_VERB = re.compile("%[sdv]")
+
+
+def evaluate_call(expr: Call, scope: Scope) -> Value:
+    name = expr.name.removeprefix("core::")
+    if name == "try":
+        return evaluate_try(expr, scope)
+    if name == "can":
+        return evaluate_can(expr, scope)
+    if name == "length" and len(expr.args) == 1 and not expr.expand:
+        subject = scope.reach(expr.args[0])
+        if (size := scope.size_of(subject)) is not None:
+            return size
+        return _apply(name, [force(subject)], scope)
+    arguments = [scope.evaluate(argument) for argument in expr.args]
+    if not expr.expand:
+        return _apply(name, arguments, scope)
+    last, is_sensitive = peel(arguments.pop())
+    if not isinstance(last, Seq | Unknown):
+        raise EvalError("only a list, set or tuple can be expanded with ...")
+    found = entries(last)
+    if isinstance(found, Unknown):
+        scope.meter.may_fail = True
+        result: Value = derived(f"{name}...", *arguments, found)
+    else:
+        result = _apply(name, [*arguments, *[force(item) for _, item in found]], scope)
+    return mark(result) if is_sensitive else result
+
+
+def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
+    context = scope.context
+    scope.meter.spend(1)
+    if name in context.functions:
+        return context.functions[name](arguments)
+    if name in ("index", "range"):
+        scope.meter.trace.add(POSITION)
+    try:
+        result = call(name, arguments, context)
+    except EvalError:
+        if any(type(leaf) is Sensitive for leaf in _leaves(arguments)):
+            raise EvalError(f"{name} fails on a sensitive value") from None
+        raise
+    bare, is_sensitive = peel(result)
+    if not isinstance(bare, Unknown):
+        return result
+    if name not in ("element", "lookup", "one", "coalesce") or any(
+        isinstance(peel(argument)[0], Unknown) for argument in arguments
+    ):
+        scope.meter.may_fail = True
+    refined = _refine(name, [unmark(argument) for argument in arguments], bare)
+    return mark(refined) if is_sensitive else refined
+
+
+def _refine(name: str, arguments: list[Value], result: Unknown) -> Value:
+    if name in _ENCODERS:
+        unknowns = [leaf for leaf in _leaves(arguments) if isinstance(leaf, Unknown)]
+        if unknowns:
+            symbol = recipe(ENCODING, (name, *arguments))
+            return replace(result, symbol=symbol, reasons=strict_reasons(unknowns))
+    pieces = _pieces(name, arguments)
+    if pieces is None or any(piece is None or isinstance(piece, Seq | Map) for piece in pieces):
+        return result
+    return concatenate([as_text(piece) for piece in pieces])
+
+
+def _pieces(name: str, arguments: list[Value]) -> list[Value] | None:
+    """The call as a concatenation, where it is one."""
+    match name, arguments:
+        case "join", [str(separator), Seq(items, "tuple" | "list")]:
+            return [piece for item in items for piece in (separator, item)][1:]
+        case "format", [str(pattern), *values]:
+            texts = _PLAIN_VERB.split(pattern)
+            if len(texts) == len(values) + 1 and "%" not in "".join(texts):
+                return [x for pair in zip(texts, [*values, ""], strict=True) for x in pair]
+    return None
+
+
+def _leaves(values: Sequence[Value]) -> list[Value]:
+    leaves, pending = [], list(values)
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Seq):
+            pending += value.items
+        elif isinstance(value, Map):
+            pending += value.items.values()
+        else:
+            leaves.append(value)
+    return leaves

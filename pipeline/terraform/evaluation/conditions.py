@@ -1,0 +1,156 @@
+"""Expressions that choose: conditionals, `&&` and `||`, `try` and `can`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, TemplateIf
+from pipeline.terraform.convert import convert, unify
+from pipeline.terraform.evaluation.access import mark, peel
+from pipeline.terraform.evaluation.loops import as_condition
+from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.operators import binary
+from pipeline.terraform.types import type_of
+from pipeline.terraform.unknowns import reasons_in, symbol_of
+from pipeline.terraform.values import (
+    ANY,
+    BOOL,
+    Cause,
+    EvalError,
+    Map,
+    Reason,
+    Seq,
+    Type,
+    Unknown,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from pipeline.terraform.evaluation.expressions import Scope
+
+
+def evaluate_conditional(expr: Conditional | TemplateIf, scope: Scope) -> Value:
+    value, is_sensitive = peel(scope.evaluate(expr.condition))
+    condition = as_condition(value)
+    if isinstance(condition, Unknown):
+        then, then_marked = peel(scope.attempt(expr.then))
+        otherwise, otherwise_marked = peel(scope.attempt(expr.otherwise))
+        result, marked = _either(condition, then, otherwise), then_marked or otherwise_marked
+    else:
+        taken, other = (expr.then, expr.otherwise) if condition else (expr.otherwise, expr.then)
+        result, marked = peel(scope.evaluate(taken))
+        if type(result) is not str and result is not None:
+            rival, rival_marked = peel(_aside(other, scope))
+            result, marked = _in_common_type(result, rival), marked or rival_marked
+    return mark(result) if is_sensitive or marked else result
+
+
+def _aside(expr: Expr, scope: Scope) -> Value:
+    """The branch not taken. It lends the result its type, and nothing else."""
+    meter = scope.meter
+    outer = meter.trace, meter.may_fail
+    meter.trace = set()
+    try:
+        return scope.evaluate(expr)
+    except EvalError:
+        return None
+    finally:
+        meter.trace, meter.may_fail = outer
+
+
+def _common_type(one: Value, other: Value) -> Type:
+    try:
+        return unify([type_of(one), type_of(other)]) or ANY
+    except EvalError:
+        return ANY
+
+
+def _in_common_type(value: Value, rival: Value) -> Value:
+    """Our types are less exact than Terraform's, so a mismatch is not held against the code."""
+    if rival is None or (type(value) is type(rival) and not isinstance(value, Seq | Map)):
+        return value
+    try:
+        return convert(value, _common_type(value, rival))
+    except EvalError:
+        return value
+
+
+def _either(condition: Unknown, then: Value, otherwise: Value) -> Value:
+    is_lacking = all(reason.cause is not Cause.AFTER_APPLY for reason in condition.reasons)
+    if symbol_of(then) == symbol_of(otherwise) and (is_lacking or type(then) is int):
+        return then
+    is_typed = not any(isinstance(v, Unknown) and v.type == ANY for v in (then, otherwise))
+    common = _common_type(then, otherwise) if is_typed else ANY
+    result = stand_in("if", (condition, then, otherwise), condition.reasons, common)
+    return replace(result, not_null=_is_not_null(then) and _is_not_null(otherwise))
+
+
+def _is_not_null(value: Value) -> bool:
+    return value.not_null if isinstance(value, Unknown) else value is not None
+
+
+def evaluate_logic(expr: Binary, scope: Scope) -> Value:
+    """Either operand can settle the result, and then an error in the other does not count."""
+    settling = expr.operator == "||"
+    operands: list[Value] = []
+    failure: EvalError | None = None
+    for side in (expr.left, expr.right):
+        try:
+            operand = scope.evaluate(side)
+            if as_condition(peel(operand)[0]) is settling:
+                return mark(settling) if any(peel(o)[1] for o in (*operands, operand)) else settling
+            operands.append(operand)
+        except EvalError as error:
+            failure = failure or error
+    if failure is None:
+        return binary(expr.operator, operands[0], operands[1])
+    if operands and isinstance(lacking := peel(operands[0])[0], Unknown):
+        scope.meter.may_fail = True
+        return stand_in(expr.operator, operands, lacking.reasons, BOOL)
+    raise failure
+
+
+def evaluate_try(expr: Call, scope: Scope) -> Value:
+    for place, argument in enumerate(expr.args):
+        try:
+            value, doubts = _probe(argument, scope)
+        except EvalError:
+            continue
+        if not doubts or (isinstance(value, Unknown) and _are_pending(doubts)):
+            return value
+        rest = [scope.attempt(later) for later in expr.args[place + 1 :]]
+        result = stand_in("try", (value, *rest), doubts)
+        return mark(result) if peel(value)[1] else result
+    raise EvalError("no argument of try succeeded")
+
+
+def evaluate_can(expr: Call, scope: Scope) -> Value:
+    if len(expr.args) != 1:
+        raise EvalError("can takes one argument")
+    try:
+        value, doubts = _probe(expr.args[0], scope)
+    except EvalError:
+        return False
+    return replace(stand_in("can", (value,), doubts, BOOL), not_null=True) if doubts else True
+
+
+def _probe(expr: Expr, scope: Scope) -> tuple[Value, frozenset[Reason]]:
+    """The value, and why we cannot say that Terraform would accept it.
+
+    Terraform itself gives no verdict on a value with any part known only after apply.
+    """
+    meter = scope.meter
+    outer, meter.may_fail = meter.may_fail, False
+    try:
+        value = scope.evaluate(expr)
+        reasons = frozenset(reasons_in(value))
+        if meter.may_fail:
+            return value, reasons
+        return value, frozenset(r for r in reasons if r.cause is Cause.AFTER_APPLY)
+    finally:
+        meter.may_fail = outer
+
+
+def _are_pending(reasons: frozenset[Reason]) -> bool:
+    return all(reason.cause is Cause.AFTER_APPLY for reason in reasons)

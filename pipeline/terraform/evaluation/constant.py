@@ -1,0 +1,23 @@
+"""Expressions outside any module: defaults, variable files and Terragrunt's configuration."""
+
+from __future__ import annotations
+
+from pipeline.hcl.syntax import Expr
+from pipeline.terraform.evaluation.expressions import Context, Scope
+from pipeline.terraform.evaluation.meter import LimitReached
+from pipeline.terraform.values import Cause, Reason, Value
+
+
+def evaluate_constant(expr: Expr, context: Context | None = None) -> Value:
+    """Raises only EvalError; past a limit the value is unknown.
+
+    Without a `context` the expression can refer to nothing. Expressions that share a context
+    share one budget of steps.
+    """
+    scope = Scope(context or Context())
+    try:
+        return scope.meter.admit(scope.evaluate(expr))
+    except LimitReached as limit:
+        return scope.opaque([expr], Reason(Cause.LIMIT, str(limit)))
+    except RecursionError:
+        return scope.opaque([expr], Reason(Cause.LIMIT, "an expression is nested too deeply"))

@@ -1,0 +1,208 @@
+"""`for` expressions, `%{for}` directives and splats."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pipeline.hcl.syntax import Expr, For, Splat, TemplateFor
+from pipeline.terraform.convert import to_bool, to_string
+from pipeline.terraform.evaluation.access import (
+    Lazy,
+    Subject,
+    entries,
+    force,
+    mark,
+    peel,
+    reopen,
+    typical_entry,
+)
+from pipeline.terraform.evaluation.meter import POSITION
+from pipeline.terraform.evaluation.references import SPLAT_ITEM
+from pipeline.terraform.evaluation.symbols import concatenate, stand_in
+from pipeline.terraform.values import (
+    ANY,
+    STRING,
+    EvalError,
+    Map,
+    Sensitive,
+    Seq,
+    Type,
+    Unknown,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from pipeline.terraform.evaluation.expressions import Scope
+
+DUPLICATE_KEY = "two elements give the same key"
+
+Entries = Sequence[tuple[Value, Subject]]
+
+
+def evaluate_for(expr: For, scope: Scope) -> Value:
+    found, is_sensitive = open_collection(expr.collection, scope)
+    if isinstance(found, Unknown):
+        result: Value = _over_unknown(expr, found, scope)
+    else:
+        result = _over_entries(expr, found, scope)
+    return mark(result) if is_sensitive else result
+
+
+def evaluate_template_for(expr: TemplateFor, scope: Scope) -> Value:
+    found, is_sensitive = open_collection(expr.collection, scope)
+    if isinstance(found, Unknown):
+        (inner,) = _iterations(expr, [typical_entry(found, scope.nesting)], scope)
+        result: Value = stand_in("%{for}", (found, inner.attempt(expr.body)), found.reasons, STRING)
+    else:
+        pieces = [peel(inner.evaluate(expr.body)) for inner in _iterations(expr, found, scope)]
+        is_sensitive = is_sensitive or any(marked for _, marked in pieces)
+        result = concatenate([as_text(piece) for piece, _ in pieces])
+    return mark(result) if is_sensitive else result
+
+
+def open_collection(expr: Expr, scope: Scope) -> tuple[Entries | Unknown, bool]:
+    """The entries to loop over, and whether the collection is sensitive."""
+    collection = scope.reach(expr)
+    if isinstance(collection, Lazy):
+        return entries(collection), False
+    collection, is_sensitive = peel(scope.meter.admit(collection))
+    return entries(collection), is_sensitive
+
+
+def as_text(value: Value) -> str | Unknown:
+    if value is None:
+        raise EvalError("null cannot be used as a string")
+    text = value if isinstance(value, str | Unknown) else to_string(value)
+    assert isinstance(text, str | Unknown)
+    return text
+
+
+def as_condition(value: Value) -> bool | Unknown:
+    if value is None:
+        raise EvalError("a condition cannot be null")
+    condition = value if isinstance(value, bool | Unknown) else to_bool(value)
+    assert isinstance(condition, bool | Unknown)
+    return condition
+
+
+def _iterations(expr: For | TemplateFor, found: Entries, scope: Scope) -> Iterator[Scope]:
+    """One scope, rebound for each element."""
+    scope.meter.spend(len(found))
+    inner = scope.child({})
+    if expr.key_name and found and type(found[0][0]) is int and scope.context.uses_key(expr):
+        scope.meter.trace.add(POSITION)
+    for key, element in found:
+        if expr.key_name:
+            inner.names[expr.key_name] = key
+        inner.names[expr.value_name] = element
+        yield inner
+
+
+def _over_unknown(expr: For, collection: Unknown, scope: Scope) -> Unknown:
+    scope.meter.may_fail = True
+    (inner,) = _iterations(expr, [typical_entry(collection, scope.nesting)], scope)
+    parts = [part and inner.attempt(part) for part in (expr.key, expr.value, expr.condition)]
+    result = stand_in("for", (collection, expr.grouped, *parts), collection.reasons)
+    keeps_length = expr.condition is None and not expr.grouped
+    return replace(result, not_null=True, length=collection.length if keeps_length else None)
+
+
+def _over_entries(expr: For, found: Entries, scope: Scope) -> Value:
+    rows: list[tuple[Value, Value, Value]] = []
+    undecided: list[Unknown] = []
+    is_sensitive = False
+    for inner in _iterations(expr, found, scope):
+        keep: bool | Unknown = True
+        if expr.condition is not None:
+            condition, marked = peel(inner.evaluate(expr.condition))
+            is_sensitive |= marked
+            if (keep := as_condition(condition)) is False:
+                continue
+        if isinstance(keep, Unknown):
+            undecided.append(keep)
+            rows.append((expr.key and inner.attempt(expr.key), inner.attempt(expr.value), keep))
+            continue
+        key: Value = None
+        if expr.key is not None:
+            key, marked = peel(inner.evaluate(expr.key))
+            is_sensitive |= marked
+            if isinstance(key := as_text(key), Unknown):
+                undecided.append(key)
+        rows.append((key, inner.evaluate(expr.value), keep))
+    result: Value
+    if undecided:
+        scope.meter.may_fail = True
+        reasons = [reason for unknown in undecided for reason in unknown.reasons]
+        result = replace(stand_in("for", [expr.grouped, *map(Seq, rows)], reasons), not_null=True)
+    elif expr.key is None:
+        result = Seq(tuple([value for _, value, _ in rows]))
+    else:
+        result = _grouped(rows) if expr.grouped else _keyed(rows)
+    return mark(result) if is_sensitive else result
+
+
+def _keyed(rows: list[tuple[Value, Value, Value]]) -> Map:
+    items = {str(key): value for key, value, _ in rows}
+    if len(items) < len(rows):
+        raise EvalError(f"{DUPLICATE_KEY} in a for expression")
+    return Map(items)
+
+
+def _grouped(rows: list[tuple[Value, Value, Value]]) -> Map:
+    groups: dict[str, list[Value]] = {}
+    for key, value, _ in rows:
+        groups.setdefault(str(key), []).append(value)
+    return Map({key: Seq(tuple(values)) for key, values in groups.items()})
+
+
+def evaluate_splat(expr: Splat, scope: Scope) -> Value:
+    return _splat(expr, reopen(scope.reach(expr.source)), scope)
+
+
+def _splat(expr: Splat, source: Subject, scope: Scope) -> Value:
+    if isinstance(source, Lazy):
+        items = source.splatted()
+        if isinstance(items, Lazy):
+            return _splat_unknown(expr, items, scope)
+        if items is not None:
+            return Seq(_each(expr, items, scope))
+        source = source.force()
+    if isinstance(source, Sensitive):
+        return mark(_splat(expr, reopen(source.value), scope))
+    if source is None:
+        return Seq(())
+    if isinstance(source, Seq):
+        found = entries(source)
+        if isinstance(found, Unknown):
+            return _splat(expr, found, scope)
+        results = _each(expr, source.items, scope)
+        return Seq(results, "tuple" if source.kind == "tuple" else "list")
+    if isinstance(source, Unknown):
+        is_single = source.type.kind not in ("any", "list", "set", "tuple")
+        if not (is_single and source.not_null):
+            element = typical_entry(source, scope.nesting)[1]
+            result = _splat_unknown(expr, element, scope)
+            length = None if is_single or source.type.kind == "any" else source.length
+            return replace(result, length=length)
+    return Seq(_each(expr, [source], scope))
+
+
+def _splat_unknown(expr: Splat, typical: Unknown | Lazy, scope: Scope) -> Unknown:
+    may_fail = scope.meter.may_fail or isinstance(typical, Unknown)
+    each = scope.child({SPLAT_ITEM: typical}).attempt(expr.each)
+    scope.meter.may_fail = may_fail
+    why = each if isinstance(each, Unknown) else force(typical)
+    assert isinstance(why, Unknown)
+    return replace(stand_in("splat", (each,), why.reasons, Type("list", ANY)), not_null=True)
+
+
+def _each(expr: Splat, items: Sequence[Subject], scope: Scope) -> tuple[Value, ...]:
+    scope.meter.spend(len(items))
+    inner = scope.child({})
+    results = []
+    for item in items:
+        inner.names[SPLAT_ITEM] = item
+        results.append(inner.evaluate(expr.each))
+    return tuple(results)

@@ -1,0 +1,106 @@
+"""What an expression refers to, read from its syntax alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pipeline.hcl.syntax import (
+    Binary,
+    Call,
+    Expr,
+    For,
+    GetAttr,
+    Index,
+    Literal,
+    Name,
+    Splat,
+    SplatItem,
+    TemplateFor,
+    Unary,
+    children,
+    walk,
+)
+
+SPLAT_ITEM = "[*]"
+"""The name under which a splat binds its current element."""
+
+
+class FreeNames:
+    """The names that an expression reads and does not bind itself, remembered by node."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Expr, frozenset[str]]] = {}
+
+    def of(self, expr: Expr) -> frozenset[str]:
+        known = self._known.get(id(expr))
+        if known is None:
+            known = self._known[id(expr)] = (expr, self._find(expr))
+        return known[1]
+
+    def _find(self, expr: Expr) -> frozenset[str]:
+        names: set[str] = set()
+        pending = [expr]
+        while pending:
+            node = pending.pop()
+            if type(node) is Literal:
+                continue
+            if type(node) is GetAttr:
+                pending.append(node.target)
+            elif type(node) is Name:
+                names.add(node.name)
+            elif type(node) is SplatItem:
+                names.add(SPLAT_ITEM)
+            elif type(node) is Splat:
+                pending.append(node.source)
+                names |= self.of(node.each) - {SPLAT_ITEM}
+            elif type(node) is For or type(node) is TemplateFor:
+                pending.append(node.collection)
+                for part in children(node)[1:]:
+                    names |= self.of(part) - {node.key_name, node.value_name}
+            else:
+                pending += children(node)
+        return frozenset(names)
+
+
+def traversal(expr: Expr) -> list[str]:
+    """The leading names of a reference, up to its first index: `a.b[0].c` gives `a`, `b`."""
+    names: list[str] = []
+    while isinstance(expr, GetAttr | Index):
+        names = [expr.name, *names] if isinstance(expr, GetAttr) else []
+        expr = expr.target
+    return [expr.name, *names] if isinstance(expr, Name) else []
+
+
+def references(expr: Expr) -> Iterator[Expr]:
+    """Each longest chain of attributes that starts at a name."""
+    pending = [expr]
+    while pending:
+        root = node = pending.pop()
+        while isinstance(root, GetAttr):
+            root = root.target
+        if isinstance(root, Name):
+            yield node
+        else:
+            pending += reversed(children(root))
+
+
+def outline(expr: Expr) -> str:
+    """Equal for expressions that differ only in layout and comments."""
+    return repr([(type(node).__name__, len(children(node)), _label(node)) for node in walk(expr)])
+
+
+def _label(node: Expr) -> object:
+    match node:
+        case Literal():
+            return node.value
+        case Name() | GetAttr():
+            return node.name
+        case Call():
+            return node.name, node.expand
+        case Unary() | Binary():
+            return node.operator
+        case For():
+            return node.key_name, node.value_name, node.key is None, node.grouped
+        case TemplateFor():
+            return node.key_name, node.value_name
+    return None

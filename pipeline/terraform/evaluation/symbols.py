@@ -1,0 +1,93 @@
+"""Unknown values that remember how they were built, so that two can be told apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from pipeline.terraform.evaluation.meter import MAX_STRING, LimitReached
+from pipeline.terraform.unknowns import symbol_of
+from pipeline.terraform.values import ANY, STRING, Cause, Reason, Seq, Type, Unknown, Value
+
+CONCATENATION = "concatenation"
+ENCODING = "encoding"
+"""The operands determine the result, and different operands give a different result."""
+
+_UNKNOWN_TO_TERRAFORM = (Cause.AFTER_APPLY, Cause.IMPURE)
+_MAX_PARTS = 256
+
+
+class Recipe(str):
+    """A symbol that keeps its operands. It compares as its text, like any other."""
+
+    operation: str
+    operands: tuple[Value, ...]
+
+
+def recipe(operation: str, operands: Sequence[Value]) -> Recipe:
+    symbol = Recipe(repr(symbol_of(Seq((operation, *operands)))))
+    symbol.operation, symbol.operands = operation, tuple(operands)
+    return symbol
+
+
+def operands_of(value: Value, operation: str) -> tuple[Value, ...] | None:
+    symbol = value.symbol if isinstance(value, Unknown) else None
+    is_match = isinstance(symbol, Recipe) and symbol.operation == operation
+    return symbol.operands if isinstance(symbol, Recipe) and is_match else None
+
+
+def stand_in(
+    operation: str, operands: Iterable[Value], reasons: Iterable[Reason], type: Type = ANY
+) -> Unknown:
+    """A result determined by all of `operands` but unknown only for `reasons`."""
+    return Unknown(symbol_of(Seq((operation, *operands))), frozenset(reasons), type)
+
+
+def is_pending(value: Value) -> bool:
+    """Whether the value is certainly unknown to Terraform too, and not merely to us."""
+    return isinstance(value, Unknown) and all(
+        reason.cause in _UNKNOWN_TO_TERRAFORM for reason in value.reasons
+    )
+
+
+def strict_reasons(unknowns: Sequence[Unknown]) -> frozenset[Reason]:
+    """Why an operation that needs every operand has no result: one pending operand settles it."""
+    deciding = [unknown for unknown in unknowns if is_pending(unknown)] or unknowns
+    return frozenset().union(*[unknown.reasons for unknown in deciding])
+
+
+def concatenate(pieces: Iterable[str | Unknown]) -> str | Unknown:
+    parts: list[str | Unknown] = []
+    text: list[str] = []
+    size = 0
+    for piece in pieces:
+        for part in (piece,) if type(piece) is str else parts_of(piece):
+            if isinstance(part, Unknown):
+                parts += ("".join(text), part)
+                text.clear()
+            else:
+                text.append(part)
+                if (size := size + len(part)) > MAX_STRING:
+                    raise LimitReached(f"a string is longer than {MAX_STRING:,} characters")
+    if not parts:
+        return "".join(text)
+    return _joined([part for part in (*parts, "".join(text)) if part != ""])
+
+
+def parts_of(string: str | Unknown) -> list[str | Unknown]:
+    operands = operands_of(string, CONCATENATION) or (string,)
+    return [part for part in operands if isinstance(part, str | Unknown)]
+
+
+def _joined(parts: list[str | Unknown]) -> Unknown:
+    first = parts[0]
+    if len(parts) == 1 and isinstance(first, Unknown) and first.type == STRING:
+        return replace(first, not_null=True)
+    symbol = recipe(CONCATENATION, parts)
+    return Unknown(
+        symbol if len(parts) <= _MAX_PARTS else str(symbol),
+        strict_reasons([part for part in parts if isinstance(part, Unknown)]),
+        STRING,
+        not_null=True,
+        prefix=first if isinstance(first, str) else first.prefix,
+    )
