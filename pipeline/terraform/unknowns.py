@@ -177,3 +177,8 @@ def derived(
         reasons |= {reason}
     symbol = _digest(operation, *map(_token, operands))
     return Unknown(symbol, reasons, type, not_null, prefix, length)
+
+
+def only_we_lack(value: Value) -> bool:
+    """Whether Terraform knows all of it when it plans, though we may not."""
+    return all(cause not in (Cause.AFTER_APPLY, Cause.IMPURE) for cause, _ in reasons_in(value))
