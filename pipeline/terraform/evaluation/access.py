@@ -9,7 +9,8 @@ from typing import TypeAlias
 from pipeline.terraform.convert import to_number, to_string
 from pipeline.terraform.evaluation.meter import Meter
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.unknowns import derived, is_known, reasons_in
+from pipeline.terraform.types import PRIMITIVES
+from pipeline.terraform.unknowns import derived, is_known, mark, reasons_in
 from pipeline.terraform.values import (
     ANY,
     EvalError,
@@ -20,8 +21,6 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
-
-_PRIMITIVES = ("string", "number", "bool")
 
 
 class Lazy(ABC):
@@ -73,11 +72,7 @@ def reopen(subject: Subject) -> Subject:
     return subject
 
 
-def mark(value: Value) -> Value:
-    return value if type(value) is Sensitive else Sensitive(value)
-
-
-def peel(value: Value) -> tuple[Value, bool]:
+def split_mark(value: Value) -> tuple[Value, bool]:
     """The value without its outermost mark, and whether it had one."""
     return (value.value, True) if type(value) is Sensitive else (value, False)
 
@@ -123,7 +118,7 @@ def index(subject: Subject, key: Value, meter: Meter) -> Subject:
         meter.may_fail = True
         return stand_in("index", (subject, key), key.reasons)
     if isinstance(subject, Map):
-        return attribute(subject, key if type(key) is str else str(to_string(key)), meter)
+        return attribute(subject, to_string(key), meter)
     return subject.items[position(key, len(subject.items))]
 
 
@@ -137,7 +132,7 @@ def position(key: Value, length: int) -> int:
 
 
 def _part_of_unknown(whole: Unknown, key: Value, meter: Meter) -> Unknown:
-    if whole.type.kind in (*_PRIMITIVES, "set"):
+    if whole.type.kind in (*PRIMITIVES, "set"):
         raise EvalError(f"a {whole.type.kind} has no attributes or indexes")
     meter.may_fail = True
     return derived("index", whole, key, type=_part_type(whole.type, key))
@@ -163,7 +158,7 @@ def entries(collection: Subject) -> Sequence[tuple[Value, Subject]] | Unknown:
         if len(collection.items) > 1 and not is_known(collection):
             return stand_in("order", (collection,), reasons_in(collection), Type("set", ANY))
         return [(item, item) for item in collection.items]
-    if isinstance(collection, Unknown) and collection.type.kind not in _PRIMITIVES:
+    if isinstance(collection, Unknown) and collection.type.kind not in PRIMITIVES:
         return collection
     raise EvalError(f"{describe(collection)} cannot be iterated over")
 

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Call
-from pipeline.terraform.evaluation.access import entries, force, mark, peel
+from pipeline.terraform.evaluation.access import entries, force, split_mark
 from pipeline.terraform.evaluation.conditions import evaluate_can, evaluate_try
 from pipeline.terraform.evaluation.loops import as_text
 from pipeline.terraform.evaluation.meter import POSITION
-from pipeline.terraform.evaluation.symbols import ENCODING, concatenate, recipe, strict_reasons
+from pipeline.terraform.evaluation.symbols import (
+    ENCODING,
+    concatenate,
+    recipe,
+    strict_reasons,
+    unknowns_in,
+)
 from pipeline.terraform.functions import call
-from pipeline.terraform.unknowns import derived, unmark
-from pipeline.terraform.values import EvalError, Map, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.unknowns import derived, is_sensitive, mark, unmark
+from pipeline.terraform.values import EvalError, Map, Seq, Unknown, Value
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.expressions import Scope
@@ -41,7 +46,7 @@ def evaluate_call(expr: Call, scope: Scope) -> Value:
     arguments = [scope.evaluate(argument) for argument in expr.args]
     if not expr.expand:
         return _apply(name, arguments, scope)
-    last, is_sensitive = peel(arguments.pop())
+    last, marked = split_mark(arguments.pop())
     if not isinstance(last, Seq | Unknown):
         raise EvalError("only a list, set or tuple can be expanded with ...")
     found = entries(last)
@@ -50,7 +55,7 @@ def evaluate_call(expr: Call, scope: Scope) -> Value:
         result: Value = derived(f"{name}...", *arguments, found)
     else:
         result = _apply(name, [*arguments, *[force(item) for _, item in found]], scope)
-    return mark(result) if is_sensitive else result
+    return mark(result) if marked else result
 
 
 def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
@@ -63,23 +68,23 @@ def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
     try:
         result = call(name, arguments, context)
     except EvalError:
-        if any(type(leaf) is Sensitive for leaf in _leaves(arguments)):
+        if any(map(is_sensitive, arguments)):
             raise EvalError(f"{name} fails on a sensitive value") from None
         raise
-    bare, is_sensitive = peel(result)
+    bare, marked = split_mark(result)
     if not isinstance(bare, Unknown):
         return result
     if name not in ("element", "lookup", "one", "coalesce") or any(
-        isinstance(peel(argument)[0], Unknown) for argument in arguments
+        isinstance(split_mark(argument)[0], Unknown) for argument in arguments
     ):
         scope.meter.may_fail = True
     refined = _refine(name, [unmark(argument) for argument in arguments], bare)
-    return mark(refined) if is_sensitive else refined
+    return mark(refined) if marked else refined
 
 
 def _refine(name: str, arguments: list[Value], result: Unknown) -> Value:
     if name in _ENCODERS:
-        unknowns = [leaf for leaf in _leaves(arguments) if isinstance(leaf, Unknown)]
+        unknowns = unknowns_in(Seq(tuple(arguments)))
         if unknowns:
             symbol = recipe(ENCODING, (name, *arguments))
             return replace(result, symbol=symbol, reasons=strict_reasons(unknowns))
@@ -99,16 +104,3 @@ def _pieces(name: str, arguments: list[Value]) -> list[Value] | None:
             if len(texts) == len(values) + 1 and "%" not in "".join(texts):
                 return [x for pair in zip(texts, [*values, ""], strict=True) for x in pair]
     return None
-
-
-def _leaves(values: Sequence[Value]) -> list[Value]:
-    leaves, pending = [], list(values)
-    while pending:
-        value = pending.pop()
-        if isinstance(value, Seq):
-            pending += value.items
-        elif isinstance(value, Map):
-            pending += value.items.values()
-        else:
-            leaves.append(value)
-    return leaves

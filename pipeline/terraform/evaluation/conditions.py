@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, TemplateIf
 from pipeline.terraform.convert import convert, unify
-from pipeline.terraform.evaluation.access import mark, peel
+from pipeline.terraform.evaluation.access import split_mark
 from pipeline.terraform.evaluation.loops import as_condition
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.operators import binary
 from pipeline.terraform.types import type_of
-from pipeline.terraform.unknowns import reasons_in, symbol_of
+from pipeline.terraform.unknowns import mark, reasons_in, symbol_of
 from pipeline.terraform.values import (
     ANY,
     BOOL,
@@ -31,17 +31,17 @@ if TYPE_CHECKING:
 
 
 def evaluate_conditional(expr: Conditional | TemplateIf, scope: Scope) -> Value:
-    value, is_sensitive = peel(scope.evaluate(expr.condition))
+    value, is_sensitive = split_mark(scope.evaluate(expr.condition))
     condition = as_condition(value)
     if isinstance(condition, Unknown):
-        then, then_marked = peel(scope.attempt(expr.then))
-        otherwise, otherwise_marked = peel(scope.attempt(expr.otherwise))
+        then, then_marked = split_mark(scope.attempt(expr.then))
+        otherwise, otherwise_marked = split_mark(scope.attempt(expr.otherwise))
         result, marked = _either(condition, then, otherwise), then_marked or otherwise_marked
     else:
         taken, other = (expr.then, expr.otherwise) if condition else (expr.otherwise, expr.then)
-        result, marked = peel(scope.evaluate(taken))
+        result, marked = split_mark(scope.evaluate(taken))
         if type(result) is not str and result is not None:
-            rival, rival_marked = peel(_aside(other, scope))
+            rival, rival_marked = split_mark(_aside(other, scope))
             result, marked = _in_common_type(result, rival), marked or rival_marked
     return mark(result) if is_sensitive or marked else result
 
@@ -60,10 +60,7 @@ def _aside(expr: Expr, scope: Scope) -> Value:
 
 
 def _common_type(one: Value, other: Value) -> Type:
-    try:
-        return unify([type_of(one), type_of(other)]) or ANY
-    except EvalError:
-        return ANY
+    return unify([type_of(one), type_of(other)]) or ANY
 
 
 def _in_common_type(value: Value, rival: Value) -> Value:
@@ -83,6 +80,8 @@ def _either(condition: Unknown, then: Value, otherwise: Value) -> Value:
     is_typed = not any(isinstance(v, Unknown) and v.type == ANY for v in (then, otherwise))
     common = _common_type(then, otherwise) if is_typed else ANY
     result = stand_in("if", (condition, then, otherwise), condition.reasons, common)
+    if type(then) is int and type(otherwise) is int:
+        result = replace(result, bounds=(min(then, otherwise), max(then, otherwise)))
     return replace(result, not_null=_is_not_null(then) and _is_not_null(otherwise))
 
 
@@ -98,14 +97,18 @@ def evaluate_logic(expr: Binary, scope: Scope) -> Value:
     for side in (expr.left, expr.right):
         try:
             operand = scope.evaluate(side)
-            if as_condition(peel(operand)[0]) is settling:
-                return mark(settling) if any(peel(o)[1] for o in (*operands, operand)) else settling
+            if as_condition(split_mark(operand)[0]) is settling:
+                return (
+                    mark(settling)
+                    if any(split_mark(o)[1] for o in (*operands, operand))
+                    else settling
+                )
             operands.append(operand)
         except EvalError as error:
             failure = failure or error
     if failure is None:
         return binary(expr.operator, operands[0], operands[1])
-    if operands and isinstance(lacking := peel(operands[0])[0], Unknown):
+    if operands and isinstance(lacking := split_mark(operands[0])[0], Unknown):
         scope.meter.may_fail = True
         return stand_in(expr.operator, operands, lacking.reasons, BOOL)
     raise failure
@@ -121,7 +124,7 @@ def evaluate_try(expr: Call, scope: Scope) -> Value:
             return value
         rest = [scope.attempt(later) for later in expr.args[place + 1 :]]
         result = stand_in("try", (value, *rest), doubts)
-        return mark(result) if peel(value)[1] else result
+        return mark(result) if split_mark(value)[1] else result
     raise EvalError("no argument of try succeeded")
 
 

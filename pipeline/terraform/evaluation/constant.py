@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.evaluation.expressions import Context, Scope
-from pipeline.terraform.evaluation.meter import LimitReached
+from pipeline.terraform.evaluation.meter import LimitReached, admit
 from pipeline.terraform.values import Cause, Reason, Value
 
 
@@ -16,7 +16,7 @@ def evaluate_constant(expr: Expr, context: Context | None = None) -> Value:
     """
     scope = Scope(context or Context())
     try:
-        return scope.meter.admit(scope.evaluate(expr))
+        return admit(scope.evaluate(expr))
     except LimitReached as limit:
         return scope.opaque([expr], Reason(Cause.LIMIT, str(limit)))
     except RecursionError:

@@ -11,7 +11,7 @@ from pipeline.hcl import syntax
 from pipeline.hcl.parser import parse_template
 from pipeline.hcl.syntax import Expr, For, HclError, TemplateFor
 from pipeline.sources.tree import MemoryTree, Tree
-from pipeline.terraform.evaluation.access import Lazy, Subject, attribute, force, index, mark, peel
+from pipeline.terraform.evaluation.access import Lazy, Subject, attribute, force, index, split_mark
 from pipeline.terraform.evaluation.calls import evaluate_call
 from pipeline.terraform.evaluation.conditions import evaluate_conditional, evaluate_logic
 from pipeline.terraform.evaluation.loops import (
@@ -24,6 +24,7 @@ from pipeline.terraform.evaluation.meter import CHARACTERS_PER_STEP, LimitReache
 from pipeline.terraform.evaluation.references import SPLAT_ITEM, FreeNames, outline, references
 from pipeline.terraform.evaluation.symbols import concatenate, stand_in
 from pipeline.terraform.operators import binary, unary
+from pipeline.terraform.unknowns import mark
 from pipeline.terraform.values import Cause, EvalError, Map, Reason, Seq, Unknown, Value
 
 Function: TypeAlias = Callable[[Sequence[Value]], Value]
@@ -166,7 +167,7 @@ def _template(expr: syntax.Template, scope: Scope) -> Value:
     for part in expr.parts:
         value = scope.evaluate(part)
         if type(value) is not str:
-            value, marked = peel(value)
+            value, marked = split_mark(value)
             is_sensitive |= marked
             value = as_text(value)
             if isinstance(value, Unknown) and not value.not_null:
@@ -194,7 +195,7 @@ def _object(expr: syntax.ObjectOf, scope: Scope) -> Value:
     for key_expr, value_expr in expr.items:
         key = scope.evaluate(key_expr)
         if type(key) is not str:
-            key, marked = peel(key)
+            key, marked = split_mark(key)
             is_sensitive |= marked
             key = as_text(key)
         if isinstance(key, Unknown):

@@ -13,14 +13,15 @@ from pipeline.terraform.evaluation.access import (
     Subject,
     entries,
     force,
-    mark,
-    peel,
     reopen,
+    split_mark,
     typical_entry,
 )
-from pipeline.terraform.evaluation.meter import POSITION
+from pipeline.terraform.evaluation.meter import POSITION, admit
 from pipeline.terraform.evaluation.references import SPLAT_ITEM
 from pipeline.terraform.evaluation.symbols import concatenate, stand_in
+from pipeline.terraform.types import PRIMITIVES
+from pipeline.terraform.unknowns import mark
 from pipeline.terraform.values import (
     ANY,
     STRING,
@@ -56,7 +57,9 @@ def evaluate_template_for(expr: TemplateFor, scope: Scope) -> Value:
         (inner,) = _iterations(expr, [typical_entry(found, scope.nesting)], scope)
         result: Value = stand_in("%{for}", (found, inner.attempt(expr.body)), found.reasons, STRING)
     else:
-        pieces = [peel(inner.evaluate(expr.body)) for inner in _iterations(expr, found, scope)]
+        pieces = [
+            split_mark(inner.evaluate(expr.body)) for inner in _iterations(expr, found, scope)
+        ]
         is_sensitive = is_sensitive or any(marked for _, marked in pieces)
         result = concatenate([as_text(piece) for piece, _ in pieces])
     return mark(result) if is_sensitive else result
@@ -67,24 +70,24 @@ def open_collection(expr: Expr, scope: Scope) -> tuple[Entries | Unknown, bool]:
     collection = scope.reach(expr)
     if isinstance(collection, Lazy):
         return entries(collection), False
-    collection, is_sensitive = peel(scope.meter.admit(collection))
+    collection, is_sensitive = split_mark(admit(collection))
     return entries(collection), is_sensitive
 
 
 def as_text(value: Value) -> str | Unknown:
     if value is None:
         raise EvalError("null cannot be used as a string")
-    text = value if isinstance(value, str | Unknown) else to_string(value)
-    assert isinstance(text, str | Unknown)
-    return text
+    if not isinstance(value, Unknown):
+        return to_string(value)
+    if value.type.kind not in ("any", *PRIMITIVES):
+        raise EvalError(f"a {value.type.kind} cannot be used as a string")
+    return value
 
 
 def as_condition(value: Value) -> bool | Unknown:
     if value is None:
         raise EvalError("a condition cannot be null")
-    condition = value if isinstance(value, bool | Unknown) else to_bool(value)
-    assert isinstance(condition, bool | Unknown)
-    return condition
+    return value if isinstance(value, Unknown) else to_bool(value)
 
 
 def _iterations(expr: For | TemplateFor, found: Entries, scope: Scope) -> Iterator[Scope]:
@@ -116,7 +119,7 @@ def _over_entries(expr: For, found: Entries, scope: Scope) -> Value:
     for inner in _iterations(expr, found, scope):
         keep: bool | Unknown = True
         if expr.condition is not None:
-            condition, marked = peel(inner.evaluate(expr.condition))
+            condition, marked = split_mark(inner.evaluate(expr.condition))
             is_sensitive |= marked
             if (keep := as_condition(condition)) is False:
                 continue
@@ -126,7 +129,7 @@ def _over_entries(expr: For, found: Entries, scope: Scope) -> Value:
             continue
         key: Value = None
         if expr.key is not None:
-            key, marked = peel(inner.evaluate(expr.key))
+            key, marked = split_mark(inner.evaluate(expr.key))
             is_sensitive |= marked
             if isinstance(key := as_text(key), Unknown):
                 undecided.append(key)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pipeline.terraform.evaluation.meter import MAX_STRING, LimitReached
-from pipeline.terraform.unknowns import symbol_of
-from pipeline.terraform.values import ANY, STRING, Cause, Reason, Seq, Type, Unknown, Value
+from pipeline.terraform.unknowns import is_known, members, peel, symbol_of
+from pipeline.terraform.values import ANY, STRING, Cause, Map, Reason, Seq, Type, Unknown, Value
 
 CONCATENATION = "concatenation"
 ENCODING = "encoding"
@@ -48,6 +48,17 @@ def is_pending(value: Value) -> bool:
     return isinstance(value, Unknown) and all(
         reason.cause in _UNKNOWN_TO_TERRAFORM for reason in value.reasons
     )
+
+
+def unknowns_in(value: Value) -> list[Unknown]:
+    found, waiting = [], [value]
+    while waiting:
+        part = peel(waiting.pop())
+        if isinstance(part, Unknown):
+            found.append(part)
+        elif isinstance(part, Seq | Map) and not is_known(part):
+            waiting += members(part)
+    return found
 
 
 def strict_reasons(unknowns: Sequence[Unknown]) -> frozenset[Reason]:

@@ -1,0 +1,220 @@
+"""Which instances `count` or `for_each` gives, or why that is not known or not allowed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from pipeline.hcl.syntax import Expr, TupleOf, ungroup
+from pipeline.terraform.convert import to_number
+from pipeline.terraform.evaluation.access import Lazy, Subject, describe, force, typical_entry
+from pipeline.terraform.evaluation.addresses import EVERY, Key
+from pipeline.terraform.evaluation.expressions import Scope
+from pipeline.terraform.evaluation.loops import DUPLICATE_KEY
+from pipeline.terraform.evaluation.meter import MAX_INSTANCES_PER_BLOCK, LimitReached, admit
+from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.model import Declaration
+from pipeline.terraform.types import PRIMITIVES, kind_of
+from pipeline.terraform.unknowns import derived, is_known, peel, reasons_in
+from pipeline.terraform.values import (
+    NUMBER,
+    Cause,
+    EvalError,
+    Map,
+    Reason,
+    Sensitive,
+    Seq,
+    Unknown,
+    Value,
+)
+
+
+class Refusal(StrEnum):
+    """Why Terraform would refuse the repetition."""
+
+    LIST = "list"
+    NON_STRING_SET = "set of non-strings"
+    DUPLICATE_KEYS = "duplicate keys"
+    NEGATIVE = "negative"
+    FRACTIONAL = "fractional"
+    NULL = "null"
+    SENSITIVE = "sensitive"
+    BOTH = "both arguments"
+    WRONG_TYPE = "wrong type"
+    ERROR = "other error"
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """`elements` maps each instance key to `each.value`.
+
+    Where the keys are not known, or are refused, `unknown` is set and the only key is EVERY.
+    """
+
+    elements: Mapping[Key, Subject] = field(default_factory=dict)
+    unknown: Unknown | None = None
+    refusal: Refusal | None = None
+
+    @property
+    def keys(self) -> list[Key] | None:
+        """In Terraform's order; `[None]` for a block that does not repeat."""
+        return None if self.unknown else list(self.elements)
+
+    @property
+    def reasons(self) -> frozenset[Reason]:
+        return self.unknown.reasons if self.unknown else frozenset()
+
+
+SINGLE = Expansion({None: None})
+
+
+class _Refused(Exception):
+    def __init__(self, refusal: Refusal, message: str) -> None:
+        super().__init__(message)
+        self.refusal = refusal
+
+
+class _Each(Lazy):
+    """`each`, where the value is an instance that need not be evaluated in full."""
+
+    def __init__(self, key: Value, value: Subject) -> None:
+        self._parts = {"key": key, "value": value}
+
+    def attribute(self, name: str) -> Subject:
+        if name not in self._parts:
+            raise EvalError(f'there is no attribute named "{name}"')
+        return self._parts[name]
+
+    def force(self) -> Value:
+        return Map({name: force(part) for name, part in self._parts.items()})
+
+
+def pair(key: Value, value: Subject) -> Subject:
+    """What `each`, or the iterator of a dynamic block, stands for."""
+    return _Each(key, value) if isinstance(value, Lazy) else Map({"key": key, "value": value})
+
+
+def bindings(
+    declaration: Declaration, expansion: Expansion, key: Key, nesting: int
+) -> dict[str, Subject]:
+    """The names that an instance's expressions can use. `nesting` is the module's depth."""
+    if key is None:
+        return {}
+    if key is not EVERY:
+        if declaration.count:
+            return {"count": Map({"index": key})}
+        return {"each": pair(key, expansion.elements[key])}
+    assert expansion.unknown
+    position = derived("count.index", expansion.unknown, nesting, type=NUMBER, not_null=True)
+    names: dict[str, Subject] = {"count": Map({"index": position})} if declaration.count else {}
+    if declaration.for_each:
+        names["each"] = pair(*typical_entry(expansion.unknown, -1 - nesting))
+    return names
+
+
+def expand(declaration: Declaration, scope: Scope) -> Expansion:
+    """Raises EvalError or LimitReached where the expression itself fails; see `failed`."""
+    count, for_each = declaration.count, declaration.for_each
+    try:
+        if count and for_each:
+            raise _Refused(Refusal.BOTH, "count and for_each cannot be used together")
+        if count:
+            return _count(peel(scope.evaluate(count.expr)))
+        return _for_each(for_each.expr, scope, declaration.kind) if for_each else SINGLE
+    except _Refused as refused:
+        reason = Reason(Cause.ERROR, f"{refused} ({declaration.file.path}:{declaration.line})")
+        return failed(declaration, scope, reason, refused.refusal)
+
+
+def failed(
+    declaration: Declaration, scope: Scope, reason: Reason, refusal: Refusal | None = None
+) -> Expansion:
+    exprs = [argument.expr for argument in (declaration.count, declaration.for_each) if argument]
+    return _not_known(scope.opaque(exprs, reason), refusal)
+
+
+def _not_known(value: Unknown, refusal: Refusal | None = None) -> Expansion:
+    errors = [reason.subject for reason in value.reasons if reason.cause is Cause.ERROR]
+    if errors and not refusal:
+        is_duplicate = any(subject.startswith(DUPLICATE_KEY) for subject in errors)
+        refusal = Refusal.DUPLICATE_KEYS if is_duplicate else Refusal.ERROR
+    return Expansion({EVERY: None}, value, refusal)
+
+
+def _count(value: Value) -> Expansion:
+    if isinstance(value, Unknown):
+        return _not_known(value)
+    if value is None:
+        raise _Refused(Refusal.NULL, "count is null")
+    try:
+        number = to_number(value)
+    except EvalError:
+        raise _Refused(Refusal.WRONG_TYPE, f"count is {describe(value)}") from None
+    if not isinstance(number, int):
+        raise _Refused(Refusal.FRACTIONAL, "count is not a whole number")
+    if number < 0:
+        raise _Refused(Refusal.NEGATIVE, "count is negative")
+    _check_size(number)
+    return Expansion(dict.fromkeys(range(number)))
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_INSTANCES_PER_BLOCK:
+        raise LimitReached(f"a block has more than {MAX_INSTANCES_PER_BLOCK:,} instances")
+
+
+def _for_each(expr: Expr, scope: Scope, block_kind: str) -> Expansion:
+    subject = scope.reach(expr)
+    if isinstance(subject, Lazy) and (found := subject.entries()) and type(found[0][0]) is str:
+        return Expansion({str(key): instance for key, instance in found})
+    value = admit(force(subject))
+    if isinstance(value, Sensitive):
+        raise _Refused(Refusal.SENSITIVE, "for_each is sensitive")
+    if value is None:
+        raise _Refused(Refusal.NULL, "for_each is null")
+    if kind_of(value) in PRIMITIVES:
+        raise _Refused(Refusal.WRONG_TYPE, f"for_each is {describe(value)}")
+    if (
+        block_kind == "import"
+        and isinstance(value, Seq)
+        and (value.kind != "set" or is_known(value))
+    ):
+        names = value.items if value.kind == "set" else range(len(value.items))
+        return Expansion(dict(zip(map(_import_key, names), value.items, strict=True)))
+    # `[]` in one branch of a conditional becomes a set if the other, which we may lack, is one.
+    if value == Seq(()) and not isinstance(ungroup(expr), TupleOf):
+        return Expansion()
+    if kind_of(value) in ("list", "tuple") and _is_certainly_a_list(value, block_kind):
+        raise _Refused(Refusal.LIST, "for_each is a list, not a map or set")
+    return _keys_of(value)
+
+
+def _import_key(name: Value) -> Key:
+    if not isinstance(name, int | str):
+        raise EvalError("the keys of an import block must be strings or numbers")
+    return name
+
+
+def _is_certainly_a_list(value: Value, block_kind: str) -> bool:
+    if isinstance(value, Unknown):
+        return block_kind != "import" and value.type.kind == "list"
+    return True
+
+
+def _keys_of(value: Value) -> Expansion:
+    if isinstance(value, Unknown):
+        if value.type.kind == "set" and (value.type.element or value.type).kind == "object":
+            raise _Refused(Refusal.NON_STRING_SET, "for_each is a set of objects, not of strings")
+        return _not_known(value)
+    assert isinstance(value, Seq | Map)
+    _check_size(len(value.items))
+    if isinstance(value, Map):
+        return Expansion({key: value.items[key] for key in sorted(value.items)})
+    if any(item is None for item in value.items):
+        raise _Refused(Refusal.NULL, "for_each is a set that holds null")
+    if not all(kind_of(item) in ("string", "any") for item in value.items):
+        raise _Refused(Refusal.NON_STRING_SET, "for_each is a set, but not of strings")
+    if not is_known(value):
+        return _not_known(stand_in("keys", (value,), reasons_in(value)))
+    return Expansion({str(item): item for item in value.items})

@@ -1,0 +1,208 @@
+"""One instance of a module: its variables, locals, outputs and blocks, and what names mean in it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from pipeline.terraform.evaluation.access import Lazy, Subject
+from pipeline.terraform.evaluation.addresses import Address
+from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.cells import Cell
+from pipeline.terraform.evaluation.expressions import Context, Scope
+from pipeline.terraform.evaluation.meter import admit
+from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.variables import flag, root_value, settle
+from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.unknowns import mark
+from pipeline.terraform.values import STRING, Cause, EvalError, Reason, Unknown, Value
+
+if TYPE_CHECKING:
+    from pipeline.terraform.evaluation.root import Evaluation
+
+
+class Passed(NamedTuple):
+    """In a trace: a variable that a repeated module call passes in."""
+
+    call: Block
+    name: str
+
+
+class _Namespace(Lazy):
+    """`var`, `local`, `aws_subnet`: the first part of a reference, useless on its own."""
+
+    def __init__(self, name: str, lookup: Callable[[str], Subject]) -> None:
+        self._name = name
+        self._lookup = lookup
+
+    def attribute(self, name: str) -> Subject:
+        return self._lookup(name)
+
+    def element(self, key: Value) -> Subject | None:
+        return self._lookup(key) if isinstance(key, str) else None
+
+    def force(self) -> Value:
+        raise EvalError(f"{self._name} is not a value")
+
+
+class ModuleInstance:
+    """`call` is the instance of the module call that made it; the root module has none."""
+
+    def __init__(self, evaluation: Evaluation, module: Module, call: Instance | None) -> None:
+        self.evaluation = evaluation
+        self.module = module
+        self.call = call
+        self.address: Address = call.address if call else ()
+        is_local = module.tree is evaluation.loader.tree
+        self._cwd = evaluation.environment.module if is_local else "."
+        context = Context(
+            self._resolve,
+            tree=module.tree,
+            cwd=self._cwd,
+            meter=evaluation.meter,
+            handlers=evaluation.edits.handlers,
+            free_names=evaluation.free_names,
+        )
+        self.scope = Scope(context, nesting=100 * len(self.address))
+        self._namespaces: dict[str, _Namespace] = {}
+        self._cells: dict[Declaration, Cell[Value]] = {}
+        self._blocks: dict[Declaration, Block] = {}
+
+    def called(self, module: Module, call: Instance) -> ModuleInstance:
+        return ModuleInstance(self.evaluation, module, call)
+
+    def lineage(self) -> Iterator[ModuleInstance]:
+        """Itself, then each caller up to the root."""
+        module: ModuleInstance | None = self
+        while module:
+            yield module
+            module = module.call.block.parent if module.call else None
+
+    def block_for(self, declaration: Declaration) -> Block:
+        if declaration not in self._blocks:
+            self._blocks[declaration] = Block(self, declaration)
+        return self._blocks[declaration]
+
+    def block(self, address: str) -> Block | None:
+        """By its address within the module: `aws_subnet.a`, `data.aws_vpc.b`, `module.c`."""
+        if address.startswith("module."):
+            declaration = self.module.calls.get(address.removeprefix("module."))
+        else:
+            declaration = self.module.resources.get(address)
+        return self.block_for(declaration) if declaration else None
+
+    def blocks(self) -> list[Block]:
+        """Resources, data sources and module calls."""
+        declarations = (*self.module.resources.values(), *self.module.calls.values())
+        return [self.block_for(declaration) for declaration in declarations]
+
+    def variable(self, name: str) -> Value:
+        if self.call and self.call.key is not None:
+            self.evaluation.meter.trace.add(Passed(self.call.block, name))
+        return self._named(self.module.variables.get(name), "var", name, self._variable)
+
+    def local(self, name: str) -> Value:
+        return self._named(self.module.locals.get(name), "local", name, self._value)
+
+    def output(self, name: str) -> Value:
+        return self._named(self.module.outputs.get(name), "output", name, self._output)
+
+    def _named(
+        self,
+        declaration: Declaration | None,
+        kind: str,
+        name: str,
+        compute: Callable[[Declaration], Value],
+    ) -> Value:
+        if declaration is None:
+            return self._undeclared(f"{kind}.{name}")
+        cell = self._cells.get(declaration)
+        if cell is None:
+            cell = self._cells[declaration] = Cell(
+                declaration,
+                lambda: admit(compute(declaration)),
+                lambda reason: self._recover(declaration, reason),
+            )
+        return self.evaluation.cells.read(cell)
+
+    def _undeclared(self, address: str) -> Unknown:
+        if self.module.is_complete:
+            raise EvalError(f"{address} is not declared")
+        self.evaluation.meter.may_fail = True
+        reason = Reason(Cause.UNSUPPORTED, f"{address} may be in a file that could not be read")
+        return stand_in("undeclared", (self.module.folder, address), [reason])
+
+    def _recover(self, declaration: Declaration, reason: Reason) -> Value:
+        arguments = declaration.body.arguments
+        exprs = [arguments[name].expr for name in ("value", "default", "type") if name in arguments]
+        result = self.scope.opaque(exprs, reason)
+        if declaration.kind == "variable":
+            result = stand_in("given", (result, self._given(declaration)[0]), [reason])
+        return mark(result) if flag(declaration, "sensitive") else result
+
+    def _value(self, declaration: Declaration) -> Value:
+        if "value" not in declaration.body.arguments:
+            raise EvalError(f"{declaration.address} has no value")
+        return self.scope.evaluate(declaration.body.arguments["value"].expr)
+
+    def _output(self, declaration: Declaration) -> Value:
+        return settle(declaration, self._value(declaration), self.evaluation)
+
+    def _given(self, variable: Declaration) -> tuple[Value, bool]:
+        """What the caller or the environment passes, and whether it passes anything."""
+        if self.call:
+            return self.call.argument(
+                variable.name
+            ), variable.name in self.call.block.argument_names
+        return root_value(variable, self.evaluation)
+
+    def _variable(self, variable: Declaration) -> Value:
+        value, is_given = self._given(variable)
+        default = variable.body.arguments.get("default")
+        if not is_given and default is None:
+            raise EvalError(f"{variable.address} is required but not passed")
+        refuses_null = flag(variable, "nullable") is False
+        if default and (not is_given or (value is None and refuses_null)):
+            value = self.scope.evaluate(default.expr)
+        elif default and refuses_null and isinstance(value, Unknown) and not value.not_null:
+            fallback = self.scope.evaluate(default.expr)
+            value = stand_in("default", (value, fallback), value.reasons, value.type)
+        return settle(variable, value, self.evaluation)
+
+    def _resolve(self, name: str) -> Subject:
+        if name not in self._namespaces:
+            self._namespaces[name] = _Namespace(name, self._lookup_in(name))
+        return self._namespaces[name]
+
+    def _lookup_in(self, namespace: str) -> Callable[[str], Subject]:
+        match namespace:
+            case "var":
+                return self.variable
+            case "local":
+                return self.local
+            case "path" | "terraform" | "tofu":
+                return lambda name: self._built_in(f"{namespace}.{name}")
+            case "data" | "ephemeral":
+                return lambda type_: self._resolve(f"{namespace}.{type_}")
+            case "resource":
+                return self._resolve
+        return lambda name: self._subject(f"{namespace}.{name}")
+
+    def _subject(self, address: str) -> Subject:
+        block = self.block(address)
+        return block.subject() if block else self._undeclared(address)
+
+    def _built_in(self, name: str) -> Value:
+        match name:
+            case "path.module":
+                return posixpath.relpath(f"/{self.module.folder}", f"/{self._cwd}")
+            case "path.root":
+                return "."
+            case "terraform.workspace" | "tofu.workspace":
+                return self.evaluation.environment.workspace
+            case "path.cwd":
+                return Unknown(name, frozenset([Reason(Cause.OUTSIDE, name)]), STRING, True)
+            case "terraform.applying" | "tofu.applying":
+                return False
+        raise EvalError(f"{name} is not defined")

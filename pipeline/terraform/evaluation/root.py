@@ -1,0 +1,80 @@
+"""A root module evaluated in one environment."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pipeline.terraform.environments import Environment
+from pipeline.terraform.evaluation.cells import Cells
+from pipeline.terraform.evaluation.edits import Edit, Edits
+from pipeline.terraform.evaluation.meter import (
+    MAX_INSTANCES,
+    MAX_INSTANCES_PER_BLOCK,
+    LimitReached,
+    Meter,
+)
+from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.evaluation.references import FreeNames
+from pipeline.terraform.evaluation.state import EmptyState
+from pipeline.terraform.loader import Loader
+from pipeline.terraform.model import Declaration
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.values import Type
+
+MAX_MODULE_CALLS = 20_000
+
+
+class Evaluation:
+    """Nothing is computed until it is asked for, and nothing that is asked for raises.
+
+    for module in Evaluation(loader, environment, catalogue).modules():
+        for block in module.blocks():
+            block.expansion.keys, block.expansion.reasons, block.expansion.refusal
+    """
+
+    def __init__(
+        self,
+        loader: Loader,
+        environment: Environment,
+        catalogue: Catalogue,
+        *,
+        edits: Sequence[Edit] = (),
+        state: EmptyState | None = None,
+    ) -> None:
+        self.loader = loader
+        self.environment = environment
+        self.catalogue = catalogue
+        self.edits = Edits(edits)
+        self.state = state or EmptyState()
+        self.meter = Meter()
+        self.cells = Cells(self.meter)
+        self.free_names = FreeNames()
+        self.declared_types: dict[Declaration, Type] = {}
+        self._instances: Counter[Declaration] = Counter()
+        self._total = 0
+        self._calls_followed = 0
+        self.root = ModuleInstance(self, loader.module(environment.module), None)
+
+    def modules(self) -> Iterator[ModuleInstance]:
+        """Every module instance, callers first. One stands for all where the keys are not known."""
+        waiting = [self.root]
+        while waiting:
+            yield (module := waiting.pop())
+            calls = [module.block_for(call) for call in module.module.calls.values()]
+            children = [instance.child for call in calls for instance in call.instances()]
+            waiting += [child for child in reversed(children) if child]
+
+    def count_instances(self, declaration: Declaration, number: int) -> None:
+        """Raises LimitReached, and counts nothing, if they would be too many."""
+        if self._instances[declaration] + number > MAX_INSTANCES_PER_BLOCK:
+            raise LimitReached(f"a block has more than {MAX_INSTANCES_PER_BLOCK:,} instances")
+        if self._total + number > MAX_INSTANCES:
+            raise LimitReached(f"the root module has more than {MAX_INSTANCES:,} instances")
+        self._instances[declaration] += number
+        self._total += number
+
+    def may_follow_call(self) -> bool:
+        """Modules that each call the next twice multiply without any `count`."""
+        self._calls_followed += 1
+        return self._calls_followed <= MAX_MODULE_CALLS

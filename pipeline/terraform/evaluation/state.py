@@ -1,0 +1,131 @@
+"""What the attributes of an instance hold, which depends on what has been applied before."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pipeline.terraform.evaluation.addresses import Address, spell
+from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.bodies import Path, complete, default_of, is_absent, type_for
+from pipeline.terraform.evaluation.dependencies import waits_for
+from pipeline.terraform.evaluation.references import outline
+from pipeline.terraform.evaluation.symbols import (
+    ENCODING,
+    is_pending,
+    recipe,
+    stand_in,
+    unknowns_in,
+)
+from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.unknowns import mark, reasons_in, unmark
+from pipeline.terraform.values import STRING, Cause, Map, Reason, Unknown, Value
+
+IDENTIFIERS = ("id", "arn", "self_link")
+_RENDERED_FROM_ARGUMENTS = {
+    "aws_iam_policy_document": ("json", "minified_json"),
+    "template_file": ("rendered",),
+}
+
+
+class EmptyState:
+    """Nothing has been applied: the first plan. Other states refine `computed` and `configured`."""
+
+    def attribute(self, instance: Instance, name: str) -> Value:
+        if instance.declaration.kind == "module":
+            return self._unfollowed_output(instance, name)
+        member = instance.member(name)
+        value = self.configured(instance, name)
+        if is_absent(value, member):
+            return self._unset(instance, (name,), member)
+        return complete(value, member, (name,), lambda at, inner: self._unset(instance, at, inner))
+
+    def configured(self, instance: Instance, name: str) -> Value:
+        return instance.argument(name)
+
+    def origin(self, instance: Instance) -> Address:
+        """Where the instance was before any move."""
+        return instance.address
+
+    def pending_in(self, block: Block) -> Iterable[Reason]:
+        """Why what waits for the block has to wait. Empty if nothing in it changes."""
+        if block.expansion.unknown:
+            return block.expansion.reasons
+        if not block.expansion.elements:
+            return ()
+        return [Reason(Cause.AFTER_APPLY, spell(block.address))]
+
+    def computed(self, instance: Instance, path: Path, member: Member | None) -> Value:
+        """An attribute that the provider fills in, here as it does on creation."""
+        if member and member.at_create == "known":
+            return default_of(member)
+        if member and member.copies and len(path) == 1:
+            return instance.attribute(member.copies)
+        if member and member.at_create in ("early", "partial"):
+            return self.from_arguments(instance, path, member, "filled in by the provider")
+        if path[-1] in IDENTIFIERS or (member and member.at_create == "unknown"):
+            return pending(instance, path, member)
+        why = f"{label(instance, path)}, which the provider may know at plan time"
+        return replace(
+            pending(instance, path, member), reasons=frozenset([Reason(Cause.OUTSIDE, why)])
+        )
+
+    def from_arguments(
+        self, instance: Instance, path: Path, member: Member | None, why: str
+    ) -> Unknown:
+        """A value we lack that is the same as long as the instance's arguments are."""
+        provider = instance.declaration.meta.arguments.get("provider")
+        source = (instance.declaration.type, provider and outline(provider.expr), repr(path))
+        reason = Reason(Cause.OUTSIDE, f"{label(instance, path)}, {why}")
+        result = stand_in("read", (*source, _set_arguments(instance)), [reason])
+        return replace(result, type=type_for(member)) if member else result
+
+    def _unset(self, instance: Instance, path: Path, member: Member | None) -> Value:
+        if member and not member.computed:
+            return default_of(member)
+        is_managed = instance.declaration.kind == "resource"
+        value = (self.computed if is_managed else self._read)(instance, path, member)
+        return mark(value) if member and member.sensitive else value
+
+    def _read(self, instance: Instance, path: Path, member: Member | None) -> Value:
+        result = self.from_arguments(instance, path, member, "from a data source")
+        arguments = _set_arguments(instance)
+        if path[0] in _RENDERED_FROM_ARGUMENTS.get(instance.declaration.type, ()):
+            symbol = recipe(ENCODING, (f"{instance.declaration.type}.{path[0]}", arguments))
+            result = replace(result, symbol=symbol, type=STRING, not_null=True)
+        delays = [reason for block in waits_for(instance) for reason in self.pending_in(block)]
+        certain = {reason for reason in delays if reason.cause is Cause.AFTER_APPLY}
+        if not delays and not any(r.cause is Cause.AFTER_APPLY for r in reasons_in(arguments)):
+            return result
+        certain.update(*[leaf.reasons for leaf in unknowns_in(arguments) if is_pending(leaf)])
+        return stand_in("deferred", (result,), certain or [*delays, *result.reasons], result.type)
+
+    def _unfollowed_output(self, instance: Instance, name: str) -> Value:
+        meta = instance.declaration.meta.arguments
+        source = [outline(meta[key].expr) for key in ("source", "version") if key in meta]
+        reason = Reason(Cause.OUTSIDE, f"{instance.spelling}.{name}: {instance.block.target}")
+        operands = (spell(self.origin(instance)), name, *source, instance.arguments())
+        return stand_in("output", operands, [reason])
+
+
+def pending(instance: Instance, path: Path, member: Member | None) -> Unknown:
+    """A value that Terraform shows as "known after apply"."""
+    reasons = frozenset([Reason(Cause.AFTER_APPLY, label(instance, path))])
+    result = Unknown(
+        f"pending {instance.spelling} {path!r}", reasons, not_null=_is_id(instance, path)
+    )
+    return replace(result, type=type_for(member)) if member else result
+
+
+def _is_id(instance: Instance, path: Path) -> bool:
+    """Only the built-in provider promises Terraform that an ID will not be null."""
+    return instance.declaration.type == "terraform_data" and path == ("id",)
+
+
+def label(instance: Instance, path: Path) -> str:
+    return f"{instance.spelling}.{path[0]}"
+
+
+def _set_arguments(instance: Instance) -> Map:
+    items = instance.arguments().items.items()
+    return Map({k: unmark(v) for k, v in items if not is_absent(v, instance.member(k))})

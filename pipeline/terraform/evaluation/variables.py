@@ -1,0 +1,56 @@
+"""What a `variable` or `output` block does to a value: type, defaults and sensitivity."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pipeline.hcl.syntax import Literal, ungroup
+from pipeline.terraform.convert import convert
+from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.model import Declaration
+from pipeline.terraform.types import parse_type
+from pipeline.terraform.unknowns import mark
+from pipeline.terraform.values import ANY, Cause, EvalError, Reason, Type, Unknown, Value
+
+if TYPE_CHECKING:
+    from pipeline.terraform.evaluation.root import Evaluation
+
+
+def flag(declaration: Declaration, name: str) -> bool | None:
+    argument = declaration.body.arguments.get(name)
+    expr = ungroup(argument.expr) if argument else None
+    return expr.value in (True, "true") if isinstance(expr, Literal) else None
+
+
+def root_value(variable: Declaration, evaluation: Evaluation) -> tuple[Value, bool]:
+    """The environment's value, and whether there is one. A required variable always has one."""
+    given = evaluation.environment.variables.get(variable.name)
+    if given is not None:
+        return evaluation.edits.of_input(given), True
+    if "default" in variable.body.arguments:
+        return None, False
+    reasons = frozenset([Reason(Cause.INPUT, variable.address)])
+    return Unknown(variable.address, reasons), True
+
+
+def settle(declaration: Declaration, value: Value, evaluation: Evaluation) -> Value:
+    types = evaluation.declared_types
+    if declaration not in types:
+        types[declaration] = _declared_type(declaration, evaluation)
+    try:
+        value = convert(value, types[declaration])
+    except EvalError as error:
+        raise EvalError(f"{declaration.address} does not fit its type: {error}") from None
+    if isinstance(value, Unknown) and flag(declaration, "nullable") is False:
+        value = replace(value, not_null=True)
+    return mark(value) if flag(declaration, "sensitive") else value
+
+
+def _declared_type(declaration: Declaration, evaluation: Evaluation) -> Type:
+    constraint = declaration.body.arguments.get("type")
+    if constraint is None:
+        return ANY
+    context = Context(handlers=evaluation.edits.handlers)
+    return parse_type(constraint.expr, lambda default: evaluate_constant(default, context))
