@@ -32,7 +32,8 @@ CREATE TABLE finding_versions (
     score_history DOUBLE,
     score_weight DOUBLE,
     low_priority BOOLEAN,
-    excluded BOOLEAN NOT NULL
+    excluded BOOLEAN NOT NULL,
+    digest VARCHAR NOT NULL
 );
 COMMENT ON TABLE finding_versions IS
 'Storage: each distinct state of a finding, kept once. Query run_findings instead.';
@@ -70,6 +71,7 @@ COMMENT ON COLUMN finding_versions.score_history IS 'As in findings.';
 COMMENT ON COLUMN finding_versions.score_weight IS 'As in findings.';
 COMMENT ON COLUMN finding_versions.low_priority IS 'As in findings.';
 COMMENT ON COLUMN finding_versions.excluded IS 'True if the config kept it out of the findings.';
+COMMENT ON COLUMN finding_versions.digest IS 'A hash of the other columns, to find a state again.';
 
 CREATE TABLE run_finding_versions (
     run_id INTEGER NOT NULL,

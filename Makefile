@@ -1,0 +1,55 @@
+# Needs only Python 3.11 or later, git and make. The first target you run sets up .venv.
+#
+#   make audit       audits REPOS="URL PATH ...", else tfaudit.toml, else the example organisation
+#   make quarterly   writes the governance report for QUARTER=2026Q4, by default this quarter
+#   make test        runs the tests
+#   make lint        checks style and types, in Python and SQL
+#   make pin         rewrites constraints.txt with the newest versions that pyproject.toml allows
+#
+# ARGS="..." passes further options to tfaudit or pytest.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+QUARTER ?= $(shell echo $$(date -u +%Y)Q$$(( (1$$(date -u +%m) - 98) / 3 )))
+
+.PHONY: audit quarterly test lint pin
+
+audit: $(VENV)/.installed
+ifeq ($(strip $(REPOS))$(wildcard tfaudit.toml),)
+	$(BIN)/tfaudit demo $(ARGS)
+else
+	$(BIN)/tfaudit run $(REPOS) $(ARGS)
+endif
+
+quarterly: $(VENV)/.installed
+	$(BIN)/tfaudit report --quarter $(QUARTER) $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/sqruff lint sql
+
+pin:
+	$(PYTHON) -m venv --clear $(VENV)
+	$(BIN)/python -m pip install --quiet -e '.[dev]'
+	$(BIN)/python -m pip list --format freeze --exclude-editable \
+		--exclude pip --exclude setuptools > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "tfaudit needs Python 3.11 or later: try make PYTHON=python3.12" >&2; exit 2; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e '.[dev]'
+	@touch $@ $(VENV)/.installed

@@ -1,0 +1,116 @@
+"""One build of the warehouse: load, model, record history, check, publish."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from pipeline import __version__
+from pipeline.config import Config
+from pipeline.errors import UserError
+from pipeline.ingest.provider_frames import provider_frames
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.warehouse import history, loading
+from pipeline.warehouse.checks import run_checks
+from pipeline.warehouse.config_tables import config_rows
+from pipeline.warehouse.custom_rules import build_custom_rule
+from pipeline.warehouse.database import (
+    WAREHOUSE_FILE,
+    Database,
+    connect,
+    execute,
+    forbid_files,
+    literal,
+    table_names,
+)
+from pipeline.warehouse.models import build_model, upstream
+from pipeline.warehouse.project import Project
+from pipeline.warehouse.publish import attach_next, publish, scratch_folder
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What one ingest left. `extractor` changes when the same code would give other facts."""
+
+    files: Mapping[str, Sequence[Path]]
+    ingest_id: str
+    extractor: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """`as_of` is given only for a backdated run."""
+
+    config: Config
+    project: Project
+    facts: Facts
+    started_at: datetime
+    as_of: date | None = None
+
+
+@contextmanager
+def build_warehouse(run: Run) -> Iterator[Database]:
+    """Yields the checked build, private tables and all, then publishes it unless the body raises.
+
+    The caller holds the run lock.
+    """
+    target = run.config.data_dir / WAREHOUSE_FILE
+    with scratch_folder(run.config.data_dir) as scratch, closing(connect()) as database:
+        execute(database, f"SET temp_directory = {literal(scratch / 'spill')}")
+        history_tables = history.restore(database, target, scratch)
+        _load(database, run)
+        _refuse_empty_start(database, run)
+        attach_next(database, scratch)
+        forbid_files(database)
+        _model(database, run.project)
+        run_checks(database)
+        yield database
+        if run.as_of:
+            history.keep_current_tables(database, history_tables)
+        publish(database, scratch, target)
+
+
+def _load(database: Database, run: Run) -> None:
+    loading.create_tables(database)
+    for table, files in run.facts.files.items():
+        loading.load_parquet(database, table, files)
+    for table, frame in provider_frames(Catalogue(run.config.provider_schemas)).items():
+        loading.load_frame(database, table, frame)
+    for table, rows in config_rows(run.config).items():
+        loading.load_rows(database, table, rows)
+    digests = run.project.rule_digests(run.facts.extractor).items()
+    loading.load_rows(database, "rule_digests", ({"rule": r, "digest": d} for r, d in digests))
+    started_at = run.started_at.astimezone(UTC).replace(tzinfo=None, microsecond=0)
+    this_run = {
+        "as_of": run.as_of or started_at.date(),
+        "backdated": run.as_of is not None,
+        "started_at": started_at,
+        "tool_version": __version__,
+        "ingest_id": run.facts.ingest_id,
+    }
+    loading.load_rows(database, "this_run", [this_run])
+
+
+def _refuse_empty_start(database: Database, run: Run) -> None:
+    """Once there is a history, the last file going away is a change worth recording."""
+    query = """
+        SELECT 1 FROM files UNION ALL SELECT 1 FROM runs
+        UNION ALL SELECT 1 FROM repos WHERE status = 'failed' LIMIT 1
+    """
+    if not run.as_of and not execute(database, query):
+        raise UserError("nothing to audit: the sources hold no Terraform files")
+
+
+def _model(database: Database, project: Project) -> None:
+    def build(*names: str) -> None:
+        built = set(table_names(database))
+        for model in upstream(project.models, names):
+            if model.name not in built:
+                builder = build_custom_rule if model.name in project.custom else build_model
+                builder(database, model)
+
+    history.record(database, build)
+    build(*project.models)

@@ -1,0 +1,122 @@
+"""Carries the history tables from the last warehouse into this one, and adds this run."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+
+import duckdb
+
+from pipeline import bundled
+from pipeline.errors import UserError
+from pipeline.warehouse.database import (
+    Database,
+    column_names,
+    execute,
+    literal,
+    run_script,
+    table_names,
+)
+from pipeline.warehouse.loading import HISTORY_SCHEMA
+
+MIGRATIONS = bundled.SQL / "migrations"
+
+
+def current_format() -> int:
+    """The layout began as format 1, and `N.sql` migrates format N - 1 to N."""
+    return max((int(path.stem) for path in MIGRATIONS.glob("*.sql")), default=1)
+
+
+def restore(database: Database, published: Path, scratch: Path) -> list[str]:
+    """Makes the history tables, fills them from the last warehouse, and returns their names.
+
+    That warehouse stays attached as `previous`. It is a copy: the original may be locked by an
+    analyst or have a stray log beside it, and migrations write to it.
+    """
+    for path in sorted(HISTORY_SCHEMA.glob("*.sql")):
+        run_script(database, path)
+    tables = table_names(database)
+    if published.exists():
+        copy = shutil.copyfile(published, scratch / "previous.duckdb")
+        try:
+            execute(database, f"ATTACH {literal(copy)} AS previous (TYPE duckdb); USE previous")
+            _migrate(database, published)
+            execute(database, "USE memory")
+            for table in tables:
+                execute(database, f"INSERT INTO {table} BY NAME FROM previous.{table}")
+        except duckdb.Error as error:
+            reason = str(error).splitlines()[0].replace(str(copy), str(published))
+            raise UserError(
+                f"the history in {published} cannot be read, and was left as it is: {reason}\n"
+                "Restore the file from a backup, or move it away to start a new history."
+            ) from None
+    execute(
+        database,
+        f"DELETE FROM history_format; INSERT INTO history_format SELECT {current_format()}",
+    )
+    return tables
+
+
+def _migrate(database: Database, published: Path) -> None:
+    [(stored,)] = execute(database, "SELECT coalesce(max(version), 1) FROM history_format")
+    if stored > current_format():
+        raise UserError(
+            f"{published} holds history in format {stored}, and this tfaudit knows formats up to "
+            f"{current_format()}. Upgrade tfaudit, or use another --data-dir."
+        )
+    for version in range(stored + 1, current_format() + 1):
+        run_script(database, MIGRATIONS / f"{version}.sql")
+
+
+def check_backdating(database: Database, day: date) -> None:
+    """A quarter's figures, once live runs stand behind them, are not to be rewritten."""
+    query = """
+        SELECT DISTINCT quarter FROM runs
+        WHERE NOT backdated AND date_trunc('quarter', as_of) = date_trunc('quarter', ?::DATE)
+    """
+    for (quarter,) in execute(database, query, [day]):
+        raise UserError(
+            f"--as-of {day}: {quarter} already has live runs, so it cannot be backdated"
+        )
+
+
+def record(database: Database, build: Callable[..., None]) -> None:
+    """Adds this run. `build(*names)` makes the models that the next step reads."""
+    _step(database, "begin_run")
+    build("coverage", "repo_keys")
+    _step(database, "record_scope")
+    build("tracked_findings", "incidents")
+    _step(database, "record_findings")
+    if "incidents" in table_names(database):
+        _step(database, "record_incidents")
+    _step(database, "record_events")
+    # What changed in a later run is judged against the runs before it, which now include this one.
+    later = """
+        SELECT run_id FROM runs
+        WHERE sequence > (SELECT sequence FROM runs SEMI JOIN this_run USING (run_id))
+        ORDER BY sequence
+    """
+    for (run_id,) in execute(database, later):
+        execute(database, f"SET VARIABLE run = {run_id}")
+        _step(database, "carry_unread")
+        _step(database, "record_events")
+
+
+def keep_current_tables(database: Database, history_tables: list[str]) -> None:
+    """After a backdated run, puts back what the last live run published, if there was one."""
+    query = "SELECT table_name FROM duckdb_tables() WHERE database_name = 'previous'"
+    previous = {name for (name,) in execute(database, query)}
+    for table in set(table_names(database, published=True)).difference(history_tables):
+        execute(database, f"DELETE FROM {table}")
+        if table in previous:
+            # An earlier release may have published them with other columns.
+            shared = ", ".join(map(literal, column_names(database, table)))
+            columns = f"COLUMNS(lambda name: name IN ({shared}))"
+            execute(database, f"INSERT INTO {table} BY NAME SELECT {columns} FROM previous.{table}")
+    _step(database, "update_first_seen")
+
+
+def _step(database: Database, name: str) -> None:
+    run_script(database, bundled.SQL / "history" / f"{name}.sql")

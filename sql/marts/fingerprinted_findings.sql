@@ -1,0 +1,33 @@
+-- One row per rule and source block, with its fingerprint and whether the config excludes it.
+-- A fingerprint leaves out the file and the line, because blocks move.
+WITH one_per_block AS (
+    SELECT * FROM rule_findings
+    QUALIFY row_number() OVER (
+        PARTITION BY rule, repo, module_dir, address, discriminator, path, line
+        ORDER BY severity_order(severity) DESC, message, advice
+    ) = 1
+),
+
+numbered AS (
+    SELECT
+        found.*,
+        repo_keys.repo_key,
+        -- Above 1 only where a module declares an address twice.
+        row_number() OVER (
+            PARTITION BY found.rule, found.repo, found.module_dir, found.address, found.discriminator
+            ORDER BY found.path, found.line
+        ) AS occurrence
+    FROM one_per_block AS found
+    INNER JOIN repo_keys ON found.repo = repo_keys.repo
+)
+
+SELECT
+    numbered.* EXCLUDE (occurrence),
+    left(sha256(to_json([
+        rule, repo_key, module_dir, address, discriminator, occurrence::VARCHAR
+    ])::VARCHAR), 16) AS fingerprint,
+    EXISTS ( -- noqa: CP03,LT01,LT06
+        SELECT 1 FROM config_exclusions AS exclusions
+        WHERE fits_glob(numbered.repo, exclusions.repo) AND fits_glob(numbered.path, exclusions.path)
+    ) AS excluded
+FROM numbered
