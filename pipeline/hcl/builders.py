@@ -54,6 +54,7 @@ class _SplatStep(NamedTuple):
     end: int
 
 
+_TRAVERSALS: dict[type, type[Expr]] = {tuple: GetAttr, _IndexStep: Index, _SplatStep: Splat}
 _EMPTY_BODY = Body((), ())
 
 
@@ -162,9 +163,7 @@ def _call(values: Values) -> Call:
 def _traverse(values: Values) -> Expr:
     """A target and one step. An attribute step is a plain `(name, start, end)`."""
     target, step = values
-    node = GetAttr if type(step) is tuple else Index if type(step) is _IndexStep else Splat
-    result: Expr = new(node, (target, step[0], target[-2], step[-1]))
-    return result
+    return new(_TRAVERSALS[type(step)], (target, step[0], target[-2], step[-1]))
 
 
 def _splat(marker: Values, steps: Values) -> _SplatStep:

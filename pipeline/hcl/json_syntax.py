@@ -101,10 +101,7 @@ def _string(token: re.Match[str]) -> Literal:
         raise Refusal("a quoted string must be closed on the line where it starts", start)
     if not word.startswith('"'):
         raise _unexpected(token, "a name in double quotes")
-    if word.isprintable() and "\\" not in word:
-        value = word[1:-1]
-    else:
-        value = _unescaped(word, start)
+    value = word[1:-1] if word.isprintable() and "\\" not in word else _unescaped(word, start)
     return new(Literal, (literals.normalised(value, start), start, end))
 
 

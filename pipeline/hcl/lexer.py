@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Iterator
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from pipeline.hcl import literals
@@ -31,31 +32,46 @@ KEYWORD_VALUES = {"true": True, "false": False, "null": None}
 
 _ASCII_NAME = r"[A-Za-z_][A-Za-z0-9_-]*+(?![^\0-\x7f])"
 _ANY_NAME = r"(?:[A-Za-z_]|[^\0-\x7f])(?:[A-Za-z0-9_-]|[^\0-\x7f])*+"
-_TOKEN = re.compile(
-    rf"""[ \t]*+(?:
-      ({_ASCII_NAME})
-    | (\r?\n[ \t\n]*+)
-    | (=[=>]?|[,?+*%-]|::?|!=?|>=?|<(?!<)=?|&&|\|\||/(?![/*])|\.\.\.|\.(?!{_ASCII_NAME}))
-    | ("[ !\#&-\[\]-~]*+")
-    | (\.{_ASCII_NAME})
-    | ([(\[{{])
-    | ([)\]}}]|~\}})
-    | ([0-9](?:\.*+(?:[0-9]|[eE][+-]?[0-9]))*+)
-    | ((?:\#|//)[^\n]*+|/\*(?s:.*?)\*/)
-    | ("|<<-?{_ANY_NAME}\r?\n)
-    | ({_ANY_NAME})
-    | (/\*|<<|(?s:.)|\Z)
-    )""",
-    re.VERBOSE,
-)
-# The groups of _TOKEN, commonest first.
+
+
+@cache
+def _token_pattern(legacy: bool) -> re.Pattern[str]:
+    name = attribute = _ASCII_NAME
+    if legacy:
+        # Terraform 0.11 allows `c4.large = 1` and `var.2nd`.
+        name = rf"(?<![\w.-])[A-Za-z_][\w.-]*+(?=[ \t]*+=(?![=>]))|{name}"
+        attribute = rf"[0-9]*+{attribute}"
+    return re.compile(
+        rf"""[ \t]*+(?:
+          ({name})
+        | (\r?\n[ \t\n]*+)
+        | (=[=>]?|[,?+*%-]|::?|!=?|>=?|<(?!<)=?|&&|\|\||/(?![/*])|\.\.\.|\.(?!{attribute}))
+        | ("[ !\#&-\[\]-~]*+")
+        | (\.{attribute})
+        | ([(\[{{])
+        | ([)\]}}]|~\}})
+        | ([0-9](?:\.*+(?:[0-9]|[eE][+-]?[0-9]))*+)
+        | ((?:\#|//)[^\n]*+|/\*(?s:.*?)\*/)
+        | ("|<<-?{_ANY_NAME}\r?\n)
+        | ({_ANY_NAME})
+        | (/\*|<<|(?s:.)|\Z)
+        )""",
+        re.VERBOSE | re.ASCII,
+    )
+
+
+# The groups of that pattern, commonest first.
 (_NAME, _NEWLINE, _SYMBOL, _PLAIN_STRING, _DOT_NAME, _OPEN, _CLOSE) = range(1, 8)
 (_NUMBER, _COMMENT, _TEMPLATE, _WIDE_NAME, _OTHER) = range(8, 13)
 
 _QUOTED_TEXT = re.compile(r'(?:[^"\\$%\r\n]++|\\[^\r\n]|\$\$\{|%%\{|[$%](?!\{))*+')
-_MULTILINE_TEXT = re.compile(r'(?:[^"\\$%]++|\\[^\r\n]|\$\$\{|%%\{|[$%](?!\{))*+')
+# May span lines, and `%{` is text unless a directive follows.
+_LEGACY_QUOTED_TEXT = re.compile(
+    r'(?:[^"\\$%]++|\\[^\r\n]|\$\$\{|%%\{|\$(?!\{)'
+    r"|%(?!\{~?\s*+(?:if|for|else|endif|endfor)\b))*+"
+)
 _UNQUOTED_TEXT = re.compile(r"(?:[^$%]++|\$\$\{|%%\{|[$%](?!\{))*+")
-_HEREDOC_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{))*+\n?")
+_HEREDOC_LINE = re.compile(r"(?:[^$%\r\n]++|\$\$\{|%%\{|[$%](?!\{))*+(?:\r?\n)?")
 _SEQUENCE_START = re.compile(r"[$%]\{~?")
 
 TERMINALS = {
@@ -109,7 +125,8 @@ class Lexer:
     def __init__(self, text: str, *, legacy: bool = False) -> None:
         self.comments: list[tuple[int, int]] = []
         self._text = text
-        self._quoted_text = _MULTILINE_TEXT if legacy else _QUOTED_TEXT
+        self._token = _token_pattern(legacy)
+        self._quoted_text = _LEGACY_QUOTED_TEXT if legacy else _QUOTED_TEXT
         self._open: list[_Bracket] = []
 
     def file(self) -> Iterator[Token]:
@@ -134,14 +151,15 @@ class Lexer:
 
         Every token passes through this loop, so the common ones are handled without a call.
         """
-        text, brackets, match = self._text, self._open, _TOKEN.match
+        text, brackets, match = self._text, self._open, self._token.match
         floor = len(brackets)
         kind = "NEWLINE"
         value: tuple[Any, ...]
         while True:
-            found: Any = match(text, position)
+            found = match(text, position)
+            assert found and found.lastindex, "the last group matches anything"
             group = found.lastindex
-            word = found[group]
+            word: str = found[group]
             start, position = found.span(group)
             if group == _NAME:
                 if word in KEYWORD_VALUES:
@@ -238,6 +256,8 @@ class Lexer:
             if not line.endswith("\n"):
                 if end == len(text):
                     break
+                if text[end] == "\r":
+                    raise literals.invalid_character("\r", end)
                 if end > run:
                     yield self._unquoted(run, end)
                 end = run = yield from self._sequence(end)

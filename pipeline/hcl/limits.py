@@ -11,3 +11,6 @@ MAX_DEPTH = 500
 
 # Bounds a number's written length and its exponent.
 MAX_NUMBER_DIGITS = 1000
+
+# Combining marks in a row. Unicode normalisation takes time quadratic in their number.
+MAX_COMBINING_MARKS = 200

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from pipeline.hcl.limits import MAX_NUMBER_DIGITS
+from pipeline.hcl.limits import MAX_COMBINING_MARKS, MAX_NUMBER_DIGITS
 from pipeline.hcl.refusals import Refusal
 
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE]([+-]?[0-9]+))?")
@@ -26,6 +26,8 @@ NOT_UTF8 = "a byte that is not valid UTF-8; Terraform allows those only in comme
 
 def number(written: str, offset: int) -> int | Decimal:
     """An int if the number is whole, however it is written."""
+    if written.isdecimal() and len(written) <= MAX_NUMBER_DIGITS:
+        return int(written)
     form = _NUMBER.fullmatch(written)
     if form is None:
         raise Refusal(f"{written[:40]} is not a valid number", offset)
@@ -65,6 +67,11 @@ def normalised(text: str, offset: int) -> str:
     if text.isascii():
         return text
     check_encoding(text, offset)
+    if len(text) > MAX_COMBINING_MARKS:
+        classes = "".join(map(unicodedata.category, text))[::2]
+        if "M" * (MAX_COMBINING_MARKS + 1) in classes:
+            reason = f"a character has more than the limit of {MAX_COMBINING_MARKS} accents"
+            raise Refusal(reason, offset)
     return unicodedata.normalize("NFC", text)
 
 

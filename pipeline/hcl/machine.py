@@ -22,6 +22,7 @@ from pipeline.hcl.syntax import Name
 _Reduction: TypeAlias = tuple[str, int, Builder | None]
 
 _END = "$END"
+_CLOSERS = ("RPAR", "RSQB", "RBRACE")
 _KEYWORDS = {word: word.upper() for word in ("if", "in", "for", "else", "endif", "endfor")}
 _DESCRIPTIONS = {terminal: f'"{text}"' for text, terminal in TERMINALS.items()} | {
     "NEWLINE": "the end of the line",
@@ -29,11 +30,13 @@ _DESCRIPTIONS = {terminal: f'"{text}"' for text, terminal in TERMINALS.items()} 
     "PLAIN_STRING": "a string",
     "INT_LITERAL": "a number",
     "DOT_NAME": '"."',
-    "IN": '"in"',
     _END: "the end of the text",
 }
 # What a message offers as able to come next: operators nearly always could, so they are left out.
-_SUGGESTED = ("EQ", "FOR_OBJECT_ARROW", "IN", "COLON", "COMMA", "NEWLINE", "RPAR", "RSQB", "RBRACE")
+_SUGGESTIONS = {"IN": '"in"'} | {
+    kind: _DESCRIPTIONS[kind]
+    for kind in ("EQ", "FOR_OBJECT_ARROW", "COLON", "COMMA", "NEWLINE", "LBRACE", *_CLOSERS)
+}
 
 
 class Machine:
@@ -59,7 +62,7 @@ class Machine:
         for kind, value in chain(tokens, [(_END, ("", end, end))]):
             while type(action := actions[state].get(kind)) is not int:
                 if action is None:
-                    kind = self._reread(state, kind, value)
+                    kind = self._reread(states, state, kind, value)
                     continue
                 symbol, size, build = action
                 if build is None:
@@ -88,22 +91,34 @@ class Machine:
         self._climbs[key] = state
         return state
 
-    def _reread(self, state: int, kind: str, value: tuple[Any, ...]) -> str:
+    def _reread(self, states: list[int], state: int, kind: str, value: tuple[Any, ...]) -> str:
         """HCL reserves no words: a name is a keyword only where it cannot be a name."""
         if type(value) is Name and value.name in _KEYWORDS:
             other = _KEYWORDS[value.name] if kind == "NAME" else "NAME"
             if other in self._actions[state]:
                 return other
-        raise Refusal(f"unexpected {_describe(kind, value)}{self._expected(state)}", value[-2])
+        expected = self._expected([*states, state])
+        raise Refusal(f"unexpected {_describe(kind, value)}; expected {expected}", value[-2])
 
-    def _expected(self, state: int) -> str:
-        shifts = {symbol for symbol, action in self._actions[state].items() if type(action) is int}
-        if "expr_term" in shifts:
-            return "; expected an expression"
-        if "attribute" in shifts:
-            return "; expected an attribute or a block"
-        choices = [_DESCRIPTIONS[kind] for kind in _SUGGESTED if kind in shifts]
-        return "; expected " + " or ".join(choices) if choices else ""
+    def _expected(self, states: list[int]) -> str:
+        if self._allows(states, "INT_LITERAL") and self._allows(states, "LPAR"):
+            return "an expression"
+        if self._allows(states, "ENDIF") and not self._allows(states, "NAME"):
+            return "if, else, endif, for or endfor"
+        choices = [text for kind, text in _SUGGESTIONS.items() if self._allows(states, kind)]
+        if self._allows(states, "NAME"):
+            choices = ["a name", *(text for text in choices if text != '"in"')]
+        if not choices and self._allows(states, "COLONS"):
+            return "the arguments of a call"
+        return " or ".join(choices) or _DESCRIPTIONS[_END]
+
+    def _allows(self, states: list[int], kind: str) -> bool:
+        stack = states.copy()
+        while type(action := self._actions[stack[-1]].get(kind)) is tuple:
+            symbol, size, _ = action
+            del stack[len(stack) - size :]
+            stack.append(self._actions[stack[-1]][symbol])
+        return action is not None
 
 
 @cache

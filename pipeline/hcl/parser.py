@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from pipeline.hcl.builders import Body, check_depth
 from pipeline.hcl.grammar import use_cache
@@ -19,13 +19,14 @@ __all__ = ["parse", "parse_expression", "parse_template", "use_cache"]
 def parse(data: bytes, *, legacy: bool = False) -> Document:
     """`legacy` also accepts most of Terraform 0.11's syntax, and keeps repeated attributes."""
     text = decode(data)
-    lexer = Lexer(text, legacy=legacy)
     try:
-        with collector_paused():
-            body: Body = machine(legacy).run("start", lexer.file(), len(text))
+        if legacy:
+            # What today's Terraform accepts keeps today's meaning.
+            with suppress(Refusal):
+                return _document(text, legacy=False)
+        return _document(text, legacy=legacy)
     except Refusal as refusal:
         raise diagnose(text, refusal) from None
-    return Document(text, body.attributes, body.blocks, tuple(lexer.comments))
 
 
 def parse_expression(text: str) -> Expr:
@@ -55,6 +56,13 @@ def collector_paused() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def _document(text: str, *, legacy: bool) -> Document:
+    lexer = Lexer(text, legacy=legacy)
+    with collector_paused():
+        body: Body = machine(legacy).run("start", lexer.file(), len(text))
+    return Document(text, body.attributes, body.blocks, tuple(lexer.comments))
 
 
 def _parse_text(text: str, tokens: Iterable[Token]) -> Expr:

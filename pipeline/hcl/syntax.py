@@ -88,7 +88,7 @@ class Index(NamedTuple):
 
 
 class SplatItem(NamedTuple):
-    """Stands for the current element at the root of `Splat.each`. Its range is the `[*]` or `.*`."""
+    """The current element, at the root of `Splat.each`. Its range is the `[*]` or `.*`."""
 
     start: int
     end: int
