@@ -7,12 +7,13 @@ Each command lives in its own module and imports what it needs when it is called
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from pipeline import __version__
-from pipeline.cli import explain
+from pipeline.cli import explain, run, sql
 from pipeline.cli.exits import exit_statuses
 
 app = typer.Typer(
@@ -25,6 +26,11 @@ app = typer.Typer(
     "to audit); 3 done, but something could not be read.",
 )
 
+app.command()(run.run)
+app.command()(run.ingest)
+app.command()(run.model)
+app.command()(sql.sql)
+app.command()(sql.export)
 app.command()(explain.explain)
 
 
@@ -44,7 +50,7 @@ def _root(
     """Find where Terraform's count and for_each tie identity to position."""
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    """Always ends in SystemExit."""
+def main(arguments: Sequence[str] | None = None, *, now: datetime | None = None) -> None:
+    """Always ends in SystemExit. Commands find the time, which tests may set, in `context.obj`."""
     with exit_statuses():
-        app(args=arguments, prog_name="tfaudit")
+        app(args=arguments, prog_name="tfaudit", obj=now or datetime.now(UTC))

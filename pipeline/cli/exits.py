@@ -24,13 +24,20 @@ def exit_statuses() -> Iterator[None]:
     """Python exits with 1 on any exception, which a CI job would take for `--fail-on`."""
     try:
         yield
-    except (UserError, OSError) as error:
-        print(f"error: {printable(_describe(error), keep_lines=True)}", file=sys.stderr)
+    except Exception as error:
+        if isinstance(error, _not_our_fault()):
+            message = _describe(error)
+        else:
+            message = f"a bug in tfaudit; please report it.\n{traceback.format_exc()}"
+        print(f"error: {printable(message, keep_lines=True)}", file=sys.stderr)
         sys.exit(Status.NOT_DONE)
-    except Exception:
-        print(printable(traceback.format_exc(), keep_lines=True), file=sys.stderr)
-        print("error: this is a bug in tfaudit; please report it", file=sys.stderr)
-        sys.exit(Status.NOT_DONE)
+
+
+def _not_our_fault() -> tuple[type[Exception], ...]:
+    from pipeline.config import ConfigError
+    from pipeline.terraform.providers.catalogue import SchemaError
+
+    return UserError, ConfigError, SchemaError, OSError
 
 
 def _describe(error: Exception) -> str:

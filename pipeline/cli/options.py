@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from pipeline.config import Config
 
 ConfigFile = Annotated[
     Path | None,
@@ -19,3 +23,15 @@ ReportsDir = Annotated[
     Path | None,
     typer.Option("--reports", metavar="DIR", help="Where reports go. [default: reports]"),
 ]
+
+
+def configure(
+    file: Path | None, schemas: Sequence[Path] | None = None, **options: object
+) -> Config:
+    """The configuration, with each option that was given in place of its key."""
+    from pipeline.config import load_config
+
+    config = load_config(file)
+    given = {key: value for key, value in options.items() if value is not None}
+    given["provider_schemas"] = (*config.provider_schemas, *(schemas or ()))
+    return config.model_copy(update=given)

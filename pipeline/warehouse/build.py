@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from pathlib import Path
+from datetime import UTC, datetime
 
 from pipeline import __version__
 from pipeline.config import Config
 from pipeline.errors import UserError
 from pipeline.ingest.provider_frames import provider_frames
+from pipeline.ingest.store import Ingest
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.warehouse import history, loading
 from pipeline.warehouse.checks import run_checks
@@ -32,23 +32,15 @@ from pipeline.warehouse.publish import attach_next, publish, scratch_folder
 
 
 @dataclass(frozen=True)
-class Facts:
-    """What one ingest left. `extractor` changes when the same code would give other facts."""
-
-    files: Mapping[str, Sequence[Path]]
-    ingest_id: str
-    extractor: str
-
-
-@dataclass(frozen=True)
 class Run:
-    """`as_of` is given only for a backdated run."""
-
     config: Config
     project: Project
-    facts: Facts
+    facts: Ingest
     started_at: datetime
-    as_of: date | None = None
+
+    @property
+    def backdated(self) -> bool:
+        return self.facts.as_of is not None
 
 
 @contextmanager
@@ -68,7 +60,7 @@ def build_warehouse(run: Run) -> Iterator[Database]:
         _model(database, run.project)
         run_checks(database)
         yield database
-        if run.as_of:
+        if run.backdated:
             history.keep_current_tables(database, history_tables)
         publish(database, scratch, target)
 
@@ -81,12 +73,12 @@ def _load(database: Database, run: Run) -> None:
         loading.load_frame(database, table, frame)
     for table, rows in config_rows(run.config).items():
         loading.load_rows(database, table, rows)
-    digests = run.project.rule_digests(run.facts.extractor).items()
+    digests = run.project.rule_digests(f"{run.facts.extractor} {run.config.environments}").items()
     loading.load_rows(database, "rule_digests", ({"rule": r, "digest": d} for r, d in digests))
     started_at = run.started_at.astimezone(UTC).replace(tzinfo=None, microsecond=0)
     this_run = {
-        "as_of": run.as_of or started_at.date(),
-        "backdated": run.as_of is not None,
+        "as_of": run.facts.as_of or started_at.date(),
+        "backdated": run.backdated,
         "started_at": started_at,
         "tool_version": __version__,
         "ingest_id": run.facts.ingest_id,
@@ -100,7 +92,7 @@ def _refuse_empty_start(database: Database, run: Run) -> None:
         SELECT 1 FROM files UNION ALL SELECT 1 FROM runs
         UNION ALL SELECT 1 FROM repos WHERE status = 'failed' LIMIT 1
     """
-    if not run.as_of and not execute(database, query):
+    if not run.backdated and not execute(database, query):
         raise UserError("nothing to audit: the sources hold no Terraform files")
 
 

@@ -20,6 +20,7 @@ from pipeline.warehouse.database import (
     table_names,
 )
 from pipeline.warehouse.loading import HISTORY_SCHEMA
+from pipeline.warehouse.reader import open_warehouse
 
 MIGRATIONS = bundled.SQL / "migrations"
 
@@ -70,16 +71,16 @@ def _migrate(database: Database, published: Path) -> None:
         run_script(database, MIGRATIONS / f"{version}.sql")
 
 
-def check_backdating(database: Database, day: date) -> None:
+def check_backdating(published: Path, day: date) -> None:
     """A quarter's figures, once live runs stand behind them, are not to be rewritten."""
     query = """
         SELECT DISTINCT quarter FROM runs
         WHERE NOT backdated AND date_trunc('quarter', as_of) = date_trunc('quarter', ?::DATE)
     """
-    for (quarter,) in execute(database, query, [day]):
-        raise UserError(
-            f"--as-of {day}: {quarter} already has live runs, so it cannot be backdated"
-        )
+    if published.exists():
+        with open_warehouse(published) as database:
+            for (quarter,) in execute(database, query, [day]):
+                raise UserError(f"--as-of {day} is refused: {quarter} already has live runs")
 
 
 def record(database: Database, build: Callable[..., None]) -> None:

@@ -1,0 +1,30 @@
+"""Progress on standard error: a live line on a terminal, timestamped lines in a log."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from pipeline.cli.terminal import printable
+
+
+def note(message: str) -> None:
+    """A line that stays."""
+    stamp = "" if sys.stderr.isatty() else f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} "
+    print(stamp + printable(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[Callable[[str], None]]:
+    """Yields a function that tells how far the activity has come."""
+    if not sys.stderr.isatty():
+        note(activity)
+        yield note
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(Text(activity)) as status:
+        yield lambda message: status.update(Text(printable(f"{activity}: {message}")))

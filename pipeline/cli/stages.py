@@ -1,0 +1,137 @@
+"""The stages of an audit, for the commands that run one or all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+from pipeline.cli.progress import note, progress
+from pipeline.config import Config
+from pipeline.errors import UserError
+from pipeline.ingest.scheduler import Progress, ingest_all
+from pipeline.ingest.store import last_ingest
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.warehouse.build import Run, build_warehouse
+from pipeline.warehouse.database import WAREHOUSE_FILE
+from pipeline.warehouse.history import check_backdating
+from pipeline.warehouse.outcome import Outcome, read_outcome
+from pipeline.warehouse.project import Project, read_project
+from pipeline.warehouse.publish import run_lock
+
+_PROBLEMS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    """`now` is the clock: the demo and the tests set it to record live runs on other days."""
+
+    config: Config
+    sources: Sequence[str] = ()
+    history: bool = True
+    jobs: int | None = None
+    as_of: date | None = None
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def warehouse(self) -> Path:
+        return self.config.data_dir / WAREHOUSE_FILE
+
+    @property
+    def history_since(self) -> date | None:
+        a_year_before = (self.as_of or self.now.date()) - timedelta(days=365)
+        return (self.config.history_since or a_year_before) if self.history else None
+
+
+def audit(request: Request, *, reports: bool = True) -> Outcome:
+    """Ingests, models and, unless the run is backdated, reports."""
+    project = read_project(request.config)
+    with run_lock(request.config.data_dir):
+        if request.as_of:
+            if request.as_of > request.now.date():
+                raise UserError(f"--as-of {request.as_of} is in the future")
+            check_backdating(request.warehouse, request.as_of)
+        _ingest(request)
+        outcome = _model(request, project)
+        if reports and not request.as_of:
+            _report(request)
+    return outcome
+
+
+def ingest(request: Request) -> bool:
+    """Returns whether every repository could be read."""
+    with run_lock(request.config.data_dir):
+        errors = _ingest(request)
+    _warn([f"{repo}: {error}" for repo, error in sorted(errors.items())])
+    return not errors
+
+
+def model(request: Request) -> Outcome:
+    project = read_project(request.config)
+    with run_lock(request.config.data_dir):
+        return _model(request, project)
+
+
+def _facts_home(request: Request) -> Path:
+    """A backdated run shares the clones, but must not replace the facts of the present."""
+    data_dir = request.config.data_dir
+    if not request.as_of:
+        return data_dir
+    home = data_dir / "backdated"
+    for folder in (home, data_dir / "clones"):
+        folder.mkdir(exist_ok=True)
+    if not (home / "clones").exists():
+        (home / "clones").symlink_to("../clones")
+    return home
+
+
+def _ingest(request: Request) -> dict[str, str]:
+    Catalogue(request.config.provider_schemas)  # A bad schema is no fault of any repository.
+    errors: dict[str, str] = {}
+    with progress("Reading repositories") as tell:
+
+        def on_progress(step: Progress) -> None:
+            verb = "failed" if step.error else {"fetch": "opened"}.get(step.stage, "read")
+            tell(f"{verb} {step.repo} ({step.done} of {step.total})")
+            if step.error:
+                errors[step.repo] = step.error
+
+        ingest_all(
+            request.config,
+            request.sources,
+            _facts_home(request),
+            jobs=request.jobs,
+            history_since=request.history_since,
+            as_of=request.as_of,
+            progress=on_progress,
+        )
+    return errors
+
+
+def _model(request: Request, project: Project) -> Outcome:
+    facts = last_ingest(_facts_home(request))
+    if facts is None or not all(f.is_file() for files in facts.files.values() for f in files):
+        raise UserError(f"{request.config.data_dir} holds no whole ingest; run `tfaudit ingest`")
+    run = Run(request.config, project, facts, request.now)
+    with progress("Applying the rules"), build_warehouse(run) as database:
+        outcome = read_outcome(database)
+    _warn(outcome.unread_repos)
+    _warn(outcome.unread_files)
+    note(f"Published {request.warehouse}")
+    return outcome
+
+
+def _warn(problems: Sequence[str]) -> None:
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        note(f"warning: could not read {problem}")
+    if len(problems) > _PROBLEMS_SHOWN:
+        note(f"warning: and {len(problems) - _PROBLEMS_SHOWN} more; see the tables repos and files")
+
+
+def _report(request: Request) -> None:
+    from pipeline.report import print_summary, write_reports
+
+    with progress("Writing reports"):
+        write_reports(request.warehouse, request.config.reports)
+    print_summary(request.warehouse, request.config.reports)

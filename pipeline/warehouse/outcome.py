@@ -1,0 +1,37 @@
+"""What the command line needs to know of a build, to choose its exit status."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pipeline.warehouse.database import Database, execute
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`findings` holds counts by severity and status. What was unread is `where: why`."""
+
+    findings: Sequence[tuple[str, str, int]]
+    unread_repos: Sequence[str]
+    unread_files: Sequence[str]
+
+    def count(self, severities: Sequence[str], statuses: Sequence[str]) -> int:
+        return sum(
+            number
+            for severity, status, number in self.findings
+            if severity in severities and status in statuses
+        )
+
+
+def read_outcome(database: Database) -> Outcome:
+    repos = "SELECT repo || ': ' || error FROM repos WHERE status = 'failed' ORDER BY repo"
+    files = """
+        SELECT concat(repo, '/', path, ':' || line, ': ', error) FROM files
+        WHERE status = 'failed' ORDER BY repo, path
+    """
+    return Outcome(
+        execute(database, "SELECT severity, status, count(*) FROM findings GROUP BY ALL"),
+        [text for (text,) in execute(database, repos)],
+        [text for (text,) in execute(database, files)],
+    )
