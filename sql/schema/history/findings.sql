@@ -87,6 +87,7 @@ COMMENT ON COLUMN run_finding_versions.waived IS 'True if a waiver was in force.
 COMMENT ON COLUMN run_finding_versions.stale IS
 'True if its code could not be read, so it was carried from the run before.';
 
+-- DuckDB 1.x must be able to run this, and cannot read an if() that 2.0 has stored.
 CREATE VIEW run_findings AS
 SELECT
     seen.run_id,
@@ -112,7 +113,7 @@ SELECT
     versions.waiver_source,
     versions.waiver_reason,
     versions.waiver_expires,
-    if(seen.waived, 'waived', 'open') AS status,
+    CASE WHEN seen.waived THEN 'waived' ELSE 'open' END AS status,
     seen.stale
 FROM run_finding_versions AS seen
 INNER JOIN finding_versions AS versions ON seen.version_id = versions.version_id
