@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 from pipeline.hcl.lexer import KEYWORD_VALUES, new
-from pipeline.hcl.limits import MAX_DEPTH
+from pipeline.hcl.limits import MAX_DEPTH, MAX_NESTING
 from pipeline.hcl.refusals import Refusal
 from pipeline.hcl.syntax import (
     Attribute,
@@ -37,6 +37,9 @@ Values: TypeAlias = list[Any]
 Builder: TypeAlias = Callable[[Values], Any]
 
 _KEYWORD_NAMES = {value: name for name, value in KEYWORD_VALUES.items()}
+_TOO_DEEP = f"an expression is deeper than the limit of {MAX_DEPTH} levels"
+# No rule leaves ten values on the parser's stack while its last operand is read.
+_MAX_STACK = 10 * (MAX_DEPTH + MAX_NESTING)
 
 
 class Body(NamedTuple):
@@ -67,7 +70,20 @@ def check_depth(expr: Expr) -> None:
         ]
         if not level:
             return
-    raise Refusal(f"an expression is deeper than the limit of {MAX_DEPTH} levels", expr.start)
+    raise Refusal(_TOO_DEEP, expr.start)
+
+
+def check_unfinished(stack: Values, offset: int) -> None:
+    """Refuses an endless chain of operators or steps without waiting for its end."""
+    if len(stack) > _MAX_STACK:
+        raise Refusal(_TOO_DEEP, offset)
+    for node in stack:
+        for _ in range(MAX_DEPTH):
+            if type(node) not in (Binary, GetAttr, Index, Splat):
+                break
+            node = children(node)[0]
+        else:
+            raise Refusal(_TOO_DEEP, node.start)
 
 
 def _name(node: Any) -> str:

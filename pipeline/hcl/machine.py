@@ -6,13 +6,13 @@ levels of operator precedence for each operand. This one remembers where each cl
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from sys import intern
 from typing import Any, TypeAlias
 
-from pipeline.hcl.builders import Builder, Values, builder_for
+from pipeline.hcl.builders import Builder, Values, builder_for, check_unfinished
 from pipeline.hcl.grammar import load_table
 from pipeline.hcl.lexer import TERMINALS, Token
 from pipeline.hcl.refusals import Refusal
@@ -22,6 +22,7 @@ from pipeline.hcl.syntax import Name
 _Reduction: TypeAlias = tuple[str, int, Builder | None]
 
 _END = "$END"
+_BATCH = 20_000
 _CLOSERS = ("RPAR", "RSQB", "RBRACE")
 _KEYWORDS = {word: word.upper() for word in ("if", "in", "for", "else", "endif", "endfor")}
 _DESCRIPTIONS = {terminal: f'"{text}"' for text, terminal in TERMINALS.items()} | {
@@ -59,7 +60,7 @@ class Machine:
         # The states under the current one, each with the value that was pushed on it.
         states: list[int] = []
         values: Values = []
-        for kind, value in chain(tokens, [(_END, ("", end, end))]):
+        for kind, value in chain.from_iterable(_batches(iter(tokens), values, end)):
             while type(action := actions[state].get(kind)) is not int:
                 if action is None:
                     kind = self._reread(states, state, kind, value)
@@ -124,6 +125,14 @@ class Machine:
 @cache
 def machine(legacy: bool) -> Machine:
     return Machine(legacy)
+
+
+def _batches(tokens: Iterator[Token], stack: Values, end: int) -> Iterator[Iterable[Token]]:
+    """The tokens and an end marker, with a look at the stack that is too costly for every token."""
+    for first in tokens:
+        check_unfinished(stack, first[1][-2])
+        yield chain([first], islice(tokens, _BATCH))
+    yield [(_END, ("", end, end))]
 
 
 def _describe(kind: str, value: tuple[Any, ...]) -> str:

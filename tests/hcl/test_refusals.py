@@ -98,6 +98,11 @@ def test_depth_limit_is_exact(before, after):
     assert "deeper than the limit" in refusal(parse, chain(limits.MAX_DEPTH))
 
 
+@pytest.mark.parametrize("link", ["-", "a+", "a[0].", "a?b:"])
+def test_endless_chain_is_refused_before_its_end(link):
+    assert "deeper than the limit" in refusal(parse_expression, link * 100_000 + "@")
+
+
 def test_depth_limit_counts_directives():
     assert "deeper than the limit" in refusal(parse_template, "%{if a}" * 300 + "%{endif}" * 300)
 
