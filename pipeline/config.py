@@ -24,6 +24,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from pipeline.errors import UserError
 from pipeline.sources.urls import parse_url
 
 DEFAULT_FILE = Path("tfaudit.toml")
@@ -31,7 +32,7 @@ _LOW_PRIORITY_FOLDERS = ("example", "examples", "test", "tests", "fixtures", "te
 _PRODUCTION_NAMES = ("prod", "production", "prd", "live")
 
 
-class ConfigError(Exception):
+class ConfigError(UserError):
     """The configuration or a source is wrong. The message says where and why."""
 
 
@@ -86,7 +87,7 @@ class Discovery(_Table):
     github: Text | None = None
     gitlab: Text | None = None
     api_url: Text | None = Field(default=None, repr=False)
-    token_env: Text | None = None
+    token_env: str | None = None
     protocol: Literal["https", "ssh"] = "https"
     include: tuple[Text, ...] = ("*",)
     exclude: tuple[Text, ...] = ()
@@ -234,6 +235,8 @@ def _explain(error: ErrorDetails) -> str:
             return f"unknown key {key}; the keys here are {', '.join(valid)}"
         case "missing":
             return f"{key} is required"
+        case "string_too_short":
+            return f"{key}: must not be empty"
         case "tuple_type":
             return f"{key}: should be a list, or tables headed [[{key}]]"
         case "model_type" | "dict_type":

@@ -12,6 +12,7 @@ from pipeline.sources.tree import (
     MAX_FILE_BYTES,
     Entry,
     Tree,
+    Unavailable,
     Unreadable,
     decode_name,
     too_large,
@@ -37,7 +38,7 @@ class FolderTree(Tree):
                     }
             except OSError as error:
                 name = decode_name(os.fsencode(os.path.relpath(folder.handle, self.path)))
-                raise Unreadable(f"folder {name} cannot be listed: {error.strerror}") from error
+                raise Unavailable(f"folder {name} cannot be listed: {error.strerror}") from error
         return self._scans[folder.handle]
 
     def _load(self, entry: Entry) -> bytes:
@@ -52,7 +53,7 @@ class FolderTree(Tree):
             with open(entry.handle, "rb") as file:
                 return file.read()
         except OSError as error:
-            raise Unreadable(error.strerror) from error
+            raise Unavailable(error.strerror) from error
 
 
 def _entry(item: os.DirEntry[str]) -> Entry:

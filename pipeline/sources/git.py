@@ -6,7 +6,7 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,10 @@ class GitError(Exception):
     """Git failed. The message holds no credentials."""
 
 
+class GitTimeout(GitError):
+    """Git was stopped because it took too long."""
+
+
 def start_git(
     git_dir: Path, *args: str, online: Mapping[str, str] | None = None, **popen: Any
 ) -> Any:
@@ -65,15 +69,15 @@ def run_git(
     *args: str,
     timeout: float = DEFAULT_TIMEOUT,
     online: Mapping[str, str] | None = None,
-    **popen: Any,
 ) -> bytes:
     """What the command printed. Pass `--no-textconv --no-ext-diff` to one that shows patches."""
-    handle = start_git(git_dir, *args, online=online, **popen)
+    handle = start_git(git_dir, *args, online=online)
     process: subprocess.Popen[bytes] = handle.proc
     try:
-        output, errors = process.communicate(timeout=timeout)
+        with contextlib.nullcontext() if online is None else _ending_with_us(process.pid):
+            output, errors = process.communicate(timeout=timeout)
     except subprocess.TimeoutExpired:
-        raise GitError(f"git {args[0]} timed out after {timeout:g} s") from None
+        raise GitTimeout(f"git {args[0]} timed out after {timeout:g} s") from None
     finally:
         if process.returncode is None:
             # The whole group, or ssh and git's transport helpers would live on.
@@ -83,6 +87,20 @@ def run_git(
     if process.returncode:
         raise GitError(f"git {args[0]} failed: {_complaint(errors) or process.returncode}")
     return output
+
+
+@contextlib.contextmanager
+def _ending_with_us(group: int) -> Iterator[None]:
+    """Ends a process group if we are killed, so that no fetch writes on into the next run."""
+    # The shell's `read` fails only if the pipe closes without the line written below.
+    command = ["sh", "-c", f"read -r _ || kill -s KILL -- -{group}"]
+    guard = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    try:
+        yield
+    finally:
+        guard.communicate(b"\n")
 
 
 def _complaint(errors: bytes) -> str:

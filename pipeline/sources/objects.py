@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.sources.git import start_git
-from pipeline.sources.tree import HIDDEN, MAX_FILE_BYTES, Entry, Unreadable, decode_name, too_large
+from pipeline.sources.tree import HIDDEN, MAX_FILE_BYTES, Entry, Unavailable, decode_name, too_large
 
 _OPEN_REPOSITORIES = 8
 _CACHED_FOLDERS = 20_000
@@ -80,13 +80,13 @@ class Objects:
 
     def blob(self, sha: str) -> bytes:
         if (found := self.get(sha, MAX_FILE_BYTES)) is None:
-            raise Unreadable("its content is missing from the clone")
+            raise Unavailable("its content is missing from the clone")
         return found.data
 
     def folder(self, sha: str) -> Mapping[str, Entry]:
         if (listing := self._folders.get(sha)) is None:
             if (found := self.get(sha)) is None:
-                raise Unreadable(f"a folder (tree {sha}) is missing from the clone")
+                raise Unavailable(f"a folder (tree {sha}) is missing from the clone")
             listing = self._folders[sha] = _parse_tree(found)
             if len(self._folders) > _CACHED_FOLDERS:
                 self._folders.popitem(last=False)

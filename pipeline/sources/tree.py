@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 MAX_LINK_HOPS = 40
 MAX_FILE_BYTES = 10 * 2**20
 MAX_PATHS = 1_000_000
-HIDDEN = frozenset({".git", ".terraform", ".terragrunt-cache"})
+HIDDEN = frozenset({".git", ".terraform", ".terragrunt-cache", ".tfaudit"})
 
 
 class Unreadable(Exception):
@@ -20,6 +20,10 @@ class Unreadable(Exception):
 
 class Missing(Unreadable):
     """There is no such file."""
+
+
+class Unavailable(Unreadable):
+    """The file exists, and a later attempt may be able to read it."""
 
 
 class Entry(NamedTuple):

@@ -33,9 +33,13 @@ class GitUrl:
         return f"{self.host}/{self.path}".lower()
 
     @property
+    def server(self) -> str:
+        return f"{self.scheme}://{self.host}{self.port and ':' + self.port}"
+
+    @property
     def web_url(self) -> str | None:
         if self.scheme in ("http", "https"):
-            return f"{self.scheme}://{self.host}{self.port and ':' + self.port}/{self.path}"
+            return f"{self.server}/{self.path}"
         return f"https://{self.host}/{self.path}" if "." in self.host else None
 
 

@@ -1,0 +1,63 @@
+"""What turns a tree into facts, and a digest that changes whenever its results could."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from importlib.metadata import version
+from pathlib import Path
+
+from pipeline.config import Config
+from pipeline.ingest.settings import Settings
+from pipeline.ingest.store import Frames
+from pipeline.sources.tree import Tree
+from pipeline.terraform.environments import StatedEnvironment
+from pipeline.terraform.loader import Remote
+
+Unit = tuple[str, ...]
+
+_PACKAGES = ("sources", "hcl", "terraform", "fix", "ingest")
+_LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex")
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """Both functions are pure, and can be pickled by name."""
+
+    units: Callable[[Tree, Settings], Sequence[Unit]]
+    extract: Callable[[Tree, Unit, Settings, Remote], Frames]
+    digest: str
+
+
+def terraform_extractor(config: Config) -> Extractor:
+    from pipeline.ingest.extract import extract
+    from pipeline.ingest.units import units
+
+    return Extractor(units, extract, _digest(config.provider_schemas))
+
+
+def _digest(provider_schemas: Sequence[Path]) -> str:
+    top = Path(__file__).parents[1]
+    # The provider catalogue is among these files.
+    ours = [
+        path
+        for package in _PACKAGES
+        for path in sorted((top / package).rglob("*"))
+        if path.is_file() and "__pycache__" not in path.relative_to(top).parts
+    ]
+    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
+    for path in (*ours, *provider_schemas):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def settings_for(config: Config, repo: str) -> Settings:
+    environments = tuple(
+        StatedEnvironment(e.root, e.name, e.var_files, e.workspace, e.variables)
+        for e in config.environments
+        if fnmatchcase(repo, e.repo)
+    )
+    return Settings(tuple(path.absolute() for path in config.provider_schemas), environments)

@@ -1,0 +1,128 @@
+"""What an extraction asked of the repositories, and whether the answers still hold.
+
+Extraction is a pure function of those answers, so while they hold its facts do too.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pipeline.ingest.remote import Estate
+from pipeline.sources.tree import Entry, Missing, Tree, Unavailable, Unreadable
+
+T = TypeVar("T")
+
+# The number of a tree (0 is the unit's own), a method of `Tree` or `remote`, and its arguments.
+Question = tuple[int, str, *tuple[str | None, ...]]
+Read = tuple[Question, str]
+
+
+@dataclass
+class Recorder:
+    """Hands out the `tree` and the `remote` for one extraction, and notes how they are used.
+
+    `settled` turns false when something could not be read that may be readable next time.
+    """
+
+    estate: Estate
+    repo: str
+    answers: dict[Question, str] = field(default_factory=dict)
+    settled: bool = True
+
+    def __post_init__(self) -> None:
+        own = self.estate.tree(self.repo, self.estate.snapshots[self.repo].version)
+        self.tree = _WatchedTree(own, self, 0)
+        self._trees = [self.tree]
+        self._numbers: dict[tuple[str, str], int] = {}
+
+    def remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
+        question = (0, "remote", source, version)
+        if (target := self.estate.locate(source, version)) is None:
+            self.answers[question] = ""
+            return None
+        number = self._numbers.setdefault((target.repo, target.version), len(self._trees))
+        if number == len(self._trees):
+            tree = self.estate.tree(target.repo, target.version)
+            self._trees.append(_WatchedTree(tree, self, number))
+        # Not the commit: a new one matters only if what was read from it differs.
+        self.answers[question] = _summary((number, target.repo, target.folder))
+        return self._trees[number], target.folder
+
+    def still_holds(self, reads: Sequence[Read]) -> bool:
+        """Asks the questions again, in order. Use a new recorder for it."""
+        for question, answer in reads:
+            number, method, *arguments = question
+            with contextlib.suppress(Unreadable):  # It is noted as the answer.
+                getattr(self if method == "remote" else self._trees[number], method)(*arguments)
+            if self.answers.get(question) != answer:
+                return False
+        return True
+
+
+class _WatchedTree(Tree):
+    def __init__(self, tree: Tree, recorder: Recorder, number: int) -> None:
+        super().__init__(tree.repo, ".")
+        self._tree, self._recorder, self._number = tree, recorder, number
+
+    def _ask(self, method: Callable[..., T], *arguments: str) -> T:
+        question: Question = (self._number, method.__name__, *arguments)
+        try:
+            answer = method(*arguments)
+        except Unreadable as error:
+            self._note(question, error)
+            raise
+        if question not in self._recorder.answers:
+            self._recorder.answers[question] = _summary(answer)
+        return answer
+
+    def _note(self, question: Question, error: Unreadable) -> None:
+        self._recorder.answers[question] = _summary((isinstance(error, Missing), str(error)))
+        self._recorder.settled &= not isinstance(error, Unavailable)
+
+    def paths(self) -> Sequence[str]:
+        return self._ask(self._tree.paths)
+
+    def link_target(self, path: str) -> str | None:
+        return self._ask(self._tree.link_target, path)
+
+    def resolve(self, path: str) -> str:
+        return self._ask(self._tree.resolve, path)
+
+    def names(self, folder: str) -> Sequence[str]:
+        return self._ask(self._tree.names, folder)
+
+    def below(self, folder: str) -> Sequence[str]:
+        return self._ask(self._tree.below, folder)
+
+    def is_folder(self, path: str) -> bool:
+        return self._ask(self._tree.is_folder, path)
+
+    def is_file(self, path: str) -> bool:
+        return self._ask(self._tree.is_file, path)
+
+    def digest(self, path: str) -> str:
+        return self._ask(self._tree.digest, path)
+
+    def read(self, path: str) -> bytes:
+        # The digest stands for the content, so checking it later need not load a blob.
+        self.digest(path)
+        try:
+            return self._tree.read(path)
+        except Unreadable as error:
+            self._note((self._number, "read", path), error)
+            raise
+
+    def _list(self, folder: Entry) -> Mapping[str, Entry]:
+        raise NotImplementedError("every public method is passed on")
+
+    def _load(self, entry: Entry) -> bytes:
+        raise NotImplementedError("every public method is passed on")
+
+
+def _summary(answer: Any) -> str:
+    """Short, and telling nothing of the content."""
+    return hashlib.blake2b(repr(answer).encode(), digest_size=10).hexdigest()

@@ -1,0 +1,118 @@
+"""Bringing one repository's stored facts up to date, with as little work as gives the same."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from pipeline.ingest.batches import Batch, Context, Extracted, UnitRecord, batches, gather
+from pipeline.ingest.extractor import Unit
+from pipeline.ingest.reads import Recorder
+from pipeline.ingest.settings import Settings
+from pipeline.ingest.store import Frames, Part, Store
+from pipeline.sources.codeowners import read_codeowners
+from pipeline.sources.snapshot import Snapshot
+from pipeline.sources.tree import Tree
+from pipeline.terraform.loader import CONFIGURATION_SUFFIXES, VARIABLE_SUFFIXES
+
+_OWNED_SUFFIXES = (*CONFIGURATION_SUFFIXES, *VARIABLE_SUFFIXES, ".hcl")
+
+
+def part_name(repo: str) -> str:
+    return f"code/{repo}"
+
+
+@dataclass
+class Refresh:
+    """Unless it is `current`: run the batches of `plan`, `add` their results, and `finish`."""
+
+    context: Context
+    store: Store
+    snapshot: Snapshot
+    settings: Settings
+    _units: list[Unit] = field(default_factory=list)
+    _reused: set[Unit] = field(default_factory=set)
+    _results: list[Extracted] = field(default_factory=list)
+    _missing: int = 0
+
+    def __post_init__(self) -> None:
+        made_by = (self.context.extractor.digest, self.settings.environments)
+        self._key = hashlib.sha256(repr(made_by).encode()).hexdigest()[:16]
+        self._stored = self.store.load(part_name(self.snapshot.repo), self._key)
+
+    @property
+    def tree(self) -> Tree:
+        return self.context.estate.tree(self.snapshot.repo, self.snapshot.version)
+
+    @property
+    def is_complete(self) -> bool:
+        return self._missing == 0
+
+    def current(self) -> Part | None:
+        """The stored facts, if neither the repository nor a module it uses has changed at all."""
+        if self._stored is None or (note := self._stored.note) is None:
+            return None
+        calls = [(source, version) for source, version, *_ in note["modules"]]
+        return self._stored if note == self._note(calls) else None
+
+    def plan(self) -> list[Batch]:
+        tree = self.tree
+        self._units = list(self.context.extractor.units(tree, self.settings))
+        wanted = set(self._units)
+        self._reused = {r.unit for r in self._records() if r.unit in wanted and self._holds(r)}
+        stale = [unit for unit in self._units if unit not in self._reused]
+        self._missing = len(stale)
+        return batches(tree, self.settings, stale)
+
+    def add(self, result: Extracted) -> None:
+        self._results.append(result)
+        self._missing -= len(result.records)
+
+    def finish(self) -> Part:
+        found: dict[Unit, tuple[UnitRecord, Frames]] = {}
+        if self._stored and self._reused:
+            self._results.insert(0, Extracted(self._records(), self._stored.frames()))
+        while self._results:  # A later result replaces the stored one.
+            found |= {piece[0].unit: piece for piece in self._results.pop(0).by_unit()}
+        records, frames = gather([found[unit] for unit in self._units])
+        frames["file_owners"] = _file_owners(self.tree, self.snapshot.forge)
+        calls = {
+            (str(arguments[0]), arguments[1])
+            for record in records
+            for (_, method, *arguments), _ in record.reads or ()
+            if method == "remote"
+        }
+        settled = all(record.reads is not None for record in records)
+        note = self._note(sorted(calls, key=str)) if settled else None
+        return self.store.save(part_name(self.snapshot.repo), self._key, frames, note, records)
+
+    def _note(self, calls: list[tuple[str, str | None]]) -> dict[str, Any]:
+        locate = self.context.estate.locate
+        modules = [[*call, *(locate(*call) or ())] for call in calls]
+        snapshot = self.snapshot
+        return {"state": [snapshot.version, snapshot.prefix, snapshot.forge], "modules": modules}
+
+    def _records(self) -> list[UnitRecord]:
+        """Read again each time: those of a whole organisation would not fit in memory."""
+        return [
+            UnitRecord(tuple(unit), rows, reads and [(tuple(q), answer) for q, answer in reads])
+            for unit, rows, reads in (self._stored.details() if self._stored else ())
+        ]
+
+    def _holds(self, record: UnitRecord) -> bool:
+        recorder = Recorder(self.context.estate, self.snapshot.repo)
+        return record.reads is not None and recorder.still_holds(record.reads)
+
+
+def _file_owners(tree: Tree, forge: str | None) -> pl.DataFrame:
+    owners = read_codeowners(tree, forge)
+    rows = [
+        (tree.repo, path, owner)
+        for path in tree.paths()
+        if path.endswith(_OWNED_SUFFIXES)
+        for owner in owners.of(path)
+    ]
+    return pl.DataFrame(rows, ["repo", "path", "owner"], orient="row")

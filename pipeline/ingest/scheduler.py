@@ -1,0 +1,209 @@
+"""One ingest: fetch the sources, extract what changed in them, and publish the facts."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
+
+import polars as pl
+
+from pipeline.config import Config
+from pipeline.hcl.parser import use_cache
+from pipeline.ingest.batches import Batch, Context, Extracted
+from pipeline.ingest.extractor import Extractor, settings_for, terraform_extractor
+from pipeline.ingest.pool import Failure, attempt, run_jobs, with_deep_stack
+from pipeline.ingest.refresh import Refresh, part_name
+from pipeline.ingest.remote import Estate
+from pipeline.ingest.store import Frames, Part, Store
+from pipeline.sources.gather import gather_sources
+from pipeline.sources.git import GitError
+from pipeline.sources.objects import objects_of
+from pipeline.sources.snapshot import Snapshot, fetch_source, take_snapshot
+from pipeline.sources.source import Source
+from pipeline.sources.tree import Unreadable
+
+T = TypeVar("T")
+
+# Up to here, starting a worker takes longer than the work.
+TINY_WORK_FILES = 100
+_FETCHES_AT_ONCE = 8
+
+
+class Progress(NamedTuple):
+    """`repo` is through `stage`, as are `done` of `total` repositories. It failed if `error`."""
+
+    stage: Literal["fetch", "extract"]
+    done: int
+    total: int
+    repo: str
+    error: str | None = None
+
+
+def ingest_all(
+    config: Config,
+    sources: Sequence[str],
+    data_dir: Path,
+    *,
+    jobs: int | None = None,
+    history_since: date | None = None,
+    as_of: date | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    extractor: Extractor | None = None,
+) -> None:
+    """Leaves the facts of exactly these sources in `data_dir`, for `store.last_ingest`.
+
+    With no `sources`, those of the configuration. `history_since` None means no history. Raises
+    `ConfigError` for a source that is wrongly written, and `OSError` if facts cannot be written.
+    The caller holds the run lock.
+    """
+    report = progress or (lambda _: None)
+    wanted = gather_sources(config, sources, data_dir)
+    snapshots = _snapshots(wanted, data_dir, config.timeouts.git, as_of, report)
+    extractor = extractor or terraform_extractor(config)
+    context = Context(Estate(snapshots, as_of), extractor, data_dir.absolute())
+    use_cache(context.data_dir / "cache")
+    store = Store(data_dir)
+    ingest = _Ingest(config, context, store, report, history_since)
+    ingest.run(jobs or _usable_cores())
+    parts = [part for repo in sorted(ingest.parts) for part in ingest.parts[repo]]
+    parts.append(store.save("repos", "", _repo_frames(snapshots, ingest.errors)))
+    # The facts of a repository that failed are kept, unlisted, to spare work when it is back.
+    store.publish(parts, [part_name(source.name) for source in wanted], extractor.digest, as_of)
+
+
+def _snapshots(
+    sources: Sequence[Source],
+    data_dir: Path,
+    timeout: float,
+    as_of: date | None,
+    report: Callable[[Progress], None],
+) -> list[Snapshot]:
+    objects_of.cache_clear()  # A clone may have been replaced since this process last read it.
+    snapshots = []
+    fetch = partial(fetch_source, data_dir=data_dir, timeout=timeout)
+    # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
+    with ThreadPool(_FETCHES_AT_ONCE) as threads:
+        for done, source in enumerate(threads.imap_unordered(fetch, sources), 1):
+            if snapshot := take_snapshot(source, data_dir, as_of):
+                snapshots.append(snapshot)
+            error = snapshot.error if snapshot else None
+            report(Progress("fetch", done, len(sources), source.name, error))
+    return sorted(snapshots, key=lambda snapshot: snapshot.repo)
+
+
+@dataclass
+class _Ingest:
+    """Takes each readable repository either to its `parts` or to one of `errors`."""
+
+    config: Config
+    context: Context
+    store: Store
+    report: Callable[[Progress], None]
+    history_since: date | None
+    parts: dict[str, list[Part]] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+    _open: dict[str, Refresh] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._readable = [s for s in self.context.estate.snapshots.values() if not s.error]
+
+    def run(self, jobs: int) -> None:
+        plans = with_deep_stack(lambda: [self._jobs_of(s) for s in self._readable])
+        # The longest jobs first, so that none is left for the end, but a repository at a time,
+        # so that only a few repositories' frames are in memory.
+        plans = sorted(filter(None, plans), key=lambda plan: -plan[0].weight)
+        queue = deque(job for plan in plans for job in plan)
+        workers = jobs if sum(job.weight for job in queue) > TINY_WORK_FILES else 0
+        for job, result in run_jobs(queue, self.context, workers, self.config.timeouts.evaluation):
+            if isinstance(result, Failure) and len(job.units) > 1:
+                queue.extendleft(job.singly())  # To find the one unit that is to blame.
+            elif job.repo in self._open:
+                self._receive(job, result)
+
+    def _jobs_of(self, snapshot: Snapshot) -> list[Batch]:
+        """Everything that the pool must do for one repository, the longest job first.
+
+        Any other job for a whole repository, such as mining its history, is queued from here.
+        """
+        repo = snapshot.repo
+        refresh = Refresh(self.context, self.store, snapshot, settings_for(self.config, repo))
+        if part := refresh.current():
+            self._close(repo, part)
+            return []
+        batches = _guarded(refresh.plan)
+        if isinstance(batches, Failure):
+            self._close(repo, batches)
+            return []
+        if batches:
+            self._open[repo] = refresh
+        else:
+            self._close(repo, _guarded(refresh.finish))
+        return sorted(batches, key=lambda batch: -batch.weight)
+
+    def _receive(self, batch: Batch, result: Extracted | Failure) -> None:
+        refresh = self._open[batch.repo]
+        if isinstance(result, Failure):
+            result = attempt(batch.given_up, refresh.tree, result)
+        if isinstance(result, Failure):
+            self._close(batch.repo, result)
+            return
+        refresh.add(result)
+        if refresh.is_complete:
+            self._close(batch.repo, _guarded(refresh.finish))
+
+    def _close(self, repo: str, outcome: Part | Failure) -> None:
+        self._open.pop(repo, None)
+        if isinstance(outcome, Failure):
+            self.errors[repo] = outcome.reason
+        else:
+            self.parts[repo] = [outcome]
+        done = len(self.parts) + len(self.errors)
+        self.report(Progress("extract", done, len(self._readable), repo, self.errors.get(repo)))
+
+
+def _guarded(step: Callable[[], T]) -> T | Failure:
+    """A repository's trouble is its own. Trouble with the data directory stops the run."""
+    try:
+        return step()
+    except (Unreadable, GitError) as error:
+        return Failure(str(error))
+    except OSError:
+        raise
+    except Exception as error:
+        return Failure.of(error)
+
+
+def _usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def _repo_frames(snapshots: Sequence[Snapshot], errors: dict[str, str]) -> Frames:
+    repos = []
+    for snapshot in snapshots:
+        error = snapshot.error or errors.get(snapshot.repo)
+        commit = None if error else snapshot.commit
+        repos.append(
+            {
+                "repo": snapshot.repo,
+                "commit_sha": commit and commit.sha,
+                "status": "failed" if error else "ok",
+                "error": error and error.encode(errors="backslashreplace").decode(),
+                "committed_at": commit and commit.committed_at.replace(tzinfo=None),
+                "web_url": snapshot.web_url,
+                "forge": snapshot.forge,
+                "path_prefix": None if snapshot.prefix == "." else snapshot.prefix,
+            }
+        )
+    former = [{"repo": s.repo, "former_name": name} for s in snapshots for name in s.former_names]
+    return {
+        "repos": pl.DataFrame(repos, infer_schema_length=None),
+        "repo_former_names": pl.DataFrame(former),
+    }

@@ -1,0 +1,68 @@
+"""An extractor for testing the scheduler: each folder is a unit, and each line is a command.
+
+`read PATH`, `list FOLDER`, `exists PATH` and `module SOURCE [VERSION]` look something up and
+record the answer. `raise`, `die`, `hang` and `recurse` misbehave. Every extraction is
+logged to the file that the variable EXTRACTION_LOG names.
+"""
+
+import os
+import signal
+import time
+
+import polars as pl
+
+from pipeline.ingest.extractor import Extractor
+from pipeline.sources.tree import Unreadable, folder_of, join
+
+
+def units(tree, settings):
+    return sorted({(folder_of(path),) for path in tree.paths() if path.endswith(".tf")})
+
+
+def extract(tree, unit, settings, remote):
+    with open(os.environ["EXTRACTION_LOG"], "a") as log:
+        print(os.getpid(), f"{tree.repo}:{unit[0]}", file=log)
+    files, answers = [], []
+    for path in (join(unit[0], name) for name in tree.names(unit[0]) if name.endswith(".tf")):
+        try:
+            lines, error = tree.read(path).decode().splitlines(), None
+        except Unreadable as unreadable:
+            lines, error = [], str(unreadable)
+        status = "failed" if error else "parsed"
+        files.append({"repo": tree.repo, "path": path, "status": status, "error": error})
+        for line in lines:
+            answer = _obey(tree, remote, settings, *line.split())
+            answers.append({"repo": tree.repo, "path": path, "answer": answer})
+    return {"files": pl.DataFrame(files), "answers": pl.DataFrame(answers)}
+
+
+def _obey(tree, remote, settings, word, argument=None, version=None):
+    match word:
+        case "read":
+            return tree.read(argument).decode() if tree.is_file(argument) else None
+        case "list":
+            return " ".join(tree.below(argument))
+        case "exists":
+            return str(tree.is_file(argument))
+        case "module":
+            found = remote(argument, version)
+            return found and found[0].read(join(found[1], "main.tf")).decode()
+        case "environments":
+            return " ".join(environment.name for environment in settings.environments)
+        case "raise":
+            raise ValueError("asked to")
+        case "die":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "hang":
+            time.sleep(600)
+        case "recurse":
+            return str(_depth(int(argument)))
+    return word
+
+
+def _depth(levels):
+    # Through a builtin, so that each level takes room on the C stack too.
+    return 1 + sum(map(_depth, [levels - 1])) if levels else 0
+
+
+WORDS = Extractor(units, extract, "words")
