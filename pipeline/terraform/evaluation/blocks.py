@@ -14,7 +14,7 @@ from pipeline.terraform.evaluation.bodies import conform, evaluate_member, expre
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expansion import SINGLE, Expansion, bindings, expand, failed
 from pipeline.terraform.evaluation.expressions import Scope
-from pipeline.terraform.evaluation.meter import admit
+from pipeline.terraform.evaluation.meter import POSITION, admit
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.providers.schema import Member, ResourceType
@@ -118,8 +118,9 @@ class Block(Lazy):
         return self.instance(name)
 
     def entries(self) -> Sequence[tuple[Value, Subject]] | None:
-        self.evaluation.meter.trace.add(Read(self, None))
-        return self._entries
+        found = self._entries
+        self.evaluation.meter.trace |= {Read(self, None), *({POSITION} & self.expansion_cell.trace)}
+        return found
 
     @cached_property
     def _entries(self) -> list[tuple[Value, Subject]] | None:

@@ -185,6 +185,11 @@ def is_absent(value: Value, member: Member | None) -> bool:
     return value is None or (isinstance(value, Sensitive) and value.value is None)
 
 
+def is_computed(member: Member) -> bool:
+    """A schema does not say so of a block, but a plan shows it."""
+    return member.computed or member.at_create == "unknown"
+
+
 def default_of(member: Member) -> Value:
     """What an argument that is left out, and that the provider does not compute, stands for."""
     if member.nesting in ("list", "set"):

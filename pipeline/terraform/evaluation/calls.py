@@ -19,7 +19,7 @@ from pipeline.terraform.evaluation.symbols import (
     unknowns_in,
 )
 from pipeline.terraform.functions import call
-from pipeline.terraform.unknowns import derived, is_sensitive, mark, unmark
+from pipeline.terraform.unknowns import derived, mark, unmark
 from pipeline.terraform.values import EvalError, Map, Seq, Unknown, Value
 
 if TYPE_CHECKING:
@@ -65,12 +65,7 @@ def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
         return context.functions[name](arguments)
     if name in ("index", "range"):
         scope.meter.trace.add(POSITION)
-    try:
-        result = call(name, arguments, context)
-    except EvalError:
-        if any(map(is_sensitive, arguments)):
-            raise EvalError(f"{name} fails on a sensitive value") from None
-        raise
+    result = call(name, arguments, context)
     bare, marked = split_mark(result)
     if not isinstance(bare, Unknown):
         return result

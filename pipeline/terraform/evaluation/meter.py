@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from pipeline.terraform.convert import MAX_VALUES
+from pipeline.terraform.functions.limits import MAX_CHARACTERS
 from pipeline.terraform.unknowns import summarise
 from pipeline.terraform.values import Map, Sensitive, Seq, Value
 
 MAX_STEPS = 1_000_000
 MAX_STEPS_PER_BLOCK = 5_000_000
-MAX_STRING = 16_000_000
 MAX_INSTANCES_PER_BLOCK = 50_000
 MAX_INSTANCES = 200_000
 
@@ -46,6 +46,6 @@ def admit(value: Value) -> Value:
     """Refuses a value that is cheap to build by sharing its parts but too large to walk."""
     if type(value) in (Seq, Map, Sensitive):
         summary = summarise(value)
-        if summary.size > MAX_VALUES or summary.characters > 4 * MAX_STRING:
+        if summary.size > MAX_VALUES or summary.characters > 16 * MAX_CHARACTERS:
             raise LimitReached("a value is too large")
     return value

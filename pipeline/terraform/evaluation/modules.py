@@ -1,4 +1,4 @@
-"""One instance of a module: its variables, locals, outputs and blocks, and what names mean in it."""
+"""One instance of a module: its named values and blocks, and what names mean in it."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ from pipeline.terraform.evaluation.expressions import Context, Scope
 from pipeline.terraform.evaluation.meter import admit
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.evaluation.variables import flag, root_value, settle
+from pipeline.terraform.functions import call
 from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.unknowns import mark
-from pipeline.terraform.values import STRING, Cause, EvalError, Reason, Unknown, Value
+from pipeline.terraform.values import Cause, EvalError, Reason, Unknown, Value
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.root import Evaluation
@@ -202,7 +203,7 @@ class ModuleInstance:
             case "terraform.workspace" | "tofu.workspace":
                 return self.evaluation.environment.workspace
             case "path.cwd":
-                return Unknown(name, frozenset([Reason(Cause.OUTSIDE, name)]), STRING, True)
+                return call("abspath", ["."], self.scope.context)
             case "terraform.applying" | "tofu.applying":
                 return False
         raise EvalError(f"{name} is not defined")

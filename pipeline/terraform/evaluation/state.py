@@ -7,7 +7,14 @@ from dataclasses import replace
 
 from pipeline.terraform.evaluation.addresses import Address, spell
 from pipeline.terraform.evaluation.blocks import Block, Instance
-from pipeline.terraform.evaluation.bodies import Path, complete, default_of, is_absent, type_for
+from pipeline.terraform.evaluation.bodies import (
+    Path,
+    complete,
+    default_of,
+    is_absent,
+    is_computed,
+    type_for,
+)
 from pipeline.terraform.evaluation.dependencies import waits_for
 from pipeline.terraform.evaluation.references import outline
 from pipeline.terraform.evaluation.symbols import (
@@ -18,7 +25,8 @@ from pipeline.terraform.evaluation.symbols import (
     unknowns_in,
 )
 from pipeline.terraform.providers.schema import Member
-from pipeline.terraform.unknowns import mark, reasons_in, unmark
+from pipeline.terraform.types import type_of
+from pipeline.terraform.unknowns import mark, peel, unmark
 from pipeline.terraform.values import STRING, Cause, Map, Reason, Unknown, Value
 
 IDENTIFIERS = ("id", "arn", "self_link")
@@ -57,12 +65,12 @@ class EmptyState:
 
     def computed(self, instance: Instance, path: Path, member: Member | None) -> Value:
         """An attribute that the provider fills in, here as it does on creation."""
-        if member and member.at_create == "known":
-            return default_of(member)
-        if member and member.copies and len(path) == 1:
-            return instance.attribute(member.copies)
-        if member and member.at_create in ("early", "partial"):
-            return self.from_arguments(instance, path, member, "filled in by the provider")
+        if member and is_early(member):
+            return self.early(instance, path, member)
+        if is_stored_input(instance, path):
+            given = peel(instance.argument("input"))
+            typed = replace(pending(instance, path, member), type=type_of(given))
+            return None if given is None else typed
         if path[-1] in IDENTIFIERS or (member and member.at_create == "unknown"):
             return pending(instance, path, member)
         why = f"{label(instance, path)}, which the provider may know at plan time"
@@ -70,7 +78,15 @@ class EmptyState:
             pending(instance, path, member), reasons=frozenset([Reason(Cause.OUTSIDE, why)])
         )
 
-    def from_arguments(
+    def early(self, instance: Instance, path: Path, member: Member) -> Value:
+        """An attribute that the provider fills in while planning."""
+        if member.at_create == "known":
+            return default_of(member)
+        if member.copies and len(path) == 1:
+            return instance.attribute(member.copies)
+        return self._from_arguments(instance, path, member, "filled in by the provider")
+
+    def _from_arguments(
         self, instance: Instance, path: Path, member: Member | None, why: str
     ) -> Unknown:
         """A value we lack that is the same as long as the instance's arguments are."""
@@ -81,31 +97,40 @@ class EmptyState:
         return replace(result, type=type_for(member)) if member else result
 
     def _unset(self, instance: Instance, path: Path, member: Member | None) -> Value:
-        if member and not member.computed:
+        if member and not is_computed(member):
             return default_of(member)
         is_managed = instance.declaration.kind == "resource"
         value = (self.computed if is_managed else self._read)(instance, path, member)
         return mark(value) if member and member.sensitive else value
 
     def _read(self, instance: Instance, path: Path, member: Member | None) -> Value:
-        result = self.from_arguments(instance, path, member, "from a data source")
+        result = self._from_arguments(instance, path, member, "from a data source")
         arguments = _set_arguments(instance)
         if path[0] in _RENDERED_FROM_ARGUMENTS.get(instance.declaration.type, ()):
             symbol = recipe(ENCODING, (f"{instance.declaration.type}.{path[0]}", arguments))
             result = replace(result, symbol=symbol, type=STRING, not_null=True)
         delays = [reason for block in waits_for(instance) for reason in self.pending_in(block)]
         certain = {reason for reason in delays if reason.cause is Cause.AFTER_APPLY}
-        if not delays and not any(r.cause is Cause.AFTER_APPLY for r in reasons_in(arguments)):
-            return result
         certain.update(*[leaf.reasons for leaf in unknowns_in(arguments) if is_pending(leaf)])
+        if not delays and not certain:
+            return result
         return stand_in("deferred", (result,), certain or [*delays, *result.reasons], result.type)
 
     def _unfollowed_output(self, instance: Instance, name: str) -> Value:
         meta = instance.declaration.meta.arguments
         source = [outline(meta[key].expr) for key in ("source", "version") if key in meta]
         reason = Reason(Cause.OUTSIDE, f"{instance.spelling}.{name}: {instance.block.target}")
-        operands = (spell(self.origin(instance)), name, *source, instance.arguments())
-        return stand_in("output", operands, [reason])
+        where = spell(self.origin(instance))
+        return stand_in("output", (where, name, *source, instance.arguments()), [reason])
+
+
+def is_early(member: Member) -> bool:
+    return member.at_create in ("known", "early", "partial")
+
+
+def is_stored_input(instance: Instance, path: Path) -> bool:
+    """`terraform_data.output` is its `input`, once that has been applied."""
+    return instance.declaration.type == "terraform_data" and path == ("output",)
 
 
 def pending(instance: Instance, path: Path, member: Member | None) -> Unknown:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pipeline.terraform.evaluation.meter import MAX_STRING, LimitReached
+from pipeline.terraform.evaluation.meter import LimitReached
+from pipeline.terraform.functions.limits import MAX_CHARACTERS
+from pipeline.terraform.functions.registry import normal
 from pipeline.terraform.unknowns import is_known, members, peel, symbol_of
 from pipeline.terraform.values import ANY, STRING, Cause, Map, Reason, Seq, Type, Unknown, Value
 
@@ -78,10 +80,10 @@ def concatenate(pieces: Iterable[str | Unknown]) -> str | Unknown:
                 text.clear()
             else:
                 text.append(part)
-                if (size := size + len(part)) > MAX_STRING:
-                    raise LimitReached(f"a string is longer than {MAX_STRING:,} characters")
+                if (size := size + len(part)) > MAX_CHARACTERS:
+                    raise LimitReached(f"a string is longer than {MAX_CHARACTERS:,} characters")
     if not parts:
-        return "".join(text)
+        return normal("".join(text))
     return _joined([part for part in (*parts, "".join(text)) if part != ""])
 
 

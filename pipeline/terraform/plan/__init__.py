@@ -1,0 +1,1 @@
+"""Predicts Terraform's plan from two configurations. Start at `prediction.Prediction`."""

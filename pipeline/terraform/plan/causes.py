@@ -1,0 +1,186 @@
+"""Tells the changes that an edit asks for from those that only positions and addresses cause.
+
+Collateral needs evidence: an element that went from one instance to another, an object that is
+destroyed and created again, or a value that comes from such an instance. The rest is intended.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Set
+
+from pipeline.terraform.evaluation.blocks import Block, Instance, Read
+from pipeline.terraform.evaluation.cells import Cell
+from pipeline.terraform.evaluation.modules import Passed
+from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
+from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explanation, Why
+from pipeline.terraform.plan.fates import Fate, Fates
+from pipeline.terraform.plan.lookup import locate
+from pipeline.terraform.plan.losses import Pairs
+from pipeline.terraform.plan.shifts import Shifts, selected, selections
+from pipeline.terraform.unknowns import reasons_in, unmark
+from pipeline.terraform.values import Cause, Map, Reason, Seq, Value
+
+_RECURRING = Explanation(Why.RECURRING)
+
+
+class Causes:
+    def __init__(self, fates: Fates, sources: Mapping[Reason, Instance], lost: Pairs) -> None:
+        self._fates = fates
+        self._sources = sources
+        self._lost = lost
+        self._shifts = Shifts()
+        self._cells: dict[Instance, Cell[Explanation]] = {}
+        self._resized: dict[Block, bool] = {}
+
+    def of(self, instance: Instance) -> Explanation:
+        """For an instance of either configuration; one of the old is being destroyed."""
+        if instance not in self._cells:
+            self._cells[instance] = Cell(
+                instance.declaration, lambda: self._explain(instance), lambda _: INTENDED
+            )
+        return self._fates.after.cells.peek(self._cells[instance])
+
+    def _explain(self, instance: Instance) -> Explanation:
+        if instance in self._lost:
+            other, why = self._lost[instance]
+            return Explanation(why, other.address)
+        if instance.evaluation is self._fates.before:
+            return self._within_shifted_module(instance) or INTENDED
+        fate = self._fates.of(instance)
+        if fate.prior is None:
+            return (fate.least and self._within_shifted_module(instance)) or INTENDED
+        for difference in fate.differences:
+            if shifted := self._shifted(fate.prior, instance, difference):
+                return shifted
+        return self._followed(instance, fate)
+
+    def _shifted(
+        self, prior: Instance, instance: Instance, difference: Difference
+    ) -> Explanation | None:
+        name = difference.name
+        if name not in instance.block.argument_names:
+            return None
+        if shift := self._shifts.of(prior, instance, name):
+            return Explanation(Why.SHIFTED, shift=shift)
+        if prior.key != instance.key and self._shifts.misplaced(prior, instance, name):
+            return Explanation(Why.LOST_ADDRESS, prior.address)
+        trace = {*instance.argument_cell(name).trace, *instance.block.expansion_cell.trace}
+        return self._shifted_call(prior.lineage()[:-1], instance.lineage()[:-1], trace)
+
+    def _shifted_call(
+        self, priors: Iterable[Instance], calls: Iterable[Instance], trace: Set[Hashable]
+    ) -> Explanation | None:
+        """Whether the trace leads back to a shifted argument of one of the module calls."""
+        passed = sorted((item for item in trace if isinstance(item, Passed)), key=lambda p: p.name)
+        for prior, call in zip(priors, calls, strict=False):
+            for block, name in passed:
+                if block in (call.block, prior.block) and (
+                    shift := self._shifts.of(prior, call, name)
+                ):
+                    return Explanation(Why.SHIFTED, shift=shift)
+        return None
+
+    def _within_shifted_module(self, instance: Instance) -> Explanation | None:
+        """An instance that comes or goes because the module around it now has another element."""
+        is_old = instance.evaluation is self._fates.before
+        other_side = self._fates.after if is_old else self._fates.before
+        calls: list[Instance] = []
+        twins: list[Instance] = []
+        for each in instance.lineage():
+            twin = locate(other_side, each.address)
+            if not isinstance(twin, Instance):
+                sides = (calls, twins) if is_old else (twins, calls)
+                return self._shifted_call(*sides, each.block.expansion_cell.trace)
+            calls.append(each)
+            twins.append(twin)
+        return None
+
+    def _followed(self, instance: Instance, fate: Fate) -> Explanation:
+        found = [(self._upstream(instance, each), each.effect) for each in fate.differences]
+        if fate.triggers:
+            found.append((self._after(fate.triggers), Action.REPLACE))
+        if any(cause is INTENDED and effect is Action.REPLACE for cause, effect in found):
+            return INTENDED
+        causes = [cause for cause, _ in found]
+        if causes and all(cause is _RECURRING for cause in causes):
+            return _RECURRING
+        return next((cause for cause in causes if cause.why.is_collateral), INTENDED)
+
+    def _after(self, upstream: Iterable[Instance]) -> Explanation:
+        causes = {each: self.of(each).why for each in sorted(upstream, key=lambda i: i.spelling)}
+        if not causes or Why.INTENDED in causes.values():
+            return INTENDED
+        first = next((each for each, why in causes.items() if why.is_collateral), None)
+        return Explanation(Why.DOWNSTREAM, first.address) if first else _RECURRING
+
+    def _upstream(self, instance: Instance, difference: Difference) -> Explanation:
+        name = difference.name
+        if name not in instance.block.argument_names or _is_reshaped(difference):
+            return INTENDED
+        reads = [item for item in instance.argument_cell(name).trace if isinstance(item, Read)]
+        picks = [selected(instance, expr) for expr in selections(instance, name)]
+        if not picks and any(read.name is None and self._is_resized(read.block) for read in reads):
+            return INTENDED
+        reasons = reasons_in(difference.after)
+        if upstream := {self._sources[reason] for reason in reasons if reason in self._sources}:
+            return self._after(upstream)
+        if _is_impure(difference.before) and _is_impure(difference.after):
+            return _RECURRING
+        if followed := [pick for pick in picks if isinstance(pick, Instance)]:
+            return self._after(self._changed_within(followed, reads))
+        return self._after(self._quoted(difference, reads))
+
+    def _changed_within(self, picks: list[Instance], reads: list[Read]) -> list[Instance]:
+        """Of the instances picked by position, those in which what was read changes."""
+        return [
+            pick
+            for pick in picks
+            if pick.declaration.kind == "resource"
+            and any(Read(pick.block, d.name) in reads for d in self._fates.of(pick).differences)
+        ]
+
+    def _is_resized(self, block: Block) -> bool:
+        """Whether the edit adds or removes instances, so that a list of them changes anyway."""
+        if block not in self._resized:
+            first = next(iter(block.instances()), None)
+            twin = locate(self._fates.before, first.address) if first else None
+            sizes = {
+                len(each.block.expansion.elements)
+                for each in (first, twin)
+                if isinstance(each, Instance)
+            }
+            self._resized[block] = len(sizes) > 1
+        return self._resized[block]
+
+    def _quoted(self, difference: Difference, reads: list[Read]) -> list[Instance]:
+        """Instances with a changed attribute that was read, and that both values contain."""
+        old, new = unmark(difference.before), unmark(difference.after)
+        if not (isinstance(old, str) and isinstance(new, str)):
+            return []
+        found = []
+        for read in reads:
+            if read.name and read.block.declaration.kind == "resource":
+                self._fates.after.meter.spend(len(read.block.expansion.elements))
+                for each in read.block.instances():
+                    changed = [
+                        d for d in self._fates.of(each).differences if d.path == (read.name,)
+                    ]
+                    if any(_is_within(d.before, old) and _is_within(d.after, new) for d in changed):
+                        found.append(each)
+        return found
+
+
+def _is_within(part: Value, text: str) -> bool:
+    return isinstance(part, str) and part in text
+
+
+def _is_impure(value: Value) -> bool:
+    leaves = filter(is_pending, unknowns_in(value))
+    return any(reason.cause is Cause.IMPURE for leaf in leaves for reason in leaf.reasons)
+
+
+def _is_reshaped(difference: Difference) -> bool:
+    old, new = unmark(difference.before), unmark(difference.after)
+    if isinstance(old, Seq | Map) and isinstance(new, Seq | Map):
+        return len(old.items) != len(new.items)
+    return old is None

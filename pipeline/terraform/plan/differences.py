@@ -1,0 +1,212 @@
+"""Compares one argument before and after, and says what changing it does to the instance."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from pipeline.terraform.evaluation.bodies import default_of, is_absent, is_computed
+from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
+from pipeline.terraform.plan.changes import Action, Difference
+from pipeline.terraform.plan.comparison import doubt_about, loosened, same
+from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.unknowns import is_known, is_sensitive, mark, members, peel, unmark
+from pipeline.terraform.values import Map, Sensitive, Seq, Unknown, Value
+
+Steps = tuple[str | int, ...]
+
+_EFFECTS = {"update": Action.UPDATE, "replace": Action.REPLACE}
+
+
+def differences(name: str, before: Value, after: Value, member: Member | None) -> list[Difference]:
+    found = list(_differences((name,), before, after, member, Action.UNKNOWN))
+    is_marked_anew = is_sensitive(before) != is_sensitive(after) and is_known(after)
+    if not found and is_marked_anew and same(before, after):
+        return [Difference((name,), mark(before), mark(after), Action.UPDATE)]
+    return found
+
+
+def _differences(
+    path: Steps, before: Value, after: Value, member: Member | None, inherited: Action
+) -> Iterator[Difference]:
+    if same(before, after):
+        return
+    if member is None:
+        yield from _without_schema(path, before, after)
+        return
+    was_absent, now_absent = is_absent(before, member), is_absent(after, member)
+    if now_absent and (was_absent or is_computed(member)):
+        return
+    old = default_of(member) if was_absent else _with_defaults(unmark(before), member)
+    new = default_of(member) if now_absent else _with_defaults(unmark(after), member)
+    verdict = same(old, new)
+    if verdict:
+        return
+    if member.members and (pairs := _aligned(path, before, after, member)):
+        effect = _EFFECTS.get(member.on_change, inherited)
+        for where, old_object, new_object in pairs:
+            yield from _inside(where, old_object, new_object, member, effect)
+        return
+    doubt = doubt_about(old, new) if verdict is None else _may_be_equivalent(old, new, member)
+    if was_absent and is_computed(member) and not any(map(is_pending, unknowns_in(new))):
+        doubt = "the provider chose the value until now, and may have chosen this one"
+    yield Difference(path, before, after, _effect(old, new, member, inherited), doubt)
+
+
+def _without_schema(path: Steps, before: Value, after: Value) -> Iterator[Difference]:
+    old, new = loosened(before), loosened(after)
+    verdict = same(old, new)
+    if not verdict:
+        doubt = doubt_about(old, new) if verdict is None else None
+        if old is None or new is None:
+            doubt = "the value may be the default"
+        yield Difference(path, before, after, Action.UNKNOWN, doubt)
+
+
+def _aligned(
+    path: Steps, before: Value, after: Value, member: Member
+) -> list[tuple[Steps, Value, Value]]:
+    """The nested objects side by side, where each has a counterpart."""
+    old, new = peel(before), peel(after)
+    pairs: list[tuple[Steps, Value, Value]] = []
+    if (member.nesting or member.kind) in ("single", "object"):
+        pairs = [(path, old, new)]
+    elif isinstance(old, Seq) and isinstance(new, Seq) and len(old.items) == len(new.items):
+        is_ordered = old.kind == new.kind == "list"
+        pairs = [
+            ((*path, at), item, new.items[at]) for at, item in enumerate(old.items) if is_ordered
+        ]
+    if isinstance(before, Sensitive) or isinstance(after, Sensitive):
+        pairs = [(where, mark(one), mark(other)) for where, one, other in pairs]
+    return pairs if all(isinstance(peel(side), Map) for p in pairs for side in p[1:]) else []
+
+
+def _inside(
+    path: Steps, before: Value, after: Value, member: Member, effect: Action
+) -> Iterator[Difference]:
+    old, new = peel(before), peel(after)
+    assert isinstance(old, Map) and isinstance(new, Map)
+    is_marked = isinstance(before, Sensitive) or isinstance(after, Sensitive)
+    for name in dict.fromkeys([*old.items, *new.items]):
+        sides = old.items.get(name), new.items.get(name)
+        for found in _differences((*path, name), *sides, member.members.get(name), effect):
+            hidden = found._replace(before=mark(found.before), after=mark(found.after))
+            yield hidden if is_marked else found
+
+
+def _with_defaults(value: Value, member: Member) -> Value:
+    """Nested objects without the members that only restate a default."""
+    if not member.members or not isinstance(value, Seq | Map):
+        return value
+    if isinstance(value, Seq):
+        return Seq(tuple([_object_with_defaults(item, member) for item in value.items]), value.kind)
+    if (member.nesting or member.kind) == "map":
+        return Map({key: _object_with_defaults(item, member) for key, item in value.items.items()})
+    return _object_with_defaults(value, member)
+
+
+def _object_with_defaults(value: Value, member: Member) -> Value:
+    if not isinstance(value, Map):
+        return value
+    items = {}
+    for name, item in value.items.items():
+        inner = member.members.get(name)
+        if inner is None:
+            items[name] = item
+        elif not is_absent(item, inner) and not same(default_of(inner), item):
+            items[name] = _with_defaults(item, inner)
+    return Map(items)
+
+
+def _may_be_equivalent(old: Value, new: Value, member: Member) -> str | None:
+    """Providers suppress some differences, and their schemas do not say which."""
+    if member.kind == "any" or any(map(is_pending, unknowns_in(new))):
+        return None
+    if same(_without_blanks(old), _without_blanks(new)) is not False:
+        return "the provider may not tell an empty value from none"
+    if isinstance(old, str) and isinstance(new, str) and _is_same_document(old, new):
+        return "the provider may treat the two documents as equivalent"
+    unset = _computed_and_sometimes_unset(old, new, member)
+    if unset and same(_without(old, unset), _without(new, unset)) is not False:
+        return f"the provider chooses {min(unset)} where it is left out"
+    return None
+
+
+def _without_blanks(value: Value) -> Value:
+    if isinstance(value, Seq):
+        return Seq(tuple(map(_without_blanks, value.items)), value.kind) if value.items else None
+    if isinstance(value, Map):
+        if value.kind == "map":
+            return value if value.items else None
+        items = {key: _without_blanks(item) for key, item in value.items.items()}
+        return Map({key: item for key, item in items.items() if item is not None})
+    return value or None
+
+
+def _computed_and_sometimes_unset(old: Value, new: Value, member: Member) -> set[str]:
+    if not (isinstance(old, Seq) and isinstance(new, Seq)):
+        return set()
+    objects = [item for item in (*old.items, *new.items) if isinstance(item, Map)]
+    names = {name for name, inner in member.members.items() if is_computed(inner)}
+    return {name for name in names if any(name not in item.items for item in objects)}
+
+
+def _without(objects: Value, names: set[str]) -> Value:
+    assert isinstance(objects, Seq)
+    items = [
+        Map({k: v for k, v in item.items.items() if k not in names})
+        if isinstance(item, Map)
+        else item
+        for item in objects.items
+    ]
+    return Seq(tuple(items), objects.kind)
+
+
+def _is_same_document(old: str, new: str) -> bool:
+    try:
+        return old.lstrip()[:1] in ("{", "[") and _sorted(json.loads(old)) == _sorted(
+            json.loads(new)
+        )
+    except (ValueError, RecursionError):
+        return False
+
+
+def _sorted(data: Any) -> str:
+    if isinstance(data, dict):
+        return repr(sorted((key, _sorted(item)) for key, item in data.items()))
+    if isinstance(data, list):
+        return _sorted(data[0]) if len(data) == 1 else repr(sorted(map(_sorted, data)))
+    return repr(data)
+
+
+def _effect(old: Value, new: Value, member: Member, inherited: Action) -> Action:
+    if member.on_change != "conditional":
+        return _EFFECTS.get(member.on_change, inherited)
+    edits = _edits(old, new, member)
+    if not member.replace_when or not edits:
+        return Action.UNKNOWN
+    if edits <= set(member.replace_when):
+        return Action.UNKNOWN if "inside" in edits else Action.REPLACE
+    return Action.UNKNOWN if edits & set(member.replace_when) else Action.UPDATE
+
+
+def _edits(old: Value, new: Value, member: Member) -> set[str]:
+    """The kinds of edit that this one may be, in the words of `Member.replace_when`."""
+    if isinstance(old, Unknown) or isinstance(new, Unknown):
+        return set()
+    if is_absent(old, member) or is_absent(new, member):
+        return {"set" if is_absent(old, member) else "unset"}
+    if type(old) in (int, Decimal) and type(new) in (int, Decimal):
+        direction = "increase" if new > old else "decrease"  # type: ignore[operator]
+        return {"change" if "change" in member.replace_when else direction}
+    if not (isinstance(old, Seq | Map) and isinstance(new, Seq | Map)):
+        return {"change"}
+    was, now = list(members(old)), list(members(new))
+    inside = {"inside"} if member.members else set()
+    if len(was) == len(now):
+        return inside or {"change"}
+    shorter, longer = sorted((was, now), key=len)
+    edits = {"grow" if len(now) > len(was) else "shrink"}
+    return edits if longer[: len(shorter)] == shorter else edits | (inside or {"change"})

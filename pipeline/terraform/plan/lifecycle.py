@@ -1,0 +1,91 @@
+"""`ignore_changes`, and the references in `replace_triggered_by`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from pipeline.hcl.syntax import Expr, GetAttr, Index, Literal, Name, TupleOf, ungroup
+from pipeline.terraform.evaluation.access import split_mark
+from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.model import Declaration
+from pipeline.terraform.unknowns import mark, reasons_in
+from pipeline.terraform.values import EvalError, Map, Seq, Unknown, Value
+
+EVERYTHING = "*"
+
+
+def listed(declaration: Declaration, name: str) -> Sequence[Expr]:
+    argument = declaration.lifecycle(name)
+    expr = ungroup(argument.expr) if argument else None
+    return expr.items if isinstance(expr, TupleOf) else () if expr is None else (expr,)
+
+
+def steps_of(expr: Expr, evaluate_key: Callable[[Expr], Value]) -> list[Value]:
+    """The names and keys of a reference. A quoted one is the syntax of old versions."""
+    expr = ungroup(expr)
+    if isinstance(expr, GetAttr):
+        return [*steps_of(expr.target, evaluate_key), expr.name]
+    if isinstance(expr, Index):
+        return [*steps_of(expr.target, evaluate_key), evaluate_key(expr.key)]
+    if isinstance(expr, Name):
+        return [expr.name]
+    if isinstance(expr, Literal) and isinstance(expr.value, str):
+        return [int(word) if word.isdecimal() else word for word in expr.value.split(".")]
+    raise EvalError("this is not a reference")
+
+
+def ignored_paths(declaration: Declaration) -> dict[Value, list[list[Value]]]:
+    """What is ignored within each argument. The key EVERYTHING stands for `all`."""
+    paths: dict[Value, list[list[Value]]] = {}
+    for expr in listed(declaration, "ignore_changes"):
+        try:
+            name, *rest = steps_of(expr, evaluate_constant)
+        except EvalError:
+            continue
+        paths.setdefault(EVERYTHING if name == "all" else name, []).append(rest)
+    return paths
+
+
+def keeping(before: Value, after: Value, path: Sequence[Value]) -> Value:
+    """`after`, with what `before` holds at the path."""
+    if not path:
+        return before
+    (old, old_marked), (new, new_marked) = split_mark(before), split_mark(after)
+    if isinstance(old, Unknown) or isinstance(new, Unknown):
+        return _keeping_unknown(old, new, after)
+    key, rest = path[0], path[1:]
+    result: Value = new
+    if isinstance(key, int) and isinstance(old, Seq) and isinstance(new, Seq):
+        if key < min(len(old.items), len(new.items)):
+            items = list(new.items)
+            items[key] = keeping(old.items[key], items[key], rest)
+            result = Seq(tuple(items), new.kind, new.element)
+    elif isinstance(key, str) and (isinstance(old, Map) or isinstance(new, Map)):
+        result = _keeping_key(old, new, key, rest)
+    return mark(result) if old_marked or new_marked else result
+
+
+def _keeping_unknown(old: Value, new: Value, after: Value) -> Value:
+    """A part of a value we lack is ignored, so a difference between the two proves nothing."""
+    if old == new or (isinstance(new, Unknown) and not isinstance(old, Unknown)):
+        return after
+    result = stand_in("ignoring", (old, new), reasons_in(Seq((old, new))))
+    return mark(result) if after is not new else result
+
+
+def _keeping_key(old: Value, new: Value, key: str, rest: Sequence[Value]) -> Value:
+    was = old.items if isinstance(old, Map) else {}
+    items = dict(new.items) if isinstance(new, Map) else {}
+    if rest:
+        if key in was and key in items:
+            items[key] = keeping(was[key], items[key], rest)
+    elif key in was:
+        items[key] = was[key]
+    else:
+        items.pop(key, None)
+    if not items and (old is None or new is None):
+        return None
+    shape = new if isinstance(new, Map) else old
+    assert isinstance(shape, Map)
+    return Map(items, shape.kind, shape.element)

@@ -1,0 +1,90 @@
+"""Finds instances by address, and walks the ones that a plan is about."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from pipeline.terraform.evaluation.addresses import EVERY, Address
+from pipeline.terraform.evaluation.blocks import MAX_MODULE_DEPTH, Block, Instance
+from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.model import Module
+from pipeline.terraform.plan.comparison import describe_reasons
+
+
+class Doubt(NamedTuple):
+    """Why we cannot tell whether there is such an instance."""
+
+    reason: str
+
+
+def unknown_keys(block: Block) -> str:
+    construct = "count" if block.declaration.count else "for_each"
+    reasons = describe_reasons(block.expansion.reasons)
+    return f"the {construct} of {block.declaration.address} is not known ({reasons})"
+
+
+def locate(evaluation: Evaluation, address: Address) -> Instance | Doubt | None:
+    module: ModuleInstance | None = evaluation.root
+    instance = None
+    for step in address:
+        if module is None:
+            assert instance is not None
+            return Doubt(f"{instance.spelling}: {instance.block.target}")
+        if (block := module.block(step.name)) is None:
+            return None
+        if step.key not in block.expansion.elements:
+            if block.expansion.unknown and _could_be_key(step.key, block):
+                return Doubt(unknown_keys(block))
+            return None
+        instance = block.instance(step.key)
+        module = instance.child
+    return instance
+
+
+def _could_be_key(key: object, block: Block) -> bool:
+    is_index = isinstance(key, int)
+    return bool(block.expansion.refusal) or (
+        key is not None and is_index == bool(block.declaration.count)
+    )
+
+
+def first_unknown(instance: Instance) -> Block | None:
+    """The outermost block on the way to the instance whose keys are not known."""
+    return next((each.block for each in instance.lineage() if each.key is EVERY), None)
+
+
+def modules_along(evaluation: Evaluation, names: Sequence[str]) -> list[Module]:
+    """The modules on the way to a block, root first, as far as the configuration has them."""
+    modules = [evaluation.root.module]
+    for name in names[:MAX_MODULE_DEPTH]:
+        call = (
+            modules[-1].calls.get(name.removeprefix("module."))
+            if name.startswith("module.")
+            else None
+        )
+        child = evaluation.loader.child(modules[-1], call) if call else None
+        if not isinstance(child, Module):
+            break
+        modules.append(child)
+    return modules
+
+
+def managed(
+    module: ModuleInstance, is_wanted: Callable[[Block], bool] = lambda _: True
+) -> Iterator[Instance]:
+    """Managed resource instances, and instances of module calls that cannot be followed."""
+    for block in module.blocks():
+        if block.declaration.kind in ("resource", "module") and is_wanted(block):
+            yield from managed_in(block, is_wanted)
+
+
+def managed_in(
+    block: Block, is_wanted: Callable[[Block], bool] = lambda _: True
+) -> Iterator[Instance]:
+    for instance in block.instances():
+        if instance.child is None:
+            yield instance
+        else:
+            yield from managed(instance.child, is_wanted)

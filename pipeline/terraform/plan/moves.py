@@ -1,0 +1,245 @@
+"""Where each instance of the state ends up: `moved` blocks, and the moves Terraform implies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from pipeline.terraform.evaluation.addresses import (
+    EVERY,
+    Address,
+    Step,
+    names_of,
+    parse_address,
+    spell,
+)
+from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.evaluation.root import MAX_MODULE_CALLS, Evaluation
+from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.plan.lookup import Doubt, locate, managed, modules_along
+from pipeline.terraform.values import EvalError
+
+Names = tuple[str, ...]
+
+
+class Move(NamedTuple):
+    """A `moved` block. It applies within every instance of the module that `within` leads to."""
+
+    within: Names
+    source: Address
+    target: Address
+
+    @property
+    def is_whole(self) -> bool:
+        """Without a key on either side it moves all instances, and they keep their keys."""
+        return self.source[-1].key is None and self.target[-1].key is None
+
+    def apply(self, address: Address) -> tuple[Address, int]:
+        """The new address, and how many of its steps the move names."""
+        start, end = len(self.within), len(self.within) + len(self.source)
+        last = (
+            self.target[-1]._replace(key=address[end - 1].key) if self.is_whole else self.target[-1]
+        )
+        head = (*address[:start], *self.target[:-1], last)
+        return (*head, *address[end:]), len(head)
+
+
+def address_in(declaration: Declaration, name: str) -> Address | None:
+    argument = declaration.body.arguments.get(name)
+    try:
+        return parse_address(argument.expr, evaluate_constant) if argument else None
+    except EvalError:
+        return None
+
+
+def _overlap(one: Names, other: Names) -> bool:
+    return one[: len(other)] == other[: len(one)]
+
+
+def _whole(address: Address) -> Address:
+    return (*address[:-1], Step(address[-1].name, EVERY))
+
+
+class Moves:
+    """Only instances that a `moved` block may concern are ever listed."""
+
+    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+        self._before = before
+        self._after = after
+        self._declared: dict[Module, list[tuple[Address, Address]]] = {}
+        self._touched: dict[Names, bool] = {}
+        self.errors: list[str] = []
+
+    def destination(self, prior: Instance) -> Address:
+        if self._is_touched(names_of(prior.address)):
+            return self._destinations.get(prior, prior.address)
+        return self._implied(prior.address)
+
+    def prior_of(self, instance: Instance) -> Instance | Doubt | None:
+        """The instance of the state that ends up at this one's address."""
+        address = instance.address
+        if self._is_touched(names_of(address)):
+            if prior := self._arrivals.get(address):
+                return prior
+            found = locate(self._before, address)
+            return found if isinstance(found, Doubt) else self.doubt_about(address)
+        found = locate(self._before, address)
+        if found is None and instance.declaration.kind == "resource" and instance.key in (None, 0):
+            key = 0 if instance.key is None else None
+            implied = locate(self._before, (*address[:-1], address[-1]._replace(key=key)))
+            if isinstance(implied, Doubt) or (implied and self.destination(implied) == address):
+                return implied
+        return found
+
+    def doubt_about(self, address: Address) -> Doubt | None:
+        """Whether a move may concern the address in a way that we cannot follow."""
+        names = names_of(address)
+        if self._is_touched(names):
+            for end in range(len(names)):
+                if doubt := self._doubts.get(names[: end + 1]):
+                    return doubt
+        return None
+
+    def _declared_in(self, module: Module) -> list[tuple[Address, Address]]:
+        if module not in self._declared:
+            self._declared[module] = []
+            for block in module.of_kind("moved"):
+                source, target = address_in(block, "from"), address_in(block, "to")
+                if source and target and source[-1].is_module == target[-1].is_module:
+                    self._declared[module].append((source, target))
+                else:
+                    self.errors.append(f"invalid moved block ({block.file.path}:{block.line})")
+        return self._declared[module]
+
+    def _is_touched(self, names: Names) -> bool:
+        if names not in self._touched:
+            self._touched[names] = any(
+                _overlap(names[depth:], names_of(end))
+                for depth, module in enumerate(modules_along(self._after, names))
+                for ends in self._declared_in(module)
+                for end in ends
+            )
+        return self._touched[names]
+
+    @cached_property
+    def _moves(self) -> list[Move]:
+        moves: list[Move] = []
+        waiting: list[tuple[Names, tuple[Module, ...]]] = [((), (self._after.root.module,))]
+        for _ in range(MAX_MODULE_CALLS):
+            if not waiting:
+                break
+            within, lineage = waiting.pop()
+            moves += [Move(within, *ends) for ends in self._declared_in(lineage[-1])]
+            for call in lineage[-1].calls.values():
+                child = self._after.loader.child(lineage[-1], call)
+                if isinstance(child, Module) and child not in lineage:
+                    waiting.append(((*within, call.address), (*lineage, child)))
+        return moves
+
+    @cached_property
+    def _named(self) -> set[Names]:
+        return {(*m.within, *names_of(end)) for m in self._moves for end in (m.source, m.target)}
+
+    @cached_property
+    def _by_source(self) -> dict[tuple[Names, Address], Move]:
+        return {
+            (move.within, _whole(move.source) if move.is_whole else move.source): move
+            for move in reversed(self._moves)
+        }
+
+    @cached_property
+    def _priors(self) -> list[Instance]:
+        def is_concerned(block: Block) -> bool:
+            names = names_of(block.address)
+            return any(_overlap(names, named) for named in self._named)
+
+        return list(managed(self._before.root, is_concerned))
+
+    @cached_property
+    def _destinations(self) -> dict[Instance, Address]:
+        prefixes = {p.address[: end + 1] for p in self._priors for end in range(len(p.address))}
+        occupied = prefixes | {_whole(prefix) for prefix in prefixes}
+        routes = {prior: list(self._route(prior.address, occupied)) for prior in self._priors}
+        taken: set[Address] = set()
+        destinations = {}
+        for prior in sorted(routes, key=lambda prior: len(routes[prior])):
+            free = [address for address in routes[prior] if address not in taken]
+            destinations[prior] = free[-1] if free else prior.address
+            taken.add(destinations[prior])
+        return destinations
+
+    @cached_property
+    def _arrivals(self) -> dict[Address, Instance]:
+        return {address: prior for prior, address in self._destinations.items()}
+
+    def _route(self, address: Address, occupied: set[Address]) -> Iterator[Address]:
+        """Each address in turn. Terraform skips a move whose target is taken."""
+        yield address
+        if names_of(address) not in self._named:
+            yield (address := self._implied(address))
+        used: set[Move] = set()
+        while move := next((m for m in self._matching(address) if m not in used), None):
+            used.add(move)
+            moved, named = move.apply(address)
+            if (_whole(moved[:named]) if move.is_whole else moved[:named]) not in occupied:
+                yield (address := moved)
+
+    def _matching(self, address: Address) -> Iterator[Move]:
+        """The most specific first, as a move within a module precedes the module's own."""
+        names = names_of(address)
+        for end in range(len(address), 0, -1):
+            for start in range(end):
+                for source in (address[start:end], _whole(address[start:end])):
+                    if move := self._by_source.get((names[:start], source)):
+                        yield move
+
+    def _implied(self, address: Address) -> Address:
+        """A resource that gains or loses `count` moves between no key and index 0."""
+        last = address[-1]
+        if last.is_module or last.key not in (None, 0):
+            return address
+        modules = modules_along(self._after, names_of(address))
+        declaration = modules[-1].resources.get(last.name) if len(modules) == len(address) else None
+        if declaration is None or declaration.for_each:
+            return address
+        if last.key is None and declaration.count:
+            return (*address[:-1], last._replace(key=0))
+        return address if declaration.count else (*address[:-1], last._replace(key=None))
+
+    @cached_property
+    def _doubts(self) -> dict[Names, Doubt]:
+        """Both ends of each move that names a key we lack, or a part of a module we cannot see."""
+        doubts: dict[Names, Doubt] = {}
+        for prior in self._priors:
+            if prior.declaration.kind != "module" and all(
+                s.key is not EVERY for s in prior.address
+            ):
+                continue
+            for address in {prior.address, self._destinations[prior]}:
+                for move in self._moves:
+                    if _is_out_of_sight(move, address):
+                        doubt = Doubt(
+                            f"a moved block names a part of {spell(address)} that is not known"
+                        )
+                        ends = [
+                            (*move.within, *names_of(end)) for end in (move.source, move.target)
+                        ]
+                        doubts |= dict.fromkeys(ends, doubt)
+        return doubts
+
+    def still_declared(self) -> Iterator[str]:
+        """Terraform refuses a move whose source is still in the configuration."""
+        for move in self._moves if any(self._touched.values()) else ():
+            if not move.within and isinstance(locate(self._after, move.source), Instance):
+                yield f"a moved block moves {spell(move.source)}, which is still declared"
+
+
+def _is_out_of_sight(move: Move, address: Address) -> bool:
+    if not _overlap((*move.within, *names_of(move.source)), names_of(address)):
+        return False
+    steps = address[len(move.within) :]
+    named = move.source[:-1] if move.is_whole else move.source
+    is_deeper = len(move.source) > len(steps) > 0
+    return is_deeper or any(step.key is EVERY for step in steps[: len(named)])
