@@ -1,0 +1,43 @@
+"""One unit of a repository in, fact frames out."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from pipeline.ingest.facts import blocks, copies, expansions, files, requirements, tracing, waivers
+from pipeline.ingest.facts.rows import Rows
+from pipeline.ingest.settings import Settings
+from pipeline.ingest.units import Unit
+from pipeline.sources.tree import Tree
+from pipeline.terraform.environments import environments, roots
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.repetitions import repetitions
+from pipeline.terraform.loader import Loader, Remote
+from pipeline.terraform.providers.catalogue import Catalogue
+
+
+def extract(
+    tree: Tree, unit: Unit, settings: Settings, remote: Remote | None = None
+) -> dict[str, pl.DataFrame]:
+    loader, catalogue = Loader(tree, remote), Catalogue(settings.provider_schemas)
+    modules = [loader.module(folder) for folder in unit]
+    planned = [
+        environment
+        for root in roots(loader, unit, settings.environments)
+        for environment in environments(loader, root, settings.environments)
+    ]
+    lineage = Lineage(loader, catalogue, modules, planned)
+    traced = repetitions(lineage)
+
+    rows, own = Rows(tree.repo), set(modules)
+    for module in modules:
+        files.record(rows, loader, module)
+        blocks.record(rows, loader, module)
+        copies.record(rows, module)
+        waivers.record(rows, module)
+    requirements.record(rows, lineage, modules)
+    tracing.record_repetitions(rows, [each for each in traced if each.module in own])
+    tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
+    expansions.record(rows, (Evaluation(loader, each, catalogue) for each in planned), own)
+    return rows.frames()

@@ -1,0 +1,1 @@
+"""Writes what was found as rows of the tables in `sql/schema/facts`. Judges nothing."""

@@ -1,0 +1,174 @@
+"""What lineage found: repetitions, the collections behind them, and reads of `id` and of indexes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import cache
+
+from pipeline.hcl import syntax
+from pipeline.ingest.facts.rows import Rows, place, repetition_id
+from pipeline.terraform.lineage.files import line_of
+from pipeline.terraform.lineage.marks import Origin, Route, Taint
+from pipeline.terraform.lineage.reads import Read
+from pipeline.terraform.lineage.repetitions import Repetition, late_parts
+from pipeline.terraform.lineage.shapes import Shape
+from pipeline.terraform.model import Declaration, Module
+
+MAX_EXPRESSION = 2000
+MAX_BOUND = 10**15
+
+
+def record_repetitions(rows: Rows, repetitions: Iterable[Repetition]) -> None:
+    routes = cache(Shape.routes)
+    for repetition in repetitions:
+        module, declaration = repetition.module, repetition.declaration
+        key = repetition_id(module, declaration, repetition.construct, repetition.label)
+        _record_repetition(rows, key, repetition)
+        if repetition.construct != "dynamic":
+            _record_taints(rows, key, repetition)
+        numbers: dict[tuple[Route, ...], int] = {}
+        for dependence in sorted(
+            set(repetition.dependences), key=lambda d: _order(routes(d.source))
+        ):
+            found = tuple(routes(dependence.source))
+            if found not in numbers:
+                numbers[found] = len(numbers)
+                for origin, via in found:
+                    _record_origin(rows, key, numbers[found], origin, via)
+            path = dependence.path
+            late = (
+                {t.kind for t in late_parts(dependence) if type(t) is Taint}
+                if path is not None
+                else ()
+            )
+            rows.add(
+                "dependence_facts",
+                repetition_id=key,
+                source_number=numbers[found],
+                role=dependence.role,
+                how=dependence.how,
+                argument=dependence.argument,
+                field=None if path is None else ".".join(path),
+                source_kind=dependence.source.kind,
+                known_at_plan="after_apply" not in late and "impure" not in late,
+                sensitive="sensitive" in late,
+            )
+
+
+def _order(routes: list[Route]) -> list[tuple[str, int, str, tuple[str, ...]]]:
+    """Marks come in sets, and facts must not depend on their order."""
+    return [(origin.path, origin.line, origin.name, via) for origin, via in routes]
+
+
+def _record_repetition(rows: Rows, key: str, repetition: Repetition) -> None:
+    shape, declaration = repetition.shape, repetition.declaration
+    element = shape.element if shape.kind == "set" else None
+    gaps = sorted(taint.subject for taint in repetition.taints if taint.kind == "gap")
+    rows.add(
+        "repetition_facts",
+        repetition_id=key,
+        module_dir=repetition.module.folder,
+        path=repetition.path,
+        line=repetition.line,
+        address=declaration.address,
+        block_kind=declaration.kind,
+        type=declaration.type or None,
+        construct=repetition.construct,
+        label=repetition.label or None,
+        expression=repetition.argument.text.replace("\r\n", "\n")[:MAX_EXPRESSION],
+        certain_kind=shape.kind if shape.exact and shape.kind != "any" else None,
+        certain_element_kind=element.kind if element and element.exact else None,
+        min_instances=_bound(shape.low),
+        max_instances=_bound(shape.high),
+        growable=shape.growable,
+        numbered_keys=repetition.numbered,
+        named_keys=repetition.named,
+        conditions=_conditions(repetition.argument.expr),
+        has_both=bool(declaration.count and declaration.for_each) and not repetition.label,
+        gap=gaps[0] if gaps else None,
+        shadows=repetition.shadows,
+        hidden_fields=" ".join(repetition.hidden_fields) or None,
+    )
+
+
+def _bound(bound: float) -> int | None:
+    return math.ceil(bound) if abs(bound) < MAX_BOUND else None
+
+
+def _conditions(expr: syntax.Expr) -> int:
+    """How many tests decide between branches, counting each operand of `&&` and `||`."""
+    nodes = syntax.walk(expr)
+    tests = [node.condition for node in nodes if isinstance(node, syntax.Conditional | syntax.For)]
+    return sum(_terms(test) for test in tests if test)
+
+
+def _terms(test: syntax.Expr) -> int:
+    match syntax.ungroup(test):
+        case syntax.Binary("&&" | "||", left, right):
+            return _terms(left) + _terms(right)
+        case syntax.Unary("!", operand):
+            return _terms(operand)
+        case syntax.Conditional():
+            return 0
+    return 1
+
+
+def _record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
+    in_keys = repetition.key_marks if repetition.construct == "for_each" else frozenset()
+    for taint in repetition.taints:
+        declaration = taint.declaration
+        if taint.kind != "gap":
+            rows.add(
+                "taint_facts",
+                repetition_id=key,
+                kind=taint.kind,
+                subject=taint.subject,
+                in_keys=taint in in_keys,
+                from_caller=taint.from_caller,
+                upstream_dir=taint.module.folder if taint.module else None,
+                upstream_path=declaration.file.path if declaration else None,
+                upstream=declaration.address if declaration else None,
+                upstream_type=declaration.type if declaration else None,
+                upstream_repetition_id=_repetition_of(taint.module, declaration),
+            )
+
+
+def _repetition_of(module: Module | None, declaration: Declaration | None) -> str | None:
+    if module and declaration and (declaration.count or declaration.for_each):
+        return repetition_id(module, declaration)
+    return None
+
+
+def _record_origin(rows: Rows, key: str, number: int, origin: Origin, via: tuple[str, ...]) -> None:
+    node = origin.node
+    is_listed = isinstance(node, syntax.TupleOf | syntax.ObjectOf) and not origin.steps
+    rows.add(
+        "origin_facts",
+        repetition_id=key,
+        source_number=number,
+        kind=origin.kind,
+        name=origin.name,
+        origin_repo=origin.repo,
+        origin_path=origin.path,
+        origin_line=line_of(origin),
+        origin_repetition_id=_repetition_of(origin.module, origin.declaration),
+        elements=len(node.items) if is_listed and node else None,
+        via=" < ".join(via),
+    )
+
+
+def record_reads(rows: Rows, reads: Iterable[Read]) -> None:
+    for read in reads:
+        rows.add(
+            "read_facts",
+            **place(read.module, read.reader),
+            read_offset=read.offset,
+            target=read.target.address,
+            target_type=read.target.type or None,
+            target_repo=read.target_module.tree.repo,
+            target_dir=read.target_module.folder,
+            target_arguments=" ".join(read.target.body.arguments),
+            target_repetition_id=_repetition_of(read.target_module, read.target),
+            fixed_index=read.index,
+        )

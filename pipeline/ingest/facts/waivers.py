@@ -1,0 +1,56 @@
+"""`# tfaudit:ignore RULE[,RULE] [expires=DATE] reason`, and the block that each belongs to."""
+
+from __future__ import annotations
+
+import re
+from datetime import date
+
+from pipeline.ingest.facts.rows import Rows
+from pipeline.terraform.model import Declaration, Module, SourceFile
+
+_MARKER = "tfaudit:ignore"
+_WAIVER = re.compile(_MARKER + r"[ \t]+([\w-]+(?:[ \t]*,[ \t]*[\w-]+)*)(.*)")
+_EXPIRY = re.compile(
+    r"\b(?:expires|until)(?:[ \t]*[=:][ \t]*|[ \t]+(?=\d))[\"']?([^\s\"',;)]*)[\"']?"
+)
+
+
+def record(rows: Rows, module: Module) -> None:
+    for file in module.files:
+        text = file.document.text
+        for start, end in file.document.comments if _MARKER in text else ():
+            for match in _WAIVER.finditer(text, start, end):
+                if declaration := _subject(module, file, start):
+                    _record(rows, module, declaration, file.line(match.start()), match)
+
+
+def _record(
+    rows: Rows, module: Module, declaration: Declaration, line: int, match: re.Match[str]
+) -> None:
+    rest, expires = match[2].strip().removesuffix("*/"), None
+    reason = _EXPIRY.sub("", rest).strip(" \t:-,").removeprefix("reason=").strip('"')
+    if written := _EXPIRY.search(rest):
+        try:
+            expires = date.fromisoformat(written[1])
+        except ValueError:
+            # A waiver whose end cannot be read must not last for ever.
+            expires = date(1970, 1, 1)
+            reason = f"{reason} (not applied: the expiry {written[1]} is not YYYY-MM-DD)".strip()
+    for rule in match[1].split(","):
+        rows.add(
+            "inline_waivers",
+            module_dir=module.folder,
+            path=declaration.file.path,
+            line=line,
+            address=declaration.address,
+            rule=rule.strip(),
+            reason=reason,
+            expires=expires and expires.isoformat(),
+        )
+
+
+def _subject(module: Module, file: SourceFile, offset: int) -> Declaration | None:
+    """The block that the comment is in or ends the last line of, or else the next one."""
+    line = file.line(offset)
+    blocks = [d for d in module.declarations if d.file is file and file.line(d.end) >= line]
+    return min(blocks, key=lambda declaration: declaration.start, default=None)

@@ -1,0 +1,76 @@
+"""Iterating over a shape and indexing into it: where a position becomes a choice of element."""
+
+from __future__ import annotations
+
+from pipeline.terraform.lineage.marks import (
+    Length,
+    Loop,
+    Mark,
+    Picked,
+    Position,
+    Tied,
+    Wrapped,
+    sealed,
+)
+from pipeline.terraform.lineage.shapes import ANYTHING, NOTHING, Shape
+
+
+def iteration(collection: Shape, loop: Loop) -> tuple[Shape, Shape]:
+    """The key and the value that one round of `loop` sees."""
+    own = Picked(loop, collection)
+    value = or_anything(collection.element).marked([own])
+    if collection.kind == "set":
+        return value, value
+    if collection.kind == "list":
+        return Shape("number", frozenset([Position(loop, "index", collection)])), value
+    key = or_anything(collection.key).marked(sealed(frozenset([own])))
+    if collection.kind == "any":
+        key = Shape("any", key.marks | {Position(loop, "maybe", collection)})
+    return key, value
+
+
+def or_anything(shape: Shape | None) -> Shape:
+    """What is absent today may be there after the next edit."""
+    return ANYTHING if shape is None or shape is NOTHING else shape
+
+
+def select(collection: Shape, key: Shape, *, wraps: bool = False) -> Shape:
+    """`collection[key]`, or with `wraps`, `element(collection, key)`."""
+    by_number = wraps or collection.kind in ("list", "set")
+    by_number = by_number or (collection.kind == "any" and key.kind == "number")
+    if (constant := key.constant) is None:
+        found: Shape | None = collection.element
+    elif by_number and constant.isdecimal():
+        found = collection.item(int(constant))
+    else:
+        found = collection.attribute(constant)
+    marks = picks(collection, key, wraps=wraps) if by_number else _looked_up(collection, key)
+    return or_anything(found).marked(marks)
+
+
+def picks(collection: Shape, index: Shape, *, wraps: bool = False) -> list[Mark]:
+    """The marks that using `index` as a position leaves on what it selects."""
+    wraps = wraps or Wrapped() in index.marks
+    return [
+        Picked(mark.loop, collection, mark, wraps) if type(mark) is Position else mark
+        for mark in sealed(index.marks)
+        if type(mark) not in (Length, Wrapped)
+    ]
+
+
+def _looked_up(collection: Shape, key: Shape) -> list[Mark]:
+    marks: list[Mark] = []
+    for mark in sealed(key.marks):
+        if type(mark) is Position:
+            if mark.how == "maybe":
+                continue
+            # A map keyed by position is a list in disguise.
+            marks += [
+                Picked(mark.loop, inner.over, mark, sealed=True)
+                for inner in collection.key.marks
+                if type(inner) is Position and inner.how == "index" and inner.over
+            ]
+        elif type(mark) is Picked and mark.by is None:
+            marks += [Tied(inner, mark.loop) for inner in collection.loops]
+        marks.append(mark)
+    return marks

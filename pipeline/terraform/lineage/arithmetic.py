@@ -1,0 +1,72 @@
+"""Operators on shapes. Numbers are intervals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from pipeline.terraform.lineage.marks import Length, Marks, Taint, Wrapped, sealed
+from pipeline.terraform.lineage.shapes import WILDCARD, Shape, marks_of
+
+
+def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
+    return Shape(
+        "number",
+        sealed(marks_of(operands)),
+        -math.inf if math.isnan(low) else low,
+        math.inf if math.isnan(high) else high,
+        growable=any(operand.growable for operand in operands),
+        not_null=True,
+    )
+
+
+def boolean(marks: Marks) -> Shape:
+    kept = frozenset(mark for mark in sealed(marks) if type(mark) is not Length)
+    return Shape("bool", kept, high=1, not_null=True)
+
+
+def product(left: float, right: float) -> float:
+    return left * right if left and right else 0
+
+
+def unary(operator: str, operand: Shape) -> Shape:
+    if operator == "!":
+        return boolean(operand.marks)
+    return number(-operand.high, -operand.low, [operand])
+
+
+def binary(operator: str, left: Shape, right: Shape) -> Shape:
+    both = [left, right]
+    match operator:
+        case "+":
+            return number(left.low + right.low, left.high + right.high, both)
+        case "-":
+            return number(left.low - right.high, left.high - right.low, both)
+        case "*":
+            corners = [
+                product(a, b) for a in (left.low, left.high) for b in (right.low, right.high)
+            ]
+            return number(min(corners), max(corners), both)
+        case "/" if right.low > 0 and left.low >= 0:
+            return number(left.low / right.high, left.high / right.low, both)
+        case "/":
+            return number(0, math.inf, both)
+        case "%":
+            return number(0, min(left.high, right.high - 1), both).marked([Wrapped()])
+        case "==" | "!=":
+            return boolean(_compared(left, right) | _compared(right, left))
+    return boolean(left.marks | right.marks)
+
+
+def _compared(side: Shape, other: Shape) -> Marks:
+    """Terraform can compare some values before it knows them."""
+    if other.kind == "null" or other.high == 0:
+        is_decided = side.not_null and other.kind == "null"
+        marks = side.marks
+    else:
+        prefix, constant = (side.text or "").partition(WILDCARD)[0], other.constant
+        is_decided = constant is not None and not constant.startswith(prefix)
+        marks = side.all_marks
+    if not is_decided:
+        return marks
+    return frozenset(m for m in marks if type(m) is not Taint or m.kind != "after_apply")

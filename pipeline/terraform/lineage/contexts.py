@@ -1,0 +1,271 @@
+"""Traces names across a group of modules that call each other.
+
+A module has one general context, whose variables cover every caller: its blocks are judged there.
+Its outputs are traced once per call, so that one caller's arguments never reach another caller.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+
+from pipeline.hcl import syntax
+from pipeline.terraform.environments import Environment, Input
+from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.lineage.access import iteration
+from pipeline.terraform.lineage.expressions import Tracer
+from pipeline.terraform.lineage.files import TOP
+from pipeline.terraform.lineage.inputs import decoded, from_callers, given_by, variable
+from pipeline.terraform.lineage.instances import Instance
+from pipeline.terraform.lineage.marks import Loop, Origin, OriginKind, Position, Taint, taints
+from pipeline.terraform.lineage.reads import Reads
+from pipeline.terraform.lineage.shapes import (
+    ANYTHING,
+    STRING,
+    Fields,
+    Inside,
+    Shape,
+    each,
+    either,
+    filtered,
+    gap,
+)
+from pipeline.terraform.loader import Loader
+from pipeline.terraform.model import Argument, Declaration, Module
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.types import parse_type
+from pipeline.terraform.values import ANY, EvalError
+
+MAX_CALL_DEPTH = 12
+MAX_CALL_CONTEXTS = 20_000
+_CYCLE = gap("it refers to itself")
+
+
+class Lineage:
+    """`modules` must hold every caller of each of them; modules they call are added."""
+
+    def __init__(
+        self,
+        loader: Loader,
+        catalogue: Catalogue,
+        modules: Iterable[Module],
+        environments: Iterable[Environment],
+    ) -> None:
+        self.loader, self.catalogue = loader, catalogue
+        self.reads = Reads()
+        self.call_contexts = 0
+        self.callers: dict[Module, list[tuple[Module, Declaration]]] = defaultdict(list)
+        self.inputs: dict[tuple[Module, str], dict[Hashable, Input]] = defaultdict(dict)
+        self.contexts = {module: Context(self, module) for module in modules}
+        for module in (pending := list(self.contexts)):
+            for call in module.calls.values():
+                if isinstance(child := loader.child(module, call), Module):
+                    self.callers[child].append((module, call))
+                    if child not in self.contexts:
+                        self.contexts[child] = Context(self, child)
+                        pending.append(child)
+        for environment in environments:
+            module = loader.module(environment.module)
+            for name, given in environment.variables.items():
+                self.inputs[module, name][given.path, given.line] = given
+
+
+class Context:
+    def __init__(
+        self, lineage: Lineage, module: Module, caller: tuple[Context, Declaration] | None = None
+    ) -> None:
+        self.lineage, self.module, self._caller = lineage, module, caller
+        self._depth: int = caller[0]._depth + 1 if caller else 0
+        self._shapes: dict[Hashable, Shape] = {}
+        self._loops: dict[Declaration, Loop] = {}
+
+    def _once(self, key: Hashable, trace: Callable[[], Shape]) -> Shape:
+        if (shape := self._shapes.get(key)) is None:
+            self._shapes[key] = _CYCLE
+            try:
+                shape = trace()
+            except RecursionError:
+                shape = gap("its references nest too deeply")
+            self._shapes[key] = shape
+        return shape
+
+    def trace(
+        self, reader: Declaration, argument: Argument, bindings: Mapping[str, Shape]
+    ) -> Shape:
+        is_value = reader.kind in ("local", "variable", "output")
+        label = reader.address if is_value else f"{reader.address}.{argument.name}"
+        observe = partial(self.lineage.reads.observe, None if self._caller else self.module, reader)
+        return Tracer(self, argument.file, label, bindings, observe).trace(argument.expr)
+
+    def argument(self, declaration: Declaration, name: str) -> Shape:
+        """An argument of the block, as any one of its instances sees it."""
+        argument = declaration.body.arguments[name]
+        return self._once(
+            (declaration, name),
+            lambda: self.trace(declaration, argument, self.bindings(declaration)),
+        )
+
+    def repetition(self, declaration: Declaration, argument: Argument) -> Shape:
+        return self._once(
+            (declaration, "meta", argument.name), lambda: self.trace(declaration, argument, {})
+        )
+
+    def loop(self, declaration: Declaration) -> Loop:
+        return self._loops.setdefault(declaration, Loop(declaration))
+
+    def bindings(self, declaration: Declaration) -> dict[str, Shape]:
+        """`count` or `each`, for the inside of a block."""
+        if declaration.for_each:
+            return {"each": self._once((declaration, "meta"), partial(self._each, declaration))}
+        if declaration.count:
+            index = Shape("number", frozenset([Position(self.loop(declaration), "number")]))
+            return {"count": Shape("map", inside=Fields({"index": index}))}
+        return {}
+
+    def _each(self, declaration: Declaration) -> Shape:
+        assert declaration.for_each
+        collection = self.repetition(declaration, declaration.for_each)
+        if collection.kind == "any":
+            collection = replace(collection, kind="map")
+        # An instance exists only once its key is known, so what hid the keys is over by then.
+        collection = collection.with_marks(collection.marks - taints(collection.marks))
+        return iterator(collection, self.loop(declaration))
+
+    def reference(self, names: list[str]) -> tuple[Shape, int]:
+        root = names[0]
+        used = 3 if root in ("data", "ephemeral") else 1 if root == "self" else 2
+        address = ".".join(names[:used])
+        return self._once(address, partial(self._named, root, address)), min(used, len(names))
+
+    def _named(self, root: str, address: str) -> Shape:
+        module, name = self.module, address.partition(".")[2]
+        if root == "var" and name in module.variables:
+            return self._variable(module.variables[name]).named(address)
+        if root == "local" and name in module.locals:
+            return self.argument(module.locals[name], "value").named(address)
+        if root == "module" and name in module.calls:
+            return self._instances(module.calls[name], _Outputs(self, module.calls[name]))
+        if address in module.resources:
+            return self._resource(module.resources[address])
+        if root == "path":
+            return Shape("string", text=TOP + module.folder, not_null=True)
+        if root in ("terraform", "tofu", "self"):
+            return ANYTHING if root == "self" else STRING
+        return gap(
+            f"{address} is not declared" + ("" if module.is_complete else " in a readable file")
+        )
+
+    def _resource(self, declaration: Declaration) -> Shape:
+        catalogue = self.lineage.catalogue
+        find = catalogue.resource if declaration.kind == "resource" else catalogue.data_source
+        argument = partial(self.argument, declaration)
+        return self._instances(
+            declaration, Instance(self.module, declaration, find(declaration.type), argument)
+        )
+
+    def _instances(self, declaration: Declaration, inside: Inside) -> Shape:
+        instance = Shape("map", inside=inside, not_null=True)
+        if (argument := declaration.for_each or declaration.count) is None:
+            return instance
+        shape = self.repetition(declaration, argument)
+        origin = replace(_declared_at(declaration, "block"), module=self.module)
+        key = STRING
+        if declaration.for_each:
+            key = STRING.marked(shape.key.marks - taints(shape.key.marks))
+        return Shape(
+            "map" if declaration.for_each else "list",
+            low=max(shape.low, 0),
+            high=max(shape.high, 0),
+            inside=each(instance, key),
+            sources=(origin,),
+            loops=shape.loops,
+            growable=shape.growable,
+            not_null=True,
+        )
+
+    def _variable(self, declaration: Declaration) -> Shape:
+        arguments, name, type_ = declaration.body.arguments, declaration.name, ANY
+        if "type" in arguments:
+            with suppress(EvalError):
+                type_ = parse_type(arguments["type"].expr, evaluate_constant)
+        callers = [self._caller] if self._caller else self._all_callers
+        values = [
+            caller.argument(call, name).named(f"{call.address}.{name}")
+            for caller, call in callers
+            if name in call.body.arguments
+        ]
+        if self._caller is None:
+            values = [filtered(value, from_callers) for value in values]
+            inputs = self.lineage.inputs[self.module, name].values()
+            values += [self._assigned(declaration, given) for given in inputs]
+        if "default" in arguments and not (self._caller and values):
+            values.append(self.argument(declaration, "default"))
+        shape = variable(type_, given_by(values), _declared_at(declaration, "input"))
+        return _with_sensitivity(shape, declaration)
+
+    @cached_property
+    def _all_callers(self) -> Sequence[tuple[Context, Declaration]]:
+        lineage = self.lineage
+        return [(lineage.contexts[module], call) for module, call in lineage.callers[self.module]]
+
+    def _assigned(self, declaration: Declaration, given: Input) -> Shape:
+        if given.argument and not given.path.endswith(".hcl"):
+            return self.trace(declaration, given.argument, {})
+        node = given.argument.expr if given.argument else None
+        place = (self.module.tree.repo, given.path, given.line or 1)
+        return decoded(given.value, Origin("literal", declaration.address, *place, node))
+
+    def called(self, call: Declaration) -> Context | str:
+        """The module as this one call of it sees it, or why that cannot be traced."""
+        child = self.lineage.loader.child(self.module, call)
+        if isinstance(child, str):
+            return child
+        if self._depth >= MAX_CALL_DEPTH or self.lineage.call_contexts >= MAX_CALL_CONTEXTS:
+            return "too many nested module calls"
+        self.lineage.call_contexts += 1
+        return Context(self.lineage, child, (self, call))
+
+
+class _Outputs(Inside):
+    def __init__(self, caller: Context, call: Declaration) -> None:
+        self._caller, self._call = caller, call
+
+    @cached_property
+    def _child(self) -> Context | str:
+        return self._caller.called(self._call)
+
+    def field(self, name: str) -> Shape:
+        child, subject = self._child, f"{self._call.address}.{name}"
+        if isinstance(child, Context):
+            output = child.module.outputs.get(name)
+            if output and "value" in output.body.arguments:
+                return _with_sensitivity(child.argument(output, "value"), output).named(subject)
+        origin = replace(_declared_at(self._call, "outside"), name=subject)
+        return Shape(sources=(origin,), exact=False)
+
+    @cached_property
+    def element(self) -> Shape:
+        child = self._child
+        return ANYTHING if isinstance(child, str) else either(map(self.field, child.module.outputs))
+
+
+def iterator(collection: Shape, loop: Loop) -> Shape:
+    """`each`, or the iterator of a dynamic block."""
+    key, value = iteration(collection, loop)
+    return Shape("map", inside=Fields({"key": key, "value": value}))
+
+
+def _declared_at(declaration: Declaration, kind: OriginKind) -> Origin:
+    place = (declaration.file.repo, declaration.file.path, declaration.line)
+    return Origin(kind, declaration.address, *place, declaration=declaration)
+
+
+def _with_sensitivity(shape: Shape, declaration: Declaration) -> Shape:
+    flag = declaration.body.arguments.get("sensitive")
+    expr = syntax.ungroup(flag.expr) if flag else None
+    if isinstance(expr, syntax.Literal) and expr.value in (True, "true"):
+        return shape.marked([Taint("sensitive", declaration.address)])
+    return shape

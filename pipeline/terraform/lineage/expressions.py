@@ -1,0 +1,262 @@
+"""Traces one expression to its shape."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Protocol
+
+from pipeline.hcl import syntax
+from pipeline.hcl.syntax import Expr, ungroup
+from pipeline.terraform.lineage import functions
+from pipeline.terraform.lineage.access import iteration, or_anything, select
+from pipeline.terraform.lineage.arithmetic import binary, unary
+from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
+from pipeline.terraform.lineage.marks import (
+    NO_MARKS,
+    Length,
+    Loop,
+    Origin,
+    Picked,
+    deciding,
+    sealed,
+    taints,
+)
+from pipeline.terraform.lineage.shapes import (
+    COLLECTIONS,
+    NOTHING,
+    WILDCARD,
+    Fields,
+    Items,
+    Shape,
+    each,
+    either,
+    gap,
+    marks_of,
+)
+from pipeline.terraform.model import Module, SourceFile
+
+MAX_TEXT = 1000
+_SPLAT_ITEM = "*"
+
+
+class Scope(Protocol):
+    """The module instance that an expression is read in."""
+
+    module: Module
+
+    def reference(self, names: list[str]) -> tuple[Shape, int]:
+        """The shape that a dotted reference starts with, and how many names that used."""
+
+
+Observer = Callable[[Shape, Shape, Shape, Expr], Shape]
+"""Told of each read as (container, key, result, node); returns the result to go on with."""
+
+
+class Tracer:
+    """`label` names the value being defined, for the origins of the literals within it."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        file: SourceFile,
+        label: str,
+        bindings: Mapping[str, Shape],
+        observe: Observer,
+    ) -> None:
+        self.scope = scope
+        self.module = scope.module
+        self.file = file
+        self.label = label
+        self.bindings = bindings
+        self.observe = observe
+
+    def trace(self, expr: Expr) -> Shape:
+        return _TRACERS[type(expr)](self, expr)
+
+    def origin(self, node: Expr) -> Origin:
+        file = self.file
+        return Origin("literal", self.label, file.repo, file.path, file.line(node.start), node)
+
+    def read(self, container: Shape, key: Shape, node: Expr, *, wraps: bool = False) -> Shape:
+        return self.observe(container, key, select(container, key, wraps=wraps), node)
+
+    @contextmanager
+    def binding(self, names: Mapping[str, Shape]) -> Iterator[None]:
+        outer, self.bindings = self.bindings, {**self.bindings, **names}
+        yield
+        self.bindings = outer
+
+
+def _literal(tracer: Tracer, node: syntax.Literal) -> Shape:
+    shape = scalar(node.value)
+    if isinstance(node.value, str) and is_delimited(node.value):
+        shape.sources = (tracer.origin(node),)
+    return shape
+
+
+def _template(tracer: Tracer, node: syntax.Template) -> Shape:
+    parts = [tracer.trace(part) for part in node.parts]
+    text = "".join(p.text if p.text is not None else p.constant or WILDCARD for p in parts)
+    return Shape(
+        "string",
+        sealed(marks_of(parts)),
+        sources=tuple(part for part in parts if part.sources),
+        text=text if len(text) < MAX_TEXT else None,
+        not_null=True,
+    )
+
+
+def _template_if(tracer: Tracer, node: syntax.TemplateIf) -> Shape:
+    return Shape("string", sealed(marks_of(map(tracer.trace, syntax.children(node)))))
+
+
+def _template_for(tracer: Tracer, node: syntax.TemplateFor) -> Shape:
+    collection = tracer.trace(node.collection)
+    with tracer.binding(_loop_names(node, collection, Loop())):
+        return Shape("string", sealed(tracer.trace(node.body).marks | collection.marks))
+
+
+def _traversal(tracer: Tracer, node: syntax.GetAttr | syntax.Name) -> Shape:
+    names: list[str] = []
+    root: Expr = node
+    while type(root) is syntax.GetAttr:
+        names.append(root.name)
+        root = root.target
+    names.reverse()
+    if type(root) is not syntax.Name:
+        shape = tracer.trace(root)
+    elif root.name in tracer.bindings:
+        shape = tracer.bindings[root.name]
+    else:
+        shape, used = tracer.scope.reference([root.name, *names])
+        names = names[used - 1 :]
+    for name in names:
+        found = shape.attribute(name) or Shape(marks=shape.marks, exact=False)
+        shape = tracer.observe(shape, _ID, found, node) if name == "id" else found
+    return shape
+
+
+_ID = scalar("id")
+
+
+def _index(tracer: Tracer, node: syntax.Index) -> Shape:
+    return tracer.read(tracer.trace(node.target), tracer.trace(node.key), node)
+
+
+def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
+    source = tracer.trace(node.source)
+    is_single = source.kind not in ("list", "set", "any")
+    with tracer.binding({_SPLAT_ITEM: source if is_single else or_anything(source.element)}):
+        inside = each(tracer.trace(node.each))
+    if is_single:
+        return Shape("list", source.marks, high=1, inside=inside)
+    return replace(source, kind="list", exact=True, inside=inside, marks=sealed(source.marks))
+
+
+def _conditional(tracer: Tracer, node: syntax.Conditional) -> Shape:
+    condition = tracer.trace(node.condition)
+    shape = either([tracer.trace(node.then), tracer.trace(node.otherwise)])
+    if shape.kind in COLLECTIONS:
+        if shape.high <= 1 and _is_inline(node.then) and _is_inline(node.otherwise):
+            shape = replace(shape, growable=False)
+        return shape.marked(deciding(condition.marks))
+    return shape.marked(mark for mark in sealed(condition.marks) if type(mark) is not Length)
+
+
+def _is_inline(branch: Expr) -> bool:
+    """`on ? [x] : []` is a switch, where `on ? local.names : []` is a list that may grow."""
+    match ungroup(branch):
+        case syntax.Call(args=args):
+            return all(map(_is_inline, args))
+        case syntax.Conditional(then=then, otherwise=otherwise):
+            return _is_inline(then) and _is_inline(otherwise)
+        case syntax.TupleOf() | syntax.ObjectOf() | syntax.Literal():
+            return True
+    return False
+
+
+def _tuple(tracer: Tracer, node: syntax.TupleOf) -> Shape:
+    items = [tracer.trace(item) for item in node.items]
+    return written(Items(items), "list", len(items), tracer.origin(node))
+
+
+def _object(tracer: Tracer, node: syntax.ObjectOf) -> Shape:
+    fields: dict[str, Shape] = {}
+    others, keys, label = [], [], tracer.label
+    for key_node, value_node in node.items:
+        key = tracer.trace(key_node)
+        if (name := key.constant) is None or key.marks:
+            keys.append(key)
+            others.append(tracer.trace(value_node))
+        else:
+            tracer.label = f"{label}.{name}"
+            fields[name] = tracer.trace(value_node)
+            tracer.label = label
+    length = len(fields) + len(others)
+    shape = written(Fields(fields, others, keys), "map", length, tracer.origin(node))
+    return shape.marked(taints(marks_of(keys))) if keys else shape
+
+
+def _loop_names(
+    node: syntax.For | syntax.TemplateFor, collection: Shape, loop: Loop
+) -> dict[str, Shape]:
+    key, value = iteration(collection, loop)
+    return {node.value_name: value} | ({node.key_name: key} if node.key_name else {})
+
+
+def _for(tracer: Tracer, node: syntax.For) -> Shape:
+    collection, loop = tracer.trace(node.collection), Loop()
+    with tracer.binding(_loop_names(node, collection, loop)):
+        key = tracer.trace(node.key) if node.key else None
+        value = tracer.trace(node.value)
+        condition = tracer.trace(node.condition).marks if node.condition else NO_MARKS
+    loops = collection.loops | {loop}
+    outer = [m for m in deciding(condition) if type(m) is not Picked or m.loop not in loops]
+    marks = sealed(collection.marks).union(outer, taints(key.marks) if key else ())
+    sources: tuple[Shape, ...] = (collection,)
+    if collection.loops and any(route.origin.kind == "range" for route in collection.routes()):
+        picked = [m for m in value.all_marks if type(m) is Picked and m.by and m.loop in loops]
+        sources += tuple(mark.source for mark in picked)
+    if node.grouped:
+        value = Shape("list", inside=each(value), sources=sources)
+    return Shape(
+        "map" if key else "list",
+        marks,
+        0 if node.condition else min(collection.low, 1 if key else math.inf),
+        collection.high,
+        each(value, key or NOTHING),
+        sources,
+        loops,
+        collection.growable,
+        not_null=True,
+    )
+
+
+def _call(tracer: Tracer, node: syntax.Call) -> Shape:
+    return functions.call(tracer, node, [tracer.trace(argument) for argument in node.args])
+
+
+_TRACERS: dict[type, Callable[[Tracer, Any], Shape]] = {
+    syntax.Literal: _literal,
+    syntax.Template: _template,
+    syntax.TemplateIf: _template_if,
+    syntax.TemplateFor: _template_for,
+    syntax.Group: lambda tracer, node: tracer.trace(node.inner),
+    syntax.Name: _traversal,
+    syntax.GetAttr: _traversal,
+    syntax.Index: _index,
+    syntax.SplatItem: lambda tracer, _: tracer.bindings.get(_SPLAT_ITEM) or gap("a stray splat"),
+    syntax.Splat: _splat,
+    syntax.Call: _call,
+    syntax.Unary: lambda tracer, node: unary(node.operator, tracer.trace(node.operand)),
+    syntax.Binary: lambda tracer, node: binary(
+        node.operator, tracer.trace(node.left), tracer.trace(node.right)
+    ),
+    syntax.Conditional: _conditional,
+    syntax.TupleOf: _tuple,
+    syntax.ObjectOf: _object,
+    syntax.For: _for,
+}

@@ -1,0 +1,165 @@
+"""Shapes of what enters a module from elsewhere: variables, and data decoded from files."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
+
+from pipeline.terraform.lineage.marks import Marks, Origin, Picked, Taint, Tied, taints
+from pipeline.terraform.lineage.shapes import (
+    ANYTHING,
+    NOTHING,
+    NULL,
+    STRING,
+    Fields,
+    Inside,
+    Items,
+    Shape,
+    either,
+)
+from pipeline.terraform.values import ANY, Map, Sensitive, Seq, Type, Value
+
+_KINDS = {"tuple": "list", "object": "map"}
+_MAX_DIGITS = 15
+
+
+def variable(type_: Type, given: Shape, origin: Origin) -> Shape:
+    """Any value of the type. What was `given` lends its marks and origins, but no bounds."""
+    kind = given.kind if type_.kind == "any" else _KINDS.get(type_.kind, type_.kind)
+    marks = given.marks
+    if kind == "set" and given.kind != "set":
+        marks |= taints(given.all_marks)
+    shape = Shape(
+        "any" if kind == "null" else kind,
+        marks,
+        high=1 if kind == "bool" else math.inf,
+        sources=(given, origin),
+        loops=given.loops,
+        exact=type_.kind != "any",
+        not_null=given.not_null,
+    )
+    if kind not in ("string", "number", "bool"):
+        shape.inside = _Declared(type_, given, origin)
+    return shape
+
+
+class _Declared(Inside):
+    def __init__(self, type_: Type, given: Shape, origin: Origin) -> None:
+        self._type, self._given, self._origin = type_, given, origin
+        self._fields: dict[str, Shape] = {}
+
+    def field(self, name: str) -> Shape | None:
+        if name not in self._fields:
+            types = [field.type for field in self._type.fields if field.name == name]
+            if self._type.kind == "object" and not types:
+                return None
+            type_ = types[0] if types else self._type.element or ANY
+            origin = replace(self._origin, name=f"{self._origin.name}.{name}")
+            self._fields[name] = variable(type_, self._given.attribute(name) or NOTHING, origin)
+        return self._fields[name]
+
+    def item(self, index: int) -> Shape:
+        if 0 <= index < len(self._type.items):
+            return variable(self._type.items[index], self._given.item(index), self._origin)
+        return self.element
+
+    @cached_property
+    def element(self) -> Shape:
+        if self._type.fields:
+            return either(self.field(field.name) or NOTHING for field in self._type.fields)
+        origin = replace(self._origin, name=f"{self._origin.name}[*]")
+        return variable(self._type.element or ANY, self._given.element, origin)
+
+    @cached_property
+    def key(self) -> Shape:
+        return STRING.marked(self._given.key.marks if self._given.kind == "map" else ())
+
+    @cached_property
+    def names(self) -> frozenset[str] | None:
+        if self._type.kind == "object":
+            return frozenset(field.name for field in self._type.fields)
+        return None if self._given.kind == "null" else self._given.inside.names
+
+    @cached_property
+    def marks(self) -> Marks:
+        return self._given.inside.marks
+
+
+def from_callers(marks: Marks) -> Marks:
+    """What still matters of a caller's marks inside the module it calls."""
+    return frozenset(
+        replace(mark, from_caller=True) if type(mark) is Taint else mark
+        for mark in marks
+        if type(mark) not in (Picked, Tied) and not (type(mark) is Taint and mark.kind == "gap")
+    )
+
+
+def scalar(value: str | bool | int | Decimal | None) -> Shape:
+    if value is None:
+        return NULL
+    if isinstance(value, bool):
+        return Shape("bool", low=value, high=value, not_null=True)
+    if not isinstance(value, str):
+        number = float(value) if abs(value) < 10**_MAX_DIGITS else math.inf
+        return Shape("number", low=number, high=number, not_null=True)
+    shape = Shape("string", text=value, not_null=True)
+    if len(value) < _MAX_DIGITS and value.isascii() and value.removeprefix("-").isdigit():
+        shape.low = shape.high = int(value)
+    return shape
+
+
+def written(inside: Inside, kind: str, length: int, origin: Origin) -> Shape:
+    """A collection whose elements someone has listed."""
+    return Shape(
+        kind,
+        low=length,
+        high=length,
+        inside=inside,
+        sources=(origin,),
+        growable=True,
+        not_null=True,
+    )
+
+
+def decoded(value: Value, origin: Origin) -> Shape:
+    """The shape of a known value that is written at `origin`."""
+    match value:
+        case Seq():
+            parts = [decoded(item, _step(origin, at)) for at, item in enumerate(value.items)]
+            kind = "set" if value.kind == "set" else "list"
+            return written(Items(parts), kind, len(parts), origin)
+        case Map():
+            fields = {key: decoded(item, _step(origin, key)) for key, item in value.items.items()}
+            return written(Fields(fields), "map", len(fields), origin)
+        case Sensitive():
+            return decoded(value.value, origin)
+        case str() if is_delimited(value):
+            return replace(scalar(value), sources=(origin,))
+        case str() | bool() | int() | Decimal() | None:
+            return scalar(value)
+    return ANYTHING
+
+
+def is_delimited(text: str) -> bool:
+    """Whether the text may be a list waiting for `split`."""
+    return "," in text or "\n" in text
+
+
+def _step(origin: Origin, step: str | int) -> Origin:
+    name = f"{origin.name}.{step}" if isinstance(step, str) else f"{origin.name}[{step}]"
+    place = (origin.repo, origin.path, origin.line)
+    return Origin(origin.kind, name, *place, origin.node, (*origin.steps, step), origin.module)
+
+
+def given_by(values: Sequence[Shape]) -> Shape:
+    """What defaults, callers and variable files say together. One list among them is enough."""
+    given = either(values)
+    if given.kind in ("any", "set"):
+        filled = {value.kind for value in values if value.high > 0}
+        kinds = filled - {"any"} or {value.kind for value in values}
+        if "list" in kinds:
+            return replace(given, kind="list", exact=False)
+    return given

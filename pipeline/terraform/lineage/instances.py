@@ -1,0 +1,103 @@
+"""The attributes of a resource instance: its own arguments, or what its provider fills in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+from pipeline.terraform.lineage.marks import NO_MARKS, IdOf, Marks, Origin, Taint, taints
+from pipeline.terraform.lineage.shapes import (
+    Fields,
+    Inside,
+    Shape,
+    each,
+    filtered,
+    marks_of,
+)
+from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.providers.schema import Member, ResourceType
+
+_KINDS = {"object": "map", "single": "map"}
+_UNDESCRIBED = Member()
+# No provider lets a configuration choose these, so they hold for types that we know nothing of.
+_ALWAYS_GENERATED = ("id", "arn")
+
+
+class Instance(Inside):
+    """Any one instance of a resource or data source. `argument` traces what is configured."""
+
+    def __init__(
+        self,
+        module: Module,
+        declaration: Declaration,
+        schema: ResourceType | None,
+        argument: Callable[[str], Shape],
+    ) -> None:
+        self._module, self._declaration = module, declaration
+        self._schema, self._argument = schema, argument
+        self._fields: dict[str, Shape] = {}
+
+    def field(self, name: str) -> Shape:
+        if name not in self._fields:
+            shape = self._attribute(name)
+            if name == "id" and self._declaration.kind == "resource":
+                shape = shape.marked([IdOf(self._module, self._declaration)])
+            self._fields[name] = shape
+        return self._fields[name]
+
+    def _attribute(self, name: str) -> Shape:
+        declaration = self._declaration
+        member = self._schema.members.get(name, _UNDESCRIBED) if self._schema else _UNDESCRIBED
+        subject = f"{declaration.address}.{name}"
+        marks = frozenset([Taint("sensitive", subject)]) if member.sensitive else NO_MARKS
+        if name in declaration.body.arguments:
+            # Its positions belong to the block that it is written in, and are reported there.
+            return filtered(self._argument(name), taints).marked(marks)
+        later = Taint("after_apply", name, self._module, declaration)
+        place = (declaration.file.repo, declaration.file.path, declaration.line)
+        origin = Origin("outside", subject, *place)
+        if declaration.kind != "resource":
+            return _described(member, origin, marks | {later} if self._is_deferred else marks, None)
+        is_written = any(block.type == name for block in declaration.body.blocks)
+        is_generated = self._schema is None and name in _ALWAYS_GENERATED
+        if is_generated or (not is_written and _is_late(name, member)):
+            marks |= {later}
+        return _described(member, origin, marks, later if member.at_create == "partial" else None)
+
+    @cached_property
+    def _is_deferred(self) -> bool:
+        """A data source whose own arguments are unknown is read only during apply."""
+        arguments = map(self._argument, self._declaration.body.arguments)
+        return bool(taints(marks_of(arguments), "after_apply"))
+
+
+def _is_late(name: str, member: Member) -> bool:
+    if member.at_create == "unprobed":
+        return member.computed and name in _ALWAYS_GENERATED
+    return member.at_create == "unknown"
+
+
+def _described(member: Member, origin: Origin, marks: Marks, later: Taint | None) -> Shape:
+    """The shape that the schema gives. `later` marks those parts that are unknown at plan time."""
+    kind = member.nesting or member.kind
+    shape = Shape(_KINDS.get(kind, kind), marks, sources=(origin,), exact=kind != "any")
+    if member.members:
+        fields = Fields(_fields(member.members, origin, later))
+        is_object = kind in _KINDS
+        shape.inside = fields if is_object else each(Shape("map", inside=fields))
+    elif kind in ("list", "set", "map"):
+        element = _KINDS.get(member.element_kind, member.element_kind)
+        shape.inside = each(Shape(element, sources=(origin,)))
+    return shape
+
+
+def _fields(members: Mapping[str, Member], origin: Origin, later: Taint | None) -> dict[str, Shape]:
+    return {
+        name: _described(
+            member,
+            origin,
+            frozenset([later]) if later and member.at_create == "unknown" else NO_MARKS,
+            None,
+        )
+        for name, member in members.items()
+    }

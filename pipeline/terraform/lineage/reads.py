@@ -1,0 +1,64 @@
+"""Reads of `id` and of fixed indexes, noted where they happen while expressions are traced."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pipeline.hcl.syntax import Expr
+from pipeline.terraform.lineage.marks import IdOf, Picked, Position
+from pipeline.terraform.lineage.shapes import Shape
+from pipeline.terraform.model import Declaration, Module
+
+
+class Read(NamedTuple):
+    """`reader` reads the `id` of `target` or, given an `index`, that instance of it."""
+
+    module: Module
+    reader: Declaration
+    offset: int
+    target_module: Module
+    target: Declaration
+    index: int | None = None
+
+
+class Reads:
+    def __init__(self) -> None:
+        self.found: dict[Read, None] = {}
+        self.picks_for_call: dict[Declaration | None, dict[Picked, None]] = defaultdict(dict)
+        """Elements that a child module selects with the index its call hands it."""
+
+    def observe(
+        self,
+        module: Module | None,
+        reader: Declaration,
+        container: Shape,
+        key: Shape,
+        result: Shape,
+        node: Expr,
+    ) -> Shape:
+        """Without a `module`, this is a second look at an expression and nothing is noted."""
+        constant = key.constant
+        ids = [mark for mark in result.marks if type(mark) is IdOf] if constant == "id" else []
+        if module is not None:
+            for mark in ids:
+                self.found[Read(module, reader, node.end, mark.module, mark.declaration)] = None
+            if constant and constant.isdecimal() and not key.marks:
+                for place in _blocks_behind(container):
+                    self.found[Read(module, reader, node.end, *place, int(constant))] = None
+            elif any(type(mark) is Position for mark in key.marks):
+                self._note_picks(reader, result)
+        return result.with_marks(result.marks.difference(ids)) if ids else result
+
+    def _note_picks(self, reader: Declaration, result: Shape) -> None:
+        for mark in result.marks:
+            if type(mark) is Picked and mark.by and mark.loop.owner not in (None, reader):
+                self.picks_for_call[mark.loop.owner][mark] = None
+
+
+def _blocks_behind(container: Shape) -> Iterator[tuple[Module, Declaration]]:
+    """Not through a variable: a module cannot help what its callers pass."""
+    for origin, via in container.routes():
+        if origin.module and origin.declaration and not any(n.startswith("var.") for n in via):
+            yield origin.module, origin.declaration

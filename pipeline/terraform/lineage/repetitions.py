@@ -1,0 +1,253 @@
+"""Traces each `count`, `for_each` and `dynamic`, and what the block does with its position."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pipeline.hcl import syntax
+from pipeline.terraform.lineage.contexts import Context, Lineage, iterator
+from pipeline.terraform.lineage.marks import (
+    Length,
+    Loop,
+    Marks,
+    Picked,
+    Position,
+    Taint,
+    Tied,
+    taints,
+)
+from pipeline.terraform.lineage.shapes import ANYTHING, Shape
+from pipeline.terraform.model import Argument, Body, Declaration, Module, NestedBlock
+
+# Most arguments are plain references and literals, and tracing those would tell us nothing.
+_WORTH_TRACING = re.compile(r"\bid\b|[\w)\]]\s*\[|\.\s*\d|\b(?:count|each|element|lookup)\b")
+
+
+class Dependence(NamedTuple):
+    """How a repetition depends on the collection `source`.
+
+    `driver`: it decides how many instances there are. `key`: instance keys hold a position in it.
+    `pick`: `argument` reads its element at the instance's position, down to `path`. `value`:
+    under keys of another kind, `argument` comes from a position in it.
+    """
+
+    role: Literal["driver", "key", "pick", "value"]
+    source: Shape
+    how: str = ""
+    argument: str | None = None
+    path: tuple[str, ...] | None = None
+
+
+@dataclass(eq=False)
+class Repetition:
+    """`label` tells a block's dynamic blocks apart. `line` is where the repeated block starts.
+
+    `numbered` keys hold a plain number and `named` ones something of an element. A dynamic block
+    that `shadows` an outer iterator has in `hidden_fields` what it reads that only the outer has.
+    """
+
+    module: Module
+    declaration: Declaration
+    construct: str
+    argument: Argument
+    shape: Shape
+    path: str
+    line: int
+    label: str = ""
+    dependences: list[Dependence] = field(default_factory=list)
+    numbered: bool = False
+    named: bool = False
+    shadows: str | None = None
+    hidden_fields: tuple[str, ...] = ()
+
+    @property
+    def key_marks(self) -> Marks:
+        """The marks of the keys themselves, without those of the whole collection."""
+        inside = self.shape.inside
+        return inside.element.marks if self.shape.kind == "set" else inside.key.marks
+
+    @property
+    def taints(self) -> list[Taint]:
+        marks = self.shape.marks | (self.key_marks if self.construct == "for_each" else frozenset())
+        return [mark for mark in marks if type(mark) is Taint]
+
+
+def repetitions(lineage: Lineage) -> list[Repetition]:
+    """Those of every module in the lineage. Also fills `lineage.reads`."""
+    found = [
+        repetition
+        for context in lineage.contexts.values()
+        for declaration in context.module.declarations
+        for repetition in _Block(context, declaration).repetitions()
+    ]
+    for repetition in found:
+        if repetition.construct == "count" and repetition.declaration.kind == "module":
+            picks = lineage.reads.picks_for_call[repetition.declaration]
+            repetition.dependences += [_pick(None, mark) for mark in picks]
+    return found
+
+
+class _Block:
+    def __init__(self, context: Context, declaration: Declaration) -> None:
+        self._context, self._declaration = context, declaration
+        self._arguments: list[tuple[str, Marks]] = []
+        self._dynamics: list[Repetition] = []
+        self._labels: Counter[str] = Counter()
+
+    def repetitions(self) -> list[Repetition]:
+        context, declaration = self._context, self._declaration
+        if declaration.kind in ("variable", "terraform", "moved", "removed"):
+            return []
+        bindings = context.bindings(declaration)
+        is_repeated = bool(bindings)
+        for name, argument in declaration.body.arguments.items():
+            if _is_worth_tracing(argument):
+                shape = context.argument(declaration, name)
+                self._arguments += [(name, shape.all_marks)] if is_repeated else []
+        self._nested(declaration.body.blocks, "", bindings, {})
+        configured = len(self._arguments)
+        self._nested(declaration.meta.blocks, "", bindings, {})
+        # A precondition reads an element too, but changes nothing; a provisioner acts on it.
+        self._arguments[configured:] = [
+            entry for entry in self._arguments[configured:] if entry[0].startswith("provisioner")
+        ]
+        own = [self._repetition(a) for a in (declaration.count, declaration.for_each) if a]
+        return own + self._dynamics
+
+    def _nested(
+        self,
+        blocks: Iterable[NestedBlock],
+        prefix: str,
+        bindings: Mapping[str, Shape],
+        iterators: Mapping[str, Shape],
+    ) -> None:
+        for block in blocks:
+            path, inner = prefix + block.type, iterators
+            if block.for_each and block.iterator:
+                collection = self._trace(path, block.for_each, {**bindings, **iterators})
+                inner = {**iterators, block.iterator: iterator(collection, Loop())}
+                self._dynamic(block, path, collection, iterators.get(block.iterator))
+            for name, argument in block.body.arguments.items():
+                if _is_worth_tracing(argument):
+                    self._trace(f"{path}.{name}", argument, {**bindings, **inner})
+            self._nested(block.body.blocks, f"{path}.", bindings, inner)
+
+    def _trace(self, path: str, argument: Argument, bindings: Mapping[str, Shape]) -> Shape:
+        shape = self._context.trace(self._declaration, argument, bindings)
+        if "count" in bindings or "each" in bindings:
+            self._arguments.append((path, shape.all_marks))
+        return shape
+
+    def _dynamic(self, block: NestedBlock, path: str, shape: Shape, outer: Shape | None) -> None:
+        assert block.for_each and block.iterator
+        self._labels[path] += 1
+        label = path if self._labels[path] == 1 else f"{path}#{self._labels[path]}"
+        place = (block.file.path, block.file.line(block.start))
+        found = Repetition(
+            self._context.module, self._declaration, "dynamic", block.for_each, shape, *place, label
+        )
+        if outer is not None:
+            found.shadows = block.iterator
+            inner_names = shape.element.inside.names
+            outer_names = (outer.attribute("value") or ANYTHING).inside.names
+            if inner_names and outer_names:
+                read = set(_fields_read(block.body, block.iterator))
+                found.hidden_fields = tuple(sorted(read & outer_names - inner_names))
+        self._dynamics.append(found)
+
+    def _repetition(self, argument: Argument) -> Repetition:
+        context, declaration = self._context, self._declaration
+        shape, loop = context.repetition(declaration, argument), context.loop(declaration)
+        place = (declaration.file.path, declaration.line)
+        found = Repetition(context.module, declaration, argument.name, argument, shape, *place)
+        if argument.name == "count":
+            lengths = [mark.of for mark in shape.marks if type(mark) is Length]
+            found.dependences += [Dependence("driver", source) for source in lengths]
+            found.dependences += self._picks({loop})
+        else:
+            found.dependences.append(Dependence("driver", shape))
+            self._keys(found, loop)
+        return found
+
+    def _picks(self, loops: set[Loop], own: Loop | None = None) -> Iterator[Dependence]:
+        for name, marks in self._arguments:
+            for mark in marks:
+                if type(mark) is Picked and mark.loop in loops and (mark.by or own):
+                    yield _pick(name, mark)
+
+    def _keys(self, found: Repetition, loop: Loop) -> None:
+        loops, marks = found.shape.loops, found.key_marks
+        positions = [mark for mark in marks if type(mark) is Position and mark.loop in loops]
+        counted = {position.loop for position in positions}
+        found.numbered = any(position.how == "number" for position in positions)
+        found.named = any(
+            type(mark) is Picked and mark.loop in loops and not _is_numbers(mark.source)
+            for mark in marks
+        )
+        found.dependences += [
+            Dependence("key", position.over, position.how)
+            for position in positions
+            if position.over and position.how != "number"
+        ]
+        # `"${i}-${names[i]}"` holds the position and the element, whatever the arguments read.
+        found.dependences += [
+            Dependence("key", mark.source, "index")
+            for mark in marks
+            if type(mark) is Picked and mark.by and mark.loop in counted
+        ]
+        found.dependences += self._picks(counted, own=loop)
+        found.dependences += self._values((loops | {loop}) - counted)
+
+    def _values(self, loops: frozenset[Loop]) -> Iterator[Dependence]:
+        for name, marks in self._arguments:
+            tied = loops | {m.inner for m in marks if type(m) is Tied and m.outer in loops}
+            for mark in marks:
+                if type(mark) is Position and mark.loop in tied and mark.over:
+                    yield Dependence("value", mark.over, mark.how, name)
+                elif type(mark) is Picked and mark.loop in tied and mark.by and mark.by.over:
+                    over = mark.by.over
+                    if mark.by.how != "maybe" and not _share_origin(over, mark.source):
+                        yield Dependence("value", over, "wrapped" if mark.wraps else "paired", name)
+
+
+def _is_worth_tracing(argument: Argument) -> bool:
+    expr = argument.expr
+    if type(expr) is syntax.Literal:
+        return False
+    return bool(_WORTH_TRACING.search(argument.file.document.text, expr.start, expr.end))
+
+
+def _pick(argument: str | None, mark: Picked) -> Dependence:
+    how = "wrapped" if mark.wraps else "index" if mark.by else "element"
+    return Dependence("pick", mark.source, how, argument, mark.path)
+
+
+def _is_numbers(collection: Shape) -> bool:
+    return all(route.origin.kind == "range" for route in collection.routes())
+
+
+def _share_origin(one: Shape, other: Shape) -> bool:
+    origins = {route.origin for route in one.routes()}
+    return one is other or any(route.origin in origins for route in other.routes())
+
+
+def _fields_read(body: Body, name: str) -> Iterator[str]:
+    for _, argument in body.all_arguments():
+        for node in syntax.walk(argument.expr):
+            match node:
+                case syntax.GetAttr(syntax.GetAttr(syntax.Name(root), "value"), read) if (
+                    root == name
+                ):
+                    yield read
+
+
+def late_parts(dependence: Dependence) -> Marks:
+    """What keeps the picked element, or its field, from being known or shown at plan time."""
+    shape = dependence.source.element
+    for name in dependence.path or ():
+        shape = shape.attribute(name) or ANYTHING
+    return taints(shape.marks)

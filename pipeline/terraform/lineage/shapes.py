@@ -1,0 +1,337 @@
+"""A shape stands for every value that an expression could have.
+
+Its parts are worked out only when read: most of a large configuration never reaches a key.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from pipeline.terraform.lineage.marks import (
+    NO_MARKS,
+    Loop,
+    Mark,
+    Marks,
+    Origin,
+    Route,
+    Taint,
+    descended,
+)
+
+COLLECTIONS = ("list", "set", "map")
+WILDCARD = "\0"
+MAX_ROUTES = 200
+
+
+class Inside:
+    """The parts of a shape. This base knows nothing of them."""
+
+    def field(self, name: str) -> Shape | None:
+        """None where there certainly is no such attribute."""
+        return self.element
+
+    def item(self, index: int) -> Shape:
+        return self.element
+
+    @cached_property
+    def element(self) -> Shape:
+        return ANYTHING
+
+    @cached_property
+    def key(self) -> Shape:
+        return STRING
+
+    @cached_property
+    def names(self) -> frozenset[str] | None:
+        """The attribute names that were seen, or None where none could be."""
+        return None
+
+    @cached_property
+    def marks(self) -> Marks:
+        """The marks of all parts, at any depth."""
+        return NO_MARKS
+
+
+OPAQUE = Inside()
+
+
+@dataclass(eq=False, slots=True)
+class Shape:
+    """Never changed once built; not frozen because that would triple the cost of building one.
+
+    `kind` is string, number, bool, list (tuples too), set, map (objects too), null or any; it is
+    `exact` where no other kind is possible. `low` and `high` bound a number, or a collection's
+    length, as written today; `growable` says that adding to a literal would lift that bound.
+    `text` is a string's content with WILDCARD for what varies. `marks` hold for every part too.
+    `loops` are the iterations that made the elements. `trail` names the values passed through.
+    """
+
+    kind: str = "any"
+    marks: Marks = NO_MARKS
+    low: float = 0
+    high: float = math.inf
+    inside: Inside = OPAQUE
+    sources: tuple[Origin | Shape, ...] = ()
+    loops: frozenset[Loop] = field(default=frozenset())
+    growable: bool = False
+    exact: bool = True
+    text: str | None = None
+    not_null: bool = False
+    trail: tuple[str, ...] = ()
+
+    def with_marks(self, marks: Marks, trail: tuple[str, ...] = ()) -> Shape:
+        """A copy with these marks in place of its own, reached through `trail`."""
+        return Shape(
+            *(self.kind, marks, self.low, self.high, self.inside, self.sources, self.loops),
+            *(self.growable, self.exact, self.text, self.not_null, trail + self.trail),
+        )
+
+    def marked(self, marks: Iterable[Mark]) -> Shape:
+        joined = self.marks.union(marks)
+        return self if len(joined) == len(self.marks) else self.with_marks(joined)
+
+    def named(self, name: str) -> Shape:
+        return self.with_marks(self.marks, (name,))
+
+    @property
+    def all_marks(self) -> Marks:
+        inner = self.inside.marks
+        return self.marks | inner if inner else self.marks
+
+    @property
+    def constant(self) -> str | None:
+        """The one string or whole number that this can be, as a key would spell it."""
+        if self.text is not None:
+            return None if WILDCARD in self.text else self.text
+        is_whole = self.kind == "number" and self.low == self.high and self.low % 1 == 0
+        return str(int(self.low)) if is_whole else None
+
+    def attribute(self, name: str) -> Shape | None:
+        found = None if self.kind == "null" else self.inside.field(name)
+        return found and self._part(found, descended(self.marks, name) if self.marks else NO_MARKS)
+
+    def item(self, index: int) -> Shape:
+        marks = descended(self.marks, str(index)) if self.marks else NO_MARKS
+        return self._part(self.inside.item(index), marks)
+
+    @property
+    def element(self) -> Shape:
+        return NOTHING if self.kind == "null" else self._part(self.inside.element, self.marks)
+
+    @property
+    def key(self) -> Shape:
+        return self.element if self.kind == "set" else self._part(self.inside.key, self.marks)
+
+    def _part(self, part: Shape, marks: Marks) -> Shape:
+        if part is NOTHING:
+            return part
+        if self.inside is OPAQUE and self.sources:
+            return Shape(part.kind, marks, sources=(self,))
+        return part.with_marks(part.marks | marks, self.trail) if marks or self.trail else part
+
+    def routes(self) -> list[Route]:
+        """The origins of the elements, nearest first."""
+        found: list[Route] = []
+        seen: set[Origin | Shape] = set()
+        pending: list[tuple[Origin | Shape, tuple[str, ...]]] = [(self, ())]
+        for source, via in pending:
+            if source in seen or len(found) == MAX_ROUTES:
+                continue
+            seen.add(source)
+            if isinstance(source, Origin):
+                found.append(Route(source, via))
+            else:
+                pending.extend((inner, via + source.trail) for inner in source.sources)
+        return found
+
+
+ANYTHING = Shape()
+STRING = Shape("string")
+NULL = Shape("null", high=0)
+NOTHING = Shape("null", high=0)
+"""The element of an empty collection. Joining it with a shape leaves that shape."""
+
+
+def gap(reason: str) -> Shape:
+    return Shape(marks=frozenset([Taint("gap", reason)]))
+
+
+def marks_of(shapes: Iterable[Shape]) -> Marks:
+    """Every mark at any depth."""
+    return NO_MARKS.union(*[shape.all_marks for shape in shapes])
+
+
+class Items(Inside):
+    """A tuple as written."""
+
+    def __init__(self, items: Sequence[Shape]) -> None:
+        self.items = items
+
+    def item(self, index: int) -> Shape:
+        return self.items[index] if 0 <= index < len(self.items) else self.element
+
+    @cached_property
+    def element(self) -> Shape:
+        return either(self.items)
+
+    @cached_property
+    def marks(self) -> Marks:
+        return marks_of(self.items)
+
+
+class Fields(Inside):
+    """Attributes by name, and `others` under computed `keys`."""
+
+    def __init__(
+        self, fields: Mapping[str, Shape], others: Sequence[Shape] = (), keys: Sequence[Shape] = ()
+    ) -> None:
+        self._fields, self._others, self._keys = fields, others, keys
+
+    def field(self, name: str) -> Shape | None:
+        return self._fields.get(name) or (either(self._others) if self._others else None)
+
+    @cached_property
+    def element(self) -> Shape:
+        return either([*self._fields.values(), *self._others])
+
+    @cached_property
+    def key(self) -> Shape:
+        return either([STRING, *self._keys] if self._fields else self._keys)
+
+    @cached_property
+    def names(self) -> frozenset[str] | None:
+        return None if self._others else frozenset(self._fields)
+
+    @cached_property
+    def marks(self) -> Marks:
+        return marks_of([*self._fields.values(), *self._others, *self._keys])
+
+
+def each(element: Shape, key: Shape = STRING) -> Inside:
+    """A collection whose elements all have one shape."""
+    return Fields({}, [element], [key])
+
+
+class Either(Inside):
+    """The parts of any of several shapes."""
+
+    def __init__(self, shapes: Sequence[Shape]) -> None:
+        self._shapes = shapes
+        self._fields: dict[str, Shape | None] = {}
+
+    def field(self, name: str) -> Shape | None:
+        if name not in self._fields:
+            found = self._candidates(name)
+            self._fields[name] = either(found) if found else None
+        return self._fields[name]
+
+    def _candidates(self, name: str) -> list[Shape]:
+        return [part for shape in self._shapes if (part := shape.attribute(name))]
+
+    def item(self, index: int) -> Shape:
+        return either([shape.item(index) for shape in self._shapes])
+
+    @cached_property
+    def element(self) -> Shape:
+        return either([shape.element for shape in self._shapes])
+
+    @cached_property
+    def key(self) -> Shape:
+        return either([shape.key for shape in self._shapes])
+
+    @cached_property
+    def names(self) -> frozenset[str] | None:
+        known = [shape.inside.names for shape in self._shapes if shape.kind != "null"]
+        return None if None in known else frozenset().union(*filter(None, known))
+
+    @cached_property
+    def marks(self) -> Marks:
+        return NO_MARKS.union(*[shape.inside.marks for shape in self._shapes])
+
+
+class Merged(Either):
+    """As `merge` has it: an attribute that a later map certainly has hides the earlier ones."""
+
+    def _candidates(self, name: str) -> list[Shape]:
+        found = []
+        for shape in reversed(self._shapes):
+            if part := shape.attribute(name):
+                found.append(part)
+                if type(shape.inside) is Fields and name in (shape.inside.names or ()):
+                    break
+        return found
+
+
+def either(shapes: Iterable[Shape]) -> Shape:
+    """A shape that covers all of these."""
+    options = [shape for shape in dict.fromkeys(shapes) if shape is not NOTHING]
+    if len(options) < 2:
+        return options[0] if options else NOTHING
+    present = [shape for shape in options if shape.kind != "null"] or options
+    kind, first = _common_kind(present), present[0]
+    has_parts = kind not in ("string", "number", "bool")
+    return Shape(
+        kind,
+        NO_MARKS.union(*[shape.marks for shape in options]),
+        min(shape.low for shape in options),
+        max(shape.high for shape in options),
+        Either(present) if has_parts else OPAQUE,
+        tuple(shape for shape in present if shape.sources),
+        first.loops.union(*[shape.loops for shape in present]),
+        any(shape.growable for shape in present),
+        all(shape.exact and shape.kind == kind for shape in present),
+        first.text if all(shape.text == first.text for shape in present) else None,
+        all(shape.not_null for shape in options),
+    )
+
+
+def _common_kind(shapes: Sequence[Shape]) -> str:
+    kinds = {shape.kind for shape in shapes}
+    if len(kinds) == 1:
+        return kinds.pop()
+    # People write `[]` as the fallback for a set or a map too, so it proves nothing.
+    kinds = {s.kind for s in shapes if s.kind != "any" and (s.kind != "list" or s.high > 0)}
+    filled = {s.kind for s in shapes if s.kind in kinds and s.high > 0} or kinds
+    if len(filled) == 1:
+        return filled.pop()
+    if filled == {"list", "set"}:
+        return "set"
+    return "string" if filled and filled.isdisjoint(COLLECTIONS) else "any"
+
+
+class Filtered(Inside):
+    def __init__(self, inner: Inside, change: Callable[[Marks], Marks]) -> None:
+        self._inner, self._change = inner, change
+
+    def field(self, name: str) -> Shape | None:
+        found = self._inner.field(name)
+        return found and filtered(found, self._change)
+
+    def item(self, index: int) -> Shape:
+        return filtered(self._inner.item(index), self._change)
+
+    @cached_property
+    def element(self) -> Shape:
+        return filtered(self._inner.element, self._change)
+
+    @cached_property
+    def key(self) -> Shape:
+        return filtered(self._inner.key, self._change)
+
+    @cached_property
+    def names(self) -> frozenset[str] | None:
+        return self._inner.names
+
+    @cached_property
+    def marks(self) -> Marks:
+        return self._change(self._inner.marks)
+
+
+def filtered(shape: Shape, change: Callable[[Marks], Marks]) -> Shape:
+    """The shape with its marks changed at every depth."""
+    if shape.inside is OPAQUE:
+        return shape.with_marks(change(shape.marks)) if shape.marks else shape
+    return replace(shape, marks=change(shape.marks), inside=Filtered(shape.inside, change))

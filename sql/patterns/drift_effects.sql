@@ -1,0 +1,104 @@
+-- One row per repetition that a shifted position can harm, with what the next such edit would do.
+-- A known impact decides; without one, the provider's word on the shifted arguments does.
+WITH shifted_arguments AS (
+    SELECT
+        sources.repetition_id,
+        list(DISTINCT top_argument(sources.argument) ORDER BY top_argument(sources.argument))
+        FILTER (WHERE sources.argument IS NOT NULL) AS arguments,
+        CASE
+            WHEN bool_or(arguments.on_change = 'replace') THEN 'replace'
+            WHEN bool_and(coalesce(arguments.on_change = 'update', FALSE))
+                FILTER (WHERE sources.argument IS NOT NULL) THEN 'update'
+            ELSE 'unknown'
+        END AS on_change,
+        bool_and(sources.how = 'wrapped') AS only_wraps,
+        bool_and(sources.kind = 'block') AS only_follows,
+        bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred
+    FROM (SELECT * FROM positional_sources UNION ALL SELECT * FROM positional_values) AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    LEFT JOIN provider_arguments AS arguments
+        ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
+    GROUP BY sources.repetition_id
+),
+
+sized_by_collection AS (
+    SELECT sources.repetition_id
+    FROM repetition_sources AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    WHERE
+        sources.role = 'driver'
+        AND sources.kind NOT IN ('block', 'range')
+        AND NOT sources.superseded
+),
+
+-- A fixed number of instances dealt round a list. A block that only follows those is one too.
+own_spreads AS (
+    SELECT repetition_id FROM shifted_arguments
+    WHERE
+        (only_wraps OR only_follows)
+        AND repetition_id NOT IN (SELECT sized.repetition_id FROM sized_by_collection AS sized)
+        AND repetition_id IN (SELECT sources.repetition_id FROM positional_sources AS sources)
+),
+
+spreads AS (
+    SELECT repetition_id FROM own_spreads
+    EXCEPT
+    SELECT repetition_id FROM followed_blocks
+    WHERE followed_id NOT IN (SELECT own_spreads.repetition_id FROM own_spreads)
+),
+
+replaced_holdings AS (
+    SELECT
+        worst.repetition_id,
+        max(types.holds) AS holds
+    FROM (
+        SELECT
+            repetition_id,
+            unnest(words(replaced_types)) AS type
+        FROM worst_impacts
+    ) AS worst
+    INNER JOIN provider_types AS types ON worst.type = types.type
+    GROUP BY worst.repetition_id
+),
+
+effects AS (
+    SELECT
+        repeated.*,
+        shifted.arguments,
+        shifted.only_follows,
+        shifted.is_inferred,
+        spreads.repetition_id IS NOT NULL AS is_spread,
+        coalesce(worst.does_harm AND NOT worst.in_example, FALSE) AS is_measured,
+        CASE
+            WHEN worst.needless_replaced > 0 THEN 'replace'
+            WHEN worst.needless_updated > 0 AND worst.undetermined = 0 THEN 'update'
+            ELSE shifted.on_change
+        END AS on_change,
+        coalesce(replaced_holdings.holds, types.holds) AS holds,
+        CASE
+            WHEN worst.does_harm THEN worst.in_production AND NOT worst.in_example
+            ELSE is_production(repeated.module_dir)
+        END AS in_production,
+        if(is_measured, worst.needless_replaced, 0) AS needless_replaced,
+        if(is_measured, worst.needless_updated + worst.undetermined, 0) AS needless_changed
+    FROM classified_repetitions AS repeated
+    INNER JOIN shifted_arguments AS shifted ON repeated.repetition_id = shifted.repetition_id
+    LEFT JOIN spreads ON repeated.repetition_id = spreads.repetition_id
+    LEFT JOIN worst_impacts AS worst ON repeated.repetition_id = worst.repetition_id
+    LEFT JOIN replaced_holdings ON repeated.repetition_id = replaced_holdings.repetition_id
+    LEFT JOIN provider_types AS types ON repeated.type = types.type
+    WHERE repeated.has_state
+)
+
+SELECT
+    *,
+    CASE
+        WHEN is_spread THEN 'low'
+        WHEN on_change = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
+        WHEN on_change = 'unknown' THEN 'medium'
+        WHEN holds IS NOT NULL AND in_production AND is_measured THEN 'critical'
+        WHEN holds IS NOT NULL OR (in_production AND is_measured) OR needless_replaced >= 3 THEN 'high'
+        ELSE 'medium'
+    END AS severity,
+    if(is_inferred, 'medium', 'high') AS confidence
+FROM effects

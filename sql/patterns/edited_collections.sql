@@ -1,0 +1,29 @@
+-- One row per repetition with the one collection to point at. That is the collection behind its
+-- worst impact or, where no impact is known, the likeliest to be edited.
+WITH candidates AS (
+    SELECT
+        repetition_id,
+        collection AS name,
+        collection_repo AS repo,
+        collection_path AS path,
+        collection_line AS line,
+        0 AS preference
+    FROM worst_impacts
+    WHERE does_harm AND NOT in_example
+    UNION ALL
+    SELECT
+        repetition_id,
+        name,
+        repo,
+        path,
+        line,
+        preference
+    FROM ranked_collections
+    WHERE preference = 1
+)
+
+SELECT
+    * EXCLUDE (preference),
+    name || ' (' || path || ':' || line || ')' AS described
+FROM candidates
+QUALIFY row_number() OVER (PARTITION BY repetition_id ORDER BY preference) = 1

@@ -1,0 +1,66 @@
+-- One row per count or for_each that depends on something impure, sensitive or not yet known, with
+-- the one cause to report. Tracing sees every branch and every caller at once, so where the cause
+-- comes from a caller, or today's values give instances regardless, evaluation has the last word.
+WITH evaluated AS (
+    SELECT
+        repetition_id,
+        bool_or(outcome IN ('after apply', 'partly after apply')) AS is_late,
+        bool_or(detail = 'differs on every run') AS is_impure,
+        bool_or(detail = 'sensitive') AS is_sensitive,
+        bool_or(outcome = 'known') AS gives_instances,
+        list(detail) FILTER (WHERE outcome LIKE '%after apply') AS late_attributes
+    FROM expansion_facts
+    GROUP BY repetition_id
+),
+
+traced AS (
+    SELECT
+        taints.*,
+        coalesce(CASE taints.kind
+            WHEN 'after_apply' THEN evaluated.is_late
+            WHEN 'impure' THEN evaluated.is_impure
+            ELSE evaluated.is_sensitive
+        END, FALSE) AS confirmed,
+        coalesce(evaluated.gives_instances, FALSE) AS gives_instances,
+        contains(array_to_string(evaluated.late_attributes, ' '), taints.upstream) AS is_named
+    FROM taint_facts AS taints
+    INNER JOIN repetition_facts AS facts ON taints.repetition_id = facts.repetition_id
+    LEFT JOIN evaluated ON taints.repetition_id = evaluated.repetition_id
+    WHERE
+        NOT (taints.kind = 'sensitive' AND facts.construct = 'count')
+        -- A plan knows its own time, so a switch may test it.
+        AND NOT (taints.subject = 'plantimestamp' AND NOT taints.in_keys)
+),
+
+-- A data source that Terraform reads late because of what it depends on shows only in evaluation.
+untraced AS (
+    SELECT
+        expansions.repo,
+        expansions.repetition_id,
+        'after_apply' AS kind,
+        expansions.detail AS subject,
+        TRUE AS confirmed
+    FROM expansion_facts AS expansions
+    WHERE
+        expansions.outcome = 'after apply'
+        AND expansions.repetition_id NOT IN (
+            SELECT sources.repetition_id FROM repetition_sources AS sources
+            INNER JOIN evaluated ON sources.origin_repetition_id = evaluated.repetition_id
+            WHERE sources.role = 'driver' AND evaluated.is_late
+        )
+),
+
+faults AS (
+    SELECT * FROM traced
+    WHERE confirmed OR NOT (from_caller OR gives_instances)
+    UNION ALL BY NAME
+    SELECT * FROM untraced
+)
+
+SELECT * FROM faults
+QUALIFY row_number() OVER (
+    PARTITION BY repetition_id
+    ORDER BY
+        list_position(['impure', 'sensitive', 'after_apply'], kind),
+        is_named DESC NULLS LAST, from_caller NULLS LAST, in_keys DESC, upstream, subject, upstream_path
+) = 1

@@ -1,0 +1,80 @@
+-- One row per repetition and collection behind it. Preference 1 is the one to point a reader at,
+-- which is real code before examples, and listed elements before the variable that takes them.
+WITH own AS (
+    SELECT * FROM positional_sources
+    UNION ALL
+    SELECT * FROM positional_values
+    UNION ALL
+    SELECT * FROM repetition_sources
+    WHERE
+        role = 'driver'
+        AND repetition_id NOT IN (SELECT sources.repetition_id FROM positional_sources AS sources)
+        AND repetition_id NOT IN (SELECT sources.repetition_id FROM positional_values AS sources)
+),
+
+with_inherited AS (
+    SELECT
+        *,
+        FALSE AS inherited
+    FROM own
+    UNION ALL
+    SELECT
+        own.* REPLACE (followed.repetition_id AS repetition_id),
+        TRUE AS inherited
+    FROM followed_blocks AS followed
+    INNER JOIN own ON followed.followed_id = own.repetition_id
+),
+
+drivers AS (
+    SELECT DISTINCT
+        repetition_id,
+        name,
+        origin_path,
+        origin_line
+    FROM repetition_sources
+    WHERE role = 'driver'
+),
+
+collections_once AS (
+    SELECT
+        found.repetition_id,
+        found.name,
+        found.kind,
+        found.origin_repo AS repo,
+        found.origin_path AS path,
+        found.origin_line AS line,
+        first(found.via ORDER BY found.inherited, length(found.via), found.via) AS via,
+        bool_or(found.in_example) AS in_example,
+        max(found.elements) AS elements,
+        bool_or(drivers.name IS NOT NULL) AS drives
+    FROM with_inherited AS found
+    LEFT JOIN drivers
+        ON found.repetition_id = drivers.repetition_id
+            AND found.name = drivers.name
+            AND found.origin_path = drivers.origin_path
+            AND found.origin_line = drivers.origin_line
+    WHERE found.name IS NOT NULL AND found.kind <> 'range'
+    GROUP BY ALL
+)
+
+SELECT
+    *,
+    row_number() OVER (
+        PARTITION BY repetition_id
+        ORDER BY
+            in_example,
+            kind = 'block',
+            drives DESC,
+            CASE
+                WHEN elements = 0 THEN 5
+                WHEN kind = 'input' THEN 4
+                WHEN kind = 'outside' THEN 3
+                -- A default, which a caller or a variables file may hide.
+                WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2
+                ELSE 1
+            END,
+            elements DESC NULLS LAST,
+            length(via) DESC,
+            repo, path, line, name
+    ) AS preference
+FROM collections_once

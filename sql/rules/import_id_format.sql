@@ -1,0 +1,61 @@
+-- An import ID that fits none of the forms that its resource type accepts.
+WITH imports AS (
+    SELECT
+        imports.*,
+        types.import_format,
+        mismatches.caveat,
+        if(types.regional, regexp_replace(imports.import_id, '@[a-z]{2,4}(-[a-z]+)+-\d+$', ''), imports.import_id) AS bare_id
+    FROM import_facts AS imports
+    INNER JOIN provider_types AS types ON imports.type = types.type
+    LEFT JOIN version_mismatches AS mismatches
+        ON imports.repo = mismatches.repo
+            AND imports.module_dir = mismatches.module_dir
+            AND types.provider = mismatches.provider
+            AND types.provider_version = mismatches.provider_version
+    WHERE NOT (types.imports_arn AND starts_with(imports.import_id, 'arn:'))
+),
+
+attempts AS (
+    SELECT
+        imports.*,
+        formats.separator,
+        len(formats.parts) AS wanted,
+        if(formats.separator IS NULL, [imports.bare_id], string_split(imports.bare_id, formats.separator)) AS found,
+        list_filter(
+            formats.parts,
+            lambda part, number: found[number] = '' AND NOT list_contains(formats.may_be_empty, number - 1)
+        ) AS empty_parts,
+        CASE
+            WHEN len(found) = 1 AND wanted > 1 THEN 'has no "' || formats.separator || '" between its parts'
+            WHEN len(found) < wanted OR (len(found) > wanted AND NOT formats.open_ended)
+                THEN 'has ' || len(found) || ' parts instead of ' || wanted
+            WHEN len(empty_parts) > 0 THEN 'leaves ' || listing(empty_parts) || ' empty'
+        END AS problem
+    FROM imports
+    INNER JOIN provider_import_formats AS formats ON imports.type = formats.type
+),
+
+refused AS (
+    SELECT * FROM attempts
+    QUALIFY bool_and(problem IS NOT NULL) OVER (PARTITION BY repo, path, line, import_id)
+)
+
+SELECT
+    repo,
+    module_dir,
+    path,
+    line,
+    address,
+    import_id AS expression,
+    'high' AS severity,
+    if(caveat IS NULL, 'high', 'low') AS confidence,
+    concat(
+        'The import ID "', import_id, '" ', problem, ', so the provider refuses it and the plan',
+        ' fails.', caveat
+    ) AS message,
+    concat('Write the ID of ', type, ' as ', import_format, '.') AS advice
+FROM refused
+QUALIFY row_number() OVER (
+    PARTITION BY repo, path, line, address
+    ORDER BY import_id, len(found) = 1, abs(len(found) - wanted), problem
+) = 1

@@ -1,0 +1,24 @@
+-- A for_each on a resource or module whose keys hold a position.
+SELECT
+    repo,
+    module_dir,
+    path,
+    line,
+    address,
+    expression,
+    repetition_id,
+    severity,
+    confidence,
+    concat(
+        'The keys', ', taken from ' || head_address || ',', ' hold a position in ', collection,
+        ', so this for_each drifts as a count does. Removing or inserting an element shifts all',
+        ' later instances, and ', consequence, impact
+    ) AS message,
+    CASE
+        WHEN head_address IS NOT NULL
+            THEN 'Give ' || head_address || ' stable keys, and add a moved block for each instance'
+                || ' there and here.'
+        ELSE 'Take the position out of the key. ' || rekeying
+    END AS advice
+FROM drift_wording
+WHERE pattern = 'positional' AND construct = 'for_each'

@@ -1,0 +1,116 @@
+CREATE TABLE files (repo VARCHAR, path VARCHAR, status VARCHAR, error VARCHAR, line INTEGER);
+
+COMMENT ON TABLE files IS 'One row per Terraform, variables or Terragrunt file.';
+COMMENT ON COLUMN files.repo IS 'The repository.';
+COMMENT ON COLUMN files.path IS 'The file, relative to the repository. A symlink has a row of its own.';
+COMMENT ON COLUMN files.status IS 'parsed, failed, or skipped where a .tofu file takes its place.';
+COMMENT ON COLUMN files.error IS 'Why it failed or was skipped.';
+COMMENT ON COLUMN files.line IS 'The line of the error, if it has one.';
+
+CREATE TABLE module_calls (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    source VARCHAR,
+    version VARCHAR,
+    target_repo VARCHAR,
+    target_dir VARCHAR,
+    unresolved_reason VARCHAR
+);
+
+COMMENT ON TABLE module_calls IS 'One row per module block.';
+COMMENT ON COLUMN module_calls.repo IS 'The calling repository.';
+COMMENT ON COLUMN module_calls.module_dir IS 'The calling module''s folder, or . at the top.';
+COMMENT ON COLUMN module_calls.path IS 'The block''s file.';
+COMMENT ON COLUMN module_calls.line IS 'The block''s first line.';
+COMMENT ON COLUMN module_calls.address IS 'The call''s address in its module, such as module.vpc.';
+COMMENT ON COLUMN module_calls.source IS 'The source as written, less any credentials.';
+COMMENT ON COLUMN module_calls.version IS 'The version constraint as written.';
+COMMENT ON COLUMN module_calls.target_repo IS 'The audited repository that holds the called module. Null if none does.';
+COMMENT ON COLUMN module_calls.target_dir IS 'The called module''s folder in target_repo.';
+COMMENT ON COLUMN module_calls.unresolved_reason IS 'Why the call could not be followed.';
+
+CREATE TABLE block_references (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    argument VARCHAR,
+    target VARCHAR
+);
+
+COMMENT ON TABLE block_references IS 'One row per argument and thing in the same module that it refers to.';
+COMMENT ON COLUMN block_references.repo IS 'The repository.';
+COMMENT ON COLUMN block_references.module_dir IS 'The module''s folder, or . at the top.';
+COMMENT ON COLUMN block_references.path IS 'The referring block''s file.';
+COMMENT ON COLUMN block_references.line IS 'The referring block''s first line.';
+COMMENT ON COLUMN block_references.address IS 'The referring block''s address.';
+COMMENT ON COLUMN block_references.argument IS 'The argument, after any nested blocks that hold it, such as ingress.cidr_blocks.';
+COMMENT ON COLUMN block_references.target IS 'The address referred to: a variable, local, resource, data source or module call.';
+
+CREATE TABLE environments (repo VARCHAR, root VARCHAR, environment VARCHAR, module_dir VARCHAR);
+
+COMMENT ON TABLE environments IS 'One row per root and set of inputs that it was evaluated with.';
+COMMENT ON COLUMN environments.repo IS 'The repository.';
+COMMENT ON COLUMN environments.root IS 'The folder that Terraform or Terragrunt is run in.';
+COMMENT ON COLUMN environments.environment IS 'The environment''s name; default is what a plain plan would use.';
+COMMENT ON COLUMN environments.module_dir IS 'The root module''s folder. It differs from root under Terragrunt.';
+
+-- One row per folder. The digest covers its own Terraform files.
+CREATE TABLE modules (repo VARCHAR, module_dir VARCHAR, content_digest VARCHAR);
+
+-- One row per top-level block or local value. Argument names are separated by spaces.
+CREATE TABLE block_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    end_line INTEGER,
+    kind VARCHAR,
+    type VARCHAR,
+    name VARCHAR,
+    provider VARCHAR,
+    arguments VARCHAR
+);
+
+-- One row per group of sibling blocks that differ only in literals, at the first of them.
+CREATE TABLE copy_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    copies INTEGER,
+    others VARCHAR,
+    arguments INTEGER,
+    literals INTEGER,
+    differing_literals INTEGER,
+    differing_arguments VARCHAR
+);
+
+-- One row per rule named in a waiver comment. The line is the comment's.
+CREATE TABLE inline_waivers (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    rule VARCHAR,
+    reason VARCHAR,
+    expires DATE
+);
+
+-- One row per version constraint or lock that binds a module, its callers' included.
+CREATE TABLE provider_requirements (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    provider VARCHAR,
+    versions VARCHAR,
+    path VARCHAR,
+    lowest_major INTEGER,
+    highest_major INTEGER
+);

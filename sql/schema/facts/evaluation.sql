@@ -1,0 +1,22 @@
+-- What evaluating each root with today's values found. Private to the build.
+
+-- One row per count or for_each and distinct outcome, with the first place that gave it.
+CREATE TABLE expansion_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    outcome VARCHAR, -- known, empty, after apply, partly after apply, unknown or refused
+    detail VARCHAR, -- the attribute that is not known yet, or the reason
+    root VARCHAR,
+    environment VARCHAR
+);
+
+-- One row per import block and ID that it evaluates to. Sensitive and unknown IDs have none.
+CREATE TABLE import_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    type VARCHAR,
+    import_id VARCHAR
+);

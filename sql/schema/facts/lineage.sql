@@ -1,0 +1,94 @@
+-- What tracing found, whatever today's values are. Private to the build.
+
+-- One row per count, for_each or dynamic.
+CREATE TABLE repetition_facts (
+    repetition_id VARCHAR,
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    block_kind VARCHAR,
+    type VARCHAR,
+    construct VARCHAR,
+    label VARCHAR, -- a dynamic block's path within its block
+    expression VARCHAR,
+    certain_kind VARCHAR, -- of the expression's value, if it can have no other
+    certain_element_kind VARCHAR, -- likewise, of a set's elements
+    min_instances BIGINT, -- null is unbounded
+    max_instances BIGINT,
+    growable BOOLEAN, -- adding to a literal collection would lift max_instances
+    numbered_keys BOOLEAN, -- the keys hold a number from range()
+    named_keys BOOLEAN, -- the keys hold something of an element
+    conditions INTEGER,
+    has_both BOOLEAN,
+    gap VARCHAR, -- why the expression could not be traced
+    shadows VARCHAR, -- the outer iterator that a dynamic block hides
+    hidden_fields VARCHAR -- fields it reads that only the outer element has
+);
+
+-- One row per way in which a repetition depends on a collection.
+--   driver: the collection decides how many instances there are
+--   key:    instance keys hold a position in it (how: index, or maybe if it may be a map)
+--   pick:   an argument reads the element at the instance's position (how: index, wrapped, element)
+--   value:  under other keys, an argument comes from a position in it
+CREATE TABLE dependence_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    source_number INTEGER,
+    role VARCHAR,
+    how VARCHAR,
+    argument VARCHAR,
+    field VARCHAR, -- the part of the element that is read; empty for all of it
+    source_kind VARCHAR,
+    known_at_plan BOOLEAN, -- of that part
+    sensitive BOOLEAN
+);
+
+-- One row per place that decides the elements of such a collection.
+CREATE TABLE origin_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    source_number INTEGER,
+    kind VARCHAR, -- literal, file, input, outside, block or range
+    name VARCHAR,
+    origin_repo VARCHAR,
+    origin_path VARCHAR,
+    origin_line INTEGER,
+    origin_repetition_id VARCHAR, -- for a block
+    elements INTEGER, -- for a literal
+    via VARCHAR -- the named values on the way back, joined by ' < '
+);
+
+-- One row per after_apply, impure or sensitive value that a count or for_each depends on.
+CREATE TABLE taint_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    kind VARCHAR,
+    subject VARCHAR, -- the attribute of upstream, the function, or the sensitive value
+    in_keys BOOLEAN,
+    from_caller BOOLEAN,
+    upstream_dir VARCHAR,
+    upstream_path VARCHAR,
+    upstream VARCHAR,
+    upstream_type VARCHAR,
+    upstream_repetition_id VARCHAR
+);
+
+-- One row per read of a block's id or, with a fixed_index, of one of its instances. A read that
+-- may reach several blocks has a row for each, with the same read_offset.
+CREATE TABLE read_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    read_offset INTEGER,
+    target VARCHAR,
+    target_type VARCHAR,
+    target_repo VARCHAR,
+    target_dir VARCHAR,
+    target_arguments VARCHAR,
+    target_repetition_id VARCHAR,
+    fixed_index BIGINT
+);

@@ -1,0 +1,26 @@
+-- Shared by patterns, rules and scoring. Private to the build.
+
+CREATE MACRO words(text) AS list_filter(string_split(text, ' '), lambda word: word <> '');
+
+CREATE MACRO counted(number, noun) AS number || ' ' || noun || if(number = 1, '', 's');
+
+-- "a", "a and b", "a, b and c", "a, b, c and 2 more".
+CREATE MACRO listing(items) AS
+CASE
+    WHEN len(items) <= 1 THEN items[1]
+    WHEN len(items) <= 3 THEN array_to_string(items[:-2], ', ') || ' and ' || items[-1]
+    ELSE array_to_string(items[:3], ', ') || ' and ' || (len(items) - 3) || ' more'
+END;
+
+CREATE MACRO top_argument(argument) AS split_part(argument, '.', 1);
+
+CREATE MACRO is_production(name) AS
+coalesce(
+    regexp_matches(
+        lower(name), (SELECT string_agg('(?:' || pattern || ')', '|') FROM config_production_patterns)
+    ),
+    FALSE
+);
+
+-- Whether a name suggests an identifier that a provider makes up, as in subnet_ids or role_arn.
+CREATE MACRO sounds_generated(name) AS regexp_matches(name, '(^|[._])(ids?|arns?|self_links?)$');
