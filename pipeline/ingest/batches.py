@@ -10,14 +10,14 @@ from typing import NamedTuple
 import polars as pl
 
 from pipeline.hcl.parser import use_cache
-from pipeline.ingest.extractor import Extractor, Unit
+from pipeline.ingest.extractor import Extractor
 from pipeline.ingest.pool import Failure, attempt
 from pipeline.ingest.reads import Read, Recorder
 from pipeline.ingest.remote import Estate
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames, combine
+from pipeline.ingest.units import Unit, is_recorded
 from pipeline.sources.tree import Tree, join
-from pipeline.terraform.loader import is_configuration
 
 # Under a second of work: enough to hide a job's overhead, and little to wait for at the end.
 BATCH_FILES = 150
@@ -104,7 +104,7 @@ def batches(tree: Tree, settings: Settings, units: Sequence[Unit]) -> list[Batch
 
 
 def _files(tree: Tree, unit: Unit) -> list[str]:
-    return [join(f, name) for f in unit for name in tree.names(f) if is_configuration(name)]
+    return [join(f, name) for f in unit for name in tree.names(f) if is_recorded(name)]
 
 
 def _failed(tree: Tree, unit: Unit, failure: Failure) -> tuple[UnitRecord, Frames]:

@@ -12,11 +12,10 @@ from pathlib import Path
 from pipeline.config import Config
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames
+from pipeline.ingest.units import Unit, units
 from pipeline.sources.tree import Tree
 from pipeline.terraform.environments import StatedEnvironment
 from pipeline.terraform.loader import Remote
-
-Unit = tuple[str, ...]
 
 _PACKAGES = ("sources", "hcl", "terraform", "fix", "ingest")
 _LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex")
@@ -32,8 +31,7 @@ class Extractor:
 
 
 def terraform_extractor(config: Config) -> Extractor:
-    from pipeline.ingest.extract import extract
-    from pipeline.ingest.units import units
+    from pipeline.ingest.extract import extract  # The evaluator takes a while to import.
 
     return Extractor(units, extract, _digest(config.provider_schemas))
 

@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from pipeline.ingest.batches import Batch, Context, Extracted, UnitRecord, batches, gather
-from pipeline.ingest.extractor import Unit
 from pipeline.ingest.reads import Recorder
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames, Part, Store
+from pipeline.ingest.units import Unit
 from pipeline.sources.codeowners import read_codeowners
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Tree
