@@ -5,6 +5,7 @@
 #   make test        runs the tests
 #   make lint        checks style and types, in Python and SQL
 #   make pin         rewrites constraints.txt with the newest versions that pyproject.toml allows
+#   make provider-facts PLUGINS=DIR   regenerates the provider catalogue (docs/provider-facts.md)
 #
 # ARGS="..." passes further options to tfaudit or pytest.
 
@@ -14,7 +15,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 QUARTER ?= $(shell echo $$(date -u +%Y)Q$$(( (1$$(date -u +%m) - 98) / 3 )))
 
-.PHONY: audit quarterly test lint pin
+.PHONY: audit quarterly test lint pin provider-facts
 
 audit: $(VENV)/.installed
 ifeq ($(strip $(REPOS))$(wildcard tfaudit.toml),)
@@ -40,6 +41,11 @@ pin:
 	$(BIN)/python -m pip install --quiet -e '.[dev]'
 	$(BIN)/python -m pip list --format freeze --exclude-editable \
 		--exclude pip --exclude setuptools > constraints.txt
+
+provider-facts: | $(BIN)/pip
+	$(if $(PLUGINS),,$(error set PLUGINS to the folder of providers; see docs/provider-facts.md))
+	$(INSTALL) -e '.[provider-facts]'
+	$(BIN)/python -m tools.provider_facts --plugins $(PLUGINS) $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
