@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.cli import explain, run, sql
+from pipeline.cli import diff, explain, run, sql
 from pipeline.cli.exits import exit_statuses
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ app.command()(run.ingest)
 app.command()(run.model)
 app.command()(sql.sql)
 app.command()(sql.export)
+app.command()(diff.diff)
 app.command()(explain.explain)
 
 

@@ -12,12 +12,12 @@ from pipeline.terraform.evaluation.blocks import Block, Instance, Read
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
-from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explanation, Why
+from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explanation, Shift, Why
 from pipeline.terraform.plan.fates import Fate, Fates
 from pipeline.terraform.plan.lookup import locate
 from pipeline.terraform.plan.losses import Pairs
 from pipeline.terraform.plan.shifts import Shifts, selected, selections
-from pipeline.terraform.unknowns import reasons_in, unmark
+from pipeline.terraform.unknowns import is_sensitive, mark, reasons_in, unmark
 from pipeline.terraform.values import Cause, Map, Reason, Seq, Value
 
 _RECURRING = Explanation(Why.RECURRING)
@@ -51,7 +51,7 @@ class Causes:
             return (fate.least and self._within_shifted_module(instance)) or INTENDED
         for difference in fate.differences:
             if shifted := self._shifted(fate.prior, instance, difference):
-                return shifted
+                return _discreet(shifted, difference)
         return self._followed(instance, fate)
 
     def _shifted(
@@ -168,6 +168,13 @@ class Causes:
                     if any(_is_within(d.before, old) and _is_within(d.after, new) for d in changed):
                         found.append(each)
         return found
+
+
+def _discreet(explanation: Explanation, difference: Difference) -> Explanation:
+    """An element is as sensitive as the argument that it feeds."""
+    if explanation.shift and (is_sensitive(difference.before) or is_sensitive(difference.after)):
+        return explanation._replace(shift=Shift(*map(mark, explanation.shift)))
+    return explanation
 
 
 def _is_within(part: Value, text: str) -> bool:

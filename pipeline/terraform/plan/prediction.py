@@ -142,14 +142,6 @@ class Prediction:
     def _qualified(self, change: Change, instance: Instance) -> Change:
         """The change, made unknown if what it rests on is."""
         reason = None
-        problems = [p for side in (self.after, self.before) for p in side.environment.problems]
-        if failed := [problem for problem in problems if problem.status == "failed"]:
-            return replace(
-                change,
-                action=Action.UNKNOWN,
-                expected=None,
-                reason=f"{failed[0].path} could not be read",
-            )
         if change.action is Action.UNKNOWN:
             return change
         if block := first_unknown(instance):

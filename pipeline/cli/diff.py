@@ -1,0 +1,107 @@
+"""`tfaudit diff`: the plan between two folders or two revisions."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.cli.exits import Status
+from pipeline.cli.options import ConfigFile, configure
+from pipeline.cli.run import Schemas
+from pipeline.cli.terminal import printable
+from pipeline.errors import UserError
+
+if TYPE_CHECKING:
+    from pipeline.sources.tree import Tree
+    from pipeline.terraform.plan.affected import TreeDiff
+
+
+class PlanFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+class Gate(StrEnum):
+    COLLATERAL = "collateral"
+
+
+def diff(
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="What has been applied.")],
+    after: Annotated[str, typer.Argument(metavar="AFTER", help="What is proposed.")],
+    repo: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="BEFORE and AFTER are revisions of this repository."),
+    ] = None,
+    output: Annotated[
+        PlanFormat, typer.Option("--format", help="How to print the plan.")
+    ] = PlanFormat.TEXT,
+    fail_on: Annotated[
+        Gate | None,
+        typer.Option(help="Exit with 1 if a change is due to a shift or a lost address."),
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="--fail-on also counts what cannot be predicted.")
+    ] = False,
+    config_file: ConfigFile = None,
+    schemas: Schemas = None,
+) -> None:
+    """Predict the plan between two folders, or two revisions."""
+    from pipeline.report.plan_json import render_json
+    from pipeline.report.plan_markdown import render_markdown
+    from pipeline.report.plan_text import render_text
+
+    result = _predict(before, after, repo, config_file, schemas)
+    for side, problem in result.unread:
+        print(printable(f"{side}: {problem}"), file=sys.stderr)
+    render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]
+    print(printable(render(result), keep_lines=True))
+    if fail_on and _trips_gate(result, strict):
+        raise typer.Exit(Status.FAIL_ON)
+    raise typer.Exit(Status.UNREAD if result.unread else Status.DONE)
+
+
+def _predict(
+    before: str, after: str, repo: Path | None, config_file: Path | None, schemas: list[Path] | None
+) -> TreeDiff:
+    from pipeline.ingest.extractor import settings_for
+    from pipeline.ingest.units import is_recorded, units
+    from pipeline.sources.tree import Unreadable
+    from pipeline.terraform.plan.affected import diff_trees
+    from pipeline.terraform.providers.catalogue import Catalogue, SchemaError
+
+    name = (repo or Path(after)).resolve().name.removesuffix(".git")
+    settings = settings_for(configure(config_file, schemas), name)
+    try:
+        old, new = _open(before, repo, name), _open(after, repo, name)
+        if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):
+            raise UserError(f"there are no Terraform files in {before} or {after}")
+        catalogue = Catalogue(settings.provider_schemas)
+        return diff_trees(
+            old, new, catalogue, settings.environments, lambda tree: units(tree, settings)
+        )
+    except (Unreadable, SchemaError) as error:
+        raise UserError(str(error)) from None
+
+
+def _open(side: str, repo: Path | None, name: str) -> Tree:
+    if repo is not None:
+        from pipeline.sources.commit import CommitTree
+
+        return CommitTree(repo, side, name)
+    from pipeline.sources.folder import FolderTree
+
+    if not Path(side).is_dir():
+        raise UserError(f"{side} is not a folder; to compare revisions, add --repo PATH")
+    return FolderTree(side, name)
+
+
+def _trips_gate(result: TreeDiff, strict: bool) -> bool:
+    from pipeline.terraform.plan.changes import Action
+
+    changes = (change for each in result.plans for change in each.plan.changes)
+    return any(strict if c.action is Action.UNKNOWN else c.is_collateral for c in changes)

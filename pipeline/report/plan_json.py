@@ -1,0 +1,65 @@
+"""A predicted plan as JSON. Every field is described in docs/diff.md."""
+
+from __future__ import annotations
+
+import json
+
+from pipeline.terraform.evaluation.addresses import spell
+from pipeline.terraform.plan.affected import RootPlan, TreeDiff
+from pipeline.terraform.plan.changes import Action, Change
+from pipeline.terraform.plan.display import lines_of
+
+
+def render_json(diff: TreeDiff) -> str:
+    document = {
+        "changes": [_change(each, change) for each in diff.plans for change in each.plan.changes],
+        "plans": [_plan(each) for each in diff.plans],
+        "unread": [
+            {"side": side, "path": problem.path, "line": problem.line, "error": problem.reason}
+            for side, problem in diff.unread
+        ],
+    }
+    return json.dumps(document, indent=2)
+
+
+def _plan(each: RootPlan) -> dict[str, object]:
+    plan = each.plan
+    return {
+        "root": each.root,
+        "environment": each.environment,
+        "status": each.status,
+        "add": plan.count(Action.CREATE, Action.REPLACE),
+        "change": plan.count(Action.UPDATE),
+        "destroy": plan.count(Action.DELETE, Action.REPLACE),
+        "forget": plan.count(Action.FORGET),
+        "unknown": plan.count(Action.UNKNOWN),
+        "errors": plan.errors,
+    }
+
+
+def _change(each: RootPlan, change: Change) -> dict[str, object]:
+    related = change.explanation.related
+    return {
+        "root": each.root,
+        "environment": each.environment,
+        "address": change.address,
+        "action": change.action,
+        "reason": change.reason,
+        "cause": change.why,
+        "collateral": change.is_collateral,
+        "related": spell(related) if related else None,
+        "moved_from": spell(change.moved_from) if change.moved_from else None,
+        "path": change.declaration.file.path,
+        "line": change.declaration.line,
+        "arguments": [
+            {
+                "name": line.path,
+                "before": line.before,
+                "after": line.after,
+                "on_change": difference.effect,
+                "certain": difference.doubt is None,
+            }
+            for difference in change.differences
+            for line in lines_of(difference)
+        ],
+    }

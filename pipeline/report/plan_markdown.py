@@ -1,0 +1,75 @@
+"""A predicted plan as a pull request comment. Text from the repository is only ever code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from pipeline.report.plan_text import (
+    STATUS_NOTES,
+    change_lines,
+    is_eventful,
+    one_line,
+    refusal,
+    remarks,
+    sections,
+    totals,
+)
+from pipeline.terraform.plan.affected import RootPlan, TreeDiff
+
+# GitHub refuses a comment of more than 65,536 characters.
+_MAX_CHARACTERS = 60_000
+_MAX_LINES_PER_SECTION = 120
+_MAX_LINE = 400
+
+
+def render_markdown(diff: TreeDiff) -> str:
+    parts = [f"### Predicted plan: {totals([each.plan for each in diff.plans])}", *remarks(diff)]
+    if diff.unread:
+        parts.append(_block([f"{side}: {problem}" for side, problem in diff.unread]))
+    eventful = sorted(filter(is_eventful, diff.plans), key=_is_harmless)
+    size = sum(map(len, parts))
+    for shown, each in enumerate(eventful):
+        for part in _root(each):
+            if (size := size + len(part) + 2) > _MAX_CHARACTERS:
+                left = len(eventful) - shown
+                return "\n\n".join([*parts, f"Cut short, with {left} environment(s) to go."])
+            parts.append(part)
+    return "\n\n".join(parts)
+
+
+def _is_harmless(each: RootPlan) -> bool:
+    return not any(change.is_collateral for change in each.plan.changes)
+
+
+def _root(each: RootPlan) -> Iterator[str]:
+    yield f"#### {_span(each.root)}, environment {_span(each.environment)}: {totals([each.plan])}"
+    if each.status in STATUS_NOTES:
+        yield STATUS_NOTES[each.status]
+    if each.plan.errors:
+        yield _block([refusal(error) for error in each.plan.errors])
+    for title, changes in sorted(sections(each.plan), key=lambda found: found[0] != "Collateral"):
+        block = _block([line for change in changes for line in change_lines(change)])
+        heading = f"{title} ({len(changes)})"
+        if title == "Collateral":
+            yield f"**{heading}**\n\n{block}"
+        else:
+            yield f"<details><summary>{heading}</summary>\n\n{block}\n\n</details>"
+
+
+def _fence(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _span(text: str) -> str:
+    text, fence = one_line(text), _fence(text, 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _block(lines: list[str]) -> str:
+    shown = [one_line(line)[:_MAX_LINE] for line in lines[:_MAX_LINES_PER_SECTION]]
+    if len(lines) > len(shown):
+        shown.append(f"... and {len(lines) - len(shown)} more lines")
+    text = "\n".join(shown)
+    fence = _fence(text, 3)
+    return f"{fence}text\n{text}\n{fence}"

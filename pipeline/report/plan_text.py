@@ -1,0 +1,140 @@
+"""A predicted plan as text that reads like Terraform's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from pipeline.terraform.evaluation.addresses import spell
+from pipeline.terraform.plan.affected import RootPlan, TreeDiff
+from pipeline.terraform.plan.changes import Action, Change, Plan, Why
+from pipeline.terraform.plan.display import is_secret_name, lines_of, show
+from pipeline.terraform.plan.shifts import by_name
+
+_SIGNS = {
+    Action.CREATE: "+",
+    Action.UPDATE: "~",
+    Action.REPLACE: "-/+",
+    Action.DELETE: "-",
+    Action.FORGET: ".",
+    Action.UNKNOWN: "?",
+}
+_OUTCOMES = {
+    Action.CREATE: "will be created",
+    Action.UPDATE: "will be updated in place",
+    Action.REPLACE: "will be replaced",
+    Action.DELETE: "will be destroyed",
+    Action.FORGET: "will be forgotten, not destroyed",
+    Action.UNKNOWN: "cannot be predicted",
+}
+STATUS_NOTES = {
+    "added": "New, so it is planned from empty state.",
+    "removed": "Gone from the source. Nothing plans it, so what it made is not destroyed.",
+}
+_ADVICE = {
+    Why.SHIFTED: "Shifted instances took over a neighbour's element. Keep the order as it was, or "
+    "move to for_each first: `tfaudit fix` writes that change.",
+    Why.LOST_ADDRESS: "Instances that lost their address are kept by a `moved` block from each old "
+    "address to its new one.",
+}
+_MAX_LINES_PER_CHANGE = 12
+
+
+def render_text(diff: TreeDiff) -> str:
+    lines: list[str] = []
+    for each in filter(is_eventful, diff.plans):
+        lines += [f"Root {each.root}, environment {each.environment}", ""]
+        lines += [STATUS_NOTES[each.status], ""] if each.status in STATUS_NOTES else []
+        lines += [line for error in each.plan.errors for line in (refusal(error), "")]
+        for title, changes in sections(each.plan):
+            lines += [f"{title}:", *(line for c in changes for line in change_lines(c)), ""]
+        if sum(map(is_eventful, diff.plans)) > 1 and each.plan.changes:
+            lines += [f"Here: {totals([each.plan])}.", ""]
+    lines += [*remarks(diff), f"Plan: {totals([each.plan for each in diff.plans])}."]
+    return "\n".join(map(one_line, lines))
+
+
+def one_line(text: str) -> str:
+    """A name from a repository cannot start a line of its own."""
+    return " ".join(text.splitlines())
+
+
+def is_eventful(each: RootPlan) -> bool:
+    return bool(each.plan.changes or each.plan.errors or each.status == "removed")
+
+
+def refusal(error: str) -> str:
+    return f"Terraform would refuse this plan: {error}"
+
+
+def sections(plan: Plan) -> list[tuple[str, list[Change]]]:
+    grouped: dict[str, list[Change]] = {
+        "Intended": [],
+        "Collateral": [],
+        "On every plan": [],
+        "Unknown": [],
+    }
+    for change in plan.changes:
+        if change.action is Action.UNKNOWN:
+            grouped["Unknown"].append(change)
+        elif change.why is Why.RECURRING:
+            grouped["On every plan"].append(change)
+        else:
+            grouped["Collateral" if change.is_collateral else "Intended"].append(change)
+    return [(title, changes) for title, changes in grouped.items() if changes]
+
+
+def change_lines(change: Change) -> Iterator[str]:
+    yield f"{_SIGNS[change.action]:>3} {change.address} {_OUTCOMES[change.action]}"
+    moved = change.moved_from and f"moved from {spell(change.moved_from)}"
+    yield from (f"      # {note}" for note in (change.reason, moved, _cause(change)) if note)
+    details = [
+        f"      {line.path}: {line.before} -> {line.after}"
+        + ("  # forces replacement" if each.effect is Action.REPLACE and not each.doubt else "")
+        for each in change.differences
+        for line in lines_of(each)
+    ]
+    yield from details[:_MAX_LINES_PER_CHANGE]
+    if len(details) > _MAX_LINES_PER_CHANGE:
+        yield f"      ... and {len(details) - _MAX_LINES_PER_CHANGE} more"
+
+
+def _cause(change: Change) -> str | None:
+    why, related, shift = change.explanation
+    if shift and not any(is_secret_name(each.spelling) for each in change.differences):
+        return f"shifted: was {show(by_name(shift.before))}, is now {show(by_name(shift.after))}"
+    if related is None:
+        return "shifted" if why is Why.SHIFTED else None
+    if why is Why.DOWNSTREAM:
+        return f"follows {spell(related)}"
+    if change.differences:
+        return f"gets what another instance had, not what {spell(related)} had"
+    verb = "comes back as" if change.expected is Action.DELETE else "takes the place of"
+    return f"{'shifted' if why is Why.SHIFTED else 'lost address'}: {verb} {spell(related)}"
+
+
+def totals(plans: Sequence[Plan]) -> str:
+    def count(*actions: Action) -> int:
+        return sum(plan.count(*actions) for plan in plans)
+
+    return (
+        f"{count(Action.CREATE, Action.REPLACE)} to add, {count(Action.UPDATE)} to change, "
+        f"{count(Action.DELETE, Action.REPLACE)} to destroy"
+    )
+
+
+def remarks(diff: TreeDiff) -> list[str]:
+    """What the totals leave out, and what to do about collateral changes."""
+    changes = [change for each in diff.plans for change in each.plan.changes]
+    known = [change for change in changes if change.action is not Action.UNKNOWN]
+    lines = [advice for why, advice in _ADVICE.items() if any(c.why is why for c in changes)]
+    if collateral := sum(change.is_collateral for change in known):
+        lines.append(f"Collateral: {collateral} of {len(known)} changes.")
+    if forgotten := sum(change.action is Action.FORGET for change in known):
+        lines.append(f"To forget: {forgotten}.")
+    if len(changes) > len(known):
+        lines.append(f"Unknown, and not in the totals: {len(changes) - len(known)}.")
+    if diff.unread:
+        lines.append(f"Files that could not be read: {len({p.path for _, p in diff.unread})}.")
+    elif not any(map(is_eventful, diff.plans)):
+        lines.append("No changes." if diff.plans else "No root module is affected.")
+    return lines

@@ -1,0 +1,172 @@
+"""The plans of every root and environment that the difference between two trees can reach."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from pipeline.sources.tree import MemoryTree, Tree, Unreadable, folder_of, join
+from pipeline.terraform.environments import Environment, StatedEnvironment, environments, roots
+from pipeline.terraform.loader import VARIABLE_SUFFIXES, Documents, Loader, is_configuration
+from pipeline.terraform.model import Module, Problem
+from pipeline.terraform.plan.applied import applied
+from pipeline.terraform.plan.changes import Plan
+from pipeline.terraform.plan.prediction import Prediction
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.unknowns import symbol_of
+
+_READS_FILES = re.compile(rb"file\w*\s*\(")
+_LEAVES_FOLDER = re.compile(r"\.\.[/\\\"]|dirname\s*\(")
+_INPUT_SUFFIXES = (*VARIABLE_SUFFIXES, ".hcl")
+
+
+@dataclass(frozen=True)
+class RootPlan:
+    """An `added` environment is planned from empty state. Nothing plans a `removed` one."""
+
+    root: str
+    environment: str
+    status: Literal["kept", "added", "removed"]
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class TreeDiff:
+    """`unread` has each file that an affected root needs and that failed, with its side."""
+
+    plans: tuple[RootPlan, ...]
+    unread: tuple[tuple[str, Problem], ...]
+
+
+def diff_trees(
+    before: Tree,
+    after: Tree,
+    catalogue: Catalogue,
+    stated: Sequence[StatedEnvironment],
+    groups: Callable[[Tree], Iterable[Sequence[str]]],
+) -> TreeDiff:
+    """`groups` splits a tree into folders that call each other; untouched ones are not parsed."""
+    documents: Documents = {}
+    old, new = Loader(before, documents=documents), Loader(after, documents=documents)
+    edit = _Edit(before, after)
+    folders = edit.folders_within_reach([*groups(before), *groups(after)]) if edit.paths else []
+    plans: list[RootPlan] = []
+    unread: list[tuple[str, Problem]] = []
+    for root, was, now in _environment_pairs(old, new, folders, stated):
+        sides = (("before", old, was), ("after", new, now))
+        modules = {name: _modules(loader, env) for name, loader, env in sides if env}
+        if was and now and _same_inputs(was, now) and not edit.reaches(root, modules.values()):
+            continue
+        plans.append(_plan(old, was, new, now, catalogue))
+        for name, _, env in sides:
+            problems = [p for module in modules.get(name, ()) for p in module.problems]
+            problems += env.problems if env else ()
+            unread += [(name, problem) for problem in problems if problem.status == "failed"]
+    return TreeDiff(tuple(plans), tuple(dict.fromkeys(unread)))
+
+
+class _Edit:
+    def __init__(self, before: Tree, after: Tree) -> None:
+        self._trees = (before, after)
+        paths = {*before.paths(), *after.paths()}
+        self.paths = {path for path in paths if _content(before, path) != _content(after, path)}
+        code = {path for path in self.paths if is_configuration(path.rpartition("/")[2])}
+        self._code_folders = set(map(folder_of, code))
+        self._data = self.paths - code
+
+    @cached_property
+    def _moves_a_link(self) -> bool:
+        return any(tree.link_target(path) for tree in self._trees for path in self._data)
+
+    def folders_within_reach(self, groups: list[Sequence[str]]) -> list[str]:
+        """Whole groups, on both sides, so that each side can tell its roots from its modules."""
+        is_everywhere = self._moves_a_link or any(p.endswith(_INPUT_SUFFIXES) for p in self._data)
+        found = {f for group in groups for f in group if is_everywhere or self._may_reach(f)}
+        size = -1
+        while size < len(found):
+            size = len(found)
+            found.update(*[group for group in groups if not found.isdisjoint(group)])
+        return sorted(found)
+
+    def _may_reach(self, folder: str) -> bool:
+        if folder in self._code_folders:
+            return True
+        return bool(self._data) and any(_reads_files(tree, folder) for tree in self._trees)
+
+    def reaches(self, root: str, sides: Iterable[list[Module]]) -> bool:
+        modules = [module for side in sides for module in side]
+        folders = {module.folder for module in modules}
+        if self._moves_a_link or folders & self._code_folders:
+            return True
+        if not self._data or not any(_reads_files(m.tree, m.folder) for m in modules):
+            return False
+        is_below = any(p.startswith(join(folder, "")) for p in self._data for folder in folders)
+        paths = [join(root, name) for name in self._trees[1].names(root)]
+        paths += [file.path for module in modules for file in module.files]
+        texts = (_source(self._trees[1], path).decode(errors="replace") for path in paths)
+        return is_below or root not in folders or any(map(_LEAVES_FOLDER.search, texts))
+
+
+def _content(tree: Tree, path: str) -> str:
+    try:
+        return tree.digest(path)
+    except Unreadable as error:
+        return str(error)
+
+
+def _source(tree: Tree, path: str) -> bytes:
+    is_source = is_configuration(path.rpartition("/")[2]) or path.endswith(_INPUT_SUFFIXES)
+    try:
+        return tree.read(path) if is_source else b""
+    except Unreadable:
+        return b""
+
+
+def _reads_files(tree: Tree, folder: str) -> bool:
+    return any(_READS_FILES.search(_source(tree, join(folder, n))) for n in tree.names(folder))
+
+
+def _environment_pairs(
+    old: Loader, new: Loader, folders: list[str], stated: Sequence[StatedEnvironment]
+) -> Iterator[tuple[str, Environment | None, Environment | None]]:
+    old_roots, new_roots = (set(roots(loader, folders, stated)) for loader in (old, new))
+    for root in sorted(old_roots | new_roots):
+        other = new if root not in new_roots else old if root not in old_roots else None
+        if other and other.module(root).files:
+            continue  # A module that gains its first caller or loses its last was never planned.
+        was = {e.name: e for e in environments(old, root, stated)} if root in old_roots else {}
+        now = {e.name: e for e in environments(new, root, stated)} if root in new_roots else {}
+        for name in now | was:
+            yield root, was.get(name), now.get(name)
+
+
+def _modules(loader: Loader, environment: Environment) -> list[Module]:
+    modules = [loader.module(environment.module)]
+    for module in modules:
+        children = dict.fromkeys(loader.child(module, call) for call in module.calls.values())
+        modules += [c for c in children if isinstance(c, Module) and c not in modules]
+    return modules
+
+
+def _same_inputs(was: Environment, now: Environment) -> bool:
+    def inputs(environment: Environment) -> object:
+        values = {name: symbol_of(given.value) for name, given in environment.variables.items()}
+        return environment.module, environment.workspace, values, environment.problems
+
+    return inputs(was) == inputs(now)
+
+
+def _plan(
+    old: Loader, was: Environment | None, new: Loader, now: Environment | None, catalogue: Catalogue
+) -> RootPlan:
+    if now is None:
+        assert was is not None
+        return RootPlan(was.root, was.name, "removed", Plan())
+    if was is None:
+        nothing = applied(Loader(MemoryTree({})), Environment(".", now.name, "."), catalogue)
+        return RootPlan(now.root, now.name, "added", Prediction(nothing, new, now).plan())
+    plan = Prediction(applied(old, was, catalogue), new, now).plan()
+    return RootPlan(now.root, now.name, "kept", plan)
