@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.cli import diff, explain, run, sql
+from pipeline.cli import diff, explain, report, run, sql
 from pipeline.cli.exits import exit_statuses
 
 app = typer.Typer(
@@ -29,6 +29,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(run.ingest)
 app.command()(run.model)
+app.command()(report.report)
 app.command()(sql.sql)
 app.command()(sql.export)
 app.command()(diff.diff)

@@ -1,0 +1,43 @@
+"""Links to a line or a commit on GitHub or GitLab."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from urllib.parse import quote
+
+from pipeline.report.records import Repo
+
+_SEPARATORS = {"github": "/", "gitlab": "/-/"}
+
+
+def forge_url(repo: Repo | None) -> str | None:
+    """What comes before `blob/` or `commit/`. None unless the repository is on a known forge."""
+    if not repo or repo.forge not in _SEPARATORS or not repo.web_url:
+        return None
+    if not repo.web_url.startswith(("https://", "http://")):
+        return None
+    return quote(repo.web_url.rstrip("/"), safe=":/%[]") + _SEPARATORS[repo.forge]
+
+
+@lru_cache(maxsize=1024)
+def files_url(repo: Repo | None) -> str | None:
+    """What comes before a path, at the audited commit."""
+    forge = forge_url(repo)
+    if not repo or not forge or not repo.commit_sha:
+        return None
+    return f"{forge}blob/{repo.commit_sha}/{quote(path_in_checkout(repo, ''))}"
+
+
+def path_in_checkout(repo: Repo | None, path: str) -> str:
+    prefix = (repo and repo.path_prefix or "").strip("/")
+    return f"{prefix}/{path}" if prefix not in ("", ".") else path
+
+
+def line_url(repo: Repo | None, path: str | None, line: int | None) -> str | None:
+    files = files_url(repo)
+    return f"{files}{quote(path)}{f'#L{line}' if line else ''}" if files and path else None
+
+
+def commit_url(repo: Repo | None, commit_sha: str) -> str | None:
+    forge = forge_url(repo)
+    return forge and f"{forge}commit/{quote(commit_sha)}"

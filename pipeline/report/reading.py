@@ -1,0 +1,106 @@
+"""Queries the published tables, once, for every report."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import fields
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import duckdb
+
+from pipeline.errors import UserError
+from pipeline.report import records
+from pipeline.report.records import Audit
+from pipeline.warehouse.database import Database, execute, identifier
+from pipeline.warehouse.reader import open_warehouse
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Record = TypeVar("Record", bound="DataclassInstance")
+
+_LATEST = "WITH latest AS (SELECT * FROM runs WHERE NOT backdated ORDER BY run_id DESC LIMIT 1)"
+_RUN = """
+    (SELECT latest.*, earlier.as_of AS previous_as_of
+    FROM latest LEFT JOIN runs AS earlier ON latest.previous_run_id = earlier.run_id)
+"""
+_REPOS = """
+    repos
+    JOIN (SELECT * EXCLUDE (status, error) FROM coverage) USING (repo)
+    LEFT JOIN (
+        SELECT held.repo, earlier.status AS previous_status
+        FROM latest
+        JOIN run_repos AS held ON latest.run_id = held.run_id
+        JOIN run_repos AS earlier
+            ON latest.previous_run_id = earlier.run_id AND held.repo_key = earlier.repo_key
+    ) USING (repo)
+    ORDER BY repo
+"""
+_INCIDENTS = """
+    (SELECT *, EXISTS (
+        SELECT 1 FROM incident_history AS seen JOIN latest USING (run_id)
+        WHERE (seen.repo, seen.commit_sha, seen.kind, seen.module_dir, seen.address)
+            = (found.repo, found.commit_sha, found.kind, found.module_dir, found.address)
+    ) AS is_new FROM incidents AS found)
+    ORDER BY committed_at DESC, repo, commit_sha, module_dir, address, kind
+"""
+_UNREAD = "files WHERE status = 'failed' ORDER BY repo, path"
+_EVENTS = "finding_events SEMI JOIN latest USING (run_id) ORDER BY repo, path, line, fingerprint"
+_COLLECTIONS = "collections SEMI JOIN findings USING (repetition_id) ORDER BY preference"
+_IMPACTS = """
+    impacts SEMI JOIN findings USING (repetition_id)
+    ORDER BY
+        replaced - keyed_replaced DESC NULLS LAST, updated + destroyed DESC NULLS LAST,
+        root_repo, root, environment, collection
+"""
+_CALLERS = "finding_callers ORDER BY repo, path, line"
+
+
+def read_audit(path: Path) -> Audit:
+    """Asking again for the same published file costs nothing."""
+    stat = path.stat() if path.is_file() else None
+    return _read(path, stat and (stat.st_dev, stat.st_ino, stat.st_mtime_ns, stat.st_size))
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, _version: object) -> Audit:
+    with open_warehouse(path) as database:
+        try:
+            return _audit(database, path)
+        except (duckdb.CatalogException, duckdb.BinderException) as error:
+            reason = str(error).partition("\n")[0]
+            raise UserError(
+                f"{path} is not from this version of tfaudit; `tfaudit run` renews it ({reason})"
+            ) from None
+
+
+def _audit(database: Database, path: Path) -> Audit:
+    def select(record: type[Record], source: str) -> list[Record]:
+        columns = ", ".join(identifier(field.name) for field in fields(record))
+        rows = execute(database, f"{_LATEST} SELECT {columns} FROM {source}")
+        return [record(*row) for row in rows]
+
+    runs = select(records.Run, _RUN)
+    if not runs:
+        raise UserError(f"{path} holds only backdated runs; `tfaudit run` adds the present")
+    return Audit(
+        run=runs[0],
+        repos={repo.repo: repo for repo in select(records.Repo, _REPOS)},
+        unread_files=select(records.UnreadFile, _UNREAD),
+        findings=select(records.Finding, "findings ORDER BY rank"),
+        incidents=select(records.Incident, _INCIDENTS),
+        events=select(records.Event, _EVENTS),
+        collections=_by("repetition_id", select(records.Collection, _COLLECTIONS)),
+        impacts=_by("repetition_id", select(records.Impact, _IMPACTS)),
+        callers=_by("fingerprint", select(records.Caller, _CALLERS)),
+    )
+
+
+def _by(key: str, rows: Iterable[Record]) -> dict[Any, list[Record]]:
+    indexed = defaultdict(list)
+    for row in rows:
+        indexed[getattr(row, key)].append(row)
+    return dict(indexed)

@@ -1,0 +1,192 @@
+"""What the reports know. A record's fields are named after the columns that fill them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+SEVERITIES = ("critical", "high", "medium", "low", "info")
+DRIFT_RULES = ("index-drift", "positional-key", "positional-value")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    run_id: int
+    as_of: date
+    started_at: datetime
+    tool_version: str
+    previous_as_of: date | None
+
+
+@dataclass(frozen=True, slots=True)
+class Repo:
+    repo: str
+    status: str
+    error: str | None
+    commit_sha: str | None
+    web_url: str | None
+    forge: str | None
+    path_prefix: str | None
+    files: int
+    files_failed: int
+    resources: int
+    repetitions: int
+    unresolved: int
+    previous_status: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class UnreadFile:
+    repo: str
+    path: str
+    line: int | None
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rank: int
+    fingerprint: str
+    rule: str
+    severity: str
+    confidence: str
+    score: float
+    repo: str
+    module_dir: str
+    path: str
+    line: int
+    address: str
+    message: str
+    advice: str
+    expression: str | None
+    owner: str | None
+    status: str
+    first_seen: date | None
+    stale: bool
+    low_priority: bool
+    waiver_source: str | None
+    waiver_reason: str | None
+    waiver_expires: date | None
+    repetition_id: str | None
+    collection: str | None
+    collection_repo: str | None
+    collection_path: str | None
+    collection_line: int | None
+    head_fingerprint: str | None
+    fix_status: str | None
+    fix_note: str | None
+    score_severity: float
+    score_damage: float
+    score_data: float
+    score_chain: float
+    score_production: float
+    score_history: float
+    score_weight: float
+
+    @property
+    def counts(self) -> bool:
+        """Whether headline figures include it."""
+        return self.status != "waived" and self.severity != "info"
+
+    @property
+    def owners(self) -> list[str]:
+        return (self.owner or "").split()
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    repetition_id: str
+    name: str
+    repo: str
+    path: str | None
+    line: int | None
+    via: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    fingerprint: str
+    repo: str
+    path: str
+    line: int
+    address: str
+
+
+@dataclass(frozen=True, slots=True)
+class Impact:
+    repetition_id: str
+    root_repo: str
+    root: str
+    environment: str
+    status: str
+    unknown_reason: str | None
+    collection: str | None
+    elements: int | None
+    removed_element: str | None
+    updated: int | None
+    replaced: int | None
+    destroyed: int | None
+    undetermined: int | None
+    keyed_updated: int | None
+    keyed_replaced: int | None
+    keyed_destroyed: int | None
+    append_shifts: bool | None
+    shifts: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Incident:
+    repo: str
+    commit_sha: str
+    committed_at: datetime
+    kind: str
+    module_dir: str
+    path: str
+    address: str
+    instances_affected: int | None
+    message: str
+    advice: str | None
+    is_new: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    fingerprint: str
+    event: str
+    open_change: int
+    rule: str
+    severity: str
+    repo: str
+    path: str | None
+    line: int | None
+    address: str | None
+    owner: str | None
+    open_since: date | None
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The latest live run. Findings are in order of rank, impacts worst first."""
+
+    run: Run
+    repos: Mapping[str, Repo]
+    unread_files: Sequence[UnreadFile]
+    findings: Sequence[Finding]
+    incidents: Sequence[Incident]
+    events: Sequence[Event]
+    collections: Mapping[str | None, Sequence[Collection]]
+    impacts: Mapping[str | None, Sequence[Impact]]
+    callers: Mapping[str, Sequence[Caller]]
+
+    def way_back(self, finding: Finding) -> list[str]:
+        """The named values between a finding's block and its collection, nearest first."""
+        edited = (finding.collection, finding.collection_path, finding.collection_line)
+        for found in self.collections.get(finding.repetition_id, ()):
+            if (found.name, found.path, found.line) == edited and found.via:
+                return found.via.split(" < ")
+        return []
+
+    def impacts_of(self, finding: Finding) -> Sequence[Impact]:
+        """Another rule may fire on the same repetition, and a shift is not what it is about."""
+        return self.impacts.get(finding.repetition_id, ()) if finding.rule in DRIFT_RULES else ()

@@ -1,0 +1,44 @@
+"""Renders the files in templates/."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from pipeline.report import escaping, links, wording
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render(template: str, **variables: object) -> str:
+    return _environment().get_template(template).render(variables)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=select_autoescape(["html.j2"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "text": escaping.markdown_text,
+        "code": escaping.markdown_code,
+        "cell": lambda text: escaping.markdown_code(text, in_table=True),
+        "fenced": escaping.markdown_block,
+        "printable": escaping.printable,
+        "counted": wording.counted,
+        "number": "{:,}".format,
+    }
+    environment.globals |= {
+        "place": wording.place,
+        "fix_command": wording.fix_command,
+        "line_url": links.line_url,
+        "commit_url": links.commit_url,
+    }
+    return environment
