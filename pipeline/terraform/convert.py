@@ -49,6 +49,7 @@ __all__ = [
 ]
 
 MAX_VALUES = 1_000_000
+_CHARACTERS_PER_VALUE = 100
 TOO_MANY_VALUES = Reason(Cause.LIMIT, f"more than {MAX_VALUES:,} values in one collection")
 
 
@@ -141,7 +142,8 @@ def _convert_unknown(value: Unknown, type: Type) -> Value:
 
 
 def _convert_collection(value: Seq | Map, type: Type) -> Value:
-    if summarise(value).size > MAX_VALUES:
+    summary = summarise(value)
+    if summary.size + summary.characters // _CHARACTERS_PER_VALUE > MAX_VALUES:
         target = without_defaults(type)
         return derived(("convert", type), value, type=target, reason=TOO_MANY_VALUES)
     if isinstance(value, Map):

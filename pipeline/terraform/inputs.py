@@ -54,9 +54,6 @@ class Inputs:
     def copy(self) -> Inputs:
         return Inputs(self.loader, self.module, {**self.variables}, [*self.problems], [*self.files])
 
-    def is_declared(self, name: str) -> bool:
-        return name in self.module.variables or not self.module.is_complete
-
     def add_file(self, path: str) -> None:
         self.files.append(path)
         file = self.loader.document(self.loader.tree, path)
@@ -68,7 +65,11 @@ class Inputs:
             self.add_problem(file)
             return
         for name, argument in assignments(file).items():
-            if self.is_declared(name):
+            if (
+                name in self.module.variables
+                or name in self.variables
+                or not self.module.is_complete
+            ):
                 self.variables[name] = Input(self._value(argument), path, argument.line, argument)
 
     def add_problem(self, problem: Problem) -> None:
@@ -77,7 +78,7 @@ class Inputs:
 
     def add_unknown(self, source: Unknown, path: str, line: int | None) -> None:
         """A source that we cannot read may set any variable, so no default can be trusted."""
-        for name in self.module.variables:
+        for name in {**self.module.variables, **self.variables}:
             earlier = self.variables.get(name)
             value = derived("input", source, name, earlier.value if earlier else None)
             self.variables[name] = Input(value, path, line)

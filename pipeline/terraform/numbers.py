@@ -7,7 +7,7 @@ Terraform prints it. Arithmetic recovers the float, so rounding errors match Ter
 from __future__ import annotations
 
 import re
-from decimal import Context, Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 
 from pipeline.terraform.values import Cause, EvalError, Number, Undecided
@@ -15,6 +15,7 @@ from pipeline.terraform.values import Cause, EvalError, Number, Undecided
 MANTISSA_BITS = 512
 MAX_EXPONENT = 1000
 EXACT = 1 << MANTISSA_BITS
+UNLIMITED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _EXOTIC = re.compile(r"[+-]?(?:[iI]nf|[0-9.]+[pP][+-]?[0-9]+)")

@@ -15,6 +15,7 @@ from pipeline.terraform.unknowns import (
     is_known,
     is_sensitive,
     mark,
+    only_we_lack,
     peel,
     summarise,
     symbol_of,
@@ -147,6 +148,8 @@ def _all_same(pairs: Iterable[tuple[Value, Value]]) -> bool | None:
         same = _same(left, right)
         if same is False:
             return False
+        if same is None and not (only_we_lack(left) and only_we_lack(right)):
+            return None  # Terraform stops at the first pair that it cannot compare.
         verdict = verdict and same
     return verdict
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from decimal import Context, Decimal
 
-from pipeline.terraform.numbers import as_float
+from pipeline.terraform.numbers import UNLIMITED, as_float
 from pipeline.terraform.values import Number
 
 _ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
-_UNLIMITED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
 def go_quote(text: str) -> str:
@@ -38,7 +37,7 @@ def go_number(number: Number, verb: str, precision: int | None) -> str:
         return format(exact, f".{precision}f")
     if verb == "e":
         return _scientific(exact, f".{precision}e")
-    digits = _UNLIMITED if precision is None else Context(prec=max(precision, 1))
+    digits = UNLIMITED if precision is None else Context(prec=max(precision, 1))
     short = exact.normalize(digits)
     shown = len(short.as_tuple().digits)
     limit = max(precision or 1, 1)
@@ -52,7 +51,7 @@ def go_number(number: Number, verb: str, precision: int | None) -> str:
 def _binary_value(number: Number) -> Decimal:
     value = as_float(number)
     places = value.denominator.bit_length() - 1
-    return Decimal(value.numerator * 5**places).scaleb(-places, _UNLIMITED)
+    return Decimal(value.numerator * 5**places).scaleb(-places, UNLIMITED)
 
 
 def _scientific(number: Decimal, layout: str) -> str:

@@ -18,13 +18,13 @@ from pipeline.hcl.syntax import (
     walk,
 )
 from pipeline.sources.tree import Unreadable, join
-from pipeline.terraform.functions.filesystem import CHECKOUT
+from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
 from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.inputs import Input, Inputs, assignments
 from pipeline.terraform.layout import TERRAGRUNT_FILE, automatic_files, layout_of
 from pipeline.terraform.loader import Loader
 from pipeline.terraform.model import Argument, Module, Problem
-from pipeline.terraform.terragrunt_config import Config, Unit, in_repository
+from pipeline.terraform.terragrunt_config import Config, Unit
 from pipeline.terraform.unknowns import derived, is_known, peel, unmark
 from pipeline.terraform.values import Cause, Map, Reason, Sensitive, Seq, Undecided, Unknown, Value
 
@@ -54,7 +54,7 @@ def source_folder(loader: Loader, folder: str) -> str | None:
 
 
 def unit_inputs(loader: Loader, folder: str) -> Inputs:
-    """Everything that Terragrunt hands to Terraform."""
+    """Everything that Terragrunt hands to Terraform, declared or not: it may generate variables."""
     unit = Unit(loader, folder)
     configs = _configs(unit)
     source = _source(unit, configs)
@@ -97,11 +97,15 @@ def _source(unit: Unit, configs: Layers) -> str | Problem:
         if isinstance(config, Unknown):
             if unit.loader.module(unit.folder).files:
                 continue
+            if unit.problems:
+                return unit.problems[0]
             reason = f"the unit's source is not known: {min(config.reasons)}"
             return Problem(join(unit.folder, TERRAGRUNT_FILE), None, reason)
         for block in config.blocks("terraform"):
             if argument := config.arguments(block).get("source"):
-                reason = "the unit's source is not a folder of this repository"
+                reason = (
+                    "the unit's source is remote or pinned to a revision, so it is not evaluated"
+                )
                 problem = Problem(config.file.path, argument.line, reason, "skipped")
                 return _local_source(config, argument, 0) or problem
     return unit.folder
@@ -152,7 +156,7 @@ def _add_pair(inputs: Inputs, config: Config, key: Argument, expr: Expr) -> None
     name = config.evaluate(key)
     if isinstance(name, Unknown):
         inputs.add_unknown(name, key.file.path, key.line)
-    elif isinstance(name, str) and inputs.is_declared(name):
+    elif isinstance(name, str):
         argument = Argument(name, expr, key.file, key.start, expr.end)
         match ungroup(expr):
             case GetAttr(Name("local"), local) if local in config.locals:
@@ -168,7 +172,7 @@ def _add_value(inputs: Inputs, value: Value, argument: Argument) -> None:
     if isinstance(plain, Unknown):
         inputs.add_unknown(plain, argument.file.path, argument.line)
     elif isinstance(plain, Map):
-        for name in filter(inputs.is_declared, plain.items):
+        for name in plain.items:
             inputs.variables[name] = Input(plain.items[name], argument.file.path, argument.line)
     elif plain is not None:
         inputs.add_problem(Problem(argument.file.path, argument.line, "inputs must be a map"))
@@ -244,7 +248,7 @@ def _add_extra_arguments(inputs: Inputs, config: Config, block: Block) -> None:
     for name in ("arguments", "required_var_files", "optional_var_files"):
         if argument := arguments.get(name):
             value = unmark(config.evaluate(argument))
-            items = list(value.items) if isinstance(value, Seq) else [value]
+            items: list[Value] = list(value.items) if isinstance(value, Seq) else [value]
             for path in _var_file_flags(items) if name == "arguments" else items:
                 _add_var_file(inputs, config, argument, path)
 

@@ -15,7 +15,7 @@ from pipeline.sources.tree import Unreadable, folder_of, join
 from pipeline.terraform.evaluation.access import Subject
 from pipeline.terraform.evaluation.expressions import Context
 from pipeline.terraform.evaluation.meter import Meter
-from pipeline.terraform.functions.filesystem import CHECKOUT, absolute
+from pipeline.terraform.functions.filesystem import CHECKOUT, absolute, in_repository
 from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.inputs import assignments, unreadable
 from pipeline.terraform.layout import TERRAGRUNT_FILE, ancestors
@@ -75,14 +75,6 @@ class Include(NamedTuple):
 
 def _outside(subject: str, *operands: Value) -> Unknown:
     return derived(subject, *operands, reason=Reason(Cause.OUTSIDE, subject))
-
-
-def in_repository(folder: str, path: str) -> str | None:
-    """A path that Terragrunt reads from the folder, unless it leads out of the repository."""
-    full = absolute(folder, path)
-    if full == CHECKOUT or full.startswith(CHECKOUT + "/"):
-        return full.removeprefix(CHECKOUT).lstrip("/") or "."
-    return None
 
 
 def _relative(folder: str, start: str) -> str:
@@ -180,6 +172,7 @@ class Config:
             "get_terragrunt_dir": lambda: absolute(here, "."),
             "get_original_terragrunt_dir": lambda: absolute(origin, "."),
             "get_parent_terragrunt_dir": lambda label="": absolute(self._parent(label), "."),
+            "abspath": lambda path: absolute(here, path),
             "get_repo_root": lambda: CHECKOUT,
             "get_path_from_repo_root": lambda: origin,
             "get_path_to_repo_root": lambda: _relative(".", origin),

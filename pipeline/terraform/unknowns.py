@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from decimal import Decimal
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
+from pipeline.terraform.numbers import UNLIMITED
 from pipeline.terraform.values import (
     ANY,
     Cause,
@@ -20,6 +22,7 @@ from pipeline.terraform.values import (
 )
 
 MAX_REASONS = 16
+_LONG_TEXT = 200
 NO_REASONS: frozenset[Reason] = frozenset()
 
 
@@ -128,6 +131,12 @@ def _digest(*parts: object) -> bytes:
     return blake2b(ascii(parts).encode(), digest_size=16).digest()
 
 
+@lru_cache(maxsize=64)
+def _text_digest(text: str) -> bytes:
+    """One long string may be in a collection a million times."""
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
 def symbol_of(value: Value) -> Hashable:
     """A small stand-in. Equal symbols mean equal values; marks are ignored."""
     if isinstance(value, Unknown):
@@ -149,11 +158,12 @@ def symbol_of(value: Value) -> Hashable:
 
 def _token(value: Value) -> object:
     """Something whose `repr` identifies the value."""
-    if type(value) is str or value is None or type(value) is bool:
+    if isinstance(value, str):
+        return value if len(value) < _LONG_TEXT else _text_digest(value)
+    if value is None or type(value) is bool:
         return value
     if isinstance(value, (int, Decimal)):
-        whole, _, fraction = str(Decimal(value)).partition(".")
-        return [whole, fraction if "E" in fraction else fraction.rstrip("0")]
+        return Decimal(value).normalize(UNLIMITED)
     if isinstance(value, Sensitive):
         return _token(value.value)
     return (symbol_of(value),)

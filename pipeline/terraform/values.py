@@ -15,11 +15,15 @@ class EvalError(Exception):
 
 
 class Undecided(Exception):
-    """We cannot compute a result that Terraform could. The caller makes it an `Unknown`."""
+    """We cannot compute a result that Terraform could. The caller makes it an `Unknown`.
 
-    def __init__(self, cause: Cause, subject: str) -> None:
+    `evidence` is whatever the result depends on besides the operands, such as a file's digest.
+    """
+
+    def __init__(self, cause: Cause, subject: str, evidence: str = "") -> None:
         super().__init__(cause, subject)
         self.reason = Reason(cause, subject)
+        self.evidence = evidence
 
 
 class Type(NamedTuple):

@@ -16,6 +16,7 @@ from pipeline.terraform.functions import (  # noqa: F401
     patterns,
     sets,
     strings,
+    tfvars_text,
     yaml_text,
 )
 from pipeline.terraform.functions.registry import Host, call

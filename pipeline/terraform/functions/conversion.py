@@ -26,6 +26,9 @@ for _type in (STRING, NUMBER, BOOL, Type("list", ANY), Type("set", ANY), Type("m
 _any_value("sensitive", Nullable(ANY))(mark)
 _any_value("nonsensitive", Nullable(ANY))(peel)
 
+# Ephemeral values come from providers, so what is wholly known holds none.
+function("ephemeralasnull", Nullable(ANY), marks="own", nullable=True)(lambda value: value)
+
 
 @_any_value("issensitive", Nullable(ANY), returns=BOOL)
 def _issensitive(value: Value) -> Value:

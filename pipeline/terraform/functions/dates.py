@@ -12,8 +12,8 @@ from pipeline.terraform.values import NUMBER, STRING, Cause, EvalError, Undecide
 _TIMESTAMP = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(\.\d+)?(Z|[-+]\d\d:[0-5]\d)", re.ASCII
 )
-_SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": Fraction(1, 10**3), "ns": Fraction(1, 10**9)}
-_SECONDS |= dict.fromkeys(("us", "\u00b5s", "\u03bcs"), Fraction(1, 10**6))
+_NANOSECONDS = {"h": 3600 * 10**9, "m": 60 * 10**9, "s": 10**9, "ms": 10**6, "ns": 1}
+_NANOSECONDS |= dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1000)
 _TERM = re.compile(r"([0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})([^0-9.]+)")
 _LAYOUT = re.compile(r"''|'(?:[^']|'')*+'|([A-Za-z])\1*|.", re.DOTALL)
 _MONTHS = [
@@ -68,12 +68,12 @@ def _duration(text: str) -> Fraction:
     if terms == "0":
         return Fraction(0)
     pairs = _TERM.findall(terms)
-    if not pairs or _TERM.sub("", terms) or any(unit not in _SECONDS for _, unit in pairs):
+    if not pairs or _TERM.sub("", terms) or any(unit not in _NANOSECONDS for _, unit in pairs):
         raise EvalError("invalid duration")
-    seconds = Fraction(sum(Fraction(amount) * _SECONDS[unit] for amount, unit in pairs))
-    if seconds * 10**9 >= 1 << 63:
+    total = sum(int(Fraction(amount) * _NANOSECONDS[unit]) for amount, unit in pairs)
+    if total >= 1 << 63:
         raise EvalError("the duration is too long")
-    return -seconds if text.startswith("-") else seconds
+    return Fraction(-total if text.startswith("-") else total, 10**9)
 
 
 @function("timeadd", STRING, STRING, returns=STRING)

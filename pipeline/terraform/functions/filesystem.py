@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import hashlib
 import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from weakref import WeakKeyDictionary
 
-from pipeline.sources.tree import Missing, Unreadable, join
+from pipeline.sources.tree import Missing, Tree, Unreadable, join
 from pipeline.terraform.convert import convert, make_set
 from pipeline.terraform.functions.encoding import to_base64
 from pipeline.terraform.functions.globs import matching
-from pipeline.terraform.functions.limits import check_characters
+from pipeline.terraform.functions.limits import MAX_CHARACTERS
 from pipeline.terraform.functions.registry import Host, Pending, function
-from pipeline.terraform.unknowns import mark, peel
+from pipeline.terraform.unknowns import derived
 from pipeline.terraform.values import (
     ANY,
     BOOL,
@@ -22,7 +25,6 @@ from pipeline.terraform.values import (
     EvalError,
     Map,
     Reason,
-    Sensitive,
     Type,
     Undecided,
     Unknown,
@@ -36,19 +38,54 @@ _WILDCARD = re.compile(r"[*?\[{\\]")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _BYTES_PER_STEP = 2000
 _PATHS_PER_STEP = 8
+_NOT_DATA = (".tf", ".tf.json", ".tofu", ".tofu.json", ".tfvars", ".tfvars.json", ".hcl", ".md")
+_MAX_CANDIDATES = 200
+_DATA_DIGESTS: WeakKeyDictionary[Tree, dict[str, str]] = WeakKeyDictionary()
+
+path_function = partial(function, hosted=True, needs="nothing")
 
 
 def clean(path: str) -> str:
     return re.sub("^//", "/", posixpath.normpath(path))
 
 
-def locate(cwd: str, path: str) -> str:
-    """The path in the repository. Raises `Undecided` if it is elsewhere."""
-    if path == CHECKOUT or path.startswith(CHECKOUT + "/"):
-        return "." + path.removeprefix(CHECKOUT)
-    if path.startswith(("/", "~")):
+def _in_checkout(path: str) -> bool:
+    return path == CHECKOUT or path.startswith(CHECKOUT + "/")
+
+
+def in_repository(cwd: str, path: str) -> str | None:
+    """The path from the top of the repository, unless it leads out."""
+    full = absolute(cwd, path)
+    return (full.removeprefix(CHECKOUT).lstrip("/") or ".") if _in_checkout(full) else None
+
+
+def _locate(host: Host, path: str | Unknown) -> str:
+    """The path in the tree, with `..` left for the tree to resolve after symlinks."""
+    try:
+        text = _path_of(path)
+    except Pending:
+        prefix = path.prefix if isinstance(path, Unknown) else path
+        folder = in_repository(host.cwd, posixpath.dirname(prefix)) or host.cwd
+        raise Pending(evidence=_data_digest(host.tree, folder)) from None
+    if _in_checkout(text):
+        return "." + text.removeprefix(CHECKOUT)
+    if text.startswith(("/", "~")):
         raise Undecided(Cause.OUTSIDE, "a file outside the repository")
-    return join(cwd, path)
+    return join(host.cwd, text)
+
+
+def _data_digest(tree: Tree, folder: str) -> str:
+    """A file we cannot name is the same only while the data files that it might be are."""
+    digests = _DATA_DIGESTS.setdefault(tree, {})
+    if folder not in digests:
+        digest = hashlib.blake2b()
+        with suppress(Unreadable):
+            names = [name for name in tree.below(folder) if not name.endswith(_NOT_DATA)]
+            for name in sorted(names, key=lambda name: name.count("/"))[:_MAX_CANDIDATES]:
+                with suppress(Unreadable):
+                    digest.update(ascii((name, tree.digest(join(folder, name)))).encode())
+        digests[folder] = digest.hexdigest()
+    return digests[folder]
 
 
 def absolute(cwd: str, path: str) -> str:
@@ -67,20 +104,37 @@ def _reading(path: str) -> Iterator[None]:
         raise Undecided(Cause.OUTSIDE, str(error)) from None
 
 
-def read_file(host: Host, path: str) -> bytes:
-    located = locate(host.cwd, path)
+def _path_of(path: str | Unknown) -> str:
+    """What `abspath` gives is unknown as text, yet we know which file it names."""
+    if isinstance(path, str):
+        return path
+    if isinstance(path.symbol, str) and _in_checkout(path.symbol):
+        return path.symbol
+    raise Pending
+
+
+def _hidden(path: str) -> Value:
+    reason = Reason(Cause.OUTSIDE, "where the repository is checked out")
+    return Unknown(path, frozenset({reason}), STRING, not_null=True, prefix="/")
+
+
+def read_file(host: Host, path: str | Unknown, limit: int | None = None) -> bytes:
+    located = _locate(host, path)
     with _reading(located):
         data = host.tree.read(located)
-    if data.startswith(_LFS_POINTER):
-        raise Undecided(Cause.OUTSIDE, f"{clean(located)} is a Git LFS pointer")
     host.spend(len(data) // _BYTES_PER_STEP)
-    return data
+    if data.startswith(_LFS_POINTER):
+        cause, problem = Cause.OUTSIDE, "is a Git LFS pointer"
+    elif limit and len(data) > limit:
+        cause, problem = Cause.LIMIT, f"has more than {limit:,} bytes"
+    else:
+        return data
+    raise Undecided(cause, f"{clean(located)} {problem}", host.tree.digest(located))
 
 
-@function("file", STRING, returns=STRING, hosted=True)
-def _file(host: Host, path: str) -> str:
-    data = read_file(host, path)
-    check_characters(len(data))
+@path_function("file", STRING, returns=STRING)
+def _file(host: Host, path: str | Unknown) -> str:
+    data = read_file(host, path, MAX_CHARACTERS)
     try:
         return data.decode()
     except UnicodeError:
@@ -90,25 +144,25 @@ def _file(host: Host, path: str) -> str:
         return data.decode(errors="replace")
 
 
-@function("filebase64", STRING, returns=STRING, hosted=True)
-def _filebase64(host: Host, path: str) -> Value:
-    data = read_file(host, path)
-    check_characters(len(data))
-    return to_base64(data)
+@path_function("filebase64", STRING, returns=STRING)
+def _filebase64(host: Host, path: str | Unknown) -> Value:
+    return to_base64(read_file(host, path, MAX_CHARACTERS // 4 * 3))
 
 
-@function("fileexists", STRING, returns=BOOL, hosted=True)
-def _fileexists(host: Host, path: str) -> Value:
-    located = locate(host.cwd, path)
+@path_function("fileexists", STRING, returns=BOOL)
+def _fileexists(host: Host, path: str | Unknown) -> Value:
+    located = _locate(host, path)
     with _reading(located):
         if host.tree.is_folder(located):
             raise EvalError("the path is a folder")
         return host.tree.is_file(located)
 
 
-@function("fileset", STRING, STRING, returns=Type("set", STRING), hosted=True)
-def _fileset(host: Host, path: str, pattern: str) -> Value:
-    base = clean(locate(host.cwd, path))
+@path_function("fileset", STRING, STRING, returns=Type("set", STRING))
+def _fileset(host: Host, path: str | Unknown, pattern: str | Unknown) -> Value:
+    base = clean(_locate(host, path))
+    if isinstance(pattern, Unknown):
+        raise Pending(evidence=_data_digest(host.tree, base))
     parts = clean(pattern.lstrip("/")).split("/")
     fixed = next((at for at, part in enumerate(parts) if _WILDCARD.search(part)), len(parts) - 1)
     folder = clean("/".join([base, *parts[:fixed]]))
@@ -124,33 +178,37 @@ def _fileset(host: Host, path: str, pattern: str) -> Value:
 
 
 def _render(host: Host, template: str, variables: Value) -> Value:
-    names = peel(variables)
-    if isinstance(names, Unknown):
-        raise Pending
-    if not isinstance(names, Map):
+    if isinstance(variables, Unknown):
+        # The result changes with the template, which is no argument of `templatefile`.
+        return derived("template", template, variables)
+    if not isinstance(variables, Map):
         raise EvalError("the variables must be a map or an object")
-    result = host.render(template, names.items)
-    return mark(result) if isinstance(variables, Sensitive) else result
+    return host.render(template, variables.items)
 
 
-@function("templatefile", STRING, ANY, needs="shape", marks="top", hosted=True, walks=False)
-def _templatefile(host: Host, path: str, variables: Value) -> Value:
+@path_function("templatefile", STRING, ANY, walks=False)
+def _templatefile(host: Host, path: str | Unknown, variables: Value) -> Value:
     return _render(host, _file(host, path), variables)
 
 
-@function("templatestring", STRING, ANY, needs="shape", marks="top", hosted=True, walks=False)
+@function("templatestring", STRING, ANY, needs="shape", hosted=True, walks=False)
 def _templatestring(host: Host, template: str, variables: Value) -> Value:
     return convert(_render(host, template, variables), STRING)
 
 
-@function("basename", STRING, returns=STRING)
-def _basename(path: str) -> Value:
-    return posixpath.basename(path.rstrip("/")) or ("/" if path else ".")
+@function("basename", STRING, returns=STRING, needs="nothing")
+def _basename(path: str | Unknown) -> Value:
+    if isinstance(path, Unknown) and path.symbol == CHECKOUT:
+        raise Pending
+    return posixpath.basename(_path_of(path).rstrip("/")) or ("/" if path else ".")
 
 
-@function("dirname", STRING, returns=STRING)
-def _dirname(path: str) -> Value:
-    return clean(posixpath.dirname(path))
+@function("dirname", STRING, returns=STRING, needs="nothing")
+def _dirname(path: str | Unknown) -> Value:
+    parent = clean(posixpath.dirname(_path_of(path)))
+    if isinstance(path, Unknown) and path.symbol == CHECKOUT:
+        raise Pending
+    return parent if isinstance(path, str) else _hidden(parent)
 
 
 @function("pathexpand", STRING, returns=STRING)
@@ -160,9 +218,11 @@ def _pathexpand(path: str) -> Value:
     return path
 
 
-@function("abspath", STRING, returns=STRING, hosted=True)
-def _abspath(host: Host, path: str) -> Value:
-    if path.startswith("/"):
+@path_function("abspath", STRING, returns=STRING)
+def _abspath(host: Host, path: str | Unknown) -> Value:
+    if isinstance(path, str) and path.startswith("/"):
         return clean(path)
-    reason = Reason(Cause.OUTSIDE, "where the repository is checked out")
-    return Unknown(absolute(host.cwd, path), frozenset({reason}), STRING, True, prefix="/")
+    full = absolute(host.cwd, _path_of(path))
+    if not _in_checkout(full):
+        raise Undecided(Cause.OUTSIDE, "a path outside the repository")
+    return _hidden(full)

@@ -7,9 +7,9 @@ import uuid
 from collections.abc import Callable
 
 from pipeline.terraform.functions.encoding import to_base64, utf8
-from pipeline.terraform.functions.filesystem import read_file
+from pipeline.terraform.functions.filesystem import path_function, read_file
 from pipeline.terraform.functions.registry import Host, function
-from pipeline.terraform.values import STRING, EvalError, Value
+from pipeline.terraform.values import STRING, EvalError, Unknown, Value
 
 _NAMESPACES = {
     "dns": uuid.NAMESPACE_DNS,
@@ -27,8 +27,8 @@ def _register(name: str, algorithm: str, spell: Callable[[bytes], str]) -> None:
     def of_string(text: str) -> Value:
         return digest(utf8(text))
 
-    @function(f"file{name}", STRING, returns=STRING, hosted=True)
-    def of_file(host: Host, path: str) -> Value:
+    @path_function(f"file{name}", STRING, returns=STRING)
+    def of_file(host: Host, path: str | Unknown) -> Value:
         return digest(read_file(host, path))
 
 

@@ -99,6 +99,8 @@ def _concat(*values: Value) -> Value:
     if any(isinstance(value, Unknown) for value in values):
         if any(kind_of(value) not in ("list", "tuple", "any") for value in values):
             raise EvalError("all arguments must be lists or tuples")
+        if all(kind_of(value) == "tuple" for value in values):
+            common = Type("tuple", items=tuple(t for v in values for t in type_of(v).items))
         raise Pending(common)
     parts = [sequence(convert(value, common or ANY)) for value in values]
     items = tuple(item for part in parts for item in part.items)
@@ -180,34 +182,48 @@ def _sort(source: Seq | Unknown) -> Value:
     return string_list([derived("sort", source, at, type=source.element) for at in positions])
 
 
-@function("contains", ANY, Nullable(ANY), returns=BOOL, needs="shape")
+def _position(source: Seq, wanted: Value) -> int | None:
+    """In constant time after the first call, since there is often one for each instance."""
+    positions: dict[object, int] | None = source.memo.get("positions")
+    if positions is None:
+        pairs = reversed(list(enumerate(source.items)))
+        positions = source.memo["positions"] = {_identity(item): at for at, item in pairs}
+    return positions.get(_identity(wanted))
+
+
+@function("contains", ANY, ANY, returns=BOOL, needs="shape", walks=False)
 def _contains(collection: Value, wanted: Value) -> Value:
     source = sequence(collection, sets=True)
-    if isinstance(wanted, str) and is_known(source):
-        return wanted in source.items
-    verdicts = [equal(wanted, item) for item in source.items]
-    if True not in verdicts and any(isinstance(verdict, Unknown) for verdict in verdicts):
+    if is_known(wanted) and _position(source, wanted) is not None:
+        return True
+    if is_known(wanted) and is_known(source):
+        return False
+    if any(isinstance(equal(wanted, item), Unknown) for item in source.items):
         raise Pending
-    return True in verdicts
+    return False
 
 
-@function("index", ANY, ANY, returns=NUMBER, needs="shape")
+@function("index", ANY, ANY, returns=NUMBER, needs="shape", walks=False)
 def _index(collection: Value, wanted: Value) -> Value:
-    for position, item in enumerate(sequence(collection).items):
-        same = equal(item, wanted)
-        if isinstance(same, Unknown):
+    source = sequence(collection)
+    found = _position(source, wanted) if is_known(wanted) else None
+    if not (is_known(wanted) and is_known(source)):
+        earlier = source.items[:found]
+        if any(isinstance(equal(wanted, item), Unknown) for item in earlier):
             raise Pending
-        if same:
-            return position
-    raise EvalError("item not found")
+    if found is None:
+        raise EvalError("item not found")
+    return found
 
 
 @function("coalesce", Nullable(ANY), rest=Nullable(ANY), needs="nothing", walks=False)
 def _coalesce(*values: Value) -> Value:
-    candidates, common = unify_values(values)
+    # Null has lost its type here, and next to a collection that type would decide the result's.
+    is_open = None in values and any(isinstance(value, (Seq, Map)) for value in values)
+    candidates, common = (values, ANY) if is_open else unify_values(values)
     for value in candidates:
         if isinstance(value, Unknown):
-            raise Pending(common)
+            return derived("coalesce", *candidates, type=common, not_null=True)
         if value is not None and value != "":
             return value
     raise EvalError("every argument is null or an empty string")

@@ -62,6 +62,8 @@ def _keys(value: Value) -> Value:
 def _values(value: Value) -> Value:
     source = _mapping(value)
     if isinstance(source, Unknown):
+        if source.type.kind == "object":
+            raise Pending(Type("tuple", items=tuple(field.type for field in source.type.fields)))
         raise Pending(Type("list", source.type.element) if source.type.kind == "map" else None)
     values: Seq | None = source.memo.get("values")
     if values is None:

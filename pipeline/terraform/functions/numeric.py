@@ -13,6 +13,11 @@ from pipeline.terraform.functions.registry import function, whole
 from pipeline.terraform.numbers import MAX_EXPONENT, calculate, from_decimal
 from pipeline.terraform.values import ANY, NUMBER, Cause, EvalError, Number, Undecided, Value
 
+_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_LOG_TERMS = (
+    (0.1479819860511658591, 0.1818357216161805012, 0.2857142874366239149, 0.6666666666666735130),
+    (0.1531383769920937332, 0.2222219843214978396, 0.3999999999940941908),
+)
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
@@ -57,21 +62,55 @@ def _sum(collection: Value) -> Value:
 def _in_floats(compute: Callable[[], float]) -> Value:
     """Terraform computes powers and logarithms in 64 bits."""
     try:
-        return from_decimal(Decimal(repr(compute())))
+        result = compute()
     except OverflowError:
-        raise Undecided(Cause.LIMIT, "a power too large for a 64-bit float") from None
+        result = math.inf
     except (ValueError, ZeroDivisionError):
         raise Undecided(Cause.UNSUPPORTED, "a result that is not a finite number") from None
+    # Past this Terraform prints one number and calculates with another.
+    if not abs(result) <= 2**53:
+        raise Undecided(Cause.LIMIT, "a power beyond 2^53")
+    return from_decimal(Decimal(repr(result)))
+
+
+def _power(base: float, exponent: float) -> float:
+    """By repeated squaring, to round as Go does."""
+    if abs(exponent) == 0.5:
+        result = math.sqrt(base)
+    elif exponent.is_integer():
+        result = 1.0
+        for bit in reversed(f"{int(abs(exponent)):b}"):
+            result, base = result * base if bit == "1" else result, base * base
+    else:
+        raise Undecided(Cause.UNSUPPORTED, "pow() with a fractional exponent")
+    return 1 / result if exponent < 0 else result
+
+
+def _logarithm(number: float) -> float:
+    """By fdlibm's polynomial, as in Go: the last bit decides `ceil(log(9, 3))`."""
+    if not 0 < number < math.inf:
+        raise ValueError
+    mantissa, exponent = math.frexp(number)
+    if mantissa < math.sqrt(2) / 2:
+        mantissa, exponent = mantissa * 2, exponent - 1
+    excess = mantissa - 1
+    ratio = excess / (2 + excess)
+    square = ratio * ratio
+    fourth = square * square
+    odd, even = (reduce(lambda total, c: c + fourth * total, terms) for terms in _LOG_TERMS)
+    half = 0.5 * excess * excess
+    tail = ratio * (half + (square * odd + fourth * even)) + exponent * _LN2_LOW
+    return exponent * _LN2_HIGH - ((half - tail) - excess)
 
 
 @function("pow", NUMBER, NUMBER, returns=NUMBER)
 def _pow(base: Number, exponent: Number) -> Value:
-    return _in_floats(lambda: math.pow(base, exponent))
+    return _in_floats(lambda: _power(float(base), float(exponent)))
 
 
 @function("log", NUMBER, NUMBER, returns=NUMBER)
 def _log(number: Number, base: Number) -> Value:
-    return _in_floats(lambda: math.log(number) / math.log(base))
+    return _in_floats(lambda: _logarithm(float(number)) / _logarithm(float(base)))
 
 
 @function("parseint", ANY, NUMBER, returns=NUMBER)

@@ -67,11 +67,20 @@ class Nullable(NamedTuple):
 
 
 class Pending(Exception):
-    """The result depends on an unknown argument. Carries what is known of it anyway."""
+    """The result depends on an unknown argument. Carries what is known of it anyway.
+
+    `evidence` is as in `Undecided`.
+    """
 
     def __init__(
-        self, type: Type | None = None, *, prefix: str = "", length: int | None = None
+        self,
+        type: Type | None = None,
+        *,
+        prefix: str = "",
+        length: int | None = None,
+        evidence: str = "",
     ) -> None:
+        self.evidence = evidence
         self.type = type
         self.prefix = prefix
         self.length = length
@@ -142,7 +151,7 @@ def _call(name: str, args: Sequence[Value], host: Host) -> Value:
         result = _run(spec, args, given, host)
     except Pending as pending:
         result = derived(
-            name,
+            (name, pending.evidence),
             *args,
             type=pending.type or spec.returns,
             not_null=not spec.nullable,
@@ -156,8 +165,8 @@ def _call(name: str, args: Sequence[Value], host: Host) -> Value:
             host.spend(_STEPS_PER_LIMIT)
         elif reason.cause is Cause.OUTSIDE and given.sensitive:
             reason = Reason(reason.cause, f"{name}() of a sensitive value")
-        context = host.cwd if spec.hosted else None
-        result = derived(name, context, *args, type=spec.returns, reason=reason)
+        operation = (name, host.cwd if spec.hosted else None, undecided.evidence)
+        result = derived(operation, *args, type=spec.returns, reason=reason)
         sensitive = given.sensitive
     return mark(result) if sensitive else result
 

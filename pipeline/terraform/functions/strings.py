@@ -97,7 +97,8 @@ def _strrev(text: str) -> Value:
 @function("substr", STRING, NUMBER, NUMBER, returns=STRING)
 def _substr(text: str, offset: Number, length: Number) -> Value:
     rest = graphemes(text)[whole(offset) :]
-    return "".join(rest if length < 0 else rest[: whole(length)])
+    # Terraform takes a length of 0 after a negative offset to mean all the rest.
+    return "".join(rest if length < 0 or (length == 0 and offset < 0) else rest[: whole(length)])
 
 
 @function("indent", NUMBER, STRING, returns=STRING)

@@ -22,6 +22,7 @@ from pipeline.terraform.unknowns import summarise
 from pipeline.terraform.values import ANY, STRING, Cause, EvalError, Map, Seq, Undecided, Value
 
 _TAG = "tag:yaml.org,2002:"
+_SCALAR_TAGS = ("int", "float", "bool", "null", "timestamp")
 _WORDS: dict[str, Value] = {
     spelling: value
     for value, words in ((True, "y yes true on"), (False, "n no false off"), (None, "null ~ "))
@@ -103,11 +104,13 @@ def _mapping(children: list[Value]) -> Map:
     for key, value in zip(children[::2], children[1::2], strict=True):
         if key != "<<":
             items[to_string(key)] = value
-            continue
-        for merged in value.items if isinstance(value, Seq) else [value]:
-            if not isinstance(merged, Map):
-                raise EvalError("only mappings can be merged")
-            items.update(merged.items)
+        elif isinstance(value, Map):
+            items.update(value.items)
+        elif isinstance(value, Seq):
+            # Terraform 1.15 refuses this, so it is written for a tool whose order we do not know.
+            raise Undecided(Cause.UNSUPPORTED, "a YAML merge of several mappings")
+        else:
+            raise EvalError("only a mapping can be merged")
     return Map(items)
 
 
@@ -115,9 +118,9 @@ def _scalar(text: str, tag: str | None, plain: bool) -> Value:
     if tag is None:
         return _resolve(text) if plain else normal(text)
     name = tag.removeprefix(_TAG)
-    if name == "str":
+    if name == "str" or (not plain and name in _SCALAR_TAGS):
         return normal(text)
-    if name in ("int", "float", "bool", "null", "timestamp", "binary"):
+    if name in (*_SCALAR_TAGS, "binary"):
         value = _resolve(text)
         kind = "null" if value is None else type(value).__name__
         if kind == name or (name == "float" and kind in ("int", "Decimal")):
@@ -163,11 +166,13 @@ def _yamlencode(value: Value) -> Value:
     events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(), *_events(value)]
     events += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
     try:
-        text: str = yaml.emit(events, yaml.CSafeDumper, allow_unicode=True)
+        text: str = yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True)
     except UnicodeError:
         raise EvalError("the value is not valid UTF-8") from None
-    plain = not isinstance(value, (str, Seq, Map))
-    return text + "...\n" if plain and not text.endswith("...\n") else text
+    # Versions of libyaml differ on when to mark the document's end.
+    if text.endswith("\n...\n"):
+        text = text.removesuffix("...\n")
+    return text if isinstance(value, (str, Seq, Map)) else text + "...\n"
 
 
 def _events(value: Value) -> Iterator[Any]:
