@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
-from pipeline.cli.terminal import printable
 from pipeline.errors import UserError
+from pipeline.report.escaping import printable
 
 
 class Status(IntEnum):

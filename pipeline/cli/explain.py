@@ -13,7 +13,7 @@ from pipeline.errors import UserError
 
 def explain(
     rule: Annotated[
-        str | None, typer.Argument(metavar="[RULE]", help="Leave out to list the rules.")
+        str | None, typer.Argument(metavar="RULE", help="Leave out to list the rules.")
     ] = None,
 ) -> None:
     """Explain a rule: an example, why it matters, and the fix."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from pipeline.cli.terminal import printable
+from pipeline.report.escaping import printable
 
 
 def note(message: str) -> None:

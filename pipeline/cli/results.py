@@ -12,10 +12,9 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
-from pipeline.cli.terminal import printable
+from pipeline.report.escaping import printable, spreadsheet_text
 
 Rows = Sequence[Sequence[Any]]
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Format(StrEnum):
@@ -57,9 +56,9 @@ def _print_table(columns: Sequence[str], rows: Rows) -> None:
 
 
 def _csv_cell(value: Any) -> str:
-    text = printable(_text(value), keep_lines=True)
-    # A spreadsheet would run it. JSON and Parquet give the exact text.
-    return f"'{text}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else text
+    text = _text(value)
+    # A negative number is no formula. JSON and Parquet give the exact text.
+    return text if isinstance(value, int | float | Decimal) else spreadsheet_text(text)
 
 
 def _text(value: Any) -> str:

@@ -39,7 +39,7 @@ def _day(text: str) -> date:
 Sources = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[SOURCE]...",
+        metavar="SOURCE",
         help="Git URLs, bare repositories or folders. [default: the config's]",
     ),
 ]

@@ -18,7 +18,7 @@ def sql(
     query: Annotated[
         str | None,
         typer.Argument(
-            metavar="[QUERY]", help="SQL, or a saved query's name. Leave out to list those."
+            metavar="QUERY", help="SQL, or a saved query's name. Leave out to list those."
         ),
     ] = None,
     output: Annotated[Format, typer.Option("--format", help="How to print rows.")] = Format.TABLE,
@@ -53,8 +53,6 @@ def _warehouse(config_file: Path | None, data_dir: Path | None) -> Path:
 
 
 def _text_of(query: str) -> str:
-    if not query.strip():
-        raise UserError("the query is empty")
     if not re.fullmatch(r"[\w-]+", query):
         return query
     for path in (bundled.SQL / "queries").glob("*.sql"):

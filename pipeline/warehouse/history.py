@@ -90,8 +90,7 @@ def record(database: Database, build: Callable[..., None]) -> None:
     _step(database, "record_scope")
     build("tracked_findings", "incidents")
     _step(database, "record_findings")
-    if "incidents" in table_names(database):
-        _step(database, "record_incidents")
+    _step(database, "record_incidents")
     _step(database, "record_events")
     # What changed in a later run is judged against the runs before it, which now include this one.
     later = """

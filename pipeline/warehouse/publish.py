@@ -43,7 +43,7 @@ def run_lock(data_dir: Path) -> Iterator[None]:
 @contextmanager
 def scratch_folder(data_dir: Path) -> Iterator[Path]:
     """Beside the warehouse, so that a rename works. Clears what a killed run left."""
-    folder = data_dir.absolute() / "building"
+    folder = data_dir.absolute() / "audit.building"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:

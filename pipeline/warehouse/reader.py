@@ -55,6 +55,8 @@ def run_query(path: Path, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     with open_warehouse(path) as database:
         forbid_files(database)
         try:
+            if not database.extract_statements(sql):
+                raise UserError("the query is empty")
             result = database.execute(sql)
             return [column[0] for column in result.description or ()], result.fetchall()
         except duckdb.Error as error:

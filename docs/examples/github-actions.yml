@@ -1,0 +1,81 @@
+# .github/workflows/tfaudit.yml, in a repository that holds your tfaudit.toml.
+# Set the variable TFAUDIT_SOURCE to git+https://HOST/PATH/tfaudit.git@REVISION, and the secret
+# AUDIT_TOKEN to a token that can read the repositories.
+name: tfaudit
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+# Two runs at once would each add to their own copy of the history.
+concurrency: tfaudit
+
+permissions:
+  contents: read
+  actions: read
+
+jobs:
+  audit:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+
+      - name: Install tfaudit
+        env:
+          TFAUDIT_SOURCE: ${{ vars.TFAUDIT_SOURCE }}
+        run: pip install "$TFAUDIT_SOURCE"
+
+      # Clones and facts only save time, so a cache, which may be evicted, is enough for them.
+      - uses: actions/cache/restore@v4
+        with:
+          path: .tfaudit
+          key: tfaudit-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: tfaudit-
+
+      # The history is in audit.duckdb. It comes from the newest artifact, which outlives a cache.
+      - name: Restore the history
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          last=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=tfaudit-warehouse" \
+            --jq '[.artifacts[] | select(.expired | not)
+                   | select(.workflow_run.head_repository_id == .workflow_run.repository_id)]
+                  | max_by(.created_at) | .workflow_run.id // empty')
+          if [ -n "$last" ]; then
+            rm -f .tfaudit/audit.duckdb
+            gh run download "$last" --name tfaudit-warehouse --dir .tfaudit
+          fi
+
+      - name: Audit
+        env:
+          GH_TOKEN: ${{ secrets.AUDIT_TOKEN }}
+          GITHUB_TOKEN: ${{ secrets.AUDIT_TOKEN }}
+        run: |
+          gh auth setup-git
+          tfaudit run --fail-on high --only-new
+
+      # Exit statuses 1 and 3 fail the job, but that night is recorded and must be kept.
+      - if: always() && hashFiles('.tfaudit/audit.duckdb') != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: tfaudit-warehouse
+          path: .tfaudit/audit.duckdb
+          include-hidden-files: true
+          overwrite: true
+      - if: always() && hashFiles('.tfaudit/audit.duckdb') != ''
+        uses: actions/cache/save@v4
+        with:
+          path: .tfaudit
+          key: tfaudit-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: tfaudit-reports
+          path: reports
+          overwrite: true

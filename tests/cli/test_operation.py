@@ -1,0 +1,196 @@
+"""What goes wrong at night: crashes, full disks, other processes."""
+
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from tests.support.cli import Audit, command
+from tests.support.drift import drifting, keyed
+from tests.support.git import GitRepo
+
+AFTER_SECOND_NIGHT = [(1, "a", "repo_added"), (2, "a", "fixed"), (2, "b", "opened")]
+
+
+def events(audit):
+    query = "SELECT run_id, address[-1], event FROM finding_events WHERE rule = 'index-drift'"
+    return sorted(audit.rows(query))
+
+
+@pytest.fixture(scope="module")
+def first_night(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("night")
+    repo = GitRepo(folder / "net", {"a.tf": drifting("a")})
+    audit = Audit(folder / "audit")
+    audit.configure(f'sources = ["{repo.url}"]')
+    audit.run()
+    repo.commit({"a.tf": keyed("a"), "b.tf": drifting("b")})
+    return audit.folder
+
+
+@pytest.fixture
+def audit(first_night, tmp_path):
+    """Has run once, and its repository has changed since."""
+    return Audit(shutil.copytree(first_night, tmp_path / "audit"))
+
+
+def run_in_own_process(audit, prelude):
+    arguments = command("run", prelude=prelude)
+    return subprocess.run(arguments, cwd=audit.folder, capture_output=True, text=True, timeout=300)
+
+
+def kill_at(file, function):
+    """Python that has the process sent SIGKILL as soon as that function has returned."""
+    return f"""
+import importlib, os, signal
+owner = importlib.import_module({file!r})
+*path, name = {function!r}.split(".")
+for step in path:
+    owner = getattr(owner, step)
+real = getattr(owner, name)
+def fatal(*arguments, **keywords):
+    real(*arguments, **keywords)
+    os.kill(os.getpid(), signal.SIGKILL)
+setattr(owner, name, fatal)
+"""
+
+
+@contextmanager
+def another_process(script, *arguments):
+    """Runs the script, and keeps its process alive."""
+    script = f"import sys\n{script}\nprint('ready', flush=True)\nsys.stdin.read()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script, *arguments], **pipes) as process:
+        try:
+            assert process.stdout.readline() == "ready\n"
+            yield
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(
+    ("file", "function"),
+    [
+        pytest.param("pipeline.sources.clone", "update_clone", id="fetching"),
+        pytest.param("pipeline.ingest.store", "Store.save", id="extracting"),
+        pytest.param("pipeline.ingest.store", "Store.publish", id="ingested"),
+        pytest.param("pipeline.warehouse.history", "record", id="modelling"),
+        pytest.param("pipeline.warehouse.publish", "_sync", id="written"),
+    ],
+)
+def test_a_kill_before_publishing_loses_nothing(audit, file, function):
+    published = audit.warehouse.read_bytes()
+    assert run_in_own_process(audit, kill_at(file, function)).returncode == -signal.SIGKILL
+    assert audit.warehouse.read_bytes() == published
+    audit.run()
+    assert events(audit) == AFTER_SECOND_NIGHT
+    assert not (audit.data_dir / "audit.building").exists()
+
+
+def test_a_kill_after_publishing_leaves_that_run_recorded(audit):
+    killed = run_in_own_process(audit, kill_at("pipeline.warehouse.publish", "publish"))
+    assert killed.returncode == -signal.SIGKILL
+    assert events(audit) == AFTER_SECOND_NIGHT
+    audit.run()
+    assert events(audit) == AFTER_SECOND_NIGHT
+    assert "terraform_data.b" in (audit.reports / "findings.csv").read_text()
+
+
+@pytest.mark.parametrize("limit", [200, 100_000, None], ids=["ingest", "copy", "publish"])
+def test_a_full_disk_loses_nothing(audit, limit):
+    # A limit on file size makes writes fail part-way, as a full disk does.
+    published = audit.warehouse.read_bytes()
+    prelude = f"""
+import resource
+from pipeline.warehouse import publish
+def fill(size):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+if {limit}:
+    fill({limit})
+else:
+    real = publish.publish
+    publish.publish = lambda *arguments: (fill(100_000), real(*arguments))
+"""
+    failed = run_in_own_process(audit, prelude)
+    assert failed.returncode == 2, failed.stderr
+    assert "File too large" in failed.stderr
+    assert "Traceback" not in failed.stderr
+    assert audit.warehouse.read_bytes() == published
+    audit.run()
+    assert events(audit) == AFTER_SECOND_NIGHT
+
+
+def test_publishes_while_an_analyst_reads(audit):
+    reader = "import duckdb; held = duckdb.connect(sys.argv[1], read_only=True)"
+    with another_process(reader, audit.warehouse):
+        audit.run()
+        assert events(audit) == AFTER_SECOND_NIGHT
+    assert stat.S_IMODE(audit.warehouse.stat().st_mode) == 0o444
+
+
+def test_publishes_while_an_analyst_writes_and_leaves_a_log(audit):
+    audit.warehouse.chmod(0o644)
+    writer = """import duckdb; held = duckdb.connect(sys.argv[1])
+held.execute("DELETE FROM finding_events; CREATE TABLE mine AS SELECT 1").fetchall()"""
+    log = audit.data_dir / "audit.duckdb.wal"
+    with another_process(writer, audit.warehouse):
+        assert log.exists()
+        assert events(audit) == AFTER_SECOND_NIGHT[:1]
+        audit.run()
+        assert not log.exists()
+        assert events(audit) == AFTER_SECOND_NIGHT
+
+
+def test_a_second_run_is_refused(audit):
+    holder = "import fcntl; held = open(sys.argv[1], 'a'); fcntl.lockf(held, fcntl.LOCK_EX)"
+    with another_process(holder, audit.data_dir / "run.lock"):
+        for stage in ("run", "ingest", "model"):
+            assert "another tfaudit run is using" in audit.call(stage, status=2).stderr
+    audit.run()
+
+
+def test_a_damaged_warehouse_is_not_overwritten(audit):
+    audit.warehouse.unlink()
+    audit.warehouse.write_text("not a database")
+    assert "move it away" in audit.run(status=2).stderr
+    assert audit.warehouse.read_text() == "not a database"
+
+
+def test_history_needs_only_the_warehouse_file(audit):
+    for path in set(audit.data_dir.iterdir()) - {audit.warehouse}:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    audit.run()
+    assert events(audit) == AFTER_SECOND_NIGHT
+
+
+def test_an_incremental_run_equals_one_from_scratch(tmp_path):
+    library = """variable "names" { type = list(string) }
+resource "terraform_data" "each" {
+  count = length(var.names)
+  input = var.names[count.index]
+}
+"""
+    caller = 'module "m" {\n  source = "../lib"\n  names = %s\n}\n'
+    files = {"lib/main.tf": library, "app/main.tf": caller % '["a", "b", "c"]'}
+    edited = GitRepo(tmp_path / "edited", files | {"x/x.tf": drifting("x"), "y/y.tf": keyed("y")})
+    same = GitRepo(tmp_path / "same", {"main.tf": drifting("z")})
+    dropped = GitRepo(tmp_path / "dropped", {"main.tf": drifting("w")})
+    nightly, fresh = Audit(tmp_path / "nightly"), Audit(tmp_path / "fresh [1]=x's")
+    nightly.run(edited.url, same.url, dropped.url)
+    edited.commit({"app/main.tf": caller % '["b", "c"]', "x/x.tf": None, "n/n.tf": drifting("n")})
+    nightly.run(edited.url, same.url)
+    fresh.run(edited.url, same.url)
+
+    history = "run|history|finding_events|finding_versions|module_versions"
+    tables = fresh.rows(
+        f"SELECT name FROM (SHOW TABLES) WHERE NOT regexp_matches(name, '{history}')"
+    )
+    assert {("findings",), ("repetitions",), ("resources",)} <= set(tables)
+    for (table,) in tables:
+        left_out = "EXCLUDE (status, first_seen)" if table == "findings" else ""
+        query = f"SELECT * {left_out} FROM {table} ORDER BY ALL"
+        assert nightly.rows(query) == fresh.rows(query), table
