@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from functools import partial
 
-from pipeline.terraform.convert import convert
+from pipeline.terraform.convert import convert, to_string
 from pipeline.terraform.functions.registry import Nullable, Pending, function
-from pipeline.terraform.unknowns import mark, peel
+from pipeline.terraform.unknowns import is_known, mark, peel
 from pipeline.terraform.values import (
     ANY,
     BOOL,
     NUMBER,
     STRING,
+    EvalError,
+    Map,
     Sensitive,
+    Seq,
     Type,
     Unknown,
     Value,
@@ -35,3 +38,19 @@ def _issensitive(value: Value) -> Value:
     if isinstance(value, Unknown):
         raise Pending
     return isinstance(value, Sensitive)
+
+
+# Terraform 0.15 removed these two, but older code and history still call them.
+@_any_value("list", rest=Nullable(ANY))
+def _list(*items: Value) -> Value:
+    return convert(Seq(items), Type("list", ANY))
+
+
+@function("map", rest=Nullable(ANY), needs="nothing")
+def _map(*items: Value) -> Value:
+    if len(items) % 2:
+        raise EvalError("an even number of arguments is required")
+    if not all(map(is_known, items[::2])):
+        raise Pending(Type("map", ANY))
+    pairs = zip(map(to_string, items[::2]), items[1::2], strict=True)
+    return convert(Map(dict(pairs)), Type("map", ANY))

@@ -80,6 +80,11 @@ def test_zipmap_keeps_its_keys_over_values_that_only_we_lack():
     assert isinstance(compute(text, ids=unknown("ids", Cause.AFTER_APPLY)), Unknown)
 
 
+def test_functions_from_before_terraform_0_15():
+    assert show(compute('list("a", 1)')) == 'tolist([ "a", "1", ])'
+    assert show(compute('map("a", 1, "b", 2)')) == 'tomap({ "a" = 1 "b" = 2 })'
+
+
 def test_templatestring_renders_a_reference():
     assert compute("templatestring(var.t, { n = 1 })", t="${n + 1}") == "2"
 

@@ -1,5 +1,6 @@
 """Our result for each expression against Terraform 1.15's, recorded by tools/record_console.py."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -74,13 +75,6 @@ def test_every_listed_difference_is_one():
 
 
 def test_every_function_that_the_console_can_repeat_is_recorded():
-    text = " ".join(RECORDED)
-    missing = {name for name in FUNCTIONS if f"{name}(" not in text}
-    assert missing == {
-        "uuid",
-        "timestamp",
-        "plantimestamp",
-        "bcrypt",
-        "base64gzip",
-        "templatestring",
-    }
+    called = set(re.findall(r"([\w:]+)\(", " ".join(RECORDED)))
+    impure = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
+    assert FUNCTIONS.keys() - called == {*impure, "base64gzip", "templatestring", "list", "map"}
