@@ -1,0 +1,192 @@
+"""The first page: the quarter in plain language."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pipeline.report.quarterly import charts
+from pipeline.report.quarterly.document import Block, Chart, Paragraph, Points, Tiles, shown
+from pipeline.report.quarterly.figures import Figures, Row
+from pipeline.report.quarterly.wording import listing, long_day, short_name, verb
+from pipeline.report.wording import counted
+
+_WHY = (
+    "Terraform builds our infrastructure from code. Where that code tracks things by their position "
+    "in a list and not by name, a routine edit can change or destroy things that nobody meant to "
+    "touch. A finding is one such place, or a related fault that would stop a deployment. It is a "
+    "risk in the code, not an outage."
+)
+
+
+def summary(figures: Figures) -> Iterator[Block]:
+    yield Paragraph(_verdict(figures), "lead")
+    yield Paragraph(_WHY)
+    yield _tiles(figures)
+    quarters = labelled_quarters(figures)
+    marked = any(quarter["closing_backdated"] for quarter in quarters)
+    caption = "Open findings at the last run of each quarter" + " (* backdated)" * marked
+    yield Chart("trend", caption, charts.trend(quarters))
+    yield Points([point for point in _points(figures) if point[1]], "For the board's attention")
+    yield Paragraph(_basis(figures), "note")
+
+
+def labelled_quarters(figures: Figures) -> list[Row]:
+    return [
+        {**row, "label": row["quarter"] + "*" * bool(row["closing_backdated"])}
+        for row in figures.quarter_totals
+    ]
+
+
+def _verdict(figures: Figures) -> str:
+    now = figures.now
+    start, end, serious = now["open_at_start"], now["open_at_end"], now["serious"]
+    if now["repos_failed"] == now["repos"]:
+        return "The last run could read no repository, so the position at the end is not known."
+    if figures.is_first:
+        news = f"The first quarter audited ends with {counted(end, 'open finding')}."
+    elif start == end:
+        news = f"The number of open findings was unchanged at {end:,}."
+    else:
+        news = f"Open findings {'fell' if end < start else 'rose'} from {start:,} to {end:,}."
+    if end:
+        was = now["serious_at_start"]
+        change = "" if was == serious else f", {'down' if serious < was else 'up'} from {was:,}"
+        news += f" {shown(serious) if serious else 'None'} {verb(serious or 1, 'is', 'are')}"
+        news += f" critical or high{'' if figures.is_first else change}."
+    if now["scope_change"] and not figures.is_first:
+        news += f" Leaving aside changes in what is audited, {_like_for_like(now['own_change'])}."
+    if now["repos_failed"]:
+        news += f" {counted(now['repos_failed'], 'repository')} could not be read."
+    return news
+
+
+def _like_for_like(change: int) -> str:
+    if not change:
+        return "the total did not move"
+    return f"the total {'rose' if change > 0 else 'fell'} by {abs(change):,}"
+
+
+def _tiles(figures: Figures) -> Tiles:
+    now, before = figures.now, figures.before
+
+    def earlier(key: str) -> str:
+        return f"{shown(before[key])} in {before['quarter']}" if before else "nothing to compare"
+
+    def at_start(key: str) -> str:
+        return "the baseline" if figures.is_first else f"{shown(now[key])} at the start"
+
+    adoption = "nothing to compare"
+    if before and before["adoption"] is not None:
+        adoption = f"{shown(before['adoption'], 'percent')} in {before['quarter']}"
+    return Tiles(
+        [
+            (shown(now["open_at_end"]), "Open findings", at_start("open_at_start")),
+            (shown(now["serious"]), "Critical or high", at_start("serious_at_start")),
+            (shown(now["fixed"]), "Fixed this quarter", earlier("fixed")),
+            (shown(now["adoption"], "percent"), "Safely tracked by name", adoption),
+        ]
+    )
+
+
+def _points(figures: Figures) -> Iterator[tuple[str, str]]:
+    yield "Progress", _progress(figures)
+    yield "Highest risk", _highest_risk(figures)
+    yield "Ownership", _ownership(figures)
+    yield "Incidents", incident_news(figures.now)
+    yield "Accepted risks", waiver_news(figures)
+    yield "Coverage", coverage_news(figures.now)
+
+
+def _progress(figures: Figures) -> str:
+    now = figures.now
+    if figures.is_first and now["runs"] == 1:
+        return "One run sets the baseline. Progress is measured from the next."
+    text = (
+        f"{counted(now['came'], 'finding')} appeared or came back, {now['fixed']:,} "
+        f"{verb(now['fixed'], 'was', 'were')} fixed and {now['waived']:,} "
+        f"{verb(now['waived'], 'was', 'were')} waived (accepted as a known risk)."
+    )
+    if now["median_days_to_fix"] is not None:
+        text += f" A typical fix took {counted(now['median_days_to_fix'], 'day')}."
+    return text
+
+
+def _highest_risk(figures: Figures) -> str:
+    if not figures.top_risks:
+        return ""
+    risk = figures.top_risks[0]
+    where = " in production" if risk["in_production"] else ""
+    stakes = " that holds data or serves a fixed address" if risk["holds_data"] else ""
+    concerns = f" It concerns infrastructure{where}{stakes}." if where or stakes else ""
+    return f"It is in {short_name(risk['repo'])} and is rated {risk['severity']}.{concerns}"
+
+
+def _ownership(figures: Figures) -> str:
+    owners = [row for row in figures.by("owner") if row["open_at_end"]]
+    sentences = [
+        f"{short_name(row['name'])} carries the most risk of any owner, with "
+        f"{counted(row['open_at_end'], 'open finding')}."
+        for row in owners
+        if row["name"]
+    ][:1]
+    sentences += [
+        f"{counted(number, 'open finding')} {verb(number, 'has', 'have')} no owner."
+        for row in owners
+        if not row["name"] and (number := row["open_at_end"])
+    ]
+    return " ".join(sentences)
+
+
+def incident_news(now: Row) -> str:
+    text = "None was recorded for this quarter."
+    if now["incidents"]:
+        text = (
+            f"{counted(now['incident_commits'], 'change')} made this quarter would have disturbed "
+            f"resources needlessly if deployed as written, in {counted(now['incidents'], 'place')}."
+        )
+    if earlier := now["earlier_incidents"]:
+        text += f" {counted(earlier, 'incident')} from earlier quarters came to light."
+    return text
+
+
+def waiver_news(figures: Figures) -> str:
+    waived, endless = figures.now["under_waiver"], figures.now["waived_for_ever"]
+    if not waived:
+        return "No finding is under a waiver."
+    lapsing = len(figures.lapsing_waivers)
+    parts = [
+        f"{shown(lapsing) if lapsing else 'none'} will lapse by "
+        f"{long_day(figures.quarter.shifted(1).last_day)}"
+    ]
+    if endless:
+        parts.append(f"{endless:,} {verb(endless, 'has', 'have')} no end date")
+    return f"{counted(waived, 'finding')} {verb(waived, 'is', 'are')} waived; {listing(parts)}."
+
+
+def coverage_news(now: Row) -> str:
+    read = now["repos"] - now["repos_failed"]
+    text = (
+        f"The audit read {read:,} of {counted(now['repos'], 'repository')} and, in those, "
+        f"{now['files'] - now['files_failed']:,} of {counted(now['files'], 'file')}."
+    )
+    if now["repos_failed"] or now["files_failed"]:
+        text += " The rest may hold risks that are not counted here."
+    return text
+
+
+def _basis(figures: Figures) -> str:
+    now = figures.now
+    text = f"Based on {counted(now['runs'], 'audit run')}; figures are as of "
+    text += long_day(now["closing_day"])
+    if days_left := (now["last_day"] - now["closing_day"]).days:
+        text += f", {counted(days_left, 'day')} before the end of the quarter"
+    text += "."
+    if not figures.is_first:
+        backdated = "backdated " * now["opening_backdated"]
+        text += f" The start is the {backdated}run of {long_day(now['opening_day'])}."
+    if number := now["backdated_runs"]:
+        which = f"{number:,} of the quarter's runs {verb(number, 'is', 'are')}"
+        if number == now["runs"]:
+            which = verb(number, "The quarter's run is", "All of the quarter's runs are")
+        text += f" {which} backdated: reconstructed later from the code as it stood then."
+    return text

@@ -1,0 +1,121 @@
+"""Plain words for readers who do not know Terraform."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import groupby
+
+from pipeline.report.quarterly.document import clipped
+
+NO_OWNER = "No owner"
+
+# For each rule, what to call it and what could happen.
+_RULES = {
+    "index-drift": (
+        "Tracked by position",
+        "Removing or inserting one entry in a list would change or rebuild other resources that "
+        "nobody meant to touch.",
+    ),
+    "positional-key": (
+        "Named after a position",
+        "These resources are named after their place in a list, so editing the list would change "
+        "or rebuild others.",
+    ),
+    "positional-value": (
+        "Configured by position",
+        "A setting is worked out from a place in a list, so editing the list would change it for "
+        "other resources.",
+    ),
+    "pinned-index": (
+        "Points at a position",
+        "After a list is edited, this would silently point at a different resource.",
+    ),
+    "unknown-key": (
+        "Cannot be planned",
+        "What to build depends on something not yet built, so a fresh deployment would stop.",
+    ),
+    "impure-key": (
+        "Names that never settle",
+        "Names come from the clock or from chance, so deployments fail or rebuild every time.",
+    ),
+    "sensitive-key": (
+        "Secret used as a name",
+        "Terraform refuses to name resources after a secret, so a deployment would stop.",
+    ),
+    "invalid-repetition": (
+        "Refused by Terraform",
+        "Terraform rejects this code, so a deployment would stop.",
+    ),
+    "iterator-shadowing": (
+        "One name with two meanings",
+        "A nested setting could take its value from the wrong place.",
+    ),
+    "complex-condition": (
+        "Hard-to-read switch",
+        "It is hard to tell when this is built, which invites mistakes.",
+    ),
+    "copied-blocks": ("Copied by hand", "Near-identical copies can fall out of step."),
+    "missing-id": (
+        "Uses an ID that does not exist",
+        "The code asks for an ID that this kind of resource lacks, so a deployment would stop.",
+    ),
+    "redundant-id": (
+        "Waits needlessly for an ID",
+        "The code waits for a value that it already has, which can stop a fresh deployment.",
+    ),
+    "import-id-format": (
+        "Malformed import",
+        "Bringing an existing resource under Terraform's control would fail.",
+    ),
+}
+
+# For each pattern, what to call it and what it means.
+PATTERNS = {
+    "positional": ("Tracked by position", "Editing the list can disturb others"),
+    "keyed": ("Tracked by name", "Safe to edit"),
+    "toggle": ("On/off switch", "None or one; safe"),
+    "pool": ("Pool", "Interchangeable copies; safe"),
+    "collection": ("Repeated setting", "Inside one resource"),
+    "unresolved": ("Not classified", "The audit could not tell"),
+}
+
+INCIDENTS = {
+    "index_shift": "A list edit shifted other resources",
+    "unmoved_migration": "Tracking changed with no record of the move",
+}
+
+
+def rule_label(rule: str) -> str:
+    """An organisation's own rule goes by its name."""
+    return _RULES[rule][0] if rule in _RULES else rule
+
+
+def consequence(rule: str) -> str:
+    return _RULES[rule][1] if rule in _RULES else f"This breaks the organisation's rule {rule}."
+
+
+def long_day(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
+
+
+def short_name(name: str) -> str:
+    """The summary has one page, however long a repository's or a team's name."""
+    return clipped(name, 64)
+
+
+def verb(number: int, one: str, several: str) -> str:
+    return one if number == 1 else several
+
+
+def listing(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def number_ranges(numbers: Iterable[int]) -> str:
+    """1, 2, 3 and 7 become "1 to 3 and 7"."""
+    parts = []
+    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in pairs]
+        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return listing(parts)

@@ -1,0 +1,33 @@
+-- One row per quarter and entry in its account of open findings: each finding open at the start,
+-- each change, and each finding open at the end. Findings of severity info stay out.
+WITH entries AS (
+    SELECT
+        periods.quarter,
+        if(held.run_id = periods.closing_run_id, 'open_at_end', 'open_at_start') AS entry,
+        1 AS change,
+        held.severity,
+        held.rule,
+        held.repo_key,
+        held.owner,
+        held.score
+    FROM periods
+    INNER JOIN run_findings AS held
+        ON held.run_id IN (periods.opening_run_id, periods.closing_run_id)
+    WHERE held.status = 'open'
+    UNION ALL BY NAME
+    SELECT
+        periods.quarter,
+        if(events.event = 'fixed' AND events.open_change = 0, 'fixed_while_waived', events.event) AS entry,
+        events.open_change AS change,
+        events.severity,
+        events.rule,
+        events.repo_key,
+        events.owner,
+        runs.as_of - events.open_since AS days_open
+    FROM periods
+    INNER JOIN runs ON periods.quarter = runs.quarter
+    INNER JOIN finding_events AS events ON runs.run_id = events.run_id
+)
+
+SELECT * FROM entries
+WHERE severity <> 'info'
