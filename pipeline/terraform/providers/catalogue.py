@@ -40,7 +40,7 @@ class Catalogue:
         return self._find("data", type)
 
     def outlines(self) -> list[ResourceType]:
-        """Every resource type by name. Only top-level members are promised, which is far cheaper."""
+        """Every resource type, by name. To stay cheap, nested members may be left out."""
         types = {each.name: each for each in _archive().outlines()}
         for (mode, name), declared in self._declared.items():
             if mode == "resource":
@@ -127,4 +127,5 @@ def _overlay_member(declared: Member, shipped: Member | None) -> Member:
         sensitive=declared.sensitive,
         on_change=shipped.on_change,
         replace_when=shipped.replace_when,
+        replace_if=shipped.replace_if,
     )

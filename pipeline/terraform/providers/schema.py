@@ -21,12 +21,14 @@ class Member:
     known, but not those `members` that are themselves `unknown`), `unknown` (after apply) or
     `unprobed`. `at_update` is whether such a value is `kept` or turns `unknown` when the instance
     is updated in place; `recomputed_by` names the arguments whose update turns it unknown, where
-    only some do. An `early` value that equals another argument names it in `copies`.
+    only some do. An `early` value that equals another argument names it in `copies`; one that is
+    filled in only when certain arguments are set, and is otherwise unknown, names them in `needs`.
 
     For a `conditional` member, `replace_when` lists the edits seen to replace the instance, the
     others having updated it: `change` (one value to another), `increase`, `decrease`, `set`,
     `unset`, `grow` and `shrink` (a collection), or `inside` (some of a block's own members).
-    It is empty where the answer depends on another argument.
+    It is empty where the answer depends on another argument; if that is a switch, `replace_if`
+    names it. Editing only an `inert` member, such as most `timeouts`, plans nothing.
     """
 
     kind: str = "any"
@@ -42,8 +44,11 @@ class Member:
     at_update: Literal["kept", "unknown", "unprobed"] = "unprobed"
     default: Any = None
     copies: str | None = None
+    needs: tuple[str, ...] = ()
     recomputed_by: tuple[str, ...] = ()
     replace_when: tuple[str, ...] = ()
+    replace_if: str | None = None
+    inert: bool = False
 
     @property
     def is_argument(self) -> bool:
