@@ -7,6 +7,7 @@
 -- path: The collection's file.
 -- line: The collection's line.
 -- via: The named values on the way from the repetition back to it, joined by ' < '.
+--   It ends in fallback for a default of try() or lookup().
 -- preference: 1 for the place most likely to be edited.
 SELECT
     repetition_id,

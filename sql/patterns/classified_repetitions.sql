@@ -23,7 +23,7 @@ classified AS (
             WHEN facts.gap IS NOT NULL OR key_positions.is_doubtful THEN 'unresolved'
             WHEN facts.construct = 'dynamic' THEN 'collection'
             WHEN facts.construct = 'count' THEN 'pool'
-            WHEN key_positions.is_certain OR (facts.numbered_keys AND NOT facts.named_keys) THEN 'pool'
+            WHEN (key_positions.is_certain OR facts.numbered_keys) AND NOT facts.named_keys THEN 'pool'
             ELSE 'keyed'
         END AS pattern,
         key_positions.doubtful_collection

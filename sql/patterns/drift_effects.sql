@@ -11,7 +11,14 @@ WITH shifted_arguments AS (
                 FILTER (WHERE sources.argument IS NOT NULL) THEN 'update'
             ELSE 'unknown'
         END AS on_change,
-        bool_and(sources.how = 'wrapped') AS only_wraps,
+        bool_and(
+            sources.kind = 'block'
+            OR sources.how = 'wrapped'
+            OR (
+                regexp_matches(sources.argument, '(^|[._])(zone|subnet_id|subnetwork)$')
+                AND NOT regexp_matches(coalesce(facts.type, ''), 'association|attachment|iam|mount')
+            )
+        ) AS only_places,
         bool_and(sources.kind = 'block') AS only_follows,
         bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred
     FROM (SELECT * FROM positional_sources UNION ALL SELECT * FROM positional_values) AS sources
@@ -22,20 +29,16 @@ WITH shifted_arguments AS (
 ),
 
 sized_by_collection AS (
-    SELECT sources.repetition_id
-    FROM repetition_sources AS sources
-    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
-    WHERE
-        sources.role = 'driver'
-        AND sources.kind NOT IN ('block', 'range')
-        AND NOT sources.superseded
+    SELECT repetition_id FROM repetition_sources
+    WHERE role = 'driver' AND kind NOT IN ('block', 'range') AND NOT superseded
 ),
 
--- A fixed number of instances dealt round a list. A block that only follows those is one too.
+-- A number of instances dealt round a list, or placed in zones or subnets by it. A block that only
+-- follows those is one too.
 own_spreads AS (
     SELECT repetition_id FROM shifted_arguments
     WHERE
-        (only_wraps OR only_follows)
+        only_places
         AND repetition_id NOT IN (SELECT sized.repetition_id FROM sized_by_collection AS sized)
         AND repetition_id IN (SELECT sources.repetition_id FROM positional_sources AS sources)
 ),

@@ -52,7 +52,7 @@ SELECT
         )
     END AS impact,
     CASE
-        WHEN heads.head_address IS NOT NULL AND effects.only_follows
+        WHEN heads.head_address IS NOT NULL AND NOT coalesce(keys.identifies, FALSE)
             THEN 'Give ' || heads.head_address || ' stable keys first, then use for_each = '
                 || heads.head_address || ' here, with a moved block for each instance.'
         WHEN keys.repetition_id IS NULL
@@ -66,9 +66,15 @@ SELECT
             )
         ELSE concat(
             'Use for_each keyed by ',
-            if(keys.field = '', 'the element', 'the element''s ' || keys.field),
-            ', which sets ' || keys.argument,
-            if(keys.identifies, ',', ', if that is unique,'),
+            CASE
+                WHEN len(keys.identity_fields) > 1
+                    THEN 'the element''s ' || listing(keys.identity_fields) || ' together,'
+                ELSE concat(
+                    'the element', '''s ' || nullif(keys.field, ''),
+                    if(keys.field = keys.argument, '', ', which sets ' || keys.argument),
+                    if(keys.identifies, ',', ', if that is unique,')
+                )
+            END,
             ' and add a moved block for each instance.'
         )
     END AS rekeying

@@ -1,6 +1,6 @@
 -- One row per count or for_each that depends on something impure, sensitive or not yet known, with
 -- the one cause to report. Tracing sees every branch and every caller at once, so where the cause
--- comes from a caller, or today's values give instances regardless, evaluation has the last word.
+-- is doubtful, or today's values give instances regardless, evaluation has the last word.
 WITH evaluated AS (
     SELECT
         repetition_id,
@@ -52,7 +52,7 @@ untraced AS (
 
 faults AS (
     SELECT * FROM traced
-    WHERE confirmed OR NOT (from_caller OR gives_instances)
+    WHERE confirmed OR NOT (doubtful OR gives_instances)
     UNION ALL BY NAME
     SELECT * FROM untraced
 )
@@ -62,5 +62,5 @@ QUALIFY row_number() OVER (
     PARTITION BY repetition_id
     ORDER BY
         list_position(['impure', 'sensitive', 'after_apply'], kind),
-        is_named DESC NULLS LAST, from_caller NULLS LAST, in_keys DESC, upstream, subject, upstream_path
+        is_named DESC NULLS LAST, doubtful NULLS LAST, in_keys DESC, upstream, subject, upstream_path
 ) = 1

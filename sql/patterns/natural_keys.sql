@@ -46,11 +46,16 @@ SELECT
         WHEN sensitive THEN 'is sensitive'
         WHEN may_be_generated THEN 'may be known only after apply'
     END AS unusable_because,
-    identifies OR coalesce(is_name, FALSE) AS identifies
+    identifies OR coalesce(is_name, FALSE) AS identifies,
+    list_sort(list_distinct(
+        list(field) FILTER (WHERE candidates.identifies AND field <> '' AND known_at_plan AND NOT sensitive)
+        OVER (PARTITION BY repetition_id)
+    )) AS identity_fields
 FROM candidates
 QUALIFY row_number() OVER (
     PARTITION BY repetition_id
     ORDER BY
+        top_argument(argument) IN ('tags', 'labels', 'description', 'provisioner', 'connection'),
         unusable_because IS NOT NULL,
         candidates.identifies DESC,
         is_name DESC NULLS LAST,

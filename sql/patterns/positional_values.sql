@@ -10,4 +10,4 @@ WHERE
     AND sources.kind <> 'range'
     AND NOT sources.superseded
     AND repeated.pattern = 'keyed'
-    AND (sources.kind <> 'block' OR origin.pattern IN ('positional', 'keyed'))
+    AND (sources.kind <> 'block' OR origin.pattern = 'positional')

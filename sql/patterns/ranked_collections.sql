@@ -67,7 +67,9 @@ SELECT
             drives DESC,
             CASE
                 WHEN elements = 0 THEN 5
-                WHEN kind = 'input' THEN 4
+                -- A field of a variable is seldom more than a wrapper passing one on.
+                WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
+                WHEN ends_with(via, 'fallback') THEN 4.2
                 WHEN kind = 'outside' THEN 3
                 -- A default, which a caller or a variables file may hide.
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2

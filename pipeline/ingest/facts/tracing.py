@@ -1,4 +1,4 @@
-"""What lineage found: repetitions, the collections behind them, and reads of `id` and of indexes."""
+"""What lineage found: repetitions, their collections, and reads of `id` and of fixed indexes."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from functools import cache
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.lineage.files import line_of
-from pipeline.terraform.lineage.marks import Origin, Route, Taint
+from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.reads import Read
-from pipeline.terraform.lineage.repetitions import Repetition, late_parts
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.lineage.shapes import Shape
 from pipeline.terraform.model import Declaration, Module
 
@@ -28,37 +28,34 @@ def record_repetitions(rows: Rows, repetitions: Iterable[Repetition]) -> None:
         if repetition.construct != "dynamic":
             _record_taints(rows, key, repetition)
         numbers: dict[tuple[Route, ...], int] = {}
-        for dependence in sorted(
-            set(repetition.dependences), key=lambda d: _order(routes(d.source))
-        ):
+        for dependence in sorted(repetition.dependences, key=lambda d: _order(d, routes(d.source))):
             found = tuple(routes(dependence.source))
             if found not in numbers:
                 numbers[found] = len(numbers)
                 for origin, via in found:
                     _record_origin(rows, key, numbers[found], origin, via)
-            path = dependence.path
-            late = (
-                {t.kind for t in late_parts(dependence) if type(t) is Taint}
-                if path is not None
-                else ()
-            )
-            rows.add(
-                "dependence_facts",
-                repetition_id=key,
-                source_number=numbers[found],
-                role=dependence.role,
-                how=dependence.how,
-                argument=dependence.argument,
-                field=None if path is None else ".".join(path),
-                source_kind=dependence.source.kind,
-                known_at_plan="after_apply" not in late and "impure" not in late,
-                sensitive="sensitive" in late,
-            )
+            _record_dependence(rows, key, numbers[found], dependence)
 
 
-def _order(routes: list[Route]) -> list[tuple[str, int, str, tuple[str, ...]]]:
+def _order(dependence: Dependence, routes: list[Route]) -> tuple[str, ...]:
     """Marks come in sets, and facts must not depend on their order."""
-    return [(origin.path, origin.line, origin.name, via) for origin, via in routes]
+    places = (f"{origin.path}:{origin.line}:{origin.name}:{via}" for origin, via in routes)
+    return (*places, repr(dependence[2:]))
+
+
+def _record_dependence(rows: Rows, key: str, number: int, dependence: Dependence) -> None:
+    path, taints = picked_part(dependence) if dependence.role == "pick" else (None, set())
+    rows.add(
+        "dependence_facts",
+        repetition_id=key,
+        source_number=number,
+        role=dependence.role,
+        how=dependence.how,
+        argument=dependence.argument,
+        field=None if path is None else ".".join(path),
+        known_at_plan=taints.isdisjoint(["after_apply", "impure"]),
+        sensitive="sensitive" in taints,
+    )
 
 
 def _record_repetition(rows: Rows, key: str, repetition: Repetition) -> None:
@@ -125,7 +122,7 @@ def _record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
                 kind=taint.kind,
                 subject=taint.subject,
                 in_keys=taint in in_keys,
-                from_caller=taint.from_caller,
+                doubtful=taint.doubtful,
                 upstream_dir=taint.module.folder if taint.module else None,
                 upstream_path=declaration.file.path if declaration else None,
                 upstream=declaration.address if declaration else None,

@@ -150,6 +150,9 @@ class Context:
             return self._instances(module.calls[name], _Outputs(self, module.calls[name]))
         if address in module.resources:
             return self._resource(module.resources[address])
+        if root == "var" and module.is_complete:
+            # Terragrunt and the like generate declarations that are in no repository.
+            return Shape(exact=False, trail=(address,))
         if root == "path":
             return Shape("string", text=TOP + module.folder, not_null=True)
         if root in ("terraform", "tofu", "self"):
@@ -173,14 +176,17 @@ class Context:
         shape = self.repetition(declaration, argument)
         origin = replace(_declared_at(declaration, "block"), module=self.module)
         key = STRING
+        sources: tuple[Origin | Shape, ...] = (origin,)
         if declaration.for_each:
             key = STRING.marked(shape.key.marks - taints(shape.key.marks))
+            # Listing keyed instances sorts them, so a position there depends on what the keys do.
+            sources += (shape,) if shape.high > 1 or shape.growable else ()
         return Shape(
             "map" if declaration.for_each else "list",
             low=max(shape.low, 0),
             high=max(shape.high, 0),
             inside=each(instance, key),
-            sources=(origin,),
+            sources=sources,
             loops=shape.loops,
             growable=shape.growable,
             not_null=True,

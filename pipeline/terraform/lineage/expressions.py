@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Expr, ungroup
 from pipeline.terraform.lineage import functions
-from pipeline.terraform.lineage.access import iteration, or_anything, select
+from pipeline.terraform.lineage.access import iteration, picks, select
 from pipeline.terraform.lineage.arithmetic import binary, unary
 from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
 from pipeline.terraform.lineage.marks import (
@@ -20,6 +20,7 @@ from pipeline.terraform.lineage.marks import (
     Loop,
     Origin,
     Picked,
+    Position,
     deciding,
     sealed,
     taints,
@@ -149,7 +150,8 @@ def _index(tracer: Tracer, node: syntax.Index) -> Shape:
 def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
     source = tracer.trace(node.source)
     is_single = source.kind not in ("list", "set", "any")
-    with tracer.binding({_SPLAT_ITEM: source if is_single else or_anything(source.element)}):
+    item = source if is_single else iteration(source, Loop())[1]
+    with tracer.binding({_SPLAT_ITEM: item}):
         inside = each(tracer.trace(node.each))
     if is_single:
         return Shape("list", source.marks, high=1, inside=inside)
@@ -216,6 +218,11 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
     loops = collection.loops | {loop}
     outer = [m for m in deciding(condition) if type(m) is not Picked or m.loop not in loops]
     marks = sealed(collection.marks).union(outer, taints(key.marks) if key else ())
+    positions = {mark for mark in condition if type(mark) is Position}
+    if any(position.loop is loop and position.how == "index" for position in positions):
+        # `if i == count.index` picks an element as surely as an index does.
+        theirs = frozenset(position for position in positions if position.loop not in loops)
+        marks = marks.union(picks(collection, Shape("number", theirs)))
     sources: tuple[Shape, ...] = (collection,)
     if collection.loops and any(route.origin.kind == "range" for route in collection.routes()):
         picked = [m for m in value.all_marks if type(m) is Picked and m.by and m.loop in loops]
@@ -230,7 +237,7 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         each(value, key or NOTHING),
         sources,
         loops,
-        collection.growable,
+        collection.growable and not (collection.high <= 1 and _is_inline(node.collection)),
         not_null=True,
     )
 

@@ -23,6 +23,7 @@ from pipeline.terraform.lineage.marks import (
     Picked,
     Position,
     Taint,
+    doubted,
     sealed,
     taints,
 )
@@ -44,10 +45,11 @@ if TYPE_CHECKING:
     from pipeline.terraform.lineage.expressions import Tracer
 
 MAX_FLATTEN_DEPTH = 8
+FALLBACK = "fallback"
+"""In a trail: the value stands in for one that is missing, as a default does."""
 _BOOLEAN = {"alltrue", "anytrue", "startswith", "endswith", "strcontains", "fileexists"}
 _NUMERIC = {"abs", "log", "pow", "parseint", "sum", "timecmp"}
-_LISTS = {"regexall", "cidrsubnets"}
-_UNTYPED = {"regex", "templatefile", "templatestring", "ephemeralasnull", "transpose"}
+_UNTYPED = {"regex", "templatefile", "templatestring", "ephemeralasnull"}
 _IMPURE = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
 
 
@@ -88,7 +90,7 @@ def _opaque(name: str, args: list[Shape]) -> Shape:
         marks |= {Taint("impure", name)}
     if name in _UNTYPED or "::" in name:
         return Shape("any", marks)
-    kind = "number" if name in _NUMERIC else "list" if name in _LISTS else "string"
+    kind = "number" if name in _NUMERIC else "list" if name == "regexall" else "string"
     return Shape(kind, marks, sources=tuple(arg for arg in args if arg.sources), not_null=True)
 
 
@@ -186,11 +188,15 @@ def _nonsensitive(use: Use) -> Shape:
     return filtered(use.args[0], lambda marks: marks - taints(marks, "sensitive"))
 
 
+def _fallback(shape: Shape) -> Shape:
+    return shape.named(FALLBACK) if shape.sources else shape
+
+
 @_rule("try")
 def _try(use: Use) -> Shape:
     # try() gives up on a value with anything unknown inside it.
-    shape = either(use.args)
-    unknown = taints(marks_of(use.args[:-1]), "after_apply")
+    shape = either([use.args[0], *map(_fallback, use.args[1:])])
+    unknown = doubted(taints(marks_of(use.args[:-1]), "after_apply") - shape.marks)
     return replace(shape, not_null=False).marked(unknown) if unknown else shape
 
 
@@ -216,7 +222,7 @@ def _lookup(use: Use) -> Shape:
         container = replace(container, kind="map")
     if default and key.constant is not None and container.attribute(key.constant) is None:
         return default[0].marked(container.marks)
-    return either([use.tracer.read(container, key, use.node), *default])
+    return either([use.tracer.read(container, key, use.node), *map(_fallback, default)])
 
 
 @_rule("index", arity=2)
@@ -244,6 +250,19 @@ def _range(use: Use) -> Shape:
         loops=frozenset([loop]),
         growable=any(arg.growable for arg in args),
     )
+
+
+@_rule("cidrsubnets")
+def _cidrsubnets(use: Use) -> Shape:
+    # Numbered slots, as cidrsubnet(.., count.index) gives: there is no element to remove.
+    origin = replace(use.tracer.origin(use.node), kind="range")
+    return Shape("list", sealed(marks_of(use.args)), inside=each(STRING), sources=(origin,))
+
+
+@_rule("transpose")
+def _transpose(use: Use) -> Shape:
+    names = Shape("list", inside=each(STRING), sources=(use.args[0],))
+    return Shape("map", taints(marks_of(use.args)), inside=each(names), sources=(use.args[0],))
 
 
 @_rule("toset", "setunion")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
-from pipeline.terraform.lineage.marks import Marks, Origin, Picked, Taint, Tied, taints
+from pipeline.terraform.lineage.marks import Marks, Origin, Picked, Tied, doubted, taints
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     NOTHING,
@@ -90,11 +90,8 @@ class _Declared(Inside):
 
 def from_callers(marks: Marks) -> Marks:
     """What still matters of a caller's marks inside the module it calls."""
-    return frozenset(
-        replace(mark, from_caller=True) if type(mark) is Taint else mark
-        for mark in marks
-        if type(mark) not in (Picked, Tied) and not (type(mark) is Taint and mark.kind == "gap")
-    )
+    kept = frozenset(mark for mark in marks if type(mark) not in (Picked, Tied))
+    return doubted(kept - taints(kept, "gap"))
 
 
 def scalar(value: str | bool | int | Decimal | None) -> Shape:

@@ -107,14 +107,15 @@ class IdOf:
 class Taint:
     """Would stop a plan if it reached a key, or (`gap`) could not be traced.
 
-    For `after_apply`, `subject` is an attribute of `declaration`.
+    For `after_apply`, `subject` is an attribute of `declaration`. It is `doubtful` where tracing
+    cannot tell that it arrives: it is from just one of several callers, or lifted by `try`.
     """
 
     kind: Literal["after_apply", "impure", "sensitive", "gap"]
     subject: str
     module: Module | None = None
     declaration: Declaration | None = None
-    from_caller: bool = False
+    doubtful: bool = False
 
 
 Mark: TypeAlias = Position | Picked | Tied | Length | Wrapped | IdOf | Taint
@@ -124,6 +125,10 @@ NO_MARKS: Marks = frozenset()
 
 def taints(marks: Marks, *kinds: str) -> Marks:
     return frozenset(m for m in marks if type(m) is Taint and (not kinds or m.kind in kinds))
+
+
+def doubted(marks: Marks) -> Marks:
+    return frozenset(replace(m, doubtful=True) if type(m) is Taint else m for m in marks)
 
 
 def sealed(marks: Marks) -> Marks:

@@ -59,6 +59,8 @@ class Reads:
 
 def _blocks_behind(container: Shape) -> Iterator[tuple[Module, Declaration]]:
     """Not through a variable: a module cannot help what its callers pass."""
-    for origin, via in container.routes():
+    # A list split out of one element is not the list of instances that it came from.
+    is_part = any(type(mark) is Picked and mark.by for mark in container.marks)
+    for origin, via in () if is_part else container.routes():
         if origin.module and origin.declaration and not any(n.startswith("var.") for n in via):
             yield origin.module, origin.declaration

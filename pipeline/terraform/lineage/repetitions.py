@@ -18,7 +18,6 @@ from pipeline.terraform.lineage.marks import (
     Position,
     Taint,
     Tied,
-    taints,
 )
 from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 from pipeline.terraform.model import Argument, Body, Declaration, Module, NestedBlock
@@ -113,7 +112,7 @@ class _Block:
         self._nested(declaration.meta.blocks, "", bindings, {})
         # A precondition reads an element too, but changes nothing; a provisioner acts on it.
         self._arguments[configured:] = [
-            entry for entry in self._arguments[configured:] if entry[0].startswith("provisioner")
+            entry for entry in self._arguments[configured:] if not entry[0].startswith("lifecycle")
         ]
         own = [self._repetition(a) for a in (declaration.count, declaration.for_each) if a]
         return own + self._dynamics
@@ -200,9 +199,11 @@ class _Block:
             if type(mark) is Picked and mark.by and mark.loop in counted
         ]
         found.dependences += self._picks(counted, own=loop)
-        found.dependences += self._values((loops | {loop}) - counted)
+        # Where the key too is picked from a parallel list, the lists are a table, kept in step.
+        tables = {mark.loop for mark in marks if type(mark) is Picked and mark.by}
+        found.dependences += self._values((loops | {loop}) - counted, tables)
 
-    def _values(self, loops: frozenset[Loop]) -> Iterator[Dependence]:
+    def _values(self, loops: frozenset[Loop], tables: set[Loop]) -> Iterator[Dependence]:
         for name, marks in self._arguments:
             tied = loops | {m.inner for m in marks if type(m) is Tied and m.outer in loops}
             for mark in marks:
@@ -210,8 +211,11 @@ class _Block:
                     yield Dependence("value", mark.over, mark.how, name)
                 elif type(mark) is Picked and mark.loop in tied and mark.by and mark.by.over:
                     over = mark.by.over
-                    if mark.by.how != "maybe" and not _share_origin(over, mark.source):
-                        yield Dependence("value", over, "wrapped" if mark.wraps else "paired", name)
+                    if mark.by.how == "maybe" or mark.loop in tables:
+                        continue
+                    if not _share_origin(over, mark.source):
+                        is_slot = mark.wraps or _is_numbers(mark.source)
+                        yield Dependence("value", over, "index" if is_slot else "paired", name)
 
 
 def _is_worth_tracing(argument: Argument) -> bool:
@@ -245,9 +249,11 @@ def _fields_read(body: Body, name: str) -> Iterator[str]:
                     yield read
 
 
-def late_parts(dependence: Dependence) -> Marks:
-    """What keeps the picked element, or its field, from being known or shown at plan time."""
-    shape = dependence.source.element
-    for name in dependence.path or ():
+def picked_part(dependence: Dependence) -> tuple[tuple[str, ...], set[str]]:
+    """The field that a pick reads, as the listed elements call it, and the taints that it has."""
+    shape, path = dependence.source.element, dependence.path or ()
+    for name in path:
         shape = shape.attribute(name) or ANYTHING
-    return taints(shape.marks)
+    copied = {m.path for m in shape.marks if type(m) is Picked and not (m.by or m.sealed)}
+    kinds = {mark.kind for mark in shape.marks if type(mark) is Taint}
+    return min(copied, key=lambda found: (-len(found), found), default=path), kinds

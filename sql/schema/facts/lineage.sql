@@ -40,7 +40,6 @@ CREATE TABLE dependence_facts (
     how VARCHAR,
     argument VARCHAR,
     field VARCHAR, -- the part of the element that is read; empty for all of it
-    source_kind VARCHAR,
     known_at_plan BOOLEAN, -- of that part
     sensitive BOOLEAN
 );
@@ -67,7 +66,7 @@ CREATE TABLE taint_facts (
     kind VARCHAR,
     subject VARCHAR, -- the attribute of upstream, the function, or the sensitive value
     in_keys BOOLEAN,
-    from_caller BOOLEAN,
+    doubtful BOOLEAN, -- it is from one of several callers, or lifted out of a value by try()
     upstream_dir VARCHAR,
     upstream_path VARCHAR,
     upstream VARCHAR,

@@ -1,0 +1,5 @@
+# Who is on the team.
+lead: ada
+members:
+  - name: ada
+  - name: bo

@@ -1,0 +1,1 @@
+users = [{ team = "a" }, { team = "a" }]
