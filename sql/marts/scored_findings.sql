@@ -71,7 +71,8 @@ components AS (
             found.severity <> 'info' AND coalesce(drift.in_production, is_production(found.module_dir)),
             15, 0
         )::DOUBLE AS score_production,
-        coalesce(least(10, 2 * past.edits) + least(20, 8 * past.incidents), 0)::DOUBLE AS score_history,
+        (least(10, 2 * coalesce(past.edits, 0)) + least(20, 8 * coalesce(past.incidents, 0)))::DOUBLE
+            AS score_history,
         round(
             CASE found.confidence WHEN 'high' THEN 1 WHEN 'medium' THEN 0.8 ELSE 0.5 END
             * if(found.low_priority, 0.25, 1)

@@ -1,6 +1,12 @@
 -- One row per repetition that a shifted position can harm, with what the next such edit would do.
 -- A known impact decides; without one, the provider's word on the shifted arguments does.
-WITH shifted_arguments AS (
+WITH shifted_sources AS (
+    SELECT * FROM positional_sources
+    UNION ALL
+    SELECT * FROM positional_values
+),
+
+shifted_arguments AS (
     SELECT
         sources.repetition_id,
         list(DISTINCT top_argument(sources.argument) ORDER BY top_argument(sources.argument))
@@ -21,7 +27,7 @@ WITH shifted_arguments AS (
         ) AS only_places,
         bool_and(sources.kind = 'block') AS only_follows,
         bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred
-    FROM (SELECT * FROM positional_sources UNION ALL SELECT * FROM positional_values) AS sources
+    FROM shifted_sources AS sources
     INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
     LEFT JOIN provider_arguments AS arguments
         ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument

@@ -40,7 +40,7 @@ SELECT
                 'replaces ' || counted(nullif(worst.needless_replaced, 0), 'instance'),
                 'updates ' || counted(nullif(worst.needless_updated, 0), 'instance'),
                 'may change ' || counted(nullif(worst.undetermined, 0), 'instance')
-            ], lambda part: part IS NOT NULL)),
+            ], LAMBDA part: part IS NOT NULL)),
             ' that it should not touch',
             '; with stable keys it would destroy only ' || nullif(worst.keyed_destroyed, 0),
             '.',

@@ -21,10 +21,9 @@ attempts AS (
         formats.separator,
         len(formats.parts) AS wanted,
         if(formats.separator IS NULL, [imports.bare_id], string_split(imports.bare_id, formats.separator)) AS found,
-        list_filter(
-            formats.parts,
-            lambda part, number: found[number] = '' AND NOT list_contains(formats.may_be_empty, number - 1)
-        ) AS empty_parts,
+        list_select(formats.parts, list_filter(
+            range(1, wanted + 1), LAMBDA n: found[n] = '' AND NOT list_contains(formats.may_be_empty, n - 1)
+        )) AS empty_parts,
         CASE
             WHEN len(found) = 1 AND wanted > 1 THEN 'has no "' || formats.separator || '" between its parts'
             WHEN len(found) < wanted OR (len(found) > wanted AND NOT formats.open_ended)

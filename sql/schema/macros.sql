@@ -1,6 +1,6 @@
 -- Shared by patterns, rules and scoring. Private to the build.
 
-CREATE MACRO words(text) AS list_filter(string_split(text, ' '), lambda word: word <> '');
+CREATE MACRO words(text) AS list_filter(string_split(text, ' '), LAMBDA word: word <> '');
 
 CREATE MACRO counted(number, noun) AS number || ' ' || noun || if(number = 1, '', 's');
 

@@ -1,0 +1,151 @@
+import pytest
+
+from pipeline.ingest.extract import extract
+from pipeline.ingest.settings import Settings
+from pipeline.ingest.units import units
+from pipeline.sources.tree import MemoryTree
+
+
+def tree_of(files):
+    return MemoryTree({path: text.encode(errors="surrogateescape") for path, text in files.items()})
+
+
+def facts(files, table, *columns):
+    tree = tree_of(files)
+    frames = [extract(tree, unit, Settings()) for unit in units(tree, Settings())]
+    return [
+        row for found in frames if table in found for row in found[table].select(columns).rows()
+    ]
+
+
+def test_folders_that_call_each_other_share_a_unit():
+    tree = tree_of({
+        "a/main.tf": 'module "m" {\n source /* shared */ = "../shared"\n}',
+        "b/main.tf.json": '{"module": {"m": {"source": "../shared/"}}}',
+        "shared/main.tf": "",
+        "alone/main.tf": "",
+        "live/terragrunt.hcl": 'terraform {\n source = "../alone"\n}',
+        "values/prod.tfvars": "",
+        "docs/README.md": "",
+    })  # fmt: skip
+    assert units(tree, Settings()) == [("a", "b", "shared"), ("alone", "live"), ("values",)]
+
+
+def test_a_broken_file_is_a_row_and_its_neighbours_are_still_read():
+    files = {"bad.tf": "\nlocals {", "good.tf": "locals { x = 1 }", "x.tfvars": "a = = 1"}
+    assert [row[:2] for row in facts(files, "files", "path", "status")] == [
+        ("bad.tf", "failed"),
+        ("good.tf", "parsed"),
+        ("x.tfvars", "failed"),
+    ]
+    assert facts(files, "block_facts", "address") == [("local.x",)]
+
+
+def test_names_and_references_are_kept_but_no_values():
+    files = {
+        "main.tf": """
+            variable "token" { default = "hunter2" }
+            data "a" "b" {}
+            module "m" { source = "git::https://user:hunter2@git.example/x.git" }
+            resource "x" "y" {
+              password = "hunter2"
+              rule { from = [for k in var.token : data.a.b.id if k.enabled] }
+            }"""
+    }
+    assert sorted(facts(files, "block_references", "address", "argument", "target")) == [
+        ("x.y", "rule.from", "data.a.b"),
+        ("x.y", "rule.from", "var.token"),
+    ]
+    frames = extract(tree_of(files), (".",), Settings())
+    assert "hunter2" not in repr([frame.rows() for frame in frames.values()])
+
+
+def test_a_latin_1_comment_inside_an_expression_is_stored():
+    files = {"main.tf": 'resource "x" "y" {\n count = (1 # caf\udce9\n)\n}'}
+    assert facts(files, "repetition_facts", "max_instances") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("comment", "waivers"),
+    [
+        ("index-drift", [("index-drift", "", None)]),
+        ("a-b, c-d: frozen list", [("a-b", "frozen list", None), ("c-d", "frozen list", None)]),
+        ("a-b expires=2027-01-31 until the move", [("a-b", "until the move", "2027-01-31")]),
+        ('a-b reason="in hand" until=2027-01-31', [("a-b", "in hand", "2027-01-31")]),
+        (
+            "a-b expires=31/01/2027",
+            [("a-b", "(not applied: the expiry 31/01/2027 is not YYYY-MM-DD)", "1970-01-01")],
+        ),
+    ],
+)
+def test_waiver_comments(comment, waivers):
+    files = {"main.tf": f'# tfaudit:ignore {comment}\r\nresource "x" "y" {{}}'}
+    assert facts(files, "inline_waivers", "rule", "reason", "expires") == waivers
+
+
+def test_a_waiver_belongs_to_the_block_around_beside_or_after_it():
+    files = {
+        "main.tf": """
+            resource "x" "inside" {
+              count = 1 // tfaudit:ignore a
+            }
+            resource "x" "beside" {} # tfaudit:ignore b
+            /* tfaudit:ignore c */
+            resource "x" "after" { text = "# tfaudit:ignore d" }"""
+    }
+    assert facts(files, "inline_waivers", "rule", "address") == [
+        ("a", "x.inside"),
+        ("b", "x.beside"),
+        ("c", "x.after"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("versions", "majors"),
+    [
+        ("~> 5.0", (5, 5)),
+        (">= 4.1", (4, None)),
+        (">= 4, < 6.0.0", (4, 5)),
+        ("< 6.2", (0, 6)),
+        ("5.31.0, != 7.0", (5, 5)),
+    ],
+)
+def test_a_callers_constraint_binds_the_module(versions, majors):
+    files = {
+        "main.tf": f"""
+            terraform {{
+              required_providers {{
+                aws = {{ version = "{versions}" }}
+              }}
+            }}
+            module "m" {{ source = "./m" }}""",
+        "m/main.tf": 'resource "aws_vpc" "v" {}',
+    }
+    rows = facts(files, "provider_requirements", "module_dir", "lowest_major", "highest_major")
+    assert ("m", *majors) in rows
+
+
+def test_a_lock_file_names_the_version():
+    files = {
+        "main.tf": 'resource "aws_vpc" "v" {}',
+        ".terraform.lock.hcl": 'provider "registry.example/hashicorp/aws" {\n version = "4.1.0"\n}',
+    }
+    assert facts(files, "provider_requirements", "provider", "highest_major") == [("aws", 4)]
+
+
+def test_cycles_of_locals_and_modules_end_as_gaps():
+    files = {
+        "main.tf": """
+            locals {
+              a = local.b
+              b = local.a
+            }
+            module "again" {
+              source = "./"
+              x      = module.again.out
+            }
+            variable "x" {}
+            output "out" { value = module.again.out }
+            resource "x" "y" { count = length(local.a) + length(module.again.out) }"""
+    }
+    assert facts(files, "repetition_facts", "gap") == [("it refers to itself",)]

@@ -1,0 +1,56 @@
+"""unknown-key, impure-key, sensitive-key, invalid-repetition and iterator-shadowing."""
+
+import pytest
+
+
+def test_a_key_that_works_while_its_upstream_exists_ranks_lower(finding):
+    single = finding("known_at_plan", "terraform_data.generated_arn", "unknown-key")
+    repeated = finding("unusable_keys", "terraform_data.computed_ids", "unknown-key")
+    assert single["message"] == (
+        "The keys need aws_s3_bucket.logs.arn, which is known only after apply. Plans work as long "
+        "as what it comes from already exists, and fail in a new environment or when that is "
+        "replaced."
+    )
+    assert (single["severity"], repeated["severity"]) == ("medium", "high")
+
+
+def test_an_unknown_key_from_a_caller_names_the_callers_file(finding):
+    row = finding("keys_through_functions", "terraform_data.by_id", "unknown-key")
+    assert row["message"].startswith("The keys need terraform_data.src.id (main.tf),")
+
+
+def test_impure_keys_either_fail_or_churn(finding):
+    fails = finding("unusable_keys", "terraform_data.uuid_through_local", "impure-key")
+    churns = finding("unusable_keys", "terraform_data.plan_time", "impure-key")
+    assert fails["message"] == (
+        "The keys come from uuid(), which has no value until apply, so every plan fails."
+    )
+    assert churns["message"].endswith("so every plan destroys and recreates the instances.")
+
+
+def test_a_sensitive_key_names_the_secret_but_not_its_value(finding):
+    row = finding("unusable_keys", "terraform_data.secret", "sensitive-key")
+    assert row["message"].startswith(
+        "The for_each value derives from var.secret, which is sensitive."
+    )
+
+
+@pytest.mark.parametrize(
+    ("address", "start"),
+    [
+        ("typed_list", "for_each is given a list"),
+        ("typed_numbers", "for_each is given a set whose elements are not strings"),
+        ("both", "The block has both count and for_each"),
+        ("duplicate_in_tfvars", "Two elements give the same key"),
+    ],
+)
+def test_an_invalid_repetition_says_what_is_refused(finding, address, start):
+    row = finding("refusals", f"terraform_data.{address}", "invalid-repetition")
+    assert row["message"].startswith(start)
+
+
+def test_shadowing_is_low_unless_it_hides_a_field(finding):
+    harmless = finding("dynamic_blocks", "example_dashboard.shadowed", "iterator-shadowing")
+    broken = finding("wording", "example_firewall.main", "iterator-shadowing")
+    assert (harmless["severity"], broken["severity"]) == ("low", "high")
+    assert broken["message"].endswith("It reads port, which only the outer element has.")
