@@ -17,6 +17,7 @@ class Status(IntEnum):
     FAIL_ON = 1
     NOT_DONE = 2
     UNREAD = 3
+    INTERRUPTED = 130
 
 
 @contextmanager
@@ -25,6 +26,8 @@ def exit_statuses() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if error.args == ("Query interrupted",):  # How DuckDB passes on a Ctrl-C.
+            sys.exit(Status.INTERRUPTED)
         if isinstance(error, _not_our_fault()):
             message = _describe(error)
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +32,13 @@ def sql(
     if query is None:
         print_rows(["query", "description"], list(saved_queries().items()), output)
         return
-    print_rows(*run_query(_warehouse(config_file, data_dir), _text_of(query)), output)
+    # DuckDB does not always let Python's handler run during a query, and there is nothing to undo.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        columns, rows = run_query(_warehouse(config_file, data_dir), _text_of(query))
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    print_rows(columns, rows, output)
 
 
 def export(
