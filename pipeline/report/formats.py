@@ -5,13 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 
 from pipeline.errors import UserError
+from pipeline.report.changes import changes_markdown
 from pipeline.report.exports import findings_csv, findings_json
 from pipeline.report.markdown import findings_markdown
+from pipeline.report.page import index_html
 from pipeline.report.records import Audit
+from pipeline.report.sarif import OPENING, sarif_log, sarif_runs
 
 FORMATS: dict[str, Callable[[Audit], str]] = {
+    "index.html": index_html,
+    "changes.md": changes_markdown,
     "findings.md": findings_markdown,
     "findings.csv": findings_csv,
     "findings.json": findings_json,
@@ -21,6 +27,32 @@ FORMATS: dict[str, Callable[[Audit], str]] = {
 def write_all(audit: Audit, folder: Path) -> None:
     for name, render in FORMATS.items():
         write_file(folder / name, render(audit).encode())
+    _write_sarif(audit, folder)
+
+
+def _write_sarif(audit: Audit, folder: Path) -> None:
+    runs = sarif_runs(audit)
+    write_file(folder / "findings.sarif", sarif_log(runs.values()).encode())
+    # Code scanning takes one repository at a time, and closes each alert that an upload lacks.
+    # So a repository that could not be read gets no file.
+    files = {
+        folder / "sarif" / f"{quote(name).replace('/', '+')}.sarif": run
+        for name, run in runs.items()
+        if audit.repos[name].status == "ok"
+    }
+    for path in (folder / "sarif").glob("*.sarif"):
+        if path not in files:
+            _remove_if_ours(path)
+    for path, run in files.items():
+        write_file(path, sarif_log([run]).encode())
+
+
+def _remove_if_ours(path: Path) -> None:
+    try:
+        if path.is_file() and path.read_bytes().startswith(OPENING.encode()):
+            path.unlink()
+    except OSError as error:
+        raise UserError(f"cannot remove the outdated {path}: {error.strerror}") from None
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -53,7 +53,7 @@ def _head(finding: Finding, known: Mapping[str, Finding]) -> Finding:
     """Blocks that follow each other in a circle have no head, so each stands alone."""
     passed = set()
     head = finding
-    while head.head_fingerprint in known:
+    while head.head_fingerprint and head.head_fingerprint in known:
         passed.add(head.fingerprint)
         head = known[head.head_fingerprint]
         if head.fingerprint in passed:

@@ -36,13 +36,12 @@ class Headline:
 
     @property
     def verdict(self) -> str:
-        read = counted(self.repos - self.repos_failed, "repository")
+        audited = counted(self.repos, "repository")
         if self.repos == self.repos_failed:
-            return f"Nothing could be audited. {counted(self.open, 'finding')} carried over."
+            return "No repository could be read."
         if not self.open:
             partly = self.repos_failed or self.files_failed
-            return f"No open findings in {'what could be read of ' if partly else ''}{read}."
-        audited = counted(self.repos, "repository")
+            return f"No open findings in {'what could be read of ' if partly else ''}{audited}."
         where = audited if self.repos == 1 else f"{self.repos_affected:,} of {audited}"
         return f"{counted(self.open, 'open finding')} in {where}."
 
@@ -54,7 +53,9 @@ class Headline:
             for number, noun in ((self.repos_failed, "repository"), (self.files_failed, "file"))
             if number
         ]
-        caveats = [f"{' and '.join(unread)} could not be read: unread is not clean."] * bool(unread)
+        caveats = []
+        if unread:
+            caveats.append(f"{' and '.join(unread)} could not be read, so findings may be missing.")
         if self.stale:
             caveats.append(
                 f"{counted(self.stale, 'open finding')} could not be checked again and "

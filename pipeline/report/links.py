@@ -29,7 +29,7 @@ def files_url(repo: Repo | None) -> str | None:
 
 
 def path_in_checkout(repo: Repo | None, path: str) -> str:
-    prefix = (repo and repo.path_prefix or "").strip("/")
+    prefix = ((repo and repo.path_prefix) or "").strip("/")
     return f"{prefix}/{path}" if prefix not in ("", ".") else path
 
 

@@ -34,6 +34,7 @@ def _environment() -> Environment:
         "printable": escaping.printable,
         "counted": wording.counted,
         "number": "{:,}".format,
+        "day": wording.day,
     }
     environment.globals |= {
         "place": wording.place,

@@ -1,0 +1,109 @@
+"""index.html: figures and coverage as markup, findings as data that its script shows."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import fields
+from datetime import date
+from operator import attrgetter
+from typing import Any
+
+from markupsafe import Markup
+
+from pipeline.report.escaping import printable, script_json
+from pipeline.report.grouping import group_findings
+from pipeline.report.headline import headline
+from pipeline.report.links import files_url, forge_url
+from pipeline.report.records import Audit, Caller, Finding, Impact, Incident
+from pipeline.report.rules import rule_summaries
+from pipeline.report.templating import TEMPLATES, render
+from pipeline.report.wording import fix_command
+
+_STYLES = ("page.css", "findings.css", "print.css")
+_SCRIPTS = ("data.js", "elements.js", "shifts.js", "detail.js", "rows.js", "list.js")
+# Of each finding's callers and environments. findings.json has them all.
+_RELATED_KEPT = 25
+_ROWS_SHOWN = 200
+
+
+def index_html(audit: Audit) -> str:
+    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    return render(
+        "page/index.html.j2",
+        audit=audit,
+        figures=headline(audit),
+        tallies=Counter((found.repo, found.severity) for found in audit.findings if found.counts),
+        limit=_ROWS_SHOWN,
+        style=Markup(style),
+        style_hash=_digest(style),
+        script=Markup(script),
+        script_hash=_digest(script),
+        data=Markup(script_json(json.dumps(_data(audit), separators=(",", ":")))),
+    )
+
+
+def _joined(names: Iterable[str]) -> str:
+    return "\n".join((TEMPLATES / "page" / name).read_text(encoding="utf-8") for name in names)
+
+
+def _digest(source: str) -> str:
+    """The content security policy admits only the script and the style with these digests."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _data(audit: Audit) -> dict[str, Any]:
+    placed = [
+        (found, number, chain.head.fingerprint if found is not chain.head else None)
+        for number, group in enumerate(group_findings(audit.findings))
+        for chain in group.chains
+        for found in (chain.head, *chain.followers)
+    ]
+    findings = [found for found, _, _ in placed]
+    impacts = [audit.impacts_of(found) for found in findings]
+    callers = [audit.callers.get(found.fingerprint, ()) for found in findings]
+    repetitions = {found[0].repetition_id: found for found in impacts if found}
+    return {
+        "first_run": audit.run.previous_as_of is None,
+        "rules": rule_summaries(),
+        "repos": [
+            [printable(name), forge_url(repo), files_url(repo)]
+            for name, repo in audit.repos.items()
+        ],
+        "findings": _table(Finding, findings)
+        | {
+            "group": _column(number for _, number, _ in placed),
+            "head_fingerprint": _column(head for _, _, head in placed),
+            "via": _column(" < ".join(audit.way_back(found)) for found in findings),
+            "fix_command": _column(map(fix_command, findings)),
+            "impact_count": _column(map(len, impacts)),
+            "caller_count": _column(map(len, callers)),
+        },
+        "impacts": _table(Impact, _first_few(repetitions.values())),
+        "callers": _table(Caller, _first_few(callers)),
+        "incidents": _table(Incident, audit.incidents),
+    }
+
+
+def _first_few(lists: Iterable[Sequence[object]]) -> list[object]:
+    return [item for items in lists for item in items[:_RELATED_KEPT]]
+
+
+def _table(record: type[Any], rows: Sequence[object]) -> dict[str, Any]:
+    return {field.name: _column(map(attrgetter(field.name), rows)) for field in fields(record)}
+
+
+def _column(values: Iterable[Hashable]) -> list[list[Any]]:
+    """The distinct values, then each row's index into them: most columns repeat a great deal."""
+    distinct: dict[Hashable, int] = {}
+    indexes = [distinct.setdefault(value, len(distinct)) for value in values]
+    return [[_shown(value) for value in distinct], indexes]
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, str):
+        return printable(value, keep_lines=True)
+    return f"{value:%Y-%m-%d}" if isinstance(value, date) else value

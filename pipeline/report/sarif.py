@@ -1,0 +1,156 @@
+"""SARIF 2.1.0. Paths and alerts belong to one repository, so each repository is a run."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from pipeline.report.links import path_in_checkout
+from pipeline.report.records import Audit, Finding, Repo
+from pipeline.report.rules import rule_pages, rule_summaries
+from pipeline.report.wording import fix_command
+
+Json = dict[str, Any]
+
+SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+OPENING = f'{{"$schema": "{SCHEMA}", "version": "2.1.0", "properties": {{"writtenBy": "tfaudit"}}'
+_LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "note"}
+_CALLERS_SHOWN = 20
+
+
+def sarif_runs(audit: Audit) -> dict[str, str]:
+    """Each repository's run, encoded once for both of the files that hold it."""
+    findings = defaultdict(list)
+    for found in audit.findings:
+        findings[found.repo].append(found)
+    return {
+        name: json.dumps(_run(audit, repo, findings[name])) for name, repo in audit.repos.items()
+    }
+
+
+def sarif_log(runs: Iterable[str]) -> str:
+    return OPENING + ', "runs": [\n' + ",\n".join(runs) + "\n]}\n"
+
+
+def _run(audit: Audit, repo: Repo, findings: Sequence[Finding]) -> Json:
+    rules = sorted({found.rule for found in findings})
+    driver = {
+        "name": "tfaudit",
+        "version": audit.run.tool_version,
+        "rules": [_rule(rule) for rule in rules],
+    }
+    invocation = {
+        "executionSuccessful": repo.status == "ok",
+        "toolExecutionNotifications": list(_unread(audit, repo)),
+    }
+    run = {
+        "tool": {"driver": driver},
+        # Up to the last slash this is the category, in which GitHub allows one run.
+        "automationDetails": {"id": f"tfaudit/{repo.repo}/"},
+        "invocations": [invocation],
+        "results": [_result(audit, repo, found, rules.index(found.rule)) for found in findings],
+    }
+    if repo.web_url and repo.commit_sha:
+        source = {"repositoryUri": quote(repo.web_url, safe=":/%[]"), "revisionId": repo.commit_sha}
+        run["versionControlProvenance"] = [source]
+    return run
+
+
+def _rule(rule: str) -> Json:
+    summary = rule_summaries().get(rule, f"The custom rule {rule}.")
+    described = {"text": summary}
+    page = rule_pages().get(rule)
+    return {
+        "id": rule,
+        "shortDescription": described,
+        "fullDescription": described,
+        "help": described | ({"markdown": page} if page else {}),
+        "properties": {"tags": ["terraform"]},
+    }
+
+
+def _unread(audit: Audit, repo: Repo) -> Iterator[Json]:
+    if repo.status != "ok":
+        yield {"level": "error", "message": _message(f"Could not be read: {repo.error}")}
+    for file in audit.unread_files if repo.files_failed else ():
+        if file.repo == repo.repo:
+            yield {
+                "level": "warning",
+                "message": _message(f"Could not be read: {file.error}"),
+                "locations": [_location(repo, file.path, file.line)],
+            }
+
+
+def _result(audit: Audit, repo: Repo, found: Finding, rule_index: int) -> Json:
+    command = fix_command(found)
+    sentences = (
+        f"{found.address}: {found.message}",
+        found.advice,
+        command and f"To write the patch: {command}",
+        found.stale and "(Stale: this code could not be read in the latest run.)",
+    )
+    block = {"logicalLocations": [{"fullyQualifiedName": found.address}]}
+    return {
+        "ruleId": found.rule,
+        "ruleIndex": rule_index,
+        "level": _LEVELS[found.severity],
+        "message": _message(" ".join(sentence for sentence in sentences if sentence)),
+        "locations": [_location(repo, found.path, found.line) | block],
+        "relatedLocations": [
+            {"id": number, **related}
+            for number, related in enumerate(_related(audit, repo, found), 1)
+        ],
+        "partialFingerprints": {
+            "tfaudit/v1": found.fingerprint,
+            # The only one that GitHub reads.
+            "primaryLocationLineHash": f"{found.fingerprint}:1",
+        },
+        "baselineState": "new" if found.status == "new" else "unchanged",
+        "suppressions": [_suppression(found)] if found.status == "waived" else [],
+        "properties": {
+            "severity": found.severity,
+            "confidence": found.confidence,
+            "score": found.score,
+            "owners": found.owners,
+            "stale": found.stale,
+        },
+    }
+
+
+def _related(audit: Audit, repo: Repo, found: Finding) -> Iterator[Json]:
+    """A path in another repository would be taken for one in this, so those are left out."""
+    if found.collection_repo == repo.repo and found.collection_path:
+        label = _message(f"{found.collection}, the collection that is edited")
+        yield _location(repo, found.collection_path, found.collection_line) | {"message": label}
+    callers = [call for call in audit.callers.get(found.fingerprint, ()) if call.repo == repo.repo]
+    for caller in callers[:_CALLERS_SHOWN]:
+        label = _message(f"{caller.address} calls this module")
+        yield _location(repo, caller.path, caller.line) | {"message": label}
+
+
+def _suppression(found: Finding) -> Json:
+    until = f" (until {found.waiver_expires})" if found.waiver_expires else ""
+    return {
+        "kind": "inSource" if found.waiver_source == "inline" else "external",
+        "status": "accepted",
+        "justification": f"{found.waiver_reason}{until}",
+    }
+
+
+def _location(repo: Repo, path: str, line: int | None) -> Json:
+    physical: Json = {"artifactLocation": {"uri": quote(path_in_checkout(repo, path))}}
+    if line and line > 0:
+        physical["region"] = {"startLine": line}
+    return {"physicalLocation": physical}
+
+
+def _message(text: str) -> Json:
+    """In SARIF, braces mark a placeholder and `[text](target)` is a link."""
+    if "](" in text:
+        text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    return {"text": text.replace("{", "{{").replace("}", "}}")}

@@ -1,0 +1,51 @@
+// Builds elements. Text only ever becomes a text node, so nothing from a repository is markup.
+
+// `kind` is a tag with any classes, such as "td.number". Children that are not there are skipped.
+function element(kind, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const made = document.createElement(tag);
+  if (classes.length) made.className = classes.join(" ");
+  made.append(...children.flat(2).filter((child) => child || child === 0));
+  return made;
+}
+
+const withProperties = (made, properties) => Object.assign(made, properties);
+const numberFormat = new Intl.NumberFormat("en");
+const number = (value) => numberFormat.format(value);
+const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const place = (path, line) => (line ? `${path}:${line}` : path);
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
+
+function link(href, label) {
+  return href ? withProperties(element("a", label), { href }) : element("span", label);
+}
+
+function lineLink(repo, path, line) {
+  const files = repos.get(repo)?.files;
+  const target = path.split("/").map(encodeURIComponent).join("/") + (line ? `#L${line}` : "");
+  return link(files && files + target, place(path, line));
+}
+
+function commitLink(repo, sha) {
+  const forge = repos.get(repo)?.forge;
+  return element("code", link(forge && `${forge}commit/${encodeURIComponent(sha)}`, sha.slice(0, 8)));
+}
+
+function findingLink(finding, label) {
+  return link(`#finding=${encodeURIComponent(finding.fingerprint)}`, label);
+}
+
+// Sets names such as var.zones and for_each in the code face.
+function prose(text) {
+  const pieces = (text ?? "").split(/((?:[\w-]+\/)*\b[A-Za-z][\w-]*(?:[._][\w-]+)+(?::\d+)?)/);
+  return pieces.map((piece, index) => (index % 2 ? element("code", piece) : piece));
+}
+
+function table(kind, headings, rows) {
+  const heading = ([label, cell = "th"]) => withProperties(element(cell, label), { scope: "col" });
+  return element(kind, element("thead", element("tr", headings.map(heading))), element("tbody", rows));
+}
+
+function rest(total, shown) {
+  return total > shown && element("p.muted", `And ${number(total - shown)} more, in findings.json.`);
+}

@@ -1,0 +1,117 @@
+// The before-and-after picture, and the cost by environment.
+const ACTIONS = new Map([
+  ["update", "~ updated in place"],
+  ["replace", "± replaced"],
+  ["delete", "− destroyed"],
+  ["create", "+ created"],
+  ["forget", "· forgotten"],
+  ["unknown", "? may change"],
+]);
+
+// Rows of address, before, after and outcome, for when no real values show a shift.
+const SCHEMATICS = new Map([
+  ["index-drift", (address) => [
+    [`${address}[0]`, "A", "B", "takes B's settings"],
+    [`${address}[1]`, "B", "C", "takes C's settings"],
+    [`${address}[2]`, "C", "D", "and so on"],
+  ]],
+  ["positional-key", () => [
+    ["key with 0 in it", "A", "B", "B has a new address"],
+    ["key with 1 in it", "B", "C", "C has a new address"],
+    ["key with 2 in it", "C", "D", "and so on"],
+  ]],
+  ["positional-value", (address) => [
+    [`${address}["B"]`, "second value", "first value", "takes A's value"],
+    [`${address}["C"]`, "third value", "second value", "takes B's value"],
+    [`${address}["D"]`, "fourth value", "third value", "and so on"],
+  ]],
+  ["pinned-index", () => [
+    ["a reference to [0]", "A", "B", "now points at B"],
+    ["a reference to [1]", "B", "C", "now points at C"],
+  ]],
+]);
+
+function slot(value, kind) {
+  if (value === null || value === undefined) return element("span.slot.empty", "nothing");
+  return element(`span.slot${kind}`, typeof value === "string" ? value : JSON.stringify(value));
+}
+
+function shiftTable(rows, removed) {
+  const row = ([address, before, after, outcome]) => element(
+    "tr",
+    withProperties(element("th", element("code", address)), { scope: "row" }),
+    element("td", slot(before, before === removed ? ".removed" : "")),
+    element("td.arrow", "→"),
+    element("td", slot(after, after === before ? "" : ".moved")),
+    element("td", outcome),
+  );
+  return table("table.shifts", [["Address"], ["Before"], [""], ["After"], ["Result"]], rows.map(row));
+}
+
+function environmentOf(impact, finding) {
+  return joined(
+    impact.root_repo !== finding.repo && impact.root_repo,
+    impact.root === "." ? "top folder" : impact.root,
+    impact.environment !== "default" && impact.environment,
+  );
+}
+
+function shiftPicture(finding) {
+  const shifting = impactsOf(finding).filter((impact) => JSON.parse(impact.shifts ?? "[]").length);
+  const impact = shifting.find((each) => each.collection === finding.collection) ?? shifting[0];
+  if (!impact) return schematic(finding);
+  const rows = JSON.parse(impact.shifts).map(({ address, before, after, action }) => [
+    address, before, after,
+    ACTIONS.has(action) ? element(`span.action-${action}`, ACTIONS.get(action)) : action,
+  ]);
+  const total = impact.updated + impact.replaced + impact.destroyed + impact.undetermined;
+  const caption = element(
+    "figcaption",
+    "If ", element("code", impact.removed_element), " is removed from ", element("code", impact.collection),
+    ` (${environmentOf(impact, finding)})`,
+    total > rows.length ? `. The first addresses, of ${counted(total, "instance")} affected:` : ":",
+  );
+  return element("figure", caption, shiftTable(rows, impact.removed_element));
+}
+
+function schematic(finding) {
+  const rows = SCHEMATICS.get(finding.rule)?.(finding.address);
+  if (!rows) return null;
+  const caption = element(
+    "figcaption",
+    element("span.tag", "Schematic"),
+    "These are not your values. If A is removed from a list of A, B, C, D:",
+  );
+  return element("figure.schematic", caption, shiftTable(rows, "A"));
+}
+
+function plan(updated, replaced, destroyed, undetermined) {
+  const parts = [[replaced, "replaced"], [updated, "updated"], [destroyed, "destroyed"], [undetermined, "uncertain"]];
+  return parts.filter(([count]) => count).map(([count, verb]) => `${number(count)} ${verb}`).join(", ") || "no change";
+}
+
+function impactRow(impact, finding) {
+  const where = withProperties(element("th", environmentOf(impact, finding)), { scope: "row" });
+  if (impact.status !== "known") {
+    const reason = element("td.muted", "Not known: ", prose(impact.unknown_reason));
+    return element("tr", where, withProperties(reason, { colSpan: 3 }));
+  }
+  const from = impact.collection !== finding.collection && impact.collection;
+  const removal = impact.removed_element === null
+    ? element("span.muted", "nothing to remove")
+    : [element("code", impact.removed_element), impact.elements && element("span.muted", ` (1 of ${number(impact.elements)})`)];
+  return element(
+    "tr",
+    where,
+    element("td", removal, from && [" from ", element("code", from)]),
+    element("td", element("strong", plan(impact.updated, impact.replaced, impact.destroyed, impact.undetermined))),
+    element("td", plan(impact.keyed_updated, impact.keyed_replaced, impact.keyed_destroyed)),
+  );
+}
+
+function impactTable(finding) {
+  const rows = impactsOf(finding).map((impact) => impactRow(impact, finding));
+  if (!rows.length) return null;
+  const headings = [["Environment"], ["Costliest removal"], ["Plan today"], ["With stable keys"]];
+  return [table("table.impacts", headings, rows), rest(finding.impact_count, rows.length)];
+}

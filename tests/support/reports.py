@@ -1,0 +1,105 @@
+"""Builds what the reports are rendered from, without a warehouse."""
+
+from dataclasses import fields
+from datetime import date, datetime
+
+from pipeline.report import records
+
+SHA = "0123456789abcdef0123456789abcdef01234567"
+HOSTILE = (
+    "=1+1 </script><img src=x onerror=\"document.title='run'\"> <!-- [a](https://example.com) "
+    "| `tick` **bold** @example/all {0} \x1b[31m\u202e\n# heading"
+)
+
+
+def _record(kind, /, **values):
+    """A field that is not given is null."""
+    return kind(**dict.fromkeys(field.name for field in fields(kind)) | values)
+
+
+def repo(name="example/network", **changes):
+    values = {"status": "ok", "previous_status": "ok", "commit_sha": SHA, "forge": "github"}
+    values |= {"files": 4, "files_failed": 0, "resources": 9, "repetitions": 5, "unresolved": 0}
+    values |= {"repo": name, "web_url": f"https://github.example/{name}"}
+    return _record(records.Repo, **values | changes)
+
+
+def failed_repo(name, **changes):
+    nothing = dict.fromkeys(("files", "resources", "repetitions"), 0)
+    values = {"status": "failed", "error": "the clone timed out", "commit_sha": None}
+    return repo(name, **nothing | values | changes)
+
+
+def finding(rank, address="aws_subnet.public", **changes):
+    """Its fingerprint is f1 for rank 1, and its repetition r1."""
+    values = {"rank": rank, "fingerprint": f"f{rank}", "repetition_id": f"r{rank}"}
+    values |= {"rule": "index-drift", "severity": "high", "confidence": "high", "status": "open"}
+    values |= {"repo": "example/network", "module_dir": "vpc", "path": "vpc/main.tf", "line": 7}
+    values |= {"address": address, "expression": "length(var.zones)", "stale": False}
+    values |= {"message": "Instances shift.", "advice": "Use for_each.", "low_priority": False}
+    values |= {f"score_{part}": 0.0 for part in ("data", "chain", "production", "history")}
+    values |= {"score_severity": 55.0, "score_damage": 12.5, "score_weight": 1.0, "score": 67.5}
+    return _record(records.Finding, **values | {"first_seen": date(2026, 1, 5)} | changes)
+
+
+def behind(name, line=3, path="vpc/prod.tfvars", repo="example/network"):
+    """The fields that give a finding its collection."""
+    place = {"collection_repo": repo, "collection_path": path, "collection_line": line}
+    return {"collection": name, **place}
+
+
+def impact(repetition_id="r1", **changes):
+    values = {"root_repo": "example/network", "root": "vpc", "environment": "prod"}
+    return _record(records.Impact, **values | {"repetition_id": repetition_id} | changes)
+
+
+def incident(**changes):
+    values = {"repo": "example/network", "module_dir": "vpc", "path": "vpc/main.tf"}
+    values |= {"address": "aws_subnet.public", "kind": "index_shift", "is_new": False}
+    values |= {"commit_sha": SHA, "committed_at": datetime(2026, 2, 3, 4, 5, 6)}
+    return _record(records.Incident, **values | {"message": "Removed a zone."} | changes)
+
+
+def event(kind, address, open_change, **changes):
+    values = {"event": kind, "address": address, "fingerprint": address, "open_change": open_change}
+    values |= {"rule": "index-drift", "severity": "high", "repo": "example/network"}
+    return _record(records.Event, **values | {"path": "vpc/main.tf", "line": 7} | changes)
+
+
+def audit_of(*findings, repos=None, previous=date(2026, 3, 1), **tables):
+    run = records.Run(2, date(2026, 3, 2), datetime(2026, 3, 2, 3), "1.2.3", previous)
+    empty = {"unread_files": [], "incidents": [], "events": []}
+    empty |= {"collections": {}, "impacts": {}, "callers": {}}
+    by_name = {each.repo: each for each in repos or [repo()]}
+    return records.Audit(run=run, repos=by_name, findings=findings, **empty | tables)
+
+
+def hostile_audit():
+    """Markup, a formula and terminal controls in every text that a repository can supply."""
+    text = HOSTILE
+    found = finding(
+        1,
+        text,
+        **behind(text, path=text, repo=text),
+        **dict.fromkeys(("repo", "module_dir", "path", "message", "advice", "expression"), text),
+        **dict.fromkeys(("owner", "fix_note", "waiver_reason"), text),
+        fix_status="available",
+        waiver_source="inline",
+    )
+    named = dict.fromkeys(("repo", "path", "address"), text)
+    waiver = {"status": "waived", "waiver_source": "config", "waiver_reason": text}
+    return audit_of(
+        found,
+        finding(2, **named, head_fingerprint="f1"),
+        finding(3, **named, **waiver),
+        repos=[
+            repo(text, web_url="https://github.example/a", files_failed=1),
+            failed_repo(f"{text}2", error=text, web_url="javascript:alert(1)"),
+        ],
+        unread_files=[records.UnreadFile(text, text, 1, text)],
+        incidents=[incident(**named, module_dir=text, message=text, advice=text, is_new=True)],
+        events=[event("opened", text, 1, repo=text, path=text, owner=text)],
+        collections={"r1": [records.Collection("r1", text, text, text, 3, text)]},
+        callers={"f1": [records.Caller("f1", text, text, 1, text)]},
+        impacts={"r1": [impact(root=text, status="unknown", unknown_reason=text)]},
+    )
