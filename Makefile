@@ -4,6 +4,7 @@
 #   make quarterly   writes the governance report for QUARTER=2026Q4, by default this quarter
 #   make test        runs the tests
 #   make lint        checks style and types, in Python and SQL
+#   make docs        rewrites docs/tables.md from the warehouse's comments
 #   make pin         rewrites constraints.txt with the newest versions that pyproject.toml allows
 #   make provider-facts PLUGINS=DIR   regenerates the provider catalogue (docs/provider-facts.md)
 #
@@ -15,7 +16,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 QUARTER ?= $(shell echo $$(date -u +%Y)Q$$(( (1$$(date -u +%m) - 98) / 3 )))
 
-.PHONY: audit quarterly test lint pin provider-facts
+.PHONY: audit quarterly test lint docs pin provider-facts
 
 audit: $(VENV)/.installed
 ifeq ($(strip $(REPOS))$(wildcard tfaudit.toml),)
@@ -35,6 +36,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/sqruff lint sql
+
+docs: $(VENV)/.installed
+	$(BIN)/python -m tools.table_reference
 
 pin:
 	$(PYTHON) -m venv --clear $(VENV)

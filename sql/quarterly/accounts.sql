@@ -34,6 +34,7 @@ lines AS (
         count(*) FILTER (WHERE entry = 'waiver_lapsed') AS waivers_lapsed,
         count(*) FILTER (WHERE entry = 'fixed') AS fixed,
         count(*) FILTER (WHERE entry = 'waived') AS waived,
+        count(*) FILTER (WHERE entry = 'waived' AND came_with_scope) AS arrived_waived,
         count(*) FILTER (WHERE entry = 'repo_added') AS repos_added,
         count(*) FILTER (WHERE entry = 'repo_dropped' AND change <> 0) AS repos_dropped,
         count(*) FILTER (WHERE entry = 'rules_added') AS rules_added,
@@ -60,6 +61,8 @@ SELECT
     opened + reopened + waivers_lapsed AS came,
     came - fixed - waived AS own_change,
     repos_added - repos_dropped + rules_added - rules_removed + regraded AS scope_change,
+    -- The waivers that a new repository brings with it are no progress in the others.
+    own_change + arrived_waived AS like_for_like,
     -- No event records that a finding passed to another owner.
     if(cut = 'owner', open_at_end - open_at_start - own_change, scope_change) AS other_change
 FROM lines

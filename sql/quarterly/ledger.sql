@@ -23,7 +23,9 @@ WITH entries AS (
         events.rule,
         events.repo_key,
         events.owner,
-        runs.as_of - events.open_since AS days_open
+        runs.as_of - events.open_since AS days_open,
+        bool_or(events.event IN ('repo_added', 'rules_added'))
+            OVER (PARTITION BY events.run_id, events.fingerprint) AS came_with_scope
     FROM periods
     INNER JOIN runs ON periods.quarter = runs.quarter
     INNER JOIN finding_events AS events ON runs.run_id = events.run_id

@@ -44,7 +44,7 @@ harm AS (
     SELECT
         periods.quarter,
         count(*) FILTER (WHERE NOT seen.is_earlier) AS incidents,
-        count(DISTINCT (seen.repo_key, seen.commit_sha)) FILTER (WHERE NOT seen.is_earlier) AS incident_commits,
+        count(DISTINCT [seen.repo_key, seen.commit_sha]) FILTER (WHERE NOT seen.is_earlier) AS incident_commits,
         count(*) FILTER (WHERE seen.is_earlier) AS earlier_incidents
     FROM periods
     LEFT JOIN incidents_found AS seen ON periods.quarter = seen.quarter

@@ -3,7 +3,7 @@
 WITH members AS (
     SELECT run_id, 'repository' AS kind, repo_key AS id, repo AS name, '' AS digest FROM run_repos
     UNION ALL
-    SELECT run_id, 'rule', rule, rule, digest FROM run_rules
+    SELECT run_id, 'rule', rule AS id, rule AS name, digest FROM run_rules
 ),
 
 steps AS (

@@ -5,8 +5,13 @@
 2026Q2  live: opened, fixed, waived; a repository added
 2026Q3  live: reopened, a waiver lapsed, a rule added, a severity changed, a repository dropped,
         one renamed, one unreadable, an incident
-2026Q4  live, by `Year.go_on`: what must not change the earlier reports
+2026Q4  live: renames, fixes and a late incident, none of which may change the earlier reports
+
+`year.in_september` is an Audit of the warehouse as it was before that last run.
 """
+
+import shutil
+from functools import cache
 
 from tests.support.cli import Audit
 from tests.support.drift import drifting, keyed
@@ -47,11 +52,22 @@ def _waived(name, rest):
     return drifting(name, above=f"# tfaudit:ignore index-drift {rest}")
 
 
+def audited_year(tmp_path_factory):
+    """Made once for all the tests, which must not run further audits in it."""
+    return _year_in(tmp_path_factory.getbasetemp() / "year")
+
+
+@cache
+def _year_in(folder):
+    return Year(folder)
+
+
 class Year:
     def __init__(self, folder):
         self.audit = Audit(folder / "audit")
         network = {f"{name}.tf": drifting(name) for name in ("zones", "routes", "peers", "acls")}
         network |= {"CODEOWNERS": "* @example/network\n", "misc.tf": _STYLE_NOTE, "out.tf": _PINNED}
+        network["live/main.tf"] = 'module "all" {\n  source = "./.."\n}\n'
         self.network = GitRepo(folder / "network", network, date="2025-11-03")
         storage = {"prod/main.tf": _BUCKETS, "queues/main.tf": drifting("queues")}
         self.storage = GitRepo(folder / "storage", storage, date="2025-11-04")
@@ -60,6 +76,10 @@ class Year:
         self.apps = GitRepo(folder / "apps", {"main.tf": drifting("apps")}, date="2026-05-01")
         self._first_half()
         self._third_quarter()
+        self.in_september = Audit(folder / "september")
+        self.in_september.data_dir.mkdir()
+        shutil.copy(self.audit.warehouse, self.in_september.warehouse)
+        self._fourth_quarter()
 
     def _run(self, day, repos, *options, settings="", status=0):
         """A repository is a GitRepo, or the keys of its entry in the config."""
@@ -109,7 +129,7 @@ class Year:
         self._run("2026-09-28", repos, settings=settings, status=3)
         away.rename(self.apps.path)
 
-    def go_on(self):
+    def _fourth_quarter(self):
         self.storage.commit({"prod/main.tf": None, "queues/main.tf": None}, date="2026-10-02")
         renamed = f'location = "{self.storage}", name = "data", former_names = ["storage"]'
         self._run("2026-10-05", [renamed, self.apps, self.legacy])

@@ -69,7 +69,7 @@ def gaps(figures: Figures) -> Iterator[Block]:
         )
     if stale := now["stale"]:
         text += (
-            f" {counted(stale, 'finding')} in unread code {verb(stale, 'is', 'are')} counted as "
+            f" In unread code, {counted(stale, 'finding')} {verb(stale, 'is', 'are')} counted as "
             "last seen."
         )
     yield Paragraph(text if figures.unscanned else f"{text} Nothing was left out.")
@@ -96,6 +96,19 @@ def _gap(row: Row) -> Row:
         row["runs_failed"] and f"unreadable in {counted(row['runs_failed'], 'earlier run')}",
     ]
     return {**row, "problem": "; ".join(filter(None, problems)).capitalize()}
+
+
+def scope(figures: Figures) -> Iterator[Block]:
+    if not figures.scope_changes:
+        yield Paragraph("No repository or rule was added, dropped or revised between these runs.")
+        return
+    columns = [
+        Column("day", "Date", "day"),
+        Column("kind", "Kind", "text"),
+        Column("name", "Name", "name"),
+        Column("change", "Change", "text"),
+    ]
+    yield Table("Audit changes", columns, figures.scope_changes, limit=10)
 
 
 def method(figures: Figures) -> Iterator[Block]:

@@ -73,13 +73,16 @@ def by_run(runs: Sequence[Row]) -> str:
 
 
 def bridge(start: int, steps: Sequence[tuple[str, int, bool]], end: int) -> str:
-    """From the opening count to the closing one. A step is (label, change, is the teams' doing)."""
+    """From the opening count to the closing one. A step is (label, change, is good or bad news).
+
+    A | in a label breaks the line.
+    """
     levels = list(accumulate((change for _, change, _ in steps), initial=start))
     spans = [
         ("At start", 0, start, shown(start), _NAVY),
         *(
-            (label, level, level + change, shown(change, "signed"), _step_colour(change, own))
-            for (label, change, own), level in zip(steps, levels, strict=False)
+            (label, level, level + change, shown(change, "signed"), _step_colour(change, is_news))
+            for (label, change, is_news), level in zip(steps, levels, strict=False)
         ),
         ("At end", 0, end, shown(end), _NAVY),
     ]
@@ -116,8 +119,8 @@ def pattern_mix(patterns: Sequence[Row]) -> str:
     return _svg(boxes + labels, 22 * len(bars) + 10)
 
 
-def _step_colour(change: int, own: bool) -> str:
-    return (_RED if change > 0 else _GREEN) if own else _GREY
+def _step_colour(change: int, is_news: bool) -> str:
+    return (_RED if change > 0 else _GREEN) if is_news else _GREY
 
 
 def _counts(field: str, highest: int) -> alt.Y:

@@ -71,7 +71,6 @@ class Table:
     rows: Sequence[Row]
     limit: int = 15
     total: Row | None = None
-    caption: str = ""
 
     @property
     def printed_columns(self) -> list[Column]:

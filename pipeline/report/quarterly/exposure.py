@@ -27,6 +27,7 @@ from pipeline.report.quarterly.wording import (
     long_day,
     rule_label,
     short_name,
+    thing,
     verb,
 )
 from pipeline.report.wording import counted, place
@@ -182,10 +183,10 @@ def _risk(row: Row) -> Risk:
         row["stale"] and "not readable at the last run",
     ]
     return Risk(
-        title=f"{rule_label(row['rule'])}, in {short_name(row['repo'])}",
+        title=f"{thing(row['address'])} in {short_name(row['repo'])}",
         severity=row["severity"],
         facts=" · ".join(filter(None, facts)),
-        consequence=consequence(row["rule"]),
+        consequence=f"{rule_label(row['rule'])}. {consequence(row['rule'], row['collection'])}",
         place=f"{row['address']} at {place(row['path'], row['line'])}",
         detail=clipped(row["message"] or "", 480),
     )

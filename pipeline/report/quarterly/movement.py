@@ -84,7 +84,10 @@ def account(figures: Figures) -> Iterator[Block]:
             f"{long_day(now['opening_day'])}.",
             "notice",
         )
-    steps = [(label.replace(" ", "|"), sign * now[key], True) for key, label, sign in _IN_THE_CODE]
+    steps = [
+        (label.replace(" ", "|"), sign * now[key], key != "waived")
+        for key, label, sign in _IN_THE_CODE
+    ]
     steps.append(("Changes in|the audit", now["scope_change"], False))
     svg = charts.bridge(now["open_at_start"], steps, now["open_at_end"])
     yield Chart("movement", "From the start of the quarter to its end", svg)
@@ -95,15 +98,6 @@ def account(figures: Figures) -> Iterator[Block]:
             "no line above, because a waived finding is not counted as open.",
             "note",
         )
-    if figures.scope_changes:
-        columns = [
-            Column("day", "Date", "day"),
-            Column("kind", "Kind", "text"),
-            Column("name", "Name", "name"),
-            Column("change", "Change", "text"),
-        ]
-        caption = "Changes in what is audited"
-        yield Table("Audit changes", columns, figures.scope_changes, limit=8, caption=caption)
 
 
 def _account_table(figures: Figures) -> Table:

@@ -20,6 +20,7 @@ _SECTIONS = (
     ("Incidents", exposure.incidents),
     ("Waivers about to lapse", assurance.waivers),
     ("What could not be scanned", assurance.gaps),
+    ("Changes in what is audited", assurance.scope),
     ("Method", assurance.method),
     ("Runs behind this report", assurance.runs),
 )

@@ -11,10 +11,10 @@ from pipeline.report.quarterly.wording import listing, long_day, short_name, ver
 from pipeline.report.wording import counted
 
 _WHY = (
-    "Terraform builds our infrastructure from code. Where that code tracks things by their position "
-    "in a list and not by name, a routine edit can change or destroy things that nobody meant to "
-    "touch. A finding is one such place, or a related fault that would stop a deployment. It is a "
-    "risk in the code, not an outage."
+    "Terraform builds our infrastructure from code. Where that code tracks things by their "
+    "position in a list and not by name, a routine edit can change or destroy things that nobody "
+    "meant to touch. A finding is one such place, or a related fault that would stop a deployment. "
+    "It is a risk in the code, not an outage."
 )
 
 
@@ -53,10 +53,11 @@ def _verdict(figures: Figures) -> str:
         change = "" if was == serious else f", {'down' if serious < was else 'up'} from {was:,}"
         news += f" {shown(serious) if serious else 'None'} {verb(serious or 1, 'is', 'are')}"
         news += f" critical or high{'' if figures.is_first else change}."
-    if now["scope_change"] and not figures.is_first:
-        news += f" Leaving aside changes in what is audited, {_like_for_like(now['own_change'])}."
+    if now["like_for_like"] != end - start and not figures.is_first:
+        own = _like_for_like(now["like_for_like"])
+        news += f" Leaving aside changes in what is audited, {own}."
     if now["repos_failed"]:
-        news += f" {counted(now['repos_failed'], 'repository')} could not be read."
+        news += f" The audit could not read {counted(now['repos_failed'], 'repository')}."
     return news
 
 
@@ -118,7 +119,8 @@ def _highest_risk(figures: Figures) -> str:
     where = " in production" if risk["in_production"] else ""
     stakes = " that holds data or serves a fixed address" if risk["holds_data"] else ""
     concerns = f" It concerns infrastructure{where}{stakes}." if where or stakes else ""
-    return f"It is in {short_name(risk['repo'])} and is rated {risk['severity']}.{concerns}"
+    repo = short_name(risk["repo"])
+    return f"Rated {risk['severity']}, in the repository “{repo}”.{concerns}"
 
 
 def _ownership(figures: Figures) -> str:
@@ -130,9 +132,9 @@ def _ownership(figures: Figures) -> str:
         if row["name"]
     ][:1]
     sentences += [
-        f"{counted(number, 'open finding')} {verb(number, 'has', 'have')} no owner."
+        f"No owner is recorded for {counted(row['open_at_end'], 'open finding')}."
         for row in owners
-        if not row["name"] and (number := row["open_at_end"])
+        if not row["name"]
     ]
     return " ".join(sentences)
 
@@ -145,7 +147,7 @@ def incident_news(now: Row) -> str:
             f"resources needlessly if deployed as written, in {counted(now['incidents'], 'place')}."
         )
     if earlier := now["earlier_incidents"]:
-        text += f" {counted(earlier, 'incident')} from earlier quarters came to light."
+        text += f" The audit also found {earlier:,} from earlier quarters."
     return text
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import groupby
@@ -9,27 +10,27 @@ from itertools import groupby
 from pipeline.report.quarterly.document import clipped
 
 NO_OWNER = "No owner"
+_ACRONYMS = re.compile(
+    "acl|acm|api|aws|db|dns|ebs|ec[2rs]|e[fk]s|eip|iam|ip|kms|lb|nat|rds|s3|s[nq]s|sql|ssm|vp[cn]"
+)
 
 # For each rule, what to call it and what could happen.
 _RULES = {
     "index-drift": (
         "Tracked by position",
-        "Removing or inserting one entry in a list would change or rebuild other resources that "
-        "nobody meant to touch.",
+        "Editing {list} would change or rebuild resources that nobody meant to touch.",
     ),
     "positional-key": (
         "Named after a position",
-        "These resources are named after their place in a list, so editing the list would change "
-        "or rebuild others.",
+        "These are named after their place in {list}, so an edit would change or rebuild others.",
     ),
     "positional-value": (
         "Configured by position",
-        "A setting is worked out from a place in a list, so editing the list would change it for "
-        "other resources.",
+        "A setting is worked out from a place in {list}, so one edit would change it for others.",
     ),
     "pinned-index": (
         "Points at a position",
-        "After a list is edited, this would silently point at a different resource.",
+        "After {list} is edited, this would silently point at a different resource.",
     ),
     "unknown-key": (
         "Cannot be planned",
@@ -91,8 +92,19 @@ def rule_label(rule: str) -> str:
     return _RULES[rule][0] if rule in _RULES else rule
 
 
-def consequence(rule: str) -> str:
-    return _RULES[rule][1] if rule in _RULES else f"This breaks the organisation's rule {rule}."
+def consequence(rule: str, collection: str | None) -> str:
+    if rule not in _RULES:
+        return "This breaks one of the organisation's own rules."
+    name = re.fullmatch(r"(?:var|local)\.([\w-]+)", collection or "")
+    the_list = f"the list “{short_name(name[1].replace('_', ' '))}”" if name else "a list"
+    return _RULES[rule][1].format(list=the_list)
+
+
+def thing(address: str) -> str:
+    """aws_s3_bucket.logs becomes AWS S3 bucket “logs”."""
+    kind, _, name = address.removeprefix("data.").partition(".")
+    words = " ".join(w.upper() if _ACRONYMS.fullmatch(w) else w for w in kind.split("_"))
+    return short_name(f"{words[:1].upper()}{words[1:]} “{name}”" if name else address)
 
 
 def long_day(day: date) -> str:

@@ -1,0 +1,26 @@
+-- What the audit could not read, follow or classify, and why.
+WITH gaps AS (
+    SELECT 'repository' AS what, repo, NULL AS path, error AS reason FROM repos
+    WHERE status = 'failed'
+    UNION ALL
+    SELECT 'file', repo, path, error FROM files
+    WHERE status = 'failed'
+    UNION ALL
+    SELECT 'repetition', repo, path, unresolved_reason FROM repetitions
+    WHERE pattern = 'unresolved'
+    UNION ALL
+    SELECT 'module call', repo, path, unresolved_reason FROM module_calls
+    WHERE unresolved_reason IS NOT NULL
+)
+
+SELECT
+    what,
+    repo,
+    reason,
+    count(*) AS occurrences,
+    min(path) AS example
+FROM gaps
+GROUP BY what, repo, reason
+ORDER BY
+    list_position(['repository', 'file', 'repetition', 'module call'], what) ASC,
+    occurrences DESC, repo ASC, reason ASC
