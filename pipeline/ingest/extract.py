@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import polars as pl
 
-from pipeline.ingest.facts import blocks, copies, expansions, files, requirements, tracing, waivers
+from pipeline.ingest.facts import (
+    blocks,
+    copies,
+    expansions,
+    files,
+    impacts,
+    requirements,
+    tracing,
+    waivers,
+)
 from pipeline.ingest.facts.rows import Rows
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.units import Unit
@@ -39,5 +48,6 @@ def extract(
     requirements.record(rows, lineage, modules)
     tracing.record_repetitions(rows, [each for each in traced if each.module in own])
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
-    expansions.record(rows, (Evaluation(loader, each, catalogue) for each in planned), own)
+    evaluations = (Evaluation(loader, each, catalogue) for each in planned)
+    expansions.record(rows, impacts.recording(rows, traced, evaluations, own), own)
     return rows.frames()

@@ -1,0 +1,45 @@
+"""One environment as it stands, and the trials made on it so far."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from pipeline.terraform.blast.matching import Matcher, Words, stands_for
+from pipeline.terraform.blast.sites import Listing, Rewrite, Site
+from pipeline.terraform.blast.subjects import Subjects
+from pipeline.terraform.blast.trials import Trial
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.applied import applied
+from pipeline.terraform.values import Value
+
+
+class Bench:
+    """Every collection that `before` evaluates joins `listings`, and its site joins the trace."""
+
+    def __init__(self, planned: Evaluation, subjects: Subjects) -> None:
+        self.subjects = subjects
+        self.listings: dict[Site, Listing] = {}
+        self.matcher = cache(Matcher)
+        self.words = cache(self._words)
+        self._trials: dict[frozenset[Rewrite], Trial] = {}
+        environment = subjects.sites.editable(planned.environment, planned.root.module)
+        watching = subjects.sites.watching(self._note)
+        self.before = applied(planned.loader, environment, planned.catalogue, watching)
+
+    def _note(self, site: Site, value: Value) -> None:
+        if site not in self.listings:
+            self.listings[site] = Listing(site, value)
+        self.before.meter.trace.add(site)
+
+    def _words(self, instance: Instance) -> Words:
+        subject = self.subjects.of(instance.declaration)
+        return stands_for(instance, subject) if subject else ()
+
+    def trial(self, rewrites: Sequence[Rewrite]) -> Trial:
+        key = frozenset(rewrites)
+        if key not in self._trials:
+            edits, sites = self.subjects.sites.edits(rewrites), {each.site for each in rewrites}
+            self._trials[key] = Trial(self.before, edits, sites, self.subjects)
+        return self._trials[key]

@@ -1,0 +1,131 @@
+"""The repeated blocks that take something from a position, and the collections behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+
+from pipeline.terraform.blast.sites import Site, Sites
+from pipeline.terraform.lineage.marks import Origin, taints
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition
+from pipeline.terraform.lineage.shapes import Shape
+from pipeline.terraform.model import Declaration, Module
+
+
+@dataclass(eq=False)
+class Source:
+    """A collection as one block sees it, which may be put together from several `sites`.
+
+    It `shifts` the block if positions in it matter, and `drives` it if its size does. `blocks` are
+    those whose instances it lists; `unwritten` are the origins that nobody can edit.
+    """
+
+    sites: tuple[Site, ...]
+    blocks: tuple[tuple[Module, Declaration], ...]
+    unwritten: tuple[Origin, ...]
+    shifts: bool = False
+    drives: bool = False
+    wraps: bool = False
+    is_sensitive: bool = False
+    arguments: set[str] = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class Subject:
+    """`arguments` depend on the position. A module that `picks_inside` is handed the index."""
+
+    repetition: Repetition
+    sources: list[Source]
+    arguments: list[str]
+    picks_inside: bool
+    is_positional: bool
+
+
+class Subjects:
+    """`measured` are the resources and module calls that a removal may shift."""
+
+    def __init__(self, repetitions: Iterable[Repetition]) -> None:
+        self.sites = Sites()
+        self._routes = cache(Shape.routes)
+        self._repetitions = {r.declaration: r for r in repetitions if r.construct != "dynamic"}
+        self._subjects: dict[Declaration, Subject | None] = {}
+        self.measured = {
+            declaration: subject
+            for declaration, repetition in self._repetitions.items()
+            if declaration.kind in ("resource", "module")
+            and _shifting(repetition)
+            and (subject := self.of(declaration))
+            and self._leads_to_collection(subject)
+        }
+
+    def of(self, declaration: Declaration) -> Subject | None:
+        """None for a block whose instances no collection can reorder."""
+        if declaration not in self._subjects:
+            repetition = self._repetitions.get(declaration)
+            self._subjects[declaration] = self._subject(repetition) if repetition else None
+        return self._subjects[declaration]
+
+    def _leads_to_collection(self, first: Subject) -> bool:
+        """Also registers every site on the way, so none may be skipped."""
+        found, is_reached = [first], False
+        for subject in found:
+            for source in subject.sources:
+                if source.shifts:
+                    is_reached |= bool(source.sites or source.unwritten or not source.blocks)
+                    followed = (self.of(declaration) for _, declaration in source.blocks)
+                    found += [
+                        each for each in dict.fromkeys(followed) if each and each not in found
+                    ]
+        return is_reached
+
+    def _subject(self, repetition: Repetition) -> Subject | None:
+        shifting = _shifting(repetition)
+        is_keyed = repetition.construct == "for_each"
+        if not shifting and not is_keyed:
+            return None
+        drivers = [each for each in repetition.dependences if each.role == "driver"]
+        sources: dict[object, Source] = {}
+        for dependence in (*shifting, *drivers):
+            if fresh := self._source(dependence.source):
+                source = sources.setdefault((fresh.sites, fresh.blocks), fresh)
+                _note(source, dependence)
+                # Whoever lists the instances of a keyed block gets them in the order of its keys.
+                source.shifts |= not shifting
+        names = sorted({name for source in sources.values() for name in source.arguments})
+        is_inside = any(each.role == "pick" and each.argument is None for each in shifting)
+        return Subject(repetition, list(sources.values()), names, is_inside, bool(shifting))
+
+    def _source(self, shape: Shape) -> Source | None:
+        origins = [route.origin for route in self._routes(shape)]
+        if origins and all(origin.kind == "range" for origin in origins):
+            return None
+        sites = {site for origin in origins if (site := self.sites.at(origin))}
+        blocks = [
+            (origin.module, origin.declaration)
+            for origin in origins
+            if origin.kind == "block" and origin.module and origin.declaration
+        ]
+        return Source(
+            tuple(sorted(sites, key=lambda site: site.order)),
+            tuple(dict.fromkeys(blocks)),
+            tuple(origin for origin in origins if origin.kind in ("input", "outside")),
+        )
+
+
+def _note(source: Source, dependence: Dependence) -> None:
+    source.drives |= dependence.role == "driver"
+    source.shifts |= dependence.role != "driver"
+    source.wraps |= dependence.how == "wrapped"
+    source.is_sensitive |= bool(taints(dependence.source.element.marks, "sensitive"))
+    if dependence.argument:
+        source.arguments.add(dependence.argument.partition(".")[0])
+
+
+def _shifting(repetition: Repetition) -> list[Dependence]:
+    """The dependences that certainly are on a position. A key of a map is none."""
+    if repetition.shape.high <= 1 and not repetition.shape.growable:
+        return []
+    found = [d for d in repetition.dependences if d.role != "driver" and d.how != "maybe"]
+    has_positional_keys = any(dependence.role == "key" for dependence in found)
+    return [each for each in found if each.how != "element" or has_positional_keys]
