@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.cli import diff, explain, report, run, sql
+from pipeline.cli import demo, diff, explain, report, run, sql
 from pipeline.cli.exits import exit_statuses
 
 app = typer.Typer(
@@ -34,6 +34,7 @@ app.command()(sql.sql)
 app.command()(sql.export)
 app.command()(diff.diff)
 app.command()(explain.explain)
+app.command()(demo.demo)
 
 
 def _print_version(asked: bool) -> None:

@@ -15,6 +15,7 @@ from pipeline.ingest.store import last_ingest
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.warehouse.build import Run, build_warehouse
 from pipeline.warehouse.database import WAREHOUSE_FILE
+from pipeline.warehouse.demo_data import release_from_demo
 from pipeline.warehouse.history import check_backdating
 from pipeline.warehouse.outcome import Outcome, read_outcome
 from pipeline.warehouse.project import Project, read_project
@@ -48,6 +49,7 @@ def audit(request: Request, *, reports: bool = True) -> Outcome:
     """Ingests, models and, unless the run is backdated, reports."""
     project = read_project(request.config)
     with run_lock(request.config.data_dir):
+        _leave_demo(request)
         if request.as_of:
             if request.as_of > request.now.date():
                 raise UserError(f"--as-of {request.as_of} is in the future")
@@ -62,6 +64,7 @@ def audit(request: Request, *, reports: bool = True) -> Outcome:
 def ingest(request: Request) -> bool:
     """Returns whether every repository could be read."""
     with run_lock(request.config.data_dir):
+        _leave_demo(request)
         errors = _ingest(request)
     _warn([f"{repo}: {error}" for repo, error in sorted(errors.items())])
     return not errors
@@ -71,6 +74,13 @@ def model(request: Request) -> Outcome:
     project = read_project(request.config)
     with run_lock(request.config.data_dir):
         return _model(request, project)
+
+
+def _leave_demo(request: Request) -> None:
+    config = request.config
+    has_sources = request.sources or config.sources or config.discovery
+    if has_sources and release_from_demo(config.data_dir, request.sources):
+        note(f"Cleared the demo's history from {config.data_dir}")
 
 
 def _facts_home(request: Request) -> Path:

@@ -1,0 +1,43 @@
+"""`tfaudit demo`: builds the example organisation and audits it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+import typer
+
+from pipeline.cli.options import DataDir, ReportsDir
+from pipeline.cli.progress import note
+
+_PAST_QUARTERS = 4
+
+
+def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir = None) -> None:
+    """Build the example organisation and audit it, past quarters included."""
+    from pipeline.cli import stages
+    from pipeline.config import Config
+    from pipeline.demo import build_organisation
+    from pipeline.warehouse.demo_data import claim_for_demo
+    from pipeline.warehouse.publish import run_lock
+
+    given = {"data_dir": data_dir, "reports": reports}
+    config = Config().model_copy(update={key: path for key, path in given.items() if path})
+    with run_lock(config.data_dir):
+        folder = claim_for_demo(config.data_dir)
+        sources = [str(repo) for repo in build_organisation(folder, context.obj)]
+    note(f"Built {len(sources)} example repositories in {folder}")
+    request = stages.Request(config, sources, jobs=1, now=context.obj)
+    for day in _quarter_ends(request.now.date()):
+        note(f"Auditing them as they stood on {day}")
+        stages.audit(replace(request, as_of=day))
+    stages.audit(request)
+
+
+def _quarter_ends(today: date) -> list[date]:
+    """The last day of each of the past quarters, oldest first."""
+    ends = [today]
+    for _ in range(_PAST_QUARTERS):
+        start = date(ends[-1].year, ends[-1].month - (ends[-1].month - 1) % 3, 1)
+        ends.append(start - timedelta(days=1))
+    return ends[:0:-1]

@@ -1,0 +1,6 @@
+environment = "staging"
+
+datasets = [
+  { name = "billing", owner = "finance" },
+  { name = "customers", owner = "sales" },
+]

@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+
+from pipeline import bundled
+from tests.support.cli import Audit
+from tests.support.git import write_files
+
+TODAY = "2026-11-16"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    audit = Audit(tmp_path_factory.mktemp("demo"))
+    audit.call("demo", on=TODAY)
+    return audit
+
+
+def test_every_rule_fires_once(demo):
+    assert demo.rows("SELECT rule FROM findings ORDER BY rule") == [
+        (rule,) for rule in sorted(bundled.rule_names())
+    ]
+
+
+def test_safe_code_of_every_pattern_is_there_too(demo):
+    patterns = {pattern for (pattern,) in demo.rows("SELECT pattern FROM repetitions")}
+    assert patterns == {"toggle", "pool", "keyed", "collection", "positional"}
+
+
+def test_past_quarters_give_a_trend(demo):
+    runs = demo.rows("SELECT as_of::VARCHAR, backdated FROM runs ORDER BY as_of")
+    past = ["2025-12-31", "2026-03-31", "2026-06-30", "2026-09-30"]
+    assert runs == [*((day, True) for day in past), (TODAY, False)]
+    assert demo.rows("SELECT count(*) FROM finding_events WHERE event = 'fixed'") == [(3,)]
+
+
+def test_harmful_commits_are_incidents_and_harmless_ones_are_not(demo):
+    assert demo.rows("SELECT kind, address FROM incidents ORDER BY committed_at") == [
+        ("index_shift", "aws_route53_record.site"),
+        ("unmoved_migration", "aws_sqs_queue.feed"),
+        ("unmoved_migration", "aws_route53_record.site"),
+        ("index_shift", "aws_s3_bucket.dataset"),
+    ]
+
+
+def test_a_real_audit_replaces_the_demo_and_is_never_replaced_by_it(demo, audit):
+    shutil.copytree(demo.data_dir, audit.data_dir, symlinks=True)
+    write_files(audit.folder / "real", {"main.tf": "locals {}"})
+    assert "Cleared the demo's history" in audit.run("real").stderr
+    assert audit.rows("SELECT count(*) FROM runs") == [(1,)]
+    assert "holds a real audit" in audit.call("demo", status=2).stderr
+    assert audit.rows("SELECT repo FROM repos") == [("real",)]
