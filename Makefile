@@ -4,6 +4,7 @@
 #   make quarterly   writes the governance report for QUARTER=2026Q4, by default this quarter
 #   make test        runs the tests
 #   make lint        checks style and types, in Python and SQL
+#   make oracle      compares predicted plans with those of terraform or tofu, on the PATH
 #   make docs        rewrites docs/tables.md from the warehouse's comments
 #   make pin         rewrites constraints.txt with the newest versions that pyproject.toml allows
 #   make provider-facts PLUGINS=DIR   regenerates the provider catalogue (docs/provider-facts.md)
@@ -16,7 +17,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 QUARTER ?= $(shell echo $$(date -u +%Y)Q$$(( (1$$(date -u +%m) - 98) / 3 )))
 
-.PHONY: audit quarterly test lint docs pin provider-facts
+.PHONY: audit quarterly test lint oracle docs pin provider-facts
 
 audit: $(VENV)/.installed
 ifeq ($(strip $(REPOS))$(wildcard tfaudit.toml),)
@@ -39,6 +40,9 @@ lint: $(VENV)/.installed-dev
 
 docs: $(VENV)/.installed
 	$(BIN)/python -m tools.table_reference
+
+oracle: $(VENV)/.installed
+	$(BIN)/python -m tools.oracle $(ARGS)
 
 pin:
 	$(PYTHON) -m venv --clear $(VENV)

@@ -63,7 +63,7 @@ def is_eventful(each: RootPlan) -> bool:
 
 
 def refusal(error: str) -> str:
-    return f"Terraform would refuse this plan: {error}"
+    return f"Terraform is likely to refuse this plan: {error}"
 
 
 def sections(plan: Plan) -> list[tuple[str, list[Change]]]:
@@ -92,6 +92,7 @@ def change_lines(change: Change) -> Iterator[str]:
         + ("  # forces replacement" if each.effect is Action.REPLACE and not each.doubt else "")
         for each in change.differences
         for line in lines_of(each)
+        if line.before != line.after or not each.doubt
     ]
     yield from details[:_MAX_LINES_PER_CHANGE]
     if len(details) > _MAX_LINES_PER_CHANGE:

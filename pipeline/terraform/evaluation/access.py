@@ -142,7 +142,9 @@ def _part_type(whole: Type, key: Value) -> Type:
     return whole.element or next((field.type for field in whole.fields if field.name == key), ANY)
 
 
-def entries(collection: Subject) -> Sequence[tuple[Value, Subject]] | Unknown:
+def entries(
+    collection: Subject, in_order: bool = True
+) -> Sequence[tuple[Value, Subject]] | Unknown:
     """Keys and elements in Terraform's order, or an unknown where even those are not known."""
     collection = reopen(collection)
     if isinstance(collection, Lazy):
@@ -155,7 +157,7 @@ def entries(collection: Subject) -> Sequence[tuple[Value, Subject]] | Unknown:
     if isinstance(collection, Seq):
         if collection.kind != "set":
             return list(enumerate(collection.items))
-        if len(collection.items) > 1 and not is_known(collection):
+        if in_order and len(collection.items) > 1 and not is_known(collection):
             return stand_in("order", (collection,), reasons_in(collection), Type("set", ANY))
         return [(item, item) for item in collection.items]
     if isinstance(collection, Unknown) and collection.type.kind not in PRIMITIVES:

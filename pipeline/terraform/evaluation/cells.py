@@ -54,7 +54,7 @@ class Cells:
         self._meter = meter
         self._nesting = 0
         self._spent: defaultdict[Declaration, int] = defaultdict(int)
-        self._in_cycle: set[Cell[Any]] = set()
+        self._is_breaking_cycle = False
 
     def read(self, cell: Cell[T]) -> T:
         """The value. Its trace joins that of the reader."""
@@ -75,14 +75,14 @@ class Cells:
         return cell.value
 
     def _break_cycle(self, cell: Cell[T]) -> T:
-        reason = _located(Cause.ERROR, cell, f"{cell.owner.address} depends on itself")
-        if cell in self._in_cycle:
-            raise EvalError(f"{cell.owner.address} depends on itself")
-        self._in_cycle.add(cell)
+        message = f"{cell.owner.address} depends on itself"
+        if self._is_breaking_cycle:
+            raise EvalError(message)
+        self._is_breaking_cycle = True
         try:
-            return cell.recover(reason)
+            return cell.recover(_located(Cause.ERROR, cell, message))
         finally:
-            self._in_cycle.discard(cell)
+            self._is_breaking_cycle = False
 
     def _drive(self, first: Cell[Any]) -> None:
         waiting = [first]

@@ -2,34 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from pipeline.hcl.syntax import Expr
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.references import references, traversal
-from pipeline.terraform.model import Declaration
+from pipeline.terraform.model import Argument, Declaration
 
 
 def waits_for(reader: Instance) -> list[Block]:
     """Resources and module calls: `depends_on`, its own and its callers', and direct references."""
-    module, declaration = reader.block.parent, reader.declaration
-    exprs = [argument.expr for _, argument in declaration.body.all_arguments()]
-    exprs += [argument.expr for argument in (declaration.count, declaration.for_each) if argument]
-    direct = [block for expr in exprs for block in blocks_named(expr, module)]
+    direct = _blocks_named(_arguments(reader.declaration), reader.block.parent)
     blocks = [block for block in direct if block.declaration.kind == "resource"]
     for instance in reader.lineage():
-        blocks += _depends_on(instance.declaration, instance.block.parent)
+        if depends_on := instance.declaration.meta.arguments.get("depends_on"):
+            blocks += _blocks_named([depends_on], instance.block.parent)
     return list(dict.fromkeys(block for block in blocks if block.declaration.kind != "data"))
 
 
-def _depends_on(declaration: Declaration, module: ModuleInstance) -> Iterator[Block]:
-    if argument := declaration.meta.arguments.get("depends_on"):
-        yield from blocks_named(argument.expr, module)
+def has_conditions(reader: Instance) -> bool:
+    """A data source with a precondition or postcondition waits for all that is upstream of it."""
+    return any(b.type == "lifecycle" and b.body.blocks for b in reader.declaration.meta.blocks)
 
 
-def blocks_named(expr: Expr, module: ModuleInstance) -> Iterator[Block]:
-    for reference in references(expr):
-        names = traversal(reference)
+def upstream_of(block: Block) -> list[Block]:
+    """Resources and module calls that the block refers to, however indirectly."""
+    found: dict[Block, None] = {}
+    seen: set[tuple[ModuleInstance, str, str]] = set()
+    waiting = [(_arguments(block.declaration), block.parent)]
+    while waiting:
+        arguments, module = waiting.pop()
+        for other in _blocks_named(arguments, module):
+            if other not in found:
+                found[other] = None
+                waiting.append((_arguments(other.declaration), module))
+        for namespace, name, *_ in _names(arguments):
+            if (module, namespace, name) in seen:
+                continue
+            seen.add((module, namespace, name))
+            if namespace == "local" and name in module.module.locals:
+                waiting.append((_arguments(module.module.locals[name]), module))
+            elif namespace == "var" and module.call:
+                passed = module.call.declaration.body.arguments.get(name)
+                waiting.append(([passed] if passed else [], module.call.block.parent))
+    return [other for other in found if other.declaration.kind in ("resource", "module")]
+
+
+def _arguments(declaration: Declaration) -> list[Argument]:
+    meta = declaration.meta.arguments
+    ordering = [meta[name] for name in ("count", "for_each", "depends_on") if name in meta]
+    return [*(argument for _, argument in declaration.body.all_arguments()), *ordering]
+
+
+def _names(arguments: Iterable[Argument]) -> Iterator[list[str]]:
+    chains = (traversal(found) for argument in arguments for found in references(argument.expr))
+    return (names for names in chains if len(names) > 1)
+
+
+def _blocks_named(arguments: Iterable[Argument], module: ModuleInstance) -> Iterator[Block]:
+    for names in _names(arguments):
         if block := module.block(".".join(names[: 3 if names[0] == "data" else 2])):
             yield block

@@ -43,7 +43,8 @@ Entries = Sequence[tuple[Value, Subject]]
 
 
 def evaluate_for(expr: For, scope: Scope) -> Value:
-    found, is_sensitive = open_collection(expr.collection, scope)
+    in_order = expr.key is None or expr.grouped
+    found, is_sensitive = open_collection(expr.collection, scope, in_order)
     if isinstance(found, Unknown):
         result: Value = _over_unknown(expr, found, scope)
     else:
@@ -65,13 +66,15 @@ def evaluate_template_for(expr: TemplateFor, scope: Scope) -> Value:
     return mark(result) if is_sensitive else result
 
 
-def open_collection(expr: Expr, scope: Scope) -> tuple[Entries | Unknown, bool]:
+def open_collection(
+    expr: Expr, scope: Scope, in_order: bool = True
+) -> tuple[Entries | Unknown, bool]:
     """The entries to loop over, and whether the collection is sensitive."""
     collection = scope.reach(expr)
     if isinstance(collection, Lazy):
         return entries(collection), False
     collection, is_sensitive = split_mark(admit(collection))
-    return entries(collection), is_sensitive
+    return entries(collection, in_order), is_sensitive
 
 
 def as_text(value: Value) -> str | Unknown:

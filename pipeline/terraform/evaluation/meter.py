@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from pipeline.terraform.convert import MAX_VALUES
-from pipeline.terraform.functions.limits import MAX_CHARACTERS
-from pipeline.terraform.unknowns import summarise
+from pipeline.terraform.functions.limits import MAX_CHARACTERS, MAX_NESTING
+from pipeline.terraform.unknowns import members, peel, summarise
 from pipeline.terraform.values import Map, Sensitive, Seq, Value
 
 MAX_STEPS = 1_000_000
@@ -48,4 +48,16 @@ def admit(value: Value) -> Value:
         summary = summarise(value)
         if summary.size > MAX_VALUES or summary.characters > 16 * MAX_CHARACTERS:
             raise LimitReached("a value is too large")
+        if summary.size > MAX_NESTING and _depth(value) > MAX_NESTING:
+            raise LimitReached(f"a value is nested more than {MAX_NESTING} deep")
     return value
+
+
+def _depth(value: Value) -> int:
+    value = peel(value)
+    if not isinstance(value, Seq | Map):
+        return 0
+    depth: int | None = value.memo.get("depth")
+    if depth is None:
+        depth = value.memo["depth"] = 1 + max(map(_depth, members(value)), default=0)
+    return depth

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from pipeline.terraform.evaluation.addresses import Address, spell
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import (
     Path,
     complete,
@@ -15,6 +14,7 @@ from pipeline.terraform.evaluation.bodies import (
     is_computed,
     type_for,
 )
+from pipeline.terraform.evaluation.certificates import validation_options
 from pipeline.terraform.evaluation.dependencies import waits_for
 from pipeline.terraform.evaluation.references import outline
 from pipeline.terraform.evaluation.symbols import (
@@ -30,6 +30,7 @@ from pipeline.terraform.unknowns import mark, peel, unmark
 from pipeline.terraform.values import STRING, Cause, Map, Reason, Unknown, Value
 
 IDENTIFIERS = ("id", "arn", "self_link")
+_LATE = Member("string", computed=True, at_create="unknown", at_update="kept")
 _RENDERED_FROM_ARGUMENTS = {
     "aws_iam_policy_document": ("json", "minified_json"),
     "template_file": ("rendered",),
@@ -55,23 +56,25 @@ class EmptyState:
         """Where the instance was before any move."""
         return instance.address
 
-    def pending_in(self, block: Block) -> Iterable[Reason]:
-        """Why what waits for the block has to wait. Empty if nothing in it changes."""
-        if block.expansion.unknown:
-            return block.expansion.reasons
-        if not block.expansion.elements:
-            return ()
-        return [Reason(Cause.AFTER_APPLY, spell(block.address))]
+    def delays(self, reader: Instance) -> list[Reason]:
+        """Why a data source has to wait for the apply, or may have to. Empty if it need not."""
+        reasons: list[Reason] = []
+        for block in waits_for(reader):
+            if block.expansion.unknown:
+                reasons += block.expansion.reasons
+            elif block.expansion.elements:
+                reasons.append(Reason(Cause.AFTER_APPLY, spell(block.address)))
+        return reasons
 
     def computed(self, instance: Instance, path: Path, member: Member | None) -> Value:
         """An attribute that the provider fills in, here as it does on creation."""
-        if member and is_early(member):
+        if member and is_early(instance, member):
             return self.early(instance, path, member)
         if is_stored_input(instance, path):
             given = peel(instance.argument("input"))
             typed = replace(pending(instance, path, member), type=type_of(given))
             return None if given is None else typed
-        if path[-1] in IDENTIFIERS or (member and member.at_create == "unknown"):
+        if path[-1] in IDENTIFIERS or (member and member.at_create != "unprobed"):
             return pending(instance, path, member)
         why = f"{label(instance, path)}, which the provider may know at plan time"
         return replace(
@@ -84,7 +87,8 @@ class EmptyState:
             return default_of(member)
         if member.copies and len(path) == 1:
             return instance.attribute(member.copies)
-        return self._from_arguments(instance, path, member, "filled in by the provider")
+        options = validation_options(instance, path, lambda at: self.computed(instance, at, _LATE))
+        return options or self._from_arguments(instance, path, member, "filled in by the provider")
 
     def _from_arguments(
         self, instance: Instance, path: Path, member: Member | None, why: str
@@ -109,7 +113,7 @@ class EmptyState:
         if path[0] in _RENDERED_FROM_ARGUMENTS.get(instance.declaration.type, ()):
             symbol = recipe(ENCODING, (f"{instance.declaration.type}.{path[0]}", arguments))
             result = replace(result, symbol=symbol, type=STRING, not_null=True)
-        delays = [reason for block in waits_for(instance) for reason in self.pending_in(block)]
+        delays = self.delays(instance)
         certain = {reason for reason in delays if reason.cause is Cause.AFTER_APPLY}
         certain.update(*[leaf.reasons for leaf in unknowns_in(arguments) if is_pending(leaf)])
         if not delays and not certain:
@@ -124,7 +128,9 @@ class EmptyState:
         return stand_in("output", (where, name, *source, instance.arguments()), [reason])
 
 
-def is_early(member: Member) -> bool:
+def is_early(instance: Instance, member: Member) -> bool:
+    if member.needs and all(instance.argument(name) is None for name in member.needs):
+        return False
     return member.at_create in ("known", "early", "partial")
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pipeline.terraform.environments import Environment
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import Path, type_for
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.root import Evaluation
@@ -30,12 +30,12 @@ IDENTIFIER = "identifier"
 class AppliedState(EmptyState):
     """What was known only after apply is now a symbol tied to its instance."""
 
-    def pending_in(self, block: Block) -> Iterable[Reason]:
-        return ()
+    def delays(self, reader: Instance) -> list[Reason]:
+        return []
 
     def computed(self, instance: Instance, path: Path, member: Member | None) -> Value:
         schema = instance.block.schema
-        if member and is_early(member):
+        if member and is_early(instance, member):
             return self.early(instance, path, member)
         if is_stored_input(instance, path):
             return unmark(instance.argument("input"))

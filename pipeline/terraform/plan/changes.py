@@ -37,7 +37,8 @@ class Why(StrEnum):
 class Difference(NamedTuple):
     """One changed argument. `path` starts with its name. Values keep their sensitive marks.
 
-    `effect` is UPDATE, REPLACE or UNKNOWN. `doubt` says why the values may yet be equal.
+    `effect` is UPDATE, REPLACE or UNKNOWN. `doubt` says why the values may yet be equal. With
+    `only_marks` they are, but one is sensitive, which Terraform records by an update.
     """
 
     path: tuple[str | int, ...]
@@ -45,6 +46,7 @@ class Difference(NamedTuple):
     after: Value
     effect: Action
     doubt: str | None = None
+    only_marks: bool = False
 
     @property
     def name(self) -> str:

@@ -12,6 +12,7 @@ from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import doubt_about, loosened, same
 from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.types import has_any, type_of
 from pipeline.terraform.unknowns import is_known, is_sensitive, mark, members, peel, unmark
 from pipeline.terraform.values import Map, Sensitive, Seq, Unknown, Value
 
@@ -22,16 +23,26 @@ _EFFECTS = {"update": Action.UPDATE, "replace": Action.REPLACE}
 
 def differences(name: str, before: Value, after: Value, member: Member | None) -> list[Difference]:
     found = list(_differences((name,), before, after, member, Action.UNKNOWN))
-    is_marked_anew = is_sensitive(before) != is_sensitive(after) and is_known(after)
-    if not found and is_marked_anew and same(before, after):
-        return [Difference((name,), mark(before), mark(after), Action.UPDATE)]
-    return found
+    if found or before is after or not same(before, after):
+        return found
+    if member and member.kind == "any" and type_of(before) != type_of(after):
+        is_exact = not has_any(type_of(before)) and not has_any(type_of(after))
+        doubt = None if is_exact else "its value stays, but its type may not"
+        return [
+            Difference(
+                (name,), before, after, _effect(before, after, member, Action.UNKNOWN), doubt
+            )
+        ]
+    if is_sensitive(before) != is_sensitive(after) and is_known(after):
+        return [Difference((name,), mark(before), mark(after), Action.UPDATE, only_marks=True)]
+    return []
 
 
 def _differences(
     path: Steps, before: Value, after: Value, member: Member | None, inherited: Action
 ) -> Iterator[Difference]:
-    if same(before, after):
+    # Write-only arguments are in no plan, and by convention end like this.
+    if same(before, after) or str(path[-1]).endswith("_wo") or (member and member.inert):
         return
     if member is None:
         yield from _without_schema(path, before, after)
@@ -42,7 +53,7 @@ def _differences(
     old = default_of(member) if was_absent else _with_defaults(unmark(before), member)
     new = default_of(member) if now_absent else _with_defaults(unmark(after), member)
     verdict = same(old, new)
-    if verdict:
+    if verdict or (member.members and all(inner.inert for inner in member.members.values())):
         return
     if member.members and (pairs := _aligned(path, before, after, member)):
         effect = _EFFECTS.get(member.on_change, inherited)

@@ -76,7 +76,8 @@ def _under(collection: Map, key: str) -> Value:
 
 def _show_unknown(value: Unknown) -> str:
     if is_pending(value):
-        return "(known after apply)"
+        is_impure = all(reason.cause is Cause.IMPURE for reason in value.reasons)
+        return "(new on every run)" if is_impure else "(known after apply)"
     if parts := operands_of(value, CONCATENATION):
         texts = (quote(part)[1:-1] if isinstance(part, str) else show(part) for part in parts)
         return f'"{"".join(texts)}"'

@@ -22,6 +22,8 @@ from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths, keeping
 from pipeline.terraform.plan.lookup import Doubt, first_unknown, modules_along, unknown_keys
 from pipeline.terraform.plan.moves import Moves
 from pipeline.terraform.plan.providers import ProviderChanges
+from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.unknowns import peel
 from pipeline.terraform.values import EvalError, Unknown, Value
 
 
@@ -71,9 +73,10 @@ class Fates:
 
     def kept_argument(self, prior: Instance, instance: Instance, name: str) -> Value:
         """The argument as it is planned for an instance that is not replaced."""
-        value = instance.argument(name)
+        value, member = instance.argument(name), instance.member(name)
+        is_untyped = member is not None and member.kind == "any"
         for path in self.ignored(instance, name):
-            value = keeping(prior.argument(name), value, path)
+            value = keeping(prior.argument(name), value, path, is_untyped)
         return value
 
     def unread(self, address: Address) -> str | None:
@@ -127,7 +130,8 @@ class Fates:
                     yield Difference((name,), old, new, Action.UNKNOWN)
         for name in dict.fromkeys([*instance.block.argument_names, *prior.block.argument_names]):
             after = self.kept_argument(prior, instance, name)
-            yield from differences(name, prior.argument(name), after, instance.member(name))
+            member = _switched(instance.member(name), prior, instance)
+            yield from differences(name, prior.argument(name), after, member)
         for found in self._providers.between(prior, instance):
             if found.name == "provider" or [] not in self.ignored(instance, found.name):
                 yield found
@@ -176,6 +180,17 @@ class Fates:
         return None if verdict is None else not verdict
 
 
+def _switched(member: Member | None, prior: Instance, instance: Instance) -> Member | None:
+    """Settles an argument that forces replacement only while another is true."""
+    if member is None or member.replace_if is None:
+        return member
+    switches = [peel(each.argument(member.replace_if)) for each in (prior, instance)]
+    if all(switch is True for switch in switches):
+        return replace(member, on_change="replace")
+    is_off = all(switch is False or switch is None for switch in switches)
+    return replace(member, on_change="update") if is_off else member
+
+
 def _resource_named(block: Declaration) -> str:
     try:
         return parse_address(block.body.arguments["to"].expr, lambda _: 0)[-1].name
@@ -202,6 +217,7 @@ def _judge(prior: Instance, instance: Instance, found: tuple[Difference, ...]) -
     if any(difference.effect is Action.REPLACE for difference in certain):
         return Fate(Action.REPLACE, Action.REPLACE, prior, found)
     risky = [difference for difference in found if difference.effect is not Action.UPDATE]
+    risky.sort(key=lambda difference: (difference.name != "provider", bool(difference.doubt)))
     least = Action.UPDATE if certain else None
     most = Action.REPLACE if risky else Action.UPDATE
     doubt = None if least is most else _doubt(instance, (risky or found)[0])

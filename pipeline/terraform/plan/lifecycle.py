@@ -9,10 +9,15 @@ from pipeline.terraform.evaluation.access import split_mark
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.model import Declaration
+from pipeline.terraform.types import kind_of
 from pipeline.terraform.unknowns import mark, reasons_in
 from pipeline.terraform.values import EvalError, Map, Seq, Unknown, Value
 
 EVERYTHING = "*"
+
+
+class _Dotted(str):
+    """A step written `.name`. In `ignore_changes` it is not the same as `["name"]`."""
 
 
 def listed(declaration: Declaration, name: str) -> Sequence[Expr]:
@@ -25,7 +30,7 @@ def steps_of(expr: Expr, evaluate_key: Callable[[Expr], Value]) -> list[Value]:
     """The names and keys of a reference. A quoted one is the syntax of old versions."""
     expr = ungroup(expr)
     if isinstance(expr, GetAttr):
-        return [*steps_of(expr.target, evaluate_key), expr.name]
+        return [*steps_of(expr.target, evaluate_key), _Dotted(expr.name)]
     if isinstance(expr, Index):
         return [*steps_of(expr.target, evaluate_key), evaluate_key(expr.key)]
     if isinstance(expr, Name):
@@ -47,8 +52,12 @@ def ignored_paths(declaration: Declaration) -> dict[Value, list[list[Value]]]:
     return paths
 
 
-def keeping(before: Value, after: Value, path: Sequence[Value]) -> Value:
-    """`after`, with what `before` holds at the path."""
+def keeping(before: Value, after: Value, path: Sequence[Value], is_untyped: bool) -> Value:
+    """`after`, with what `before` holds at the path.
+
+    In an argument of no fixed type an object is just that; elsewhere it may be a block whose
+    unset members we leave out, or become a map in a provider we know nothing of.
+    """
     if not path:
         return before
     (old, old_marked), (new, new_marked) = split_mark(before), split_mark(after)
@@ -59,10 +68,10 @@ def keeping(before: Value, after: Value, path: Sequence[Value]) -> Value:
     if isinstance(key, int) and isinstance(old, Seq) and isinstance(new, Seq):
         if key < min(len(old.items), len(new.items)):
             items = list(new.items)
-            items[key] = keeping(old.items[key], items[key], rest)
+            items[key] = keeping(old.items[key], items[key], rest, is_untyped)
             result = Seq(tuple(items), new.kind, new.element)
     elif isinstance(key, str) and (isinstance(old, Map) or isinstance(new, Map)):
-        result = _keeping_key(old, new, key, rest)
+        result = _keeping_key(old, new, key, rest, is_untyped)
     return mark(result) if old_marked or new_marked else result
 
 
@@ -74,14 +83,25 @@ def _keeping_unknown(old: Value, new: Value, after: Value) -> Value:
     return mark(result) if after is not new else result
 
 
-def _keeping_key(old: Value, new: Value, key: str, rest: Sequence[Value]) -> Value:
+def _keeping_key(
+    old: Value, new: Value, key: str, rest: Sequence[Value], is_untyped: bool
+) -> Value:
     was = old.items if isinstance(old, Map) else {}
     items = dict(new.items) if isinstance(new, Map) else {}
+    is_map = "map" in (kind_of(old), kind_of(new))
+    if isinstance(key, _Dotted):
+        if is_map or (is_untyped and not (key in was and key in items)):
+            return new
+    elif is_untyped and kind_of(new) != "map":
+        # Terraform takes only maps apart by key; given an object, it ignores all of it.
+        return new if rest else old
+    elif is_untyped and old is None:
+        return new
     if rest:
         if key in was and key in items:
-            items[key] = keeping(was[key], items[key], rest)
+            items[key] = keeping(was[key], items[key], rest, is_untyped)
     elif key in was:
-        items[key] = was[key]
+        items[str(key)] = was[key]
     else:
         items.pop(key, None)
     if not items and (old is None or new is None):

@@ -9,7 +9,7 @@ from pipeline.terraform.evaluation.addresses import EVERY, Address
 from pipeline.terraform.evaluation.blocks import MAX_MODULE_DEPTH, Block, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.model import Module
+from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.plan.comparison import describe_reasons
 
 
@@ -43,6 +43,11 @@ def locate(evaluation: Evaluation, address: Address) -> Instance | Doubt | None:
     return instance
 
 
+def module_at(evaluation: Evaluation, address: Address) -> ModuleInstance | None:
+    call = locate(evaluation, address)
+    return call.child if isinstance(call, Instance) else None if address else evaluation.root
+
+
 def _could_be_key(key: object, block: Block) -> bool:
     is_index = isinstance(key, int)
     return bool(block.expansion.refusal) or (
@@ -69,6 +74,16 @@ def modules_along(evaluation: Evaluation, names: Sequence[str]) -> list[Module]:
             break
         modules.append(child)
     return modules
+
+
+def declaration_at(evaluation: Evaluation, names: Sequence[str]) -> Declaration | None:
+    """The block that the names lead to, whatever instances it has."""
+    modules = modules_along(evaluation, names[:-1])
+    if len(modules) < len(names):
+        return None
+    is_call = names[-1].startswith("module.")
+    table = modules[-1].calls if is_call else modules[-1].resources
+    return table.get(names[-1].removeprefix("module."))
 
 
 def managed(

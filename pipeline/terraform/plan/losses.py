@@ -12,7 +12,7 @@ from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Why
 from pipeline.terraform.plan.comparison import loosened
-from pipeline.terraform.plan.lookup import modules_along
+from pipeline.terraform.plan.lookup import declaration_at
 from pipeline.terraform.plan.shifts import by_name, element_of
 from pipeline.terraform.unknowns import symbol_of
 from pipeline.terraform.values import Map, Reason
@@ -175,12 +175,7 @@ def _is_renamed(old: Instance, new: Instance) -> bool:
 
 
 def _declares(side: Instance, instance: Instance) -> bool:
-    names = names_of(instance.address)
-    modules = modules_along(side.evaluation, names)
-    if len(modules) < len(names):
-        return False
-    module = modules[len(names) - 1]
-    return names[-1] in module.resources or names[-1].removeprefix("module.") in module.calls
+    return declaration_at(side.evaluation, names_of(instance.address)) is not None
 
 
 def _is_same_map_value(old: Instance, new: Instance) -> bool:

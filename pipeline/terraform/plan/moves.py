@@ -18,7 +18,7 @@ from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.root import MAX_MODULE_CALLS, Evaluation
 from pipeline.terraform.model import Declaration, Module
-from pipeline.terraform.plan.lookup import Doubt, locate, managed, modules_along
+from pipeline.terraform.plan.lookup import Doubt, declaration_at, locate, managed, modules_along
 from pipeline.terraform.values import EvalError
 
 Names = tuple[str, ...]
@@ -200,8 +200,7 @@ class Moves:
         last = address[-1]
         if last.is_module or last.key not in (None, 0):
             return address
-        modules = modules_along(self._after, names_of(address))
-        declaration = modules[-1].resources.get(last.name) if len(modules) == len(address) else None
+        declaration = declaration_at(self._after, names_of(address))
         if declaration is None or declaration.for_each:
             return address
         if last.key is None and declaration.count:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 
-from pipeline.terraform.evaluation.addresses import Address, spell
+from pipeline.terraform.evaluation.addresses import Address
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.bodies import Path
+from pipeline.terraform.evaluation.dependencies import has_conditions, upstream_of, waits_for
 from pipeline.terraform.evaluation.state import IDENTIFIERS, EmptyState, label, pending
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.fates import Fate, Fates
-from pipeline.terraform.plan.lookup import locate, managed_in
+from pipeline.terraform.plan.lookup import first_unknown, locate, managed_in, module_at
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.unknowns import is_sensitive, mark
 from pipeline.terraform.values import Cause, Reason, Unknown, Value
@@ -31,7 +31,8 @@ class PlannedState(EmptyState):
 
     def __init__(self) -> None:
         self.sources: dict[Reason, Instance] = {}
-        self._pending_in: dict[Block, list[Reason]] = {}
+        self._delays: dict[Block, list[Reason]] = {}
+        self._changing: dict[Block, list[tuple[Instance, bool]]] = {}
 
     def origin(self, instance: Instance) -> Address:
         prior = self.fates.moves.prior_of(instance)
@@ -57,7 +58,7 @@ class PlannedState(EmptyState):
             return self._noted(super().computed(instance, path, member), instance, member)
         if fate.most is Action.REPLACE or fate.prior is None:
             return self._doubtful(instance, path, member)
-        is_kept = fate.most is None or _survives_update(fate, path, member)
+        is_kept = fate.most is None or _survives_update(instance, fate, path, member)
         if is_kept is None:
             return self._doubtful(instance, path, member)
         if not is_kept:
@@ -66,32 +67,42 @@ class PlannedState(EmptyState):
             return fate.prior.attribute(str(path[0]))
         return fate.prior.evaluation.state.computed(fate.prior, path, member)
 
-    def pending_in(self, block: Block) -> Iterable[Reason]:
-        if block not in self._pending_in:
-            self._pending_in[block] = self._changes_in(block)
-        return self._pending_in[block]
+    def delays(self, reader: Instance) -> list[Reason]:
+        if reader.block not in self._delays:
+            awaited = waits_for(reader)
+            reasons = [reason for block in awaited for reason in self._changes_in(block)]
+            # Waiting for a module is also waiting for whatever any part of it depends on.
+            starts = [block for block in awaited if block.declaration.kind == "module"]
+            starts += [reader.block] if has_conditions(reader) else []
+            for block in [] if reasons else [b for start in starts for b in upstream_of(start)]:
+                if not any(block is call.block for call in reader.lineage()):
+                    reasons += self._changes_in(block, is_awaited=False)
+            self._delays[reader.block] = reasons
+        return self._delays[reader.block]
 
-    def _changes_in(self, block: Block) -> list[Reason]:
+    def _changes_in(self, block: Block, is_awaited: bool = True) -> list[Reason]:
+        if block not in self._changing:
+            fates = [(instance, self.fates.of(instance)) for instance in managed_in(block)]
+            changing = [(instance, fate.least is not None) for instance, fate in fates if fate.most]
+            self._changing[block] = changing + self._leaving(block)
         reasons = []
-        for instance in managed_in(block):
-            fate = self.fates.of(instance)
-            if fate.most is not None:
-                is_certain = fate.least and not block.expansion.unknown
-                cause = Cause.AFTER_APPLY if is_certain else Cause.OUTSIDE
-                reasons.append(Reason(cause, f"a data source that waits for {instance.spelling}"))
-                self.sources[reasons[-1]] = instance
-        if self._loses_instances(block):
-            subject = f"a data source that waits for {spell(block.address)}"
-            reasons.append(Reason(Cause.OUTSIDE, subject))
+        for instance, is_certain in self._changing[block]:
+            is_late = is_awaited and is_certain and first_unknown(instance) is None
+            cause = Cause.AFTER_APPLY if is_late else Cause.OUTSIDE
+            reasons.append(Reason(cause, f"a data source that waits for {instance.spelling}"))
+            self.sources[reasons[-1]] = instance
         return reasons
 
-    def _loses_instances(self, block: Block) -> bool:
-        before, caller = self.fates.before, block.parent.call
-        call = locate(before, self.origin(caller)) if caller else None
-        module = call.child if isinstance(call, Instance) else None if caller else before.root
-        prior = module.block(block.declaration.address) if module else None
-        destinations = map(self.fates.moves.destination, managed_in(prior) if prior else ())
-        return any(locate(self.fates.after, address) is None for address in destinations)
+    def _leaving(self, block: Block) -> list[tuple[Instance, bool]]:
+        """The block's old instances that are destroyed, and whether that surely delays a reader."""
+        caller = block.parent.call
+        module = module_at(self.fates.before, self.origin(caller) if caller else ())
+        old = module.block(block.declaration.address) if module else None
+        return [
+            (prior, prior.block is old and prior.declaration.kind == "resource")
+            for prior in (managed_in(old) if old else ())
+            if locate(self.fates.after, self.fates.moves.destination(prior)) is None
+        ]
 
     def _noted(self, value: Value, instance: Instance, member: Member | None) -> Value:
         if not isinstance(value, Unknown) or (member and member.copies):
@@ -107,10 +118,15 @@ class PlannedState(EmptyState):
         return replace(pending(instance, path, member), reasons=frozenset([reason]))
 
 
-def _survives_update(fate: Fate, path: Path, member: Member | None) -> bool | None:
+def _survives_update(
+    instance: Instance, fate: Fate, path: Path, member: Member | None
+) -> bool | None:
     """Whether an update in place leaves a computed attribute as it is."""
-    changed = {difference.name for difference in fate.differences}
-    certain = {difference.name for difference in fate.differences if difference.doubt is None}
+    found = [difference for difference in fate.differences if not difference.only_marks]
+    changed = {difference.name for difference in found}
+    certain = {difference.name for difference in found if difference.doubt is None}
+    if not changed:
+        return True
     if member is None:
         return True if path[0] in IDENTIFIERS else None
     if path[0] in _MERGED_FROM or member.copies:
@@ -118,7 +134,9 @@ def _survives_update(fate: Fate, path: Path, member: Member | None) -> bool | No
     if member.recomputed_by:
         if certain.intersection(member.recomputed_by):
             return False
-        return None if changed.intersection(member.recomputed_by) else True
+        # A switch such as `publish` recomputes it when set, and then again with other changes.
+        is_switched_on = any(instance.argument(name) is True for name in member.recomputed_by)
+        return None if is_switched_on or changed.intersection(member.recomputed_by) else True
     if member.at_update == "unknown":
         return False if certain else None
     return True if member.at_update == "kept" or path[0] in IDENTIFIERS else None

@@ -19,9 +19,11 @@ from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.fates import Fates
 from pipeline.terraform.plan.lookup import (
     Doubt,
+    declaration_at,
     first_unknown,
     locate,
     managed,
+    module_at,
     modules_along,
     unknown_keys,
 )
@@ -110,14 +112,7 @@ class Prediction:
         """Whether keys that we lacked may be among those that the block has now."""
         for end, (step, old) in enumerate(zip(address, prior.lineage(), strict=False)):
             if step.key is EVERY:
-                caller = locate(self.after, address[:end]) if end else None
-                module = (
-                    caller.child
-                    if isinstance(caller, Instance)
-                    else None
-                    if end
-                    else self.after.root
-                )
+                module = module_at(self.after, address[:end])
                 block = module.block(step.name) if module else None
                 if block and bool(block.declaration.for_each) == bool(old.declaration.for_each):
                     return True
@@ -154,23 +149,27 @@ class Prediction:
         yield from self._fates.moves.errors
         yield from self._fates.moves.still_declared()
         for instance, change in found:
-            if change.action in (Action.DELETE, Action.REPLACE) and self._is_protected(
-                change.steps
-            ):
+            is_destroyed = change.action in (Action.DELETE, Action.REPLACE)
+            if is_destroyed and self._is_protected(change.steps):
                 yield f"{change.address} would be destroyed, but has prevent_destroy"
             if instance.evaluation is self.after:
-                values: list[Value] = [each.block.expansion.unknown for each in instance.lineage()]
-                if first_unknown(instance) is None:
-                    values.append(instance.arguments())
-                reasons = sorted(reason for value in values for reason in reasons_in(value))
-                yield from (reason.subject for reason in reasons if reason.cause is Cause.ERROR)
+                # An error on both sides is more likely ours, or that of another version.
+                prior = self._fates.moves.prior_of(instance)
+                old = _errors_in(prior) if isinstance(prior, Instance) else {}
+                yield from (text for key, text in _errors_in(instance).items() if key not in old)
 
     def _is_protected(self, address: Address) -> bool:
-        modules = modules_along(self.after, names_of(address))
-        block = (
-            modules[-1].resources.get(address[-1].name) if len(modules) == len(address) else None
-        )
+        block = declaration_at(self.after, names_of(address))
         return block is not None and _lifecycle_flag(block, "prevent_destroy") is True
+
+
+def _errors_in(instance: Instance) -> dict[str, str]:
+    """Each message, by its text without the place."""
+    values: list[Value] = [each.block.expansion.unknown for each in instance.lineage()]
+    if first_unknown(instance) is None:
+        values.append(instance.arguments())
+    reasons = sorted(reason for value in values for reason in reasons_in(value))
+    return {r.subject.rpartition(" (")[0]: r.subject for r in reasons if r.cause is Cause.ERROR}
 
 
 def _lifecycle_flag(declaration: Declaration, name: str) -> object:

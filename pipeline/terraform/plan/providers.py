@@ -13,6 +13,7 @@ from pipeline.terraform.values import Map, Seq, Value
 
 _HARMLESS = frozenset({"alias", "version", "max_retries", "retry_mode", "request_timeout"})
 _HARMLESS_PREFIXES = ("skip_", "allowed_", "forbidden_")
+_PLACES = ("region", "zone", "project")  # The rest may be credentials.
 _MAY_REACH = "the provider's configuration changes, which may reach any of its resources"
 
 
@@ -34,10 +35,8 @@ class ProviderChanges:
             if name == "default_tags" and instance.block.schema:
                 found += _default_tags(before, after, instance)
             else:
-                path = ("provider", name)
-                found.append(
-                    Difference(path, mark(before), mark(after), Action.UNKNOWN, _MAY_REACH)
-                )
+                shown = (before, after) if name in _PLACES else (mark(before), mark(after))
+                found.append(Difference(("provider", name), *shown, Action.UNKNOWN, _MAY_REACH))
         return found
 
     def _configuration_of(self, instance: Instance) -> Map:

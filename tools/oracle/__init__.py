@@ -1,0 +1,1 @@
+"""Compares tfaudit's predictions with real Terraform on generated configurations and edits."""

@@ -1,0 +1,84 @@
+"""python -m tools.oracle: fails on any wrong prediction, or on too many unknown ones."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from tools.oracle.cases import Actions, Case, generate, predict, wrong_answers
+from tools.oracle.terraform import Batch, write_files
+
+BATCH = 12
+MAX_UNKNOWN = 0.02
+
+
+def real_plans(
+    binary: str, first_seed: int, wanted: int, refusals: Counter[str]
+) -> Iterator[tuple[Case, Actions]]:
+    """Cases that Terraform refuses are counted by their error, and made up for."""
+    seed = first_seed
+    while wanted:
+        cases = {each: generate(each) for each in range(seed, seed + min(BATCH, wanted))}
+        with tempfile.TemporaryDirectory() as folder:
+            batch = Batch(binary, Path(folder))
+            batch.apply({each: case.before for each, case in cases.items()})
+            plans = batch.plan({each: case.after for each, case in cases.items()})
+        refusals.update(batch.refused.values())
+        yield from ((cases[each], actions) for each, actions in plans.items())
+        seed, wanted = seed + len(cases), wanted - len(plans)
+
+
+def check_predictions(results: list[tuple[Case, Actions]], keep: Path | None) -> bool:
+    tally: Counter[str] = Counter()
+    for case, real in results:
+        predicted = predict(case.before, case.after)
+        wrong, unknown = wrong_answers(predicted, real), list(predicted.values()).count("unknown")
+        tally.update(changes=len(real | predicted), unknown=unknown, wrong=len(wrong))
+        tally.update(unsure_cases=unknown > 0)
+        for line in wrong:
+            print(f"seed {case.seed}: {line}")
+        if keep and (wrong or unknown):
+            write_files(case.before, keep / str(case.seed) / "before")
+            write_files(case.after, keep / str(case.seed) / "after")
+    share = tally["unknown"] / max(tally["changes"], 1)
+    print(
+        f"{len(results)} cases, {tally['changes']} changes: {tally['wrong']} wrong, "
+        f"{tally['unknown']} unknown ({share:.1%}, in {tally['unsure_cases']} cases)"
+    )
+    return not tally["wrong"] and share < MAX_UNKNOWN
+
+
+def record(results: list[tuple[Case, Actions]], path: Path) -> None:
+    rows = ({"seed": case.seed, "digest": case.digest, "plan": real} for case, real in results)
+    path.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tools.oracle", description=__doc__)
+    parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=0, help="that of the first case")
+    parser.add_argument("--keep", type=Path, help="write wrong and unknown cases to this folder")
+    parser.add_argument("--record", type=Path, help="write Terraform's answers to this file")
+    options = parser.parse_args()
+    names = [os.environ["TERRAFORM"]] if os.environ.get("TERRAFORM") else ["terraform", "tofu"]
+    binary = next(filter(None, map(shutil.which, names)), None)
+    if binary is None:
+        parser.error(f"{' or '.join(names)} is not on the PATH")
+    refusals: Counter[str] = Counter()
+    results = list(real_plans(os.path.abspath(binary), options.seed, options.cases, refusals))
+    for error, count in refusals.most_common():
+        print(f"left out {count} that {Path(binary).name} refused: {error}")
+    if options.record:
+        record(results, options.record)
+    return 0 if check_predictions(results, options.keep) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
