@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from pipeline import bundled
+from pipeline.errors import UserError
 from pipeline.warehouse.database import Database, execute, literal, run_script
 from pipeline.warehouse.models import ModelError
 
@@ -35,8 +36,14 @@ def load_parquet(database: Database, table: str, files: Sequence[Path]) -> None:
     # DuckDB takes every path for a pattern, and a folder named `a=b` for a column.
     names = ", ".join(literal(glob.escape(str(file.absolute()))) for file in files)
     source = f"read_parquet([{names}], union_by_name = true, hive_partitioning = false)"
-    if files:
+    try:
         execute(database, f"INSERT INTO {table} BY NAME FROM {source}")
+    except duckdb.Error as error:
+        raise UserError(
+            f"the facts for {table} cannot be loaded: {str(error).splitlines()[0]}\n"
+            "After an upgrade, `tfaudit ingest` renews them. If they are damaged, first delete "
+            "the folder `facts` in the data directory."
+        ) from None
 
 
 @dataclass(frozen=True)

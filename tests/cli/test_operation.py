@@ -160,6 +160,13 @@ def test_a_damaged_warehouse_is_not_overwritten(audit):
     assert audit.warehouse.read_text() == "not a database"
 
 
+def test_damaged_facts_are_named_and_publish_nothing(audit):
+    next(audit.data_dir.glob("facts/*/*/files.parquet")).write_text("not Parquet")
+    assert "the facts for files cannot be loaded" in audit.call("model", status=2).stderr
+    audit.run()
+    assert events(audit) == AFTER_SECOND_NIGHT
+
+
 def test_history_needs_only_the_warehouse_file(audit):
     for path in set(audit.data_dir.iterdir()) - {audit.warehouse}:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
