@@ -8,6 +8,8 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import date
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from pipeline.report.escaping import spreadsheet_text
@@ -49,8 +51,11 @@ def findings_csv(audit: Audit) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow([*CSV_COLUMNS, "url"])
+    values = attrgetter(*CSV_COLUMNS)
+    # Most cells repeat. Typed, because 1 and True are equal.
+    cell = lru_cache(maxsize=None, typed=True)(_cell)
     for found in audit.findings:
-        cells = [_cell(getattr(found, column)) for column in CSV_COLUMNS]
+        cells = map(cell, values(found))
         writer.writerow([*cells, line_url(audit.repos.get(found.repo), found.path, found.line)])
     return out.getvalue()
 
@@ -85,7 +90,7 @@ def findings_json(audit: Audit) -> str:
 
 def json_document(members: Mapping[str, Any]) -> str:
     """One record a line: it diffs and greps well, and is quicker to write than indented JSON."""
-    encode = json.JSONEncoder(default=date.isoformat).encode
+    encode = json.JSONEncoder(default=date.isoformat, check_circular=False).encode
 
     def member(value: Any) -> str:
         if isinstance(value, list) and value:

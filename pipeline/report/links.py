@@ -19,6 +19,11 @@ def forge_url(repo: Repo | None) -> str | None:
     return quote(repo.web_url.rstrip("/"), safe=":/%[]") + _SEPARATORS[repo.forge]
 
 
+@lru_cache(maxsize=4096)
+def url_path(path: str) -> str:
+    return quote(path)
+
+
 @lru_cache(maxsize=1024)
 def files_url(repo: Repo | None) -> str | None:
     """What comes before a path, at the audited commit."""
@@ -35,7 +40,7 @@ def path_in_checkout(repo: Repo | None, path: str) -> str:
 
 def line_url(repo: Repo | None, path: str | None, line: int | None) -> str | None:
     files = files_url(repo)
-    return f"{files}{quote(path)}{f'#L{line}' if line else ''}" if files and path else None
+    return f"{files}{url_path(path)}{f'#L{line}' if line else ''}" if files and path else None
 
 
 def commit_url(repo: Repo | None, commit_sha: str) -> str | None:

@@ -70,7 +70,7 @@ def _data(audit: Audit) -> dict[str, Any]:
         "first_run": audit.run.previous_as_of is None,
         "rules": rule_summaries(),
         "repos": [
-            [printable(name), forge_url(repo), files_url(repo)]
+            [printable(name), forge_url(repo), files_url(repo), repo.status == "failed"]
             for name, repo in audit.repos.items()
         ],
         "findings": _table(Finding, findings)

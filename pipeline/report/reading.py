@@ -49,7 +49,11 @@ _INCIDENTS = """
 """
 _UNREAD = "files WHERE status = 'failed' ORDER BY repo, path"
 _EVENTS = "finding_events SEMI JOIN latest USING (run_id) ORDER BY repo, path, line, fingerprint"
-_COLLECTIONS = "collections SEMI JOIN findings USING (repetition_id) ORDER BY preference"
+_COLLECTIONS = """
+    collections SEMI JOIN findings
+        ON collections.repetition_id = findings.repetition_id AND name = findings.collection
+    ORDER BY preference
+"""
 _IMPACTS = """
     impacts SEMI JOIN findings USING (repetition_id)
     ORDER BY

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from pipeline.report.links import path_in_checkout
+from pipeline.report.links import path_in_checkout, url_path
 from pipeline.report.records import Audit, Finding, Repo
 from pipeline.report.rules import rule_pages, rule_summaries
 from pipeline.report.wording import fix_command
@@ -143,7 +143,7 @@ def _suppression(found: Finding) -> Json:
 
 
 def _location(repo: Repo, path: str, line: int | None) -> Json:
-    physical: Json = {"artifactLocation": {"uri": quote(path_in_checkout(repo, path))}}
+    physical: Json = {"artifactLocation": {"uri": url_path(path_in_checkout(repo, path))}}
     if line and line > 0:
         physical["region"] = {"startLine": line}
     return {"physicalLocation": physical}

@@ -144,6 +144,11 @@ def test_each_filter(visit):
         page.select_option(f"[name={name}]", "")
 
 
+def test_an_unread_repository_does_not_look_clean(visit):
+    page = visit(fragment="#repo=example/dns&status=new")
+    expect(page.get_by_role("status")).to_contain_text("This repository could not be read.")
+
+
 def test_filters_combine_and_survive_in_the_address(visit):
     page = visit()
     page.select_option("[name=owner]", "@example/sre")

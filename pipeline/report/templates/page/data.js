@@ -28,7 +28,7 @@ const followers = indexBy(findings, (finding) => finding.head_fingerprint);
 const impacts = indexBy(rowsOf(data.impacts), (impact) => impact.repetition_id);
 const callers = indexBy(rowsOf(data.callers), (caller) => caller.fingerprint);
 const incidents = indexBy(rowsOf(data.incidents), blockOf);
-const repos = new Map(data.repos.map(([name, forge, files]) => [name, { forge, files }]));
+const repos = new Map(data.repos.map(([name, forge, files, failed]) => [name, { forge, files, failed }]));
 const ruleSummaries = new Map(Object.entries(data.rules));
 
 const ownersOf = (finding) => finding.owner?.trim().split(/\s+/) ?? [];

@@ -35,9 +35,11 @@ function findingLink(finding, label) {
   return link(`#finding=${encodeURIComponent(finding.fingerprint)}`, label);
 }
 
-// Sets names such as var.zones and for_each in the code face.
+const NAME = /((?:[\w-]+\/)*\b[A-Za-z][\w-]*(?:(?:[._][\w-]+|\[[\w"*.-]+\])+(?::\d+)?|\(\)))/;
+
+// Sets names such as var.zones[0], for_each and toset() in the code face.
 function prose(text) {
-  const pieces = (text ?? "").split(/((?:[\w-]+\/)*\b[A-Za-z][\w-]*(?:[._][\w-]+)+(?::\d+)?)/);
+  const pieces = (text ?? "").split(NAME);
   return pieces.map((piece, index) => (index % 2 ? element("code", piece) : piece));
 }
 

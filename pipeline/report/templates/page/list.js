@@ -56,7 +56,8 @@ function describe(chosen, matching, hidden) {
   const active = FILTERS.filter((name) => chosen[name]);
   const filters = active.map((name) => `${name}: ${chosen[name]}`).join(", ");
   const total = matching ? counted(matching, "finding") : "No findings";
-  byId("count").textContent = filters ? `${total} (${filters})` : total;
+  const unread = repos.get(chosen.repo)?.failed ? ". This repository could not be read." : "";
+  byId("count").textContent = (filters ? `${total} (${filters})` : total) + unread;
   byId("clear").hidden = !active.length;
   byId("widen").hidden = !hidden;
   byId("widen").textContent = `Include ${number(hidden)} waived or info`;

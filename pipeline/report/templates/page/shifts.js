@@ -51,9 +51,9 @@ function shiftTable(rows, removed) {
 function environmentOf(impact, finding) {
   return joined(
     impact.root_repo !== finding.repo && impact.root_repo,
-    impact.root === "." ? "top folder" : impact.root,
+    impact.root !== "." && impact.root,
     impact.environment !== "default" && impact.environment,
-  );
+  ) || "default";
 }
 
 function shiftPicture(finding) {
