@@ -18,6 +18,8 @@ from pipeline.config import Config
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import Batch, Context, Extracted
 from pipeline.ingest.extractor import Extractor, settings_for, terraform_extractor
+from pipeline.ingest.history.jobs import Examined, Stretch
+from pipeline.ingest.history.mining import Mining, forget_others, history_part_name
 from pipeline.ingest.pool import Failure, attempt, run_jobs, with_deep_stack
 from pipeline.ingest.refresh import Refresh, part_name
 from pipeline.ingest.remote import Estate
@@ -72,10 +74,13 @@ def ingest_all(
     store = Store(data_dir)
     ingest = _Ingest(config, context, store, report, history_since)
     ingest.run(jobs or _usable_cores())
-    parts = [part for repo in sorted(ingest.parts) for part in ingest.parts[repo]]
+    both = (ingest.parts, ingest.histories)
+    parts = [found[repo] for repo in sorted(ingest.parts) for found in both if repo in found]
     parts.append(store.save("repos", "", _repo_frames(snapshots, ingest.errors)))
     # The facts of a repository that failed are kept, unlisted, to spare work when it is back.
-    store.publish(parts, [part_name(source.name) for source in wanted], extractor.digest, as_of)
+    spare = [name(source.name) for source in wanted for name in (part_name, history_part_name)]
+    store.publish(parts, spare, extractor.digest, as_of)
+    forget_others(context.data_dir, [source.name for source in wanted])
 
 
 def _snapshots(
@@ -100,38 +105,70 @@ def _snapshots(
 
 @dataclass
 class _Ingest:
-    """Takes each readable repository either to its `parts` or to one of `errors`."""
+    """Takes each readable repository either to one of `parts` or to one of `errors`.
+
+    Its history is apart from that: what goes wrong there is recorded in the history's own facts.
+    """
 
     config: Config
     context: Context
     store: Store
     report: Callable[[Progress], None]
     history_since: date | None
-    parts: dict[str, list[Part]] = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
+    histories: dict[str, Part] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     _open: dict[str, Refresh] = field(default_factory=dict)
+    _mining: dict[str, Mining] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._readable = [s for s in self.context.estate.snapshots.values() if not s.error]
 
     def run(self, jobs: int) -> None:
-        plans = with_deep_stack(lambda: [self._jobs_of(s) for s in self._readable])
+        plans = with_deep_stack(lambda: [self._batches_of(s) for s in self._readable])
         # The longest jobs first, so that none is left for the end, but a repository at a time,
         # so that only a few repositories' frames are in memory.
         plans = sorted(filter(None, plans), key=lambda plan: -plan[0].weight)
-        queue = deque(job for plan in plans for job in plan)
+        queue: deque[Batch | Stretch] = deque(job for plan in plans for job in plan)
+        queue += [job for snapshot in self._readable for job in self._stretches_of(snapshot)]
         workers = jobs if sum(job.weight for job in queue) > TINY_WORK_FILES else 0
         for job, result in run_jobs(queue, self.context, workers, self.config.timeouts.evaluation):
-            if isinstance(result, Failure) and len(job.units) > 1:
+            if isinstance(job, Stretch):
+                queue.extendleft(self._receive_history(job, result))
+            elif isinstance(result, Failure) and len(job.units) > 1:
                 queue.extendleft(job.singly())  # To find the one unit that is to blame.
             elif job.repo in self._open:
                 self._receive(job, result)
 
-    def _jobs_of(self, snapshot: Snapshot) -> list[Batch]:
-        """Everything that the pool must do for one repository, the longest job first.
+    def _stretches_of(self, snapshot: Snapshot) -> list[Stretch]:
+        repo = snapshot.repo
+        if self.history_since is None or snapshot.commit is None or repo in self.errors:
+            return []
+        settings = settings_for(self.config, repo)
+        mining = Mining(self.context, self.store, snapshot, settings, self.history_since)
+        if part := mining.current():
+            self.histories[repo] = part
+            return []
+        if stretches := mining.plan():
+            self._mining[repo] = mining
+        else:
+            self.histories[repo] = mining.finish()
+        return stretches
 
-        Any other job for a whole repository, such as mining its history, is queued from here.
-        """
+    def _receive_history(
+        self, job: Stretch, result: dict[str, Examined] | Failure
+    ) -> list[Stretch]:
+        """Returns the jobs that take its place, to find the one commit that is to blame."""
+        if isinstance(result, Failure) and len(job.steps) > 1:
+            return job.halves()
+        mining = self._mining[job.repo]
+        mining.add(job.given_up(result) if isinstance(result, Failure) else result)
+        if mining.is_complete:
+            self.histories[job.repo] = self._mining.pop(job.repo).finish()
+        return []
+
+    def _batches_of(self, snapshot: Snapshot) -> list[Batch]:
+        """What the pool must do for one repository's code, the longest job first."""
         repo = snapshot.repo
         refresh = Refresh(self.context, self.store, snapshot, settings_for(self.config, repo))
         if part := refresh.current():
@@ -163,7 +200,7 @@ class _Ingest:
         if isinstance(outcome, Failure):
             self.errors[repo] = outcome.reason
         else:
-            self.parts[repo] = [outcome]
+            self.parts[repo] = outcome
         done = len(self.parts) + len(self.errors)
         self.report(Progress("extract", done, len(self._readable), repo, self.errors.get(repo)))
 

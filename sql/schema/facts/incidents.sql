@@ -1,27 +1,74 @@
-CREATE TABLE incidents (
+-- What first-parent commits did. committed_at is in UTC; path and address are the block's after
+-- the commit. A block has a row for each instance of its module, in each root and environment.
+
+-- Surviving elements of a positional block that changed position. instances is how many, or null
+-- if the block may have had no instances. The positions, such as [2], are those of the first.
+CREATE TABLE shift_facts (
     repo VARCHAR,
     commit_sha VARCHAR,
     committed_at TIMESTAMP,
-    kind VARCHAR,
     module_dir VARCHAR,
     path VARCHAR,
     address VARCHAR,
-    instances_affected INTEGER,
-    message VARCHAR,
-    advice VARCHAR
+    root VARCHAR,
+    environment VARCHAR,
+    collection VARCHAR,
+    instances INTEGER,
+    old_position VARCHAR,
+    new_position VARCHAR
 );
 
-COMMENT ON TABLE incidents IS 'One row per commit and block that it disturbed.';
-COMMENT ON COLUMN incidents.repo IS 'The repository.';
-COMMENT ON COLUMN incidents.commit_sha IS 'The commit.';
-COMMENT ON COLUMN incidents.committed_at IS 'When it was committed, in UTC.';
-COMMENT ON COLUMN incidents.kind IS 'index_shift or unmoved_migration.';
-COMMENT ON COLUMN incidents.module_dir IS 'The block''s module folder.';
-COMMENT ON COLUMN incidents.path IS 'The block''s file after the commit.';
-COMMENT ON COLUMN incidents.address IS 'The block''s address in its module.';
-COMMENT ON COLUMN incidents.instances_affected IS 'Instances that lost their address or element. Null if not known.';
-COMMENT ON COLUMN incidents.message IS 'What the commit did.';
-COMMENT ON COLUMN incidents.advice IS 'What can still be done.';
+-- A block that went to construct (count or for_each) from the other, with instances that no moved
+-- block takes along. instances is how many, or null if that is not known.
+CREATE TABLE migration_facts (
+    repo VARCHAR,
+    commit_sha VARCHAR,
+    committed_at TIMESTAMP,
+    module_dir VARCHAR,
+    path VARCHAR,
+    address VARCHAR,
+    root VARCHAR,
+    environment VARCHAR,
+    former_address VARCHAR,
+    construct VARCHAR,
+    instances INTEGER
+);
 
--- One row per commit and block whose collection it edited, harmlessly or not.
-CREATE TABLE collection_edits (repo VARCHAR, commit_sha VARCHAR, module_dir VARCHAR, address VARCHAR);
+-- One row per instance of such a block whose new address is known. Both are relative to the root.
+CREATE TABLE missing_moves (
+    repo VARCHAR,
+    commit_sha VARCHAR,
+    committed_at TIMESTAMP,
+    module_dir VARCHAR,
+    path VARCHAR,
+    address VARCHAR,
+    root VARCHAR,
+    environment VARCHAR,
+    step INTEGER,
+    from_address VARCHAR,
+    to_address VARCHAR
+);
+
+-- One row per commit and positional block whose collection it edited, harmlessly or not.
+CREATE TABLE collection_edits (
+    repo VARCHAR,
+    commit_sha VARCHAR,
+    committed_at TIMESTAMP,
+    module_dir VARCHAR,
+    address VARCHAR
+);
+
+CREATE TABLE history_gaps (
+    repo VARCHAR,
+    commit_sha VARCHAR,
+    committed_at TIMESTAMP,
+    reason VARCHAR
+);
+
+COMMENT ON TABLE history_gaps IS
+'One row per commit that could not be examined in full, and so may hide an incident.';
+COMMENT ON COLUMN history_gaps.repo IS 'The repository, in repos.';
+COMMENT ON COLUMN history_gaps.commit_sha IS 'The commit.';
+COMMENT ON COLUMN history_gaps.committed_at IS 'When it was committed, in UTC.';
+COMMENT ON COLUMN history_gaps.reason IS
+'What was in the way: a file that does not parse, a missing object, a shallow clone.';

@@ -1,0 +1,153 @@
+"""Bringing the facts of one repository's commits up to date, examining each commit only once.
+
+What each commit gave is kept in `DATA_DIR/commits`, whatever the dates that a run asks for. A
+commit's sha fixes its files and its parent, so a force-push invalidates nothing.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+
+import polars as pl
+
+from pipeline.ingest.batches import Context
+from pipeline.ingest.facts.rows import Rows
+from pipeline.ingest.history.examination import GAPS, Facts, gap
+from pipeline.ingest.history.jobs import Examined, Step, Stretch
+from pipeline.ingest.settings import Settings
+from pipeline.ingest.store import Frames, Part, Store
+from pipeline.sources.atomic import write_json
+from pipeline.sources.git import GitError, run_git
+from pipeline.sources.objects import objects_of
+from pipeline.sources.snapshot import Snapshot
+from pipeline.sources.source import folder_name
+
+# Some seconds of work, of which reading the files that the first commit starts from is little.
+STRETCH_COMMITS = 400
+
+_log = logging.getLogger(__name__)
+
+
+def history_part_name(repo: str) -> str:
+    return f"history/{repo}"
+
+
+@dataclass
+class Mining:
+    """Unless it is `current`: run the jobs of `plan`, `add` their results, and `finish`."""
+
+    context: Context
+    store: Store
+    snapshot: Snapshot
+    settings: Settings
+    since: date
+    _steps: list[Step] = field(default_factory=list)
+    _final: dict[str, Facts] = field(default_factory=dict)
+    _provisional: dict[str, Facts] = field(default_factory=dict)
+    _last_left_out: float = -math.inf
+    _missing: int = 0
+
+    def __post_init__(self) -> None:
+        assert self.snapshot.commit and self.snapshot.git_dir
+        self._tip, self._git_dir = self.snapshot.commit, self.snapshot.git_dir
+        self._start = datetime.combine(self.since, time.min, UTC).timestamp()
+        made_by = (self.context.extractor.digest, self.settings.environments, self.snapshot.prefix)
+        self._key = hashlib.sha256(repr(made_by).encode()).hexdigest()[:16]
+        self._name = history_part_name(self.snapshot.repo)
+        self._memory = _memory_of(self.context.data_dir, self.snapshot.repo)
+
+    @property
+    def is_complete(self) -> bool:
+        return self._missing == 0
+
+    def current(self) -> Part | None:
+        """The stored facts, if no commit has come or gone."""
+        stored = self.store.load(self._name, self._key)
+        if stored is None or stored.note is None:
+            return None
+        tip, last_left_out, first_taken = stored.note
+        return (
+            stored if tip == self._tip.sha and last_left_out < self._start <= first_taken else None
+        )
+
+    def plan(self) -> list[Stretch]:
+        try:
+            line = _first_parents(self._git_dir, self._tip.sha)
+        except GitError as error:
+            line = [Step(self._tip.sha, int(self._tip.committed_at.timestamp()), None)]
+            self._steps, self._provisional = line, {self._tip.sha: gap(str(error))}
+            return []
+        self._steps = [step for step in line if step.time >= self._start]
+        left_out = (step.time for step in line if step.time < self._start)
+        self._last_left_out = max(left_out, default=-math.inf)
+        if self._steps and self._steps[0].parent is None and self._has_parent(self._steps[0].sha):
+            reason = "the clone is shallow: this commit and those before it cannot be examined"
+            self._provisional[self._steps[0].sha] = gap(reason)
+        self._final = self._remembered()
+        new = [step for step in self._steps if step.parent and step.sha not in self._final]
+        self._missing = len(new)
+        size = math.ceil(len(new) / math.ceil(len(new) / STRETCH_COMMITS)) if new else 1
+        stretches = (new[start : start + size] for start in range(0, len(new), size))
+        return [Stretch(self.snapshot.repo, self.settings, steps) for steps in stretches]
+
+    def add(self, results: Mapping[str, Examined]) -> None:
+        for sha, (facts, is_final) in results.items():
+            (self._final if is_final else self._provisional)[sha] = facts
+        self._missing -= len(results)
+        write_json(self._memory, {"key": self._key, "commits": self._final})
+
+    def finish(self) -> Part:
+        first_taken = min((step.time for step in self._steps), default=math.inf)
+        note = None if self._provisional else [self._tip.sha, self._last_left_out, first_taken]
+        frames = self._frames()
+        if (gaps := frames.get(GAPS)) is not None:
+            _log.warning(
+                "warning: %s: %d commit(s) could not be examined in full; see the table %s",
+                *(self.snapshot.repo, gaps.height, GAPS),
+            )
+        return self.store.save(self._name, self._key, frames, note)
+
+    def _frames(self) -> Frames:
+        rows = Rows(self.snapshot.repo)
+        for sha, seconds, _ in self._steps:
+            for table, found in (self._provisional.get(sha) or self._final.get(sha, {})).items():
+                for row in found:
+                    rows.add(table, commit_sha=sha, committed_at=seconds, **row)
+        dated = pl.from_epoch("committed_at")
+        return {table: frame.with_columns(dated) for table, frame in rows.frames().items()}
+
+    def _remembered(self) -> dict[str, Facts]:
+        try:
+            stored = json.loads(self._memory.read_bytes())
+            return dict(stored["commits"]) if stored["key"] == self._key else {}
+        except (OSError, ValueError, KeyError, TypeError):
+            return {}
+
+    def _has_parent(self, sha: str) -> bool:
+        """Git shows the oldest commit of a shallow clone without the parent that it names."""
+        commit = objects_of(self._git_dir).get(sha)
+        return commit is not None and b"\nparent " in commit.data.partition(b"\n\n")[0]
+
+
+def forget_others(data_dir: Path, repos: Iterable[str]) -> None:
+    wanted = {_memory_of(data_dir, repo) for repo in repos}
+    for path in set((data_dir / "commits").glob("*.json")) - wanted:
+        path.unlink()
+
+
+def _memory_of(data_dir: Path, repo: str) -> Path:
+    return data_dir / "commits" / f"{folder_name(repo)}.json"
+
+
+def _first_parents(git_dir: Path, tip: str) -> list[Step]:
+    """Oldest first. `--since` would stop at the first commit made with a wrong clock."""
+    listed = run_git(git_dir, "rev-list", "--first-parent", "--timestamp", "--parents", tip, "--")
+    rows = (line.split() for line in reversed(listed.decode().splitlines()))
+    return [Step(sha, int(at), next(iter(parents), None)) for at, sha, *parents in rows]
