@@ -1,0 +1,180 @@
+"""`tfaudit fix`: a patch that ends a finding and leaves the plan empty."""
+
+from __future__ import annotations
+
+import posixpath
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.cli.exits import Status
+from pipeline.cli.options import ConfigFile, DataDir, configure
+from pipeline.cli.run import Schemas
+from pipeline.cli.terminal import printable
+from pipeline.errors import UserError
+
+if TYPE_CHECKING:
+    from pipeline.config import Config
+    from pipeline.fix.conversion import Fixes
+    from pipeline.fix.outcomes import Request, Target
+    from pipeline.fix.patching import FileChange
+    from pipeline.fix.project import Project
+    from pipeline.sources.tree import Tree
+
+_FINDINGS = "SELECT fingerprint, rule, module_dir, address, path FROM findings"
+
+
+def fix(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="What to fix, at any depth.")],
+    write: Annotated[bool, typer.Option("--write", help="Change the files.")] = False,
+    assume_defaults: Annotated[
+        bool,
+        typer.Option("--assume-defaults", help="Allow keys that come from a variable's default."),
+    ] = False,
+    state_mv: Annotated[
+        bool,
+        typer.Option("--state-mv", help="Also fix blocks that need the printed state mv scripts."),
+    ] = False,
+    rules: Annotated[
+        list[str] | None, typer.Option("--rule", metavar="RULE", help="Only this rule.")
+    ] = None,
+    addresses: Annotated[
+        list[str] | None,
+        typer.Option("--address", metavar="ADDRESS", help="Only this block, as in aws_subnet.a."),
+    ] = None,
+    fingerprints: Annotated[
+        list[str] | None,
+        typer.Option("--fingerprint", metavar="ID", help="Only this finding of the last run."),
+    ] = None,
+    data_dir: DataDir = None,
+    config_file: ConfigFile = None,
+    schemas: Schemas = None,
+) -> None:
+    """Print a patch from count to for_each, with moved blocks."""
+    from pipeline.fix import patching
+    from pipeline.fix.outcomes import Flag, Request
+    from pipeline.fix.proposal import propose
+    from pipeline.sources.tree import Unreadable
+
+    config = configure(config_file, schemas, data_dir=data_dir)
+    tree, inside = _open(folder)
+    flags = {Flag.ASSUME_DEFAULTS: assume_defaults, Flag.STATE_MV: state_mv}
+    selects = _selection(rules or (), addresses or (), fingerprints or (), config)
+    request = Request(frozenset(flag for flag in flags if flags[flag]), selects, inside)
+    try:
+        projects = _projects(tree, config, request)
+        results = [(_unread(each, request), propose(each, request)) for each in projects]
+        changes = [change for _, fixes in results for change in _changes(tree, inside, fixes)]
+    except Unreadable as error:
+        raise UserError(str(error)) from None
+    if not results:
+        raise UserError(f"there are no Terraform files in {folder}")
+    if write:
+        patching.write(folder, changes)
+    scripts = "".join(f"{script}\n" for _, fixes in results for script in fixes.scripts)
+    _emit(scripts.encode(errors="surrogateescape") + (b"" if write else patching.patch(changes)))
+    unread = [line for lines, _ in results for line in lines]
+    for line in (*unread, *_report([fixes for _, fixes in results], inside, write)):
+        print(printable(line), file=sys.stderr)
+    raise typer.Exit(Status.UNREAD if unread else Status.DONE)
+
+
+def _open(folder: Path) -> tuple[Tree, str]:
+    """The whole checkout, because callers may be anywhere in it, and the folder's place there."""
+    from pipeline.sources.folder import FolderTree
+
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder")
+    real = folder.resolve()
+    top = next((each for each in (real, *real.parents) if (each / ".git").exists()), real)
+    return FolderTree(top, top.name), real.relative_to(top).as_posix()
+
+
+def _projects(tree: Tree, config: Config, request: Request) -> Iterator[Project]:
+    from pipeline.fix.project import trace
+    from pipeline.ingest.extractor import settings_for
+    from pipeline.ingest.units import units
+    from pipeline.terraform.environments import environments, roots
+    from pipeline.terraform.loader import Loader
+    from pipeline.terraform.providers.catalogue import Catalogue
+
+    settings = settings_for(config, tree.repo)
+    catalogue, stated = Catalogue(settings.provider_schemas), settings.environments
+    for unit in units(tree, settings):
+        if any(map(request.covers, unit)):
+            loader = Loader(tree)
+            found = roots(loader, unit, stated)
+            planned = [each for root in found for each in environments(loader, root, stated)]
+            yield trace(loader, catalogue, unit, planned)
+
+
+def _unread(project: Project, request: Request) -> list[str]:
+    problems = [each for module in project.modules for each in module.problems]
+    return [str(each) for each in problems if each.status == "failed" and request.covers(each.path)]
+
+
+def _selection(
+    rules: Sequence[str], addresses: Sequence[str], fingerprints: Sequence[str], config: Config
+) -> Callable[[Target], bool]:
+    """Values of one option are alternatives; different options must all hold."""
+    from pipeline.fix.outcomes import RULES
+
+    for rule in rules:
+        if rule not in RULES:
+            raise UserError(f"there is no fix for {rule}; there are for {', '.join(RULES)}")
+    found = _look_up(fingerprints, config) if fingerprints else set()
+    return lambda target: (
+        (not rules or target.rule in rules)
+        and (not addresses or target.address in addresses)
+        and (not fingerprints or _is_among(target, found))
+    )
+
+
+def _look_up(fingerprints: Sequence[str], config: Config) -> set[tuple[str, ...]]:
+    from pipeline.warehouse.database import WAREHOUSE_FILE
+    from pipeline.warehouse.reader import run_query
+
+    warehouse = config.data_dir / WAREHOUSE_FILE
+    rows = {row[0]: row[1:] for row in run_query(warehouse, _FINDINGS)[1]}
+    for fingerprint in fingerprints:
+        if fingerprint not in rows:
+            raise UserError(f"{warehouse} has no finding {fingerprint}")
+    return {rows[fingerprint] for fingerprint in fingerprints}
+
+
+def _is_among(target: Target, findings: set[tuple[str, ...]]) -> bool:
+    return (target.rule, target.folder, target.address, target.path) in findings
+
+
+def _changes(tree: Tree, inside: str, fixes: Fixes) -> Iterator[FileChange]:
+    from pipeline.fix.patching import FileChange
+    from pipeline.fix.splicing import encoded
+
+    for path, document in sorted(fixes.files.items()):
+        relative = posixpath.relpath(f"/{tree.resolve(path)}", f"/{inside}")
+        yield FileChange(relative, tree.read(path), encoded(document.text))
+
+
+def _emit(output: bytes) -> None:
+    """A patch must keep its bytes, but a terminal must not be steered by them."""
+    if sys.stdout.isatty():
+        text = output.decode(errors="surrogateescape").replace("\r\n", "\n")
+        print(printable(text, keep_lines=True), end="")
+    elif hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(output)
+    else:
+        sys.stdout.write(output.decode(errors="surrogateescape"))
+
+
+def _report(results: Sequence[Fixes], inside: str, is_written: bool) -> Iterator[str]:
+    applied = {target for fixes in results for target in fixes.applied}
+    outcomes = [outcome for fixes in results for outcome in fixes.outcomes]
+    done = "fixed" if is_written else "in the patch"
+    for target, status, note in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
+        path = posixpath.relpath(f"/{target.path}", f"/{inside}")
+        state = done if target in applied else status
+        yield f"{path}:{target.line}: {target.address} ({target.rule}): {state}. {note}"
+    yield f"{len(applied)} of {len(outcomes)} {done}." if outcomes else "Nothing to fix."

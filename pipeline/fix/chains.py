@@ -1,0 +1,201 @@
+"""Gathers blocks that follow each other into chains, and gives each chain its key and its moves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pipeline.fix.code import address_of, addresses_in, arguments_of, block_at
+from pipeline.fix.elements import Listing, evaluate, listings
+from pipeline.fix.keys import Key, natural_key
+from pipeline.fix.loops import Loop
+from pipeline.fix.moves import Move, check_chains, disputed_hosts, moves_of, variables_behind
+from pipeline.fix.outcomes import Declined, Flag
+from pipeline.fix.project import Project, Site
+from pipeline.fix.safety import check_callers, check_readable, check_versions
+from pipeline.hcl.syntax import GetAttr, Index, Literal, ungroup, walk
+from pipeline.terraform.model import Module
+from pipeline.terraform.values import Seq
+
+
+@dataclass(eq=False)
+class Chain:
+    """Blocks of one module that take the same keys together.
+
+    `moves` become `moved` blocks, unless they are of a data source. `scripted` ones need
+    `terraform state mv`. `is_set` if the collection is a set, so cannot be indexed. `is_guarded` if
+    it may be evaluated only while the gates hold.
+    """
+
+    module: Module
+    loops: list[Loop]
+    key: Key
+    is_set: bool
+    is_guarded: bool
+    moves: list[Move] = field(default_factory=list)
+    scripted: list[Move] = field(default_factory=list)
+    flags: set[Flag] = field(default_factory=set)
+
+
+def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
+    """Each group has the loops that follow each other or share a `for`, leaders first."""
+    groups: list[list[Loop]] = []
+
+    def add(loop: Loop) -> None:
+        if any(loop in group for group in groups):
+            return
+        for other in loop.followed:
+            add(other)
+        joined = [group for group in groups if any(_belong_together(loop, o) for o in group)]
+        groups[:] = [group for group in groups if group not in joined]
+        groups.append([*(member for group in joined for member in group), loop])
+
+    for loop in loops:
+        add(loop)
+    return groups
+
+
+def _belong_together(loop: Loop, other: Loop) -> bool:
+    shares = loop.builder and other.builder and loop.builder.expr is other.builder.expr
+    return other in loop.followed or bool(shares)
+
+
+def check_loop(project: Project, module: Module, loop: Loop) -> None:
+    """What can rule out one block and leave the rest of its chain."""
+    check_readable(project, module)
+    for listing in listings(loop, project.sites(module)):
+        _check_parallels(module, loop, listing)
+
+
+def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
+    sites = project.sites(module)
+    found = {loop: listings(loop, sites) for loop in loops}
+    everywhere = [each for listed in found.values() for each in listed if each.elements]
+    if not everywhere:
+        raise _no_instances(project, module)
+    key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
+    values = [evaluate(site, loops[0].items) for site in sites]
+    is_set = any(isinstance(value, Seq) and value.kind == "set" for value in values)
+    is_guarded = not all(isinstance(v, Seq) for v in values) or any(map(_is_guarded, loops))
+    chain = Chain(module, loops, key, is_set, is_guarded)
+    _place(project, chain, found)
+    check_chains([*chain.moves, *chain.scripted], sites)
+    check_versions(project, module)
+    if variables_behind(module, [(loop.builder or loop.items).expr for loop in loops]):
+        check_callers(project, module)
+    return chain
+
+
+def _is_guarded(loop: Loop) -> bool:
+    tested = {address for gate in loop.gates for address in addresses_in(gate.expr)}
+    named = address_of(loop.items.expr) or ""
+    return not named.startswith(("var.", "local.")) or named in tested
+
+
+def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> None:
+    def moves(at_root: bool) -> list[Move]:
+        return [m for loop in found for m in moves_of(loop, chain.key, found[loop], at_root)]
+
+    at_root = bool(disputed_hosts(known := moves(False), {}))
+    known = moves(True) if at_root else known
+    disputed = disputed_hosts(known, {})
+    if any(project.is_library(move.environment) for move in known if move.host in disputed):
+        raise _unseen_callers()
+    chain.moves = [move for move in known if move.host not in disputed]
+    chain.scripted = [move for move in known if move.host in disputed]
+    if chain.scripted:
+        chain.flags.add(Flag.STATE_MV)
+    for site in project.sites(chain.module, "overrides"):
+        if not _holds_without_defaults(chain, site, at_root):
+            if project.is_library(site.environment):
+                raise _unseen_callers()
+            chain.flags.add(Flag.ASSUME_DEFAULTS)
+    if any(_differs(chain, site, at_root) for site in project.sites(chain.module, "workspace")):
+        chain.flags.add(Flag.ASSUME_DEFAULTS)
+
+
+def _moves_at(chain: Chain, site: Site, at_root: bool) -> list[Move]:
+    """Those that the chain does not have yet."""
+    known = {*chain.moves, *chain.scripted}
+    return [
+        move
+        for loop in chain.loops
+        for move in moves_of(loop, chain.key, listings(loop, [site]), at_root)
+        if move not in known
+    ]
+
+
+def _holds_without_defaults(chain: Chain, site: Site, at_root: bool) -> bool:
+    """A block that only a default switches off gets its moves too: they do no harm if it is off."""
+    try:
+        more = _moves_at(chain, site, at_root)
+    except Declined:
+        return False
+    if more and (chain.scripted or disputed_hosts([*chain.moves, *more], {})):
+        return False
+    chain.moves += more
+    return True
+
+
+def _differs(chain: Chain, site: Site, at_root: bool) -> bool:
+    """Whether a workspace that the source does not name would need moves that the chain lacks."""
+    try:
+        more = _moves_at(chain, site, at_root)
+    except Declined:
+        return False  # The source looks its workspace up, and fails in any other.
+    stated = {(move.host, move.ends({})) for move in chain.moves}
+    return any((move.host, move.ends({})) not in stated for move in more)
+
+
+def _unseen_callers() -> Declined:
+    return Declined(
+        "The list comes from callers that are not in this repository",
+        "Release it as a breaking change, and have each caller add its own moved blocks",
+    )
+
+
+def _no_instances(project: Project, module: Module) -> Declined:
+    if all(map(project.is_library, project.environments(module))):
+        return _unseen_callers()
+    return Declined(
+        "It has no instances in any known environment, so there is no list to check keys against",
+        "State the environment that uses it in tfaudit.toml, or change it by hand if none does",
+    )
+
+
+def _check_parallels(module: Module, loop: Loop, listing: Listing) -> None:
+    """A second list can be zipped to the keys if it is a plain column of the same table."""
+    keyed = [
+        ungroup(node.key)
+        for _, argument in arguments_of(loop.declaration)
+        for node in walk(argument.expr)
+        if isinstance(node, Index) and _names_a_block(module, addresses_in(node.target))
+    ]
+    for pick in loop.parallels:
+        value = evaluate(listing.site, pick.collection)
+        is_column = isinstance(value, Seq) and len(value.items) == len(listing.elements)
+        is_plain = not _names_a_block(module, addresses_in(pick.collection.expr))
+        is_key = any(pick.node is node for key in keyed for node in walk(key))
+        if loop.builder or not is_column or not is_plain or is_key:
+            raise Declined(
+                f"The argument {pick.argument} takes its value by position from a second list",
+                "Merge the lists into one list of objects, and run the fix again",
+            )
+
+
+def _names_a_block(module: Module, addresses: list[str]) -> bool:
+    blocks = filter(None, (block_at(module, address) for address in addresses))
+    return any(block.count or block.for_each for block in blocks)
+
+
+def _identifying_fields(project: Project, loop: Loop) -> Iterator[str]:
+    declaration = loop.declaration
+    schema = project.catalogue.resource(declaration.type) if declaration.type else None
+    for name, argument in declaration.body.arguments.items():
+        member = schema.members.get(name) if schema else None
+        if schema and member and (member.on_change == "replace" or name in schema.identity):
+            for node in walk(argument.expr):
+                if isinstance(node, GetAttr):
+                    yield node.name
+                elif isinstance(node, Literal) and isinstance(node.value, str):
+                    yield node.value

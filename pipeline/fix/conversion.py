@@ -1,0 +1,213 @@
+"""Converts the positional blocks of a project to `for_each` on their natural keys."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pipeline.fix.chains import Chain, chain_of, check_loop, linked
+from pipeline.fix.code import addresses_in
+from pipeline.fix.hazards import positional
+from pipeline.fix.loops import Loop, Loops, follows
+from pipeline.fix.moves import disputed_hosts
+from pipeline.fix.outcomes import (
+    INDEX_DRIFT,
+    POSITIONAL_KEY,
+    Declined,
+    Flag,
+    Outcome,
+    Request,
+    Status,
+    Target,
+    target_of,
+)
+from pipeline.fix.project import Project
+from pipeline.fix.rewriting import Rewriter
+from pipeline.fix.safety import Writable
+from pipeline.fix.splicing import Splice, edited
+from pipeline.fix.statements import import_targets, moved_blocks, renames_in, scripts, with_state
+from pipeline.fix.verification import Verifier
+from pipeline.hcl.syntax import Document, HclError
+from pipeline.terraform.model import Declaration, Module, SourceFile
+
+_WHY = {
+    Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default or on the default workspace,"
+    " which TF_VAR_ or a remote workspace may override",
+    Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
+    " all and each state must be moved by a script",
+}
+
+
+@dataclass
+class Fixes:
+    """`files` holds the new content by path. `applied` are the findings that it fixes."""
+
+    files: dict[str, Document] = field(default_factory=dict)
+    outcomes: list[Outcome] = field(default_factory=list)
+    applied: list[Target] = field(default_factory=list)
+    scripts: list[str] = field(default_factory=list)
+
+
+class Converter:
+    def __init__(self, project: Project, request: Request) -> None:
+        self._project, self._request = project, request
+        self._writable = Writable(project.loader.tree, request)
+        self._verifier = Verifier(project)
+        self._declined: dict[Declaration, Declined] = {}
+        self._targets: dict[Declaration, Target] = {}
+        self._files: dict[tuple[Chain, ...], dict[str, Document]] = {(): {}}
+
+    def convert(self) -> Fixes:
+        sound = self._sound(list(self._chains()))
+        flags = self._request.flags
+        chosen = self._sound([chain for chain in sound if chain.flags <= flags])
+        scripted = [chain for chain in sound if chain.flags <= {*flags, Flag.STATE_MV}]
+        outcomes = [
+            Outcome(self._targets[block], Status.DECLINED, str(why))
+            for block, why in self._declined.items()
+            if block in self._targets and self._request.wants(self._targets[block])
+        ]
+        outcomes += [
+            Outcome(target, Status.NEEDS_FLAG if chain.flags else Status.AVAILABLE, _note(chain))
+            for chain in sound
+            for target in self._targets_in(chain)
+            if chain.loops[0].declaration not in self._declined
+        ]
+        applied = [target for chain in chosen for target in self._targets_in(chain)]
+        return Fixes(self._files[tuple(chosen)], outcomes, applied, scripts(scripted))
+
+    def _targets_in(self, chain: Chain) -> list[Target]:
+        blocks = (loop.declaration for loop in chain.loops)
+        return [self._targets[block] for block in blocks if block in self._targets]
+
+    def _chains(self) -> Iterator[Chain]:
+        found: dict[Module, list[Declaration]] = defaultdict(list)
+        for each in positional(self._project.traced):
+            block = each.declaration
+            if each.module in self._project.modules and block.kind in (
+                "resource",
+                "module",
+                "data",
+            ):
+                found[each.module].append(block)
+                if block.kind != "data":
+                    rule = INDEX_DRIFT if block.count else POSITIONAL_KEY
+                    self._targets[block] = target_of(rule, each.module, block)
+        for module, blocks in found.items():
+            reader = Loops(module)
+            blocks += _triggered_by(module, blocks)
+            for group in linked(list(self._loops(reader, blocks))):
+                if self._is_wanted(group):
+                    yield from self._chains_of(module, group)
+
+    def _is_wanted(self, loops: Iterable[Loop]) -> bool:
+        targets = (self._targets.get(loop.declaration) for loop in loops)
+        return any(target and self._request.wants(target) for target in targets)
+
+    def _loops(self, reader: Loops, blocks: Iterable[Declaration]) -> Iterator[Loop]:
+        for block in blocks:
+            try:
+                yield reader.of(block)
+            except Declined as declined:
+                self._declined[block] = declined
+
+    def _chains_of(self, module: Module, group: list[Loop]) -> Iterator[Chain]:
+        for loop in group:
+            try:
+                for other in loop.followed:
+                    if other.declaration in self._declined:
+                        raise follows(other.declaration)
+                check_loop(self._project, module, loop)
+            except Declined as declined:
+                self._declined[loop.declaration] = declined
+        for loops in linked([loop for loop in group if loop.declaration not in self._declined]):
+            try:
+                if self._is_wanted(loops):
+                    yield chain_of(self._project, module, loops)
+            except Declined as declined:
+                self._decline(loops, declined)
+
+    def _decline(self, loops: Iterable[Loop], why: Declined) -> None:
+        self._declined |= {loop.declaration: why for loop in loops}
+
+    def _sound(self, chains: list[Chain]) -> list[Chain]:
+        """Those that pass together. Most do at the first try, which costs one check for all."""
+        if len(chains) > 1 and self._failure(chains) is None:
+            return chains
+        passed: list[Chain] = []
+        for chain in chains:
+            if why := self._failure([*passed, chain]):
+                self._decline(chain.loops, why)
+            else:
+                passed.append(chain)
+        return passed
+
+    def _failure(self, chains: list[Chain]) -> Declined | None:
+        if tuple(chains) not in self._files:
+            try:
+                files = edited_files(self._splices(chains), self._writable)
+                self._verifier.check(chains, files)
+            except Declined as declined:
+                return declined
+            self._files[tuple(chains)] = files
+        return None
+
+    def _splices(self, chains: Sequence[Chain]) -> Iterator[tuple[SourceFile, Splice]]:
+        for module in dict.fromkeys(chain.module for chain in chains):
+            rewriter = Rewriter(module, [chain for chain in chains if chain.module is module])
+            yield from ((file, each) for file in module.files for each in rewriter.splices(file))
+        renames = renames_in(chains)
+        moves = with_state(move for chain in chains for move in chain.moves)
+        if disputed_hosts(moves, renames):
+            raise Declined(
+                "Its moves contradict those of a module call around it",
+                "Fix and apply that call first",
+            )
+        yield from moved_blocks(moves, renames)
+        for folder in sorted({environment.module for environment, _ in renames}):
+            yield from import_targets(self._project.loader.module(folder), renames)
+
+
+def _triggered_by(module: Module, blocks: Sequence[Declaration]) -> list[Declaration]:
+    """`replace_triggered_by` takes no key but the block's own, so these must change as well."""
+    addresses = {block.address for block in blocks}
+    return [
+        block
+        for block in module.resources.values()
+        if block not in blocks and (block.count or block.for_each)
+        if (trigger := block.lifecycle("replace_triggered_by"))
+        if addresses.intersection(found := addresses_in(trigger.expr))
+        if {"count.index", "each.key"}.intersection(found)
+    ]
+
+
+def edited_files(
+    splices: Iterable[tuple[SourceFile, Splice]], writable: Writable
+) -> dict[str, Document]:
+    by_file: dict[SourceFile, list[Splice]] = defaultdict(list)
+    for file, splice in splices:
+        if file.document.text[splice.start : splice.end] != splice.text:
+            by_file[file].append(splice)
+    files = {}
+    for file, own in by_file.items():
+        writable.check(file)
+        try:
+            files[file.path] = edited(file.document, own)
+        except HclError:
+            raise Declined(f"{file.path} would not parse", "Convert it by hand") from None
+        if len(files[file.path].comments) != len(file.document.comments):
+            raise Declined(
+                f"A comment in {file.path} is inside an expression that would be replaced",
+                "Move the comment above the argument, and run the fix again",
+            )
+    return files
+
+
+def _note(chain: Chain) -> str:
+    needs = "".join(f" Needs {flag}: {_WHY[flag]}." for flag in sorted(chain.flags))
+    hosts = sorted({move.anchor.file.path for move in with_state(chain.moves)})
+    more = f" and {len(hosts) - 1} more" if len(hosts) > 1 else ""
+    key = chain.key.spell("element")
+    where = f", with moved blocks in {hosts[0]}{more}" if hosts else ""
+    return f"Keyed by {'the element' if key == 'element' else key}{where}.{needs}"

@@ -1,0 +1,152 @@
+"""A group of folders that call each other, traced, and every place where a module is in use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from pipeline.fix.overlay import EditedLoader
+from pipeline.hcl.syntax import Document
+from pipeline.terraform.environments import Environment, Input
+from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.layout import is_sample
+from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.repetitions import Repetition, repetitions
+from pipeline.terraform.loader import Loader, Remote
+from pipeline.terraform.model import Module
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.values import Cause, Reason, Unknown
+
+_LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
+_ANOTHER_WORKSPACE = "another-workspace"
+
+
+class Site(NamedTuple):
+    """One instance of a module in one environment."""
+
+    environment: Environment
+    module: ModuleInstance
+
+
+@dataclass(eq=False)
+class Project:
+    modules: Sequence[Module]
+    planned: Sequence[Environment]
+    lineage: Lineage
+    traced: Sequence[Repetition]
+    remote: Remote | None = None
+    _evaluations: dict[tuple[Environment, str], Evaluation] = field(default_factory=dict)
+
+    @property
+    def loader(self) -> Loader:
+        return self.lineage.loader
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.lineage.catalogue
+
+    def loader_with(self, files: Mapping[str, Document]) -> Loader:
+        return EditedLoader(self.loader, self.remote, files)
+
+    def edited(self, files: Mapping[str, Document]) -> Project:
+        folders = [module.folder for module in self.modules]
+        return trace(self.loader_with(files), self.catalogue, folders, self.planned)
+
+    def with_callers(self, module: Module) -> list[Module]:
+        """The module and all above it. Examples and tests are callers only of their own kind."""
+        found = [module]
+        for each in found:
+            for caller, _ in self.lineage.callers.get(each, ()):
+                if caller not in found and is_sample(caller.folder) <= is_sample(module.folder):
+                    found.append(caller)
+        return found
+
+    def environments(self, module: Module) -> list[Environment]:
+        """Those that reach the module. A library stands in for the callers that we cannot see."""
+        folders = {each.folder for each in self.with_callers(module)}
+        return [
+            each
+            for each in (*self.planned, *self._unplanned)
+            if each.module in folders and is_sample(each.root) <= is_sample(module.folder)
+        ]
+
+    @cached_property
+    def _unplanned(self) -> list[Environment]:
+        planned = {each.module for each in self.planned if not is_sample(each.root)}
+        return [
+            Environment(module.folder, "default", module.folder)
+            for module in self.modules
+            if module.files and not is_sample(module.folder) and module.folder not in planned
+            if len(self.with_callers(module)) == 1
+        ]
+
+    def is_library(self, environment: Environment) -> bool:
+        """Whether its root is there to be called, and nothing shows that it is ever applied."""
+        if environment in self._unplanned:
+            return True
+        module = self.loader.module(environment.module)
+        settings = [
+            block.type for each in module.of_kind("terraform") for block in each.body.blocks
+        ]
+        if environment.variables or environment.root != environment.module:
+            return False
+        if {"backend", "cloud"}.intersection(settings) or module.of_kind("provider"):
+            return False
+        parts = module.folder.split("/")
+        return not _LIBRARY_FOLDERS.isdisjoint(parts) and not is_sample(module.folder)
+
+    def sites(self, module: Module, supposing: str = "") -> list[Site]:
+        """`supposing` is "overrides" (no root variable keeps its default) or "workspace" (the
+        default workspace is not the one in use).
+        """
+        return [
+            Site(environment, instance)
+            for environment in self.environments(module)
+            for instance in self.instances(self._evaluation(environment, supposing), module)
+        ]
+
+    def instances(self, evaluation: Evaluation, module: Module) -> Iterator[ModuleInstance]:
+        on_the_way = set(self.with_callers(module))
+        waiting = [evaluation.root]
+        for instance in waiting:
+            if instance.module is module:
+                yield instance
+                continue
+            for call in instance.module.calls.values():
+                if self.loader.child(instance.module, call) in on_the_way:
+                    waiting += [i.child for i in instance.block_for(call).instances() if i.child]
+
+    def _evaluation(self, environment: Environment, supposing: str) -> Evaluation:
+        supposed = environment
+        if supposing == "overrides":
+            names = self.loader.module(environment.module).variables
+            overrides = {name: _override(name) for name in names}
+            supposed = replace(environment, variables={**overrides, **environment.variables})
+        elif supposing == "workspace" and environment.workspace == "default":
+            supposed = replace(environment, workspace=_ANOTHER_WORKSPACE)
+        else:
+            supposing = ""
+        if (environment, supposing) not in self._evaluations:
+            evaluation = Evaluation(self.loader, supposed, self.catalogue)
+            self._evaluations[environment, supposing] = evaluation
+        return self._evaluations[environment, supposing]
+
+
+def _override(name: str) -> Input:
+    return Input(Unknown(f"var.{name}", frozenset([Reason(Cause.INPUT, f"var.{name}")])), "")
+
+
+def trace(
+    loader: Loader, catalogue: Catalogue, folders: Sequence[str], planned: Sequence[Environment]
+) -> Project:
+    modules = [loader.module(folder) for folder in folders]
+    lineage = Lineage(loader, catalogue, modules, planned)
+    return Project(modules, planned, lineage, repetitions(lineage))
+
+
+def describe(environment: Environment) -> str:
+    root = "the top folder" if environment.root == "." else environment.root
+    return root if environment.name == "default" else f"{root} ({environment.name})"

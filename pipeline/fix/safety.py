@@ -1,0 +1,106 @@
+"""Reasons to decline that lie outside the block: what we cannot see, and who else shares it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pipeline.fix.outcomes import Declined, Request
+from pipeline.fix.project import Project
+from pipeline.sources.module_address import select_version
+from pipeline.sources.tree import Tree, Unreadable
+from pipeline.terraform.declarations import literal_string
+from pipeline.terraform.layout import TERRAGRUNT_FILE, is_sample
+from pipeline.terraform.loader import is_configuration
+from pipeline.terraform.model import Module, SourceFile
+
+_WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
+
+
+def check_readable(project: Project, module: Module) -> None:
+    problems = [problem for each in project.with_callers(module) for problem in each.problems]
+    problems += [problem for each in project.environments(module) for problem in each.problems]
+    if problems:
+        raise Declined(
+            f"{problems[0].path} was not read in full, and may change the list or use the block",
+            "`tfaudit run` says why in the table files",
+        )
+
+
+def check_versions(project: Project, module: Module) -> None:
+    for each in project.with_callers(module):
+        for block in each.of_kind("terraform"):
+            wanted = literal_string(block.body.arguments.get("required_version"))
+            if wanted and select_version(_WITH_MOVED_BLOCKS, wanted) is None:
+                raise Declined(
+                    f"{block.file.path} requires a Terraform that has no moved blocks",
+                    "Upgrade to 1.1 or later first",
+                )
+
+
+def check_callers(project: Project, module: Module) -> None:
+    """Where callers supply the list, we must have found them all."""
+    for other in project.modules:
+        if not other.is_complete and not is_sample(other.folder):
+            raise Declined(
+                f"{other.problems[0].path} could not be read, and may call this module",
+                "`tfaudit run` says why in the table files",
+            )
+    folders = [each.folder for each in project.with_callers(module) if not _is_root(project, each)]
+    if folders and (path := next(_remote_callers(project.loader.tree, folders), None)):
+        raise Declined(
+            f"{path} calls this module through a remote source, so others may too",
+            "Release it as a breaking change, and have each caller add its own moved blocks",
+        )
+
+
+def _is_root(project: Project, module: Module) -> bool:
+    return any(environment.root == module.folder for environment in project.planned)
+
+
+def _remote_callers(tree: Tree, folders: list[str]) -> Iterator[str]:
+    alternatives = b"|".join(re.escape(folder.encode()) for folder in folders)
+    source = re.compile(rb'(?m)^\s*source\s*=\s*"[^."$][^"\n]*[^:]//(?:%b)/?[?"]' % alternatives)
+    for path in tree.paths():
+        name = path.rpartition("/")[2]
+        if (is_configuration(name) or name == TERRAGRUNT_FILE) and not is_sample(path):
+            with suppress(Unreadable):
+                if b"//" in (content := tree.read(path)) and source.search(content):
+                    yield path
+
+
+class Writable:
+    """Which files a fix may change."""
+
+    def __init__(self, tree: Tree, request: Request) -> None:
+        self._tree, self._request = tree, request
+        self._linked: Counter[str] | None = None
+
+    def check(self, file: SourceFile) -> None:
+        real = self._tree.resolve(file.path)
+        if file.is_json:
+            raise Declined(
+                f"{file.path} would have to change, and is in JSON syntax",
+                "Change the program that writes the file",
+            )
+        if not self._request.covers(real):
+            raise Declined(
+                f"{real} would have to change, and is outside the folder",
+                "Run the fix on a folder that holds both",
+            )
+        if self._links()[real] + is_configuration(real.rpartition("/")[2]) > 1:
+            raise Declined(
+                f"{real} would have to change, and other modules share it through a symlink",
+                "Give this module its own copy first",
+            )
+
+    def _links(self) -> Counter[str]:
+        if self._linked is None:
+            self._linked = Counter()
+            for path in self._tree.paths():
+                with suppress(Unreadable):
+                    if is_configuration(path.rpartition("/")[2]) and self._tree.link_target(path):
+                        self._linked[self._tree.resolve(path)] += 1
+        return self._linked

@@ -1,0 +1,124 @@
+"""Replaces ranges of a text, and lines up `=` and comments again as `terraform fmt` would."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pipeline.hcl.parser import parse
+from pipeline.hcl.syntax import Attribute, Block, Document, ObjectOf, walk
+
+_EQUALS = re.compile(r"[ \t]*(?==)")
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class _Cell(NamedTuple):
+    """Padding from `start` to `end`, on a line from `line` to `next_line` (past a heredoc)."""
+
+    line: int
+    start: int
+    end: int
+    next_line: int
+
+
+def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
+    pieces = []
+    for splice in sorted(set(splices)):
+        assert splice.start >= start, "splices overlap"
+        pieces += [text[start : splice.start], splice.text]
+        start = splice.end
+    return "".join([*pieces, text[start:end]])
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def line_end(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def edited(document: Document, splices: Sequence[Splice]) -> Document:
+    """Runs of lines that were lined up still are; others stay as they were. Raises HclError."""
+    result = parse(encoded(spliced(document.text, splices)))
+    history = [sorted(set(splices))]
+    for cells in (_assignments, _comments):
+        ragged = {c.line for run in _runs(cells(document)) if _padding(document, run) for c in run}
+        padding = [
+            splice
+            for run in _runs(cells(result))
+            if not any(_earlier(cell.line, history) in ragged for cell in run)
+            for splice in _padding(result, run)
+        ]
+        if padding:
+            result = parse(encoded(spliced(result.text, padding)))
+            history.append(padding)
+    return result
+
+
+def _earlier(offset: int, history: Sequence[Sequence[Splice]]) -> int:
+    """Where an offset was before these rounds of splices."""
+    for splices in reversed(history):
+        for splice in splices:
+            if offset <= splice.start:
+                break
+            offset = max(splice.start, offset - len(splice.text) + splice.end - splice.start)
+    return offset
+
+
+def _runs(cells: Iterable[_Cell]) -> list[list[_Cell]]:
+    runs: list[list[_Cell]] = []
+    for cell in sorted(cells):
+        if runs and runs[-1][-1].next_line == cell.line:
+            runs[-1].append(cell)
+        else:
+            runs.append([cell])
+    return runs
+
+
+def _padding(document: Document, run: list[_Cell]) -> list[Splice]:
+    column = max(cell.start - cell.line for cell in run) + 1
+    wanted = (Splice(cell.start, cell.end, " " * (cell.line + column - cell.start)) for cell in run)
+    return [each for each in wanted if document.text[each.start : each.end] != each.text]
+
+
+def _line_after(text: str, offset: int) -> int:
+    return text.find("\n", offset) + 1 or len(text)
+
+
+def _assignments(document: Document) -> Iterator[_Cell]:
+    """A value that opens a bracket and closes it on a later line takes no part."""
+    text = document.text
+    for start, name_end, value_start, end in _pairs(document.attributes, document.blocks):
+        line = text.rfind("\n", 0, start) + 1
+        gap = _EQUALS.match(text, name_end)
+        is_level = text.find("\n", start, end) < 0 or text.startswith("<<", value_start)
+        if gap and is_level and not text[line:start].strip():
+            yield _Cell(line, name_end, gap.end(), _line_after(text, end - 1))
+
+
+def _pairs(
+    attributes: Iterable[Attribute], blocks: Iterable[Block]
+) -> Iterator[tuple[int, int, int, int]]:
+    for name, expr, start, end in attributes:
+        yield start, start + len(name), expr.start, end
+        for node in walk(expr):
+            if type(node) is ObjectOf:
+                yield from ((k.start, k.end, v.start, v.end) for k, v in node.items)
+    for block in blocks:
+        yield from _pairs(block.attributes, block.blocks)
+
+
+def _comments(document: Document) -> Iterator[_Cell]:
+    text = document.text
+    for start, _ in document.comments:
+        line = text.rfind("\n", 0, start) + 1
+        code = text[line:start].rstrip(" \t")
+        if code.lstrip("\ufeff") and not text.startswith("/*", start):
+            yield _Cell(line, line + len(code), start, _line_after(text, start))

@@ -1,0 +1,115 @@
+"""Writes moves down: as `moved` blocks, in `import` blocks, or as `terraform state mv` scripts."""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from pipeline.fix.chains import Chain
+from pipeline.fix.moves import Move, Renames
+from pipeline.fix.outcomes import Declined
+from pipeline.fix.project import describe
+from pipeline.fix.splicing import Splice, line_end
+from pipeline.hcl.syntax import Expr, Index, walk
+from pipeline.terraform.environments import Environment
+from pipeline.terraform.evaluation.addresses import (
+    Address,
+    names_of,
+    parse_address,
+    quote,
+    spell,
+)
+from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.model import Declaration, Module, SourceFile
+from pipeline.terraform.values import EvalError, Value
+
+
+def renames_in(chains: Iterable[Chain]) -> Renames:
+    moves = (move for chain in chains for move in (*chain.moves, *chain.scripted))
+    return {(move.environment, move.source): move.key for move in moves}
+
+
+def with_state(moves: Iterable[Move]) -> list[Move]:
+    """Data sources are read again under their new keys."""
+    return [
+        move
+        for move in moves
+        if move.source[-1].key != move.key
+        and not move.source[-1].name.startswith(("data.", "ephemeral."))
+    ]
+
+
+def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
+    return "".join(
+        f"\nmoved {{\n  from = {spell(source)}\n  to   = {spell(target)}\n}}\n"
+        for source, target in dict.fromkeys(pairs)
+    )
+
+
+def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[tuple[SourceFile, Splice]]:
+    """Next to the block and not in a new file, which `git commit -a` would leave behind."""
+    anchored: dict[Declaration, list[Move]] = defaultdict(list)
+    for move in moves:
+        anchored[move.anchor].append(move)
+    for anchor, own in anchored.items():
+        text, blocks = anchor.file.document.text, moved_text(move.ends(renames) for move in own)
+        if anchor.file.path.removesuffix(".tf").endswith("override"):
+            raise Declined(f"{anchor.address} is only in an override file", "Move it out")
+        at = text.find("\n", anchor.end) + 1
+        blocks = blocks if at else "\n" + blocks
+        at = at or len(text)
+        yield anchor.file, Splice(at, at, blocks.replace("\n", line_end(text)))
+
+
+def import_targets(root: Module, renames: Renames) -> Iterator[tuple[SourceFile, Splice]]:
+    """An import block must follow its instance, or Terraform refuses the plan."""
+    own = [(at, key) for (where, at), key in renames.items() if where.module == root.folder]
+    for block in root.of_kind("import"):
+        to = block.body.arguments.get("to")
+        for node in walk(to.expr) if to else ():
+            address = _address(node) if isinstance(node, Index) else ()
+            if isinstance(node, Index) and any(names_of(at) == names_of(address) for at, _ in own):
+                if len(keys := {key for at, key in own if at == address}) != 1:
+                    raise Declined(
+                        f"The import block at {block.file.path}:{block.line} names an instance by"
+                        " a position that has no one key",
+                        "Remove it once it has been applied",
+                    )
+                assert to
+                yield to.file, Splice(node.target.end, node.end, f"[{quote(keys.pop())}]")
+
+
+def _address(expr: Expr) -> Address:
+    def key(expr: Expr) -> Value:
+        try:
+            return evaluate_constant(expr)
+        except EvalError:
+            return -1
+
+    try:
+        return parse_address(expr, key)
+    except EvalError:
+        return ()
+
+
+def scripts(chains: Iterable[Chain]) -> list[str]:
+    """One for each environment. Instances move before the module instances that hold them."""
+    moves: dict[Environment, list[Move]] = defaultdict(list)
+    for move in with_state(move for chain in chains for move in chain.scripted):
+        moves[move.environment].append(move)
+    return [
+        _script(where, sorted(own, key=lambda m: -len(m.source))) for where, own in moves.items()
+    ]
+
+
+def _script(environment: Environment, moves: list[Move]) -> str:
+    program = "terraform" if environment.root == environment.module else "terragrunt"
+    if environment.workspace != "default":
+        program = f"TF_WORKSPACE={shlex.quote(environment.workspace)} {program}"
+    where = " ".join(describe(environment).splitlines())
+    lines = [f"# Run in {where}, against that environment's state only.", "set -e"]
+    for move in moves:
+        target = (*move.source[:-1], move.source[-1]._replace(key=move.key))
+        lines.append(f"{program} state mv {shlex.join([spell(move.source), spell(target)])}")
+    return "".join(f"{line}\n" for line in lines)

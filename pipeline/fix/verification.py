@@ -1,0 +1,211 @@
+"""Checks edited source with the prediction engine: no plan, equal values, and the hazard gone.
+
+Only what was edited is compared. If each edited expression keeps its value and each instance its
+state, nothing that reads them can change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from pipeline.fix.chains import Chain
+from pipeline.fix.hazards import positional, shifting_argument
+from pipeline.fix.moves import Renames
+from pipeline.fix.outcomes import Declined
+from pipeline.fix.project import Project, describe
+from pipeline.fix.rewriting import holder_of
+from pipeline.fix.splicing import encoded
+from pipeline.fix.statements import moved_text, renames_in, with_state
+from pipeline.hcl.parser import parse
+from pipeline.hcl.syntax import Document
+from pipeline.sources.tree import folder_of, join
+from pipeline.terraform.environments import Environment
+from pipeline.terraform.evaluation.addresses import Address, Step
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.repetitions import repetitions
+from pipeline.terraform.loader import Loader
+from pipeline.terraform.model import Argument, Declaration, Module
+from pipeline.terraform.plan.applied import applied
+from pipeline.terraform.plan.changes import Action, BlockName, Change, Plan
+from pipeline.terraform.plan.comparison import same
+from pipeline.terraform.plan.lookup import locate
+from pipeline.terraform.plan.prediction import Prediction
+from pipeline.terraform.unknowns import reasons_in
+from pipeline.terraform.values import Cause, Value
+
+_SCRIPT_AS_FILE = "~state-mv.tf"
+_BY_HAND = "Convert it by hand, and read the plan"
+
+
+class Verifier:
+    """Keeps the evaluated "before" of each environment from one check to the next."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._before: dict[Environment, Evaluation] = {}
+
+    def check(self, chains: Sequence[Chain], files: Mapping[str, Document]) -> None:
+        """Raises Declined."""
+        project, renames = self._project, renames_in(chains)
+        loader = project.loader_with(files)
+        modules = list(dict.fromkeys(chain.module for chain in chains))
+        for folder in {folder_of(path) for path in files}:
+            if loader.module(folder).problems:
+                raise Declined("The rewritten module would not load", _BY_HAND)
+        for environment in dict.fromkeys(e for m in modules for e in project.environments(m)):
+            scripted = [m for c in chains for m in c.scripted if m.environment is environment]
+            after = loader
+            if text := moved_text(move.ends(renames) for move in with_state(scripted)):
+                path = join(environment.module, _SCRIPT_AS_FILE)
+                after = project.loader_with({**files, path: parse(encoded(text))})
+            self._check_environment(environment, after, chains, renames)
+        _check_hazards(project, project.loader_with(files), chains)
+
+    def _check_environment(
+        self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
+    ) -> None:
+        project = self._project
+        if environment not in self._before:
+            self._before[environment] = applied(project.loader, environment, project.catalogue)
+        before = self._before[environment]
+        only = [BlockName(c.module.folder, x.declaration.address) for c in chains for x in c.loops]
+        prediction = Prediction(before, loader)
+        plan = prediction.plan(only)
+        if plan.changes or plan.errors:
+            _check_against(plan, Prediction(before).plan(only), environment)
+        for module in dict.fromkeys(chain.module for chain in chains):
+            exempt = {holder_of(module, loop) for chain in chains for loop in chain.loops}
+            for old in project.instances(before, module):
+                comparison = _Comparison(environment, prediction.after, renames)
+                for block in comparison.unequal(old, exempt):
+                    raise Declined(
+                        f"The prediction cannot show that {block.address} keeps its value in"
+                        f" {describe(environment)}",
+                        _BY_HAND,
+                    )
+
+
+def _check_against(plan: Plan, usual: Plan, environment: Environment) -> None:
+    """Some changes, such as that of a timestamp, are in every plan."""
+
+    def essence(change: Change) -> object:
+        names = [difference.name for difference in change.differences]
+        return change.moved_from or change.steps, change.action, names
+
+    recurring = [essence(change) for change in usual.changes if change.differences]
+    for change in plan.changes:
+        if essence(change) not in recurring:
+            verb = "may change" if change.action is Action.UNKNOWN else f"would {change.action}"
+            raise Declined(
+                f"The predicted plan for {describe(environment)} is not empty: it {verb}"
+                f" {change.declaration.address}",
+                _BY_HAND,
+            )
+    if len(plan.errors) > len(usual.errors):
+        raise Declined(f"The predicted plan for {describe(environment)} fails", _BY_HAND)
+
+
+class _Comparison:
+    def __init__(self, environment: Environment, after: Evaluation, renames: Renames) -> None:
+        self._environment, self._after, self._renames = environment, after, renames
+
+    def _counterpart(self, address: Address) -> Instance | None:
+        moved = tuple(
+            Step(step.name, self._renames.get((self._environment, address[: at + 1]), step.key))
+            for at, step in enumerate(address)
+        )
+        found = locate(self._after, moved)
+        return found if isinstance(found, Instance) else None
+
+    def unequal(
+        self, old: ModuleInstance, exempt: set[Declaration | None]
+    ) -> Iterator[Declaration]:
+        call = self._counterpart(old.address) if old.call else None
+        new = call.child if call else None if old.call else self._after.root
+        if new is None:
+            assert old.call
+            yield old.call.declaration
+            return
+        for before, after in zip(_evaluated(old.module), _evaluated(new.module), strict=True):
+            is_edited = before.file is not after.file or len(old.module.files) > 1
+            if is_edited and before not in exempt and not self._is_equal(old, before, new, after):
+                yield before
+
+    def _is_equal(
+        self, old: ModuleInstance, before: Declaration, new: ModuleInstance, after: Declaration
+    ) -> bool:
+        body = _edited(before.body.all_arguments(), after.body.all_arguments())
+        meta = _edited(_in_meta_blocks(before), _in_meta_blocks(after))
+        if old.block(before.address) is None or before.kind == "import":
+            pairs = [(a, b) for name, a, b in body if before.kind != "import" or name != "to"]
+            return all(
+                _same(old.scope.attempt(a.expr), new.scope.attempt(b.expr)) for a, b in pairs
+            )
+        repetitions = [(d.count or d.for_each) for d in (before, after)]
+        if not body and not meta and len({each and each.text for each in repetitions}) == 1:
+            return True
+        block, other = old.block_for(before), new.block_for(after)
+        unknowns = [each.expansion.unknown for each in (block, other)]
+        if len(block.instances()) != len(other.instances()) or not same(*unknowns):
+            return False
+        names = {name.partition(".")[0] for name, _, _ in body}
+        for instance in block.instances():
+            if (twin := self._counterpart(instance.address)) is None:
+                return False
+            values = [(instance.argument(name), twin.argument(name)) for name in names]
+            values += [
+                (instance.scope.attempt(a.expr), twin.scope.attempt(b.expr)) for _, a, b in meta
+            ]
+            if not all(_same(*pair) for pair in values):
+                return False
+        return True
+
+
+def _same(before: Value, after: Value) -> bool:
+    """What we could not evaluate before, such as `self`, is no evidence against the edit."""
+    return bool(same(before, after)) or any(r.cause is Cause.ERROR for r in reasons_in(before))
+
+
+def _evaluated(module: Module) -> list[Declaration]:
+    return [each for each in module.declarations if each.kind != "moved"]
+
+
+def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
+    """Those of provisioners and conditions. A trigger's instance is compared, not its spelling."""
+    return (each for each in declaration.meta.all_arguments() if "." in each[0])
+
+
+def _edited(
+    before: Iterator[tuple[str, Argument]], after: Iterator[tuple[str, Argument]]
+) -> list[tuple[str, Argument, Argument]]:
+    pairs = zip(before, after, strict=True)
+    return [
+        (name, a, b) for (name, a), (_, b) in pairs if a.file is not b.file and a.text != b.text
+    ]
+
+
+def _check_hazards(project: Project, loader: Loader, chains: Sequence[Chain]) -> None:
+    """Spoils `loader`: to trace only the converted blocks, its modules are cut down to them."""
+    converted = {(c.module.folder, loop.declaration.address) for c in chains for loop in c.loops}
+    above = {each.folder for chain in chains for each in project.with_callers(chain.module)}
+    planned = [environment for environment in project.planned if environment.module in above]
+    lineage = Lineage(loader, project.catalogue, map(loader.module, sorted(above)), planned)
+    for module in lineage.contexts:
+        kept = [each for each in module.declarations if (module.folder, each.address) in converted]
+        module.declarations = kept if module.tree is loader.tree else []
+    traced = [each for each in repetitions(lineage) if each.construct != "dynamic"]
+    for each in positional(traced):
+        raise Declined(
+            f"The keys of {each.declaration.address} would still hold a position",
+            "Give each element a name that does not come from its place in the list",
+        )
+    for each in traced:
+        if argument := shifting_argument(each):
+            raise Declined(
+                f"The argument {argument} of {each.declaration.address} would still come from a"
+                " position",
+                "Store today's value with each element, and run the fix again",
+            )
