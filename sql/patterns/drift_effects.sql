@@ -106,7 +106,7 @@ SELECT
         WHEN on_change = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
         WHEN on_change = 'unknown' THEN 'medium'
         WHEN holds IS NOT NULL AND in_production AND is_measured THEN 'critical'
-        WHEN holds IS NOT NULL OR (in_production AND is_measured) OR needless_replaced >= 3 THEN 'high'
+        WHEN holds IS NOT NULL OR needless_replaced >= if(in_production, 2, 3) THEN 'high'
         ELSE 'medium'
     END AS severity,
     if(is_inferred, 'medium', 'high') AS confidence

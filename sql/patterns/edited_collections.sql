@@ -23,7 +23,11 @@ WITH candidates AS (
 )
 
 SELECT
-    * EXCLUDE (preference),
-    name || ' (' || path || ':' || line || ')' AS described
+    candidates.* EXCLUDE (preference),
+    concat(
+        candidates.name, ' (', candidates.path, ':', candidates.line,
+        ' in ' || nullif(candidates.repo, facts.repo), ')'
+    ) AS described
 FROM candidates
-QUALIFY row_number() OVER (PARTITION BY repetition_id ORDER BY preference) = 1
+INNER JOIN repetition_facts AS facts ON candidates.repetition_id = facts.repetition_id
+QUALIFY row_number() OVER (PARTITION BY candidates.repetition_id ORDER BY candidates.preference) = 1
