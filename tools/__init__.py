@@ -1,0 +1,1 @@
+"""Development tools. None of them ships in the package."""

@@ -1,0 +1,1 @@
+"""Derives the shipped catalogue from real provider binaries. See docs/provider-facts.md."""
