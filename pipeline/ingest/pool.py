@@ -6,6 +6,7 @@ with the current folder, which may be an audited repository, on the import path.
 
 from __future__ import annotations
 
+import gc
 import os
 import select
 import signal
@@ -192,6 +193,9 @@ def with_deep_stack(function: Callable[..., T], *arguments: object) -> T:
             outcome.set_exception(error)
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    # Syntax trees are many small objects that all stay alive. At Python's own thresholds, looking
+    # through them for garbage is a third of the work.
+    gc.set_threshold(200_000, 10, 2)
     usual = threading.stack_size(_STACK_BYTES)
     try:
         threading.Thread(target=call, daemon=True).start()

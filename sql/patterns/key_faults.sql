@@ -1,7 +1,19 @@
 -- One row per count or for_each that depends on something impure, sensitive or not yet known, with
 -- the one cause to report. Tracing sees every branch and every caller at once, so where the cause
--- is doubtful, or today's values give instances regardless, evaluation has the last word.
-WITH evaluated AS (
+-- is doubtful or in another module, or today's values give instances regardless, evaluation has the
+-- last word.
+WITH expansions AS (
+    -- What an example passes to a library says nothing about the library.
+    SELECT outcomes.*
+    FROM expansion_facts AS outcomes
+    INNER JOIN repetition_facts AS facts ON outcomes.repetition_id = facts.repetition_id
+    WHERE
+        outcomes.outcome = 'known'
+        OR outcomes.root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
+        OR facts.path IN (SELECT example_paths.path FROM example_paths)
+),
+
+evaluated AS (
     SELECT
         repetition_id,
         bool_or(outcome IN ('after apply', 'partly after apply')) AS is_late,
@@ -9,7 +21,7 @@ WITH evaluated AS (
         bool_or(detail = 'sensitive') AS is_sensitive,
         bool_or(outcome = 'known') AS gives_instances,
         list(detail) FILTER (WHERE outcome LIKE '%after apply') AS late_attributes
-    FROM expansion_facts
+    FROM expansions
     GROUP BY repetition_id
 ),
 
@@ -21,7 +33,9 @@ traced AS (
             WHEN 'impure' THEN evaluated.is_impure
             ELSE evaluated.is_sensitive
         END, FALSE) AS confirmed,
-        coalesce(evaluated.gives_instances, FALSE) AS gives_instances,
+        taints.doubtful
+        OR coalesce(taints.upstream_dir <> facts.module_dir, FALSE)
+        OR coalesce(evaluated.gives_instances, FALSE) AS needs_confirming,
         contains(array_to_string(evaluated.late_attributes, ' '), taints.upstream) AS is_named
     FROM taint_facts AS taints
     INNER JOIN repetition_facts AS facts ON taints.repetition_id = facts.repetition_id
@@ -40,7 +54,7 @@ untraced AS (
         'after_apply' AS kind,
         expansions.detail AS subject,
         TRUE AS confirmed
-    FROM expansion_facts AS expansions
+    FROM expansions
     WHERE
         expansions.outcome = 'after apply'
         AND expansions.repetition_id NOT IN (
@@ -52,7 +66,7 @@ untraced AS (
 
 faults AS (
     SELECT * FROM traced
-    WHERE confirmed OR NOT (doubtful OR gives_instances)
+    WHERE confirmed OR NOT needs_confirming
     UNION ALL BY NAME
     SELECT * FROM untraced
 )
@@ -62,5 +76,5 @@ QUALIFY row_number() OVER (
     PARTITION BY repetition_id
     ORDER BY
         list_position(['impure', 'sensitive', 'after_apply'], kind),
-        is_named DESC NULLS LAST, doubtful NULLS LAST, in_keys DESC, upstream, subject, upstream_path
+        is_named DESC NULLS LAST, needs_confirming NULLS LAST, in_keys DESC, upstream, subject, upstream_path
 ) = 1

@@ -1,16 +1,10 @@
 -- One row per dependence of a repetition and origin of the collection that it depends on.
 -- A variable or an empty default stands for "whatever callers pass". Where real callers pass only
 -- the instances of a block, or plain numbers, it is superseded by them.
-WITH example_paths AS (
-    SELECT DISTINCT origins.origin_path
-    FROM origin_facts AS origins
-    INNER JOIN config_low_priority_paths AS low ON fits_glob(origins.origin_path, low.path)
-),
-
-origins AS (
+WITH origins AS (
     SELECT
         *,
-        origin_path IN (SELECT example_paths.origin_path FROM example_paths) AS in_example
+        origin_path IN (SELECT example_paths.path FROM example_paths) AS in_example
     FROM origin_facts
 ),
 

@@ -6,10 +6,7 @@ WITH needless AS (
         greatest(impacts.replaced - impacts.keyed_replaced, 0) AS needless_replaced,
         greatest(impacts.updated - impacts.keyed_updated, 0) AS needless_updated,
         is_production(impacts.environment) OR is_production(impacts.root) AS in_production,
-        EXISTS ( -- noqa: CP03,LT01,LT06
-            SELECT 1 FROM config_low_priority_paths AS low
-            WHERE fits_glob(impacts.root || '/', low.path)
-        ) AS in_example
+        impacts.root || '/' IN (SELECT example_paths.path FROM example_paths) AS in_example
     FROM impacts
     WHERE impacts.status = 'known'
 )

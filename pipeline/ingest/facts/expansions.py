@@ -16,7 +16,7 @@ _INSTANCE_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\[\]]|\[[^\]]*\])*\]')
 
 
 def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module]) -> None:
-    seen: set[tuple[Declaration, str, str | None]] = set()
+    seen: set[tuple[Declaration, str, str | None, str]] = set()
     for evaluation in evaluations:
         root, environment = evaluation.environment.root, evaluation.environment.name
         rows.add(
@@ -31,8 +31,8 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
                 if module not in own or not (declaration.count or declaration.for_each):
                     continue
                 outcome, detail = _outcome(instance.block_for(declaration).expansion)
-                if (declaration, outcome, detail) not in seen:
-                    seen.add((declaration, outcome, detail))
+                if (declaration, outcome, detail, root) not in seen:
+                    seen.add((declaration, outcome, detail, root))
                     rows.add(
                         "expansion_facts",
                         repetition_id=repetition_id(module, declaration),

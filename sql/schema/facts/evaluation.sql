@@ -1,6 +1,6 @@
 -- What evaluating each root with today's values found. Private to the build.
 
--- One row per count or for_each and distinct outcome, with the first place that gave it.
+-- One row per count or for_each, root and distinct outcome, with the first environment that gave it.
 CREATE TABLE expansion_facts (
     repo VARCHAR,
     repetition_id VARCHAR,

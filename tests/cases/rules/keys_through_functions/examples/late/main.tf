@@ -1,0 +1,7 @@
+resource "terraform_data" "src" {
+}
+
+module "library" {
+  source = "../../library"
+  names  = [terraform_data.src.id]
+}
