@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from pipeline.terraform.convert import to_string
@@ -56,9 +56,8 @@ class Block(Lazy):
         return self.evaluation.cells.peek(self.expansion_cell) if self.repeats else SINGLE
 
     def _expand(self) -> Expansion:
-        expansion = expand(self.declaration, self.parent.scope)
-        self.evaluation.count_instances(self.declaration, len(expansion.elements))
-        return expansion
+        reserve = partial(self.evaluation.count_instances, self.declaration)
+        return expand(self.declaration, self.parent.scope, reserve)
 
     @cached_property
     def schema(self) -> ResourceType | None:

@@ -12,6 +12,7 @@ from pipeline.terraform.evaluation.access import force, split_mark, typical_entr
 from pipeline.terraform.evaluation.expansion import pair
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.loops import open_collection
+from pipeline.terraform.evaluation.meter import STEPS_PER_ITERATION
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.model import Body, NestedBlock
 from pipeline.terraform.providers.schema import Member
@@ -65,7 +66,7 @@ def _instances(block: NestedBlock, scope: Scope, undecided: list[Unknown]) -> It
         inner = scope.child({iterator: pair(*typical_entry(found, scope.nesting))})
         yield Seq((found, _typical_content(block.body, inner, found)))
         return
-    scope.meter.spend(len(found))
+    scope.meter.spend(STEPS_PER_ITERATION * len(found))
     for key, element in found:
         element = mark(force(element)) if is_sensitive else element
         content = evaluate_body(block.body, scope.child({iterator: pair(key, element)}))

@@ -120,7 +120,7 @@ def evaluate_try(expr: Call, scope: Scope) -> Value:
             value, doubts = _probe(argument, scope)
         except EvalError:
             continue
-        if not doubts or (isinstance(value, Unknown) and _are_pending(doubts)):
+        if not doubts:
             return value
         rest = [scope.attempt(later) for later in expr.args[place + 1 :]]
         result = stand_in("try", (value, *rest), doubts)
@@ -153,7 +153,3 @@ def _probe(expr: Expr, scope: Scope) -> tuple[Value, frozenset[Reason]]:
         return value, frozenset(r for r in reasons if r.cause is Cause.AFTER_APPLY)
     finally:
         meter.may_fail = outer
-
-
-def _are_pending(reasons: frozenset[Reason]) -> bool:
-    return all(reason.cause is Cause.AFTER_APPLY for reason in reasons)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -12,7 +12,7 @@ from pipeline.terraform.evaluation.access import Lazy, Subject, describe, force,
 from pipeline.terraform.evaluation.addresses import EVERY, Key
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.loops import DUPLICATE_KEY
-from pipeline.terraform.evaluation.meter import MAX_INSTANCES_PER_BLOCK, LimitReached, admit
+from pipeline.terraform.evaluation.meter import admit
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.model import Declaration
 from pipeline.terraform.types import PRIMITIVES, kind_of
@@ -68,6 +68,9 @@ class Expansion:
 
 SINGLE = Expansion({None: None})
 
+Reserve = Callable[[int], None]
+"""Told the number of instances before they are listed. Raises LimitReached if it is too large."""
+
 
 class _Refused(Exception):
     def __init__(self, refusal: Refusal, message: str) -> None:
@@ -113,15 +116,15 @@ def bindings(
     return names
 
 
-def expand(declaration: Declaration, scope: Scope) -> Expansion:
+def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansion:
     """Raises EvalError or LimitReached where the expression itself fails; see `failed`."""
     count, for_each = declaration.count, declaration.for_each
     try:
         if count and for_each:
             raise _Refused(Refusal.BOTH, "count and for_each cannot be used together")
         if count:
-            return _count(peel(scope.evaluate(count.expr)))
-        return _for_each(for_each.expr, scope, declaration.kind) if for_each else SINGLE
+            return _count(peel(scope.evaluate(count.expr)), reserve)
+        return _for_each(for_each.expr, scope, declaration.kind, reserve) if for_each else SINGLE
     except _Refused as refused:
         reason = Reason(Cause.ERROR, f"{refused} ({declaration.file.path}:{declaration.line})")
         return failed(declaration, scope, reason, refused.refusal)
@@ -142,7 +145,7 @@ def _not_known(value: Unknown, refusal: Refusal | None = None) -> Expansion:
     return Expansion({EVERY: None}, value, refusal)
 
 
-def _count(value: Value) -> Expansion:
+def _count(value: Value, reserve: Reserve) -> Expansion:
     if isinstance(value, Unknown):
         return _not_known(value)
     if value is None:
@@ -155,18 +158,14 @@ def _count(value: Value) -> Expansion:
         raise _Refused(Refusal.FRACTIONAL, "count is not a whole number")
     if number < 0:
         raise _Refused(Refusal.NEGATIVE, "count is negative")
-    _check_size(number)
+    reserve(number)
     return Expansion(dict.fromkeys(range(number)))
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_INSTANCES_PER_BLOCK:
-        raise LimitReached(f"a block has more than {MAX_INSTANCES_PER_BLOCK:,} instances")
-
-
-def _for_each(expr: Expr, scope: Scope, block_kind: str) -> Expansion:
+def _for_each(expr: Expr, scope: Scope, block_kind: str, reserve: Reserve) -> Expansion:
     subject = scope.reach(expr)
     if isinstance(subject, Lazy) and (found := subject.entries()) and type(found[0][0]) is str:
+        reserve(len(found))
         return Expansion({str(key): instance for key, instance in found})
     value = admit(force(subject))
     if isinstance(value, Sensitive):
@@ -175,6 +174,8 @@ def _for_each(expr: Expr, scope: Scope, block_kind: str) -> Expansion:
         raise _Refused(Refusal.NULL, "for_each is null")
     if kind_of(value) in PRIMITIVES:
         raise _Refused(Refusal.WRONG_TYPE, f"for_each is {describe(value)}")
+    if isinstance(value, Seq | Map):
+        reserve(len(value.items))
     if (
         block_kind == "import"
         and isinstance(value, Seq)
@@ -208,7 +209,6 @@ def _keys_of(value: Value) -> Expansion:
             raise _Refused(Refusal.NON_STRING_SET, "for_each is a set of objects, not of strings")
         return _not_known(value)
     assert isinstance(value, Seq | Map)
-    _check_size(len(value.items))
     if isinstance(value, Map):
         return Expansion({key: value.items[key] for key in sorted(value.items)})
     if any(item is None for item in value.items):

@@ -32,6 +32,8 @@ Handler: TypeAlias = Callable[[Any, "Scope"], Subject]
 Handlers: TypeAlias = Mapping[type, Handler]
 
 _NO_FILES = MemoryTree({})
+_MAX_TEMPLATE_DEPTH = 16
+_STEPS_PER_TEMPLATE = 50
 
 
 class _Invariant(NamedTuple):
@@ -71,11 +73,15 @@ class Context:
         self.handlers = handlers or HANDLERS
         self.free_names = free_names or FreeNames()
         self.invariants: dict[int, _Invariant] = {}
+        self._templates_open = 0
 
     def spend(self, steps: int) -> None:
         self.meter.spend(steps)
 
     def render(self, template_text: str, variables: Mapping[str, Value]) -> Value:
+        if self._templates_open >= _MAX_TEMPLATE_DEPTH:
+            raise LimitReached(f"templates include each other more than {_MAX_TEMPLATE_DEPTH} deep")
+        self.meter.spend(_STEPS_PER_TEMPLATE + len(template_text) // CHARACTERS_PER_STEP)
         try:
             template = _parse_template(template_text)
         except HclError as error:
@@ -87,6 +93,7 @@ class Context:
             meter=self.meter,
             free_names=self.free_names,
         )
+        inner._templates_open = self._templates_open + 1
         return Scope(inner, dict(variables)).evaluate(template)
 
     def uses_key(self, loop: For | TemplateFor) -> bool:

@@ -17,7 +17,7 @@ from pipeline.terraform.evaluation.access import (
     split_mark,
     typical_entry,
 )
-from pipeline.terraform.evaluation.meter import POSITION, admit
+from pipeline.terraform.evaluation.meter import POSITION, STEPS_PER_ITERATION, admit
 from pipeline.terraform.evaluation.references import SPLAT_ITEM
 from pipeline.terraform.evaluation.symbols import concatenate, stand_in
 from pipeline.terraform.types import PRIMITIVES
@@ -95,7 +95,7 @@ def as_condition(value: Value) -> bool | Unknown:
 
 def _iterations(expr: For | TemplateFor, found: Entries, scope: Scope) -> Iterator[Scope]:
     """One scope, rebound for each element."""
-    scope.meter.spend(len(found))
+    scope.meter.spend(STEPS_PER_ITERATION * len(found))
     inner = scope.child({})
     if expr.key_name and found and type(found[0][0]) is int and scope.context.uses_key(expr):
         scope.meter.trace.add(POSITION)

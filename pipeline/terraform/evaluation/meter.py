@@ -10,10 +10,11 @@ from pipeline.terraform.unknowns import members, peel, summarise
 from pipeline.terraform.values import Map, Sensitive, Seq, Value
 
 MAX_STEPS = 1_000_000
-MAX_STEPS_PER_BLOCK = 5_000_000
+MAX_STEPS_PER_BLOCK = 3_000_000
 MAX_INSTANCES_PER_BLOCK = 50_000
 MAX_INSTANCES = 200_000
 
+STEPS_PER_ITERATION = 5
 CHARACTERS_PER_STEP = 64
 
 POSITION = "position"

@@ -12,7 +12,7 @@ from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
-from pipeline.terraform.evaluation.references import FreeNames
+from pipeline.terraform.evaluation.references import SPLAT_ITEM, FreeNames
 from pipeline.terraform.plan.changes import Shift
 from pipeline.terraform.plan.comparison import loosened
 from pipeline.terraform.unknowns import mark, symbol_of
@@ -67,14 +67,17 @@ def _selections(expr: Expr, by: str, free: FreeNames) -> list[Expr]:
         selects = expr.name in _SELECTORS if by == "count" else expr.name == "index"
     else:
         selects = isinstance(expr, Index) and by == "count"
-    return inner or ([expr] if selects else [])
+    return inner or ([expr] if selects and SPLAT_ITEM not in free.of(expr) else [])
 
 
-def selected(instance: Instance, expr: Expr) -> Subject:
-    cell: Cell[Subject] = Cell(
-        instance.declaration, lambda: instance.scope.reach(expr), lambda _: None
-    )
-    return instance.evaluation.cells.peek(cell)
+def selected(instance: Instance, expr: Expr) -> Value | Instance:
+    """Null where the look-up fails, as one inside a `for` does on its own."""
+
+    def look_up() -> Value | Instance:
+        found = instance.scope.reach(expr)
+        return found if isinstance(found, Instance) else force(found)
+
+    return instance.evaluation.cells.peek(Cell(instance.declaration, look_up, lambda _: None))
 
 
 def element_of(instance: Instance) -> Value:
@@ -132,7 +135,7 @@ def _column(block: Block, read: Callable[[Instance], Value]) -> Column:
 def _picks(block: Block, expr: Expr) -> Column:
     def read(instance: Instance) -> Value:
         found = selected(instance, expr)
-        return None if isinstance(found, Instance) else force(found)
+        return None if isinstance(found, Instance) else found
 
     return _column(block, read)
 
