@@ -2,17 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 from pipeline.terraform.blast.matching import Matcher, Words, stands_for
 from pipeline.terraform.blast.sites import Listing, Rewrite, Site
 from pipeline.terraform.blast.subjects import Subjects
 from pipeline.terraform.blast.trials import Trial
+from pipeline.terraform.environments import Input
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.applied import applied
 from pipeline.terraform.values import Value
+
+
+class _Inputs(Mapping[str, Input]):
+    """A root's inputs. `asked` has the names that were looked up, whether given or not."""
+
+    def __init__(self, inputs: Mapping[str, Input]) -> None:
+        self._inputs = inputs
+        self.asked: set[str] = set()
+
+    def __getitem__(self, name: str) -> Input:
+        self.asked.add(name)
+        return self._inputs[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._inputs)
+
+    def __len__(self) -> int:
+        return len(self._inputs)
 
 
 class Bench:
@@ -24,7 +44,8 @@ class Bench:
         self.matcher = cache(Matcher)
         self.words = cache(self._words)
         self._trials: dict[frozenset[Rewrite], Trial] = {}
-        environment = subjects.sites.editable(planned.environment, planned.root.module)
+        self.inputs = _Inputs(subjects.sites.editable(planned.environment, planned.root.module))
+        environment = replace(planned.environment, variables=self.inputs)
         watching = subjects.sites.watching(self._note)
         self.before = applied(planned.loader, environment, planned.catalogue, watching)
 

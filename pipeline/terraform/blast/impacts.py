@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from pipeline.terraform.blast import reasons
 from pipeline.terraform.blast.bench import Bench
@@ -23,6 +23,9 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.plan.lookup import first_unknown
+from pipeline.terraform.unknowns import symbol_of
+
+MAX_PRECEDENTS = 8
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,23 @@ class Impact:
     outcome: Radius | str
 
 
+class _Precedent(NamedTuple):
+    """The outcomes in an environment, and the inputs that were `asked` for to reach them."""
+
+    environment: Environment
+    asked: Set[str]
+    outcomes: dict[Subject, list[Radius | str]]
+
+    def holds_for(self, other: Environment) -> bool:
+        mine = self.environment
+        return all(_given(mine, name) == _given(other, name) for name in self.asked)
+
+
+def _given(environment: Environment, name: str) -> Hashable:
+    given = environment.variables.get(name)
+    return given and (given.path, given.line, symbol_of(given.value))
+
+
 class Survey:
     """Takes the environments of a group of modules one at a time, so that none has to be kept."""
 
@@ -53,52 +73,62 @@ class Survey:
         self._subjects = Subjects(repetitions)
         self._readers = Readers()
         self._absent = dict.fromkeys(self._subjects.measured.values())
+        self._precedents: dict[Hashable, deque[_Precedent]] = {}
 
     def impacts(self, planned: Evaluation) -> Iterator[Impact]:
         """`planned` says which blocks have instances; only those are evaluated further."""
-        environment = _Environment(planned, self._subjects, self._readers)
-        for subject, blocks in self._blocks(planned).items():
+        known: dict[Subject, list[Block]] = defaultdict(list)
+        for subject, block in self._blocks(planned):
             self._absent.pop(subject, None)
-            for outcome in environment.outcomes(subject, blocks):
-                yield Impact(subject.repetition, planned.environment, outcome)
+            if doubt := first_unknown(block.instance(next(iter(block.expansion.elements)))):
+                reason = reasons.lacking(doubt.expansion.reasons)
+                yield Impact(subject.repetition, planned.environment, reason)
+            else:
+                known[subject].append(block)
+        for subject, outcomes in self._outcomes(planned, known).items() if known else ():
+            yield from (Impact(subject.repetition, planned.environment, each) for each in outcomes)
 
     def absent(self) -> list[Impact]:
         """For the blocks that had no instances in any environment so far."""
         return [Impact(subject.repetition, None, reasons.NO_INSTANCES) for subject in self._absent]
 
-    def _blocks(self, planned: Evaluation) -> dict[Subject, list[Block]]:
-        found = defaultdict(list)
+    def _blocks(self, planned: Evaluation) -> Iterator[tuple[Subject, Block]]:
         measured = self._subjects.measured
         for instance in planned.modules() if measured else ():
             module = instance.module
             for declaration in (*module.resources.values(), *module.calls.values()):
                 if declaration in measured and instance.block_for(declaration).expansion.elements:
-                    found[measured[declaration]].append(instance.block_for(declaration))
-        return found
+                    yield measured[declaration], instance.block_for(declaration)
+
+    def _outcomes(
+        self, planned: Evaluation, known: dict[Subject, list[Block]]
+    ) -> dict[Subject, list[Radius | str]]:
+        """Environments that differ only in inputs that none of this reads are worked out once."""
+        environment = planned.environment
+        addresses = tuple(block.address for blocks in known.values() for block in blocks)
+        key = (environment.module, environment.workspace, addresses)
+        precedents = self._precedents.setdefault(key, deque(maxlen=MAX_PRECEDENTS))
+        found = next((each for each in precedents if each.holds_for(environment)), None)
+        if found is None:
+            bench = Bench(planned, self._subjects)
+            study = _Study(bench, self._readers)
+            outcomes = {subject: study.of(subject, blocks) for subject, blocks in known.items()}
+            precedents.append(found := _Precedent(environment, bench.inputs.asked, outcomes))
+        return found.outcomes
 
 
-class _Environment:
-    def __init__(self, planned: Evaluation, subjects: Subjects, readers: Readers) -> None:
-        self._planned, self._subjects, self._readers = planned, subjects, readers
+class _Study:
+    def __init__(self, bench: Bench, readers: Readers) -> None:
+        self._bench, self._readers = bench, readers
+        self._levers = Levers(bench)
 
-    @cached_property
-    def _bench(self) -> Bench:
-        return Bench(self._planned, self._subjects)
-
-    @cached_property
-    def _levers(self) -> Levers:
-        return Levers(self._bench)
-
-    def outcomes(self, subject: Subject, planned: list[Block]) -> list[Radius | str]:
-        doubts = [first_unknown(block.instances()[0]) for block in planned]
-        known = [block for block, doubt in zip(planned, doubts, strict=True) if doubt is None]
-        twins = (counterpart(block, self._bench.before) for block in known)
+    def of(self, subject: Subject, planned: list[Block]) -> list[Radius | str]:
+        twins = (counterpart(block, self._bench.before) for block in planned)
         blocks = [block for block in twins if block and block.expansion.keys]
-        outcomes = list(dict.fromkeys(self._measured(blocks))) if blocks else []
-        if blocks and not outcomes:
-            outcomes.append(reasons.unedited(blocks, subject))
-        lacking = {reasons.lacking(doubt.expansion.reasons) for doubt in doubts if doubt}
-        return [*outcomes, *sorted(lacking)]
+        if not blocks:
+            return [reasons.lacking(())]
+        behind = self._bench.subjects.behind(subject)
+        return list(self._measured(blocks)) or [reasons.unedited(blocks[0], subject, behind)]
 
     def _measured(self, blocks: list[Block]) -> Iterator[Radius | str]:
         """One edit reaches the block in every module instance that reads the collection."""

@@ -108,7 +108,7 @@ class Levers:
     def _lever(self, listing: Listing, source: Source, blocks: Sequence[Block]) -> Lever:
         assignments = {block: self._assigned(listing, block) for block in blocks}
         reader = max(blocks, key=lambda block: len(set(assignments[block]) - {None}))
-        candidates = _candidates(listing, assignments[reader])
+        candidates = _candidates(listing, assignments[reader], reader.declaration.count is not None)
         return Lever(
             listing, source, reader, assignments[reader], candidates, source.shifts, source.drives
         )
@@ -194,14 +194,19 @@ def _blocks_in(trace: set[Hashable]) -> Iterator[Block]:
             yield from (m.call.block for m in item.block.parent.lineage() if m.call)
 
 
-def _candidates(listing: Listing, assigned: list[int | None]) -> list[int]:
-    """The element behind the lowest instance, the first written, the first sorted and the last."""
+def _candidates(listing: Listing, assigned: list[int | None], is_counted: bool) -> list[int]:
+    """Where each element has one index to itself, removing the lowest shifts all that any would.
+
+    Under `for_each` the position may be that in the written or in the sorted collection. Where
+    elements share instances, or cannot be told by their values, a short list is tried in full.
+    """
     everything = range(len(listing.entries))
     used = [position for position in assigned if position is not None]
-    found = [*used[:1], min(used, default=0)]
-    if len(everything) <= MAX_EXHAUSTIVE:
-        found += everything
-    elif len(used) < min(len(assigned), len(everything)):
-        by_value = min(everything, key=lambda at: words_of(listing.entries[at]))
-        found += [0, by_value, everything[-1]]
+    is_one_to_one = len(set(used)) == len(used) == min(len(assigned), len(everything))
+    if is_one_to_one and is_counted:
+        return used[:1]
+    by_value = min(used or everything, key=lambda at: words_of(listing.entries[at]))
+    found = [*used[:1], min(used, default=0), by_value]
+    if not is_one_to_one:
+        found += everything if len(everything) <= MAX_EXHAUSTIVE else [0, everything[-1]]
     return list(dict.fromkeys(found))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -13,17 +14,18 @@ from pipeline.terraform.evaluation.access import Lazy
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.symbols import parts_of
 from pipeline.terraform.plan.shifts import selected, selections
-from pipeline.terraform.unknowns import members
+from pipeline.terraform.unknowns import members, symbol_of
 from pipeline.terraform.values import Map, Sensitive, Seq, Unknown, Value
 
 MAX_WORDS = 64
 MAX_HOLDERS = 4
+_APART = "(?<![a-z0-9]){}(?![a-z0-9])"
 
 Words = tuple[str, ...]
 
 
 def words_of(values: Iterable[Value]) -> Words:
-    """The first strings and numbers within the values, the least nested first."""
+    """The first strings, numbers and unknowns within the values, the least nested first."""
     return tuple(dict.fromkeys(islice(_words(list(values)), MAX_WORDS)))
 
 
@@ -34,9 +36,16 @@ def _words(pending: list[Value]) -> Iterator[str]:
         elif isinstance(value, Seq | Map):
             pending += islice(members(value), MAX_WORDS if len(pending) < MAX_WORDS**2 else 0)
         elif isinstance(value, Unknown):
-            yield from (part for part in parts_of(value) if isinstance(part, str) and part)
+            for part in parts_of(value):
+                yield part.strip().casefold() if isinstance(part, str) else repr(symbol_of(part))
         elif value is not None and not isinstance(value, bool):
             yield to_string(value).strip().casefold()
+
+
+def picks_of(instance: Instance, subject: Subject) -> list[Value | Lazy]:
+    """What the instance's arguments select by its position."""
+    exprs = [expr for name in subject.arguments for expr in selections(instance, name)]
+    return [selected(instance, expr) for expr in exprs]
 
 
 def stands_for(instance: Instance, subject: Subject) -> Words:
@@ -44,10 +53,7 @@ def stands_for(instance: Instance, subject: Subject) -> Words:
     if instance.declaration.for_each:
         element = instance.block.expansion.elements[instance.key]
         return words_of([str(instance.key), None if isinstance(element, Lazy) else element])
-    picks = (
-        selected(instance, e) for name in subject.arguments for e in selections(instance, name)
-    )
-    values = [pick for pick in picks if not isinstance(pick, Lazy)]
+    values = [pick for pick in picks_of(instance, subject) if not isinstance(pick, Lazy)]
     if subject.picks_inside:
         values += [inner.arguments() for inner in _first_inside(instance)]
     return words_of(values) or words_of(map(instance.argument, subject.arguments))
@@ -79,6 +85,7 @@ class Matcher:
         if (found := self.find(words)) is not None:
             return found
         text = "\0".join(words)
-        within = [word for word, holders in self._holders.items() if len(holders) == 1 and word]
-        longest = max((word for word in within if word in text), key=len, default=None)
+        within = [word for word, held in self._holders.items() if len(held) == 1 and word in text]
+        apart = [word for word in within if re.search(_APART.format(re.escape(word)), text)]
+        longest = max(filter(None, apart), key=len, default=None)
         return None if longest is None else self._holders[longest][0]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pipeline.hcl.syntax import GetAttr, Name, TupleOf, ungroup
 from pipeline.terraform.blast.sites import Entry, Listing
 from pipeline.terraform.convert import to_string
+from pipeline.terraform.evaluation.references import traversal
 from pipeline.terraform.plan.display import is_secret_name
 from pipeline.terraform.values import Map, Sensitive, Value
 
@@ -14,13 +16,16 @@ MAX_NAME = 80
 
 _NAME_FIELDS = [
     re.compile(pattern, re.IGNORECASE)
-    for pattern in ("name", r"\w*name", "id|key|slug|email|domain|host|title", r"\w*cidr\w*")
+    for pattern in ("name", r"\w*name", "id|key|slug|email|domain|host|title", "cidr|cidr_block")
 ]
 _PLAIN = re.compile(r"[\w .:/@*+-]+")
 _CREDENTIAL = re.compile(
-    r":[^/@]*@|\b(?:AKIA|ASIA|AIza|gh[opsu]_|github_pat_|glpat-|xox\w-|sk[-_])"
+    r":[^/@]*@|[0-9a-fA-F]{24}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}"
+    r"|\b(?:AKIA|ASIA|AIza|gh[opsu]_|github_pat_|glpat-|xox\w-|sk[-_])"
 )
+_CLOUD_ID = re.compile(r"[a-z]+-(?:[0-9a-f]{8}|[0-9a-f]{17})")
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")
+_SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 
 def names_of(listing: Listing, *, is_private: bool, feeds_secret: bool) -> list[str]:
@@ -34,7 +39,21 @@ def names_of(listing: Listing, *, is_private: bool, feeds_secret: bool) -> list[
             labels = _name_field(entries) or labels
         elif not (feeds_secret or is_secret_name(listing.site.origin.name)):
             labels = [entry.value for entry in entries]
-    return [_shown(label) or by_position(at) for at, label in enumerate(labels)]
+    return [
+        _shown(label) or _reference(listing, at) or by_position(at)
+        for at, label in enumerate(labels)
+    ]
+
+
+def _reference(listing: Listing, position: int) -> str | None:
+    """An element written as `data.aws_subnet.a.id` is best known by that."""
+    node = listing.site.nodes[0]
+    if not isinstance(node, TupleOf) or listing.site.origin.steps:
+        return None
+    whole = element = ungroup(node.items[position])
+    while isinstance(element, GetAttr):
+        element = element.target
+    return ".".join(traversal(whole)) if isinstance(element, Name) else None
 
 
 def by_position(position: int) -> str:
@@ -63,7 +82,6 @@ def _shown(label: Value) -> str | None:
 
 def _could_be_secret(text: str) -> bool:
     """A known form of credential, or a long run of letters and digits that is no word or number."""
-    runs = _RUN.findall(text)
-    is_random = any(len(re.findall(r"\d+|[A-Z]+|[a-z]+", run)) * 3 > len(run) for run in runs)
-    is_mixed = any(len(run) >= 24 and not run.isalpha() for run in runs)
-    return is_random or is_mixed or _CREDENTIAL.search(text) is not None
+    runs = [] if _CLOUD_ID.fullmatch(text) else _RUN.findall(text)
+    is_random = any(len(_SYLLABLE.findall(run)) * 3 > len(run) for run in runs)
+    return is_random or _CREDENTIAL.search(text) is not None

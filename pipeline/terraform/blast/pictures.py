@@ -13,7 +13,7 @@ from pipeline.terraform.blast.naming import by_position, names_of
 from pipeline.terraform.blast.removals import Removal
 from pipeline.terraform.blast.trials import BY_DAMAGE
 from pipeline.terraform.evaluation.addresses import Key, Step, spell
-from pipeline.terraform.evaluation.blocks import Block
+from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.display import is_secret_name
 from pipeline.terraform.unknowns import is_sensitive
@@ -32,13 +32,15 @@ class Shifted(NamedTuple):
 
 def element_names(lever: Lever) -> list[str]:
     first = lever.reader.instances()[0]
-    feeds_secret = any(
-        is_secret_name(name)
-        or is_sensitive(first.argument(name))
-        or ((member := first.member(name)) is not None and member.sensitive)
-        for name in lever.source.arguments
-    )
+    feeds_secret = any(_is_secret(first, name) for name in lever.source.arguments)
     return names_of(lever.listing, is_private=lever.source.is_sensitive, feeds_secret=feeds_secret)
+
+
+def _is_secret(instance: Instance, name: str) -> bool:
+    member, child = instance.member(name), instance.child
+    is_input = child is not None and name in child.module.variables
+    value = child.variable(name) if child and is_input else instance.argument(name)
+    return is_secret_name(name) or is_sensitive(value) or bool(member and member.sensitive)
 
 
 def picture(bench: Bench, lever: Lever, beside: Sequence[Lever], removal: Removal) -> list[Shifted]:

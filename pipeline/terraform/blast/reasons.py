@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from pipeline.terraform.blast.subjects import Subject
+from pipeline.terraform.blast.matching import picks_of
+from pipeline.terraform.blast.subjects import Source, Subject
 from pipeline.terraform.evaluation.blocks import Block
-from pipeline.terraform.plan.shifts import selected, selections
 from pipeline.terraform.values import Cause, Reason, Unknown
 
 NO_INSTANCES = "the block has no instances in any known environment"
 FAILS = "removing an element makes the plan fail until something else is edited too"
-UNWRITTEN = "no list that is written out in the audited repositories decides its positions"
+_UNWRITTEN = "no list that is written out in the audited repositories decides its positions"
 
+_READ = "it depends on {}, which is read at plan time"
+_UNSEEN = "it depends on {}, whose source is not audited"
 _DATA = re.compile(r"\bdata\.[\w-]+\.[\w-]+")
 _MODULE = re.compile(r"(module\.[\w-]+)(?:\[[^\]]*\])?\.[\w-]+: ")
 _PLAINLY = {
@@ -31,22 +33,30 @@ def lacking(reasons: Iterable[Reason]) -> str:
     causes = list(Cause)
     first = min(reasons, key=lambda each: (causes.index(each.cause), each.subject), default=None)
     if first is None:
-        return UNWRITTEN
+        return _PLAINLY[Cause.OUTSIDE]
     if first.cause is Cause.INPUT:
         return f"{first.subject} has no value in the audited repositories"
     if first.cause is Cause.OUTSIDE and (call := _MODULE.search(first.subject)):
-        return f"it depends on {call[1]}, whose source is not audited"
+        return _UNSEEN.format(call[1])
     if first.cause is Cause.OUTSIDE and (data := _DATA.search(first.subject)):
-        return f"it depends on {data[0]}, which is read at plan time"
+        return _READ.format(data[0])
     return _PLAINLY[first.cause]
 
 
-def unedited(blocks: Sequence[Block], subject: Subject) -> str:
+def unedited(block: Block, subject: Subject, behind: Iterable[Source]) -> str:
     """For a block with known instances that no written collection reaches."""
-    first = blocks[0].instances()[0]
-    picks = (
-        selected(first, expr) for name in subject.arguments for expr in selections(first, name)
-    )
-    reasons = [reason for pick in picks if isinstance(pick, Unknown) for reason in pick.reasons]
-    # The ID of a resource is lacking too, but is not why the list is.
-    return lacking(reason for reason in reasons if not reason.subject.endswith("in the state"))
+    picks = picks_of(block.instances()[0], subject)
+    lacked = [reason for pick in picks if isinstance(pick, Unknown) for reason in pick.reasons]
+    if inputs := [reason for reason in lacked if reason.cause is Cause.INPUT]:
+        return lacking(inputs)
+    origins = [origin for source in behind for origin in source.unwritten]
+    name = min((origin.name for origin in origins if origin.kind == "outside"), default=None)
+    if name is None:
+        return lacking(lacked) if lacked else _UNWRITTEN
+    if data := _DATA.match(name):
+        return _READ.format(data[0])
+    if name.startswith("module."):
+        return _UNSEEN.format(".".join(name.split(".")[:2]))
+    if "()" in name:
+        return f"the list comes from {name} and is not written out"
+    return f"the list is {name}, which the provider fills in"

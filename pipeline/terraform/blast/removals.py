@@ -9,7 +9,7 @@ from pipeline.terraform.blast.bench import Bench
 from pipeline.terraform.blast.costs import Cost, chain, cost_of
 from pipeline.terraform.blast.levers import Lever
 from pipeline.terraform.blast.readers import Readers
-from pipeline.terraform.blast.trials import Effect, Trial
+from pipeline.terraform.blast.trials import Trial
 from pipeline.terraform.evaluation.blocks import Block, Instance
 
 
@@ -42,8 +42,6 @@ def worst_removal(
         cost = cost_of(effects, _ownership(bench, lever, trial, position))
         if worst is None or cost.harm > worst.cost.harm:
             worst = Removal(position, cost, trial, reached)
-        if position == lever.candidates[0] and _is_plain_shift(lever, trial):
-            break
     if worst is None and has_failed:
         raise Fails
     return worst
@@ -53,28 +51,25 @@ def _reaches(bench: Bench, trial: Trial, block: Block) -> bool:
     return trial.disturbs(block, bench.subjects.measured[block.declaration])
 
 
-def _is_plain_shift(lever: Lever, trial: Trial) -> bool:
-    """Whether the lowest instance of a `count` went alone. Any other removal shifts fewer."""
-    twin, size = trial.twin(lever.reader), len(lever.assigned)
-    is_one_to_one = None not in lever.assigned and len(set(lever.assigned)) == size
-    is_counted = is_one_to_one and lever.reader.declaration.count is not None
-    return is_counted and twin is not None and len(twin.expansion.elements) == size - 1
+def _keeps_size(lever: Lever, trial: Trial) -> bool:
+    twin = trial.twin(lever.reader)
+    return twin is not None and len(twin.expansion.elements) == len(lever.assigned)
 
 
 def _ownership(
     bench: Bench, lever: Lever, trial: Trial, position: int
 ) -> Callable[[Instance], bool]:
     """Where no instance goes with the element, those that used it must take another."""
-    elements, twin = lever.reader.expansion.elements, trial.twin(lever.reader)
-    if twin is None or len(twin.expansion.elements) != len(elements):
+    if not _keeps_size(lever, trial):
         return lambda _: False
-    own = {key for key, at in zip(elements, lever.assigned, strict=True) if at == position}
+    keys = lever.reader.expansion.elements
+    own = {key for key, at in zip(keys, lever.assigned, strict=True) if at == position}
 
     def is_own(instance: Instance) -> bool:
         return any(
             each.key in own
             and each.declaration in bench.subjects.measured
-            and len(each.block.expansion.elements) == len(elements)
+            and len(each.block.expansion.elements) == len(keys)
             for each in instance.lineage()
         )
 
@@ -88,19 +83,22 @@ def append_shifts(bench: Bench, lever: Lever, worst: Removal) -> bool | None:
     written order does not matter, the elements are sorted, and a new one may come first.
     """
     size = len(lever.listing.entries)
-    last = max((at for at in lever.assigned if at is not None), default=size - 1)
-    trial = bench.trial(lever.removing(last if None not in lever.assigned else size - 1))
-    reached = [block for block in worst.blocks if _reaches(bench, trial, block)]
-    plans = [trial.effects(block) for block in reached]
+    is_fixed = _keeps_size(lever, worst.trial)
+    if is_fixed and lever.source.wraps and len(lever.assigned) > size:
+        return True
+    last = size - 1
+    trial = bench.trial(lever.removing(last))
+    if not is_fixed and not any(_reaches(bench, trial, block) for block in worst.blocks):
+        # The last element is filtered out, and a new one need not be.
+        last = max((at for at in lever.assigned if at is not None), default=last)
+        trial = bench.trial(lever.removing(last))
+    plans = [trial.effects(block) for block in worst.blocks if _reaches(bench, trial, block)]
     if any(plan.fails for plan in plans):
         return None
-    if _does_harm([effect for plan in plans for effect in plan.found]):
+    effects = [effect for plan in plans for effect in plan.found]
+    if any(cost_of(effects, _ownership(bench, lever, trial, last)).harm):
         return True
     if not any(worst.cost.harm):
         return False if size > 1 else None
     reordered = bench.trial(lever.removing(worst.position, to_end=True))
     return not any(_reaches(bench, reordered, block) for block in worst.blocks)
-
-
-def _does_harm(effects: list[Effect]) -> bool:
-    return any(cost_of(effects, lambda _: False).harm)

@@ -85,11 +85,10 @@ class Sites:
         key = (origin.path, origin.line, found[1] if found else "")
         return self._input_nodes.setdefault(key, Literal(None, 0, 0)) if found else None
 
-    def editable(self, environment: Environment, module: Module) -> Environment:
-        """The same environment, with every input open to edits."""
+    def editable(self, environment: Environment, module: Module) -> dict[str, Input]:
+        """The environment's inputs, each open to edits."""
         inputs = environment.variables.items()
-        opened = {name: self._editable(name, given, module) for name, given in inputs}
-        return replace(environment, variables=opened)
+        return {name: self._editable(name, given, module) for name, given in inputs}
 
     def _editable(self, name: str, given: Input, module: Module) -> Input:
         if argument := given.argument:

@@ -39,7 +39,6 @@ class Subject:
     sources: list[Source]
     arguments: list[str]
     picks_inside: bool
-    is_positional: bool
 
 
 class Subjects:
@@ -56,7 +55,7 @@ class Subjects:
             if declaration.kind in ("resource", "module")
             and _shifting(repetition)
             and (subject := self.of(declaration))
-            and self._leads_to_collection(subject)
+            and any(s.sites or s.unwritten or not s.blocks for s in self.behind(subject))
         }
 
     def of(self, declaration: Declaration) -> Subject | None:
@@ -66,18 +65,15 @@ class Subjects:
             self._subjects[declaration] = self._subject(repetition) if repetition else None
         return self._subjects[declaration]
 
-    def _leads_to_collection(self, first: Subject) -> bool:
-        """Also registers every site on the way, so none may be skipped."""
-        found, is_reached = [first], False
-        for subject in found:
-            for source in subject.sources:
-                if source.shifts:
-                    is_reached |= bool(source.sites or source.unwritten or not source.blocks)
-                    followed = (self.of(declaration) for _, declaration in source.blocks)
-                    found += [
-                        each for each in dict.fromkeys(followed) if each and each not in found
-                    ]
-        return is_reached
+    def behind(self, first: Subject) -> list[Source]:
+        """What shifts the block, and the blocks that it follows. Registers their sites too."""
+        subjects, sources = [first], []
+        for subject in subjects:
+            for source in filter(lambda each: each.shifts, subject.sources):
+                sources.append(source)
+                followed = dict.fromkeys(self.of(block) for _, block in source.blocks)
+                subjects += [each for each in followed if each and each not in subjects]
+        return sources
 
     def _subject(self, repetition: Repetition) -> Subject | None:
         shifting = _shifting(repetition)
@@ -94,7 +90,7 @@ class Subjects:
                 source.shifts |= not shifting
         names = sorted({name for source in sources.values() for name in source.arguments})
         is_inside = any(each.role == "pick" and each.argument is None for each in shifting)
-        return Subject(repetition, list(sources.values()), names, is_inside, bool(shifting))
+        return Subject(repetition, list(sources.values()), names, is_inside)
 
     def _source(self, shape: Shape) -> Source | None:
         origins = [route.origin for route in self._routes(shape)]

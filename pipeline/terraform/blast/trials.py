@@ -156,10 +156,9 @@ class Trial:
 
     def _aggregates(self, instance: Instance, name: str) -> bool:
         subject = self._subjects.measured[instance.declaration]
-        free = map(
-            instance.evaluation.free_names.of, expressions_of(instance.declaration.body, name)
-        )
-        if subject.picks_inside or any(names & {"count", "each"} for names in free):
+        exprs = expressions_of(instance.declaration.body, name)
+        free = instance.evaluation.free_names
+        if subject.picks_inside or any(free.of(expr) & {"count", "each"} for expr in exprs):
             return False
         trace = trace_of(instance, name)
         lists_instances = any(type(item) is Read and item.name is None for item in trace)
