@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.exits import Status
 from pipeline.cli.options import ConfigFile, DataDir, configure
 from pipeline.cli.run import Schemas
 from pipeline.cli.terminal import printable
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from pipeline.fix.project import Project
     from pipeline.sources.tree import Tree
 
-_FINDINGS = "SELECT fingerprint, rule, module_dir, address, path FROM findings"
+_FINDINGS = "SELECT fingerprint, rule, address, path FROM findings"
 
 
 def fix(
@@ -62,7 +61,8 @@ def fix(
     config = configure(config_file, schemas, data_dir=data_dir)
     tree, inside = _open(folder)
     flags = {Flag.ASSUME_DEFAULTS: assume_defaults, Flag.STATE_MV: state_mv}
-    selects = _selection(rules or (), addresses or (), fingerprints or (), config)
+    found = _look_up(fingerprints, config, inside) if fingerprints else None
+    selects = _selection(rules or (), addresses or (), found)
     request = Request(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
         projects = _projects(tree, config, request)
@@ -79,7 +79,6 @@ def fix(
     unread = [line for lines, _ in results for line in lines]
     for line in (*unread, *_report([fixes for _, fixes in results], inside, write)):
         print(printable(line), file=sys.stderr)
-    raise typer.Exit(Status.UNREAD if unread else Status.DONE)
 
 
 def _open(folder: Path) -> tuple[Tree, str]:
@@ -89,7 +88,9 @@ def _open(folder: Path) -> tuple[Tree, str]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder")
     real = folder.resolve()
-    top = next((each for each in (real, *real.parents) if (each / ".git").exists()), real)
+    checkouts = [each for each in (real, *real.parents) if (each / ".git").exists()]
+    shelves = [each.parent for each in (real, real.parent) if each.name == "modules"]
+    top = [*checkouts, *shelves, real][0]
     return FolderTree(top, top.name), real.relative_to(top).as_posix()
 
 
@@ -117,7 +118,7 @@ def _unread(project: Project, request: Request) -> list[str]:
 
 
 def _selection(
-    rules: Sequence[str], addresses: Sequence[str], fingerprints: Sequence[str], config: Config
+    rules: Sequence[str], addresses: Sequence[str], findings: set[tuple[str, str, str]] | None
 ) -> Callable[[Target], bool]:
     """Values of one option are alternatives; different options must all hold."""
     from pipeline.fix.outcomes import RULES
@@ -125,15 +126,16 @@ def _selection(
     for rule in rules:
         if rule not in RULES:
             raise UserError(f"there is no fix for {rule}; there are for {', '.join(RULES)}")
-    found = _look_up(fingerprints, config) if fingerprints else set()
     return lambda target: (
         (not rules or target.rule in rules)
         and (not addresses or target.address in addresses)
-        and (not fingerprints or _is_among(target, found))
+        and (findings is None or (target.rule, target.address, target.path) in findings)
     )
 
 
-def _look_up(fingerprints: Sequence[str], config: Config) -> set[tuple[str, ...]]:
+def _look_up(fingerprints: Sequence[str], config: Config, inside: str) -> set[tuple[str, str, str]]:
+    """Rule, address and path. The audit may have been of the checkout, or of just the folder."""
+    from pipeline.sources.tree import join
     from pipeline.warehouse.database import WAREHOUSE_FILE
     from pipeline.warehouse.reader import run_query
 
@@ -142,11 +144,10 @@ def _look_up(fingerprints: Sequence[str], config: Config) -> set[tuple[str, ...]
     for fingerprint in fingerprints:
         if fingerprint not in rows:
             raise UserError(f"{warehouse} has no finding {fingerprint}")
-    return {rows[fingerprint] for fingerprint in fingerprints}
-
-
-def _is_among(target: Target, findings: set[tuple[str, ...]]) -> bool:
-    return (target.rule, target.folder, target.address, target.path) in findings
+    return {
+        (rule, address, path if path.startswith(f"{inside}/") else join(inside, path))
+        for rule, address, path in map(rows.__getitem__, fingerprints)
+    }
 
 
 def _changes(tree: Tree, inside: str, fixes: Fixes) -> Iterator[FileChange]:

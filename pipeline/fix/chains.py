@@ -80,6 +80,7 @@ def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
     chain = Chain(module, loops, key, is_set, is_guarded)
     _place(project, chain, found)
     check_chains([*chain.moves, *chain.scripted], sites)
+    _check_hosts(chain, sites)
     check_versions(project, module)
     if variables_behind(module, [(loop.builder or loop.items).expr for loop in loops]):
         check_callers(project, module)
@@ -112,6 +113,17 @@ def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> 
             chain.flags.add(Flag.ASSUME_DEFAULTS)
     if any(_differs(chain, site, at_root) for site in project.sites(chain.module, "workspace")):
         chain.flags.add(Flag.ASSUME_DEFAULTS)
+
+
+def _check_hosts(chain: Chain, sites: Sequence[Site]) -> None:
+    hosts = {move.host for move in (*chain.moves, *chain.scripted)}
+    for site in sites:
+        if len(above := [each for each in site.module.lineage() if each.module in hosts]) > 1:
+            raise Declined(
+                f"{above[0].module.folder} is both applied and called, so its own moved blocks"
+                " would also act on its callers' instances",
+                "Split it into a root module and a module that the root calls",
+            )
 
 
 def _moves_at(chain: Chain, site: Site, at_root: bool) -> list[Move]:

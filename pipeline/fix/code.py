@@ -23,6 +23,11 @@ from pipeline.terraform.evaluation.references import outline
 from pipeline.terraform.model import Argument, Declaration, Module
 
 _NEEDS_ITS_LINES = re.compile(r"#|//|/\*|<<")
+_RESERVED = frozenset(
+    {"count", "data", "each", "ephemeral", "local", "module", "path", "resource", "self", "var"}
+    | {"terraform", "for", "in", "if", "null", "true", "false"}
+)
+_SINGULARS = (("ies$", "y"), ("(ss|x|ch|sh|alias)es$", r"\1"), ("([^su])s$", r"\1"))
 _OPPOSITES = {"==": "!=", "!=": "=="}
 
 
@@ -112,8 +117,23 @@ def names_in(exprs: Iterable[Expr]) -> set[str]:
     return {node.name for expr in exprs for node in walk(expr) if type(node) is Name}
 
 
+def singular(items: Code) -> str:
+    """A name for one of them."""
+    match items.expr:
+        case Call("keys"):
+            return "key"
+        case Call("slice" | "sort" | "reverse" | "distinct" | "compact", (first, *_)):
+            return singular(items.part(first))
+        case GetAttr(_, name) | Name(name):
+            word = re.split("[-_]", name)[-1]
+            for plural, one in _SINGULARS:
+                if word[:1].isalpha() and re.search(plural, word):
+                    return re.sub(plural, one, word)
+    return "item"
+
+
 def fresh_name(wanted: str, taken: Collection[str]) -> str:
-    while wanted in taken:
+    while wanted in taken or wanted in _RESERVED:
         wanted = "item" if "item" not in taken else f"{wanted}_item"
     return wanted
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from pipeline.fix.chains import Chain, chain_of, check_loop, linked
@@ -107,51 +108,46 @@ class Converter:
 
     def _loops(self, reader: Loops, blocks: Iterable[Declaration]) -> Iterator[Loop]:
         for block in blocks:
-            try:
+            with self._declining([block]):
                 yield reader.of(block)
-            except Declined as declined:
-                self._declined[block] = declined
 
     def _chains_of(self, module: Module, group: list[Loop]) -> Iterator[Chain]:
         for loop in group:
-            try:
+            with self._declining([loop.declaration]):
                 for other in loop.followed:
                     if other.declaration in self._declined:
                         raise follows(other.declaration)
                 check_loop(self._project, module, loop)
-            except Declined as declined:
-                self._declined[loop.declaration] = declined
         for loops in linked([loop for loop in group if loop.declaration not in self._declined]):
-            try:
-                if self._is_wanted(loops):
+            if self._is_wanted(loops):
+                with self._declining([loop.declaration for loop in loops]):
                     yield chain_of(self._project, module, loops)
-            except Declined as declined:
-                self._decline(loops, declined)
 
-    def _decline(self, loops: Iterable[Loop], why: Declined) -> None:
-        self._declined |= {loop.declaration: why for loop in loops}
+    @contextmanager
+    def _declining(self, blocks: Sequence[Declaration]) -> Iterator[None]:
+        try:
+            yield
+        except Declined as declined:
+            self._declined |= dict.fromkeys(blocks, declined)
+        except (HclError, RecursionError):
+            why = Declined("Its expressions are too intricate to rewrite", "Convert it by hand")
+            self._declined |= dict.fromkeys(blocks, why)
 
-    def _sound(self, chains: list[Chain]) -> list[Chain]:
+    def _sound(self, chains: list[Chain], passed: Sequence[Chain] = ()) -> list[Chain]:
         """Those that pass together. Most do at the first try, which costs one check for all."""
-        if len(chains) > 1 and self._failure(chains) is None:
-            return chains
-        passed: list[Chain] = []
-        for chain in chains:
-            if why := self._failure([*passed, chain]):
-                self._decline(chain.loops, why)
-            else:
-                passed.append(chain)
-        return passed
-
-    def _failure(self, chains: list[Chain]) -> Declined | None:
-        if tuple(chains) not in self._files:
-            try:
-                files = edited_files(self._splices(chains), self._writable)
-                self._verifier.check(chains, files)
-            except Declined as declined:
-                return declined
-            self._files[tuple(chains)] = files
-        return None
+        together = (*passed, *chains)
+        blamed = [loop.declaration for loop in chains[0].loops] if len(chains) == 1 else []
+        if together not in self._files:
+            with self._declining(blamed):
+                files = edited_files(self._splices(together), self._writable)
+                self._verifier.check(together, files)
+                self._files[together] = files
+        if together in self._files:
+            return list(together)
+        if blamed:
+            return list(passed)
+        half = len(chains) // 2
+        return self._sound(chains[half:], self._sound(chains[:half], passed))
 
     def _splices(self, chains: Sequence[Chain]) -> Iterator[tuple[SourceFile, Splice]]:
         for module in dict.fromkeys(chain.module for chain in chains):

@@ -59,6 +59,7 @@ def natural_key(listings: Sequence[Listing], identifying: Collection[str]) -> Ke
         part
         for part in _parts(elements[0], ())
         if all(_text(_at(element, part.path), part.is_list) is not None for element in elements)
+        and not _is_key_today(part, listings)
     ]
     for key in _candidates(parts, elements, identifying):
         if all(is_unique(key, listing) for listing in listings):
@@ -73,6 +74,11 @@ def natural_key(listings: Sequence[Listing], identifying: Collection[str]) -> Ke
             "Remove the duplicates, or give each element a name",
         )
     raise Declined("Nothing in the elements is fit to be a key", "Give each element a unique name")
+
+
+def _is_key_today(part: Part, listings: Sequence[Listing]) -> bool:
+    pairs = (pair for listing in listings for pair in listing.elements.items())
+    return bool(part.path) and all(Key((part,)).of(element) == str(key) for key, element in pairs)
 
 
 def is_unique(key: Key, listing: Listing) -> bool:

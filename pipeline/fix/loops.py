@@ -11,9 +11,12 @@ from pipeline.fix.code import (
     code_of,
     defined,
     definitions,
+    fresh_name,
+    names_in,
     negated,
     parsed,
     signature,
+    singular,
 )
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.picks import Pick, picks_in
@@ -32,7 +35,6 @@ from pipeline.hcl.syntax import (
 from pipeline.terraform.model import Declaration, Module
 
 MAX_GATES = 8
-_BY_HAND = "Key it by hand, with a moved block for each instance"
 _REORDERING = ("tolist", "sort", "reverse", "keys", "values")
 
 
@@ -198,13 +200,13 @@ class Loops:
         meaning = defined(self._module, code)
         meaning = meaning.operand_of("tomap") or meaning
         if listed := _numbered(meaning):
-            builder = parsed(f"{{ for i, item in {listed.text} : i => item }}")
             is_set = meaning.operand_of("toset") is not None
-            return Loop(declaration, listed, (), builder), ["each.key", "each.value"][: 1 + is_set]
+            return _rekeyed(declaration, listed), ["each.key", "each.value"][: 1 + is_set]
         if isinstance(found := meaning.expr, For) and found.key and not found.grouped:
             items = meaning.part(found.collection)
             return Loop(declaration, items, (), meaning, is_written=True), ["each.key"]
-        raise Declined("Its keys are not made by a single `for` over a list", _BY_HAND)
+        # However the map was put together, its values can be given other keys.
+        return _rekeyed(declaration, code), ["each.key"]
 
     def _classify(self, loop: Loop, pick: Pick) -> None:
         picked, mapping = pick.collection, loop.mapping
@@ -228,6 +230,13 @@ class Loops:
             loop.values.append(pick)
         else:
             loop.parallels.append(pick)
+
+
+def _rekeyed(declaration: Declaration, items: Code) -> Loop:
+    name = fresh_name(singular(items), names_in([items.expr]))
+    return Loop(
+        declaration, items, (), parsed(f"{{ for i, {name} in {items.text} : i => {name} }}")
+    )
 
 
 def follows(block: Declaration) -> Declined:

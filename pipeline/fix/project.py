@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.values import Cause, Reason, Unknown
 
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
+_REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
 _ANOTHER_WORKSPACE = "another-workspace"
 
 
@@ -88,15 +90,19 @@ class Project:
         if environment in self._unplanned:
             return True
         module = self.loader.module(environment.module)
-        settings = [
-            block.type for each in module.of_kind("terraform") for block in each.body.blocks
-        ]
         if environment.variables or environment.root != environment.module:
             return False
-        if {"backend", "cloud"}.intersection(settings) or module.of_kind("provider"):
+        if has_backend(module) or module.of_kind("provider"):
             return False
-        parts = module.folder.split("/")
-        return not _LIBRARY_FOLDERS.isdisjoint(parts) and not is_sample(module.folder)
+        is_shelved = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
+        return (is_shelved or self._is_published) and not is_sample(module.folder)
+
+    @cached_property
+    def _is_published(self) -> bool:
+        """Laid out or named as a registry wants: the repository itself is the module."""
+        top = [module for module in self.modules if module.folder == "."]
+        is_called = any(self.lineage.callers.get(module) for module in top)
+        return is_called or bool(top and _REGISTRY_NAME.search(self.loader.tree.repo))
 
     def sites(self, module: Module, supposing: str = "") -> list[Site]:
         """`supposing` is "overrides" (no root variable keeps its default) or "workspace" (the
@@ -133,6 +139,11 @@ class Project:
             evaluation = Evaluation(self.loader, supposed, self.catalogue)
             self._evaluations[environment, supposing] = evaluation
         return self._evaluations[environment, supposing]
+
+
+def has_backend(module: Module) -> bool:
+    blocks = (block for each in module.of_kind("terraform") for block in each.body.blocks)
+    return any(block.type in ("backend", "cloud") for block in blocks)
 
 
 def _override(name: str) -> Input:

@@ -202,7 +202,9 @@ class Rewriter:
     def _indexed(self, wording: Wording, key: Expr, place: _Place) -> str:
         address, index = wording.loop.declaration.address, ungroup(key)
         if wording.is_numbered and not place.is_static:
-            return wording.instance_at(self._render(key, place))
+            is_number = isinstance(index, Literal) and str(index.value).isdecimal()
+            position = self._render(key, place)
+            return wording.instance_at(position.strip('"') if is_number else position)
         if isinstance(index, Literal):
             moves = (*wording.chain.moves, *wording.chain.scripted)
             spellings = {f"{address}[{index.value}]", f"{address}[{quote(str(index.value))}]"}

@@ -8,25 +8,34 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from pipeline.fix.outcomes import Declined, Request
-from pipeline.fix.project import Project
+from pipeline.fix.project import Project, has_backend
 from pipeline.sources.module_address import select_version
 from pipeline.sources.tree import Tree, Unreadable
 from pipeline.terraform.declarations import literal_string
 from pipeline.terraform.layout import TERRAGRUNT_FILE, is_sample
 from pipeline.terraform.loader import is_configuration
-from pipeline.terraform.model import Module, SourceFile
+from pipeline.terraform.model import Module, Problem, SourceFile
 
 _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
 
 
 def check_readable(project: Project, module: Module) -> None:
     problems = [problem for each in project.with_callers(module) for problem in each.problems]
+    problems = [problem for problem in problems if not _only_has_settings(project, problem)]
     problems += [problem for each in project.environments(module) for problem in each.problems]
     if problems:
         raise Declined(
             f"{problems[0].path} was not read in full, and may change the list or use the block",
             "`tfaudit run` says why in the table files",
         )
+
+
+def _only_has_settings(project: Project, problem: Problem) -> bool:
+    """Such as a `versions.tf` that was passed over for its `versions.tofu`."""
+    file = project.loader.document(project.loader.tree, problem.path)
+    if problem.status == "failed" or isinstance(file, Problem):
+        return False
+    return all(block.type == "terraform" for block in file.document.blocks)
 
 
 def check_versions(project: Project, module: Module) -> None:
@@ -48,16 +57,13 @@ def check_callers(project: Project, module: Module) -> None:
                 f"{other.problems[0].path} could not be read, and may call this module",
                 "`tfaudit run` says why in the table files",
             )
-    folders = [each.folder for each in project.with_callers(module) if not _is_root(project, each)]
+    folders = [each.folder for each in project.with_callers(module) if not has_backend(each)]
+    folders = [folder for folder in folders if folder != "."]
     if folders and (path := next(_remote_callers(project.loader.tree, folders), None)):
         raise Declined(
             f"{path} calls this module through a remote source, so others may too",
             "Release it as a breaking change, and have each caller add its own moved blocks",
         )
-
-
-def _is_root(project: Project, module: Module) -> bool:
-    return any(environment.root == module.folder for environment in project.planned)
 
 
 def _remote_callers(tree: Tree, folders: list[str]) -> Iterator[str]:

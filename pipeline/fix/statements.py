@@ -108,7 +108,11 @@ def _script(environment: Environment, moves: list[Move]) -> str:
     if environment.workspace != "default":
         program = f"TF_WORKSPACE={shlex.quote(environment.workspace)} {program}"
     where = " ".join(describe(environment).splitlines())
-    lines = [f"# Run in {where}, against that environment's state only.", "set -e"]
+    lines = [
+        f"# Run in {where}, against that environment's state only,",
+        "# and together with the source change of `tfaudit fix --write --state-mv`.",
+        "set -e",
+    ]
     for move in moves:
         target = (*move.source[:-1], move.source[-1]._replace(key=move.key))
         lines.append(f"{program} state mv {shlex.join([spell(move.source), spell(target)])}")

@@ -152,21 +152,27 @@ class _Comparison:
         if len(block.instances()) != len(other.instances()) or not same(*unknowns):
             return False
         names = {name.partition(".")[0] for name, _, _ in body}
-        for instance in block.instances():
-            if (twin := self._counterpart(instance.address)) is None:
-                return False
-            values = [(instance.argument(name), twin.argument(name)) for name in names]
-            values += [
-                (instance.scope.attempt(a.expr), twin.scope.attempt(b.expr)) for _, a, b in meta
-            ]
-            if not all(_same(*pair) for pair in values):
-                return False
-        return True
+        return all(
+            (twin := self._counterpart(instance.address))
+            and all(_same(instance.argument(name), twin.argument(name)) for name in names)
+            and all(_same_around(instance, a, twin, b) for _, a, b in meta)
+            for instance in block.instances()
+        )
 
 
 def _same(before: Value, after: Value) -> bool:
-    """What we could not evaluate before, such as `self`, is no evidence against the edit."""
-    return bool(same(before, after)) or any(r.cause is Cause.ERROR for r in reasons_in(before))
+    """A timestamp equals nothing, itself included."""
+    return bool(same(before, after)) or _is_due_to(Cause.IMPURE, before, after)
+
+
+def _same_around(old: Instance, before: Argument, new: Instance, after: Argument) -> bool:
+    """For provisioners and conditions, where `self` cannot be evaluated."""
+    values = old.scope.attempt(before.expr), new.scope.attempt(after.expr)
+    return _same(*values) or _is_due_to(Cause.ERROR, *values)
+
+
+def _is_due_to(cause: Cause, *values: Value) -> bool:
+    return all(any(reason.cause is cause for reason in reasons_in(value)) for value in values)
 
 
 def _evaluated(module: Module) -> list[Declaration]:

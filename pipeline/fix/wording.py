@@ -16,17 +16,12 @@ from pipeline.fix.code import (
     keyword,
     names_in,
     one_line,
+    singular,
 )
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.picks import Pick
-from pipeline.hcl.syntax import Call, For, GetAttr, Name, ungroup
-
-_RESERVED = frozenset(
-    {"count", "data", "each", "ephemeral", "local", "module", "path", "resource", "self", "var"}
-    | {"terraform", "for", "in", "if", "null", "true", "false"}
-)
-_SINGULARS = (("ies$", "y"), ("(ss|x|ch|sh|alias)es$", r"\1"), ("([^su])s$", r"\1"))
+from pipeline.hcl.syntax import For, ungroup
 
 
 class Clause(NamedTuple):
@@ -150,7 +145,7 @@ class Wording:
                 names = f"{builder.key_name}, {name}"
         else:
             used = names_in(code.expr for code in (loop.items, *loop.gates))
-            names = name = fresh_name(_singular(loop.items), {*taken, *used, *_RESERVED})
+            names = name = fresh_name(singular(loop.items), {*taken, *used})
         tail = f" {keyword('if', conjunction(tests))}" if tests else ""
         return Clause(f"for {names} {keyword('in', items)}", name, tail)
 
@@ -181,17 +176,3 @@ class Wording:
             return clause.mapping(key, self.instance(clause.name))
         clause = self.clause(taken)
         return clause.listing(self.instance(clause.name))
-
-
-def _singular(items: Code) -> str:
-    match items.expr:
-        case Call("keys"):
-            return "key"
-        case Call("slice" | "sort" | "reverse" | "distinct" | "compact", (first, *_)):
-            return _singular(items.part(first))
-        case GetAttr(_, name) | Name(name):
-            word = re.split("[-_]", name)[-1]
-            for plural, singular in _SINGULARS:
-                if word[:1].isalpha() and re.search(plural, word):
-                    return re.sub(plural, singular, word)
-    return "item"

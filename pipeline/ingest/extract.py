@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import polars as pl
 
+from pipeline.fix.project import Project
 from pipeline.ingest.facts import (
     blocks,
     copies,
     expansions,
     files,
+    fixes,
     impacts,
     requirements,
     tracing,
@@ -50,4 +52,5 @@ def extract(
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
     evaluations = (Evaluation(loader, each, catalogue) for each in planned)
     expansions.record(rows, impacts.recording(rows, traced, evaluations, own), own)
+    fixes.record(rows, Project(modules, planned, lineage, traced, remote))
     return rows.frames()
