@@ -27,8 +27,8 @@ class Outcome:
 def read_outcome(database: Database) -> Outcome:
     repos = "SELECT repo || ': ' || error FROM repos WHERE status = 'failed' ORDER BY repo"
     files = """
-        SELECT concat(repo, '/', path, ':' || line, ': ', error) FROM files
-        WHERE status = 'failed' ORDER BY repo, path
+        SELECT concat(repo, '/', path, ':' || line, ': ', regexp_replace(error, '^line \\d+: ', ''))
+        FROM files WHERE status = 'failed' ORDER BY repo, path
     """
     return Outcome(
         execute(database, "SELECT severity, status, count(*) FROM findings GROUP BY ALL"),
