@@ -27,6 +27,15 @@ class SourceFile:
             starts.append(offset := offset + len(line) + 1)
         return starts
 
+    @cached_property
+    def code(self) -> str:
+        """The text with its comments blanked."""
+        text, pieces, done = self.document.text, [], 0
+        for start, end in self.document.comments:
+            pieces += [text[done:start], " " * (end - start)]
+            done = end
+        return "".join([*pieces, text[done:]])
+
     @property
     def is_json(self) -> bool:
         return self.path.endswith(".json")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from pipeline.hcl import syntax
@@ -13,6 +13,8 @@ from pipeline.terraform.model import Body, Declaration, Module
 
 MAX_DIFFERENCES = 4
 """Where a group of look-alikes is cut. The rule asks for more."""
+MAX_OPEN_GROUPS = 40
+"""How many of the latest groups a block is compared with, so that the work stays linear."""
 
 
 class _Outline(NamedTuple):
@@ -48,21 +50,20 @@ def record(rows: Rows, module: Module) -> None:
             )
 
 
-def _groups(outlines: list[_Outline]) -> Iterator[tuple[list[_Outline], set[int]]]:
-    while len(outlines) > 1:
-        first, group, rest = outlines[0], [outlines[0]], []
-        differing: set[int] = set()
-        for other in outlines[1:]:
-            pairs = enumerate(zip(first.literals, other.literals, strict=True))
+def _groups(outlines: list[_Outline]) -> list[tuple[list[_Outline], set[int]]]:
+    """Each group with the places of the literals that differ within it."""
+    groups: list[tuple[list[_Outline], set[int]]] = []
+    for outline in outlines:
+        for members, differing in groups[-MAX_OPEN_GROUPS:]:
+            pairs = enumerate(zip(members[0].literals, outline.literals, strict=True))
             wider = differing | {at for at, (one, two) in pairs if one != two}
             if len(wider) <= MAX_DIFFERENCES:
-                group.append(other)
-                differing = wider
-            else:
-                rest.append(other)
-        if len(group) > 1:
-            yield group, differing
-        outlines = rest
+                members.append(outline)
+                differing |= wider
+                break
+        else:
+            groups.append(([outline], set()))
+    return [group for group in groups if len(group[0]) > 1]
 
 
 def _outline(declaration: Declaration) -> _Outline:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from datetime import date
+from itertools import accumulate
+from operator import attrgetter
 
 from pipeline.ingest.facts.rows import Rows
-from pipeline.terraform.model import Declaration, Module, SourceFile
+from pipeline.terraform.model import Declaration, Module
 
 _MARKER = "tfaudit:ignore"
 _WAIVER = re.compile(_MARKER + r"[ \t]+([\w-]+(?:[ \t]*,[ \t]*[\w-]+)*)(.*)")
@@ -18,10 +21,15 @@ _EXPIRY = re.compile(
 def record(rows: Rows, module: Module) -> None:
     for file in module.files:
         text = file.document.text
-        for start, end in file.document.comments if _MARKER in text else ():
+        if _MARKER not in text:
+            continue
+        blocks = sorted((d for d in module.declarations if d.file is file), key=attrgetter("start"))
+        last_lines = list(accumulate((file.line(block.end) for block in blocks), max))
+        for start, end in file.document.comments:
             for match in _WAIVER.finditer(text, start, end):
-                if declaration := _subject(module, file, start):
-                    _record(rows, module, declaration, file.line(match.start()), match)
+                # The block that the comment is in or ends the last line of, or else the next one.
+                if (at := bisect_left(last_lines, file.line(start))) < len(blocks):
+                    _record(rows, module, blocks[at], file.line(match.start()), match)
 
 
 def _record(
@@ -47,10 +55,3 @@ def _record(
             reason=reason,
             expires=expires and expires.isoformat(),
         )
-
-
-def _subject(module: Module, file: SourceFile, offset: int) -> Declaration | None:
-    """The block that the comment is in or ends the last line of, or else the next one."""
-    line = file.line(offset)
-    blocks = [d for d in module.declarations if d.file is file and file.line(d.end) >= line]
-    return min(blocks, key=lambda declaration: declaration.start, default=None)

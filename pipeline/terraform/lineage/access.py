@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
     Length,
     Loop,
@@ -40,8 +41,8 @@ def select(collection: Shape, key: Shape, *, wraps: bool = False) -> Shape:
     by_number = by_number or (collection.kind == "any" and key.kind == "number")
     if (constant := key.constant) is None:
         found: Shape | None = collection.element
-    elif by_number and constant.isdecimal():
-        found = collection.item(int(constant))
+    elif by_number and (index := key.index) is not None:
+        found = collection.item(index)
     else:
         found = collection.attribute(constant)
     marks = picks(collection, key, wraps=wraps) if by_number else _looked_up(collection, key)
@@ -71,6 +72,7 @@ def _looked_up(collection: Shape, key: Shape) -> list[Mark]:
                 if type(inner) is Position and inner.how == "index" and inner.over
             ]
         elif type(mark) is Picked and mark.by is None:
+            spend(len(collection.loops))
             marks += [Tied(inner, mark.loop) for inner in collection.loops]
         marks.append(mark)
     return marks

@@ -13,8 +13,8 @@ def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
     return Shape(
         "number",
         sealed(marks_of(operands)),
-        -math.inf if math.isnan(low) else low,
-        math.inf if math.isnan(high) else high,
+        -math.inf if math.isnan(low) else float(low),
+        math.inf if math.isnan(high) else float(high),
         growable=any(operand.growable for operand in operands),
         not_null=True,
     )
@@ -26,7 +26,8 @@ def boolean(marks: Marks) -> Shape:
 
 
 def product(left: float, right: float) -> float:
-    return left * right if left and right else 0
+    # A float overflows to infinity, where an int would grow without end.
+    return float(left) * right if left and right else 0
 
 
 def unary(operator: str, operand: Shape) -> Shape:
@@ -47,7 +48,7 @@ def binary(operator: str, left: Shape, right: Shape) -> Shape:
                 product(a, b) for a in (left.low, left.high) for b in (right.low, right.high)
             ]
             return number(min(corners), max(corners), both)
-        case "/" if right.low > 0 and left.low >= 0:
+        case "/" if min(right.low, right.high) > 0 and left.low >= 0:
             return number(left.low / right.high, left.high / right.low, both)
         case "/":
             return number(0, math.inf, both)

@@ -16,11 +16,21 @@ from pipeline.hcl import syntax
 from pipeline.terraform.environments import Environment, Input
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.lineage.access import iteration
+from pipeline.terraform.lineage.budget import TOO_MANY_CALLS, Budget
 from pipeline.terraform.lineage.expressions import Tracer
 from pipeline.terraform.lineage.files import TOP
 from pipeline.terraform.lineage.inputs import decoded, from_callers, given_by, variable
 from pipeline.terraform.lineage.instances import Instance
-from pipeline.terraform.lineage.marks import Loop, Origin, OriginKind, Position, Taint, taints
+from pipeline.terraform.lineage.marks import (
+    NO_MARKS,
+    Loop,
+    Marks,
+    Origin,
+    OriginKind,
+    Position,
+    Taint,
+    taints,
+)
 from pipeline.terraform.lineage.reads import Reads
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
@@ -55,7 +65,7 @@ class Lineage:
         environments: Iterable[Environment],
     ) -> None:
         self.loader, self.catalogue = loader, catalogue
-        self.reads = Reads()
+        self.reads, self.budget = Reads(), Budget()
         self.call_contexts = 0
         self.callers: dict[Module, list[tuple[Module, Declaration]]] = defaultdict(list)
         self.inputs: dict[tuple[Module, str], dict[Hashable, Input]] = defaultdict(dict)
@@ -85,12 +95,13 @@ class Context:
     def _once(self, key: Hashable, trace: Callable[[], Shape]) -> Shape:
         if (shape := self._shapes.get(key)) is None:
             self._shapes[key] = _CYCLE
-            try:
-                shape = trace()
-            except RecursionError:
-                shape = gap("its references nest too deeply")
-            self._shapes[key] = shape
+            shape = self._shapes[key] = self.bounded(trace)
         return shape
+
+    def bounded(self, trace: Callable[[], Shape]) -> Shape:
+        """Past a limit, a gap that names it."""
+        found = self.lineage.budget.attempt(trace)
+        return found if isinstance(found, Shape) else Shape(marks=frozenset([found]))
 
     def trace(
         self, reader: Declaration, argument: Argument, bindings: Mapping[str, Shape]
@@ -224,13 +235,15 @@ class Context:
         place = (self.module.tree.repo, given.path, given.line or 1)
         return decoded(given.value, Origin("literal", declaration.address, *place, node))
 
-    def called(self, call: Declaration) -> Context | str:
-        """The module as this one call of it sees it, or why that cannot be traced."""
+    def called(self, call: Declaration) -> Context | Marks:
+        """The module as this one call of it sees it, or else the marks of its outputs."""
         child = self.lineage.loader.child(self.module, call)
         if isinstance(child, str):
-            return child
-        if self._depth >= MAX_CALL_DEPTH or self.lineage.call_contexts >= MAX_CALL_CONTEXTS:
-            return "too many nested module calls"
+            return NO_MARKS
+        # Direct calls are as few as the blocks, and must not pay for what multiplied elsewhere.
+        is_spent = self._depth > 0 and self.lineage.call_contexts >= MAX_CALL_CONTEXTS
+        if self._depth >= MAX_CALL_DEPTH or is_spent:
+            return frozenset([TOO_MANY_CALLS])
         self.lineage.call_contexts += 1
         return Context(self.lineage, child, (self, call))
 
@@ -240,7 +253,7 @@ class _Outputs(Inside):
         self._caller, self._call = caller, call
 
     @cached_property
-    def _child(self) -> Context | str:
+    def _child(self) -> Context | Marks:
         return self._caller.called(self._call)
 
     def field(self, name: str) -> Shape:
@@ -250,12 +263,15 @@ class _Outputs(Inside):
             if output and "value" in output.body.arguments:
                 return _with_sensitivity(child.argument(output, "value"), output).named(subject)
         origin = replace(_declared_at(self._call, "outside"), name=subject)
-        return Shape(sources=(origin,), exact=False)
+        marks = NO_MARKS if isinstance(child, Context) else child
+        return Shape(marks=marks, sources=(origin,), exact=False)
 
     @cached_property
     def element(self) -> Shape:
         child = self._child
-        return ANYTHING if isinstance(child, str) else either(map(self.field, child.module.outputs))
+        if isinstance(child, Context):
+            return either(map(self.field, child.module.outputs))
+        return ANYTHING.marked(child)
 
 
 def iterator(collection: Shape, loop: Loop) -> Shape:

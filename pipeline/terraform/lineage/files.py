@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -12,9 +13,9 @@ from pipeline.hcl.syntax import Call
 from pipeline.sources.tree import Tree, Unreadable, join
 from pipeline.terraform import functions
 from pipeline.terraform.lineage.inputs import decoded
-from pipeline.terraform.lineage.marks import Origin, sealed
+from pipeline.terraform.lineage.marks import Origin, Taint, sealed
 from pipeline.terraform.lineage.shapes import WILDCARD, Shape, either
-from pipeline.terraform.values import EvalError, Value
+from pipeline.terraform.values import Cause, EvalError, Unknown, Value
 
 if TYPE_CHECKING:
     from pipeline.terraform.lineage.expressions import Tracer
@@ -74,7 +75,11 @@ def decode(tracer: Tracer, node: Call, text: Shape) -> Shape:
                 value = functions.call(name, [source], _Decoder(tree))
             except (Unreadable, EvalError):
                 continue
-            shapes.append(decoded(value, replace(origin, node=node)))
+            if isinstance(value, Unknown):
+                limits = [reason for reason in value.reasons if reason.cause is Cause.LIMIT]
+                marks |= {Taint("gap", f"{origin.path} holds {each.subject}") for each in limits}
+            else:
+                shapes.append(decoded(value, replace(origin, node=node)))
     if shapes:
         return either(shapes).marked(marks)
     origin = replace(tracer.origin(node), kind="outside", name=f"{name}() in {tracer.label}")
@@ -85,12 +90,10 @@ def line_of(origin: Origin) -> int:
     """The line of the collection itself, also within a JSON or YAML file."""
     if origin.kind != "file" or not origin.steps or origin.module is None:
         return origin.line
-    try:
-        text = origin.module.tree.read(origin.path).decode(errors="replace")
-        node = yaml.compose(text.replace("\t", " "), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (Unreadable, yaml.YAMLError):
+    if isinstance(origin.node, Call) and origin.node.name.endswith("csvdecode"):
+        # Only what was decoded as JSON or YAML is known to be shallow enough to compose.
         return origin.line
-    line = origin.line
+    line, node = origin.line, _composed(origin.module.tree, origin.path)
     for step in origin.steps:
         if isinstance(node, yaml.MappingNode):
             key, node = next((pair for pair in node.value if pair[0].value == step), (None, None))
@@ -100,3 +103,12 @@ def line_of(origin: Origin) -> int:
             break
         line = key.start_mark.line + 1 if key else line
     return line
+
+
+@lru_cache(maxsize=4)
+def _composed(tree: Tree, path: str) -> Any:
+    try:
+        text = tree.read(path).decode(errors="replace")
+        return yaml.compose(text.replace("\t", " "), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (Unreadable, yaml.YAMLError):
+        return None

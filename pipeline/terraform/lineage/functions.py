@@ -15,6 +15,7 @@ from pipeline.hcl.syntax import Call
 from pipeline.terraform.lineage import files
 from pipeline.terraform.lineage.access import or_anything, picks
 from pipeline.terraform.lineage.arithmetic import boolean, number, product
+from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Length,
@@ -78,7 +79,7 @@ def call(tracer: Tracer, node: Call, args: list[Shape]) -> Shape:
     if expanded is None:
         return shape
     high = shape.high if expanded.high <= 1 or name in ("min", "max") else math.inf
-    sources = shape.sources if type(expanded.inside) is Items else (expanded, *shape.sources)
+    sources = shape.sources if isinstance(expanded.inside, Items) else (expanded, *shape.sources)
     return replace(shape, low=0, high=high, sources=sources, loops=shape.loops | expanded.loops)
 
 
@@ -108,7 +109,7 @@ def _built(kind: str, inside: Inside, parts: Sequence[Shape], marks: Marks = NO_
         kind,
         sealed(marks.union(*[part.marks for part in parts])),
         max((part.low for part in parts), default=0),
-        sum(part.high for part in parts),
+        sum(float(part.high) for part in parts),
         inside,
         tuple(part for part in parts if not _is_padding(part) or len(parts) == 1),
         frozenset().union(*[part.loops for part in parts]),
@@ -119,7 +120,7 @@ def _built(kind: str, inside: Inside, parts: Sequence[Shape], marks: Marks = NO_
 
 def _is_padding(shape: Shape) -> bool:
     """The `[""]` that keeps `element` from failing on an empty list."""
-    items = shape.inside.items if type(shape.inside) is Items and not shape.trail else None
+    items = shape.inside.items if isinstance(shape.inside, Items) and not shape.trail else None
     return items is not None and all(item.text == "" or item.high == 0 for item in items)
 
 
@@ -349,13 +350,14 @@ def _flatten(use: Use) -> Shape:
 
 
 def _flattened(shape: Shape, depth: int) -> Shape:
+    spend(2)
     if depth and (shape.kind not in ("list", "set") or depth > MAX_FLATTEN_DEPTH):
         if shape.kind == "any":
             inside = each(either([shape, or_anything(shape.element)]))
             return Shape("list", inside=inside, sources=(shape,), loops=shape.loops)
         size = 0 if shape is NOTHING else 1
         return Shape("list", low=size, high=size, inside=each(shape))
-    if type(shape.inside) is Items:
+    if isinstance(shape.inside, Items):
         items = [shape.item(at) for at in range(len(shape.inside.items))]
         parts = [_flattened(item, depth + 1) for item in items]
         flat = _built("list", _elements(parts), parts, shape.marks)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
-from pipeline.terraform.lineage.marks import Marks, Origin, Picked, Tied, doubted, taints
+from pipeline.terraform.lineage.budget import spend
+from pipeline.terraform.lineage.marks import NO_MARKS, Marks, Origin, Picked, Tied, doubted, taints
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     NOTHING,
@@ -123,14 +124,13 @@ def written(inside: Inside, kind: str, length: int, origin: Origin) -> Shape:
 
 def decoded(value: Value, origin: Origin) -> Shape:
     """The shape of a known value that is written at `origin`."""
+    spend(1)
     match value:
         case Seq():
-            parts = [decoded(item, _step(origin, at)) for at, item in enumerate(value.items)]
             kind = "set" if value.kind == "set" else "list"
-            return written(Items(parts), kind, len(parts), origin)
+            return written(_DecodedItems(value, origin), kind, len(value.items), origin)
         case Map():
-            fields = {key: decoded(item, _step(origin, key)) for key, item in value.items.items()}
-            return written(Fields(fields), "map", len(fields), origin)
+            return written(_DecodedFields(value, origin), "map", len(value.items), origin)
         case Sensitive():
             return decoded(value.value, origin)
         case str() if is_delimited(value):
@@ -138,6 +138,28 @@ def decoded(value: Value, origin: Origin) -> Shape:
         case str() | bool() | int() | Decimal() | None:
             return scalar(value)
     return ANYTHING
+
+
+class _DecodedItems(Items):
+    """Opened only when read: a data file can be large, and larger still through its aliases."""
+
+    def __init__(self, value: Seq, origin: Origin) -> None:
+        self._value, self._origin, self.marks = value, origin, NO_MARKS
+
+    @cached_property
+    def items(self) -> Sequence[Shape]:  # type: ignore[override]
+        return [decoded(item, _step(self._origin, at)) for at, item in enumerate(self._value.items)]
+
+
+class _DecodedFields(Fields):
+    def __init__(self, value: Map, origin: Origin) -> None:
+        self._value, self._origin, self.marks = value, origin, NO_MARKS
+        self._others = self._keys = ()
+
+    @cached_property
+    def _fields(self) -> Mapping[str, Shape]:  # type: ignore[override]
+        items = self._value.items
+        return {key: decoded(item, _step(self._origin, key)) for key, item in items.items()}
 
 
 def is_delimited(text: str) -> bool:

@@ -39,14 +39,13 @@ class Reads:
         node: Expr,
     ) -> Shape:
         """Without a `module`, this is a second look at an expression and nothing is noted."""
-        constant = key.constant
-        ids = [mark for mark in result.marks if type(mark) is IdOf] if constant == "id" else []
+        ids = [mark for mark in result.marks if type(mark) is IdOf] if key.text == "id" else []
         if module is not None:
             for mark in ids:
                 self.found[Read(module, reader, node.end, mark.module, mark.declaration)] = None
-            if constant and constant.isdecimal() and not key.marks:
+            if not key.marks and (index := key.index) is not None:
                 for place in _blocks_behind(container):
-                    self.found[Read(module, reader, node.end, *place, int(constant))] = None
+                    self.found[Read(module, reader, node.end, *place, index)] = None
             elif any(type(mark) is Position for mark in key.marks):
                 self._note_picks(reader, result)
         return result.with_marks(result.marks.difference(ids)) if ids else result

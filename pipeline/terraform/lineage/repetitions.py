@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 from pipeline.hcl import syntax
+from pipeline.terraform.lineage.budget import LIMITS, Budget
 from pipeline.terraform.lineage.contexts import Context, Lineage, iterator
 from pipeline.terraform.lineage.marks import (
     Length,
@@ -106,7 +108,7 @@ class _Block:
         for name, argument in declaration.body.arguments.items():
             if _is_worth_tracing(argument):
                 shape = context.argument(declaration, name)
-                self._arguments += [(name, shape.all_marks)] if is_repeated else []
+                self._arguments += [(name, self._marks(shape))] if is_repeated else []
         self._nested(declaration.body.blocks, "", bindings, {})
         configured = len(self._arguments)
         self._nested(declaration.meta.blocks, "", bindings, {})
@@ -128,7 +130,8 @@ class _Block:
             path, inner = prefix + block.type, iterators
             if block.for_each and block.iterator:
                 collection = self._trace(path, block.for_each, {**bindings, **iterators})
-                inner = {**iterators, block.iterator: iterator(collection, Loop())}
+                each = self._context.bounded(partial(iterator, collection, Loop()))
+                inner = {**iterators, block.iterator: each}
                 self._dynamic(block, path, collection, iterators.get(block.iterator))
             for name, argument in block.body.arguments.items():
                 if _is_worth_tracing(argument):
@@ -136,10 +139,22 @@ class _Block:
             self._nested(block.body.blocks, f"{path}.", bindings, inner)
 
     def _trace(self, path: str, argument: Argument, bindings: Mapping[str, Shape]) -> Shape:
-        shape = self._context.trace(self._declaration, argument, bindings)
+        context = self._context
+        shape = context.bounded(partial(context.trace, self._declaration, argument, bindings))
         if "count" in bindings or "each" in bindings:
-            self._arguments.append((path, shape.all_marks))
+            self._arguments.append((path, self._marks(shape)))
         return shape
+
+    def _marks(self, shape: Shape) -> Marks:
+        marks = self._context.lineage.budget.attempt(lambda: shape.all_marks)
+        return frozenset([marks]) if isinstance(marks, Taint) else marks
+
+    def _examine(self, found: Repetition, examine: Callable[[], object]) -> Repetition:
+        """Past a limit, the repetition keeps only a gap that names it."""
+        limit = self._context.lineage.budget.attempt(examine)
+        if isinstance(limit, Taint):
+            found.shape, found.dependences = Shape(marks=frozenset([limit])), []
+        return found
 
     def _dynamic(self, block: NestedBlock, path: str, shape: Shape, outer: Shape | None) -> None:
         assert block.for_each and block.iterator
@@ -151,11 +166,7 @@ class _Block:
         )
         if outer is not None:
             found.shadows = block.iterator
-            inner_names = shape.element.inside.names
-            outer_names = (outer.attribute("value") or ANYTHING).inside.names
-            if inner_names and outer_names:
-                read = set(_fields_read(block.body, block.iterator))
-                found.hidden_fields = tuple(sorted(read & outer_names - inner_names))
+            self._examine(found, partial(_note_hidden_fields, found, block, outer))
         self._dynamics.append(found)
 
     def _repetition(self, argument: Argument) -> Repetition:
@@ -163,14 +174,19 @@ class _Block:
         shape, loop = context.repetition(declaration, argument), context.loop(declaration)
         place = (declaration.file.path, declaration.line)
         found = Repetition(context.module, declaration, argument.name, argument, shape, *place)
-        if argument.name == "count":
+        # Where a limit cut an argument short, what it does with its position is not known.
+        found.shape = shape.marked(m for _, marks in self._arguments for m in LIMITS & marks)
+        return self._examine(found, partial(self._dependences, found, loop))
+
+    def _dependences(self, found: Repetition, loop: Loop) -> None:
+        shape = found.shape
+        if found.construct == "count":
             lengths = [mark.of for mark in shape.marks if type(mark) is Length]
             found.dependences += [Dependence("driver", source) for source in lengths]
             found.dependences += self._picks({loop})
         else:
             found.dependences.append(Dependence("driver", shape))
             self._keys(found, loop)
-        return found
 
     def _picks(self, loops: set[Loop], own: Loop | None = None) -> Iterator[Dependence]:
         for name, marks in self._arguments:
@@ -218,11 +234,19 @@ class _Block:
                         yield Dependence("value", over, "index" if is_slot else "paired", name)
 
 
+def _note_hidden_fields(found: Repetition, block: NestedBlock, outer: Shape) -> None:
+    inner_names = found.shape.element.inside.names
+    outer_names = (outer.attribute("value") or ANYTHING).inside.names
+    if inner_names and outer_names and block.iterator:
+        read = set(_fields_read(block.body, block.iterator))
+        found.hidden_fields = tuple(sorted(read & outer_names - inner_names))
+
+
 def _is_worth_tracing(argument: Argument) -> bool:
     expr = argument.expr
     if type(expr) is syntax.Literal:
         return False
-    return bool(_WORTH_TRACING.search(argument.file.document.text, expr.start, expr.end))
+    return bool(_WORTH_TRACING.search(argument.file.code, expr.start, expr.end))
 
 
 def _pick(argument: str | None, mark: Picked) -> Dependence:
@@ -251,6 +275,11 @@ def _fields_read(body: Body, name: str) -> Iterator[str]:
 
 def picked_part(dependence: Dependence) -> tuple[tuple[str, ...], set[str]]:
     """The field that a pick reads, as the listed elements call it, and the taints that it has."""
+    part = Budget().attempt(partial(_picked_part, dependence))
+    return (dependence.path or (), {part.kind}) if isinstance(part, Taint) else part
+
+
+def _picked_part(dependence: Dependence) -> tuple[tuple[str, ...], set[str]]:
     shape, path = dependence.source.element, dependence.path or ()
     for name in path:
         shape = shape.attribute(name) or ANYTHING

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Loop,
@@ -24,6 +25,7 @@ from pipeline.terraform.lineage.marks import (
 COLLECTIONS = ("list", "set", "map")
 WILDCARD = "\0"
 MAX_ROUTES = 200
+_MAX_INDEX_DIGITS = 9
 
 
 class Inside:
@@ -84,6 +86,7 @@ class Shape:
 
     def with_marks(self, marks: Marks, trail: tuple[str, ...] = ()) -> Shape:
         """A copy with these marks in place of its own, reached through `trail`."""
+        spend(1 + len(marks))
         return Shape(
             *(self.kind, marks, self.low, self.high, self.inside, self.sources, self.loops),
             *(self.growable, self.exact, self.text, self.not_null, trail + self.trail),
@@ -109,6 +112,12 @@ class Shape:
         is_whole = self.kind == "number" and self.low == self.high and self.low % 1 == 0
         return str(int(self.low)) if is_whole else None
 
+    @property
+    def index(self) -> int | None:
+        """The one position in a list that this can be."""
+        digits = self.constant or ""
+        return int(digits) if digits.isdecimal() and len(digits) <= _MAX_INDEX_DIGITS else None
+
     def attribute(self, name: str) -> Shape | None:
         found = None if self.kind == "null" else self.inside.field(name)
         return found and self._part(found, descended(self.marks, name) if self.marks else NO_MARKS)
@@ -126,6 +135,7 @@ class Shape:
         return self.element if self.kind == "set" else self._part(self.inside.key, self.marks)
 
     def _part(self, part: Shape, marks: Marks) -> Shape:
+        spend(1 + len(marks))
         if part is NOTHING:
             return part
         if self.inside is OPAQUE and self.sources:
@@ -145,6 +155,7 @@ class Shape:
                 found.append(Route(source, via))
             else:
                 pending.extend((inner, via + source.trail) for inner in source.sources)
+        spend(len(pending))
         return found
 
 
@@ -161,7 +172,9 @@ def gap(reason: str) -> Shape:
 
 def marks_of(shapes: Iterable[Shape]) -> Marks:
     """Every mark at any depth."""
-    return NO_MARKS.union(*[shape.all_marks for shape in shapes])
+    marks = [shape.all_marks for shape in shapes]
+    spend(sum(map(len, marks)))
+    return NO_MARKS.union(*marks)
 
 
 class Items(Inside):
@@ -221,6 +234,7 @@ class Either(Inside):
     def __init__(self, shapes: Sequence[Shape]) -> None:
         self._shapes = shapes
         self._fields: dict[str, Shape | None] = {}
+        self._items: dict[int, Shape] = {}
 
     def field(self, name: str) -> Shape | None:
         if name not in self._fields:
@@ -232,7 +246,9 @@ class Either(Inside):
         return [part for shape in self._shapes if (part := shape.attribute(name))]
 
     def item(self, index: int) -> Shape:
-        return either([shape.item(index) for shape in self._shapes])
+        if index not in self._items:
+            self._items[index] = either([shape.item(index) for shape in self._shapes])
+        return self._items[index]
 
     @cached_property
     def element(self) -> Shape:
@@ -260,7 +276,7 @@ class Merged(Either):
         for shape in reversed(self._shapes):
             if part := shape.attribute(name):
                 found.append(part)
-                if type(shape.inside) is Fields and name in (shape.inside.names or ()):
+                if isinstance(shape.inside, Fields) and name in (shape.inside.names or ()):
                     break
         return found
 
@@ -270,6 +286,7 @@ def either(shapes: Iterable[Shape]) -> Shape:
     options = [shape for shape in dict.fromkeys(shapes) if shape is not NOTHING]
     if len(options) < 2:
         return options[0] if options else NOTHING
+    spend(sum(len(shape.marks) + len(shape.loops) for shape in options))
     present = [shape for shape in options if shape.kind != "null"] or options
     kind, first = _common_kind(present), present[0]
     has_parts = kind not in ("string", "number", "bool")
@@ -332,6 +349,7 @@ class Filtered(Inside):
 
 def filtered(shape: Shape, change: Callable[[Marks], Marks]) -> Shape:
     """The shape with its marks changed at every depth."""
+    spend(1 + len(shape.marks))
     if shape.inside is OPAQUE:
         return shape.with_marks(change(shape.marks)) if shape.marks else shape
     return replace(shape, marks=change(shape.marks), inside=Filtered(shape.inside, change))
