@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.providers.schema import Member, ResourceType
+from pipeline.terraform.providers.schema import ImportFormat, Member, ResourceType
 
 _TYPES = {
     "type": pl.String,
@@ -69,7 +69,6 @@ def _is_real_argument(name: str, member: Member) -> bool:
 
 
 def _type_row(resource: ResourceType) -> tuple[Any, ...]:
-    forms = [(form.separator or "").join(form.parts) for form in resource.import_formats]
     return (
         resource.name,
         resource.provider,
@@ -77,11 +76,17 @@ def _type_row(resource: ResourceType) -> tuple[Any, ...]:
         resource.has_id,
         resource.id_copies,
         list(resource.identity),
-        " or ".join(forms) or None,
+        " or ".join(map(_shown, resource.import_formats)) or None,
         resource.imports_arn,
         resource.regional,
         resource.holds,
     )
+
+
+def _shown(form: ImportFormat) -> str:
+    # Names have underscores of their own.
+    parts = [f"<{part}>" for part in form.parts] if form.separator == "_" else form.parts
+    return (form.separator or "").join(parts)
 
 
 def _argument_row(resource: str, name: str, member: Member) -> tuple[Any, ...]:

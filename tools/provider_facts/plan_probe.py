@@ -60,6 +60,8 @@ class _Probe:
         base = self._plannable(self._configurer.minimal(), ())
         if errors := self._create(base).errors:
             self.error = errors[0].text
+        else:
+            self._blank_placeholders(base)
         blocks: deque[tuple[FieldPath, Config]] = deque()
         for name, field in self._root.children.items():
             if field.settable and not (name == "id" and field.schema.get("computed")):
@@ -173,6 +175,15 @@ class _Probe:
         if causes:
             return {"outcome": "replace", "causes": causes}
         return {"outcome": "update", "unknown": unknown}
+
+    def _blank_placeholders(self, base: Config) -> None:
+        """If made-up values fail a plan of no edit, and empty ones do not, use empty ones."""
+        reply = self._plan(self._state(base), base)
+        if reply.errors and not self._mend_placeholders(reply):
+            blank = {placeholder(name): "" for name in self._root.children if name != "id"}
+            state = applied(self._root, self._create(base).state, blank | self._strings)
+            if not self._plan(state, base).errors:
+                self._strings = blank | self._strings
 
     def _mend_placeholders(self, reply: Reply) -> bool:
         """Some providers parse the made-up values in a state. Give those what they ask, or null."""

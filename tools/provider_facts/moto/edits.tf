@@ -250,3 +250,13 @@ resource "aws_route53_record" "edit_records" {
   ttl     = 60
   records = [var.edited ? "10.0.0.2" : "10.0.0.1"]
 }
+
+resource "aws_dynamodb_table" "edit_hash_key" {
+  name         = "table-c"
+  billing_mode = "PAY_PER_REQUEST"
+  hash_key     = var.edited ? "b" : "a"
+  attribute {
+    name = var.edited ? "b" : "a"
+    type = "S"
+  }
+}

@@ -67,17 +67,6 @@ resource "aws_autoscaling_policy" "this" {
   scaling_adjustment     = 1
 }
 
-resource "aws_elb" "this" {
-  name    = "classic"
-  subnets = [aws_subnet.this.id]
-  listener {
-    instance_port     = 80
-    instance_protocol = "http"
-    lb_port           = 80
-    lb_protocol       = "http"
-  }
-}
-
 resource "aws_s3_bucket" "this" {
   bucket = "bucket"
 }
@@ -257,16 +246,6 @@ resource "aws_cloudwatch_log_metric_filter" "this" {
   }
 }
 
-resource "aws_cloudwatch_log_resource_policy" "this" {
-  policy_name     = "policy"
-  policy_document = local.share
-}
-
-resource "aws_cloudwatch_log_resource_policy" "scoped" {
-  resource_arn    = aws_cloudwatch_log_group.this.arn
-  policy_document = local.share
-}
-
 resource "aws_cloudwatch_metric_alarm" "this" {
   alarm_name          = "alarm"
   comparison_operator = "GreaterThanThreshold"
@@ -321,15 +300,6 @@ resource "aws_db_option_group" "this" {
   name                 = "options"
   engine_name          = "mysql"
   major_engine_version = "8.0"
-}
-
-resource "aws_db_instance" "this" {
-  identifier        = "database"
-  engine            = "postgres"
-  instance_class    = "db.t3.micro"
-  allocated_storage = 20
-  username          = "owner"
-  password          = "not-a-secret"
 }
 
 resource "aws_rds_cluster" "this" {
@@ -424,10 +394,6 @@ resource "aws_sqs_queue_policy" "this" {
   policy    = local.share
 }
 
-resource "aws_athena_workgroup" "this" {
-  name = "workgroup"
-}
-
 resource "aws_backup_vault" "this" {
   name = "vault"
 }
@@ -438,10 +404,6 @@ resource "aws_glue_job" "this" {
   command {
     script_location = "s3://bucket/job.py"
   }
-}
-
-resource "aws_glue_catalog_database" "this" {
-  name = "database"
 }
 
 resource "aws_ses_domain_identity" "this" {
