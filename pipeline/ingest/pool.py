@@ -7,6 +7,7 @@ with the current folder, which may be an audited repository, on the import path.
 from __future__ import annotations
 
 import gc
+import gc
 import os
 import select
 import signal
@@ -145,6 +146,8 @@ def _cause_of_death(status: int) -> str:
 
 def serve(descriptor: int) -> None:
     """A worker's whole life."""
+    # Parsed files are kept between jobs, and every full collection walks all of them.
+    gc.set_threshold(50_000, 10, 10)
     threading.Thread(target=_watch, daemon=True).start()
     with_deep_stack(_answer, Connection(descriptor))
 

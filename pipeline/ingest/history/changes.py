@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from pipeline.ingest.history.survey import Revision
+from pipeline.ingest.history.survey import Revision, closure
 from pipeline.sources.tree import folder_of, join
 from pipeline.terraform.layout import ancestors
 from pipeline.terraform.loader import VARIABLE_SUFFIXES, is_configuration
@@ -40,7 +40,7 @@ class Changes:
     def folders(self) -> set[str]:
         if not self._paths:
             return set()
-        return self.code_folders | self._readers | self._assigned.keys() | self.units
+        return self.code_folders | self._readers.keys() | self._assigned.keys() | self.units
 
     @cached_property
     def units(self) -> set[str]:
@@ -57,20 +57,26 @@ class Changes:
         """Whether a variables file that the folder may use has another value for it."""
         return name in self._assigned.get(folder, ())
 
-    def is_read_by(self, text: str) -> bool:
+    def is_read_by(self, folder: str, text: str) -> bool:
         """Whether an expression may read one of the changed data files."""
-        if not self._data or not _FILE_CALL.search(text):
+        if not self._readers or not _FILE_CALL.search(text):
             return False
-        return any(_may_name(text, path) for path in self._data)
+        # Without `path.module`, a path is the root module's, or one that a caller passes.
+        owners = {folder} if "path.module" in text else closure(self.after.callers, [folder])
+        return any(_may_name(text, p) for owner in owners for p in self._readers.get(owner, ()))
 
     @cached_property
-    def _readers(self) -> set[str]:
-        modules = self.after.modules
-        found = {f for path in self._data for f in ancestors(path) if f in modules}
-        names = {name for path in self._data for name in path.split("/")[-2:]}
-        for folder, mentions in modules.items() if names else ():
-            if mentions.reads and any(name in mentions.reads for name in names):
-                found.add(folder)
+    def _readers(self) -> dict[str, set[str]]:
+        """The changed data files that lie in each module, or that it seems to reach out for."""
+        found: dict[str, set[str]] = {}
+        modules = self.after.modules if self._data else {}
+        distant = [(folder, each.reads) for folder, each in modules.items() if each.reads]
+        for path in self._data:
+            names = path.split("/")[-2:]
+            around = [folder for folder in ancestors(path) if folder in modules]
+            around += [folder for folder, reads in distant if any(name in reads for name in names)]
+            for folder in around:
+                found.setdefault(folder, set()).add(path)
         return found
 
     @cached_property

@@ -86,7 +86,8 @@ def _loss_rows(migration: Migration, loss: Loss, scenarios: Scenarios) -> Iterat
 def _block(name: BlockName, scenarios: Scenarios) -> Row:
     module = scenarios.modules(name.folder)[1]
     block = module.resources.get(name.address) or module.calls.get(name.address.partition(".")[2])
-    return {"module_dir": name.folder, "path": block and block.file.path, "address": name.address}
+    path = block.file.path if block else None
+    return {"module_dir": name.folder, "path": path, "address": name.address}
 
 
 def _where(site: Site | None) -> Row:

@@ -12,7 +12,7 @@ from pipeline.ingest.history.picks import collections_in, repetition_of
 from pipeline.ingest.history.scenarios import Scenarios, Site, successor
 from pipeline.terraform.declarations import literal_string
 from pipeline.terraform.evaluation.access import Lazy
-from pipeline.terraform.evaluation.addresses import EVERY, Address, Key, names_of
+from pipeline.terraform.evaluation.addresses import EVERY, Address, Key, Step, names_of
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.plan.changes import BlockName
@@ -93,7 +93,10 @@ def losses(migration: Migration, scenarios: Scenarios) -> list[Loss]:
 def _loss_at(site: Site, migration: Migration) -> Loss | None:
     old, new = site.block, successor(site, migration.new.address)
     names = names_of(old.address)
-    is_covered = _is_covered(modules_along(site.scenario.after, names), names, migration.old)
+    modules = modules_along(site.scenario.after, names)
+    if any(_named_by("removed", modules, names)):
+        return None
+    is_covered = _is_covered(modules, names, migration.old)
     is_known = not old.expansion.unknown and all(step.key is not EVERY for step in old.address)
     if not is_known:
         return None if is_covered else Loss(site)
@@ -113,17 +116,19 @@ def _loss_at(site: Site, migration: Migration) -> Loss | None:
 
 
 def _is_covered(modules: Sequence[Module], names: tuple[str, ...], old: Declaration) -> bool:
-    """Whether one of the modules on the way moves instances of the old kind, or lets them go."""
+    """Whether a `moved` block takes away an instance with the old kind of key."""
     kind = int if old.count else str
+    return any(isinstance(step.key, kind) for step in _named_by("moved", modules, names))
+
+
+def _named_by(kind: str, modules: Sequence[Module], names: tuple[str, ...]) -> Iterator[Step]:
+    """The block as it stands in each `from` of the modules on the way to it."""
     for depth, module in enumerate(modules[: len(names)]):
         rest = names[depth:]
-        for block in (*module.of_kind("moved"), *module.of_kind("removed")):
+        for block in module.of_kind(kind):
             source = address_in(block, "from") or ()
-            if names_of(source)[: len(rest)] == rest and (
-                block.kind == "removed" or isinstance(source[len(rest) - 1].key, kind)
-            ):
-                return True
-    return False
+            if names_of(source)[: len(rest)] == rest:
+                yield source[len(rest) - 1]
 
 
 def _counterparts(

@@ -26,6 +26,8 @@ _COMMENTED_OUT = re.compile(r"\n[ \t]*/\*(?:[^*\n][^\n]*)?\*?\n.*?\*/", re.DOTAL
 _REPETITION = re.compile(r"\b(?:count|for_each)\s*=")
 _LOCALS = "locals"
 _ANYTHING = "*"
+# These go by the address of the block that they are about.
+_ADDRESSING = ("moved", "import", "removed")
 
 
 class Piece:
@@ -42,7 +44,7 @@ class Piece:
         try:
             document = parse_configuration(data) if self._is_json else parse(data, legacy=True)
             found = declarations_in(SourceFile("", "", document), document.blocks)
-            return {declaration.address: declaration for declaration in found}
+            return {each.address: each for each in found if each.kind not in _ADDRESSING}
         except HclError:
             return None
 

@@ -71,6 +71,11 @@ class Scenarios:
             for block in self._blocks(scenario.before.root, name, leading)
         ]
 
+    def beside(self, folder: str, origins: Set[str]) -> Set[str]:
+        """Those of `origins` that are the folder, call it or are called by it."""
+        graphs = (self._after.callers, self._after.callees)
+        return origins & {folder}.union(*(graph.get(folder, ()) for graph in graphs))
+
     def _roots(self, folder: str, origins: Set[str]) -> list[str]:
         """Examples and tests count only for their own edits, so a library stands on its own."""
         callers = self._after.callers

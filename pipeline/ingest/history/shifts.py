@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pipeline.ingest.history.elements import Column, columns, identity, survivors
 from pipeline.ingest.history.scenarios import Scenarios, Site, successor
 from pipeline.terraform.evaluation.addresses import EVERY, Key
+from pipeline.terraform.evaluation.blocks import Block
 from pipeline.terraform.plan.changes import BlockName
 
 _DIGITS = re.compile(r"\d+")
@@ -25,18 +26,20 @@ class Edit(NamedTuple):
 
 def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[Edit]:
     """One for each place where the block's elements differ."""
-    for opens_gates in (False, True):
-        sites = scenarios.sites(name, origins, opens_gates)
-        if found := [edit for site in sites if (edit := _edit_at(site, opens_gates))]:
-            return found
-    return []
+    found = [e for site in scenarios.sites(name, origins) if (e := _edit_at(site, False))]
+    # Several calls away from the edit, what open gates would give is no longer plain to see.
+    if not found and (near := scenarios.beside(name.folder, origins)):
+        sites = scenarios.sites(name, near, opens_gates=True)
+        found = [edit for site in sites if (edit := _edit_at(site, True))]
+    return found
 
 
 def _edit_at(site: Site, is_assumed: bool) -> Edit | None:
-    block = successor(site, site.block.declaration.address)
+    before = _known_columns(site.block)
+    block = successor(site, site.block.declaration.address) if before else None
     if block is None or bool(block.declaration.count) != bool(site.block.declaration.count):
         return None
-    pairs = list(_paired(columns(site.block), columns(block)))
+    pairs = list(_paired(before, _known_columns(block)))
     edited = [(old, new) for old, new in pairs if _identities(old) != _identities(new)]
     if not edited:
         return None
@@ -46,6 +49,10 @@ def _edit_at(site: Site, is_assumed: bool) -> Edit | None:
     is_known = all(step.key is not EVERY for step in block.address)
     is_known = is_known and not (block.expansion.unknown or site.block.expansion.unknown)
     return Edit(site, collection, moved, is_known and not is_assumed)
+
+
+def _known_columns(block: Block) -> list[Column]:
+    return [column for column in columns(block) if column.elements or not block.expansion.unknown]
 
 
 def _paired(before: list[Column], after: list[Column]) -> Iterator[tuple[Column, Column]]:

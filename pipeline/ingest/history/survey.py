@@ -24,13 +24,13 @@ from pipeline.terraform.layout import TERRAGRUNT_FILE, ancestors
 from pipeline.terraform.loader import Loader, is_configuration
 
 _SOURCE = re.compile(rb'source"?\s*[=:]\s*"(\.\.?(?:/[^"\n]*)?)"')
-_FILE_CALL = re.compile(rb"file(?:set)?\s*\(\s*([^\n]*)")
+_DISTANT_PATH = re.compile(rb'\.\./[^"\n]*|dirname\([^\n]*')
 
 Graph = Mapping[str, Set[str]]
 
 
 class Mentions(NamedTuple):
-    """A Terraform file's local module sources, and the arguments of its calls that read files."""
+    """A Terraform file's local module sources, and its other paths that leave the folder."""
 
     sources: frozenset[str] = frozenset()
     reads: str = ""
@@ -207,7 +207,12 @@ def _content(git_dir: Path, sha: str) -> bytes:
 def _mentions(git_dir: Path, sha: str) -> Mentions:
     data = _content(git_dir, sha)
     sources = frozenset(map(decode_name, _SOURCE.findall(data)))
-    return Mentions(sources, decode_name(b"\n".join(_FILE_CALL.findall(data))))
+    paths = (
+        _DISTANT_PATH.findall(_SOURCE.sub(b"", data))
+        if b"../" in data or b"dirname" in data
+        else []
+    )
+    return Mentions(sources, decode_name(b"\n".join(paths)))
 
 
 def _merged(files: Iterable[Mentions]) -> Mentions:

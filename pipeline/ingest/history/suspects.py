@@ -9,9 +9,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from pipeline.hcl.syntax import Call, Expr, For, Name, walk
+from pipeline.hcl.syntax import Expr
 from pipeline.ingest.history.changes import Changes
+from pipeline.ingest.history.outlines import Outline
 from pipeline.ingest.history.picks import addresses_in, is_toggle, picks_in, repetition_of
+from pipeline.ingest.history.positions import (
+    has_positional_keys,
+    keyed_by_callers,
+    positional_blocks,
+)
 from pipeline.ingest.history.survey import closure
 from pipeline.terraform.declarations import literal_string
 from pipeline.terraform.evaluation.bodies import expressions_of
@@ -21,8 +27,6 @@ from pipeline.terraform.plan.changes import BlockName
 
 # In place of an argument's name: what decides a repeated block's instances and their elements.
 _INSTANCES = "[*]"
-# Among the folders behind a value: a position in some collection may go into it.
-_POSITION = "//"
 
 Node = tuple[str, str, str | None]
 _NOTHING: frozenset[str] = frozenset()
@@ -31,7 +35,6 @@ _NOTHING: frozenset[str] = frozenset()
 class _Source(NamedTuple):
     text: str
     reads: tuple[tuple[str, str | None], ...]
-    has_position: bool
 
 
 def suspects(changes: Changes) -> dict[BlockName, frozenset[str]]:
@@ -39,37 +42,44 @@ def suspects(changes: Changes) -> dict[BlockName, frozenset[str]]:
     if not changes.folders:
         return {}
     after = changes.after
-    reach = _Reach(changes, closure(after.callees, changes.folders))
-    if any(reach.alters_output(folder) for folder in changes.folders if folder in after.callers):
-        reach = _Reach(changes, closure(after.callees, closure(after.callers, changes.folders)))
-    return dict(reach.suspects())
+    scope = closure(after.callees, closure(after.callers, changes.folders))
+    return dict(_Reach(changes, scope).suspects())
 
 
 class _Reach:
     def __init__(self, changes: Changes, scope: set[str]) -> None:
         self._changes, self._after = changes, changes.after
         self._scope = scope
+        self._calls: dict[str, dict[str, list[Declaration]]] = {}
         self._known: dict[Node, frozenset[str]] = {}
 
     def suspects(self) -> Iterator[tuple[BlockName, frozenset[str]]]:
         for folder in sorted(self._scope):
-            for block in self._after.outline(folder).repeated():
-                if block.count and not _picks_by_position(block):
-                    continue
-                behind = self._behind((folder, block.address, _INSTANCES))
-                origins = behind - {_POSITION}
-                is_positional = block.count or _POSITION in behind
-                if origins and is_positional and self._existed(folder, block):
+            for block in self._positional(folder):
+                origins = self._behind((folder, block.address, _INSTANCES))
+                if origins and self._existed(folder, block):
                     yield BlockName(folder, block.address), origins
+
+    def _positional(self, folder: str) -> Iterator[Declaration]:
+        outline = self._after.outline(folder)
+        yield from positional_blocks(outline)
+        if keyed := keyed_by_callers(outline):
+            for caller, call in self._calls_of(folder):
+                for name in keyed.keys() & _positional_arguments(self._after.outline(caller), call):
+                    yield from keyed[name]
+
+    def _calls_of(self, folder: str) -> Iterator[tuple[str, Declaration]]:
+        for caller in sorted(self._after.callers.get(folder, _NOTHING) & self._scope):
+            if caller not in self._calls:
+                self._calls[caller] = {}
+                for source, call in _local_calls(self._after.outline(caller)):
+                    target = self._after.target(caller, source)
+                    self._calls[caller].setdefault(target, []).append(call)
+            yield from ((caller, call) for call in self._calls[caller].get(folder, ()))
 
     def _existed(self, folder: str, block: Declaration) -> bool:
         earlier = self._changes.before.outline(folder).find(block.address)
         return any(each.count if block.count else each.for_each for each in earlier)
-
-    def alters_output(self, folder: str) -> bool:
-        """Only an output that was there before can have been behind a caller's instances."""
-        outputs = self._changes.before.outline(folder).addresses("output.")
-        return any(self._behind((folder, output, "value")) - {_POSITION} for output in outputs)
 
     def _behind(self, node: Node) -> frozenset[str]:
         if node not in self._known:
@@ -79,8 +89,8 @@ class _Reach:
 
     def _trace(self, folder: str, address: str, member: str | None) -> frozenset[str]:
         sources = [_source(each, member) for each in self._after.outline(folder).find(address)]
-        found = {_POSITION} if any(source.has_position for source in sources) else set()
-        if any(self._changes.is_read_by(source.text) for source in sources):
+        found: set[str] = set()
+        if any(self._changes.is_read_by(folder, source.text) for source in sources):
             found.add(folder)
         elif folder in self._changes.code_folders:
             earlier = self._changes.before.outline(folder).find(address)
@@ -97,14 +107,14 @@ class _Reach:
     def _given(self, folder: str, name: str) -> set[str]:
         changes = self._changes
         found = {folder} if changes.sets_variable(folder, name) else set()
-        callers = self._after.callers.get(folder, _NOTHING) & self._scope
-        found |= changes.units & {folder, *callers}
-        for caller in callers:
-            for call in self._after.outline(caller).addresses("module."):
-                if self._target(caller, call) == folder:
-                    found |= self._behind((caller, call, name))
-                    if _reads_own_instance(self._after.outline(caller).find(call)[0], name):
-                        found |= self._behind((caller, call, _INSTANCES))
+        found |= changes.units & {folder, *self._after.callers.get(folder, ())}
+        for caller, call in self._calls_of(folder):
+            if argument := call.body.arguments.get(name):
+                reads_instance = "each." in argument.text
+                found |= (
+                    self._behind((caller, call.address, _INSTANCES)) if reads_instance else set()
+                )
+            found |= self._behind((caller, call.address, name))
         return found
 
     def _nodes(self, folder: str, address: str, attribute: str | None) -> Iterator[Node]:
@@ -121,29 +131,32 @@ class _Reach:
                 yield child, output, "value"
 
     def _target(self, folder: str, call: str) -> str:
-        for declaration in self._after.outline(folder).find(call):
-            source = literal_string(declaration.meta.arguments.get("source"))
-            if source and is_local_source(source):
-                return self._after.target(folder, source)
-        return ""
+        sources = map(_local_source, self._after.outline(folder).find(call))
+        return next((self._after.target(folder, source) for source in sources if source), "")
 
 
-@lru_cache(maxsize=10_000)
-def _picks_by_position(block: Declaration) -> bool:
-    return bool(block.count and not is_toggle(block.count.expr) and picks_in(block))
+def _local_source(call: Declaration) -> str | None:
+    source = literal_string(call.meta.arguments.get("source"))
+    return source if source and is_local_source(source) else None
 
 
-def _reads_own_instance(call: Declaration, name: str) -> bool:
-    argument = call.body.arguments.get(name)
-    return argument is not None and "each." in argument.text
+@lru_cache(maxsize=500)
+def _local_calls(outline: Outline) -> list[tuple[str, Declaration]]:
+    calls = (call for address in outline.addresses("module.") for call in outline.find(address))
+    return [(source, call) for call in calls if (source := _local_source(call))]
+
+
+@lru_cache(maxsize=2_000)
+def _positional_arguments(outline: Outline, call: Declaration) -> set[str]:
+    arguments = call.body.arguments.items()
+    return {name for name, argument in arguments if has_positional_keys(argument.expr, outline)}
 
 
 @lru_cache(maxsize=20_000)
 def _source(declaration: Declaration, member: str | None) -> _Source:
     exprs = _expressions(declaration, member)
     reads = dict.fromkeys(read for expr in exprs for read in addresses_in(expr))
-    has_position = any(_yields_position(node) for expr in exprs for node in walk(expr))
-    return _Source("\n".join(map(declaration.file.text, exprs)), tuple(reads), has_position)
+    return _Source("\n".join(map(declaration.file.text, exprs)), tuple(reads))
 
 
 def _expressions(declaration: Declaration, member: str | None) -> Sequence[Expr]:
@@ -157,10 +170,3 @@ def _expressions(declaration: Declaration, member: str | None) -> Sequence[Expr]
         return []
     picks = picks_in(declaration)
     return [repetition.expr, *(p.expr for p in picks if declaration.count or p.locates)]
-
-
-def _yields_position(node: Expr) -> bool:
-    if type(node) is For and node.key_name:
-        parts = walk(node.key or node.value)
-        return any(type(part) is Name and part.name == node.key_name for part in parts)
-    return type(node) is Call and node.name in ("index", "range")
