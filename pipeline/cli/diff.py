@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -58,6 +59,7 @@ def diff(
     from pipeline.report.plan_markdown import render_markdown
     from pipeline.report.plan_text import render_text
 
+    gc.set_threshold(100_000)  # Nearly all that is allocated stays in use until the end.
     result = _predict(before, after, repo, config_file, schemas)
     for side, problem in result.unread:
         print(printable(f"{side}: {problem}"), file=sys.stderr)

@@ -14,6 +14,7 @@ from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.evaluation.symbols import (
     ENCODING,
     concatenate,
+    is_never_empty,
     recipe,
     strict_reasons,
     unknowns_in,
@@ -83,6 +84,8 @@ def _refine(name: str, arguments: list[Value], result: Unknown) -> Value:
         if unknowns:
             symbol = recipe(ENCODING, (name, *arguments))
             return replace(result, symbol=symbol, reasons=strict_reasons(unknowns))
+    if name == "coalesce" and is_never_empty(arguments[0]):
+        return arguments[0]
     pieces = _pieces(name, arguments)
     if pieces is None or any(piece is None or isinstance(piece, Seq | Map) for piece in pieces):
         return result

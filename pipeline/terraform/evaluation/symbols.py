@@ -14,6 +14,8 @@ from pipeline.terraform.values import ANY, STRING, Cause, Map, Reason, Seq, Type
 CONCATENATION = "concatenation"
 ENCODING = "encoding"
 """The operands determine the result, and different operands give a different result."""
+IDENTIFIER = "identifier"
+"""An ID or the like, in the state. The operands are the type, the attribute and the address."""
 
 _UNKNOWN_TO_TERRAFORM = (Cause.AFTER_APPLY, Cause.IMPURE)
 _MAX_PARTS = 256
@@ -90,6 +92,13 @@ def concatenate(pieces: Iterable[str | Unknown]) -> str | Unknown:
 def parts_of(string: str | Unknown) -> list[str | Unknown]:
     operands = operands_of(string, CONCATENATION) or (string,)
     return [part for part in operands if isinstance(part, str | Unknown)]
+
+
+def is_never_empty(value: Value) -> bool:
+    """For a string that only we lack."""
+    if not isinstance(value, Unknown) or is_pending(value):
+        return False
+    return any(isinstance(p, str) or operands_of(p, IDENTIFIER) for p in parts_of(value))
 
 
 def _joined(parts: list[str | Unknown]) -> Unknown:

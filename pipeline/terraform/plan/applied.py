@@ -16,15 +16,12 @@ from pipeline.terraform.evaluation.state import (
     is_stored_input,
     label,
 )
-from pipeline.terraform.evaluation.symbols import recipe
+from pipeline.terraform.evaluation.symbols import IDENTIFIER, recipe
 from pipeline.terraform.loader import Loader
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.unknowns import unmark
 from pipeline.terraform.values import ANY, STRING, Cause, Reason, Unknown, Value
-
-IDENTIFIER = "identifier"
-"""The recipe of an instance's ID or the like: its type, the attribute and its address."""
 
 
 class AppliedState(EmptyState):

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from os.path import commonprefix
 
 from pipeline.terraform.convert import to_string
 from pipeline.terraform.evaluation.symbols import (
+    CONCATENATION,
     ENCODING,
+    IDENTIFIER,
     is_pending,
     operands_of,
     parts_of,
     unknowns_in,
 )
 from pipeline.terraform.operators import equal
-from pipeline.terraform.plan.applied import IDENTIFIER
 from pipeline.terraform.unknowns import is_known, reasons_in, symbol_of, unmark
 from pipeline.terraform.values import Map, Reason, Seq, Unknown, Value
 
@@ -101,11 +102,34 @@ def _same_set(before: Seq, after: Seq) -> bool | None:
 def _same_unknown(before: Value, after: Value) -> bool | None:
     if any(map(is_pending, unknowns_in(after))) or equal(before, after) is False:
         return False
+    was, now = _ingredients(before), _ingredients(after)
+    if was is not None and now is not None and was != now:
+        return False
     old, new = operands_of(before, ENCODING), operands_of(after, ENCODING)
     if old and new and old[0] == new[0]:
         return False if _same(loosened(Seq(old)), loosened(Seq(new))) is False else None
     if isinstance(before, str | Unknown) and isinstance(after, str | Unknown):
         return False if _texts_differ(parts_of(before), parts_of(after)) else None
+    return None
+
+
+def _ingredients(value: Value) -> set[Hashable] | None:
+    """The random IDs that a value is built from, which no other value can happen to contain.
+
+    None if it is also built from something we know nothing of.
+    """
+    found: set[Hashable] = set()
+    waiting = unknowns_in(value)
+    for _ in range(_MAX_PAIRS):
+        if not waiting:
+            return found
+        part = waiting.pop()
+        if parts := operands_of(part, CONCATENATION) or operands_of(part, ENCODING):
+            waiting += unknowns_in(Seq(parts))
+        elif (operands_of(part, IDENTIFIER) or ())[:1] == ("terraform_data",):
+            found.add(part.symbol)
+        else:
+            break
     return None
 
 
@@ -141,15 +165,11 @@ def _reversed(parts: Parts) -> Parts:
 
 
 def _starts_differ(one: str | Unknown, other: str | Unknown) -> bool:
-    """Two instances of one type never share an identifier, and nobody can guess a random one."""
+    """Two instances of one type never share an identifier."""
     if isinstance(one, str) and isinstance(other, str):
         return True
     first, second = operands_of(one, IDENTIFIER), operands_of(other, IDENTIFIER)
-    if first and second:
-        return first[:2] == second[:2] and first != second
-    identifier = first or second
-    is_random = identifier is not None and identifier[0] == "terraform_data"
-    return is_random and (isinstance(one, str) or isinstance(other, str))
+    return first is not None and second is not None and first[:2] == second[:2] and first != second
 
 
 def _measure(parts: Parts) -> tuple[Counter[object], int]:
