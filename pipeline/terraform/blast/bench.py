@@ -35,6 +35,13 @@ class _Inputs(Mapping[str, Input]):
         return len(self._inputs)
 
 
+def _files(planned: Evaluation) -> set[tuple[str, str]]:
+    modules = {instance.module for instance in planned.modules()}
+    inputs = planned.environment.variables.values()
+    files = {(file.repo, file.path) for module in modules for file in module.files}
+    return files | {(planned.loader.tree.repo, given.path) for given in inputs}
+
+
 class Bench:
     """Every collection that `before` evaluates joins `listings`, and its site joins the trace."""
 
@@ -46,7 +53,7 @@ class Bench:
         self._trials: dict[frozenset[Rewrite], Trial] = {}
         self.inputs = _Inputs(subjects.sites.editable(planned.environment, planned.root.module))
         environment = replace(planned.environment, variables=self.inputs)
-        watching = subjects.sites.watching(self._note)
+        watching = subjects.sites.watching(_files(planned), self._note)
         self.before = applied(planned.loader, environment, planned.catalogue, watching)
 
     def _note(self, site: Site, value: Value) -> None:

@@ -25,6 +25,7 @@ from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.plan.lookup import first_unknown
 from pipeline.terraform.unknowns import symbol_of
 
+MAX_INSTANCES = 10_000
 MAX_PRECEDENTS = 8
 
 
@@ -127,6 +128,8 @@ class _Study:
         blocks = [block for block in twins if block and block.expansion.keys]
         if not blocks:
             return [reasons.lacking(())]
+        if sum(len(block.expansion.elements) for block in blocks) > MAX_INSTANCES:
+            return [reasons.TOO_MANY.format(MAX_INSTANCES)]
         behind = self._bench.subjects.behind(subject)
         return list(self._measured(blocks)) or [reasons.unedited(blocks[0], subject, behind)]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,12 +16,15 @@ from pipeline.terraform.evaluation.addresses import names_of
 from pipeline.terraform.evaluation.blocks import Block, Read
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.plan.lookup import managed_in
+from pipeline.terraform.unknowns import symbol_of
 
 MAX_TRIED = 12
 MAX_KEPT = 4
 MAX_EXHAUSTIVE = 5
 MAX_SEARCHED = 3
 MAX_CHAIN = 30
+
+_WORD = re.compile("[A-Za-z0-9]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +100,21 @@ class Levers:
         if len(listings) < 2:
             return listings
         words = self._bench.words(max(blocks, key=_size).instances()[0])
-        name = self._bench.before.environment.name
+        environment = set(_WORD.findall(self._bench.before.environment.name))
 
-        def rank(listing: Listing) -> tuple[bool, bool, int]:
+        def rank(listing: Listing) -> tuple[bool, int, int]:
             origin = listing.site.origin
             is_matched = self._bench.matcher(listing).find(words) is not None
-            return not is_matched, name not in f"{origin.path} {origin.name}", -len(listing.entries)
+            named = environment.intersection(_WORD.findall(f"{origin.path} {origin.name}"))
+            return not is_matched, -len(named), -len(listing.entries)
 
-        return sorted(listings, key=rank)[:MAX_TRIED]
+        # One expression may read any of several files. If they are equal, a name has to decide.
+        distinct: dict[Hashable, Listing] = {}
+        for listing in sorted(listings, key=rank):
+            site = listing.site
+            key = (id(site.nodes[0]), site.origin.steps, symbol_of(listing.value))
+            distinct.setdefault(key, listing)
+        return list(distinct.values())[:MAX_TRIED]
 
     def _lever(self, listing: Listing, source: Source, blocks: Sequence[Block]) -> Lever:
         assignments = {block: self._assigned(listing, block) for block in blocks}

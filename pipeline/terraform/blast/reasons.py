@@ -11,6 +11,7 @@ from pipeline.terraform.evaluation.blocks import Block
 from pipeline.terraform.values import Cause, Reason, Unknown
 
 NO_INSTANCES = "the block has no instances in any known environment"
+TOO_MANY = "the block has more than {:,} instances"
 FAILS = "removing an element makes the plan fail until something else is edited too"
 _UNWRITTEN = "no list that is written out in the audited repositories decides its positions"
 
@@ -49,8 +50,7 @@ def unedited(block: Block, subject: Subject, behind: Iterable[Source]) -> str:
     lacked = [reason for pick in picks if isinstance(pick, Unknown) for reason in pick.reasons]
     if inputs := [reason for reason in lacked if reason.cause is Cause.INPUT]:
         return lacking(inputs)
-    origins = [origin for source in behind for origin in source.unwritten]
-    name = min((origin.name for origin in origins if origin.kind == "outside"), default=None)
+    name = min((name for source in behind for name in source.outside), default=None)
     if name is None:
         return lacking(lacked) if lacked else _UNWRITTEN
     if data := _DATA.match(name):

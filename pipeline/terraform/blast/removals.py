@@ -42,6 +42,8 @@ def worst_removal(
         cost = cost_of(effects, _ownership(bench, lever, trial, position))
         if worst is None or cost.harm > worst.cost.harm:
             worst = Removal(position, cost, trial, reached)
+        if _moves_all(lever, trial):
+            break
     if worst is None and has_failed:
         raise Fails
     return worst
@@ -49,6 +51,15 @@ def worst_removal(
 
 def _reaches(bench: Bench, trial: Trial, block: Block) -> bool:
     return trial.disturbs(block, bench.subjects.measured[block.declaration])
+
+
+def _moves_all(lever: Lever, trial: Trial) -> bool:
+    """Whether each instance has an element to itself and changes, so no removal can be worse."""
+    size, depth = len(lever.assigned), len(lever.reader.address) - 1
+    if len(lever.candidates) == 1 or len(set(lever.assigned) - {None}) < size:
+        return False
+    changed = {effect.instance.address[depth].key for effect in trial.effects(lever.reader).found}
+    return changed.issuperset(lever.reader.expansion.elements)
 
 
 def _keeps_size(lever: Lever, trial: Trial) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -25,14 +25,10 @@ _VARIABLE = re.compile(r"var\.([\w-]+)")
 
 @dataclass(eq=False)
 class Site:
-    """One written collection: at `origin.steps` within the value of each of `nodes`.
-
-    A node that reads one of several files `is_shared`, and counts only while it yields this one.
-    """
+    """One written collection: at `origin.steps` within the value of each of `nodes`."""
 
     origin: Origin
     nodes: list[Expr] = field(default_factory=list)
-    is_shared: bool = False
 
     @property
     def order(self) -> tuple[str, str, int, str, int]:
@@ -61,6 +57,7 @@ class Sites:
     def __init__(self) -> None:
         self._by_place: dict[Hashable, Site] = {}
         self._by_node: dict[int, tuple[Expr, list[Site]]] = {}
+        self._reading_several: set[int] = set()
         self._input_nodes: dict[tuple[str, int, str], Expr] = {}
         self._contents: dict[tuple[int, str], Hashable] = {}
 
@@ -69,14 +66,16 @@ class Sites:
         node = (origin.node or self._input_node(origin)) if _is_written(origin) else None
         if node is None:
             return None
-        place = (origin.repo, origin.path, _reading(node)) if origin.kind == "file" else id(node)
-        site = self._by_place.setdefault((place, origin.steps), Site(origin))
+        # Files with the same content share their nodes, and one data file may have many readers.
+        reading = _reading(node) if origin.kind == "file" else id(node)
+        place = (origin.repo, origin.path, reading, origin.steps)
+        site = self._by_place.setdefault(place, Site(origin))
         if not any(node is known for known in site.nodes):
             site.nodes.append(node)
             siblings = self._by_node.setdefault(id(node), (node, []))[1]
             siblings.append(site)
-            if origin.kind == "file" and _differ(siblings[0], site):
-                siblings[0].is_shared = True
+            if origin.kind == "file" and origin.path != siblings[0].origin.path:
+                self._reading_several.add(id(node))
         return site
 
     def _input_node(self, origin: Origin) -> Expr | None:
@@ -102,8 +101,13 @@ class Sites:
             return given
         return replace(given, argument=Argument(name, node, module.variables[name].file, 0, 0))
 
-    def watching(self, note: Callable[[Site, Value], None]) -> list[Edit]:
-        """Edits that change nothing, but tell `note` of each collection that is evaluated."""
+    def watching(
+        self, files: Set[tuple[str, str]], note: Callable[[Site, Value], None]
+    ) -> list[Edit]:
+        """Edits that change nothing, but tell `note` of each collection that is evaluated.
+
+        `files` are the repositories and paths of the configuration and inputs that are in use.
+        """
 
         def watch(node: Expr, sites: list[Site], value: Value) -> Value:
             for site in sites:
@@ -111,7 +115,11 @@ class Sites:
                     note(site, _within(value, site.origin.steps))
             return value
 
-        return [Edit(node, partial(watch, node, sites)) for node, sites in self._by_node.values()]
+        def is_used(site: Site) -> bool:
+            return site.origin.kind == "file" or (site.origin.repo, site.origin.path) in files
+
+        used = [(node, list(filter(is_used, sites))) for node, sites in self._by_node.values()]
+        return [Edit(node, partial(watch, node, sites)) for node, sites in used if sites]
 
     def edits(self, rewrites: Iterable[Rewrite]) -> list[Edit]:
         by_node: dict[int, list[Rewrite]] = defaultdict(list)
@@ -127,7 +135,8 @@ class Sites:
         return value
 
     def _holds(self, node: Expr, site: Site, value: Value) -> bool:
-        if not self._by_node[id(node)][1][0].is_shared:
+        """A node that can read several files counts only while it yields the site's."""
+        if id(node) not in self._reading_several:
             return True
         key = (id(node), site.origin.path)
         if key not in self._contents:
@@ -137,10 +146,6 @@ class Sites:
 
 def _is_written(origin: Origin) -> bool:
     return origin.kind in ("literal", "file")
-
-
-def _differ(one: Site, other: Site) -> bool:
-    return one.origin.path != other.origin.path
 
 
 def _reading(node: Expr) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from pipeline.terraform.blast.sites import Site, Sites
-from pipeline.terraform.lineage.marks import Origin, taints
+from pipeline.terraform.lineage.marks import taints
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
 from pipeline.terraform.model import Declaration, Module
@@ -18,12 +18,13 @@ class Source:
     """A collection as one block sees it, which may be put together from several `sites`.
 
     It `shifts` the block if positions in it matter, and `drives` it if its size does. `blocks` are
-    those whose instances it lists; `unwritten` are the origins that nobody can edit.
+    those whose instances it lists; `outside` names data sources, attributes and the like.
     """
 
     sites: tuple[Site, ...]
     blocks: tuple[tuple[Module, Declaration], ...]
-    unwritten: tuple[Origin, ...]
+    outside: frozenset[str]
+    is_only_blocks: bool
     shifts: bool = False
     drives: bool = False
     wraps: bool = False
@@ -55,7 +56,7 @@ class Subjects:
             if declaration.kind in ("resource", "module")
             and _shifting(repetition)
             and (subject := self.of(declaration))
-            and any(s.sites or s.unwritten or not s.blocks for s in self.behind(subject))
+            and any(not source.is_only_blocks for source in self.behind(subject))
         }
 
     def of(self, declaration: Declaration) -> Subject | None:
@@ -84,7 +85,8 @@ class Subjects:
         sources: dict[object, Source] = {}
         for dependence in (*shifting, *drivers):
             if fresh := self._source(dependence.source):
-                source = sources.setdefault((fresh.sites, fresh.blocks), fresh)
+                source = sources.setdefault((fresh.sites, fresh.blocks, fresh.outside), fresh)
+                source.is_only_blocks &= fresh.is_only_blocks
                 _note(source, dependence)
                 # Whoever lists the instances of a keyed block gets them in the order of its keys.
                 source.shifts |= not shifting
@@ -104,8 +106,9 @@ class Subjects:
         ]
         return Source(
             tuple(sorted(sites, key=lambda site: site.order)),
-            tuple(dict.fromkeys(blocks)),
-            tuple(origin for origin in origins if origin.kind in ("input", "outside")),
+            tuple(sorted(set(blocks), key=lambda block: (block[0].folder, block[1].address))),
+            frozenset(origin.name for origin in origins if origin.kind == "outside"),
+            bool(blocks) and all(origin.kind in ("block", "range") for origin in origins),
         )
 
 

@@ -111,10 +111,8 @@ def test_a_list_within_a_list_in_a_variables_file():
 
 @pytest.mark.parametrize("names", ['["a", "b", "c"]', 'concat(["a"], ["b", "c"])'])
 def test_a_terragrunt_input(names):
-    files = {
-        "users/main.tf": BY_VARIABLE,
-        "live/terragrunt.hcl": f'terraform {{ source = "../users" }}\ninputs = {{ names = {names} }}',
-    }
+    unit = f'terraform {{ source = "../users" }}\ninputs = {{ names = {names} }}'
+    files = {"users/main.tf": BY_VARIABLE, "live/terragrunt.hcl": unit}
 
     row = impact(files)
 
@@ -201,3 +199,29 @@ def test_the_picture_is_short():
     names = ", ".join(f'"n{number}"' for number in range(40))
 
     assert len(shifts(impact(reading(f"[{names}]")))) == 12
+
+
+def test_environments_with_identical_files_each_get_their_own():
+    by_tfvars = {"main.tf": BY_VARIABLE}
+    by_tfvars |= dict.fromkeys(["dev.tfvars", "prod.tfvars"], 'names = ["a", "b"]')
+    by_json = {
+        "main.tf": 'variable "env" {}\n' + reading('jsondecode(file("u/${var.env}.json"))'),
+        **{f"{name}.tfvars": f'env = "{name}"' for name in ("dev", "prod")},
+        **dict.fromkeys(["u/dev.json", "u/prod.json"], '["a", "b"]'),
+    }
+
+    def places(files):
+        return sorted(figures(row, "environment", "collection_path") for row in impacts(files))
+
+    assert places(by_tfvars) == [("dev", "dev.tfvars"), ("prod", "prod.tfvars")]
+    assert places(by_json) == [("dev", "u/dev.json"), ("prod", "u/prod.json")]
+
+
+def test_so_do_roots_with_identical_files():
+    call = 'module "m" {\n source = "../m"\n names = ["a", "b"]\n}'
+    rows = impacts({"m/main.tf": BY_VARIABLE, "x/main.tf": call, "y/main.tf": call})
+
+    assert [figures(row, "root", "collection_path") for row in rows] == [
+        ("x", "x/main.tf"),
+        ("y", "y/main.tf"),
+    ]

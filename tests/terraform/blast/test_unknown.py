@@ -49,6 +49,11 @@ FIXED = USERS.replace("length(local.all)", "3")
             + 'resource "terraform_data" "pin" { input = terraform_data.user[2].id }',
             "removing an element makes the plan fail until something else is edited too",
         ),
+        (
+            'locals { all = ["a", "b"] }\nresource "terraform_data" "user" {\n'
+            " count = 10001\n input = element(local.all, count.index)\n}",
+            "the block has more than 10,000 instances",
+        ),
     ],
 )
 def test_the_reason(text, reason):
@@ -75,6 +80,7 @@ def test_toggles_pools_and_keyed_blocks_have_no_row(lines):
         ('"AmazonS3ReadOnlyAccess", "b"', "AmazonS3ReadOnlyAccess"),
         ('"subnet-0a1b2c3d4e5f67890", "b"', "subnet-0a1b2c3d4e5f67890"),
         ("22, 443", "22"),
+        ("1e150, 1e151", "element 0"),
         ('{ name = "a", note = "hidden" }, { name = "b", note = "x" }', "a"),
         ('{ name = "x", user_name = "a" }, { name = "x", user_name = "b" }', "a"),
         ('{ name = "a", pin = sensitive("hidden") }, { name = "b", pin = "x" }', "a"),
@@ -111,3 +117,14 @@ def test_what_could_be_a_secret_goes_by_position(text):
 
     assert row["removed_element"] == "element 0"
     assert "hidden" not in str(row)
+
+
+def test_blocks_that_follow_each_other_in_a_circle_end():
+    def block(name, other):
+        picks = f"[local.all[count.index], terraform_data.{other}[count.index].id]"
+        body = f"count = length(local.all)\n input = {picks}"
+        return f'resource "terraform_data" "{name}" {{\n{body}\n}}\n'
+
+    rows = impacts('locals { all = ["a", "b"] }\n' + block("x", "y") + block("y", "x"))
+
+    assert [row["collection"] for row in rows] == ["local.all"] * 2
