@@ -30,6 +30,20 @@ from pipeline.sources.urls import parse_url
 DEFAULT_FILE = Path("tfaudit.toml")
 _LOW_PRIORITY_FOLDERS = ("example", "examples", "test", "tests", "fixtures", "testdata")
 _PRODUCTION_NAMES = ("prod", "production", "prd", "live")
+_WORD_STARTS = ("", "*[/_.-]")
+_PRODUCTION = tuple(
+    f"{before}{name}{after}"
+    for name in _PRODUCTION_NAMES
+    for before in _WORD_STARTS
+    for after in ("", "[/_.0-9-]*")
+)
+_NOT_PRODUCTION = tuple(
+    f"!{before}{denial}{joint}{name}*"
+    for name in ("prod", "prd", "live")
+    for before in _WORD_STARTS
+    for denial in ("non", "not", "pre")
+    for joint in ("", "[_.-]")
+)
 
 
 class ConfigError(UserError):
@@ -170,12 +184,7 @@ class Config(_Table):
     low_priority_paths: tuple[Text, ...] = tuple(
         f"{above}{name}/*" for name in _LOW_PRIORITY_FOLDERS for above in ("", "*/")
     )
-    production_environments: tuple[Text, ...] = tuple(
-        f"{before}{name}{after}"
-        for name in _PRODUCTION_NAMES
-        for before in ("", "*[/_.-]")
-        for after in ("", "[/_.0-9-]*")
-    )
+    production_environments: tuple[Text, ...] = (*_PRODUCTION, *_NOT_PRODUCTION)
     rules_dir: RelativePath | None = None
     timeouts: Timeouts = Field(default_factory=Timeouts)
 

@@ -22,7 +22,8 @@ def config_rows(config: Config) -> dict[str, list[dict[str, Any]]]:
         "config_exclusions": [exclusion.model_dump() for exclusion in config.exclude_paths],
         "config_low_priority_paths": [{"path": path} for path in config.low_priority_paths],
         "config_production_patterns": [
-            {"pattern": _as_regex(glob.lower())} for glob in config.production_environments
+            {"pattern": _as_regex(glob.lower().removeprefix("!")), "negated": glob.startswith("!")}
+            for glob in config.production_environments
         ],
     }
 

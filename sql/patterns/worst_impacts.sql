@@ -5,7 +5,7 @@ WITH needless AS (
         impacts.*,
         greatest(impacts.replaced - impacts.keyed_replaced, 0) AS needless_replaced,
         greatest(impacts.updated - impacts.keyed_updated, 0) AS needless_updated,
-        is_production(impacts.environment) OR is_production(impacts.root) AS in_production,
+        is_production(impacts.root, environment := impacts.environment) AS in_production,
         impacts.root || '/' IN (SELECT example_paths.path FROM example_paths) AS in_example
     FROM impacts
     WHERE impacts.status = 'known'

@@ -22,7 +22,8 @@ CREATE TABLE config_exclusions (repo VARCHAR, path VARCHAR);
 CREATE TABLE config_low_priority_paths (path VARCHAR);
 
 -- Anchored regular expressions, in lower case, for the names and folders of production.
-CREATE TABLE config_production_patterns (pattern VARCHAR);
+-- What a negated one matches is not production, whatever else matches.
+CREATE TABLE config_production_patterns (pattern VARCHAR, negated BOOLEAN);
 
 -- The rules of this run, each with a digest of whatever decides its findings.
 CREATE TABLE rule_digests (rule VARCHAR, digest VARCHAR);

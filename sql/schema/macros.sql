@@ -14,13 +14,18 @@ END;
 
 CREATE MACRO top_argument(argument) AS split_part(argument, '.', 1);
 
-CREATE MACRO is_production(name) AS
+CREATE MACRO fits_production_patterns(name, negations) AS
 coalesce(
-    regexp_matches(
-        lower(name), (SELECT string_agg('(?:' || pattern || ')', '|') FROM config_production_patterns)
-    ),
+    regexp_matches(lower(name), (
+        SELECT string_agg('(?:' || pattern || ')', '|') FROM config_production_patterns
+        WHERE negated = negations
+    )),
     FALSE
 );
+
+CREATE MACRO is_production(folder, environment := NULL) AS
+(fits_production_patterns(folder, FALSE) OR fits_production_patterns(environment, FALSE))
+AND NOT (fits_production_patterns(folder, TRUE) OR fits_production_patterns(environment, TRUE));
 
 -- Whether a name suggests an identifier that a provider makes up, as in subnet_ids or role_arn.
 CREATE MACRO sounds_generated(name) AS regexp_matches(name, '(^|[._])(ids?|arns?|self_links?)$');
