@@ -86,6 +86,7 @@ def check_backdating(published: Path, day: date) -> None:
 def record(database: Database, build: Callable[..., None]) -> None:
     """Adds this run. `build(*names)` makes the models that the next step reads."""
     _step(database, "begin_run")
+    _step(database, "keep_unlisted")
     build("coverage", "repo_keys")
     _step(database, "record_scope")
     build("tracked_findings", "incidents")
