@@ -15,7 +15,7 @@ from pipeline.terraform.lineage.marks import Taint
 T = TypeVar("T")
 
 MAX_STEPS = 200_000
-MAX_STEPS_PER_UNIT = 1_000_000
+MAX_STEPS_PER_UNIT = 5_000_000
 FREE_STEPS = 2_000
 """What each value gets without charge to its unit, so that an ordinary one is always traced."""
 MAX_REFERENCE_DEPTH = 1_000
