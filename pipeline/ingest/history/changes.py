@@ -74,7 +74,7 @@ class Changes:
         for path in self._data:
             names = path.split("/")[-2:]
             around = [folder for folder in ancestors(path) if folder in modules]
-            around += [folder for folder, reads in distant if any(name in reads for name in names)]
+            around += [folder for folder, reads in distant if not reads.isdisjoint(names)]
             for folder in around:
                 found.setdefault(folder, set()).add(path)
         return found

@@ -128,9 +128,8 @@ class Outline:
 
     @property
     def has_unparsed(self) -> bool:
-        """Whether a piece that was needed so far does not parse."""
-        pieces = (piece for pieces in self._pieces.values() for piece in pieces)
-        return any(vars(piece).get("declarations", {}) is None for piece in pieces)
+        """Whether a block that may repeat does not parse."""
+        return any(piece.declarations is None for piece in self._repeating)
 
 
 def _may_assign(piece: Piece, name: str) -> bool:

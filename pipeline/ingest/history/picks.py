@@ -56,7 +56,9 @@ def _picks(expr: Expr, by: str) -> Iterator[Pick]:
                 locates = name == "index"
             case _:
                 continue
-        if _reads(key, by) and not _reads(collection, by) and not (locates and by == "count"):
+        # In `sizes[names[count.index]]`, only the name is selected by position.
+        is_direct = _reads(key, by) and not _reads(collection, by) and not any(_picks(key, by))
+        if is_direct and not (locates and by == "count"):
             yield Pick(node, collection, locates)
 
 

@@ -63,10 +63,17 @@ class Scenarios:
 
     def sites(self, name: BlockName, origins: Set[str], opens_gates: bool = False) -> list[Site]:
         """In every root module that reaches both the block and one of the folders `origins`."""
+        found = self._sites(name, self._roots(name.folder, origins), opens_gates)
+        # A module that is called for each element of an empty default is still someone's library.
+        if opens_gates and not found and name.folder in origins:
+            return self._sites(name, [name.folder], opens_gates)
+        return found
+
+    def _sites(self, name: BlockName, folders: list[str], opens_gates: bool) -> list[Site]:
         leading = closure(self._before.callers, [name.folder])
         return [
             Site(scenario, block)
-            for root in self._roots(name.folder, origins)
+            for root in folders
             for scenario in self._of_root(root, opens_gates)
             for block in self._blocks(scenario.before.root, name, leading)
         ]

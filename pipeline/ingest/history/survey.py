@@ -30,10 +30,10 @@ Graph = Mapping[str, Set[str]]
 
 
 class Mentions(NamedTuple):
-    """A Terraform file's local module sources, and its other paths that leave the folder."""
+    """A Terraform file's local module sources, and the names in other paths that lead out."""
 
     sources: frozenset[str] = frozenset()
-    reads: str = ""
+    reads: frozenset[str] = frozenset()
 
 
 class Folder(NamedTuple):
@@ -212,12 +212,12 @@ def _mentions(git_dir: Path, sha: str) -> Mentions:
         if b"../" in data or b"dirname" in data
         else []
     )
-    return Mentions(sources, decode_name(b"\n".join(paths)))
+    return Mentions(sources, frozenset(re.findall(r'[^/"\n]+', decode_name(b"\n".join(paths)))))
 
 
 def _merged(files: Iterable[Mentions]) -> Mentions:
     sources, reads = zip(*files, strict=True)
-    return Mentions(frozenset().union(*sources), "\n".join(filter(None, reads)))
+    return Mentions(frozenset().union(*sources), frozenset().union(*reads))
 
 
 @lru_cache(maxsize=10_000)

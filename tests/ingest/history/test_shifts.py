@@ -103,6 +103,27 @@ def test_an_example_does_not_hide_a_library_default(shifts):
     assert shifts({**PLACES["default"], "examples/a/main.tf": call}) == [("terraform_data.a", 2)]
 
 
+def test_a_module_that_defaults_never_call_stands_on_its_own(shifts):
+    call = (
+        'variable "x" {\n  default = {}\n}\nmodule "m" {\nsource = "./lib"\nfor_each = var.x\n}\n'
+    )
+    files = {"lib/main.tf": with_names(NAMES)["main.tf"], "main.tf": call}
+    assert shifts(files) == [("terraform_data.a", None)]
+
+
+def test_positional_keys_may_come_from_the_caller(shifts):
+    call = 'module "m" {\nsource = "./lib"\nnames = { for i, n in <> : i => n }\n}\n'
+    block = KEYED_NAMES.replace("toset(local.names)", "var.names")
+    files = {"lib/main.tf": 'variable "names" {}\n' + block, "main.tf": call}
+    assert shifts(files) == [("terraform_data.a", 2)]
+
+
+def test_a_look_up_by_name_is_no_position(shifts):
+    block = NAMES.replace("local.names[count.index]", "local.sizes[local.names[count.index]]")
+    files = {"main.tf": names("ab") + "locals {\n  sizes = <>\n}\n" + block}
+    assert shifts(files, '{ a = "s", b = "m" }', '{ a = "m", b = "s" }') == []
+
+
 def test_values_we_lack_are_recognised_by_their_source(shifts):
     files = with_names(NAMES, 'variable "x" {}\nresource "terraform_data" "b" {}\n')
     before, after = "[var.x, terraform_data.b.id]", '["new", var.x, terraform_data.b.id]'
