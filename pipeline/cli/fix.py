@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -96,15 +97,16 @@ def _open(folder: Path) -> tuple[Tree, str]:
 
 def _projects(tree: Tree, config: Config, request: Request) -> Iterator[Project]:
     from pipeline.fix.project import trace
-    from pipeline.ingest.extractor import settings_for
+    from pipeline.ingest.settings import Settings
     from pipeline.ingest.units import units
-    from pipeline.terraform.environments import environments, roots
+    from pipeline.terraform.environments import StatedEnvironment, environments, roots
     from pipeline.terraform.loader import Loader
     from pipeline.terraform.providers.catalogue import Catalogue
 
-    settings = settings_for(config, tree.repo)
-    catalogue, stated = Catalogue(settings.provider_schemas), settings.environments
-    for unit in units(tree, settings):
+    own = (each for each in config.environments if fnmatchcase(tree.repo, each.repo))
+    stated = tuple(StatedEnvironment(**each.model_dump(exclude={"repo"})) for each in own)
+    catalogue = Catalogue(config.provider_schemas)
+    for unit in units(tree, Settings(config.provider_schemas, stated)):
         if any(map(request.covers, unit)):
             loader = Loader(tree)
             found = roots(loader, unit, stated)

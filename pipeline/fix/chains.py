@@ -14,8 +14,9 @@ from pipeline.fix.outcomes import Declined, Flag
 from pipeline.fix.project import Project, Site
 from pipeline.fix.safety import check_callers, check_readable, check_versions
 from pipeline.hcl.syntax import GetAttr, Index, Literal, ungroup, walk
+from pipeline.terraform.evaluation.addresses import names_of
 from pipeline.terraform.model import Module
-from pipeline.terraform.values import Seq
+from pipeline.terraform.values import Cause, Seq, Unknown, Value
 
 
 @dataclass(eq=False)
@@ -63,8 +64,15 @@ def _belong_together(loop: Loop, other: Loop) -> bool:
 def check_loop(project: Project, module: Module, loop: Loop) -> None:
     """What can rule out one block and leave the rest of its chain."""
     check_readable(project, module)
-    for listing in listings(loop, project.sites(module)):
-        _check_parallels(module, loop, listing)
+    for site in project.sites(module):
+        if project.is_library(site.environment) and _is_lacking(evaluate(site, loop.items)):
+            raise _unseen_callers()
+        for listing in listings(loop, [site]):
+            _check_parallels(module, loop, listing)
+
+
+def _is_lacking(items: Value) -> bool:
+    return isinstance(items, Unknown) and any(each.cause is Cause.INPUT for each in items.reasons)
 
 
 def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
@@ -116,9 +124,12 @@ def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> 
 
 
 def _check_hosts(chain: Chain, sites: Sequence[Site]) -> None:
-    hosts = {move.host for move in (*chain.moves, *chain.scripted)}
+    moves = (*chain.moves, *chain.scripted)
+    stated = {(move.host, names_of(move.source[move.depth : -1])) for move in moves}
     for site in sites:
-        if len(above := [each for each in site.module.lineage() if each.module in hosts]) > 1:
+        calls = names_of(site.module.address)
+        above = [m for m in site.module.lineage() if (m.module, calls[len(m.address) :]) in stated]
+        if len(above) > 1:
             raise Declined(
                 f"{above[0].module.folder} is both applied and called, so its own moved blocks"
                 " would also act on its callers' instances",

@@ -92,6 +92,13 @@ def local_at(module: Module, address: str | None) -> Declaration | None:
     return module.locals.get(address.removeprefix("local.")) if address and is_local else None
 
 
+def readers_of(module: Module, local: Declaration) -> Iterator[Argument]:
+    for declaration in module.declarations:
+        for _, argument in arguments_of(declaration):
+            if local.name in argument.text and local.address in addresses_in(argument.expr):
+                yield argument
+
+
 def definitions(module: Module, code: Code) -> Iterator[Code]:
     """The code, then what it stands for as long as it only names a local value."""
     seen = set()

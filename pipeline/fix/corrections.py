@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from pipeline.fix.code import arguments_of
+from pipeline.fix.code import address_of, arguments_of, local_at, readers_of
 from pipeline.fix.conversion import Fixes, edited_files
 from pipeline.fix.outcomes import (
     IMPORT_ID_FORMAT,
@@ -26,11 +26,21 @@ from pipeline.fix.outcomes import (
 from pipeline.fix.project import Project
 from pipeline.fix.safety import Writable
 from pipeline.fix.splicing import Splice
-from pipeline.hcl.syntax import Call, Expr, GetAttr, Index, Literal, Template, ungroup, walk
+from pipeline.hcl.syntax import (
+    Call,
+    Expr,
+    GetAttr,
+    Index,
+    Literal,
+    Template,
+    TupleOf,
+    ungroup,
+    walk,
+)
 from pipeline.sources.module_address import select_version
 from pipeline.terraform.evaluation.imports import imports_in
 from pipeline.terraform.lineage.reads import Read
-from pipeline.terraform.model import Declaration, Module, SourceFile
+from pipeline.terraform.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.providers.schema import ImportFormat, ResourceType
 
 Edits: TypeAlias = list[tuple[SourceFile, Splice]]
@@ -163,14 +173,15 @@ def _separator(
     project: Project, module: Module, block: Declaration, type_: ResourceType, ids: list[object]
 ) -> tuple[Edits, str]:
     """Every separator must be written in the block, and only one swap may fit."""
-    argument = block.body.arguments["id"]
+    argument = _own_definition(module, block.body.arguments["id"])
     pieces = [(piece, argument.file.text(piece)) for piece in _written(argument.expr)]
+    is_joined = isinstance(ungroup(argument.expr), Call)
     swaps = {
         (wrong, form.separator)
         for form in type_.import_formats
         for wrong in _SEPARATORS
-        if form.separator and sum(text.count(wrong) for _, text in pieces) == len(form.parts) - 1
-        if all(_swap_fits(form, wrong, id_) for id_ in ids)
+        if form.separator and all(_swap_fits(form, wrong, id_) for id_ in ids)
+        if sum(text.count(wrong) for _, text in pieces) == (1 if is_joined else len(form.parts) - 1)
     }
     if len(swaps) != 1:
         raise Declined(
@@ -183,9 +194,21 @@ def _separator(
     return [(argument.file, each) for each in splices], f'Separates the parts with "{right}".'
 
 
+def _own_definition(module: Module, argument: Argument) -> Argument:
+    """That of the local value which the argument names, if nothing else reads it."""
+    local = local_at(module, address_of(ungroup(argument.expr)))
+    is_private = local and list(readers_of(module, local)) == [argument]
+    return local.body.arguments["value"] if local and is_private else argument
+
+
 def _written(expr: Expr) -> list[Literal]:
-    expr = ungroup(expr)
-    parts = expr.parts if isinstance(expr, Template) else (expr,)
+    """The text between the parts."""
+    parts: Sequence[Expr] = [expr := ungroup(expr)]
+    match expr:
+        case Template():
+            parts = expr.parts
+        case Call("join", (separator, TupleOf(_))):
+            parts = [separator]
     return [part for part in parts if isinstance(part, Literal)]
 
 

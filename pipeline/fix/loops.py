@@ -32,6 +32,7 @@ from pipeline.hcl.syntax import (
     TupleOf,
     ungroup,
 )
+from pipeline.terraform.declarations import declarations_in
 from pipeline.terraform.model import Declaration, Module
 
 MAX_GATES = 8
@@ -95,16 +96,24 @@ class Loops:
             raise Declined("It has both count and for_each", "Remove one")
         code, gates = self._ungated(code_of(argument))
         if declaration.count:
-            picks = picks_in(declaration, ["count.index"])
+            picks = picks_in(self._as_written(declaration), ["count.index"])
             loop = self._counted(declaration, code, picks)
         else:
             loop, positions = self._keyed(declaration, code)
-            picks = picks_in(declaration, positions)
+            picks = picks_in(self._as_written(declaration), positions)
         needed = [gate for gate in gates if not self._only_tests_for_items(gate, loop.items)]
         loop = replace(loop, gates=(*loop.gates, *needed))
         for pick in picks:
             self._classify(loop, pick)
         return loop
+
+    def _as_written(self, declaration: Declaration) -> list[Declaration]:
+        """An argument that an override file hides must still work once that file is gone."""
+        files = self._module.files
+        if not any("override." in file.path for file in files):
+            return [declaration]
+        written = (each for file in files for each in declarations_in(file, file.document.blocks))
+        return [each for each in written if each.name and each.address == declaration.address]
 
     def _ungated(self, code: Code, depth: int = 0) -> tuple[Code, list[Code]]:
         """Takes `enabled ? x : 0` and `x * flag` apart."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from pipeline.fix.code import Code, address_of, arguments_of, code_of
@@ -21,10 +21,11 @@ class Pick(NamedTuple):
     wraps: bool
 
 
-def picks_in(declaration: Declaration, positions: Collection[str]) -> list[Pick]:
+def picks_in(declarations: Iterable[Declaration], positions: Collection[str]) -> list[Pick]:
     """`positions` are the references that hold the position, such as `count.index`."""
     return [
         pick
+        for declaration in declarations
         for name, argument in arguments_of(declaration)
         for pick in _picks(name, code_of(argument), positions)
     ]

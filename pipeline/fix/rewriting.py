@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pipeline.fix.chains import Chain
-from pipeline.fix.code import Code, address_of, addresses_in, arguments_of, names_in, signature
+from pipeline.fix.code import Code, address_of, arguments_of, names_in, readers_of, signature
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.picks import Pick, selection
@@ -39,7 +39,7 @@ class _Along(NamedTuple):
     """Inside a `for`: the signature of its collection, and the names that it binds."""
 
     collection: str
-    index: str
+    position: str
     element: str
 
 
@@ -98,11 +98,8 @@ class Rewriter:
             return not wording.is_plain_set or bool(loop.gates)
         holder = holder_of(self._module, loop)
         keyed = [each.declaration.for_each for each in wording.chain.loops]
-        return holder is not None and not any(
-            argument not in keyed and holder.address in addresses_in(argument.expr)
-            for declaration in self._module.declarations
-            for _, argument in arguments_of(declaration)
-            if holder.name in argument.text
+        return holder is not None and all(
+            each in keyed for each in readers_of(self._module, holder)
         )
 
     def _repetition(self, own: Wording, argument: Argument) -> Iterator[Splice]:
@@ -143,7 +140,7 @@ class Rewriter:
         if place.own and (text := self._picked(expr, place, place.own)):
             return text
         if along := place.along:
-            found = selection(Code(expr, place.source), [along.index])
+            found = selection(Code(expr, place.source), [along.position])
             if found and signature(self._module, found[0]) == along.collection:
                 return along.element
         match expr:

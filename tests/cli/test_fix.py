@@ -1,0 +1,110 @@
+import subprocess
+
+import pytest
+
+from tests.support.cli import Audit, command, tfaudit
+from tests.support.fixes import TEAM, USERS, block, counted, resource
+
+POSITIONAL = resource(
+    "keyed", "for_each = { for i, n in local.names : i => n }", "input = each.value"
+)
+DEFAULTED = block('variable "xs"', 'default = ["a", "b"]') + counted("var.xs", "defaulted")
+SPREAD = resource("spread", "count = 5", "input = element(local.names, count.index)")
+
+
+def make(folder, files):
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    return folder
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make(tmp_path / "repo", {"main.tf": USERS + POSITIONAL + DEFAULTED + SPREAD})
+
+
+def moved(result):
+    lines = [line for line in result.stdout.splitlines() if line.startswith("+  from = ")]
+    return {line.partition(".")[2].partition("[")[0] for line in lines}
+
+
+def test_write_does_what_the_patch_says_and_only_once(repo, tmp_path):
+    before = (repo / "main.tf").read_text()
+    printed = tfaudit("fix", repo)
+    assert (printed.status, (repo / "main.tf").read_text()) == (0, before)
+    assert printed.stderr.endswith("2 of 4 in the patch.\n")
+    copy = make(tmp_path / "copy", {"main.tf": before})
+    subprocess.run(["git", "apply"], cwd=copy, input=printed.stdout, text=True, check=True)
+    assert tfaudit("fix", repo, "--write").stdout == ""
+    assert (repo / "main.tf").read_text() == (copy / "main.tf").read_text() != before
+    assert tfaudit("fix", repo).stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        (["--assume-defaults"], {"user", "keyed", "defaulted"}),
+        (["--rule", "positional-key"], {"keyed"}),
+        (["--address", "terraform_data.user"], {"user"}),
+        (["--address", "terraform_data.user", "--rule", "positional-key"], set()),
+    ],
+)
+def test_selection(repo, options, names):
+    assert moved(tfaudit("fix", repo, *options)) == names
+
+
+def test_findings_say_what_the_command_does_and_can_be_selected(repo, tmp_path):
+    audit = Audit(tmp_path / "audit")
+    audit.run(repo, "--no-history")
+    rows = audit.rows("SELECT address, fix_status, fix_note, fingerprint FROM findings")
+    assert {address.partition(".")[2]: status for address, status, _, _ in rows} == {
+        "user": "available",
+        "keyed": "available",
+        "defaulted": "needs flag",
+        "spread": "declined",
+    }
+    said = audit.call("fix", repo).stderr
+    assert all(note in said for _, _, note, _ in rows)
+    (fingerprint,) = [row[3] for row in rows if row[0] == "terraform_data.keyed"]
+    assert moved(audit.call("fix", repo, "--fingerprint", fingerprint)) == {"keyed"}
+    assert "has no finding 00" in audit.call("fix", repo, "--fingerprint", "00", status=2).stderr
+
+
+@pytest.mark.parametrize(("team", "marker"), [("team", ".git/HEAD"), ("modules/team", "README")])
+def test_callers_outside_the_folder_are_seen(tmp_path, team, marker):
+    caller = block('module "t"', f'source = "./{team}"', 'names = ["x", "y"]')
+    defaulted = TEAM.replace("type = list(string)", 'default = ["a", "b"]')
+    make(tmp_path, {marker: "", "main.tf": caller, f"{team}/main.tf": defaulted})
+    result = tfaudit("fix", tmp_path / team, "--assume-defaults")
+    assert result.stdout == "" and "main.tf would have to change, and is outside" in result.stderr
+
+
+def test_a_symlink_that_nothing_shares_stays_a_symlink(tmp_path):
+    make(tmp_path, {"users.hcl": USERS})
+    (tmp_path / "main.tf").symlink_to("users.hcl")
+    tfaudit("fix", tmp_path, "--write")
+    assert (tmp_path / "main.tf").is_symlink() and "moved" in (tmp_path / "users.hcl").read_text()
+
+
+def test_scripts_are_printed_also_when_writing(tmp_path):
+    make(tmp_path, {"main.tf": TEAM, "a.tfvars": 'names = ["a"]', "b.tfvars": 'names = ["b"]'})
+    for flags, construct in (([], "count"), (["--state-mv"], "for_each")):
+        assert tfaudit("fix", tmp_path, "--write", *flags).stdout.count("terraform state mv") == 2
+        assert construct in (tmp_path / "main.tf").read_text()
+
+
+def test_bad_usage(tmp_path):
+    for arguments, message in [
+        ([tmp_path / "none"], "is not a folder"),
+        ([tmp_path], "no Terraform files"),
+        ([tmp_path, "--rule", "pinned-index"], "there is no fix for pinned-index"),
+    ]:
+        result = tfaudit("fix", *arguments)
+        assert result.status == 2 and message in result.stderr
+
+
+def test_the_warehouse_libraries_are_not_loaded(repo):
+    prelude = "sys.modules.update(duckdb=None, polars=None, altair=None)"
+    done = subprocess.run(command("fix", repo, prelude=prelude), capture_output=True, check=True)
+    assert done.stdout.startswith(b"--- a/main.tf\n")

@@ -1,0 +1,29 @@
+"""The check must catch a faulty rewrite, so these tests make the rewriter produce some."""
+
+import pytest
+
+from pipeline.fix import conversion, statements
+from pipeline.fix.wording import Wording
+from tests.support.fixes import USERS, fixed, output
+
+
+def test_moves_to_the_wrong_instances_are_caught(monkeypatch):
+    def crossed(moves, renames):
+        keys = [move.key for move in reversed(moves)]
+        wrong = [move._replace(key=key) for move, key in zip(moves, keys, strict=True)]
+        return statements.moved_blocks(wrong, renames)
+
+    monkeypatch.setattr(conversion, "moved_blocks", crossed)
+    assert "is not empty: it would update terraform_data.user" in fixed(USERS).note()
+
+
+def test_missing_moves_are_caught(monkeypatch):
+    monkeypatch.setattr(conversion, "moved_blocks", lambda *_: ())
+    assert "is not empty" in fixed(USERS).note()
+
+
+@pytest.mark.parametrize("reader", [output("{}"), "locals {\n  a = {}\n}\n"])
+def test_a_changed_order_is_caught(monkeypatch, reader):
+    monkeypatch.setattr(Wording, "as_it_was", lambda *_: "values(terraform_data.user)")
+    result = fixed(USERS + reader.replace("{}", "terraform_data.user"))
+    assert "keeps its value" in result.note() and not result.fixes.files

@@ -1,0 +1,95 @@
+"""Runs the fixes on files held in memory.
+
+result = fixed(NAMES + resource("user", "count = length(local.names)", "input = ..."))
+result.added         # the new lines, without moved blocks and with single spaces
+result.moves         # [(path, from, to)]
+result.status("terraform_data.user"), result.note("terraform_data.user")
+"""
+
+import re
+from dataclasses import dataclass
+
+from pipeline.fix.conversion import Fixes
+from pipeline.fix.outcomes import Request
+from pipeline.fix.project import trace
+from pipeline.fix.proposal import propose
+from pipeline.sources.tree import MemoryTree
+from pipeline.terraform.environments import environments, roots
+from pipeline.terraform.loader import Loader
+from pipeline.terraform.providers.catalogue import Catalogue
+
+CATALOGUE = Catalogue()
+MOVED = re.compile(r"\nmoved \{\n  from = (.*)\n  to   = (.*)\n\}\n")
+
+
+def block(header, *lines):
+    return "".join([f"{header} {{\n", *(f"  {line}\n" for line in lines), "}\n\n"])
+
+
+def resource(name, *lines):
+    return block(f'resource "terraform_data" "{name}"', *lines)
+
+
+def output(value, name="o"):
+    return block(f'output "{name}"', f"value = {value}")
+
+
+def counted(items, name="user"):
+    return resource(name, f"count = length({items})", f"input = {items}[count.index]")
+
+
+NAMES = block("locals", 'names = ["cy", "ada", "bo"]')
+USERS = NAMES + counted("local.names")
+TEAM = block('variable "names"', "type = list(string)") + counted("var.names")
+
+
+@dataclass(frozen=True)
+class Fixed:
+    before: dict[str, str]
+    fixes: Fixes
+
+    @property
+    def after(self):
+        return self.before | {path: new.text for path, new in self.fixes.files.items()}
+
+    @property
+    def added(self):
+        def lines(files):
+            text = MOVED.sub("", "".join(files.values()))
+            return [" ".join(line.split()) for line in text.splitlines()]
+
+        return [line for line in lines(self.after) if line not in lines(self.before)]
+
+    @property
+    def moves(self):
+        return [
+            (path, *found)
+            for path, text in self.after.items()
+            for found in MOVED.findall(text)
+            if found not in MOVED.findall(self.before[path])
+        ]
+
+    def _outcome(self, address):
+        (found,) = [each for each in self.fixes.outcomes if each.target.address == address]
+        return found
+
+    def status(self, address="terraform_data.user"):
+        return self._outcome(address).status
+
+    def note(self, address="terraform_data.user"):
+        return self._outcome(address).note
+
+
+def fixed(files, *flags, links=None, repo="memory"):
+    """Also checks that a second run changes nothing."""
+    files = {"main.tf": files} if isinstance(files, str) else files
+    result = Fixed(files, _propose(files, flags, links or {}, repo))
+    assert not result.fixes.files or not _propose(result.after, flags, links or {}, repo).files
+    return result
+
+
+def _propose(files, flags, links, repo):
+    data = {path: text.encode(errors="surrogateescape") for path, text in files.items()}
+    loader = Loader(MemoryTree(data, repo, links))
+    planned = [each for root in roots(loader) for each in environments(loader, root)]
+    return propose(trace(loader, CATALOGUE, loader.folders(), planned), Request(frozenset(flags)))
