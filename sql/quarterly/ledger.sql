@@ -1,18 +1,25 @@
 -- One row per quarter and entry in its account of open findings: each finding open at the start,
 -- each change, and each finding open at the end. Findings of severity info stay out.
-WITH entries AS (
+WITH balances AS (
     SELECT
-        periods.quarter,
-        if(held.run_id = periods.closing_run_id, 'open_at_end', 'open_at_start') AS entry,
+        quarter,
+        unnest(['open_at_start', 'open_at_end']) AS entry,
+        unnest([opening_run_id, closing_run_id]) AS run_id
+    FROM periods
+),
+
+entries AS (
+    SELECT
+        balances.quarter,
+        balances.entry,
         1 AS change,
         held.severity,
         held.rule,
         held.repo_key,
         held.owner,
         held.score
-    FROM periods
-    INNER JOIN run_findings AS held
-        ON held.run_id IN (periods.opening_run_id, periods.closing_run_id)
+    FROM balances
+    INNER JOIN run_findings AS held ON balances.run_id = held.run_id
     WHERE held.status = 'open'
     UNION ALL BY NAME
     SELECT

@@ -25,6 +25,8 @@ SELECT
     calendar.*,
     coalesce(bounds.runs, 0) AS runs,
     coalesce(bounds.backdated_runs, 0) AS backdated_runs,
+    -- The first run of all, alone in its quarter, saw no change: its zeros measure nothing.
+    coalesce(bounds.closing_sequence = 1, FALSE) AS is_baseline,
     opening.run_id AS opening_run_id,
     opening.as_of AS opening_day,
     opening.backdated AS opening_backdated,

@@ -1,6 +1,6 @@
 -- What the audit could not read, follow or classify, and why.
 WITH gaps AS (
-    SELECT 'repository' AS what, repo, NULL AS path, error AS reason FROM repos
+    SELECT 'repository' AS what, repo, NULL AS place, error AS reason FROM repos
     WHERE status = 'failed'
     UNION ALL
     SELECT 'file', repo, path, error FROM files
@@ -11,6 +11,8 @@ WITH gaps AS (
     UNION ALL
     SELECT 'module call', repo, path, unresolved_reason FROM module_calls
     WHERE unresolved_reason IS NOT NULL
+    UNION ALL
+    SELECT 'commit', repo, commit_sha, reason FROM history_gaps
 )
 
 SELECT
@@ -18,9 +20,9 @@ SELECT
     repo,
     reason,
     count(*) AS occurrences,
-    min(path) AS example
+    min(place) AS example
 FROM gaps
 GROUP BY what, repo, reason
 ORDER BY
-    list_position(['repository', 'file', 'repetition', 'module call'], what) ASC,
+    list_position(['repository', 'file', 'repetition', 'module call', 'commit'], what) ASC,
     occurrences DESC, repo ASC, reason ASC

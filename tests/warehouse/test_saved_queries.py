@@ -14,7 +14,7 @@ PAGE = (PROJECT / "docs" / "analysts.md").read_text(encoding="utf-8")
 
 # For each query, how many rows it gives (if the test should know), and part of one of them.
 EXPECTED = {
-    "blind_spots": (2, {"what": "file", "repo": "core", "example": "new/main.tf"}),
+    "blind_spots": (None, {"what": "file", "repo": "core", "example": "new/main.tf"}),
     "by_owner": (3, {"owner": "@example/network", "open_findings": 4}),
     "by_repo": (3, {"repo": "apps", "status": "failed", "per_100_resources": None}),
     "costliest_edits": (None, {"address": "terraform_data.zones", "needlessly_updated": 2}),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pipeline.report.quarterly.document import Block, Column, Paragraph, Points, Table
 from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.summary import coverage_news, waiver_news
-from pipeline.report.quarterly.wording import NO_OWNER, listing, long_day, number_ranges, verb
+from pipeline.report.quarterly.wording import listing, long_day, number_ranges, owner_name, verb
 from pipeline.report.wording import counted
 
 _METHOD = (
@@ -49,13 +49,14 @@ def waivers(figures: Figures) -> Iterator[Block]:
         Column("severity", "Severity", "severity"),
         Column("repo", "Repository", "name"),
         Column("address", "Where", "code"),
-        Column("owner", "Owner", "name"),
+        Column("owned_by", "Owner", "name"),
         Column("waiver_reason", "Reason given", "text"),
+        Column("owner", "All owners", "name", printed=False),
         Column("rule", "Rule", "code", printed=False),
         Column("path", "File", "code", printed=False),
         Column("waiver_source", "Waived in", "text", printed=False),
     ]
-    if rows := [{**row, "owner": row["owner"] or NO_OWNER} for row in figures.lapsing_waivers]:
+    if rows := [{**row, "owned_by": owner_name(row["owner"])} for row in figures.lapsing_waivers]:
         yield Table("Waivers lapsing", columns, rows)
 
 
@@ -72,7 +73,10 @@ def gaps(figures: Figures) -> Iterator[Block]:
             f" In unread code, {counted(stale, 'finding')} {verb(stale, 'is', 'are')} counted as "
             "last seen."
         )
-    yield Paragraph(text if figures.unscanned else f"{text} Nothing was left out.")
+    yield Paragraph(
+        f"{text} Findings do not cover code outside these repositories, or paths that the "
+        "configuration excludes."
+    )
     columns = [
         Column("repo", "Repository", "name"),
         Column("problem", "Problem", "name"),

@@ -43,7 +43,7 @@ def trend(quarters: Sequence[Row]) -> str:
         domain=[name.capitalize() for name in _SEVERITIES], range=list(_SEVERITIES.values())
     )
     legend = alt.Legend(title="Severity", values=[s.capitalize() for s in reversed(_SEVERITIES)])
-    bars = _chart(parts).mark_bar(size=46, stroke="white", strokeWidth=0.5)
+    bars = _chart(parts).mark_bar(size=46)
     colour = alt.Color("severity:N", scale=colours, legend=legend)
     labels = _chart(tops).mark_text(dy=-8, fontWeight="bold")
     return _svg(

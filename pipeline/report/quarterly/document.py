@@ -135,6 +135,7 @@ class Chart:
 @dataclass(frozen=True)
 class Risk:
     title: str
+    home: str
     severity: str
     facts: str
     consequence: str

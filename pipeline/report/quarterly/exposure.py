@@ -21,10 +21,9 @@ from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.summary import incident_news
 from pipeline.report.quarterly.wording import (
     INCIDENTS,
-    NO_OWNER,
     PATTERNS,
     consequence,
-    long_day,
+    owner_name,
     rule_label,
     short_name,
     thing,
@@ -51,8 +50,12 @@ def owners(figures: Figures) -> Iterator[Block]:
         "Open findings, highest risk first. “New or back” is opened, reopened and waivers lapsed. "
         "“Other” is changes in what is audited and, for owners, findings that changed hands."
     )
-    if rows := [{**row, "name": row["name"] or NO_OWNER} for row in figures.by("owner")]:
-        yield _accounts(figures, "Owners", "Owner", rows)
+    if rows := [
+        {**row, "name": owner_name(row["name"]), "owners": row["name"]}
+        for row in figures.by("owner")
+    ]:
+        joint = Column("owners", "All owners", "name", printed=False)
+        yield replace(_accounts(figures, "Owners", "Owner", rows, joint), limit=10)
     rows = [{**row, "name": _repository(row)} for row in figures.by("repo")]
     commit = Column("commit_sha", "Commit audited", "code", printed=False)
     yield _accounts(figures, "Repositories", "Repository", rows, commit)
@@ -136,7 +139,7 @@ def incidents(figures: Figures) -> Iterator[Block]:
         Column("what", "What happened", "text"),
         Column("address", "Where", "code"),
         Column("instances_affected", "Resources affected"),
-        Column("commit", "Change", "day"),
+        Column("commit", "Commit", "day"),
         Column("path", "File", "code", printed=False),
         Column("message", "Detail", "text", printed=False),
     ]
@@ -175,18 +178,19 @@ def top_risks(figures: Figures) -> Iterator[Block]:
 
 def _risk(row: Row) -> Risk:
     facts = [
-        f"Owner: {short_name(row['owner'])}" if row["owner"] else NO_OWNER,
-        row["known_since"] and f"known since {long_day(row['known_since'])}",
+        rule_label(row["rule"]),
+        row["known_since"] and f"known since {shown(row['known_since'])}",
         row["findings"] > 1 and counted(row["findings"], "finding"),
         row["in_production"] and "production",
         row["holds_data"] and "data or a fixed address at stake",
         row["stale"] and "not readable at the last run",
     ]
     return Risk(
-        title=f"{thing(row['address'])} in {short_name(row['repo'])}",
+        title=thing(row["address"]),
+        home=f"{short_name(row['repo'])} · {owner_name(row['owner'])}",
         severity=row["severity"],
         facts=" · ".join(filter(None, facts)),
-        consequence=f"{rule_label(row['rule'])}. {consequence(row['rule'], row['collection'])}",
+        consequence=consequence(row["rule"], row["collection"]),
         place=f"{row['address']} at {place(row['path'], row['line'])}",
-        detail=clipped(row["message"] or "", 480),
+        detail=clipped(row["message"] or "", 900),
     )

@@ -115,7 +115,7 @@ def _account_table(figures: Figures) -> Table:
     rows = [
         balance("open_at_start", "Open at start"),
         *changes("Changes in the code and its waivers", _IN_THE_CODE),
-        *changes("Changes in what is audited", _IN_THE_AUDIT),
+        *changes("Changes in what is audited and how it is rated", _IN_THE_AUDIT),
         balance("open_at_end", "Open at end"),
     ]
     columns = [Column("line", "Findings", "text"), *(Column(s, s.capitalize()) for s in accounts)]
@@ -150,6 +150,11 @@ def comparison(figures: Figures) -> Iterator[Block]:
         yield Paragraph("What is audited changed, so the two quarters are not like for like.")
     if before["backdated_runs"]:
         yield Paragraph(f"{before['quarter']} rests on backdated runs.", "note")
+    if before["is_baseline"]:
+        before = {**before, **dict.fromkeys(key for key, _, _ in _IN_THE_CODE)}
+        yield Paragraph(
+            f"{before['quarter']} had only the first run, which saw no changes.", "note"
+        )
     columns = [
         Column("measure", "Measure", "text"),
         Column("before", before["quarter"]),

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pipeline.report.quarterly import charts
-from pipeline.report.quarterly.document import Block, Chart, Paragraph, Points, Tiles, shown
+from pipeline.report.quarterly.document import Block, Chart, Paragraph, Points, Style, Tiles, shown
 from pipeline.report.quarterly.figures import Figures, Row
-from pipeline.report.quarterly.wording import listing, long_day, short_name, verb
+from pipeline.report.quarterly.wording import listing, long_day, owner_name, short_name, thing, verb
 from pipeline.report.wording import counted
 
 _WHY = (
@@ -51,7 +51,7 @@ def _verdict(figures: Figures) -> str:
     if end:
         was = now["serious_at_start"]
         change = "" if was == serious else f", {'down' if serious < was else 'up'} from {was:,}"
-        news += f" {shown(serious) if serious else 'None'} {verb(serious or 1, 'is', 'are')}"
+        news += f" Of those, {_some(serious, 'is', 'are')}"
         news += f" critical or high{'' if figures.is_first else change}."
     if now["like_for_like"] != end - start and not figures.is_first:
         own = _like_for_like(now["like_for_like"])
@@ -59,6 +59,10 @@ def _verdict(figures: Figures) -> str:
     if now["repos_failed"]:
         news += f" The audit could not read {counted(now['repos_failed'], 'repository')}."
     return news
+
+
+def _some(number: int, one: str, several: str) -> str:
+    return f"{number:,} {verb(number, one, several)}" if number else f"none {one}"
 
 
 def _like_for_like(change: int) -> str:
@@ -70,21 +74,21 @@ def _like_for_like(change: int) -> str:
 def _tiles(figures: Figures) -> Tiles:
     now, before = figures.now, figures.before
 
-    def earlier(key: str) -> str:
-        return f"{shown(before[key])} in {before['quarter']}" if before else "nothing to compare"
+    def earlier(key: str, style: Style = "number") -> str:
+        if not before or before[key] is None or (before["is_baseline"] and key == "fixed"):
+            return "nothing to compare"
+        return f"{shown(before[key], style)} in {before['quarter']}"
 
     def at_start(key: str) -> str:
         return "the baseline" if figures.is_first else f"{shown(now[key])} at the start"
 
-    adoption = "nothing to compare"
-    if before and before["adoption"] is not None:
-        adoption = f"{shown(before['adoption'], 'percent')} in {before['quarter']}"
+    span = "this quarter" if before or figures.is_first else f"since {now['opening_day']:%b %Y}"
     return Tiles(
         [
             (shown(now["open_at_end"]), "Open findings", at_start("open_at_start")),
             (shown(now["serious"]), "Critical or high", at_start("serious_at_start")),
-            (shown(now["fixed"]), "Fixed this quarter", earlier("fixed")),
-            (shown(now["adoption"], "percent"), "Safely tracked by name", adoption),
+            (shown(now["fixed"]), f"Fixed {span}", earlier("fixed")),
+            (shown(now["adoption"], "percent"), "Tracked by name", earlier("adoption", "percent")),
         ]
     )
 
@@ -100,15 +104,15 @@ def _points(figures: Figures) -> Iterator[tuple[str, str]]:
 
 def _progress(figures: Figures) -> str:
     now = figures.now
-    if figures.is_first and now["runs"] == 1:
+    if now["is_baseline"]:
         return "One run sets the baseline. Progress is measured from the next."
     text = (
-        f"{counted(now['came'], 'finding')} appeared or came back, {now['fixed']:,} "
-        f"{verb(now['fixed'], 'was', 'were')} fixed and {now['waived']:,} "
-        f"{verb(now['waived'], 'was', 'were')} waived (accepted as a known risk)."
+        f"{counted(now['came'], 'finding') if now['came'] else 'No finding'} appeared or came "
+        f"back, {_some(now['fixed'], 'was', 'were')} fixed and "
+        f"{_some(now['waived'], 'was', 'were')} waived (accepted as a known risk)."
     )
     if now["median_days_to_fix"] is not None:
-        text += f" A typical fix took {counted(now['median_days_to_fix'], 'day')}."
+        text += f" A typical fix was seen after {counted(now['median_days_to_fix'], 'day')}."
     return text
 
 
@@ -120,13 +124,13 @@ def _highest_risk(figures: Figures) -> str:
     stakes = " that holds data or serves a fixed address" if risk["holds_data"] else ""
     concerns = f" It concerns infrastructure{where}{stakes}." if where or stakes else ""
     repo = short_name(risk["repo"])
-    return f"Rated {risk['severity']}, in the repository “{repo}”.{concerns}"
+    return f"{thing(risk['address'])} in {repo}, rated {risk['severity']}.{concerns}"
 
 
 def _ownership(figures: Figures) -> str:
     owners = [row for row in figures.by("owner") if row["open_at_end"]]
     sentences = [
-        f"{short_name(row['name'])} carries the most risk of any owner, with "
+        f"{owner_name(row['name'])} carries the most risk of any owner, with "
         f"{counted(row['open_at_end'], 'open finding')}."
         for row in owners
         if row["name"]
@@ -140,14 +144,15 @@ def _ownership(figures: Figures) -> str:
 
 
 def incident_news(now: Row) -> str:
-    text = "None was recorded for this quarter."
+    text = "The audit recorded none for this quarter."
     if now["incidents"]:
         text = (
-            f"{counted(now['incident_commits'], 'change')} made this quarter would have disturbed "
-            f"resources needlessly if deployed as written, in {counted(now['incidents'], 'place')}."
+            f"The audit recorded {counted(now['incidents'], 'incident')}, from "
+            f"{counted(now['incident_commits'], 'code change')} that would have disturbed "
+            "resources needlessly if deployed as written."
         )
     if earlier := now["earlier_incidents"]:
-        text += f" The audit also found {earlier:,} from earlier quarters."
+        text += f" It also found {earlier:,} from earlier quarters."
     return text
 
 

@@ -8,8 +8,8 @@ from datetime import date
 from itertools import groupby
 
 from pipeline.report.quarterly.document import clipped
+from pipeline.report.wording import counted
 
-NO_OWNER = "No owner"
 _ACRONYMS = re.compile(
     "acl|acm|api|aws|db|dns|ebs|ec[2rs]|e[fk]s|eip|iam|ip|kms|lb|nat|rds|s3|s[nq]s|sql|ssm|vp[cn]"
 )
@@ -74,7 +74,7 @@ _RULES = {
 # For each pattern, what to call it and what it means.
 PATTERNS = {
     "positional": ("Tracked by position", "Editing the list can disturb others"),
-    "keyed": ("Tracked by name", "Safe to edit"),
+    "keyed": ("Tracked by name", "Each keeps its identity"),
     "toggle": ("On/off switch", "None or one; safe"),
     "pool": ("Pool", "Interchangeable copies; safe"),
     "collection": ("Repeated setting", "Inside one resource"),
@@ -114,6 +114,16 @@ def long_day(day: date) -> str:
 def short_name(name: str) -> str:
     """The summary has one page, however long a repository's or a team's name."""
     return clipped(name, 64)
+
+
+def owner_name(owner: str | None) -> str:
+    """CODEOWNERS can give a file a dozen joint owners, each with an @."""
+    if not owner:
+        return "No owner"
+    first, *others = owner.split(" ")
+    if others and all("@" in name for name in (first, *others)):
+        return f"{short_name(first)} with {counted(len(others), 'other')}"
+    return short_name(owner)
 
 
 def verb(number: int, one: str, several: str) -> str:

@@ -10,8 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pipeline.report.quarterly.document import Column, Table
-from pipeline.report.quarterly.wording import number_ranges
-from tests.support.drift import keyed
+from pipeline.report.quarterly.wording import number_ranges, owner_name
+from tests.support.drift import drifting, keyed
 from tests.support.git import write_files
 from tests.support.quarters import ODD_OWNER, ODD_REASON
 
@@ -134,6 +134,20 @@ def test_nothing_read_is_not_reported_as_clean(audit, tmp_path):
     audit.run(tmp_path / "gone", on="2026-02-01", status=3)
     report = Report(audit, "2026Q1")
     assert report.says("could read no repository, so the position at the end is not known")
+
+
+def test_a_lone_first_run_is_not_compared_as_if_nothing_had_been_fixed(audit, tmp_path):
+    folder = write_files(tmp_path / "code", {"main.tf": drifting("zones")})
+    audit.run(folder, on="2026-02-01")
+    audit.run(write_files(folder, {"main.tf": keyed("zones")}), on="2026-05-01")
+    rows = {row[0]: row[1:] for row in Report(audit, "2026Q2").sheet("Quarter before")}
+    assert rows["Open findings"] == (1, 0, -1, "better")
+    assert rows["Fixed"] == (None, 1, None, None)
+
+
+def test_joint_owners_are_shortened_and_a_name_with_spaces_is_not():
+    assert owner_name("@example/a @example/b b@example.com") == "@example/a with 2 others"
+    assert owner_name("Platform team") == "Platform team"
 
 
 def test_a_long_table_is_cut_in_print_only():
