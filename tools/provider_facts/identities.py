@@ -69,15 +69,19 @@ def _forms(resource: ResourceType, answers: Answers, separator: str) -> Iterator
         for count, id in ids.items()
         if id in answers and not _is_refused(answers[id]["error"], generic)
     ]
+    needed = {*resource.identity, *(n for n, each in resource.members.items() if each.required)}
     for count in counts:
         # From here on every count is taken, as far as we tried.
         unbounded = set(range(count, probe.MAX_PARTS + 1)) <= set(counts)
-        # An empty part that was never tried gets the benefit of the doubt.
+        parts = _part_names(resource, answers[ids[count]], separator, count, generic)
+        # An empty part that was never tried gets the benefit of the doubt. One that the type
+        # cannot do without fails in the cloud, even where the provider lets it through.
         empties = _taken_with(answers, separator, count, "")
-        may_be_empty = tuple(at for at, taken in enumerate(empties) if taken is not False)
+        may_be_empty = tuple(
+            at for at, taken in enumerate(empties) if taken is not False and parts[at] not in needed
+        )
         # Some types allow extra separators only within an ARN.
         open_ended = unbounded or any(_taken_with(answers, separator, count, probe.ARN))
-        parts = _part_names(resource, answers[ids[count]], separator, count, generic)
         yield ImportFormat(separator, parts, may_be_empty, open_ended)
         if unbounded:
             return

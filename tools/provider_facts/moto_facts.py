@@ -5,6 +5,7 @@ Each plan is its `resource_changes`, with the names of the arguments `configured
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,12 +19,17 @@ _EDIT = "edit_"
 
 def id_copies(plans: Plans) -> dict[str, str]:
     """For each type, the one configured argument that `id` equalled in every instance."""
-    equal: dict[str, set[str]] = {}
+    instances = defaultdict(list)
     for resource in plans.get("applied", []):
-        state = resource["change"]["before"] or {}
-        same = {name for name in resource["configured"] if state.get(name) == state.get("id", ...)}
-        equal[resource["type"]] = equal.get(resource["type"], same) & same
-    return {type: names.pop() for type, names in equal.items() if len(names) == 1}
+        instances[resource["type"]].append(resource)
+    copies = {}
+    for type, resources in instances.items():
+        states = [each["change"]["before"] for each in resources]
+        configured = {name for each in resources for name in each["configured"]}
+        equal = [n for n in configured if all("id" in s and s[n] == s["id"] for s in states)]
+        if len(equal) == 1:
+            copies[type] = equal[0]
+    return copies
 
 
 def confirmed_answers(plans: Plans, catalogue: Mapping[str, ResourceType]) -> int:

@@ -53,6 +53,7 @@ class _Probe:
         self._failure_limit = provider.failures + _MAX_FAILURES
         self._size = len(json.dumps(root.schema))
         self._replies: dict[str, Reply] = {}
+        self._create_failure: Reply | None = None
         self._recorded: set[str] = set()
         self._strings: dict[str, Any] = {placeholder("region"): samples.AWS_PROVIDER["region"]}
 
@@ -205,7 +206,13 @@ class _Probe:
         return applied(self._root, planned, self._strings)
 
     def _create(self, config: Config, block: FieldPath = ()) -> Reply:
+        if self._create_failure:
+            return self._create_failure
+        failures = self._provider.failures
         reply = self._plan(None, config)
+        if self._provider.failures > failures and not self.creates:
+            # Creating needs the cloud, say to check that a name is free. Updating may not.
+            self._create_failure = reply
         planned = _element(value_at(reply.state, block))
         if isinstance(planned, dict):
             rendered = _element(value_at(self._configurer.render(config), block))

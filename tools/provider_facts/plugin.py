@@ -18,13 +18,13 @@ from tools.provider_facts.protocol import Diagnostic, Reply
 
 # A public constant that only tells a plugin it was not started by hand.
 _COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
-_TIMEOUT_SECONDS = 15
 
 
 class Plugin:
     """Starts the provider on first use, and again after it panics."""
 
-    def __init__(self, binary: Path, config: dict[str, Any], endpoint: str) -> None:
+    def __init__(self, binary: Path, config: dict[str, Any], endpoint: str, timeout: float) -> None:
+        self._timeout = timeout
         self.failures = 0
         self._binary, self._config, self._endpoint = binary, config, endpoint
         self._home = tempfile.TemporaryDirectory(prefix="provider-")
@@ -63,7 +63,7 @@ class Plugin:
         if self._process is None:
             self._start()
         try:
-            message = self._send(method, request, _TIMEOUT_SECONDS)
+            message = self._send(method, request, self._timeout)
         except grpc.RpcError as error:
             self.failures += 1
             if error.code() != grpc.StatusCode.DEADLINE_EXCEEDED:

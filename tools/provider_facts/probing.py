@@ -22,9 +22,11 @@ def probe(workspace: Workspace, provider: str, again: Sequence[str]) -> None:
     types = schema["resource_schemas"]
     # Google's and Azure's import IDs are paths with fixed words, which tokens cannot find.
     kinds = ("plans", "imports") if provider == "aws" else ("plans",)
+    # In seconds. Some AWS plans are slow by their size; a slow Azure plan is retrying the stub.
+    timeout = 15 if provider == "aws" else 3
     with refusing_cloud() as endpoint:
         config = provider_config(provider, Field.root(schema["provider"]["block"]), endpoint)
-        with closing(Plugin(workspace.binary(provider), config, endpoint)) as plugin:
+        with closing(Plugin(workspace.binary(provider), config, endpoint, timeout)) as plugin:
             for kind in kinds:
                 done = {type for type, _ in workspace.recorded(provider, kind)}
                 wanted = sorted(types.keys() & again if again else types.keys() - done)

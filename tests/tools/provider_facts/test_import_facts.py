@@ -8,7 +8,9 @@ from tools.provider_facts.import_probe import probe_imports
 from tools.provider_facts.protocol import Diagnostic, Reply
 
 FIXED = Member("string", required=True, on_change="replace")
-BOX = ResourceType("acme_box", "acme", "1", {"site": FIXED, "name": FIXED, "note": Member()})
+BOX = ResourceType(
+    "acme_box", "acme", "1", {"site": FIXED, "name": Member("string", optional=True)}
+)
 CLOUD = "operation error Boxes: GetBox, StatusCode: 400"
 
 
@@ -112,5 +114,10 @@ def test_unclear_answers_give_no_format(parse):
     assert probed(parse).import_formats == ()
 
 
-def test_without_other_evidence_a_fixed_name_identifies():
-    assert with_identity(BOX).identity == ("name",)
+def test_a_required_argument_is_never_empty_even_if_the_provider_lets_it_through():
+    box = probed(lambda id: {} if id.count(",") == 1 else refuse(id, "SITE,NAME"))
+    assert box.import_formats == (ImportFormat(",", ("site", "name"), may_be_empty=(1,)),)
+
+
+def test_without_other_evidence_the_fixed_arguments_identify():
+    assert with_identity(BOX).identity == ("site",)

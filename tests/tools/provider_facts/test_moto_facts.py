@@ -20,6 +20,7 @@ def change(type, name="this", actions=("no-op",), **state):
 def test_id_copies_a_configured_argument_only_if_every_instance_agrees():
     applied = [
         change("box", id="a"),
+        change("box", "named_by_provider", id="a") | {"configured": []},
         change("rule", id="a"),
         change("rule", "on_bus", id="bus/a"),
         change("key", id="generated", arn="generated"),
