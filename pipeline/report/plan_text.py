@@ -31,10 +31,8 @@ STATUS_NOTES = {
     "removed": "Gone from the source. Nothing plans it, so what it made is not destroyed.",
 }
 _ADVICE = {
-    Why.SHIFTED: "Shifted instances took over a neighbour's element. Keep the order as it was, or "
-    "move to for_each first: `tfaudit fix` writes that change.",
-    Why.LOST_ADDRESS: "Instances that lost their address are kept by a `moved` block from each old "
-    "address to its new one.",
+    Why.SHIFTED: "To avoid shifts, move to for_each first; `tfaudit fix` writes that change.",
+    Why.LOST_ADDRESS: "To keep an instance, add a `moved` block from its old address to its new.",
 }
 _MAX_LINES_PER_CHANGE = 12
 

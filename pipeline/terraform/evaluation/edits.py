@@ -24,6 +24,7 @@ class Edits:
     """Nodes are matched by identity. Only the kinds of node that are edited pay for a look-up."""
 
     def __init__(self, edits: Sequence[Edit]) -> None:
+        self.given = edits
         self._edits = {id(edit.node): edit for edit in edits}
         self._applied: set[int] = set()
         kinds = {type(edit.node) for edit in edits}

@@ -42,7 +42,7 @@ class EmptyState:
 
     def attribute(self, instance: Instance, name: str) -> Value:
         if instance.declaration.kind == "module":
-            return self._unfollowed_output(instance, name)
+            return self.unfollowed_output(instance, name)
         member = instance.member(name)
         value = self.configured(instance, name)
         if is_absent(value, member):
@@ -120,12 +120,9 @@ class EmptyState:
             return result
         return stand_in("deferred", (result,), certain or [*delays, *result.reasons], result.type)
 
-    def _unfollowed_output(self, instance: Instance, name: str) -> Value:
-        meta = instance.declaration.meta.arguments
-        source = [outline(meta[key].expr) for key in ("source", "version") if key in meta]
+    def unfollowed_output(self, instance: Instance, name: str) -> Value:
         reason = Reason(Cause.OUTSIDE, f"{instance.spelling}.{name}: {instance.block.target}")
-        where = spell(self.origin(instance))
-        return stand_in("output", (where, name, *source, instance.arguments()), [reason])
+        return stand_in("output", (spell(self.origin(instance)), name), [reason])
 
 
 def is_early(instance: Instance, member: Member) -> bool:

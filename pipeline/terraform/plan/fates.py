@@ -234,4 +234,4 @@ def _doubt(instance: Instance, difference: Difference) -> str:
         return f"{name} may change: {difference.doubt}"
     if instance.block.schema is None:
         return f"{name} changes, and there are no provider facts for {declaration.type}"
-    return f"{name} changes, and it is not known whether that replaces a {declaration.type}"
+    return f"{name} changes, and it is not known whether that replaces the instance"

@@ -8,12 +8,14 @@ from pipeline.terraform.evaluation.addresses import Address
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.bodies import Path
 from pipeline.terraform.evaluation.dependencies import has_conditions, upstream_of, waits_for
+from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.state import IDENTIFIERS, EmptyState, label, pending
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.fates import Fate, Fates
 from pipeline.terraform.plan.lookup import first_unknown, locate, managed_in, module_at
+from pipeline.terraform.plan.unfollowed import Unfollowed
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.unknowns import is_sensitive, mark
 from pipeline.terraform.values import Cause, Reason, Unknown, Value
@@ -29,14 +31,28 @@ class PlannedState(EmptyState):
 
     fates: Fates
 
-    def __init__(self) -> None:
+    def __init__(self, unfollowed: Unfollowed | None = None) -> None:
+        self._unfollowed = unfollowed or Unfollowed(self._trial)
         self.sources: dict[Reason, Instance] = {}
         self._delays: dict[Block, list[Reason]] = {}
         self._changing: dict[Block, list[tuple[Instance, bool]]] = {}
 
+    def _trial(self, unfollowed: Unfollowed) -> Fates:
+        state, real = PlannedState(unfollowed), self.fates.after
+        after = Evaluation(
+            real.loader, real.environment, real.catalogue, edits=real.edits.given, state=state
+        )
+        state.fates = Fates(self.fates.before, after)
+        return state.fates
+
     def origin(self, instance: Instance) -> Address:
         prior = self.fates.moves.prior_of(instance)
         return prior.address if isinstance(prior, Instance) else instance.address
+
+    def unfollowed_output(self, instance: Instance, name: str) -> Value:
+        if self._unfollowed.is_unchanged(instance, self.fates):
+            return super().unfollowed_output(instance, name)
+        return self._doubtful(instance, (name,), None)
 
     def configured(self, instance: Instance, name: str) -> Value:
         value = instance.argument(name)

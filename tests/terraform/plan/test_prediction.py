@@ -146,6 +146,15 @@ def test_a_module_that_cannot_be_followed():
     assert actions(text.replace("@", "1"), renamed.replace("@", "1")) == {}
 
 
+def test_a_module_that_cannot_be_followed_may_feed_itself():
+    text = call("far", "role = terraform_data.role.id; size = @", "a/b/c")
+    text += resource("role", "triggers_replace = module.far.name") + resource("other", "input = 1")
+    assert actions(*edited(text, "1", "1")) == {}
+    sides = edited(text, "1", "2")
+    assert actions(*sides) == {"role": "unknown", "module.far": "unknown"}
+    assert prediction(*sides).plan().errors == ()
+
+
 def test_an_unread_file_is_no_deletion():
     before = {"main.tf": resource("a"), "b.tf": resource("b")}
     (change,) = prediction(before, before | {"b.tf": "resource {{"}).plan().changes

@@ -1,0 +1,148 @@
+"""`tfaudit fix` on generated configurations, judged by real plans."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from pipeline.fix.conversion import Fixes
+from pipeline.fix.outcomes import Flag, Request
+from pipeline.fix.project import trace
+from pipeline.fix.proposal import propose
+from pipeline.terraform.environments import environments
+from pipeline.terraform.providers.catalogue import Catalogue
+from tools.oracle.cases import Actions, loader_of
+from tools.oracle.generator import new_module
+from tools.oracle.model import Block, Files, Module, render
+from tools.oracle.terraform import Batch, write_files
+
+BATCH = 12
+_READS_MANY = re.compile(r"<list>|<all:|<first:|var\.label")
+_PAIRED = re.compile(r"<paired:(\w+):")
+
+
+@dataclass(frozen=True)
+class FixCase:
+    """`shortened` is `fixed` without the element `removed`, where a list has a middle one."""
+
+    module: Module
+    before: Files
+    fixed: Files
+    shortened: Files
+    removed: str | None
+    converted: frozenset[str]
+
+
+def fix(files: Files) -> tuple[Files, Fixes]:
+    loader = loader_of(files)
+    project = trace(loader, Catalogue(), loader.folders(), environments(loader, "."))
+    fixes = propose(project, Request(frozenset([Flag.ASSUME_DEFAULTS])))
+    return files | {path: document.text for path, document in fixes.files.items()}, fixes
+
+
+def fix_case(seed: int, tally: Counter[str]) -> FixCase:
+    module = new_module(Random(seed))
+    before = render(module)
+    fixed, fixes = fix(before)
+    tally.update(blocks=len(fixes.outcomes), converted=len(fixes.applied))
+    converted = frozenset(target.address for target in fixes.applied)
+    used = [block.collection for block in module.blocks if block.address in converted]
+    listed = next((each for each in (*used, *module.collections) if len(each.items) > 2), None)
+    if listed is None:
+        return FixCase(module, before, fixed, fixed, None, converted)
+    shorter = replace(listed, items=[listed.items[0], *listed.items[2:]])
+    shortened = fixed | {"main.tf": fixed["main.tf"].replace(listed.source(), shorter.source())}
+    return FixCase(module, before, fixed, shortened, listed.items[1], converted)
+
+
+def collateral(case: FixCase, plan: Actions) -> Iterator[str]:
+    """Changes to converted blocks that are not the removed element's, and aggregate nothing."""
+    for prefix, module, block in _converted(case, case.module, ""):
+        pattern = re.compile(re.escape(prefix + block.address) + r'\["([^"]*)"\]')
+        for address, action in plan.items():
+            if not (found := pattern.match(address)):
+                continue
+            key, removed = found[1].lower(), case.removed or ""
+            is_gone = action == "delete" and (removed in key or key == removed[0])
+            enters_slice = action == "create" and "slice(" in _leader(module, block).view
+            is_inside = action in ("update", "replace") or block.child is not None
+            if not (is_gone or enters_slice or (is_inside and _aggregates(case, module, block))):
+                yield f"removing {removed} would {action} {address}"
+
+
+def _converted(case: FixCase, module: Module, prefix: str) -> Iterator[tuple[str, Module, Block]]:
+    """Not inside repeated calls, whose instances hold other lists than the one that is edited."""
+    for block in module.blocks:
+        if block.address in case.converted:
+            yield prefix, module, block
+        elif block.child and module.style_of(block) == "single":
+            yield from _converted(case, block.child, f"{prefix}{block.address}.")
+
+
+def _leader(module: Module, block: Block) -> Block:
+    followed = module.find(block.follows) if module.style_of(block).startswith("follow") else None
+    return _leader(module, followed) if followed else block
+
+
+def _aggregates(case: FixCase, module: Module, block: Block) -> bool:
+    """Whether it reads a whole list, or an instance that may change for such a reason."""
+    text = " ".join(block.arguments.values())
+    watched = [block.triggered_by[0]] if block.triggered_by else []
+    others = filter(None, map(module.find, [*_PAIRED.findall(text), *watched]))
+    return bool(_READS_MANY.search(text)) or any(
+        other.address not in case.converted or _aggregates(case, module, other) for other in others
+    )
+
+
+def _real_faults(binary: str, cases: dict[int, FixCase], tally: Counter[str]) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        batch = Batch(binary, Path(folder))
+        batch.apply({seed: case.before for seed, case in cases.items()})
+        invalid = set(batch.refused)
+        plans = batch.plan({seed: case.fixed for seed, case in cases.items()})
+        later = batch.plan({seed: case.shortened for seed, case in cases.items()})
+    for seed in cases.keys() - invalid:
+        case = cases[seed]
+        tally.update(planned=1, shortened=bool(case.removed))
+        faults = [f"the plan would {what} {where}" for where, what in plans.get(seed, {}).items()]
+        faults += [f"refused: {batch.refused[seed]}"] if seed in batch.refused else []
+        faults += collateral(case, later.get(seed, {}))
+        faults += ["a second run changes it again"] if fix(case.fixed)[1].files else []
+        yield from (f"seed {seed}: {fault}" for fault in faults)
+
+
+def _format_faults(binary: str, cases: dict[int, FixCase]) -> Iterator[str]:
+    """What passed `terraform fmt` must still pass."""
+    with tempfile.TemporaryDirectory() as name:
+        command = [binary, f"-chdir={name}", "fmt", "-recursive"]
+        folders = {seed: Path(name, str(seed)) for seed in cases}
+        for seed, case in cases.items():
+            write_files(case.before, folders[seed])
+        subprocess.run(command, capture_output=True, check=True)
+        for seed, case in cases.items():
+            formatted = {path: (folders[seed] / path).read_text() for path in case.before}
+            write_files(fix(formatted)[0], folders[seed])
+        done = subprocess.run([*command, "-check"], capture_output=True, text=True, check=False)
+    yield from (f"seed {path} no longer passes fmt" for path in done.stdout.split())
+
+
+def check_fixes(binary: str, seeds: range) -> bool:
+    tally: Counter[str] = Counter()
+    cases = [(seed, case) for seed in seeds if (case := fix_case(seed, tally)).converted]
+    for start in range(0, len(cases), BATCH):
+        batch = dict(cases[start : start + BATCH])
+        for fault in (*_real_faults(binary, batch, tally), *_format_faults(binary, batch)):
+            print(fault, flush=True)
+            tally.update(faults=1)
+    print(
+        f"{len(seeds)} cases, {tally['converted']} of {tally['blocks']} positional blocks fixed;"
+        f" {tally['planned']} real plans after a fix and {tally['shortened']} after removing an"
+        f" element: {tally['faults']} faults"
+    )
+    return not tally["faults"]
