@@ -119,6 +119,7 @@ class Loader:
             module = Module(tree, folder)
             for name in _reading_order(module, tree.names(folder)):
                 self._add_file(module, join(folder, name), _is_override(name))
+            module.declarations = [_in_force(module, each) for each in module.declarations]
             self._modules[tree, folder] = module
         return self._modules[tree, folder]
 
@@ -158,7 +159,8 @@ def _reading_order(module: Module, names: Sequence[str]) -> list[str]:
     return sorted(wanted, key=_is_override)
 
 
-def _declare(module: Module, declaration: Declaration, is_override: bool) -> None:
+def _table(module: Module, declaration: Declaration) -> tuple[dict[str, Declaration], str]:
+    """Where a declaration is looked up, and by what. A kind that has no name gets a spare table."""
     tables = {
         "variable": module.variables,
         "local": module.locals,
@@ -166,18 +168,22 @@ def _declare(module: Module, declaration: Declaration, is_override: bool) -> Non
         "module": module.calls,
     }
     if declaration.kind in RESOURCE_KINDS:
-        table, key = module.resources, declaration.address
-    elif declaration.kind in tables:
-        table, key = tables[declaration.kind], declaration.name
-    else:
-        module.declarations.append(declaration)
-        return
+        return module.resources, declaration.address
+    return tables.get(declaration.kind, {}), declaration.name
+
+
+def _in_force(module: Module, declaration: Declaration) -> Declaration:
+    table, key = _table(module, declaration)
+    return table.get(key, declaration)
+
+
+def _declare(module: Module, declaration: Declaration, is_override: bool) -> None:
+    table, key = _table(module, declaration)
     if (earlier := table.get(key)) is None:
         module.declarations.append(declaration)
         table[key] = declaration
     elif is_override:
         table[key] = overridden(earlier, declaration)
-        module.declarations[module.declarations.index(earlier)] = table[key]
     else:
         reason = f"{declaration.address} is also declared at {earlier.file.path}:{earlier.line}"
         module.problems.append(Problem(declaration.file.path, declaration.line, reason))
