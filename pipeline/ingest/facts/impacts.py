@@ -9,6 +9,7 @@ from functools import cache
 from pipeline.ingest.facts.rows import Cell, Rows, repetition_id
 from pipeline.terraform.blast.impacts import Impact, Radius, Survey
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.lineage.budget import LIMITS
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.model import Module
@@ -40,7 +41,7 @@ def recording(
             repetition_id=repetition_id(repetition.module, repetition.declaration),
             root=environment.root if environment else None,
             environment=environment.name if environment else None,
-            unknown_reason=outcome if isinstance(outcome, str) else None,
+            unknown_reason=_reason(repetition, outcome) if isinstance(outcome, str) else None,
             **figures,
         )
 
@@ -51,6 +52,11 @@ def recording(
     for impact in survey.absent():
         if impact.repetition.module in own:
             add(impact)
+
+
+def _reason(repetition: Repetition, reason: str) -> str:
+    """Where a limit cut tracing short, that is why no collection was found to edit."""
+    return min((limit.subject for limit in LIMITS & repetition.shape.marks), default=reason)
 
 
 def _figures(radius: Radius) -> dict[str, Cell]:
