@@ -114,7 +114,7 @@ def _finding(audit: Audit, found: Finding) -> dict[str, Any]:
         "reason": found.waiver_reason,
         "expires": found.waiver_expires,
     }
-    fix = {"status": found.fix_status, "note": found.fix_note, "command": fix_command(found)}
+    fix = {"status": found.fix_status, "note": found.fix_note, "command": fix_command(audit, found)}
     callers = audit.callers.get(found.fingerprint, ())
     return _pick(found, _FINDING) | {
         "url": line_url(audit.repos.get(found.repo), found.path, found.line),

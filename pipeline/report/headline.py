@@ -26,6 +26,7 @@ class Headline:
     waived: int
     info: int
     incidents: int
+    history_gaps: int
     repos: int
     repos_failed: int
     files: int
@@ -61,6 +62,11 @@ class Headline:
                 f"{counted(self.stale, 'open finding')} could not be checked again and "
                 f"{'is' if self.stale == 1 else 'are'} shown as last seen, marked stale."
             )
+        if self.history_gaps:
+            caveats.append(
+                f"{counted(self.history_gaps, 'past commit')} could not be examined in full, so "
+                "incidents may be missing; the table history_gaps says why."
+            )
         return caveats
 
 
@@ -81,6 +87,7 @@ def headline(audit: Audit) -> Headline:
         waived=len(audit.findings) - len(counting) - info,
         info=info,
         incidents=len(audit.incidents),
+        history_gaps=sum(repo.history_gaps for repo in repos),
         repos=len(repos),
         repos_failed=sum(repo.status == "failed" for repo in repos),
         files=sum(repo.files for repo in repos),

@@ -78,7 +78,7 @@ def _data(audit: Audit) -> dict[str, Any]:
             "group": _column(number for _, number, _ in placed),
             "head_fingerprint": _column(head for _, _, head in placed),
             "via": _column(" < ".join(audit.way_back(found)) for found in findings),
-            "fix_command": _column(map(fix_command, findings)),
+            "fix_command": _column(fix_command(audit, found) for found in findings),
             "impact_count": _column(map(len, impacts)),
             "caller_count": _column(map(len, callers)),
         },

@@ -29,7 +29,12 @@ _RUN = """
 """
 _REPOS = """
     repos
-    JOIN (SELECT * EXCLUDE (status, error) FROM coverage) USING (repo)
+    JOIN (
+        SELECT * EXCLUDE (status, error), (
+            SELECT count(DISTINCT commit_sha) FROM history_gaps WHERE repo = coverage.repo
+        ) AS history_gaps
+        FROM coverage
+    ) USING (repo)
     LEFT JOIN (
         SELECT held.repo, earlier.status AS previous_status
         FROM latest

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 SEVERITIES = ("critical", "high", "medium", "low", "info")
-DRIFT_RULES = ("index-drift", "positional-key", "positional-value")
+DRIFT_RULES = ("index-drift", "positional-key", "positional-value", "pinned-index")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +33,7 @@ class Repo:
     resources: int
     repetitions: int
     unresolved: int
+    history_gaps: int
     previous_status: str | None
 
 

@@ -87,11 +87,11 @@ def _unread(audit: Audit, repo: Repo) -> Iterator[Json]:
 
 
 def _result(audit: Audit, repo: Repo, found: Finding, rule_index: int) -> Json:
-    command = fix_command(found)
+    command = fix_command(audit, found)
     sentences = (
         f"{found.address}: {found.message}",
         found.advice,
-        command and f"To write the patch: {command}",
+        command and f"For the patch: {command}",
         found.stale and "(Stale: this code could not be read in the latest run.)",
     )
     block = {"logicalLocations": [{"fullyQualifiedName": found.address}]}

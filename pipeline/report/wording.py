@@ -5,7 +5,9 @@ from __future__ import annotations
 import shlex
 from datetime import date
 
-from pipeline.report.records import Finding
+from pipeline.report.records import Audit, Finding
+
+_FIX_FLAGS = ("--assume-defaults", "--state-mv")
 
 
 def counted(number: int, noun: str) -> str:
@@ -22,10 +24,12 @@ def place(path: str | None, line: int | None) -> str:
     return f"{path}:{line}" if path and line else path or ""
 
 
-def fix_command(finding: Finding) -> str | None:
+def fix_command(audit: Audit, finding: Finding) -> str | None:
     """To be run at the top of the finding's repository."""
-    flags = {"available": "", "needs flag": " --assume-defaults"}.get(finding.fix_status or "")
-    if flags is None:
+    if finding.fix_status not in ("available", "needs flag"):
         return None
-    folder = finding.module_dir
-    return f"tfaudit fix {shlex.quote(f'./{folder}' if folder.startswith('-') else folder)}{flags}"
+    # Only the folder may be written to, and moved blocks can belong in the module's callers.
+    folder = "." if audit.callers.get(finding.fingerprint) else finding.module_dir
+    folder = f"./{folder}" if folder.startswith("-") else folder
+    flags = [flag for flag in _FIX_FLAGS if flag in (finding.fix_note or "")]
+    return shlex.join(["tfaudit", "fix", folder, "--address", finding.address, *flags])

@@ -73,7 +73,7 @@ def test_json_holds_what_a_finding_needs():
     assert first["owners"] == ["@example/net", "@example/sre"]
     assert first["collection"]["via"] == ["a", "var.zones"]
     assert first["impacts"][0]["shifts"] == [SHIFT]
-    assert first["fix"] == {"status": "available", "note": None, "command": "tfaudit fix vpc"}
+    assert first["fix"]["command"] == "tfaudit fix . --address aws_subnet.public"
     assert sum(first["score_parts"].values()) * first["score_weight"] == first["score"]
     assert (info["impacts"], info["collection"]) == ([], None)
     assert waived["waiver"] == {"source": "config", "reason": "Frozen.", "expires": "2026-06-01"}
@@ -227,16 +227,22 @@ def test_links_to_a_commit():
 
 
 @pytest.mark.parametrize(
-    ("status", "folder", "command"),
+    ("folder", "note", "command"),
     [
-        ("needs flag", ".", "tfaudit fix . --assume-defaults"),
-        ("available", "a b;c", "tfaudit fix 'a b;c'"),
-        ("available", "--write", "tfaudit fix ./--write"),
-        ("declined", ".", None),
+        (".", "Needs --state-mv: why.", "tfaudit fix . --address a.b --state-mv"),
+        (".", "Needs --assume-defaults: why.", "tfaudit fix . --address a.b --assume-defaults"),
+        ("a b;c", None, "tfaudit fix 'a b;c' --address a.b"),
+        ("--write", None, "tfaudit fix ./--write --address a.b"),
     ],
 )
-def test_the_fix_command_is_safe_to_paste(status, folder, command):
-    assert fix_command(finding(1, fix_status=status, module_dir=folder)) == command
+def test_the_fix_command_is_safe_to_paste(folder, note, command):
+    status = "needs flag" if note else "available"
+    found = finding(1, "a.b", fix_status=status, fix_note=note, module_dir=folder)
+    assert fix_command(audit_of(found), found) == command
+
+
+def test_a_declined_fix_has_no_command():
+    assert fix_command(AUDIT, finding(1, fix_status="declined")) is None
 
 
 def test_a_folder_that_cannot_be_written_is_a_clear_error(tmp_path):

@@ -165,6 +165,9 @@ def test_a_finding_opens_to_its_whole_story(visit):
     expect(row.locator(".source a")).to_have_attribute("href", url)
     expect(row.locator(".trail li")).to_have_text(["aws_subnet.public", "local.z", "var.zones"])
     expect(row.locator(".slot")).to_have_text(["a", "b", "b", "nothing"])
+    expect(row.locator(".block, .shifts tbody th")).to_have_text(
+        ["aws_subnet.public", "[0]", "[1]"]
+    )
     assert "/-/blob/" in row.get_by_role("link", name="main.tf:4").get_attribute("href")
     assert "length(var.zones)" in text["Code"]
     assert "If a is removed from var.zones (vpc · prod)" in text["What shifts"]
@@ -172,7 +175,9 @@ def test_a_finding_opens_to_its_whole_story(visit):
     assert "Not known: no value is given" in text["Impact"]
     assert "aws_route.out" in text["Chain"]
     assert "Removed a zone." in text["Incidents"]
-    assert re.fullmatch(r"Use for_each\..* tfaudit fix vpc", text["Fix"])
+    assert re.fullmatch(
+        r"Use for_each\..* tfaudit fix \. --address aws_subnet\.public", text["Fix"]
+    )
     assert re.findall(r"[\d.]+", text["Why rank 1"]) == ["55.0", "12.5", "1", "67.5"]
 
 

@@ -1,12 +1,13 @@
 """From real repositories, through the warehouse, to the files."""
 
 import json
+import shlex
 import shutil
 
 import duckdb
 import pytest
 
-from tests.support.cli import Audit
+from tests.support.cli import Audit, tfaudit
 from tests.support.git import GitRepo
 
 
@@ -46,10 +47,16 @@ def test_the_reports_agree_with_the_warehouse(nights):
     assert [tuple(found[column] for column in columns) for found in document["findings"]] == (
         audit.rows(f"SELECT {', '.join(columns)} FROM findings ORDER BY rank")
     )
-    assert len(document["incidents"]) == len(audit.rows("FROM incidents"))
+    assert [each["commit_sha"] for each in document["incidents"]] == [sha]
     (fresh,) = (found for found in document["findings"] if found["status"] == "new")
     assert fresh["url"] == f"https://github.com/example/network/blob/{sha}/new.tf#L3"
     assert fresh["collection"]["name"] == "local.fresh"
+    shifts = fresh["impacts"][0]["shifts"]
+    assert [(each["before"], each["after"]) for each in shifts] == [
+        ("a", "b"),
+        ("b", "c"),
+        ("c", None),
+    ]
     assert summary.startswith("3 open findings in 2 of 2 repositories.")
     assert "Since the run of 2026-03-01: 1 new, 1 fixed." in summary
     assert "1 open finding could not be checked again" in summary
@@ -60,7 +67,17 @@ def test_the_digest_tells_the_night(nights):
     assert "From 2026-03-01 to 2026-03-03: **1 new, 1 fixed**" in text
     assert "`terraform_data.fresh`" in text.partition("## New\n")[2].partition("## Fixed")[0]
     assert "`terraform_data.old`" in text.partition("## Fixed")[2]
+    assert "`terraform_data.kept`" in text.partition("## New incidents")[2]
     assert "**dns** (the whole repository, readable in the run before)" in text
+
+
+def test_the_command_in_the_report_fixes_that_finding_alone(nights):
+    audit, _, _ = nights
+    findings = json.loads((audit.reports / "findings.json").read_text())["findings"]
+    (command,) = (found["fix"]["command"] for found in findings if found["status"] == "new")
+    patch = tfaudit(*shlex.split(command)[1:], cwd=audit.folder.parent / "network").stdout
+    assert "terraform_data.fresh[0]" in patch
+    assert "kept" not in patch
 
 
 def test_report_writes_the_same_files_again(nights):

@@ -89,14 +89,17 @@ function incidentList(finding) {
 
 function fix(finding) {
   const lead = {
-    available: `At the top of ${finding.repo}, this prints the patch. Add --write to apply it.`,
-    "needs flag": "This prints the patch, taking its keys from a variable's default. Check that no caller overrides it.",
+    available: "tfaudit fix can rewrite this.",
+    "needs flag": "tfaudit fix can rewrite this, on a condition that you must check.",
     declined: "tfaudit fix declines to rewrite this.",
   }[finding.fix_status];
   return [
     element("p.lines", prose(finding.advice)),
-    lead && element("p.muted", lead, " ", finding.fix_note && prose(sentence(finding.fix_note))),
-    finding.fix_command && element("pre.command", finding.fix_command),
+    lead && element("p", element("strong", lead), " ", finding.fix_note && prose(sentence(finding.fix_note))),
+    finding.fix_command && [
+      element("p.muted", `At the top of ${finding.repo}, this prints the patch. Add `, element("code", "--write"), " to apply it."),
+      element("pre", finding.fix_command),
+    ],
   ];
 }
 

@@ -36,16 +36,24 @@ function slot(value, kind) {
   return element(`span.slot${kind}`, typeof value === "string" ? value : JSON.stringify(value));
 }
 
+// Addresses are long, and those of one block differ only in the key at their end.
+function sharedBlock(rows) {
+  const blocks = new Set(rows.map(([address]) => address.match(/^(.+)\[(?:\d+|"(?:[^"\\]|\\.)*")\]$/)?.[1]));
+  return (blocks.size === 1 && [...blocks][0]) || "";
+}
+
 function shiftTable(rows, removed) {
+  const block = sharedBlock(rows);
   const row = ([address, before, after, outcome]) => element(
     "tr",
-    withProperties(element("th", element("code", address)), { scope: "row" }),
+    withProperties(element("th", element("code", address.slice(block.length))), { scope: "row" }),
     element("td", slot(before, before === removed ? ".removed" : "")),
     element("td.arrow", "→"),
     element("td", slot(after, after === before ? "" : ".moved")),
     element("td", outcome),
   );
-  return table("table.shifts", [["Address"], ["Before"], [""], ["After"], ["Result"]], rows.map(row));
+  const headings = [[block ? "Key" : "Address"], ["Before"], [""], ["After"], ["Result"]];
+  return [block && element("p.block", element("code", block)), table("table.shifts", headings, rows.map(row))];
 }
 
 function environmentOf(impact, finding) {
@@ -87,7 +95,7 @@ function schematic(finding) {
 
 function plan(updated, replaced, destroyed, undetermined) {
   const parts = [[replaced, "replaced"], [updated, "updated"], [destroyed, "destroyed"], [undetermined, "uncertain"]];
-  return parts.filter(([count]) => count).map(([count, verb]) => `${number(count)} ${verb}`).join(", ") || "no change";
+  return parts.filter(([count]) => count).map(([count, verb]) => `${number(count)}\u00a0${verb}`).join(", ") || "no change";
 }
 
 function impactRow(impact, finding) {
@@ -99,7 +107,7 @@ function impactRow(impact, finding) {
   const from = impact.collection !== finding.collection && impact.collection;
   const removal = impact.removed_element === null
     ? element("span.muted", "nothing to remove")
-    : [element("code", impact.removed_element), impact.elements && element("span.muted", ` (1 of ${number(impact.elements)})`)];
+    : [element("code", impact.removed_element), impact.elements && element("span.muted", ` (1\u00a0of\u00a0${number(impact.elements)})`)];
   return element(
     "tr",
     where,
