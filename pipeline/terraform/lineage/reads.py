@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.lineage.marks import IdOf, Picked, Position
@@ -12,7 +12,8 @@ from pipeline.terraform.lineage.shapes import Shape
 from pipeline.terraform.model import Declaration, Module
 
 
-class Read(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Read:
     """`reader` reads the `id` of `target` or, given an `index`, that instance of it."""
 
     module: Module
