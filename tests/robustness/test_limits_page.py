@@ -1,0 +1,49 @@
+from pkgutil import resolve_name
+
+from pipeline.config import Config
+from pipeline.ingest.pool import MEMORY_LIMIT
+from tests.support.cli import PROJECT
+
+# By stage, in the order of the table.
+CONSTANTS = {
+    "Sources": "sources.tree: MAX_PATHS MAX_FILE_BYTES MAX_LINK_HOPS",
+    "Parser": """hcl.limits: MAX_FILE_BYTES MAX_NESTING MAX_DEPTH MAX_NUMBER_DIGITS
+        MAX_COMBINING_MARKS""",
+    "Environments": "terraform.environments: MAX_ENVIRONMENTS MAX_SAMPLE_ENVIRONMENTS",
+    "Lineage": """
+        terraform.lineage.budget: MAX_STEPS MAX_STEPS_PER_UNIT FREE_STEPS MAX_REFERENCE_DEPTH
+        terraform.lineage.contexts: MAX_CALL_DEPTH MAX_CALL_CONTEXTS
+        terraform.lineage.shapes: MAX_ROUTES
+        terraform.lineage.files: MAX_MATCHES
+        ingest.facts.copies: MAX_OPEN_GROUPS""",
+    "Functions": """
+        terraform.functions.limits: MAX_CHARACTERS MAX_VALUES MAX_NESTING REGEX_SECONDS
+        terraform.functions.re2: MAX_UNROLLED
+        terraform.numbers: MAX_EXPONENT
+        terraform.evaluation.expressions: _MAX_TEMPLATE_DEPTH""",
+    "Evaluation": """
+        terraform.evaluation.meter:
+            MAX_STEPS MAX_STEPS_PER_BLOCK MAX_INSTANCES_PER_BLOCK MAX_INSTANCES
+        terraform.evaluation.blocks: MAX_MODULE_DEPTH
+        terraform.evaluation.root: MAX_MODULE_CALLS
+        terraform.blast.impacts: MAX_INSTANCES""",
+}
+
+
+def in_the_code():
+    for stage, words in CONSTANTS.items():
+        for word in words.split():
+            if word.endswith(":"):
+                module = word
+            else:
+                yield stage, resolve_name(f"pipeline.{module}{word}")
+    yield "Workers", MEMORY_LIMIT / 2**20
+    yield "Workers", Config().timeouts.evaluation
+    yield "Workers", resolve_name("pipeline.ingest.scheduler:TINY_WORK_FILES")
+
+
+def test_the_table_gives_the_limits_in_force():
+    lines = (PROJECT / "docs" / "limits.md").read_text().splitlines()
+    rows = [line.removeprefix("| ").split(" | ") for line in lines if line.startswith("|")][2:]
+    stated = [(stage, float(limit.replace(",", ""))) for stage, _, limit, _ in rows]
+    assert stated == list(in_the_code())
