@@ -6,9 +6,10 @@ import posixpath
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import product
 
 from pipeline.ingest.history.survey import Revision, closure
-from pipeline.sources.tree import folder_of, join
+from pipeline.sources.tree import Unavailable, Unreadable, folder_of, join
 from pipeline.terraform.layout import ancestors
 from pipeline.terraform.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.model import Problem
@@ -28,6 +29,7 @@ class Changes:
         code = {path for path in self._paths if is_configuration(posixpath.basename(path))}
         self._variable_files = {path for path in self._paths if path.endswith(VARIABLE_SUFFIXES)}
         self._data = self._paths - code - self._variable_files
+        self._required: set[str] = set()
         self.code_folders = set(map(folder_of, code))
 
     def _with_links(self, paths: set[str]) -> set[str]:
@@ -63,7 +65,20 @@ class Changes:
             return False
         # Without `path.module`, a path is the root module's, or one that a caller passes.
         owners = {folder} if "path.module" in text else closure(self.after.callers, [folder])
-        return any(_may_name(text, p) for owner in owners for p in self._readers.get(owner, ()))
+        paths = [p for owner in owners for p in self._readers.get(owner, ()) if _may_name(text, p)]
+        self.require(paths)
+        return bool(paths)
+
+    def require(self, paths: Iterable[str]) -> None:
+        """Raises `Unavailable` if the clone lacks one. Evaluation would take that in its stride."""
+        for path, revision in product(set(paths) - self._required, (self.before, self.after)):
+            self._required.add(path)
+            try:
+                revision.tree.read(path)
+            except Unavailable as error:
+                raise Unavailable(f"{path}: {error}") from None
+            except Unreadable:
+                continue
 
     @cached_property
     def _readers(self) -> dict[str, set[str]]:

@@ -32,8 +32,9 @@ def examine(before: Revision, after: Revision, settings: Settings) -> Facts:
     for folder in sorted(changes.code_folders):
         if after.outline(folder).has_unparsed:
             scenarios.modules(folder)
-    failed = sorted({str(problem) for problem in scenarios.problems if problem.status == "failed"})
-    return facts | gap(failed[0]) if failed else dict(facts)
+    failed = {problem for problem in scenarios.problems if problem.status == "failed"}
+    changes.require(problem.path for problem in failed)
+    return facts | gap(min(map(str, failed))) if failed else dict(facts)
 
 
 def gap(reason: str) -> Facts:

@@ -141,6 +141,24 @@ def test_a_missing_object_is_tried_again(history, repo, path):
     assert history.run(repo) == [first, second]
 
 
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [("n.json", 'jsondecode(file("n.json"))'), ("terraform.tfvars.json", "var")],
+)
+def test_a_missing_file_of_values_is_tried_again(history, tmp_path, path, source):
+    code = f'variable "names" {{}}\nlocals {{\n  names = {source}.names\n}}\n{NAMES}'
+    files = {"main.tf": code, path: '{"names": ["a", "b"]}'}
+    repo = GitRepo(tmp_path / "values", files, date="2026-01-10")
+    sha = repo.git("rev-parse", f"HEAD:{path}")
+    shift = repo.commit({path: '{"names": ["b"]}'}, date="2026-02-01")
+    stored = repo.git_dir / "objects" / sha[:2] / sha[2:]
+    hidden = stored.rename(repo.git_dir / "hidden")
+    assert history.run(repo) == []
+    assert history.column("history_gaps", "reason")[0].startswith(path)
+    hidden.rename(stored)
+    assert history.run(repo) == [shift]
+
+
 def test_a_job_that_fails_costs_only_the_commit_to_blame(history, repo, monkeypatch):
     first, second, third = (edit(repo, "abcde"[n:], f"0{n}-20") for n in (1, 2, 3))
     run = jobs.Stretch.__call__
