@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pipeline.fix.code import address_of, addresses_in, arguments_of, block_at
+from pipeline.fix.code import addresses_in, arguments_of, block_at
 from pipeline.fix.elements import Listing, evaluate, listings
 from pipeline.fix.keys import Key, natural_key
 from pipeline.fix.loops import Loop
@@ -13,6 +13,7 @@ from pipeline.fix.moves import Move, check_chains, disputed_hosts, moves_of, var
 from pipeline.fix.outcomes import Declined, Flag
 from pipeline.fix.project import Project, Site
 from pipeline.fix.safety import check_callers, check_readable, check_versions
+from pipeline.fix.traits import Traits, traits_of
 from pipeline.hcl.syntax import GetAttr, Index, Literal, ungroup, walk
 from pipeline.terraform.evaluation.addresses import names_of
 from pipeline.terraform.model import Module
@@ -24,15 +25,13 @@ class Chain:
     """Blocks of one module that take the same keys together.
 
     `moves` become `moved` blocks, unless they are of a data source. `scripted` ones need
-    `terraform state mv`. `is_set` if the collection is a set, so cannot be indexed. `is_guarded` if
-    it may be evaluated only while the gates hold.
+    `terraform state mv`.
     """
 
     module: Module
     loops: list[Loop]
     key: Key
-    is_set: bool
-    is_guarded: bool
+    traits: Traits
     moves: list[Move] = field(default_factory=list)
     scripted: list[Move] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
@@ -82,10 +81,7 @@ def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
     if not everywhere:
         raise _no_instances(project, module)
     key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
-    values = [evaluate(site, loops[0].items) for site in sites]
-    is_set = any(isinstance(value, Seq) and value.kind == "set" for value in values)
-    is_guarded = not all(isinstance(v, Seq) for v in values) or any(map(_is_guarded, loops))
-    chain = Chain(module, loops, key, is_set, is_guarded)
+    chain = Chain(module, loops, key, traits_of(loops, sites))
     _place(project, chain, found)
     check_chains([*chain.moves, *chain.scripted], sites)
     _check_hosts(chain, sites)
@@ -93,12 +89,6 @@ def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
     if variables_behind(module, [(loop.builder or loop.items).expr for loop in loops]):
         check_callers(project, module)
     return chain
-
-
-def _is_guarded(loop: Loop) -> bool:
-    tested = {address for gate in loop.gates for address in addresses_in(gate.expr)}
-    named = address_of(loop.items.expr) or ""
-    return not named.startswith(("var.", "local.")) or named in tested
 
 
 def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> None:
@@ -214,7 +204,8 @@ def _names_a_block(module: Module, addresses: list[str]) -> bool:
 def _identifying_fields(project: Project, loop: Loop) -> Iterator[str]:
     declaration = loop.declaration
     schema = project.catalogue.resource(declaration.type) if declaration.type else None
-    for name, argument in declaration.body.arguments.items():
+    for path, argument in declaration.body.all_arguments():
+        name = path.partition(".")[0]
         member = schema.members.get(name) if schema else None
         if schema and member and (member.on_change == "replace" or name in schema.identity):
             for node in walk(argument.expr):

@@ -22,7 +22,8 @@ from pipeline.hcl.syntax import (
 from pipeline.terraform.evaluation.references import outline
 from pipeline.terraform.model import Argument, Declaration, Module
 
-_NEEDS_ITS_LINES = re.compile(r"#|//|/\*|<<")
+MAX_COPIED = 100
+_NEEDS_ITS_LINES = re.compile(r"#|//|/\*|<<|[^=!<>]=[^=>]")
 _RESERVED = frozenset(
     {"count", "data", "each", "ephemeral", "local", "module", "path", "resource", "self", "var"}
     | {"terraform", "for", "in", "if", "null", "true", "false"}
@@ -183,9 +184,10 @@ def one_line(text: str) -> str:
     if "\n" not in text:
         return text
     joined = re.sub(r"(?<=[(\[])\s*\n\s*|,?\s*\n\s*(?=[)\]])", "", text)
-    if _NEEDS_ITS_LINES.search(text) or re.search(r"[^=!<>]=[^=>]", joined):
+    joined = re.sub(r"\s*\n\s*", " ", joined)
+    if _NEEDS_ITS_LINES.search(text) or len(joined) > MAX_COPIED:
         raise Declined(
             "The collection is written over several lines, and would have to be repeated",
             "Give it a name in a locals block first",
         )
-    return re.sub(r"\s*\n\s*", " ", joined)
+    return joined

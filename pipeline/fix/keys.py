@@ -102,13 +102,14 @@ def _candidates(
     yield from (Key((part,)) for part in named if len(part.path) == 1)
     plain = [part for part in parts if not _is_prose(part)]
     if 0 < len(fixed := [part for part in plain if part.path[0] in identifying]) <= MAX_FIELDS:
-        yield Key(tuple(fixed))
+        yield Key(tuple(sorted(fixed, key=_rank)))
     ranked = sorted((part for part in plain if part in strings), key=_rank)[:MAX_FIELDS]
-    for pool in (ranked, sorted(plain, key=_rank)[:MAX_FIELDS]):
-        for size in range(1, len(pool) + 1):
+    telling = ranked or [part for part in plain if "port" in str(part.path[-1])]
+    for pool in (ranked, [*ranked, *(p for p in plain if p not in strings)][: 2 * MAX_FIELDS]):
+        for size in range(1, MAX_FIELDS + 1):
             for chosen in combinations(pool, size):
                 # A size or a switch alone is a setting: editing it must not replace anything.
-                if any(part in strings or "port" in str(part.path[-1]) for part in chosen):
+                if any(part in telling for part in chosen):
                     yield Key(tuple(part for part in parts if part in chosen))
 
 

@@ -102,7 +102,8 @@ class Loops:
             loop, positions = self._keyed(declaration, code)
             picks = picks_in(self._as_written(declaration), positions)
         needed = [gate for gate in gates if not self._only_tests_for_items(gate, loop.items)]
-        loop = replace(loop, gates=(*loop.gates, *needed))
+        distinct = {gate.text: gate for gate in (*needed, *loop.gates)}
+        loop = replace(loop, gates=tuple(distinct.values()))
         for pick in picks:
             self._classify(loop, pick)
         return loop
@@ -172,7 +173,13 @@ class Loops:
             return self._following(declaration, block)
         lists = [pick for pick in picks if not self._repeated_block(pick.collection)]
         if driver:
+            inner, gates = self._ungated(driver)
+            if gates and any(self._is_same(pick.collection, inner) for pick in lists):
+                return Loop(declaration, inner, tuple(gates))
             return Loop(declaration, self._ordered(driver, lists))
+        for pick in lists:
+            if items := self._measured_by(number, pick.collection):
+                return Loop(declaration, items)
         for pick in picks:
             block = self._repeated_block(pick.collection)
             if block and block.count and self._is_same(code_of(block.count), number):
@@ -185,6 +192,23 @@ class Loops:
             )
         whole = next(pick.collection for pick in lists if not pick.wraps)
         return Loop(declaration, parsed(f"slice({whole.text}, 0, {number.text})"))
+
+    def _measured_by(self, number: Code, items: Code) -> Code | None:
+        """The list, if the number is its length in other words."""
+        number, made = defined(self._module, number), defined(self._module, items)
+        match number.expr, made.expr:
+            case (Binary("+", a, b), Call("concat", (x, y))) | (
+                Binary("*", a, b),
+                Call("setproduct", (x, y)),
+            ):
+                lengths = [number.part(side).operand_of("length") for side in (a, b)]
+                measured = [each.text for each in lengths if each]
+                return items if measured == [made.part(x).text, made.part(y).text] else None
+            case Call("try", (length, Literal(0))), _:
+                tried = number.part(length).operand_of("length")
+                if tried and self._is_same(tried, items):
+                    return parsed(f"try({items.text}, [])")
+        return None
 
     def _ordered(self, driver: Code, picks: list[Pick]) -> Code:
         """`length(x)` says how many there are, but `sort(x)[count.index]` says which is which."""
@@ -220,7 +244,7 @@ class Loops:
     def _classify(self, loop: Loop, pick: Pick) -> None:
         picked, mapping = pick.collection, loop.mapping
         match loop.items.expr:
-            case Call("slice", (first, Literal(0), _)):
+            case Call("slice", (first, Literal(0), _)) | Call("try", (first, TupleOf(()))):
                 whole = loop.items.part(first)
             case _:
                 whole = loop.items

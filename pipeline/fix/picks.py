@@ -68,8 +68,9 @@ def _unpadded(code: Code) -> Code:
     """`concat(x, [""])` kept old versions of Terraform from failing on an empty `x`."""
     match code.expr:
         case Call("concat", (first, padding), False) if isinstance(ungroup(padding), TupleOf):
-            if isinstance(ungroup(first), Splat):
-                return code.part(first)
+            listed = code.part(first)
+            if isinstance(listed.expr, Splat) and not listed.text.startswith(("var.", "local.")):
+                return listed
     return code
 
 

@@ -226,7 +226,7 @@ class Rewriter:
         elif isinstance(expr, For) and over and _ignores_order(expr):
             yield from (splice for part in parts for splice in self._edits(part, inner))
             return
-        elif over and not (over.builder or over.loop.gates or over.chain.is_set):
+        elif over and not (over.builder or over.loop.gates or over.chain.traits.is_set):
             yield from self._over_elements(expr, place, over)
             return
         yield from self._edits(expr.collection, place)

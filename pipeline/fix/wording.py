@@ -11,6 +11,7 @@ from pipeline.fix.chains import Chain
 from pipeline.fix.code import (
     Code,
     conjunction,
+    defined,
     enclosed,
     fresh_name,
     keyword,
@@ -21,7 +22,7 @@ from pipeline.fix.code import (
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.picks import Pick
-from pipeline.hcl.syntax import For, ungroup
+from pipeline.hcl.syntax import For, GetAttr, TupleOf, ungroup
 
 
 class Clause(NamedTuple):
@@ -72,7 +73,13 @@ class Wording:
         if loop.gates or loop.mapping or not self.chain.key.is_element:
             return None
         lists = {pick.collection.text for pick in loop.parallels}
-        return loop.parallels[0] if len(lists) == 1 else None
+        if len(lists) != 1:
+            return None
+        # A computed list may be empty while the other is not, and `for_each` is always evaluated.
+        both = (
+            defined(self.chain.module, c).expr for c in (loop.items, loop.parallels[0].collection)
+        )
+        return loop.parallels[0] if all(isinstance(e, TupleOf | GetAttr) for e in both) else None
 
     @property
     def inherits_keys(self) -> bool:
@@ -109,7 +116,7 @@ class Wording:
             return self._over_mapping(self.copy(loop.mapping))
         if pick := self.zipped:
             return f"zipmap({self._list()}, {self.copy(pick.collection)})"
-        if self.is_plain_set:
+        if self.is_plain_set and not self.chain.traits.is_map:
             items = self.copy(loop.items)
             return f"toset({self._gate()} ? {items} : [])" if loop.gates else f"toset({items})"
         value = (
@@ -121,21 +128,27 @@ class Wording:
         return clause.mapping(self.chain.key.spell(clause.name), value or clause.name)
 
     def _over_mapping(self, mapping: str) -> str:
-        return f"{self._gate()} ? {mapping} : {{}}" if self.loop.gates else mapping
+        if not self.loop.gates:
+            return mapping
+        if self.chain.traits.is_uniform:
+            return f"{self._gate()} ? {mapping} : {{}}"
+        head = f"for key, value {keyword('in', mapping)}"
+        return Clause(head, "value", f" {keyword('if', self._gate())}").mapping("key", "value")
 
     def _gate(self) -> str:
         return conjunction([self.copy(gate) for gate in self.loop.gates])
 
     def _list(self) -> str:
         items = self.copy(self.loop.items)
-        return f"tolist({items})" if self.chain.is_set else items
+        return f"tolist({items})" if self.chain.traits.is_set else items
 
     def clause(self, taken: Collection[str] = (), uses: str = "", is_gated: bool = True) -> Clause:
         """Runs over the elements that have an instance. `uses` is code that may need the index."""
         loop, builder = self.loop, self.builder
         items, tests = self.copy(loop.items), []
-        if loop.gates and is_gated and self.chain.is_guarded:
-            items = f"({self._gate()} ? {items} : [])"
+        if loop.gates and is_gated and self.chain.traits.is_guarded:
+            nothing = "{}" if builder and self.chain.traits.is_map else "[]"
+            items = f"({self._gate()} ? {items} : {nothing})"
         elif is_gated:
             tests += [self.copy(gate) for gate in loop.gates]
         if loop.builder and builder:

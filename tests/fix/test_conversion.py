@@ -51,6 +51,8 @@ def test_a_block_and_its_moves_are_written_as_a_person_would():
         ("local.off ? 0 : length(local.names)", "toset(!local.off ? local.names : [])"),
         ("length(local.names) * local.flag", "toset(local.on ? local.names : [])"),
         ("length(local.names) > 0 ? length(local.names) : 0", "toset(local.names)"),
+        ("length(local.on ? local.names : [])", "toset(local.on ? local.names : [])"),
+        ("try(length(local.names), 0)", "toset(try(local.names, []))"),
         ("2", "toset(slice(local.names, 0, 2))"),
     ],
 )
@@ -321,3 +323,24 @@ def test_declines_with_the_reason(lines, reason):
 def test_unfit_keys_are_declined_without_quoting_them(items, reason):
     note = fixed(resource("other") + block("locals", f"xs = {items}") + counted("local.xs")).note()
     assert reason in note and "hunter2" not in note
+
+
+def test_elements_of_different_types_never_go_through_a_conditional():
+    mixed = VALUES + block("locals", 'm = { a = { x = 1 }, b = { y = "s" } }')
+    value = "input = values(local.m)[count.index]"
+    result = fixed(mixed + resource("user", "count = local.on ? length(local.m) : 0", value))
+    assert result.added[0] == "for_each = { for key, value in local.m : key => value if local.on }"
+    guarded = resource("user", "count = local.m != null ? length(local.m) : 0", value)
+    assert "differ in type" in fixed(mixed + guarded).note()
+
+
+def test_a_sum_of_lengths_is_the_length_of_the_joined_lists():
+    joined = "concat(local.names, local.zones)"
+    count = "count = length(local.names) + length(local.zones)"
+    assert user(count, f"input = {joined}[count.index]").added[0] == f"for_each = toset({joined})"
+
+
+def test_a_gated_map_is_switched_off_with_an_empty_map():
+    built = "merge({ for i, disk in local.disks : i => disk })"
+    result = user(f"for_each = local.on ? {built} : {{}}", "input = each.value")
+    assert f"in(local.on ? {built} : {{}})" in result.added[0]

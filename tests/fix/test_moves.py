@@ -226,3 +226,10 @@ def test_one_declined_block_does_not_hold_back_the_others():
     spoiled = counted("local.names", "other") + output("terraform_data.other[0].id")
     result = fixed({"main.tf": USERS, "shared/x.tf": spoiled}, links={"x.tf": "shared/x.tf"})
     assert len(result.moves) == 3
+
+
+def test_a_caller_that_passes_a_list_for_a_map_declines():
+    lines = "count = length(var.m)", "input = keys(var.m)[count.index]"
+    files = {"team/main.tf": block('variable "m"') + resource("user", *lines)}
+    files["main.tf"] = call("a", "m = { x = 1, y = 2 }") + call("b", "m = []")
+    assert "a list in another" in fixed(files).note()

@@ -1,4 +1,4 @@
-"""python -m tools.oracle: fails on any wrong prediction, or on too many unknown ones."""
+"""python -m tools.oracle: fails on any wrong prediction or fix, or on too many unknown ones."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tools.oracle.cases import Actions, Case, generate, predict, wrong_answers
+from tools.oracle.fixes import check_fixes
 from tools.oracle.terraform import Batch, write_files
 
 BATCH = 12
@@ -77,7 +78,9 @@ def main() -> int:
         print(f"left out {count} that {Path(binary).name} refused: {error}")
     if options.record:
         record(results, options.record)
-    return 0 if check_predictions(results, options.keep) else 1
+    is_predicted = check_predictions(results, options.keep)
+    seeds = range(options.seed, options.seed + options.cases)
+    return 0 if check_fixes(os.path.abspath(binary), seeds) and is_predicted else 1
 
 
 if __name__ == "__main__":

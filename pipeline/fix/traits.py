@@ -1,0 +1,65 @@
+"""What about a collection decides how the expressions over it may be written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pipeline.fix.code import address_of, addresses_in
+from pipeline.fix.elements import evaluate
+from pipeline.fix.loops import Loop
+from pipeline.fix.outcomes import Declined
+from pipeline.fix.project import Site
+from pipeline.terraform.types import type_of
+from pipeline.terraform.unknowns import members, unmark
+from pipeline.terraform.values import Map, Seq, Value
+
+
+class Traits(NamedTuple):
+    """A set cannot be indexed. A guarded collection may be evaluated only while the gates hold.
+
+    Only a uniform one can stand in `gate ? x : []`, which must give its elements one type.
+    """
+
+    is_set: bool
+    is_map: bool
+    is_guarded: bool
+    is_uniform: bool
+
+
+def traits_of(loops: Sequence[Loop], sites: Sequence[Site]) -> Traits:
+    values = [unmark(evaluate(site, loops[0].mapping or loops[0].items)) for site in sites]
+    found = [value for value in values if isinstance(value, Seq | Map)]
+    is_uniform = all(map(_is_uniform, found))
+    is_needed = len(found) < len(values) or any(map(_is_tested, loops))
+    if is_needed and not is_uniform and any(loop.gates and not loop.builder for loop in loops):
+        raise Declined(
+            "The elements differ in type, so the list cannot be put behind its condition",
+            "Give all elements the same attributes and types",
+        )
+    is_map = any(isinstance(value, Map) for value in found)
+    if is_map and not all(isinstance(value, Map) for value in found):
+        raise Declined(
+            "The collection is a map in one place and a list in another", "Declare its type"
+        )
+    is_computed = not all(_name(loop).startswith(("var.", "local.")) for loop in loops)
+    return Traits(
+        is_set=any(isinstance(value, Seq) and value.kind == "set" for value in found),
+        is_map=is_map,
+        is_guarded=is_needed or (is_computed and is_uniform),
+        is_uniform=is_uniform,
+    )
+
+
+def _name(loop: Loop) -> str:
+    return address_of((loop.mapping or loop.items).expr) or ""
+
+
+def _is_tested(loop: Loop) -> bool:
+    read = set(addresses_in(loop.items.expr))
+    return any(read.intersection(addresses_in(gate.expr)) for gate in loop.gates)
+
+
+def _is_uniform(collection: Seq | Map) -> bool:
+    items: list[Value] = list(members(collection))
+    return len({type_of(item) for item in items}) <= 1
