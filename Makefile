@@ -5,7 +5,7 @@
 #   make test        runs the tests
 #   make lint        checks style and types, in Python and SQL
 #   make oracle      compares predicted plans with those of terraform or tofu, on the PATH
-#   make docs        rewrites docs/tables.md from the warehouse's comments
+#   make docs        rewrites docs/tables.md and reports/sample/
 #   make pin         rewrites constraints.txt with the newest versions that pyproject.toml allows
 #   make provider-facts PLUGINS=DIR   regenerates the provider catalogue (docs/provider-facts.md)
 #
@@ -40,6 +40,7 @@ lint: $(VENV)/.installed-dev
 
 docs: $(VENV)/.installed
 	$(BIN)/python -m tools.table_reference
+	$(BIN)/python -m tools.sample_reports
 
 oracle: $(VENV)/.installed
 	$(BIN)/python -m tools.oracle $(ARGS)

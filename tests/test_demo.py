@@ -3,16 +3,15 @@ import shutil
 import pytest
 
 from pipeline import bundled
-from tests.support.cli import Audit
+from tests.support.cli import PROJECT, Audit
 from tests.support.git import write_files
-
-TODAY = "2026-11-16"
+from tools import sample_reports
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     audit = Audit(tmp_path_factory.mktemp("demo"))
-    audit.call("demo", on=TODAY)
+    audit.call("demo", on=sample_reports.DAY)
     return audit
 
 
@@ -30,7 +29,7 @@ def test_safe_code_of_every_pattern_is_there_too(demo):
 def test_past_quarters_give_a_trend(demo):
     runs = demo.rows("SELECT as_of::VARCHAR, backdated FROM runs ORDER BY as_of")
     past = ["2025-12-31", "2026-03-31", "2026-06-30", "2026-09-30"]
-    assert runs == [*((day, True) for day in past), (TODAY, False)]
+    assert runs == [*((day, True) for day in past), (sample_reports.DAY, False)]
     assert demo.rows("SELECT count(*) FROM finding_events WHERE event = 'fixed'") == [(3,)]
 
 
@@ -41,6 +40,19 @@ def test_harmful_commits_are_incidents_and_harmless_ones_are_not(demo):
         ("unmoved_migration", "aws_route53_record.site"),
         ("index_shift", "aws_s3_bucket.dataset"),
     ]
+
+
+@pytest.mark.parametrize("name", sample_reports.FILES)
+def test_the_sample_is_current(demo, name):
+    written = (demo.reports / name).read_text()
+    assert (sample_reports.FOLDER / name).read_text() == written, "run `make docs`"
+
+
+def test_the_readme_quotes_a_real_finding(demo):
+    readme = " ".join((PROJECT / "README.md").read_text().replace("\n> ", " ").split())
+    ((message, advice),) = demo.rows("SELECT message, advice FROM findings WHERE rank = 1")
+    assert message in readme
+    assert advice in readme
 
 
 def test_a_real_audit_replaces_the_demo_and_is_never_replaced_by_it(demo, audit):

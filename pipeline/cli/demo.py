@@ -18,6 +18,7 @@ def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir =
     from pipeline.cli import stages
     from pipeline.config import Config
     from pipeline.demo import build_organisation
+    from pipeline.report.quarterly import write_quarterly
     from pipeline.warehouse.demo_data import claim_for_demo
     from pipeline.warehouse.publish import run_lock
 
@@ -32,6 +33,9 @@ def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir =
         note(f"Auditing them as they stood on {day}")
         stages.audit(replace(request, as_of=day))
     stages.audit(request)
+    today = request.now.date()
+    quarter = f"{today.year}Q{(today.month + 2) // 3}"
+    print(f"Governance report: {write_quarterly(request.warehouse, config.reports, quarter)[0]}")
 
 
 def _quarter_ends(today: date) -> list[date]:
