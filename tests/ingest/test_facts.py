@@ -146,6 +146,10 @@ def test_cycles_of_locals_and_modules_end_as_gaps():
             }
             variable "x" {}
             output "out" { value = module.again.out }
-            resource "x" "y" { count = length(local.a) + length(module.again.out) }"""
+            resource "x" "y" { count = length(local.a) }
+            resource "x" "z" { count = length(module.again.out) }"""
     }
-    assert facts(files, "repetition_facts", "gap") == [("it refers to itself",)]
+    assert facts(files, "repetition_facts", "gap") == [
+        ("it refers to itself",),
+        ("it passes through too many nested module calls",),
+    ]

@@ -96,7 +96,7 @@ def _add_expression(outline: _Outline, argument: str, expr: syntax.Expr) -> None
         if type(node) is not syntax.Group:
             word = getattr(node, "name", None) or getattr(node, "operator", None)
             keys = _keys(node) if type(node) is syntax.ObjectOf else None
-            outline.structure.append((type(node), word, keys, len(syntax.children(node))))
+            outline.structure.append((type(node).__name__, word, keys, len(syntax.children(node))))
 
 
 def _keys(node: syntax.ObjectOf) -> tuple[object, ...]:

@@ -139,7 +139,7 @@ def _repetition_of(module: Module | None, declaration: Declaration | None) -> st
 
 def _record_origin(rows: Rows, key: str, number: int, origin: Origin, via: tuple[str, ...]) -> None:
     node = origin.node
-    is_listed = isinstance(node, syntax.TupleOf | syntax.ObjectOf) and not origin.steps
+    listed = len(node.items) if isinstance(node, syntax.TupleOf | syntax.ObjectOf) else None
     rows.add(
         "origin_facts",
         repetition_id=key,
@@ -150,7 +150,7 @@ def _record_origin(rows: Rows, key: str, number: int, origin: Origin, via: tuple
         origin_path=origin.path,
         origin_line=line_of(origin),
         origin_repetition_id=_repetition_of(origin.module, origin.declaration),
-        elements=len(node.items) if is_listed and node else None,
+        elements=None if origin.steps else listed,
         via=" < ".join(via),
     )
 

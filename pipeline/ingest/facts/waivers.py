@@ -53,5 +53,5 @@ def _record(
             address=declaration.address,
             rule=rule.strip(),
             reason=reason,
-            expires=expires and expires.isoformat(),
+            expires=expires.isoformat() if expires else None,
         )

@@ -284,5 +284,5 @@ def _picked_part(dependence: Dependence) -> tuple[tuple[str, ...], set[str]]:
     for name in path:
         shape = shape.attribute(name) or ANYTHING
     copied = {m.path for m in shape.marks if type(m) is Picked and not (m.by or m.sealed)}
-    kinds = {mark.kind for mark in shape.marks if type(mark) is Taint}
+    kinds: set[str] = {mark.kind for mark in shape.marks if type(mark) is Taint}
     return min(copied, key=lambda found: (-len(found), found), default=path), kinds
