@@ -5,6 +5,7 @@
 #   make test        runs the tests
 #   make lint        checks style and types, in Python and SQL
 #   make oracle      compares predicted plans with those of terraform or tofu, on the PATH
+#   make bench       measures speed on CLONES=DIR, else on generated code (docs/performance.md)
 #   make docs        rewrites docs/tables.md and reports/sample/
 #   make pin         rewrites constraints.txt with the newest versions that pyproject.toml allows
 #   make provider-facts PLUGINS=DIR   regenerates the provider catalogue (docs/provider-facts.md)
@@ -17,7 +18,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 QUARTER ?= $(shell echo $$(date -u +%Y)Q$$(( (1$$(date -u +%m) - 98) / 3 )))
 
-.PHONY: audit quarterly test lint oracle docs pin provider-facts
+.PHONY: audit quarterly test lint oracle bench docs pin provider-facts
 
 audit: $(VENV)/.installed
 ifeq ($(strip $(REPOS))$(wildcard tfaudit.toml),)
@@ -44,6 +45,9 @@ docs: $(VENV)/.installed
 
 oracle: $(VENV)/.installed
 	$(BIN)/python -m tools.oracle $(ARGS)
+
+bench: $(VENV)/.installed
+	$(BIN)/python -m tools.bench $(CLONES) $(ARGS)
 
 pin:
 	$(PYTHON) -m venv --clear $(VENV)

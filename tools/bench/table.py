@@ -1,0 +1,165 @@
+"""The rows of the benchmark: the work, its target, and how each is measured."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from tools.bench import organisation
+from tools.bench.clones import Clone
+from tools.bench.measure import BenchError, Usage, measure
+from tools.bench.peers import Peers, Timing
+
+COMMITS = 5
+LIST_LENGTH = 500
+SMALL_LIST_LENGTH = 5
+REPEATS = 5
+_NEW_RESOURCE = 'resource "terraform_data" "benchmark" {\n  input = "added"\n}\n'
+
+
+class Row(NamedTuple):
+    """`figure` holds if it is at most `target`. Without a target it is only for comparison."""
+
+    work: str
+    basis: str
+    figure: float | None
+    target: float | None
+
+    @property
+    def verdict(self) -> str:
+        if self.figure is None:
+            return "not measured"
+        if self.target is None:
+            return ""
+        return "holds" if self.figure <= self.target else "MISSED"
+
+
+@dataclass
+class Bench:
+    """`sample` is what the scanners are run on, and `busy` names the repository that changes."""
+
+    folder: Path
+    clones: Sequence[Clone]
+    sample: Sequence[Clone]
+    busy: str | None
+    peers: Peers
+    repositories: int
+    peaks: list[int] = field(default_factory=list)
+
+    def tfaudit(self, *arguments: str | Path) -> Usage:
+        usage = measure([sys.executable, "-m", "pipeline", *arguments], self.folder)
+        self.peaks.append(usage.peak)
+        return usage
+
+    def audit(self, name: str, sources: Sequence[Path], *options: str) -> Usage:
+        """A run with reports. It is a first run unless `name` was used before."""
+        places = ("--data-dir", f"{name}/data", "--reports", f"{name}/reports")
+        return self.tfaudit("run", *sources, *places, *options)
+
+    @cached_property
+    def parsing(self) -> Timing:
+        return self.peers.hcl2(self.clones)
+
+    @cached_property
+    def changing(self) -> Clone:
+        if self.busy:
+            return named(self.clones, [self.busy])[0]
+        return max(self.clones, key=lambda clone: sum(map(len, clone.files(".tf").values())))
+
+
+def named(clones: Sequence[Clone], names: Sequence[str]) -> list[Clone]:
+    by_name = {clone.name: clone for clone in clones}
+    if missing := [name for name in names if name not in by_name]:
+        raise BenchError(f"no repository is named {missing[0]}; there are {', '.join(by_name)}")
+    return [by_name[name] for name in names]
+
+
+def _paths(clones: Sequence[Clone]) -> list[Path]:
+    return [clone.path for clone in clones]
+
+
+def _against(work: str, cpu: float, peer: Timing, target: float | None) -> Row:
+    return Row(work, f"{cpu:.1f} s CPU / {peer.cpu:.1f} s, {peer.tool}", cpu / peer.cpu, target)
+
+
+def first(bench: Bench) -> Iterator[Row]:
+    run = bench.audit("first", _paths(bench.clones), "--no-history", "--jobs", "2")
+    work = f"First run, no history, {len(bench.clones)} repositories"
+    yield _against(work, run.cpu, bench.parsing, 0.75)
+    yield Row("  wall time, two workers", f"{run.wall:.1f} s / its CPU", run.wall / run.cpu, 0.65)
+
+
+def scanners(bench: Bench) -> Iterator[Row]:
+    run = bench.audit("sample", _paths(bench.sample), "--no-history")
+    work = f"First run, no history, {len(bench.sample)} repositories"
+    for name, target in (("checkov", 0.1), ("tflint", None)):
+        if peer := bench.peers.scanner(name, bench.sample):
+            yield _against(work, run.cpu, peer, target)
+        else:
+            yield Row(work, f"{run.cpu:.1f} s CPU; {name} is not installed", None, target)
+
+
+def nights(bench: Bench) -> Iterator[Row]:
+    """One repository starts some commits back, and gets one of them each night."""
+    parsing, clone = bench.parsing, bench.changing
+    head, (start, *commits) = clone.git("rev-parse", "HEAD"), clone.last_changes(COMMITS + 1)
+
+    def night(commit: str) -> float:
+        clone.move_to(commit)
+        return bench.audit("nights", _paths(bench.clones)).cpu
+
+    yield _against("First run, a year of history", night(start), parsing, 3.0)
+    yield _against("A night with nothing changed", night(start), parsing, 0.07)
+    if costs := [night(commit) for commit in commits]:
+        work = f"A night with one commit in {clone.name}"
+        yield _against(f"{work}, median of {len(costs)}", median(costs), parsing, 0.15)
+        yield _against("  the worst of them", max(costs), parsing, 0.15)
+    if module := clone.most_called_module():
+        clone.commit({f"{module}/benchmark.tf": _NEW_RESOURCE})
+        yield _against(f"  a resource added to {module}", night("HEAD"), parsing, 0.15)
+    clone.move_to(head)
+
+
+def _tenfold(work: str, size: int, cost: Callable[[int], Usage]) -> Row:
+    small, large = cost(size).cpu, cost(size * 10).cpu
+    basis = f"{large:.1f} s CPU for {size * 10:,} / {small:.1f} s for {size:,}"
+    return Row(f"Ten times {work}", basis, large / small, 11)
+
+
+def repositories(bench: Bench) -> Iterator[Row]:
+    paths = _paths(organisation.generate(bench.folder / "many", bench.repositories))
+    yield _tenfold(
+        "the repositories", len(paths) // 10, lambda n: bench.audit(f"many{n}", paths[:n])
+    )
+
+
+def lists(bench: Bench) -> Iterator[Row]:
+    sides = {
+        length: organisation.write_list(bench.folder / f"list{length}", length)
+        for length in (LIST_LENGTH, LIST_LENGTH * 10)
+    }
+    yield _tenfold("a list, `run`", LIST_LENGTH, lambda n: bench.audit(f"list{n}", sides[n][:1]))
+    yield _tenfold("a list, `diff`", LIST_LENGTH, lambda n: bench.tfaudit("diff", *sides[n]))
+
+
+def commands(bench: Bench) -> Iterator[Row]:
+    sides = organisation.write_list(bench.folder / "small", SMALL_LIST_LENGTH)
+    basis = f"seconds of wall time, median of {REPEATS}"
+    helps = [bench.tfaudit("--help").wall for _ in range(REPEATS)]
+    yield Row("`--help`", basis, median(helps), 0.3)
+    diffs = [bench.tfaudit("diff", *sides).wall for _ in range(REPEATS)]
+    yield Row("`diff` on a small root", basis, median(diffs), 1)
+
+
+GROUPS = {each.__name__: each for each in (commands, first, scanners, nights, repositories, lists)}
+
+
+def rows(bench: Bench, groups: Sequence[str]) -> Iterator[Row]:
+    for group in groups:
+        yield from GROUPS[group](bench)
+    yield Row("The largest process in these runs", "GB resident", max(bench.peaks) / 1e9, 1.5)
