@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pipeline.fix.code import addresses_in, arguments_of, block_at
+from pipeline.fix.code import Code, addresses_in, arguments_of, block_at, defined
 from pipeline.fix.elements import Listing, evaluate, listings
 from pipeline.fix.keys import Key, natural_key
 from pipeline.fix.loops import Loop
@@ -14,10 +14,12 @@ from pipeline.fix.outcomes import Declined, Flag
 from pipeline.fix.project import Project, Site
 from pipeline.fix.safety import check_callers, check_readable, check_versions
 from pipeline.fix.traits import Traits, traits_of
-from pipeline.hcl.syntax import GetAttr, Index, Literal, ungroup, walk
+from pipeline.hcl.syntax import Call, GetAttr, Index, Literal, ungroup, walk
 from pipeline.terraform.evaluation.addresses import names_of
 from pipeline.terraform.model import Module
 from pipeline.terraform.values import Cause, Seq, Unknown, Value
+
+_SORTING = frozenset({"sort", "toset", "keys", "values", "reverse", "distinct"})
 
 
 @dataclass(eq=False)
@@ -189,11 +191,19 @@ def _check_parallels(module: Module, loop: Loop, listing: Listing) -> None:
         is_column = isinstance(value, Seq) and len(value.items) == len(listing.elements)
         is_plain = not _names_a_block(module, addresses_in(pick.collection.expr))
         is_key = any(pick.node is node for key in keyed for node in walk(key))
-        if loop.builder or not is_column or not is_plain or is_key:
+        is_resorted = any(_is_resorted(listing.site, c) for c in (loop.items, pick.collection))
+        if loop.builder or not is_column or not is_plain or is_key or is_resorted:
             raise Declined(
                 f"The argument {pick.argument} takes its value by position from a second list",
                 "Merge the lists into one list of objects, and run the fix again",
             )
+
+
+def _is_resorted(site: Site, code: Code) -> bool:
+    """Its order is not the one written, so removing a row from both lists pairs the rest anew."""
+    value, made = evaluate(site, code), defined(site.module.module, code)
+    calls = {node.name for node in walk(made.expr) if isinstance(node, Call)}
+    return bool(calls & _SORTING) or (isinstance(value, Seq) and value.kind == "set")
 
 
 def _names_a_block(module: Module, addresses: list[str]) -> bool:

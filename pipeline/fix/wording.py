@@ -117,7 +117,7 @@ class Wording:
         if pick := self.zipped:
             return f"zipmap({self._list()}, {self.copy(pick.collection)})"
         if self.is_plain_set and not self.chain.traits.is_map:
-            items = self.copy(loop.items)
+            items = self.copy(loop.items.operand_of("toset") or loop.items)
             return f"toset({self._gate()} ? {items} : [])" if loop.gates else f"toset({items})"
         value = (
             self.copy(loop.builder.part(self.builder.value))

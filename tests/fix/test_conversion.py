@@ -344,3 +344,8 @@ def test_a_gated_map_is_switched_off_with_an_empty_map():
     built = "merge({ for i, disk in local.disks : i => disk })"
     result = user(f"for_each = local.on ? {built} : {{}}", "input = each.value")
     assert f"in(local.on ? {built} : {{}})" in result.added[0]
+
+
+def test_a_second_list_is_not_zipped_to_a_sorted_one():
+    result = user(COUNT, "input = [sort(local.names)[count.index], local.sizes[count.index]]")
+    assert "a second list" in result.note()
