@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Call
+from pipeline.terraform.convert import convert
 from pipeline.terraform.evaluation.access import entries, force, split_mark
 from pipeline.terraform.evaluation.conditions import evaluate_can, evaluate_try
 from pipeline.terraform.evaluation.loops import as_text
@@ -20,6 +21,7 @@ from pipeline.terraform.evaluation.symbols import (
     unknowns_in,
 )
 from pipeline.terraform.functions import call
+from pipeline.terraform.types import parse_type
 from pipeline.terraform.unknowns import derived, mark, unmark
 from pipeline.terraform.values import EvalError, Map, Seq, Unknown, Value
 
@@ -39,6 +41,8 @@ def evaluate_call(expr: Call, scope: Scope) -> Value:
         return evaluate_try(expr, scope)
     if name == "can":
         return evaluate_can(expr, scope)
+    if name == "convert" and len(expr.args) == 2:
+        return convert(scope.evaluate(expr.args[0]), parse_type(expr.args[1], scope.evaluate))
     if name == "length" and len(expr.args) == 1 and not expr.expand:
         subject = scope.reach(expr.args[0])
         if (size := scope.size_of(subject)) is not None:

@@ -47,7 +47,7 @@ def evaluate_conditional(expr: Conditional | TemplateIf, scope: Scope) -> Value:
 
 
 def _aside(expr: Expr, scope: Scope) -> Value:
-    """The branch not taken. It lends the result its type, and nothing else."""
+    """The branch not taken. It lends the result its type and marks, and nothing else."""
     meter = scope.meter
     outer = meter.trace, meter.may_fail
     meter.trace = set()
@@ -95,15 +95,9 @@ def evaluate_logic(expr: Binary, scope: Scope) -> Value:
     operands: list[Value] = []
     failure: EvalError | None = None
     for side in (expr.left, expr.right):
+        is_settled = any(split_mark(operand)[0] is settling for operand in operands)
         try:
-            operand = scope.evaluate(side)
-            if as_condition(split_mark(operand)[0]) is settling:
-                return (
-                    mark(settling)
-                    if any(split_mark(o)[1] for o in (*operands, operand))
-                    else settling
-                )
-            operands.append(operand)
+            operands.append(_aside(side, scope) if is_settled else scope.evaluate(side))
         except EvalError as error:
             failure = failure or error
     if failure is None:
@@ -111,6 +105,9 @@ def evaluate_logic(expr: Binary, scope: Scope) -> Value:
     if operands and isinstance(lacking := split_mark(operands[0])[0], Unknown):
         scope.meter.may_fail = True
         return stand_in(expr.operator, operands, lacking.reasons, BOOL)
+    result = binary(expr.operator, operands[0], not settling) if operands else None
+    if split_mark(result)[0] is settling:
+        return result
     raise failure
 
 

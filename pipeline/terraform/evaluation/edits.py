@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pipeline.hcl.syntax import Expr, walk
+from pipeline.hcl.syntax import Expr, ObjectOf, TupleOf, walk
 from pipeline.terraform.environments import Input
 from pipeline.terraform.evaluation.access import Subject, force
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.expressions import HANDLERS, Context, Handler, Scope
+from pipeline.terraform.evaluation.literals import Literals
 from pipeline.terraform.values import Value
 
 
@@ -23,12 +25,21 @@ class Edit(NamedTuple):
 class Edits:
     """Nodes are matched by identity. Only the kinds of node that are edited pay for a look-up."""
 
-    def __init__(self, edits: Sequence[Edit]) -> None:
+    def __init__(self, edits: Sequence[Edit], literals: Literals) -> None:
         self.given = edits
         self._edits = {id(edit.node): edit for edit in edits}
         self._applied: set[int] = set()
-        kinds = {type(edit.node) for edit in edits}
-        self.handlers = {**HANDLERS, **{kind: self._editing(HANDLERS[kind]) for kind in kinds}}
+        self._starts = sorted(edit.node.start for edit in edits)
+        self.handlers = dict(HANDLERS)
+        for kind in (TupleOf, ObjectOf):
+            self.handlers[kind] = self._sharing(HANDLERS[kind], literals)
+        for edited in {type(edit.node) for edit in edits}:
+            self.handlers[edited] = self._editing(self.handlers[edited])
+
+    def may_lie_within(self, expr: Expr) -> bool:
+        """By offsets alone, so an edit at the same place in another file counts too."""
+        at = bisect_left(self._starts, expr.start)
+        return at < len(self._starts) and self._starts[at] <= expr.end
 
     def was_applied(self, node: Expr) -> bool:
         """Whether an edited node has been evaluated at all, so far."""
@@ -39,11 +50,16 @@ class Edits:
         if not self._edits or given.argument is None:
             return given.value
         expr = given.argument.expr
-        if id(expr) in self._edits:
-            return self._apply(expr, given.value)
-        if any(id(node) in self._edits for node in walk(expr)):
+        if any(id(node) in self._edits for node in walk(expr) if node is not expr):
             return evaluate_constant(expr, Context(handlers=self.handlers))
-        return given.value
+        return self._apply(expr, given.value) if id(expr) in self._edits else given.value
+
+    def _sharing(self, handler: Handler, literals: Literals) -> Handler:
+        def handle(expr: Expr, scope: Scope) -> Subject:
+            value = literals.of(expr)
+            return handler(expr, scope) if value is None or self.may_lie_within(expr) else value
+
+        return handle
 
     def _editing(self, handler: Handler) -> Handler:
         def handle(expr: Expr, scope: Scope) -> Subject:
