@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import sys
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,12 +13,10 @@ import typer
 from pipeline.cli.exits import Status
 from pipeline.cli.options import ConfigFile, configure
 from pipeline.cli.run import Schemas
-from pipeline.cli.terminal import printable
 from pipeline.errors import UserError
+from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
-    from pipeline.config import Config
-    from pipeline.ingest.settings import Settings
     from pipeline.sources.tree import Tree
     from pipeline.terraform.plan.affected import TreeDiff
 
@@ -73,13 +70,14 @@ def diff(
 def _predict(
     before: str, after: str, repo: Path | None, config_file: Path | None, schemas: list[Path] | None
 ) -> TreeDiff:
+    from pipeline.ingest.settings import settings_for
     from pipeline.ingest.units import is_recorded, units
     from pipeline.sources.tree import Unreadable
     from pipeline.terraform.plan.affected import diff_trees
     from pipeline.terraform.providers.catalogue import Catalogue, SchemaError
 
     name = (repo or Path(after)).resolve().name.removesuffix(".git")
-    settings = _settings(configure(config_file, schemas), name)
+    settings = settings_for(configure(config_file, schemas), name)
     try:
         old, new = _open(before, repo, name), _open(after, repo, name)
         if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):
@@ -90,17 +88,6 @@ def _predict(
         )
     except (Unreadable, SchemaError) as error:
         raise UserError(str(error)) from None
-
-
-def _settings(config: Config, repo: str) -> Settings:
-    from pipeline.ingest.settings import Settings
-    from pipeline.terraform.environments import StatedEnvironment
-
-    stated = [each for each in config.environments if fnmatchcase(repo, each.repo)]
-    return Settings(
-        config.provider_schemas,
-        tuple(StatedEnvironment(**each.model_dump(exclude={"repo"})) for each in stated),
-    )
 
 
 def _open(side: str, repo: Path | None, name: str) -> Tree:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,8 +12,8 @@ import typer
 
 from pipeline.cli.options import ConfigFile, DataDir, configure
 from pipeline.cli.run import Schemas
-from pipeline.cli.terminal import printable
 from pipeline.errors import UserError
+from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
     from pipeline.config import Config
@@ -97,16 +96,16 @@ def _open(folder: Path) -> tuple[Tree, str]:
 
 def _projects(tree: Tree, config: Config, request: Request) -> Iterator[Project]:
     from pipeline.fix.project import trace
-    from pipeline.ingest.settings import Settings
+    from pipeline.ingest.settings import settings_for
     from pipeline.ingest.units import units
-    from pipeline.terraform.environments import StatedEnvironment, environments, roots
+    from pipeline.terraform.environments import environments, roots
     from pipeline.terraform.loader import Loader
     from pipeline.terraform.providers.catalogue import Catalogue
 
-    own = (each for each in config.environments if fnmatchcase(tree.repo, each.repo))
-    stated = tuple(StatedEnvironment(**each.model_dump(exclude={"repo"})) for each in own)
+    settings = settings_for(config, tree.repo)
+    stated = settings.environments
     catalogue = Catalogue(config.provider_schemas)
-    for unit in units(tree, Settings(config.provider_schemas, stated)):
+    for unit in units(tree, settings):
         if any(map(request.covers, unit)):
             loader = Loader(tree)
             found = roots(loader, unit, stated)

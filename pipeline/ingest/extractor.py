@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames
 from pipeline.ingest.units import Unit, units
 from pipeline.sources.tree import Tree
-from pipeline.terraform.environments import StatedEnvironment
 from pipeline.terraform.loader import Remote
 
 _PACKAGES = ("sources", "hcl", "terraform", "fix", "ingest")
@@ -50,12 +48,3 @@ def _digest(provider_schemas: Sequence[Path]) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:16]
-
-
-def settings_for(config: Config, repo: str) -> Settings:
-    environments = tuple(
-        StatedEnvironment(e.root, e.name, e.var_files, e.workspace, e.variables)
-        for e in config.environments
-        if fnmatchcase(repo, e.repo)
-    )
-    return Settings(tuple(path.absolute() for path in config.provider_schemas), environments)

@@ -17,12 +17,13 @@ import polars as pl
 from pipeline.config import Config
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import Batch, Context, Extracted
-from pipeline.ingest.extractor import Extractor, settings_for, terraform_extractor
+from pipeline.ingest.extractor import Extractor, terraform_extractor
 from pipeline.ingest.history.jobs import Examined, Stretch
 from pipeline.ingest.history.mining import Mining, forget_others, history_part_name
 from pipeline.ingest.pool import Failure, attempt, run_jobs, with_deep_stack
 from pipeline.ingest.refresh import Refresh, part_name
 from pipeline.ingest.remote import Estate
+from pipeline.ingest.settings import settings_for
 from pipeline.ingest.store import Frames, Part, Store
 from pipeline.sources.gather import gather_sources
 from pipeline.sources.git import GitError

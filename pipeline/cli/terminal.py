@@ -1,5 +1,0 @@
-"""Keeps text from repositories from steering the terminal."""
-
-from pipeline.report.escaping import printable
-
-__all__ = ["printable"]
