@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from pipeline.terraform.evaluation.addresses import spell
 from pipeline.terraform.plan.affected import RootPlan, TreeDiff
-from pipeline.terraform.plan.changes import Action, Change, Plan, Why
-from pipeline.terraform.plan.display import is_secret_name, lines_of, show
+from pipeline.terraform.plan.changes import Action, Change, Difference, Plan, Why
+from pipeline.terraform.plan.comparison import loosened, same
+from pipeline.terraform.plan.display import HIDDEN, Line, is_secret_name, lines_of, show
 from pipeline.terraform.plan.shifts import by_name
 
 _SIGNS = {
@@ -28,7 +29,7 @@ _OUTCOMES = {
 }
 STATUS_NOTES = {
     "added": "New, so it is planned from empty state.",
-    "removed": "Gone from the source. Nothing plans it, so what it made is not destroyed.",
+    "removed": "Gone from the source. Run `terraform destroy` first, or all this is left running.",
 }
 _ADVICE = {
     Why.SHIFTED: "To avoid shifts, move to for_each first; `tfaudit fix` writes that change.",
@@ -87,6 +88,7 @@ def change_lines(change: Change) -> Iterator[str]:
     yield from (f"      # {note}" for note in (change.reason, moved, _cause(change)) if note)
     details = [
         f"      {line.path}: {line.before} -> {line.after}"
+        + _unseen(each, line)
         + ("  # forces replacement" if each.effect is Action.REPLACE and not each.doubt else "")
         for each in change.differences
         for line in lines_of(each)
@@ -95,6 +97,16 @@ def change_lines(change: Change) -> Iterator[str]:
     yield from details[:_MAX_LINES_PER_CHANGE]
     if len(details) > _MAX_LINES_PER_CHANGE:
         yield f"      ... and {len(details) - _MAX_LINES_PER_CHANGE} more"
+
+
+def _unseen(difference: Difference, line: Line) -> str:
+    """What changes, where both sides look alike."""
+    if difference.only_marks:
+        return "  # only its sensitivity changes"
+    is_alike = line.before == line.after != HIDDEN and same(
+        loosened(difference.before), loosened(difference.after)
+    )
+    return "  # only its type changes" if is_alike else ""
 
 
 def _cause(change: Change) -> str | None:

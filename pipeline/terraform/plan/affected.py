@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from pipeline.sources.tree import MemoryTree, Tree, Unreadable, folder_of, join
-from pipeline.terraform.environments import Environment, StatedEnvironment, environments, roots
+from pipeline.terraform.environments import Environment, StatedEnvironment
 from pipeline.terraform.loader import VARIABLE_SUFFIXES, Documents, Loader, is_configuration
 from pipeline.terraform.model import Module, Problem
 from pipeline.terraform.plan.applied import applied
 from pipeline.terraform.plan.changes import Plan
+from pipeline.terraform.plan.pairing import environment_pairs
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.unknowns import symbol_of
@@ -25,7 +26,7 @@ _INPUT_SUFFIXES = (*VARIABLE_SUFFIXES, ".hcl")
 
 @dataclass(frozen=True)
 class RootPlan:
-    """An `added` environment is planned from empty state. Nothing plans a `removed` one."""
+    """An `added` environment is planned from empty state, a `removed` one to empty source."""
 
     root: str
     environment: str
@@ -55,10 +56,10 @@ def diff_trees(
     folders = edit.folders_within_reach([*groups(before), *groups(after)]) if edit.paths else []
     plans: list[RootPlan] = []
     unread: list[tuple[str, Problem]] = []
-    for root, was, now in _environment_pairs(old, new, folders, stated):
+    for was, now in environment_pairs(old, new, folders, stated):
         sides = (("before", old, was), ("after", new, now))
         modules = {name: _modules(loader, env) for name, loader, env in sides if env}
-        if was and now and _same_inputs(was, now) and not edit.reaches(root, modules.values()):
+        if was and now and _same_inputs(was, now) and not edit.reaches(now.root, modules.values()):
             continue
         plans.append(_plan(old, was, new, now, catalogue))
         for name, _, env in sides:
@@ -129,20 +130,6 @@ def _reads_files(tree: Tree, folder: str) -> bool:
     return any(_READS_FILES.search(_source(tree, join(folder, n))) for n in tree.names(folder))
 
 
-def _environment_pairs(
-    old: Loader, new: Loader, folders: list[str], stated: Sequence[StatedEnvironment]
-) -> Iterator[tuple[str, Environment | None, Environment | None]]:
-    old_roots, new_roots = (set(roots(loader, folders, stated)) for loader in (old, new))
-    for root in sorted(old_roots | new_roots):
-        other = new if root not in new_roots else old if root not in old_roots else None
-        if other and other.module(root).files:
-            continue  # A module that gains its first caller or loses its last was never planned.
-        was = {e.name: e for e in environments(old, root, stated)} if root in old_roots else {}
-        now = {e.name: e for e in environments(new, root, stated)} if root in new_roots else {}
-        for name in now | was:
-            yield root, was.get(name), now.get(name)
-
-
 def _modules(loader: Loader, environment: Environment) -> list[Module]:
     modules = [loader.module(environment.module)]
     for module in modules:
@@ -162,11 +149,10 @@ def _same_inputs(was: Environment, now: Environment) -> bool:
 def _plan(
     old: Loader, was: Environment | None, new: Loader, now: Environment | None, catalogue: Catalogue
 ) -> RootPlan:
-    if now is None:
-        assert was is not None
-        return RootPlan(was.root, was.name, "removed", Plan())
-    if was is None:
-        nothing = applied(Loader(MemoryTree({})), Environment(".", now.name, "."), catalogue)
-        return RootPlan(now.root, now.name, "added", Prediction(nothing, new, now).plan())
-    plan = Prediction(applied(old, was, catalogue), new, now).plan()
-    return RootPlan(now.root, now.name, "kept", plan)
+    empty, bare = Loader(MemoryTree({})), Environment(".", "", ".")
+    before = applied(old if was else empty, was or bare, catalogue)
+    plan = Prediction(before, new if now else empty, now or bare).plan()
+    if now:
+        return RootPlan(now.root, now.name, "kept" if was else "added", plan)
+    assert was is not None
+    return RootPlan(was.root, was.name, "removed", plan)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
 
 from pipeline.terraform.evaluation.bodies import default_of, is_absent, is_computed
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import doubt_about, loosened, same
+from pipeline.terraform.plan.documents import is_same_document, is_same_policy
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.types import has_any, type_of
-from pipeline.terraform.unknowns import is_known, is_sensitive, mark, members, peel, unmark
+from pipeline.terraform.unknowns import is_sensitive, mark, members, peel, unmark
 from pipeline.terraform.values import Map, Sensitive, Seq, Unknown, Value
 
 Steps = tuple[str | int, ...]
@@ -33,9 +32,27 @@ def differences(name: str, before: Value, after: Value, member: Member | None) -
                 (name,), before, after, _effect(before, after, member, Action.UNKNOWN), doubt
             )
         ]
-    if is_sensitive(before) != is_sensitive(after) and is_known(after):
+    if _marked_paths(before) != _marked_paths(after):
         return [Difference((name,), mark(before), mark(after), Action.UPDATE, only_marks=True)]
     return []
+
+
+def retyping(name: str, value: Value, member: Member) -> Difference:
+    """The change of an argument whose value stays but for its type. No null replaces another."""
+    effect = Action.UPDATE if value is None else _EFFECTS.get(member.on_change, Action.UNKNOWN)
+    return Difference((name,), value, value, effect)
+
+
+def _marked_paths(value: Value, path: Steps = ()) -> set[Steps]:
+    """Where the value is sensitive, which the state records."""
+    if not is_sensitive(value):
+        return set()
+    bare = peel(value)
+    found = {path} if isinstance(value, Sensitive) else set()
+    if isinstance(bare, Seq | Map):
+        for key, item in bare.items.items() if isinstance(bare, Map) else enumerate(bare.items):
+            found |= _marked_paths(item, (*path, key))
+    return found
 
 
 def _differences(
@@ -55,12 +72,16 @@ def _differences(
     verdict = same(old, new)
     if verdict or (member.members and all(inner.inert for inner in member.members.values())):
         return
+    if is_same_policy(str(path[-1]), old, new):
+        return
     if member.members and (pairs := _aligned(path, before, after, member)):
         effect = _EFFECTS.get(member.on_change, inherited)
         for where, old_object, new_object in pairs:
             yield from _inside(where, old_object, new_object, member, effect)
         return
     doubt = doubt_about(old, new) if verdict is None else _may_be_equivalent(old, new, member)
+    if (was_absent and _says_nothing(after, new)) or (now_absent and _says_nothing(before, old)):
+        doubt = "the provider may not tell a block of defaults from none"
     if was_absent and is_computed(member) and not any(map(is_pending, unknowns_in(new))):
         doubt = "the provider chose the value until now, and may have chosen this one"
     yield Difference(path, before, after, _effect(old, new, member, inherited), doubt)
@@ -137,12 +158,20 @@ def _may_be_equivalent(old: Value, new: Value, member: Member) -> str | None:
         return None
     if same(_without_blanks(old), _without_blanks(new)) is not False:
         return "the provider may not tell an empty value from none"
-    if isinstance(old, str) and isinstance(new, str) and _is_same_document(old, new):
+    if is_same_document(old, new):
         return "the provider may treat the two documents as equivalent"
     unset = _computed_and_sometimes_unset(old, new, member)
     if unset and same(_without(old, unset), _without(new, unset)) is not False:
         return f"the provider chooses {min(unset)} where it is left out"
     return None
+
+
+def _says_nothing(written: Value, reduced: Value) -> bool:
+    """Whether a block sets only defaults. One that sets nothing, like `allow {}`, is a switch."""
+    blocks = written.items if isinstance(written, Seq) else ()
+    if len(blocks) != 1 or not isinstance(blocks[0], Map) or not blocks[0].items:
+        return False
+    return isinstance(reduced, Seq) and _without_blanks(reduced.items[0]) == Map({})
 
 
 def _without_blanks(value: Value) -> Value:
@@ -173,23 +202,6 @@ def _without(objects: Value, names: set[str]) -> Value:
         for item in objects.items
     ]
     return Seq(tuple(items), objects.kind)
-
-
-def _is_same_document(old: str, new: str) -> bool:
-    try:
-        return old.lstrip()[:1] in ("{", "[") and _sorted(json.loads(old)) == _sorted(
-            json.loads(new)
-        )
-    except (ValueError, RecursionError):
-        return False
-
-
-def _sorted(data: Any) -> str:
-    if isinstance(data, dict):
-        return repr(sorted((key, _sorted(item)) for key, item in data.items()))
-    if isinstance(data, list):
-        return _sorted(data[0]) if len(data) == 1 else repr(sorted(map(_sorted, data)))
-    return repr(data)
 
 
 def _effect(old: Value, new: Value, member: Member, inherited: Action) -> Action:

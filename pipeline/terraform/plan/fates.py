@@ -17,10 +17,13 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.model import Declaration
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.plan.differences import differences
+from pipeline.terraform.plan.conventions import settled
+from pipeline.terraform.plan.differences import differences, retyping
+from pipeline.terraform.plan.documents import is_same_policy
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths, keeping, listed, steps_of
 from pipeline.terraform.plan.lookup import Doubt, first_unknown, modules_along, unknown_keys
 from pipeline.terraform.plan.moves import Moves
+from pipeline.terraform.plan.nulls import is_retyped
 from pipeline.terraform.plan.providers import ProviderChanges
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.unknowns import peel
@@ -75,6 +78,8 @@ class Fates:
         """The argument as it is planned for an instance that is not replaced."""
         value, member = instance.argument(name), instance.member(name)
         is_untyped = member is not None and member.kind == "any"
+        if member and is_same_policy(name, prior.argument(name), value):
+            return prior.argument(name)
         for path in self.ignored(instance, name):
             value = keeping(prior.argument(name), value, path, is_untyped)
         return value
@@ -93,6 +98,8 @@ class Fates:
         if isinstance(prior, Doubt):
             return _in_doubt(prior.reason)
         if prior is None:
+            if instance.declaration.type == "terraform_data" and instance.address in self._imported:
+                return self._imported_blank(instance)
             doubt = self._why_not_new(instance)
             return _in_doubt(doubt) if doubt else Fate(Action.CREATE, Action.CREATE)
         if (block := first_unknown(instance)) and _unknown_keys(prior) != _unknown_keys(instance):
@@ -103,6 +110,18 @@ class Fates:
             return _in_doubt(f"{instance.spelling}: {instance.block.target}")
         fate = _judge(prior, instance, tuple(self._differences(prior, instance)))
         return fate if fate.least is Action.REPLACE else self._triggered(instance, fate)
+
+    def _imported_blank(self, instance: Instance) -> Fate:
+        """An imported `terraform_data` has its ID and nothing else."""
+        found = tuple(
+            difference
+            for name in instance.block.argument_names
+            if [] not in self.ignored(instance, name)
+            for difference in differences(
+                name, None, instance.argument(name), instance.member(name)
+            )
+        )
+        return self._triggered(instance, _judge(None, instance, found))
 
     def _why_not_new(self, instance: Instance) -> str | None:
         address = instance.address
@@ -129,12 +148,18 @@ class Fates:
                 if old != new:
                     yield Difference((name,), old, new, Action.UNKNOWN)
         for name in dict.fromkeys([*instance.block.argument_names, *prior.block.argument_names]):
-            after = self.kept_argument(prior, instance, name)
-            member = _switched(instance.member(name), prior, instance)
-            yield from differences(name, prior.argument(name), after, member)
+            yield from self._in_argument(prior, instance, name)
         for found in self._providers.between(prior, instance):
             if found.name == "provider" or [] not in self.ignored(instance, found.name):
                 yield found
+
+    def _in_argument(self, prior: Instance, instance: Instance, name: str) -> list[Difference]:
+        before, after = prior.argument(name), self.kept_argument(prior, instance, name)
+        member = _switched(instance.member(name), prior, instance)
+        found = list(settled(differences(name, before, after, member), prior))
+        if found or member is None or member.kind != "any" or self.ignored(instance, name):
+            return found
+        return [retyping(name, after, member)] if is_retyped(prior, instance, name) else []
 
     def _triggered(self, instance: Instance, fate: Fate) -> Fate:
         verdicts = [
@@ -176,6 +201,8 @@ class Fates:
             return False
         if not path or fate.prior is None:
             return True if fate.least else None
+        if any(list(each.path) == path and not each.doubt for each in fate.differences):
+            return True
         verdict = same(_part(fate.prior, path), _part(instance, path))
         return None if verdict is None else not verdict
 
@@ -210,7 +237,7 @@ def _unknown_keys(instance: Instance) -> list[Hashable]:
     return [expansion.unknown.symbol for expansion in expansions if expansion.unknown]
 
 
-def _judge(prior: Instance, instance: Instance, found: tuple[Difference, ...]) -> Fate:
+def _judge(prior: Instance | None, instance: Instance, found: tuple[Difference, ...]) -> Fate:
     if not found:
         return Fate(None, None, prior)
     certain = [difference for difference in found if difference.doubt is None]

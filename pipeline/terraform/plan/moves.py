@@ -151,9 +151,12 @@ class Moves:
 
     @cached_property
     def _priors(self) -> list[Instance]:
+        on_the_way = {named[:end] for named in self._named for end in range(len(named))}
+
         def is_concerned(block: Block) -> bool:
             names = names_of(block.address)
-            return any(_overlap(names, named) for named in self._named)
+            within = (names[: end + 1] in self._named for end in range(len(names)))
+            return names in on_the_way or any(within)
 
         return list(managed(self._before.root, is_concerned))
 

@@ -13,6 +13,7 @@ from pipeline.terraform.evaluation.state import IDENTIFIERS, EmptyState, label, 
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.comparison import same
+from pipeline.terraform.plan.documents import is_policy
 from pipeline.terraform.plan.fates import Fate, Fates
 from pipeline.terraform.plan.lookup import first_unknown, locate, managed_in, module_at
 from pipeline.terraform.plan.unfollowed import Unfollowed
@@ -56,7 +57,9 @@ class PlannedState(EmptyState):
 
     def configured(self, instance: Instance, name: str) -> Value:
         value = instance.argument(name)
-        if instance.declaration.kind != "resource" or not self.fates.ignored(instance, name):
+        if instance.declaration.kind != "resource":
+            return value
+        if not self.fates.ignored(instance, name) and not is_policy(name, value):
             return value
         fate = self.fates.of(instance)
         if fate.least in (Action.CREATE, Action.REPLACE):

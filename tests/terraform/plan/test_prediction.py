@@ -162,8 +162,8 @@ def test_an_unread_file_is_no_deletion():
 
 
 def test_an_import_is_no_creation():
-    after = resource("a") + block("import", 'to = terraform_data.a; id = "1"')
-    assert actions(LACKING, after) == {"a": "unknown"}
+    after = resource("a", "", "aws_vpc") + block("import", 'to = aws_vpc.a; id = "1"')
+    assert actions(LACKING, after) == {"aws_vpc.a": "unknown"}
     assert actions(after, after) == {}
 
 
@@ -172,7 +172,7 @@ def test_an_import_is_no_creation():
     [
         ("aws_iam_user", 'name = "a"; path = @', "null", '"/"', None),
         ("aws_iam_user", 'name = "a"; tags = { n = @ }', "1", '"1"', None),
-        ("aws_iam_user", 'name = "a"; tags = @', "null", "{}", "unknown"),
+        ("aws_iam_user", 'name = "a"; tags = @', "null", "{}", None),
         ("aws_subnet", "availability_zone = @", '"a"', "null", None),
         ("aws_subnet", "availability_zone = @", "null", '"a"', "unknown"),
         ("aws_subnet", "availability_zone = @", '"a"', '"b"', "replace"),

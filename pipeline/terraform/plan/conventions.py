@@ -1,0 +1,65 @@
+"""Settles and raises doubts by habits that providers share and that no schema records."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.plan.changes import Difference
+from pipeline.terraform.plan.comparison import same
+from pipeline.terraform.plan.documents import is_same_document
+from pipeline.terraform.unknowns import peel
+from pipeline.terraform.values import Map
+
+_OPAQUE = ("value", "insecure_value", "content", "secret_string", "user_data")
+_PROTOCOLS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17"}
+_NORMAL_FORMS: dict[str, Callable[[str], str]] = {
+    "protocol": lambda text: _PROTOCOLS.get(text.lower(), text.lower()),
+    "location": lambda text: text.lower().replace(" ", ""),
+    "name": lambda text: text.removesuffix("."),
+}
+
+
+def settled(found: Iterable[Difference], prior: Instance) -> Iterator[Difference]:
+    for difference in found:
+        if _is_respelled(difference):
+            yield difference._replace(doubt="the provider may treat the two spellings as one")
+        elif difference.doubt is None or len(difference.path) > 1:
+            yield difference
+        elif _names_it_anew(difference, prior) or _rewrites_opaque_text(difference):
+            yield difference._replace(doubt=None)
+        elif not _is_empty_map_for_none(difference, prior):
+            yield difference
+
+
+def _is_respelled(difference: Difference) -> bool:
+    normal = _NORMAL_FORMS.get(str(difference.path[-1]))
+    old, new = peel(difference.before), peel(difference.after)
+    if normal and isinstance(old, str) and isinstance(new, str):
+        return old != new and normal(old) == normal(new)
+    return False
+
+
+def _rewrites_opaque_text(difference: Difference) -> bool:
+    """Text that is only stored is compared as text, even if it is JSON."""
+    old, new = peel(difference.before), peel(difference.after)
+    return difference.name in _OPAQUE and is_same_document(old, new) and same(old, new) is False
+
+
+def _names_it_anew(difference: Difference, prior: Instance) -> bool:
+    """A generated name ends in a timestamp, and a name that was written out has no prefix."""
+    name, after = difference.name, peel(difference.after)
+    if difference.before is not None or not isinstance(after, str) or not after:
+        return False
+    if name.endswith("_prefix"):
+        return isinstance(peel(prior.argument(name.removesuffix("_prefix"))), str)
+    return prior.member(f"{name}_prefix") is not None and not after[-8:-6].isdecimal()
+
+
+def _is_empty_map_for_none(difference: Difference, prior: Instance) -> bool:
+    """The older plugin SDK, known by an `id` that may be set, does not tell `{}` from null."""
+    identifier, member = prior.member("id"), prior.member(difference.name)
+    if not (identifier and identifier.optional and member) or member.computed:
+        return False
+    sides = (peel(difference.before), peel(difference.after))
+    return all(side is None or (isinstance(side, Map) and not side.items) for side in sides)
