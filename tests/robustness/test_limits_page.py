@@ -23,7 +23,8 @@ CONSTANTS = {
         terraform.evaluation.expressions: _MAX_TEMPLATE_DEPTH""",
     "Evaluation": """
         terraform.evaluation.meter:
-            MAX_STEPS MAX_STEPS_PER_BLOCK MAX_INSTANCES_PER_BLOCK MAX_INSTANCES
+            MAX_STEPS MAX_STEPS_AFTER_RUNAWAY MAX_STEPS_PER_BLOCK
+            MAX_INSTANCES_PER_BLOCK MAX_INSTANCES
         terraform.evaluation.blocks: MAX_MODULE_DEPTH
         terraform.evaluation.root: MAX_MODULE_CALLS
         terraform.blast.impacts: MAX_INSTANCES""",

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pipeline.terraform.evaluation.meter import (
     MAX_STEPS,
+    MAX_STEPS_AFTER_RUNAWAY,
     MAX_STEPS_PER_BLOCK,
     LimitReached,
     Meter,
@@ -48,10 +49,14 @@ class _TooDeep(BaseException):
 class Cells:
     """A chain of references can be longer than Python's stack. Past a fixed nesting the stack is
     unwound and the unfinished cells are resumed from the innermost, so length is no limit.
+
+    An owner joins `runaways` when one of its values runs out of steps, and from then on gets fewer:
+    its next instance, environment or trial would most likely spend as long on the same refusal.
     """
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, meter: Meter, runaways: set[Declaration]) -> None:
         self._meter = meter
+        self._runaways = runaways
         self._nesting = 0
         self._spent: defaultdict[Declaration, int] = defaultdict(int)
         self._is_breaking_cycle = False
@@ -95,7 +100,8 @@ class Cells:
     def _run(self, cell: Cell[Any]) -> None:
         meter = self._meter
         outer = meter.steps_left, meter.trace, meter.may_fail
-        allowed = max(0, min(MAX_STEPS, MAX_STEPS_PER_BLOCK - self._spent[cell.owner]))
+        most = MAX_STEPS_AFTER_RUNAWAY if cell.owner in self._runaways else MAX_STEPS
+        allowed = max(0, min(most, MAX_STEPS_PER_BLOCK - self._spent[cell.owner]))
         meter.steps_left, meter.trace = allowed, set()
         cell.status = _RUNNING
         self._nesting += 1
@@ -106,6 +112,8 @@ class Cells:
             cell.trace = meter.trace or _NO_TRACE
             cell.status = _DONE
             self._spent[cell.owner] += allowed - max(meter.steps_left, 0)
+            if meter.steps_left < 0 and allowed == MAX_STEPS:
+                self._runaways.add(cell.owner)
         except _TooDeep as unwound:
             unwound.cells.append(cell)
             raise

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.evaluation.references import references, traversal
 from pipeline.terraform.model import Argument, Declaration
 
 
@@ -36,7 +35,7 @@ def upstream_of(block: Block) -> list[Block]:
             if other not in found:
                 found[other] = None
                 waiting.append((_arguments(other.declaration), module))
-        for namespace, name, *_ in _names(arguments):
+        for namespace, name, *_ in _names(arguments, module):
             if (module, namespace, name) in seen:
                 continue
             seen.add((module, namespace, name))
@@ -54,12 +53,12 @@ def _arguments(declaration: Declaration) -> list[Argument]:
     return [*(argument for _, argument in declaration.body.all_arguments()), *ordering]
 
 
-def _names(arguments: Iterable[Argument]) -> Iterator[list[str]]:
-    chains = (traversal(found) for argument in arguments for found in references(argument.expr))
-    return (names for names in chains if len(names) > 1)
+def _names(arguments: Iterable[Argument], module: ModuleInstance) -> list[tuple[str, ...]]:
+    traversals = module.evaluation.common.traversals
+    return [names for argument in arguments for names in traversals.of(argument.expr)]
 
 
 def _blocks_named(arguments: Iterable[Argument], module: ModuleInstance) -> Iterator[Block]:
-    for names in _names(arguments):
+    for names in _names(arguments, module):
         if block := module.block(".".join(names[: 3 if names[0] == "data" else 2])):
             yield block

@@ -10,6 +10,7 @@ from pipeline.terraform.unknowns import members, peel, summarise
 from pipeline.terraform.values import Map, Sensitive, Seq, Value
 
 MAX_STEPS = 1_000_000
+MAX_STEPS_AFTER_RUNAWAY = 20_000
 MAX_STEPS_PER_BLOCK = 3_000_000
 MAX_INSTANCES_PER_BLOCK = 50_000
 MAX_INSTANCES = 200_000

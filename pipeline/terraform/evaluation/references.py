@@ -62,6 +62,20 @@ class FreeNames:
         return frozenset(names)
 
 
+class Traversals:
+    """The `traversal` of each reference that has more than one name, remembered by node."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Expr, list[tuple[str, ...]]]] = {}
+
+    def of(self, expr: Expr) -> list[tuple[str, ...]]:
+        known = self._known.get(id(expr))
+        if known is None:
+            found = dict.fromkeys(tuple(traversal(each)) for each in references(expr))
+            known = self._known[id(expr)] = (expr, [names for names in found if len(names) > 1])
+        return known[1]
+
+
 def traversal(expr: Expr) -> list[str]:
     """The leading names of a reference, up to its first index: `a.b[0].c` gives `a`, `b`."""
     names: list[str] = []

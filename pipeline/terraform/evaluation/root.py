@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from pipeline.terraform.environments import Environment
 from pipeline.terraform.evaluation.cells import Cells
+from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.edits import Edit, Edits
 from pipeline.terraform.evaluation.meter import (
     MAX_INSTANCES,
@@ -15,7 +16,6 @@ from pipeline.terraform.evaluation.meter import (
     Meter,
 )
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.evaluation.references import FreeNames
 from pipeline.terraform.evaluation.state import EmptyState
 from pipeline.terraform.loader import Loader
 from pipeline.terraform.model import Declaration
@@ -45,12 +45,13 @@ class Evaluation:
         self.loader = loader
         self.environment = environment
         self.catalogue = catalogue
-        self.edits = Edits(edits)
+        self.common = common_to(loader)
+        self.edits = Edits(edits, self.common.literals)
         self.state = state or EmptyState()
         self.meter = Meter()
-        self.cells = Cells(self.meter)
-        self.free_names = FreeNames()
-        self.declared_types: dict[Declaration, Type] = {}
+        self.cells = Cells(self.meter, self.common.runaways)
+        self.free_names = self.common.free_names
+        self.edited_types: dict[Declaration, Type] = {}
         self._instances: Counter[Declaration] = Counter()
         self._total = 0
         self._calls_followed = 0

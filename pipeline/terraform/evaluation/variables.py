@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Literal, ungroup
@@ -36,11 +37,9 @@ def root_value(variable: Declaration, evaluation: Evaluation) -> tuple[Value, bo
 
 
 def settle(declaration: Declaration, value: Value, evaluation: Evaluation) -> Value:
-    types = evaluation.declared_types
-    if declaration not in types:
-        types[declaration] = _declared_type(declaration, evaluation)
+    type_ = _declared_type(declaration, evaluation)
     try:
-        value = convert(value, types[declaration])
+        value = convert(value, type_)
     except EvalError as error:
         raise EvalError(f"{declaration.address} does not fit its type: {error}") from None
     if isinstance(value, Unknown) and flag(declaration, "nullable") is False:
@@ -52,5 +51,12 @@ def _declared_type(declaration: Declaration, evaluation: Evaluation) -> Type:
     constraint = declaration.body.arguments.get("type")
     if constraint is None:
         return ANY
-    context = Context(handlers=evaluation.edits.handlers)
-    return parse_type(constraint.expr, lambda default: evaluate_constant(default, context))
+    # The default of an `optional()` is open to edits.
+    is_edited = evaluation.edits.may_lie_within(constraint.expr)
+    types = evaluation.edited_types if is_edited else evaluation.common.declared_types
+    if declaration not in types:
+        context = Context(handlers=evaluation.edits.handlers)
+        types[declaration] = parse_type(
+            constraint.expr, partial(evaluate_constant, context=context)
+        )
+    return types[declaration]

@@ -1,0 +1,32 @@
+"""What all the evaluations of one loader's modules have in common, so that it is found once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from pipeline.terraform.evaluation.literals import Literals
+from pipeline.terraform.evaluation.references import FreeNames, Traversals
+from pipeline.terraform.loader import Loader
+from pipeline.terraform.model import Declaration
+from pipeline.terraform.values import Type
+
+
+@dataclass(frozen=True)
+class Common:
+    """`runaways` have had a value run out of steps. Nothing here may refer to the loader."""
+
+    free_names: FreeNames = field(default_factory=FreeNames)
+    traversals: Traversals = field(default_factory=Traversals)
+    literals: Literals = field(default_factory=Literals)
+    declared_types: dict[Declaration, Type] = field(default_factory=dict)
+    runaways: set[Declaration] = field(default_factory=set)
+
+
+_BY_LOADER: WeakKeyDictionary[Loader, Common] = WeakKeyDictionary()
+
+
+def common_to(loader: Loader) -> Common:
+    if loader not in _BY_LOADER:
+        _BY_LOADER[loader] = Common()
+    return _BY_LOADER[loader]
