@@ -7,7 +7,6 @@ with the current folder, which may be an audited repository, on the import path.
 from __future__ import annotations
 
 import gc
-import gc
 import os
 import select
 import signal
@@ -146,8 +145,6 @@ def _cause_of_death(status: int) -> str:
 
 def serve(descriptor: int) -> None:
     """A worker's whole life."""
-    # Parsed files are kept between jobs, and every full collection walks all of them.
-    gc.set_threshold(50_000, 10, 10)
     threading.Thread(target=_watch, daemon=True).start()
     with_deep_stack(_answer, Connection(descriptor))
 
@@ -197,8 +194,9 @@ def with_deep_stack(function: Callable[..., T], *arguments: object) -> T:
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     # Syntax trees are many small objects that all stay alive. At Python's own thresholds, looking
-    # through them for garbage is a third of the work.
-    gc.set_threshold(200_000, 10, 2)
+    # through them for garbage is a third of the work. At these, most evaluations are over before
+    # the collector first sees them, for some 150 MB more.
+    gc.set_threshold(1_000_000, 2, 1)
     usual = threading.stack_size(_STACK_BYTES)
     try:
         threading.Thread(target=call, daemon=True).start()
