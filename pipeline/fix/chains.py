@@ -192,7 +192,8 @@ def _check_parallels(module: Module, loop: Loop, listing: Listing) -> None:
         is_plain = not _names_a_block(module, addresses_in(pick.collection.expr))
         is_key = any(pick.node is node for key in keyed for node in walk(key))
         is_resorted = any(_is_resorted(listing.site, c) for c in (loop.items, pick.collection))
-        if loop.builder or not is_column or not is_plain or is_key or is_resorted:
+        # `element` wraps round, so equal lengths may be chance.
+        if loop.builder or pick.wraps or not (is_column and is_plain) or is_key or is_resorted:
             raise Declined(
                 f"The argument {pick.argument} takes its value by position from a second list",
                 "Merge the lists into one list of objects, and run the fix again",

@@ -346,6 +346,12 @@ def test_a_gated_map_is_switched_off_with_an_empty_map():
     assert f"in(local.on ? {built} : {{}})" in result.added[0]
 
 
-def test_a_second_list_is_not_zipped_to_a_sorted_one():
-    result = user(COUNT, "input = [sort(local.names)[count.index], local.sizes[count.index]]")
-    assert "a second list" in result.note()
+@pytest.mark.parametrize(
+    "value",
+    [
+        "[sort(local.names)[count.index], local.sizes[count.index]]",
+        "[local.names[count.index], element(local.sizes, count.index)]",
+    ],
+)
+def test_lists_that_need_not_stay_in_step_are_not_zipped(value):
+    assert "a second list" in user(COUNT, f"input = {value}").note()
