@@ -10,6 +10,7 @@ from pipeline.hcl.syntax import Call
 from pipeline.terraform.convert import convert
 from pipeline.terraform.evaluation.access import entries, force, split_mark
 from pipeline.terraform.evaluation.conditions import evaluate_can, evaluate_try
+from pipeline.terraform.evaluation.identifiers import of_identifiers
 from pipeline.terraform.evaluation.loops import as_text
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.evaluation.symbols import (
@@ -88,6 +89,8 @@ def _refine(name: str, arguments: list[Value], result: Unknown) -> Value:
         if unknowns:
             symbol = recipe(ENCODING, (name, *arguments))
             return replace(result, symbol=symbol, reasons=strict_reasons(unknowns))
+    if (refined := of_identifiers(name, arguments, result)) is not None:
+        return refined
     if name == "coalesce" and is_never_empty(arguments[0]):
         return arguments[0]
     pieces = _pieces(name, arguments)

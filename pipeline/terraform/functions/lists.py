@@ -178,8 +178,9 @@ def _sort(source: Seq | Unknown) -> Value:
         raise Pending(length=source.length)
     if is_known(source):
         return string_list(sorted(texts(source)))
+    bag = Seq(tuple(sorted(source.items, key=lambda item: repr(symbol_of(item)))))
     positions = range(len(source.items))
-    return string_list([derived("sort", source, at, type=source.element) for at in positions])
+    return string_list([derived("sort", bag, at, type=source.element) for at in positions])
 
 
 def _position(source: Seq, wanted: Value) -> int | None:
