@@ -23,6 +23,13 @@ from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.unknowns import unmark
 from pipeline.terraform.values import ANY, STRING, Cause, Reason, Unknown, Value
 
+# As good as IDs: no two instances draw the same.
+_RANDOM = {
+    "random_id": ("hex", "dec", "b64_std", "b64_url"),
+    "random_password": ("result",),
+    "random_uuid": ("result",),
+}
+
 
 class AppliedState(EmptyState):
     """What was known only after apply is now a symbol tied to its instance."""
@@ -39,7 +46,10 @@ class AppliedState(EmptyState):
         if schema and schema.id_copies and path == ("id",):
             return instance.attribute(schema.id_copies)
         reasons = frozenset([Reason(Cause.OUTSIDE, f"{label(instance, path)}, kept in the state")])
-        if len(path) == 1 and path[0] in IDENTIFIERS:
+        if len(path) == 1 and path[0] in (
+            *IDENTIFIERS,
+            *_RANDOM.get(instance.declaration.type, ()),
+        ):
             symbol = recipe(IDENTIFIER, (instance.declaration.type, path[0], instance.spelling))
             return Unknown(symbol, reasons, STRING, not_null=True)
         type_ = type_for(member) if member else ANY

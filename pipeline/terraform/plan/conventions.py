@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.plan.changes import Difference
-from pipeline.terraform.plan.comparison import same
+from pipeline.terraform.plan.changes import Action, Difference
+from pipeline.terraform.plan.comparison import loosened, same
 from pipeline.terraform.plan.documents import is_same_document
-from pipeline.terraform.unknowns import peel
+from pipeline.terraform.unknowns import is_known, peel
 from pipeline.terraform.values import Map
 
 _OPAQUE = ("value", "insecure_value", "content", "secret_string", "user_data")
+_TRIGGERS = (("null", "triggers"), ("random", "keepers"))
 _PROTOCOLS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17"}
 _NORMAL_FORMS: dict[str, Callable[[str], str]] = {
     "protocol": lambda text: _PROTOCOLS.get(text.lower(), text.lower()),
@@ -24,6 +25,8 @@ def settled(found: Iterable[Difference], prior: Instance) -> Iterator[Difference
     for difference in found:
         if _is_respelled(difference):
             yield difference._replace(doubt="the provider may treat the two spellings as one")
+        elif _only_nulls_differ(difference, prior):
+            yield difference._replace(effect=Action.UPDATE, doubt=None)
         elif difference.doubt is None or len(difference.path) > 1:
             yield difference
         elif _names_it_anew(difference, prior) or _rewrites_opaque_text(difference):
@@ -38,6 +41,14 @@ def _is_respelled(difference: Difference) -> bool:
     if normal and isinstance(old, str) and isinstance(new, str):
         return old != new and normal(old) == normal(new)
     return False
+
+
+def _only_nulls_differ(difference: Difference, prior: Instance) -> bool:
+    """The null and random providers replace nothing for a key that holds null."""
+    if (prior.declaration.type.partition("_")[0], difference.name) not in _TRIGGERS:
+        return False
+    sides = [peel(side) or Map({}) for side in (difference.before, difference.after)]
+    return all(map(is_known, sides)) and bool(same(*map(loosened, sides)))
 
 
 def _rewrites_opaque_text(difference: Difference) -> bool:

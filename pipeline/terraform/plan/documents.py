@@ -31,7 +31,8 @@ def is_policy(name: str, value: Value) -> bool:
 
 def is_same_policy(name: str, old: Value, new: Value) -> bool:
     """The AWS provider compares the policy arguments of its resources by meaning."""
-    return is_policy(name, new) and is_same_document(old, new)
+    is_edited = name.endswith("policy") and symbol_of(old) != symbol_of(new)
+    return is_edited and is_policy(name, new) and is_same_document(old, new)
 
 
 def _encoder(text: Value) -> Value:

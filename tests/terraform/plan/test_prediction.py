@@ -231,6 +231,14 @@ def test_edits_and_chosen_blocks_reuse_one_baseline():
         assert [after.after.edits.was_applied(node) for node in (used, unused)] == [True, False]
 
 
+def test_an_input_takes_an_edit_of_the_whole_and_one_of_a_part():
+    text = block('variable "v"') + block('output "v"', "value = var.v")
+    before = baseline({"main.tf": text, "terraform.tfvars": 'v = ["a", "b"]'})
+    whole = before.environment.variables["v"].argument.expr
+    edits = [Edit(whole, lambda old: Seq(old.items[1:])), Edit(whole.items[1], str.upper)]
+    assert Prediction(before, edits=edits).outputs()[0].after == Seq(("B",))
+
+
 def test_outputs_keep_their_value_across_a_move():
     before = resource("a", "count = 1") + block('output "ids"', "value = terraform_data.a[*].id")
     after = resource("a", 'for_each = toset(["k"])')
