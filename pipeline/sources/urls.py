@@ -14,6 +14,8 @@ _URL = re.compile(
 )
 _SCP = re.compile(r"(?:(?P<user>[^/:]+)@)?(?P<host>\[[^\]/]+\]|[^/:@]{2,}):(?P<path>(?!//)[^:@]+)")
 _CREDENTIALS = re.compile(r"(?<=://)\S*@|(?<!\S)[^\s/:]+:[^\s/]+@")
+# Such as `sshkey`, `aws_access_key_secret` or a signature. Only the harmless ones can be listed.
+_PARAMETER = re.compile(r"([?&](?!(?:ref|depth|archive|version)=)[\w.-]+=)[^&\s'\"]+")
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,8 @@ def parse_url(text: str) -> GitUrl | None:
 
 
 def redact(text: str) -> str:
-    """The text without the user and password of any URL in it."""
-    return _CREDENTIALS.sub("", text)
+    """The text without the user, the password and any secret parameter of each URL in it."""
+    return _PARAMETER.sub(r"\1REDACTED", _CREDENTIALS.sub("", text))
 
 
 def _trim(path: str) -> str:
