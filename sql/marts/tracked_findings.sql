@@ -18,7 +18,7 @@ WITH candidates AS (
         unread.* EXCLUDE (version_id, digest, waived, repo),
         repo_keys.repo,
         TRUE AS stale
-    FROM unread_findings((SELECT this_run.run_id FROM this_run)) AS unread
+    FROM unchecked_findings AS unread
     INNER JOIN repo_keys ON unread.repo_key = repo_keys.repo_key
     WHERE unread.fingerprint NOT IN (SELECT found.fingerprint FROM fingerprinted_findings AS found)
 ),
