@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,15 @@ def note(message: str) -> None:
     """A line that stays."""
     stamp = "" if sys.stderr.isatty() else f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} "
     print(stamp + printable(message), file=sys.stderr, flush=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+# Python's own last resort would print warnings with no timestamp, and control characters raw.
+logging.getLogger("pipeline").addHandler(_Notes())
 
 
 @contextmanager

@@ -17,11 +17,13 @@ from pipeline.warehouse.build import Run, build_warehouse
 from pipeline.warehouse.database import WAREHOUSE_FILE
 from pipeline.warehouse.demo_data import release_from_demo
 from pipeline.warehouse.history import check_backdating
+from pipeline.warehouse.incident_window import save_window, window_of
 from pipeline.warehouse.outcome import Outcome, read_outcome
 from pipeline.warehouse.project import Project, read_project
 from pipeline.warehouse.publish import run_lock
 
 _PROBLEMS_SHOWN = 20
+_INGEST_FIRST = "run `tfaudit ingest`"
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ class Request:
 def audit(request: Request, *, reports: bool = True) -> Outcome:
     """Ingests, models and, unless the run is backdated, reports."""
     project = read_project(request.config)
+    folder = request.config.reports
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"the reports folder {folder} is a file")
     with run_lock(request.config.data_dir):
         _leave_demo(request)
         if request.as_of:
@@ -72,6 +77,8 @@ def ingest(request: Request) -> bool:
 
 def model(request: Request) -> Outcome:
     project = read_project(request.config)
+    if not request.config.data_dir.exists():
+        raise UserError(f"there is no data directory {request.config.data_dir}; {_INGEST_FIRST}")
     with run_lock(request.config.data_dir):
         return _model(request, project)
 
@@ -116,14 +123,15 @@ def _ingest(request: Request) -> dict[str, str]:
             as_of=request.as_of,
             progress=on_progress,
         )
+    save_window(_facts_home(request), request.history_since)
     return errors
 
 
 def _model(request: Request, project: Project) -> Outcome:
     facts = last_ingest(_facts_home(request))
     if facts is None or not all(f.is_file() for files in facts.files.values() for f in files):
-        raise UserError(f"{request.config.data_dir} holds no whole ingest; run `tfaudit ingest`")
-    run = Run(request.config, project, facts, request.now)
+        raise UserError(f"{request.config.data_dir} holds no whole ingest; {_INGEST_FIRST}")
+    run = Run(request.config, project, facts, request.now, window_of(_facts_home(request), facts))
     with progress("Applying the rules"), build_warehouse(run) as database:
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)

@@ -26,6 +26,7 @@ CSV_COLUMNS = (
     *("collection", "collection_repo", "collection_path", "collection_line", "head_fingerprint"),
     *("fix_status", "waiver_reason", "waiver_expires"),
 )
+_RUN = ("run_id", "as_of", "previous_as_of", "history_since", "tool_version")
 _FINDING = (
     *("rank", "fingerprint", "rule", "severity", "confidence", "score", "status", "stale"),
     *("repo", "module_dir", "path", "line", "address", "message", "advice", "expression"),
@@ -78,7 +79,7 @@ def findings_json(audit: Audit) -> str:
     return json_document(
         {
             "format_version": JSON_FORMAT,
-            "run": _pick(audit.run, ("run_id", "as_of", "previous_as_of", "tool_version")),
+            "run": _pick(audit.run, _RUN),
             "summary": asdict(headline(audit)),
             "repos": [_pick(repo, _REPO) for repo in audit.repos.values()],
             "unread_files": [_pick(file, (*_PLACE, "error")) for file in audit.unread_files],

@@ -24,7 +24,7 @@ Record = TypeVar("Record", bound="DataclassInstance")
 
 _LATEST = "WITH latest AS (SELECT * FROM runs WHERE NOT backdated ORDER BY run_id DESC LIMIT 1)"
 _RUN = """
-    (SELECT latest.*, earlier.as_of AS previous_as_of
+    (SELECT latest.*, earlier.as_of AS previous_as_of, earlier.started_at AS previous_started_at
     FROM latest LEFT JOIN runs AS earlier ON latest.previous_run_id = earlier.run_id)
 """
 _REPOS = """

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 
 SEVERITIES = ("critical", "high", "medium", "low", "info")
 DRIFT_RULES = ("index-drift", "positional-key", "positional-value", "pinned-index")
@@ -16,7 +18,9 @@ class Run:
     as_of: date
     started_at: datetime
     tool_version: str
+    history_since: date | None
     previous_as_of: date | None
+    previous_started_at: datetime | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,11 @@ class UnreadFile:
     path: str
     line: int | None
     error: str | None
+
+    @property
+    def reason(self) -> str:
+        """The error, to be shown beside the line."""
+        return (self.error or "").removeprefix(f"line {self.line}: ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,8 +127,8 @@ class Caller:
 class Impact:
     repetition_id: str
     root_repo: str
-    root: str
-    environment: str
+    root: str | None
+    environment: str | None
     status: str
     unknown_reason: str | None
     collection: str | None
@@ -179,6 +188,18 @@ class Audit:
     collections: Mapping[str | None, Sequence[Collection]]
     impacts: Mapping[str | None, Sequence[Impact]]
     callers: Mapping[str, Sequence[Caller]]
+
+    def namesakes(self, finding: Finding) -> Sequence[Finding]:
+        """The other findings of its rule and address, in other modules of its repository."""
+        alike = self._by_name[finding.repo, finding.rule, finding.address]
+        return [other for other in alike if other is not finding]
+
+    @cached_property
+    def _by_name(self) -> Mapping[tuple[str, str, str], Sequence[Finding]]:
+        by_name = defaultdict(list)
+        for found in self.findings:
+            by_name[found.repo, found.rule, found.address].append(found)
+        return by_name
 
     def way_back(self, finding: Finding) -> list[str]:
         """The named values between a finding's block and its collection, nearest first."""

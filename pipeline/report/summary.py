@@ -13,7 +13,7 @@ from pipeline.report.escaping import printable
 from pipeline.report.grouping import Group, group_findings
 from pipeline.report.headline import Headline, headline
 from pipeline.report.records import Audit
-from pipeline.report.wording import counted, place
+from pipeline.report.wording import counted, incident_search, place, previous_run
 
 _GROUPS_SHOWN = 5
 _STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "blue"}
@@ -51,12 +51,12 @@ def _figures(audit: Audit, figures: Headline) -> Iterator[Text]:
         severities = figures.by_severity.items()
         yield Text(", ").join(Text(f"{n:,} {name}", _STYLES[name]) for name, n in severities if n)
     if audit.run.previous_as_of:
-        since = f"Since the run of {audit.run.previous_as_of}"
+        since = f"Since {previous_run(audit.run)}"
         yield Text(f"{since}: {figures.new:,} new, {figures.fixed:,} fixed.")
     if figures.waived or figures.info:
         yield Text(f"Not counted: {figures.waived:,} waived, {figures.info:,} info.")
-    if figures.incidents:
-        yield Text(f"{counted(figures.incidents, 'incident')} in git history.")
+    if audit.run.history_since:
+        yield Text(incident_search(audit))
     yield Text(
         f"Read {counted(figures.files - figures.files_failed, 'file')}: "
         f"{counted(figures.resources, 'resource')}, {counted(figures.repetitions, 'repetition')}"

@@ -38,6 +38,8 @@ def _environment() -> Environment:
     }
     environment.globals |= {
         "place": wording.place,
+        "previous_run": wording.previous_run,
+        "incident_search": wording.incident_search,
         "fix_command": wording.fix_command,
         "line_url": links.line_url,
         "commit_url": links.commit_url,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from datetime import date
 
-from pipeline.report.records import Audit, Finding
+from pipeline.report.records import Audit, Finding, Run
 
 _FIX_FLAGS = ("--assume-defaults", "--state-mv")
 
@@ -20,16 +20,43 @@ def day(when: date) -> str:
     return f"{when.day} {when:%B %Y}"
 
 
+def previous_run(run: Run) -> str:
+    """By its time if it was on the same day, since the date would name this run as well."""
+    if run.previous_as_of == run.as_of:
+        return f"the earlier run at {run.previous_started_at:%H:%M} UTC"
+    return f"the run of {run.previous_as_of}"
+
+
+def incident_search(audit: Audit) -> str:
+    """Tells finding none from not looking."""
+    if audit.run.history_since is None:
+        return "Incidents were not looked for: no git history was read."
+    found = counted(len(audit.incidents), "incident") if audit.incidents else "No incidents"
+    text = f"{found} in git history since {audit.run.history_since}."
+    if plain := sum(r.status == "ok" and not r.commit_sha for r in audit.repos.values()):
+        text += f" {counted(plain, 'repository')} had no history to search."
+    return text
+
+
 def place(path: str | None, line: int | None) -> str:
     return f"{path}:{line}" if path and line else path or ""
 
 
 def fix_command(audit: Audit, finding: Finding) -> str | None:
-    """To be run at the top of the finding's repository."""
+    """To be run at the top of the finding's repository. It selects that finding alone."""
     if finding.fix_status not in ("available", "needs flag"):
         return None
     # Only the folder may be written to, and moved blocks can belong in the module's callers.
-    folder = "." if audit.callers.get(finding.fingerprint) else finding.module_dir
+    callers = audit.callers.get(finding.fingerprint, ())
+    folder = "." if any(caller.repo == finding.repo for caller in callers) else finding.module_dir
+    selection = ["--rule", finding.rule, "--address", finding.address]
+    # A fingerprint is the last resort, because looking it up needs the warehouse.
+    if any(_lies_in(other.module_dir, folder) for other in audit.namesakes(finding)):
+        selection = ["--fingerprint", finding.fingerprint]
     folder = f"./{folder}" if folder.startswith("-") else folder
     flags = [flag for flag in _FIX_FLAGS if flag in (finding.fix_note or "")]
-    return shlex.join(["tfaudit", "fix", folder, "--address", finding.address, *flags])
+    return shlex.join(["tfaudit", "fix", folder, *selection, *flags])
+
+
+def _lies_in(module_dir: str, folder: str) -> bool:
+    return folder in (".", module_dir) or module_dir.startswith(f"{folder}/")

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from functools import cache
+from pathlib import Path
+
+import polars as pl
 
 from pipeline import __version__
 from pipeline.config import Config
@@ -37,6 +41,7 @@ class Run:
     project: Project
     facts: Ingest
     started_at: datetime
+    history_since: date | None = None
 
     @property
     def backdated(self) -> bool:
@@ -69,7 +74,7 @@ def _load(database: Database, run: Run) -> None:
     loading.create_tables(database)
     for table, files in run.facts.files.items():
         loading.load_parquet(database, table, files)
-    for table, frame in provider_frames(Catalogue(run.config.provider_schemas)).items():
+    for table, frame in _providers(run.config.provider_schemas).items():
         loading.load_frame(database, table, frame)
     for table, rows in config_rows(run.config).items():
         loading.load_rows(database, table, rows)
@@ -84,6 +89,17 @@ def _load(database: Database, run: Run) -> None:
         "ingest_id": run.facts.ingest_id,
     }
     loading.load_rows(database, "this_run", [this_run])
+    execute(database, "SET VARIABLE history_since = ?::DATE", [run.history_since])
+
+
+def _providers(schema_files: Sequence[Path]) -> dict[str, pl.DataFrame]:
+    return provider_frames(Catalogue(schema_files)) if schema_files else _shipped_providers()
+
+
+@cache
+def _shipped_providers() -> dict[str, pl.DataFrame]:
+    """The demo builds five warehouses in one process."""
+    return provider_frames(Catalogue())
 
 
 def _refuse_empty_start(database: Database, run: Run) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 from pipeline import bundled
@@ -45,20 +46,27 @@ class Project:
 
 def read_project(config: Config) -> Project:
     """Cheap, so that a mistake in a rule or its settings is reported before any cloning."""
-    with closing(connect()) as database:
-        paths = [p for folder in _MODEL_FOLDERS for p in (bundled.SQL / folder).rglob("*.sql")]
-        models = {path.stem: read_model(database, path) for path in sorted(paths)}
-        rules = {rule: rule.replace("-", "_") for rule in bundled.rule_names()}
-        custom = []
-        for path in sorted(config.rules_dir.glob("*.sql")) if config.rules_dir else ():
-            model = _read_custom_rule(database, path, rules)
-            models[model.name], rules[bundled.rule_name(path)] = model, model.name
-            custom.append(model.name)
+    models = dict(_bundled_models())
+    rules = {rule: rule.replace("-", "_") for rule in bundled.rule_names()}
+    custom = []
+    if config.rules_dir:
+        with closing(connect()) as database:
+            for path in sorted(config.rules_dir.glob("*.sql")):
+                model = _read_custom_rule(database, path, rules)
+                models[model.name], rules[bundled.rule_name(path)] = model, model.name
+                custom.append(model.name)
     models[_ALL_RULES] = _union_of(rules)
     for name in custom:
         _refuse_reading_findings(models, models[name])
     _check_rule_names(config, list(rules))
     return Project(models, rules, frozenset(custom))
+
+
+@cache
+def _bundled_models() -> Mapping[str, Model]:
+    paths = [path for folder in _MODEL_FOLDERS for path in (bundled.SQL / folder).rglob("*.sql")]
+    with closing(connect()) as database:
+        return {path.stem: read_model(database, path) for path in sorted(paths)}
 
 
 def _read_custom_rule(database: Database, path: Path, taken: Mapping[str, str]) -> Model:

@@ -21,7 +21,10 @@ DELETE FROM run_finding_versions WHERE run_id = getvariable('run');
 INSERT INTO runs BY NAME
 SELECT
     *,
-    year(as_of) || 'Q' || quarter(as_of) AS quarter
+    year(as_of) || 'Q' || quarter(as_of) AS quarter,
+    -- Plain folders have no commits to search.
+    (SELECT any_value(getvariable('history_since')) FROM repos WHERE repos.commit_sha IS NOT NULL)
+        AS history_since
 FROM this_run;
 
 UPDATE runs SET sequence = timeline.sequence, previous_run_id = timeline.previous_run_id

@@ -29,8 +29,8 @@ held AS (
 
 SELECT
     used.*,
-    scope.repos,
-    scope.repos_failed,
+    coalesce(scope.repos, 0) AS repos,
+    coalesce(scope.repos_failed, 0) AS repos_failed,
     coalesce(held.open_findings, 0) AS open_findings
 FROM used
 LEFT JOIN scope ON used.run_id = scope.run_id

@@ -2,16 +2,18 @@
 -- gives them. They are null for a quarter without runs.
 WITH scope AS (
     SELECT
-        run_id,
-        count(*) AS repos,
-        count(*) FILTER (WHERE status = 'failed') AS repos_failed,
-        sum(files) AS files,
-        sum(files_failed) AS files_failed,
-        sum(resources) AS resources,
-        sum(repetitions) AS repetitions,
-        sum(unresolved) AS unresolved
-    FROM run_repos
-    GROUP BY run_id
+        runs.run_id,
+        count(held.repo) AS repos,
+        count(*) FILTER (WHERE held.status = 'failed') AS repos_failed,
+        coalesce(sum(held.files), 0) AS files,
+        coalesce(sum(held.files_failed), 0) AS files_failed,
+        coalesce(sum(held.resources), 0) AS resources,
+        coalesce(sum(held.repetitions), 0) AS repetitions,
+        coalesce(sum(held.unresolved), 0) AS unresolved
+    FROM runs
+    -- A run backdated to before any repository existed has none.
+    LEFT JOIN run_repos AS held ON runs.run_id = held.run_id
+    GROUP BY runs.run_id
 ),
 
 -- Switches, pools and dynamic blocks have no names to be tracked by, so they count on neither side.
@@ -40,16 +42,26 @@ held AS (
     GROUP BY periods.quarter
 ),
 
+searches AS (
+    SELECT
+        quarter,
+        min(history_since) AS searched_from,
+        max(as_of) AS searched_to
+    FROM runs
+    WHERE history_since <= as_of
+    GROUP BY quarter
+),
+
+-- Null, not zero, for a quarter in which no run looked.
 harm AS (
     SELECT
-        periods.quarter,
+        searches.*,
         count(*) FILTER (WHERE NOT seen.is_earlier) AS incidents,
         count(DISTINCT [seen.repo_key, seen.commit_sha]) FILTER (WHERE NOT seen.is_earlier) AS incident_commits,
         count(*) FILTER (WHERE seen.is_earlier) AS earlier_incidents
-    FROM periods
-    LEFT JOIN incidents_found AS seen ON periods.quarter = seen.quarter
-    WHERE periods.runs > 0
-    GROUP BY periods.quarter
+    FROM searches
+    LEFT JOIN incidents_found AS seen ON searches.quarter = seen.quarter
+    GROUP BY searches.quarter, searches.searched_from, searches.searched_to
 )
 
 SELECT

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import logging
 import re
 import subprocess
 from pathlib import Path
@@ -15,14 +16,18 @@ from tests.support.git import write_files
 
 MARKED_UP = "[bold]net\x1b[2J"
 
+CALL = 'module "m" {\n  source = "git::ssh://a:s3cret@example.com/m?ref=v1&sshkey=s3cret"\n}\n'
+
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("commands")
-    source = write_files(folder / MARKED_UP, {"main.tf": drifting("a"), "bad/x.tf": "{{"})
+    source = write_files(
+        folder / MARKED_UP, {"main.tf": drifting("a"), "bad/x.tf": "{{", "m.tf": CALL}
+    )
     audit = Audit(folder / "audit")
     audit.configure('[severity]\nindex-drift = "medium"')
-    return audit, audit.run(source)
+    return audit, audit.run(source, "--strict", status=3)
 
 
 @pytest.fixture
@@ -57,13 +62,31 @@ def test_without_a_terminal_the_log_is_plain_and_timestamped(first_run):
     assert "\x1b" not in result.stdout + result.stderr
 
 
+def test_a_logged_warning_is_like_any_other_line(capsys):
+    logging.getLogger("pipeline.ingest").warning("warning: %s", MARKED_UP)
+    assert re.fullmatch(r"\S+Z warning: \[bold]net\\x1b\[2J\n", capsys.readouterr().err)
+
+
+def test_a_module_source_keeps_no_secret(done):
+    assert done.rows("SELECT source FROM module_calls") == [
+        ("git::ssh://example.com/m?ref=v1&sshkey=REDACTED",)
+    ]
+
+
+def test_a_plain_folder_is_not_said_to_have_no_incidents(done):
+    assert done.rows("SELECT history_since FROM runs") == [(None,)]
+    for name in ("index.html", "findings.md"):
+        text = (done.reports / name).read_text()
+        assert "Incidents were not looked for" in text
+        assert "line 1:" not in text
+
+
 def test_fail_on_and_strict(audit, tmp_path):
     source = write_files(tmp_path / "net", {"main.tf": drifting("a")})
     audit.configure('[severity]\nindex-drift = "medium"')
-    audit.run(source, "--fail-on", "medium", "--only-new", status=1)
-    audit.call("model", "--fail-on", "high", "--strict")
+    audit.run(source, tmp_path / "missing", "--fail-on", "medium", "--only-new", status=1)
     audit.run(source, tmp_path / "missing", "--fail-on", "low", "--only-new", status=3)
-    audit.call("model", "--fail-on", "low", status=1)
+    audit.run(source, "--fail-on", "high", "--strict")
     failed = audit.call("ingest", tmp_path / "missing", status=3)
     assert "does not exist" in failed.stderr
 
@@ -76,6 +99,7 @@ def test_fail_on_and_strict(audit, tmp_path):
         (["run", "a/net", "b/net"], "", "two sources are named net"),
         (["run", "empty", "--config", "nope.toml"], "", "nope.toml"),
         (["run", "empty", "--data-dir", "tfaudit.toml"], "", "is a file"),
+        (["run", "empty", "--reports", "tfaudit.toml"], "", "is a file"),
         (["run", "empty", "--as-of", "yesterday"], "", "not a date"),
         (["run", "empty", "--jobs", "0"], "", "--jobs"),
         (["run", "empty", "--fail-on", "bad"], "", "--fail-on"),
@@ -84,7 +108,8 @@ def test_fail_on_and_strict(audit, tmp_path):
         (["run", "empty"], "waviers = []", "waviers"),
         (["run", "empty"], 'severity.index-drif = "low"', "did you mean index-drift"),
         (["run", "empty"], 'waivers = [{rule = "nope", reason = "x"}]', "waivers[1].rule"),
-        (["model"], "", "run `tfaudit ingest`"),
+        (["model"], "", "no data directory"),
+        (["model", "--data-dir", "empty"], "", "run `tfaudit ingest`"),
         (["sql", "SELECT 1"], "", "no warehouse"),
         (["explain", "../commands"], "", "no built-in rule"),
     ],

@@ -17,7 +17,7 @@ from pipeline.report.links import commit_url, line_url
 from pipeline.report.markdown import findings_markdown
 from pipeline.report.records import Caller, Collection, UnreadFile
 from pipeline.report.summary import show_summary
-from pipeline.report.wording import fix_command
+from pipeline.report.wording import fix_command, incident_search, previous_run
 from tests.support.reports import (
     HOSTILE,
     SHA,
@@ -73,7 +73,9 @@ def test_json_holds_what_a_finding_needs():
     assert first["owners"] == ["@example/net", "@example/sre"]
     assert first["collection"]["via"] == ["a", "var.zones"]
     assert first["impacts"][0]["shifts"] == [SHIFT]
-    assert first["fix"]["command"] == "tfaudit fix . --address aws_subnet.public"
+    assert (
+        first["fix"]["command"] == "tfaudit fix vpc --rule index-drift --address aws_subnet.public"
+    )
     assert sum(first["score_parts"].values()) * first["score_weight"] == first["score"]
     assert (info["impacts"], info["collection"]) == ([], None)
     assert waived["waiver"] == {"source": "config", "reason": "Frozen.", "expires": "2026-06-01"}
@@ -229,16 +231,44 @@ def test_links_to_a_commit():
 @pytest.mark.parametrize(
     ("folder", "note", "command"),
     [
-        (".", "Needs --state-mv: why.", "tfaudit fix . --address a.b --state-mv"),
-        (".", "Needs --assume-defaults: why.", "tfaudit fix . --address a.b --assume-defaults"),
-        ("a b;c", None, "tfaudit fix 'a b;c' --address a.b"),
-        ("--write", None, "tfaudit fix ./--write --address a.b"),
+        (".", "Needs --state-mv: why.", "tfaudit fix . {} --state-mv"),
+        (".", "Needs --assume-defaults: why.", "tfaudit fix . {} --assume-defaults"),
+        ("a b;c", None, "tfaudit fix 'a b;c' {}"),
+        ("--write", None, "tfaudit fix ./--write {}"),
     ],
 )
 def test_the_fix_command_is_safe_to_paste(folder, note, command):
     status = "needs flag" if note else "available"
     found = finding(1, "a.b", fix_status=status, fix_note=note, module_dir=folder)
-    assert fix_command(audit_of(found), found) == command
+    assert fix_command(audit_of(found), found) == command.format("--rule index-drift --address a.b")
+
+
+@pytest.mark.parametrize(
+    ("other", "is_in_the_way"),
+    [
+        ({"module_dir": "vpc/inner"}, True),
+        ({"module_dir": "vpc2"}, False),
+        ({"module_dir": "vpc/inner", "repo": "example/app"}, False),
+        ({"module_dir": "vpc/inner", "rule": "missing-id"}, False),
+    ],
+)
+def test_the_fix_command_leaves_out_a_block_of_the_same_name(other, is_in_the_way):
+    found = finding(1, "a.b", fix_status="available")
+    selection = "--fingerprint f1" if is_in_the_way else "--rule index-drift --address a.b"
+    audit = audit_of(found, finding(2, "a.b", fix_status="available", **other))
+    assert fix_command(audit, found) == f"tfaudit fix vpc {selection}"
+
+
+def test_an_earlier_run_on_the_same_day_is_named_by_its_time():
+    assert previous_run(audit_of().run) == "the run of 2026-03-01"
+    assert previous_run(audit_of(previous=AUDIT.run.as_of).run) == "the earlier run at 01:30 UTC"
+
+
+def test_no_incidents_is_told_from_not_looking():
+    assert incident_search(audit_of()) == "No incidents in git history since 2025-03-02."
+    assert "not looked for" in incident_search(audit_of(since=None))
+    mixed = audit_of(repos=[repo(), repo("folder", commit_sha=None), failed_repo("gone")])
+    assert incident_search(mixed).endswith(" 1 repository had no history to search.")
 
 
 def test_a_declined_fix_has_no_command():

@@ -50,6 +50,7 @@ AUDIT = audit_of(
         "r1": [
             impact(**REMOVAL, **COST, shifts=json.dumps(SHIFTS)),
             impact(environment="dev", status="unknown", unknown_reason="no value is given"),
+            impact(root=None, environment=None, status="unknown", unknown_reason="it is off"),
         ]
     },
 )
@@ -173,10 +174,12 @@ def test_a_finding_opens_to_its_whole_story(visit):
     assert "If a is removed from var.zones (vpc · prod)" in text["What shifts"]
     assert "1 replaced, 1 destroyed 1 destroyed" in text["Impact"]
     assert "Not known: no value is given" in text["Impact"]
+    assert "none found Not known: it is off" in text["Impact"]
     assert "aws_route.out" in text["Chain"]
     assert "Removed a zone." in text["Incidents"]
     assert re.fullmatch(
-        r"Use for_each\..* tfaudit fix \. --address aws_subnet\.public", text["Fix"]
+        r"Use for_each\..* tfaudit fix vpc --rule index-drift --address aws_subnet\.public",
+        text["Fix"],
     )
     assert re.findall(r"[\d.]+", text["Why rank 1"]) == ["55.0", "12.5", "1", "67.5"]
 

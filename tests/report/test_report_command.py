@@ -64,7 +64,7 @@ def test_the_reports_agree_with_the_warehouse(nights):
 
 def test_the_digest_tells_the_night(nights):
     text = (nights[0].reports / "changes.md").read_text()
-    assert "From 2026-03-01 to 2026-03-03: **1 new, 1 fixed**" in text
+    assert "On 2026-03-03, since the run of 2026-03-01: **1 new, 1 fixed**" in text
     assert "`terraform_data.fresh`" in text.partition("## New\n")[2].partition("## Fixed")[0]
     assert "`terraform_data.old`" in text.partition("## Fixed")[2]
     assert "`terraform_data.kept`" in text.partition("## New incidents")[2]

@@ -1,7 +1,7 @@
 """Builds what the reports are rendered from, without a warehouse."""
 
 from dataclasses import fields
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 from pipeline.report import records
 
@@ -66,8 +66,11 @@ def event(kind, address, open_change, **changes):
     return _record(records.Event, **values | {"path": "vpc/main.tf", "line": 7} | changes)
 
 
-def audit_of(*findings, repos=None, previous=date(2026, 3, 1), **tables):
-    run = records.Run(2, date(2026, 3, 2), datetime(2026, 3, 2, 3), "1.2.3", previous)
+def audit_of(*findings, repos=None, previous=date(2026, 3, 1), since=date(2025, 3, 2), **tables):
+    before = previous and datetime.combine(previous, time(1, 30))
+    run = records.Run(
+        2, date(2026, 3, 2), datetime(2026, 3, 2, 3), "1.2.3", since, previous, before
+    )
     empty = {"unread_files": [], "incidents": [], "events": []}
     empty |= {"collections": {}, "impacts": {}, "callers": {}}
     by_name = {each.repo: each for each in repos or [repo()]}

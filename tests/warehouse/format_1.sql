@@ -21,10 +21,10 @@ CREATE TABLE history_format("version" INTEGER NOT NULL);
 INSERT INTO history_format VALUES
     (1);
 
-CREATE TABLE runs(run_id INTEGER NOT NULL, "sequence" INTEGER, previous_run_id INTEGER, as_of DATE NOT NULL, "quarter" VARCHAR NOT NULL, backdated BOOLEAN NOT NULL, started_at TIMESTAMP NOT NULL, tool_version VARCHAR NOT NULL, ingest_id VARCHAR);
+CREATE TABLE runs(run_id INTEGER NOT NULL, "sequence" INTEGER, previous_run_id INTEGER, as_of DATE NOT NULL, "quarter" VARCHAR NOT NULL, backdated BOOLEAN NOT NULL, started_at TIMESTAMP NOT NULL, tool_version VARCHAR NOT NULL, ingest_id VARCHAR, history_since DATE);
 INSERT INTO runs VALUES
-    (1, 1, NULL, '2026-03-01', '2026Q1', FALSE, '2026-03-01 12:00:00', '0.1.0', '9970bb3128694a719a8e68ce08cb9a47'),
-    (2, 2, 1, '2026-03-02', '2026Q1', FALSE, '2026-03-02 12:00:00', '0.1.0', 'd6a265d52b974a51ab373fca01f99451');
+    (1, 1, NULL, '2026-03-01', '2026Q1', FALSE, '2026-03-01 12:00:00', '0.1.0', '9970bb3128694a719a8e68ce08cb9a47', NULL),
+    (2, 2, 1, '2026-03-02', '2026Q1', FALSE, '2026-03-02 12:00:00', '0.1.0', 'd6a265d52b974a51ab373fca01f99451', NULL);
 
 CREATE TABLE run_repos(run_id INTEGER NOT NULL, repo VARCHAR NOT NULL, repo_key VARCHAR NOT NULL, commit_sha VARCHAR, status VARCHAR NOT NULL, "error" VARCHAR, files INTEGER NOT NULL, files_failed INTEGER NOT NULL, "resources" INTEGER NOT NULL, repetitions INTEGER NOT NULL, unresolved INTEGER NOT NULL);
 INSERT INTO run_repos VALUES

@@ -145,6 +145,7 @@ def runs(figures: Figures) -> Iterator[Block]:
         Column("repos", "Repositories"),
         Column("repos_failed", "Not read"),
         Column("open_findings", "Open findings"),
+        Column("history_since", "Commits searched from", "day", printed=False),
     ]
     rows = [
         {

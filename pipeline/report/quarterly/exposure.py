@@ -115,8 +115,8 @@ def patterns(figures: Figures) -> Iterator[Block]:
 def incidents(figures: Figures) -> Iterator[Block]:
     yield Paragraph(
         "An incident is a place where a change to the code set one of these risks off. The audit "
-        "cannot see whether the change was deployed, and runs made without the code's history "
-        f"record none. {incident_news(figures.now)}"
+        "cannot see whether the change was deployed. "
+        f"{incident_news(figures.now)}"
     )
     rows = [
         {

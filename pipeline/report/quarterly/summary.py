@@ -40,6 +40,8 @@ def labelled_quarters(figures: Figures) -> list[Row]:
 def _verdict(figures: Figures) -> str:
     now = figures.now
     start, end, serious = now["open_at_start"], now["open_at_end"], now["serious"]
+    if not now["repos"]:
+        return "None of the audited repositories existed yet."
     if now["repos_failed"] == now["repos"]:
         return "The last run could read no repository, so the position at the end is not known."
     if figures.is_first:
@@ -144,7 +146,9 @@ def _ownership(figures: Figures) -> str:
 
 
 def incident_news(now: Row) -> str:
-    text = "The audit recorded none for this quarter."
+    if now["incidents"] is None:
+        return "Incidents were not looked for: no run this quarter read the code's history."
+    text = "The audit found none in this quarter's code changes."
     if now["incidents"]:
         text = (
             f"The audit recorded {counted(now['incidents'], 'incident')}, from "
@@ -153,6 +157,10 @@ def incident_news(now: Row) -> str:
         )
     if earlier := now["earlier_incidents"]:
         text += f" It also found {earlier:,} from earlier quarters."
+    if now["searched_from"] > now["first_day"]:
+        text += f" Changes before {long_day(now['searched_from'])} were not examined."
+    if now["searched_to"] < now["closing_day"]:
+        text += f" Changes after {long_day(now['searched_to'])} were not examined."
     return text
 
 

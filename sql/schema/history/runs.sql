@@ -16,7 +16,8 @@ CREATE TABLE runs (
     backdated BOOLEAN NOT NULL,
     started_at TIMESTAMP NOT NULL,
     tool_version VARCHAR NOT NULL,
-    ingest_id VARCHAR
+    ingest_id VARCHAR,
+    history_since DATE
 );
 COMMENT ON TABLE runs IS 'One row per audit run. Order them by sequence, not by run_id.';
 COMMENT ON COLUMN runs.run_id IS
@@ -30,6 +31,8 @@ COMMENT ON COLUMN runs.backdated IS 'True for a run made with --as-of, false for
 COMMENT ON COLUMN runs.started_at IS 'When the run was made (UTC).';
 COMMENT ON COLUMN runs.tool_version IS 'The version of tfaudit that made it.';
 COMMENT ON COLUMN runs.ingest_id IS 'Identifies the ingest whose facts it modelled.';
+COMMENT ON COLUMN runs.history_since IS
+'The day from which it searched commits for incidents. Null if it read no git history.';
 
 CREATE TABLE run_repos (
     run_id INTEGER NOT NULL,

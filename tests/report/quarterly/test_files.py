@@ -3,6 +3,7 @@
 import html
 import re
 import zipfile
+from datetime import date
 from xml.etree import ElementTree
 
 import openpyxl
@@ -10,9 +11,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pipeline.report.quarterly.document import Column, Table
+from pipeline.report.quarterly.summary import incident_news
 from pipeline.report.quarterly.wording import number_ranges, owner_name
 from tests.support.drift import drifting, keyed
-from tests.support.git import write_files
+from tests.support.git import GitRepo, write_files
 from tests.support.quarters import ODD_OWNER, ODD_REASON
 
 
@@ -126,6 +128,7 @@ def test_an_estate_without_findings_has_an_account_of_zeros(audit, tmp_path):
     audit.run(write_files(tmp_path / "clean", {"main.tf": keyed("zones")}), on="2026-02-01")
     report = Report(audit, "2026Q1")
     assert report.says("ends with 0 open findings")
+    assert report.says("Incidents were not looked for")
     assert report.says("58 days before the end of the quarter")
     assert report.sheet("Movement")[-1] == ("Open at end", 0, 0, 0, 0, 0)
 
@@ -143,6 +146,23 @@ def test_a_lone_first_run_is_not_compared_as_if_nothing_had_been_fixed(audit, tm
     rows = {row[0]: row[1:] for row in Report(audit, "2026Q2").sheet("Quarter before")}
     assert rows["Open findings"] == (1, 0, -1, "better")
     assert rows["Fixed"] == (None, 1, None, None)
+    assert rows["Incidents recorded"] == (None, None, None, None)
+
+
+def test_a_quarter_before_any_repository_existed_says_so(audit, tmp_path):
+    repo = GitRepo(tmp_path / "net", {"main.tf": drifting("a")}, date="2026-02-01")
+    audit.run(repo, "--as-of", "2025-12-31", on="2026-03-01")
+    assert Report(audit, "2025Q4").says("None of the audited repositories existed yet.")
+
+
+def test_no_incidents_is_said_only_of_the_days_searched():
+    now = {"incidents": 0, "earlier_incidents": 0}
+    now |= {"first_day": date(2026, 1, 1), "closing_day": date(2026, 3, 31)}
+    whole = now | {"searched_from": now["first_day"], "searched_to": now["closing_day"]}
+    assert incident_news(whole) == "The audit found none in this quarter's code changes."
+    part = incident_news(now | {"searched_from": date(2026, 2, 1), "searched_to": date(2026, 3, 2)})
+    assert "before 1 February 2026 were not examined" in part
+    assert "after 2 March 2026 were not examined" in part
 
 
 def test_joint_owners_are_shortened_and_a_name_with_spaces_is_not():

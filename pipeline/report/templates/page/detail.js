@@ -97,7 +97,8 @@ function fix(finding) {
     element("p.lines", prose(finding.advice)),
     lead && element("p", element("strong", lead), " ", finding.fix_note && prose(sentence(finding.fix_note))),
     finding.fix_command && [
-      element("p.muted", `At the top of ${finding.repo}, this prints the patch. Add `, element("code", "--write"), " to apply it."),
+      element("p.muted", `At the top of ${finding.repo}, this prints the patch. Add `, element("code", "--write"), " to apply it.",
+        finding.fix_command.includes(" --fingerprint ") && [" Other modules have a block of this name, so it looks the finding up: add the audit's ", element("code", "--data-dir"), "."]),
       element("pre", finding.fix_command),
     ],
   ];

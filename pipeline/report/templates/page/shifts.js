@@ -57,6 +57,7 @@ function shiftTable(rows, removed) {
 }
 
 function environmentOf(impact, finding) {
+  if (impact.root === null) return "none found";
   return joined(
     impact.root_repo !== finding.repo && impact.root_repo,
     impact.root !== "." && impact.root,
