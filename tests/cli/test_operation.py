@@ -1,5 +1,6 @@
 """What goes wrong at night: crashes, full disks, other processes."""
 
+import resource
 import shutil
 import signal
 import stat
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from pipeline.warehouse import build
+from pipeline.warehouse.database import connect, execute
 from tests.support.cli import Audit, command
 from tests.support.drift import drifting, keyed
 from tests.support.git import GitRepo
@@ -38,14 +41,9 @@ def audit(first_night, tmp_path):
     return Audit(shutil.copytree(first_night, tmp_path / "audit"))
 
 
-def run_in_own_process(audit, prelude):
-    arguments = command("run", prelude=prelude)
-    return subprocess.run(arguments, cwd=audit.folder, capture_output=True, text=True, timeout=300)
-
-
-def kill_at(file, function):
-    """Python that has the process sent SIGKILL as soon as that function has returned."""
-    return f"""
+def run_until_killed(audit, file, function):
+    """In a process of its own, which is sent SIGKILL as soon as that function has returned."""
+    prelude = f"""
 import importlib, os, signal
 owner = importlib.import_module({file!r})
 *path, name = {function!r}.split(".")
@@ -57,6 +55,9 @@ def fatal(*arguments, **keywords):
     os.kill(os.getpid(), signal.SIGKILL)
 setattr(owner, name, fatal)
 """
+    arguments = command("run", prelude=prelude)
+    killed = subprocess.run(arguments, cwd=audit.folder, capture_output=True, timeout=300)
+    assert killed.returncode == -signal.SIGKILL, killed.stderr
 
 
 @contextmanager
@@ -72,59 +73,59 @@ def another_process(script, *arguments):
             process.kill()
 
 
-@pytest.mark.parametrize(
-    ("file", "function"),
-    [
-        pytest.param("pipeline.sources.clone", "update_clone", id="fetching"),
-        pytest.param("pipeline.ingest.store", "Store.save", id="extracting"),
-        pytest.param("pipeline.ingest.store", "Store.publish", id="ingested"),
-        pytest.param("pipeline.warehouse.history", "record", id="modelling"),
-        pytest.param("pipeline.warehouse.publish", "_sync", id="written"),
-    ],
-)
-def test_a_kill_before_publishing_loses_nothing(audit, file, function):
+def test_a_kill_at_any_stage_loses_nothing(audit):
+    """Each run must get past the point at which the one before it was killed."""
     published = audit.warehouse.read_bytes()
-    assert run_in_own_process(audit, kill_at(file, function)).returncode == -signal.SIGKILL
-    assert audit.warehouse.read_bytes() == published
+    for file, function in [
+        ("pipeline.sources.clone", "update_clone"),
+        ("pipeline.ingest.store", "Store.save"),
+        ("pipeline.ingest.store", "Store.publish"),
+        ("pipeline.warehouse.history", "record"),
+        ("pipeline.warehouse.publish", "_sync"),
+    ]:
+        run_until_killed(audit, file, function)
+        assert audit.warehouse.read_bytes() == published, function
+    run_until_killed(audit, "pipeline.warehouse.publish", "publish")
+    assert events(audit) == AFTER_SECOND_NIGHT
     audit.run()
     assert events(audit) == AFTER_SECOND_NIGHT
     assert not (audit.data_dir / "audit.building").exists()
-
-
-def test_a_kill_after_publishing_leaves_that_run_recorded(audit):
-    killed = run_in_own_process(audit, kill_at("pipeline.warehouse.publish", "publish"))
-    assert killed.returncode == -signal.SIGKILL
-    assert events(audit) == AFTER_SECOND_NIGHT
-    audit.run()
-    assert events(audit) == AFTER_SECOND_NIGHT
     assert "terraform_data.b" in (audit.reports / "findings.csv").read_text()
 
 
-@pytest.mark.parametrize("limit", [200, 100_000, None], ids=["ingest", "copy", "publish"])
-def test_a_full_disk_loses_nothing(audit, limit):
-    # A limit on file size makes writes fail part-way, as a full disk does.
+@contextmanager
+def files_up_to(size):
+    """Makes writes fail part-way, as a full disk does."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_a_full_disk_loses_nothing(audit, monkeypatch):
     published = audit.warehouse.read_bytes()
-    prelude = f"""
-import resource
-from pipeline.warehouse import publish
-def fill(size):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-if {limit}:
-    fill({limit})
-else:
-    real = publish.publish
-    publish.publish = lambda *arguments: (fill(100_000), real(*arguments))
-"""
-    failed = run_in_own_process(audit, prelude)
-    assert failed.returncode == 2, failed.stderr
-    assert "File too large" in failed.stderr
-    assert "Traceback" not in failed.stderr
-    assert audit.warehouse.read_bytes() == published
+
+    def fails():
+        error = audit.run(status=2).stderr
+        assert "File too large" in error
+        assert "Traceback" not in error
+        assert audit.warehouse.read_bytes() == published
+
+    for size in (200, 100_000):  # Too small for the facts; for the copy of the warehouse.
+        with files_up_to(size):
+            fails()
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "publish", files_up_to(100_000)(build.publish))
+        fails()
     audit.run()
     assert events(audit) == AFTER_SECOND_NIGHT
 
 
-def test_publishes_while_an_analyst_reads(audit):
+def test_a_run_needs_only_the_warehouse_file_even_while_an_analyst_reads_it(audit):
+    for path in set(audit.data_dir.iterdir()) - {audit.warehouse}:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
     reader = "import duckdb; held = duckdb.connect(sys.argv[1], read_only=True)"
     with another_process(reader, audit.warehouse):
         audit.run()
@@ -150,7 +151,7 @@ def test_a_second_run_is_refused(audit):
     with another_process(holder, audit.data_dir / "run.lock"):
         for stage in ("run", "ingest", "model"):
             assert "another tfaudit run is using" in audit.call(stage, status=2).stderr
-    audit.run()
+    audit.call("ingest")
 
 
 def test_a_damaged_warehouse_is_not_overwritten(audit):
@@ -163,13 +164,6 @@ def test_a_damaged_warehouse_is_not_overwritten(audit):
 def test_damaged_facts_are_named_and_publish_nothing(audit):
     next(audit.data_dir.glob("facts/*/*/files.parquet")).write_text("not Parquet")
     assert "the facts for files cannot be loaded" in audit.call("model", status=2).stderr
-    audit.run()
-    assert events(audit) == AFTER_SECOND_NIGHT
-
-
-def test_history_needs_only_the_warehouse_file(audit):
-    for path in set(audit.data_dir.iterdir()) - {audit.warehouse}:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
     audit.run()
     assert events(audit) == AFTER_SECOND_NIGHT
 
@@ -197,7 +191,8 @@ resource "terraform_data" "each" {
         f"SELECT name FROM (SHOW TABLES) WHERE NOT regexp_matches(name, '{history}')"
     )
     assert {("findings",), ("repetitions",), ("resources",)} <= set(tables)
-    for (table,) in tables:
-        left_out = "EXCLUDE (status, first_seen)" if table == "findings" else ""
-        query = f"SELECT * {left_out} FROM {table} ORDER BY ALL"
-        assert nightly.rows(query) == fresh.rows(query), table
+    with connect(nightly.warehouse) as one, connect(fresh.warehouse) as other:
+        for (table,) in tables:
+            left_out = "EXCLUDE (status, first_seen)" if table == "findings" else ""
+            query = f"SELECT * {left_out} FROM {table} ORDER BY ALL"
+            assert execute(one, query) == execute(other, query), table

@@ -1,21 +1,22 @@
 """Runs each example's shell commands for two nights, the second on a machine with no cache."""
 
 import os
-import shlex
 import shutil
+import socket
 import subprocess
 
 import pytest
 import yaml
 
-from tests.support.cli import PROJECT, Audit, command
+from tests.support.cli import PROJECT, Audit, tfaudit
 from tests.support.drift import drifting
 from tests.support.git import write_files
 
 EXAMPLES = PROJECT / "docs" / "examples"
 # Stand-ins that keep one file at $KEPT, in place of an artifact or a package.
 TOOLS = {
-    "tfaudit": f'exec {shlex.join(command())} "$@"',
+    # Has the test's process run the command, which spares it the imports.
+    "tfaudit": 'echo "$@" >&$LINE; read -r status <&$LINE; exit $status',
     "pip": "true",
     "gh": """case "$1 $2" in
         api*) [ ! -e "$KEPT" ] || echo 7 ;;
@@ -44,11 +45,26 @@ def cron():
     return line.split(maxsplit=5)[5].replace("/srv/tfaudit", ".").replace("venv/bin/", "")
 
 
+def run_script(script, folder, environment):
+    ours, theirs = socket.socketpair()
+    with ours, ours.makefile() as commands:
+        with theirs:
+            environment = environment | {"LINE": str(theirs.fileno())}
+            shell = subprocess.Popen(
+                ["bash", "-ec", script], cwd=folder, env=environment, pass_fds=[theirs.fileno()]
+            )
+        for line in commands:
+            ours.sendall(b"%d\n" % tfaudit(*line.split(), cwd=folder).status)
+    return shell.wait()
+
+
 @pytest.mark.parametrize(
     ("example", "statuses"), [(github_actions, [1, 0]), (gitlab_ci, [1, 0]), (cron, [0, 0])]
 )
 def test_history_reaches_the_next_night(example, statuses, tmp_path):
-    tools = write_files(tmp_path / "bin", {n: f"#!/bin/sh\n{s}\n" for n, s in TOOLS.items()})
+    tools = write_files(
+        tmp_path / "bin", {n: f"#!/usr/bin/env bash\n{s}\n" for n, s in TOOLS.items()}
+    )
     for tool in tools.iterdir():
         tool.chmod(0o755)
     write_files(tmp_path / "net", {"main.tf": drifting("a")})
@@ -63,8 +79,5 @@ def test_history_reaches_the_next_night(example, statuses, tmp_path):
     for status in statuses:
         if example is not cron:
             shutil.rmtree(audit.data_dir, ignore_errors=True)
-        night = subprocess.run(
-            ["bash", "-ec", example()], cwd=audit.folder, env=environment, capture_output=True
-        )
-        assert night.returncode == status, night.stderr.decode()
+        assert run_script(example(), audit.folder, environment) == status
     assert audit.rows("SELECT status FROM findings") == [("open",)]

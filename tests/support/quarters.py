@@ -10,12 +10,12 @@
 `year.in_september` is an Audit of the warehouse as it was before that last run.
 """
 
-import shutil
 from functools import cache
 
 from tests.support.cli import Audit
 from tests.support.drift import drifting, keyed
 from tests.support.git import GitRepo, write_files
+from tests.support.nights import snapshot
 
 ODD_REASON = '=HYPERLINK("http://example.com") <script>alert(1)</script> | **bold** [a](b)'
 ODD_OWNER = "<r>&</r>"
@@ -76,9 +76,7 @@ class Year:
         self.apps = GitRepo(folder / "apps", {"main.tf": drifting("apps")}, date="2026-05-01")
         self._first_half()
         self._third_quarter()
-        self.in_september = Audit(folder / "september")
-        self.in_september.data_dir.mkdir()
-        shutil.copy(self.audit.warehouse, self.in_september.warehouse)
+        self.in_september = snapshot(self.audit, folder / "september")
         self._fourth_quarter()
 
     def _run(self, day, repos, *options, settings="", status=0):

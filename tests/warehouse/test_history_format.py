@@ -24,18 +24,9 @@ def install_format_1(audit, then=""):
         execute(database, Path(__file__).with_name("format_1.sql").read_text() + then)
 
 
-def test_format_1_is_read_and_its_fingerprints_still_match(audit, source):
-    install_format_1(audit)
-    audit.run(source)
-    assert audit.rows("SELECT address, status, first_seen FROM findings ORDER BY 1") == [
-        ("terraform_data.fixed", "new", date(2026, 3, 1)),
-        ("terraform_data.kept", "open", date(2026, 3, 1)),
-    ]
-    assert audit.rows("SELECT run_id FROM runs ORDER BY sequence") == [(1,), (2,), (3,)]
-    assert audit.rows("FROM history_format") == [(history.current_format(),)]
-
-
-def test_migrations_run_once_and_in_order(audit, source, tmp_path, monkeypatch):
+def test_format_1_is_migrated_once_and_its_fingerprints_still_match(
+    audit, source, tmp_path, monkeypatch
+):
     latest = history.current_format()
     migrations = shutil.copytree(history.MIGRATIONS, tmp_path / "migrations")
     scripts = {
@@ -45,6 +36,13 @@ def test_migrations_run_once_and_in_order(audit, source, tmp_path, monkeypatch):
     monkeypatch.setattr(history, "MIGRATIONS", write_files(migrations, scripts))
     install_format_1(audit)
     audit.run(source)
+    assert audit.rows("SELECT address, status, first_seen FROM findings ORDER BY 1") == [
+        ("terraform_data.fixed", "new", date(2026, 3, 1)),
+        ("terraform_data.kept", "open", date(2026, 3, 1)),
+    ]
+    assert audit.rows("SELECT run_id FROM runs ORDER BY sequence") == [(1,), (2,), (3,)]
+    assert audit.rows("FROM history_format") == [(latest + 2,)]
+
     audit.run(source)
     assert audit.rows("SELECT run_id FROM runs WHERE tool_version = '!' ORDER BY 1") == [(1,), (2,)]
     assert audit.rows("FROM history_format") == [(latest + 2,)]
