@@ -6,6 +6,21 @@ WITH shifted_sources AS (
     SELECT * FROM positional_values
 ),
 
+placements AS (
+    SELECT
+        sources.*,
+        facts.type,
+        regexp_matches(sources.argument, '(^|[._])(zone|subnet_id|subnetwork)$')
+        AND NOT regexp_matches(coalesce(facts.type, ''), 'association|attachment|iam|mount') AS places
+    FROM shifted_sources AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+),
+
+drivers AS (
+    SELECT DISTINCT repetition_id FROM dependence_facts
+    WHERE role = 'driver'
+),
+
 shifted_arguments AS (
     SELECT
         sources.repetition_id,
@@ -17,20 +32,15 @@ shifted_arguments AS (
                 FILTER (WHERE sources.argument IS NOT NULL) THEN 'update'
             ELSE 'unknown'
         END AS on_change,
-        bool_and(
-            sources.kind = 'block'
-            OR sources.how = 'wrapped'
-            OR (
-                regexp_matches(sources.argument, '(^|[._])(zone|subnet_id|subnetwork)$')
-                AND NOT regexp_matches(coalesce(facts.type, ''), 'association|attachment|iam|mount')
-            )
-        ) AS only_places,
-        bool_and(sources.kind = 'block') AS only_follows,
+        bool_and(sources.kind = 'block' OR sources.how = 'wrapped' OR sources.places) AS only_places,
+        -- Servers dealt round the subnets of a block have a number of their own, and do not follow it.
+        bool_and(coalesce(sources.places AND sources.how = 'wrapped', FALSE) AND drivers.repetition_id IS NULL) AS is_dealt,
+        bool_and(sources.kind = 'block') AND NOT is_dealt AS only_follows,
         bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred
-    FROM shifted_sources AS sources
-    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    FROM placements AS sources
+    LEFT JOIN drivers ON sources.repetition_id = drivers.repetition_id
     LEFT JOIN provider_arguments AS arguments
-        ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
+        ON sources.type = arguments.type AND top_argument(sources.argument) = arguments.argument
     GROUP BY sources.repetition_id
 ),
 
@@ -53,7 +63,9 @@ spreads AS (
     SELECT repetition_id FROM own_spreads
     EXCEPT
     SELECT repetition_id FROM followed_blocks
-    WHERE followed_id NOT IN (SELECT own_spreads.repetition_id FROM own_spreads)
+    WHERE
+        followed_id NOT IN (SELECT own_spreads.repetition_id FROM own_spreads)
+        AND repetition_id NOT IN (SELECT dealt.repetition_id FROM shifted_arguments AS dealt WHERE dealt.is_dealt)
 ),
 
 replaced_holdings AS (

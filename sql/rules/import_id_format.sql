@@ -1,4 +1,5 @@
--- An import ID that fits none of the forms that its resource type accepts.
+-- An import ID that fits none of the forms that its resource type accepts. Text that is not known
+-- can only add parts, so such an ID is refused only for too many parts or for an empty one.
 WITH imports AS (
     SELECT
         imports.*,
@@ -12,7 +13,9 @@ WITH imports AS (
             AND imports.module_dir = mismatches.module_dir
             AND types.provider = mismatches.provider
             AND types.provider_version = mismatches.provider_version
-    WHERE NOT (types.imports_arn AND starts_with(imports.import_id, 'arn:'))
+    WHERE NOT (types.imports_arn AND (
+        starts_with(imports.import_id, 'arn:') OR coalesce(starts_with('arn:', imports.known_start), FALSE)
+    ))
 ),
 
 attempts AS (
@@ -21,13 +24,21 @@ attempts AS (
         formats.separator,
         len(formats.parts) AS wanted,
         if(formats.separator IS NULL, [imports.bare_id], string_split(imports.bare_id, formats.separator)) AS found,
+        imports.known_start IS NOT NULL AS is_partial,
+        -- How many parts keep their place and their text, however the rest falls.
+        CASE
+            WHEN NOT formats.open_ended THEN wanted
+            WHEN is_partial THEN least(len(string_split(imports.known_start, formats.separator)), wanted) - 1
+            ELSE if(len(found) > wanted, wanted - 1, wanted)
+        END AS settled,
         list_select(formats.parts, list_filter(
-            range(1, wanted + 1), LAMBDA n: found[n] = '' AND NOT list_contains(formats.may_be_empty, n - 1)
+            range(1, settled + 1), LAMBDA n: found[n] = '' AND NOT list_contains(formats.may_be_empty, n - 1)
         )) AS empty_parts,
         CASE
+            WHEN is_partial AND (len(found) < wanted OR formats.separator IN ('-', '@')) THEN NULL
             WHEN len(found) = 1 AND wanted > 1 THEN 'has no "' || formats.separator || '" between its parts'
             WHEN len(found) < wanted OR (len(found) > wanted AND NOT formats.open_ended)
-                THEN 'has ' || len(found) || ' parts instead of ' || wanted
+                THEN 'has ' || if(is_partial, 'at least ', '') || len(found) || ' parts instead of ' || wanted
             WHEN len(empty_parts) > 0 THEN 'leaves ' || listing(empty_parts) || ' empty'
         END AS problem
     FROM imports

@@ -6,7 +6,10 @@ WITH explanations (refusal, problem, advice) AS (
     ('set of non-strings', 'for_each is given a set whose elements are not strings', 'Convert numbers with tostring(), or build a map keyed by each element''s name.'),
     ('duplicate keys', 'Two elements give the same key', 'Remove the duplicate, or add to the key what tells the two apart.'),
     ('negative', 'The count is negative', 'Bound it with max(0, ...).'),
-    ('fractional', 'The count is not a whole number', 'Round it with ceil() or floor().')
+    ('fractional', 'The count is not a whole number', 'Round it with ceil() or floor().'),
+    ('not a number', 'The count is not a number', 'Use length() for a collection, and write a condition as condition ? 1 : 0.'),
+    ('wrong type', 'for_each is given a single value, and takes only a map or a set of strings', 'Make a set of it, with toset([...]).'),
+    ('null', 'for_each, or an element of its set, is null', 'Use an empty map or set in place of null, and leave null elements out.')
 ),
 
 refusals AS (
@@ -15,21 +18,35 @@ refusals AS (
         NULL AS place,
         CASE
             WHEN has_both THEN if(construct = 'for_each', 'both arguments', NULL)
+            WHEN construct = 'count' AND certain_kind IN ('bool', 'list', 'set', 'map') THEN 'not a number'
             WHEN construct = 'count' THEN if(max_instances < 0, 'negative', NULL)
             -- An import block takes a list too.
             WHEN construct = 'dynamic' OR block_kind = 'import' THEN NULL
             WHEN certain_kind = 'list' THEN 'list'
+            WHEN certain_kind IN ('string', 'number', 'bool') THEN 'wrong type'
             WHEN certain_kind = 'set' AND certain_element_kind IN ('number', 'bool', 'list', 'map')
                 THEN 'set of non-strings'
         END AS refusal
     FROM repetition_facts
     UNION ALL
     SELECT
-        repetition_id,
-        root || coalesce(', ' || nullif(environment, 'default'), '') AS place,
-        detail AS refusal
-    FROM expansion_facts
-    WHERE outcome = 'refused'
+        outcomes.repetition_id,
+        outcomes.root || coalesce(', ' || nullif(outcomes.environment, 'default'), '') AS place,
+        CASE
+            -- A variable that is declared nowhere in sight may have a type that makes it a set.
+            WHEN outcomes.detail = 'list' AND outcomes.repetition_id NOT IN (
+                SELECT origins.repetition_id FROM origin_facts AS origins
+            ) THEN NULL
+            WHEN facts.construct = 'for_each' OR outcomes.detail NOT IN ('null', 'wrong type')
+                THEN outcomes.detail
+            -- A count whose default is null or "" waits for a caller. Terraform 0.11, which quotes
+            -- every expression, read true as 1.
+            WHEN outcomes.detail = 'wrong type' AND facts.max_instances <= 1 AND facts.expression NOT LIKE '"%'
+                THEN 'not a number'
+        END AS refusal
+    FROM expansion_facts AS outcomes
+    INNER JOIN repetition_facts AS facts ON outcomes.repetition_id = facts.repetition_id
+    WHERE outcomes.outcome = 'refused'
 )
 
 SELECT
@@ -41,10 +58,12 @@ SELECT
     repeated.expression,
     repeated.repetition_id,
     'high' AS severity,
-    'high' AS confidence,
+    -- A null is often a default that real callers replace.
+    if(refusals.refusal = 'null', 'medium', 'high') AS confidence,
     concat(
-        explanations.problem, ' with the values of ' || nullif(refusals.place, repeated.module_dir),
-        ', so the plan fails.'
+        explanations.problem, ', so the plan fails',
+        ' with the values of ' || nullif(refusals.place, repeated.module_dir),
+        if(refusals.refusal = 'null', ' unless something else sets a value', ''), '.'
     ) AS message,
     explanations.advice
 FROM refusals

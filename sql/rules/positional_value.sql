@@ -11,7 +11,7 @@ SELECT
     confidence,
     concat(
         'The keys are stable, but the value of ', shifted, ' depends on a position in ', collection,
-        '. Removing or inserting an element changes it for all later instances, and ',
+        '. Removing or inserting an element can change it for later instances, and ',
         consequence, impact
     ) AS message,
     concat(

@@ -15,7 +15,8 @@ SELECT
     ) AS message,
     if(
         faults.in_keys,
-        'Key the instances by plain names, and keep the secret among the values.',
+        'Key the instances by plain names, and keep the secret among the values. If the keys are'
+        || ' such names already, wrap just them in nonsensitive() and look the secret up by each.key.',
         'If the keys, and whether there are any, reveal nothing, wrap just that part in'
         || ' nonsensitive() and look the secret up by each.key. Otherwise key by plain names.'
     ) AS advice

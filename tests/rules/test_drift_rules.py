@@ -1,5 +1,7 @@
 """index-drift, positional-key, positional-value and pinned-index: what they say, and where."""
 
+import pytest
+
 
 def place(row):
     return row["collection"], row["collection_path"], row["collection_line"]
@@ -87,3 +89,25 @@ def test_pinned_index_names_the_instance(finding):
         "This reads terraform_data.user[1], and which instance has that index depends on "
         "var.names (main.tf:5). After an edit there it silently points at another.",
     )
+
+
+@pytest.mark.parametrize(
+    ("address", "rule", "collection"),
+    [("words", "index-drift", "local.words"), ("numbered_zip", "positional-key", "var.names")],
+)
+def test_points_through_split_and_zipmap(finding, address, rule, collection):
+    row = finding("lists_in_disguise", f"terraform_data.{address}", rule)
+    assert row["collection"] == collection
+
+
+def test_a_harmless_environment_does_not_speak_for_an_unknown_one(finding):
+    row = finding("wording", "terraform_data.partly_known", "index-drift")
+    assert "Where today's values are known no removal shifts anything, but not" in row["message"]
+
+
+def test_a_pool_dealt_round_the_subnets_of_a_block_is_a_spread(finding):
+    dealt = finding("lists_in_disguise", "aws_instance.dealt", "index-drift")
+    tied = finding("lists_in_disguise", "aws_instance.one_per_subnet", "index-drift")
+    assert dealt["severity"] == "low"
+    assert dealt["advice"].startswith("The instances have no natural key")
+    assert tied["message"].startswith("Instances are tied by index to aws_subnet.public")

@@ -36,3 +36,13 @@ def test_import_id_format_shows_the_fault_and_the_form(finding, name, problem):
     row = finding("import_ids", f"aws_lambda_runtime_management_config.{name}", "import-id-format")
     assert problem in row["message"]
     assert row["advice"].endswith("as function_name,qualifier.")
+
+
+def test_a_partly_known_id_shows_where_the_unknown_text_is(finding):
+    row = finding("harder_ids", "aws_lambda_runtime_management_config.h", "import-id-format")
+    assert row["message"].startswith('The import ID "${…},live,x" has at least 3 parts instead of')
+
+
+def test_missing_id_promises_no_identifier_where_there_is_none(finding):
+    row = finding("harder_ids", "output.one_per_account", "missing-id")
+    assert row["advice"].startswith("No attribute is known to identify it.")

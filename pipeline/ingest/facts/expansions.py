@@ -9,8 +9,9 @@ from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.imports import imports_in
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.evaluation.symbols import parts_of
 from pipeline.terraform.model import Declaration, Module
-from pipeline.terraform.values import Cause
+from pipeline.terraform.values import Cause, Unknown
 
 _INSTANCE_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\[\]]|\[[^\]]*\])*\]')
 
@@ -58,6 +59,12 @@ def _outcome(expansion: Expansion) -> tuple[str, str | None]:
 def _record_imports(rows: Rows, evaluation: Evaluation) -> None:
     for found in imports_in(evaluation.root):
         names = _INSTANCE_KEY.sub("", found.declaration.address).split(".")
-        if isinstance(found.id, str) and len(names) > 1:
-            at = place(evaluation.root.module, found.declaration)
-            rows.add("import_facts", **at, type=names[-2].strip(), import_id=found.id)
+        if isinstance(found.id, str | Unknown) and len(names) > 1:
+            parts = parts_of(found.id)
+            rows.add(
+                "import_facts",
+                **place(evaluation.root.module, found.declaration),
+                type=names[-2].strip(),
+                import_id="".join(part if isinstance(part, str) else "${…}" for part in parts),
+                known_start=found.id.prefix if isinstance(found.id, Unknown) else None,
+            )

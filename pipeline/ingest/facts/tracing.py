@@ -106,6 +106,8 @@ def _terms(test: syntax.Expr) -> int:
             return _terms(left) + _terms(right)
         case syntax.Unary("!", operand):
             return _terms(operand)
+        case syntax.Call(name="alltrue" | "anytrue", args=(syntax.TupleOf(items=items),)):
+            return sum(map(_terms, items))
         case syntax.Conditional():
             return 0
     return 1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
     Length,
@@ -52,11 +54,19 @@ def select(collection: Shape, key: Shape, *, wraps: bool = False) -> Shape:
 def picks(collection: Shape, index: Shape, *, wraps: bool = False) -> list[Mark]:
     """The marks that using `index` as a position leaves on what it selects."""
     wraps = wraps or Wrapped() in index.marks
-    return [
+    marks = [
         Picked(mark.loop, collection, mark, wraps) if type(mark) is Position else mark
         for mark in sealed(index.marks)
         if type(mark) not in (Length, Wrapped)
     ]
+    if any(type(mark) is Position for mark in index.marks):
+        # `count.index` picked this position from a list of them, and so picks here too.
+        marks += [
+            Picked(mark.loop, collection, mark.by, wraps)
+            for mark in index.marks
+            if type(mark) is Picked and mark.by and mark.by.how == "number" and mark.loop.owner
+        ]
+    return marks
 
 
 def _looked_up(collection: Shape, key: Shape) -> list[Mark]:
@@ -71,6 +81,8 @@ def _looked_up(collection: Shape, key: Shape) -> list[Mark]:
                 for inner in collection.key.marks
                 if type(inner) is Position and inner.how == "index" and inner.over
             ]
+            if mark.how == "number" and mark.loop.owner:
+                marks.append(Picked(mark.loop, collection, replace(mark, how="label"), sealed=True))
         elif type(mark) is Picked and mark.by is None:
             spend(len(collection.loops))
             marks += [Tied(inner, mark.loop) for inner in collection.loops]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -41,6 +42,7 @@ from pipeline.terraform.model import Module, SourceFile
 
 MAX_TEXT = 1000
 _SPLAT_ITEM = "*"
+_LOOSELY_DELIMITED = re.compile(r"\w(?: |[;:|] ?)\w")
 
 
 class Scope(Protocol):
@@ -95,6 +97,9 @@ def _literal(tracer: Tracer, node: syntax.Literal) -> Shape:
     shape = scalar(node.value)
     if isinstance(node.value, str) and is_delimited(node.value):
         shape.sources = (tracer.origin(node),)
+    elif isinstance(node.value, str) and _LOOSELY_DELIMITED.search(node.value):
+        # Worth pointing at but, without a node, never edited: its delimiter would be a guess.
+        shape.sources = (replace(tracer.origin(node), node=None),)
     return shape
 
 

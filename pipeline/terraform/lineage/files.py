@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -80,6 +81,11 @@ def decode(tracer: Tracer, node: Call, text: Shape) -> Shape:
                 marks |= {Taint("gap", f"{origin.path} holds {each.subject}") for each in limits}
             else:
                 shapes.append(decoded(value, replace(origin, node=node)))
+    if text.constant is not None:
+        with suppress(EvalError):
+            value = functions.call(name, [text.constant], _Decoder(tree))
+            if not isinstance(value, Unknown):
+                shapes.append(decoded(value, tracer.origin(node)))
     if shapes:
         return either(shapes).marked(marks)
     origin = replace(tracer.origin(node), kind="outside", name=f"{name}() in {tracer.label}")

@@ -21,6 +21,7 @@ from pipeline.terraform.lineage.marks import (
     Length,
     Loop,
     Marks,
+    Origin,
     Picked,
     Position,
     Taint,
@@ -226,10 +227,15 @@ def _lookup(use: Use) -> Shape:
     return either([use.tracer.read(container, key, use.node), *map(_fallback, default)])
 
 
+def _rounds(marks: Marks) -> set[Loop]:
+    return {mark.loop for mark in marks if type(mark) is Picked and mark.by is None}
+
+
 @_rule("index", arity=2)
 def _index(use: Use) -> Shape:
     among, needle = use.args[:2]
-    loops = {mark.loop for mark in needle.all_marks if type(mark) is Picked and mark.by is None}
+    # A list that belongs to one round of an outer loop does not shift as that loop's does.
+    loops = _rounds(needle.all_marks) - _rounds(among.marks) or _rounds(needle.all_marks)
     positions = [Position(loop, "index", among) for loop in loops]
     chosen = [m for m in sealed(needle.all_marks) if type(m) is Picked and m.by is not None]
     return Shape("number", taints(marks_of(use.args)).union(positions, chosen))
@@ -311,6 +317,13 @@ def _zipmap(use: Use) -> Shape:
     value = or_anything(values.element).marked(picks(values, Shape("number", numbered)))
     shape = _built("map", each(value, key), [keys], taints(key.marks) | values.marks)
     shape.loops |= values.loops
+    if numbered:
+        shape.sources += (values,)
+    elif any(isinstance(source, Origin) and source.kind == "range" for source in values.sources):
+        # Numbered slots are handed out in the order of the keys.
+        loop = Loop()
+        shape.inside = each(value.marked([Position(loop, "index", keys)]), key)
+        shape.loops |= {loop}
     return shape
 
 
@@ -380,7 +393,8 @@ def _formatlist(use: Use) -> Shape:
 @_rule("split", arity=2)
 def _split(use: Use) -> Shape:
     text = use.args[1]
-    source = text if text.routes() else use.tracer.origin(use.node)
+    is_found = any(via or at.node or at.kind != "literal" for at, via in text.routes())
+    source = text if is_found else use.tracer.origin(use.node)
     inside = each(Shape("string", sources=(source,)))
     return Shape("list", sealed(marks_of(use.args)), inside=inside, sources=(source,))
 

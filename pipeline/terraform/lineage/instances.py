@@ -40,10 +40,15 @@ class Instance(Inside):
     def field(self, name: str) -> Shape:
         if name not in self._fields:
             shape = self._attribute(name)
-            if name == "id" and self._declaration.kind == "resource":
+            if name == "id" and (self._declaration.kind == "resource" or self._is_data_without_id):
                 shape = shape.marked([IdOf(self._module, self._declaration)])
             self._fields[name] = shape
         return self._fields[name]
+
+    @property
+    def _is_data_without_id(self) -> bool:
+        is_data = self._declaration.kind == "data"
+        return is_data and self._schema is not None and not self._schema.has_id
 
     def _attribute(self, name: str) -> Shape:
         declaration = self._declaration

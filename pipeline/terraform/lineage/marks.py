@@ -54,10 +54,11 @@ class Position:
 
     An `index` is a position in the list `over`, and `maybe` is one if `over` is a list. A `number`
     only counts, as `count.index` does; `over` is then the collection whose length it runs to.
+    A `label` is a `count.index` that is used as a map's key.
     """
 
     loop: Loop
-    how: Literal["index", "maybe", "number"]
+    how: Literal["index", "maybe", "number", "label"]
     over: Shape | None = None
 
 

@@ -53,7 +53,9 @@ class Reads:
 
     def _note_picks(self, reader: Declaration, result: Shape) -> None:
         for mark in result.marks:
-            if type(mark) is Picked and mark.by and mark.loop.owner not in (None, reader):
+            if type(mark) is not Picked or not mark.by or mark.by.how == "label":
+                continue
+            if mark.loop.owner not in (None, reader):
                 self.picks_for_call[mark.loop.owner][mark] = None
 
 

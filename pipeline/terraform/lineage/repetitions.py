@@ -106,7 +106,8 @@ class _Block:
         bindings = context.bindings(declaration)
         is_repeated = bool(bindings)
         for name, argument in declaration.body.arguments.items():
-            if _is_worth_tracing(argument):
+            # The target of an import is an address that it names, and reads nothing.
+            if _is_worth_tracing(argument) and (declaration.kind, name) != ("import", "to"):
                 shape = context.argument(declaration, name)
                 self._arguments += [(name, self._marks(shape))] if is_repeated else []
         self._nested(declaration.body.blocks, "", bindings, {})
@@ -183,15 +184,22 @@ class _Block:
         if found.construct == "count":
             lengths = [mark.of for mark in shape.marks if type(mark) is Length]
             found.dependences += [Dependence("driver", source) for source in lengths]
-            found.dependences += self._picks({loop})
+            found.dependences += self._picks({loop}, lengths)
         else:
             found.dependences.append(Dependence("driver", shape))
             self._keys(found, loop)
 
-    def _picks(self, loops: set[Loop], own: Loop | None = None) -> Iterator[Dependence]:
+    def _picks(
+        self, loops: set[Loop], lengths: Iterable[Shape] = (), own: Loop | None = None
+    ) -> Iterator[Dependence]:
         for name, marks in self._arguments:
             for mark in marks:
-                if type(mark) is Picked and mark.loop in loops and (mark.by or own):
+                if type(mark) is not Picked or mark.loop not in loops or not (mark.by or own):
+                    continue
+                # A map from index to value pins its entries, unless its length is the count: then
+                # removing one means renumbering the rest.
+                is_label = mark.by and mark.by.how == "label"
+                if not is_label or any(_share_origin(mark.source, of) for of in lengths):
                     yield _pick(name, mark)
 
     def _keys(self, found: Repetition, loop: Loop) -> None:
@@ -202,7 +210,7 @@ class _Block:
         found.named = any(
             type(mark) is Picked and mark.loop in loops and not _is_numbers(mark.source)
             for mark in marks
-        )
+        ) or (bool(positions) and _has_written_keys(found.shape))
         found.dependences += [
             Dependence("key", position.over, position.how)
             for position in positions
@@ -256,6 +264,11 @@ def _pick(argument: str | None, mark: Picked) -> Dependence:
 
 def _is_numbers(collection: Shape) -> bool:
     return all(route.origin.kind == "range" for route in collection.routes())
+
+
+def _has_written_keys(collection: Shape) -> bool:
+    nodes = (route.origin.node for route in collection.routes())
+    return any(isinstance(node, syntax.ObjectOf) and node.items for node in nodes)
 
 
 def _share_origin(one: Shape, other: Shape) -> bool:

@@ -10,7 +10,7 @@ CREATE TABLE expansion_facts (
     environment VARCHAR
 );
 
--- One row per import block and ID that it evaluates to. Sensitive and unknown IDs have none.
+-- One row per import block and ID that it evaluates to. Sensitive IDs have none.
 CREATE TABLE import_facts (
     repo VARCHAR,
     module_dir VARCHAR,
@@ -18,5 +18,6 @@ CREATE TABLE import_facts (
     line INTEGER,
     address VARCHAR,
     type VARCHAR,
-    import_id VARCHAR
+    import_id VARCHAR, -- with ${…} for text that is not known
+    known_start VARCHAR -- the text before the first of those; null if all is known
 );

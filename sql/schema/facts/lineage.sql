@@ -75,7 +75,8 @@ CREATE TABLE taint_facts (
 );
 
 -- One row per read of a block's id or, with a fixed_index, of one of its instances. A read that
--- may reach several blocks has a row for each, with the same read_offset.
+-- may reach several blocks has a row for each, with the same read_offset. The id of a data source
+-- has a row only where its type has none.
 CREATE TABLE read_facts (
     repo VARCHAR,
     module_dir VARCHAR,

@@ -1,0 +1,3 @@
+resource "terraform_data" "domain" {
+  for_each = var.domains
+}

@@ -1,0 +1,1 @@
+domains = ["a.example.com"]
