@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pipeline.ingest.extract import extract
 from pipeline.ingest.settings import Settings
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.lineage.functions import _RULES
+from pipeline.terraform.lineage.functions import RULES
 from tests.support.git import write_files
 
 seeded = settings(
@@ -36,7 +36,7 @@ SHAPES = [
 ]
 CALLS = [
     f"{name} ( {arguments} )"
-    for name in sorted(_RULES)
+    for name in sorted(RULES)
     for arguments in ("", "@", "@ , @", "@ , @ , @", "@ ...")
 ]
 LAYOUTS = ["", "\t", "\n", "\r\n\n", " /* id[0] */ ", " # count.index )\n", ' // "./child"\n']

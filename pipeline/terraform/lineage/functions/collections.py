@@ -1,21 +1,18 @@
-"""What Terraform's functions do to shapes.
-
-A function that is not listed reads all of its arguments and yields something opaque.
-"""
+"""Functions that build collections, and so pass on where their elements come from."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from pipeline.hcl.syntax import Call
 from pipeline.terraform.lineage import files
 from pipeline.terraform.lineage.access import or_anything, picks
-from pipeline.terraform.lineage.arithmetic import boolean, number, product
+from pipeline.terraform.lineage.arithmetic import product
 from pipeline.terraform.lineage.budget import spend
+from pipeline.terraform.lineage.functions.registry import Use, rule
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Length,
@@ -25,7 +22,6 @@ from pipeline.terraform.lineage.marks import (
     Picked,
     Position,
     Taint,
-    doubted,
     sealed,
     taints,
 )
@@ -39,69 +35,13 @@ from pipeline.terraform.lineage.shapes import (
     Shape,
     each,
     either,
-    filtered,
     marks_of,
 )
 
 if TYPE_CHECKING:
-    from pipeline.terraform.lineage.expressions import Tracer
+    pass
 
 MAX_FLATTEN_DEPTH = 8
-FALLBACK = "fallback"
-"""In a trail: the value stands in for one that is missing, as a default does."""
-_BOOLEAN = {"alltrue", "anytrue", "startswith", "endswith", "strcontains", "fileexists"}
-_NUMERIC = {"abs", "log", "pow", "parseint", "sum", "timecmp"}
-_UNTYPED = {"regex", "templatefile", "templatestring", "ephemeralasnull"}
-_IMPURE = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
-
-
-class Use(NamedTuple):
-    """One call. After `f(xs...)`, the last of `args` stands for each element of `expanded`."""
-
-    tracer: Tracer
-    node: Call
-    args: list[Shape]
-    expanded: Shape | None
-
-
-_Rule = Callable[[Use], Shape]
-_RULES: dict[str, tuple[int, _Rule]] = {}
-
-
-def call(tracer: Tracer, node: Call, args: list[Shape]) -> Shape:
-    name, expanded = node.name.removeprefix("core::"), None
-    if node.expand and args:
-        expanded = args[-1]
-        args = [*args[:-1], or_anything(expanded.element)]
-    arity, rule = _RULES.get(name, (0, None))
-    if rule is None or len(args) < arity:
-        return _opaque(name, args)
-    shape = rule(Use(tracer, node, args, expanded))
-    if expanded is None:
-        return shape
-    high = shape.high if expanded.high <= 1 or name in ("min", "max") else math.inf
-    sources = shape.sources if isinstance(expanded.inside, Items) else (expanded, *shape.sources)
-    return replace(shape, low=0, high=high, sources=sources, loops=shape.loops | expanded.loops)
-
-
-def _opaque(name: str, args: list[Shape]) -> Shape:
-    marks = sealed(marks_of(args))
-    if name in _BOOLEAN:
-        return boolean(marks)
-    if name in _IMPURE:
-        marks |= {Taint("impure", name)}
-    if name in _UNTYPED or "::" in name:
-        return Shape("any", marks)
-    kind = "number" if name in _NUMERIC else "list" if name == "regexall" else "string"
-    return Shape(kind, marks, sources=tuple(arg for arg in args if arg.sources), not_null=True)
-
-
-def _rule(*names: str, arity: int = 1) -> Callable[[_Rule], _Rule]:
-    def register(rule: _Rule) -> _Rule:
-        _RULES.update(dict.fromkeys(names, (arity, rule)))
-        return rule
-
-    return register
 
 
 def _built(kind: str, inside: Inside, parts: Sequence[Shape], marks: Marks = NO_MARKS) -> Shape:
@@ -112,14 +52,14 @@ def _built(kind: str, inside: Inside, parts: Sequence[Shape], marks: Marks = NO_
         max((part.low for part in parts), default=0),
         sum(float(part.high) for part in parts),
         inside,
-        tuple(part for part in parts if not _is_padding(part) or len(parts) == 1),
+        tuple(part for part in parts if not is_padding(part) or len(parts) == 1),
         frozenset().union(*[part.loops for part in parts]),
-        any(part.growable and not _is_padding(part) for part in parts),
+        any(part.growable and not is_padding(part) for part in parts),
         not_null=True,
     )
 
 
-def _is_padding(shape: Shape) -> bool:
+def is_padding(shape: Shape) -> bool:
     """The `[""]` that keeps `element` from failing on an empty list."""
     items = shape.inside.items if isinstance(shape.inside, Items) and not shape.trail else None
     return items is not None and all(item.text == "" or item.high == 0 for item in items)
@@ -136,102 +76,11 @@ def _compared(kind: str, parts: Sequence[Shape]) -> Shape:
     return shape
 
 
-@_rule("length")
-def _length(use: Use) -> Shape:
-    of = use.args[0]
-    if of.kind == "string":
-        return number(0, math.inf, [of])
-    marks = sealed(of.marks) | {Length(of)}
-    return Shape("number", marks, of.low, of.high, growable=of.growable, not_null=True)
-
-
-@_rule("min", "max")
-def _extreme(use: Use) -> Shape:
-    choose = min if use.node.name.endswith("min") else max
-    return number(choose(a.low for a in use.args), choose(a.high for a in use.args), use.args)
-
-
-@_rule("ceil", "floor", "signum", "tonumber")
-def _rounded(use: Use) -> Shape:
-    low, high = use.args[0].low, use.args[0].high
-    if use.node.name.endswith("signum"):
-        return number(min(low, 0), min(high, 1), use.args)
-    is_whole = low % 1 == 0 and high % 1 == 0
-    return number(low, high, use.args) if is_whole else number(min(low, 0), -(-high // 1), use.args)
-
-
-@_rule("tobool", "can")
-def _tested(use: Use) -> Shape:
-    return boolean(use.args[0].all_marks)
-
-
-@_rule("contains", arity=2)
-def _contains(use: Use) -> Shape:
-    return boolean(marks_of(use.args))
-
-
-@_rule("issensitive")
-def _issensitive(_: Use) -> Shape:
-    return boolean(NO_MARKS)
-
-
-@_rule("tostring")
-def _tostring(use: Use) -> Shape:
-    return replace(use.args[0], kind="string", text=use.args[0].constant, exact=True)
-
-
-@_rule("sensitive")
-def _sensitive(use: Use) -> Shape:
-    return use.args[0].marked([Taint("sensitive", "sensitive()")])
-
-
-@_rule("nonsensitive")
-def _nonsensitive(use: Use) -> Shape:
-    return filtered(use.args[0], lambda marks: marks - taints(marks, "sensitive"))
-
-
-def _fallback(shape: Shape) -> Shape:
-    return shape.named(FALLBACK) if shape.sources else shape
-
-
-@_rule("try")
-def _try(use: Use) -> Shape:
-    # try() gives up on a value with anything unknown inside it.
-    shape = either([use.args[0], *map(_fallback, use.args[1:])])
-    unknown = doubted(taints(marks_of(use.args[:-1]), "after_apply") - shape.marks)
-    return replace(shape, not_null=False).marked(unknown) if unknown else shape
-
-
-@_rule("coalesce", "coalescelist")
-def _coalesce(use: Use) -> Shape:
-    return either([arg for arg in use.args if not _is_padding(arg)] or use.args)
-
-
-@_rule("one")
-def _one(use: Use) -> Shape:
-    return replace(or_anything(use.args[0].element), low=0, not_null=False)
-
-
-@_rule("element", arity=2)
-def _element(use: Use) -> Shape:
-    return use.tracer.read(use.args[0], use.args[1], use.node, wraps=True)
-
-
-@_rule("lookup", arity=2)
-def _lookup(use: Use) -> Shape:
-    container, key, *default = use.args
-    if container.kind == "any":
-        container = replace(container, kind="map")
-    if default and key.constant is not None and container.attribute(key.constant) is None:
-        return default[0].marked(container.marks)
-    return either([use.tracer.read(container, key, use.node), *map(_fallback, default)])
-
-
 def _rounds(marks: Marks) -> set[Loop]:
     return {mark.loop for mark in marks if type(mark) is Picked and mark.by is None}
 
 
-@_rule("index", arity=2)
+@rule("index", arity=2)
 def _index(use: Use) -> Shape:
     among, needle = use.args[:2]
     # A list that belongs to one round of an outer loop does not shift as that loop's does.
@@ -241,7 +90,7 @@ def _index(use: Use) -> Shape:
     return Shape("number", taints(marks_of(use.args)).union(positions, chosen))
 
 
-@_rule("range")
+@rule("range")
 def _range(use: Use) -> Shape:
     args, loop = use.args, Loop()
     marks = marks_of(args)
@@ -259,57 +108,57 @@ def _range(use: Use) -> Shape:
     )
 
 
-@_rule("cidrsubnets")
+@rule("cidrsubnets")
 def _cidrsubnets(use: Use) -> Shape:
     # Numbered slots, as cidrsubnet(.., count.index) gives: there is no element to remove.
     origin = replace(use.tracer.origin(use.node), kind="range")
     return Shape("list", sealed(marks_of(use.args)), inside=each(STRING), sources=(origin,))
 
 
-@_rule("transpose")
+@rule("transpose")
 def _transpose(use: Use) -> Shape:
     names = Shape("list", inside=each(STRING), sources=(use.args[0],))
     return Shape("map", taints(marks_of(use.args)), inside=each(names), sources=(use.args[0],))
 
 
-@_rule("toset", "setunion")
+@rule("toset", "setunion")
 def _toset(use: Use) -> Shape:
     return _compared("set", use.args)
 
 
-@_rule("setsubtract", "setintersection")
+@rule("setsubtract", "setintersection")
 def _subset(use: Use) -> Shape:
     return replace(_compared("set", use.args[:1]).marked(taints(marks_of(use.args))), low=0)
 
 
-@_rule("distinct", "compact", "sort", "matchkeys")
+@rule("distinct", "compact", "sort", "matchkeys")
 def _thinned(use: Use) -> Shape:
     return replace(_compared("list", use.args[:1]).marked(taints(marks_of(use.args))), low=0)
 
 
-@_rule("tolist", "reverse", "concat", "values")
+@rule("tolist", "reverse", "concat", "values")
 def _listed(use: Use) -> Shape:
     return _built("list", _elements(use.args), use.args)
 
 
-@_rule("keys")
+@rule("keys")
 def _keys(use: Use) -> Shape:
     keys = STRING.marked(replace(use.args[0], kind="map").key.marks)
     return _built("list", each(keys), use.args[:1])
 
 
-@_rule("tomap")
+@rule("tomap")
 def _tomap(use: Use) -> Shape:
     return replace(use.args[0], kind="map", exact=True)
 
 
-@_rule("merge")
+@rule("merge")
 def _merge(use: Use) -> Shape:
     maps = [arg if arg.kind != "any" else replace(arg, kind="map") for arg in use.args]
     return _built("map", Either(maps) if use.expanded else Merged(maps), maps)
 
 
-@_rule("zipmap", arity=2)
+@rule("zipmap", arity=2)
 def _zipmap(use: Use) -> Shape:
     keys, values = use.args[:2]
     key = or_anything(keys.element)
@@ -327,7 +176,7 @@ def _zipmap(use: Use) -> Shape:
     return shape
 
 
-@_rule("slice", arity=3)
+@rule("slice", arity=3)
 def _slice(use: Use) -> Shape:
     source, start, end = use.args[:3]
     marks = frozenset(picks(source, start) + picks(source, end))
@@ -338,13 +187,13 @@ def _slice(use: Use) -> Shape:
     return shape
 
 
-@_rule("chunklist", arity=2)
+@rule("chunklist", arity=2)
 def _chunklist(use: Use) -> Shape:
     chunk = replace(_built("list", _elements(use.args[:1]), use.args[:1]), low=0)
     return replace(chunk, inside=each(chunk))
 
 
-@_rule("setproduct", arity=2)
+@rule("setproduct", arity=2)
 def _setproduct(use: Use) -> Shape:
     args = use.args
     pair = Items([or_anything(arg.element) for arg in args])
@@ -357,7 +206,7 @@ def _setproduct(use: Use) -> Shape:
     return shape
 
 
-@_rule("flatten")
+@rule("flatten")
 def _flatten(use: Use) -> Shape:
     return _flattened(use.args[0], 0)
 
@@ -383,14 +232,14 @@ def _flattened(shape: Shape, depth: int) -> Shape:
     return flat
 
 
-@_rule("formatlist")
+@rule("formatlist")
 def _formatlist(use: Use) -> Shape:
     lists = [arg for arg in use.args if arg.kind in ("list", "set", "any")]
     text = Shape("string", sealed(marks_of(use.args)))
     return _built("list", each(text), lists, taints(text.marks, "sensitive"))
 
 
-@_rule("split", arity=2)
+@rule("split", arity=2)
 def _split(use: Use) -> Shape:
     text = use.args[1]
     is_found = any(via or at.node or at.kind != "literal" for at, via in text.routes())
@@ -399,29 +248,29 @@ def _split(use: Use) -> Shape:
     return Shape("list", sealed(marks_of(use.args)), inside=inside, sources=(source,))
 
 
-@_rule("list", arity=0)
+@rule("list", arity=0)
 def _legacy_list(use: Use) -> Shape:
     size, origin = len(use.args), use.tracer.origin(use.node)
     return Shape("list", NO_MARKS, size, size, Items(use.args), (origin,), growable=True)
 
 
-@_rule("map", arity=0)
+@rule("map", arity=0)
 def _legacy_map(use: Use) -> Shape:
     inside = each(either(use.args[1::2]), either(use.args[::2]))
     return Shape("map", inside=inside, sources=(use.tracer.origin(use.node),))
 
 
-@_rule("file")
+@rule("file")
 def _file(use: Use) -> Shape:
     return files.content(use.tracer, use.node, use.args[0])
 
 
-@_rule("fileset", arity=2)
+@rule("fileset", arity=2)
 def _fileset(use: Use) -> Shape:
     origin = replace(use.tracer.origin(use.node), kind="outside", name="fileset()")
     return Shape("set", sealed(marks_of(use.args)), inside=each(STRING), sources=(origin,))
 
 
-@_rule("jsondecode", "yamldecode", "csvdecode")
+@rule("jsondecode", "yamldecode", "csvdecode")
 def _decode(use: Use) -> Shape:
     return files.decode(use.tracer, use.node, use.args[0])

@@ -1,0 +1,78 @@
+"""Finds the rule for a call. A function without one reads all of its arguments and is opaque."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from pipeline.hcl.syntax import Call
+from pipeline.terraform.lineage.access import or_anything
+from pipeline.terraform.lineage.arithmetic import boolean
+from pipeline.terraform.lineage.marks import (
+    Taint,
+    sealed,
+)
+from pipeline.terraform.lineage.shapes import (
+    Items,
+    Shape,
+    marks_of,
+)
+
+if TYPE_CHECKING:
+    from pipeline.terraform.lineage.expressions import Tracer
+
+_BOOLEAN = {"alltrue", "anytrue", "startswith", "endswith", "strcontains", "fileexists"}
+_NUMERIC = {"abs", "log", "pow", "parseint", "sum", "timecmp"}
+_UNTYPED = {"regex", "templatefile", "templatestring", "ephemeralasnull"}
+_IMPURE = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
+
+
+class Use(NamedTuple):
+    """One call. After `f(xs...)`, the last of `args` stands for each element of `expanded`."""
+
+    tracer: Tracer
+    node: Call
+    args: list[Shape]
+    expanded: Shape | None
+
+
+_Rule = Callable[[Use], Shape]
+RULES: dict[str, tuple[int, _Rule]] = {}
+
+
+def call(tracer: Tracer, node: Call, args: list[Shape]) -> Shape:
+    name, expanded = node.name.removeprefix("core::"), None
+    if node.expand and args:
+        expanded = args[-1]
+        args = [*args[:-1], or_anything(expanded.element)]
+    arity, shaper = RULES.get(name, (0, None))
+    if shaper is None or len(args) < arity:
+        return _opaque(name, args)
+    shape = shaper(Use(tracer, node, args, expanded))
+    if expanded is None:
+        return shape
+    high = shape.high if expanded.high <= 1 or name in ("min", "max") else math.inf
+    sources = shape.sources if isinstance(expanded.inside, Items) else (expanded, *shape.sources)
+    return replace(shape, low=0, high=high, sources=sources, loops=shape.loops | expanded.loops)
+
+
+def _opaque(name: str, args: list[Shape]) -> Shape:
+    marks = sealed(marks_of(args))
+    if name in _BOOLEAN:
+        return boolean(marks)
+    if name in _IMPURE:
+        marks |= {Taint("impure", name)}
+    if name in _UNTYPED or "::" in name:
+        return Shape("any", marks)
+    kind = "number" if name in _NUMERIC else "list" if name == "regexall" else "string"
+    return Shape(kind, marks, sources=tuple(arg for arg in args if arg.sources), not_null=True)
+
+
+def rule(*names: str, arity: int = 1) -> Callable[[_Rule], _Rule]:
+    def register(shaper: _Rule) -> _Rule:
+        RULES.update(dict.fromkeys(names, (arity, shaper)))
+        return shaper
+
+    return register
