@@ -33,11 +33,15 @@ class Context:
 
 
 class UnitRecord(NamedTuple):
-    """How many rows a unit gave each table, and from what. Without `reads` it is never reused."""
+    """How many rows a unit gave each table, and from what. Without `reads` it is never reused.
+
+    Unless it `is_settled`, its reads must be checked even if the repository has not changed.
+    """
 
     unit: Unit
     rows: dict[str, int]
     reads: Sequence[Read] | None
+    is_settled: bool
 
 
 class Extracted(NamedTuple):
@@ -76,8 +80,8 @@ class Batch:
         frames = attempt(extract, recorder.tree, unit, self.settings, recorder.remote)
         if isinstance(frames, Failure):
             return _failed(recorder.tree, unit, frames)
-        reads = list(recorder.answers.items()) if recorder.settled else None
-        return UnitRecord(unit, _heights(frames), reads), frames
+        reads = list(recorder.answers.items())
+        return UnitRecord(unit, _heights(frames), reads, recorder.settled), frames
 
     def singly(self) -> list[Batch]:
         return [replace(self, units={unit: files}) for unit, files in self.units.items()]
@@ -111,7 +115,7 @@ def _failed(tree: Tree, unit: Unit, failure: Failure) -> tuple[UnitRecord, Frame
     reason = failure.reason.encode(errors="backslashreplace").decode()
     rows = [(tree.repo, path, "failed", reason) for path in _files(tree, unit)]
     frames = {"files": pl.DataFrame(rows, ["repo", "path", "status", "error"], orient="row")}
-    return UnitRecord(unit, _heights(frames), None), frames
+    return UnitRecord(unit, _heights(frames), None, False), frames
 
 
 def _heights(frames: Frames) -> dict[str, int]:

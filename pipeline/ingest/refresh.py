@@ -85,7 +85,7 @@ class Refresh:
             for (_, method, *arguments), _ in record.reads or ()
             if method == "remote"
         }
-        settled = all(record.reads is not None for record in records)
+        settled = all(record.is_settled for record in records)
         note = self._note(sorted(calls, key=str)) if settled else None
         return self.store.save(part_name(self.snapshot.repo), self._key, frames, note, records)
 
@@ -98,8 +98,8 @@ class Refresh:
     def _records(self) -> list[UnitRecord]:
         """Read again each time: those of a whole organisation would not fit in memory."""
         return [
-            UnitRecord(tuple(unit), rows, reads and [(tuple(q), answer) for q, answer in reads])
-            for unit, rows, reads in (self._stored.details() if self._stored else ())
+            UnitRecord(tuple(unit), rows, reads and [(tuple(q), a) for q, a in reads], is_settled)
+            for unit, rows, reads, is_settled in (self._stored.details() if self._stored else ())
         ]
 
     def _holds(self, record: UnitRecord) -> bool:
