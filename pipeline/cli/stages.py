@@ -136,6 +136,8 @@ def _model(request: Request, project: Project) -> Outcome:
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)
     _warn(outcome.unread_files)
+    for waiver in outcome.idle_waivers[:_PROBLEMS_SHOWN]:
+        note(f"warning: {waiver}")
     note(f"Published {request.warehouse}")
     return outcome
 

@@ -12,6 +12,12 @@ SEVERITIES = ("critical", "high", "medium", "low", "info")
 DRIFT_RULES = ("index-drift", "positional-key", "positional-value", "pinned-index")
 
 
+def split_owners(owner: str | None) -> list[str]:
+    """Only CODEOWNERS gives several, each with an @. One from the config may hold spaces."""
+    names = (owner or "").split()
+    return names if all("@" in name for name in names) else [" ".join(names)]
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     run_id: int
@@ -101,7 +107,7 @@ class Finding:
 
     @property
     def owners(self) -> list[str]:
-        return (self.owner or "").split()
+        return split_owners(self.owner)
 
 
 @dataclass(frozen=True, slots=True)

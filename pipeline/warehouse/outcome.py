@@ -15,6 +15,7 @@ class Outcome:
     findings: Sequence[tuple[str, str, int]]
     unread_repos: Sequence[str]
     unread_files: Sequence[str]
+    idle_waivers: Sequence[str]
 
     def count(self, severities: Sequence[str], statuses: Sequence[str]) -> int:
         return sum(
@@ -30,8 +31,13 @@ def read_outcome(database: Database) -> Outcome:
         SELECT concat(repo, '/', path, ':' || line, ': ', regexp_replace(error, '^line \\d+: ', ''))
         FROM files WHERE status = 'failed' ORDER BY repo, path
     """
+    waivers = """
+        SELECT DISTINCT concat(repo, '/', path, ':', line, ': no rule ', rule, ' to ignore')
+        FROM inline_waivers ANTI JOIN rule_digests USING (rule) ORDER BY 1
+    """
     return Outcome(
         execute(database, "SELECT severity, status, count(*) FROM findings GROUP BY ALL"),
         [text for (text,) in execute(database, repos)],
         [text for (text,) in execute(database, files)],
+        [text for (text,) in execute(database, waivers)],
     )

@@ -1,6 +1,7 @@
 -- One row per finding of the run before that this run was in no position to see.
 -- A finding with no collection does not say where its cause is, which may be a caller or a called
--- module. If its own module and rule are as they were, any code that has since broken may hide it.
+-- module. If its own module and rule are as they were, it may be hidden by a folder of its repository
+-- that has since broken, or by any repository that has since failed.
 WITH folders AS (
     SELECT
         versions.*,
@@ -18,7 +19,9 @@ unread AS (
 ),
 
 runs_that_read_more AS (
-    SELECT DISTINCT folders.run_id
+    SELECT DISTINCT
+        folders.run_id,
+        if(unread.module_dir IS NULL, NULL, unread.repo_key) AS only_in
     FROM folders
     INNER JOIN unread
         ON folders.repo_key = unread.repo_key AND coalesce(folders.module_dir = unread.module_dir, TRUE)
@@ -43,10 +46,11 @@ last_sightings AS (
 possibly_hidden AS (
     SELECT last_sightings.fingerprint
     FROM last_sightings
-    SEMI JOIN runs_that_read_more USING (run_id)
     INNER JOIN folders USING (run_id, repo_key, module_dir)
     INNER JOIN run_rules USING (run_id, rule)
     SEMI JOIN rule_digests USING (rule, digest)
+    SEMI JOIN runs_that_read_more AS fuller
+        ON last_sightings.run_id = fuller.run_id AND coalesce(last_sightings.repo_key = fuller.only_in, TRUE)
     INNER JOIN run_module_versions AS held
         ON folders.version_id = held.version_id AND held.run_id = getvariable('run')
 )

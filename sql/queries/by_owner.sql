@@ -3,7 +3,9 @@ WITH owned AS (
     SELECT
         *,
         -- Only CODEOWNERS gives several, and each of those has an @.
-        unnest(CASE WHEN contains(owner, '@') THEN string_split(owner, ' ') ELSE [owner] END) AS one_owner
+        unnest(
+            CASE WHEN regexp_full_match(owner, '(\S*@\S* ?)+') THEN string_split(owner, ' ') ELSE [owner] END
+        ) AS one_owner
     FROM findings
     WHERE status <> 'waived' AND severity <> 'info'
 )

@@ -16,6 +16,7 @@ from tests.support.git import write_files
 
 MARKED_UP = "[bold]net\x1b[2J"
 
+MISTYPED = "# tfaudit:ignore index-drif"
 CALL = 'module "m" {\n  source = "git::ssh://a:s3cret@example.com/m?ref=v1&sshkey=s3cret"\n}\n'
 
 
@@ -23,10 +24,11 @@ CALL = 'module "m" {\n  source = "git::ssh://a:s3cret@example.com/m?ref=v1&sshke
 def first_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("commands")
     source = write_files(
-        folder / MARKED_UP, {"main.tf": drifting("a"), "bad/x.tf": "{{", "m.tf": CALL}
+        folder / MARKED_UP, {"main.tf": drifting("a", MISTYPED), "bad/x.tf": "{{", "m.tf": CALL}
     )
     audit = Audit(folder / "audit")
-    audit.configure('[severity]\nindex-drift = "medium"')
+    owner = 'owners = [{ owner = "Platform (ops@example.com)" }]'
+    audit.configure(f'{owner}\nseverity.index-drift = "medium"')
     return audit, audit.run(source, "--strict", status=3)
 
 
@@ -60,6 +62,16 @@ def test_without_a_terminal_the_log_is_plain_and_timestamped(first_run):
     assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z ", line) for line in result.stderr.splitlines())
     assert r"could not read [bold]net\x1b[2J/bad/x.tf:1: " in result.stderr
     assert "\x1b" not in result.stdout + result.stderr
+
+
+def test_a_comment_that_waives_no_known_rule_gets_a_warning(first_run):
+    assert "/main.tf:4: no rule index-drif to ignore" in first_run[1].stderr
+
+
+def test_an_owner_with_spaces_is_one_owner(done):
+    [found] = json.loads((done.reports / "findings.json").read_text())["findings"]
+    [row] = json.loads(done.call("sql", "by_owner", "--format", "json").stdout)
+    assert found["owners"] == [row["owner"]] == ["Platform (ops@example.com)"]
 
 
 def test_a_logged_warning_is_like_any_other_line(capsys):

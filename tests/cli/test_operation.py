@@ -104,8 +104,10 @@ def files_up_to(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-def test_a_full_disk_loses_nothing(audit, monkeypatch):
+def test_a_bad_or_full_disk_loses_nothing(audit, monkeypatch):
     published = audit.warehouse.read_bytes()
+    next(audit.data_dir.glob("facts/*/*/files.parquet")).write_text("not Parquet")
+    assert "the facts for files cannot be loaded" in audit.call("model", status=2).stderr
 
     def fails():
         error = audit.run(status=2).stderr
@@ -159,13 +161,6 @@ def test_a_damaged_warehouse_is_not_overwritten(audit):
     audit.warehouse.write_text("not a database")
     assert "move it away" in audit.run(status=2).stderr
     assert audit.warehouse.read_text() == "not a database"
-
-
-def test_damaged_facts_are_named_and_publish_nothing(audit):
-    next(audit.data_dir.glob("facts/*/*/files.parquet")).write_text("not Parquet")
-    assert "the facts for files cannot be loaded" in audit.call("model", status=2).stderr
-    audit.run()
-    assert events(audit) == AFTER_SECOND_NIGHT
 
 
 def test_an_incremental_run_equals_one_from_scratch(tmp_path):

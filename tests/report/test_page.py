@@ -38,7 +38,7 @@ AUDIT = audit_of(
     finding(2, "aws_instance.web", repo="example/app", owner="@example/sre", status="new"),
     finding(3, "aws_route.out", head_fingerprint="f1", severity="medium"),
     finding(4, "output.zone", repo="example/dns", rule="missing-id", stale=True),
-    finding(5, "aws_eip.copy", rule="copied-blocks", severity="info"),
+    finding(5, "aws_eip.copy", rule="copied-blocks", severity="info", owner="Platform team"),
     finding(6, "aws_eip.nat", status="waived", **WAIVER),
     repos=[repo(), repo("example/app", forge="gitlab"), failed_repo("example/dns")],
     incidents=[incident()],
@@ -143,6 +143,10 @@ def test_each_filter(visit):
         page.select_option(f"[name={name}]", value)
         assert listed(page) == addresses, (name, value)
         page.select_option(f"[name={name}]", "")
+
+
+def test_an_owner_with_spaces_is_one_owner(visit):
+    assert listed(visit(fragment="#owner=Platform+team&severity=all")) == ["aws_eip.copy"]
 
 
 def test_an_unread_repository_does_not_look_clean(visit):

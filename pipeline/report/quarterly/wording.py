@@ -8,6 +8,7 @@ from datetime import date
 from itertools import groupby
 
 from pipeline.report.quarterly.document import clipped
+from pipeline.report.records import split_owners
 from pipeline.report.wording import counted
 
 _ACRONYMS = re.compile(
@@ -120,8 +121,8 @@ def owner_name(owner: str | None) -> str:
     """CODEOWNERS can give a file a dozen joint owners, each with an @."""
     if not owner:
         return "No owner"
-    first, *others = owner.split(" ")
-    if others and all("@" in name for name in (first, *others)):
+    first, *others = split_owners(owner)
+    if others:
         return f"{short_name(first)} with {counted(len(others), 'other')}"
     return short_name(owner)
 

@@ -31,6 +31,10 @@ const incidents = indexBy(rowsOf(data.incidents), blockOf);
 const repos = new Map(data.repos.map(([name, forge, files, failed]) => [name, { forge, files, failed }]));
 const ruleSummaries = new Map(Object.entries(data.rules));
 
-const ownersOf = (finding) => finding.owner?.trim().split(/\s+/) ?? [];
+// Only CODEOWNERS gives several, each with an @. One from the config may hold spaces.
+function ownersOf(finding) {
+  const names = finding.owner?.split(" ") ?? [];
+  return names.every((name) => name.includes("@")) ? names : [finding.owner];
+}
 const impactsOf = (finding) => (finding.impact_count ? impacts.get(finding.repetition_id) : []);
 const incidentsOf = (finding) => incidents.get(blockOf(finding)) ?? [];
