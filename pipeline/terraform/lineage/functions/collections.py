@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from pipeline.terraform.lineage import files
 from pipeline.terraform.lineage.access import or_anything, picks
@@ -37,9 +36,6 @@ from pipeline.terraform.lineage.shapes import (
     either,
     marks_of,
 )
-
-if TYPE_CHECKING:
-    pass
 
 MAX_FLATTEN_DEPTH = 8
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean, number
@@ -24,9 +23,6 @@ from pipeline.terraform.lineage.shapes import (
     filtered,
     marks_of,
 )
-
-if TYPE_CHECKING:
-    pass
 
 FALLBACK = "fallback"
 """In a trail: the value stands in for one that is missing, as a default does."""
