@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from pipeline.hcl.parser import use_cache
 from pipeline.ingest.extractor import Extractor
 from pipeline.ingest.pool import Failure, attempt
 from pipeline.ingest.reads import Read, Recorder
+from pipeline.ingest.recall import Kept, Recall
 from pipeline.ingest.remote import Estate
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames, combine
@@ -42,6 +43,7 @@ class UnitRecord(NamedTuple):
     rows: dict[str, int]
     reads: Sequence[Read] | None
     is_settled: bool
+    kept: Mapping[str, Kept]
 
 
 class Extracted(NamedTuple):
@@ -60,11 +62,15 @@ class Extracted(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """`units` gives each unit's number of files, which is the best cheap guess at its cost."""
+    """`units` gives each unit's number of files, which is the best cheap guess at its cost.
+
+    `earlier` is what was kept when their folders were last extracted.
+    """
 
     repo: str
     settings: Settings
     units: Mapping[Unit, int]
+    earlier: Mapping[str, Kept]
 
     @property
     def weight(self) -> int:
@@ -76,12 +82,12 @@ class Batch:
 
     def _extract(self, context: Context, unit: Unit) -> tuple[UnitRecord, Frames]:
         recorder = Recorder(context.estate, self.repo)
-        extract = context.extractor.extract
-        frames = attempt(extract, recorder.tree, unit, self.settings, recorder.remote)
+        extract, recall = context.extractor.extract, Recall(recorder, self.earlier)
+        frames = attempt(extract, recorder.tree, unit, self.settings, recorder.remote, recall)
         if isinstance(frames, Failure):
             return _failed(recorder.tree, unit, frames)
         reads = list(recorder.answers.items())
-        return UnitRecord(unit, _heights(frames), reads, recorder.settled), frames
+        return UnitRecord(unit, _heights(frames), reads, recorder.settled, recall.kept), frames
 
     def singly(self) -> list[Batch]:
         return [replace(self, units={unit: files}) for unit, files in self.units.items()]
@@ -94,7 +100,9 @@ def gather(units: Sequence[tuple[UnitRecord, Frames]]) -> Extracted:
     return Extracted([record for record, _ in units], combine(frames for _, frames in units))
 
 
-def batches(tree: Tree, settings: Settings, units: Sequence[Unit]) -> list[Batch]:
+def batches(
+    tree: Tree, settings: Settings, units: Sequence[Unit], records: Sequence[UnitRecord]
+) -> list[Batch]:
     groups: list[dict[Unit, int]] = []
     room = 0
     for unit in units:
@@ -104,7 +112,13 @@ def batches(tree: Tree, settings: Settings, units: Sequence[Unit]) -> list[Batch
             room = BATCH_FILES
         groups[-1][unit] = files
         room -= files
-    return [Batch(tree.repo, settings, group) for group in groups]
+    return [Batch(tree.repo, settings, group, _kept_for(group, records)) for group in groups]
+
+
+def _kept_for(units: Iterable[Unit], records: Sequence[UnitRecord]) -> dict[str, Kept]:
+    folders = {folder for unit in units for folder in unit}
+    related = (record for record in records if record.kept and not folders.isdisjoint(record.unit))
+    return {key: kept for record in related for key, kept in record.kept.items()}
 
 
 def _files(tree: Tree, unit: Unit) -> list[str]:
@@ -115,7 +129,7 @@ def _failed(tree: Tree, unit: Unit, failure: Failure) -> tuple[UnitRecord, Frame
     reason = failure.reason.encode(errors="backslashreplace").decode()
     rows = [(tree.repo, path, "failed", reason) for path in _files(tree, unit)]
     frames = {"files": pl.DataFrame(rows, ["repo", "path", "status", "error"], orient="row")}
-    return UnitRecord(unit, _heights(frames), None, False), frames
+    return UnitRecord(unit, _heights(frames), None, False, {}), frames
 
 
 def _heights(frames: Frames) -> dict[str, int]:

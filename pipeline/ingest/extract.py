@@ -8,20 +8,19 @@ from pipeline.fix.project import Project
 from pipeline.ingest.facts import (
     blocks,
     copies,
-    expansions,
+    evaluations,
     files,
     fixes,
-    impacts,
     requirements,
     tracing,
     waivers,
 )
 from pipeline.ingest.facts.rows import Rows
+from pipeline.ingest.recall import Recall
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.units import Unit
 from pipeline.sources.tree import Tree
 from pipeline.terraform.environments import environments, roots
-from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import repetitions
 from pipeline.terraform.loader import Loader, Remote
@@ -29,7 +28,11 @@ from pipeline.terraform.providers.catalogue import Catalogue
 
 
 def extract(
-    tree: Tree, unit: Unit, settings: Settings, remote: Remote | None = None
+    tree: Tree,
+    unit: Unit,
+    settings: Settings,
+    remote: Remote | None = None,
+    recall: Recall | None = None,
 ) -> dict[str, pl.DataFrame]:
     loader, catalogue = Loader(tree, remote), Catalogue(settings.provider_schemas)
     modules = [loader.module(folder) for folder in unit]
@@ -50,7 +53,6 @@ def extract(
     requirements.record(rows, lineage, modules)
     tracing.record_repetitions(rows, [each for each in traced if each.module in own])
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
-    evaluations = (Evaluation(loader, each, catalogue) for each in planned)
-    expansions.record(rows, impacts.recording(rows, traced, evaluations, own), own)
+    evaluations.record(rows, lineage, planned, traced, own, recall)
     fixes.record(rows, Project(modules, planned, lineage, traced, remote))
     return rows.frames()

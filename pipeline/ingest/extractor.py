@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pipeline.config import Config
+from pipeline.ingest.recall import Recall
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames
 from pipeline.ingest.units import Unit, units
@@ -24,7 +25,7 @@ class Extractor:
     """Both functions are pure, and can be pickled by name."""
 
     units: Callable[[Tree, Settings], Sequence[Unit]]
-    extract: Callable[[Tree, Unit, Settings, Remote], Frames]
+    extract: Callable[[Tree, Unit, Settings, Remote, Recall], Frames]
     digest: str
 
 

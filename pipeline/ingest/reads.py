@@ -26,12 +26,14 @@ class Recorder:
     """Hands out the `tree` and the `remote` for one extraction, and notes how they are used.
 
     `settled` turns false when something could not be read that may be readable next time.
+    `asked` also notes questions that were answered before, and may be cleared.
     """
 
     estate: Estate
     repo: str
     answers: dict[Question, str] = field(default_factory=dict)
     settled: bool = True
+    asked: dict[Question, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         own = self.estate.tree(self.repo, self.estate.snapshots[self.repo].version)
@@ -41,6 +43,7 @@ class Recorder:
 
     def remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
         question = (0, "remote", source, version)
+        self.asked[question] = None
         if (target := self.estate.locate(source, version)) is None:
             self.answers[question] = ""
             return None
@@ -53,7 +56,7 @@ class Recorder:
         return self._trees[number], target.folder
 
     def still_holds(self, reads: Sequence[Read]) -> bool:
-        """Asks the questions again, in order. Use a new recorder for it."""
+        """Asks the questions again, in order."""
         for question, answer in reads:
             number, method, *arguments = question
             with contextlib.suppress(Unreadable):  # It is noted as the answer.
@@ -70,6 +73,7 @@ class _WatchedTree(Tree):
 
     def _ask(self, method: Callable[..., T], *arguments: str) -> T:
         question: Question = (self._number, method.__name__, *arguments)
+        self._recorder.asked[question] = None
         try:
             answer = method(*arguments)
         except Unreadable as error:
@@ -80,6 +84,7 @@ class _WatchedTree(Tree):
         return answer
 
     def _note(self, question: Question, error: Unreadable) -> None:
+        self._recorder.asked[question] = None
         self._recorder.answers[question] = _summary((isinstance(error, Missing), str(error)))
         self._recorder.settled &= not isinstance(error, Unavailable)
 

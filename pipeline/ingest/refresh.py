@@ -9,7 +9,8 @@ from typing import Any
 import polars as pl
 
 from pipeline.ingest.batches import Batch, Context, Extracted, UnitRecord, batches, gather
-from pipeline.ingest.reads import Recorder
+from pipeline.ingest.reads import Read, Recorder
+from pipeline.ingest.recall import Kept
 from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames, Part, Store
 from pipeline.ingest.units import Unit
@@ -61,11 +62,11 @@ class Refresh:
     def plan(self) -> list[Batch]:
         tree = self.tree
         self._units = list(self.context.extractor.units(tree, self.settings))
-        wanted = set(self._units)
-        self._reused = {r.unit for r in self._records() if r.unit in wanted and self._holds(r)}
+        wanted, records = set(self._units), self._records()
+        self._reused = {r.unit for r in records if r.unit in wanted and self._holds(r)}
         stale = [unit for unit in self._units if unit not in self._reused]
         self._missing = len(stale)
-        return batches(tree, self.settings, stale)
+        return batches(tree, self.settings, stale, records)
 
     def add(self, result: Extracted) -> None:
         self._results.append(result)
@@ -97,14 +98,20 @@ class Refresh:
 
     def _records(self) -> list[UnitRecord]:
         """Read again each time: those of a whole organisation would not fit in memory."""
-        return [
-            UnitRecord(tuple(unit), rows, reads and [(tuple(q), a) for q, a in reads], is_settled)
-            for unit, rows, reads, is_settled in (self._stored.details() if self._stored else ())
-        ]
+        return [_record(*fields) for fields in (self._stored.details() if self._stored else ())]
 
     def _holds(self, record: UnitRecord) -> bool:
         recorder = Recorder(self.context.estate, self.snapshot.repo)
         return record.reads is not None and recorder.still_holds(record.reads)
+
+
+def _record(unit: list[str], rows: Any, reads: Any, is_settled: bool, kept: Any) -> UnitRecord:
+    parts = {key: Kept(_reads(asked), tables) for key, (asked, tables) in kept.items()}
+    return UnitRecord(tuple(unit), rows, reads and _reads(reads), is_settled, parts)
+
+
+def _reads(stored: Any) -> list[Read]:
+    return [(tuple(question), answer) for question, answer in stored]
 
 
 def _file_owners(tree: Tree, forge: str | None) -> pl.DataFrame:

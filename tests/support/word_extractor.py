@@ -19,7 +19,7 @@ def units(tree, settings):
     return sorted({(folder_of(path),) for path in tree.paths() if path.endswith(".tf")})
 
 
-def extract(tree, unit, settings, remote):
+def extract(tree, unit, settings, remote, recall):
     with open(os.environ["EXTRACTION_LOG"], "a") as log:
         print(os.getpid(), f"{tree.repo}:{unit[0]}", file=log)
     files, answers = [], []

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from pipeline.ingest.facts.rows import Cell, Rows, repetition_id
+from pipeline.terraform.blast.basis import basis
 from pipeline.terraform.blast.impacts import Impact, Radius, Survey
+from pipeline.terraform.blast.reasons import NO_INSTANCES
+from pipeline.terraform.environments import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.budget import LIMITS
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.model import Module
 
+_TABLE = "impact_facts"
 _FIGURES = (
     *("collection", "collection_repo", "collection_path", "collection_line"),
     *("elements", "removed_element", "updated", "replaced", "destroyed", "undetermined"),
@@ -22,36 +26,46 @@ _FIGURES = (
 )
 
 
-def recording(
-    rows: Rows,
-    repetitions: Iterable[Repetition],
-    evaluations: Iterable[Evaluation],
-    own: Collection[Module],
-) -> Iterator[Evaluation]:
-    """Passes each evaluation on, so that it serves others too and only one is held at a time."""
-    survey, lines = Survey(repetitions), cache(line_of)
+class Impacts:
+    def __init__(self, repetitions: Iterable[Repetition]) -> None:
+        self._survey, self._lines = Survey(repetitions), cache(line_of)
 
-    def add(impact: Impact) -> None:
+    def recording(self, rows: Rows, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
+        """Passes each evaluation on, so that it serves others too and one is held at a time."""
+        for evaluation in evaluations:
+            yield evaluation
+            for impact in self._survey.impacts(evaluation):
+                self._add(rows, impact)
+
+    def record_absent(self, rows: Rows, own: Collection[Module]) -> None:
+        """For the blocks that have no row yet, since no environment has instances of them."""
+        present = {row["repetition_id"] for row in rows.tables.get(_TABLE, ())}
+        for repetition in self._measured_in(own):
+            if repetition_id(repetition.module, repetition.declaration) not in present:
+                self._add(rows, Impact(repetition, None, NO_INSTANCES))
+
+    def basis(self, modules: Sequence[Module], group: Iterable[Environment]) -> object:
+        """All that the rows of these environments take from lineage, as plain data."""
+        limits = [_reason(each, "") for each in self._measured_in(set(modules))]
+        return limits, basis(self._survey.subjects, modules, group)
+
+    def _measured_in(self, modules: Collection[Module]) -> list[Repetition]:
+        measured = self._survey.subjects.measured.values()
+        return [each.repetition for each in measured if each.repetition.module in modules]
+
+    def _add(self, rows: Rows, impact: Impact) -> None:
         outcome, environment, repetition = impact.outcome, impact.environment, impact.repetition
         figures: dict[str, Cell] = dict.fromkeys(_FIGURES)
         if isinstance(outcome, Radius):
-            figures |= _figures(outcome) | {"collection_line": lines(outcome.collection)}
+            figures |= _figures(outcome) | {"collection_line": self._lines(outcome.collection)}
         rows.add(
-            "impact_facts",
+            _TABLE,
             repetition_id=repetition_id(repetition.module, repetition.declaration),
             root=environment.root if environment else None,
             environment=environment.name if environment else None,
             unknown_reason=_reason(repetition, outcome) if isinstance(outcome, str) else None,
             **figures,
         )
-
-    for evaluation in evaluations:
-        yield evaluation
-        for impact in survey.impacts(evaluation):
-            add(impact)
-    for impact in survey.absent():
-        if impact.repetition.module in own:
-            add(impact)
 
 
 def _reason(repetition: Repetition, reason: str) -> str:

@@ -10,6 +10,7 @@ import polars as pl
 from pipeline.terraform.model import Declaration, Module
 
 Cell: TypeAlias = str | int | float | bool | None
+Tables: TypeAlias = dict[str, list[dict[str, Cell]]]
 
 
 class Rows:
@@ -17,13 +18,17 @@ class Rows:
 
     def __init__(self, repo: str) -> None:
         self.repo = repo
-        self._tables: dict[str, list[dict[str, Cell]]] = defaultdict(list)
+        self.tables: Tables = defaultdict(list)
 
     def add(self, table: str, /, **cells: Cell) -> None:
-        self._tables[table].append(cells)
+        self.tables[table].append(cells)
+
+    def extend(self, tables: Tables) -> None:
+        for table, rows in tables.items():
+            self.tables[table] += rows
 
     def frames(self) -> dict[str, pl.DataFrame]:
-        return {table: self._frame(rows) for table, rows in self._tables.items()}
+        return {table: self._frame(rows) for table, rows in self.tables.items()}
 
     def _frame(self, rows: list[dict[str, Cell]]) -> pl.DataFrame:
         distinct = dict.fromkeys((self.repo, *row.values()) for row in rows)

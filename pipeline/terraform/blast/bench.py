@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from pipeline.terraform.blast.matching import Matcher, Words, stands_for
-from pipeline.terraform.blast.sites import Listing, Rewrite, Site
+from pipeline.terraform.blast.sites import Listing, Rewrite, Site, files_of
 from pipeline.terraform.blast.subjects import Subjects
 from pipeline.terraform.blast.trials import Trial
 from pipeline.terraform.environments import Input
@@ -35,13 +35,6 @@ class _Inputs(Mapping[str, Input]):
         return len(self._inputs)
 
 
-def _files(planned: Evaluation) -> set[tuple[str, str]]:
-    modules = {instance.module for instance in planned.modules()}
-    inputs = planned.environment.variables.values()
-    files = {(file.repo, file.path) for module in modules for file in module.files}
-    return files | {(planned.loader.tree.repo, given.path) for given in inputs}
-
-
 class Bench:
     """Every collection that `before` evaluates joins `listings`, and its site joins the trace."""
 
@@ -53,7 +46,8 @@ class Bench:
         self._trials: dict[frozenset[Rewrite], Trial] = {}
         self.inputs = _Inputs(subjects.sites.editable(planned.environment, planned.root.module))
         environment = replace(planned.environment, variables=self.inputs)
-        watching = subjects.sites.watching(_files(planned), self._note)
+        modules = list(dict.fromkeys(instance.module for instance in planned.modules()))
+        watching = subjects.sites.watching(files_of(modules, [planned.environment]), self._note)
         self.before = applied(planned.loader, environment, planned.catalogue, watching)
 
     def _note(self, site: Site, value: Value) -> None:

@@ -71,16 +71,14 @@ class Survey:
     """Takes the environments of a group of modules one at a time, so that none has to be kept."""
 
     def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self._subjects = Subjects(repetitions)
+        self.subjects = Subjects(repetitions)
         self._readers = Readers()
-        self._absent = dict.fromkeys(self._subjects.measured.values())
         self._precedents: dict[Hashable, deque[_Precedent]] = {}
 
     def impacts(self, planned: Evaluation) -> Iterator[Impact]:
         """`planned` says which blocks have instances; only those are evaluated further."""
         known: dict[Subject, list[Block]] = defaultdict(list)
         for subject, block in self._blocks(planned):
-            self._absent.pop(subject, None)
             if doubt := first_unknown(block.instance(next(iter(block.expansion.elements)))):
                 reason = reasons.lacking(doubt.expansion.reasons)
                 yield Impact(subject.repetition, planned.environment, reason)
@@ -89,12 +87,8 @@ class Survey:
         for subject, outcomes in self._outcomes(planned, known).items() if known else ():
             yield from (Impact(subject.repetition, planned.environment, each) for each in outcomes)
 
-    def absent(self) -> list[Impact]:
-        """For the blocks that had no instances in any environment so far."""
-        return [Impact(subject.repetition, None, reasons.NO_INSTANCES) for subject in self._absent]
-
     def _blocks(self, planned: Evaluation) -> Iterator[tuple[Subject, Block]]:
-        measured = self._subjects.measured
+        measured = self.subjects.measured
         for instance in planned.modules() if measured else ():
             module = instance.module
             for declaration in (*module.resources.values(), *module.calls.values()):
@@ -111,7 +105,7 @@ class Survey:
         precedents = self._precedents.setdefault(key, deque(maxlen=MAX_PRECEDENTS))
         found = next((each for each in precedents if each.holds_for(environment)), None)
         if found is None:
-            bench = Bench(planned, self._subjects)
+            bench = Bench(planned, self.subjects)
             study = _Study(bench, self._readers)
             outcomes = {subject: study.of(subject, blocks) for subject, blocks in known.items()}
             precedents.append(found := _Precedent(environment, bench.inputs.asked, outcomes))

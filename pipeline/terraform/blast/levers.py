@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pipeline.terraform.blast.bench import Bench
 from pipeline.terraform.blast.matching import words_of
 from pipeline.terraform.blast.sites import Listing, Rewrite, Site
-from pipeline.terraform.blast.subjects import Source, Subject
+from pipeline.terraform.blast.subjects import Source, Subject, preference
 from pipeline.terraform.blast.trials import trace_of
 from pipeline.terraform.evaluation.addresses import names_of
 from pipeline.terraform.evaluation.blocks import Block, Read
@@ -72,11 +72,11 @@ class Levers:
     def _levers(self, blocks: Sequence[Block], subject: Subject) -> list[Lever]:
         trace = {item for block in blocks for item in _trace(block, subject)}
         found: dict[Site, Lever] = {}
-        for source in sorted(subject.sources, key=_preference):
+        for source in sorted(subject.sources, key=preference):
             for lever in self._direct(blocks, subject, source, trace):
                 known = found.setdefault(lever.site, lever)
                 found[lever.site] = replace(known, drives=known.drives or lever.drives)
-        for source in sorted(subject.sources, key=_preference):
+        for source in sorted(subject.sources, key=preference):
             for lever in self._inherited(blocks, source, trace) if source.shifts else ():
                 known = found.setdefault(lever.site, lever)
                 found[lever.site] = known if known.shifts else lever
@@ -175,13 +175,6 @@ def grouped(blocks: Sequence[Block]) -> list[list[Block]]:
 
 def _size(block: Block) -> int:
     return len(block.expansion.keys or ())
-
-
-def _preference(source: Source) -> tuple[object, ...]:
-    """Sources come in no fixed order, and the result must not depend on that."""
-    places = [site.order for site in source.sites]
-    blocks = [(module.folder, declaration.address) for module, declaration in source.blocks]
-    return not source.shifts, not source.drives, source.wraps, places, blocks
 
 
 def _trace(block: Block, subject: Subject) -> set[Hashable]:

@@ -35,6 +35,19 @@ class Site:
         origin = self.origin
         return origin.repo, origin.path, origin.line, origin.name, self.nodes[0].start
 
+    def is_within(self, files: Set[tuple[str, str]]) -> bool:
+        """Whether code and inputs in these files may evaluate it. Any may read a data file."""
+        return self.origin.kind == "file" or (self.origin.repo, self.origin.path) in files
+
+
+def files_of(
+    modules: Sequence[Module], environments: Iterable[Environment]
+) -> set[tuple[str, str]]:
+    """The repositories and paths of code and inputs. The root module comes first."""
+    inputs = (given for environment in environments for given in environment.variables.values())
+    files = {(file.repo, file.path) for module in modules for file in module.files}
+    return files | {(modules[0].tree.repo, given.path) for given in inputs}
+
 
 class Rewrite(NamedTuple):
     """Takes the element at `position` out of its place, and with `to_end` puts it last."""
@@ -104,10 +117,7 @@ class Sites:
     def watching(
         self, files: Set[tuple[str, str]], note: Callable[[Site, Value], None]
     ) -> list[Edit]:
-        """Edits that change nothing, but tell `note` of each collection that is evaluated.
-
-        `files` are the repositories and paths of the configuration and inputs that are in use.
-        """
+        """Edits that change nothing, but tell `note` of each collection that is evaluated."""
 
         def watch(node: Expr, sites: list[Site], value: Value) -> Value:
             for site in sites:
@@ -115,10 +125,8 @@ class Sites:
                     note(site, _within(value, site.origin.steps))
             return value
 
-        def is_used(site: Site) -> bool:
-            return site.origin.kind == "file" or (site.origin.repo, site.origin.path) in files
-
-        used = [(node, list(filter(is_used, sites))) for node, sites in self._by_node.values()]
+        registered = self._by_node.values()
+        used = [(node, [s for s in sites if s.is_within(files)]) for node, sites in registered]
         return [Edit(node, partial(watch, node, sites)) for node, sites in used if sites]
 
     def edits(self, rewrites: Iterable[Rewrite]) -> list[Edit]:
@@ -134,9 +142,12 @@ class Sites:
             value = _rewritten(value, rewrite.site.origin.steps, rewrite)
         return value
 
+    def reads_several(self, node: Expr) -> bool:
+        return id(node) in self._reading_several
+
     def _holds(self, node: Expr, site: Site, value: Value) -> bool:
         """A node that can read several files counts only while it yields the site's."""
-        if id(node) not in self._reading_several:
+        if not self.reads_several(node):
             return True
         key = (id(node), site.origin.path)
         if key not in self._contents:

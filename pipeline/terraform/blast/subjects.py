@@ -66,6 +66,10 @@ class Subjects:
             self._subjects[declaration] = self._subject(repetition) if repetition else None
         return self._subjects[declaration]
 
+    def involved_in(self, module: Module) -> list[Subject]:
+        """Those that are measured, and those that they follow."""
+        return [subject for each in module.declarations if (subject := self._subjects.get(each))]
+
     def behind(self, first: Subject) -> list[Source]:
         """What shifts the block, and the blocks that it follows. Registers their sites too."""
         subjects, sources = [first], []
@@ -110,6 +114,13 @@ class Subjects:
             frozenset(origin.name for origin in origins if origin.kind == "outside"),
             bool(blocks) and all(origin.kind in ("block", "range") for origin in origins),
         )
+
+
+def preference(source: Source) -> tuple[object, ...]:
+    """Sources come in no fixed order, and the result must not depend on that."""
+    places = [site.order for site in source.sites]
+    blocks = [(module.folder, declaration.address) for module, declaration in source.blocks]
+    return not source.shifts, not source.drives, source.wraps, places, blocks
 
 
 def _note(source: Source, dependence: Dependence) -> None:

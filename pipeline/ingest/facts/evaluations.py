@@ -1,0 +1,94 @@
+"""Evaluates a unit's roots, except those whose facts a change cannot have reached."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from pipeline.ingest.facts import expansions
+from pipeline.ingest.facts.impacts import Impacts
+from pipeline.ingest.facts.rows import Rows, Tables
+from pipeline.ingest.recall import Recall
+from pipeline.terraform.environments import Environment
+from pipeline.terraform.evaluation.common import common_to
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.repetitions import Repetition
+from pipeline.terraform.model import Module
+from pipeline.terraform.terragrunt import is_unit
+
+
+def record(
+    rows: Rows,
+    lineage: Lineage,
+    planned: Sequence[Environment],
+    traced: Sequence[Repetition],
+    own: Collection[Module],
+    recall: Recall | None,
+) -> None:
+    """Environments of one root module share work, so they are evaluated or recalled together."""
+    groups: dict[str, list[Environment]] = defaultdict(list)
+    for environment in planned:
+        groups[environment.module].append(environment)
+    impacts = Impacts(traced)
+    roots = _Roots(lineage, impacts, own)
+    for group in groups.values():
+        rows.extend(
+            roots.recalled(group, recall) if recall and len(groups) > 1 else roots.evaluated(group)
+        )
+    impacts.record_absent(rows, own)
+
+
+class _Roots:
+    def __init__(self, lineage: Lineage, impacts: Impacts, own: Collection[Module]) -> None:
+        self._loader, self._catalogue = lineage.loader, lineage.catalogue
+        self._impacts, self._own = impacts, own
+        self._content = cache(_content)
+
+    def evaluated(self, group: Sequence[Environment]) -> Tables:
+        rows = Rows(self._loader.tree.repo)
+        evaluations = (Evaluation(self._loader, each, self._catalogue) for each in group)
+        expansions.record(rows, self._impacts.recording(rows, evaluations), self._own)
+        return rows.tables
+
+    def recalled(self, group: Sequence[Environment], recall: Recall) -> Tables:
+        # After a runaway, what a root may spend depends on the roots before it.
+        runaways = common_to(self._loader).runaways
+        if runaways:
+            return self.evaluated(group)
+        key = hashlib.sha256(ascii(self._basis(group)).encode()).hexdigest()
+        if (tables := recall.find(key)) is None:
+            tables = self.evaluated(group)
+            if not runaways:
+                recall.keep(key, tables)
+        return tables
+
+    def _basis(self, group: Sequence[Environment]) -> object:
+        """All that evaluation is given: the code that it can reach, its inputs, and lineage."""
+        loader = self._loader
+        numbers = {loader.module(group[0].module): 0}
+        modules, calls = list(numbers), list[int | str]()
+        for module in modules:
+            for child in (loader.child(module, call) for call in module.calls.values()):
+                if isinstance(child, Module) and child not in numbers:
+                    numbers[child] = len(modules)
+                    modules.append(child)
+                calls.append(child if isinstance(child, str) else numbers[child])
+        code = [(self._content(m), m in self._own, m.tree is loader.tree) for m in modules]
+        inputs = [(_inputs(each), is_unit(loader, each.root)) for each in group]
+        return code, calls, inputs, self._impacts.basis(modules, group)
+
+
+def _content(module: Module) -> object:
+    files = [(file.path, module.tree.digest(file.path)) for file in module.files]
+    return module.tree.repo, module.folder, files, module.problems
+
+
+def _inputs(environment: Environment) -> object:
+    variables = [
+        (name, given.value, given.path, given.line, given.argument and given.argument.expr)
+        for name, given in environment.variables.items()
+    ]
+    return environment.root, environment.name, environment.workspace, variables
