@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from posixpath import normpath
 
 from pipeline.sources.commit import CommitTree
 from pipeline.sources.git import is_bare
@@ -57,12 +58,14 @@ class Clone:
         return self.git("rev-list", *wanted).split()
 
     def most_called_module(self) -> str | None:
-        calls = Counter(
-            join(folder_of(path), source.decode(errors="replace"))
+        """The folder that most other folders call."""
+        calls = {
+            (folder_of(path), normpath(join(folder_of(path), source.decode(errors="replace"))))
             for path, content in self.files(".tf").items()
-            for source in set(_LOCAL_SOURCE.findall(content))
-        )
-        return max(sorted(calls), key=calls.__getitem__, default=None)
+            for source in _LOCAL_SOURCE.findall(content)
+        }
+        callers = Counter(module for _, module in calls if not module.startswith(".."))
+        return max(sorted(callers), key=callers.__getitem__, default=None)
 
     def commit(self, files: dict[str, str]) -> None:
         """Adds or replaces the files, on top of HEAD."""

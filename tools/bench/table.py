@@ -10,13 +10,14 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from pipeline.sources.tree import join
 from tools.bench import organisation
 from tools.bench.clones import Clone
 from tools.bench.measure import BenchError, Usage, measure
 from tools.bench.peers import Peers, Timing
 
 COMMITS = 5
-LIST_LENGTH = 500
+LIST_LENGTH = 1000
 SMALL_LIST_LENGTH = 5
 REPEATS = 5
 _NEW_RESOURCE = 'resource "terraform_data" "benchmark" {\n  input = "added"\n}\n'
@@ -120,7 +121,7 @@ def nights(bench: Bench) -> Iterator[Row]:
         yield _against(f"{work}, median of {len(costs)}", median(costs), parsing, 0.15)
         yield _against("  the worst of them", max(costs), parsing, 0.15)
     if module := clone.most_called_module():
-        clone.commit({f"{module}/benchmark.tf": _NEW_RESOURCE})
+        clone.commit({join(module, "benchmark.tf"): _NEW_RESOURCE})
         yield _against(f"  a resource added to {module}", night("HEAD"), parsing, 0.15)
     clone.move_to(head)
 
