@@ -175,7 +175,7 @@ def _report(results: Sequence[Fixes], inside: str, is_written: bool) -> Iterator
     applied = {target for fixes in results for target in fixes.applied}
     outcomes = [outcome for fixes in results for outcome in fixes.outcomes]
     done = "fixed" if is_written else "in the patch"
-    for target, status, note in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
+    for target, status, note, _ in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
         path = posixpath.relpath(f"/{target.path}", f"/{inside}")
         state = done if target in applied else status
         yield f"{path}:{target.line}: {target.address} ({target.rule}): {state}. {note}"

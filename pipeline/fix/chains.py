@@ -9,7 +9,7 @@ from pipeline.fix.code import Code, addresses_in, arguments_of, block_at, define
 from pipeline.fix.elements import Listing, evaluate, listings
 from pipeline.fix.keys import Key, natural_key
 from pipeline.fix.loops import Loop
-from pipeline.fix.moves import Move, check_chains, disputed_hosts, moves_of, variables_behind
+from pipeline.fix.moves import Ledger, Move, check_chains, disputed_hosts, moves_of, suppliers
 from pipeline.fix.outcomes import Declined, Flag
 from pipeline.fix.project import Project, Site
 from pipeline.fix.safety import check_callers, check_readable, check_versions
@@ -27,7 +27,8 @@ class Chain:
     """Blocks of one module that take the same keys together.
 
     `moves` become `moved` blocks, unless they are of a data source. `scripted` ones need
-    `terraform state mv`.
+    `terraform state mv`. A caller that we cannot see would lack its moves if it calls a folder in
+    `exposed`.
     """
 
     module: Module
@@ -37,34 +38,34 @@ class Chain:
     moves: list[Move] = field(default_factory=list)
     scripted: list[Move] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
+    exposed: set[str] = field(default_factory=set)
 
 
 def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
     """Each group has the loops that follow each other or share a `for`, leaders first."""
-    groups: list[list[Loop]] = []
+    group_of: dict[Loop, list[Loop]] = {}
+    first_user: dict[int, Loop] = {}
 
     def add(loop: Loop) -> None:
-        if any(loop in group for group in groups):
+        if loop in group_of:
             return
         for other in loop.followed:
             add(other)
-        joined = [group for group in groups if any(_belong_together(loop, o) for o in group)]
-        groups[:] = [group for group in groups if group not in joined]
-        groups.append([*(member for group in joined for member in group), loop])
+        sharing = [first_user.setdefault(id(loop.builder.expr), loop)] if loop.builder else []
+        related = (group_of[other] for other in (*loop.followed, *sharing) if other is not loop)
+        group, *others = list({id(each): each for each in related}.values()) or [[]]
+        for member in (*(member for other in others for member in other), loop):
+            group.append(member)
+            group_of[member] = group
 
     for loop in loops:
         add(loop)
-    return groups
-
-
-def _belong_together(loop: Loop, other: Loop) -> bool:
-    shares = loop.builder and other.builder and loop.builder.expr is other.builder.expr
-    return other in loop.followed or bool(shares)
+    return list({id(group): group for group in group_of.values()}.values())
 
 
 def check_loop(project: Project, module: Module, loop: Loop) -> None:
     """What can rule out one block and leave the rest of its chain."""
-    check_readable(project, module)
+    project.once(check_readable, module)
     for site in project.sites(module):
         if project.is_library(site.environment) and _is_lacking(evaluate(site, loop.items)):
             raise _unseen_callers()
@@ -85,11 +86,12 @@ def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
     key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
     chain = Chain(module, loops, key, traits_of(loops, sites))
     _place(project, chain, found)
-    check_chains([*chain.moves, *chain.scripted], sites)
+    check_chains(project, module, [*chain.moves, *chain.scripted])
     _check_hosts(chain, sites)
-    check_versions(project, module)
-    if variables_behind(module, [(loop.builder or loop.items).expr for loop in loops]):
-        check_callers(project, module)
+    project.once(check_versions, module)
+    if supplied := suppliers(project, module, [(x.builder or x.items).expr for x in loops]):
+        project.once(check_callers, module)
+        chain.exposed |= supplied
     return chain
 
 
@@ -106,13 +108,29 @@ def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> 
     chain.scripted = [move for move in known if move.host in disputed]
     if chain.scripted:
         chain.flags.add(Flag.STATE_MV)
+    if at_root:
+        chain.exposed |= {each.folder for each in project.with_callers(chain.module)}
+    _suppose(project, chain, at_root)
+
+
+def _suppose(project: Project, chain: Chain, at_root: bool) -> None:
+    """Whether the moves also hold where defaults are overridden, and in another workspace."""
+    known, ledger = {*chain.moves, *chain.scripted}, Ledger(chain.moves, {})
     for site in project.sites(chain.module, "overrides"):
-        if not _holds_without_defaults(chain, site, at_root):
+        more = _further_moves(chain, site, at_root, known)
+        if more is None or (more and chain.scripted) or any(map(ledger.contradicts, more)):
             if project.is_library(site.environment):
                 raise _unseen_callers()
             chain.flags.add(Flag.ASSUME_DEFAULTS)
-    if any(_differs(chain, site, at_root) for site in project.sites(chain.module, "workspace")):
-        chain.flags.add(Flag.ASSUME_DEFAULTS)
+        else:
+            # A block that only a default switches off gets its moves too: they do no harm.
+            chain.moves += more
+            known.update(more)
+            ledger.add(more)
+    for site in project.sites(chain.module, "workspace"):
+        # Source that looks its workspace up fails in any other, and so needs no moves there.
+        if not all(map(ledger.states, _further_moves(chain, site, at_root, known) or ())):
+            chain.flags.add(Flag.ASSUME_DEFAULTS)
 
 
 def _check_hosts(chain: Chain, sites: Sequence[Site]) -> None:
@@ -129,37 +147,17 @@ def _check_hosts(chain: Chain, sites: Sequence[Site]) -> None:
             )
 
 
-def _moves_at(chain: Chain, site: Site, at_root: bool) -> list[Move]:
-    """Those that the chain does not have yet."""
-    known = {*chain.moves, *chain.scripted}
-    return [
-        move
-        for loop in chain.loops
-        for move in moves_of(loop, chain.key, listings(loop, [site]), at_root)
-        if move not in known
-    ]
-
-
-def _holds_without_defaults(chain: Chain, site: Site, at_root: bool) -> bool:
-    """A block that only a default switches off gets its moves too: they do no harm if it is off."""
+def _further_moves(chain: Chain, site: Site, at_root: bool, known: set[Move]) -> list[Move] | None:
+    """None if they cannot be worked out."""
     try:
-        more = _moves_at(chain, site, at_root)
+        return [
+            move
+            for loop in chain.loops
+            for move in moves_of(loop, chain.key, listings(loop, [site]), at_root)
+            if move not in known
+        ]
     except Declined:
-        return False
-    if more and (chain.scripted or disputed_hosts([*chain.moves, *more], {})):
-        return False
-    chain.moves += more
-    return True
-
-
-def _differs(chain: Chain, site: Site, at_root: bool) -> bool:
-    """Whether a workspace that the source does not name would need moves that the chain lacks."""
-    try:
-        more = _moves_at(chain, site, at_root)
-    except Declined:
-        return False  # The source looks its workspace up, and fails in any other.
-    stated = {(move.host, move.ends({})) for move in chain.moves}
-    return any((move.host, move.ends({})) not in stated for move in more)
+        return None
 
 
 def _unseen_callers() -> Declined:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -93,11 +94,15 @@ def local_at(module: Module, address: str | None) -> Declaration | None:
     return module.locals.get(address.removeprefix("local.")) if address and is_local else None
 
 
-def readers_of(module: Module, local: Declaration) -> Iterator[Argument]:
+def readers_in(module: Module) -> dict[str, list[Argument]]:
+    """The arguments that read each local value, by its address."""
+    readers = defaultdict(list)
     for declaration in module.declarations:
         for _, argument in arguments_of(declaration):
-            if local.name in argument.text and local.address in addresses_in(argument.expr):
-                yield argument
+            if "local" in argument.text:
+                for address in set(addresses_in(argument.expr)):
+                    readers[address].append(argument)
+    return readers
 
 
 def definitions(module: Module, code: Code) -> Iterator[Code]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from math import inf
 
 from pipeline.fix.chains import Chain, chain_of, check_loop, linked
 from pipeline.fix.code import addresses_in
@@ -17,6 +18,7 @@ from pipeline.fix.outcomes import (
     POSITIONAL_KEY,
     Declined,
     Flag,
+    Keyless,
     Outcome,
     Request,
     Status,
@@ -32,6 +34,10 @@ from pipeline.fix.verification import Verifier
 from pipeline.hcl.syntax import Document, HclError
 from pipeline.terraform.model import Declaration, Module, SourceFile
 
+# A check reads the whole module, and it takes several to single out each chain that fails. In a
+# hurry, checks times chains stay within the budget, which is enough for any 31 chains.
+CHECK_BUDGET = 2000
+MIN_CHECKS = 12
 _WHY = {
     Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default or on the default workspace,"
     " which TF_VAR_ or a remote workspace may override",
@@ -42,12 +48,16 @@ _WHY = {
 
 @dataclass
 class Fixes:
-    """`files` holds the new content by path. `applied` are the findings that it fixes."""
+    """`files` holds the new content by path. `applied` are the findings that it fixes.
+
+    `keyless` has the loops of those that were declined because their elements are not known.
+    """
 
     files: dict[str, Document] = field(default_factory=dict)
     outcomes: list[Outcome] = field(default_factory=list)
     applied: list[Target] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
+    keyless: dict[Target, Loop] = field(default_factory=dict)
 
 
 class Converter:
@@ -57,10 +67,16 @@ class Converter:
         self._verifier = Verifier(project)
         self._declined: dict[Declaration, Declined] = {}
         self._targets: dict[Declaration, Target] = {}
+        self._keyless: dict[Target, Loop] = {}
         self._files: dict[tuple[Chain, ...], dict[str, Document]] = {(): {}}
+        self._checks_left = inf
 
     def convert(self) -> Fixes:
-        sound = self._sound(list(self._chains()))
+        chains = list(self._chains())
+        if self._request.is_hurried and chains:
+            self._checks_left = max(MIN_CHECKS, CHECK_BUDGET // len(chains))
+        sound = self._sound(chains)
+        self._checks_left = inf
         flags = self._request.flags
         chosen = self._sound([chain for chain in sound if chain.flags <= flags])
         scripted = [chain for chain in sound if chain.flags <= {*flags, Flag.STATE_MV}]
@@ -70,32 +86,23 @@ class Converter:
             if block in self._targets and self._request.wants(self._targets[block])
         ]
         outcomes += [
-            Outcome(target, Status.NEEDS_FLAG if chain.flags else Status.AVAILABLE, _note(chain))
+            outcome
             for chain in sound
-            for target in self._targets_in(chain)
             if chain.loops[0].declaration not in self._declined
+            for outcome in _offered(chain, self._targets_in(chain))
         ]
         applied = [target for chain in chosen for target in self._targets_in(chain)]
-        return Fixes(self._files[tuple(chosen)], outcomes, applied, scripts(scripted))
+        return Fixes(
+            self._files[tuple(chosen)], outcomes, applied, scripts(scripted), self._keyless
+        )
 
     def _targets_in(self, chain: Chain) -> list[Target]:
         blocks = (loop.declaration for loop in chain.loops)
         return [self._targets[block] for block in blocks if block in self._targets]
 
     def _chains(self) -> Iterator[Chain]:
-        found: dict[Module, list[Declaration]] = defaultdict(list)
-        for each in positional(self._project.traced):
-            block = each.declaration
-            if each.module in self._project.modules and block.kind in (
-                "resource",
-                "module",
-                "data",
-            ):
-                found[each.module].append(block)
-                if block.kind != "data":
-                    rule = INDEX_DRIFT if block.count else POSITIONAL_KEY
-                    self._targets[block] = target_of(rule, each.module, block)
-        for module, blocks in found.items():
+        for module, blocks in positional_blocks(self._project).items():
+            self._targets |= targets_among(module, blocks)
             reader = Loops(module)
             blocks += _triggered_by(module, blocks)
             for group in linked(list(self._loops(reader, blocks))):
@@ -122,6 +129,9 @@ class Converter:
             if self._is_wanted(loops):
                 with self._declining([loop.declaration for loop in loops]):
                     yield chain_of(self._project, module, loops)
+                if isinstance(self._declined.get(loops[0].declaration), Keyless):
+                    targets = ((self._targets.get(loop.declaration), loop) for loop in loops)
+                    self._keyless |= {target: loop for target, loop in targets if target}
 
     @contextmanager
     def _declining(self, blocks: Sequence[Declaration]) -> Iterator[None]:
@@ -138,6 +148,14 @@ class Converter:
         together = (*passed, *chains)
         blamed = [loop.declaration for loop in chains[0].loops] if len(chains) == 1 else []
         if together not in self._files:
+            if self._checks_left <= 0:
+                why = Declined(
+                    "So many blocks around it failed their check that the audit did not get to it",
+                    "Run tfaudit fix, which checks them all",
+                )
+                self._declined |= {x.declaration: why for chain in chains for x in chain.loops}
+                return list(passed)
+            self._checks_left -= 1
             with self._declining(blamed):
                 files = edited_files(self._splices(together), self._writable)
                 self._verifier.check(together, files)
@@ -165,13 +183,30 @@ class Converter:
             yield from import_targets(self._project.loader.module(folder), renames)
 
 
+def positional_blocks(project: Project) -> dict[Module, list[Declaration]]:
+    found: dict[Module, list[Declaration]] = defaultdict(list)
+    own = set(project.modules)
+    for each in positional(project.traced):
+        if each.module in own and each.declaration.kind in ("resource", "module", "data"):
+            found[each.module].append(each.declaration)
+    return found
+
+
+def targets_among(module: Module, blocks: Iterable[Declaration]) -> dict[Declaration, Target]:
+    return {
+        block: target_of(INDEX_DRIFT if block.count else POSITIONAL_KEY, module, block)
+        for block in blocks
+        if block.kind != "data"
+    }
+
+
 def _triggered_by(module: Module, blocks: Sequence[Declaration]) -> list[Declaration]:
     """`replace_triggered_by` takes no key but the block's own, so these must change as well."""
     addresses = {block.address for block in blocks}
     return [
         block
         for block in module.resources.values()
-        if block not in blocks and (block.count or block.for_each)
+        if block.address not in addresses and (block.count or block.for_each)
         if (trigger := block.lifecycle("replace_triggered_by"))
         if addresses.intersection(found := addresses_in(trigger.expr))
         if {"count.index", "each.key"}.intersection(found)
@@ -200,10 +235,16 @@ def edited_files(
     return files
 
 
+def _offered(chain: Chain, targets: Iterable[Target]) -> list[Outcome]:
+    status, note = Status.NEEDS_FLAG if chain.flags else Status.AVAILABLE, _note(chain)
+    return [Outcome(target, status, note, frozenset(chain.exposed)) for target in targets]
+
+
 def _note(chain: Chain) -> str:
     needs = "".join(f" Needs {flag}: {_WHY[flag]}." for flag in sorted(chain.flags))
     hosts = sorted({move.anchor.file.path for move in with_state(chain.moves)})
     more = f" and {len(hosts) - 1} more" if len(hosts) > 1 else ""
     key = chain.key.spell("element")
     where = f", with moved blocks in {hosts[0]}{more}" if hosts else ""
-    return f"Keyed by {'the element' if key == 'element' else key}{where}.{needs}"
+    itself = "the map's keys" if chain.loops[0].mapping else "the element"
+    return f"Keyed by {itself if key == 'element' else key}{where}.{needs}"

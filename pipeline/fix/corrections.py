@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from pipeline.fix.code import address_of, arguments_of, local_at, readers_of
+from pipeline.fix.code import address_of, arguments_of, local_at, readers_in
 from pipeline.fix.conversion import Fixes, edited_files
 from pipeline.fix.outcomes import (
     IMPORT_ID_FORMAT,
@@ -66,6 +66,10 @@ def correct(project: Project, request: Request) -> Fixes:
                 fixes.applied.append(target)
     fixes.files = edited_files(edits, writable)
     return fixes
+
+
+def correctable(project: Project) -> list[Target]:
+    return [target for target, _ in (*_missing_ids(project), *_import_ids(project))]
 
 
 def _missing_ids(project: Project) -> Iterator[tuple[Target, Correction]]:
@@ -197,7 +201,7 @@ def _separator(
 def _own_definition(module: Module, argument: Argument) -> Argument:
     """That of the local value which the argument names, if nothing else reads it."""
     local = local_at(module, address_of(ungroup(argument.expr)))
-    is_private = local and list(readers_of(module, local)) == [argument]
+    is_private = local and readers_in(module)[local.address] == [argument]
     return local.body.arguments["value"] if local and is_private else argument
 
 

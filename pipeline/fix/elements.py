@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from pipeline.fix.code import Code, parsed
 from pipeline.fix.loops import Loop
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.outcomes import Declined, Keyless
 from pipeline.fix.project import Site, describe
 from pipeline.hcl.syntax import For
 from pipeline.terraform.convert import to_string
@@ -55,6 +56,7 @@ def listings(loop: Loop, sites: list[Site]) -> list[Listing]:
     return found
 
 
+@lru_cache(maxsize=1)  # Asked for at one site after another.
 def _rows(loop: Loop) -> Code:
     """Pairs of key and element."""
     if loop.builder is None:
@@ -80,16 +82,16 @@ def _elements(site: Site, rows: Value, loop: Loop) -> dict[int | str, Value]:
     return elements
 
 
-def unusable(site: Site, what: str, value: Value) -> Declined:
+def unusable(site: Site, what: str, value: Value) -> Keyless:
     if isinstance(value, Sensitive) or (is_sensitive(value) and is_known(value)):
-        return Declined(
+        return Keyless(
             f"{what} is sensitive, and keys show in every plan",
             "Keep the names in a collection that is not sensitive",
         )
     reason = min(reasons_in(value), default=Reason(Cause.ERROR, ""))
     # An evaluator's message may quote a value.
     why = "it cannot be evaluated" if reason.cause is Cause.ERROR else str(reason)
-    return Declined(
+    return Keyless(
         f"{what} is not known in {describe(site.environment)} ({why})",
         _ADVICE.get(reason.cause, _FROM_STATE),
     )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pipeline.fix.code import (
     Code,
@@ -110,11 +112,16 @@ class Loops:
 
     def _as_written(self, declaration: Declaration) -> list[Declaration]:
         """An argument that an override file hides must still work once that file is gone."""
-        files = self._module.files
-        if not any("override." in file.path for file in files):
-            return [declaration]
-        written = (each for file in files for each in declarations_in(file, file.document.blocks))
-        return [each for each in written if each.name and each.address == declaration.address]
+        return self._overridden.get(declaration.address, [declaration])
+
+    @cached_property
+    def _overridden(self) -> dict[str, list[Declaration]]:
+        written = defaultdict(list)
+        if any("override." in file.path for file in self._module.files):
+            for file in self._module.files:
+                for each in declarations_in(file, file.document.blocks):
+                    written[each.address].append(each)
+        return written
 
     def _ungated(self, code: Code, depth: int = 0) -> tuple[Code, list[Code]]:
         """Takes `enabled ? x : 0` and `x * flag` apart."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pipeline.fix.code import addresses_in, arguments_of, block_at, local_at
@@ -10,7 +10,7 @@ from pipeline.fix.elements import Listing, unusable
 from pipeline.fix.keys import Key, is_unique
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
-from pipeline.fix.project import Site
+from pipeline.fix.project import Project, Site
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.environments import Environment
 from pipeline.terraform.evaluation.addresses import EVERY, Address, Step
@@ -20,6 +20,7 @@ from pipeline.terraform.plan.moves import address_in
 
 Renames: TypeAlias = Mapping[tuple[Environment, Address], str]
 """The new key of each instance, by its address today."""
+_Ends: TypeAlias = dict[tuple[Environment, Address], Declaration]
 
 
 class Move(NamedTuple):
@@ -72,9 +73,13 @@ def _host(loop: Loop, site: Site, at_root: bool) -> tuple[ModuleInstance, Declar
     exprs = [(loop.builder or loop.items).expr]
     while module.call and ((passed := variables_behind(module.module, exprs)) or at_root):
         anchor, module = module.call.declaration, module.call.block.parent
-        given = [anchor.body.arguments.get(name) for name in passed]
-        exprs = [each.expr for each in (*given, anchor.count, anchor.for_each) if each]
+        exprs = _given(anchor, passed)
     return module, anchor
+
+
+def _given(call: Declaration, variables: Iterable[str]) -> list[Expr]:
+    given = [call.body.arguments.get(name) for name in variables]
+    return [each.expr for each in (*given, call.count, call.for_each) if each]
 
 
 def variables_behind(module: Module, exprs: Iterable[Expr]) -> set[str]:
@@ -89,20 +94,52 @@ def variables_behind(module: Module, exprs: Iterable[Expr]) -> set[str]:
     return {address.removeprefix("var.") for address in seen if address.startswith("var.")}
 
 
+class Ledger:
+    """The `moved` blocks that some moves need. No set of them serves a `disputed` host."""
+
+    def __init__(self, moves: Iterable[Move], renames: Renames) -> None:
+        self._renames = renames
+        self._targets: dict[tuple[Module, Address], Address] = {}
+        self._sources: dict[tuple[Module, Address], Address] = {}
+        self.disputed: set[Module] = set()
+        self.add(moves)
+
+    def add(self, moves: Iterable[Move]) -> None:
+        for move in moves:
+            if self.contradicts(move):
+                self.disputed.add(move.host)
+            source, target = move.ends(self._renames)
+            self._targets.setdefault((move.host, source), target)
+            self._sources.setdefault((move.host, target), source)
+
+    def contradicts(self, move: Move) -> bool:
+        source, target = move.ends(self._renames)
+        is_agreed = self._targets.get((move.host, source), target) == target
+        return not is_agreed or self._sources.get((move.host, target), source) != source
+
+    def states(self, move: Move) -> bool:
+        source, target = move.ends(self._renames)
+        return self._targets.get((move.host, source)) == target
+
+
 def disputed_hosts(moves: Iterable[Move], renames: Renames) -> set[Module]:
-    """Those where no set of `moved` blocks serves every environment."""
-    targets: dict[tuple[Module, Address], Address] = {}
-    sources: dict[tuple[Module, Address], Address] = {}
-    disputed = set()
-    for move in moves:
-        source, target = move.ends(renames)
-        is_agreed = targets.setdefault((move.host, source), target) == target
-        if not is_agreed or sources.setdefault((move.host, target), source) != source:
-            disputed.add(move.host)
-    return disputed
+    return Ledger(moves, renames).disputed
 
 
-def check_chains(moves: Sequence[Move], sites: Iterable[Site]) -> None:
+def suppliers(project: Project, module: Module, exprs: Iterable[Expr]) -> set[str]:
+    """The folders of the modules that take the list from their callers."""
+    pending = [(module, frozenset(variables_behind(module, exprs)))]
+    seen = set(pending)
+    for called, passed in pending:
+        for caller, call in project.lineage.callers.get(called, ()) if passed else ():
+            step = caller, frozenset(variables_behind(caller, _given(call, passed)))
+            if step not in seen:
+                seen.add(step)
+                pending.append(step)
+    return {called.folder for called, passed in pending if passed}
+
+
+def check_chains(project: Project, module: Module, moves: Sequence[Move]) -> None:
     """Terraform follows one move with the next, and refuses two from or to the same address."""
     sources = {(m.environment, m.source) for m in moves if m.source[-1].key != m.key}
     targets = {(m.environment, _target(m)) for m in moves if m.source[-1].key != m.key}
@@ -111,23 +148,30 @@ def check_chains(moves: Sequence[Move], sites: Iterable[Site]) -> None:
             "A new key equals the old key of another instance",
             "Give the block a new name as well as new keys, by hand",
         )
-    for site in sites:
-        for block, source, target in _existing(site.module):
-            ends = (site.environment, source), (site.environment, target)
-            if ends[0] in sources or ends[0] in targets or ends[1] in targets:
-                raise Declined(
-                    f"The moved block at {block.file.path}:{block.line} names one of the addresses",
-                    "Remove it once it has been applied everywhere",
-                )
+    earlier_sources, earlier_targets = project.once(_existing, module)
+    clashes = [earlier_sources.get(end) for end in (*sources, *targets)]
+    clashes += [earlier_targets.get(end) for end in targets]
+    if places := [(block.file.path, block.line) for block in clashes if block]:
+        path, line = min(places)
+        raise Declined(
+            f"The moved block at {path}:{line} names one of the addresses",
+            "Remove it once it has been applied everywhere",
+        )
 
 
 def _target(move: Move) -> Address:
     return (*move.source[:-1], move.source[-1]._replace(key=move.key))
 
 
-def _existing(instance: ModuleInstance) -> Iterator[tuple[Declaration, Address, Address]]:
-    for module in instance.lineage():
-        for block in module.module.of_kind("moved"):
+def _existing(project: Project, module: Module) -> tuple[_Ends, _Ends]:
+    """The sources and the targets of the `moved` blocks in the module and above it."""
+    sources: _Ends = {}
+    targets: _Ends = {}
+    above = {(s.environment, each) for s in project.sites(module) for each in s.module.lineage()}
+    for environment, instance in above:
+        for block in instance.module.of_kind("moved"):
             source, target = address_in(block, "from"), address_in(block, "to")
             if source and target:
-                yield block, (*module.address, *source), (*module.address, *target)
+                sources[environment, (*instance.address, *source)] = block
+                targets[environment, (*instance.address, *target)] = block
+    return sources, targets

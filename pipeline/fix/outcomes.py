@@ -21,6 +21,10 @@ class Declined(Exception):
         super().__init__(f"{reason}. {advice}.")
 
 
+class Keyless(Declined):
+    """The values of the elements cannot tell them apart."""
+
+
 class Flag(StrEnum):
     """What the user must vouch for before a fix is made."""
 
@@ -49,18 +53,22 @@ def target_of(rule: str, module: Module, block: Declaration) -> Target:
 
 
 class Outcome(NamedTuple):
+    """`exposed` has the folders whose callers in other repositories would lack their moves."""
+
     target: Target
     status: Status
     note: str
+    exposed: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class Request:
-    """`folder` bounds what may be written."""
+    """`folder` bounds what may be written. `is_hurried` bounds the number of checks."""
 
     flags: frozenset[Flag] = frozenset()
     selects: Callable[[Target], bool] = lambda _: True
     folder: str = "."
+    is_hurried: bool = False
 
     def covers(self, path: str) -> bool:
         return self.folder in (".", path) or path.startswith(f"{self.folder}/")

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
+from pipeline.fix.outcomes import Declined
 from pipeline.fix.overlay import EditedLoader
 from pipeline.hcl.syntax import Document
-from pipeline.terraform.environments import Environment, Input
+from pipeline.terraform.environments import Environment, Input, has_backend
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.layout import is_sample
@@ -24,6 +25,9 @@ from pipeline.terraform.values import Cause, Reason, Unknown
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
 _REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
 _ANOTHER_WORKSPACE = "another-workspace"
+
+About = TypeVar("About", bound=Hashable)
+Answer = TypeVar("Answer")
 
 
 class Site(NamedTuple):
@@ -41,6 +45,18 @@ class Project:
     traced: Sequence[Repetition]
     remote: Remote | None = None
     _evaluations: dict[tuple[Environment, str], Evaluation] = field(default_factory=dict)
+    _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
+
+    def once(self, question: Callable[[Project, About], Answer], about: About) -> Answer:
+        """For what each block of a module would ask again. A refusal is remembered too."""
+        if (question, about) not in self._answers:
+            try:
+                self._answers[question, about] = question(self, about)
+            except Declined as declined:
+                self._answers[question, about] = declined
+        if isinstance(answer := self._answers[question, about], Declined):
+            raise answer.with_traceback(None)
+        return cast(Answer, answer)
 
     @property
     def loader(self) -> Loader:
@@ -59,6 +75,9 @@ class Project:
 
     def with_callers(self, module: Module) -> list[Module]:
         """The module and all above it. Examples and tests are callers only of their own kind."""
+        return self.once(Project._with_callers, module)
+
+    def _with_callers(self, module: Module) -> list[Module]:
         found = [module]
         for each in found:
             for caller, _ in self.lineage.callers.get(each, ()):
@@ -87,6 +106,9 @@ class Project:
 
     def is_library(self, environment: Environment) -> bool:
         """Whether its root is there to be called, and nothing shows that it is ever applied."""
+        return self.once(Project._is_library, environment)
+
+    def _is_library(self, environment: Environment) -> bool:
         if environment in self._unplanned:
             return True
         module = self.loader.module(environment.module)
@@ -108,6 +130,10 @@ class Project:
         """`supposing` is "overrides" (no root variable keeps its default) or "workspace" (the
         default workspace is not the one in use).
         """
+        return self.once(Project._sites, (module, supposing))
+
+    def _sites(self, about: tuple[Module, str]) -> list[Site]:
+        module, supposing = about
         return [
             Site(environment, instance)
             for environment in self.environments(module)
@@ -139,11 +165,6 @@ class Project:
             evaluation = Evaluation(self.loader, supposed, self.catalogue)
             self._evaluations[environment, supposing] = evaluation
         return self._evaluations[environment, supposing]
-
-
-def has_backend(module: Module) -> bool:
-    blocks = (block for each in module.of_kind("terraform") for block in each.body.blocks)
-    return any(block.type in ("backend", "cloud") for block in blocks)
 
 
 def _override(name: str) -> Input:

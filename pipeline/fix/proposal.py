@@ -2,19 +2,88 @@
 
 from __future__ import annotations
 
-from pipeline.fix.conversion import Converter, Fixes
-from pipeline.fix.corrections import correct
-from pipeline.fix.outcomes import Request
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from traceback import extract_tb
+
+from pipeline.fix.conversion import Converter, Fixes, edited_files, positional_blocks, targets_among
+from pipeline.fix.corrections import correct, correctable
+from pipeline.fix.naming import NamedList, named_list, naming_splices
+from pipeline.fix.outcomes import Declined, Outcome, Request, Status, Target
 from pipeline.fix.project import Project
+from pipeline.fix.safety import Writable
+from pipeline.fix.verification import Verifier
+from pipeline.sources.tree import Unreadable
 
 
 def propose(project: Project, request: Request) -> Fixes:
     """The small fixes come first: until they are made, there is no plan to keep empty."""
-    small = correct(project, request)
-    large = Converter(project.edited(small.files) if small.files else project, request).convert()
+    try:
+        small = correct(project, request)
+        large = _convert(project.edited(small.files) if small.files else project, request)
+    except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
+        return _failed(project, request, error)
     return Fixes(
         small.files | large.files,
         small.outcomes + large.outcomes,
         small.applied + large.applied,
         large.scripts,
+    )
+
+
+def _convert(project: Project, request: Request) -> Fixes:
+    """Lists whose values give no keys get a second try, with names for their elements."""
+    plain = Converter(project, request).convert()
+    lists = {
+        target: named
+        for target, loop in plain.keyless.items()
+        if (named := named_list(project.loader.module(target.folder), loop))
+    }
+    with suppress(Declined):
+        if lists:
+            return _convert_named(project, request, plain, lists)
+    return plain
+
+
+def _convert_named(
+    project: Project, request: Request, plain: Fixes, lists: Mapping[Target, NamedList]
+) -> Fixes:
+    """A list keeps its names only if they lead to a fix, and cost no other block its own."""
+    fixes = tried = _with_names(project, request, lists.values())
+    while (used := {lists[t] for t in fixes.applied if t in lists}) != set(lists.values()):
+        lists = {target: named for target, named in lists.items() if named in used}
+        fixes = _with_names(project, request, lists.values()) if lists else plain
+    if not set(plain.applied) <= set(fixes.applied):
+        return plain
+    waiting = {each.target: each for each in tried.outcomes if each.status is Status.NEEDS_FLAG}
+    outcomes = [
+        waiting.get(each.target, each) if each.target in fixes.keyless else each
+        for each in fixes.outcomes
+    ]
+    return replace(fixes, outcomes=outcomes)
+
+
+def _with_names(project: Project, request: Request, wanted: Iterable[NamedList]) -> Fixes:
+    lists, verifier = list(dict.fromkeys(wanted)), Verifier(project)
+    files = edited_files(naming_splices(lists), Writable(project.loader.tree, request))
+    for module in dict.fromkeys(each.module for each in lists):
+        verifier.check_values(module, files, (each.local for each in lists))
+    fixes = Converter(project.edited(files), request).convert()
+    return replace(fixes, files=files | fixes.files)
+
+
+def _failed(project: Project, request: Request, error: Exception) -> Fixes:
+    """An arbitrary error's message may quote a secret, so its kind and place stand for it."""
+    frame = extract_tb(error.__traceback__)[-1]
+    fault = f"{type(error).__name__} in {frame.name}, {Path(frame.filename).name}:{frame.lineno}"
+    why = Declined(f"tfaudit failed while working out the fix ({fault})", "Please report it")
+    if isinstance(error, Unreadable):
+        why = Declined(str(error), "Make it readable, and run the fix again")
+    targets = correctable(project)
+    for module, blocks in positional_blocks(project).items():
+        targets += targets_among(module, blocks).values()
+    return Fixes(
+        outcomes=[Outcome(t, Status.DECLINED, str(why)) for t in targets if request.wants(t)]
     )

@@ -5,10 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from pipeline.fix.chains import Chain
-from pipeline.fix.code import Code, address_of, arguments_of, names_in, readers_of, signature
+from pipeline.fix.code import (
+    Code,
+    address_of,
+    addresses_in,
+    arguments_of,
+    local_at,
+    names_in,
+    readers_in,
+    signature,
+)
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.picks import Pick, selection
@@ -98,9 +108,11 @@ class Rewriter:
             return not wording.is_plain_set or bool(loop.gates)
         holder = holder_of(self._module, loop)
         keyed = [each.declaration.for_each for each in wording.chain.loops]
-        return holder is not None and all(
-            each in keyed for each in readers_of(self._module, holder)
-        )
+        return holder is not None and all(each in keyed for each in self._readers[holder.address])
+
+    @cached_property
+    def _readers(self) -> dict[str, list[Argument]]:
+        return readers_in(self._module)
 
     def _repetition(self, own: Wording, argument: Argument) -> Iterator[Splice]:
         effective = own.loop.declaration.meta.arguments.get(argument.name)
@@ -252,12 +264,18 @@ class Rewriter:
 
 def holder_of(module: Module, loop: Loop) -> Declaration | None:
     """The local value in which the loop's `for` is written."""
-    found = (
-        local
-        for local in module.locals.values()
-        if loop.builder and _holds(local.body.arguments["value"], loop.builder)
-    )
-    return next(found, None)
+    repetition = loop.declaration.count or loop.declaration.for_each
+    if loop.leader:
+        return holder_of(module, loop.leader)
+    if loop.builder is None or repetition is None:
+        return None
+    pending = addresses_in(repetition.expr)
+    for address in pending:
+        if local := local_at(module, address):
+            if _holds(value := local.body.arguments["value"], loop.builder):
+                return local
+            pending += set(addresses_in(value.expr)).difference(pending)
+    return None
 
 
 def _holds(argument: Argument, code: Code) -> bool:

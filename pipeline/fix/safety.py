@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from pipeline.fix.outcomes import Declined, Request
-from pipeline.fix.project import Project, has_backend
+from pipeline.fix.project import Project
 from pipeline.sources.module_address import select_version
 from pipeline.sources.tree import Tree, Unreadable
 from pipeline.terraform.declarations import literal_string
+from pipeline.terraform.environments import has_backend
 from pipeline.terraform.layout import TERRAGRUNT_FILE, is_sample
 from pipeline.terraform.loader import is_configuration
 from pipeline.terraform.model import Module, Problem, SourceFile

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def line_end(text: str) -> str:
 def edited(document: Document, splices: Sequence[Splice]) -> Document:
     """Runs of lines that were lined up still are; others stay as they were. Raises HclError."""
     result = parse(encoded(spliced(document.text, splices)))
-    history = [sorted(set(splices))]
+    history = [_landed(splices)]
     for cells in (_assignments, _comments):
         ragged = {c.line for run in _runs(cells(document)) if _padding(document, run) for c in run}
         padding = [
@@ -58,17 +59,26 @@ def edited(document: Document, splices: Sequence[Splice]) -> Document:
         ]
         if padding:
             result = parse(encoded(spliced(result.text, padding)))
-            history.append(padding)
+            history.append(_landed(padding))
     return result
 
 
-def _earlier(offset: int, history: Sequence[Sequence[Splice]]) -> int:
+def _landed(splices: Iterable[Splice]) -> list[tuple[int, Splice]]:
+    """Each splice with the offset at which its text starts in the result."""
+    landed, growth = [], 0
+    for splice in sorted(set(splices)):
+        landed.append((splice.start + growth, splice))
+        growth += len(splice.text) - splice.end + splice.start
+    return landed
+
+
+def _earlier(offset: int, history: Sequence[Sequence[tuple[int, Splice]]]) -> int:
     """Where an offset was before these rounds of splices."""
-    for splices in reversed(history):
-        for splice in splices:
-            if offset <= splice.start:
-                break
-            offset = max(splice.start, offset - len(splice.text) + splice.end - splice.start)
+    for landed in reversed(history):
+        if passed := bisect_left(landed, offset, key=lambda each: each[0]):
+            at, splice = landed[passed - 1]
+            beyond = offset - at - len(splice.text)
+            offset = splice.end + beyond if beyond >= 0 else splice.start
     return offset
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +24,8 @@ from pipeline.terraform.evaluation.addresses import (
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.model import Declaration, Module, SourceFile
 from pipeline.terraform.values import EvalError, Value
+
+_REST_OF_LINE = re.compile(r"(?:[ \t]*/\*.*?\*/)*+[^\n]*\n", re.DOTALL)
 
 
 def renames_in(chains: Iterable[Chain]) -> Renames:
@@ -56,9 +59,8 @@ def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[tuple[Sour
         text, blocks = anchor.file.document.text, moved_text(move.ends(renames) for move in own)
         if anchor.file.path.removesuffix(".tf").endswith("override"):
             raise Declined(f"{anchor.address} is only in an override file", "Move it out")
-        at = text.find("\n", anchor.end) + 1
-        blocks = blocks if at else "\n" + blocks
-        at = at or len(text)
+        rest = _REST_OF_LINE.match(text, anchor.end)
+        at, blocks = (rest.end(), blocks) if rest else (len(text), "\n" + blocks)
         yield anchor.file, Splice(at, at, blocks.replace("\n", line_end(text)))
 
 

@@ -10,8 +10,8 @@ from pipeline.fix.elements import evaluate
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.project import Site
-from pipeline.terraform.types import type_of
-from pipeline.terraform.unknowns import members, unmark
+from pipeline.terraform.types import has_any, type_of
+from pipeline.terraform.unknowns import is_known, members, unmark
 from pipeline.terraform.values import Map, Seq, Value
 
 
@@ -61,5 +61,9 @@ def _is_tested(loop: Loop) -> bool:
 
 
 def _is_uniform(collection: Seq | Map) -> bool:
+    """Elements of unknown types may differ, unless the collection has given them one."""
     items: list[Value] = list(members(collection))
+    is_mixable = collection.kind in ("tuple", "object") and len(items) > 1
+    if is_mixable and any(has_any(type_of(item)) and not is_known(item) for item in items):
+        return False
     return len({type_of(item) for item in items}) <= 1

@@ -6,9 +6,10 @@ state, nothing that reads them can change.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pipeline.fix.chains import Chain
+from pipeline.fix.code import address_of
 from pipeline.fix.hazards import positional, shifting_argument
 from pipeline.fix.moves import Renames
 from pipeline.fix.outcomes import Declined
@@ -17,7 +18,7 @@ from pipeline.fix.rewriting import holder_of
 from pipeline.fix.splicing import encoded
 from pipeline.fix.statements import moved_text, renames_in, with_state
 from pipeline.hcl.parser import parse
-from pipeline.hcl.syntax import Document
+from pipeline.hcl.syntax import Document, TupleOf, ungroup
 from pipeline.sources.tree import folder_of, join
 from pipeline.terraform.environments import Environment
 from pipeline.terraform.evaluation.addresses import Address, Step
@@ -64,28 +65,35 @@ class Verifier:
             self._check_environment(environment, after, chains, renames)
         _check_hazards(project, project.loader_with(files), chains)
 
+    def check_values(
+        self, module: Module, files: Mapping[str, Document], changed: Iterable[Declaration]
+    ) -> None:
+        """For an edit that moves nothing: only `changed` may have a new value. Raises Declined."""
+        for environment in self._project.environments(module):
+            before = self._applied(environment)
+            after = Prediction(before, self._project.loader_with(files)).after
+            instances = self._project.instances(before, module)
+            _Comparison(environment, after, {}).check(instances, set(changed))
+
     def _check_environment(
         self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
     ) -> None:
-        project = self._project
-        if environment not in self._before:
-            self._before[environment] = applied(project.loader, environment, project.catalogue)
-        before = self._before[environment]
+        project, before = self._project, self._applied(environment)
         only = [BlockName(c.module.folder, x.declaration.address) for c in chains for x in c.loops]
         prediction = Prediction(before, loader)
         plan = prediction.plan(only)
         if plan.changes or plan.errors:
             _check_against(plan, Prediction(before).plan(only), environment)
+        exempt = {holder_of(chain.module, loop) for chain in chains for loop in chain.loops}
+        comparison = _Comparison(environment, prediction.after, renames)
         for module in dict.fromkeys(chain.module for chain in chains):
-            exempt = {holder_of(module, loop) for chain in chains for loop in chain.loops}
-            for old in project.instances(before, module):
-                comparison = _Comparison(environment, prediction.after, renames)
-                for block in comparison.unequal(old, exempt):
-                    raise Declined(
-                        f"The prediction cannot show that {block.address} keeps its value in"
-                        f" {describe(environment)}",
-                        _BY_HAND,
-                    )
+            comparison.check(project.instances(before, module), exempt)
+
+    def _applied(self, environment: Environment) -> Evaluation:
+        project = self._project
+        if environment not in self._before:
+            self._before[environment] = applied(project.loader, environment, project.catalogue)
+        return self._before[environment]
 
 
 def _check_against(plan: Plan, usual: Plan, environment: Environment) -> None:
@@ -120,7 +128,15 @@ class _Comparison:
         found = locate(self._after, moved)
         return found if isinstance(found, Instance) else None
 
-    def unequal(
+    def check(self, instances: Iterable[ModuleInstance], exempt: set[Declaration | None]) -> None:
+        for block in (each for old in instances for each in self._unequal(old, exempt)):
+            raise Declined(
+                f"The prediction cannot show that {block.address} keeps its value in"
+                f" {describe(self._environment)}",
+                _BY_HAND,
+            )
+
+    def _unequal(
         self, old: ModuleInstance, exempt: set[Declaration | None]
     ) -> Iterator[Declaration]:
         call = self._counterpart(old.address) if old.call else None
@@ -167,8 +183,14 @@ def _same(before: Value, after: Value) -> bool:
 
 def _same_around(old: Instance, before: Argument, new: Instance, after: Argument) -> bool:
     """For provisioners and conditions, where `self` cannot be evaluated."""
-    values = old.scope.attempt(before.expr), new.scope.attempt(after.expr)
-    return _same(*values) or _is_due_to(Cause.ERROR, *values)
+    pairs = [(before.expr, after.expr)]
+    match before.name, ungroup(before.expr), ungroup(after.expr):
+        case "replace_triggered_by", TupleOf(triggers), TupleOf(others):
+            # A whole block triggers alike whether it is a list or a map.
+            paired = zip(triggers, others, strict=True)
+            pairs = [(a, b) for a, b in paired if address_of(a) is None]
+    values = ((old.scope.attempt(a), new.scope.attempt(b)) for a, b in pairs)
+    return all(_same(*pair) or _is_due_to(Cause.ERROR, *pair) for pair in values)
 
 
 def _is_due_to(cause: Cause, *values: Value) -> bool:

@@ -98,7 +98,7 @@ def roots(
             return True
         if folder in run_by_units:
             return False
-        if folder not in called or _has_backend(loader.module(folder)):
+        if folder not in called or has_backend(loader.module(folder)):
             return True
         return folder in called_for_real and bool(automatic_files(loader.tree, folder))
 
@@ -116,7 +116,7 @@ def _called_folders(loader: Loader, module: Module) -> set[str]:
     return {child.folder for child in children if isinstance(child, Module)} - {module.folder}
 
 
-def _has_backend(module: Module) -> bool:
+def has_backend(module: Module) -> bool:
     blocks = (block for settings in module.of_kind("terraform") for block in settings.body.blocks)
     return any(block.type in ("backend", "cloud") for block in blocks)
 

@@ -40,11 +40,6 @@ past AS (
     GROUP BY repo, module_dir, address
 ),
 
-fixes AS (
-    SELECT * FROM fix_facts
-    QUALIFY row_number() OVER (PARTITION BY repo, module_dir, address, rule ORDER BY status, note) = 1
-),
-
 components AS (
     SELECT
         found.*,
@@ -89,7 +84,7 @@ components AS (
             AND (drift.fingerprint IS NOT NULL OR found.rule = 'pinned-index')
     LEFT JOIN past
         ON drift.repo = past.repo AND drift.module_dir = past.module_dir AND drift.address = past.address
-    LEFT JOIN fixes
+    LEFT JOIN fix_statuses AS fixes
         ON found.repo = fixes.repo
             AND found.module_dir = fixes.module_dir
             AND found.address = fixes.address

@@ -355,3 +355,15 @@ def test_a_gated_map_is_switched_off_with_an_empty_map():
 )
 def test_lists_that_need_not_stay_in_step_are_not_zipped(value):
     assert "a second list" in user(COUNT, f"input = {value}").note()
+
+
+def test_moved_blocks_go_after_a_comment_that_follows_the_block():
+    result = fixed(USERS.rstrip() + " /* one\n two */\n")
+    assert " two */\n\nmoved {" in result.after["main.tf"]
+
+
+def test_a_trigger_may_name_both_the_block_and_an_instance():
+    trigger = "  replace_triggered_by = [terraform_data.user, terraform_data.user[1].id]"
+    result = fixed(USERS + resource("last", "lifecycle {", trigger, "}"))
+    wanted = 'replace_triggered_by = [terraform_data.user, terraform_data.user["ada"].id]'
+    assert wanted in result.added

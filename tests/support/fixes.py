@@ -80,16 +80,18 @@ class Fixed:
         return self._outcome(address).note
 
 
-def fixed(files, *flags, links=None, repo="memory"):
+def fixed(files, *flags, links=None, repo="memory", is_hurried=False):
     """Also checks that a second run changes nothing."""
     files = {"main.tf": files} if isinstance(files, str) else files
-    result = Fixed(files, _propose(files, flags, links or {}, repo))
-    assert not result.fixes.files or not _propose(result.after, flags, links or {}, repo).files
+    request = Request(frozenset(flags), is_hurried=is_hurried)
+    result = Fixed(files, _propose(files, request, links or {}, repo))
+    if result.fixes.files and not is_hurried:
+        assert not _propose(result.after, request, links or {}, repo).files
     return result
 
 
-def _propose(files, flags, links, repo):
+def _propose(files, request, links, repo):
     data = {path: text.encode(errors="surrogateescape") for path, text in files.items()}
     loader = Loader(MemoryTree(data, repo, links))
     planned = [each for root in roots(loader) for each in environments(loader, root)]
-    return propose(trace(loader, CATALOGUE, loader.folders(), planned), Request(frozenset(flags)))
+    return propose(trace(loader, CATALOGUE, loader.folders(), planned), request)

@@ -9,12 +9,8 @@ from pipeline.ingest.facts.rows import Rows
 
 
 def record(rows: Rows, project: Project) -> None:
-    for target, status, note in propose(project, Request()).outcomes:
-        rows.add(
-            "fix_facts",
-            module_dir=target.folder,
-            address=target.address,
-            rule=target.rule,
-            status=status.value,
-            note=note,
-        )
+    for target, status, note, exposed in propose(project, Request(is_hurried=True)).outcomes:
+        finding = {"module_dir": target.folder, "address": target.address, "rule": target.rule}
+        rows.add("fix_facts", **finding, status=status.value, note=note)
+        for folder in sorted(exposed):
+            rows.add("fix_exposures", **finding, called_dir=folder)

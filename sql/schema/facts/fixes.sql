@@ -7,3 +7,12 @@ CREATE TABLE fix_facts (
     status VARCHAR, -- available, needs flag or declined
     note VARCHAR
 );
+
+-- One row per offered fix and module whose callers need moved blocks of their own for it.
+CREATE TABLE fix_exposures (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    address VARCHAR,
+    rule VARCHAR,
+    called_dir VARCHAR
+);

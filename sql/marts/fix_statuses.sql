@@ -1,0 +1,38 @@
+-- One row per block and rule: what `tfaudit fix` offers, unless a caller in another repository
+-- would be left without moved blocks. The fix sees only one repository, and cannot know that.
+WITH offers AS (
+    SELECT * FROM fix_facts
+    QUALIFY row_number() OVER (PARTITION BY repo, module_dir, address, rule ORDER BY status, note) = 1
+),
+
+uncovered AS (
+    SELECT
+        exposed.repo,
+        exposed.module_dir,
+        exposed.address,
+        exposed.rule,
+        min(calls.repo || ' (' || calls.path || ':' || calls.line || ')') AS caller
+    FROM fix_exposures AS exposed
+    INNER JOIN module_calls AS calls
+        ON exposed.repo = calls.target_repo AND exposed.called_dir = calls.target_dir
+    WHERE calls.repo <> exposed.repo
+    GROUP BY exposed.repo, exposed.module_dir, exposed.address, exposed.rule
+)
+
+SELECT
+    offers.repo,
+    offers.module_dir,
+    offers.address,
+    offers.rule,
+    if(uncovered.caller IS NULL, offers.status, 'declined') AS status,
+    coalesce(
+        'A caller in ' || uncovered.caller || ' would get no moved blocks, and tfaudit fix cannot see it.'
+        || ' Release it as a breaking change, and have each caller add its own moved blocks.',
+        offers.note
+    ) AS note
+FROM offers
+LEFT JOIN uncovered
+    ON offers.repo = uncovered.repo
+        AND offers.module_dir = uncovered.module_dir
+        AND offers.address = uncovered.address
+        AND offers.rule = uncovered.rule
