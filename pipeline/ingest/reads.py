@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from pipeline.ingest.remote import Estate
 from pipeline.sources.tree import Entry, Missing, Tree, Unavailable, Unreadable
+from pipeline.sources.urls import redact
 
 T = TypeVar("T")
 
@@ -42,6 +43,7 @@ class Recorder:
         self._numbers: dict[tuple[str, str], int] = {}
 
     def remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
+        source = redact(source)  # Questions are stored.
         question = (0, "remote", source, version)
         self.asked[question] = None
         if (target := self.estate.locate(source, version)) is None:
