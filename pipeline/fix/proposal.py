@@ -69,7 +69,7 @@ def _with_names(project: Project, request: Request, wanted: Iterable[NamedList])
     lists, verifier = list(dict.fromkeys(wanted)), Verifier(project)
     files = edited_files(naming_splices(lists), Writable(project.loader.tree, request))
     for module in dict.fromkeys(each.module for each in lists):
-        verifier.check_values(module, files, (each.local for each in lists))
+        verifier.check_values(module, files, [each.local for each in lists])
     fixes = Converter(project.edited(files), request).convert()
     return replace(fixes, files=files | fixes.files)
 

@@ -66,7 +66,7 @@ class Verifier:
         _check_hazards(project, project.loader_with(files), chains)
 
     def check_values(
-        self, module: Module, files: Mapping[str, Document], changed: Iterable[Declaration]
+        self, module: Module, files: Mapping[str, Document], changed: Sequence[Declaration]
     ) -> None:
         """For an edit that moves nothing: only `changed` may have a new value. Raises Declined."""
         for environment in self._project.environments(module):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.cli import Audit, command, tfaudit
 from tests.support.fixes import TEAM, USERS, block, counted, resource
+from tests.support.git import GitRepo
 
 POSITIONAL = resource(
     "keyed", "for_each = { for i, n in local.names : i => n }", "input = each.value"
@@ -108,3 +109,24 @@ def test_the_warehouse_libraries_are_not_loaded(repo):
     prelude = "sys.modules.update(duckdb=None, polars=None, altair=None)"
     done = subprocess.run(command("fix", repo, prelude=prelude), capture_output=True, check=True)
     assert done.stdout.startswith(b"--- a/main.tf\n")
+
+
+def test_no_fix_is_offered_that_would_miss_a_caller_in_another_repository(tmp_path):
+    def call(source, argument):
+        return block('module "m"', f'source = "{source}"', argument)
+
+    files = {
+        "main.tf": call("./org", 'people = ["b", "a"]'),
+        "org/main.tf": block('variable "people"') + call("../team", "names = var.people"),
+        "team/main.tf": TEAM + 'locals {\n  own = ["x", "y"]\n}\n' + counted("local.own", "own"),
+    }
+    library = GitRepo(tmp_path / "library", files)
+    live = GitRepo(tmp_path / "live", {"main.tf": call(f"git::{library.url}//org", "people = []")})
+    audit = Audit(tmp_path / "audit")
+    query = "SELECT fix_status, fix_note FROM findings WHERE rule = 'index-drift' ORDER BY address"
+    audit.run(library, "--no-history")
+    assert [status for status, _ in audit.rows(query)] == ["available", "available"]
+    audit.run(library, live, "--no-history")
+    (own, _), (supplied, note) = audit.rows(query)
+    assert (own, supplied) == ("available", "declined")
+    assert note.startswith("A caller in live (main.tf:1) would get no moved blocks")

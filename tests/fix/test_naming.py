@@ -86,3 +86,9 @@ def test_a_list_is_left_alone_if_its_names_lead_to_no_fix():
     )
     assert (result.status(), result.status("terraform_data.key")) == ("declined", "available")
     assert not [line for line in result.added if "local.ids" in line or line.startswith("ids")]
+
+
+def test_names_serve_every_environment():
+    source = listing(IN_ORDER) + counted("local.ids") + block('variable "stage"')
+    files = {"main.tf": source, "dev.tfvars": 'stage = "dev"', "prod.tfvars": 'stage = "prod"'}
+    assert keys(fixed(files)) == ["a", "b"]
