@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pipeline.fix.splicing import encoded
 from pipeline.hcl.syntax import Document
@@ -57,6 +58,9 @@ class _EditedTree(Tree):
 
     def is_file(self, path: str) -> bool:
         return self._base.is_file(path)
+
+    def overview(self, name: str, *arguments: str) -> Any:
+        return self._base.overview(name, *arguments)
 
     def _list(self, folder: Entry) -> Mapping[str, Entry]:
         raise NotImplementedError("every public method is passed on")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 
 from pipeline.fix.outcomes import Declined, Request
 from pipeline.fix.project import Project
 from pipeline.sources.module_address import select_version
-from pipeline.sources.tree import Tree, Unreadable
+from pipeline.sources.tree import Tree, Unreadable, overview
 from pipeline.terraform.declarations import literal_string
 from pipeline.terraform.environments import has_backend
 from pipeline.terraform.layout import TERRAGRUNT_FILE, is_sample
@@ -60,14 +59,15 @@ def check_callers(project: Project, module: Module) -> None:
             )
     folders = [each.folder for each in project.with_callers(module) if not has_backend(each)]
     folders = [folder for folder in folders if folder != "."]
-    if folders and (path := next(_remote_callers(project.loader.tree, folders), None)):
+    if folders and (path := _remote_caller(project.loader.tree, *folders)):
         raise Declined(
             f"{path} calls this module through a remote source, so others may too",
             "Release it as a breaking change, and have each caller add its own moved blocks",
         )
 
 
-def _remote_callers(tree: Tree, folders: list[str]) -> Iterator[str]:
+@overview
+def _remote_caller(tree: Tree, *folders: str) -> str | None:
     alternatives = b"|".join(re.escape(folder.encode()) for folder in folders)
     source = re.compile(rb'(?m)^\s*source\s*=\s*"[^."$][^"\n]*[^:]//(?:%b)/?[?"]' % alternatives)
     for path in tree.paths():
@@ -75,7 +75,8 @@ def _remote_callers(tree: Tree, folders: list[str]) -> Iterator[str]:
         if (is_configuration(name) or name == TERRAGRUNT_FILE) and not is_sample(path):
             with suppress(Unreadable):
                 if b"//" in (content := tree.read(path)) and source.search(content):
-                    yield path
+                    return path
+    return None
 
 
 class Writable:
@@ -83,7 +84,6 @@ class Writable:
 
     def __init__(self, tree: Tree, request: Request) -> None:
         self._tree, self._request = tree, request
-        self._linked: Counter[str] | None = None
 
     def check(self, file: SourceFile) -> None:
         real = self._tree.resolve(file.path)
@@ -97,17 +97,18 @@ class Writable:
                 f"{real} would have to change, and is outside the folder",
                 "Run the fix on a folder that holds both",
             )
-        if self._links()[real] + is_configuration(real.rpartition("/")[2]) > 1:
+        if _links(self._tree)[real] + is_configuration(real.rpartition("/")[2]) > 1:
             raise Declined(
                 f"{real} would have to change, and other modules share it through a symlink",
                 "Give this module its own copy first",
             )
 
-    def _links(self) -> Counter[str]:
-        if self._linked is None:
-            self._linked = Counter()
-            for path in self._tree.paths():
-                with suppress(Unreadable):
-                    if is_configuration(path.rpartition("/")[2]) and self._tree.link_target(path):
-                        self._linked[self._tree.resolve(path)] += 1
-        return self._linked
+
+@overview
+def _links(tree: Tree) -> Counter[str]:
+    linked: Counter[str] = Counter()
+    for path in tree.paths():
+        with suppress(Unreadable):
+            if is_configuration(path.rpartition("/")[2]) and tree.link_target(path):
+                linked[tree.resolve(path)] += 1
+    return linked

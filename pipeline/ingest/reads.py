@@ -114,6 +114,9 @@ class _WatchedTree(Tree):
     def digest(self, path: str) -> str:
         return self._ask(self._tree.digest, path)
 
+    def overview(self, name: str, *arguments: str) -> Any:
+        return self._ask(self._tree.overview, name, *arguments)
+
     def read(self, path: str) -> bytes:
         # The digest stands for the content, so checking it later need not load a blob.
         self.digest(path)

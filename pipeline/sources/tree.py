@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 MAX_LINK_HOPS = 40
 MAX_FILE_BYTES = 10 * 2**20
@@ -33,6 +33,20 @@ class Entry(NamedTuple):
     handle: str
 
 
+_Look = TypeVar("_Look", bound=Callable[..., Any])
+_OVERVIEWS: dict[str, Callable[..., Any]] = {}
+
+
+def overview(look: _Look) -> _Look:
+    """Marks a function of a tree and some strings that looks all over it for a small answer.
+
+    Facts then depend on the answer's `repr`, and not on every file that it took to find it.
+    """
+    name = f"{look.__module__}.{look.__name__}"
+    _OVERVIEWS[name] = look
+    return cast(_Look, lambda tree, *arguments: tree.overview(name, *arguments))
+
+
 class Tree(ABC):
     """Paths are POSIX and relative to the repository; the top folder is `.`.
 
@@ -46,6 +60,7 @@ class Tree(ABC):
         self._listings: dict[str, Mapping[str, Entry]] = {}
         self._walks: dict[str, list[str]] = {}
         self._resolved: dict[str, str] = {}
+        self._overviews: dict[tuple[str, ...], Any] = {}
 
     @abstractmethod
     def _list(self, folder: Entry) -> Mapping[str, Entry]:
@@ -98,6 +113,12 @@ class Tree(ABC):
     def digest(self, path: str) -> str:
         """Changes whenever the content does."""
         return self._digest(self._file(path))
+
+    def overview(self, name: str, *arguments: str) -> Any:
+        """The answer of a function marked as an `overview`, worked out once."""
+        if (key := (name, *arguments)) not in self._overviews:
+            self._overviews[key] = _OVERVIEWS[name](self, *arguments)
+        return self._overviews[key]
 
     def _follow(self, path: str) -> str:
         if path.startswith("/"):

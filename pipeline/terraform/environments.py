@@ -208,7 +208,8 @@ def _production_first(name: str) -> tuple[bool, str]:
 def _choices(loader: Loader, module: Module) -> Iterator[Choice]:
     """Lazy, because confirming one reads its files. Each has a name of its own."""
     names = {DEFAULT}
-    candidates = choices(loader, module) if module.variables or not module.is_complete else []
+    takes_inputs = module.variables or not module.is_complete
+    candidates = choices(loader.tree, module.folder) if takes_inputs else []
     for candidate in sorted(candidates, key=lambda choice: _production_first(choice.name)):
         for choice in confirmed(loader, module, candidate):
             yield choice._replace(name=choice.own[0]) if choice.name in names else choice

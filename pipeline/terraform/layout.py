@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from pipeline.sources.tree import Tree, folder_of, join
+from pipeline.sources.tree import Tree, folder_of, join, overview
 from pipeline.terraform.loader import VARIABLE_SUFFIXES, Loader, is_configuration
 from pipeline.terraform.model import Module, Problem
 
@@ -106,12 +106,18 @@ def automatic_files(tree: Tree, *folders: str) -> list[str]:
     return [paths[name] for name in sorted(paths, key=lambda n: (_stem(n) != "terraform", n))]
 
 
-def choices(loader: Loader, module: Module) -> list[Choice]:
+@overview
+def is_above_terragrunt(tree: Tree, folder: str) -> bool:
+    return folder in layout_of(tree).above_terragrunt
+
+
+@overview
+def choices(tree: Tree, root: str) -> Sequence[Choice]:
     """The sets of files that the root might be planned with, going by their names alone."""
-    layout = layout_of(loader.tree)
-    found = list(_below(layout, module.folder))
-    for ancestor in ancestors(module.folder):
-        found = found or list(_beside_ancestor(layout, module.folder, ancestor))
+    layout = layout_of(tree)
+    found = list(_below(layout, root))
+    for ancestor in ancestors(root):
+        found = found or list(_beside_ancestor(layout, root, ancestor))
     return found
 
 

@@ -21,7 +21,7 @@ from pipeline.sources.tree import Unreadable, join
 from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
 from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.inputs import Input, Inputs, assignments
-from pipeline.terraform.layout import TERRAGRUNT_FILE, automatic_files, layout_of
+from pipeline.terraform.layout import TERRAGRUNT_FILE, automatic_files, is_above_terragrunt
 from pipeline.terraform.loader import Loader
 from pipeline.terraform.model import Argument, Module, Problem
 from pipeline.terraform.terragrunt_config import Config, Unit
@@ -38,7 +38,7 @@ def is_unit(loader: Loader, folder: str) -> bool:
     """A `terragrunt.hcl` above others is there to be included, unless it includes one itself."""
     if TERRAGRUNT_FILE not in loader.tree.names(folder):
         return False
-    if folder not in layout_of(loader.tree).above_terragrunt:
+    if not is_above_terragrunt(loader.tree, folder):
         return True
     file = loader.document(loader.tree, join(folder, TERRAGRUNT_FILE))
     return isinstance(file, Problem) or any(b.type == "include" for b in file.document.blocks)

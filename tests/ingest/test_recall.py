@@ -1,6 +1,7 @@
 """Within a unit, only the roots that a change can affect are evaluated again."""
 
 import shutil
+from collections import Counter
 
 import polars as pl
 import pytest
@@ -25,6 +26,7 @@ def root(names, more=""):
 
 
 FILES = {
+    "apart/main.tf": SHARED.replace("{}", '{ default = ["p", "q"] }'),
     "shared/main.tf": SHARED,
     "listed/main.tf": root('["a", "b", "c"]'),
     "given/main.tf": root("var.names", 'variable "names" {}'),
@@ -32,6 +34,10 @@ FILES = {
     "filed/main.tf": root('fileexists("off") ? [] : ["f", "g"]'),
 }
 EVERY_ROOT = {"filed", "given", "listed"}
+
+
+def rows_in(path):
+    return [frozenset(row.items()) for row in pl.read_parquet(path).to_dicts()]
 
 
 @pytest.fixture
@@ -46,7 +52,7 @@ def night(tmp_path, monkeypatch):
     def facts(data):
         ingest_all(Config(), [str(repo.git_dir)], data)
         return {
-            table: sorted(str(row) for path in paths for row in pl.read_parquet(path).to_dicts())
+            table: Counter(row for path in paths for row in rows_in(path))
             for table, paths in fact_files(data).items()
         }
 
@@ -70,6 +76,8 @@ def night(tmp_path, monkeypatch):
         ({"given/terraform.tfvars": 'names = ["d", "e", "z"]'}, {"given"}),
         ({"given/terraform.tfvars": '\nnames = ["d", "e"]'}, {"given"}),
         ({"filed/off": ""}, {"filed"}),
+        ({"README.md": "", "listed/added.tf": ""}, {"listed"}),
+        ({"apart/env/production.tfvars": 'names = ["r", "s"]'}, {"apart"}),
         ({"new/main.tf": root('["x", "y"]')}, {"new"}),
         ({"shared/main.tf": SHARED.replace("name  =", "policy =")}, EVERY_ROOT),
     ],
