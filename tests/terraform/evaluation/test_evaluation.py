@@ -240,3 +240,17 @@ def test_a_splat_is_evaluated_once_for_all_instances():
     text = resource("a", "count = 3") + resource("b", "count = 3; input = terraform_data.a[*].id")
     first, _, last = evaluation(text).root.block("terraform_data.b").instances()
     assert first.argument("input") is last.argument("input")
+
+
+def test_a_runaway_is_refused_sooner_the_second_time():
+    loops = "[for a in range(1000) : [for b in range([1000, 10, 2][count.index]) : a]]"
+    text = resource("a", f"count = 3; input = {loops}") + resource(
+        "b", f"count = 2; input = {loops}"
+    )
+    root = evaluation(text).root
+    runaway, large, small = root.block("terraform_data.a").instances()
+    assert (
+        causes_of(runaway.argument("input")) == causes_of(large.argument("input")) == {Cause.LIMIT}
+    )
+    assert not causes_of(small.argument("input"))
+    assert not causes_of(root.block("terraform_data.b").instance(1).argument("input"))
