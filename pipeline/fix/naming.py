@@ -1,51 +1,145 @@
-"""Names the elements of a local list of references, whose values are unknown before an apply.
+"""Finds names for the elements of a list of references, whose values are unknown before an apply.
 
-`[aws_subnet.a.id, aws_subnet.b.id]` becomes `{ a = aws_subnet.a.id, b = aws_subnet.b.id }`, and
-each reader takes its `values`. Those come in the order of the keys, so names that are in another
-order go into a list of objects instead. No reader's value changes, and no line moves.
+`[aws_subnet.a.id, aws_subnet.b.id]` can become `{ a = aws_subnet.a.id, b = aws_subnet.b.id }`. The
+list is a local value, or a private module's variable for which every caller writes such a list.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pipeline.fix.code import address_of, arguments_of, code_of, definitions, local_at
 from pipeline.fix.loops import Loop
-from pipeline.fix.splicing import Splice
-from pipeline.hcl.syntax import Expr, GetAttr, Index, Literal, Name, Splat, TupleOf, ungroup, walk
-from pipeline.terraform.evaluation.addresses import quote
-from pipeline.terraform.model import Declaration, Module, SourceFile
+from pipeline.fix.project import Project
+from pipeline.fix.safety import is_private
+from pipeline.hcl.syntax import (
+    Call,
+    Expr,
+    For,
+    GetAttr,
+    Index,
+    Literal,
+    Name,
+    TupleOf,
+    ungroup,
+    walk,
+)
+from pipeline.terraform.model import Argument, Declaration, Module
 
-_BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)
-_LAST_COMMA = re.compile(r"[ \t]*,(?=[ \t]*(\r?\n|#|//|\]))")
+
+class Written(NamedTuple):
+    """A list literal, and a name for each of its elements."""
+
+    argument: Argument
+    names: tuple[str, ...]
 
 
 class NamedList(NamedTuple):
-    module: Module
-    local: Declaration
-    names: tuple[str, ...]
+    """What changes together: the `literals`, the local values and the variable that hold them, the
+    arguments that only hand them on, and the variable's type.
+
+    The values of a map come in the order of its keys, so names that are in another order go into a
+    list of objects instead.
+    """
+
+    literals: tuple[Written, ...]
+    holders: tuple[tuple[Module, Declaration], ...]
+    is_map: bool
+    handed_on: tuple[Argument, ...] = ()
+    type: Argument | None = None
+    callers: tuple[Module, ...] = ()
 
     @property
-    def is_map(self) -> bool:
-        return list(self.names) == sorted(self.names)
+    def modules(self) -> list[Module]:
+        return [*(module for module, _ in self.holders), *self.callers]
+
+    @property
+    def reshaped(self) -> list[Argument]:
+        """The only arguments whose value changes."""
+        written = (each.argument for each in self.literals)
+        return [*written, *self.handed_on, *filter(None, [self.type])]
 
 
-def named_list(module: Module, loop: Loop) -> NamedList | None:
+def named_list(project: Project, module: Module, loop: Loop) -> NamedList | None:
     """The list that the loop runs over, if its references can name its elements."""
     *way, made = definitions(module, loop.items)
+    kind, _, name = (address_of(made.expr) or "").partition(".")
+    if kind == "var" and name in module.variables:
+        return project.once(_passed_list, (module, name))
     local = local_at(module, address_of(way[-1].expr)) if way else None
-    is_overridden = any("override." in file.path for file in module.files)
-    if local is None or is_overridden or not isinstance(made.expr, TupleOf):
+    if local and not _is_overridden(module) and (found := _written(local.body.arguments["value"])):
+        holders = ((module, local),)
+        return NamedList((found,), holders, _suits_a_map([found], module, local))
+    return None
+
+
+def _passed_list(project: Project, about: tuple[Module, str]) -> NamedList | None:
+    module, name = about
+    variable, calls = module.variables[name], project.lineage.callers.get(module, [])
+    callers = tuple(dict.fromkeys(caller for caller, _ in calls))
+    type_ = variable.body.arguments.get("type")
+    if any(map(_is_overridden, (module, *callers))) or not _can_be_retyped(type_):
         return None
-    references = [_steps(ungroup(item)) for item in made.expr.items]
+    given = [(caller, call.body.arguments.get(name)) for caller, call in calls]
+    holders, handed_on, literals = [(module, variable)], [], []
+    for owner, argument in (*given, (module, variable.body.arguments.get("default"))):
+        if argument and (local := local_at(owner, address_of(ungroup(argument.expr)))):
+            holders.append((owner, local))
+            handed_on.append(argument)
+            literals.append(_written(local.body.arguments["value"]))
+        elif argument:
+            literals.append(_written(argument))
+    if None in literals or not is_private(project, module, name):
+        return None
+    found = list(filter(None, literals))
+    is_map = _suits_a_map(found, module, variable)
+    return NamedList(tuple(found), tuple(holders), is_map, tuple(handed_on), type_, callers)
+
+
+def _is_overridden(module: Module) -> bool:
+    return any("override." in file.path for file in module.files)
+
+
+def _can_be_retyped(type_: Argument | None) -> bool:
+    """A set has an order of its own, and `list(any)` a type that depends on all its elements."""
+    if type_ is None:
+        return True
+    match type_.expr:
+        case Call("list", (element,)):
+            return not any(type(node) is Name and node.name == "any" for node in walk(element))
+    return type_.text == "any"
+
+
+def _suits_a_map(literals: list[Written], module: Module, holder: Declaration) -> bool:
+    """A `for` that numbers the elements needs each to bring its name along."""
+    return all(list(each.names) == sorted(each.names) for each in literals) and not any(
+        numbered_by(node) == holder.address
+        for declaration in module.declarations
+        for _, argument in arguments_of(declaration)
+        if holder.address in argument.text
+        for node in walk(argument.expr)
+    )
+
+
+def numbered_by(expr: Expr) -> str | None:
+    """The address of the list, if the expression is `{ for i, x in list : ... }`."""
+    if isinstance(expr, For) and expr.key and expr.key_name:
+        return address_of(ungroup(expr.collection))
+    return None
+
+
+def _written(argument: Argument) -> Written | None:
+    made = code_of(argument).expr
+    if argument.file.is_json or not isinstance(made, TupleOf):
+        return None
+    references = [_steps(ungroup(item)) for item in made.items]
     if not all(steps and len(steps) > 1 for steps in references):
         return None
     for names in zip(*(_names(steps) for steps in references if steps), strict=True):
         if len(set(names)) == len(names):
-            return NamedList(module, local, names)
-    return None
+            return Written(argument, names)
+    return None if references else Written(argument, ())
 
 
 def _steps(expr: Expr) -> list[str] | None:
@@ -64,48 +158,3 @@ def _names(steps: list[str]) -> Iterator[str]:
     steps = steps[1:] if steps[0] == "data" and len(steps) > 2 else steps
     for part in (steps[1:2], steps[1:-1] or steps[1:], steps[1:], steps):
         yield "_".join(part)
-
-
-def naming_splices(lists: Sequence[NamedList]) -> Iterator[tuple[SourceFile, Splice]]:
-    for each in lists:
-        yield from ((each.local.file, splice) for splice in _definition(each))
-    for module in dict.fromkeys(each.module for each in lists):
-        own = {each.local.address: each for each in lists if each.module is module}
-        for declaration in module.declarations:
-            for name, argument in arguments_of(declaration):
-                if name != "depends_on":
-                    yield from ((argument.file, splice) for splice in _reads(argument.expr, own))
-
-
-def _definition(named: NamedList) -> Iterator[Splice]:
-    made, text = code_of(named.local.body.arguments["value"])
-    assert isinstance(made, TupleOf)
-    for name, item in zip(named.names, made.items, strict=True):
-        if named.is_map:
-            key = name if _BARE_KEY.fullmatch(name) else quote(name)
-            yield Splice(item.start, item.start, f"{key} = ")
-            if comma := _LAST_COMMA.match(text, item.end):
-                yield Splice(*comma.span(), "")
-        else:
-            yield Splice(item.start, item.start, f"{{ name = {quote(name)}, value = ")
-            yield Splice(item.end, item.end, " }")
-    if named.is_map:
-        yield Splice(made.start, made.start + 1, "{" if text[made.start + 1].isspace() else "{ ")
-        yield Splice(made.end - 1, made.end, "}" if text[made.end - 2].isspace() else " }")
-
-
-def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
-    nodes = list(walk(expr))
-    indexes = {id(ungroup(node.target)): node for node in nodes if isinstance(node, Index)}
-    splatted = {id(node.source) for node in nodes if isinstance(node, Splat)}
-    for node in nodes:
-        if named := lists.get(address := address_of(node) or ""):
-            if named.is_map:
-                yield Splice(node.start, node.end, f"values({address})")
-            elif index := indexes.get(id(node)):
-                yield Splice(index.end, index.end, ".value")
-            else:
-                values = f"{address}[*].value"
-                yield Splice(
-                    node.start, node.end, f"({values})" if id(node) in splatted else values
-                )

@@ -117,10 +117,10 @@ class Project:
         if has_backend(module) or module.of_kind("provider"):
             return False
         is_shelved = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
-        return (is_shelved or self._is_published) and not is_sample(module.folder)
+        return (is_shelved or self.is_published) and not is_sample(module.folder)
 
     @cached_property
-    def _is_published(self) -> bool:
+    def is_published(self) -> bool:
         """Laid out or named as a registry wants: the repository itself is the module."""
         top = [module for module in self.modules if module.folder == "."]
         is_called = any(self.lineage.callers.get(module) for module in top)

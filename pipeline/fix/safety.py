@@ -13,7 +13,7 @@ from pipeline.sources.tree import Tree, Unreadable, overview
 from pipeline.terraform.declarations import literal_string
 from pipeline.terraform.environments import has_backend
 from pipeline.terraform.layout import TERRAGRUNT_FILE, is_sample
-from pipeline.terraform.loader import is_configuration
+from pipeline.terraform.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.model import Module, Problem, SourceFile
 
 _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
@@ -64,6 +64,39 @@ def check_callers(project: Project, module: Module) -> None:
             f"{path} calls this module through a remote source, so others may too",
             "Release it as a breaking change, and have each caller add its own moved blocks",
         )
+
+
+def is_private(project: Project, module: Module, variable: str) -> bool:
+    """Whether nothing but the calls that we see sets the variable, so that its type may change."""
+    callers = [caller for caller, _ in project.lineage.callers.get(module, ())]
+    if not callers or project.is_published or has_backend(module):
+        return False
+    if any(is_sample(each.folder) for each in (module, *callers)):
+        return False
+    for environment in project.environments(module):
+        if environment.module == module.folder or project.is_library(environment):
+            return False
+    try:
+        project.once(check_callers, module)
+    except Declined:
+        return False
+    return not _is_set_elsewhere(project.loader.tree, module.folder, variable)
+
+
+@overview
+def _is_set_elsewhere(tree: Tree, folder: str, variable: str) -> bool:
+    """By a test, an example, Terragrunt or a variables file, none of which a fix rewrites."""
+    word = re.compile(rb"(?<![\w-])%b(?![\w-])" % re.escape(variable.encode()))
+    for path in tree.paths():
+        is_example = is_sample(path) and is_configuration(path.rpartition("/")[2])
+        is_input = path.startswith(f"{folder}/") and path.endswith(VARIABLE_SUFFIXES)
+        if is_example or is_input or path.endswith((".hcl", "test.json")):
+            try:
+                if word.search(tree.read(path)):
+                    return True
+            except Unreadable:
+                return True
+    return False
 
 
 @overview

@@ -66,14 +66,14 @@ class Verifier:
         _check_hazards(project, project.loader_with(files), chains)
 
     def check_values(
-        self, module: Module, files: Mapping[str, Document], changed: Sequence[Declaration]
+        self, module: Module, files: Mapping[str, Document], changed: Sequence[Argument]
     ) -> None:
         """For an edit that moves nothing: only `changed` may have a new value. Raises Declined."""
         for environment in self._project.environments(module):
             before = self._applied(environment)
             after = Prediction(before, self._project.loader_with(files)).after
             instances = self._project.instances(before, module)
-            _Comparison(environment, after, {}).check(instances, set(changed))
+            _Comparison(environment, after, {}, changed).check(instances, set())
 
     def _check_environment(
         self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
@@ -117,8 +117,15 @@ def _check_against(plan: Plan, usual: Plan, environment: Environment) -> None:
 
 
 class _Comparison:
-    def __init__(self, environment: Environment, after: Evaluation, renames: Renames) -> None:
+    def __init__(
+        self,
+        environment: Environment,
+        after: Evaluation,
+        renames: Renames,
+        changed: Iterable[Argument] = (),
+    ) -> None:
         self._environment, self._after, self._renames = environment, after, renames
+        self._changed = {(each.file, each.start) for each in changed}
 
     def _counterpart(self, address: Address) -> Instance | None:
         moved = tuple(
@@ -154,6 +161,7 @@ class _Comparison:
         self, old: ModuleInstance, before: Declaration, new: ModuleInstance, after: Declaration
     ) -> bool:
         body = _edited(before.body.all_arguments(), after.body.all_arguments())
+        body = [(name, a, b) for name, a, b in body if (a.file, a.start) not in self._changed]
         meta = _edited(_in_meta_blocks(before), _in_meta_blocks(after))
         if old.block(before.address) is None or before.kind == "import":
             pairs = [(a, b) for name, a, b in body if before.kind != "import" or name != "to"]

@@ -1,4 +1,4 @@
-"""A local list of references is keyed by the names in them."""
+"""A list of references is keyed by the names in them."""
 
 import pytest
 
@@ -79,7 +79,7 @@ def test_references_without_distinct_names_are_declined(items):
 
 def test_a_list_is_left_alone_if_its_names_lead_to_no_fix():
     numbered = resource(
-        "user", "for_each = { for i, x in local.ids : i => x }", "input = each.value"
+        "user", 'for_each = { for i, x in local.ids : i => "${i}${x}" }', "input = each.value"
     )
     result = fixed(
         listing(IN_ORDER, f"more = {IN_ORDER}") + numbered + counted("local.more", "key")
@@ -92,3 +92,99 @@ def test_names_serve_every_environment():
     source = listing(IN_ORDER) + counted("local.ids") + block('variable "stage"')
     files = {"main.tf": source, "dev.tfvars": 'stage = "dev"', "prod.tfvars": 'stage = "prod"'}
     assert keys(fixed(files)) == ["a", "b"]
+
+
+def test_a_for_that_numbers_the_list_takes_the_names():
+    rows = "{ for i, x in local.ids : i => [x, [for x in [x] : upper(x)]] }"
+    result = fixed(listing(IN_ORDER) + resource("user", f"for_each = {rows}", "input = each.value"))
+    assert result.added[1] == (
+        "for_each = { for x in local.ids : x.name => [x.value, [for x in [x.value] : upper(x)]] }"
+    )
+    assert keys(result) == ["a", "b"]
+
+
+REVERSED = "[terraform_data.b.id, terraform_data.a.id]"
+STRINGS = "type = list(string)"
+
+
+def call(name, *lines, source="./team"):
+    return block(f'module "{name}"', f'source = "{source}"', *lines)
+
+
+def team(*lines):
+    return block('variable "ids"', *lines) + counted("var.ids") + output("var.ids")
+
+
+def passing(*more, module=None):
+    root = SOURCES + call("one", f"ids = {IN_ORDER}") + "".join(more)
+    return {"main.tf": root, "team/main.tf": module or team(STRINGS)}
+
+
+def test_a_variable_changes_together_with_its_default_its_readers_and_every_caller():
+    more = call("two", "ids = [terraform_data.b.id]"), call("three")
+    result = fixed(passing(*more, module=team(STRINGS, "default = []")))
+    assert result.added == [
+        "ids = { a = terraform_data.a.id, b = terraform_data.b.id }",
+        "ids = { b = terraform_data.b.id }",
+        "type = map(string)",
+        "default = {}",
+        "for_each = var.ids",
+        "input = each.value",
+        "value = values(var.ids)",
+    ]
+    assert [(path, target) for path, _, target in result.moves] == [
+        ("main.tf", 'module.one.terraform_data.user["a"]'),
+        ("main.tf", 'module.one.terraform_data.user["b"]'),
+        ("main.tf", 'module.two.terraform_data.user["b"]'),
+    ]
+    assert "Changes the type of var.ids" in result.note()
+
+
+def test_one_caller_with_another_order_keeps_the_variable_a_list():
+    result = fixed(passing(call("two", f"ids = {REVERSED}")))
+    assert "type = list(object({ name = string, value = string }))" in result.added
+    assert "value = var.ids[*].value" in result.added
+    assert keys(result) == ["a", "b", "b", "a"]
+
+
+def test_a_callers_local_value_takes_the_names_and_keeps_its_other_readers():
+    more = block("locals", f"ids = {IN_ORDER}"), call("two", "ids = local.ids"), output("local.ids")
+    after = fixed(passing(*more)).after["main.tf"]
+    assert "ids = local.ids\n" in after
+    assert "value = values(local.ids)\n" in after
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        passing(call("two", f"ids = concat({IN_ORDER})")),
+        passing(call("two", 'ids = ["fixed"]')),
+        passing(module=team(STRINGS, "default = null")),
+        passing(module=team(STRINGS, 'default = ["fixed"]')),
+        passing(module=team(STRINGS, "sensitive = true")),
+        passing(module=team("type = list(any)")),
+        passing(module=team(STRINGS) + block("terraform", 'backend "local" {}')),
+        passing(call("two", source="git::https://example.com/infra.git//team?ref=v1")),
+        passing() | {"examples/a/main.tf": call("a", "ids = []", source="../../team")},
+        passing() | {"team/tests/a.tftest.hcl": block("variables", 'ids = ["x"]')},
+        passing() | {"team/prod.tfvars": 'ids = ["x"]'},
+        passing() | {"override.tf": block('module "one"', f"ids = {REVERSED}")},
+        passing() | {"modules/lib/main.tf": call("a", "ids = []", source="../../team")},
+    ],
+)
+def test_a_variable_keeps_its_type_unless_all_that_sets_it_can_change(files):
+    result = fixed(files)
+    assert (result.status(), result.fixes.files) == ("declined", {})
+
+
+def test_a_published_module_keeps_its_interface():
+    files = passing(block('provider "aws"'))
+    assert fixed(files).status() == "available"
+    assert fixed(files, repo="example/terraform-aws-team").status() == "declined"
+
+
+def test_a_list_that_cannot_change_does_not_hold_up_another():
+    own = block("locals", f"ids = {IN_ORDER}") + counted("local.ids", "key")
+    reader = '{"output": {"p": {"value": "${var.ids}"}}}'
+    result = fixed(passing(own) | {"team/more.tf.json": reader})
+    assert (result.status(), result.status("terraform_data.key")) == ("declined", "available")
