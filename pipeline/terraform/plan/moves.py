@@ -46,6 +46,17 @@ class Move(NamedTuple):
         return (*head, *address[end:]), len(head)
 
 
+class _Ends(NamedTuple):
+    """What the `moved` blocks of one module name, and the calls that lead there."""
+
+    named: set[Names]
+    starts: set[Names]
+
+    def overlap(self, names: Names) -> bool:
+        within = (names[: end + 1] in self.named for end in range(len(names)))
+        return names in self.starts or any(within)
+
+
 def address_in(declaration: Declaration, name: str) -> Address | None:
     argument = declaration.body.arguments.get(name)
     try:
@@ -69,6 +80,7 @@ class Moves:
         self._before = before
         self._after = after
         self._declared: dict[Module, list[tuple[Address, Address]]] = {}
+        self._ends: dict[Module, _Ends] = {}
         self._touched: dict[Names, bool] = {}
         self.errors: list[str] = []
 
@@ -116,12 +128,17 @@ class Moves:
     def _is_touched(self, names: Names) -> bool:
         if names not in self._touched:
             self._touched[names] = any(
-                _overlap(names[depth:], names_of(end))
+                self._ends_in(module).overlap(names[depth:])
                 for depth, module in enumerate(modules_along(self._after, names))
-                for ends in self._declared_in(module)
-                for end in ends
             )
         return self._touched[names]
+
+    def _ends_in(self, module: Module) -> _Ends:
+        if module not in self._ends:
+            named = {names_of(end) for ends in self._declared_in(module) for end in ends}
+            starts = {names[:end] for names in named for end in range(len(names))}
+            self._ends[module] = _Ends(named, starts)
+        return self._ends[module]
 
     @cached_property
     def _moves(self) -> list[Move]:
