@@ -1,4 +1,4 @@
-"""tfaudit. The command line and the published tables are the interface; this package is internal."""
+"""tfaudit. Its interface is the command line and the published tables; the package is internal."""
 
 __version__ = "0.1.0"
 __all__ = ["__version__"]

@@ -128,7 +128,10 @@ def test_roots_that_come_and_go(diff):
         {"old/main.tf": resource("x")}, {"new/main.tf": resource("x")}, "--format", "json"
     )
     assert planned(result) == [("new", "default", "added"), ("old", "default", "removed")]
-    assert [change["action"] for change in json.loads(result.stdout)["changes"]] == ["create", "delete"]
+    assert [change["action"] for change in json.loads(result.stdout)["changes"]] == [
+        "create",
+        "delete",
+    ]
 
 
 def test_the_config_states_environments(diff, tmp_path):
