@@ -31,11 +31,12 @@ DEFAULT_FILE = Path("tfaudit.toml")
 _LOW_PRIORITY_FOLDERS = ("example", "examples", "test", "tests", "fixtures", "testdata")
 _PRODUCTION_NAMES = ("prod", "production", "prd", "live")
 _WORD_STARTS = ("", "*[/_.-]")
+_WORD_ENDS = ("", "[/_.0-9-]*")
 _PRODUCTION = tuple(
     f"{before}{name}{after}"
     for name in _PRODUCTION_NAMES
     for before in _WORD_STARTS
-    for after in ("", "[/_.0-9-]*")
+    for after in _WORD_ENDS
 )
 _NOT_PRODUCTION = tuple(
     f"!{before}{denial}{joint}{name}*"
@@ -43,6 +44,11 @@ _NOT_PRODUCTION = tuple(
     for before in _WORD_STARTS
     for denial in ("non", "not", "pre")
     for joint in ("", "[_.-]")
+) + tuple(
+    # Terragrunt's custom is to keep every deployed environment under `live`.
+    f"!*live/{name}{after}"
+    for name in ("dev", "development", "qa", "sandbox", "stage", "staging", "test", "uat")
+    for after in _WORD_ENDS
 )
 
 

@@ -15,8 +15,9 @@ def in_production(audit):
 
 
 def test_what_denies_being_production_is_not(audit, tmp_path):
-    production = {"prod", "live/app", "eu-prd", "canon-prod", "prod/pre-sales"}
+    production = {"prod", "live/app", "eu-prd", "canon-prod", "prod/pre-sales", "live/devices"}
     others = {"non-prod", "nonprod", "env/Pre_Prod", "live/non-production/app", "live/preprod"}
+    others |= {"live/staging/app", "infra-live/dev"}
     files = {f"{folder}/main.tf": drifting("a") for folder in production | others}
     files |= {"live/both/main.tf": 'variable "x" {}\n' + drifting("a")}
     repo = write_files(tmp_path / "infra", files | {"live/both/non-prod.tfvars": "x = 1"})
