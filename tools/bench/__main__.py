@@ -37,7 +37,9 @@ def prepare(options: argparse.Namespace, folder: Path) -> Bench:
         clones = organisation.generate(folder / "clones", options.repositories // 10)
     sample = named(clones, options.sample) if options.sample else clones
     peers = Peers(options.peers or folder / "peers.json")
-    return Bench(folder, clones, sample, options.busy, peers, options.repositories)
+    return Bench(
+        folder, clones, sample, options.busy, peers, options.repositories, not options.clones
+    )
 
 
 def line(row: Row) -> str:

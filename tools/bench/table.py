@@ -50,6 +50,7 @@ class Bench:
     busy: str | None
     peers: Peers
     repositories: int
+    is_generated: bool = False
     peaks: list[int] = field(default_factory=list)
 
     def tfaudit(self, *arguments: str | Path) -> Usage:
@@ -162,5 +163,8 @@ GROUPS = {each.__name__: each for each in (commands, first, scanners, nights, re
 
 def rows(bench: Bench, groups: Sequence[str]) -> Iterator[Row]:
     for group in groups:
-        yield from GROUPS[group](bench)
+        # These targets are for real code. On small generated files, starting up is most of a run.
+        is_exempt = bench.is_generated and GROUPS[group] in (first, scanners, nights)
+        for row in GROUPS[group](bench):
+            yield row._replace(target=None) if is_exempt else row
     yield Row("The largest process in these runs", "GB resident", max(bench.peaks) / 1e9, 1.5)
