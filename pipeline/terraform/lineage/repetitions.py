@@ -16,6 +16,7 @@ from pipeline.terraform.lineage.marks import (
     Length,
     Loop,
     Marks,
+    Origin,
     Picked,
     Position,
     Taint,
@@ -237,7 +238,7 @@ class _Block:
                     over = mark.by.over
                     if mark.by.how == "maybe" or mark.loop in tables:
                         continue
-                    if not _share_origin(over, mark.source):
+                    if not _is_in_step(over, mark.source):
                         is_slot = mark.wraps or _is_numbers(mark.source)
                         yield Dependence("value", over, "index" if is_slot else "paired", name)
 
@@ -271,9 +272,18 @@ def _has_written_keys(collection: Shape) -> bool:
     return any(isinstance(node, syntax.ObjectOf) and node.items for node in nodes)
 
 
+def _origins(collection: Shape) -> set[Origin]:
+    return {route.origin for route in collection.routes()}
+
+
 def _share_origin(one: Shape, other: Shape) -> bool:
-    origins = {route.origin for route in one.routes()}
-    return one is other or any(route.origin in origins for route in other.routes())
+    return one is other or not _origins(one).isdisjoint(_origins(other))
+
+
+def _is_in_step(positions: Shape, other: Shape) -> bool:
+    """Whether `other` is made from all that `positions` is, so that an edit shifts both alike."""
+    written = {origin for origin in _origins(positions) if origin.kind != "block"}
+    return _share_origin(positions, other) and written <= _origins(other)
 
 
 def _fields_read(body: Body, name: str) -> Iterator[str]:

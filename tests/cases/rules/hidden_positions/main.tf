@@ -181,3 +181,12 @@ resource "terraform_data" "zipped_subnets" { #: pattern=keyed expect=positional-
   for_each = zipmap(var.names, [for i, name in var.names : cidrsubnet("10.0.0.0/16", 8, i)])
   input    = each.value
 }
+
+locals {
+  pairs = [for pair in setproduct(var.names, ["r", "w"]) : join(":", pair)]
+}
+
+resource "terraform_data" "position_in_a_product" { #: pattern=keyed expect=positional-value
+  for_each = toset(local.pairs)
+  input    = element(var.names, index(local.pairs, each.key))
+}
