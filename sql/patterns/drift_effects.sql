@@ -36,7 +36,13 @@ shifted_arguments AS (
         -- Servers dealt round the subnets of a block have a number of their own, and do not follow it.
         bool_and(coalesce(sources.places AND sources.how = 'wrapped', FALSE) AND drivers.repetition_id IS NULL) AS is_dealt,
         bool_and(sources.kind = 'block') AND NOT is_dealt AS only_follows,
-        bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred
+        bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred,
+        -- A fixed number of a list that the provider fills in, such as DKIM tokens: nobody edits it.
+        bool_and(
+            sources.kind = 'outside'
+            AND drivers.repetition_id IS NULL
+            AND split_part(sources.name, '.', 1) IN (SELECT provider_types.type FROM provider_types)
+        ) AS is_unedited
     FROM placements AS sources
     LEFT JOIN drivers ON sources.repetition_id = drivers.repetition_id
     LEFT JOIN provider_arguments AS arguments
@@ -47,6 +53,16 @@ shifted_arguments AS (
 sized_by_collection AS (
     SELECT repetition_id FROM repetition_sources
     WHERE role = 'driver' AND kind NOT IN ('block', 'range') AND NOT superseded
+    UNION
+    -- A length that is passed beside its list, as in `var.rules_count` with `var.rules`.
+    SELECT sources.repetition_id
+    FROM positional_sources AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    WHERE regexp_matches(
+        facts.expression,
+        'var\.(num(ber)?_(of_)?)?' || nullif(regexp_extract(sources.via, '^var\.(\w+?)s?( |$)', 1), '')
+        || 's?(_(count|length|len|num))?\b'
+    )
 ),
 
 -- A number of instances dealt round a list, or placed in zones or subnets by it. A block that only
@@ -59,13 +75,37 @@ own_spreads AS (
         AND repetition_id IN (SELECT sources.repetition_id FROM positional_sources AS sources)
 ),
 
+dealt AS (
+    SELECT repetition_id FROM shifted_arguments
+    WHERE is_dealt
+),
+
+-- What a block reaches only by way of dealt instances does not make it any less a spread.
+behind_dealt AS (
+    SELECT
+        followers.repetition_id,
+        beyond.followed_id
+    FROM followed_blocks AS followers
+    INNER JOIN dealt ON followers.followed_id = dealt.repetition_id
+    INNER JOIN followed_blocks AS beyond ON followers.followed_id = beyond.repetition_id
+    EXCEPT
+    SELECT
+        repetition_id,
+        origin_repetition_id
+    FROM positional_sources
+),
+
 spreads AS (
     SELECT repetition_id FROM own_spreads
     EXCEPT
-    SELECT repetition_id FROM followed_blocks
+    SELECT followed.repetition_id
+    FROM followed_blocks AS followed
+    ANTI JOIN behind_dealt
+        ON followed.repetition_id = behind_dealt.repetition_id
+            AND followed.followed_id = behind_dealt.followed_id
     WHERE
-        followed_id NOT IN (SELECT own_spreads.repetition_id FROM own_spreads)
-        AND repetition_id NOT IN (SELECT dealt.repetition_id FROM shifted_arguments AS dealt WHERE dealt.is_dealt)
+        followed.followed_id NOT IN (SELECT own_spreads.repetition_id FROM own_spreads)
+        AND followed.repetition_id NOT IN (SELECT dealt.repetition_id FROM dealt)
 ),
 
 replaced_holdings AS (
@@ -88,6 +128,7 @@ effects AS (
         shifted.arguments,
         shifted.only_follows,
         shifted.is_inferred,
+        coalesce(shifted.is_unedited, FALSE) AS is_unedited,
         spreads.repetition_id IS NOT NULL AS is_spread,
         coalesce(worst.does_harm AND NOT worst.in_example, FALSE) AS is_measured,
         CASE
@@ -100,8 +141,10 @@ effects AS (
             WHEN worst.does_harm THEN worst.in_production AND NOT worst.in_example
             ELSE is_production(repeated.module_dir)
         END AS in_production,
-        if(is_measured, worst.needless_replaced, 0) AS needless_replaced,
-        if(is_measured, worst.needless_updated + worst.undetermined, 0) AS needless_changed
+        -- Replacing a null_resource destroys nothing, so it weighs as an update does.
+        if(worst.replaced_types = 'null_resource', worst.needless_replaced, 0) AS rerun,
+        if(is_measured, worst.needless_replaced - rerun, 0) AS needless_replaced,
+        if(is_measured, worst.needless_updated + worst.undetermined + rerun, 0) AS needless_changed
     FROM classified_repetitions AS repeated
     INNER JOIN shifted_arguments AS shifted ON repeated.repetition_id = shifted.repetition_id
     LEFT JOIN spreads ON repeated.repetition_id = spreads.repetition_id
@@ -114,12 +157,12 @@ effects AS (
 SELECT
     *,
     CASE
-        WHEN is_spread THEN 'low'
+        WHEN is_spread OR is_unedited THEN 'low'
         WHEN on_change = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
         WHEN on_change = 'unknown' THEN 'medium'
         WHEN holds IS NOT NULL AND in_production AND is_measured THEN 'critical'
         WHEN holds IS NOT NULL OR needless_replaced >= if(in_production, 2, 3) THEN 'high'
         ELSE 'medium'
     END AS severity,
-    if(is_inferred, 'medium', 'high') AS confidence
+    CASE WHEN is_unedited THEN 'low' WHEN is_inferred THEN 'medium' ELSE 'high' END AS confidence
 FROM effects

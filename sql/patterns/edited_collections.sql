@@ -1,6 +1,7 @@
 -- One row per repetition with the one collection to point at. That is the collection behind its
--- worst impact or, where no impact is known, the likeliest to be edited.
-WITH candidates AS (
+-- worst impact or, where no impact is known, the likeliest to be edited. A block that only follows
+-- another points where that one does.
+WITH own AS (
     SELECT
         repetition_id,
         collection AS name,
@@ -20,6 +21,16 @@ WITH candidates AS (
         preference
     FROM ranked_collections
     WHERE preference = 1
+),
+
+candidates AS (
+    SELECT * FROM own
+    UNION ALL
+    SELECT own.* REPLACE (heads.repetition_id AS repetition_id, 0.5 + own.preference / 10 AS preference)
+    FROM chain_heads AS heads
+    INNER JOIN drift_effects AS effects ON heads.repetition_id = effects.repetition_id
+    INNER JOIN own ON heads.head_id = own.repetition_id
+    WHERE effects.only_follows
 )
 
 SELECT

@@ -11,6 +11,11 @@ SELECT
     confidence,
     concat(
         CASE
+            WHEN only_follows AND is_spread
+                THEN concat(
+                    'Instances are tied by index to a pool that is dealt round ', collection,
+                    '. An edit to that list changes these with it, and '
+                )
             WHEN only_follows AND head_address IS NOT NULL
                 THEN concat(
                     'Instances are tied by index to ', head_address, ', which depends on positions',
@@ -30,8 +35,8 @@ SELECT
         impact
     ) AS message,
     CASE
-        WHEN is_spread AND only_follows AND head_address IS NOT NULL
-            THEN 'Pin the assignment in ' || head_address || '; nothing needs to change here.'
+        WHEN only_follows AND is_spread
+            THEN 'Pin the assignment in the block that reads the list; nothing needs to change here.'
         WHEN is_spread
             THEN 'The instances have no natural key, so pin the assignment: write out which value'
                 || ' each index has today, in a map from index to value, and read from that.'

@@ -37,6 +37,10 @@ refusals AS (
             WHEN outcomes.detail = 'list' AND outcomes.repetition_id NOT IN (
                 SELECT origins.repetition_id FROM origin_facts AS origins
             ) THEN NULL
+            -- A variable's null default waits for a value that we may merely lack.
+            WHEN outcomes.detail = 'null' AND outcomes.repetition_id IN (
+                SELECT origins.repetition_id FROM origin_facts AS origins WHERE origins.kind = 'input'
+            ) THEN NULL
             WHEN facts.construct = 'for_each' OR outcomes.detail NOT IN ('null', 'wrong type')
                 THEN outcomes.detail
             -- A count whose default is null or "" waits for a caller. Terraform 0.11, which quotes
@@ -58,7 +62,7 @@ SELECT
     repeated.expression,
     repeated.repetition_id,
     'high' AS severity,
-    -- A null is often a default that real callers replace.
+    -- A null may stand in for something that an inferred environment lacks.
     if(refusals.refusal = 'null', 'medium', 'high') AS confidence,
     concat(
         explanations.problem, ', so the plan fails',

@@ -8,6 +8,8 @@ WITH pins AS (
         reads.address,
         reads.target,
         reads.target_repetition_id,
+        -- A called module has other callers, and the list we would name may be one of theirs.
+        reads.repo = reads.target_repo AND reads.module_dir = reads.target_dir AS is_own,
         list(DISTINCT reads.target || '[' || reads.fixed_index || ']' ORDER BY reads.target || '[' || reads.fixed_index || ']') AS instances
     FROM read_facts AS reads
     INNER JOIN drift_effects AS effects ON reads.target_repetition_id = effects.repetition_id
@@ -23,15 +25,17 @@ SELECT
     pins.address,
     pins.target AS discriminator,
     pins.instances[1] AS expression,
-    pins.target_repetition_id AS repetition_id,
+    if(pins.is_own, pins.target_repetition_id, NULL) AS repetition_id,
     'low' AS severity,
     'high' AS confidence,
     concat(
         'This reads ', listing(pins.instances), ', and which instance has that index depends on ',
-        coalesce(edited.described, 'a list'), '. After an edit there it silently points at another.'
+        coalesce(edited.described, 'the order of a list in that module or its call'), '. After an edit there it silently points at another.'
     ) AS message,
-    concat(
-        'Give ', pins.target, ' stable keys, and refer to the instance by its key.'
+    if(
+        pins.is_own,
+        'Give ' || pins.target || ' stable keys, and refer to the instance by its key.',
+        'Select the instance by a name or an attribute, from an output that carries one.'
     ) AS advice
 FROM pins
-LEFT JOIN edited_collections AS edited ON pins.target_repetition_id = edited.repetition_id
+LEFT JOIN edited_collections AS edited ON pins.target_repetition_id = edited.repetition_id AND pins.is_own

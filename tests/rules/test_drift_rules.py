@@ -73,6 +73,19 @@ def test_a_separate_length_is_no_spread(finding):
     assert row["advice"].startswith("Use for_each keyed by the element")
 
 
+def test_a_length_passed_beside_its_list_is_no_spread(finding):
+    row = finding("wording", "aws_iam_group.length_beside_list", "index-drift")
+    assert row["advice"].startswith("Use for_each keyed by the element")
+
+
+def test_a_list_that_nobody_edits_and_a_follower_of_a_spread_are_low(finding):
+    tokens = finding("wording", "aws_route53_record.dkim", "index-drift")
+    follower = finding("wording", "aws_eip.of_dealt", "index-drift")
+    assert (tokens["severity"], tokens["confidence"]) == ("low", "low")
+    assert follower["severity"] == "low"
+    assert follower["advice"].startswith("Pin the assignment")
+
+
 def test_positional_key_and_value_name_their_list(finding):
     key = finding("for_each_keys", "terraform_data.key_built_in_local", "positional-key")
     value = finding("for_each_keys", "terraform_data.cidr_by_position", "positional-value")

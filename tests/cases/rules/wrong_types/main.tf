@@ -30,7 +30,7 @@ resource "terraform_data" "all_true" { #: expect=complex-condition
   count = alltrue([var.on, var.size != null, length(var.names) > 0]) ? 1 : 0
 }
 
-resource "terraform_data" "null_map" { #: expect=invalid-repetition
+resource "terraform_data" "map_left_to_the_caller" {
   for_each = var.nothing
 }
 
