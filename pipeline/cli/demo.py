@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from datetime import date, timedelta
 
 import typer
 
@@ -19,6 +18,7 @@ def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir =
     from pipeline.config import Config
     from pipeline.demo import build_organisation
     from pipeline.report.quarterly import write_quarterly
+    from pipeline.report.quarterly.quarter import Quarter
     from pipeline.warehouse.demo_data import claim_for_demo
     from pipeline.warehouse.publish import run_lock
 
@@ -29,19 +29,11 @@ def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir =
         sources = [str(repo) for repo in build_organisation(folder, context.obj)]
     note(f"Built {len(sources)} example repositories in {folder}")
     request = stages.Request(config, sources, jobs=1, now=context.obj)
-    for day in _quarter_ends(request.now.date()):
+    quarter = Quarter(request.now.year, (request.now.month + 2) // 3)
+    for back in range(_PAST_QUARTERS, 0, -1):
+        day = quarter.shifted(-back).last_day
         note(f"Auditing them as they stood on {day}")
         stages.audit(replace(request, as_of=day))
     stages.audit(request)
-    today = request.now.date()
-    quarter = f"{today.year}Q{(today.month + 2) // 3}"
-    print(f"Governance report: {write_quarterly(request.warehouse, config.reports, quarter)[0]}")
-
-
-def _quarter_ends(today: date) -> list[date]:
-    """The last day of each of the past quarters, oldest first."""
-    ends = [today]
-    for _ in range(_PAST_QUARTERS):
-        start = date(ends[-1].year, ends[-1].month - (ends[-1].month - 1) % 3, 1)
-        ends.append(start - timedelta(days=1))
-    return ends[:0:-1]
+    page = write_quarterly(request.warehouse, config.reports, str(quarter))[0]
+    print(f"Governance report: {page}")

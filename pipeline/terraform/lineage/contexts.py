@@ -12,9 +12,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
-from pipeline.hcl import syntax
 from pipeline.terraform.environments import Environment, Input
 from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.evaluation.variables import flag
 from pipeline.terraform.lineage.access import iteration
 from pipeline.terraform.lineage.budget import TOO_MANY_CALLS, Budget
 from pipeline.terraform.lineage.expressions import Tracer
@@ -286,8 +286,6 @@ def _declared_at(declaration: Declaration, kind: OriginKind) -> Origin:
 
 
 def _with_sensitivity(shape: Shape, declaration: Declaration) -> Shape:
-    flag = declaration.body.arguments.get("sensitive")
-    expr = syntax.ungroup(flag.expr) if flag else None
-    if isinstance(expr, syntax.Literal) and expr.value in (True, "true"):
+    if flag(declaration, "sensitive"):
         return shape.marked([Taint("sensitive", declaration.address)])
     return shape
