@@ -15,13 +15,15 @@ from pipeline.hcl.syntax import (
     Conditional,
     Expr,
     GetAttr,
+    Index,
+    Literal,
     Name,
     Unary,
     ungroup,
     walk,
 )
 from pipeline.terraform.evaluation.references import outline
-from pipeline.terraform.model import Argument, Declaration, Module
+from pipeline.terraform.model import Argument, Declaration, Module, NestedBlock, SourceFile
 
 MAX_COPIED = 100
 _NEEDS_ITS_LINES = re.compile(r"#|//|/\*|<<|[^=!<>]=[^=>]")
@@ -55,6 +57,24 @@ class Code(NamedTuple):
         return None
 
 
+class Reshaped(NamedTuple):
+    """Arguments by file and offset. Only the `changed` ones may take another value. `readers` must
+    keep theirs although what they read has changed.
+    """
+
+    changed: frozenset[tuple[SourceFile, int]] = frozenset()
+    readers: frozenset[tuple[SourceFile, int]] = frozenset()
+
+    @staticmethod
+    def of(changed: Iterable[Argument], readers: Iterable[Argument] = ()) -> Reshaped:
+        return Reshaped(
+            *(frozenset((a.file, a.start) for a in each) for each in (changed, readers))
+        )
+
+    def including(self, other: Reshaped) -> Reshaped:
+        return Reshaped(self.changed | other.changed, self.readers | other.readers)
+
+
 def code_of(argument: Argument) -> Code:
     return Code(ungroup(argument.expr), argument.file.document.text)
 
@@ -66,6 +86,25 @@ def parsed(text: str) -> Code:
 def arguments_of(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
     yield from declaration.meta.all_arguments()
     yield from declaration.body.all_arguments()
+
+
+def dynamics_in(declaration: Declaration) -> Iterator[NestedBlock]:
+    blocks = list(declaration.body.blocks)
+    for block in blocks:
+        blocks += block.body.blocks
+        if block.iterator:
+            yield block
+
+
+def steps_of(expr: Expr) -> list[str] | None:
+    """The names in a reference. A number among them is a position, and no name."""
+    match expr:
+        case Name(name):
+            return [name]
+        case GetAttr(target, name) | Index(target, Literal(str(name))):
+            before = steps_of(target)
+            return [*before, name] if before and name.isprintable() and not name.isdigit() else None
+    return None
 
 
 def address_of(expr: Expr) -> str | None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from pipeline.fix.chains import Chain, chain_of, check_loop, linked
-from pipeline.fix.code import addresses_in
+from pipeline.fix.code import addresses_in, block_at
 from pipeline.fix.hazards import positional
 from pipeline.fix.loops import Loop, Loops, follows
 from pipeline.fix.moves import disputed_hosts
@@ -51,6 +51,7 @@ class Fixes:
     """`files` holds the new content by path. `applied` are the findings that it fixes.
 
     `keyless` has the loops of those that were declined because their elements are not known.
+    `refused` has all that were declined, whether the request selects them or not.
     """
 
     files: dict[str, Document] = field(default_factory=dict)
@@ -58,6 +59,22 @@ class Fixes:
     applied: list[Target] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
     keyless: dict[Target, Loop] = field(default_factory=dict)
+    refused: list[Target] = field(default_factory=list)
+
+    def located(self, project: Project) -> Fixes:
+        """For the fixes of an edited project: each finding at the line that it has in `project`."""
+
+        def there(target: Target) -> Target:
+            block = block_at(project.loader.module(target.folder), target.address)
+            return target._replace(line=block.line) if block else target
+
+        return replace(
+            self,
+            outcomes=[each._replace(target=there(each.target)) for each in self.outcomes],
+            applied=list(map(there, self.applied)),
+            keyless={there(target): loop for target, loop in self.keyless.items()},
+            refused=list(map(there, self.refused)),
+        )
 
 
 class Converter:
@@ -92,9 +109,9 @@ class Converter:
             for outcome in _offered(chain, self._targets_in(chain))
         ]
         applied = [target for chain in chosen for target in self._targets_in(chain)]
-        return Fixes(
-            self._files[tuple(chosen)], outcomes, applied, scripts(scripted), self._keyless
-        )
+        refused = [self._targets[block] for block in self._declined if block in self._targets]
+        files = self._files[tuple(chosen)]
+        return Fixes(files, outcomes, applied, scripts(scripted), self._keyless, refused)
 
     def _targets_in(self, chain: Chain) -> list[Target]:
         blocks = (loop.declaration for loop in chain.loops)
@@ -227,12 +244,16 @@ def edited_files(
             files[file.path] = edited(file.document, own)
         except HclError:
             raise Declined(f"{file.path} would not parse", "Convert it by hand") from None
-        if len(files[file.path].comments) != len(file.document.comments):
+        if _comments(file.document) - _comments(files[file.path]):
             raise Declined(
                 f"A comment in {file.path} is inside an expression that would be replaced",
                 "Move the comment above the argument, and run the fix again",
             )
     return files
+
+
+def _comments(document: Document) -> Counter[str]:
+    return Counter(document.text[start:end] for start, end in document.comments)
 
 
 def _offered(chain: Chain, targets: Iterable[Target]) -> list[Outcome]:

@@ -1,17 +1,21 @@
 """Which blocks take something from a position.
 
-This follows sql/patterns/positional_sources.sql and positional_values.sql, which a fix cannot run:
-it must answer in a second, and about source that exists only in memory.
+This follows positional_sources.sql, positional_values.sql and drift_effects.sql in sql/patterns,
+which a fix cannot run: it must answer in a second, and about source that exists only in memory.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.terraform.layout import is_sample
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.model import Declaration
+
+_PLACE = re.compile(r"(^|[._])(zone|subnet_id|subnetwork)$")
+_ONE_FOR_EACH_PLACE = re.compile("association|attachment|iam|mount")
 
 
 def positional(traced: Sequence[Repetition]) -> list[Repetition]:
@@ -26,6 +30,29 @@ def positional(traced: Sequence[Repetition]) -> list[Repetition]:
     while more := {r.declaration for r, found in sources.items() if found & reached} - reached:
         reached |= more
     return [each for each in sources if each.declaration in reached]
+
+
+def leaders(traced: Sequence[Repetition]) -> dict[Declaration, set[Declaration]]:
+    """For each positional block, all those that it follows, directly or not."""
+    direct = {r.declaration: set(_followed(_identifying(r))) for r in positional(traced)}
+    found = {}
+    for block in direct:
+        above = [block]
+        for each in above:
+            above += [other for other in direct[each] if other in direct and other not in above]
+        found[block] = set(above[1:])
+    return found
+
+
+def is_spread(repetition: Repetition) -> bool:
+    """A number of instances that are dealt round a list, or placed in zones or subnets by it."""
+    may_place = not _ONE_FOR_EACH_PLACE.search(repetition.declaration.type)
+    listed = [each for each in repetition.dependences if None in _followed([each])]
+    return repetition.construct == "count" and all(
+        each.role == "pick"
+        and (each.how == "wrapped" or (may_place and _PLACE.search(each.argument or "")))
+        for each in listed
+    )
 
 
 def shifting_argument(repetition: Repetition) -> str | None:

@@ -100,7 +100,7 @@ def _candidates(
     strings = [p for p in parts if not p.is_list and isinstance(_at(elements[0], p.path), str)]
     named = sorted((p for p in strings if _rank(p)[0] < len(_NAMES)), key=_rank)
     yield from (Key((part,)) for part in named if len(part.path) == 1)
-    plain = [part for part in parts if not _is_prose(part)]
+    plain = [part for part in parts if not any(map(is_prose, part.path))]
     if 0 < len(fixed := [part for part in plain if part.path[0] in identifying]) <= MAX_FIELDS:
         yield Key(tuple(sorted(fixed, key=_rank)))
     ranked = sorted((part for part in plain if part in strings), key=_rank)[:MAX_FIELDS]
@@ -113,8 +113,12 @@ def _candidates(
                     yield Key(tuple(part for part in parts if part in chosen))
 
 
-def _is_prose(part: Part) -> bool:
-    return any(_PROSE.search(str(step)) for step in part.path)
+def is_prose(field: str | int) -> bool:
+    return bool(_PROSE.search(str(field)))
+
+
+def is_secret(field: str | int) -> bool:
+    return bool(_SECRET.search(str(field)))
 
 
 def _rank(part: Part) -> tuple[int, int]:
@@ -124,7 +128,7 @@ def _rank(part: Part) -> tuple[int, int]:
 
 
 def _parts(value: Value, path: Path) -> Iterator[Part]:
-    if path and _SECRET.search(str(path[-1])):
+    if path and is_secret(path[-1]):
         return
     if isinstance(value, Map) and len(path) < 2:
         for name, item in value.items.items():

@@ -22,6 +22,7 @@ from pipeline.fix.code import (
 )
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.picks import Pick, picks_in
+from pipeline.fix.safety import is_overridden
 from pipeline.hcl.syntax import (
     Binary,
     Call,
@@ -117,7 +118,7 @@ class Loops:
     @cached_property
     def _overridden(self) -> dict[str, list[Declaration]]:
         written = defaultdict(list)
-        if any("override." in file.path for file in self._module.files):
+        if is_overridden(self._module):
             for file in self._module.files:
                 for each in declarations_in(file, file.document.blocks):
                     written[each.address].append(each)

@@ -9,17 +9,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pipeline.fix.code import address_of, arguments_of, code_of, definitions, local_at
+from pipeline.fix.code import (
+    Reshaped,
+    address_of,
+    arguments_of,
+    code_of,
+    definitions,
+    local_at,
+    steps_of,
+)
 from pipeline.fix.loops import Loop
 from pipeline.fix.project import Project
-from pipeline.fix.safety import is_private
+from pipeline.fix.safety import is_overridden, is_private
 from pipeline.hcl.syntax import (
     Call,
     Expr,
     For,
-    GetAttr,
-    Index,
-    Literal,
     Name,
     TupleOf,
     ungroup,
@@ -55,10 +60,13 @@ class NamedList(NamedTuple):
         return [*(module for module, _ in self.holders), *self.callers]
 
     @property
-    def reshaped(self) -> list[Argument]:
-        """The only arguments whose value changes."""
+    def reshaped(self) -> Reshaped:
         written = (each.argument for each in self.literals)
-        return [*written, *self.handed_on, *filter(None, [self.type])]
+        return Reshaped.of([*written, *self.handed_on, *filter(None, [self.type])])
+
+    @property
+    def retyped(self) -> list[Declaration]:
+        return [holder for _, holder in self.holders if holder.kind == "variable"]
 
 
 def named_list(project: Project, module: Module, loop: Loop) -> NamedList | None:
@@ -68,7 +76,7 @@ def named_list(project: Project, module: Module, loop: Loop) -> NamedList | None
     if kind == "var" and name in module.variables:
         return project.once(_passed_list, (module, name))
     local = local_at(module, address_of(way[-1].expr)) if way else None
-    if local and not _is_overridden(module) and (found := _written(local.body.arguments["value"])):
+    if local and not is_overridden(module) and (found := _written(local.body.arguments["value"])):
         holders = ((module, local),)
         return NamedList((found,), holders, _suits_a_map([found], module, local))
     return None
@@ -79,7 +87,7 @@ def _passed_list(project: Project, about: tuple[Module, str]) -> NamedList | Non
     variable, calls = module.variables[name], project.lineage.callers.get(module, [])
     callers = tuple(dict.fromkeys(caller for caller, _ in calls))
     type_ = variable.body.arguments.get("type")
-    if any(map(_is_overridden, (module, *callers))) or not _can_be_retyped(type_):
+    if any(map(is_overridden, (module, *callers))) or not _can_be_retyped(type_):
         return None
     given = [(caller, call.body.arguments.get(name)) for caller, call in calls]
     holders, handed_on, literals = [(module, variable)], [], []
@@ -95,10 +103,6 @@ def _passed_list(project: Project, about: tuple[Module, str]) -> NamedList | Non
     found = list(filter(None, literals))
     is_map = _suits_a_map(found, module, variable)
     return NamedList(tuple(found), tuple(holders), is_map, tuple(handed_on), type_, callers)
-
-
-def _is_overridden(module: Module) -> bool:
-    return any("override." in file.path for file in module.files)
 
 
 def _can_be_retyped(type_: Argument | None) -> bool:
@@ -133,24 +137,13 @@ def _written(argument: Argument) -> Written | None:
     made = code_of(argument).expr
     if argument.file.is_json or not isinstance(made, TupleOf):
         return None
-    references = [_steps(ungroup(item)) for item in made.items]
+    references = [steps_of(ungroup(item)) for item in made.items]
     if not all(steps and len(steps) > 1 for steps in references):
         return None
     for names in zip(*(_names(steps) for steps in references if steps), strict=True):
         if len(set(names)) == len(names):
             return Written(argument, names)
     return None if references else Written(argument, ())
-
-
-def _steps(expr: Expr) -> list[str] | None:
-    """A number among them is a position, and no better a name than the one we have."""
-    match expr:
-        case Name(name):
-            return [name]
-        case GetAttr(target, name) | Index(target, Literal(str(name))):
-            before = _steps(target)
-            return [*before, name] if before and name.isprintable() and not name.isdigit() else None
-    return None
 
 
 def _names(steps: list[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from pipeline.fix.code import address_of, arguments_of, code_of
+from pipeline.fix.code import Code, address_of, arguments_of, code_of
 from pipeline.fix.naming import NamedList, Written, numbered_by
 from pipeline.fix.splicing import Splice
 from pipeline.hcl.syntax import (
@@ -47,24 +47,29 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[tuple[SourceFile, Spl
 
 
 def _literal(literal: Written, is_map: bool) -> Iterator[Splice]:
-    made, text = code_of(literal.argument)
+    return (as_map if is_map else _as_objects)(code_of(literal.argument), literal.names)
+
+
+def as_map(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
+    made, text = literal
     assert isinstance(made, TupleOf)
-    for name, item in zip(literal.names, made.items, strict=True):
-        if is_map:
-            key = name if _BARE_KEY.fullmatch(name) else quote(name)
-            yield Splice(item.start, item.start, f"{key} = ")
-            if comma := _LAST_COMMA.match(text, item.end):
-                yield Splice(*comma.span(), "")
-        else:
-            yield Splice(item.start, item.start, f"{{ name = {quote(name)}, value = ")
-            yield Splice(item.end, item.end, " }")
-    if is_map:
-        opens, closes = (
-            " " if made.items and not text[at].isspace() else ""
-            for at in (made.start + 1, made.end - 2)
-        )
-        yield Splice(made.start, made.start + 1, "{" + opens)
-        yield Splice(made.end - 1, made.end, closes + "}")
+    for name, item in zip(names, made.items, strict=True):
+        key = name if _BARE_KEY.fullmatch(name) else quote(name)
+        yield Splice(item.start, item.start, f"{key} = ")
+        if comma := _LAST_COMMA.match(text, item.end):
+            yield Splice(*comma.span(), "")
+    opens, closes = (
+        " " if made.items and not text[at].isspace() else ""
+        for at in (made.start + 1, made.end - 2)
+    )
+    yield Splice(made.start, made.start + 1, "{" + opens)
+    yield Splice(made.end - 1, made.end, closes + "}")
+
+
+def _as_objects(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
+    for name, item in zip(names, children(literal.expr), strict=True):
+        yield Splice(item.start, item.start, f"{{ name = {quote(name)}, value = ")
+        yield Splice(item.end, item.end, " }")
 
 
 def _type(expr: Expr, is_map: bool) -> Iterator[Splice]:

@@ -14,6 +14,7 @@ from pipeline.fix.code import (
     address_of,
     addresses_in,
     arguments_of,
+    dynamics_in,
     local_at,
     names_in,
     readers_in,
@@ -91,7 +92,7 @@ class Rewriter:
             if declaration.kind in ("moved", "removed"):
                 continue
             own = self._converted.get(declaration.address) if declaration.name else None
-            iterators = {name: name for name in _iterators(declaration)}
+            iterators = {b.iterator: b.iterator for b in dynamics_in(declaration) if b.iterator}
             for name, argument in arguments_of(declaration):
                 if own and argument in (declaration.count, declaration.for_each):
                     yield from self._repetition(own, argument)
@@ -296,11 +297,3 @@ def _without_index(expr: For, source: str, is_used: bool) -> Iterator[Splice]:
     pattern = re.compile(rf"\bfor\s+({re.escape(expr.key_name or '')}\s*,\s*)")
     if not is_used and (found := pattern.search(source, expr.start, expr.collection.start)):
         yield Splice(*found.span(1), "")
-
-
-def _iterators(declaration: Declaration) -> Iterator[str]:
-    blocks = list(declaration.body.blocks)
-    for block in blocks:
-        blocks += block.body.blocks
-        if block.iterator:
-            yield block.iterator

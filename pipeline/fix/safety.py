@@ -66,6 +66,10 @@ def check_callers(project: Project, module: Module) -> None:
         )
 
 
+def is_overridden(module: Module) -> bool:
+    return any("override." in file.path for file in module.files)
+
+
 def is_private(project: Project, module: Module, variable: str) -> bool:
     """Whether nothing but the calls that we see sets the variable, so that its type may change."""
     callers = [caller for caller, _ in project.lineage.callers.get(module, ())]

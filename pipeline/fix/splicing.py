@@ -11,6 +11,7 @@ from pipeline.hcl.parser import parse
 from pipeline.hcl.syntax import Attribute, Block, Document, ObjectOf, walk
 
 _EQUALS = re.compile(r"[ \t]*(?==)")
+_REST_OF_LINE = re.compile(r"(?:[ \t]*/\*.*?\*/)*+[^\n]*\n", re.DOTALL)
 
 
 class Splice(NamedTuple):
@@ -43,6 +44,12 @@ def encoded(text: str) -> bytes:
 
 def line_end(text: str) -> str:
     return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def rest_of_line(text: str, offset: int) -> int | None:
+    """Where the next line starts, past any comment. None on a last line without an end."""
+    rest = _REST_OF_LINE.match(text, offset)
+    return rest.end() if rest else None
 
 
 def edited(document: Document, splices: Sequence[Splice]) -> Document:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from pipeline.fix.chains import Chain
 from pipeline.fix.moves import Move, Renames
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.project import describe
-from pipeline.fix.splicing import Splice, line_end
+from pipeline.fix.splicing import Splice, line_end, rest_of_line
 from pipeline.hcl.syntax import Expr, Index, walk
 from pipeline.terraform.environments import Environment
 from pipeline.terraform.evaluation.addresses import (
@@ -24,8 +23,6 @@ from pipeline.terraform.evaluation.addresses import (
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.model import Declaration, Module, SourceFile
 from pipeline.terraform.values import EvalError, Value
-
-_REST_OF_LINE = re.compile(r"(?:[ \t]*/\*.*?\*/)*+[^\n]*\n", re.DOTALL)
 
 
 def renames_in(chains: Iterable[Chain]) -> Renames:
@@ -59,8 +56,8 @@ def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[tuple[Sour
         text, blocks = anchor.file.document.text, moved_text(move.ends(renames) for move in own)
         if anchor.file.path.removesuffix(".tf").endswith("override"):
             raise Declined(f"{anchor.address} is only in an override file", "Move it out")
-        rest = _REST_OF_LINE.match(text, anchor.end)
-        at, blocks = (rest.end(), blocks) if rest else (len(text), "\n" + blocks)
+        rest = rest_of_line(text, anchor.end)
+        at, blocks = (rest, blocks) if rest else (len(text), "\n" + blocks)
         yield anchor.file, Splice(at, at, blocks.replace("\n", line_end(text)))
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pipeline.fix.chains import Chain
-from pipeline.fix.code import address_of
+from pipeline.fix.code import Reshaped, address_of
 from pipeline.fix.hazards import positional, shifting_argument
 from pipeline.fix.moves import Renames
 from pipeline.fix.outcomes import Declined
@@ -65,15 +65,13 @@ class Verifier:
             self._check_environment(environment, after, chains, renames)
         _check_hazards(project, project.loader_with(files), chains)
 
-    def check_values(
-        self, module: Module, files: Mapping[str, Document], changed: Sequence[Argument]
-    ) -> None:
-        """For an edit that moves nothing: only `changed` may have a new value. Raises Declined."""
+    def check_values(self, module: Module, files: Mapping[str, Document], edit: Reshaped) -> None:
+        """For an edit that moves nothing. Raises Declined."""
         for environment in self._project.environments(module):
             before = self._applied(environment)
             after = Prediction(before, self._project.loader_with(files)).after
             instances = self._project.instances(before, module)
-            _Comparison(environment, after, {}, changed).check(instances, set())
+            _Comparison(environment, after, {}, edit).check(instances, set())
 
     def _check_environment(
         self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
@@ -85,7 +83,7 @@ class Verifier:
         if plan.changes or plan.errors:
             _check_against(plan, Prediction(before).plan(only), environment)
         exempt = {holder_of(chain.module, loop) for chain in chains for loop in chain.loops}
-        comparison = _Comparison(environment, prediction.after, renames)
+        comparison = _Comparison(environment, prediction.after, renames, Reshaped())
         for module in dict.fromkeys(chain.module for chain in chains):
             comparison.check(project.instances(before, module), exempt)
 
@@ -122,10 +120,10 @@ class _Comparison:
         environment: Environment,
         after: Evaluation,
         renames: Renames,
-        changed: Iterable[Argument] = (),
+        edit: Reshaped,
     ) -> None:
         self._environment, self._after, self._renames = environment, after, renames
-        self._changed = {(each.file, each.start) for each in changed}
+        self._changed, self._readers = edit
 
     def _counterpart(self, address: Address) -> Instance | None:
         moved = tuple(
@@ -152,17 +150,19 @@ class _Comparison:
             assert old.call
             yield old.call.declaration
             return
-        for before, after in zip(_evaluated(old.module), _evaluated(new.module), strict=True):
-            is_edited = before.file is not after.file or len(old.module.files) > 1
+        kept = [
+            d for d in _evaluated(new.module) if d.kind != "local" or d.name in old.module.locals
+        ]
+        for before, after in zip(_evaluated(old.module), kept, strict=True):
+            is_edited = before.file is not after.file or len(old.module.files) > 1 or self._readers
             if is_edited and before not in exempt and not self._is_equal(old, before, new, after):
                 yield before
 
     def _is_equal(
         self, old: ModuleInstance, before: Declaration, new: ModuleInstance, after: Declaration
     ) -> bool:
-        body = _edited(before.body.all_arguments(), after.body.all_arguments())
-        body = [(name, a, b) for name, a, b in body if (a.file, a.start) not in self._changed]
-        meta = _edited(_in_meta_blocks(before), _in_meta_blocks(after))
+        body = self._at_stake(before.body.all_arguments(), after.body.all_arguments())
+        meta = self._at_stake(_in_meta_blocks(before), _in_meta_blocks(after))
         if old.block(before.address) is None or before.kind == "import":
             pairs = [(a, b) for name, a, b in body if before.kind != "import" or name != "to"]
             return all(
@@ -182,6 +182,16 @@ class _Comparison:
             and all(_same_around(instance, a, twin, b) for _, a, b in meta)
             for instance in block.instances()
         )
+
+    def _at_stake(
+        self, before: Iterator[tuple[str, Argument]], after: Iterator[tuple[str, Argument]]
+    ) -> list[tuple[str, Argument, Argument]]:
+        return [
+            (name, a, b)
+            for (name, a), (_, b) in zip(before, after, strict=True)
+            if (a.file, a.start) not in self._changed
+            if (a.file, a.start) in self._readers or (a.file is not b.file and a.text != b.text)
+        ]
 
 
 def _same(before: Value, after: Value) -> bool:
@@ -212,15 +222,6 @@ def _evaluated(module: Module) -> list[Declaration]:
 def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
     """Those of provisioners and conditions. A trigger's instance is compared, not its spelling."""
     return (each for each in declaration.meta.all_arguments() if "." in each[0])
-
-
-def _edited(
-    before: Iterator[tuple[str, Argument]], after: Iterator[tuple[str, Argument]]
-) -> list[tuple[str, Argument, Argument]]:
-    pairs = zip(before, after, strict=True)
-    return [
-        (name, a, b) for (name, a), (_, b) in pairs if a.file is not b.file and a.text != b.text
-    ]
 
 
 def _check_hazards(project: Project, loader: Loader, chains: Sequence[Chain]) -> None:

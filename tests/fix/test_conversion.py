@@ -287,7 +287,7 @@ def test_a_local_is_changed_only_if_nothing_else_reads_it():
             [COUNT, "input = index(local.names, local.names[count.index])"],
             "still come from a position",
         ),
-        (["count = 5", "input = element(local.zones, count.index)"], "no natural key"),
+        (["count = 5", "input = element(sort(local.zones), count.index)"], "no natural key"),
         (
             [COUNT, "input = [local.names[count.index], element(local.zones, count.index)]"],
             "a second list",

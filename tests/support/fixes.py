@@ -80,10 +80,10 @@ class Fixed:
         return self._outcome(address).note
 
 
-def fixed(files, *flags, links=None, repo="memory", is_hurried=False):
+def fixed(files, *flags, links=None, repo="memory", is_hurried=False, only=None):
     """Also checks that a second run changes nothing."""
     files = {"main.tf": files} if isinstance(files, str) else files
-    request = Request(frozenset(flags), is_hurried=is_hurried)
+    request = Request(frozenset(flags), lambda t: only in (None, t.address), is_hurried=is_hurried)
     result = Fixed(files, _propose(files, request, links or {}, repo))
     if result.fixes.files and not is_hurried:
         assert not _propose(result.after, request, links or {}, repo).files

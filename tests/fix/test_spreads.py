@@ -1,0 +1,158 @@
+"""A pool that is spread over a list has its places pinned."""
+
+import pytest
+
+from tests.support.cli import Audit
+from tests.support.fixes import block, counted, fixed, output, resource
+
+ZONES = block("locals", 'zones = ["a", "b", "c"]')
+PINNED = 'zones = { "0" = "a", "1" = "b", "2" = "c" }'
+COPY = PINNED.replace("zones", "zones_by_index")
+DEALT = "element(local.zones, count.index)"
+
+
+def pool(value=DEALT, count=5, name="user"):
+    return resource(name, f"count = {count}", f"input = {value}")
+
+
+def follower(leader="user", name="disk"):
+    return pool(f"terraform_data.{leader}[count.index].id", name=name)
+
+
+@pytest.mark.parametrize(
+    ("value", "count", "expected"),
+    [
+        (DEALT, 5, "local.zones[count.index % 3]"),
+        (DEALT, 3, "local.zones[count.index]"),
+        (DEALT, "1 + 1", "local.zones[count.index % 3]"),
+        ("element(local.zones, count.index + 1)", 2, "local.zones[(count.index + 1) % 3]"),
+        ("local.zones[count.index % length(local.zones)]", 5, "local.zones[count.index % 3]"),
+        (
+            "element(local.zones, count.index % length(local.zones))",
+            5,
+            "local.zones[count.index % 3]",
+        ),
+        (f'"${{{DEALT}}}-${{count.index}}"', 5, '"${local.zones[count.index % 3]}-${count.index}"'),
+    ],
+)
+def test_the_list_becomes_a_map_and_nothing_moves(value, count, expected):
+    result = fixed(ZONES + pool(value, count))
+    assert (result.added, result.moves) == ([PINNED, f"input = {expected}"], [])
+    assert result.status() == "available"
+
+
+def test_a_list_written_in_place_is_pinned_there():
+    result = fixed(pool('"x${element(["a", "b"], count.index)}"'))
+    assert result.added == ['input = "x${ { "0" = "a", "1" = "b" }[count.index % 2]}"']
+
+
+def test_a_fixed_index_reads_the_map_as_it_is():
+    assert fixed(ZONES + pool() + output("local.zones[1]")).added[0] == PINNED
+
+
+def test_a_list_with_other_readers_stays_beside_its_map():
+    zones = block("locals", 'zones = [\n    "a", # first\n    "b",\n  ] # all', "other = 1")
+    after = fixed(zones + pool() + output("local.zones")).after["main.tf"]
+    copy = '  zones_by_index = {\n    "0" = "a" # first\n    "1" = "b"\n  }\n'
+    assert f'"b",\n  ] # all\n\n{copy}  other = 1\n' in after
+    assert "input = local.zones_by_index[count.index % 2]" in after
+
+
+def test_the_maps_name_is_a_free_one():
+    result = fixed(ZONES + block("locals", "zones_by_index = 1") + pool() + output("local.zones"))
+    assert result.added[0] == PINNED.replace("zones", "zones_by_index_2")
+
+
+def test_a_block_over_the_same_list_takes_keys_and_the_pool_keeps_its_line():
+    source = ZONES + counted("local.zones", "net") + pool()
+    result = fixed(source)
+    assert result.added[:2] == [COPY, "for_each = toset(local.zones)"]
+    assert [(t.address, t.line) for t in result.fixes.applied] == [
+        ("terraform_data.net", 5),
+        ("terraform_data.user", 10),
+    ]
+    assert len(result.fixes.outcomes) == 2
+
+
+def server(*lines):
+    return block('resource "aws_instance" "web"', "count = 2", *lines)
+
+
+def test_servers_that_are_placed_in_subnets_are_a_spread():
+    source = ZONES + server("subnet_id = local.zones[count.index]", 'ami = "a${count.index}"')
+    assert fixed(source).added == [PINNED]
+
+
+def test_instances_that_stand_for_the_elements_are_no_spread():
+    source = ZONES + server('ami = "${local.zones[count.index]}${count.index}"')
+    assert not fixed(source).fixes.files
+    assert not fixed(ZONES + pool(f"[{DEALT}, count.index]", "length(local.zones)")).fixes.files
+
+
+def test_followers_are_fixed_with_their_pool():
+    result = fixed(ZONES + pool() + follower() + follower("disk", "alarm"))
+    assert len(result.fixes.applied) == 3
+    assert result.note("terraform_data.alarm").startswith(
+        "Pins the assignment of terraform_data.user"
+    )
+
+
+def test_a_pool_that_would_still_read_another_list_is_left_alone():
+    sizes = block('variable "sizes"', "default = [1, 2]")
+    both = pool(f"[{DEALT}, element(var.sizes, count.index)]")
+    result = fixed(ZONES + sizes + both + follower() + pool(name="other"))
+    assert [target.address for target in result.fixes.applied] == ["terraform_data.other"]
+    assert result.added == [COPY, "input = local.zones_by_index[count.index % 3]"]
+
+
+def test_a_pool_that_cannot_be_rewritten_does_not_hold_up_another():
+    commented = pool("element(local.zones, /* by turns */ count.index)")
+    result = fixed(ZONES + commented + pool(name="other"))
+    assert "A comment in main.tf" in result.note()
+    assert result.status("terraform_data.other") == "available"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.tf": ZONES + pool(), "broken.tf": "output {"},
+        {"main.tf": ZONES + pool(), "override.tf": block("locals", 'zones = ["d"]')},
+        {"main.tf": 'locals { zones = ["a", "b"] }\n' + pool() + output("local.zones")},
+        {
+            "main.tf": block('variable "zones"', 'default = ["a", "b"]')
+            + pool(DEALT.replace("local", "var"))
+        },
+    ],
+)
+def test_declined(files):
+    result = fixed(files)
+    assert (result.status(), result.fixes.files) == ("declined", {})
+
+
+def test_selecting_a_follower_pins_its_pool_and_no_other():
+    source = ZONES + pool() + follower() + pool('element(["x", "y"], count.index)', name="other")
+    result = fixed(source, only="terraform_data.disk")
+    assert result.added == [PINNED, "input = local.zones[count.index % 3]"]
+
+
+def test_pins_are_offered_where_findings_advise_them_and_end_those_findings(tmp_path):
+    placed = server("subnet_id = local.zones[count.index]", 'ami = "a${count.index}"')
+    named = pool('"${local.zones[count.index]}${count.index}"', 2, "named")
+    source = ZONES + pool() + follower() + placed + named
+
+    def findings(name, text):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "main.tf").write_text(text)
+        audit = Audit(tmp_path / f"{name}-audit")
+        audit.run(tmp_path / name, "--no-history", "--jobs", "1")
+        advised = "advice ILIKE '%pin the assignment%'"
+        return audit.rows(f"SELECT address, {advised}, fix_status FROM findings ORDER BY address")
+
+    left = ("terraform_data.named", False, "declined")
+    assert findings("before", source) == [
+        ("aws_instance.web", True, "available"),
+        ("terraform_data.disk", True, "available"),
+        left,
+        ("terraform_data.user", True, "available"),
+    ]
+    assert findings("after", fixed(source).after["main.tf"]) == [left]
