@@ -6,10 +6,12 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from pipeline.fix.conversion import Fixes
 from pipeline.fix.outcomes import Flag, Request
@@ -19,6 +21,7 @@ from pipeline.terraform.environments import environments
 from pipeline.terraform.providers.catalogue import Catalogue
 from tools.oracle.cases import Actions, loader_of
 from tools.oracle.generator import new_module
+from tools.oracle.keyless import new_keyless
 from tools.oracle.model import Block, Files, Module, render
 from tools.oracle.terraform import Batch, write_files
 
@@ -27,15 +30,21 @@ _READS_MANY = re.compile(r"<list>|<all:|<first:|var\.label")
 _PAIRED = re.compile(r"<paired:(\w+):")
 
 
-@dataclass(frozen=True)
-class FixCase:
-    """`shortened` is `fixed` without the element `removed`, where a list has a middle one."""
+class FixCase(NamedTuple):
+    """`edited` is `fixed` without a middle element, or with another in its place. `collateral`
+    gives the changes in its plan that the edit should not cause.
+    """
 
-    module: Module
     before: Files
     fixed: Files
-    shortened: Files
-    removed: str | None
+    edited: Files
+    collateral: Callable[[Actions], Iterable[str]] = lambda _: ()
+
+
+@dataclass(frozen=True)
+class Removal:
+    module: Module
+    removed: str
     converted: frozenset[str]
 
 
@@ -46,29 +55,47 @@ def fix(files: Files) -> tuple[Files, Fixes]:
     return files | {path: document.text for path, document in fixes.files.items()}, fixes
 
 
+def _counted_fix(files: Files, tally: Counter[str]) -> tuple[Files, Fixes]:
+    fixed, fixes = fix(files)
+    tally.update(blocks=len(fixes.outcomes), converted=len(fixes.applied))
+    return fixed, fixes
+
+
 def fix_case(seed: int, tally: Counter[str]) -> FixCase:
     module = new_module(Random(seed))
     before = render(module)
-    fixed, fixes = fix(before)
-    tally.update(blocks=len(fixes.outcomes), converted=len(fixes.applied))
+    fixed, fixes = _counted_fix(before, tally)
     converted = frozenset(target.address for target in fixes.applied)
     used = [block.collection for block in module.blocks if block.address in converted]
     listed = next((each for each in (*used, *module.collections) if len(each.items) > 2), None)
     if listed is None:
-        return FixCase(module, before, fixed, fixed, None, converted)
+        return FixCase(before, fixed, fixed)
     shorter = replace(listed, items=[listed.items[0], *listed.items[2:]])
     shortened = fixed | {"main.tf": fixed["main.tf"].replace(listed.source(), shorter.source())}
-    return FixCase(module, before, fixed, shortened, listed.items[1], converted)
+    removal = Removal(module, listed.items[1], converted)
+    return FixCase(before, fixed, shortened, partial(collateral_of, removal))
 
 
-def collateral(case: FixCase, plan: Actions) -> Iterator[str]:
+def keyless_case(seed: int, tally: Counter[str]) -> FixCase:
+    before, edit, expects = new_keyless(Random(seed))
+    fixed, _ = _counted_fix(before, tally)
+
+    def collateral(plan: Actions) -> Iterator[str]:
+        for address, action in plan.items():
+            if not expects(address, action):
+                yield f"the edit would {action} {address}"
+
+    return FixCase(before, fixed, fixed | {"main.tf": edit(fixed["main.tf"])}, collateral)
+
+
+def collateral_of(case: Removal, plan: Actions) -> Iterator[str]:
     """Changes to converted blocks that are not the removed element's, and aggregate nothing."""
     for prefix, module, block in _converted(case, case.module, ""):
         pattern = re.compile(re.escape(prefix + block.address) + r'\["([^"]*)"\]')
         for address, action in plan.items():
             if not (found := pattern.match(address)):
                 continue
-            key, removed = found[1].lower(), case.removed or ""
+            key, removed = found[1].lower(), case.removed
             is_gone = action == "delete" and (removed in key or key == removed[0])
             enters_slice = action == "create" and "slice(" in _leader(module, block).view
             is_inside = action in ("update", "replace") or block.child is not None
@@ -76,7 +103,7 @@ def collateral(case: FixCase, plan: Actions) -> Iterator[str]:
                 yield f"removing {removed} would {action} {address}"
 
 
-def _converted(case: FixCase, module: Module, prefix: str) -> Iterator[tuple[str, Module, Block]]:
+def _converted(case: Removal, module: Module, prefix: str) -> Iterator[tuple[str, Module, Block]]:
     """Not inside repeated calls, whose instances hold other lists than the one that is edited."""
     for block in module.blocks:
         if block.address in case.converted:
@@ -90,7 +117,7 @@ def _leader(module: Module, block: Block) -> Block:
     return _leader(module, followed) if followed else block
 
 
-def _aggregates(case: FixCase, module: Module, block: Block) -> bool:
+def _aggregates(case: Removal, module: Module, block: Block) -> bool:
     """Whether it reads a whole list, or an instance that may change for such a reason."""
     text = " ".join(block.arguments.values())
     watched = [block.triggered_by[0]] if block.triggered_by else []
@@ -106,13 +133,16 @@ def _real_faults(binary: str, cases: dict[int, FixCase], tally: Counter[str]) ->
         batch.apply({seed: case.before for seed, case in cases.items()})
         invalid = set(batch.refused)
         plans = batch.plan({seed: case.fixed for seed, case in cases.items()})
-        later = batch.plan({seed: case.shortened for seed, case in cases.items()})
+        later = batch.plan({seed: case.edited for seed, case in cases.items()})
+        # With nothing applied, a key that is known only after an apply fails the plan.
+        (Path(folder) / "terraform.tfstate").unlink(missing_ok=True)
+        batch.plan({seed: case.fixed for seed, case in cases.items()})
     for seed in cases.keys() - invalid:
         case = cases[seed]
-        tally.update(planned=1, shortened=bool(case.removed))
+        tally.update(planned=1, edited=case.edited != case.fixed)
         faults = [f"the plan would {what} {where}" for where, what in plans.get(seed, {}).items()]
         faults += [f"refused: {batch.refused[seed]}"] if seed in batch.refused else []
-        faults += collateral(case, later.get(seed, {}))
+        faults += case.collateral(later.get(seed, {}))
         faults += ["a second run changes it again"] if fix(case.fixed)[1].files else []
         yield from (f"seed {seed}: {fault}" for fault in faults)
 
@@ -133,16 +163,24 @@ def _format_faults(binary: str, cases: dict[int, FixCase]) -> Iterator[str]:
 
 
 def check_fixes(binary: str, seeds: range) -> bool:
+    is_sound = _check(binary, "cases", fix_case, seeds)
+    fewer = seeds[: -(-len(seeds) // 2)]
+    return _check(binary, "cases without keys", keyless_case, fewer) and is_sound
+
+
+def _check(
+    binary: str, kind: str, make: Callable[[int, Counter[str]], FixCase], seeds: range
+) -> bool:
     tally: Counter[str] = Counter()
-    cases = [(seed, case) for seed in seeds if (case := fix_case(seed, tally)).converted]
+    cases = [(seed, case) for seed in seeds if (case := make(seed, tally)).fixed != case.before]
     for start in range(0, len(cases), BATCH):
         batch = dict(cases[start : start + BATCH])
         for fault in (*_real_faults(binary, batch, tally), *_format_faults(binary, batch)):
             print(fault, flush=True)
             tally.update(faults=1)
     print(
-        f"{len(seeds)} cases, {tally['converted']} of {tally['blocks']} positional blocks fixed;"
-        f" {tally['planned']} real plans after a fix and {tally['shortened']} after removing an"
-        f" element: {tally['faults']} faults"
+        f"{len(seeds)} {kind}, {tally['converted']} of {tally['blocks']} positional blocks fixed;"
+        f" {tally['planned']} real plans after a fix and {tally['edited']} after an edit to the"
+        f" list: {tally['faults']} faults"
     )
     return not tally["faults"]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 Files = dict[str, str]
 
+HIDDEN = 'variable "hidden" {\n  type = string\n}\n'
 COUNTED = ("toggle", "pool", "count", "follow_count")
 KEYED = ("set", "map", "position", "numbered", "follow_keys")
 _PLACEHOLDER = re.compile(r"<(\w+)(?::(\w+):(\w+))?>")
@@ -109,7 +110,7 @@ class Module:
 
 
 def render(module: Module, folder: str = "") -> Files:
-    parts = ['variable "hidden" {\n  type = string\n}\n']
+    parts = [HIDDEN]
     parts += [collection.source() for collection in module.collections]
     parts += [_block(module, block) for block in module.blocks]
     if module.is_child:
