@@ -81,7 +81,7 @@ def _listed(random: Random, names: list[str]) -> Keyless:
     values = [f"rules = {_literal(items)}"]
     if has_objects and random.random() < 0.4:
         last = _literal(items[-1:])
-        last = random.choice((last, f"length(local.first) > 1 ? {last} : []"))
+        last = random.choice((last, f"length(local.first) > 0 ? {last} : []"))
         first = f"first = {_literal(items[:-1])}"
         values = [first, f"last = {last}", "rules = concat(local.first, local.last)"]
     root = HIDDEN + "".join(map(_resource, names)) + _block("locals", *values)
