@@ -8,15 +8,15 @@ from typing import Any
 from pipeline.fix.splicing import encoded
 from pipeline.hcl.syntax import Document
 from pipeline.sources.tree import Entry, Tree, folder_of
-from pipeline.terraform.loader import Loader, Remote
+from pipeline.terraform.loader import Loader
 from pipeline.terraform.model import Problem, SourceFile
 
 
 class EditedLoader(Loader):
     """Files that were not replaced are not parsed again."""
 
-    def __init__(self, base: Loader, remote: Remote | None, files: Mapping[str, Document]) -> None:
-        super().__init__(_EditedTree(base.tree, files), remote)
+    def __init__(self, base: Loader, files: Mapping[str, Document]) -> None:
+        super().__init__(_EditedTree(base.tree, files), base.remote)
         self._base = base
         self._edited = {path: SourceFile(base.tree.repo, path, new) for path, new in files.items()}
 

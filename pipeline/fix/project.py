@@ -17,7 +17,7 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.layout import is_sample
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import Repetition, repetitions
-from pipeline.terraform.loader import Loader, Remote
+from pipeline.terraform.loader import Loader
 from pipeline.terraform.model import Module
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.values import Cause, Reason, Unknown
@@ -43,7 +43,6 @@ class Project:
     planned: Sequence[Environment]
     lineage: Lineage
     traced: Sequence[Repetition]
-    remote: Remote | None = None
     _evaluations: dict[tuple[Environment, str], Evaluation] = field(default_factory=dict)
     _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
 
@@ -67,7 +66,7 @@ class Project:
         return self.lineage.catalogue
 
     def loader_with(self, files: Mapping[str, Document]) -> Loader:
-        return EditedLoader(self.loader, self.remote, files)
+        return EditedLoader(self.loader, files)
 
     def edited(self, files: Mapping[str, Document]) -> Project:
         folders = [module.folder for module in self.modules]

@@ -54,5 +54,5 @@ def extract(
     tracing.record_repetitions(rows, [each for each in traced if each.module in own])
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
     evaluations.record(rows, lineage, planned, traced, own, recall)
-    fixes.record(rows, Project(modules, planned, lineage, traced, remote))
+    fixes.record(rows, Project(modules, planned, lineage, traced))
     return rows.frames()

@@ -48,7 +48,7 @@ class Loader:
         read: Callable[[bytes], Document] = parse,
     ) -> None:
         self.tree = tree
-        self._remote = remote
+        self.remote = remote
         self._documents = {} if documents is None else documents
         self._read = read
         self._files: dict[tuple[Tree, str], SourceFile | Problem] = {}
@@ -107,7 +107,7 @@ class Loader:
             tree, folder = module.tree, join(module.folder, source.replace("\\", "/"))
         else:
             version = literal_string(call.meta.arguments.get("version"))
-            found = self._remote(source, version) if self._remote else None
+            found = self.remote(source, version) if self.remote else None
             if found is None:
                 return "the module's source is not an audited repository"
             tree, folder = found

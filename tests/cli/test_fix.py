@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.cli import Audit, command, tfaudit
-from tests.support.fixes import TEAM, USERS, block, counted, resource
+from tests.support.fixes import TEAM, USERS, block, counted, output, resource
 from tests.support.git import GitRepo
 
 POSITIONAL = resource(
@@ -130,3 +130,14 @@ def test_no_fix_is_offered_that_would_miss_a_caller_in_another_repository(tmp_pa
     (own, _), (supplied, note) = audit.rows(query)
     assert (own, supplied) == ("available", "declined")
     assert note.startswith("A caller in live (main.tf:1) would get no moved blocks")
+
+
+def test_a_second_try_still_follows_modules_in_other_repositories(tmp_path):
+    outputs = output("terraform_data.a.id", "a") + output("terraform_data.b.id", "b")
+    library = GitRepo(tmp_path / "library", {"main.tf": resource("a") + resource("b") + outputs})
+    call = block('module "m"', f'source = "git::{library.url}"')
+    ids = block("locals", "ids = [module.m.a, module.m.b]")
+    live = GitRepo(tmp_path / "live", {"main.tf": call + ids + counted("local.ids")})
+    audit = Audit(tmp_path / "audit")
+    audit.run(library, live, "--no-history")
+    assert audit.rows("SELECT fix_status FROM findings") == [("available",)]
