@@ -10,7 +10,7 @@ POSITIONAL = resource(
     "keyed", "for_each = { for i, n in local.names : i => n }", "input = each.value"
 )
 DEFAULTED = block('variable "xs"', 'default = ["a", "b"]') + counted("var.xs", "defaulted")
-SPREAD = resource("spread", "count = 5", "input = element(local.names, count.index)")
+SPREAD = resource("spread", "count = 5", "input = element(var.xs, count.index)")
 
 
 def make(folder, files):
