@@ -22,7 +22,7 @@ from pipeline.hcl.syntax import (
     ungroup,
     walk,
 )
-from pipeline.terraform.evaluation.references import outline
+from pipeline.terraform.evaluation.references import address_of, outline
 from pipeline.terraform.model import Argument, Declaration, Module, NestedBlock, SourceFile
 
 MAX_COPIED = 100
@@ -104,16 +104,6 @@ def steps_of(expr: Expr) -> list[str] | None:
         case GetAttr(target, name) | Index(target, Literal(str(name))):
             before = steps_of(target)
             return [*before, name] if before and name.isprintable() and not name.isdigit() else None
-    return None
-
-
-def address_of(expr: Expr) -> str | None:
-    """`var.a`, `aws_subnet.a` or `data.aws_vpc.a`, if the expression is exactly that."""
-    match expr:
-        case GetAttr(Name(root), name):
-            return f"{root}.{name}"
-        case GetAttr(GetAttr(Name("data" | "ephemeral" | "resource" as root), type_), name):
-            return f"{root}.{type_}.{name}".removeprefix("resource.")
     return None
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from pipeline.fix.code import address_of, arguments_of, local_at, readers_in
+from pipeline.fix.code import arguments_of, local_at, readers_in
 from pipeline.fix.conversion import Fixes, edited_files
 from pipeline.fix.outcomes import (
     IMPORT_ID_FORMAT,
@@ -39,6 +39,7 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.sources.module_address import select_version
 from pipeline.terraform.evaluation.imports import imports_in
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.lineage.reads import Read
 from pipeline.terraform.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.providers.schema import ImportFormat, ResourceType

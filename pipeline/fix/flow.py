@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pipeline.fix.code import address_of, addresses_in, arguments_of, dynamics_in, local_at
+from pipeline.fix.code import addresses_in, arguments_of, dynamics_in, local_at
 from pipeline.fix.project import Project
 from pipeline.fix.safety import is_overridden, is_private
 from pipeline.hcl.syntax import (
@@ -31,6 +31,7 @@ from pipeline.hcl.syntax import (
     ungroup,
     walk,
 )
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Argument, Declaration, Module, SourceFile
 
 

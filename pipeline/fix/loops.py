@@ -8,7 +8,6 @@ from functools import cached_property
 
 from pipeline.fix.code import (
     Code,
-    address_of,
     block_at,
     code_of,
     defined,
@@ -36,6 +35,7 @@ from pipeline.hcl.syntax import (
     ungroup,
 )
 from pipeline.terraform.declarations import declarations_in
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Declaration, Module
 
 MAX_GATES = 8

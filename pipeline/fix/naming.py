@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from pipeline.fix.code import (
     Reshaped,
-    address_of,
     arguments_of,
     code_of,
     definitions,
@@ -30,6 +29,7 @@ from pipeline.hcl.syntax import (
     ungroup,
     walk,
 )
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Argument, Declaration, Module
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from pipeline.fix.code import Code, address_of, arguments_of, code_of
+from pipeline.fix.code import Code, arguments_of, code_of
 from pipeline.fix.outcomes import Declined
 from pipeline.hcl.syntax import Binary, Call, Expr, Index, Splat, TupleOf, children, ungroup
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Declaration
 
 

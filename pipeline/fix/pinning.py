@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from pipeline.fix.code import (
     Code,
-    address_of,
     addresses_in,
     arguments_of,
     code_of,
@@ -21,6 +20,7 @@ from pipeline.fix.reshaping import as_map
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.splicing import Splice, line_end, rest_of_line, spliced
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Index, Literal, TupleOf, walk
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Argument, Declaration, Module, SourceFile
 
 

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from pipeline.fix.code import Code, address_of, arguments_of, code_of
+from pipeline.fix.code import Code, arguments_of, code_of
 from pipeline.fix.naming import NamedList, Written, numbered_by
 from pipeline.fix.splicing import Splice
 from pipeline.hcl.syntax import (
@@ -23,6 +23,7 @@ from pipeline.hcl.syntax import (
     walk,
 )
 from pipeline.terraform.evaluation.addresses import quote
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Module, SourceFile
 
 _BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)

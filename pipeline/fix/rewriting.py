@@ -11,7 +11,6 @@ from typing import NamedTuple
 from pipeline.fix.chains import Chain
 from pipeline.fix.code import (
     Code,
-    address_of,
     addresses_in,
     arguments_of,
     dynamics_in,
@@ -40,7 +39,7 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.declarations import declarations_in
 from pipeline.terraform.evaluation.addresses import quote
-from pipeline.terraform.evaluation.references import SPLAT_ITEM, outline
+from pipeline.terraform.evaluation.references import SPLAT_ITEM, address_of, outline
 from pipeline.terraform.model import Argument, Declaration, Module, SourceFile
 
 _STATIC = ("depends_on", "lifecycle.replace_triggered_by")

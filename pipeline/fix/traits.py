@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipeline.fix.code import address_of, addresses_in
+from pipeline.fix.code import addresses_in
 from pipeline.fix.elements import evaluate
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.project import Site
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.types import has_any, type_of
 from pipeline.terraform.unknowns import is_known, members, unmark
 from pipeline.terraform.values import Map, Seq, Value

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pipeline.fix.chains import Chain
-from pipeline.fix.code import Reshaped, address_of
+from pipeline.fix.code import Reshaped
 from pipeline.fix.hazards import positional, shifting_argument
 from pipeline.fix.moves import Renames
 from pipeline.fix.outcomes import Declined
@@ -24,6 +24,7 @@ from pipeline.terraform.environments import Environment
 from pipeline.terraform.evaluation.addresses import Address, Step
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import repetitions

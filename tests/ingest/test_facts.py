@@ -60,6 +60,11 @@ def test_names_and_references_are_kept_but_no_values():
     assert "hunter2" not in repr([frame.rows() for frame in frames.values()])
 
 
+def test_a_reference_with_the_resource_prefix_is_recorded():
+    files = {"main.tf": 'resource "x" "y" {}\noutput "o" { value = resource.x.y.id }'}
+    assert facts(files, "block_references", "address", "target") == [("output.o", "x.y")]
+
+
 def test_a_latin_1_comment_inside_an_expression_is_stored():
     files = {"main.tf": 'resource "x" "y" {\n count = (1 # caf\udce9\n)\n}'}
     assert facts(files, "repetition_facts", "max_instances") == [(1,)]

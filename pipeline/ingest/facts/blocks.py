@@ -8,6 +8,7 @@ from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place
 from pipeline.sources.urls import redact
 from pipeline.terraform.declarations import literal_string
+from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.loader import Loader
 from pipeline.terraform.model import Declaration, Module
 
@@ -59,21 +60,12 @@ def _targets(module: Module, expr: syntax.Expr) -> Iterator[str]:
     while pending:
         node = pending.pop()
         if type(node) is syntax.GetAttr:
-            if (address := _address(node)) and _is_declared(module, address):
+            if (address := address_of(node)) and _is_declared(module, address):
                 yield address
             else:
                 pending.append(node.target)
         elif type(node) is not syntax.Literal:
             pending += syntax.children(node)
-
-
-def _address(node: syntax.GetAttr) -> str | None:
-    match node.target:
-        case syntax.Name(root):
-            return f"{root}.{node.name}"
-        case syntax.GetAttr(syntax.Name("data" | "ephemeral" as root), type_):
-            return f"{root}.{type_}.{node.name}"
-    return None
 
 
 def _is_declared(module: Module, address: str) -> bool:

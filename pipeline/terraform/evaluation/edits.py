@@ -28,7 +28,6 @@ class Edits:
     def __init__(self, edits: Sequence[Edit], literals: Literals) -> None:
         self.given = edits
         self._edits = {id(edit.node): edit for edit in edits}
-        self._applied: set[int] = set()
         self._starts = sorted(edit.node.start for edit in edits)
         self.handlers = dict(HANDLERS)
         for kind in (TupleOf, ObjectOf):
@@ -40,10 +39,6 @@ class Edits:
         """By offsets alone, so an edit at the same place in another file counts too."""
         at = bisect_left(self._starts, expr.start)
         return at < len(self._starts) and self._starts[at] <= expr.end
-
-    def was_applied(self, node: Expr) -> bool:
-        """Whether an edited node has been evaluated at all, so far."""
-        return id(node) in self._applied
 
     def of_input(self, given: Input) -> Value:
         """The value of a root variable, which was computed before the edits were known."""
@@ -69,5 +64,4 @@ class Edits:
         return handle
 
     def _apply(self, node: Expr, value: Value) -> Value:
-        self._applied.add(id(node))
         return self._edits[id(node)].change(value)

@@ -25,6 +25,16 @@ SPLAT_ITEM = "[*]"
 """The name under which a splat binds its current element."""
 
 
+def address_of(expr: Expr) -> str | None:
+    """`var.a`, `aws_subnet.a` or `data.aws_vpc.a`, if the expression is exactly that."""
+    match expr:
+        case GetAttr(Name(root), name):
+            return f"{root}.{name}"
+        case GetAttr(GetAttr(Name("data" | "ephemeral" | "resource" as root), type_), name):
+            return f"{root}.{type_}.{name}".removeprefix("resource.")
+    return None
+
+
 class FreeNames:
     """The names that an expression reads and does not bind itself, remembered by node."""
 

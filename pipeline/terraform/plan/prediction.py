@@ -40,7 +40,7 @@ class Prediction:
     """`before` comes from `applied.applied`, and can serve any number of predictions.
 
     The configuration after is `loader` with `environment` (by default, those of `before`) and
-    `edits`. `after.edits.was_applied(node)` tells whether anything asked for has used an edit.
+    `edits`.
     """
 
     def __init__(

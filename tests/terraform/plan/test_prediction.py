@@ -228,7 +228,6 @@ def test_edits_and_chosen_blocks_reuse_one_baseline():
         after = Prediction(before, edits=edits)
         plan = after.plan([BlockName(".", "terraform_data.x")])
         assert {short(change): change.action for change in plan.changes} == expected
-        assert [after.after.edits.was_applied(node) for node in (used, unused)] == [True, False]
 
 
 def test_an_input_takes_an_edit_of_the_whole_and_one_of_a_part():
