@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pipeline.fix.code import addresses_in, arguments_of, dynamics_in, local_at
+from pipeline.fix.code import Code, addresses_in, arguments_of, defined, dynamics_in, local_at
 from pipeline.fix.project import Project
-from pipeline.fix.safety import is_overridden, is_private
+from pipeline.fix.safety import is_overridden, is_private, is_tested
+from pipeline.fix.supplies import Lost, Supply, element_type, fields_of, object_type
 from pipeline.hcl.syntax import (
+    Binary,
     Call,
     Conditional,
     Expr,
@@ -35,10 +37,6 @@ from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Argument, Declaration, Module, SourceFile
 
 
-class Lost(Exception):
-    """Some of the objects come from, or go to, a place that cannot change with them."""
-
-
 @dataclass(eq=False)
 class Flow:
     """`holders` are the local values and variables that the objects pass through, and `carriers`
@@ -46,6 +44,7 @@ class Flow:
     """
 
     objects: dict[tuple[SourceFile, int], ObjectOf] = field(default_factory=dict)
+    supplies: list[Supply] = field(default_factory=list)
     holders: dict[Declaration, Module] = field(default_factory=dict)
     callers: list[Module] = field(default_factory=list)
     carriers: list[Argument] = field(default_factory=list)
@@ -62,6 +61,8 @@ def flow_through(project: Project, module: Module, holder: Declaration) -> Flow:
     """The same from whichever of its holders it is asked for. Raises Lost."""
     tracer = _Tracer(project)
     tracer.hold(module, holder)
+    if not all(supply.has_room for supply in tracer.flow.supplies):
+        raise Lost
     return tracer.flow
 
 
@@ -73,7 +74,7 @@ def _holder(module: Module, expr: Expr) -> Declaration | None:
 def _passed_on(expr: Expr) -> tuple[Expr, ...]:
     """The operands whose elements are the expression's own, unchanged."""
     match expr:
-        case Group(inner):
+        case Group(inner) | Call("tolist", (inner,), False):
             return (inner,)
         case Call("concat", lists, False):
             return lists
@@ -91,6 +92,15 @@ def _parts(expr: Expr) -> Iterator[Expr]:
             yield from _parts(operand)
     else:
         yield expr
+
+
+def _unifies(module: Module, file: SourceFile, expr: Expr) -> bool:
+    """`concat` does so only if none of its lists is a tuple."""
+    match expr:
+        case Call("concat", lists):
+            codes = (defined(module, Code(ungroup(each), file.document.text)) for each in lists)
+            return not any(isinstance(code.expr, TupleOf | For) for code in codes)
+    return isinstance(expr, Call | Conditional)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,17 +130,23 @@ def _places(module: Module, declaration: Declaration, word: str) -> Iterator[_Pl
 class _Tracer:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._held: dict[Declaration, Supply] = {}
         self.flow = Flow()
 
-    def hold(self, module: Module, holder: Declaration) -> None:
-        if holder in self.flow.holders:
-            return
-        self.flow.holders[holder] = module
-        for owner, argument in self._givers(module, holder):
-            if is_overridden(owner) or is_overridden(module):
-                raise Lost
-            self.flow.carriers.append(argument)
-            self._gather(owner, argument.file, argument.expr)
+    def hold(self, module: Module, holder: Declaration) -> Supply:
+        if holder not in self._held:
+            supply = self._held[holder] = Supply(is_choice=True)
+            self.flow.holders[holder] = module
+            for owner, argument in self._givers(module, holder):
+                if is_overridden(owner) or is_overridden(module):
+                    raise Lost
+                self.flow.carriers.append(argument)
+                given = self._gather(owner, argument.file, argument.expr)
+                supply.parts.append(self._converted(given, holder.body.arguments.get("type")))
+            self._follow_holder(module, holder)
+        return self._held[holder]
+
+    def _follow_holder(self, module: Module, holder: Declaration) -> None:
         for declaration in module.declarations:
             for place in _places(module, declaration, holder.name):
                 for node in walk(place.argument.expr):
@@ -139,8 +155,12 @@ class _Tracer:
 
     def _givers(self, module: Module, holder: Declaration) -> list[tuple[Module, Argument]]:
         if holder.kind == "local":
+            if is_tested(module.tree, holder.address):
+                raise Lost
             return [(module, holder.body.arguments["value"])]
-        if not is_private(self._project, module, holder.name):
+        if "sensitive" in holder.body.arguments or not is_private(
+            self._project, module, holder.name
+        ):
             raise Lost
         calls = self._project.lineage.callers[module]
         self.flow.callers += [caller for caller, _ in calls]
@@ -148,17 +168,34 @@ class _Tracer:
         given.append((module, holder.body.arguments.get("default")))
         return [(owner, argument) for owner, argument in given if argument]
 
-    def _gather(self, module: Module, file: SourceFile, expr: Expr) -> None:
-        for part in _parts(expr):
-            if holder := _holder(module, part):
-                self.hold(module, holder)
-            elif isinstance(part, TupleOf):
-                for item in map(ungroup, part.items):
-                    if not isinstance(item, ObjectOf) or file.is_json:
-                        raise Lost
-                    self.flow.objects[file, item.start] = item
-            elif not (isinstance(part, Literal) and part.value is None):
-                raise Lost
+    def _noted(self, supply: Supply) -> Supply:
+        self.flow.supplies.append(supply)
+        return supply
+
+    def _converted(self, given: Supply, type_: Argument | None) -> Supply:
+        if type_ is None or type_.text == "any":
+            return given
+        if isinstance(element := element_type(type_.expr), Name):
+            return self._noted(Supply(parts=[given], is_unified=True))
+        made = object_type(element)
+        return Supply(parts=[given], typed=frozenset(fields_of(made) if made else ()))
+
+    def _gather(self, module: Module, file: SourceFile, expr: Expr) -> Supply:
+        if holder := _holder(module, expr):
+            return self.hold(module, holder)
+        if operands := _passed_on(expr):
+            parts = [self._gather(module, file, operand) for operand in operands]
+            is_choice = isinstance(expr, Conditional)
+            return self._noted(Supply([], parts, is_choice, _unifies(module, file, expr)))
+        match expr:
+            case Literal(None) | ObjectOf(()):
+                return Supply()
+            case TupleOf(items) if not file.is_json:
+                objects = [item for item in map(ungroup, items) if isinstance(item, ObjectOf)]
+                if len(objects) == len(items):
+                    self.flow.objects |= {(file, made.start): made for made in objects}
+                    return self._noted(Supply(objects))
+        raise Lost
 
     def _follow_list(self, place: _Place, node: Expr) -> None:
         node, parent = place.around(node)
@@ -170,14 +207,14 @@ class _Tracer:
                 for part in children(parent)[1:]:
                     for name in _uses(part, parent.value_name):
                         self._follow_object(place, name)
-            case Call("concat") | Conditional() if any(each is node for each in _passed_on(parent)):
+            case Call() | Conditional() if any(each is node for each in _passed_on(parent)):
                 self._gather(place.module, place.argument.file, parent)
                 self._follow_list(place, parent)
             case Index(target) | Call("element", (target, _)) if target is node:
                 self._follow_object(place, parent)
             case Splat(source, each) if source is node:
                 self._follow_object(place, next(n for n in walk(each) if type(n) is SplatItem))
-            case Call("length"):
+            case Call("length") | Binary("==" | "!=", _, Literal(None)):
                 pass
             case _:
                 raise Lost
@@ -195,13 +232,19 @@ class _Tracer:
         elif declaration.kind == "local":
             self.hold(module, declaration)
         else:
-            is_call = declaration.kind == "module"
-            child = self._project.loader.child(module, declaration) if is_call else None
-            if not isinstance(child, Module) or child not in self._project.modules:
-                raise Lost
-            if place.name not in child.variables:
-                raise Lost
-            self.hold(child, child.variables[place.name])
+            self.hold(*self._receiver(place))
+
+    def _receiver(self, place: _Place) -> tuple[Module, Declaration]:
+        """The variable that the argument sets."""
+        is_call = place.declaration.kind == "module"
+        child = self._project.loader.child(place.module, place.declaration) if is_call else None
+        if (
+            isinstance(child, Module)
+            and child in self._project.modules
+            and place.name in child.variables
+        ):
+            return child, child.variables[place.name]
+        raise Lost
 
     def _follow_iterator(self, repeated: _Place, iterator: str) -> None:
         if f"{iterator}.value" in addresses_in(repeated.argument.expr):
@@ -228,6 +271,13 @@ class _Tracer:
                 self.flow.readers.append(place.argument)
             case For() if parent.value is node and _passed_on(parent):
                 self._follow_list(place, parent)
+            case None:
+                # An object type takes the fields that it names, and drops the rest.
+                type_ = self._receiver(place)[1].body.arguments.get("type")
+                if not (made := type_ and object_type(type_.expr)):
+                    raise Lost
+                self.flow.fields.update(fields_of(made))
+                self.flow.carriers.append(place.argument)
             case _:
                 raise Lost
 

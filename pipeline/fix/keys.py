@@ -21,7 +21,9 @@ MAX_FIELDS = 6
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*")
 _NAMES = [re.compile(p, re.I) for p in ("^name$", "^(key|id)$", "name$", "(^|_)(key|id|email)$")]
 _SECRET = re.compile(
-    r"pass(word|phrase|wd)?$|secret$|token$|(private|api|access|secret)_?key", re.I
+    r"(pass(word|phrase|wd)?|pwd|psk|secret|token|credential)s?(_?(hash|string|value|data))?$"
+    r"|(private|api|access|secret|shared)_?key",
+    re.I,
 )
 _PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
 

@@ -17,7 +17,7 @@ from pipeline.fix.code import (
 )
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.reshaping import as_map
-from pipeline.fix.safety import is_overridden
+from pipeline.fix.safety import is_overridden, is_tested
 from pipeline.fix.splicing import Splice, line_end, rest_of_line, spliced
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Index, Literal, TupleOf, walk
 from pipeline.terraform.evaluation.references import address_of
@@ -130,7 +130,7 @@ def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[Read
                 own |= {id(n.target) for n in nodes if type(n) is Index and type(n.key) is Literal}
                 if any(address_of(n) == holder.address and id(n) not in own for n in nodes):
                     return True
-    return False
+    return is_tested(module.tree, holder.address)
 
 
 def _lists(read: Read) -> tuple[Expr, ...]:

@@ -15,7 +15,7 @@ from pipeline.fix.naming import NamedList, named_list
 from pipeline.fix.outcomes import Declined, Outcome, Request, Status, Target
 from pipeline.fix.project import Project
 from pipeline.fix.reshaping import naming_splices
-from pipeline.fix.safety import Writable
+from pipeline.fix.safety import Writable, is_tested
 from pipeline.fix.verification import Verifier
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.model import Declaration
@@ -49,6 +49,8 @@ def _nameable(project: Project, plain: Fixes) -> dict[Target, Renamed]:
     for target, loop in plain.keyless.items():
         module = project.loader.module(target.folder)
         named = named_list(project, module, loop)
+        if named and any(is_tested(m.tree, h.address) for m, h in named.holders):
+            continue
         if named and all(is_map.get(h, named.is_map) == named.is_map for _, h in named.holders):
             is_map |= {holder: named.is_map for _, holder in named.holders}
             lists[target] = named

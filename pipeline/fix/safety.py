@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 
 from pipeline.fix.outcomes import Declined, Request
@@ -88,19 +89,30 @@ def is_private(project: Project, module: Module, variable: str) -> bool:
 
 
 @overview
+def is_tested(tree: Tree, address: str) -> bool:
+    """Whether a test file, which no fix rewrites, may read the local value."""
+    paths = (path for path in tree.paths() if path.endswith(("test.hcl", "test.json")))
+    return _is_mentioned(tree, paths, address)
+
+
+@overview
 def _is_set_elsewhere(tree: Tree, folder: str, variable: str) -> bool:
     """By a test, an example, Terragrunt or a variables file, none of which a fix rewrites."""
-    word = re.compile(rb"(?<![\w-])%b(?![\w-])" % re.escape(variable.encode()))
-    for path in tree.paths():
+
+    def may_set(path: str) -> bool:
         is_example = is_sample(path) and is_configuration(path.rpartition("/")[2])
         is_input = path.startswith(f"{folder}/") and path.endswith(VARIABLE_SUFFIXES)
-        if is_example or is_input or path.endswith((".hcl", "test.json")):
-            try:
-                if word.search(tree.read(path)):
-                    return True
-            except Unreadable:
-                return True
-    return False
+        return is_example or is_input or path.endswith((".hcl", "test.json"))
+
+    return _is_mentioned(tree, filter(may_set, tree.paths()), variable)
+
+
+def _is_mentioned(tree: Tree, paths: Iterable[str], name: str) -> bool:
+    word = re.compile(rb"(?<![\w-])%b(?![\w-])" % re.escape(name.encode()))
+    try:
+        return any(word.search(tree.read(path)) for path in paths)
+    except Unreadable:
+        return True
 
 
 @overview

@@ -63,7 +63,8 @@ def test_the_key_gets_a_line_of_its_own_and_findings_keep_theirs(end):
     ("first", "second", "expected"),
     [
         ("self = true, off = false, no = null", "cidr = var.net.vpc_cidr", ["self", "vpc_cidr"]),
-        ('at = ["10.0.0.0/8"]', 'at = "${module.a.ip}/32"', ["10.0.0.0/8", "a_ip_/32"]),
+        ("at = [80]", 'at = "${module.a.ip}/32"', ["80", "a_ip"]),
+        ('a = 1, b = "plain"', "a = 2, b = sensitive(1234), db_pwd = 5678", ["1", "2"]),
         ("a = 1, description = 2", 'a = 2, password = "hunter2"', ["1", "2"]),
         ("a = 1, b = 2, c = 3, d = 4, e = 5", "a = 1, b = 2, c = 3, d = 4, e = 6", ["5", "6"]),
     ],
@@ -80,6 +81,74 @@ def test_references_that_end_alike_are_spelled_out():
     items = "[{ source = terraform_data.web.id }, { source = terraform_data.web.output }]"
     result = fixed(listing(items) + numbering("local.rules", "input = each.value.source"))
     assert keys(result) == ["terraform_data_web_id", "terraform_data_web_output"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (('via = "tcp", same = "s"', 'via = "udp", same = "s"'), ["web_tcp", "web_udp"]),
+        (("value = terraform_data.db.id", "value = null"), ["web_db", "web"]),
+        (('url = "a://u:p@h"', 'url = "b://u:p@h"'), []),
+    ],
+)
+def test_more_goes_into_keys_that_would_be_alike(fields, expected):
+    rows = ", ".join(f"{{ source = terraform_data.web.id, {each} }}" for each in fields)
+    first = '{ source = terraform_data.db.id, via = "tcp", same = "s", url = "a://u:p@h" }'
+    source = listing(f"[{rows}, {first}]") + numbering("local.rules", "input = each.value.source")
+    assert keys(fixed(source))[:2] == expected
+
+
+def test_objects_in_a_branch_that_is_off_need_keys_of_their_own_too():
+    def chosen(items):
+        return fixed(listing(items, "on = false") + numbering("local.rules"))
+
+    assert is_untouched(chosen(f"concat({BOTH}, local.on ? [{DB}] : [])"))
+    assert keys(chosen(f"local.on ? [{DB}] : {BOTH}")) == ["443_web", "443_db"]
+
+
+MIXED = "[{ groups = [terraform_data.web.id] }, { hosts = [terraform_data.db.id] }]"
+
+
+@pytest.mark.parametrize(
+    ("items", "status"),
+    [
+        (MIXED, "available"),
+        (f"concat({MIXED}, local.on ? [{WEB}] : [])", "available"),
+        (f"local.on ? {MIXED} : []", "declined"),
+        (f"tolist({MIXED})", "declined"),
+        (f"concat(local.on ? [{WEB}] : [], local.on ? [{{ port = 443 }}] : [])", "declined"),
+    ],
+)
+def test_objects_that_are_unified_as_maps_have_no_room_for_a_key(items, status):
+    user = numbering("local.rules", 'input = lookup(each.value, "groups", null)')
+    assert fixed(listing(items, "on = true") + user).status() == status
+
+
+def test_a_key_keeps_the_alignment_of_a_field_beside_the_brace():
+    first = "{ longer_name = 443\n      source      = terraform_data.web.id\n    }"
+    user = numbering("local.rules", "input = each.value.source")
+    after = fixed(listing(f"[\n    {first},\n    {{ source = terraform_data.db.id }},\n  ]") + user)
+    assert '= 443\n      key         = "443_web"\n      source      =' in after.after["main.tf"]
+
+
+def test_a_key_goes_beside_the_brace_if_the_last_field_does():
+    items = BOTH.replace("443, ", "1,\n    ").replace("[", "[\n    ").replace("}, ", "},\n    ")
+    assert fixed(listing(items) + numbering("local.rules")).added[0] == '{ key = "1_web", port = 1,'
+
+
+def test_a_local_value_that_a_test_reads_keeps_its_shape():
+    files = {"main.tf": listing() + numbering("local.rules"), "a.tftest.hcl": "# local.rules"}
+    assert is_untouched(fixed(files))
+
+
+def test_a_variable_of_an_object_type_drops_the_key():
+    def handing(type_):
+        user = call("user", "for_each = { for i, r in local.rules : i => r }", "rule = each.value")
+        module = block('variable "rule"', f"type = {type_}") + resource("a", "input = var.rule")
+        return fixed({"main.tf": listing() + user, "team/main.tf": module})
+
+    assert keys(handing(RULE)) == ["443_web", "443_db"]
+    assert not handing("any").fixes.files
 
 
 def test_objects_that_are_written_alike_are_declined():
@@ -111,6 +180,7 @@ def dynamic(value):
     "reader",
     [
         output("length(local.rules)"),
+        output("local.rules != null"),
         output('local.rules[0]["port"]'),
         output("element(local.rules, 1).source"),
         output("local.rules[*].source"),
@@ -175,7 +245,7 @@ def test_a_variable_takes_the_key_with_its_default_and_every_caller():
     )
     result = fixed(files)
     assert "type = list(object({ key = string, port = number, source = string }))" in result.added
-    assert keys(result) == ["443_web", "443_web", "443_db", "22_a"]
+    assert keys(result) == ["443_web", "443_web", "443_db", "22"]
     assert "Changes the type of var.rules" in result.note()
 
 
@@ -196,6 +266,8 @@ def test_objects_are_followed_through_modules_that_hand_them_on():
             user=output("length(var.rules)"),
             more=block("locals", f"rules = {BOTH}") + numbering("local.rules"),
         ),
+        passing(BOTH, "type = list(map(any))"),
+        passing(BOTH, "sensitive = true"),
         passing(BOTH, more=call("two", 'rules = jsondecode("[]")')),
         passing(BOTH)
         | {"examples/a/main.tf": block('module "a"', 'source = "../../team"', "rules = []")},

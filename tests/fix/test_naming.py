@@ -188,3 +188,8 @@ def test_a_list_that_cannot_change_does_not_hold_up_another():
     reader = '{"output": {"p": {"value": "${var.ids}"}}}'
     result = fixed(passing(own) | {"team/more.tf.json": reader})
     assert (result.status(), result.status("terraform_data.key")) == ("declined", "available")
+
+
+def test_a_local_value_that_a_test_reads_keeps_its_shape():
+    files = {"main.tf": listing(IN_ORDER) + counted("local.ids"), "a.tftest.hcl": "# local.ids"}
+    assert not fixed(files).fixes.files

@@ -156,3 +156,8 @@ def test_pins_are_offered_where_findings_advise_them_and_end_those_findings(tmp_
         ("terraform_data.user", True, "available"),
     ]
     assert findings("after", fixed(source).after["main.tf"]) == [left]
+
+
+def test_a_list_that_a_test_reads_stays():
+    files = {"main.tf": ZONES + pool(), "a.tftest.hcl": "# local.zones"}
+    assert fixed(files).added[0] == COPY

@@ -1,0 +1,80 @@
+"""How a list is put together from the objects that are written out for it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pipeline.hcl.syntax import Call, Expr, Literal, Name, ObjectOf
+
+
+class Lost(Exception):
+    """Some of the objects come from, or go to, a place that cannot change with them."""
+
+
+@dataclass(eq=False)
+class Supply:
+    """Its own `objects`, and those of all its `parts`, or of just one if it `is_choice`.
+
+    Where it `is_unified`, Terraform finds one type for the objects. A variable's type may state
+    their fields instead, in `typed`.
+    """
+
+    objects: list[ObjectOf] = field(default_factory=list)
+    parts: list[Supply] = field(default_factory=list)
+    is_choice: bool = False
+    is_unified: bool = False
+    typed: frozenset[str] | None = None
+
+    @cached_property
+    def _shapes(self) -> set[frozenset[str]]:
+        if self.typed is not None:
+            return {self.typed}
+        own = {frozenset(fields_of(made)) for made in self.objects}
+        return own.union(*(part._shapes for part in self.parts))
+
+    @property
+    def has_room(self) -> bool:
+        """Objects whose fields differ are unified as maps, which one more string would retype."""
+        return not self.is_unified or len(self._shapes) <= 1
+
+
+def are_distinct(supplies: list[Supply], labels: Mapping[int, str]) -> bool:
+    """Whether no list can hold one label twice, whatever is chosen. `labels` go by object id."""
+    held: dict[Supply, list[str]] = {}
+
+    def labels_in(supply: Supply) -> list[str]:
+        if supply not in held:
+            found = [label for part in supply.parts for label in dict.fromkeys(labels_in(part))]
+            held[supply] = found + [labels[id(made)] for made in supply.objects]
+        return held[supply]
+
+    lists = (labels_in(supply) for supply in supplies if not supply.is_choice)
+    return all(len(set(found)) == len(found) for found in lists)
+
+
+def fields_of(made: ObjectOf) -> dict[str, Expr]:
+    fields = {k.value: v for k, v in made.items if type(k) is Literal and type(k.value) is str}
+    if not fields or len(fields) < len(made.items):
+        raise Lost
+    return fields
+
+
+def element_type(type_: Expr) -> Expr:
+    """A set would change its order with a new field, and other maps the type of their values."""
+    match type_:
+        case Name("any"):
+            return type_
+        case Call("list" | "map", (element,)):
+            match element:
+                case Name("any") | Call("object", (ObjectOf(),)) | Call("map", (Name("string"),)):
+                    return element
+    raise Lost
+
+
+def object_type(type_: Expr) -> ObjectOf | None:
+    match type_:
+        case Call("object", (ObjectOf() as made,)):
+            return made
+    return None
