@@ -84,7 +84,7 @@ def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
     if not everywhere:
         raise _no_instances(project, module)
     key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
-    chain = Chain(module, loops, key, traits_of(loops, sites))
+    chain = Chain(module, loops, key, traits_of(module, loops, sites))
     _place(project, chain, found)
     check_chains(project, module, [*chain.moves, *chain.scripted])
     _check_hosts(chain, sites)

@@ -27,7 +27,7 @@ from pipeline.fix.outcomes import (
 )
 from pipeline.fix.project import Project
 from pipeline.fix.rewriting import Rewriter
-from pipeline.fix.safety import Writable
+from pipeline.fix.safety import Writable, is_tested
 from pipeline.fix.splicing import Splice, edited
 from pipeline.fix.statements import import_targets, moved_blocks, renames_in, scripts, with_state
 from pipeline.fix.verification import Verifier
@@ -243,7 +243,9 @@ def edited_files(
         try:
             files[file.path] = edited(file.document, own)
         except HclError:
-            raise Declined(f"{file.path} would not parse", "Convert it by hand") from None
+            raise Declined(
+                f"The rewrite of {file.path} is not valid HCL", "Convert it by hand"
+            ) from None
         if _comments(file.document) - _comments(files[file.path]):
             raise Declined(
                 f"A comment in {file.path} is inside an expression that would be replaced",
@@ -267,5 +269,7 @@ def _note(chain: Chain) -> str:
     more = f" and {len(hosts) - 1} more" if len(hosts) > 1 else ""
     key = chain.key.spell("element")
     where = f", with moved blocks in {hosts[0]}{more}" if hosts else ""
+    if any(is_tested(chain.module.tree, loop.declaration.address) for loop in chain.loops):
+        needs += " A test file names it, and is not rewritten."
     itself = "the map's keys" if chain.loops[0].mapping else "the element"
     return f"Keyed by {itself if key == 'element' else key}{where}.{needs}"

@@ -192,14 +192,22 @@ class Loops:
             block = self._repeated_block(pick.collection)
             if block and block.count and self._is_same(code_of(block.count), number):
                 return self._following(declaration, block)
-        if not lists or all(pick.wraps for pick in lists):
+        first = min(lists, key=lambda each: each.wraps, default=None)
+        if first and self._is_written_size(number, first.collection):
+            return Loop(declaration, first.collection)
+        if first is None or first.wraps:
             raise Declined(
                 "The count is a number of its own and the instances only share out a list,"
                 " so they have no natural key",
                 "Pin the assignment in a map from index to value",
             )
-        whole = next(pick.collection for pick in lists if not pick.wraps)
-        return Loop(declaration, parsed(f"slice({whole.text}, 0, {number.text})"))
+        return Loop(declaration, parsed(f"slice({first.collection.text}, 0, {number.text})"))
+
+    def _is_written_size(self, number: Code, items: Code) -> bool:
+        match defined(self._module, number).expr, defined(self._module, items).expr:
+            case Literal(int(size)), TupleOf(elements):
+                return size == len(elements)
+        return False
 
     def _measured_by(self, number: Code, items: Code) -> Code | None:
         """The list, if the number is its length in other words."""
@@ -283,7 +291,7 @@ def _rekeyed(declaration: Declaration, items: Code) -> Loop:
 def follows(block: Declaration) -> Declined:
     return Declined(
         f"It follows {block.address} by position, and that has no fix",
-        f"Give {block.address} stable keys first",
+        f"Give {block.address} stable keys first, or name the instance that is meant",
     )
 
 

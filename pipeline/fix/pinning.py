@@ -12,21 +12,34 @@ from pipeline.fix.code import (
     addresses_in,
     arguments_of,
     code_of,
+    defined,
     definitions,
     local_at,
+    signature,
 )
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.reshaping import as_map
 from pipeline.fix.safety import is_overridden, is_tested
 from pipeline.fix.splicing import Splice, line_end, rest_of_line, spliced
-from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Index, Literal, TupleOf, walk
+from pipeline.hcl.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Expr,
+    Index,
+    Literal,
+    TupleOf,
+    Unary,
+    children,
+    walk,
+)
 from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.model import Argument, Declaration, Module, SourceFile
 
 
 class Read(NamedTuple):
     """`node` takes the element at `position` of `items`, which is the list `literal` or names its
-    `holder`. `lengths` are the calls in the position that measure the list.
+    `holder`. `lengths` are the parts of the position that measure the list.
     """
 
     argument: Argument
@@ -66,12 +79,33 @@ def _read(module: Module, argument: Argument, node: Expr) -> Read | None:
     is_listed = isinstance(literal.expr, TupleOf) and literal.expr.items
     if not is_listed or "count.index" not in addresses_in(key):
         return None
-    measured = ((each, index.part(each).operand_of("length")) for each in walk(key))
     lengths = tuple(
-        each for each, of in measured if isinstance(each, Call) and of and of.text == items.text
+        each for each in walk(key) if _measures(module, Code(each, index.source), items)
     )
+    if not _is_plain(key, lengths, wraps=isinstance(node, Call)):
+        return None
     holder = local_at(module, address_of(way[-1].expr)) if way else None
     return Read(argument, node, items, index, literal, holder, lengths)
+
+
+def _measures(module: Module, number: Code, items: Code) -> bool:
+    measured = defined(module, number).operand_of("length")
+    return measured is not None and signature(module, measured) == signature(module, items)
+
+
+def _is_plain(position: Expr, lengths: Sequence[Expr], wraps: bool) -> bool:
+    """A local value may hide the list's length, and `%` does not wrap a negative number."""
+    address = address_of(position) or ""
+    if address == "count.index" or any(position is each for each in lengths):
+        return True
+    if address:
+        return not wraps and address.startswith("var.")
+    match position:
+        case Binary("-") | Unary() if wraps:
+            return False
+        case Literal(int(number)):
+            return number >= 0
+    return all(_is_plain(child, lengths, wraps) for child in children(position))
 
 
 class Pins(NamedTuple):
@@ -87,19 +121,18 @@ def pins(module: Module, pools: Sequence[Pool]) -> Pins:
     reads: dict[Declaration | None, list[Read]] = defaultdict(list)
     for read in (read for pool in pools for read in pool.reads):
         reads[read.holder].append(read)
-    names: dict[Declaration | None, str] = {}
-    for read in reads.get(None, ()):
-        made.splices.extend((read.argument.file, each) for each in _inline(read))
     for holder, own in reads.items():
-        if holder and _has_other_readers(module, holder, own):
-            names[holder] = _free_name(module, holder)
-            made.splices.append((holder.file, _copy(holder, own[0].literal, names[holder])))
-        elif holder:
+        name = None
+        if holder is None:
+            made.splices.extend((r.argument.file, each) for r in own for each in _inline(r))
+        elif _has_other_readers(module, holder, own):
+            name = _free_name(module, holder)
+            made.splices.append((holder.file, _copy(holder, own[0].literal, name)))
+        else:
             made.splices.extend((holder.file, each) for each in _numbered(own[0].literal))
             made.maps.append(holder.body.arguments["value"])
-    for pool in pools:
-        for read in pool.reads:
-            splices = _by_index(read, pool.declaration, names.get(read.holder))
+        for read in own:
+            splices = _by_index(read, name)
             made.splices.extend((read.argument.file, each) for each in splices)
     return made
 
@@ -153,30 +186,25 @@ def _copy(holder: Declaration, literal: Code, name: str) -> Splice:
     at = rest_of_line(text, value.end)
     assert at
     mapping = spliced(text, _numbered(literal), literal.expr.start, literal.expr.end)
-    return Splice(at, at, f"{line_end(text)}{indent}{name} = {mapping}{line_end(text)}")
+    end = line_end(text)
+    gap = "" if text[at : text.find("\n", at)].strip() in ("", "}") else end
+    return Splice(at, at, f"{end}{indent}{name} = {mapping}{end}{gap}")
 
 
-def _by_index(read: Read, block: Declaration, name: str | None) -> Iterator[Splice]:
+def _by_index(read: Read, name: str | None) -> Iterator[Splice]:
     """The size is written out, so that the others keep their entries when one is removed."""
     size, items, index = _size(read.literal), read.items.expr, read.position.expr
     if name:
         yield Splice(items.start, items.end, f"local.{name}")
     yield from (Splice(each.start, each.end, str(size)) for each in read.lengths)
     if isinstance(read.node, Call):
-        opens, closes = ("", "") if _stays_within(read, block) else _modulo(index, size)
+        is_wrapped = (
+            isinstance(index, Binary) and index.operator == "%" and index.right in read.lengths
+        )
+        opens, closes = ("", "") if is_wrapped else _modulo(index, size)
         yield Splice(read.node.start, items.start, "")
         yield Splice(items.end, index.start, f"[{opens}")
         yield Splice(index.end, read.node.end, f"{closes}]")
-
-
-def _stays_within(read: Read, block: Declaration) -> bool:
-    assert block.count
-    match read.position.expr, block.count.expr:
-        case Binary("%", _, modulus), _:
-            return any(modulus is each for each in read.lengths)
-        case index, Literal(int(number)):
-            return address_of(index) == "count.index" and number <= _size(read.literal)
-    return False
 
 
 def _modulo(index: Expr, size: int) -> tuple[str, str]:

@@ -211,6 +211,11 @@ class Rewriter:
     def _indexed(self, wording: Wording, key: Expr, place: _Place) -> str:
         address, index = wording.loop.declaration.address, ungroup(key)
         if wording.is_numbered and not place.is_static:
+            if isinstance(index, Call) and index.name == "index" and len(index.args) == 2:
+                searched, element = (Code(each, place.source) for each in index.args)
+                lists = {signature(self._module, each) for each in (searched, wording.loop.items)}
+                if len(lists) == 1 and wording.chain.key.is_element:
+                    return wording.instance(self._render(element.expr, place))
             is_number = isinstance(index, Literal) and str(index.value).isdecimal()
             position = self._render(key, place)
             return wording.instance_at(position.strip('"') if is_number else position)

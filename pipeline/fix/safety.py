@@ -90,7 +90,7 @@ def is_private(project: Project, module: Module, variable: str) -> bool:
 
 @overview
 def is_tested(tree: Tree, address: str) -> bool:
-    """Whether a test file, which no fix rewrites, may read the local value."""
+    """Whether a test file, which no fix rewrites, may read what has this address."""
     paths = (path for path in tree.paths() if path.endswith(("test.hcl", "test.json")))
     return _is_mentioned(tree, paths, address)
 

@@ -11,6 +11,7 @@ from pipeline.hcl.parser import parse
 from pipeline.hcl.syntax import Attribute, Block, Document, ObjectOf, walk
 
 _EQUALS = re.compile(r"[ \t]*(?==)")
+_COMMENT = re.compile(r"#|//|/\*")
 _REST_OF_LINE = re.compile(r"(?:[ \t]*/\*.*?\*/)*+[^\n]*\n", re.DOTALL)
 
 
@@ -110,12 +111,16 @@ def _line_after(text: str, offset: int) -> int:
 
 
 def _assignments(document: Document) -> Iterator[_Cell]:
-    """A value that opens a bracket and closes it on a later line takes no part."""
+    """A value that opens a bracket and closes it on a later line takes no part, nor does one
+    whose line closes a bracket around it.
+    """
     text = document.text
     for start, name_end, value_start, end in _pairs(document.attributes, document.blocks):
         line = text.rfind("\n", 0, start) + 1
         gap = _EQUALS.match(text, name_end)
         is_level = text.find("\n", start, end) < 0 or text.startswith("<<", value_start)
+        rest = _COMMENT.split(text[end : _line_after(text, end - 1)], 1)[0]
+        is_level = is_level and sum(map(rest.count, ")]}")) <= sum(map(rest.count, "([{"))
         if gap and is_level and not text[line:start].strip():
             yield _Cell(line, name_end, gap.end(), _line_after(text, end - 1))
 

@@ -15,7 +15,10 @@ from pipeline.fix.verification import Verifier
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.model import Declaration
 
-_PINNED = "Pinned in a map from index to value. The count stays, and no instance moves."
+_PINNED = (
+    "Pinned in a map from index to value, and no instance moves. To retire a value, give its index"
+    " another; a new index is used once any modulus allows it."
+)
 
 
 def pools_among(project: Project, refused: Collection[Target]) -> list[Pool]:

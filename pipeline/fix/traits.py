@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipeline.fix.code import addresses_in
+from pipeline.fix.code import addresses_in, defined, local_at
 from pipeline.fix.elements import evaluate
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.project import Site
+from pipeline.hcl.syntax import Call, Conditional, Expr, For, Literal, ObjectOf, TupleOf, ungroup
 from pipeline.terraform.evaluation.references import address_of
+from pipeline.terraform.model import Module
 from pipeline.terraform.types import has_any, type_of
 from pipeline.terraform.unknowns import is_known, members, unmark
 from pipeline.terraform.values import Map, Seq, Value
@@ -28,11 +30,13 @@ class Traits(NamedTuple):
     is_uniform: bool
 
 
-def traits_of(loops: Sequence[Loop], sites: Sequence[Site]) -> Traits:
+def traits_of(module: Module, loops: Sequence[Loop], sites: Sequence[Site]) -> Traits:
     values = [unmark(evaluate(site, loops[0].mapping or loops[0].items)) for site in sites]
     found = [value for value in values if isinstance(value, Seq | Map)]
     is_uniform = all(map(_is_uniform, found))
-    is_needed = len(found) < len(values) or any(map(_is_tested, loops))
+    is_needed = len(found) < len(values) or any(
+        _is_tested(loop) or _may_be_null(_as_written(module, loop)) for loop in loops
+    )
     if is_needed and not is_uniform and any(loop.gates and not loop.builder for loop in loops):
         raise Declined(
             "The elements differ in type, so the list cannot be put behind its condition",
@@ -43,7 +47,7 @@ def traits_of(loops: Sequence[Loop], sites: Sequence[Site]) -> Traits:
         raise Declined(
             "The collection is a map in one place and a list in another", "Declare its type"
         )
-    is_computed = not all(_name(loop).startswith(("var.", "local.")) for loop in loops)
+    is_computed = not all(_is_always_there(module, loop) for loop in loops)
     return Traits(
         is_set=any(isinstance(value, Seq) and value.kind == "set" for value in found),
         is_map=is_map,
@@ -52,8 +56,31 @@ def traits_of(loops: Sequence[Loop], sites: Sequence[Site]) -> Traits:
     )
 
 
-def _name(loop: Loop) -> str:
-    return address_of((loop.mapping or loop.items).expr) or ""
+def _as_written(module: Module, loop: Loop) -> Expr:
+    """The collection's definition, or a variable's default."""
+    expr = defined(module, loop.mapping or loop.items).expr
+    kind, _, name = (address_of(expr) or "").partition(".")
+    variable = module.variables.get(name) if kind == "var" else None
+    default = variable.body.arguments.get("default") if variable else None
+    return default.expr if default else expr
+
+
+def _may_be_null(expr: Expr) -> bool:
+    match ungroup(expr):
+        case Conditional(_, then, otherwise):
+            return _may_be_null(then) or _may_be_null(otherwise)
+        case Call("try" | "lookup", (*_, fallback)):
+            return _may_be_null(fallback)
+        case Literal(None):
+            return True
+    return False
+
+
+def _is_always_there(module: Module, loop: Loop) -> bool:
+    """A local value is evaluated whatever the gates say, and what it writes out is never null."""
+    items = loop.mapping or loop.items
+    is_local = local_at(module, address_of(items.expr)) is not None
+    return is_local and isinstance(defined(module, items).expr, TupleOf | ObjectOf | For)
 
 
 def _is_tested(loop: Loop) -> bool:

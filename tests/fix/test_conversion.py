@@ -367,3 +367,34 @@ def test_a_trigger_may_name_both_the_block_and_an_instance():
     result = fixed(USERS + resource("last", "lifecycle {", trigger, "}"))
     wanted = 'replace_triggered_by = [terraform_data.user, terraform_data.user["ada"].id]'
     assert wanted in result.added
+
+
+DISKS = '[{ name = "b" }, { name = "a" }]'
+
+
+@pytest.mark.parametrize(
+    ("items", "source"),
+    [
+        ("local.some", block("locals", f"some = var.on ? {DISKS} : null")),
+        ("var.some", block('variable "some"', "default = null")),
+        ("var.some", block('variable "some"')),
+    ],
+)
+def test_a_list_that_may_be_null_stays_behind_its_gate(items, source):
+    gated = resource(
+        "user", f"count = var.on ? length({items}) : 0", f"input = {items}[count.index]"
+    )
+    files = {"main.tf": source + block('variable "on"') + gated}
+    result = fixed(files | {"terraform.tfvars": f"on = true\nsome = {DISKS}\n"})
+    assert f"in(var.on ? {items} : [])" in result.added[0]
+
+
+def test_a_search_for_an_elements_position_becomes_its_key():
+    found = output('terraform_data.user[index(local.names, "bo")].id')
+    assert 'value = terraform_data.user["bo"].id' in fixed(USERS + found).added
+
+
+def test_the_note_warns_of_a_test_that_names_the_block():
+    files = {"main.tf": USERS, "tests/a.tftest.hcl": "# terraform_data.user[0]"}
+    assert "A test file names it" in fixed(files).note()
+    assert "A test file" not in fixed(USERS).note()

@@ -23,7 +23,7 @@ def follower(leader="user", name="disk"):
     ("value", "count", "expected"),
     [
         (DEALT, 5, "local.zones[count.index % 3]"),
-        (DEALT, 3, "local.zones[count.index]"),
+        (DEALT, 2, "local.zones[count.index % 3]"),
         (DEALT, "1 + 1", "local.zones[count.index % 3]"),
         ("element(local.zones, count.index + 1)", 2, "local.zones[(count.index + 1) % 3]"),
         ("local.zones[count.index % length(local.zones)]", 5, "local.zones[count.index % 3]"),
@@ -54,7 +54,7 @@ def test_a_list_with_other_readers_stays_beside_its_map():
     zones = block("locals", 'zones = [\n    "a", # first\n    "b",\n  ] # all', "other = 1")
     after = fixed(zones + pool() + output("local.zones")).after["main.tf"]
     copy = '  zones_by_index = {\n    "0" = "a" # first\n    "1" = "b"\n  }\n'
-    assert f'"b",\n  ] # all\n\n{copy}  other = 1\n' in after
+    assert f'"b",\n  ] # all\n\n{copy}\n  other = 1\n' in after
     assert "input = local.zones_by_index[count.index % 2]" in after
 
 
@@ -161,3 +161,31 @@ def test_pins_are_offered_where_findings_advise_them_and_end_those_findings(tmp_
 def test_a_list_that_a_test_reads_stays():
     files = {"main.tf": ZONES + pool(), "a.tftest.hcl": "# local.zones"}
     assert fixed(files).added[0] == COPY
+
+
+def test_one_instance_for_each_element_takes_keys_instead():
+    assert fixed(ZONES + pool(count=3)).added[0] == "for_each = toset(local.zones)"
+
+
+def test_a_length_in_a_local_value_is_pinned_too():
+    size = block("locals", "n = length(local.zones)")
+    result = fixed(ZONES + size + pool("local.zones[count.index % local.n]"))
+    assert result.added == [COPY, "input = local.zones_by_index[count.index % 3]"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "element(local.zones, count.index - 1)",
+        "element(local.zones, count.index + var.offset)",
+        "local.zones[count.index % local.fewer]",
+    ],
+)
+def test_an_index_that_may_be_negative_or_follow_the_list_is_not_pinned(value):
+    more = block("locals", "fewer = length(local.zones) - 1") + block('variable "offset"')
+    assert not fixed(ZONES + more + pool(value, "var.offset > 0 ? 5 : 0")).fixes.files
+
+
+def test_a_line_that_closes_the_map_is_not_aligned():
+    zones = block("locals", 'zones = [\n    "a",\n  "b"]', "other = 1")
+    assert '  "1" = "b" }\n  other = 1' in fixed(zones + pool()).after["main.tf"]
