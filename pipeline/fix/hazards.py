@@ -56,11 +56,15 @@ def is_spread(repetition: Repetition) -> bool:
 
 
 def shifting_argument(repetition: Repetition) -> str | None:
-    """Under stable keys, an argument that still comes from a position in a collection."""
+    """Under stable keys, an argument that still comes from a position in a collection.
+
+    The rule lets lists that are made from one another pass. One may be filtered or reordered, so a
+    fix cannot vouch for them.
+    """
     for each in repetition.dependences:
         if each.role == "value" and each.how != "maybe" and None in _followed([each]):
             return each.argument
-    return None
+    return next(iter(repetition.matched), None)
 
 
 def _identifying(repetition: Repetition) -> list[Dependence]:

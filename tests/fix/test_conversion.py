@@ -398,3 +398,11 @@ def test_the_note_warns_of_a_test_that_names_the_block():
     files = {"main.tf": USERS, "tests/a.tftest.hcl": "# terraform_data.user[0]"}
     assert "A test file names it" in fixed(files).note()
     assert "A test file" not in fixed(USERS).note()
+
+
+def test_a_position_in_one_view_of_a_list_is_no_position_in_another():
+    result = user(
+        "for_each = { for i, n in local.names : i => n }",
+        "input = reverse(local.names)[index(local.names, each.value)]",
+    )
+    assert "still come from a position" in result.note()

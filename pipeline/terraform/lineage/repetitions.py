@@ -50,6 +50,7 @@ class Repetition:
 
     `numbered` keys hold a plain number and `named` ones something of an element. A dynamic block
     that `shadows` an outer iterator has in `hidden_fields` what it reads that only the outer has.
+    `matched` arguments take a position in one list to another that is made from the same elements.
     """
 
     module: Module
@@ -65,6 +66,7 @@ class Repetition:
     named: bool = False
     shadows: str | None = None
     hidden_fields: tuple[str, ...] = ()
+    matched: list[str] = field(default_factory=list)
 
     @property
     def key_marks(self) -> Marks:
@@ -226,9 +228,11 @@ class _Block:
         found.dependences += self._picks(counted, own=loop)
         # Where the key too is picked from a parallel list, the lists are a table, kept in step.
         tables = {mark.loop for mark in marks if type(mark) is Picked and mark.by}
-        found.dependences += self._values((loops | {loop}) - counted, tables)
+        found.dependences += self._values(found, (loops | {loop}) - counted, tables)
 
-    def _values(self, loops: frozenset[Loop], tables: set[Loop]) -> Iterator[Dependence]:
+    def _values(
+        self, found: Repetition, loops: frozenset[Loop], tables: set[Loop]
+    ) -> Iterator[Dependence]:
         for name, marks in self._arguments:
             tied = loops | {m.inner for m in marks if type(m) is Tied and m.outer in loops}
             for mark in marks:
@@ -241,6 +245,8 @@ class _Block:
                     if not _is_in_step(over, mark.source):
                         is_slot = mark.wraps or _is_numbers(mark.source)
                         yield Dependence("value", over, "index" if is_slot else "paired", name)
+                    else:
+                        found.matched.append(name)
 
 
 def _note_hidden_fields(found: Repetition, block: NestedBlock, outer: Shape) -> None:
