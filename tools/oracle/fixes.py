@@ -131,7 +131,10 @@ def _real_faults(binary: str, cases: dict[int, FixCase], tally: Counter[str]) ->
     with tempfile.TemporaryDirectory() as folder:
         batch = Batch(binary, Path(folder))
         batch.apply({seed: case.before for seed, case in cases.items()})
-        invalid = set(batch.refused)
+        # Terraform can store a type that it then replaces in every plan, fixed or not.
+        usual = batch.plan({seed: case.before for seed, case in cases.items()})
+        invalid = {*batch.refused, *(seed for seed, plan in usual.items() if plan)}
+        tally.update(invalid=len(invalid))
         plans = batch.plan({seed: case.fixed for seed, case in cases.items()})
         later = batch.plan({seed: case.edited for seed, case in cases.items()})
         # With nothing applied, a key that is known only after an apply fails the plan.
@@ -181,6 +184,6 @@ def _check(
     print(
         f"{len(seeds)} {kind}, {tally['converted']} of {tally['blocks']} positional blocks fixed;"
         f" {tally['planned']} real plans after a fix and {tally['edited']} after an edit to the"
-        f" list: {tally['faults']} faults"
+        f" list: {tally['faults']} faults; {tally['invalid']} left out, whose own plan is not empty"
     )
     return not tally["faults"]
