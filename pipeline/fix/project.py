@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
+from pipeline.fix.hazards import positional
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.overlay import EditedLoader
 from pipeline.hcl.syntax import Document
@@ -69,8 +70,14 @@ class Project:
         return EditedLoader(self.loader, files)
 
     def edited(self, files: Mapping[str, Document]) -> Project:
-        folders = [module.folder for module in self.modules]
-        return trace(self.loader_with(files), self.catalogue, folders, self.planned)
+        """No fix makes a block positional, so only those that are now are traced again."""
+        loader, picks = self.loader_with(files), self.lineage.reads.picks_for_call.values()
+        addresses = {each.declaration.address for each in positional(self.traced)}
+        addresses |= {reader.address for readers in picks for reader in readers.values()}
+        modules = [loader.module(module.folder) for module in self.modules]
+        lineage = Lineage(loader, self.catalogue, modules, self.planned)
+        traced = repetitions(lineage, lambda _, block: block.address in addresses)
+        return Project(modules, self.planned, lineage, traced)
 
     def with_callers(self, module: Module) -> list[Module]:
         """The module and all above it. Examples and tests are callers only of their own kind."""

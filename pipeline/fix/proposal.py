@@ -18,8 +18,8 @@ def propose(project: Project, request: Request) -> Fixes:
     """The small fixes come first: until they are made, there is no plan to keep empty."""
     try:
         small = correct(project, request)
-        project = project.edited(small.files) if small.files else project
-        large = _pinned(project, request, convert(project, request))
+        corrected = project.edited(small.files) if small.files else project
+        large = _pinned(corrected, request, convert(corrected, request))
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
         return _failed(project, request, error)
     return Fixes(

@@ -102,8 +102,7 @@ def _named_files(project: Project, request: Request, lists: list[Renamed]) -> di
     files = edited_files(splices, Writable(project.loader.tree, request))
     verifier, reshaped = Verifier(project), reduce(Reshaped.including, (x.reshaped for x in lists))
     modules = {module for named in lists for module in named.modules}
-    for module in sorted(modules, key=lambda each: each.folder):
-        verifier.check_values(module, files, reshaped)
+    verifier.check_values(sorted(modules, key=lambda each: each.folder), files, reshaped)
     return files
 
 

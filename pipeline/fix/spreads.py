@@ -88,7 +88,7 @@ class Pinner:
             self._project.once(check_readable, module)
             made = pins(module, [pool for pool in pools if pool.module is module])
             own = edited_files(made.splices, self._writable)
-            self._verifier.check_values(module, own, Reshaped.of(made.maps))
+            self._verifier.check_values([module], own, Reshaped.of(made.maps))
             files |= own
         return files
 

@@ -15,6 +15,7 @@ from pipeline.fix.moves import Renames
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.project import Project, describe
 from pipeline.fix.rewriting import holder_of
+from pipeline.fix.safety import is_overridden
 from pipeline.fix.splicing import encoded
 from pipeline.fix.statements import moved_text, renames_in, with_state
 from pipeline.hcl.parser import parse
@@ -64,15 +65,19 @@ class Verifier:
                 path = join(environment.module, _SCRIPT_AS_FILE)
                 after = project.loader_with({**files, path: parse(encoded(text))})
             self._check_environment(environment, after, chains, renames)
-        _check_hazards(project, project.loader_with(files), chains)
+        _check_hazards(project, loader, chains)
 
-    def check_values(self, module: Module, files: Mapping[str, Document], edit: Reshaped) -> None:
+    def check_values(
+        self, modules: Sequence[Module], files: Mapping[str, Document], edit: Reshaped
+    ) -> None:
         """For an edit that moves nothing. Raises Declined."""
-        for environment in self._project.environments(module):
+        project, loader = self._project, self._project.loader_with(files)
+        for environment in dict.fromkeys(e for m in modules for e in project.environments(m)):
             before = self._applied(environment)
-            after = Prediction(before, self._project.loader_with(files)).after
-            instances = self._project.instances(before, module)
-            _Comparison(environment, after, {}, edit).check(instances, set())
+            comparison = _Comparison(environment, Prediction(before, loader).after, {}, edit)
+            for module in modules:
+                if environment in project.environments(module):
+                    comparison.check(project.instances(before, module), set())
 
     def _check_environment(
         self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
@@ -125,6 +130,7 @@ class _Comparison:
     ) -> None:
         self._environment, self._after, self._renames = environment, after, renames
         self._changed, self._readers = edit
+        self._reading = {file for file, _ in edit.readers}
 
     def _counterpart(self, address: Address) -> Instance | None:
         moved = tuple(
@@ -154,8 +160,10 @@ class _Comparison:
         kept = [
             d for d in _evaluated(new.module) if d.kind != "local" or d.name in old.module.locals
         ]
+        may_be_merged = is_overridden(old.module)
         for before, after in zip(_evaluated(old.module), kept, strict=True):
-            is_edited = before.file is not after.file or len(old.module.files) > 1 or self._readers
+            is_edited = before.file is not after.file or may_be_merged
+            is_edited = is_edited or before.file in self._reading
             if is_edited and before not in exempt and not self._is_equal(old, before, new, after):
                 yield before
 
@@ -226,15 +234,14 @@ def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
 
 
 def _check_hazards(project: Project, loader: Loader, chains: Sequence[Chain]) -> None:
-    """Spoils `loader`: to trace only the converted blocks, its modules are cut down to them."""
     converted = {(c.module.folder, loop.declaration.address) for c in chains for loop in c.loops}
     above = {each.folder for chain in chains for each in project.with_callers(chain.module)}
     planned = [environment for environment in project.planned if environment.module in above]
     lineage = Lineage(loader, project.catalogue, map(loader.module, sorted(above)), planned)
-    for module in lineage.contexts:
-        kept = [each for each in module.declarations if (module.folder, each.address) in converted]
-        module.declarations = kept if module.tree is loader.tree else []
-    traced = [each for each in repetitions(lineage) if each.construct != "dynamic"]
+    found = repetitions(
+        lineage, lambda m, block: m.tree is loader.tree and (m.folder, block.address) in converted
+    )
+    traced = [each for each in found if each.construct != "dynamic"]
     for each in positional(traced):
         raise Declined(
             f"The keys of {each.declaration.address} would still hold a position",

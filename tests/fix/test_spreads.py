@@ -189,3 +189,10 @@ def test_an_index_that_may_be_negative_or_follow_the_list_is_not_pinned(value):
 def test_a_line_that_closes_the_map_is_not_aligned():
     zones = block("locals", 'zones = [\n    "a",\n  "b"]', "other = 1")
     assert '  "1" = "b" }\n  other = 1' in fixed(zones + pool()).after["main.tf"]
+
+
+def test_a_call_whose_module_picks_by_its_index_is_not_taken_for_fixed():
+    call = block('module "m"', 'source = "./m"', "count = 2", "at = count.index")
+    child = block('variable "at"') + ZONES + resource("a", "input = local.zones[var.at]")
+    result = fixed({"main.tf": ZONES + pool() + call, "m/main.tf": child})
+    assert (result.status(), result.status("module.m")) == ("available", "declined")

@@ -27,8 +27,8 @@ class Read:
 class Reads:
     def __init__(self) -> None:
         self.found: dict[Read, None] = {}
-        self.picks_for_call: dict[Declaration | None, dict[Picked, None]] = defaultdict(dict)
-        """Elements that a child module selects with the index its call hands it."""
+        self.picks_for_call: dict[Declaration | None, dict[Picked, Declaration]] = defaultdict(dict)
+        """Elements that a child module selects with the index its call hands it, and where."""
 
     def observe(
         self,
@@ -56,7 +56,7 @@ class Reads:
             if type(mark) is not Picked or not mark.by or mark.by.how == "label":
                 continue
             if mark.loop.owner not in (None, reader):
-                self.picks_for_call[mark.loop.owner][mark] = None
+                self.picks_for_call[mark.loop.owner][mark] = reader
 
 
 def _blocks_behind(container: Shape) -> Iterator[tuple[Module, Declaration]]:

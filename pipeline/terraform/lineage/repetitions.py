@@ -80,12 +80,15 @@ class Repetition:
         return [mark for mark in marks if type(mark) is Taint]
 
 
-def repetitions(lineage: Lineage) -> list[Repetition]:
+def repetitions(
+    lineage: Lineage, is_wanted: Callable[[Module, Declaration], bool] = lambda *_: True
+) -> list[Repetition]:
     """Those of every module in the lineage. Also fills `lineage.reads`."""
     found = [
         repetition
         for context in lineage.contexts.values()
         for declaration in context.module.declarations
+        if is_wanted(context.module, declaration)
         for repetition in _Block(context, declaration).repetitions()
     ]
     for repetition in found:
