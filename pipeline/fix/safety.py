@@ -18,6 +18,7 @@ from pipeline.terraform.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.model import Module, Problem, SourceFile
 
 _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
+_REMOTE_FOLDER = re.compile(rb'(?m)^[ \t]*source\s*=\s*"[^."$][^"\n]*[^:]//([^"?\n]*?)/?[?"]')
 
 
 def check_readable(project: Project, module: Module) -> None:
@@ -117,15 +118,22 @@ def _is_mentioned(tree: Tree, paths: Iterable[str], name: str) -> bool:
 
 @overview
 def _remote_caller(tree: Tree, *folders: str) -> str | None:
-    alternatives = b"|".join(re.escape(folder.encode()) for folder in folders)
-    source = re.compile(rb'(?m)^\s*source\s*=\s*"[^."$][^"\n]*[^:]//(?:%b)/?[?"]' % alternatives)
+    called = _remotely_called(tree)
+    return min((called[folder] for folder in folders if folder in called), default=None)
+
+
+@overview
+def _remotely_called(tree: Tree) -> dict[str, str]:
+    """Each folder that a remote source names, and the first file that does. One pass serves all."""
+    called: dict[str, str] = {}
     for path in tree.paths():
         name = path.rpartition("/")[2]
         if (is_configuration(name) or name == TERRAGRUNT_FILE) and not is_sample(path):
             with suppress(Unreadable):
-                if b"//" in (content := tree.read(path)) and source.search(content):
-                    return path
-    return None
+                content = tree.read(path)
+                for folder in _REMOTE_FOLDER.findall(content) if b"//" in content else ():
+                    called.setdefault(folder.decode(errors="surrogateescape"), path)
+    return called
 
 
 class Writable:
