@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 
 from pipeline.fix.chains import Chain, chain_of, check_loop, linked
@@ -88,8 +89,19 @@ class Converter:
         self._files: dict[tuple[Chain, ...], dict[str, Document]] = {(): {}}
         self._checks_left = inf
 
-    def convert(self) -> Fixes:
-        chains = list(self._chains())
+    @cached_property
+    def _unchecked(self) -> list[Chain]:
+        return list(self._chains())
+
+    def prospects(self) -> Fixes:
+        """Without the cost of a check: what is `applied` if all pass, and what is `keyless`."""
+        chains = (chain for chain in self._unchecked if chain.flags <= self._request.flags)
+        applied = [target for chain in chains for target in self._targets_in(chain)]
+        return Fixes(applied=applied, keyless=self._keyless)
+
+    @cached_property
+    def fixes(self) -> Fixes:
+        chains = self._unchecked
         if self._request.is_hurried and chains:
             self._checks_left = max(MIN_CHECKS, CHECK_BUDGET // len(chains))
         sound = self._sound(chains)

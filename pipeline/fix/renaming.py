@@ -27,8 +27,8 @@ MAX_TRIED_SINGLY = 31
 
 def convert(project: Project, request: Request) -> Fixes:
     """Lists whose values give no keys get a second try, with names for their elements."""
-    plain = Converter(project, request).convert()
-    lists = _nameable(project, plain)
+    plain = Converter(project, request)
+    lists = _nameable(project, plain.prospects())
     with suppress(Declined):
         if lists:
             return _convert_named(project, request, plain, lists)
@@ -39,7 +39,7 @@ def convert(project: Project, request: Request) -> Fixes:
         with suppress(Declined):
             if lists := {target: named for target, named in lists.items() if named in sound}:
                 return _convert_named(project, request, plain, lists)
-    return plain
+    return plain.fixes
 
 
 def _nameable(project: Project, plain: Fixes) -> dict[Target, Renamed]:
@@ -66,16 +66,17 @@ def _can_be_named(project: Project, request: Request, named: Renamed) -> bool:
 
 
 def _convert_named(
-    project: Project, request: Request, plain: Fixes, lists: Mapping[Target, Renamed]
+    project: Project, request: Request, plain: Converter, lists: Mapping[Target, Renamed]
 ) -> Fixes:
     """A list keeps its names only if they lead to a fix, and cost no other block its own."""
     offered = lists
     fixes = tried = _with_names(project, request, lists.values())
     while (used := {lists[t] for t in fixes.applied if t in lists}) != set(lists.values()):
         lists = {target: named for target, named in lists.items() if named in used}
-        fixes = _with_names(project, request, lists.values()) if lists else plain
-    if not set(plain.applied) <= set(fixes.applied):
-        return plain
+        fixes = _with_names(project, request, lists.values()) if lists else plain.fixes
+    kept = set(fixes.applied)
+    if not (kept.issuperset(plain.prospects().applied) or kept.issuperset(plain.fixes.applied)):
+        return plain.fixes
     waiting = {each.target: each for each in tried.outcomes if each.status is Status.NEEDS_FLAG}
     outcomes = [
         waiting.get(each.target, each) if each.target in fixes.keyless else each
@@ -108,5 +109,5 @@ def _named_files(project: Project, request: Request, lists: list[Renamed]) -> di
 
 def _with_names(project: Project, request: Request, wanted: Iterable[Renamed]) -> Fixes:
     files = _named_files(project, request, list(dict.fromkeys(wanted)))
-    fixes = Converter(project.edited(files), request).convert().located(project)
+    fixes = Converter(project.edited(files), request).fixes.located(project)
     return replace(fixes, files=files | fixes.files)
