@@ -88,6 +88,13 @@ def arguments_of(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
     yield from declaration.body.all_arguments()
 
 
+def may_read(declaration: Declaration, word: str) -> Iterator[tuple[str, Argument]]:
+    """The arguments worth searching for a value of that name. JSON may spell it with escapes."""
+    for name, argument in arguments_of(declaration):
+        if name != "depends_on" and (argument.file.is_json or word in argument.text):
+            yield name, argument
+
+
 def dynamics_in(declaration: Declaration) -> Iterator[NestedBlock]:
     blocks = list(declaration.body.blocks)
     for block in blocks:
@@ -121,6 +128,11 @@ def block_at(module: Module, address: str | None) -> Declaration | None:
 def local_at(module: Module, address: str | None) -> Declaration | None:
     is_local = address and address.startswith("local.")
     return module.locals.get(address.removeprefix("local.")) if address and is_local else None
+
+
+def variable_at(module: Module, address: str | None) -> Declaration | None:
+    kind, _, name = (address or "").partition(".")
+    return module.variables.get(name) if kind == "var" else None
 
 
 def readers_in(module: Module) -> dict[str, list[Argument]]:

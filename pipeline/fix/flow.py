@@ -9,7 +9,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pipeline.fix.code import Code, addresses_in, arguments_of, defined, dynamics_in, local_at
+from pipeline.fix.code import (
+    Code,
+    addresses_in,
+    defined,
+    dynamics_in,
+    local_at,
+    may_read,
+    variable_at,
+)
 from pipeline.fix.project import Project
 from pipeline.fix.safety import is_overridden, is_private, is_tested
 from pipeline.fix.supplies import Lost, Supply, element_type, fields_of, object_type
@@ -67,8 +75,8 @@ def flow_through(project: Project, module: Module, holder: Declaration) -> Flow:
 
 
 def _holder(module: Module, expr: Expr) -> Declaration | None:
-    kind, _, name = (address := address_of(expr) or "").partition(".")
-    return module.variables.get(name) if kind == "var" else local_at(module, address)
+    address = address_of(expr)
+    return variable_at(module, address) or local_at(module, address)
 
 
 def _passed_on(expr: Expr) -> tuple[Expr, ...]:
@@ -122,9 +130,7 @@ class _Place:
 
 
 def _places(module: Module, declaration: Declaration, word: str) -> Iterator[_Place]:
-    for name, argument in arguments_of(declaration):
-        if name != "depends_on" and (argument.file.is_json or word in argument.text):
-            yield _Place(module, declaration, name, argument)
+    return (_Place(module, declaration, *each) for each in may_read(declaration, word))
 
 
 class _Tracer:

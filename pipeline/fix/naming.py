@@ -16,6 +16,7 @@ from pipeline.fix.code import (
     definitions,
     local_at,
     steps_of,
+    variable_at,
 )
 from pipeline.fix.loops import Loop
 from pipeline.fix.project import Project
@@ -72,9 +73,8 @@ class NamedList(NamedTuple):
 def named_list(project: Project, module: Module, loop: Loop) -> NamedList | None:
     """The list that the loop runs over, if its references can name its elements."""
     *way, made = definitions(module, loop.items)
-    kind, _, name = (address_of(made.expr) or "").partition(".")
-    if kind == "var" and name in module.variables:
-        return project.once(_passed_list, (module, name))
+    if variable := variable_at(module, address_of(made.expr)):
+        return project.once(_passed_list, (module, variable.name))
     local = local_at(module, address_of(way[-1].expr)) if way else None
     if local and not is_overridden(module) and (found := _written(local.body.arguments["value"])):
         holders = ((module, local),)

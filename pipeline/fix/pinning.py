@@ -15,6 +15,7 @@ from pipeline.fix.code import (
     defined,
     definitions,
     local_at,
+    may_read,
     signature,
 )
 from pipeline.fix.outcomes import Declined
@@ -157,12 +158,11 @@ def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[Read
     """A fixed index reads the map as it read the list."""
     own = {id(node) for read in reads for part in _lists(read) for node in walk(part)}
     for declaration in module.declarations:
-        for name, argument in arguments_of(declaration):
-            if name != "depends_on" and (argument.file.is_json or holder.name in argument.text):
-                nodes = list(walk(argument.expr))
-                own |= {id(n.target) for n in nodes if type(n) is Index and type(n.key) is Literal}
-                if any(address_of(n) == holder.address and id(n) not in own for n in nodes):
-                    return True
+        for _, argument in may_read(declaration, holder.name):
+            nodes = list(walk(argument.expr))
+            own |= {id(n.target) for n in nodes if type(n) is Index and type(n.key) is Literal}
+            if any(address_of(n) == holder.address and id(n) not in own for n in nodes):
+                return True
     return is_tested(module.tree, holder.address)
 
 

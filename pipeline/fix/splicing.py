@@ -119,10 +119,11 @@ def _assignments(document: Document) -> Iterator[_Cell]:
         line = text.rfind("\n", 0, start) + 1
         gap = _EQUALS.match(text, name_end)
         is_level = text.find("\n", start, end) < 0 or text.startswith("<<", value_start)
-        rest = _COMMENT.split(text[end : _line_after(text, end - 1)], 1)[0]
-        is_level = is_level and sum(map(rest.count, ")]}")) <= sum(map(rest.count, "([{"))
         if gap and is_level and not text[line:start].strip():
-            yield _Cell(line, name_end, gap.end(), _line_after(text, end - 1))
+            next_line = _line_after(text, end - 1)
+            rest = _COMMENT.split(text[end:next_line], 1)[0]
+            if sum(map(rest.count, ")]}")) <= sum(map(rest.count, "([{")):
+                yield _Cell(line, name_end, gap.end(), next_line)
 
 
 def _pairs(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipeline.fix.code import addresses_in, defined, local_at
+from pipeline.fix.code import addresses_in, defined, local_at, variable_at
 from pipeline.fix.elements import evaluate
 from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
@@ -59,8 +59,7 @@ def traits_of(module: Module, loops: Sequence[Loop], sites: Sequence[Site]) -> T
 def _as_written(module: Module, loop: Loop) -> Expr:
     """The collection's definition, or a variable's default."""
     expr = defined(module, loop.mapping or loop.items).expr
-    kind, _, name = (address_of(expr) or "").partition(".")
-    variable = module.variables.get(name) if kind == "var" else None
+    variable = variable_at(module, address_of(expr))
     default = variable.body.arguments.get("default") if variable else None
     return default.expr if default else expr
 

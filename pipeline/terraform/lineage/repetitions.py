@@ -83,7 +83,7 @@ class Repetition:
 def repetitions(
     lineage: Lineage, is_wanted: Callable[[Module, Declaration], bool] = lambda *_: True
 ) -> list[Repetition]:
-    """Those of every module in the lineage. Also fills `lineage.reads`."""
+    """Those of the wanted blocks in every module of the lineage. Also fills `lineage.reads`."""
     found = [
         repetition
         for context in lineage.contexts.values()
