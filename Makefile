@@ -3,7 +3,7 @@
 #   make audit       audits REPOS="URL PATH ...", else tfaudit.toml, else the example organisation
 #   make quarterly   writes the governance report for QUARTER=2026Q4, by default this quarter
 #   make test        runs the tests
-#   make lint        checks style and types, in Python and SQL
+#   make lint        checks style, types and the order of imports, in Python and SQL
 #   make oracle      compares predicted plans with those of terraform or tofu, on the PATH
 #   make bench       measures speed on CLONES=DIR, else on generated code (docs/performance.md)
 #   make docs        rewrites docs/tables.md and reports/sample/
@@ -36,6 +36,7 @@ test: $(VENV)/.installed-dev
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy --strict
 	$(BIN)/sqruff lint sql
 

@@ -25,7 +25,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from pipeline.errors import UserError
-from pipeline.sources.urls import parse_url
+from pipeline.urls import parse_url
 
 DEFAULT_FILE = Path("tfaudit.toml")
 _LOW_PRIORITY_FOLDERS = ("example", "examples", "test", "tests", "fixtures", "testdata")

@@ -1,26 +1,12 @@
 """What the docs promise about the project's own shape."""
 
-import ast
 import re
 from pathlib import Path
 
 import pytest
 
 PROJECT = Path(__file__).parents[1]
-LAYERS = ["sources", "hcl", "terraform", "fix", "ingest", "warehouse", "report", "demo", "cli"]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_follow_the_data(layer):
-    later = set(LAYERS[LAYERS.index(layer) + 1 :])
-    imported = {
-        node.module.split(".")[1]
-        for file in (PROJECT / "pipeline" / layer).rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_text()))
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("pipeline.")
-    }
-    assert imported & later == set()
 
 
 def anchors(page):

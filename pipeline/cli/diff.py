@@ -17,8 +17,8 @@ from pipeline.errors import UserError
 from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
+    from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.sources.tree import Tree
-    from pipeline.terraform.plan.affected import TreeDiff
 
 
 class PlanFormat(StrEnum):
@@ -70,10 +70,10 @@ def diff(
 def _predict(
     before: str, after: str, repo: Path | None, config_file: Path | None, schemas: list[Path] | None
 ) -> TreeDiff:
-    from pipeline.ingest.settings import settings_for
-    from pipeline.ingest.units import is_recorded, units
+    from pipeline.analysis.affected_roots import diff_trees
+    from pipeline.analysis.module_groups import is_recorded, units
+    from pipeline.analysis.settings import settings_for
     from pipeline.sources.tree import Unreadable
-    from pipeline.terraform.plan.affected import diff_trees
     from pipeline.terraform.providers.catalogue import Catalogue, SchemaError
 
     name = (repo or Path(after)).resolve().name.removesuffix(".git")

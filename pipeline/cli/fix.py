@@ -17,10 +17,10 @@ from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
     from pipeline.config import Config
-    from pipeline.fix.conversion import Fixes
     from pipeline.fix.outcomes import Request, Target
-    from pipeline.fix.patching import FileChange
-    from pipeline.fix.project import Project
+    from pipeline.fix.source.patches import FileChange
+    from pipeline.fix.strategies.for_each.strategy import Fixes
+    from pipeline.fix.usage import Project
     from pipeline.sources.tree import Tree
 
 _FINDINGS = "SELECT fingerprint, rule, address, path FROM findings"
@@ -53,9 +53,9 @@ def fix(
     schemas: Schemas = None,
 ) -> None:
     """Print a patch from count to for_each, with moved blocks."""
-    from pipeline.fix import patching
+    from pipeline.fix.driver import propose
     from pipeline.fix.outcomes import Flag, Request
-    from pipeline.fix.proposal import propose
+    from pipeline.fix.source import patches as patching
     from pipeline.sources.tree import Unreadable
 
     config = configure(config_file, schemas, data_dir=data_dir)
@@ -95,12 +95,12 @@ def _open(folder: Path) -> tuple[Tree, str]:
 
 
 def _projects(tree: Tree, config: Config, request: Request) -> Iterator[Project]:
-    from pipeline.fix.project import trace
-    from pipeline.ingest.settings import settings_for
-    from pipeline.ingest.units import units
-    from pipeline.terraform.environments import environments, roots
-    from pipeline.terraform.loader import Loader
+    from pipeline.analysis.module_groups import units
+    from pipeline.analysis.settings import settings_for
+    from pipeline.fix.usage import trace
+    from pipeline.terraform.configs.loader import Loader
     from pipeline.terraform.providers.catalogue import Catalogue
+    from pipeline.terraform.roots.environments import environments, roots
 
     settings = settings_for(config, tree.repo)
     stated = settings.environments
@@ -152,8 +152,8 @@ def _look_up(fingerprints: Sequence[str], config: Config, inside: str) -> set[tu
 
 
 def _changes(tree: Tree, inside: str, fixes: Fixes) -> Iterator[FileChange]:
-    from pipeline.fix.patching import FileChange
-    from pipeline.fix.splicing import encoded
+    from pipeline.fix.source.patches import FileChange
+    from pipeline.hcl.parser import encoded
 
     for path, document in sorted(fixes.files.items()):
         relative = posixpath.relpath(f"/{tree.resolve(path)}", f"/{inside}")

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from pipeline.fix.code import addresses_in, arguments_of, block_at, local_at
-from pipeline.fix.elements import Listing, unusable
-from pipeline.fix.keys import Key, is_unique
-from pipeline.fix.loops import Loop
 from pipeline.fix.outcomes import Declined
-from pipeline.fix.project import Project, Site
+from pipeline.fix.source.expressions import addresses_in, arguments_of, block_at, local_at
+from pipeline.fix.strategies.for_each.elements import Listing, unusable
+from pipeline.fix.strategies.for_each.keys import Key, is_unique
+from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.usage import Project, Site
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.environments import Environment
-from pipeline.terraform.evaluation.addresses import EVERY, Address, Step
+from pipeline.terraform.configs.addresses import EVERY, Address, Step
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.plan.moves import address_in
 
 Renames: TypeAlias = Mapping[tuple[Environment, Address], str]

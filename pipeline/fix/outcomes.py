@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.configs.model import Declaration, Module
 
 INDEX_DRIFT, POSITIONAL_KEY = "index-drift", "positional-key"
 MISSING_ID, IMPORT_ID_FORMAT = "missing-id", "import-id-format"

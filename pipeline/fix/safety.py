@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from pipeline.fix.outcomes import Declined, Request
-from pipeline.fix.project import Project
-from pipeline.sources.module_address import select_version
+from pipeline.fix.usage import Project
+from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import Tree, Unreadable, overview
-from pipeline.terraform.declarations import literal_string
-from pipeline.terraform.environments import has_backend
-from pipeline.terraform.layout import TERRAGRUNT_FILE, is_sample
-from pipeline.terraform.loader import VARIABLE_SUFFIXES, is_configuration
-from pipeline.terraform.model import Module, Problem, SourceFile
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
+from pipeline.terraform.configs.model import Module, Problem, SourceFile
+from pipeline.terraform.roots.environments import has_backend
+from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, is_sample
 
 _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
 _REMOTE_FOLDER = re.compile(rb'(?m)^[ \t]*source\s*=\s*"[^."$][^"\n]*[^:]//([^"?\n]*?)/?[?"]')

@@ -6,23 +6,23 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pipeline.fix.chains import Chain
 from pipeline.fix.moves import Move, Renames
 from pipeline.fix.outcomes import Declined
-from pipeline.fix.project import describe
-from pipeline.fix.splicing import Splice, line_end, rest_of_line
+from pipeline.fix.source.splicing import Splice, line_end, rest_of_line
+from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.usage import describe
 from pipeline.hcl.syntax import Expr, Index, walk
-from pipeline.terraform.environments import Environment
-from pipeline.terraform.evaluation.addresses import (
+from pipeline.terraform.configs.addresses import (
     Address,
     names_of,
     parse_address,
     quote,
     spell,
 )
+from pipeline.terraform.configs.model import Declaration, Module, SourceFile
 from pipeline.terraform.evaluation.constant import evaluate_constant
-from pipeline.terraform.model import Declaration, Module, SourceFile
-from pipeline.terraform.values import EvalError, Value
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.values.model import EvalError, Value
 
 
 def renames_in(chains: Iterable[Chain]) -> Renames:

@@ -8,36 +8,35 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from pipeline.fix.chains import Chain
-from pipeline.fix.code import Reshaped
-from pipeline.fix.hazards import positional, shifting_argument
+from pipeline.analysis.identity.positional import positional, shifting_argument
 from pipeline.fix.moves import Renames
 from pipeline.fix.outcomes import Declined
-from pipeline.fix.project import Project, describe
-from pipeline.fix.rewriting import holder_of
 from pipeline.fix.safety import is_overridden
-from pipeline.fix.splicing import encoded
+from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import moved_text, renames_in, with_state
-from pipeline.hcl.parser import parse
+from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.strategies.for_each.rewriting import holder_of
+from pipeline.fix.usage import Project, describe
+from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
 from pipeline.sources.tree import folder_of, join
-from pipeline.terraform.environments import Environment
-from pipeline.terraform.evaluation.addresses import Address, Step
+from pipeline.terraform.configs.addresses import Address, Step
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.evaluation.references import address_of
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import repetitions
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Argument, Declaration, Module
-from pipeline.terraform.plan.applied import applied
 from pipeline.terraform.plan.changes import Action, BlockName, Change, Plan
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.lookup import locate
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.unknowns import reasons_in
-from pipeline.terraform.values import Cause, Value
+from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.values.model import Cause, Value
+from pipeline.terraform.values.unknowns import reasons_in
 
 _SCRIPT_AS_FILE = "~state-mv.tf"
 _BY_HAND = "Convert it by hand, and read the plan"

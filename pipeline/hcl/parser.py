@@ -71,3 +71,8 @@ def _parse_text(text: str, tokens: Iterable[Token]) -> Expr:
         return expression_from(tokens, len(text))
     except Refusal as refusal:
         raise refusal.located(text) from None
+
+
+def encoded(text: str) -> bytes:
+    """Return the bytes that `parse` read as this text."""
+    return text.encode(errors="surrogateescape")

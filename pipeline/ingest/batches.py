@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pipeline.analysis.module_groups import Unit, is_recorded
+from pipeline.analysis.settings import Settings
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.extractor import Extractor
 from pipeline.ingest.pool import Failure, attempt
 from pipeline.ingest.reads import Read, Recorder
-from pipeline.ingest.recall import Kept, Recall
-from pipeline.ingest.remote import Estate
-from pipeline.ingest.settings import Settings
+from pipeline.ingest.root_cache import Kept, Recall
 from pipeline.ingest.store import Frames, combine
-from pipeline.ingest.units import Unit, is_recorded
+from pipeline.sources.modules.resolver import Estate
 from pipeline.sources.tree import Tree, join
 
 # Under a second of work: enough to hide a job's overhead, and little to wait for at the end.

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import polars as pl
 
-from pipeline.fix.project import Project
+from pipeline.analysis.module_groups import Unit
+from pipeline.analysis.settings import Settings
+from pipeline.fix.usage import Project
 from pipeline.ingest.facts import (
     blocks,
     copies,
@@ -16,15 +18,13 @@ from pipeline.ingest.facts import (
     waivers,
 )
 from pipeline.ingest.facts.rows import Rows
-from pipeline.ingest.recall import Recall
-from pipeline.ingest.settings import Settings
-from pipeline.ingest.units import Unit
+from pipeline.ingest.root_cache import Recall
 from pipeline.sources.tree import Tree
-from pipeline.terraform.environments import environments, roots
+from pipeline.terraform.configs.loader import Loader, Remote
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import repetitions
-from pipeline.terraform.loader import Loader, Remote
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.environments import environments, roots
 
 
 def extract(

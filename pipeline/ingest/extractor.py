@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from pipeline.analysis.module_groups import Unit, units
+from pipeline.analysis.settings import Settings
 from pipeline.config import Config
-from pipeline.ingest.recall import Recall
-from pipeline.ingest.settings import Settings
+from pipeline.ingest.root_cache import Recall
 from pipeline.ingest.store import Frames
-from pipeline.ingest.units import Unit, units
 from pipeline.sources.tree import Tree
-from pipeline.terraform.loader import Remote
+from pipeline.terraform.configs.loader import Remote
 
-_PACKAGES = ("sources", "hcl", "terraform", "fix", "ingest")
+_PACKAGES = ("sources", "hcl", "terraform", "analysis", "fix", "ingest")
 _LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex")
 
 

@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from pipeline.ingest.remote import Estate
+from pipeline.sources.modules.resolver import Estate
 from pipeline.sources.tree import Entry, Missing, Tree, Unavailable, Unreadable
-from pipeline.sources.urls import redact
+from pipeline.urls import redact
 
 T = TypeVar("T")
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import polars as pl
 
+from pipeline.analysis.module_groups import Unit
+from pipeline.analysis.settings import Settings
 from pipeline.ingest.batches import Batch, Context, Extracted, UnitRecord, batches, gather
 from pipeline.ingest.reads import Read, Recorder
-from pipeline.ingest.recall import Kept
-from pipeline.ingest.settings import Settings
+from pipeline.ingest.root_cache import Kept
 from pipeline.ingest.store import Frames, Part, Store
-from pipeline.ingest.units import Unit
 from pipeline.sources.codeowners import read_codeowners
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Tree
-from pipeline.terraform.loader import CONFIGURATION_SUFFIXES, VARIABLE_SUFFIXES
+from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, VARIABLE_SUFFIXES
 
 _OWNED_SUFFIXES = (*CONFIGURATION_SUFFIXES, *VARIABLE_SUFFIXES, ".hcl")
 

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 import polars as pl
 
+from pipeline.analysis.settings import settings_for
 from pipeline.config import Config
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import Batch, Context, Extracted
@@ -22,11 +23,10 @@ from pipeline.ingest.history.jobs import Examined, Stretch
 from pipeline.ingest.history.mining import Mining, forget_others, history_part_name
 from pipeline.ingest.pool import Failure, attempt, run_jobs, with_deep_stack
 from pipeline.ingest.refresh import Refresh, part_name
-from pipeline.ingest.remote import Estate
-from pipeline.ingest.settings import settings_for
 from pipeline.ingest.store import Frames, Part, Store
 from pipeline.sources.gather import gather_sources
 from pipeline.sources.git import GitError
+from pipeline.sources.modules.resolver import Estate
 from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot, fetch_source, take_snapshot
 from pipeline.sources.source import Source

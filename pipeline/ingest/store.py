@@ -22,7 +22,7 @@ from typing import Any
 
 import polars as pl
 
-from pipeline.sources.atomic import write_json
+from pipeline.files import write_json
 from pipeline.sources.source import folder_name
 
 Frames = dict[str, pl.DataFrame]

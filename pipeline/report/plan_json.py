@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
-from pipeline.terraform.evaluation.addresses import spell
-from pipeline.terraform.plan.affected import RootPlan, TreeDiff
+from pipeline.analysis.affected_roots import RootPlan, TreeDiff
+from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.plan.changes import Action, Change
 from pipeline.terraform.plan.display import lines_of
 

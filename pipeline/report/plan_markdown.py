@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.report.plan_text import (
     STATUS_NOTES,
     change_lines,
@@ -15,7 +16,6 @@ from pipeline.report.plan_text import (
     sections,
     totals,
 )
-from pipeline.terraform.plan.affected import RootPlan, TreeDiff
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MAX_CHARACTERS = 60_000

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from pipeline.terraform.evaluation.addresses import spell
-from pipeline.terraform.plan.affected import RootPlan, TreeDiff
+from pipeline.analysis.affected_roots import RootPlan, TreeDiff
+from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.plan.changes import Action, Change, Difference, Plan, Why
 from pipeline.terraform.plan.comparison import loosened, same
 from pipeline.terraform.plan.display import HIDDEN, Line, is_secret_name, lines_of, show

@@ -11,7 +11,7 @@ import shutil
 from pathlib import Path
 
 from pipeline.sources.git import GitError, GitTimeout, is_bare, run_git
-from pipeline.sources.urls import GitUrl
+from pipeline.urls import GitUrl
 
 # Fetching the remote's HEAD by that name follows a change of default branch with no second call.
 _DEFAULT = "refs/tfaudit/default"

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pipeline.config import Discovery
+from pipeline.files import write_json
 from pipeline.sources.api import Api, ApiError
-from pipeline.sources.atomic import write_json
 from pipeline.sources.source import Source, SourceError, folder_name, parse_source
-from pipeline.sources.urls import parse_url
+from pipeline.urls import parse_url
 
 
 class _Listed(NamedTuple):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeline.sources.urls import redact
+from pipeline.urls import redact
 
 DEFAULT_TIMEOUT = 600.0
 

@@ -16,7 +16,7 @@ from pipeline.sources.git import GitError, find_git_dir, is_bare, run_git
 from pipeline.sources.revisions import Commit, commit_as_of, default_commit
 from pipeline.sources.source import Source, folder_name
 from pipeline.sources.tree import HIDDEN, MemoryTree, Missing, Tree, Unreadable
-from pipeline.sources.urls import GitUrl, parse_url
+from pipeline.urls import GitUrl, parse_url
 
 # A file can change twice within one tick of its file system's clock.
 _CLOCK_TICK_NS = 2 * 10**9

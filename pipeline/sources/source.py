@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.sources.tree import decode_name
-from pipeline.sources.urls import GitUrl, parse_url, redact
+from pipeline.urls import GitUrl, parse_url, redact
 
 _SCHEMES = ("https", "http", "ssh", "git+ssh", "ssh+git", "git", "file")
 _TRANSPORT_HELPER = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*::")

@@ -6,8 +6,8 @@ import json
 from datetime import date
 from pathlib import Path
 
+from pipeline.files import write_json
 from pipeline.ingest.store import Ingest, last_ingest
-from pipeline.sources.atomic import write_json
 
 _FILE = "facts/incident_window.json"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pipeline.fix import conversion, statements
-from pipeline.fix.wording import Wording
+from pipeline.fix.strategies.for_each.expressions import Wording
 from tests.support.fixes import USERS, fixed, output
 
 

@@ -1,8 +1,8 @@
 import pytest
 
+from pipeline.analysis.module_groups import units
+from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
-from pipeline.ingest.settings import Settings
-from pipeline.ingest.units import units
 from pipeline.sources.tree import MemoryTree
 
 

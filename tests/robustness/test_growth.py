@@ -4,8 +4,8 @@ import cProfile
 
 import pytest
 
+from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
-from pipeline.ingest.settings import Settings
 from pipeline.sources.tree import MemoryTree
 from tests.support.hostile import LOOK_ALIKE, long_list, many
 

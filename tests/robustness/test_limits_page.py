@@ -9,7 +9,7 @@ CONSTANTS = {
     "Sources": "sources.tree: MAX_PATHS MAX_FILE_BYTES MAX_LINK_HOPS",
     "Parser": """hcl.limits: MAX_FILE_BYTES MAX_NESTING MAX_DEPTH MAX_NUMBER_DIGITS
         MAX_COMBINING_MARKS""",
-    "Environments": "terraform.environments: MAX_ENVIRONMENTS MAX_SAMPLE_ENVIRONMENTS",
+    "Environments": "terraform.roots.environments: MAX_ENVIRONMENTS MAX_SAMPLE_ENVIRONMENTS",
     "Lineage": """
         terraform.lineage.budget: MAX_STEPS MAX_STEPS_PER_UNIT FREE_STEPS MAX_REFERENCE_DEPTH
         terraform.lineage.contexts: MAX_CALL_DEPTH MAX_CALL_CONTEXTS
@@ -19,7 +19,7 @@ CONSTANTS = {
     "Functions": """
         terraform.functions.limits: MAX_CHARACTERS MAX_VALUES MAX_NESTING REGEX_SECONDS
         terraform.functions.re2: MAX_UNROLLED
-        terraform.numbers: MAX_EXPONENT
+        terraform.values.numbers: MAX_EXPONENT
         terraform.evaluation.expressions: _MAX_TEMPLATE_DEPTH""",
     "Evaluation": """
         terraform.evaluation.meter:
@@ -27,7 +27,7 @@ CONSTANTS = {
             MAX_INSTANCES_PER_BLOCK MAX_INSTANCES
         terraform.evaluation.blocks: MAX_MODULE_DEPTH
         terraform.evaluation.root: MAX_MODULE_CALLS
-        terraform.blast.impacts: MAX_INSTANCES""",
+        analysis.blast_radius.impacts: MAX_INSTANCES""",
 }
 
 

@@ -6,8 +6,8 @@ from itertools import cycle
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
-from pipeline.ingest.settings import Settings
 from pipeline.sources.tree import MemoryTree
 from pipeline.terraform.lineage.functions import RULES
 from tests.support.git import write_files

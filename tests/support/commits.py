@@ -1,8 +1,8 @@
 """The facts of one commit in a real repository."""
 
-from pipeline.ingest.history.examination import examine
-from pipeline.ingest.history.survey import Revision
-from pipeline.ingest.settings import Settings
+from pipeline.analysis.incidents.commits import examine
+from pipeline.analysis.incidents.revisions import Revision
+from pipeline.analysis.settings import Settings
 from tests.support.git import GitRepo
 
 NAMES = """

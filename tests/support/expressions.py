@@ -2,11 +2,11 @@
 
 from pipeline.hcl.parser import parse_expression
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.convert import to_string
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.expressions import Context
-from pipeline.terraform.quoting import go_quote
-from pipeline.terraform.values import Map, Sensitive, Seq, Unknown
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.go_format import go_quote
+from pipeline.terraform.values.model import Map, Sensitive, Seq, Unknown
 
 
 def compute(text, tree=None, cwd=".", **variables):

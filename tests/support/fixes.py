@@ -9,14 +9,14 @@ result.status("terraform_data.user"), result.note("terraform_data.user")
 import re
 from dataclasses import dataclass
 
-from pipeline.fix.conversion import Fixes
+from pipeline.fix.driver import propose
 from pipeline.fix.outcomes import Request
-from pipeline.fix.project import trace
-from pipeline.fix.proposal import propose
+from pipeline.fix.strategies.for_each.strategy import Fixes
+from pipeline.fix.usage import trace
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.environments import environments, roots
-from pipeline.terraform.loader import Loader
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.environments import environments, roots
 
 CATALOGUE = Catalogue()
 MOVED = re.compile(r"\nmoved \{\n  from = (.*)\n  to   = (.*)\n\}\n")

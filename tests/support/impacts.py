@@ -3,9 +3,9 @@
 import json
 from collections import Counter
 
+from pipeline.analysis.module_groups import units
+from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
-from pipeline.ingest.settings import Settings
-from pipeline.ingest.units import units
 from pipeline.sources.tree import MemoryTree
 
 USERS = """

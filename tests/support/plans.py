@@ -1,12 +1,12 @@
 """Small configurations in memory, evaluated or planned. In a body, `; ` stands for a newline."""
 
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.environments import environments
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.plan.applied import applied
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.environments import environments
+from pipeline.terraform.states.inferred import applied
 
 
 def block(header, body=""):

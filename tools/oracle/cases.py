@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from random import Random
 
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.environments import environments
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.plan.applied import applied
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.environments import environments
+from pipeline.terraform.states.inferred import applied
 from tools.oracle.edits import edit
 from tools.oracle.generator import new_module
 from tools.oracle.model import Files, render

@@ -13,12 +13,12 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from pipeline.fix.conversion import Fixes
+from pipeline.fix.driver import propose
 from pipeline.fix.outcomes import Flag, Request
-from pipeline.fix.project import trace
-from pipeline.fix.proposal import propose
-from pipeline.terraform.environments import environments
+from pipeline.fix.strategies.for_each.strategy import Fixes
+from pipeline.fix.usage import trace
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.environments import environments
 from tools.oracle.cases import Actions, loader_of
 from tools.oracle.generator import new_module
 from tools.oracle.keyless import new_keyless

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place
-from pipeline.sources.urls import redact
-from pipeline.terraform.declarations import literal_string
-from pipeline.terraform.evaluation.references import address_of
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.references import address_of
+from pipeline.urls import redact
 
 
 def record(rows: Rows, loader: Loader, module: Module) -> None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place
-from pipeline.terraform.declarations import literal_string
-from pipeline.terraform.model import Body, Declaration, Module
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.model import Body, Declaration, Module
 
 MAX_DIFFERENCES = 4
 """Where a group of look-alikes is cut. The rule asks for more."""

@@ -10,14 +10,13 @@ from functools import cache
 from pipeline.ingest.facts import expansions
 from pipeline.ingest.facts.impacts import Impacts
 from pipeline.ingest.facts.rows import Rows, Tables
-from pipeline.ingest.recall import Recall
-from pipeline.terraform.environments import Environment
+from pipeline.ingest.root_cache import Recall
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.common import common_to
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import Repetition
-from pipeline.terraform.model import Module
-from pipeline.terraform.terragrunt import is_unit
 
 
 def record(
@@ -77,7 +76,7 @@ class _Roots:
                     modules.append(child)
                 calls.append(child if isinstance(child, str) else numbers[child])
         code = [(self._content(m), m in self._own, m.tree is loader.tree) for m in modules]
-        inputs = [(_inputs(each), is_unit(loader, each.root)) for each in group]
+        inputs = [(_inputs(each), each.is_terragrunt) for each in group]
         return code, calls, inputs, self._impacts.basis(modules, group)
 
 

@@ -6,12 +6,12 @@ import re
 from collections.abc import Collection, Iterable
 
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.imports import imports_in
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.symbols import parts_of
-from pipeline.terraform.model import Declaration, Module
-from pipeline.terraform.values import Cause, Unknown
+from pipeline.terraform.values.model import Cause, Unknown
 
 _INSTANCE_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\[\]]|\[[^\]]*\])*\]')
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 
+from pipeline.analysis.module_groups import is_recorded
 from pipeline.ingest.facts.rows import Rows
-from pipeline.ingest.units import is_recorded
 from pipeline.sources.tree import Tree, Unreadable, join
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Module, Problem
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Module, Problem
 
 
 def record(rows: Rows, loader: Loader, module: Module) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pipeline.fix.driver import propose
 from pipeline.fix.outcomes import Request
-from pipeline.fix.project import Project
-from pipeline.fix.proposal import propose
+from pipeline.fix.usage import Project
 from pipeline.ingest.facts.rows import Rows
 
 

@@ -6,16 +6,16 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
+from pipeline.analysis.blast_radius.cache_key import basis
+from pipeline.analysis.blast_radius.impacts import Impact, Radius, Survey
+from pipeline.analysis.blast_radius.reasons import NO_INSTANCES
 from pipeline.ingest.facts.rows import Cell, Rows, repetition_id
-from pipeline.terraform.blast.basis import basis
-from pipeline.terraform.blast.impacts import Impact, Radius, Survey
-from pipeline.terraform.blast.reasons import NO_INSTANCES
-from pipeline.terraform.environments import Environment
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.budget import LIMITS
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.repetitions import Repetition
-from pipeline.terraform.model import Module
 
 _TABLE = "impact_facts"
 _FIGURES = (

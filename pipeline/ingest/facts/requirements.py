@@ -10,10 +10,10 @@ from typing import NamedTuple
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows
 from pipeline.sources.tree import join
-from pipeline.terraform.declarations import literal_string
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.lineage.contexts import Lineage
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Module, SourceFile
 
 LOCK_FILE = ".terraform.lock.hcl"
 _TERM = re.compile(r"(~>|[<>!]?=|[<>])?\s*v?(\d{1,6})((?:\.\d+)*)")

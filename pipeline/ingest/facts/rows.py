@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.configs.model import Declaration, Module
 
 Cell: TypeAlias = str | int | float | bool | None
 Tables: TypeAlias = dict[str, list[dict[str, Cell]]]

@@ -8,12 +8,12 @@ from functools import cache
 
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.reads import Read
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.lineage.shapes import Shape
-from pipeline.terraform.model import Declaration, Module
 
 MAX_EXPRESSION = 2000
 MAX_BOUND = 10**15

@@ -9,7 +9,7 @@ from itertools import accumulate
 from operator import attrgetter
 
 from pipeline.ingest.facts.rows import Rows
-from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.configs.model import Declaration, Module
 
 _MARKER = "tfaudit:ignore"
 _WAIVER = re.compile(_MARKER + r"[ \t]+([\w-]+(?:[ \t]*,[ \t]*[\w-]+)*)(.*)")

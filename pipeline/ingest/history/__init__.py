@@ -1,1 +1,1 @@
-"""What past commits did to the identity of instances. Start at `mining`, then `examination`."""
+"""Schedules and caches the search for incidents in git history. Start at `mining`."""

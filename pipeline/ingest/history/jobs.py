@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from pipeline.analysis.incidents.commits import Facts, examine, gap
+from pipeline.analysis.incidents.revisions import Revision
+from pipeline.analysis.settings import Settings
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import Context
-from pipeline.ingest.history.examination import Facts, examine, gap
-from pipeline.ingest.history.survey import Revision
 from pipeline.ingest.pool import Failure
-from pipeline.ingest.settings import Settings
 from pipeline.sources.tree import Missing, Unavailable, Unreadable
 
 

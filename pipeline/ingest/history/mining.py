@@ -17,13 +17,13 @@ from pathlib import Path
 
 import polars as pl
 
+from pipeline.analysis.incidents.commits import GAPS, Facts, gap
+from pipeline.analysis.settings import Settings
+from pipeline.files import write_json
 from pipeline.ingest.batches import Context
 from pipeline.ingest.facts.rows import Rows
-from pipeline.ingest.history.examination import GAPS, Facts, gap
 from pipeline.ingest.history.jobs import Examined, Step, Stretch
-from pipeline.ingest.settings import Settings
 from pipeline.ingest.store import Frames, Part, Store
-from pipeline.sources.atomic import write_json
 from pipeline.sources.git import GitError, run_git
 from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot

@@ -6,12 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from pipeline.terraform.convert import to_number, to_string
 from pipeline.terraform.evaluation.meter import Meter
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.types import PRIMITIVES
-from pipeline.terraform.unknowns import derived, is_known, mark, reasons_in
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import to_number, to_string
+from pipeline.terraform.values.model import (
     ANY,
     EvalError,
     Map,
@@ -21,6 +19,8 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.types import PRIMITIVES
+from pipeline.terraform.values.unknowns import derived, is_known, mark, reasons_in
 
 
 class Lazy(ABC):

@@ -7,19 +7,28 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from pipeline.terraform.convert import to_string
+from pipeline.terraform.configs.addresses import EVERY, Address, Key, Step, spell
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.access import Lazy, Subject, force, position, with_handle
-from pipeline.terraform.evaluation.addresses import EVERY, Address, Key, Step, spell
 from pipeline.terraform.evaluation.bodies import conform, evaluate_member, expressions_of, names_in
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expansion import SINGLE, Expansion, bindings, expand, failed
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.meter import POSITION, admit
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.providers.schema import Member, ResourceType
-from pipeline.terraform.unknowns import is_sensitive, mark
-from pipeline.terraform.values import Cause, EvalError, Map, Reason, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import (
+    Cause,
+    EvalError,
+    Map,
+    Reason,
+    Sensitive,
+    Seq,
+    Unknown,
+    Value,
+)
+from pipeline.terraform.values.unknowns import is_sensitive, mark
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.modules import ModuleInstance

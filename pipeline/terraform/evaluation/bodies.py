@@ -7,18 +7,27 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.convert import convert, make_set
+from pipeline.terraform.configs.model import Body, NestedBlock
 from pipeline.terraform.evaluation.access import force, split_mark, typical_entry
 from pipeline.terraform.evaluation.expansion import pair
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.loops import open_collection
 from pipeline.terraform.evaluation.meter import STEPS_PER_ITERATION
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.model import Body, NestedBlock
 from pipeline.terraform.providers.schema import Member
-from pipeline.terraform.types import PRIMITIVES
-from pipeline.terraform.unknowns import mark, symbol_of, unmark
-from pipeline.terraform.values import ANY, EvalError, Map, Sensitive, Seq, Type, Unknown, Value
+from pipeline.terraform.values.conversion import convert, make_set
+from pipeline.terraform.values.model import (
+    ANY,
+    EvalError,
+    Map,
+    Sensitive,
+    Seq,
+    Type,
+    Unknown,
+    Value,
+)
+from pipeline.terraform.values.types import PRIMITIVES
+from pipeline.terraform.values.unknowns import mark, symbol_of, unmark
 
 Path: TypeAlias = tuple[Hashable, ...]
 """From a resource's attribute down to a part of it: names, and where in each collection."""

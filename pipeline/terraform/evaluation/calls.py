@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Call
-from pipeline.terraform.convert import convert
 from pipeline.terraform.evaluation.access import entries, force, split_mark
 from pipeline.terraform.evaluation.conditions import evaluate_can, evaluate_try
 from pipeline.terraform.evaluation.identifiers import of_identifiers
@@ -22,9 +21,10 @@ from pipeline.terraform.evaluation.symbols import (
     unknowns_in,
 )
 from pipeline.terraform.functions import call
-from pipeline.terraform.types import parse_type
-from pipeline.terraform.unknowns import derived, mark, unmark
-from pipeline.terraform.values import EvalError, Map, Seq, Unknown, Value
+from pipeline.terraform.values.conversion import convert
+from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
+from pipeline.terraform.values.types import parse_type
+from pipeline.terraform.values.unknowns import derived, mark, unmark
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.expressions import Scope

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Set
 from typing import Any, Generic, TypeVar
 
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.meter import (
     MAX_STEPS,
     MAX_STEPS_AFTER_RUNAWAY,
@@ -13,8 +14,7 @@ from pipeline.terraform.evaluation.meter import (
     LimitReached,
     Meter,
 )
-from pipeline.terraform.model import Declaration
-from pipeline.terraform.values import Cause, EvalError, Reason
+from pipeline.terraform.values.model import Cause, EvalError, Reason
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import Path
-from pipeline.terraform.values import Map, Seq, Value
+from pipeline.terraform.values.model import Map, Seq, Value
 
 _RECORD_FIELDS = ("resource_record_name", "resource_record_type", "resource_record_value")
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import FreeNames, Traversals
 from pipeline.terraform.evaluation.literals import Literals
-from pipeline.terraform.evaluation.references import FreeNames, Traversals
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Declaration
-from pipeline.terraform.values import Type
+from pipeline.terraform.values.model import Type
 
 
 @dataclass(frozen=True)

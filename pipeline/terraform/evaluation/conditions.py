@@ -6,14 +6,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, TemplateIf
-from pipeline.terraform.convert import convert, unify
 from pipeline.terraform.evaluation.access import split_mark
 from pipeline.terraform.evaluation.loops import as_condition
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.operators import binary
-from pipeline.terraform.types import type_of
-from pipeline.terraform.unknowns import mark, reasons_in, symbol_of
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import convert, unify
+from pipeline.terraform.values.model import (
     ANY,
     BOOL,
     Cause,
@@ -25,6 +22,9 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.operators import binary
+from pipeline.terraform.values.types import type_of
+from pipeline.terraform.values.unknowns import mark, reasons_in, symbol_of
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.expressions import Scope

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.evaluation.expressions import Context, Scope
 from pipeline.terraform.evaluation.meter import LimitReached, admit
-from pipeline.terraform.values import Cause, Reason, Value
+from pipeline.terraform.values.model import Cause, Reason, Value
 
 
 def evaluate_constant(expr: Expr, context: Context | None = None) -> Value:

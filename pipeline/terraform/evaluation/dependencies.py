@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.model import Argument, Declaration
 
 
 def waits_for(reader: Instance) -> list[Block]:

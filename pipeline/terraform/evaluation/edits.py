@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Expr, ObjectOf, TupleOf, walk
-from pipeline.terraform.environments import Input
 from pipeline.terraform.evaluation.access import Subject, force
 from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.evaluation.environment import Input
 from pipeline.terraform.evaluation.expressions import HANDLERS, Context, Handler, Scope
 from pipeline.terraform.evaluation.literals import Literals
-from pipeline.terraform.values import Value
+from pipeline.terraform.values.model import Value
 
 
 class Edit(NamedTuple):

@@ -7,17 +7,15 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pipeline.hcl.syntax import Expr, TupleOf, ungroup
-from pipeline.terraform.convert import to_number
+from pipeline.terraform.configs.addresses import EVERY, Key
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.access import Lazy, Subject, describe, force, typical_entry
-from pipeline.terraform.evaluation.addresses import EVERY, Key
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.loops import DUPLICATE_KEY
 from pipeline.terraform.evaluation.meter import admit
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.model import Declaration
-from pipeline.terraform.types import PRIMITIVES, kind_of
-from pipeline.terraform.unknowns import derived, is_known, peel, reasons_in
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import to_number
+from pipeline.terraform.values.model import (
     NUMBER,
     Cause,
     EvalError,
@@ -28,6 +26,8 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.types import PRIMITIVES, kind_of
+from pipeline.terraform.values.unknowns import derived, is_known, peel, reasons_in
 
 
 class Refusal(StrEnum):

@@ -11,6 +11,7 @@ from pipeline.hcl import syntax
 from pipeline.hcl.parser import parse_template
 from pipeline.hcl.syntax import Expr, For, HclError, TemplateFor
 from pipeline.sources.tree import MemoryTree, Tree
+from pipeline.terraform.configs.references import SPLAT_ITEM, FreeNames, outline, references
 from pipeline.terraform.evaluation.access import Lazy, Subject, attribute, force, index, split_mark
 from pipeline.terraform.evaluation.calls import evaluate_call
 from pipeline.terraform.evaluation.conditions import evaluate_conditional, evaluate_logic
@@ -21,11 +22,10 @@ from pipeline.terraform.evaluation.loops import (
     evaluate_template_for,
 )
 from pipeline.terraform.evaluation.meter import CHARACTERS_PER_STEP, LimitReached, Meter
-from pipeline.terraform.evaluation.references import SPLAT_ITEM, FreeNames, outline, references
 from pipeline.terraform.evaluation.symbols import concatenate, stand_in
-from pipeline.terraform.operators import binary, unary
-from pipeline.terraform.unknowns import mark
-from pipeline.terraform.values import Cause, EvalError, Map, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.model import Cause, EvalError, Map, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.operators import binary, unary
+from pipeline.terraform.values.unknowns import mark
 
 Function: TypeAlias = Callable[[Sequence[Value]], Value]
 Handler: TypeAlias = Callable[[Any, "Scope"], Subject]

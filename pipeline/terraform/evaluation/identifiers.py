@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pipeline.terraform.evaluation.symbols import ENCODING, IDENTIFIER, operands_of, recipe
-from pipeline.terraform.unknowns import symbol_of
-from pipeline.terraform.values import STRING, Seq, Unknown, Value
+from pipeline.terraform.values.model import STRING, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import symbol_of
 
 _DISTINCTIVE_LENGTH = 6
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from pipeline.terraform.evaluation.addresses import Address, parse_address
+from pipeline.terraform.configs.addresses import Address, parse_address
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.model import Declaration
-from pipeline.terraform.values import Value
+from pipeline.terraform.values.model import Value
 
 
 @dataclass(frozen=True)

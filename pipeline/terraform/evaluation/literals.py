@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pipeline.hcl.syntax import Expr, Literal, ObjectOf, TupleOf
-from pipeline.terraform.values import Map, Seq, Value
+from pipeline.terraform.values.model import Map, Seq, Value
 
 
 class Literals:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Expr, For, Splat, TemplateFor
-from pipeline.terraform.convert import to_bool, to_string
+from pipeline.terraform.configs.references import SPLAT_ITEM
 from pipeline.terraform.evaluation.access import (
     Lazy,
     Subject,
@@ -18,11 +18,9 @@ from pipeline.terraform.evaluation.access import (
     typical_entry,
 )
 from pipeline.terraform.evaluation.meter import POSITION, STEPS_PER_ITERATION, admit
-from pipeline.terraform.evaluation.references import SPLAT_ITEM
 from pipeline.terraform.evaluation.symbols import concatenate, stand_in
-from pipeline.terraform.types import PRIMITIVES
-from pipeline.terraform.unknowns import mark
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import to_bool, to_string
+from pipeline.terraform.values.model import (
     ANY,
     STRING,
     EvalError,
@@ -33,6 +31,8 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.types import PRIMITIVES
+from pipeline.terraform.values.unknowns import mark
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.expressions import Scope

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from pipeline.terraform.convert import MAX_VALUES
 from pipeline.terraform.functions.limits import MAX_CHARACTERS, MAX_NESTING
-from pipeline.terraform.unknowns import members, peel, summarise
-from pipeline.terraform.values import Map, Sensitive, Seq, Value
+from pipeline.terraform.values.conversion import MAX_VALUES
+from pipeline.terraform.values.model import Map, Sensitive, Seq, Value
+from pipeline.terraform.values.unknowns import members, peel, summarise
 
 MAX_STEPS = 1_000_000
 MAX_STEPS_AFTER_RUNAWAY = 20_000

@@ -6,8 +6,9 @@ import posixpath
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from pipeline.terraform.configs.addresses import Address
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.access import Lazy, Subject
-from pipeline.terraform.evaluation.addresses import Address
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expressions import Context, Scope
@@ -15,10 +16,8 @@ from pipeline.terraform.evaluation.meter import admit
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.evaluation.variables import flag, root_value, settle
 from pipeline.terraform.functions import call
-from pipeline.terraform.model import Declaration, Module
-from pipeline.terraform.terragrunt import is_unit
-from pipeline.terraform.unknowns import mark
-from pipeline.terraform.values import Cause, EvalError, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.model import Cause, EvalError, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import mark
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.root import Evaluation
@@ -130,7 +129,7 @@ class ModuleInstance:
 
     def _undeclared(self, address: str) -> Value:
         evaluation = self.evaluation
-        if self.call is None and is_unit(evaluation.loader, evaluation.environment.root):
+        if self.call is None and evaluation.environment.is_terragrunt:
             namespace, _, name = address.partition(".")
             if namespace == "var" and name in evaluation.environment.variables:
                 value = evaluation.edits.of_input(evaluation.environment.variables[name])

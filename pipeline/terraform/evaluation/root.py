@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pipeline.terraform.environments import Environment
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.cells import Cells
 from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.edits import Edit, Edits
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.meter import (
     MAX_INSTANCES,
     MAX_INSTANCES_PER_BLOCK,
@@ -17,10 +19,8 @@ from pipeline.terraform.evaluation.meter import (
 )
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.state import EmptyState
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Declaration
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.values import Type
+from pipeline.terraform.values.model import Type
 
 MAX_MODULE_CALLS = 20_000
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pipeline.terraform.evaluation.addresses import Address, spell
+from pipeline.terraform.configs.addresses import Address, spell
+from pipeline.terraform.configs.references import outline
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import (
     Path,
@@ -16,7 +17,6 @@ from pipeline.terraform.evaluation.bodies import (
 )
 from pipeline.terraform.evaluation.certificates import validation_options
 from pipeline.terraform.evaluation.dependencies import waits_for
-from pipeline.terraform.evaluation.references import outline
 from pipeline.terraform.evaluation.symbols import (
     ENCODING,
     is_pending,
@@ -25,9 +25,9 @@ from pipeline.terraform.evaluation.symbols import (
     unknowns_in,
 )
 from pipeline.terraform.providers.schema import Member
-from pipeline.terraform.types import type_of
-from pipeline.terraform.unknowns import mark, peel, unmark
-from pipeline.terraform.values import STRING, Cause, Map, Reason, Unknown, Value
+from pipeline.terraform.values.model import STRING, Cause, Map, Reason, Unknown, Value
+from pipeline.terraform.values.types import type_of
+from pipeline.terraform.values.unknowns import mark, peel, unmark
 
 IDENTIFIERS = ("id", "arn", "self_link")
 _LATE = Member("string", computed=True, at_create="unknown", at_update="kept")

@@ -8,8 +8,18 @@ from dataclasses import replace
 from pipeline.terraform.evaluation.meter import LimitReached
 from pipeline.terraform.functions.limits import MAX_CHARACTERS
 from pipeline.terraform.functions.registry import normal
-from pipeline.terraform.unknowns import is_known, members, peel, symbol_of
-from pipeline.terraform.values import ANY, STRING, Cause, Map, Reason, Seq, Type, Unknown, Value
+from pipeline.terraform.values.model import (
+    ANY,
+    STRING,
+    Cause,
+    Map,
+    Reason,
+    Seq,
+    Type,
+    Unknown,
+    Value,
+)
+from pipeline.terraform.values.unknowns import is_known, members, peel, symbol_of
 
 CONCATENATION = "concatenation"
 ENCODING = "encoding"

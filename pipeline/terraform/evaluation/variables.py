@@ -7,13 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pipeline.hcl.syntax import Literal, ungroup
-from pipeline.terraform.convert import convert
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.expressions import Context
-from pipeline.terraform.model import Declaration
-from pipeline.terraform.types import parse_type
-from pipeline.terraform.unknowns import mark
-from pipeline.terraform.values import ANY, Cause, EvalError, Reason, Type, Unknown, Value
+from pipeline.terraform.values.conversion import convert
+from pipeline.terraform.values.model import ANY, Cause, EvalError, Reason, Type, Unknown, Value
+from pipeline.terraform.values.types import parse_type
+from pipeline.terraform.values.unknowns import mark
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.root import Evaluation

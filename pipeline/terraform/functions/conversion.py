@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from pipeline.terraform.convert import convert, to_string
 from pipeline.terraform.functions.registry import Nullable, Pending, function
-from pipeline.terraform.unknowns import is_known, mark, peel
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import convert, to_string
+from pipeline.terraform.values.model import (
     ANY,
     BOOL,
     NUMBER,
@@ -20,6 +19,7 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.unknowns import is_known, mark, peel
 
 _any_value = partial(function, needs="nothing", marks="own", nullable=True, walks=False)
 

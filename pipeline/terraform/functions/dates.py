@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from fractions import Fraction
 
 from pipeline.terraform.functions.registry import function
-from pipeline.terraform.values import NUMBER, STRING, Cause, EvalError, Undecided, Value
+from pipeline.terraform.values.model import NUMBER, STRING, Cause, EvalError, Undecided, Value
 
 _TIMESTAMP = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(\.\d+)?(Z|[-+]\d\d:[0-5]\d)", re.ASCII

@@ -11,9 +11,7 @@ from urllib.parse import quote_plus
 from pipeline.terraform.functions.json_text import BOM, decode_json, encode_json
 from pipeline.terraform.functions.limits import check_values
 from pipeline.terraform.functions.registry import Nullable, Pending, function
-from pipeline.terraform.types import MAPPINGS, SEQUENCES, kind_of, type_of
-from pipeline.terraform.unknowns import is_known
-from pipeline.terraform.values import (
+from pipeline.terraform.values.model import (
     ANY,
     STRING,
     Cause,
@@ -24,6 +22,8 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.types import MAPPINGS, SEQUENCES, kind_of, type_of
+from pipeline.terraform.values.unknowns import is_known
 
 # IANA's names, as Python's codecs. Go writes UTF-16 big-endian, after a byte order mark.
 _CHARSETS = {

@@ -11,13 +11,12 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from pipeline.sources.tree import Missing, Tree, Unreadable, join
-from pipeline.terraform.convert import convert, make_set
 from pipeline.terraform.functions.encoding import to_base64
 from pipeline.terraform.functions.globs import matching
 from pipeline.terraform.functions.limits import MAX_CHARACTERS
 from pipeline.terraform.functions.registry import Host, Pending, function
-from pipeline.terraform.unknowns import derived
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import convert, make_set
+from pipeline.terraform.values.model import (
     ANY,
     BOOL,
     STRING,
@@ -30,6 +29,7 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.unknowns import derived
 
 # Stands for the absolute path of the checkout, which we cannot know. No real path has a NUL.
 CHECKOUT = "/\0checkout"

@@ -8,17 +8,14 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from pipeline.terraform.convert import to_bool, to_number, to_string
 from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.functions.limits import check_characters
 from pipeline.terraform.functions.lists import has_known_length
 from pipeline.terraform.functions.registry import STRINGS, Nullable, Pending, function, string_list
 from pipeline.terraform.functions.strings import graphemes
-from pipeline.terraform.numbers import MAX_EXPONENT, from_decimal
-from pipeline.terraform.quoting import go_number
-from pipeline.terraform.types import SEQUENCES
-from pipeline.terraform.unknowns import derived, is_known
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import to_bool, to_number, to_string
+from pipeline.terraform.values.go_format import go_number
+from pipeline.terraform.values.model import (
     ANY,
     STRING,
     Cause,
@@ -29,6 +26,9 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.numbers import MAX_EXPONENT, from_decimal
+from pipeline.terraform.values.types import SEQUENCES
+from pipeline.terraform.values.unknowns import derived, is_known
 
 _TOKEN = re.compile(
     r"(?P<text>[^%]+)|%(?P<percent>%)"

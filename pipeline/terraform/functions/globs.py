@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from pipeline.terraform.functions.re2 import compile_pattern, matches
-from pipeline.terraform.values import EvalError
+from pipeline.terraform.values.model import EvalError
 
 _TOKEN = re.compile(r"(?<![^/])\*\*(?:/|\Z)|\*+|\\.|\[(?:\\.|[^\]\\])+\]|.", re.DOTALL)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pipeline.terraform.functions.encoding import to_base64, utf8
 from pipeline.terraform.functions.filesystem import path_function, read_file
 from pipeline.terraform.functions.registry import Host, function
-from pipeline.terraform.values import STRING, EvalError, Unknown, Value
+from pipeline.terraform.values.model import STRING, EvalError, Unknown, Value
 
 _NAMESPACES = {
     "dns": uuid.NAMESPACE_DNS,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from uuid import uuid4
 
 from pipeline.terraform.functions.registry import function
-from pipeline.terraform.unknowns import summarise_all
-from pipeline.terraform.values import NUMBER, STRING, Cause, Reason, Type, Unknown, Value
+from pipeline.terraform.values.model import NUMBER, STRING, Cause, Reason, Type, Unknown, Value
+from pipeline.terraform.values.unknowns import summarise_all
 
 
 def _register(name: str, *params: Type, rest: Type | None = None) -> None:

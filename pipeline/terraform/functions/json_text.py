@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 
-from pipeline.terraform.convert import to_string
 from pipeline.terraform.functions.limits import check_characters, check_nesting, check_values
 from pipeline.terraform.functions.registry import normal
-from pipeline.terraform.numbers import from_decimal, parse_number
-from pipeline.terraform.unknowns import summarise
-from pipeline.terraform.values import EvalError, Map, Seq, Value
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import EvalError, Map, Seq, Value
+from pipeline.terraform.values.numbers import from_decimal, parse_number
+from pipeline.terraform.values.unknowns import summarise
 
 BOM = "\ufeff"
 

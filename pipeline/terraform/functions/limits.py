@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pipeline.terraform.convert import MAX_VALUES, TOO_MANY_VALUES
-from pipeline.terraform.values import Cause, Undecided
+from pipeline.terraform.values.conversion import MAX_VALUES, TOO_MANY_VALUES
+from pipeline.terraform.values.model import Cause, Undecided
 
 MAX_CHARACTERS = 4_000_000
 MAX_NESTING = 100

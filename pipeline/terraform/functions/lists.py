@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
-from pipeline.terraform.convert import convert, unify_values
 from pipeline.terraform.functions.registry import (
     ANY_LIST,
     STRINGS,
@@ -18,10 +17,8 @@ from pipeline.terraform.functions.registry import (
     whole,
 )
 from pipeline.terraform.functions.strings import graphemes
-from pipeline.terraform.operators import binary, equal
-from pipeline.terraform.types import SEQUENCES, kind_of, parts_of, type_of, unify
-from pipeline.terraform.unknowns import derived, is_known, mark, peel, symbol_of
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import convert, unify_values
+from pipeline.terraform.values.model import (
     ANY,
     BOOL,
     NUMBER,
@@ -34,6 +31,9 @@ from pipeline.terraform.values import (
     Unknown,
     Value,
 )
+from pipeline.terraform.values.operators import binary, equal
+from pipeline.terraform.values.types import SEQUENCES, kind_of, parts_of, type_of, unify
+from pipeline.terraform.values.unknowns import derived, is_known, mark, peel, symbol_of
 
 MAX_RANGE = 1024
 

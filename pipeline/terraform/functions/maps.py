@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pipeline.terraform.convert import convert
 from pipeline.terraform.functions.lists import sequence
 from pipeline.terraform.functions.registry import (
     STRINGS,
@@ -12,17 +11,8 @@ from pipeline.terraform.functions.registry import (
     string_list,
     texts,
 )
-from pipeline.terraform.types import kind_of, type_of
-from pipeline.terraform.unknowns import (
-    derived,
-    is_known,
-    is_sensitive,
-    mark,
-    only_we_lack,
-    peel,
-    unmark,
-)
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import convert
+from pipeline.terraform.values.model import (
     ANY,
     STRING,
     EvalError,
@@ -33,6 +23,16 @@ from pipeline.terraform.values import (
     Type,
     Unknown,
     Value,
+)
+from pipeline.terraform.values.types import kind_of, type_of
+from pipeline.terraform.values.unknowns import (
+    derived,
+    is_known,
+    is_sensitive,
+    mark,
+    only_we_lack,
+    peel,
+    unmark,
 )
 
 

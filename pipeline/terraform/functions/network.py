@@ -6,7 +6,15 @@ import re
 from ipaddress import IPv4Address, IPv4Network, IPv6Network
 
 from pipeline.terraform.functions.registry import STRINGS, function, string_list, whole
-from pipeline.terraform.values import NUMBER, STRING, Cause, EvalError, Number, Undecided, Value
+from pipeline.terraform.values.model import (
+    NUMBER,
+    STRING,
+    Cause,
+    EvalError,
+    Number,
+    Undecided,
+    Value,
+)
 
 Network = IPv4Network | IPv6Network
 

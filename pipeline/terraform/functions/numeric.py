@@ -7,11 +7,11 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import reduce
 
-from pipeline.terraform.convert import to_number
 from pipeline.terraform.functions.lists import sequence
 from pipeline.terraform.functions.registry import function, whole
-from pipeline.terraform.numbers import MAX_EXPONENT, calculate, from_decimal
-from pipeline.terraform.values import ANY, NUMBER, Cause, EvalError, Number, Undecided, Value
+from pipeline.terraform.values.conversion import to_number
+from pipeline.terraform.values.model import ANY, NUMBER, Cause, EvalError, Number, Undecided, Value
+from pipeline.terraform.values.numbers import MAX_EXPONENT, calculate, from_decimal
 
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _LOG_TERMS = (

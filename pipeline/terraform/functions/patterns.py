@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pipeline.terraform.functions.limits import check_characters
 from pipeline.terraform.functions.re2 import Pattern, compile_pattern, matches
 from pipeline.terraform.functions.registry import Pending, function
-from pipeline.terraform.types import type_of
-from pipeline.terraform.values import ANY, STRING, EvalError, Map, Seq, Type, Unknown, Value
+from pipeline.terraform.values.model import ANY, STRING, EvalError, Map, Seq, Type, Unknown, Value
+from pipeline.terraform.values.types import type_of
 
 _REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})")
 

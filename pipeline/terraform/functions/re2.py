@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pipeline.terraform.functions.limits import REGEX_SECONDS, check_nesting
-from pipeline.terraform.values import Cause, EvalError, Undecided
+from pipeline.terraform.values.model import Cause, EvalError, Undecided
 
 if TYPE_CHECKING:
     import regex

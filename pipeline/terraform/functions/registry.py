@@ -9,18 +9,9 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 from uuid import uuid4
 
 from pipeline.sources.tree import Tree
-from pipeline.terraform.convert import convert
 from pipeline.terraform.functions.limits import check_characters, check_values
-from pipeline.terraform.unknowns import (
-    Summary,
-    derived,
-    is_sensitive,
-    mark,
-    peel,
-    summarise_all,
-    unmark,
-)
-from pipeline.terraform.values import (
+from pipeline.terraform.values.conversion import convert
+from pipeline.terraform.values.model import (
     ANY,
     STRING,
     Cause,
@@ -34,6 +25,15 @@ from pipeline.terraform.values import (
     Undecided,
     Unknown,
     Value,
+)
+from pipeline.terraform.values.unknowns import (
+    Summary,
+    derived,
+    is_sensitive,
+    mark,
+    peel,
+    summarise_all,
+    unmark,
 )
 
 STRINGS = Type("list", STRING)

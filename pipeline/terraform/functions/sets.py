@@ -8,13 +8,13 @@ from itertools import product
 from math import prod
 from operator import and_, or_, sub
 
-from pipeline.terraform.convert import convert, make_set, unify_values
 from pipeline.terraform.functions.limits import check_values
 from pipeline.terraform.functions.lists import has_known_length, sequence
 from pipeline.terraform.functions.registry import ANY_LIST, Pending, function
-from pipeline.terraform.types import kind_of, type_of
-from pipeline.terraform.unknowns import is_known, symbol_of
-from pipeline.terraform.values import ANY, Seq, Type, Unknown, Value
+from pipeline.terraform.values.conversion import convert, make_set, unify_values
+from pipeline.terraform.values.model import ANY, Seq, Type, Unknown, Value
+from pipeline.terraform.values.types import kind_of, type_of
+from pipeline.terraform.values.unknowns import is_known, symbol_of
 
 ANY_SET = Type("set", ANY)
 

@@ -13,7 +13,16 @@ from pipeline.terraform.functions.registry import (
     texts,
     whole,
 )
-from pipeline.terraform.values import BOOL, NUMBER, STRING, EvalError, Number, Seq, Unknown, Value
+from pipeline.terraform.values.model import (
+    BOOL,
+    NUMBER,
+    STRING,
+    EvalError,
+    Number,
+    Seq,
+    Unknown,
+    Value,
+)
 
 # Go's white space. Python's also takes in four ASCII separators.
 _SPACE = (

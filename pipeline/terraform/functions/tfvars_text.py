@@ -7,12 +7,12 @@ from itertools import groupby
 
 from pipeline.hcl.parser import parse
 from pipeline.hcl.syntax import HclError
-from pipeline.terraform.convert import to_string
 from pipeline.terraform.functions.encoding import utf8
 from pipeline.terraform.functions.limits import check_characters
 from pipeline.terraform.functions.registry import Host, function
-from pipeline.terraform.unknowns import summarise
-from pipeline.terraform.values import ANY, STRING, EvalError, Map, Seq, Value
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import ANY, STRING, EvalError, Map, Seq, Value
+from pipeline.terraform.values.unknowns import summarise
 
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}

@@ -12,14 +12,23 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from pipeline.terraform.convert import to_string
 from pipeline.terraform.functions.dates import format_timestamp, zone_of
 from pipeline.terraform.functions.json_text import BOM
 from pipeline.terraform.functions.limits import check_characters, check_nesting, check_values
 from pipeline.terraform.functions.registry import Nullable, function, normal
-from pipeline.terraform.numbers import parse_number
-from pipeline.terraform.unknowns import summarise
-from pipeline.terraform.values import ANY, STRING, Cause, EvalError, Map, Seq, Undecided, Value
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import (
+    ANY,
+    STRING,
+    Cause,
+    EvalError,
+    Map,
+    Seq,
+    Undecided,
+    Value,
+)
+from pipeline.terraform.values.numbers import parse_number
+from pipeline.terraform.values.unknowns import summarise
 
 _TAG = "tag:yaml.org,2002:"
 _SCALAR_TAGS = ("int", "float", "bool", "null", "timestamp")

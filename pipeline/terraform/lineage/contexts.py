@@ -12,8 +12,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
-from pipeline.terraform.environments import Environment, Input
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.variables import flag
 from pipeline.terraform.lineage.access import iteration
 from pipeline.terraform.lineage.budget import TOO_MANY_CALLS, Budget
@@ -43,11 +45,9 @@ from pipeline.terraform.lineage.shapes import (
     filtered,
     gap,
 )
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Argument, Declaration, Module
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.types import parse_type
-from pipeline.terraform.values import ANY, EvalError
+from pipeline.terraform.values.model import ANY, EvalError
+from pipeline.terraform.values.types import parse_type
 
 MAX_CALL_DEPTH = 12
 MAX_CALL_CONTEXTS = 20_000

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Expr, ungroup
+from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.lineage import functions
 from pipeline.terraform.lineage.access import iteration, picks, select
 from pipeline.terraform.lineage.arithmetic import binary, unary
@@ -38,7 +39,6 @@ from pipeline.terraform.lineage.shapes import (
     gap,
     marks_of,
 )
-from pipeline.terraform.model import Module, SourceFile
 
 MAX_TEXT = 1000
 _SPLAT_ITEM = "*"

@@ -16,7 +16,7 @@ from pipeline.terraform import functions
 from pipeline.terraform.lineage.inputs import decoded
 from pipeline.terraform.lineage.marks import Origin, Taint, sealed
 from pipeline.terraform.lineage.shapes import WILDCARD, Shape, either
-from pipeline.terraform.values import Cause, EvalError, Unknown, Value
+from pipeline.terraform.values.model import Cause, EvalError, Unknown, Value
 
 if TYPE_CHECKING:
     from pipeline.terraform.lineage.expressions import Tracer

@@ -21,7 +21,7 @@ from pipeline.terraform.lineage.shapes import (
     Shape,
     either,
 )
-from pipeline.terraform.values import ANY, Map, Sensitive, Seq, Type, Value
+from pipeline.terraform.values.model import ANY, Map, Sensitive, Seq, Type, Value
 
 _KINDS = {"tuple": "list", "object": "map"}
 _MAX_DIGITS = 15

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.marks import NO_MARKS, IdOf, Marks, Origin, Taint, taints
 from pipeline.terraform.lineage.shapes import (
     Fields,
@@ -14,7 +15,6 @@ from pipeline.terraform.lineage.shapes import (
     filtered,
     marks_of,
 )
-from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.providers.schema import Member, ResourceType
 
 _KINDS = {"object": "map", "single": "map"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.configs.model import Declaration, Module
 
 if TYPE_CHECKING:
     from pipeline.terraform.lineage.shapes import Shape

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pipeline.hcl.syntax import Expr
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.marks import IdOf, Picked, Position
 from pipeline.terraform.lineage.shapes import Shape
-from pipeline.terraform.model import Declaration, Module
 
 
 @dataclass(frozen=True, slots=True)

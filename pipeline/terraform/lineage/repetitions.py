@@ -10,6 +10,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from pipeline.hcl import syntax
+from pipeline.terraform.configs.model import Argument, Body, Declaration, Module, NestedBlock
 from pipeline.terraform.lineage.budget import LIMITS, Budget
 from pipeline.terraform.lineage.contexts import Context, Lineage, iterator
 from pipeline.terraform.lineage.marks import (
@@ -23,7 +24,6 @@ from pipeline.terraform.lineage.marks import (
     Tied,
 )
 from pipeline.terraform.lineage.shapes import ANYTHING, Shape
-from pipeline.terraform.model import Argument, Body, Declaration, Module, NestedBlock
 
 # Most arguments are plain references and literals, and tracing those would tell us nothing.
 _WORTH_TRACING = re.compile(r"\bid\b|[\w)\]]\s*\[|\.\s*\d|\b(?:count|each|element|lookup)\b")

@@ -12,13 +12,13 @@ from pipeline.terraform.evaluation.blocks import Block, Instance, Read
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
+from pipeline.terraform.plan.actions import Fate, Fates
 from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explanation, Shift, Why
-from pipeline.terraform.plan.fates import Fate, Fates
 from pipeline.terraform.plan.lookup import locate
-from pipeline.terraform.plan.losses import Pairs
+from pipeline.terraform.plan.lost_addresses import Pairs
 from pipeline.terraform.plan.shifts import Shifts, selected, selections
-from pipeline.terraform.unknowns import is_sensitive, mark, reasons_in, unmark
-from pipeline.terraform.values import Cause, Map, Reason, Seq, Value
+from pipeline.terraform.values.model import Cause, Map, Reason, Seq, Value
+from pipeline.terraform.values.unknowns import is_sensitive, mark, reasons_in, unmark
 
 _RECURRING = Explanation(Why.RECURRING)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from pipeline.terraform.evaluation.addresses import Address, spell
-from pipeline.terraform.model import Declaration
-from pipeline.terraform.values import Value
+from pipeline.terraform.configs.addresses import Address, spell
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.values.model import Value
 
 
 class Action(StrEnum):

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from os.path import commonprefix
 
-from pipeline.terraform.convert import to_string
 from pipeline.terraform.evaluation.symbols import (
     CONCATENATION,
     ENCODING,
@@ -16,9 +15,10 @@ from pipeline.terraform.evaluation.symbols import (
     parts_of,
     unknowns_in,
 )
-from pipeline.terraform.operators import equal
-from pipeline.terraform.unknowns import is_known, reasons_in, symbol_of, unmark
-from pipeline.terraform.values import Map, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import Map, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.operators import equal
+from pipeline.terraform.values.unknowns import is_known, reasons_in, symbol_of, unmark
 
 _MAX_PAIRS = 10_000
 _REASONS_SHOWN = 2

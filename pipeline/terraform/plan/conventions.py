@@ -8,8 +8,8 @@ from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import loosened, same
 from pipeline.terraform.plan.documents import is_same_document
-from pipeline.terraform.unknowns import is_known, peel
-from pipeline.terraform.values import Map
+from pipeline.terraform.values.model import Map
+from pipeline.terraform.values.unknowns import is_known, peel
 
 _OPAQUE = ("value", "insecure_value", "content", "secret_string", "user_data")
 _TRIGGERS = (("null", "triggers"), ("random", "keepers"))

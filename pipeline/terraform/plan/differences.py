@@ -11,9 +11,9 @@ from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import doubt_about, loosened, same
 from pipeline.terraform.plan.documents import is_same_document, is_same_policy
 from pipeline.terraform.providers.schema import Member
-from pipeline.terraform.types import has_any, type_of
-from pipeline.terraform.unknowns import is_sensitive, mark, members, peel, unmark
-from pipeline.terraform.values import Map, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.values.model import Map, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.values.types import has_any, type_of
+from pipeline.terraform.values.unknowns import is_sensitive, mark, members, peel, unmark
 
 Steps = tuple[str | int, ...]
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from os.path import commonprefix
 from typing import NamedTuple
 
-from pipeline.terraform.convert import to_string
-from pipeline.terraform.evaluation.addresses import quote
+from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.evaluation.symbols import (
     CONCATENATION,
     ENCODING,
@@ -17,8 +16,9 @@ from pipeline.terraform.evaluation.symbols import (
 )
 from pipeline.terraform.plan.changes import Difference
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.unknowns import symbol_of
-from pipeline.terraform.values import Cause, Map, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import Cause, Map, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import symbol_of
 
 HIDDEN = "(sensitive value)"
 WIDTH = 100

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 
 from pipeline.terraform.evaluation.symbols import ENCODING, is_pending, operands_of
 from pipeline.terraform.functions.json_text import from_data
-from pipeline.terraform.unknowns import symbol_of
-from pipeline.terraform.values import EvalError, Map, Seq, Undecided, Value
+from pipeline.terraform.values.model import EvalError, Map, Seq, Undecided, Value
+from pipeline.terraform.values.unknowns import symbol_of
 
 _RENDERED_POLICIES = ("aws_iam_policy_document.json", "aws_iam_policy_document.minified_json")
 _POLICY_VERSIONS = ("2012-10-17", "2008-10-17")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from pipeline.hcl.syntax import Expr, GetAttr, Index, Literal, Name, TupleOf, ungroup
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.access import split_mark
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.model import Declaration
-from pipeline.terraform.types import kind_of
-from pipeline.terraform.unknowns import mark, reasons_in
-from pipeline.terraform.values import EvalError, Map, Seq, Unknown, Value
+from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
+from pipeline.terraform.values.types import kind_of
+from pipeline.terraform.values.unknowns import mark, reasons_in
 
 EVERYTHING = "*"
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.terraform.evaluation.addresses import EVERY, Address
+from pipeline.terraform.configs.addresses import EVERY, Address
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import MAX_MODULE_DEPTH, Block, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.plan.comparison import describe_reasons
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from pipeline.terraform.evaluation.addresses import (
+from pipeline.terraform.configs.addresses import (
     EVERY,
     Address,
     Step,
@@ -14,12 +14,12 @@ from pipeline.terraform.evaluation.addresses import (
     parse_address,
     spell,
 )
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.root import MAX_MODULE_CALLS, Evaluation
-from pipeline.terraform.model import Declaration, Module
 from pipeline.terraform.plan.lookup import Doubt, declaration_at, locate, managed, modules_along
-from pipeline.terraform.values import EvalError
+from pipeline.terraform.values.model import EvalError
 
 Names = tuple[str, ...]
 

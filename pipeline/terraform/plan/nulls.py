@@ -21,14 +21,14 @@ from pipeline.hcl.syntax import (
     TupleOf,
     ungroup,
 )
+from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.model import Argument, Declaration
-from pipeline.terraform.types import has_any, parse_type, type_of, unify, without_defaults
-from pipeline.terraform.unknowns import peel
-from pipeline.terraform.values import ANY, EvalError, Map, Seq, Type, Value
+from pipeline.terraform.values.model import ANY, EvalError, Map, Seq, Type, Value
+from pipeline.terraform.values.types import has_any, parse_type, type_of, unify, without_defaults
+from pipeline.terraform.values.unknowns import peel
 
 Steps = tuple[Value, ...]
 

@@ -6,17 +6,17 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from pipeline.hcl.syntax import Literal, ungroup
-from pipeline.terraform.environments import Environment
-from pipeline.terraform.evaluation.addresses import EVERY, Address, names_of, sort_key
+from pipeline.terraform.configs.addresses import EVERY, Address, names_of, sort_key
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.edits import Edit
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.model import Declaration, Module
+from pipeline.terraform.plan.actions import Fates
 from pipeline.terraform.plan.causes import Causes
 from pipeline.terraform.plan.changes import Action, BlockName, Change, Output, Plan
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.plan.fates import Fates
 from pipeline.terraform.plan.lookup import (
     Doubt,
     declaration_at,
@@ -27,11 +27,11 @@ from pipeline.terraform.plan.lookup import (
     modules_along,
     unknown_keys,
 )
-from pipeline.terraform.plan.losses import lost_addresses
+from pipeline.terraform.plan.lost_addresses import lost_addresses
 from pipeline.terraform.plan.moves import address_in
-from pipeline.terraform.plan.planned import PlannedState
-from pipeline.terraform.unknowns import reasons_in
-from pipeline.terraform.values import Cause, Value
+from pipeline.terraform.plan.planned_state import PlannedState
+from pipeline.terraform.values.model import Cause, Value
+from pipeline.terraform.values.unknowns import reasons_in
 
 Found = list[tuple[Instance, Change]]
 

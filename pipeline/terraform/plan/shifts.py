@@ -6,17 +6,17 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Call, Expr, Index, children
+from pipeline.terraform.configs.addresses import EVERY, Key
+from pipeline.terraform.configs.references import SPLAT_ITEM, FreeNames
 from pipeline.terraform.evaluation.access import Subject, force, split_mark
-from pipeline.terraform.evaluation.addresses import EVERY, Key
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
-from pipeline.terraform.evaluation.references import SPLAT_ITEM, FreeNames
 from pipeline.terraform.plan.changes import Shift
 from pipeline.terraform.plan.comparison import loosened
-from pipeline.terraform.unknowns import mark, symbol_of
-from pipeline.terraform.values import Map, Value
+from pipeline.terraform.values.model import Map, Value
+from pipeline.terraform.values.unknowns import mark, symbol_of
 
 _SELECTORS = ("element", "lookup", "slice", "index")
 _NAME_FIELDS = ("name", "key", "id")

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Set
 
-from pipeline.terraform.evaluation.addresses import Address
+from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.evaluation.blocks import Block, Instance
 from pipeline.terraform.evaluation.dependencies import upstream_of
-from pipeline.terraform.plan.fates import Fates
+from pipeline.terraform.plan.actions import Fates
 from pipeline.terraform.plan.lookup import locate
 
 

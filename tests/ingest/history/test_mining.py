@@ -4,12 +4,12 @@ from datetime import date
 import polars as pl
 import pytest
 
+from pipeline.analysis.incidents.documents import RecentDocuments
 from pipeline.config import Config
 from pipeline.hcl.parser import parse
 from pipeline.ingest import scheduler
 from pipeline.ingest.extractor import Extractor
 from pipeline.ingest.history import jobs, mining
-from pipeline.ingest.history.documents import RecentDocuments
 from pipeline.ingest.store import fact_files
 from tests.support.commits import KEYED_NAMES, NAMES, names
 from tests.support.git import GitRepo

@@ -1,10 +1,10 @@
 import pytest
 
-from pipeline.terraform.evaluation.addresses import Step, spell
+from pipeline.terraform.configs.addresses import Step, spell
 from pipeline.terraform.evaluation.expansion import Refusal
 from pipeline.terraform.evaluation.imports import imports_in
-from pipeline.terraform.unknowns import peel, reasons_in
-from pipeline.terraform.values import Cause, Sensitive, Seq, Unknown
+from pipeline.terraform.values.model import Cause, Sensitive, Seq, Unknown
+from pipeline.terraform.values.unknowns import peel, reasons_in
 from tests.support.plans import block, call, evaluation, resource
 
 INPUTS = (

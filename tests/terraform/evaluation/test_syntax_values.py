@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.environments import Environment
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.loader import Loader
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.values import Map, Seq
+from pipeline.terraform.values.model import Map, Seq
 
 CASES = Path(__file__).parents[2] / "cases" / "syntax"
 EXPECTED = json.loads((CASES / "expected.json").read_text(), parse_float=Decimal)

@@ -9,8 +9,7 @@ import pytest
 from pipeline.sources.tree import MemoryTree, Tree
 from pipeline.terraform.functions import call
 from pipeline.terraform.functions.registry import FUNCTIONS
-from pipeline.terraform.unknowns import reasons_in, symbol_of
-from pipeline.terraform.values import (
+from pipeline.terraform.values.model import (
     STRING,
     Cause,
     EvalError,
@@ -21,6 +20,7 @@ from pipeline.terraform.values import (
     Type,
     Unknown,
 )
+from pipeline.terraform.values.unknowns import reasons_in, symbol_of
 from tests.support.expressions import compute, show
 
 

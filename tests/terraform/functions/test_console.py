@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from pipeline.sources.folder import FolderTree
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.functions.registry import FUNCTIONS
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.types import parse_type
-from pipeline.terraform.values import ANY, Cause, EvalError, Reason, Unknown
+from pipeline.terraform.values.model import ANY, Cause, EvalError, Reason, Unknown
+from pipeline.terraform.values.types import parse_type
 from tests.support.expressions import compute, show
 
 FOLDER = Path(__file__).parent / "console"

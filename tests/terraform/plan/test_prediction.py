@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.analysis.affected_roots import diff_trees
 from pipeline.sources.folder import FolderTree
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.edits import Edit
-from pipeline.terraform.loader import Loader
-from pipeline.terraform.plan.affected import diff_trees
 from pipeline.terraform.plan.changes import BlockName
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.values import Seq
+from pipeline.terraform.values.model import Seq
 from tests.support.plans import (
     actions,
     baseline,

@@ -1,0 +1,1 @@
+"""What tfaudit concludes from Terraform's semantics. Start at `project.open_project`."""

@@ -1,0 +1,54 @@
+"""What the impacts in one root take from lineage, which covers every root of a unit.
+
+Stored impacts are reused while this stays equal, so whatever the package reads of a subject, a
+source or a site belongs here. A site in another root's files does not: it is never evaluated.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence, Set
+from contextlib import suppress
+
+from pipeline.analysis.blast_radius.positional_blocks import Source, Subject, Subjects, preference
+from pipeline.analysis.blast_radius.written_collections import Site, files_of
+from pipeline.sources.tree import Unreadable
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.lineage.marks import Origin
+
+
+def basis(subjects: Subjects, modules: Sequence[Module], group: Iterable[Environment]) -> object:
+    """`modules` are all that the root calls, after the root itself."""
+    files = files_of(modules, group)
+    return [[_subject(subjects, each, files) for each in subjects.involved_in(m)] for m in modules]
+
+
+def _subject(subjects: Subjects, subject: Subject, files: Set[tuple[str, str]]) -> object:
+    declaration = subject.repetition.declaration
+    is_measured = declaration in subjects.measured
+    behind = subjects.behind(subject) if is_measured else []
+    outside = min((name for source in behind for name in source.outside), default=None)
+    sources = [
+        (_source(each), [_site(subjects, site) for site in each.sites if site.is_within(files)])
+        for each in sorted(subject.sources, key=preference)
+    ]
+    picks = subject.arguments, subject.picks_inside
+    return declaration.address, is_measured, picks, outside, sources
+
+
+def _source(source: Source) -> object:
+    blocks = [(module.tree.repo, module.folder, block.address) for module, block in source.blocks]
+    traits = source.shifts, source.drives, source.wraps, source.is_sensitive, source.is_only_blocks
+    return blocks, traits, sorted(source.arguments)
+
+
+def _site(subjects: Subjects, site: Site) -> object:
+    nodes = sorted((n.start, n.end, subjects.sites.reads_several(n)) for n in site.nodes)
+    return site.order, site.origin.kind, site.origin.steps, nodes, _data_digest(site.origin)
+
+
+def _data_digest(origin: Origin) -> str | None:
+    if origin.kind == "file" and origin.module:
+        with suppress(Unreadable):
+            return origin.module.tree.digest(origin.path)
+    return None

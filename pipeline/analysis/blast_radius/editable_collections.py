@@ -1,0 +1,216 @@
+"""The collections in force behind a block, and the few elements whose removal may be the worst."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pipeline.analysis.blast_radius.baseline import Bench
+from pipeline.analysis.blast_radius.matching import words_of
+from pipeline.analysis.blast_radius.positional_blocks import Source, Subject, preference
+from pipeline.analysis.blast_radius.what_if import trace_of
+from pipeline.analysis.blast_radius.written_collections import Listing, Rewrite, Site
+from pipeline.terraform.configs.addresses import names_of
+from pipeline.terraform.evaluation.blocks import Block, Read
+from pipeline.terraform.evaluation.modules import Passed
+from pipeline.terraform.plan.lookup import managed_in
+from pipeline.terraform.values.unknowns import symbol_of
+
+MAX_TRIED = 12
+MAX_KEPT = 4
+MAX_EXHAUSTIVE = 5
+MAX_SEARCHED = 3
+MAX_CHAIN = 30
+
+_WORD = re.compile("[A-Za-z0-9]+")
+
+
+@dataclass(frozen=True, eq=False)
+class Lever:
+    """A collection, and the `parallel` ones that would be edited with it.
+
+    `reader` is the block that picks from it, as `source`, and `assigned` has the position of the
+    element behind each of its instances. `candidates` are positions, the likeliest worst first.
+    """
+
+    listing: Listing
+    source: Source
+    reader: Block
+    assigned: list[int | None]
+    candidates: list[int]
+    shifts: bool
+    drives: bool
+    parallel: tuple[Site, ...] = ()
+
+    @property
+    def site(self) -> Site:
+        return self.listing.site
+
+    def removing(self, position: int, *, to_end: bool = False) -> list[Rewrite]:
+        return [Rewrite(site, position, to_end) for site in (self.site, *self.parallel)]
+
+
+class Levers:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._found: dict[tuple[Block, ...], list[Lever]] = {}
+        self._depth = 0
+
+    def of(self, blocks: Sequence[Block]) -> list[Lever]:
+        """For one block in every instance of one module call. All must have known instances."""
+        key = tuple(blocks)
+        subject = self._bench.subjects.of(blocks[0].declaration)
+        if key not in self._found and subject and self._depth < MAX_CHAIN:
+            self._found[key] = []
+            self._depth += 1
+            self._found[key] = self._levers(blocks, subject)
+            self._depth -= 1
+        return self._found.get(key, [])
+
+    def _levers(self, blocks: Sequence[Block], subject: Subject) -> list[Lever]:
+        trace = {item for block in blocks for item in _trace(block, subject)}
+        found: dict[Site, Lever] = {}
+        for source in sorted(subject.sources, key=preference):
+            for lever in self._direct(blocks, subject, source, trace):
+                known = found.setdefault(lever.site, lever)
+                found[lever.site] = replace(known, drives=known.drives or lever.drives)
+        for source in sorted(subject.sources, key=preference):
+            for lever in self._inherited(blocks, source, trace) if source.shifts else ():
+                known = found.setdefault(lever.site, lever)
+                found[lever.site] = known if known.shifts else lever
+        return self._joined(list(found.values()), max(map(_size, blocks)))
+
+    def _direct(
+        self, blocks: Sequence[Block], subject: Subject, source: Source, trace: set[Hashable]
+    ) -> Iterator[Lever]:
+        bench, kept = self._bench, 0
+        listings = [bench.listings[site] for site in source.sites if site in trace]
+        for listing in self._likeliest([each for each in listings if each.entries], blocks):
+            lever = self._lever(listing, source, blocks)
+            trials = (bench.trial(lever.removing(at)) for at in lever.candidates)
+            if any(trial.disturbs(block, subject) for trial in trials for block in blocks):
+                yield lever
+                if (kept := kept + 1) == MAX_KEPT:
+                    return
+
+    def _likeliest(self, listings: list[Listing], blocks: Sequence[Block]) -> list[Listing]:
+        """Those that feed the first instance of the largest block, then the longest."""
+        if len(listings) < 2:
+            return listings
+        words = self._bench.words(max(blocks, key=_size).instances()[0])
+        environment = set(_WORD.findall(self._bench.before.environment.name))
+
+        def rank(listing: Listing) -> tuple[bool, int, int]:
+            origin = listing.site.origin
+            is_matched = self._bench.matcher(listing).find(words) is not None
+            named = environment.intersection(_WORD.findall(f"{origin.path} {origin.name}"))
+            return not is_matched, -len(named), -len(listing.entries)
+
+        # One expression may read any of several files. If they are equal, a name has to decide.
+        distinct: dict[Hashable, Listing] = {}
+        for listing in sorted(listings, key=rank):
+            site = listing.site
+            key = (id(site.nodes[0]), site.origin.steps, symbol_of(listing.value))
+            distinct.setdefault(key, listing)
+        return list(distinct.values())[:MAX_TRIED]
+
+    def _lever(self, listing: Listing, source: Source, blocks: Sequence[Block]) -> Lever:
+        assignments = {block: self._assigned(listing, block) for block in blocks}
+        reader = max(blocks, key=lambda block: len(set(assignments[block]) - {None}))
+        candidates = _candidates(listing, assignments[reader], reader.declaration.count is not None)
+        return Lever(
+            listing, source, reader, assignments[reader], candidates, source.shifts, source.drives
+        )
+
+    def _assigned(self, listing: Listing, block: Block) -> list[int | None]:
+        matcher = self._bench.matcher(listing)
+        words = [self._bench.words(instance) for instance in block.instances()]
+        found = [matcher.find(each) for each in words]
+        if all(position is None for position in found):
+            few = len(words) if len(listing.entries) <= MAX_EXHAUSTIVE else MAX_SEARCHED
+            found[:few] = map(matcher.search, words[:few])
+        return found
+
+    def _inherited(
+        self, blocks: Sequence[Block], source: Source, trace: set[Hashable]
+    ) -> Iterator[Lever]:
+        wanted = {declaration for _, declaration in source.blocks}
+        followed = {
+            block.parent.block_for(declaration)
+            for module, declaration in source.blocks
+            for block in blocks
+            if module is block.parent.module
+        }
+        followed |= {block for block in _blocks_in(trace) if block.declaration in wanted}
+        for group in grouped(sorted(filter(_size, followed), key=lambda b: str(b.address))):
+            yield from self.of(group)
+
+    def _joined(self, levers: list[Lever], size: int) -> list[Lever]:
+        """Lists with one element for each instance are parallel, and make one lever."""
+        full = [lever for lever in levers if len(lever.listing.entries) == size]
+        lead = min((each for each in full if each.shifts), key=lambda e: not e.drives, default=None)
+        if lead is None:
+            return [lever for lever in levers if lever.shifts]
+        others = [each for each in full if each is not lead and self._is_parallel(each, lead)]
+        sites = [site for each in (lead, *others) for site in (each.site, *each.parallel)]
+        joined = replace(lead, parallel=tuple(dict.fromkeys(sites))[1:])
+        return [joined, *(each for each in levers if each.shifts and each.site not in sites)]
+
+    def _is_parallel(self, lever: Lever, lead: Lever) -> bool:
+        """Two parts of one collection are so only where it needs them equal, as `zipmap` does."""
+        if lever.source is not lead.source:
+            return True
+        return self._bench.trial(lead.removing(0)).effects(lead.reader).fails
+
+
+def grouped(blocks: Sequence[Block]) -> list[list[Block]]:
+    """By the module calls that lead to them, whatever the instance keys."""
+    groups: dict[tuple[str, ...], list[Block]] = defaultdict(list)
+    for block in blocks:
+        groups[names_of(block.address)].append(block)
+    return list(groups.values())
+
+
+def _size(block: Block) -> int:
+    return len(block.expansion.keys or ())
+
+
+def _trace(block: Block, subject: Subject) -> set[Hashable]:
+    """What the keys and positions of the block were computed from, judging by its two ends."""
+    instances = block.instances()
+    trace: set[Hashable] = set()
+    for instance in instances[0].lineage():
+        trace |= instance.block.expansion_cell.trace
+    reads = [(end, name) for end in (instances[0], instances[-1]) for name in subject.arguments]
+    if subject.picks_inside:
+        reads += [(each, name) for each in managed_in(block) for name in each.block.argument_names]
+    return trace.union(*[trace_of(instance, name) for instance, name in reads])
+
+
+def _blocks_in(trace: set[Hashable]) -> Iterator[Block]:
+    for item in trace:
+        if type(item) is Passed:
+            yield item.call
+        elif type(item) is Read:
+            yield item.block
+            yield from (m.call.block for m in item.block.parent.lineage() if m.call)
+
+
+def _candidates(listing: Listing, assigned: list[int | None], is_counted: bool) -> list[int]:
+    """Where each element has one index to itself, removing the lowest shifts all that any would.
+
+    Under `for_each` the position may be that in the written or in the sorted collection. Where
+    elements share instances, or cannot be told by their values, a short list is tried in full.
+    """
+    everything = range(len(listing.entries))
+    used = [position for position in assigned if position is not None]
+    is_one_to_one = len(set(used)) == len(used) == min(len(assigned), len(everything))
+    if is_one_to_one and is_counted:
+        return used[:1]
+    by_value = min(used or everything, key=lambda at: words_of(listing.entries[at]))
+    found = [*used[:1], min(used, default=0), by_value]
+    if not is_one_to_one:
+        found += everything if len(everything) <= MAX_EXHAUSTIVE else [0, everything[-1]]
+    return list(dict.fromkeys(found))

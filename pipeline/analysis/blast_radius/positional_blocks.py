@@ -1,0 +1,141 @@
+"""The repeated blocks that take something from a position, and the collections behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+
+from pipeline.analysis.blast_radius.written_collections import Site, Sites
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.lineage.marks import taints
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition
+from pipeline.terraform.lineage.shapes import Shape
+
+
+@dataclass(eq=False)
+class Source:
+    """A collection as one block sees it, which may be put together from several `sites`.
+
+    It `shifts` the block if positions in it matter, and `drives` it if its size does. `blocks` are
+    those whose instances it lists; `outside` names data sources, attributes and the like.
+    """
+
+    sites: tuple[Site, ...]
+    blocks: tuple[tuple[Module, Declaration], ...]
+    outside: frozenset[str]
+    is_only_blocks: bool
+    shifts: bool = False
+    drives: bool = False
+    wraps: bool = False
+    is_sensitive: bool = False
+    arguments: set[str] = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class Subject:
+    """`arguments` depend on the position. A module that `picks_inside` is handed the index."""
+
+    repetition: Repetition
+    sources: list[Source]
+    arguments: list[str]
+    picks_inside: bool
+
+
+class Subjects:
+    """`measured` are the resources and module calls that a removal may shift."""
+
+    def __init__(self, repetitions: Iterable[Repetition]) -> None:
+        self.sites = Sites()
+        self._routes = cache(Shape.routes)
+        self._repetitions = {r.declaration: r for r in repetitions if r.construct != "dynamic"}
+        self._subjects: dict[Declaration, Subject | None] = {}
+        self.measured = {
+            declaration: subject
+            for declaration, repetition in self._repetitions.items()
+            if declaration.kind in ("resource", "module")
+            and _shifting(repetition)
+            and (subject := self.of(declaration))
+            and any(not source.is_only_blocks for source in self.behind(subject))
+        }
+
+    def of(self, declaration: Declaration) -> Subject | None:
+        """None for a block whose instances no collection can reorder."""
+        if declaration not in self._subjects:
+            repetition = self._repetitions.get(declaration)
+            self._subjects[declaration] = self._subject(repetition) if repetition else None
+        return self._subjects[declaration]
+
+    def involved_in(self, module: Module) -> list[Subject]:
+        """Those that are measured, and those that they follow."""
+        return [subject for each in module.declarations if (subject := self._subjects.get(each))]
+
+    def behind(self, first: Subject) -> list[Source]:
+        """What shifts the block, and the blocks that it follows. Registers their sites too."""
+        subjects, sources = [first], []
+        for subject in subjects:
+            for source in filter(lambda each: each.shifts, subject.sources):
+                sources.append(source)
+                followed = dict.fromkeys(self.of(block) for _, block in source.blocks)
+                subjects += [each for each in followed if each and each not in subjects]
+        return sources
+
+    def _subject(self, repetition: Repetition) -> Subject | None:
+        shifting = _shifting(repetition)
+        is_keyed = repetition.construct == "for_each"
+        if not shifting and not is_keyed:
+            return None
+        drivers = [each for each in repetition.dependences if each.role == "driver"]
+        sources: dict[object, Source] = {}
+        for dependence in (*shifting, *drivers):
+            if fresh := self._source(dependence.source):
+                source = sources.setdefault((fresh.sites, fresh.blocks, fresh.outside), fresh)
+                source.is_only_blocks &= fresh.is_only_blocks
+                _note(source, dependence)
+                # Whoever lists the instances of a keyed block gets them in the order of its keys.
+                source.shifts |= not shifting
+        names = sorted({name for source in sources.values() for name in source.arguments})
+        is_inside = any(each.role == "pick" and each.argument is None for each in shifting)
+        return Subject(repetition, list(sources.values()), names, is_inside)
+
+    def _source(self, shape: Shape) -> Source | None:
+        origins = [route.origin for route in self._routes(shape)]
+        if origins and all(origin.kind == "range" for origin in origins):
+            return None
+        sites = {site for origin in origins if (site := self.sites.at(origin))}
+        blocks = [
+            (origin.module, origin.declaration)
+            for origin in origins
+            if origin.kind == "block" and origin.module and origin.declaration
+        ]
+        return Source(
+            tuple(sorted(sites, key=lambda site: site.order)),
+            tuple(sorted(set(blocks), key=lambda block: (block[0].folder, block[1].address))),
+            frozenset(origin.name for origin in origins if origin.kind == "outside"),
+            bool(blocks) and all(origin.kind in ("block", "range") for origin in origins),
+        )
+
+
+def preference(source: Source) -> tuple[object, ...]:
+    """Sources come in no fixed order, and the result must not depend on that."""
+    places = [site.order for site in source.sites]
+    blocks = [(module.folder, declaration.address) for module, declaration in source.blocks]
+    return not source.shifts, not source.drives, source.wraps, places, blocks
+
+
+def _note(source: Source, dependence: Dependence) -> None:
+    source.drives |= dependence.role == "driver"
+    source.shifts |= dependence.role != "driver"
+    source.wraps |= dependence.how == "wrapped"
+    source.is_sensitive |= bool(taints(dependence.source.element.marks, "sensitive"))
+    if dependence.argument:
+        source.arguments.add(dependence.argument.partition(".")[0])
+
+
+def _shifting(repetition: Repetition) -> list[Dependence]:
+    """The dependences that certainly are on a position. A key of a map is none."""
+    if repetition.shape.high <= 1 and not repetition.shape.growable:
+        return []
+    found = [d for d in repetition.dependences if d.role != "driver" and d.how != "maybe"]
+    has_positional_keys = any(dependence.role == "key" for dependence in found)
+    return [each for each in found if each.how != "element" or has_positional_keys]

@@ -1,0 +1,104 @@
+"""Which element each address stands for, before and after a removal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from pipeline.analysis.blast_radius.baseline import Bench
+from pipeline.analysis.blast_radius.editable_collections import Lever
+from pipeline.analysis.blast_radius.element_names import by_position, names_of
+from pipeline.analysis.blast_radius.removals import Removal
+from pipeline.analysis.blast_radius.what_if import BY_DAMAGE
+from pipeline.terraform.configs.addresses import Key, Step, spell
+from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.plan.changes import Action
+from pipeline.terraform.plan.display import is_secret_name
+from pipeline.terraform.values.unknowns import is_sensitive
+
+MAX_SHIFTS = 12
+
+
+class Shifted(NamedTuple):
+    """`before` is None for an address that is new, and `after` for one that goes."""
+
+    address: str
+    before: str | None
+    after: str | None
+    action: str
+
+
+def element_names(lever: Lever) -> list[str]:
+    first = lever.reader.instances()[0]
+    feeds_secret = any(_is_secret(first, name) for name in lever.source.arguments)
+    return names_of(lever.listing, is_private=lever.source.is_sensitive, feeds_secret=feeds_secret)
+
+
+def _is_secret(instance: Instance, name: str) -> bool:
+    member, child = instance.member(name), instance.child
+    is_input = child is not None and name in child.module.variables
+    value = child.variable(name) if child and is_input else instance.argument(name)
+    return is_secret_name(name) or is_sensitive(value) or bool(member and member.sensitive)
+
+
+def picture(bench: Bench, lever: Lever, beside: Sequence[Lever], removal: Removal) -> list[Shifted]:
+    """`beside` are the block's other levers, which may be parts of the same collection."""
+    reader, trial = lever.reader, removal.trial
+    block = next((each for each in removal.blocks if each.parent is reader.parent), None)
+    block = block or removal.blocks[0]
+    twin, reader_twin = trial.twin(block), trial.twin(reader)
+    if not (twin and reader_twin) or _keys(block, twin) != _keys(reader, reader_twin):
+        return []
+    parts = [each for each in beside if each.source is lever.source and each.site is not lever.site]
+    labels = _Labels(bench, reader, sorted([lever, *parts], key=lambda each: each.site.order))
+    return [
+        Shifted(
+            spell((*block.parent.address, Step(block.declaration.address, key))),
+            labels.of(reader, key),
+            labels.of(reader_twin, key),
+            action.value,
+        )
+        for key, action in islice(_actions(removal, block, twin).items(), MAX_SHIFTS)
+    ]
+
+
+def _keys(*blocks: Block) -> list[list[Key] | None]:
+    return [block.expansion.keys for block in blocks]
+
+
+def _actions(removal: Removal, block: Block, twin: Block) -> dict[Key, Action]:
+    """For an instance of a module, the most damaging action within it."""
+    old, new = block.expansion.elements, twin.expansion.elements
+    found: dict[Key, Action] = {}
+    for effect in removal.trial.effects(block).found:
+        key = effect.instance.address[len(block.address) - 1].key
+        is_inner = effect.action in (Action.CREATE, Action.DELETE) and key in old and key in new
+        action = Action.UPDATE if is_inner else effect.action
+        found[key] = max(action, found.get(key, action), key=BY_DAMAGE.index)
+    return {key: found[key] for key in {**old, **new} if key in found}
+
+
+class _Labels:
+    def __init__(self, bench: Bench, reader: Block, parts: list[Lever]) -> None:
+        self._bench, self._reader = bench, reader
+        self._parts = [(bench.matcher(each.listing), element_names(each)) for each in parts]
+
+    def of(self, block: Block, key: Key) -> str | None:
+        if key not in block.expansion.elements:
+            return None
+        words = self._bench.words(block.instance(key))
+        found = [(matcher.find(words), names) for matcher, names in self._parts]
+        if all(at is None for at, _ in found):
+            found = [(matcher.search(words), names) for matcher, names in self._parts]
+        shown = dict.fromkeys(names[at] for at, names in found if at is not None)
+        if shown:
+            return ", ".join(shown)
+        return by_position(self._places[words]) if words in self._places else "another element"
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, ...], int]:
+        """Where each element was, for those that are not written out."""
+        places = enumerate(map(self._bench.words, self._reader.instances()))
+        return {words: at for at, words in reversed(list(places)) if words}

@@ -1,0 +1,184 @@
+"""One what-if edit, planned only for the blocks that are asked about."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence, Set
+from typing import NamedTuple
+
+from pipeline.analysis.blast_radius.positional_blocks import Subject, Subjects
+from pipeline.analysis.blast_radius.written_collections import Site
+from pipeline.terraform.evaluation.blocks import Block, Instance, Read
+from pipeline.terraform.evaluation.bodies import expressions_of
+from pipeline.terraform.evaluation.edits import Edit
+from pipeline.terraform.evaluation.modules import Passed
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.actions import Fate, Fates
+from pipeline.terraform.plan.causes import Causes
+from pipeline.terraform.plan.changes import Action, Difference
+from pipeline.terraform.plan.lookup import first_unknown, locate, managed_in
+from pipeline.terraform.plan.planned_state import PlannedState
+from pipeline.terraform.values.model import Cause, Reason, Value
+from pipeline.terraform.values.unknowns import reasons_in, symbol_of
+
+BY_DAMAGE = (None, Action.CREATE, Action.UPDATE, Action.UNKNOWN, Action.DELETE, Action.REPLACE)
+
+
+class Effect(NamedTuple):
+    """What happens to an instance, and what would `anyway`, with stable keys.
+
+    The instance is that of the state, unless it is created. `arguments` are those that change.
+    """
+
+    instance: Instance
+    action: Action
+    anyway: Action | None = None
+    arguments: frozenset[str] = frozenset()
+
+
+class Effects(NamedTuple):
+    """`fails` if the edit leaves something in the block that Terraform would refuse."""
+
+    found: list[Effect]
+    fails: bool
+
+
+class Trial:
+    """Blocks are always those of `before`, whose traces hold the sites that were read."""
+
+    def __init__(
+        self, before: Evaluation, edits: Sequence[Edit], sites: Set[Site], subjects: Subjects
+    ) -> None:
+        state = PlannedState()
+        self._after = Evaluation(
+            before.loader, before.environment, before.catalogue, edits=edits, state=state
+        )
+        self._fates = state.fates = Fates(before, self._after)
+        self._causes = Causes(self._fates, state.sources, {})
+        self._sites, self._subjects = sites, subjects
+        self._effects: dict[Block, Effects] = {}
+        self._shared: dict[Block, set[str]] = {}
+        self._shifted: dict[Block, bool] = {}
+
+    def twin(self, block: Block) -> Block | None:
+        """The block after the edit, unless the module around it is gone."""
+        return counterpart(block, self._after)
+
+    def disturbs(self, block: Block, subject: Subject) -> bool:
+        """Whether the edit reaches the block's keys or positions at all. Cheaper than a plan."""
+        twin = self.twin(block)
+        if twin is None:
+            return False
+        if twin.expansion.keys != block.expansion.keys:
+            return True
+        if subject.picks_inside:
+            return bool(self.effects(block).found)
+        return any(
+            symbol_of(old.argument(name)) != symbol_of(new.argument(name))
+            for old, new in zip(block.instances(), twin.instances(), strict=True)
+            for name in subject.arguments
+        )
+
+    def effects(self, block: Block) -> Effects:
+        """On the block's instances or, for a module call, on all that they hold."""
+        if block not in self._effects:
+            self._effects[block] = self._plan(block)
+        return self._effects[block]
+
+    def _plan(self, block: Block) -> Effects:
+        twin = self.twin(block)
+        found, fails = list(self._departures(block)), False
+        for instance in managed_in(twin) if twin else ():
+            fate = self._fates.of(instance)
+            if fate.most is not None:
+                fails = fails or self._fails(instance, fate)
+                found.append(self._effect(instance, fate))
+        return Effects(found, fails)
+
+    def _departures(self, block: Block) -> Iterator[Effect]:
+        for prior in managed_in(block):
+            is_gone = locate(self._after, self._fates.moves.destination(prior)) is None
+            if is_gone and first_unknown(prior) is None:
+                yield Effect(prior, Action.DELETE)
+
+    def _fails(self, instance: Instance, fate: Fate) -> bool:
+        if block := first_unknown(instance):
+            prior = locate(self._fates.before, instance.address)
+            was = first_unknown(prior) if isinstance(prior, Instance) else None
+            if _errors(block.expansion.unknown) - _errors(was.expansion.unknown if was else None):
+                return True
+        return any(_errors(each.after) - _errors(each.before) for each in fate.differences)
+
+    def _effect(self, instance: Instance, fate: Fate) -> Effect:
+        assert fate.most
+        is_certain = fate.least is fate.most and first_unknown(instance) is None
+        is_opaque = instance.declaration.kind == "module" and fate.most is not Action.CREATE
+        action = fate.most if is_certain and not is_opaque else Action.UNKNOWN
+        if action is Action.CREATE:
+            return Effect(instance, action)
+        names = frozenset(difference.name for difference in fate.differences)
+        return Effect(fate.prior or instance, action, self._anyway(instance, fate, action), names)
+
+    def _anyway(self, instance: Instance, fate: Fate, action: Action) -> Action | None:
+        holders = (fate.prior or instance).lineage()
+        positional = [each for each in holders if self._is_shifted(each.block)]
+        if not positional:
+            return None if self._causes.of(instance).why.is_collateral else action
+        if fate.prior is None:
+            return None
+        shared = [d for d in fate.differences if self._is_shared(d, fate.prior, positional[-1])]
+        if shared and len(shared) == len(fate.differences):
+            return action
+        return max((each.effect for each in shared), key=BY_DAMAGE.index, default=None)
+
+    def _is_shifted(self, block: Block) -> bool:
+        """A positional module that the edit does not reach is no more than a place to be in."""
+        if block.declaration not in self._subjects.measured:
+            return False
+        if block.declaration.kind != "module" or block.evaluation is self._after:
+            return True
+        if block not in self._shifted:
+            self._shifted[block] = True
+            self._shifted[block] = self.disturbs(block, self._subjects.measured[block.declaration])
+        return self._shifted[block]
+
+    def _is_shared(self, difference: Difference, prior: Instance, holder: Instance) -> bool:
+        """Whether the difference comes from the collection as a whole, or with every plan."""
+        if any(reason.cause is Cause.IMPURE for reason in reasons_in(difference.before)):
+            return True
+        if holder.block not in self._shared:
+            names = holder.block.argument_names
+            self._shared[holder.block] = {name for name in names if self._aggregates(holder, name)}
+        if prior is holder:
+            return difference.name in self._shared[holder.block]
+        trace = trace_of(prior, difference.name)
+        passed = {item.name for item in trace if type(item) is Passed and item.call is holder.block}
+        return bool(passed) and passed <= self._shared[holder.block]
+
+    def _aggregates(self, instance: Instance, name: str) -> bool:
+        subject = self._subjects.measured[instance.declaration]
+        exprs = expressions_of(instance.declaration.body, name)
+        free = instance.evaluation.free_names
+        if subject.picks_inside or any(free.of(expr) & {"count", "each"} for expr in exprs):
+            return False
+        trace = trace_of(instance, name)
+        lists_instances = any(type(item) is Read and item.name is None for item in trace)
+        return lists_instances or not self._sites.isdisjoint(trace)
+
+
+def counterpart(block: Block, evaluation: Evaluation) -> Block | None:
+    """The block at the same address in another evaluation of the same root."""
+    if block.parent.call is None:
+        return evaluation.root.block_for(block.declaration)
+    call = locate(evaluation, block.parent.address)
+    child = call.child if isinstance(call, Instance) else None
+    return child.block_for(block.declaration) if child else None
+
+
+def trace_of(instance: Instance, name: str) -> Set[Hashable]:
+    """What the argument was computed from."""
+    instance.argument(name)
+    return instance.argument_cell(name).trace
+
+
+def _errors(value: Value) -> set[Reason]:
+    return {reason for reason in reasons_in(value) if reason.cause is Cause.ERROR}

@@ -1,0 +1,245 @@
+"""The places where collections are written out, and what-if edits to them."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from pipeline.hcl.syntax import Call, Expr, Group, Literal
+from pipeline.sources.tree import Unreadable
+from pipeline.terraform.configs.model import Argument, Module
+from pipeline.terraform.evaluation.edits import Edit
+from pipeline.terraform.evaluation.environment import Environment, Input
+from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.functions import call
+from pipeline.terraform.lineage.marks import Origin
+from pipeline.terraform.values.model import EvalError, Map, Sensitive, Seq, Value
+from pipeline.terraform.values.unknowns import mark, peel, symbol_of
+
+_VARIABLE = re.compile(r"var\.([\w-]+)")
+
+
+@dataclass(eq=False)
+class Site:
+    """One written collection: at `origin.steps` within the value of each of `nodes`."""
+
+    origin: Origin
+    nodes: list[Expr] = field(default_factory=list)
+
+    @property
+    def order(self) -> tuple[str, str, int, str, int]:
+        origin = self.origin
+        return origin.repo, origin.path, origin.line, origin.name, self.nodes[0].start
+
+    def is_within(self, files: Set[tuple[str, str]]) -> bool:
+        """Whether code and inputs in these files may evaluate it. Any may read a data file."""
+        return self.origin.kind == "file" or (self.origin.repo, self.origin.path) in files
+
+
+def files_of(
+    modules: Sequence[Module], environments: Iterable[Environment]
+) -> set[tuple[str, str]]:
+    """The repositories and paths of code and inputs. The root module comes first."""
+    inputs = (given for environment in environments for given in environment.variables.values())
+    files = {(file.repo, file.path) for module in modules for file in module.files}
+    return files | {(modules[0].tree.repo, given.path) for given in inputs}
+
+
+class Rewrite(NamedTuple):
+    """Takes the element at `position` out of its place, and with `to_end` puts it last."""
+
+    site: Site
+    position: int
+    to_end: bool = False
+
+
+class Entry(NamedTuple):
+    """An element, with its key if the collection is a map."""
+
+    key: str | None
+    value: Value
+
+
+class Sites:
+    """Lineage has many origins for one place. Here each place is one `Site`."""
+
+    def __init__(self) -> None:
+        self._by_place: dict[Hashable, Site] = {}
+        self._by_node: dict[int, tuple[Expr, list[Site]]] = {}
+        self._reading_several: set[int] = set()
+        self._input_nodes: dict[tuple[str, int, str], Expr] = {}
+        self._contents: dict[tuple[int, str], Hashable] = {}
+
+    def at(self, origin: Origin) -> Site | None:
+        """None if nobody can edit the origin."""
+        node = (origin.node or self._input_node(origin)) if _is_written(origin) else None
+        if node is None:
+            return None
+        # Files with the same content share their nodes, and one data file may have many readers.
+        reading = _reading(node) if origin.kind == "file" else id(node)
+        place = (origin.repo, origin.path, reading, origin.steps)
+        site = self._by_place.setdefault(place, Site(origin))
+        if not any(node is known for known in site.nodes):
+            site.nodes.append(node)
+            siblings = self._by_node.setdefault(id(node), (node, []))[1]
+            siblings.append(site)
+            if origin.kind == "file" and origin.path != siblings[0].origin.path:
+                self._reading_several.add(id(node))
+        return site
+
+    def _input_node(self, origin: Origin) -> Expr | None:
+        """An input that is computed, by Terragrunt say, has no node until it is lent one."""
+        found = _VARIABLE.match(origin.name)
+        key = (origin.path, origin.line, found[1] if found else "")
+        return self._input_nodes.setdefault(key, Literal(None, 0, 0)) if found else None
+
+    def editable(self, environment: Environment, module: Module) -> dict[str, Input]:
+        """The environment's inputs, each open to edits."""
+        inputs = environment.variables.items()
+        return {name: self._editable(name, given, module) for name, given in inputs}
+
+    def _editable(self, name: str, given: Input, module: Module) -> Input:
+        if argument := given.argument:
+            if given.path.endswith(".hcl"):
+                return given
+            # An edit of a whole input would hide the edits of the collections within it.
+            whole = Group(argument.expr, argument.expr.start, argument.expr.end)
+            return replace(given, argument=argument._replace(expr=whole))
+        node = self._input_nodes.get((given.path, given.line or 1, name))
+        if node is None or name not in module.variables:
+            return given
+        return replace(given, argument=Argument(name, node, module.variables[name].file, 0, 0))
+
+    def watching(
+        self, files: Set[tuple[str, str]], note: Callable[[Site, Value], None]
+    ) -> list[Edit]:
+        """Edits that change nothing, but tell `note` of each collection that is evaluated."""
+
+        def watch(node: Expr, sites: list[Site], value: Value) -> Value:
+            for site in sites:
+                if self._holds(node, site, value):
+                    note(site, _within(value, site.origin.steps))
+            return value
+
+        registered = self._by_node.values()
+        used = [(node, [s for s in sites if s.is_within(files)]) for node, sites in registered]
+        return [Edit(node, partial(watch, node, sites)) for node, sites in used if sites]
+
+    def edits(self, rewrites: Iterable[Rewrite]) -> list[Edit]:
+        by_node: dict[int, list[Rewrite]] = defaultdict(list)
+        for rewrite in rewrites:
+            for node in rewrite.site.nodes:
+                by_node[id(node)].append(rewrite)
+        nodes = [self._by_node[key][0] for key in by_node]
+        return [Edit(node, partial(self._rewritten, node, by_node[id(node)])) for node in nodes]
+
+    def _rewritten(self, node: Expr, rewrites: list[Rewrite], value: Value) -> Value:
+        for rewrite in [each for each in rewrites if self._holds(node, each.site, value)]:
+            value = _rewritten(value, rewrite.site.origin.steps, rewrite)
+        return value
+
+    def reads_several(self, node: Expr) -> bool:
+        return id(node) in self._reading_several
+
+    def _holds(self, node: Expr, site: Site, value: Value) -> bool:
+        """A node that can read several files counts only while it yields the site's."""
+        if not self.reads_several(node):
+            return True
+        key = (id(node), site.origin.path)
+        if key not in self._contents:
+            self._contents[key] = symbol_of(_content(node, site.origin))
+        return self._contents[key] == symbol_of(value)
+
+
+def _is_written(origin: Origin) -> bool:
+    return origin.kind in ("literal", "file")
+
+
+def _reading(node: Expr) -> str:
+    """The function that yields a file's content, as text or decoded."""
+    return node.name.removeprefix("core::") if isinstance(node, Call) else "file"
+
+
+def _content(node: Expr, origin: Origin) -> Value:
+    assert origin.module
+    try:
+        text = origin.module.tree.read(origin.path).decode(errors="replace")
+        return text if _reading(node) == "file" else call(_reading(node), [text], Context())
+    except (Unreadable, EvalError):
+        return None
+
+
+def _within(value: Value, steps: Sequence[str | int]) -> Value:
+    if isinstance(value, Sensitive):
+        return mark(_within(value.value, steps))
+    if not steps:
+        return value
+    match value, steps[0]:
+        case Map(items), str(key):
+            return _within(items.get(key), steps[1:])
+        case Seq(elements), int(at) if at < len(elements):
+            return _within(elements[at], steps[1:])
+    return None
+
+
+def _rewritten(value: Value, steps: Sequence[str | int], rewrite: Rewrite) -> Value:
+    if isinstance(value, Sensitive):
+        return mark(_rewritten(value.value, steps, rewrite))
+    if not steps:
+        return _without(value, rewrite)
+    match value, steps[0]:
+        case Map(items), str(key) if key in items:
+            return replace(value, items=items | {key: _rewritten(items[key], steps[1:], rewrite)})
+        case Seq(elements), int(at) if at < len(elements):
+            part = _rewritten(elements[at], steps[1:], rewrite)
+            return replace(value, items=(*elements[:at], part, *elements[at + 1 :]))
+    return value
+
+
+def _without(collection: Value, rewrite: Rewrite) -> Value:
+    at = rewrite.position
+    match collection:
+        case Map(items) if at < len(items) and not rewrite.to_end:
+            gone = sorted(items)[at]
+            return replace(collection, items={k: v for k, v in items.items() if k != gone})
+        case Seq(elements, kind) if kind != "set" or not rewrite.to_end:
+            moved = elements[at : at + 1] if rewrite.to_end else ()
+            return replace(collection, items=(*elements[:at], *elements[at + 1 :], *moved))
+        case str(text):
+            delimiter, parts, ending = _delimited(text)
+            last = parts[at : at + 1] if rewrite.to_end else []
+            return delimiter.join([*parts[:at], *parts[at + 1 :], *last]) + ending
+    return collection
+
+
+def _delimited(text: str) -> tuple[str, list[str], str]:
+    """The delimiter, the elements, and the white space after the last one."""
+    body = text.rstrip()
+    lines = [line.rstrip() for line in body.split("\n")]
+    is_by_line = len(lines) > 1 and not all(line.endswith(",") for line in lines[:-1])
+    delimiter = "\n" if is_by_line else ", " if body.count(", ") == body.count(",") else ","
+    return delimiter, body.split(delimiter) if body else [], text[len(body) :]
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """A site, and the collection that it holds in one environment."""
+
+    site: Site
+    value: Value
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """As written, but a map's by key. Empty if the value is no known collection."""
+        match peel(self.value):
+            case Seq(elements):
+                return [Entry(None, element) for element in elements]
+            case Map(items):
+                return [Entry(key, items[key]) for key in sorted(items)]
+            case str(text):
+                return [Entry(None, part.strip()) for part in _delimited(text)[1]]
+        return []

@@ -1,0 +1,179 @@
+"""Which element each instance of a block stands for, and how to recognise it after an edit."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from pipeline.hcl.syntax import Expr
+from pipeline.terraform.configs.addresses import Key
+from pipeline.terraform.configs.references import traversal
+from pipeline.terraform.configs.selections import Pick, collections_in, picks_in, repetition_of
+from pipeline.terraform.evaluation.access import Subject, force
+from pipeline.terraform.evaluation.blocks import Block, Instance, Read
+from pipeline.terraform.evaluation.cells import Cell
+from pipeline.terraform.evaluation.meter import POSITION
+from pipeline.terraform.plan.comparison import loosened
+from pipeline.terraform.values.model import Map, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import symbol_of, unmark
+
+_NAME_FIELDS = ("name", "key", "id")
+_MAX_CHAIN = 8
+
+Elements = Mapping[Key, Value]
+
+
+class Column(NamedTuple):
+    """One collection's elements by position.
+
+    It `drives` if it decides how many instances there are. Its positions are instance keys unless
+    it only `numbers` keyed instances. `name` is its reference, if it is a plain one.
+    """
+
+    name: str | None
+    elements: Elements
+    drives: bool = True
+    numbers: bool = False
+
+
+def identity(value: Value) -> Hashable:
+    return symbol_of(loosened(value))
+
+
+def columns(block: Block, depth: int = 0) -> list[Column]:
+    """None if nothing about the block's instances goes by position. Drivers come first."""
+    declaration = block.declaration
+    repetition = repetition_of(declaration)
+    if repetition is None or depth > _MAX_CHAIN:
+        return []
+    picks = {declaration.file.text(pick.collection): pick for pick in picks_in(declaration)}
+    if declaration.for_each:
+        return list(_keyed_columns(block, list(picks.values()), depth))
+    counted = collections_in(repetition.expr)
+    found = [
+        _column(block, pick, bool(counted & collections_in(pick.collection)), depth)
+        for pick in picks.values()
+    ]
+    return sorted(found, key=lambda column: not column.drives)
+
+
+def _keyed_columns(block: Block, picks: Sequence[Pick], depth: int) -> Iterator[Column]:
+    if block.expansion.unknown:
+        return
+    if POSITION in block.expansion_cell.trace:
+        assert block.declaration.for_each
+        name = min(collections_in(block.declaration.for_each.expr), default=None)
+        values = {key: _element(v, depth) for key, v in block.expansion.elements.items()}
+        if any(identity(value) != identity(str(key)) for key, value in values.items()):
+            yield Column(name, values)
+        else:
+            yield from (_column(block, pick, True, depth) for pick in picks if not pick.locates)
+    for pick in picks:
+        if pick.locates:
+            places = [(_evaluate(each, pick.expr)[0], str(each.key)) for each in block.instances()]
+            known: Elements = {place: key for place, key in places if isinstance(place, int)}
+            yield Column(_name(pick.collection), known, numbers=True)
+
+
+def _column(block: Block, pick: Pick, drives: bool, depth: int) -> Column:
+    found: dict[Key, Subject] = {}
+    trace: set[Hashable] = set()
+    if not block.expansion.unknown:
+        for instance in block.instances():
+            found[instance.key], more = _evaluate(instance, pick.expr)
+            trace |= more
+    elif drives:
+        whole = _evaluate(block.instances()[0], pick.collection)[0]
+        if isinstance(whole, Seq):
+            found.update(enumerate(whole.items))
+    owners = _owners(trace) if any(isinstance(each, Unknown) for each in found.values()) else {}
+    for key, each in found.items():
+        if isinstance(each, Unknown):
+            found[key] = owners.get(each.symbol, each)
+    elements = {key: _element(each, depth) for key, each in found.items() if each is not None}
+    return Column(_name(pick.collection), elements, drives)
+
+
+def _evaluate(instance: Instance, expr: Expr) -> tuple[Subject, Set[Hashable]]:
+    def compute() -> Subject:
+        subject = instance.scope.reach(expr)
+        return subject if isinstance(subject, Instance) else unmark(force(subject))
+
+    cell: Cell[Subject] = Cell(instance.declaration, compute, lambda _: None)
+    return instance.evaluation.cells.peek(cell), cell.trace
+
+
+def _owners(trace: Set[Hashable]) -> dict[Hashable, Instance]:
+    """The instance behind each attribute that was read from a block with `count`."""
+    reads = [read for read in trace if isinstance(read, Read) and read.block.declaration.count]
+    return {
+        symbol_of(instance.attribute(read.name)): instance
+        for read in sorted(reads, key=lambda read: (str(read.block.address), read.name or ""))
+        if read.name
+        for instance in read.block.instances()
+    }
+
+
+def _element(subject: Subject, depth: int) -> Value:
+    """An instance of another block stands for what that one does, or else for itself."""
+    if not isinstance(subject, Instance):
+        return unmark(force(subject))
+    if subject.declaration.count:
+        leading = _leading_column(subject.block, depth + 1)
+        if subject.key in leading:
+            return leading[subject.key]
+    return subject.spelling
+
+
+@lru_cache(maxsize=2 * _MAX_CHAIN)
+def _leading_column(block: Block, depth: int) -> Elements:
+    return next((column.elements for column in columns(block, depth) if column.drives), {})
+
+
+def _name(collection: Expr) -> str | None:
+    return ".".join(traversal(collection)) or min(collections_in(collection), default=None)
+
+
+def survivors(before: Elements, after: Elements) -> dict[Key, Key]:
+    """Where each element went that can be recognised on both sides.
+
+    An object may be edited while it moves, so the field that recognises the most is used.
+    """
+    whole = _matched(before, after)
+    if len(whole) == min(len(before), len(after)):
+        return whole
+    objects = [value for value in (*before.values(), *after.values()) if isinstance(value, Map)]
+    if len(objects) < len(before) + len(after):
+        return whole
+    shared = set.intersection(*(set(each.items) for each in objects))
+    naming = [name for name in sorted(shared) if not _is_number(objects[0].items[name])]
+    by_field = {name: _matched(_field(before, name), _field(after, name)) for name in naming}
+    named = [by_field[name] for name in _NAME_FIELDS if name in by_field]
+    return max(
+        [whole, *(named if any(named) else by_field.values())],
+        key=lambda found: (len(found), sum(old == new for old, new in found.items())),
+    )
+
+
+def _is_number(value: Value) -> bool:
+    """Priorities and the like are often renumbered to fit the positions."""
+    return isinstance(value, int | Decimal) or (isinstance(value, str) and value.isdecimal())
+
+
+def _field(elements: Elements, name: str) -> Elements:
+    return {key: value.items[name] for key, value in elements.items() if isinstance(value, Map)}
+
+
+def _matched(before: Elements, after: Elements) -> dict[Key, Key]:
+    old, new = unique_keys(before), unique_keys(after)
+    return {key: new[symbol] for symbol, key in old.items() if symbol in new}
+
+
+def unique_keys(elements: Elements) -> dict[Hashable, Key]:
+    """The key of each element that occurs once."""
+    symbols = {key: identity(value) for key, value in elements.items() if value is not None}
+    occurrences = Counter(symbols.values())
+    return {symbol: key for key, symbol in symbols.items() if occurrences[symbol] == 1}

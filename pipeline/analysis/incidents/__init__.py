@@ -1,0 +1,1 @@
+"""What past commits did to the identity of instances. Start at `commits`."""

@@ -1,0 +1,111 @@
+"""Evaluation for history: Terraform 0.11's lists, and optionally with every doubtful gate open.
+
+A gate is doubtful if we lack its condition, or if that rests on a default of the root module or on
+the workspace, either of which whoever runs Terraform may set.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pipeline.hcl.syntax import Call, Conditional, For, GetAttr, Group, Name, TupleOf
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.evaluation.access import Subject, force
+from pipeline.terraform.evaluation.edits import Edit
+from pipeline.terraform.evaluation.environment import DEFAULT, Environment
+from pipeline.terraform.evaluation.expressions import HANDLERS, Scope
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import peel
+
+DEFAULTED = "defaulted"
+"""In a trace: the value rests on something that may be set outside the repository."""
+
+
+def evaluation_of(
+    loader: Loader,
+    environment: Environment,
+    catalogue: Catalogue,
+    settable: Iterable[str],
+    opens_gates: bool,
+) -> Evaluation:
+    """`settable` names the root module's variables whose defaults are doubtful."""
+
+    def note_default(value: Value) -> Value:
+        evaluation.meter.trace.add(DEFAULTED)
+        return value
+
+    variables = loader.module(environment.module).variables
+    defaults = (variables[name].body.arguments.get("default") for name in settable)
+    edits = [Edit(default.expr, note_default) for default in defaults if default]
+    evaluation = applied(loader, environment, catalogue, edits)
+    handlers = evaluation.edits.handlers
+    tuple_of = handlers[TupleOf]
+    handlers[TupleOf] = lambda expr, scope: _spliced(expr, tuple_of(expr, scope))
+    if environment.workspace == DEFAULT:
+        handlers[GetAttr] = _attribute
+    if opens_gates:
+        handlers |= {Conditional: _conditional, Call: _call, For: _for}
+    return evaluation
+
+
+def _spliced(expr: TupleOf, value: Subject) -> Subject:
+    """In Terraform 0.11, `["${var.names}"]` is the list itself."""
+    if not isinstance(value, Seq) or not any(type(item) is Group for item in expr.items):
+        return value
+    items: list[Value] = []
+    for node, item in zip(expr.items, value.items, strict=True):
+        items += item.items if type(node) is Group and isinstance(item, Seq) else [item]
+    return Seq(tuple(items))
+
+
+def _attribute(expr: GetAttr, scope: Scope) -> Subject:
+    if expr.name == "workspace" and type(expr.target) is Name:
+        scope.meter.trace.add(DEFAULTED)
+    return HANDLERS[GetAttr](expr, scope)
+
+
+def _is_empty(value: Value) -> bool:
+    value = peel(value)
+    return not value.items if isinstance(value, Seq | Map) else value in (None, 0, "0")
+
+
+def _conditional(expr: Conditional, scope: Scope) -> Subject:
+    meter = scope.meter
+    outer, meter.trace = meter.trace, set()
+    try:
+        condition = peel(scope.attempt(expr.condition))
+        is_defaulted = DEFAULTED in meter.trace
+    finally:
+        meter.trace |= outer
+    if not isinstance(condition, Unknown):
+        result = force(HANDLERS[Conditional](expr, scope))
+        if not (is_defaulted and _is_empty(result)):
+            return result
+    then = scope.attempt(expr.then)
+    return scope.attempt(expr.otherwise) if _is_empty(then) else then
+
+
+def _call(expr: Call, scope: Scope) -> Subject:
+    """The lists that we have are in the same order whatever those that we lack hold."""
+    if expr.name != "concat" or expr.expand:
+        return HANDLERS[Call](expr, scope)
+    parts = [peel(scope.attempt(argument)) for argument in expr.args]
+    lists = [part for part in parts if isinstance(part, Seq)]
+    if not lists:
+        raise EvalError("none of the lists is known")
+    return Seq(tuple(item for part in lists for item in part.items))
+
+
+def _for(expr: For, scope: Scope) -> Subject:
+    """A filter that reads no element is a gate."""
+    result = force(HANDLERS[For](expr, scope))
+    gate = expr.condition
+    if gate is None or scope.context.free_names.of(gate) & {expr.key_name, expr.value_name}:
+        return result
+    is_closed = _is_empty(result) and DEFAULTED in scope.meter.trace
+    if is_closed or isinstance(result, Unknown):
+        return HANDLERS[For](expr._replace(condition=None), scope)
+    return result

@@ -1,0 +1,94 @@
+"""One commit in, its facts out."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from pipeline.analysis.incidents.changed_files import Changes
+from pipeline.analysis.incidents.migrations import Loss, Migration, losses, migrations
+from pipeline.analysis.incidents.revisions import Revision
+from pipeline.analysis.incidents.scenarios import Scenarios, Site
+from pipeline.analysis.incidents.shifts import Edit, edits_of
+from pipeline.analysis.incidents.suspects import suspects
+from pipeline.analysis.settings import Settings
+from pipeline.terraform.configs.addresses import Step, spell
+from pipeline.terraform.plan.changes import BlockName
+
+Row: TypeAlias = dict[str, str | int | None]
+Facts: TypeAlias = dict[str, list[Row]]
+
+GAPS = "history_gaps"
+
+
+def examine(before: Revision, after: Revision, settings: Settings) -> Facts:
+    """Rows by table, without the columns that name the commit. Raises `Unreadable`."""
+    changes, scenarios = Changes(before, after), Scenarios(before, after, settings)
+    facts: Facts = defaultdict(list)
+    for table, row in (*_shift_rows(changes, scenarios), *_migration_rows(changes, scenarios)):
+        facts[table].append(row)
+    for folder in sorted(changes.code_folders):
+        if after.outline(folder).has_unparsed:
+            scenarios.modules(folder)
+    failed = {problem for problem in scenarios.problems if problem.status == "failed"}
+    changes.require(problem.path for problem in failed)
+    return facts | gap(min(map(str, failed))) if failed else dict(facts)
+
+
+def gap(reason: str) -> Facts:
+    """Says that a commit may hold incidents that we could not see."""
+    return {GAPS: [{"reason": reason}]}
+
+
+def _shift_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, Row]]:
+    for name, origins in suspects(changes).items():
+        edits = edits_of(name, origins, scenarios)
+        if edits:
+            yield "collection_edits", {"module_dir": name.folder, "address": name.address}
+        for edit in edits:
+            if edit.moved:
+                yield "shift_facts", _block(name, scenarios) | _where(edit.site) | _shift(edit)
+
+
+def _shift(edit: Edit) -> Row:
+    was, now = next(iter(edit.moved.items()))
+    return {
+        "collection": edit.collection,
+        "instances": len(edit.moved) if edit.is_certain else None,
+        "old_position": str(Step("", was)),
+        "new_position": str(Step("", now)),
+    }
+
+
+def _migration_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, Row]]:
+    for folder in sorted(changes.code_folders):
+        outlines = changes.before.outline(folder), changes.after.outline(folder)
+        for migration in migrations(folder, *outlines):
+            for loss in losses(migration, scenarios):
+                yield from _loss_rows(migration, loss, scenarios)
+
+
+def _loss_rows(migration: Migration, loss: Loss, scenarios: Scenarios) -> Iterator[tuple[str, Row]]:
+    name = BlockName(migration.folder, migration.new.address)
+    place = _block(name, scenarios) | _where(loss.site)
+    switch: Row = {
+        "former_address": migration.old.address,
+        "construct": "count" if migration.new.count else "for_each",
+        "instances": loss.instances,
+    }
+    yield "migration_facts", place | switch
+    for step, (source, target) in enumerate(loss.moves):
+        move: Row = {"step": step, "from_address": spell(source), "to_address": spell(target)}
+        yield "missing_moves", place | move
+
+
+def _block(name: BlockName, scenarios: Scenarios) -> Row:
+    module = scenarios.modules(name.folder)[1]
+    block = module.resources.get(name.address) or module.calls.get(name.address.partition(".")[2])
+    path = block.file.path if block else None
+    return {"module_dir": name.folder, "path": path, "address": name.address}
+
+
+def _where(site: Site | None) -> Row:
+    return {"root": site and site.scenario.root, "environment": site and site.scenario.environment}

@@ -1,0 +1,178 @@
+"""Blocks that a commit took from `count` to `for_each` or back, and the addresses that it lost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pipeline.analysis.identity.elements import Elements, columns, unique_keys
+from pipeline.analysis.incidents.assumptions import DEFAULTED
+from pipeline.analysis.incidents.outlines import Outline
+from pipeline.analysis.incidents.scenarios import Scenarios, Site, successor
+from pipeline.terraform.configs.addresses import EVERY, Address, Key, Step, names_of
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.selections import collections_in, repetition_of
+from pipeline.terraform.evaluation.access import Lazy
+from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.plan.changes import BlockName
+from pipeline.terraform.plan.lookup import modules_along
+from pipeline.terraform.plan.moves import address_in
+from pipeline.terraform.plan.shifts import by_name
+from pipeline.terraform.values.model import Map
+
+
+class Migration(NamedTuple):
+    folder: str
+    old: Declaration
+    new: Declaration
+
+
+class Loss(NamedTuple):
+    """What a migration cost in one place. `moves` would have kept the instances that they name."""
+
+    site: Site | None
+    instances: int | None = None
+    moves: Sequence[tuple[Address, Address]] = ()
+
+
+def migrations(folder: str, before: Outline, after: Outline) -> Iterator[Migration]:
+    was = {each.address: each for each in before.repeated(unlike=after)}
+    now = {each.address: each for each in after.repeated(unlike=before)}
+    gone = [each for address, each in was.items() if not after.find(address)]
+    for address, new in now.items():
+        if old := was.get(address):
+            if _is_switched(old, new):
+                yield Migration(folder, old, new)
+        elif not before.find(address):
+            alike = [old for old in gone if _is_switched(old, new) and _type(old) == _type(new)]
+            alike = [old for old in alike if _collections(old, before) & _collections(new, after)]
+            if alike:
+                old = max(alike, key=lambda each: _likeness(each, new))
+                gone.remove(old)
+                yield Migration(folder, old, new)
+
+
+def _is_switched(old: Declaration, new: Declaration) -> bool:
+    return bool(old.count) != bool(new.count)
+
+
+def _type(declaration: Declaration) -> str:
+    source = literal_string(declaration.meta.arguments.get("source")) or ""
+    return declaration.type or source.partition("?")[0]
+
+
+def _collections(declaration: Declaration, outline: Outline) -> set[str]:
+    """Also what the local values among them are made from."""
+    repetition = repetition_of(declaration)
+    waiting = list(collections_in(repetition.expr)) if repetition else []
+    for address in waiting:
+        for local in outline.find(address) if address.startswith("local.") else ():
+            waiting += collections_in(local.body.arguments["value"].expr).difference(waiting)
+    return set(waiting)
+
+
+def _likeness(old: Declaration, new: Declaration) -> int:
+    one, other = ({(n, a.text) for n, a in each.body.all_arguments()} for each in (old, new))
+    return len(one & other)
+
+
+def losses(migration: Migration, scenarios: Scenarios) -> list[Loss]:
+    """None if `moved` blocks cover it, or if the block can have had no instances."""
+    folder, old, _ = migration
+    before, after = scenarios.modules(folder)
+    if old.address not in before.resources and old.name not in before.calls:
+        return []
+    sites = scenarios.sites(BlockName(folder, old.address), {folder})
+    found = [loss for site in sites if (loss := _loss_at(site, migration))]
+    if sites or _is_covered([after], (old.address,), old):
+        return [loss for loss in found if loss.instances] or found
+    return [Loss(None)]
+
+
+def _loss_at(site: Site, migration: Migration) -> Loss | None:
+    old, new = site.block, successor(site, migration.new.address)
+    names = names_of(old.address)
+    modules = modules_along(site.scenario.after, names)
+    if any(_named_by("removed", modules, names)):
+        return None
+    is_covered = _is_covered(modules, names, migration.old)
+    is_known = not old.expansion.unknown and all(step.key is not EVERY for step in old.address)
+    if not is_known:
+        return None if is_covered else Loss(site)
+    if not old.expansion.elements:
+        is_certain = DEFAULTED not in old.expansion_cell.trace
+        return None if is_covered or is_certain else Loss(site)
+    if new is None or new.expansion.unknown:
+        return None if is_covered else Loss(site, len(old.expansion.elements))
+    arrivals = {site.scenario.destination(prior): prior for prior in old.instances()}
+    vacant = [each for each in new.instances() if each.address not in arrivals]
+    kept = {each.address for each in new.instances()}
+    lost = [prior for address, prior in arrivals.items() if address not in kept]
+    moves = _counterparts(lost, vacant, is_covered)
+    # Beside `moved` blocks, an instance without a counterpart was dropped on purpose.
+    count = len(moves) if is_covered else len(lost)
+    return Loss(site, count, moves) if count else None
+
+
+def _is_covered(modules: Sequence[Module], names: tuple[str, ...], old: Declaration) -> bool:
+    """Whether a `moved` block takes away an instance with the old kind of key."""
+    kind = int if old.count else str
+    return any(isinstance(step.key, kind) for step in _named_by("moved", modules, names))
+
+
+def _named_by(kind: str, modules: Sequence[Module], names: tuple[str, ...]) -> Iterator[Step]:
+    """The block as it stands in each `from` of the modules on the way to it."""
+    for depth, module in enumerate(modules[: len(names)]):
+        rest = names[depth:]
+        for block in module.of_kind(kind):
+            source = address_in(block, "from") or ()
+            if names_of(source)[: len(rest)] == rest:
+                yield source[len(rest) - 1]
+
+
+def _counterparts(
+    lost: Sequence[Instance], vacant: Sequence[Instance], is_covered: bool
+) -> list[tuple[Address, Address]]:
+    """Pairs instances only on evidence: a wrong `moved` block does more harm than none."""
+    if not lost or not vacant:
+        return []
+    old, new = ({each.key: each for each in side} for side in (lost, vacant))
+    if len(old) == len(new) == 1 and not is_covered:
+        return [(lost[0].address, vacant[0].address)]
+    pairs: dict[Key, Address] = {}
+    for one, other in _descriptions(lost[0].block, vacant[0].block):
+        keys = unique_keys(other)
+        for symbol, key in unique_keys(one).items():
+            if key in old and key not in pairs and keys.get(symbol) in new:
+                pairs[key] = new.pop(keys[symbol]).address
+        if not new or len(pairs) == len(old):
+            break
+    return [(old[key].address, pairs[key]) for key in old if key in pairs]
+
+
+def _descriptions(old: Block, new: Block) -> Iterator[tuple[Elements, Elements]]:
+    """Ways to describe the instances of both blocks, the most telling first."""
+    for one in _elements(old):
+        for other in _elements(new):
+            yield one, other
+    shared = [name for name in old.argument_names if name in new.argument_names]
+    naming = [[name] for name in shared if name == "name" or name.endswith("_name")]
+    for names in (shared, *naming):
+        yield _arguments(old, names), _arguments(new, names)
+
+
+def _elements(block: Block) -> Iterator[Elements]:
+    if block.declaration.for_each:
+        values = block.expansion.elements.items()
+        yield {key: value for key, value in values if not isinstance(value, Lazy)}
+        yield {key: str(key) for key in block.expansion.elements}
+    else:
+        for column in columns(block):
+            if column.drives:
+                yield column.elements
+                yield {key: by_name(value) for key, value in column.elements.items()}
+
+
+def _arguments(block: Block, names: Sequence[str]) -> Elements:
+    return {i.key: Map({name: i.argument(name) for name in names}) for i in block.instances()}

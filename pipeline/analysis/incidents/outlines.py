@@ -1,0 +1,136 @@
+"""Files cut into top-level blocks that are parsed only when needed, and then once.
+
+Most of a changed file is as it was, and most blocks have no bearing on any repetition. An outline
+only decides what is worth evaluating: evaluation parses whole files.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from pipeline.hcl.parser import parse
+from pipeline.hcl.syntax import HclError
+from pipeline.terraform.configs.declarations import declarations_in
+from pipeline.terraform.configs.json_blocks import parse_configuration
+from pipeline.terraform.configs.model import Declaration, SourceFile
+
+_LABEL = r'[ \t]*"?([\w-]+)"?'
+_HEADER = re.compile(
+    rf"\n[ \t]*(?:(resource|data)\b{_LABEL}{_LABEL}"
+    rf"|(module|variable|output)\b{_LABEL}|locals)\s*\{{"
+)
+_COMMENTED_OUT = re.compile(r"\n[ \t]*/\*(?:[^*\n][^\n]*)?\*?\n.*?\*/", re.DOTALL)
+_REPETITION = re.compile(r"\b(?:count|for_each)\s*=")
+_LOCALS = "locals"
+_ANYTHING = "*"
+# These go by the address of the block that they are about.
+_ADDRESSING = ("moved", "import", "removed")
+
+
+class Piece:
+    """The text of one block. `declarations` is None if it does not parse."""
+
+    def __init__(self, text: str, is_json: bool) -> None:
+        self.text = text
+        self._is_json = is_json
+        self.may_repeat = is_json or bool(_REPETITION.search(text))
+
+    @cached_property
+    def declarations(self) -> dict[str, Declaration] | None:
+        data = self.text.encode(errors="surrogateescape")
+        try:
+            document = parse_configuration(data) if self._is_json else parse(data, legacy=True)
+            found = declarations_in(SourceFile("", "", document), document.blocks)
+            return {each.address: each for each in found if each.kind not in _ADDRESSING}
+        except HclError:
+            return None
+
+
+_piece = lru_cache(maxsize=8_000)(Piece)
+Pieces = Sequence[tuple[str, Piece]]
+
+
+def cut(data: bytes, is_json: bool) -> Pieces:
+    """Each piece with the address that its first line gives."""
+    text = data.decode(errors="surrogateescape").removeprefix("\ufeff")
+    if is_json:
+        return [(_ANYTHING, _piece(text, True))]
+    text = _COMMENTED_OUT.sub(_unless_closed_early, f"\n{text}")
+    headers = list(_HEADER.finditer(text))
+    spans = pairwise([*(header.start() for header in headers), len(text)])
+    return [
+        (_address(header), _piece(text[start:end].strip() + "\n", False))
+        for header, (start, end) in zip(headers, spans, strict=True)
+    ]
+
+
+def _unless_closed_early(comment: re.Match[str]) -> str:
+    return comment[0] if "*/" in comment[0][:-2] else "\n"
+
+
+def _address(header: re.Match[str]) -> str:
+    words = [word for word in header.groups() if word] or [_LOCALS]
+    if words[0] == "variable":
+        words[0] = "var"
+    return ".".join(words[1:] if words[0] == "resource" else words)
+
+
+class Outline:
+    """The pieces of one folder's files."""
+
+    def __init__(self, files: Sequence[Pieces]) -> None:
+        self._pieces: dict[str, list[Piece]] = {}
+        for pieces in files:
+            for address, piece in pieces:
+                self._pieces.setdefault(address, []).append(piece)
+        self._found: dict[str, list[Declaration]] = {}
+
+    def find(self, address: str) -> list[Declaration]:
+        """More than one where an override file has its say."""
+        if address not in self._found:
+            pieces = [*self._pieces.get(address, ()), *self._pieces.get(_ANYTHING, ())]
+            if address.startswith("local."):
+                name = address.removeprefix("local.")
+                pieces += [p for p in self._pieces.get(_LOCALS, ()) if _may_assign(p, name)]
+            tables = (piece.declarations or {} for piece in pieces)
+            self._found[address] = [table[address] for table in tables if address in table]
+        return self._found[address]
+
+    def addresses(self, prefix: str) -> Iterator[str]:
+        yield from (address for address in self._pieces if address.startswith(prefix))
+        for piece in self._pieces.get(_ANYTHING, ()):
+            yield from (a for a in piece.declarations or () if a.startswith(prefix))
+
+    @cached_property
+    def _repeating(self) -> list[Piece]:
+        return [
+            piece
+            for address, pieces in self._pieces.items()
+            if not address.startswith(("var.", "output.", "data.")) and address != _LOCALS
+            for piece in pieces
+            if piece.may_repeat
+        ]
+
+    def repeated(self, unlike: Outline | None = None) -> list[Declaration]:
+        """Resources and module calls with `count` or `for_each`, but for those `unlike` has too."""
+        shared = {piece.text for piece in unlike._repeating} if unlike else ()
+        return [
+            declaration
+            for piece in self._repeating
+            if piece.text not in shared
+            for declaration in (piece.declarations or {}).values()
+            if declaration.kind in ("resource", "module")
+            and (declaration.count or declaration.for_each)
+        ]
+
+    @property
+    def has_unparsed(self) -> bool:
+        """Whether a block that may repeat does not parse."""
+        return any(piece.declarations is None for piece in self._repeating)
+
+
+def _may_assign(piece: Piece, name: str) -> bool:
+    return name in piece.text and bool(re.search(rf'{re.escape(name)}"?\s*=', piece.text))

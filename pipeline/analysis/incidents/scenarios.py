@@ -1,0 +1,156 @@
+"""The root modules and environments in which a block is evaluated before and after a commit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from pipeline.analysis.incidents.assumptions import evaluation_of
+from pipeline.analysis.incidents.revisions import Revision, closure
+from pipeline.analysis.settings import Settings
+from pipeline.terraform.configs.addresses import Address
+from pipeline.terraform.configs.model import Module, Problem
+from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.changes import BlockName
+from pipeline.terraform.plan.lookup import managed
+from pipeline.terraform.plan.moves import Moves
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.environments import environments, roots
+from pipeline.terraform.roots.layout import is_sample
+
+
+class Scenario:
+    """Both sides are evaluated as if applied, so an ID is known by the instance that has it."""
+
+    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+        self.before, self.after = before, after
+        self.root, self.environment = after.environment.root, after.environment.name
+
+    @cached_property
+    def _moves(self) -> Moves:
+        return Moves(self.before, self.after)
+
+    def destination(self, prior: Instance) -> Address:
+        """Where `moved` blocks take an instance. A module's goes where its resources do."""
+        inner = next(managed(prior.child), prior) if prior.child else prior
+        address = self._moves.destination(inner)
+        depth = len(address) - len(inner.address) + len(prior.address)
+        return address[:depth] if depth > 0 else prior.address
+
+
+class Site(NamedTuple):
+    """A block, as it was, in one instance of its module."""
+
+    scenario: Scenario
+    block: Block
+
+
+class Scenarios:
+    def __init__(self, before: Revision, after: Revision, settings: Settings) -> None:
+        self._before, self._after = before, after
+        self._stated = settings.environments
+        self._schemas = settings.provider_schemas
+        self._environments: dict[str, list[tuple[Environment, Environment]]] = {}
+        self._scenarios: dict[tuple[str, bool], list[Scenario]] = {}
+        self.problems: list[Problem] = []
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return Catalogue(self._schemas)
+
+    def sites(self, name: BlockName, origins: Set[str], opens_gates: bool = False) -> list[Site]:
+        """In every root module that reaches both the block and one of the folders `origins`."""
+        found = self._sites(name, self._roots(name.folder, origins), opens_gates)
+        # A module that is called for each element of an empty default is still someone's library.
+        if opens_gates and not found and name.folder in origins:
+            return self._sites(name, [name.folder], opens_gates)
+        return found
+
+    def _sites(self, name: BlockName, folders: list[str], opens_gates: bool) -> list[Site]:
+        leading = closure(self._before.callers, [name.folder])
+        return [
+            Site(scenario, block)
+            for root in folders
+            for scenario in self._of_root(root, opens_gates)
+            for block in self._blocks(scenario.before.root, name, leading)
+        ]
+
+    def beside(self, folder: str, origins: Set[str]) -> Set[str]:
+        """Those of `origins` that are the folder, call it or are called by it."""
+        graphs = (self._after.callers, self._after.callees)
+        return origins & {folder}.union(*(graph.get(folder, ()) for graph in graphs))
+
+    def _roots(self, folder: str, origins: Set[str]) -> list[str]:
+        """Examples and tests count only for their own edits, so a library stands on its own."""
+        callers = self._after.callers
+        reaching = closure(callers, [folder]) & closure(callers, origins)
+        own = {folder, *origins}
+        if not any(map(is_sample, own)):
+            real = {f: {c for c in callers.get(f, ()) if not is_sample(c)} for f in reaching}
+            reaching &= closure(real, own)
+        return roots(self._after.loader, sorted(reaching), self._stated)
+
+    def _of_root(self, root: str, opens_gates: bool) -> list[Scenario]:
+        if (root, opens_gates) not in self._scenarios:
+            pairs = self._environments_of(root)
+            self._scenarios[root, opens_gates] = [self._scenario(*p, opens_gates) for p in pairs]
+        return self._scenarios[root, opens_gates]
+
+    def _environments_of(self, root: str) -> list[tuple[Environment, Environment]]:
+        if root not in self._environments:
+            was, now = (
+                {each.name: each for each in environments(side.loader, root, self._stated)}
+                for side in (self._before, self._after)
+            )
+            self._environments[root] = [(was[name], now[name]) for name in now if name in was]
+            self.problems += [p for e in (*was.values(), *now.values()) for p in e.problems]
+        return self._environments[root]
+
+    def _scenario(self, was: Environment, now: Environment, opens_gates: bool) -> Scenario:
+        old, new = self._before.loader, self._after.loader
+        # Nobody can have set a variable that the commit adds.
+        settable = old.module(was.module).variables.keys() & new.module(now.module).variables.keys()
+        self.problems += new.module(now.module).problems
+        return Scenario(
+            evaluation_of(old, was, self._catalogue, settable, opens_gates),
+            evaluation_of(new, now, self._catalogue, settable, opens_gates),
+        )
+
+    def _blocks(self, module: ModuleInstance, name: BlockName, via: Set[str]) -> Iterator[Block]:
+        self.problems += module.module.problems
+        if module.module.folder == name.folder:
+            yield from filter(None, [module.block(name.address)])
+            return
+        for call in module.module.calls.values():
+            source = call.meta.arguments.get("source")
+            if source and self._before.target(module.module.folder, source.text.strip('"')) in via:
+                for instance in module.block_for(call).instances():
+                    if instance.child:
+                        yield from self._blocks(instance.child, name, via)
+
+    def modules(self, folder: str) -> tuple[Module, Module]:
+        """Before and after."""
+        old, new = self._before.loader.module(folder), self._after.loader.module(folder)
+        self.problems += [*old.problems, *new.problems]
+        return old, new
+
+
+def successor(site: Site, address: str) -> Block | None:
+    """The block of that address after the commit, where `moved` blocks take the module around."""
+    scenario, parent = site.scenario, site.block.parent
+    routes = [parent.address]
+    if parent.call and (first := next(iter(site.block.instances()), None)):
+        routes.insert(0, scenario.destination(first)[:-1])
+    for route in routes:
+        module: ModuleInstance | None = scenario.after.root
+        for step in route:
+            call = module.block(step.name) if module else None
+            is_there = call and step.key in call.expansion.elements
+            module = call.instance(step.key).child if call and is_there else None
+        if module and module.module.folder == parent.module.folder:
+            return module.block(address)
+    return None

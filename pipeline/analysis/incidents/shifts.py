@@ -1,0 +1,94 @@
+"""Whether a commit edited the collection of a positional block, and which elements it moved."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from pipeline.analysis.identity.elements import Column, columns, identity, survivors
+from pipeline.analysis.incidents.scenarios import Scenarios, Site, successor
+from pipeline.terraform.configs.addresses import EVERY, Key
+from pipeline.terraform.evaluation.blocks import Block
+from pipeline.terraform.plan.changes import BlockName
+
+_DIGITS = re.compile(r"\d+")
+
+
+class Edit(NamedTuple):
+    """`moved` maps old positions to new. Unless `is_certain`, the instances may not exist."""
+
+    site: Site
+    collection: str | None
+    moved: dict[Key, Key]
+    is_certain: bool
+
+
+def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[Edit]:
+    """One for each place where the block's elements differ."""
+    found = [e for site in scenarios.sites(name, origins) if (e := _edit_at(site, False))]
+    # Several calls away from the edit, what open gates would give is no longer plain to see.
+    if not found and (near := scenarios.beside(name.folder, origins)):
+        sites = scenarios.sites(name, near, opens_gates=True)
+        found = [edit for site in sites if (edit := _edit_at(site, True))]
+    return found
+
+
+def _edit_at(site: Site, is_assumed: bool) -> Edit | None:
+    before = _known_columns(site.block)
+    block = successor(site, site.block.declaration.address) if before else None
+    if block is None or bool(block.declaration.count) != bool(site.block.declaration.count):
+        return None
+    pairs = list(_paired(before, _known_columns(block)))
+    edited = [(old, new) for old, new in pairs if _identities(old) != _identities(new)]
+    if not edited:
+        return None
+    is_driver_kept = any(old.drives for old, _ in pairs) and not any(o.drives for o, _ in edited)
+    found = [(new.name, _moved(site, old, new, is_driver_kept)) for old, new in edited]
+    collection, moved = max(found, key=lambda each: len(each[1]))
+    is_known = all(step.key is not EVERY for step in block.address)
+    is_known = is_known and not (block.expansion.unknown or site.block.expansion.unknown)
+    return Edit(site, collection, moved, is_known and not is_assumed)
+
+
+def _known_columns(block: Block) -> list[Column]:
+    return [column for column in columns(block) if column.elements or not block.expansion.unknown]
+
+
+def _paired(before: list[Column], after: list[Column]) -> Iterator[tuple[Column, Column]]:
+    """By name; a collection that was renamed or replaced goes with the next one left over."""
+    left = list(after)
+    unpaired = []
+    for old in before:
+        if twin := next((new for new in left if new.name == old.name), None):
+            left.remove(twin)
+            yield old, twin
+        else:
+            unpaired.append(old)
+    pairs = zip(unpaired, left, strict=False)
+    yield from ((old, new) for old, new in pairs if old.numbers == new.numbers)
+
+
+def _identities(column: Column) -> dict[Key, object]:
+    return {key: identity(value) for key, value in column.elements.items()}
+
+
+def _moved(site: Site, old: Column, new: Column, is_driver_kept: bool) -> dict[Key, Key]:
+    found = survivors(old.elements, new.elements)
+    # Beside unchanged names, sizes that go from [s, m] to [m, l] are two edits and no move.
+    if is_driver_kept and len(found) < len(new.elements):
+        return {}
+    return {
+        was: now
+        for was, now in found.items()
+        if was != now
+        and _DIGITS.sub("", str(was)) == _DIGITS.sub("", str(now))
+        and (old.numbers or not _is_carried(site, was, now))
+    }
+
+
+def _is_carried(site: Site, was: Key, now: Key) -> bool:
+    """Whether `moved` blocks take the instance along with its element."""
+    if was not in site.block.expansion.elements:
+        return False
+    return site.scenario.destination(site.block.instance(was))[-1].key == now

@@ -1,0 +1,28 @@
+"""The part of the configuration that changes which facts are recorded."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeline.terraform.roots.environments import StatedEnvironment
+
+if TYPE_CHECKING:
+    from pipeline.config import Config
+
+
+@dataclass(frozen=True)
+class Settings:
+    provider_schemas: tuple[Path, ...] = ()
+    environments: tuple[StatedEnvironment, ...] = ()
+
+
+def settings_for(config: Config, repo: str) -> Settings:
+    environments = tuple(
+        StatedEnvironment(e.root, e.name, e.var_files, e.workspace, e.variables)
+        for e in config.environments
+        if fnmatchcase(repo, e.repo)
+    )
+    return Settings(tuple(path.absolute() for path in config.provider_schemas), environments)

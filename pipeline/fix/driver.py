@@ -1,0 +1,60 @@
+"""Every fix for a project, as one consistent set of new files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from traceback import extract_tb
+
+from pipeline.fix.outcomes import Declined, Outcome, Request, Status
+from pipeline.fix.strategies.corrections import correct, correctable
+from pipeline.fix.strategies.for_each.strategy import Fixes, positional_blocks, targets_among
+from pipeline.fix.strategies.named_elements.strategy import convert
+from pipeline.fix.strategies.pinned_map.strategy import Pinner, pools_among
+from pipeline.fix.usage import Project
+from pipeline.sources.tree import Unreadable
+
+
+def propose(project: Project, request: Request) -> Fixes:
+    """The small fixes come first: until they are made, there is no plan to keep empty."""
+    try:
+        small = correct(project, request)
+        corrected = project.edited(small.files) if small.files else project
+        large = _pinned(corrected, request, convert(corrected, request))
+    except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
+        return _failed(project, request, error)
+    return Fixes(
+        small.files | large.files,
+        small.outcomes + large.outcomes,
+        small.applied + large.applied,
+        large.scripts,
+    )
+
+
+def _pinned(project: Project, request: Request, converted: Fixes) -> Fixes:
+    """A pool is pinned only if it could not be given keys."""
+    if not pools_among(project, converted.refused):
+        return converted
+    edited = project.edited(converted.files) if converted.files else project
+    pinned = Pinner(edited, request).pin(pools_among(edited, converted.refused)).located(project)
+    outcomes = {each.target: each for each in (*converted.outcomes, *pinned.outcomes)}
+    return Fixes(
+        converted.files | pinned.files,
+        list(outcomes.values()),
+        converted.applied + pinned.applied,
+        converted.scripts,
+    )
+
+
+def _failed(project: Project, request: Request, error: Exception) -> Fixes:
+    """An arbitrary error's message may quote a secret, so its kind and place stand for it."""
+    frame = extract_tb(error.__traceback__)[-1]
+    fault = f"{type(error).__name__} in {frame.name}, {Path(frame.filename).name}:{frame.lineno}"
+    why = Declined(f"tfaudit failed while working out the fix ({fault})", "Please report it")
+    if isinstance(error, Unreadable):
+        why = Declined(str(error), "Make it readable, and run the fix again")
+    targets = correctable(project)
+    for module, blocks in positional_blocks(project).items():
+        targets += targets_among(module, blocks).values()
+    return Fixes(
+        outcomes=[Outcome(t, Status.DECLINED, str(why)) for t in targets if request.wants(t)]
+    )

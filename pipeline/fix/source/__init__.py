@@ -1,0 +1,1 @@
+"""Editing source text: splices, expressions and patches."""

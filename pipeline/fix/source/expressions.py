@@ -1,0 +1,239 @@
+"""Expressions together with their text, and the few ways in which a fix puts them together."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from pipeline.fix.outcomes import Declined
+from pipeline.hcl.parser import parse_expression
+from pipeline.hcl.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Expr,
+    GetAttr,
+    Index,
+    Literal,
+    Name,
+    Unary,
+    ungroup,
+    walk,
+)
+from pipeline.terraform.configs.model import Argument, Declaration, Module, NestedBlock, SourceFile
+from pipeline.terraform.configs.references import address_of, outline
+
+MAX_COPIED = 100
+_NEEDS_ITS_LINES = re.compile(r"#|//|/\*|<<|[^=!<>]=[^=>]")
+_RESERVED = frozenset(
+    {"count", "data", "each", "ephemeral", "local", "module", "path", "resource", "self", "var"}
+    | {"terraform", "for", "in", "if", "null", "true", "false"}
+)
+_SINGULARS = (("ies$", "y"), ("(ss|x|ch|sh|alias)es$", r"\1"), ("([^su])s$", r"\1"))
+_OPPOSITES = {"==": "!=", "!=": "=="}
+
+
+class Code(NamedTuple):
+    """`source` is the text that the ranges of `expr` point into."""
+
+    expr: Expr
+    source: str
+
+    @property
+    def text(self) -> str:
+        return self.source[self.expr.start : self.expr.end]
+
+    def part(self, expr: Expr) -> Code:
+        """An operand, without the parentheses or legacy quotes around it."""
+        return Code(ungroup(expr), self.source)
+
+    def operand_of(self, *functions: str) -> Code | None:
+        """The only argument, if this calls one of the functions."""
+        match self.expr:
+            case Call(name, (operand,), False) if name in functions:
+                return self.part(operand)
+        return None
+
+
+class Reshaped(NamedTuple):
+    """Arguments by file and offset. Only the `changed` ones may take another value. `readers` must
+    keep theirs although what they read has changed.
+    """
+
+    changed: frozenset[tuple[SourceFile, int]] = frozenset()
+    readers: frozenset[tuple[SourceFile, int]] = frozenset()
+
+    @staticmethod
+    def of(changed: Iterable[Argument], readers: Iterable[Argument] = ()) -> Reshaped:
+        return Reshaped(
+            *(frozenset((a.file, a.start) for a in each) for each in (changed, readers))
+        )
+
+    def including(self, other: Reshaped) -> Reshaped:
+        return Reshaped(self.changed | other.changed, self.readers | other.readers)
+
+
+def code_of(argument: Argument) -> Code:
+    return Code(ungroup(argument.expr), argument.file.document.text)
+
+
+def parsed(text: str) -> Code:
+    return Code(ungroup(parse_expression(f"({text})")), f"({text})")
+
+
+def arguments_of(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
+    yield from declaration.meta.all_arguments()
+    yield from declaration.body.all_arguments()
+
+
+def may_read(declaration: Declaration, word: str) -> Iterator[tuple[str, Argument]]:
+    """The arguments worth searching for a value of that name. JSON may spell it with escapes."""
+    for name, argument in arguments_of(declaration):
+        if name != "depends_on" and (argument.file.is_json or word in argument.text):
+            yield name, argument
+
+
+def dynamics_in(declaration: Declaration) -> Iterator[NestedBlock]:
+    blocks = list(declaration.body.blocks)
+    for block in blocks:
+        blocks += block.body.blocks
+        if block.iterator:
+            yield block
+
+
+def steps_of(expr: Expr) -> list[str] | None:
+    """The names in a reference. A number among them is a position, and no name."""
+    match expr:
+        case Name(name):
+            return [name]
+        case GetAttr(target, name) | Index(target, Literal(str(name))):
+            before = steps_of(target)
+            return [*before, name] if before and name.isprintable() and not name.isdigit() else None
+    return None
+
+
+def addresses_in(expr: Expr) -> list[str]:
+    return [address for node in walk(expr) if (address := address_of(node))]
+
+
+def block_at(module: Module, address: str | None) -> Declaration | None:
+    """A resource, data source or module call."""
+    if address and address.startswith("module."):
+        return module.calls.get(address.removeprefix("module."))
+    return module.resources.get(address or "")
+
+
+def local_at(module: Module, address: str | None) -> Declaration | None:
+    is_local = address and address.startswith("local.")
+    return module.locals.get(address.removeprefix("local.")) if address and is_local else None
+
+
+def variable_at(module: Module, address: str | None) -> Declaration | None:
+    kind, _, name = (address or "").partition(".")
+    return module.variables.get(name) if kind == "var" else None
+
+
+def readers_in(module: Module) -> dict[str, list[Argument]]:
+    """The arguments that read each local value, by its address."""
+    readers = defaultdict(list)
+    for declaration in module.declarations:
+        for _, argument in arguments_of(declaration):
+            if "local" in argument.text:
+                for address in set(addresses_in(argument.expr)):
+                    readers[address].append(argument)
+    return readers
+
+
+def definitions(module: Module, code: Code) -> Iterator[Code]:
+    """The code, then what it stands for as long as it only names a local value."""
+    seen = set()
+    yield code
+    while (local := local_at(module, address_of(code.expr))) and local not in seen:
+        seen.add(local)
+        if local.file.is_json:
+            return
+        yield (code := code_of(local.body.arguments["value"]))
+
+
+def defined(module: Module, code: Code) -> Code:
+    return list(definitions(module, code))[-1]
+
+
+def signature(module: Module, code: Code) -> str:
+    """Equal for two spellings of one list."""
+    code = defined(module, code)
+    return outline(defined(module, code.operand_of("tolist") or code).expr)
+
+
+def names_in(exprs: Iterable[Expr]) -> set[str]:
+    return {node.name for expr in exprs for node in walk(expr) if type(node) is Name}
+
+
+def singular(items: Code) -> str:
+    """A name for one of them."""
+    match items.expr:
+        case Call("keys"):
+            return "key"
+        case Call("slice" | "sort" | "reverse" | "distinct" | "compact", (first, *_)):
+            return singular(items.part(first))
+        case GetAttr(_, name) | Name(name):
+            word = re.split("[-_]", name)[-1]
+            for plural, one in _SINGULARS:
+                if word[:1].isalpha() and re.search(plural, word):
+                    return re.sub(plural, one, word)
+    return "item"
+
+
+def fresh_name(wanted: str, taken: Collection[str]) -> str:
+    while wanted in taken or wanted in _RESERVED:
+        wanted = "item" if "item" not in taken else f"{wanted}_item"
+    return wanted
+
+
+def enclosed(text: str) -> str:
+    """Fit to stand before `[0]` or after `!`."""
+    return f"({text})" if isinstance(parsed(text).expr, Binary | Conditional | Unary) else text
+
+
+def negated(code: Code) -> Code:
+    match code.expr:
+        case Unary("!", operand):
+            return code.part(operand)
+        case Binary(operator, left, right) if operator in _OPPOSITES:
+            sides = Code(left, code.source).text, Code(right, code.source).text
+            return parsed(f" {_OPPOSITES[operator]} ".join(sides))
+    return parsed(f"!{enclosed(code.text)}")
+
+
+def conjunction(texts: Collection[str]) -> str:
+    def term(text: str) -> str:
+        match parsed(text).expr:
+            case Conditional():
+                return f"({text})"
+            case Binary("||") if len(texts) > 1:
+                return f"({text})"
+        return text
+
+    return " && ".join(map(term, texts))
+
+
+def keyword(word: str, text: str) -> str:
+    """`terraform fmt` takes `in (` for a call and `if [` for an index, and closes the gap."""
+    is_tight = text.startswith("(" if word == "in" else ("(", "["))
+    return f"{word}{text}" if is_tight else f"{word} {text}"
+
+
+def one_line(text: str) -> str:
+    """Code that is copied elsewhere, where its indentation would be wrong."""
+    if "\n" not in text:
+        return text
+    joined = re.sub(r"(?<=[(\[])\s*\n\s*|,?\s*\n\s*(?=[)\]])", "", text)
+    joined = re.sub(r"\s*\n\s*", " ", joined)
+    if _NEEDS_ITS_LINES.search(text) or len(joined) > MAX_COPIED:
+        raise Declined(
+            "The collection is written over several lines, and would have to be repeated",
+            "Give it a name in a locals block first",
+        )
+    return joined

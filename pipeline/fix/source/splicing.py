@@ -1,0 +1,143 @@
+"""Replaces ranges of a text, and lines up `=` and comments again as `terraform fmt` would."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pipeline.hcl.parser import encoded, parse
+from pipeline.hcl.syntax import Attribute, Block, Document, ObjectOf, walk
+
+_EQUALS = re.compile(r"[ \t]*(?==)")
+_COMMENT = re.compile(r"#|//|/\*")
+_REST_OF_LINE = re.compile(r"(?:[ \t]*/\*.*?\*/)*+[^\n]*\n", re.DOTALL)
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class _Cell(NamedTuple):
+    """Padding from `start` to `end`, on a line from `line` to `next_line` (past a heredoc)."""
+
+    line: int
+    start: int
+    end: int
+    next_line: int
+
+
+def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
+    pieces = []
+    for splice in sorted(set(splices)):
+        assert splice.start >= start, "splices overlap"
+        pieces += [text[start : splice.start], splice.text]
+        start = splice.end
+    return "".join([*pieces, text[start:end]])
+
+
+def line_end(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def rest_of_line(text: str, offset: int) -> int | None:
+    """Where the next line starts, past any comment. None on a last line without an end."""
+    rest = _REST_OF_LINE.match(text, offset)
+    return rest.end() if rest else None
+
+
+def edited(document: Document, splices: Sequence[Splice]) -> Document:
+    """Runs of lines that were lined up still are; others stay as they were. Raises HclError."""
+    result = parse(encoded(spliced(document.text, splices)))
+    history = [_landed(splices)]
+    for cells in (_assignments, _comments):
+        ragged = {c.line for run in _runs(cells(document)) if _padding(document, run) for c in run}
+        padding = [
+            splice
+            for run in _runs(cells(result))
+            if not any(_earlier(cell.line, history) in ragged for cell in run)
+            for splice in _padding(result, run)
+        ]
+        if padding:
+            result = parse(encoded(spliced(result.text, padding)))
+            history.append(_landed(padding))
+    return result
+
+
+def _landed(splices: Iterable[Splice]) -> list[tuple[int, Splice]]:
+    """Each splice with the offset at which its text starts in the result."""
+    landed, growth = [], 0
+    for splice in sorted(set(splices)):
+        landed.append((splice.start + growth, splice))
+        growth += len(splice.text) - splice.end + splice.start
+    return landed
+
+
+def _earlier(offset: int, history: Sequence[Sequence[tuple[int, Splice]]]) -> int:
+    """Where an offset was before these rounds of splices."""
+    for landed in reversed(history):
+        if passed := bisect_left(landed, offset, key=lambda each: each[0]):
+            at, splice = landed[passed - 1]
+            beyond = offset - at - len(splice.text)
+            offset = splice.end + beyond if beyond >= 0 else splice.start
+    return offset
+
+
+def _runs(cells: Iterable[_Cell]) -> list[list[_Cell]]:
+    runs: list[list[_Cell]] = []
+    for cell in sorted(cells):
+        if runs and runs[-1][-1].next_line == cell.line:
+            runs[-1].append(cell)
+        else:
+            runs.append([cell])
+    return runs
+
+
+def _padding(document: Document, run: list[_Cell]) -> list[Splice]:
+    column = max(cell.start - cell.line for cell in run) + 1
+    wanted = (Splice(cell.start, cell.end, " " * (cell.line + column - cell.start)) for cell in run)
+    return [each for each in wanted if document.text[each.start : each.end] != each.text]
+
+
+def _line_after(text: str, offset: int) -> int:
+    return text.find("\n", offset) + 1 or len(text)
+
+
+def _assignments(document: Document) -> Iterator[_Cell]:
+    """A value that opens a bracket and closes it on a later line takes no part, nor does one
+    whose line closes a bracket around it.
+    """
+    text = document.text
+    for start, name_end, value_start, end in _pairs(document.attributes, document.blocks):
+        line = text.rfind("\n", 0, start) + 1
+        gap = _EQUALS.match(text, name_end)
+        is_level = text.find("\n", start, end) < 0 or text.startswith("<<", value_start)
+        if gap and is_level and not text[line:start].strip():
+            next_line = _line_after(text, end - 1)
+            rest = _COMMENT.split(text[end:next_line], 1)[0]
+            if sum(map(rest.count, ")]}")) <= sum(map(rest.count, "([{")):
+                yield _Cell(line, name_end, gap.end(), next_line)
+
+
+def _pairs(
+    attributes: Iterable[Attribute], blocks: Iterable[Block]
+) -> Iterator[tuple[int, int, int, int]]:
+    for name, expr, start, end in attributes:
+        yield start, start + len(name), expr.start, end
+        for node in walk(expr):
+            if type(node) is ObjectOf:
+                yield from ((k.start, k.end, v.start, v.end) for k, v in node.items)
+    for block in blocks:
+        yield from _pairs(block.attributes, block.blocks)
+
+
+def _comments(document: Document) -> Iterator[_Cell]:
+    text = document.text
+    for start, _ in document.comments:
+        line = text.rfind("\n", 0, start) + 1
+        code = text[line:start].rstrip(" \t")
+        if code.lstrip("\ufeff") and not text.startswith("/*", start):
+            yield _Cell(line, line + len(code), start, _line_after(text, start))

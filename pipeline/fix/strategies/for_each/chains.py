@@ -1,0 +1,224 @@
+"""Gathers blocks that follow each other into chains, and gives each chain its key and its moves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pipeline.fix.moves import Ledger, Move, check_chains, disputed_hosts, moves_of, suppliers
+from pipeline.fix.outcomes import Declined, Flag
+from pipeline.fix.safety import check_callers, check_readable, check_versions
+from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, block_at, defined
+from pipeline.fix.strategies.for_each.collection_types import Traits, traits_of
+from pipeline.fix.strategies.for_each.elements import Listing, evaluate, listings
+from pipeline.fix.strategies.for_each.keys import Key, natural_key
+from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.usage import Project, Site
+from pipeline.hcl.syntax import Call, GetAttr, Index, Literal, ungroup, walk
+from pipeline.terraform.configs.addresses import names_of
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.values.model import Cause, Seq, Unknown, Value
+
+_SORTING = frozenset({"sort", "toset", "keys", "values", "reverse", "distinct"})
+
+
+@dataclass(eq=False)
+class Chain:
+    """Blocks of one module that take the same keys together.
+
+    `moves` become `moved` blocks, unless they are of a data source. `scripted` ones need
+    `terraform state mv`. A caller that we cannot see would lack its moves if it calls a folder in
+    `exposed`.
+    """
+
+    module: Module
+    loops: list[Loop]
+    key: Key
+    traits: Traits
+    moves: list[Move] = field(default_factory=list)
+    scripted: list[Move] = field(default_factory=list)
+    flags: set[Flag] = field(default_factory=set)
+    exposed: set[str] = field(default_factory=set)
+
+
+def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
+    """Each group has the loops that follow each other or share a `for`, leaders first."""
+    group_of: dict[Loop, list[Loop]] = {}
+    first_user: dict[int, Loop] = {}
+
+    def add(loop: Loop) -> None:
+        if loop in group_of:
+            return
+        for other in loop.followed:
+            add(other)
+        sharing = [first_user.setdefault(id(loop.builder.expr), loop)] if loop.builder else []
+        related = (group_of[other] for other in (*loop.followed, *sharing) if other is not loop)
+        group, *others = list({id(each): each for each in related}.values()) or [[]]
+        for member in (*(member for other in others for member in other), loop):
+            group.append(member)
+            group_of[member] = group
+
+    for loop in loops:
+        add(loop)
+    return list({id(group): group for group in group_of.values()}.values())
+
+
+def check_loop(project: Project, module: Module, loop: Loop) -> None:
+    """What can rule out one block and leave the rest of its chain."""
+    project.once(check_readable, module)
+    for site in project.sites(module):
+        if project.is_library(site.environment) and _is_lacking(evaluate(site, loop.items)):
+            raise _unseen_callers()
+        for listing in listings(loop, [site]):
+            _check_parallels(module, loop, listing)
+
+
+def _is_lacking(items: Value) -> bool:
+    return isinstance(items, Unknown) and any(each.cause is Cause.INPUT for each in items.reasons)
+
+
+def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
+    sites = project.sites(module)
+    found = {loop: listings(loop, sites) for loop in loops}
+    everywhere = [each for listed in found.values() for each in listed if each.elements]
+    if not everywhere:
+        raise _no_instances(project, module)
+    key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
+    chain = Chain(module, loops, key, traits_of(module, loops, sites))
+    _place(project, chain, found)
+    check_chains(project, module, [*chain.moves, *chain.scripted])
+    _check_hosts(chain, sites)
+    project.once(check_versions, module)
+    if supplied := suppliers(project, module, [(x.builder or x.items).expr for x in loops]):
+        project.once(check_callers, module)
+        chain.exposed |= supplied
+    return chain
+
+
+def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> None:
+    def moves(at_root: bool) -> list[Move]:
+        return [m for loop in found for m in moves_of(loop, chain.key, found[loop], at_root)]
+
+    at_root = bool(disputed_hosts(known := moves(False), {}))
+    known = moves(True) if at_root else known
+    disputed = disputed_hosts(known, {})
+    if any(project.is_library(move.environment) for move in known if move.host in disputed):
+        raise _unseen_callers()
+    chain.moves = [move for move in known if move.host not in disputed]
+    chain.scripted = [move for move in known if move.host in disputed]
+    if chain.scripted:
+        chain.flags.add(Flag.STATE_MV)
+    if at_root:
+        chain.exposed |= {each.folder for each in project.with_callers(chain.module)}
+    _suppose(project, chain, at_root)
+
+
+def _suppose(project: Project, chain: Chain, at_root: bool) -> None:
+    """Whether the moves also hold where defaults are overridden, and in another workspace."""
+    known, ledger = {*chain.moves, *chain.scripted}, Ledger(chain.moves, {})
+    for site in project.sites(chain.module, "overrides"):
+        more = _further_moves(chain, site, at_root, known)
+        if more is None or (more and chain.scripted) or any(map(ledger.contradicts, more)):
+            if project.is_library(site.environment):
+                raise _unseen_callers()
+            chain.flags.add(Flag.ASSUME_DEFAULTS)
+        else:
+            # A block that only a default switches off gets its moves too: they do no harm.
+            chain.moves += more
+            known.update(more)
+            ledger.add(more)
+    for site in project.sites(chain.module, "workspace"):
+        # Source that looks its workspace up fails in any other, and so needs no moves there.
+        if not all(map(ledger.states, _further_moves(chain, site, at_root, known) or ())):
+            chain.flags.add(Flag.ASSUME_DEFAULTS)
+
+
+def _check_hosts(chain: Chain, sites: Sequence[Site]) -> None:
+    moves = (*chain.moves, *chain.scripted)
+    stated = {(move.host, names_of(move.source[move.depth : -1])) for move in moves}
+    for site in sites:
+        calls = names_of(site.module.address)
+        above = [m for m in site.module.lineage() if (m.module, calls[len(m.address) :]) in stated]
+        if len(above) > 1:
+            raise Declined(
+                f"{above[0].module.folder} is both applied and called, so its own moved blocks"
+                " would also act on its callers' instances",
+                "Split it into a root module and a module that the root calls",
+            )
+
+
+def _further_moves(chain: Chain, site: Site, at_root: bool, known: set[Move]) -> list[Move] | None:
+    """None if they cannot be worked out."""
+    try:
+        return [
+            move
+            for loop in chain.loops
+            for move in moves_of(loop, chain.key, listings(loop, [site]), at_root)
+            if move not in known
+        ]
+    except Declined:
+        return None
+
+
+def _unseen_callers() -> Declined:
+    return Declined(
+        "The list comes from callers that are not in this repository",
+        "Release it as a breaking change, and have each caller add its own moved blocks",
+    )
+
+
+def _no_instances(project: Project, module: Module) -> Declined:
+    if all(map(project.is_library, project.environments(module))):
+        return _unseen_callers()
+    return Declined(
+        "It has no instances in any known environment, so there is no list to check keys against",
+        "State the environment that uses it in tfaudit.toml, or change it by hand if none does",
+    )
+
+
+def _check_parallels(module: Module, loop: Loop, listing: Listing) -> None:
+    """A second list can be zipped to the keys if it is a plain column of the same table."""
+    keyed = [
+        ungroup(node.key)
+        for _, argument in arguments_of(loop.declaration)
+        for node in walk(argument.expr)
+        if isinstance(node, Index) and _names_a_block(module, addresses_in(node.target))
+    ]
+    for pick in loop.parallels:
+        value = evaluate(listing.site, pick.collection)
+        is_column = isinstance(value, Seq) and len(value.items) == len(listing.elements)
+        is_plain = not _names_a_block(module, addresses_in(pick.collection.expr))
+        is_key = any(pick.node is node for key in keyed for node in walk(key))
+        is_resorted = any(_is_resorted(listing.site, c) for c in (loop.items, pick.collection))
+        # `element` wraps round, so equal lengths may be chance.
+        if loop.builder or pick.wraps or not (is_column and is_plain) or is_key or is_resorted:
+            raise Declined(
+                f"The argument {pick.argument} takes its value by position from a second list",
+                "Merge the lists into one list of objects, and run the fix again",
+            )
+
+
+def _is_resorted(site: Site, code: Code) -> bool:
+    """Its order is not the one written, so removing a row from both lists pairs the rest anew."""
+    value, made = evaluate(site, code), defined(site.module.module, code)
+    calls = {node.name for node in walk(made.expr) if isinstance(node, Call)}
+    return bool(calls & _SORTING) or (isinstance(value, Seq) and value.kind == "set")
+
+
+def _names_a_block(module: Module, addresses: list[str]) -> bool:
+    blocks = filter(None, (block_at(module, address) for address in addresses))
+    return any(block.count or block.for_each for block in blocks)
+
+
+def _identifying_fields(project: Project, loop: Loop) -> Iterator[str]:
+    declaration = loop.declaration
+    schema = project.catalogue.resource(declaration.type) if declaration.type else None
+    for path, argument in declaration.body.all_arguments():
+        name = path.partition(".")[0]
+        member = schema.members.get(name) if schema else None
+        if schema and member and (member.on_change == "replace" or name in schema.identity):
+            for node in walk(argument.expr):
+                if isinstance(node, GetAttr):
+                    yield node.name
+                elif isinstance(node, Literal) and isinstance(node.value, str):
+                    yield node.value

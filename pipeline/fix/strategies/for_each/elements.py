@@ -1,0 +1,97 @@
+"""The elements that a loop runs over at each site, and the key that each has today."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from pipeline.fix.outcomes import Declined, Keyless
+from pipeline.fix.source.expressions import Code, parsed
+from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.usage import Site, describe
+from pipeline.hcl.syntax import For
+from pipeline.terraform.evaluation.meter import MAX_STEPS, LimitReached
+from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import Cause, EvalError, Reason, Sensitive, Seq, Value
+from pipeline.terraform.values.unknowns import is_known, is_sensitive, reasons_in
+
+_ADVICE = {
+    Cause.INPUT: "State the environment and its variables in tfaudit.toml",
+    Cause.AFTER_APPLY: "Turn the list into a map with fixed keys, and add moved blocks by hand",
+}
+_FROM_STATE = "Take the keys from the state, and write the moved blocks by hand"
+
+
+class Listing(NamedTuple):
+    """`elements` maps the instance keys of today to what each stands for."""
+
+    site: Site
+    elements: dict[int | str, Value]
+
+
+def evaluate(site: Site, code: Code) -> Value:
+    site.module.evaluation.meter.steps_left = MAX_STEPS
+    try:
+        return site.module.scope.evaluate(code.expr)
+    except (EvalError, LimitReached, RecursionError):
+        return stand_in("failed", (code.text,), [Reason(Cause.ERROR, "it cannot be evaluated")])
+
+
+def listings(loop: Loop, sites: list[Site]) -> list[Listing]:
+    """Sites where the block has no instances are left out: they have nothing to move."""
+    found = []
+    rows = _rows(loop)
+    for site in sites:
+        expansion = site.module.block_for(loop.declaration).expansion
+        if expansion.keys == []:
+            continue
+        elements = _elements(site, evaluate(site, rows), loop)
+        if expansion.keys is not None and set(expansion.keys) != elements.keys():
+            raise Declined(
+                f"In {describe(site.environment)} it does not have one instance for each element",
+                "Make the count the length of the list",
+            )
+        found.append(Listing(site, elements))
+    return found
+
+
+@lru_cache(maxsize=1)  # Asked for at one site after another.
+def _rows(loop: Loop) -> Code:
+    """Pairs of key and element."""
+    if loop.builder is None:
+        return parsed(f"[for i, item in [for item in {loop.items.text} : item] : [i, item]]")
+    builder, made = loop.builder, loop.builder.expr
+    assert isinstance(made, For) and made.key
+    names = ", ".join(filter(None, [made.key_name, made.value_name]))
+    test = f" if {builder.part(made.condition).text}" if made.condition else ""
+    pair = f"[{builder.part(made.key).text}, {made.value_name}]"
+    return parsed(f"[for {names} in {loop.items.text} : {pair}{test}]")
+
+
+def _elements(site: Site, rows: Value, loop: Loop) -> dict[int | str, Value]:
+    if not isinstance(rows, Seq):
+        raise unusable(site, "The list", rows)
+    elements: dict[int | str, Value] = {}
+    for row in rows.items:
+        assert isinstance(row, Seq)
+        key, element = row.items
+        if not is_known(key) or not isinstance(key, int | str):
+            raise unusable(site, "A key", key)
+        elements[key if loop.declaration.count else to_string(key)] = element
+    return elements
+
+
+def unusable(site: Site, what: str, value: Value) -> Keyless:
+    if isinstance(value, Sensitive) or (is_sensitive(value) and is_known(value)):
+        return Keyless(
+            f"{what} is sensitive, and keys show in every plan",
+            "Keep the names in a collection that is not sensitive",
+        )
+    reason = min(reasons_in(value), default=Reason(Cause.ERROR, ""))
+    # An evaluator's message may quote a value.
+    why = "it cannot be evaluated" if reason.cause is Cause.ERROR else str(reason)
+    return Keyless(
+        f"{what} is not known in {describe(site.environment)} ({why})",
+        _ADVICE.get(reason.cause, _FROM_STATE),
+    )

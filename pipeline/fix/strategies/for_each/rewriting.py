@@ -1,0 +1,303 @@
+"""The splices that convert a module's chains, and keep the value of every reference to them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from pipeline.fix.outcomes import Declined
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    arguments_of,
+    dynamics_in,
+    local_at,
+    names_in,
+    readers_in,
+    signature,
+)
+from pipeline.fix.source.splicing import Splice, spliced
+from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.strategies.for_each.expressions import Wording
+from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.selections import Pick, selection
+from pipeline.hcl.syntax import (
+    Call,
+    Expr,
+    For,
+    Index,
+    Literal,
+    Name,
+    Splat,
+    SplatItem,
+    TemplateFor,
+    children,
+    ungroup,
+)
+from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.declarations import declarations_in
+from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
+from pipeline.terraform.configs.references import SPLAT_ITEM, address_of, outline
+
+_STATIC = ("depends_on", "lifecycle.replace_triggered_by")
+
+
+class _Along(NamedTuple):
+    """Inside a `for`: the signature of its collection, and the names that it binds."""
+
+    collection: str
+    position: str
+    element: str
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where an expression stands. `bound` has the names in scope, with any new text for them."""
+
+    source: str
+    own: Wording | None = None
+    is_static: bool = False
+    bound: Mapping[str, str] = field(default_factory=dict)
+    along: _Along | None = None
+
+    def binding(self, *names: str | None, **texts: str) -> _Place:
+        return replace(self, bound={**self.bound, **{n: n for n in names if n}, **texts})
+
+
+class Rewriter:
+    def __init__(self, module: Module, chains: Sequence[Chain]) -> None:
+        self._module = module
+        self._converted = {
+            loop.declaration.address: Wording(chain, loop, self._render_code)
+            for chain in chains
+            for loop in chain.loops
+        }
+        self._in_place = {
+            id(wording.builder): wording
+            for wording in self._converted.values()
+            if wording.loop.is_written and self._is_edited_in_place(wording)
+        }
+
+    def splices(self, file: SourceFile) -> Iterator[Splice]:
+        """Blocks are taken as the file has them, so that what an override hides changes too."""
+        text = file.document.text
+        names = [wording.loop.declaration.name for wording in self._converted.values()]
+        if not self._in_place and not any(name in text for name in names):
+            return
+        for declaration in declarations_in(file, file.document.blocks):
+            if declaration.kind in ("moved", "removed"):
+                continue
+            own = self._converted.get(declaration.address) if declaration.name else None
+            iterators = {b.iterator: b.iterator for b in dynamics_in(declaration) if b.iterator}
+            for name, argument in arguments_of(declaration):
+                if own and argument in (declaration.count, declaration.for_each):
+                    yield from self._repetition(own, argument)
+                elif not (declaration.kind == "import" and name == "to"):
+                    yield from self._edits(
+                        argument.expr, _Place(text, own, name in _STATIC, iterators)
+                    )
+
+    def _is_edited_in_place(self, wording: Wording) -> bool:
+        """A `for` in a local value is changed there only if nothing else sees the change."""
+        builder, loop = wording.loop.builder, wording.loop
+        assert builder and loop.declaration.for_each
+        if _holds(loop.declaration.for_each, builder):
+            return not wording.is_plain_set or bool(loop.gates)
+        holder = holder_of(self._module, loop)
+        keyed = [each.declaration.for_each for each in wording.chain.loops]
+        return holder is not None and all(each in keyed for each in self._readers[holder.address])
+
+    @cached_property
+    def _readers(self) -> dict[str, list[Argument]]:
+        return readers_in(self._module)
+
+    def _repetition(self, own: Wording, argument: Argument) -> Iterator[Splice]:
+        effective = own.loop.declaration.meta.arguments.get(argument.name)
+        if effective is None or outline(effective.expr) != outline(argument.expr):
+            raise Declined(
+                f"An override file changes the {argument.name} of {own.loop.declaration.address}",
+                "Merge the override into the block first",
+            )
+        if argument.name == "count":
+            yield Splice(argument.start, argument.start + len("count"), "for_each")
+        elif own.loop.leader:
+            return
+        elif id(own.builder) in self._in_place:
+            yield from self._edits(argument.expr, _Place(argument.file.document.text))
+            return
+        yield Splice(argument.expr.start, argument.expr.end, own.for_each())
+
+    def _render_code(self, code: Code) -> str:
+        return self._render(code.expr, _Place(code.source))
+
+    def _render(self, expr: Expr, place: _Place) -> str:
+        return spliced(place.source, self._edits(expr, place), expr.start, expr.end)
+
+    def _edits(self, expr: Expr, place: _Place) -> Iterator[Splice]:
+        if (text := self._replacement(expr, place)) is not None:
+            yield Splice(expr.start, expr.end, text)
+        elif isinstance(expr, For | TemplateFor):
+            yield from self._loop(expr, place)
+        elif isinstance(expr, Splat):
+            yield from self._edits(expr.source, place)
+            yield from self._edits(expr.each, place.binding(**{SPLAT_ITEM: ""}))
+        elif not self._only_counts(expr, place):
+            for child in children(expr):
+                yield from self._edits(child, place)
+
+    def _replacement(self, expr: Expr, place: _Place) -> str | None:
+        if place.own and (text := self._picked(expr, place, place.own)):
+            return text
+        if along := place.along:
+            found = selection(Code(expr, place.source), [along.position])
+            if found and signature(self._module, found[0]) == along.collection:
+                return along.element
+        match expr:
+            case Name(name):
+                return place.bound.get(name)
+            case SplatItem():
+                return place.bound.get(SPLAT_ITEM) or None
+            case Index(target, key) if wording := self._target(target, place):
+                return self._indexed(wording, key, place)
+            case Splat(source, each) if wording := self._target(source, place):
+                if wording.loop.declaration.count:
+                    clause = wording.clause({*place.bound, *names_in([each])})
+                    item = place.binding(**{SPLAT_ITEM: wording.instance(clause.name)})
+                    return clause.listing(self._render(each, item))
+        if address_of(expr) and (wording := self._target(expr, place)) and not place.is_static:
+            return wording.as_it_was(place.bound)
+        return None
+
+    def _target(self, expr: Expr, place: _Place) -> Wording | None:
+        """The converted block that the expression names."""
+        address = address_of(ungroup(expr)) or ""
+        return None if address.partition(".")[0] in place.bound else self._converted.get(address)
+
+    def _only_counts(self, expr: Expr, place: _Place) -> bool:
+        operand = Code(expr, place.source).operand_of("length")
+        return operand is not None and self._target(operand.expr, place) is not None
+
+    def _picked(self, expr: Expr, place: _Place, own: Wording) -> str | None:
+        """What takes the place of a selection by the block's own position."""
+        loop = own.loop
+        if self._is_own_value(Code(expr, place.source), loop):
+            return "each.value"
+        if pick := _at(expr, loop.picks):
+            return self._with_steps(own.element(), pick, place)
+        if pick := _at(expr, loop.values):
+            return self._with_steps("each.value", pick, place)
+        if pick := _at(expr, loop.parallels):
+            return self._with_steps(own.parallel(pick), pick, place)
+        for pick, other in loop.links:
+            if pick.node is expr:
+                return self._with_steps(f"{other.declaration.address}[each.key]", pick, place)
+        return None
+
+    def _is_own_value(self, code: Code, loop: Loop) -> bool:
+        match code.expr:
+            case Index(target, key) | Call("lookup", (target, key, *_)) if loop.mapping:
+                mappings = {signature(self._module, m) for m in (code.part(target), loop.mapping)}
+                return len(mappings) == 1 and _at(ungroup(key), loop.picks) is not None
+        return False
+
+    def _with_steps(self, text: str, pick: Pick, place: _Place) -> str:
+        if pick.steps is None:
+            return text
+        return self._render(pick.steps.expr, place.binding(**{SPLAT_ITEM: text}))
+
+    def _indexed(self, wording: Wording, key: Expr, place: _Place) -> str:
+        address, index = wording.loop.declaration.address, ungroup(key)
+        if wording.is_numbered and not place.is_static:
+            if isinstance(index, Call) and index.name == "index" and len(index.args) == 2:
+                searched, element = (Code(each, place.source) for each in index.args)
+                lists = {signature(self._module, each) for each in (searched, wording.loop.items)}
+                if len(lists) == 1 and wording.chain.key.is_element:
+                    return wording.instance(self._render(element.expr, place))
+            is_number = isinstance(index, Literal) and str(index.value).isdecimal()
+            position = self._render(key, place)
+            return wording.instance_at(position.strip('"') if is_number else position)
+        if isinstance(index, Literal):
+            moves = (*wording.chain.moves, *wording.chain.scripted)
+            spellings = {f"{address}[{index.value}]", f"{address}[{quote(str(index.value))}]"}
+            if len(keys := {m.key for m in moves if str(m.source[-1]) in spellings}) == 1:
+                return f"{address}[{quote(keys.pop())}]"
+        if place.is_static:
+            raise Declined(
+                f"A depends_on or replace_triggered_by names an instance of {address} by a"
+                " position that has no one key",
+                "Refer to the whole block there, and run the fix again",
+            )
+        return f"{wording.as_it_was(place.bound)}[{self._render(key, place)}]"
+
+    def _loop(self, expr: For | TemplateFor, place: _Place) -> Iterator[Splice]:
+        inner, parts = place.binding(expr.key_name, expr.value_name), children(expr)[1:]
+        over = self._target(expr.collection, place)
+        if isinstance(expr, For) and (wording := self._in_place.get(id(expr))):
+            assert expr.key
+            parts = parts[1:]
+            yield Splice(expr.key.start, expr.key.end, wording.chain.key.spell(expr.value_name))
+            yield from _without_index(expr, place.source, expr.key_name in names_in(parts))
+        elif isinstance(expr, For) and over and _ignores_order(expr):
+            yield from (splice for part in parts for splice in self._edits(part, inner))
+            return
+        elif over and not (over.builder or over.loop.gates or over.chain.traits.is_set):
+            yield from self._over_elements(expr, place, over)
+            return
+        yield from self._edits(expr.collection, place)
+        yield from (splice for part in parts for splice in self._edits(part, inner))
+
+    def _over_elements(
+        self, expr: For | TemplateFor, place: _Place, over: Wording
+    ) -> Iterator[Splice]:
+        """A `for` over the instances becomes one over the list that gives them their order."""
+        parts, index = children(expr)[1:], expr.key_name
+        clause = over.clause({*place.bound, *names_in(parts), index or ""})
+        inner = place.binding(index, **{expr.value_name: over.instance(clause.name)})
+        if index:
+            along = _Along(signature(self._module, over.loop.items), index, clause.name)
+            inner = replace(inner, along=along)
+        rendered = " ".join(self._render(part, inner) for part in parts)
+        head = clause.head
+        if index and re.search(rf"(?<![\w.]){re.escape(index)}(?![\w-])", rendered):
+            head = head.replace("for ", f"for {index}, ", 1)
+        yield Splice(place.source.index("for", expr.start), expr.collection.end, head)
+        yield from (splice for part in parts for splice in self._edits(part, inner))
+
+
+def holder_of(module: Module, loop: Loop) -> Declaration | None:
+    """The local value in which the loop's `for` is written."""
+    repetition = loop.declaration.count or loop.declaration.for_each
+    if loop.leader:
+        return holder_of(module, loop.leader)
+    if loop.builder is None or repetition is None:
+        return None
+    pending = addresses_in(repetition.expr)
+    for address in pending:
+        if local := local_at(module, address):
+            if _holds(value := local.body.arguments["value"], loop.builder):
+                return local
+            pending += set(addresses_in(value.expr)).difference(pending)
+    return None
+
+
+def _holds(argument: Argument, code: Code) -> bool:
+    is_within = argument.start <= code.expr.start < argument.end
+    return is_within and argument.file.document.text is code.source
+
+
+def _at(expr: Expr, picks: Sequence[Pick]) -> Pick | None:
+    return next((pick for pick in picks if pick.node is expr), None)
+
+
+def _ignores_order(expr: For) -> bool:
+    is_map = expr.key is not None and not expr.grouped
+    return is_map and expr.key_name not in names_in(children(expr)[1:])
+
+
+def _without_index(expr: For, source: str, is_used: bool) -> Iterator[Splice]:
+    pattern = re.compile(rf"\bfor\s+({re.escape(expr.key_name or '')}\s*,\s*)")
+    if not is_used and (found := pattern.search(source, expr.start, expr.collection.start)):
+        yield Splice(*found.span(1), "")

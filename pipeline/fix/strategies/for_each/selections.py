@@ -1,0 +1,82 @@
+"""What a block does with its position: each use must select an element of some collection."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from pipeline.fix.outcomes import Declined
+from pipeline.fix.source.expressions import Code, arguments_of, code_of
+from pipeline.hcl.syntax import Binary, Call, Expr, Index, Splat, TupleOf, children, ungroup
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import address_of
+
+
+class Pick(NamedTuple):
+    """`node` reads the element of `collection` and then, after a splat, `steps` of it."""
+
+    node: Expr
+    argument: str
+    collection: Code
+    steps: Code | None
+    wraps: bool
+
+
+def picks_in(declarations: Iterable[Declaration], positions: Collection[str]) -> list[Pick]:
+    """`positions` are the references that hold the position, such as `count.index`."""
+    return [
+        pick
+        for declaration in declarations
+        for name, argument in arguments_of(declaration)
+        for pick in _picks(name, code_of(argument), positions)
+    ]
+
+
+def selection(code: Code, positions: Collection[str]) -> tuple[Code, bool] | None:
+    """The collection, if the code selects its element at the position, and whether it wraps."""
+    match code.expr:
+        case Index(target, key):
+            wraps = False
+        case Call("element" | "lookup" as function, (target, key), False):
+            wraps = function == "element"
+        case _:
+            return None
+    index = code.part(key)
+    if isinstance(index.expr, Binary) and index.expr.operator == "%":
+        if not index.part(index.expr.right).operand_of("length"):
+            return None
+        index, wraps = index.part(index.expr.left), True
+    index = index.operand_of("tonumber", "tostring") or index
+    return (code.part(target), wraps) if index.text in positions else None
+
+
+def _picks(name: str, code: Code, positions: Collection[str]) -> Iterator[Pick]:
+    if found := selection(code, positions):
+        collection, steps = _unpadded(found[0]), None
+        if any(_picks(name, found[0], positions)):
+            raise _needs_position(name, positions)
+        if isinstance(splat := collection.expr, Splat):
+            collection, steps = collection.part(splat.source), Code(splat.each, code.source)
+        yield Pick(code.expr, name, collection, steps, found[1])
+    elif address_of(code.expr) in positions:
+        raise _needs_position(name, positions)
+    else:
+        for child in children(code.expr):
+            yield from _picks(name, Code(child, code.source), positions)
+
+
+def _unpadded(code: Code) -> Code:
+    """`concat(x, [""])` kept old versions of Terraform from failing on an empty `x`."""
+    match code.expr:
+        case Call("concat", (first, padding), False) if isinstance(ungroup(padding), TupleOf):
+            listed = code.part(first)
+            if isinstance(listed.expr, Splat) and not listed.text.startswith(("var.", "local.")):
+                return listed
+    return code
+
+
+def _needs_position(name: str, positions: Collection[str]) -> Declined:
+    return Declined(
+        f"The argument {name} needs the position itself, not only the element at {min(positions)}",
+        "Store today's value with each element, read it from there, and run the fix again",
+    )

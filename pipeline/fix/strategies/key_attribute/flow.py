@@ -1,0 +1,299 @@
+"""Follows a list of objects back to where they are written, and on to all that reads them.
+
+An object can take one more field unnoticed only if every reader asks for its fields by name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pipeline.fix.safety import is_overridden, is_private, is_tested
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    defined,
+    dynamics_in,
+    local_at,
+    may_read,
+    variable_at,
+)
+from pipeline.fix.strategies.key_attribute.object_lists import (
+    Lost,
+    Supply,
+    element_type,
+    fields_of,
+    object_type,
+)
+from pipeline.fix.usage import Project
+from pipeline.hcl.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Expr,
+    For,
+    GetAttr,
+    Group,
+    Index,
+    Literal,
+    Name,
+    ObjectOf,
+    Splat,
+    SplatItem,
+    TemplateFor,
+    TupleOf,
+    children,
+    ungroup,
+    walk,
+)
+from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
+from pipeline.terraform.configs.references import address_of
+
+
+@dataclass(eq=False)
+class Flow:
+    """`holders` are the local values and variables that the objects pass through, and `carriers`
+    the arguments whose value holds them. `readers` take `fields` out of them.
+    """
+
+    objects: dict[tuple[SourceFile, int], ObjectOf] = field(default_factory=dict)
+    supplies: list[Supply] = field(default_factory=list)
+    holders: dict[Declaration, Module] = field(default_factory=dict)
+    callers: list[Module] = field(default_factory=list)
+    carriers: list[Argument] = field(default_factory=list)
+    readers: list[Argument] = field(default_factory=list)
+    fields: set[str] = field(default_factory=set)
+
+
+def holders_in(module: Module, items: Expr) -> list[Declaration]:
+    """The local values and variables whose elements the expression passes on."""
+    return [holder for part in _parts(items) if (holder := _holder(module, part))]
+
+
+def flow_through(project: Project, module: Module, holder: Declaration) -> Flow:
+    """The same from whichever of its holders it is asked for. Raises Lost."""
+    tracer = _Tracer(project)
+    tracer.hold(module, holder)
+    if not all(supply.has_room for supply in tracer.flow.supplies):
+        raise Lost
+    return tracer.flow
+
+
+def _holder(module: Module, expr: Expr) -> Declaration | None:
+    address = address_of(expr)
+    return variable_at(module, address) or local_at(module, address)
+
+
+def _passed_on(expr: Expr) -> tuple[Expr, ...]:
+    """The operands whose elements are the expression's own, unchanged."""
+    match expr:
+        case Group(inner) | Call("tolist", (inner,), False):
+            return (inner,)
+        case Call("concat", lists, False):
+            return lists
+        case Conditional(_, then, otherwise):
+            return then, otherwise
+        case For(_, element, collection, _, value, _, False):
+            if isinstance(value := ungroup(value), Name) and value.name == element:
+                return (collection,)
+    return ()
+
+
+def _parts(expr: Expr) -> Iterator[Expr]:
+    if operands := _passed_on(expr):
+        for operand in operands:
+            yield from _parts(operand)
+    else:
+        yield expr
+
+
+def _unifies(module: Module, file: SourceFile, expr: Expr) -> bool:
+    """`concat` does so only if none of its lists is a tuple."""
+    match expr:
+        case Call("concat", lists):
+            codes = (defined(module, Code(ungroup(each), file.document.text)) for each in lists)
+            return not any(isinstance(code.expr, TupleOf | For) for code in codes)
+    return isinstance(expr, Call | Conditional)
+
+
+@dataclass(frozen=True, eq=False)
+class _Place:
+    module: Module
+    declaration: Declaration
+    name: str
+    argument: Argument
+
+    @cached_property
+    def _parents(self) -> dict[int, Expr]:
+        return {id(child): node for node in walk(self.argument.expr) for child in children(node)}
+
+    def around(self, node: Expr) -> tuple[Expr, Expr | None]:
+        """The node with its parentheses, and what it is an operand of."""
+        while isinstance(parent := self._parents.get(id(node)), Group):
+            node = parent
+        return node, parent
+
+
+def _places(module: Module, declaration: Declaration, word: str) -> Iterator[_Place]:
+    return (_Place(module, declaration, *each) for each in may_read(declaration, word))
+
+
+class _Tracer:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._held: dict[Declaration, Supply] = {}
+        self.flow = Flow()
+
+    def hold(self, module: Module, holder: Declaration) -> Supply:
+        if holder not in self._held:
+            supply = self._held[holder] = Supply(is_choice=True)
+            self.flow.holders[holder] = module
+            for owner, argument in self._givers(module, holder):
+                if is_overridden(owner) or is_overridden(module):
+                    raise Lost
+                self.flow.carriers.append(argument)
+                given = self._gather(owner, argument.file, argument.expr)
+                supply.parts.append(self._converted(given, holder.body.arguments.get("type")))
+            self._follow_holder(module, holder)
+        return self._held[holder]
+
+    def _follow_holder(self, module: Module, holder: Declaration) -> None:
+        for declaration in module.declarations:
+            for place in _places(module, declaration, holder.name):
+                for node in walk(place.argument.expr):
+                    if _holder(module, node) is holder:
+                        self._follow_list(place, node)
+
+    def _givers(self, module: Module, holder: Declaration) -> list[tuple[Module, Argument]]:
+        if holder.kind == "local":
+            if is_tested(module.tree, holder.address):
+                raise Lost
+            return [(module, holder.body.arguments["value"])]
+        if "sensitive" in holder.body.arguments or not is_private(
+            self._project, module, holder.name
+        ):
+            raise Lost
+        calls = self._project.lineage.callers[module]
+        self.flow.callers += [caller for caller, _ in calls]
+        given = [(caller, call.body.arguments.get(holder.name)) for caller, call in calls]
+        given.append((module, holder.body.arguments.get("default")))
+        return [(owner, argument) for owner, argument in given if argument]
+
+    def _noted(self, supply: Supply) -> Supply:
+        self.flow.supplies.append(supply)
+        return supply
+
+    def _converted(self, given: Supply, type_: Argument | None) -> Supply:
+        if type_ is None or type_.text == "any":
+            return given
+        if isinstance(element := element_type(type_.expr), Name):
+            return self._noted(Supply(parts=[given], is_unified=True))
+        made = object_type(element)
+        return Supply(parts=[given], typed=frozenset(fields_of(made) if made else ()))
+
+    def _gather(self, module: Module, file: SourceFile, expr: Expr) -> Supply:
+        if holder := _holder(module, expr):
+            return self.hold(module, holder)
+        if operands := _passed_on(expr):
+            parts = [self._gather(module, file, operand) for operand in operands]
+            is_choice = isinstance(expr, Conditional)
+            return self._noted(Supply([], parts, is_choice, _unifies(module, file, expr)))
+        match expr:
+            case Literal(None) | ObjectOf(()):
+                return Supply()
+            case TupleOf(items) if not file.is_json:
+                objects = [item for item in map(ungroup, items) if isinstance(item, ObjectOf)]
+                if len(objects) == len(items):
+                    self.flow.objects |= {(file, made.start): made for made in objects}
+                    return self._noted(Supply(objects))
+        raise Lost
+
+    def _follow_list(self, place: _Place, node: Expr) -> None:
+        node, parent = place.around(node)
+        if parent is None:
+            self._follow_argument(place)
+            return
+        match parent:
+            case For() | TemplateFor() if parent.collection is node:
+                for part in children(parent)[1:]:
+                    for name in _uses(part, parent.value_name):
+                        self._follow_object(place, name)
+            case Call() | Conditional() if any(each is node for each in _passed_on(parent)):
+                self._gather(place.module, place.argument.file, parent)
+                self._follow_list(place, parent)
+            case Index(target) | Call("element", (target, _)) if target is node:
+                self._follow_object(place, parent)
+            case Splat(source, each) if source is node:
+                self._follow_object(place, next(n for n in walk(each) if type(n) is SplatItem))
+            case Call("length") | Binary("==" | "!=", _, Literal(None)):
+                pass
+            case _:
+                raise Lost
+
+    def _follow_argument(self, place: _Place) -> None:
+        """The whole argument is the collection."""
+        module, declaration, argument = place.module, place.declaration, place.argument
+        iterators = {id(block.for_each): block.iterator for block in dynamics_in(declaration)}
+        if argument is declaration.for_each:
+            self.flow.carriers.append(argument)
+            self._follow_iterator(place, "each")
+        elif iterator := iterators.get(id(argument)):
+            self.flow.carriers.append(argument)
+            self._follow_iterator(place, iterator)
+        elif declaration.kind == "local":
+            self.hold(module, declaration)
+        else:
+            self.hold(*self._receiver(place))
+
+    def _receiver(self, place: _Place) -> tuple[Module, Declaration]:
+        """The variable that the argument sets."""
+        is_call = place.declaration.kind == "module"
+        child = self._project.loader.child(place.module, place.declaration) if is_call else None
+        if (
+            isinstance(child, Module)
+            and child in self._project.modules
+            and place.name in child.variables
+        ):
+            return child, child.variables[place.name]
+        raise Lost
+
+    def _follow_iterator(self, repeated: _Place, iterator: str) -> None:
+        if f"{iterator}.value" in addresses_in(repeated.argument.expr):
+            raise Lost
+        for place in _places(repeated.module, repeated.declaration, iterator):
+            for name in _uses(place.argument.expr, iterator):
+                match place.around(name)[1]:
+                    case GetAttr(_, "value") as value:
+                        self._follow_object(place, value)
+                    case GetAttr(_, "key"):
+                        pass
+                    case _:
+                        raise Lost
+
+    def _follow_object(self, place: _Place, node: Expr) -> None:
+        node, parent = place.around(node)
+        match parent:
+            case (
+                GetAttr(target, name)
+                | Index(target, Literal(str(name)))
+                | Call("lookup", (target, Literal(str(name)), *_))
+            ) if target is node:
+                self.flow.fields.add(name)
+                self.flow.readers.append(place.argument)
+            case For() if parent.value is node and _passed_on(parent):
+                self._follow_list(place, parent)
+            case None:
+                # An object type takes the fields that it names, and drops the rest.
+                type_ = self._receiver(place)[1].body.arguments.get("type")
+                if not (made := type_ and object_type(type_.expr)):
+                    raise Lost
+                self.flow.fields.update(fields_of(made))
+                self.flow.carriers.append(place.argument)
+            case _:
+                raise Lost
+
+
+def _uses(expr: Expr, name: str) -> list[Name]:
+    """An inner loop may have taken the name. Counting its uses too can only lose the objects."""
+    return [node for node in walk(expr) if type(node) is Name and node.name == name]

@@ -1,0 +1,93 @@
+"""Writes a key into each object of a list whose values cannot tell them apart before an apply.
+
+`{ port = 443, source = aws_security_group.web.id }` gets `key = "443_web"`. The key is made from
+how the object is written, and stays when its other fields are edited.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from pipeline.fix.source.expressions import Reshaped
+from pipeline.fix.source.splicing import Splice, line_end
+from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.key_attribute.flow import Flow, flow_through, holders_in
+from pipeline.fix.strategies.key_attribute.key_text import labels_for
+from pipeline.fix.strategies.key_attribute.object_lists import (
+    Lost,
+    element_type,
+    fields_of,
+    object_type,
+)
+from pipeline.fix.usage import Project
+from pipeline.hcl.syntax import ObjectOf
+from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.model import Declaration, Module, SourceFile
+
+FIELD_NAMES = ("key", "name", "instance_key")
+_END_OF_LINE = re.compile(r"[ \t]*(?:(?:#|//)[^\n]*)?\r?\n")
+
+
+class LabelledList(NamedTuple):
+    """`retyped` has the variables whose callers must now give the key."""
+
+    splices: frozenset[tuple[SourceFile, Splice]]
+    modules: frozenset[Module]
+    reshaped: Reshaped
+    retyped: frozenset[Declaration]
+
+
+def labelled_list(project: Project, module: Module, loop: Loop) -> LabelledList | None:
+    """The list that the loop runs over, if all its objects are written out and can take a key."""
+    holders = holders_in(module, loop.items.expr)
+    return project.once(_labelled, (module, holders[0])) if holders else None
+
+
+def _labelled(project: Project, about: tuple[Module, Declaration]) -> LabelledList | None:
+    with suppress(Lost, RecursionError):
+        flow = flow_through(project, *about)
+        variables = [holder for holder in flow.holders if holder.kind == "variable"]
+        types = [type_ for each in variables if (type_ := each.body.arguments.get("type"))]
+        typed = [
+            (each.file, made) for each in types if (made := object_type(element_type(each.expr)))
+        ]
+        name = _unused_name(flow, [made for _, made in typed])
+        splices = [(file, _added(file, made, name, "string")) for file, made in typed]
+        labels = labels_for(list(flow.objects.values()), flow.supplies)
+        for (file, _), made in flow.objects.items():
+            splices.append((file, _added(file, made, name, quote(labels[id(made)]))))
+        return LabelledList(
+            frozenset(splices),
+            frozenset([*flow.holders.values(), *flow.callers]),
+            Reshaped.of([*flow.carriers, *types], flow.readers),
+            frozenset(variables),
+        )
+    return None
+
+
+def _unused_name(flow: Flow, types: list[ObjectOf]) -> str:
+    taken = flow.fields.union(*map(fields_of, [*flow.objects.values(), *types]))
+    for name in FIELD_NAMES:
+        if name not in taken:
+            return name
+    raise Lost
+
+
+def _added(file: SourceFile, made: ObjectOf, name: str, value: str) -> Splice:
+    """First in the object, or before the first field that has a line of its own."""
+    text = file.document.text
+    for key, item in made.items:
+        line = text.rfind("\n", 0, key.start) + 1
+        if not (indent := text[line : key.start]).strip():
+            if opening := _END_OF_LINE.match(text, made.start + 1):
+                line = opening.end()
+            elif "\n" not in text[key.start : made.end]:
+                break
+            elif "\n" not in text[key.start : item.end]:
+                # A field beside the brace has a say in the alignment, which a splice cannot see.
+                name = name.ljust(text.rfind("=", key.start, item.start) - key.start - 1)
+            return Splice(line, line, f"{indent}{name} = {value}{line_end(text)}")
+    first = made.items[0][0].start
+    return Splice(first, first, f"{name} = {value}, ")

@@ -1,0 +1,1 @@
+"""Prepares a list of references for `for_each`, by naming each element after its reference."""

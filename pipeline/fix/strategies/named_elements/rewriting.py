@@ -1,0 +1,118 @@
+"""Writes a list with its elements' names. No reader's value changes, and no line moves."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from pipeline.fix.source.expressions import Code, arguments_of, code_of
+from pipeline.fix.source.splicing import Splice
+from pipeline.fix.strategies.named_elements.names import NamedList, Written, numbered_by
+from pipeline.hcl.syntax import (
+    Call,
+    Expr,
+    For,
+    Index,
+    Name,
+    Splat,
+    TemplateFor,
+    TupleOf,
+    children,
+    ungroup,
+    walk,
+)
+from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.model import Module, SourceFile
+from pipeline.terraform.configs.references import address_of
+
+_BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)
+_LAST_COMMA = re.compile(r"[ \t]*,(?=[ \t]*(\r?\n|#|//|\]))")
+
+
+def naming_splices(lists: Sequence[NamedList]) -> Iterator[tuple[SourceFile, Splice]]:
+    held: dict[Module, dict[str, NamedList]] = defaultdict(dict)
+    for named in lists:
+        for literal in named.literals:
+            yield from ((literal.argument.file, each) for each in _literal(literal, named.is_map))
+        if named.type:
+            yield from ((named.type.file, each) for each in _type(named.type.expr, named.is_map))
+        for module, holder in named.holders:
+            held[module][holder.address] = named
+    handed_on = {(each.file, each.start) for named in lists for each in named.handed_on}
+    for module, own in held.items():
+        for declaration in module.declarations:
+            for name, argument in arguments_of(declaration):
+                if name != "depends_on" and (argument.file, argument.start) not in handed_on:
+                    yield from ((argument.file, splice) for splice in _reads(argument.expr, own))
+
+
+def _literal(literal: Written, is_map: bool) -> Iterator[Splice]:
+    return (as_map if is_map else _as_objects)(code_of(literal.argument), literal.names)
+
+
+def as_map(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
+    made, text = literal
+    assert isinstance(made, TupleOf)
+    for name, item in zip(names, made.items, strict=True):
+        key = name if _BARE_KEY.fullmatch(name) else quote(name)
+        yield Splice(item.start, item.start, f"{key} = ")
+        if comma := _LAST_COMMA.match(text, item.end):
+            yield Splice(*comma.span(), "")
+    opens, closes = (
+        " " if made.items and not text[at].isspace() else ""
+        for at in (made.start + 1, made.end - 2)
+    )
+    yield Splice(made.start, made.start + 1, "{" + opens)
+    yield Splice(made.end - 1, made.end, closes + "}")
+
+
+def _as_objects(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
+    for name, item in zip(names, children(literal.expr), strict=True):
+        yield Splice(item.start, item.start, f"{{ name = {quote(name)}, value = ")
+        yield Splice(item.end, item.end, " }")
+
+
+def _type(expr: Expr, is_map: bool) -> Iterator[Splice]:
+    match expr:
+        case Call("list") if is_map:
+            yield Splice(expr.start, expr.start + len("list"), "map")
+        case Call("list", (element,)):
+            yield Splice(element.start, element.start, "object({ name = string, value = ")
+            yield Splice(element.end, element.end, " })")
+
+
+def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
+    nodes = list(walk(expr))
+    indexes = {id(ungroup(node.target)): node for node in nodes if isinstance(node, Index)}
+    splatted = {id(node.source) for node in nodes if isinstance(node, Splat)}
+    loops = {
+        id(ungroup(node.collection)): node
+        for node in nodes
+        if isinstance(node, For) and numbered_by(node)
+    }
+    for node in nodes:
+        if named := lists.get(address := address_of(node) or ""):
+            if named.is_map:
+                yield Splice(node.start, node.end, f"values({address})")
+            elif index := indexes.get(id(node)):
+                yield Splice(index.end, index.end, ".value")
+            elif loop := loops.get(id(node)):
+                for part in children(loop)[1:]:
+                    yield from _unwrapped(part, loop.value_name)
+            else:
+                values = f"{address}[*].value"
+                yield Splice(
+                    node.start, node.end, f"({values})" if id(node) in splatted else values
+                )
+
+
+def _unwrapped(expr: Expr, element: str) -> Iterator[Splice]:
+    """Each use of a loop's element reads its value, unless an inner loop has taken the name."""
+    if isinstance(expr, Name) and expr.name == element:
+        yield Splice(expr.end, expr.end, ".value")
+    elif isinstance(expr, For | TemplateFor) and element in (expr.key_name, expr.value_name):
+        yield from _unwrapped(expr.collection, element)
+    else:
+        for child in children(expr):
+            yield from _unwrapped(child, element)

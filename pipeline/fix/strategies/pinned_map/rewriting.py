@@ -1,0 +1,211 @@
+"""Rewrites a pool's reads of a list as reads of a map from index to value. No instance moves."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from pipeline.fix.outcomes import Declined
+from pipeline.fix.safety import is_overridden, is_tested
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    arguments_of,
+    code_of,
+    defined,
+    definitions,
+    local_at,
+    may_read,
+    signature,
+)
+from pipeline.fix.source.splicing import Splice, line_end, rest_of_line, spliced
+from pipeline.fix.strategies.named_elements.rewriting import as_map
+from pipeline.hcl.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Expr,
+    Index,
+    Literal,
+    TupleOf,
+    Unary,
+    children,
+    walk,
+)
+from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
+from pipeline.terraform.configs.references import address_of
+
+
+class Read(NamedTuple):
+    """`node` takes the element at `position` of `items`, which is the list `literal` or names its
+    `holder`. `lengths` are the parts of the position that measure the list.
+    """
+
+    argument: Argument
+    node: Expr
+    items: Code
+    position: Code
+    literal: Code
+    holder: Declaration | None
+    lengths: tuple[Expr, ...]
+
+
+class Pool(NamedTuple):
+    module: Module
+    declaration: Declaration
+    reads: tuple[Read, ...]
+
+
+def pool_of(module: Module, block: Declaration) -> Pool | None:
+    """None unless it reads a list that its own module writes out."""
+    reads = tuple(
+        read
+        for _, argument in arguments_of(block)
+        if "count" in argument.text and not argument.file.is_json
+        for node in walk(argument.expr)
+        if (read := _read(module, argument, node))
+    )
+    return Pool(module, block, reads) if reads and not is_overridden(module) else None
+
+
+def _read(module: Module, argument: Argument, node: Expr) -> Read | None:
+    match node:
+        case Index(target, key) | Call("element", (target, key), False):
+            items, index = code_of(argument).part(target), Code(key, argument.file.document.text)
+        case _:
+            return None
+    *way, literal = definitions(module, items)
+    is_listed = isinstance(literal.expr, TupleOf) and literal.expr.items
+    if not is_listed or "count.index" not in addresses_in(key):
+        return None
+    lengths = tuple(
+        each for each in walk(key) if _measures(module, Code(each, index.source), items)
+    )
+    if not _is_plain(key, lengths, wraps=isinstance(node, Call)):
+        return None
+    holder = local_at(module, address_of(way[-1].expr)) if way else None
+    return Read(argument, node, items, index, literal, holder, lengths)
+
+
+def _measures(module: Module, number: Code, items: Code) -> bool:
+    measured = defined(module, number).operand_of("length")
+    return measured is not None and signature(module, measured) == signature(module, items)
+
+
+def _is_plain(position: Expr, lengths: Sequence[Expr], wraps: bool) -> bool:
+    """A local value may hide the list's length, and `%` does not wrap a negative number."""
+    address = address_of(position) or ""
+    if address == "count.index" or any(position is each for each in lengths):
+        return True
+    if address:
+        return not wraps and address.startswith("var.")
+    match position:
+        case Binary("-") | Unary() if wraps:
+            return False
+        case Literal(int(number)):
+            return number >= 0
+    return all(_is_plain(child, lengths, wraps) for child in children(position))
+
+
+class Pins(NamedTuple):
+    """`maps` are the local values that were lists."""
+
+    splices: list[tuple[SourceFile, Splice]]
+    maps: list[Argument]
+
+
+def pins(module: Module, pools: Sequence[Pool]) -> Pins:
+    """A list that has other readers stays, and the map is written beside it."""
+    made = Pins([], [])
+    reads: dict[Declaration | None, list[Read]] = defaultdict(list)
+    for read in (read for pool in pools for read in pool.reads):
+        reads[read.holder].append(read)
+    for holder, own in reads.items():
+        name = None
+        if holder is None:
+            made.splices.extend((r.argument.file, each) for r in own for each in _inline(r))
+        elif _has_other_readers(module, holder, own):
+            name = _free_name(module, holder)
+            made.splices.append((holder.file, _copy(holder, own[0].literal, name)))
+        else:
+            made.splices.extend((holder.file, each) for each in _numbered(own[0].literal))
+            made.maps.append(holder.body.arguments["value"])
+        for read in own:
+            splices = _by_index(read, name)
+            made.splices.extend((read.argument.file, each) for each in splices)
+    return made
+
+
+def _size(literal: Code) -> int:
+    assert isinstance(literal.expr, TupleOf)
+    return len(literal.expr.items)
+
+
+def _numbered(literal: Code) -> Iterator[Splice]:
+    return as_map(literal, [str(index) for index in range(_size(literal))])
+
+
+def _inline(read: Read) -> Iterator[Splice]:
+    """`terraform fmt` keeps the brace of a map apart from that of `${`."""
+    if read.items.source.endswith("${", 0, read.node.start):
+        yield Splice(read.node.start, read.node.start, " ")
+    yield from _numbered(read.literal)
+
+
+def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[Read]) -> bool:
+    """A fixed index reads the map as it read the list."""
+    own = {id(node) for read in reads for part in _lists(read) for node in walk(part)}
+    for declaration in module.declarations:
+        for _, argument in may_read(declaration, holder.name):
+            nodes = list(walk(argument.expr))
+            own |= {id(n.target) for n in nodes if type(n) is Index and type(n.key) is Literal}
+            if any(address_of(n) == holder.address and id(n) not in own for n in nodes):
+                return True
+    return is_tested(module.tree, holder.address)
+
+
+def _lists(read: Read) -> tuple[Expr, ...]:
+    return read.items.expr, *read.lengths
+
+
+def _free_name(module: Module, holder: Declaration) -> str:
+    names = (f"{holder.name}_by_index{f'_{n}' * (n > 1)}" for n in count(1))
+    return next(name for name in names if name not in module.locals)
+
+
+def _copy(holder: Declaration, literal: Code, name: str) -> Splice:
+    value, text = holder.body.arguments["value"], literal.source
+    indent = text[text.rfind("\n", 0, value.start) + 1 : value.start]
+    if indent.strip():
+        raise Declined(
+            f"{holder.address} shares its line with the braces of its block",
+            "Give it a line of its own, and run the fix again",
+        )
+    at = rest_of_line(text, value.end)
+    assert at
+    mapping = spliced(text, _numbered(literal), literal.expr.start, literal.expr.end)
+    end = line_end(text)
+    gap = "" if text[at : text.find("\n", at)].strip() in ("", "}") else end
+    return Splice(at, at, f"{end}{indent}{name} = {mapping}{end}{gap}")
+
+
+def _by_index(read: Read, name: str | None) -> Iterator[Splice]:
+    """The size is written out, so that the others keep their entries when one is removed."""
+    size, items, index = _size(read.literal), read.items.expr, read.position.expr
+    if name:
+        yield Splice(items.start, items.end, f"local.{name}")
+    yield from (Splice(each.start, each.end, str(size)) for each in read.lengths)
+    if isinstance(read.node, Call):
+        is_wrapped = (
+            isinstance(index, Binary) and index.operator == "%" and index.right in read.lengths
+        )
+        opens, closes = ("", "") if is_wrapped else _modulo(index, size)
+        yield Splice(read.node.start, items.start, "")
+        yield Splice(items.end, index.start, f"[{opens}")
+        yield Splice(index.end, read.node.end, f"{closes}]")
+
+
+def _modulo(index: Expr, size: int) -> tuple[str, str]:
+    return ("(", f") % {size}") if isinstance(index, Binary | Conditional) else ("", f" % {size}")

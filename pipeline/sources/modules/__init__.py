@@ -1,0 +1,1 @@
+"""Where a module call's source is. Start at `resolver`."""

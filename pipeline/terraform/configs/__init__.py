@@ -1,0 +1,1 @@
+"""Modules as they are written: declarations, addresses and references. Nothing is evaluated."""

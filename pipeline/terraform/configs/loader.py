@@ -1,0 +1,189 @@
+"""Reads folders of a tree as modules, and follows module calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, MutableMapping, Sequence
+from typing import TypeAlias
+
+from pipeline.hcl.parser import parse
+from pipeline.hcl.syntax import Document, HclError
+from pipeline.sources.tree import Tree, Unreadable, folder_of, join
+from pipeline.terraform.configs.declarations import (
+    RESOURCE_KINDS,
+    declarations_in,
+    literal_string,
+    overridden,
+)
+from pipeline.terraform.configs.json_blocks import parse_configuration, parse_variables
+from pipeline.terraform.configs.model import Declaration, Module, Problem, SourceFile
+
+CONFIGURATION_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
+
+Remote: TypeAlias = Callable[[str, str | None], tuple[Tree, str] | None]
+Documents: TypeAlias = MutableMapping[str, Document | HclError]
+
+
+def is_configuration(name: str) -> bool:
+    """Terraform passes over hidden files, such as an editor's."""
+    return name.endswith(CONFIGURATION_SUFFIXES) and not name.startswith(".")
+
+
+def is_local_source(source: str) -> bool:
+    return source.startswith(("./", "../", ".\\", "..\\")) or source in (".", "..")
+
+
+class Loader:
+    """Each module is loaded once, so modules and their nodes can be compared by identity.
+
+    `remote` resolves a source outside the repository. `documents` caches parses by content and
+    may be shared between loaders; `read` parses one native file.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        remote: Remote | None = None,
+        documents: Documents | None = None,
+        read: Callable[[bytes], Document] = parse,
+    ) -> None:
+        self.tree = tree
+        self.remote = remote
+        self._documents = {} if documents is None else documents
+        self._read = read
+        self._files: dict[tuple[Tree, str], SourceFile | Problem] = {}
+        self._modules: dict[tuple[Tree, str], Module] = {}
+        self._children: dict[Declaration, Module | str] = {}
+
+    def folders(self) -> list[str]:
+        paths = self.tree.paths()
+        return sorted({folder_of(p) for p in paths if is_configuration(p.rpartition("/")[2])})
+
+    def module(self, folder: str) -> Module:
+        return self._module(self.tree, folder)
+
+    def child(self, module: Module, call: Declaration) -> Module | str:
+        """The module that a call names, or why it cannot be followed."""
+        if call not in self._children:
+            try:
+                self._children[call] = self._follow(module, call)
+            except Unreadable as error:
+                self._children[call] = str(error)
+        return self._children[call]
+
+    def document(self, tree: Tree, path: str) -> SourceFile | Problem:
+        if (tree, path) not in self._files:
+            try:
+                file = SourceFile(tree.repo, path, self._parse(tree, path))
+                self._files[tree, path] = file
+            except Unreadable as error:
+                self._files[tree, path] = Problem(path, None, str(error))
+            except HclError as error:
+                self._files[tree, path] = Problem(path, error.line, error.reason)
+        return self._files[tree, path]
+
+    def _parse(self, tree: Tree, path: str) -> Document:
+        syntax, read = "native", self._read
+        if path.endswith((".tf.json", ".tofu.json")):
+            syntax, read = "json", parse_configuration
+        elif path.endswith(".json"):
+            syntax, read = "variables", parse_variables
+        key = f"{syntax}:{tree.digest(path)}"
+        if (parsed := self._documents.get(key)) is None:
+            try:
+                parsed = read(tree.read(path))
+            except HclError as error:
+                parsed = error
+            self._documents[key] = parsed
+        if isinstance(parsed, HclError):
+            raise HclError(parsed.reason, parsed.line)
+        return parsed
+
+    def _follow(self, module: Module, call: Declaration) -> Module | str:
+        source = literal_string(call.meta.arguments.get("source"))
+        if source is None:
+            return "the module's source is not a literal"
+        if is_local_source(source):
+            tree, folder = module.tree, join(module.folder, source.replace("\\", "/"))
+        else:
+            version = literal_string(call.meta.arguments.get("version"))
+            found = self.remote(source, version) if self.remote else None
+            if found is None:
+                return "the module's source is not an audited repository"
+            tree, folder = found
+        child = self._module(tree, tree.resolve(folder))
+        return child if child.files or child.problems else f"no Terraform files in {child.folder}"
+
+    def _module(self, tree: Tree, folder: str) -> Module:
+        if (tree, folder) not in self._modules:
+            module = Module(tree, folder)
+            for name in _reading_order(module, tree.names(folder)):
+                self._add_file(module, join(folder, name), _is_override(name))
+            module.declarations = [_in_force(module, each) for each in module.declarations]
+            self._modules[tree, folder] = module
+        return self._modules[tree, folder]
+
+    def _add_file(self, module: Module, path: str, is_override: bool) -> None:
+        file = self.document(module.tree, path)
+        if isinstance(file, Problem):
+            module.problems.append(file)
+            return
+        try:
+            if file.document.attributes:
+                stray = file.document.attributes[0]
+                raise HclError(f"`{stray.name}` is set outside any block", file.line(stray.start))
+            declarations = list(declarations_in(file, file.document.blocks))
+        except HclError as error:
+            module.problems.append(Problem(path, error.line, error.reason))
+            return
+        module.files.append(file)
+        for declaration in declarations:
+            _declare(module, declaration, is_override)
+
+
+def _is_override(name: str) -> bool:
+    stem = name.removesuffix(".json").rpartition(".")[0]
+    return stem == "override" or stem.endswith("_override")
+
+
+def _reading_order(module: Module, names: Sequence[str]) -> list[str]:
+    """Override files come last. As in OpenTofu, `x.tofu` stands in for `x.tf`."""
+    wanted = []
+    for name in filter(is_configuration, names):
+        stem, _, json = name.rpartition(".tf")
+        if json in ("", ".json") and (twin := f"{stem}.tofu{json}") in names:
+            path = join(module.folder, name)
+            module.problems.append(Problem(path, None, f"{twin} takes its place", "skipped"))
+        else:
+            wanted.append(name)
+    return sorted(wanted, key=_is_override)
+
+
+def _table(module: Module, declaration: Declaration) -> tuple[dict[str, Declaration], str]:
+    """Where a declaration is looked up, and by what. A kind that has no name gets a spare table."""
+    tables = {
+        "variable": module.variables,
+        "local": module.locals,
+        "output": module.outputs,
+        "module": module.calls,
+    }
+    if declaration.kind in RESOURCE_KINDS:
+        return module.resources, declaration.address
+    return tables.get(declaration.kind, {}), declaration.name
+
+
+def _in_force(module: Module, declaration: Declaration) -> Declaration:
+    table, key = _table(module, declaration)
+    return table.get(key, declaration)
+
+
+def _declare(module: Module, declaration: Declaration, is_override: bool) -> None:
+    table, key = _table(module, declaration)
+    if (earlier := table.get(key)) is None:
+        module.declarations.append(declaration)
+        table[key] = declaration
+    elif is_override:
+        table[key] = overridden(earlier, declaration)
+    else:
+        reason = f"{declaration.address} is also declared at {earlier.file.path}:{earlier.line}"
+        module.problems.append(Problem(declaration.file.path, declaration.line, reason))

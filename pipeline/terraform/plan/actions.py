@@ -1,0 +1,264 @@
+"""Decides what happens to each instance of the edited configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from pipeline.hcl.syntax import Expr
+from pipeline.terraform.configs.addresses import Address, names_of, parse_address
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.evaluation.access import force, index
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.cells import Cell
+from pipeline.terraform.evaluation.imports import imports_in
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.changes import Action, Difference
+from pipeline.terraform.plan.comparison import same
+from pipeline.terraform.plan.conventions import settled
+from pipeline.terraform.plan.differences import differences, retyping
+from pipeline.terraform.plan.documents import is_same_policy
+from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths, keeping, listed, steps_of
+from pipeline.terraform.plan.lookup import Doubt, first_unknown, modules_along, unknown_keys
+from pipeline.terraform.plan.moves import Moves
+from pipeline.terraform.plan.nulls import is_retyped
+from pipeline.terraform.plan.provider_configs import ProviderChanges
+from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.values.model import EvalError, Unknown, Value
+from pipeline.terraform.values.unknowns import peel
+
+
+@dataclass(frozen=True)
+class Fate:
+    """`least` is what certainly happens to the instance, `most` what may; None is nothing.
+
+    `triggers` are the instances whose change may replace it through `replace_triggered_by`.
+    """
+
+    least: Action | None
+    most: Action | None
+    prior: Instance | None = None
+    differences: tuple[Difference, ...] = ()
+    triggers: tuple[Instance, ...] = ()
+    doubt: str | None = None
+
+
+def _in_doubt(reason: str) -> Fate:
+    return Fate(None, Action.REPLACE, doubt=reason)
+
+
+class Fates:
+    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+        self.before = before
+        self.after = after
+        self.moves = Moves(before, after)
+        self._providers = ProviderChanges()
+        self._cells: dict[Instance, Cell[Fate]] = {}
+        self._ignored: dict[Declaration, dict[Value, list[list[Value]]]] = {}
+
+    def of(self, instance: Instance) -> Fate:
+        if instance not in self._cells:
+            self._cells[instance] = Cell(
+                instance.declaration,
+                lambda: self._decide(instance),
+                lambda reason: _in_doubt(str(reason)),
+            )
+        return self.after.cells.peek(self._cells[instance])
+
+    def ignored(self, instance: Instance, name: str) -> list[list[Value]]:
+        """The paths within the argument whose changes are ignored."""
+        if instance.declaration not in self._ignored:
+            self._ignored[instance.declaration] = ignored_paths(instance.declaration)
+        paths = self._ignored[instance.declaration]
+        return paths.get(EVERYTHING) or paths.get(name, [])
+
+    def kept_argument(self, prior: Instance, instance: Instance, name: str) -> Value:
+        """The argument as it is planned for an instance that is not replaced."""
+        value, member = instance.argument(name), instance.member(name)
+        is_untyped = member is not None and member.kind == "any"
+        if member and is_same_policy(name, prior.argument(name), value):
+            return prior.argument(name)
+        for path in self.ignored(instance, name):
+            value = keeping(prior.argument(name), value, path, is_untyped)
+        return value
+
+    def unread(self, address: Address) -> str | None:
+        """A file that could not be read may declare the instance, or move it."""
+        for evaluation in (self.after, self.before):
+            for module in modules_along(evaluation, names_of(address)):
+                if not module.is_complete:
+                    problem = next(each for each in module.problems if each.status == "failed")
+                    return f"{problem.path} could not be read"
+        return None
+
+    def _decide(self, instance: Instance) -> Fate:
+        prior = self.moves.prior_of(instance)
+        if isinstance(prior, Doubt):
+            return _in_doubt(prior.reason)
+        if prior is None:
+            if instance.declaration.type == "terraform_data" and instance.address in self._imported:
+                return self._imported_blank(instance)
+            doubt = self._why_not_new(instance)
+            return _in_doubt(doubt) if doubt else Fate(Action.CREATE, Action.CREATE)
+        if (block := first_unknown(instance)) and _unknown_keys(prior) != _unknown_keys(instance):
+            return _in_doubt(f"{unknown_keys(block)}, and its source changes")
+        if prior.declaration.type != instance.declaration.type:
+            return _in_doubt("it moves from another type of resource, which its provider converts")
+        if prior.child is not None:
+            return _in_doubt(f"{instance.spelling}: {instance.block.target}")
+        fate = _judge(prior, instance, tuple(self._differences(prior, instance)))
+        return fate if fate.least is Action.REPLACE else self._triggered(instance, fate)
+
+    def _imported_blank(self, instance: Instance) -> Fate:
+        """An imported `terraform_data` has its ID and nothing else."""
+        found = tuple(
+            difference
+            for name in instance.block.argument_names
+            if [] not in self.ignored(instance, name)
+            for difference in differences(
+                name, None, instance.argument(name), instance.member(name)
+            )
+        )
+        return self._triggered(instance, _judge(None, instance, found))
+
+    def _why_not_new(self, instance: Instance) -> str | None:
+        address = instance.address
+        if block := first_unknown(instance):
+            return unknown_keys(block)
+        if address in self._imported or instance.declaration.address in self._imported:
+            return "it is imported, and what exists is not in the source"
+        return self.unread(address)
+
+    @cached_property
+    def _imported(self) -> set[Address | str]:
+        """Addresses; or where a key is not known, the resource's address within its module."""
+        return {
+            each.to or _resource_named(each.declaration) for each in imports_in(self.after.root)
+        }
+
+    def _differences(self, prior: Instance, instance: Instance) -> Iterator[Difference]:
+        if instance.declaration.kind == "module":
+            for name in ("source", "version"):
+                old, new = (
+                    literal_string(i.declaration.meta.arguments.get(name))
+                    for i in (prior, instance)
+                )
+                if old != new:
+                    yield Difference((name,), old, new, Action.UNKNOWN)
+        for name in dict.fromkeys([*instance.block.argument_names, *prior.block.argument_names]):
+            yield from self._in_argument(prior, instance, name)
+        for found in self._providers.between(prior, instance):
+            if found.name == "provider" or [] not in self.ignored(instance, found.name):
+                yield found
+
+    def _in_argument(self, prior: Instance, instance: Instance, name: str) -> list[Difference]:
+        before, after = prior.argument(name), self.kept_argument(prior, instance, name)
+        member = _switched(instance.member(name), prior, instance)
+        found = list(settled(differences(name, before, after, member), prior))
+        if found or member is None or member.kind != "any" or self.ignored(instance, name):
+            return found
+        return [retyping(name, after, member)] if is_retyped(prior, instance, name) else []
+
+    def _triggered(self, instance: Instance, fate: Fate) -> Fate:
+        verdicts = [
+            pair
+            for expr in listed(instance.declaration, "replace_triggered_by")
+            for pair in self._triggers(expr, instance)
+        ]
+        if certain := tuple([trigger for trigger, is_certain in verdicts if is_certain]):
+            return replace(
+                fate, least=Action.REPLACE, most=Action.REPLACE, triggers=certain, doubt=None
+            )
+        if not verdicts:
+            return fate
+        doubt = f"{verdicts[0][0].spelling}, which triggers its replacement, may change"
+        return replace(
+            fate, most=Action.REPLACE, triggers=tuple(t for t, _ in verdicts), doubt=doubt
+        )
+
+    def _triggers(self, expr: Expr, instance: Instance) -> Iterator[tuple[Instance, bool]]:
+        """Instances that the reference names and that may change it, and whether they surely do."""
+        steps = steps_of(expr, instance.scope.evaluate)
+        block, path = instance.block.parent.block(".".join(map(str, steps[:2]))), steps[2:]
+        if block is None:
+            return
+        key = path.pop(0) if block.repeats and path else None
+        is_exact = not block.expansion.unknown and not isinstance(key, Unknown)
+        if key is None or not is_exact:
+            watched = block.instances()
+        else:
+            chosen = block.element(key)
+            watched = [chosen] if isinstance(chosen, Instance) else []
+        for each in watched:
+            if (verdict := self._changes(each, path)) is not False:
+                yield each, bool(verdict and is_exact)
+
+    def _changes(self, instance: Instance, path: list[Value]) -> bool | None:
+        fate = self.of(instance)
+        if fate.most in (None, Action.CREATE):
+            return False
+        if not path or fate.prior is None:
+            return True if fate.least else None
+        if any(list(each.path) == path and not each.doubt for each in fate.differences):
+            return True
+        verdict = same(_part(fate.prior, path), _part(instance, path))
+        return None if verdict is None else not verdict
+
+
+def _switched(member: Member | None, prior: Instance, instance: Instance) -> Member | None:
+    """Settles an argument that forces replacement only while another is true."""
+    if member is None or member.replace_if is None:
+        return member
+    switches = [peel(each.argument(member.replace_if)) for each in (prior, instance)]
+    if all(switch is True for switch in switches):
+        return replace(member, on_change="replace")
+    is_off = all(switch is False or switch is None for switch in switches)
+    return replace(member, on_change="update") if is_off else member
+
+
+def _resource_named(block: Declaration) -> str:
+    try:
+        return parse_address(block.body.arguments["to"].expr, lambda _: 0)[-1].name
+    except (EvalError, KeyError):
+        return ""
+
+
+def _part(instance: Instance, path: list[Value]) -> Value:
+    value = instance.attribute(str(path[0]))
+    for key in path[1:]:
+        value = force(index(value, key, instance.evaluation.meter))
+    return value
+
+
+def _unknown_keys(instance: Instance) -> list[Hashable]:
+    expansions = [each.block.expansion for each in instance.lineage()]
+    return [expansion.unknown.symbol for expansion in expansions if expansion.unknown]
+
+
+def _judge(prior: Instance | None, instance: Instance, found: tuple[Difference, ...]) -> Fate:
+    if not found:
+        return Fate(None, None, prior)
+    certain = [difference for difference in found if difference.doubt is None]
+    if any(difference.effect is Action.REPLACE for difference in certain):
+        return Fate(Action.REPLACE, Action.REPLACE, prior, found)
+    risky = [difference for difference in found if difference.effect is not Action.UPDATE]
+    risky.sort(key=lambda difference: (difference.name != "provider", bool(difference.doubt)))
+    least = Action.UPDATE if certain else None
+    most = Action.REPLACE if risky else Action.UPDATE
+    doubt = None if least is most else _doubt(instance, (risky or found)[0])
+    return Fate(least, most, prior, found, doubt=doubt)
+
+
+def _doubt(instance: Instance, difference: Difference) -> str:
+    name, declaration = difference.spelling, instance.declaration
+    if declaration.kind == "module":
+        return (
+            f"{name} {'may change' if difference.doubt else 'changes'}, and {instance.block.target}"
+        )
+    if difference.doubt:
+        return f"{name} may change: {difference.doubt}"
+    if instance.block.schema is None:
+        return f"{name} changes, and there are no provider facts for {declaration.type}"
+    return f"{name} changes, and it is not known whether that replaces the instance"

@@ -1,0 +1,186 @@
+"""Pairs an instance that is destroyed with the one that is created only to take its place."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+
+from pipeline.terraform.configs.addresses import EVERY, names_of
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.meter import POSITION
+from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
+from pipeline.terraform.plan.changes import Why
+from pipeline.terraform.plan.comparison import loosened
+from pipeline.terraform.plan.lookup import declaration_at
+from pipeline.terraform.plan.shifts import by_name, element_of
+from pipeline.terraform.values.model import Map, Reason
+from pipeline.terraform.values.unknowns import symbol_of
+
+_MAX_ROUNDS = 20
+_DIGITS = re.compile(r"\d+")
+
+Pairs = dict[Instance, tuple[Instance, Why]]
+
+
+class _Matcher:
+    def __init__(self, deleted: Sequence[Instance], created: Sequence[Instance]) -> None:
+        self.deleted = deleted
+        self.created = created
+        self.pairs: Pairs = {}
+
+    def match(
+        self,
+        signature: Callable[[Instance], Hashable],
+        accept: Callable[[Instance, Instance], Why | None],
+        created: Iterable[Instance] | None = None,
+    ) -> None:
+        """Pairs the unpaired that share a signature, in order. None is no signature."""
+        wanted = [
+            new for new in (self.created if created is None else created) if new not in self.pairs
+        ]
+        types = {new.declaration.type for new in wanted}
+        waiting: defaultdict[Hashable, list[Instance]] = defaultdict(list)
+        for old in reversed(self.deleted):
+            if old not in self.pairs and old.declaration.type in types:
+                waiting[signature(old)].append(old)
+        waiting.pop(None, None)
+        for new in wanted if waiting else ():
+            candidates = waiting.get(signature(new))
+            if candidates and (why := accept(candidates[-1], new)):
+                old = candidates.pop()
+                self.pairs[old], self.pairs[new] = (new, why), (old, why)
+
+
+def lost_addresses(
+    deleted: Sequence[Instance],
+    created: Sequence[Instance],
+    moved: Iterable[Instance],
+    sources: Mapping[Reason, Instance],
+) -> Pairs:
+    """Each instance of a pair with its counterpart. `moved` are priors that keep their object."""
+    matcher = _Matcher(deleted, created)
+    if not deleted or not created:
+        return matcher.pairs
+    matcher.match(_block_and_elements, _same_element)
+    matcher.match(_block_and_unnumbered_keys, _renumbered)
+    for _ in range(_MAX_ROUNDS):
+        paired = len(matcher.pairs)
+        for names, group in _by_pending_arguments(matcher, sources).items():
+            matcher.match(_arguments_except(names), _same_object, group)
+        if len(matcher.pairs) == paired:
+            break
+    carried = {names_of(prior.address) for prior in moved}
+    matcher.match(
+        lambda instance: names_of(instance.address),
+        lambda old, new: (
+            Why.LOST_ADDRESS
+            if _is_rekeyed(old, new) and names_of(old.address) not in carried
+            else None
+        ),
+    )
+    return matcher.pairs
+
+
+def _is_rekeyed(old: Instance, new: Instance) -> bool:
+    """Whether some block on the way changed between `count`, `for_each` and neither."""
+    return [_construct(each) for each in old.lineage()] != [_construct(e) for e in new.lineage()]
+
+
+def _construct(instance: Instance) -> tuple[bool, bool]:
+    return bool(instance.declaration.count), bool(instance.declaration.for_each)
+
+
+def _has_positional_keys(instance: Instance) -> bool:
+    return isinstance(instance.key, str) and POSITION in instance.block.expansion_cell.trace
+
+
+def _block_and_elements(instance: Instance) -> Hashable:
+    elements: list[Hashable] = []
+    for each in instance.lineage():
+        element = None if each.key in (None, EVERY) else by_name(element_of(each))
+        elements.append(each.key if element is None else symbol_of(loosened(element)))
+    return names_of(instance.address), tuple(elements)
+
+
+def _same_element(old: Instance, new: Instance) -> Why | None:
+    if _is_rekeyed(old, new):
+        return Why.LOST_ADDRESS
+    return _renumbered(old, new)
+
+
+def _block_and_unnumbered_keys(instance: Instance) -> Hashable:
+    keys = [
+        _DIGITS.sub("", str(each.key)) if element_of(each) == each.key else each.key
+        for each in instance.lineage()
+        if _has_positional_keys(each)
+    ]
+    others = [each.key for each in instance.lineage() if not _has_positional_keys(each)]
+    is_telling = any(str(key).strip("-_./: ") for key in keys)
+    return (names_of(instance.address), *keys, *others) if is_telling else None
+
+
+def _renumbered(old: Instance, new: Instance) -> Why | None:
+    steps = [b for a, b in zip(old.lineage(), new.lineage(), strict=True) if a.key != b.key]
+    return Why.SHIFTED if steps and all(map(_has_positional_keys, steps)) else None
+
+
+def _by_pending_arguments(
+    matcher: _Matcher, sources: Mapping[Reason, Instance]
+) -> dict[frozenset[str], list[Instance]]:
+    """New instances, by the arguments that are unknown only as their source lost its address."""
+    groups: defaultdict[frozenset[str], list[Instance]] = defaultdict(list)
+    types = {old.declaration.type for old in matcher.deleted if old not in matcher.pairs}
+    for new in matcher.created:
+        if new in matcher.pairs or new.declaration.type not in types:
+            continue
+        waits = {
+            name: [r for leaf in unknowns_in(value) if is_pending(leaf) for r in leaf.reasons]
+            for name, value in new.arguments().items.items()
+        }
+        upstream = [sources.get(reason) for reasons in waits.values() for reason in reasons]
+        if all(source is None or source in matcher.pairs for source in upstream):
+            groups[frozenset(name for name in waits if waits[name])].append(new)
+    return groups
+
+
+def _arguments_except(names: frozenset[str]) -> Callable[[Instance], Hashable]:
+    def signature(instance: Instance) -> Hashable:
+        items = instance.arguments().items
+        kept = Map({name: value for name, value in items.items() if name not in names})
+        source = instance.declaration.meta.arguments.get("source")
+        return instance.declaration.type, source and source.text, symbol_of(loosened(kept))
+
+    return signature
+
+
+def _same_object(old: Instance, new: Instance) -> Why | None:
+    """Equal arguments make it the same object, unless one element simply gives way to another."""
+    if names_of(old.address) != names_of(new.address):
+        return Why.LOST_ADDRESS if _is_renamed(old, new) else None
+    if _is_rekeyed(old, new):
+        return Why.LOST_ADDRESS
+    steps = [
+        pair
+        for pair in zip(old.lineage(), new.lineage(), strict=True)
+        if pair[0].key != pair[1].key
+    ]
+    is_key_renamed = all(_is_same_map_value(a, b) for a, b in steps)
+    return _renumbered(old, new) or (Why.LOST_ADDRESS if is_key_renamed else None)
+
+
+def _is_renamed(old: Instance, new: Instance) -> bool:
+    """The old block is gone, or the new one is new; not merely one shrinking as another grows."""
+    return not _declares(new, old) or not _declares(old, new)
+
+
+def _declares(side: Instance, instance: Instance) -> bool:
+    return declaration_at(side.evaluation, names_of(instance.address)) is not None
+
+
+def _is_same_map_value(old: Instance, new: Instance) -> bool:
+    """Whether only the key of a map element was renamed."""
+    if not isinstance(new.key, str) or not isinstance(element := element_of(new), Map | str):
+        return False
+    is_telling = bool(element.items if isinstance(element, Map) else element)
+    return is_telling and symbol_of(element) == symbol_of(element_of(old))

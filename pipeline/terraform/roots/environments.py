@@ -1,0 +1,235 @@
+"""Which folders are root modules, and the sets of inputs that each is planned with."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from pipeline.sources.tree import join
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.loader import Loader, is_local_source
+from pipeline.terraform.configs.model import Module, Problem
+from pipeline.terraform.evaluation.environment import DEFAULT, Environment, Input
+from pipeline.terraform.functions.json_text import from_data
+from pipeline.terraform.roots.inputs import Inputs
+from pipeline.terraform.roots.layout import (
+    Choice,
+    automatic_files,
+    choices,
+    confirmed,
+    is_sample,
+    layout_of,
+)
+from pipeline.terraform.roots.terragrunt.units import is_unit, source_folder, unit_inputs
+from pipeline.terraform.roots.workspaces import (
+    Workspaces,
+    fixed_workspace,
+    infer_workspaces,
+    reads_workspace,
+)
+from pipeline.terraform.values.model import Undecided
+from pipeline.terraform.values.unknowns import derived
+
+MAX_ENVIRONMENTS = 50
+MAX_SAMPLE_ENVIRONMENTS = 5
+CONFIG_PATH = "tfaudit.toml"
+
+_PRODUCTION = re.compile(r"(?<![a-z])(?:prod|production|prd|live)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class StatedEnvironment:
+    """From the config. `root` is a glob of folders; `variables` holds plain Python data."""
+
+    root: str
+    name: str
+    var_files: tuple[str, ...] = ()
+    workspace: str = DEFAULT
+    variables: Mapping[str, object] = field(default_factory=dict)
+
+    def covers(self, folder: str) -> bool:
+        return fnmatchcase(folder, posixpath.normpath(self.root))
+
+    def paths(self, folder: str) -> list[str]:
+        return [
+            path if path.startswith("/") else posixpath.normpath(join(folder, path))
+            for path in self.var_files
+        ]
+
+
+def roots(
+    loader: Loader, folders: Sequence[str] | None = None, stated: Sequence[StatedEnvironment] = ()
+) -> list[str]:
+    """The folders that are planned, among `folders` (all by default) and judged by their calls."""
+    if folders is None:
+        folders = sorted(layout_of(loader.tree).configured)
+    units = {folder: source_folder(loader, folder) for folder in folders if is_unit(loader, folder)}
+    modules = [loader.module(folder) for folder in folders]
+    calls = {m.folder: _called_folders(loader, m) for m in modules if m.files or m.problems}
+    called = {child for children in calls.values() for child in children}
+    called_for_real = {c for folder in calls if not is_sample(folder) for c in calls[folder]}
+    run_by_units = set(units.values())
+
+    def is_root(folder: str) -> bool:
+        # A bare `*` means every root, not every folder.
+        if any(entry.root != "*" and entry.covers(folder) for entry in stated):
+            return True
+        if folder in run_by_units:
+            return False
+        if folder not in called or has_backend(loader.module(folder)):
+            return True
+        return folder in called_for_real and bool(automatic_files(loader.tree, folder))
+
+    found = {*units, *filter(is_root, calls)}
+    return sorted(found | _cycle_entries(calls, found | run_by_units))
+
+
+def _called_folders(loader: Loader, module: Module) -> set[str]:
+    sources = ((call, call.meta.arguments.get("source")) for call in module.calls.values())
+    children = (
+        loader.child(module, call)
+        for call, source in sources
+        if is_local_source(literal_string(source) or "")
+    )
+    return {child.folder for child in children if isinstance(child, Module)} - {module.folder}
+
+
+def has_backend(module: Module) -> bool:
+    blocks = (block for settings in module.of_kind("terraform") for block in settings.body.blocks)
+    return any(block.type in ("backend", "cloud") for block in blocks)
+
+
+def _cycle_entries(calls: Mapping[str, set[str]], starts: set[str | None]) -> set[str]:
+    """Modules that only call each other would otherwise have no root and go unexamined."""
+    reached: set[str] = set()
+    entries = set()
+    for start in [*(folder for folder in calls if folder in starts), *sorted(calls)]:
+        if start not in reached and start not in starts:
+            entries.add(start)
+        pending = [start]
+        while pending:
+            if (folder := pending.pop()) not in reached:
+                reached.add(folder)
+                pending += calls.get(folder, ())
+    return entries
+
+
+def environments(
+    loader: Loader, folder: str, stated: Sequence[StatedEnvironment] = ()
+) -> list[Environment]:
+    """At least one. Those stated for the folder replace the inferred ones."""
+    base = _plain_inputs(loader, folder)
+    if applicable := {entry.name: entry for entry in stated if entry.covers(folder)}:
+        return [_stated(folder, base, entry) for entry in applicable.values()]
+    if is_unit(loader, folder):
+        return [_environment(folder, DEFAULT, DEFAULT, base)]
+    limit = _limit(folder)
+    found = list(islice(_inferred(folder, base), limit + 1))
+    if len(found) > limit:
+        reason = f"more than {limit} environments; state the ones that matter in the config"
+        cap = Problem(folder, None, reason, "skipped")
+        found[0] = replace(found[0], problems=(*found[0].problems, cap))
+    return sorted(found[:limit], key=lambda found: (found.name != DEFAULT, found.name))
+
+
+def variable_files(
+    loader: Loader, folder: str, stated: Sequence[StatedEnvironment] = ()
+) -> list[str]:
+    """Every variables file that an environment of the folder uses."""
+    if is_unit(loader, folder):
+        paths = unit_inputs(loader, folder).files
+    else:
+        paths = automatic_files(loader.tree, folder)
+    if applicable := [entry for entry in stated if entry.covers(folder)]:
+        paths += [path for entry in applicable for path in entry.paths(folder)]
+    elif not is_unit(loader, folder):
+        for choice in islice(_choices(loader, loader.module(folder)), _limit(folder)):
+            paths += [*choice.shared, *choice.own]
+    return list(dict.fromkeys(paths))
+
+
+def _limit(folder: str) -> int:
+    return MAX_SAMPLE_ENVIRONMENTS if is_sample(folder) else MAX_ENVIRONMENTS
+
+
+def _plain_inputs(loader: Loader, folder: str) -> Inputs:
+    if is_unit(loader, folder):
+        return unit_inputs(loader, folder)
+    inputs = Inputs(loader, loader.module(folder))
+    for path in automatic_files(loader.tree, folder):
+        inputs.add_file(path)
+    return inputs
+
+
+def _environment(root: str, name: str, workspace: str, inputs: Inputs) -> Environment:
+    return Environment(
+        root,
+        name,
+        inputs.module.folder,
+        workspace,
+        inputs.variables,
+        tuple(inputs.problems),
+        is_terragrunt=is_unit(inputs.loader, root),
+    )
+
+
+def _stated(folder: str, base: Inputs, entry: StatedEnvironment) -> Environment:
+    inputs = base.copy()
+    for path in entry.paths(folder):
+        inputs.add_file(path)
+    for name, data in entry.variables.items():
+        try:
+            inputs.variables[name] = Input(from_data(data), CONFIG_PATH)
+        except Undecided as undecided:
+            inputs.variables[name] = Input(derived(name, reason=undecided.reason), CONFIG_PATH)
+    return _environment(folder, entry.name, entry.workspace, inputs)
+
+
+def _production_first(name: str) -> tuple[bool, str]:
+    """If only so many environments are kept, these must be among them."""
+    return not _PRODUCTION.search(name), name
+
+
+def _choices(loader: Loader, module: Module) -> Iterator[Choice]:
+    """Lazy, because confirming one reads its files. Each has a name of its own."""
+    names = {DEFAULT}
+    takes_inputs = module.variables or not module.is_complete
+    candidates = choices(loader.tree, module.folder) if takes_inputs else []
+    for candidate in sorted(candidates, key=lambda choice: _production_first(choice.name)):
+        for choice in confirmed(loader, module, candidate):
+            yield choice._replace(name=choice.own[0]) if choice.name in names else choice
+            names.add(choice.name)
+
+
+def _inferred(folder: str, base: Inputs) -> Iterator[Environment]:
+    module = base.module
+    fixed = fixed_workspace(module)
+    workspaces = Workspaces() if fixed else infer_workspaces(module, base.variables)
+    unused = sorted(workspaces.names, key=_production_first)
+    chosen = list(islice(_choices(base.loader, module), _limit(folder) + 1))
+    required = (name for name, d in module.variables.items() if "default" not in d.body.arguments)
+    # Where plain `terraform plan` would stop to ask for a variable, nobody runs it that way.
+    stands_alone = not chosen or all(name in base.variables for name in required)
+    if stands_alone and (DEFAULT in unused or not workspaces.exhaustive):
+        yield _environment(folder, DEFAULT, fixed or DEFAULT, base)
+    for choice in chosen:
+        inputs = base.copy()
+        for path in (*choice.shared, *choice.own):
+            inputs.add_file(path)
+        workspace = fixed or _workspace_for(choice.name, module, workspaces.names)
+        unused = [name for name in unused if name not in (workspace, choice.name)]
+        yield _environment(folder, choice.name, workspace, inputs)
+    if stands_alone:
+        yield from (_environment(folder, name, name, base) for name in unused if name != DEFAULT)
+
+
+def _workspace_for(name: str, module: Module, workspaces: Sequence[str]) -> str:
+    """The workspace that goes with a variables file: by custom, it has the same name."""
+    if name in workspaces:
+        return name
+    alike = [each for each in workspaces if each.endswith((f"-{name}", f"_{name}"))]
+    return min(alike, key=len) if alike else name if reads_workspace(module) else DEFAULT

@@ -1,0 +1,200 @@
+"""Where a repository keeps variable files, and which of them belong to a root module."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from pipeline.sources.tree import Tree, folder_of, join, overview
+from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_configuration
+from pipeline.terraform.configs.model import Module, Problem
+
+TERRAGRUNT_FILE = "terragrunt.hcl"
+CONTAINERS = frozenset(
+    {"env", "envs", "environment", "environments", "stages", "workspaces", "config", "configs"}
+    | {"vars", "variables", "tfvars", "var-files", "env-vars", "settings", "params", "values"}
+)
+SHARED = frozenset(
+    {"all", "base", "common", "default", "defaults", "global", "globals", "secret", "secrets"}
+    | {"shared"}
+)
+
+_SAMPLE = re.compile(r"(?:^|/)\.?_?(?:examples?|samples?|tests|fixtures?|testdata)(?:/|$)")
+_NOT_FOR_USE = re.compile(r"(?:^|[-_.])(?:example|sample|template|backend)(?:[-_.]|$)")
+
+
+class Layout(NamedTuple):
+    """`variable_files` has the names in each folder; `owned` lists those folders by the nearest
+    folder at or above them that holds Terraform or Terragrunt files.
+    """
+
+    variable_files: dict[str, list[str]]
+    owned: dict[str, list[str]]
+    configured: frozenset[str]
+    terragrunt: frozenset[str]
+    above_terragrunt: frozenset[str]
+
+
+class Choice(NamedTuple):
+    """Files to pass with `-var-file`. A `tentative` one lies where any root's files might."""
+
+    name: str
+    own: tuple[str, ...]
+    shared: tuple[str, ...] = ()
+    tentative: bool = False
+
+
+_LAYOUTS: WeakKeyDictionary[Tree, Layout] = WeakKeyDictionary()
+
+
+def ancestors(folder: str) -> Iterator[str]:
+    """Nearest first, without the folder itself."""
+    while folder != ".":
+        yield (folder := folder_of(folder))
+
+
+def is_sample(folder: str) -> bool:
+    """Whether it is among examples or tests. A folder named `test` is often an environment."""
+    return bool(_SAMPLE.search(folder)) or folder.startswith("test/")
+
+
+def layout_of(tree: Tree) -> Layout:
+    if tree not in _LAYOUTS:
+        _LAYOUTS[tree] = _scan(tree.paths())
+    return _LAYOUTS[tree]
+
+
+def _scan(paths: Sequence[str]) -> Layout:
+    files: dict[str, list[str]] = {}
+    configured, terragrunt = set(), set()
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        if is_configuration(name):
+            configured.add(folder or ".")
+        elif name == TERRAGRUNT_FILE:
+            terragrunt.add(folder or ".")
+        elif name.endswith(VARIABLE_SUFFIXES):
+            files.setdefault(folder or ".", []).append(name)
+    configured |= terragrunt
+    owned: dict[str, list[str]] = {}
+    for folder in files:
+        if owner := next((f for f in (folder, *ancestors(folder)) if f in configured), None):
+            owned.setdefault(owner, []).append(folder)
+    above = frozenset(parent for folder in terragrunt for parent in ancestors(folder))
+    return Layout(files, owned, frozenset(configured), frozenset(terragrunt), above)
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(".json").removesuffix(".tfvars")
+
+
+def _is_automatic(name: str) -> bool:
+    return _stem(name) == "terraform" or _stem(name).endswith(".auto")
+
+
+def automatic_files(tree: Tree, *folders: str) -> list[str]:
+    """The files that Terraform loads unasked, in its order. A later folder overlays an earlier."""
+    paths = {
+        name: join(folder, name)
+        for folder in folders
+        for name in tree.names(folder)
+        if name.endswith(VARIABLE_SUFFIXES) and _is_automatic(name)
+    }
+    return [paths[name] for name in sorted(paths, key=lambda n: (_stem(n) != "terraform", n))]
+
+
+@overview
+def is_above_terragrunt(tree: Tree, folder: str) -> bool:
+    return folder in layout_of(tree).above_terragrunt
+
+
+@overview
+def choices(tree: Tree, root: str) -> Sequence[Choice]:
+    """The sets of files that the root might be planned with, going by their names alone."""
+    layout = layout_of(tree)
+    found = list(_below(layout, root))
+    for ancestor in ancestors(root):
+        found = found or list(_beside_ancestor(layout, root, ancestor))
+    return found
+
+
+def _split(layout: Layout, folder: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The folder's own files, and those that all environments there share."""
+    names = [n for n in layout.variable_files.get(folder, ()) if not _NOT_FOR_USE.search(_stem(n))]
+    if folder in layout.configured:
+        names = [name for name in names if not _is_automatic(name)]
+    own = tuple(join(folder, name) for name in names if _stem(name) not in SHARED)
+    return own, tuple(join(folder, name) for name in names if _stem(name) in SHARED)
+
+
+def _name_of(path: str) -> str:
+    return _stem(posixpath.basename(path)).removesuffix(".auto")
+
+
+def _in_folder(layout: Layout, folder: str, top: str, skip: str = "") -> Iterator[Choice]:
+    """A file for each environment, or a folder for each, named by its path below `top`."""
+    own, shared = _split(layout, folder)
+    parts = posixpath.relpath("/" + folder, "/" + top).split("/")
+    outer = [join(top, "/".join(parts[:depth])) if depth else top for depth in range(len(parts))]
+    inherited = tuple(path for f in outer if f != folder for path in _split(layout, f)[1])
+    name = "/".join(part for part in parts if part not in (".", skip) and part not in CONTAINERS)
+    if name and (own or shared):
+        yield Choice(name, own or shared, inherited + shared if own else inherited)
+    elif not name:
+        yield from (Choice(_name_of(path), (path,), inherited + shared) for path in own)
+
+
+def _below(layout: Layout, root: str) -> Iterator[Choice]:
+    found = False
+    for folder in layout.owned.get(root, ()):
+        if not is_sample(posixpath.relpath("/" + folder, "/" + root)):
+            for choice in _in_folder(layout, folder, root):
+                found = True
+                yield choice
+    if not found and (shared := _split(layout, root)[1]):
+        yield Choice(_name_of(shared[0]), shared)
+
+
+def _beside_ancestor(layout: Layout, root: str, ancestor: str) -> Iterator[Choice]:
+    """Files kept apart from the code, as in `variables/<env>/<root>.tfvars`."""
+    name = posixpath.basename(root)
+    prefix = join(ancestor, "")
+    for folder in layout.variable_files:
+        parts = folder[len(prefix) :].split("/")
+        if folder in layout.configured or not folder.startswith(prefix):
+            continue
+        if parts[0] not in CONTAINERS or f"{root}/".startswith(f"{prefix}{parts[0]}/"):
+            continue
+        for choice in _in_folder(layout, folder, prefix + parts[0], skip=name):
+            named = tuple(path for path in choice.own if _name_of(path) == name)
+            if name in parts:
+                yield choice
+            elif named and len(parts) > 1:
+                yield choice._replace(own=named)
+            elif folder_of(root) == ancestor:
+                yield choice._replace(tentative=True)
+
+
+def confirmed(loader: Loader, module: Module, choice: Choice) -> list[Choice]:
+    """Reads the files: they must set this root's variables, and rivals are taken apart."""
+    names: dict[str, set[str]] = {}
+    for path in choice.own:
+        file = loader.document(loader.tree, path)
+        if isinstance(file, Problem):
+            names[path] = set()
+            continue
+        assigned = {attribute.name for attribute in file.document.attributes}
+        declared = assigned.intersection(module.variables)
+        is_foreign = declared != assigned if choice.tentative else assigned and not declared
+        if not is_foreign or not module.is_complete:
+            names[path] = declared
+    everything = [name for assigned in names.values() for name in assigned]
+    if not names or (choice.tentative and not everything):
+        return []
+    if len(everything) == len(set(everything)):
+        return [choice._replace(own=tuple(names))]
+    # Files that set the same variable, such as one for each region, are alternatives.
+    return [choice._replace(name=f"{choice.name}/{_name_of(p)}", own=(p,)) for p in names]

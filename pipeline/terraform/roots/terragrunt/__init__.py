@@ -1,0 +1,1 @@
+"""Terragrunt units as root modules. Start at `units`."""

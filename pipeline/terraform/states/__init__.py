@@ -1,0 +1,1 @@
+"""The prior state that a plan starts from."""

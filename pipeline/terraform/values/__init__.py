@@ -1,0 +1,1 @@
+"""Terraform's values and types, with unknown and sensitive values, conversion and operators."""
