@@ -82,7 +82,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class Source(_Table):
+class SourceTable(_Table):
     """`location` is a git URL or a path."""
 
     location: Text = Field(repr=False)
@@ -125,7 +125,7 @@ class Discovery(_Table):
         return self
 
 
-class Environment(_Table):
+class EnvironmentTable(_Table):
     """How the matching roots are planned. `var_files` are relative to the root."""
 
     name: Text
@@ -179,10 +179,10 @@ class Config(_Table):
     data_dir: RelativePath = Field(default=Path(".tfaudit"), validate_default=True)
     reports: RelativePath = Field(default=Path("reports"), validate_default=True)
     history_since: Day | None = None
-    sources: tuple[Annotated[Source, _shorthand("location")], ...] = ()
+    sources: tuple[Annotated[SourceTable, _shorthand("location")], ...] = ()
     discovery: tuple[Discovery, ...] = ()
     provider_schemas: tuple[RelativePath, ...] = ()
-    environments: tuple[Environment, ...] = ()
+    environments: tuple[EnvironmentTable, ...] = ()
     owners: tuple[Owner, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     severity: dict[str, Severity] = {}

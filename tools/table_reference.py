@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from pipeline.cli.stages import Request, audit
+from pipeline.cli.stages import AuditRequest, audit
 from pipeline.config import Config
 from pipeline.warehouse.database import Database, execute
 from pipeline.warehouse.loading import HISTORY_SCHEMA
@@ -74,7 +74,7 @@ def main() -> None:
         source.mkdir()
         (source / "main.tf").write_text('resource "terraform_data" "only" {}\n')
         config = Config().model_copy(update={"data_dir": Path(scratch) / "data"})
-        request = Request(config, [str(source)], history=False, jobs=1)
+        request = AuditRequest(config, [str(source)], history=False, jobs=1)
         audit(request, reports=False)
         PAGE.write_text(reference(request.warehouse), encoding="utf-8")
 

@@ -12,7 +12,7 @@ from pipeline.sources.tree import Tree, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_configuration
 from pipeline.terraform.roots.terragrunt import units as terragrunt
 
-Unit: TypeAlias = tuple[str, ...]
+ModuleGroup: TypeAlias = tuple[str, ...]
 
 # A module's source must be a literal, so no call escapes this; a path that is none costs only time.
 _RELATIVE_PATH = re.compile(rb'"(\.\.?(?:[/\\][^"\n]*)?)"')
@@ -24,7 +24,7 @@ def is_recorded(name: str) -> bool:
     return is_configuration(name) or name.endswith(VARIABLE_SUFFIXES) or name == TERRAGRUNT_FILE
 
 
-def units(tree: Tree, settings: Settings) -> list[Unit]:
+def module_groups(tree: Tree, settings: Settings) -> list[ModuleGroup]:
     """Folders that call each other share a unit. Only Terragrunt files are parsed to find out."""
     folders = {folder_of(path) for path in tree.paths() if is_recorded(path.rpartition("/")[2])}
     loader = Loader(tree)

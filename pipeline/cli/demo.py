@@ -28,7 +28,7 @@ def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir =
         folder = claim_for_demo(config.data_dir)
         sources = [str(repo) for repo in build_organisation(folder, context.obj)]
     note(f"Built {len(sources)} example repositories in {folder}")
-    request = stages.Request(config, sources, jobs=1, now=context.obj)
+    request = stages.AuditRequest(config, sources, jobs=1, now=context.obj)
     quarter = Quarter(request.now.year, (request.now.month + 2) // 3)
     for back in range(_PAST_QUARTERS, 0, -1):
         day = quarter.shifted(-back).last_day

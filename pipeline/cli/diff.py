@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.exits import Status
+from pipeline.cli.exits import ExitStatus
 from pipeline.cli.options import ConfigFile, configure
 from pipeline.cli.run import Schemas
 from pipeline.errors import UserError
@@ -63,15 +63,15 @@ def diff(
     render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]
     print(printable(render(result), keep_lines=True))
     if fail_on and _trips_gate(result, strict):
-        raise typer.Exit(Status.FAIL_ON)
-    raise typer.Exit(Status.UNREAD if result.unread else Status.DONE)
+        raise typer.Exit(ExitStatus.FAIL_ON)
+    raise typer.Exit(ExitStatus.UNREAD if result.unread else ExitStatus.DONE)
 
 
 def _predict(
     before: str, after: str, repo: Path | None, config_file: Path | None, schemas: list[Path] | None
 ) -> TreeDiff:
     from pipeline.analysis.affected_roots import diff_trees
-    from pipeline.analysis.module_groups import is_recorded, units
+    from pipeline.analysis.module_groups import is_recorded, module_groups
     from pipeline.analysis.settings import settings_for
     from pipeline.sources.tree import Unreadable
     from pipeline.terraform.providers.catalogue import Catalogue, SchemaError
@@ -84,7 +84,7 @@ def _predict(
             raise UserError(f"there are no Terraform files in {before} or {after}")
         catalogue = Catalogue(settings.provider_schemas)
         return diff_trees(
-            old, new, catalogue, settings.environments, lambda tree: units(tree, settings)
+            old, new, catalogue, settings.environments, lambda tree: module_groups(tree, settings)
         )
     except (Unreadable, SchemaError) as error:
         raise UserError(str(error)) from None

@@ -12,7 +12,7 @@ from pipeline.errors import UserError
 from pipeline.report.escaping import printable
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     DONE = 0
     FAIL_ON = 1
     NOT_DONE = 2
@@ -27,13 +27,13 @@ def exit_statuses() -> Iterator[None]:
         yield
     except Exception as error:
         if error.args == ("Query interrupted",):  # How DuckDB passes on a Ctrl-C.
-            sys.exit(Status.INTERRUPTED)
+            sys.exit(ExitStatus.INTERRUPTED)
         if isinstance(error, _not_our_fault()):
             message = _describe(error)
         else:
             message = f"a bug in tfaudit; please report it.\n{traceback.format_exc()}"
         print(f"error: {printable(message, keep_lines=True)}", file=sys.stderr)
-        sys.exit(Status.NOT_DONE)
+        sys.exit(ExitStatus.NOT_DONE)
 
 
 def _not_our_fault() -> tuple[type[Exception], ...]:

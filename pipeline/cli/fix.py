@@ -17,10 +17,10 @@ from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
     from pipeline.config import Config
-    from pipeline.fix.outcomes import Request, Target
+    from pipeline.fix.outcomes import FixRequest, Target
     from pipeline.fix.source.patches import FileChange
     from pipeline.fix.strategies.for_each.strategy import Fixes
-    from pipeline.fix.usage import Project
+    from pipeline.fix.usage import ModuleUsage
     from pipeline.sources.tree import Tree
 
 _FINDINGS = "SELECT fingerprint, rule, address, path FROM findings"
@@ -54,7 +54,7 @@ def fix(
 ) -> None:
     """Print a patch from count to for_each, with moved blocks."""
     from pipeline.fix.driver import propose
-    from pipeline.fix.outcomes import Flag, Request
+    from pipeline.fix.outcomes import FixRequest, Flag
     from pipeline.fix.source import patches as patching
     from pipeline.sources.tree import Unreadable
 
@@ -63,7 +63,7 @@ def fix(
     flags = {Flag.ASSUME_DEFAULTS: assume_defaults, Flag.STATE_MV: state_mv}
     found = _look_up(fingerprints, config, inside) if fingerprints else None
     selects = _selection(rules or (), addresses or (), found)
-    request = Request(frozenset(flag for flag in flags if flags[flag]), selects, inside)
+    request = FixRequest(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
         projects = _projects(tree, config, request)
         results = [(_unread(each, request), propose(each, request)) for each in projects]
@@ -94,8 +94,8 @@ def _open(folder: Path) -> tuple[Tree, str]:
     return FolderTree(top, top.name), real.relative_to(top).as_posix()
 
 
-def _projects(tree: Tree, config: Config, request: Request) -> Iterator[Project]:
-    from pipeline.analysis.module_groups import units
+def _projects(tree: Tree, config: Config, request: FixRequest) -> Iterator[ModuleUsage]:
+    from pipeline.analysis.module_groups import module_groups
     from pipeline.analysis.settings import settings_for
     from pipeline.fix.usage import trace
     from pipeline.terraform.configs.loader import Loader
@@ -105,7 +105,7 @@ def _projects(tree: Tree, config: Config, request: Request) -> Iterator[Project]
     settings = settings_for(config, tree.repo)
     stated = settings.environments
     catalogue = Catalogue(config.provider_schemas)
-    for unit in units(tree, settings):
+    for unit in module_groups(tree, settings):
         if any(map(request.covers, unit)):
             loader = Loader(tree)
             found = roots(loader, unit, stated)
@@ -113,7 +113,7 @@ def _projects(tree: Tree, config: Config, request: Request) -> Iterator[Project]
             yield trace(loader, catalogue, unit, planned)
 
 
-def _unread(project: Project, request: Request) -> list[str]:
+def _unread(project: ModuleUsage, request: FixRequest) -> list[str]:
     problems = [each for module in project.modules for each in module.problems]
     return [str(each) for each in problems if each.status == "failed" and request.covers(each.path)]
 

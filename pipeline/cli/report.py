@@ -8,7 +8,7 @@ import typer
 
 from pipeline.cli.options import ConfigFile, DataDir, ReportsDir, configure
 
-Quarter = Annotated[
+QuarterOption = Annotated[
     str | None,
     typer.Option(
         "--quarter", metavar="QUARTER", help="Write the governance report for one, such as 2026Q4."
@@ -20,7 +20,7 @@ def report(
     config_file: ConfigFile = None,
     data_dir: DataDir = None,
     reports: ReportsDir = None,
-    quarter: Quarter = None,
+    quarter: QuarterOption = None,
 ) -> None:
     """Write the reports of the last run, or of a quarter."""
     config = configure(config_file, data_dir=data_dir, reports=reports)

@@ -14,7 +14,7 @@ from typing import Any
 
 from pipeline.report.escaping import printable, spreadsheet_text
 
-Rows = Sequence[Sequence[Any]]
+ResultRows = Sequence[Sequence[Any]]
 
 
 class Format(StrEnum):
@@ -23,7 +23,7 @@ class Format(StrEnum):
     JSON = "json"
 
 
-def print_rows(columns: Sequence[str], rows: Rows, output: Format) -> None:
+def print_rows(columns: Sequence[str], rows: ResultRows, output: Format) -> None:
     match output:
         case Format.TABLE:
             _print_table(columns, rows)
@@ -36,7 +36,7 @@ def print_rows(columns: Sequence[str], rows: Rows, output: Format) -> None:
             print("[" + ",\n ".join(objects) + "]")
 
 
-def _print_table(columns: Sequence[str], rows: Rows) -> None:
+def _print_table(columns: Sequence[str], rows: ResultRows) -> None:
     cells = [[printable(_text(value)) for value in row] for row in [columns, *rows]]
     if not sys.stdout.isatty():
         # Nothing is wrapped or cut, so that each row stays one line for grep.

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.exits import Status
+from pipeline.cli.exits import ExitStatus
 from pipeline.cli.options import ConfigFile, DataDir, ReportsDir, configure
 from pipeline.cli.progress import note
 from pipeline.errors import UserError
 
 if TYPE_CHECKING:
-    from pipeline.warehouse.outcome import Outcome
+    from pipeline.warehouse.outcome import RunOutcome
 
 
-class Severity(StrEnum):
+class SeverityOption(StrEnum):
     CRITICAL = "critical"
     HIGH = "high"
     MEDIUM = "medium"
@@ -62,7 +62,8 @@ Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Worker processes. [default: one a core]")
 ]
 FailOn = Annotated[
-    Severity | None, typer.Option(help="Exit with 1 if an unwaived finding is this bad or worse.")
+    SeverityOption | None,
+    typer.Option(help="Exit with 1 if an unwaived finding is this bad or worse."),
 ]
 OnlyNew = Annotated[bool, typer.Option("--only-new", help="--fail-on counts only new findings.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 3 if any file is unreadable.")]
@@ -94,10 +95,12 @@ def run(
     )
     from pipeline.cli import stages
 
-    request = stages.Request(config, sources or (), not no_history, jobs, as_of, context.obj)
+    request = stages.AuditRequest(config, sources or (), not no_history, jobs, as_of, context.obj)
     outcome = stages.audit(request)
     if as_of:
-        found = outcome.count([s for s in Severity if s != Severity.INFO], ["new", "open"])
+        found = outcome.count(
+            [s for s in SeverityOption if s != SeverityOption.INFO], ["new", "open"]
+        )
         print(f"Recorded a backdated run for {as_of}. Open findings then: {found}.")
     raise typer.Exit(_status(outcome, fail_on, only_new, strict))
 
@@ -116,8 +119,8 @@ def ingest(
     config = configure(config_file, schemas, data_dir=data_dir, history_since=history_since)
     from pipeline.cli import stages
 
-    request = stages.Request(config, sources or (), not no_history, jobs, now=context.obj)
-    raise typer.Exit(Status.DONE if stages.ingest(request) else Status.UNREAD)
+    request = stages.AuditRequest(config, sources or (), not no_history, jobs, now=context.obj)
+    raise typer.Exit(ExitStatus.DONE if stages.ingest(request) else ExitStatus.UNREAD)
 
 
 def model(
@@ -134,20 +137,22 @@ def model(
     config = configure(config_file, schemas, data_dir=data_dir)
     from pipeline.cli import stages
 
-    outcome = stages.model(stages.Request(config, now=context.obj))
+    outcome = stages.model(stages.AuditRequest(config, now=context.obj))
     raise typer.Exit(_status(outcome, fail_on, only_new, strict))
 
 
-def _check_gate(fail_on: Severity | None, only_new: bool) -> None:
+def _check_gate(fail_on: SeverityOption | None, only_new: bool) -> None:
     if only_new and not fail_on:
         raise UserError("--only-new needs --fail-on SEVERITY")
 
 
-def _status(outcome: Outcome, fail_on: Severity | None, only_new: bool, strict: bool) -> Status:
+def _status(
+    outcome: RunOutcome, fail_on: SeverityOption | None, only_new: bool, strict: bool
+) -> ExitStatus:
     if fail_on:
-        severities = list(Severity)[: list(Severity).index(fail_on) + 1]
+        severities = list(SeverityOption)[: list(SeverityOption).index(fail_on) + 1]
         if reached := outcome.count(severities, ["new"] if only_new else ["new", "open"]):
             note(f"--fail-on {fail_on}: reached by {reached} {'new' if only_new else 'open'}")
-            return Status.FAIL_ON
+            return ExitStatus.FAIL_ON
     unread = outcome.unread_repos or (strict and outcome.unread_files)
-    return Status.UNREAD if unread else Status.DONE
+    return ExitStatus.UNREAD if unread else ExitStatus.DONE

@@ -13,13 +13,13 @@ from pipeline.errors import UserError
 from pipeline.ingest.scheduler import Progress, ingest_all
 from pipeline.ingest.store import last_ingest
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.warehouse.build import Run, build_warehouse
+from pipeline.warehouse.build import BuildInputs, build_warehouse
 from pipeline.warehouse.database import WAREHOUSE_FILE
 from pipeline.warehouse.demo_data import release_from_demo
 from pipeline.warehouse.history import check_backdating
 from pipeline.warehouse.incident_window import save_window, window_of
-from pipeline.warehouse.outcome import Outcome, read_outcome
-from pipeline.warehouse.project import Project, read_project
+from pipeline.warehouse.outcome import RunOutcome, read_outcome
+from pipeline.warehouse.project import SqlProject, read_project
 from pipeline.warehouse.publish import run_lock
 
 _PROBLEMS_SHOWN = 20
@@ -27,7 +27,7 @@ _INGEST_FIRST = "run `tfaudit ingest`"
 
 
 @dataclass(frozen=True)
-class Request:
+class AuditRequest:
     """`now` is the clock: the demo and the tests set it to record live runs on other days."""
 
     config: Config
@@ -47,7 +47,7 @@ class Request:
         return (self.config.history_since or a_year_before) if self.history else None
 
 
-def audit(request: Request, *, reports: bool = True) -> Outcome:
+def audit(request: AuditRequest, *, reports: bool = True) -> RunOutcome:
     """Ingests, models and, unless the run is backdated, reports."""
     project = read_project(request.config)
     folder = request.config.reports
@@ -66,7 +66,7 @@ def audit(request: Request, *, reports: bool = True) -> Outcome:
     return outcome
 
 
-def ingest(request: Request) -> bool:
+def ingest(request: AuditRequest) -> bool:
     """Returns whether every repository could be read."""
     with run_lock(request.config.data_dir):
         _leave_demo(request)
@@ -75,7 +75,7 @@ def ingest(request: Request) -> bool:
     return not errors
 
 
-def model(request: Request) -> Outcome:
+def model(request: AuditRequest) -> RunOutcome:
     project = read_project(request.config)
     if not request.config.data_dir.exists():
         raise UserError(f"there is no data directory {request.config.data_dir}; {_INGEST_FIRST}")
@@ -83,14 +83,14 @@ def model(request: Request) -> Outcome:
         return _model(request, project)
 
 
-def _leave_demo(request: Request) -> None:
+def _leave_demo(request: AuditRequest) -> None:
     config = request.config
     has_sources = request.sources or config.sources or config.discovery
     if has_sources and release_from_demo(config.data_dir, request.sources):
         note(f"Cleared the demo's history from {config.data_dir}")
 
 
-def _facts_home(request: Request) -> Path:
+def _facts_home(request: AuditRequest) -> Path:
     """A backdated run shares the clones, but must not replace the facts of the present."""
     data_dir = request.config.data_dir
     if not request.as_of:
@@ -103,7 +103,7 @@ def _facts_home(request: Request) -> Path:
     return home
 
 
-def _ingest(request: Request) -> dict[str, str]:
+def _ingest(request: AuditRequest) -> dict[str, str]:
     Catalogue(request.config.provider_schemas)  # A bad schema is no fault of any repository.
     errors: dict[str, str] = {}
     with progress("Reading repositories") as tell:
@@ -127,11 +127,13 @@ def _ingest(request: Request) -> dict[str, str]:
     return errors
 
 
-def _model(request: Request, project: Project) -> Outcome:
+def _model(request: AuditRequest, project: SqlProject) -> RunOutcome:
     facts = last_ingest(_facts_home(request))
     if facts is None or not all(f.is_file() for files in facts.files.values() for f in files):
         raise UserError(f"{request.config.data_dir} holds no whole ingest; {_INGEST_FIRST}")
-    run = Run(request.config, project, facts, request.now, window_of(_facts_home(request), facts))
+    run = BuildInputs(
+        request.config, project, facts, request.now, window_of(_facts_home(request), facts)
+    )
     with progress("Applying the rules"), build_warehouse(run) as database:
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)
@@ -149,7 +151,7 @@ def _warn(problems: Sequence[str]) -> None:
         note(f"warning: and {len(problems) - _PROBLEMS_SHOWN} more; see the tables repos and files")
 
 
-def _report(request: Request) -> None:
+def _report(request: AuditRequest) -> None:
     from pipeline.report import print_summary, write_reports
 
     with progress("Writing reports"):

@@ -5,16 +5,16 @@ from __future__ import annotations
 from pathlib import Path
 from traceback import extract_tb
 
-from pipeline.fix.outcomes import Declined, Outcome, Request, Status
+from pipeline.fix.outcomes import Declined, FixRequest, FixStatus, Outcome
 from pipeline.fix.strategies.corrections import correct, correctable
 from pipeline.fix.strategies.for_each.strategy import Fixes, positional_blocks, targets_among
 from pipeline.fix.strategies.named_elements.strategy import convert
 from pipeline.fix.strategies.pinned_map.strategy import Pinner, pools_among
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.sources.tree import Unreadable
 
 
-def propose(project: Project, request: Request) -> Fixes:
+def propose(project: ModuleUsage, request: FixRequest) -> Fixes:
     """The small fixes come first: until they are made, there is no plan to keep empty."""
     try:
         small = correct(project, request)
@@ -30,7 +30,7 @@ def propose(project: Project, request: Request) -> Fixes:
     )
 
 
-def _pinned(project: Project, request: Request, converted: Fixes) -> Fixes:
+def _pinned(project: ModuleUsage, request: FixRequest, converted: Fixes) -> Fixes:
     """A pool is pinned only if it could not be given keys."""
     if not pools_among(project, converted.refused):
         return converted
@@ -45,7 +45,7 @@ def _pinned(project: Project, request: Request, converted: Fixes) -> Fixes:
     )
 
 
-def _failed(project: Project, request: Request, error: Exception) -> Fixes:
+def _failed(project: ModuleUsage, request: FixRequest, error: Exception) -> Fixes:
     """An arbitrary error's message may quote a secret, so its kind and place stand for it."""
     frame = extract_tb(error.__traceback__)[-1]
     fault = f"{type(error).__name__} in {frame.name}, {Path(frame.filename).name}:{frame.lineno}"
@@ -56,5 +56,5 @@ def _failed(project: Project, request: Request, error: Exception) -> Fixes:
     for module, blocks in positional_blocks(project).items():
         targets += targets_among(module, blocks).values()
     return Fixes(
-        outcomes=[Outcome(t, Status.DECLINED, str(why)) for t in targets if request.wants(t)]
+        outcomes=[Outcome(t, FixStatus.DECLINED, str(why)) for t in targets if request.wants(t)]
     )

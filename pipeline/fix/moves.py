@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.source.expressions import addresses_in, arguments_of, block_at, local_at
-from pipeline.fix.strategies.for_each.elements import Listing, unusable
-from pipeline.fix.strategies.for_each.keys import Key, is_unique
+from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
+from pipeline.fix.strategies.for_each.keys import NaturalKey, is_unique
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.usage import Project, Site
+from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import EVERY, Address, Step
 from pipeline.terraform.configs.model import Declaration, Module
@@ -45,7 +45,9 @@ class Move(NamedTuple):
         return (*calls, last), (*calls, last._replace(key=self.key))
 
 
-def moves_of(loop: Loop, key: Key, listings: Iterable[Listing], at_root: bool) -> list[Move]:
+def moves_of(
+    loop: Loop, key: NaturalKey, listings: Iterable[InstanceElements], at_root: bool
+) -> list[Move]:
     moves = []
     for listing in listings:
         site = listing.site
@@ -54,7 +56,7 @@ def moves_of(loop: Loop, key: Key, listings: Iterable[Listing], at_root: bool) -
             raise unusable(site, "A key", lacking[0] if lacking else None)
         host, anchor = _host(loop, site, at_root)
         depth = len(host.address)
-        for call in [each.call for each in site.module.lineage()][
+        for call in [each.call for each in site.module.ancestry()][
             : len(site.module.address) - depth
         ]:
             if call and call.key is EVERY:
@@ -67,7 +69,7 @@ def moves_of(loop: Loop, key: Key, listings: Iterable[Listing], at_root: bool) -
     return moves
 
 
-def _host(loop: Loop, site: Site, at_root: bool) -> tuple[ModuleInstance, Declaration]:
+def _host(loop: Loop, site: ModuleUse, at_root: bool) -> tuple[ModuleInstance, Declaration]:
     """The nearest module that is not handed the list by its caller."""
     module, anchor = site.module, loop.declaration
     exprs = [(loop.builder or loop.items).expr]
@@ -94,7 +96,7 @@ def variables_behind(module: Module, exprs: Iterable[Expr]) -> set[str]:
     return {address.removeprefix("var.") for address in seen if address.startswith("var.")}
 
 
-class Ledger:
+class MovedBlocks:
     """The `moved` blocks that some moves need. No set of them serves a `disputed` host."""
 
     def __init__(self, moves: Iterable[Move], renames: Renames) -> None:
@@ -123,10 +125,10 @@ class Ledger:
 
 
 def disputed_hosts(moves: Iterable[Move], renames: Renames) -> set[Module]:
-    return Ledger(moves, renames).disputed
+    return MovedBlocks(moves, renames).disputed
 
 
-def suppliers(project: Project, module: Module, exprs: Iterable[Expr]) -> set[str]:
+def suppliers(project: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> set[str]:
     """The folders of the modules that take the list from their callers."""
     pending = [(module, frozenset(variables_behind(module, exprs)))]
     seen = set(pending)
@@ -139,7 +141,7 @@ def suppliers(project: Project, module: Module, exprs: Iterable[Expr]) -> set[st
     return {called.folder for called, passed in pending if passed}
 
 
-def check_chains(project: Project, module: Module, moves: Sequence[Move]) -> None:
+def check_chains(project: ModuleUsage, module: Module, moves: Sequence[Move]) -> None:
     """Terraform follows one move with the next, and refuses two from or to the same address."""
     sources = {(m.environment, m.source) for m in moves if m.source[-1].key != m.key}
     targets = {(m.environment, _target(m)) for m in moves if m.source[-1].key != m.key}
@@ -163,11 +165,11 @@ def _target(move: Move) -> Address:
     return (*move.source[:-1], move.source[-1]._replace(key=move.key))
 
 
-def _existing(project: Project, module: Module) -> tuple[_Ends, _Ends]:
+def _existing(project: ModuleUsage, module: Module) -> tuple[_Ends, _Ends]:
     """The sources and the targets of the `moved` blocks in the module and above it."""
     sources: _Ends = {}
     targets: _Ends = {}
-    above = {(s.environment, each) for s in project.sites(module) for each in s.module.lineage()}
+    above = {(s.environment, each) for s in project.sites(module) for each in s.module.ancestry()}
     for environment, instance in above:
         for block in instance.module.of_kind("moved"):
             source, target = address_in(block, "from"), address_in(block, "to")

@@ -32,7 +32,7 @@ class Flag(StrEnum):
     STATE_MV = "--state-mv"
 
 
-class Status(StrEnum):
+class FixStatus(StrEnum):
     AVAILABLE = "available"
     NEEDS_FLAG = "needs flag"
     DECLINED = "declined"
@@ -56,13 +56,13 @@ class Outcome(NamedTuple):
     """`exposed` has the folders whose callers in other repositories would lack their moves."""
 
     target: Target
-    status: Status
+    status: FixStatus
     note: str
     exposed: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
-class Request:
+class FixRequest:
     """`folder` bounds what may be written. `is_hurried` bounds the number of checks."""
 
     flags: frozenset[Flag] = frozenset()

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from pipeline.fix.outcomes import Declined, Request
-from pipeline.fix.usage import Project
+from pipeline.fix.outcomes import Declined, FixRequest
+from pipeline.fix.usage import ModuleUsage
 from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import Tree, Unreadable, overview
 from pipeline.terraform.configs.declarations import literal_string
@@ -21,7 +21,7 @@ _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch i
 _REMOTE_FOLDER = re.compile(rb'(?m)^[ \t]*source\s*=\s*"[^."$][^"\n]*[^:]//([^"?\n]*?)/?[?"]')
 
 
-def check_readable(project: Project, module: Module) -> None:
+def check_readable(project: ModuleUsage, module: Module) -> None:
     problems = [problem for each in project.with_callers(module) for problem in each.problems]
     problems = [problem for problem in problems if not _only_has_settings(project, problem)]
     problems += [problem for each in project.environments(module) for problem in each.problems]
@@ -32,7 +32,7 @@ def check_readable(project: Project, module: Module) -> None:
         )
 
 
-def _only_has_settings(project: Project, problem: Problem) -> bool:
+def _only_has_settings(project: ModuleUsage, problem: Problem) -> bool:
     """Such as a `versions.tf` that was passed over for its `versions.tofu`."""
     file = project.loader.document(project.loader.tree, problem.path)
     if problem.status == "failed" or isinstance(file, Problem):
@@ -40,7 +40,7 @@ def _only_has_settings(project: Project, problem: Problem) -> bool:
     return all(block.type == "terraform" for block in file.document.blocks)
 
 
-def check_versions(project: Project, module: Module) -> None:
+def check_versions(project: ModuleUsage, module: Module) -> None:
     for each in project.with_callers(module):
         for block in each.of_kind("terraform"):
             wanted = literal_string(block.body.arguments.get("required_version"))
@@ -51,7 +51,7 @@ def check_versions(project: Project, module: Module) -> None:
                 )
 
 
-def check_callers(project: Project, module: Module) -> None:
+def check_callers(project: ModuleUsage, module: Module) -> None:
     """Where callers supply the list, we must have found them all."""
     for other in project.modules:
         if not other.is_complete and not is_sample(other.folder):
@@ -72,7 +72,7 @@ def is_overridden(module: Module) -> bool:
     return any("override." in file.path for file in module.files)
 
 
-def is_private(project: Project, module: Module, variable: str) -> bool:
+def is_private(project: ModuleUsage, module: Module, variable: str) -> bool:
     """Whether nothing but the calls that we see sets the variable, so that its type may change."""
     callers = [caller for caller, _ in project.lineage.callers.get(module, ())]
     if not callers or project.is_published or has_backend(module):
@@ -139,7 +139,7 @@ def _remotely_called(tree: Tree) -> dict[str, str]:
 class Writable:
     """Which files a fix may change."""
 
-    def __init__(self, tree: Tree, request: Request) -> None:
+    def __init__(self, tree: Tree, request: FixRequest) -> None:
         self._tree, self._request = tree, request
 
     def check(self, file: SourceFile) -> None:

@@ -32,7 +32,7 @@ About = TypeVar("About", bound=Hashable)
 Answer = TypeVar("Answer")
 
 
-class Site(NamedTuple):
+class ModuleUse(NamedTuple):
     """One instance of a module in one environment."""
 
     environment: Environment
@@ -40,7 +40,7 @@ class Site(NamedTuple):
 
 
 @dataclass(eq=False)
-class Project:
+class ModuleUsage:
     modules: Sequence[Module]
     planned: Sequence[Environment]
     lineage: Lineage
@@ -48,7 +48,7 @@ class Project:
     _evaluations: dict[tuple[Environment, str], Evaluation] = field(default_factory=dict)
     _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
 
-    def once(self, question: Callable[[Project, About], Answer], about: About) -> Answer:
+    def once(self, question: Callable[[ModuleUsage, About], Answer], about: About) -> Answer:
         """For what each block of a module would ask again. A refusal is remembered too."""
         if (question, about) not in self._answers:
             try:
@@ -70,7 +70,7 @@ class Project:
     def loader_with(self, files: Mapping[str, Document]) -> Loader:
         return EditedLoader(self.loader, files)
 
-    def edited(self, files: Mapping[str, Document]) -> Project:
+    def edited(self, files: Mapping[str, Document]) -> ModuleUsage:
         """No fix makes a block positional, so only those that are now are traced again."""
         loader, picks = self.loader_with(files), self.lineage.reads.picks_for_call.values()
         addresses = {each.declaration.address for each in positional(self.traced)}
@@ -78,11 +78,11 @@ class Project:
         modules = [loader.module(module.folder) for module in self.modules]
         lineage = Lineage(loader, self.catalogue, modules, self.planned)
         traced = repetitions(lineage, lambda _, block: block.address in addresses)
-        return Project(modules, self.planned, lineage, traced)
+        return ModuleUsage(modules, self.planned, lineage, traced)
 
     def with_callers(self, module: Module) -> list[Module]:
         """The module and all above it. Examples and tests are callers only of their own kind."""
-        return self.once(Project._with_callers, module)
+        return self.once(ModuleUsage._with_callers, module)
 
     def _with_callers(self, module: Module) -> list[Module]:
         found = [module]
@@ -113,7 +113,7 @@ class Project:
 
     def is_library(self, environment: Environment) -> bool:
         """Whether its root is there to be called, and nothing shows that it is ever applied."""
-        return self.once(Project._is_library, environment)
+        return self.once(ModuleUsage._is_library, environment)
 
     def _is_library(self, environment: Environment) -> bool:
         if environment in self._unplanned:
@@ -133,16 +133,16 @@ class Project:
         is_called = any(self.lineage.callers.get(module) for module in top)
         return is_called or bool(top and _REGISTRY_NAME.search(self.loader.tree.repo))
 
-    def sites(self, module: Module, supposing: str = "") -> list[Site]:
+    def sites(self, module: Module, supposing: str = "") -> list[ModuleUse]:
         """`supposing` is "overrides" (no root variable keeps its default) or "workspace" (the
         default workspace is not the one in use).
         """
-        return self.once(Project._sites, (module, supposing))
+        return self.once(ModuleUsage._sites, (module, supposing))
 
-    def _sites(self, about: tuple[Module, str]) -> list[Site]:
+    def _sites(self, about: tuple[Module, str]) -> list[ModuleUse]:
         module, supposing = about
         return [
-            Site(environment, instance)
+            ModuleUse(environment, instance)
             for environment in self.environments(module)
             for instance in self.instances(self._evaluation(environment, supposing), module)
         ]
@@ -180,10 +180,10 @@ def _override(name: str) -> Input:
 
 def trace(
     loader: Loader, catalogue: Catalogue, folders: Sequence[str], planned: Sequence[Environment]
-) -> Project:
+) -> ModuleUsage:
     modules = [loader.module(folder) for folder in folders]
     lineage = Lineage(loader, catalogue, modules, planned)
-    return Project(modules, planned, lineage, repetitions(lineage))
+    return ModuleUsage(modules, planned, lineage, repetitions(lineage))
 
 
 def describe(environment: Environment) -> str:

@@ -16,7 +16,7 @@ from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import moved_text, renames_in, with_state
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.rewriting import holder_of
-from pipeline.fix.usage import Project, describe
+from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
 from pipeline.sources.tree import folder_of, join
@@ -45,7 +45,7 @@ _BY_HAND = "Convert it by hand, and read the plan"
 class Verifier:
     """Keeps the evaluated "before" of each environment from one check to the next."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: ModuleUsage) -> None:
         self._project = project
         self._before: dict[Environment, Evaluation] = {}
 
@@ -232,7 +232,7 @@ def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
     return (each for each in declaration.meta.all_arguments() if "." in each[0])
 
 
-def _check_hazards(project: Project, loader: Loader, chains: Sequence[Chain]) -> None:
+def _check_hazards(project: ModuleUsage, loader: Loader, chains: Sequence[Chain]) -> None:
     converted = {(c.module.folder, loop.declaration.address) for c in chains for loop in c.loops}
     above = {each.folder for chain in chains for each in project.with_callers(chain.module)}
     planned = [environment for environment in project.planned if environment.module in above]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pipeline.hcl.lexer import KEYWORD_VALUES, new
 from pipeline.hcl.limits import MAX_DEPTH, MAX_NESTING
-from pipeline.hcl.refusals import Refusal
+from pipeline.hcl.refusals import SyntaxFault
 from pipeline.hcl.syntax import (
     Attribute,
     Binary,
@@ -42,7 +42,7 @@ _TOO_DEEP = f"an expression is deeper than the limit of {MAX_DEPTH} levels"
 _MAX_STACK = 10 * (MAX_DEPTH + MAX_NESTING)
 
 
-class Body(NamedTuple):
+class BodyItems(NamedTuple):
     attributes: tuple[Attribute, ...]
     blocks: tuple[Block, ...]
 
@@ -58,7 +58,7 @@ class _SplatStep(NamedTuple):
 
 
 _TRAVERSALS: dict[type, type[Expr]] = {tuple: GetAttr, _IndexStep: Index, _SplatStep: Splat}
-_EMPTY_BODY = Body((), ())
+_EMPTY_BODY = BodyItems((), ())
 
 
 def check_depth(expr: Expr) -> None:
@@ -70,20 +70,20 @@ def check_depth(expr: Expr) -> None:
         ]
         if not level:
             return
-    raise Refusal(_TOO_DEEP, expr.start)
+    raise SyntaxFault(_TOO_DEEP, expr.start)
 
 
 def check_unfinished(stack: Values, offset: int) -> None:
     """Refuses an endless chain of operators or steps without waiting for its end."""
     if len(stack) > _MAX_STACK:
-        raise Refusal(_TOO_DEEP, offset)
+        raise SyntaxFault(_TOO_DEEP, offset)
     for node in stack:
         for _ in range(MAX_DEPTH):
             if type(node) not in (Binary, GetAttr, Index, Splat):
                 break
             node = children(node)[0]
         else:
-            raise Refusal(_TOO_DEEP, node.start)
+            raise SyntaxFault(_TOO_DEEP, node.start)
 
 
 def _name(node: Any) -> str:
@@ -93,7 +93,7 @@ def _name(node: Any) -> str:
         return written
     if type(node) is Literal:
         return _KEYWORD_NAMES[written]
-    raise Refusal("a name or label cannot hold ${...} or %{...}", node.start)
+    raise SyntaxFault("a name or label cannot hold ${...} or %{...}", node.start)
 
 
 def _attribute(values: Values) -> Attribute:
@@ -104,17 +104,17 @@ def _attribute(values: Values) -> Attribute:
     return new(Attribute, (_name(name), expr, name[-2], end))
 
 
-def _legacy_body(values: Values) -> Body:
+def _legacy_body(values: Values) -> BodyItems:
     attributes = tuple([item for item in values if type(item) is Attribute])
-    return new(Body, (attributes, tuple([item for item in values if type(item) is Block])))
+    return new(BodyItems, (attributes, tuple([item for item in values if type(item) is Block])))
 
 
-def _body(values: Values) -> Body:
+def _body(values: Values) -> BodyItems:
     body = _legacy_body(values)
     seen = set()
     for attribute in body.attributes:
         if attribute.name in seen:
-            raise Refusal(f'the attribute "{attribute.name}" is set twice', attribute.start)
+            raise SyntaxFault(f'the attribute "{attribute.name}" is set twice', attribute.start)
         seen.add(attribute.name)
     return body
 
@@ -126,8 +126,8 @@ def _block(values: Values) -> Block:
             break
         names.append(_name(value))
     body = values[-2]
-    if type(body) is not Body:
-        body = Body((body,), ()) if type(body) is Attribute else _EMPTY_BODY
+    if type(body) is not BodyItems:
+        body = BodyItems((body,), ()) if type(body) is Attribute else _EMPTY_BODY
     return new(Block, (names[0], tuple(names[1:]), *body, values[0][-2], values[-1][-1]))
 
 

@@ -13,12 +13,12 @@ import os
 from pathlib import Path
 from typing import TypedDict
 
-# Change this when `Table` or `_compile` changes.
+# Change this when `ParseTable` or `_compile` changes.
 _FORMAT = "1"
 _cache_folder: Path | None = None
 
 
-class Table(TypedDict):
+class ParseTable(TypedDict):
     """`states[n][symbol]` is the state to shift to or, if negative, `~` the rule to reduce by."""
 
     states: list[dict[str, int]]
@@ -34,7 +34,7 @@ def use_cache(folder: Path | str | None) -> None:
     _cache_folder = None if folder is None else Path(folder)
 
 
-def load_table(legacy: bool) -> Table:
+def load_table(legacy: bool) -> ParseTable:
     grammar = _grammar(legacy)
     # Lark's __init__.py states its version; asking importlib.metadata takes longer than the load.
     key = _checksum(_FORMAT + grammar + _package_file("lark", "__init__.py"))
@@ -61,14 +61,14 @@ def _package_file(package: str, name: str) -> str:
     return Path(spec.origin).with_name(name).read_text("utf-8")
 
 
-def _compile(grammar: str) -> Table:
+def _compile(grammar: str) -> ParseTable:
     from lark import Lark
     from lark.parsers.lalr_analysis import Shift
 
     lark = Lark(grammar, parser="lalr", lexer="basic", start=["start", "expression"])
     table = lark.parse_interactive("", start="start").parser_state.parse_conf.parse_table
     numbers = {rule: number for number, rule in enumerate(lark.rules)}
-    return Table(
+    return ParseTable(
         states=[
             {
                 str(symbol): target if action is Shift else ~numbers[target]
@@ -99,16 +99,16 @@ def _checksum(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _read(path: Path) -> Table | None:
+def _read(path: Path) -> ParseTable | None:
     try:
         checksum, payload = json.loads(path.read_bytes())
-        table: Table | None = json.loads(payload) if checksum == _checksum(payload) else None
+        table: ParseTable | None = json.loads(payload) if checksum == _checksum(payload) else None
     except (OSError, ValueError, TypeError, AttributeError):
         return None
     return table
 
 
-def _write(path: Path, table: Table) -> None:
+def _write(path: Path, table: ParseTable) -> None:
     """Without a writable cache the next process only has to compile again."""
     payload = json.dumps(table, separators=(",", ":"))
     partial = path.with_suffix(f".{os.urandom(8).hex()}.partial")

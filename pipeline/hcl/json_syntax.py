@@ -11,7 +11,7 @@ from pipeline.hcl import literals
 from pipeline.hcl.lexer import KEYWORD_VALUES, Lexer, Token, new
 from pipeline.hcl.limits import MAX_NESTING
 from pipeline.hcl.parser import collector_paused, expression_from
-from pipeline.hcl.refusals import Refusal, decode, diagnose
+from pipeline.hcl.refusals import SyntaxFault, decode, diagnose
 from pipeline.hcl.syntax import Expr, Literal, ObjectOf, TupleOf
 
 _TOKEN = re.compile(r'[ \t\r\n]*+("(?:[^"\\\n]++|\\.)*+"|[\w.+-]++|.|\Z)')
@@ -29,7 +29,7 @@ def parse_json(data: bytes) -> tuple[str, Expr]:
         with collector_paused():
             expr = _value(next(tokens), tokens, 0)
         _expect(next(tokens), "", "the end of the file")
-    except Refusal as refusal:
+    except SyntaxFault as refusal:
         raise diagnose(text, refusal) from None
     return text, expr
 
@@ -50,7 +50,7 @@ def with_templates(text: str, expr: Expr) -> Expr:
 def as_expression(text: str, literal: Expr) -> Expr:
     """The expression a string holds without `${}`, as in `depends_on` or a variable's `type`."""
     if not (isinstance(literal, Literal) and isinstance(literal.value, str)):
-        raise Refusal("expected a string that holds an expression", literal.start).located(text)
+        raise SyntaxFault("expected a string that holds an expression", literal.start).located(text)
     return _reparse(text, literal, Lexer.expression)
 
 
@@ -66,7 +66,7 @@ def _value(token: re.Match[str], tokens: Iterator[re.Match[str]], depth: int) ->
         return _string(token)
     if word in ("{", "["):
         if depth == MAX_NESTING:
-            raise Refusal(f"nesting is deeper than the limit of {MAX_NESTING} levels", start)
+            raise SyntaxFault(f"nesting is deeper than the limit of {MAX_NESTING} levels", start)
         return _collection(token, tokens, depth + 1)
     if word in KEYWORD_VALUES:
         return Literal(KEYWORD_VALUES[word], start, end)
@@ -84,7 +84,7 @@ def _collection(opening: re.Match[str], tokens: Iterator[re.Match[str]], depth: 
             _expect(token, ",", f'"," or "{closing}"')
             comma, token = token, next(tokens)
             if token[1] == closing:
-                raise Refusal("JSON does not allow a trailing comma", comma.start(1))
+                raise SyntaxFault("JSON does not allow a trailing comma", comma.start(1))
         if is_object:
             key = _string(token)
             _expect(next(tokens), ":", '":"')
@@ -98,7 +98,7 @@ def _string(token: re.Match[str]) -> Literal:
     word = token[1]
     start, end = token.span(1)
     if word == '"':
-        raise Refusal("a quoted string must be closed on the line where it starts", start)
+        raise SyntaxFault("a quoted string must be closed on the line where it starts", start)
     if not word.startswith('"'):
         raise _unexpected(token, "a name in double quotes")
     value = word[1:-1] if word.isprintable() and "\\" not in word else _unescaped(word, start)
@@ -111,7 +111,7 @@ def _unescaped(word: str, start: int) -> str:
         return _SURROGATE.sub("\ufffd", json.loads(word))
     except json.JSONDecodeError as error:
         reason = "a string holds an invalid escape sequence or a control character"
-        raise Refusal(reason, start + error.pos) from None
+        raise SyntaxFault(reason, start + error.pos) from None
 
 
 def _expect(token: re.Match[str], word: str, description: str) -> None:
@@ -119,9 +119,9 @@ def _expect(token: re.Match[str], word: str, description: str) -> None:
         raise _unexpected(token, description)
 
 
-def _unexpected(token: re.Match[str], expected: str) -> Refusal:
+def _unexpected(token: re.Match[str], expected: str) -> SyntaxFault:
     found = json.dumps(token[1].strip('"')[:40]) if token[1] else "end of the file"
-    return Refusal(f"unexpected {found}; expected {expected}", token.start(1))
+    return SyntaxFault(f"unexpected {found}; expected {expected}", token.start(1))
 
 
 def _reparse(text: str, literal: Literal, scan: Callable[[Lexer], Iterator[Token]]) -> Expr:
@@ -135,7 +135,7 @@ def _reparse(text: str, literal: Literal, scan: Callable[[Lexer], Iterator[Token
     )
     try:
         expr = expression_from(tokens, end - 1)
-    except Refusal as refusal:
+    except SyntaxFault as refusal:
         # A JSON string lies on one line, so its start locates any fault in it.
-        raise Refusal(refusal.reason, start).located(text) from None
+        raise SyntaxFault(refusal.reason, start).located(text) from None
     return expr._replace(start=start, end=end) if scan is Lexer.template else expr

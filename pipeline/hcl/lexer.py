@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pipeline.hcl import literals
 from pipeline.hcl.limits import MAX_NESTING
-from pipeline.hcl.refusals import Refusal
+from pipeline.hcl.refusals import SyntaxFault
 from pipeline.hcl.syntax import Literal, Name
 
 Token: TypeAlias = tuple[str, tuple[Any, ...]]
@@ -192,7 +192,7 @@ class Lexer:
                     yield "RBRACE", (word, start, position)
                     return position
                 if len(brackets) == floor or word == "~}":
-                    raise Refusal(f'"{word}" has nothing to close', start)
+                    raise SyntaxFault(f'"{word}" has nothing to close', start)
                 mode = brackets.pop().outer_mode
                 kind, value = TERMINALS[word], (word, start, position)
             elif group == _COMMENT:
@@ -208,14 +208,14 @@ class Lexer:
                 break
             yield kind, value
         if brackets:
-            raise Refusal(f'"{brackets[-1].text}" is never closed', brackets[-1].start)
+            raise SyntaxFault(f'"{brackets[-1].text}" is never closed', brackets[-1].start)
         if mode == _BODY and kind != "NEWLINE":
             yield "NEWLINE", ("", position, position)
         return position
 
     def _push(self, bracket: str, start: int, mode: int) -> None:
         if len(self._open) == MAX_NESTING:
-            raise Refusal(f"nesting is deeper than the limit of {MAX_NESTING} levels", start)
+            raise SyntaxFault(f"nesting is deeper than the limit of {MAX_NESTING} levels", start)
         self._open.append(new(_Bracket, (bracket, start, mode)))
 
     def _sequence(self, start: int) -> Scan:
@@ -241,7 +241,7 @@ class Lexer:
                 yield "DBLQUOTE", ('"', end, end + 1)
                 return end + 1
             if not text.startswith(("$", "%"), end):
-                raise Refusal("a quoted string must be closed on the line where it starts", end)
+                raise SyntaxFault("a quoted string must be closed on the line where it starts", end)
             position = yield from self._sequence(end)
 
     def _heredoc(self, opening: str, start: int) -> Scan:
@@ -267,7 +267,7 @@ class Lexer:
                 yield "DBLQUOTE", (marker, position, position + len(line.rstrip(SPACE)))
                 return end - 1
             position = end
-        raise Refusal(f"the heredoc is never closed by {marker} and a newline", start)
+        raise SyntaxFault(f"the heredoc is never closed by {marker} and a newline", start)
 
     def _unquoted(self, start: int, end: int) -> Token:
         value = literals.unquoted_text(self._text[start:end], start)
@@ -283,12 +283,12 @@ def _rare_token(group: int, word: str, start: int, *, after_dot: bool) -> Token:
     end = start + len(word)
     if group == _NUMBER:
         if after_dot and "." in word:
-            raise Refusal(f".{word[:40]} chains legacy indexes: write them as [0][1]", start)
+            raise SyntaxFault(f".{word[:40]} chains legacy indexes: write them as [0][1]", start)
         return "INT_LITERAL", Literal(literals.number(word, start), start, end)
     if group == _WIDE_NAME:
         return "NAME", Name(literals.name(word, start), start, end)
     if word == "/*":
-        raise Refusal("the comment is never closed by */", start)
+        raise SyntaxFault("the comment is never closed by */", start)
     if word == "<<":
-        raise Refusal("a heredoc must start with <<MARKER at the end of a line", start)
+        raise SyntaxFault("a heredoc must start with <<MARKER at the end of a line", start)
     raise literals.invalid_character(word, start)

@@ -7,7 +7,7 @@ import unicodedata
 from decimal import Decimal
 
 from pipeline.hcl.limits import MAX_COMBINING_MARKS, MAX_NUMBER_DIGITS
-from pipeline.hcl.refusals import Refusal
+from pipeline.hcl.refusals import SyntaxFault
 
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE]([+-]?[0-9]+))?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -30,9 +30,9 @@ def number(written: str, offset: int) -> int | Decimal:
         return int(written)
     form = _NUMBER.fullmatch(written)
     if form is None:
-        raise Refusal(f"{written[:40]} is not a valid number", offset)
+        raise SyntaxFault(f"{written[:40]} is not a valid number", offset)
     if len(written) > MAX_NUMBER_DIGITS or abs(int(form[1] or 0)) > MAX_NUMBER_DIGITS:
-        raise Refusal(f"a number is beyond the limit of {MAX_NUMBER_DIGITS:,} digits", offset)
+        raise SyntaxFault(f"a number is beyond the limit of {MAX_NUMBER_DIGITS:,} digits", offset)
     value = Decimal(written)
     whole = int(value)
     return whole if whole == value else value
@@ -48,18 +48,18 @@ def name(written: str, offset: int) -> str:
     raise invalid_character(character, offset + index)
 
 
-def invalid_character(character: str, offset: int) -> Refusal:
+def invalid_character(character: str, offset: int) -> SyntaxFault:
     if _SURROGATE.match(character):
-        return Refusal(NOT_UTF8, offset)
+        return SyntaxFault(NOT_UTF8, offset)
     if character in "'`\u2018\u2019\u201c\u201d":
-        return Refusal(f"{character} cannot start a string: use straight double quotes", offset)
+        return SyntaxFault(f"{character} cannot start a string: use straight double quotes", offset)
     shown = f'"{character}"' if character.isprintable() else f"U+{ord(character):04X}"
-    return Refusal(f"the character {shown} is not allowed here", offset)
+    return SyntaxFault(f"the character {shown} is not allowed here", offset)
 
 
 def check_encoding(text: str, offset: int) -> None:
     if not text.isascii() and (found := _SURROGATE.search(text)):
-        raise Refusal(NOT_UTF8, offset + found.start())
+        raise SyntaxFault(NOT_UTF8, offset + found.start())
 
 
 def normalised(text: str, offset: int) -> str:
@@ -71,7 +71,7 @@ def normalised(text: str, offset: int) -> str:
         classes = "".join(map(unicodedata.category, text))[::2]
         if "M" * (MAX_COMBINING_MARKS + 1) in classes:
             reason = f"a character has more than the limit of {MAX_COMBINING_MARKS} accents"
-            raise Refusal(reason, offset)
+            raise SyntaxFault(reason, offset)
     return unicodedata.normalize("NFC", text)
 
 
@@ -84,7 +84,7 @@ def quoted_text(written: str, offset: int) -> str:
             code = int(sequence[2:], 16)
             if code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
                 return chr(code)
-        raise Refusal(f"{sequence} is not a valid escape sequence", offset + escape.start())
+        raise SyntaxFault(f"{sequence} is not a valid escape sequence", offset + escape.start())
 
     check_encoding(written, offset)
     return normalised(_ESCAPE.sub(unescape, written), offset)

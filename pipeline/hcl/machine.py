@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 from pipeline.hcl.builders import Builder, Values, builder_for, check_unfinished
 from pipeline.hcl.grammar import load_table
 from pipeline.hcl.lexer import TERMINALS, Token
-from pipeline.hcl.refusals import Refusal
+from pipeline.hcl.refusals import SyntaxFault
 from pipeline.hcl.syntax import Name
 
 # The symbol it yields, how many values it takes, and its builder.
@@ -99,7 +99,7 @@ class Machine:
             if other in self._actions[state]:
                 return other
         expected = self._expected([*states, state])
-        raise Refusal(f"unexpected {_describe(kind, value)}; expected {expected}", value[-2])
+        raise SyntaxFault(f"unexpected {_describe(kind, value)}; expected {expected}", value[-2])
 
     def _expected(self, states: list[int]) -> str:
         if self._allows(states, "INT_LITERAL") and self._allows(states, "LPAR"):

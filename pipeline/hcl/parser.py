@@ -6,11 +6,11 @@ import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from pipeline.hcl.builders import Body, check_depth
+from pipeline.hcl.builders import BodyItems, check_depth
 from pipeline.hcl.grammar import use_cache
 from pipeline.hcl.lexer import Lexer, Token
 from pipeline.hcl.machine import machine
-from pipeline.hcl.refusals import Refusal, check_size, decode, diagnose
+from pipeline.hcl.refusals import SyntaxFault, check_size, decode, diagnose
 from pipeline.hcl.syntax import Document, Expr
 
 __all__ = ["parse", "parse_expression", "parse_template", "use_cache"]
@@ -22,10 +22,10 @@ def parse(data: bytes, *, legacy: bool = False) -> Document:
     try:
         if legacy:
             # What today's Terraform accepts keeps today's meaning.
-            with suppress(Refusal):
+            with suppress(SyntaxFault):
                 return _document(text, legacy=False)
         return _document(text, legacy=legacy)
-    except Refusal as refusal:
+    except SyntaxFault as refusal:
         raise diagnose(text, refusal) from None
 
 
@@ -40,7 +40,7 @@ def parse_template(text: str) -> Expr:
 
 
 def expression_from(tokens: Iterable[Token], end: int) -> Expr:
-    """For this package's own use: it raises `Refusal`."""
+    """For this package's own use: it raises `SyntaxFault`."""
     expr: Expr = machine(False).run("expression", tokens, end)
     check_depth(expr)
     return expr
@@ -61,7 +61,7 @@ def collector_paused() -> Iterator[None]:
 def _document(text: str, *, legacy: bool) -> Document:
     lexer = Lexer(text, legacy=legacy)
     with collector_paused():
-        body: Body = machine(legacy).run("start", lexer.file(), len(text))
+        body: BodyItems = machine(legacy).run("start", lexer.file(), len(text))
     return Document(text, body.attributes, body.blocks, tuple(lexer.comments))
 
 
@@ -69,7 +69,7 @@ def _parse_text(text: str, tokens: Iterable[Token]) -> Expr:
     check_size(text)
     try:
         return expression_from(tokens, len(text))
-    except Refusal as refusal:
+    except SyntaxFault as refusal:
         raise refusal.located(text) from None
 
 

@@ -21,7 +21,7 @@ _TEMPLATE_TAGS = (
 )
 
 
-class Refusal(Exception):
+class SyntaxFault(Exception):
     """A fault at an offset. It becomes an `HclError` before it leaves this package."""
 
     def __init__(self, reason: str, offset: int) -> None:
@@ -47,7 +47,7 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def diagnose(text: str, refusal: Refusal) -> HclError:
+def diagnose(text: str, refusal: SyntaxFault) -> HclError:
     """Only a file that failed is examined, since any of these signs is legal in a heredoc."""
     if _LFS_POINTER.match(text):
         return HclError("the file is a Git LFS pointer, not the content it stands for", 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from pipeline.hcl.lexer import SPACE
-from pipeline.hcl.refusals import Refusal
+from pipeline.hcl.refusals import SyntaxFault
 from pipeline.hcl.syntax import Expr, Group, Literal, Template, TemplateFor, TemplateIf
 
 
@@ -120,16 +120,18 @@ def _nest(pieces: list[Piece]) -> tuple[Expr, ...]:
         (sections[-1].parts if sections else top).append(part)
     if sections:
         tag = sections[-1].tag
-        raise Refusal(f"%{{ {tag.keyword} }} has no %{{ end{tag.keyword} }}", tag.start)
+        raise SyntaxFault(f"%{{ {tag.keyword} }} has no %{{ end{tag.keyword} }}", tag.start)
     return tuple(top)
 
 
 def _take_section(sections: list[_Section], closing: Tag) -> _Section:
     opener = "for" if closing.keyword == "endfor" else "if"
     if not sections or sections[-1].tag.keyword != opener:
-        raise Refusal(f"%{{ {closing.keyword} }} has no matching %{{ {opener} }}", closing.start)
+        raise SyntaxFault(
+            f"%{{ {closing.keyword} }} has no matching %{{ {opener} }}", closing.start
+        )
     if closing.keyword == "else" and sections[-1].then is not None:
-        raise Refusal("%{ if } has a second %{ else }", closing.start)
+        raise SyntaxFault("%{ if } has a second %{ else }", closing.start)
     return sections.pop()
 
 

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipeline.analysis.module_groups import Unit, is_recorded
+from pipeline.analysis.module_groups import ModuleGroup, is_recorded
 from pipeline.analysis.settings import Settings
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.extractor import Extractor
 from pipeline.ingest.pool import Failure, attempt
-from pipeline.ingest.reads import Read, Recorder
-from pipeline.ingest.root_cache import Kept, Recall
+from pipeline.ingest.reads import Recorder, TreeRead
+from pipeline.ingest.root_cache import CachedRoot, RootCache
 from pipeline.ingest.store import Frames, combine
-from pipeline.sources.modules.resolver import Estate
+from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.tree import Tree, join
 
 # Under a second of work: enough to hide a job's overhead, and little to wait for at the end.
@@ -25,34 +25,34 @@ BATCH_FILES = 150
 
 
 @dataclass(frozen=True)
-class Context:
+class JobContext:
     """What every job of a run may use. A worker is sent it once."""
 
-    estate: Estate
+    resolver: ModuleResolver
     extractor: Extractor
     data_dir: Path
 
 
-class UnitRecord(NamedTuple):
+class GroupRecord(NamedTuple):
     """How many rows a unit gave each table, and from what. Without `reads` it is never reused.
 
     Unless it `is_settled`, its reads must be checked even if the repository has not changed.
     """
 
-    unit: Unit
+    group: ModuleGroup
     rows: dict[str, int]
-    reads: Sequence[Read] | None
+    reads: Sequence[TreeRead] | None
     is_settled: bool
-    kept: Mapping[str, Kept]
+    kept: Mapping[str, CachedRoot]
 
 
 class Extracted(NamedTuple):
     """The frames hold the rows of the records' units, one unit after another."""
 
-    records: list[UnitRecord]
+    records: list[GroupRecord]
     frames: Frames
 
-    def by_unit(self) -> Iterator[tuple[UnitRecord, Frames]]:
+    def by_group(self) -> Iterator[tuple[GroupRecord, Frames]]:
         start = dict.fromkeys(self.frames, 0)
         for record in self.records:
             yield record, {t: self.frames[t].slice(start[t], n) for t, n in record.rows.items()}
@@ -62,74 +62,78 @@ class Extracted(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """`units` gives each unit's number of files, which is the best cheap guess at its cost.
+    """`groups` gives each unit's number of files, which is the best cheap guess at its cost.
 
     `earlier` is what was kept when their folders were last extracted.
     """
 
     repo: str
     settings: Settings
-    units: Mapping[Unit, int]
-    earlier: Mapping[str, Kept]
+    groups: Mapping[ModuleGroup, int]
+    earlier: Mapping[str, CachedRoot]
 
     @property
     def weight(self) -> int:
-        return sum(self.units.values())
+        return sum(self.groups.values())
 
-    def __call__(self, context: Context) -> Extracted:
+    def __call__(self, context: JobContext) -> Extracted:
         use_cache(context.data_dir / "cache")
-        return gather([self._extract(context, unit) for unit in self.units])
+        return gather([self._extract(context, group) for group in self.groups])
 
-    def _extract(self, context: Context, unit: Unit) -> tuple[UnitRecord, Frames]:
-        recorder = Recorder(context.estate, self.repo)
-        extract, recall = context.extractor.extract, Recall(recorder, self.earlier)
-        frames = attempt(extract, recorder.tree, unit, self.settings, recorder.remote, recall)
+    def _extract(self, context: JobContext, group: ModuleGroup) -> tuple[GroupRecord, Frames]:
+        recorder = Recorder(context.resolver, self.repo)
+        extract, root_cache = context.extractor.extract, RootCache(recorder, self.earlier)
+        frames = attempt(extract, recorder.tree, group, self.settings, recorder.remote, root_cache)
         if isinstance(frames, Failure):
-            return _failed(recorder.tree, unit, frames)
+            return _failed(recorder.tree, group, frames)
         reads = list(recorder.answers.items())
-        return UnitRecord(unit, _heights(frames), reads, recorder.settled, recall.kept), frames
+        return GroupRecord(
+            group, _heights(frames), reads, recorder.settled, root_cache.kept
+        ), frames
 
     def singly(self) -> list[Batch]:
-        return [replace(self, units={unit: files}) for unit, files in self.units.items()]
+        return [replace(self, groups={group: files}) for group, files in self.groups.items()]
 
     def given_up(self, tree: Tree, failure: Failure) -> Extracted:
-        return gather([_failed(tree, unit, failure) for unit in self.units])
+        return gather([_failed(tree, group, failure) for group in self.groups])
 
 
-def gather(units: Sequence[tuple[UnitRecord, Frames]]) -> Extracted:
-    return Extracted([record for record, _ in units], combine(frames for _, frames in units))
+def gather(groups: Sequence[tuple[GroupRecord, Frames]]) -> Extracted:
+    return Extracted([record for record, _ in groups], combine(frames for _, frames in groups))
 
 
 def batches(
-    tree: Tree, settings: Settings, units: Sequence[Unit], records: Sequence[UnitRecord]
+    tree: Tree, settings: Settings, groups: Sequence[ModuleGroup], records: Sequence[GroupRecord]
 ) -> list[Batch]:
-    groups: list[dict[Unit, int]] = []
+    batched: list[dict[ModuleGroup, int]] = []
     room = 0
-    for unit in units:
-        files = len(_files(tree, unit))
-        if files > room or not groups:
-            groups.append({})
+    for group in groups:
+        files = len(_files(tree, group))
+        if files > room or not batched:
+            batched.append({})
             room = BATCH_FILES
-        groups[-1][unit] = files
+        batched[-1][group] = files
         room -= files
-    return [Batch(tree.repo, settings, group, _kept_for(group, records)) for group in groups]
+    return [Batch(tree.repo, settings, each, _kept_for(each, records)) for each in batched]
 
 
-def _kept_for(units: Iterable[Unit], records: Sequence[UnitRecord]) -> dict[str, Kept]:
-    folders = {folder for unit in units for folder in unit}
-    related = (record for record in records if record.kept and not folders.isdisjoint(record.unit))
+def _kept_for(
+    groups: Iterable[ModuleGroup], records: Sequence[GroupRecord]
+) -> dict[str, CachedRoot]:
+    folders = {folder for group in groups for folder in group}
+    related = (record for record in records if record.kept and not folders.isdisjoint(record.group))
     return {key: kept for record in related for key, kept in record.kept.items()}
 
 
-def _files(tree: Tree, unit: Unit) -> list[str]:
-    return [join(f, name) for f in unit for name in tree.names(f) if is_recorded(name)]
+def _files(tree: Tree, group: ModuleGroup) -> list[str]:
+    return [join(f, name) for f in group for name in tree.names(f) if is_recorded(name)]
 
 
-def _failed(tree: Tree, unit: Unit, failure: Failure) -> tuple[UnitRecord, Frames]:
+def _failed(tree: Tree, group: ModuleGroup, failure: Failure) -> tuple[GroupRecord, Frames]:
     reason = failure.reason.encode(errors="backslashreplace").decode()
-    rows = [(tree.repo, path, "failed", reason) for path in _files(tree, unit)]
+    rows = [(tree.repo, path, "failed", reason) for path in _files(tree, group)]
     frames = {"files": pl.DataFrame(rows, ["repo", "path", "status", "error"], orient="row")}
-    return UnitRecord(unit, _heights(frames), None, False, {}), frames
+    return GroupRecord(group, _heights(frames), None, False, {}), frames
 
 
 def _heights(frames: Frames) -> dict[str, int]:

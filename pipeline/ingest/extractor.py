@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from pipeline.analysis.module_groups import Unit, units
+from pipeline.analysis.module_groups import ModuleGroup, module_groups
 from pipeline.analysis.settings import Settings
 from pipeline.config import Config
-from pipeline.ingest.root_cache import Recall
+from pipeline.ingest.root_cache import RootCache
 from pipeline.ingest.store import Frames
 from pipeline.sources.tree import Tree
 from pipeline.terraform.configs.loader import Remote
@@ -24,15 +24,15 @@ _LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex")
 class Extractor:
     """Both functions are pure, and can be pickled by name."""
 
-    units: Callable[[Tree, Settings], Sequence[Unit]]
-    extract: Callable[[Tree, Unit, Settings, Remote, Recall], Frames]
+    module_groups: Callable[[Tree, Settings], Sequence[ModuleGroup]]
+    extract: Callable[[Tree, ModuleGroup, Settings, Remote, RootCache], Frames]
     digest: str
 
 
 def terraform_extractor(config: Config) -> Extractor:
     from pipeline.ingest.extract import extract  # The evaluator takes a while to import.
 
-    return Extractor(units, extract, _digest(config.provider_schemas))
+    return Extractor(module_groups, extract, _digest(config.provider_schemas))
 
 
 def _digest(provider_schemas: Sequence[Path]) -> str:

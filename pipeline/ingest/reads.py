@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from pipeline.sources.modules.resolver import Estate
+from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.tree import Entry, Missing, Tree, Unavailable, Unreadable
 from pipeline.urls import redact
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 # The number of a tree (0 is the unit's own), a method of `Tree` or `remote`, and its arguments.
 Question = tuple[int, str, *tuple[str | None, ...]]
-Read = tuple[Question, str]
+TreeRead = tuple[Question, str]
 
 
 @dataclass
@@ -30,14 +30,14 @@ class Recorder:
     `asked` also notes questions that were answered before, and may be cleared.
     """
 
-    estate: Estate
+    resolver: ModuleResolver
     repo: str
     answers: dict[Question, str] = field(default_factory=dict)
     settled: bool = True
     asked: dict[Question, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        own = self.estate.tree(self.repo, self.estate.snapshots[self.repo].version)
+        own = self.resolver.tree(self.repo, self.resolver.snapshots[self.repo].version)
         self.tree = _WatchedTree(own, self, 0)
         self._trees = [self.tree]
         self._numbers: dict[tuple[str, str], int] = {}
@@ -46,18 +46,18 @@ class Recorder:
         source = redact(source)  # Questions are stored.
         question = (0, "remote", source, version)
         self.asked[question] = None
-        if (target := self.estate.locate(source, version)) is None:
+        if (target := self.resolver.locate(source, version)) is None:
             self.answers[question] = ""
             return None
         number = self._numbers.setdefault((target.repo, target.version), len(self._trees))
         if number == len(self._trees):
-            tree = self.estate.tree(target.repo, target.version)
+            tree = self.resolver.tree(target.repo, target.version)
             self._trees.append(_WatchedTree(tree, self, number))
         # Not the commit: a new one matters only if what was read from it differs.
         self.answers[question] = _summary((number, target.repo, target.folder))
         return self._trees[number], target.folder
 
-    def still_holds(self, reads: Sequence[Read]) -> bool:
+    def still_holds(self, reads: Sequence[TreeRead]) -> bool:
         """Asks the questions again, in order."""
         for question, answer in reads:
             number, method, *arguments = question

@@ -8,12 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from pipeline.analysis.module_groups import Unit
+from pipeline.analysis.module_groups import ModuleGroup
 from pipeline.analysis.settings import Settings
-from pipeline.ingest.batches import Batch, Context, Extracted, UnitRecord, batches, gather
-from pipeline.ingest.reads import Read, Recorder
-from pipeline.ingest.root_cache import Kept
-from pipeline.ingest.store import Frames, Part, Store
+from pipeline.ingest.batches import Batch, Extracted, GroupRecord, JobContext, batches, gather
+from pipeline.ingest.reads import Recorder, TreeRead
+from pipeline.ingest.root_cache import CachedRoot
+from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.codeowners import read_codeowners
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Tree
@@ -30,12 +30,12 @@ def part_name(repo: str) -> str:
 class Refresh:
     """Unless it is `current`: run the batches of `plan`, `add` their results, and `finish`."""
 
-    context: Context
+    context: JobContext
     store: Store
     snapshot: Snapshot
     settings: Settings
-    _units: list[Unit] = field(default_factory=list)
-    _reused: set[Unit] = field(default_factory=set)
+    _groups: list[ModuleGroup] = field(default_factory=list)
+    _reused: set[ModuleGroup] = field(default_factory=set)
     _results: list[Extracted] = field(default_factory=list)
     _missing: int = 0
 
@@ -46,13 +46,13 @@ class Refresh:
 
     @property
     def tree(self) -> Tree:
-        return self.context.estate.tree(self.snapshot.repo, self.snapshot.version)
+        return self.context.resolver.tree(self.snapshot.repo, self.snapshot.version)
 
     @property
     def is_complete(self) -> bool:
         return self._missing == 0
 
-    def current(self) -> Part | None:
+    def current(self) -> StoredPart | None:
         """The stored facts, if neither the repository nor a module it uses has changed at all."""
         if self._stored is None or (note := self._stored.note) is None:
             return None
@@ -61,10 +61,10 @@ class Refresh:
 
     def plan(self) -> list[Batch]:
         tree = self.tree
-        self._units = list(self.context.extractor.units(tree, self.settings))
-        wanted, records = set(self._units), self._records()
-        self._reused = {r.unit for r in records if r.unit in wanted and self._holds(r)}
-        stale = [unit for unit in self._units if unit not in self._reused]
+        self._groups = list(self.context.extractor.module_groups(tree, self.settings))
+        wanted, records = set(self._groups), self._records()
+        self._reused = {r.group for r in records if r.group in wanted and self._holds(r)}
+        stale = [group for group in self._groups if group not in self._reused]
         self._missing = len(stale)
         return batches(tree, self.settings, stale, records)
 
@@ -72,13 +72,13 @@ class Refresh:
         self._results.append(result)
         self._missing -= len(result.records)
 
-    def finish(self) -> Part:
-        found: dict[Unit, tuple[UnitRecord, Frames]] = {}
+    def finish(self) -> StoredPart:
+        found: dict[ModuleGroup, tuple[GroupRecord, Frames]] = {}
         if self._stored and self._reused:
             self._results.insert(0, Extracted(self._records(), self._stored.frames()))
         while self._results:  # A later result replaces the stored one.
-            found |= {piece[0].unit: piece for piece in self._results.pop(0).by_unit()}
-        records, frames = gather([found[unit] for unit in self._units])
+            found |= {piece[0].group: piece for piece in self._results.pop(0).by_group()}
+        records, frames = gather([found[group] for group in self._groups])
         frames["file_owners"] = _file_owners(self.tree, self.snapshot.forge)
         calls = {
             (str(arguments[0]), arguments[1])
@@ -91,26 +91,26 @@ class Refresh:
         return self.store.save(part_name(self.snapshot.repo), self._key, frames, note, records)
 
     def _note(self, calls: list[tuple[str, str | None]]) -> dict[str, Any]:
-        locate = self.context.estate.locate
+        locate = self.context.resolver.locate
         modules = [[*call, *(locate(*call) or ())] for call in calls]
         snapshot = self.snapshot
         return {"state": [snapshot.version, snapshot.prefix, snapshot.forge], "modules": modules}
 
-    def _records(self) -> list[UnitRecord]:
+    def _records(self) -> list[GroupRecord]:
         """Read again each time: those of a whole organisation would not fit in memory."""
         return [_record(*fields) for fields in (self._stored.details() if self._stored else ())]
 
-    def _holds(self, record: UnitRecord) -> bool:
-        recorder = Recorder(self.context.estate, self.snapshot.repo)
+    def _holds(self, record: GroupRecord) -> bool:
+        recorder = Recorder(self.context.resolver, self.snapshot.repo)
         return record.reads is not None and recorder.still_holds(record.reads)
 
 
-def _record(unit: list[str], rows: Any, reads: Any, is_settled: bool, kept: Any) -> UnitRecord:
-    parts = {key: Kept(_reads(asked), tables) for key, (asked, tables) in kept.items()}
-    return UnitRecord(tuple(unit), rows, reads and _reads(reads), is_settled, parts)
+def _record(group: list[str], rows: Any, reads: Any, is_settled: bool, kept: Any) -> GroupRecord:
+    parts = {key: CachedRoot(_reads(asked), tables) for key, (asked, tables) in kept.items()}
+    return GroupRecord(tuple(group), rows, reads and _reads(reads), is_settled, parts)
 
 
-def _reads(stored: Any) -> list[Read]:
+def _reads(stored: Any) -> list[TreeRead]:
     return [(tuple(question), answer) for question, answer in stored]
 
 

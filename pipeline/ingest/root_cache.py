@@ -7,24 +7,24 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pipeline.ingest.facts.rows import Tables
-from pipeline.ingest.reads import Read, Recorder
+from pipeline.ingest.reads import Recorder, TreeRead
 
 
-class Kept(NamedTuple):
-    reads: Sequence[Read]
+class CachedRoot(NamedTuple):
+    reads: Sequence[TreeRead]
     tables: Tables
 
 
 @dataclass
-class Recall:
+class RootCache:
     """A key must stand for all that a part depends on, except what it reads from the tree itself.
 
     `earlier` is what the last extraction `kept`.
     """
 
     recorder: Recorder
-    earlier: Mapping[str, Kept]
-    kept: dict[str, Kept] = field(default_factory=dict)
+    earlier: Mapping[str, CachedRoot]
+    kept: dict[str, CachedRoot] = field(default_factory=dict)
 
     def find(self, key: str) -> Tables | None:
         """If there are none, work them out next and `keep` them."""
@@ -40,4 +40,4 @@ class Recall:
         reads = [(question, self.recorder.answers[question]) for question in self.recorder.asked]
         # Other trees go by numbers that hold only within one extraction.
         if all(number == 0 and method != "remote" for (number, method, *_), _ in reads):
-            self.kept[key] = Kept(reads, tables)
+            self.kept[key] = CachedRoot(reads, tables)

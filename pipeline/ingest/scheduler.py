@@ -17,16 +17,16 @@ import polars as pl
 from pipeline.analysis.settings import settings_for
 from pipeline.config import Config
 from pipeline.hcl.parser import use_cache
-from pipeline.ingest.batches import Batch, Context, Extracted
+from pipeline.ingest.batches import Batch, Extracted, JobContext
 from pipeline.ingest.extractor import Extractor, terraform_extractor
-from pipeline.ingest.history.jobs import Examined, Stretch
+from pipeline.ingest.history.jobs import CommitBatch, Examined
 from pipeline.ingest.history.mining import Mining, forget_others, history_part_name
 from pipeline.ingest.pool import Failure, attempt, run_jobs, with_deep_stack
 from pipeline.ingest.refresh import Refresh, part_name
-from pipeline.ingest.store import Frames, Part, Store
+from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.gather import gather_sources
 from pipeline.sources.git import GitError
-from pipeline.sources.modules.resolver import Estate
+from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot, fetch_source, take_snapshot
 from pipeline.sources.source import Source
@@ -70,7 +70,7 @@ def ingest_all(
     wanted = gather_sources(config, sources, data_dir)
     snapshots = _snapshots(wanted, data_dir, config.timeouts.git, as_of, report)
     extractor = extractor or terraform_extractor(config)
-    context = Context(Estate(snapshots, as_of), extractor, data_dir.absolute())
+    context = JobContext(ModuleResolver(snapshots, as_of), extractor, data_dir.absolute())
     use_cache(context.data_dir / "cache")
     store = Store(data_dir)
     ingest = _Ingest(config, context, store, report, history_since)
@@ -112,36 +112,36 @@ class _Ingest:
     """
 
     config: Config
-    context: Context
+    context: JobContext
     store: Store
     report: Callable[[Progress], None]
     history_since: date | None
-    parts: dict[str, Part] = field(default_factory=dict)
-    histories: dict[str, Part] = field(default_factory=dict)
+    parts: dict[str, StoredPart] = field(default_factory=dict)
+    histories: dict[str, StoredPart] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     _open: dict[str, Refresh] = field(default_factory=dict)
     _mining: dict[str, Mining] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._readable = [s for s in self.context.estate.snapshots.values() if not s.error]
+        self._readable = [s for s in self.context.resolver.snapshots.values() if not s.error]
 
     def run(self, jobs: int) -> None:
         plans = with_deep_stack(lambda: [self._batches_of(s) for s in self._readable])
         # The longest jobs first, so that none is left for the end, but a repository at a time,
         # so that only a few repositories' frames are in memory.
         plans = sorted(filter(None, plans), key=lambda plan: -plan[0].weight)
-        queue: deque[Batch | Stretch] = deque(job for plan in plans for job in plan)
-        queue += [job for snapshot in self._readable for job in self._stretches_of(snapshot)]
+        queue: deque[Batch | CommitBatch] = deque(job for plan in plans for job in plan)
+        queue += [job for snapshot in self._readable for job in self._commit_batches_of(snapshot)]
         workers = jobs if sum(job.weight for job in queue) > TINY_WORK_FILES else 0
         for job, result in run_jobs(queue, self.context, workers, self.config.timeouts.evaluation):
-            if isinstance(job, Stretch):
+            if isinstance(job, CommitBatch):
                 queue.extendleft(self._receive_history(job, result))
-            elif isinstance(result, Failure) and len(job.units) > 1:
+            elif isinstance(result, Failure) and len(job.groups) > 1:
                 queue.extendleft(job.singly())  # To find the one unit that is to blame.
             elif job.repo in self._open:
                 self._receive(job, result)
 
-    def _stretches_of(self, snapshot: Snapshot) -> list[Stretch]:
+    def _commit_batches_of(self, snapshot: Snapshot) -> list[CommitBatch]:
         repo = snapshot.repo
         if self.history_since is None or snapshot.commit is None or repo in self.errors:
             return []
@@ -150,15 +150,15 @@ class _Ingest:
         if part := mining.current():
             self.histories[repo] = part
             return []
-        if stretches := mining.plan():
+        if commit_batches := mining.plan():
             self._mining[repo] = mining
         else:
             self.histories[repo] = mining.finish()
-        return stretches
+        return commit_batches
 
     def _receive_history(
-        self, job: Stretch, result: dict[str, Examined] | Failure
-    ) -> list[Stretch]:
+        self, job: CommitBatch, result: dict[str, Examined] | Failure
+    ) -> list[CommitBatch]:
         """Returns the jobs that take its place, to find the one commit that is to blame."""
         if isinstance(result, Failure) and len(job.steps) > 1:
             return job.halves()
@@ -196,7 +196,7 @@ class _Ingest:
         if refresh.is_complete:
             self._close(batch.repo, _guarded(refresh.finish))
 
-    def _close(self, repo: str, outcome: Part | Failure) -> None:
+    def _close(self, repo: str, outcome: StoredPart | Failure) -> None:
         self._open.pop(repo, None)
         if isinstance(outcome, Failure):
             self.errors[repo] = outcome.reason

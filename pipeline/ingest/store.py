@@ -42,7 +42,7 @@ class Ingest:
 
 
 @dataclass(frozen=True)
-class Part:
+class StoredPart:
     """`key` says what made it, `note` is its maker's, and `checksums` has one for each file."""
 
     folder: Path
@@ -67,12 +67,12 @@ class Store:
     def __init__(self, data_dir: Path) -> None:
         self._root = data_dir.absolute() / "facts"
 
-    def load(self, name: str, key: str) -> Part | None:
+    def load(self, name: str, key: str) -> StoredPart | None:
         """The part, if it was saved with this key and is whole."""
         home = self._root / folder_name(name)
         try:
             stored = json.loads((home / "part.json").read_bytes())
-            part = Part(
+            part = StoredPart(
                 home / stored["generation"], stored["key"], stored["note"], stored["checksums"]
             )
             return part if part.key == key and _checksums(part.folder) == part.checksums else None
@@ -81,7 +81,7 @@ class Store:
 
     def save(
         self, name: str, key: str, frames: Frames, note: object = None, details: object = None
-    ) -> Part:
+    ) -> StoredPart:
         folder = self._root / folder_name(name) / uuid.uuid4().hex[:12]
         folder.mkdir(parents=True)
         for table, frame in frames.items():
@@ -93,13 +93,13 @@ class Store:
                 frame.select(typed).write_parquet(buffer, compression="lz4", statistics=False)
                 (folder / f"{table}.parquet").write_bytes(buffer.getvalue())
         write_json(folder / "details.json", details)
-        part = Part(folder, key, note, _checksums(folder))
+        part = StoredPart(folder, key, note, _checksums(folder))
         stored = {"generation": folder.name, "key": key, "note": note, "checksums": part.checksums}
         write_json(folder.parent / "part.json", stored)
         return part
 
     def publish(
-        self, parts: Iterable[Part], spare: Iterable[str], extractor: str, as_of: date | None
+        self, parts: Iterable[StoredPart], spare: Iterable[str], extractor: str, as_of: date | None
     ) -> None:
         """Makes these parts the facts, and deletes all others but those named in `spare`."""
         tables: dict[str, list[str]] = defaultdict(list)

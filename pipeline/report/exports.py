@@ -15,7 +15,7 @@ from typing import Any
 from pipeline.report.escaping import spreadsheet_text
 from pipeline.report.headline import headline
 from pipeline.report.links import commit_url, line_url
-from pipeline.report.records import Audit, Finding, Impact
+from pipeline.report.records import Audit, Finding, ImpactRecord
 from pipeline.report.wording import fix_command
 
 JSON_FORMAT = 1
@@ -130,7 +130,7 @@ def _finding(audit: Audit, found: Finding) -> dict[str, Any]:
     }
 
 
-def _impact(impact: Impact) -> dict[str, Any]:
+def _impact(impact: ImpactRecord) -> dict[str, Any]:
     return _pick(impact, _IMPACT) | {"shifts": json.loads(impact.shifts or "[]")}
 
 

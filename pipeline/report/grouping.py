@@ -10,16 +10,16 @@ from pipeline.report.records import SEVERITIES, Finding
 
 
 @dataclass(frozen=True, slots=True)
-class Chain:
+class FindingChain:
     head: Finding
     followers: tuple[Finding, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class FindingGroup:
     """What one edit sets off. A finding with no collection is a group of its own."""
 
-    chains: tuple[Chain, ...]
+    chains: tuple[FindingChain, ...]
 
     @property
     def first(self) -> Finding:
@@ -34,7 +34,7 @@ class Group:
         return min((found.severity for found in self.findings), key=SEVERITIES.index)
 
 
-def group_findings(findings: Iterable[Finding]) -> list[Group]:
+def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
     """In the order given, by each group's first member. A head that is left out frees its chain."""
     known = {found.fingerprint: found for found in findings}
     groups: dict[object, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
@@ -44,7 +44,9 @@ def group_findings(findings: Iterable[Finding]) -> list[Group]:
         if found is not head:
             followers.append(found)
     return [
-        Group(tuple(Chain(known[head], tuple(followers)) for head, followers in chains.items()))
+        FindingGroup(
+            tuple(FindingChain(known[head], tuple(followers)) for head, followers in chains.items())
+        )
         for chains in groups.values()
     ]
 

@@ -18,7 +18,7 @@ from pipeline.report.escaping import printable, script_json
 from pipeline.report.grouping import group_findings
 from pipeline.report.headline import headline
 from pipeline.report.links import files_url, forge_url
-from pipeline.report.records import Audit, Caller, Finding, Impact, Incident
+from pipeline.report.records import Audit, Caller, Finding, ImpactRecord, Incident
 from pipeline.report.rules import rule_summaries
 from pipeline.report.templating import TEMPLATES, render
 from pipeline.report.wording import fix_command
@@ -82,7 +82,7 @@ def _data(audit: Audit) -> dict[str, Any]:
             "impact_count": _column(map(len, impacts)),
             "caller_count": _column(map(len, callers)),
         },
-        "impacts": _table(Impact, _first_few(repetitions.values())),
+        "impacts": _table(ImpactRecord, _first_few(repetitions.values())),
         "callers": _table(Caller, _first_few(callers)),
         "incidents": _table(Incident, audit.incidents),
     }

@@ -103,7 +103,7 @@ def _audit(database: Database, path: Path) -> Audit:
         incidents=select(records.Incident, _INCIDENTS),
         events=select(records.Event, _EVENTS),
         collections=_by("repetition_id", select(records.Collection, _COLLECTIONS)),
-        impacts=_by("repetition_id", select(records.Impact, _IMPACTS)),
+        impacts=_by("repetition_id", select(records.ImpactRecord, _IMPACTS)),
         callers=_by("fingerprint", select(records.Caller, _CALLERS)),
     )
 

@@ -130,7 +130,7 @@ class Caller:
 
 
 @dataclass(frozen=True, slots=True)
-class Impact:
+class ImpactRecord:
     repetition_id: str
     root_repo: str
     root: str | None
@@ -192,7 +192,7 @@ class Audit:
     incidents: Sequence[Incident]
     events: Sequence[Event]
     collections: Mapping[str | None, Sequence[Collection]]
-    impacts: Mapping[str | None, Sequence[Impact]]
+    impacts: Mapping[str | None, Sequence[ImpactRecord]]
     callers: Mapping[str, Sequence[Caller]]
 
     def namesakes(self, finding: Finding) -> Sequence[Finding]:
@@ -215,6 +215,6 @@ class Audit:
                 return found.via.split(" < ")
         return []
 
-    def impacts_of(self, finding: Finding) -> Sequence[Impact]:
+    def impacts_of(self, finding: Finding) -> Sequence[ImpactRecord]:
         """Another rule may fire on the same repetition, and a shift is not what it is about."""
         return self.impacts.get(finding.repetition_id, ()) if finding.rule in DRIFT_RULES else ()

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from pipeline.report.escaping import printable
-from pipeline.report.grouping import Group, group_findings
+from pipeline.report.grouping import FindingGroup, group_findings
 from pipeline.report.headline import Headline, headline
 from pipeline.report.records import Audit
 from pipeline.report.wording import counted, incident_search, place, previous_run
@@ -64,7 +64,7 @@ def _figures(audit: Audit, figures: Headline) -> Iterator[Text]:
     )
 
 
-def _group(number: int, group: Group) -> Iterator[tuple[int, Text]]:
+def _group(number: int, group: FindingGroup) -> Iterator[tuple[int, Text]]:
     first = group.first
     title = Text.assemble(
         f"{number}. ",

@@ -31,14 +31,14 @@ from pipeline.warehouse.database import (
     table_names,
 )
 from pipeline.warehouse.models import build_model, upstream
-from pipeline.warehouse.project import Project
+from pipeline.warehouse.project import SqlProject
 from pipeline.warehouse.publish import attach_next, publish, scratch_folder
 
 
 @dataclass(frozen=True)
-class Run:
+class BuildInputs:
     config: Config
-    project: Project
+    project: SqlProject
     facts: Ingest
     started_at: datetime
     history_since: date | None = None
@@ -49,7 +49,7 @@ class Run:
 
 
 @contextmanager
-def build_warehouse(run: Run) -> Iterator[Database]:
+def build_warehouse(run: BuildInputs) -> Iterator[Database]:
     """Yields the checked build, private tables and all, then publishes it unless the body raises.
 
     The caller holds the run lock.
@@ -70,7 +70,7 @@ def build_warehouse(run: Run) -> Iterator[Database]:
         publish(database, scratch, target)
 
 
-def _load(database: Database, run: Run) -> None:
+def _load(database: Database, run: BuildInputs) -> None:
     loading.create_tables(database)
     for table, files in run.facts.files.items():
         loading.load_parquet(database, table, files)
@@ -102,7 +102,7 @@ def _shipped_providers() -> dict[str, pl.DataFrame]:
     return provider_frames(Catalogue())
 
 
-def _refuse_empty_start(database: Database, run: Run) -> None:
+def _refuse_empty_start(database: Database, run: BuildInputs) -> None:
     """Once there is a history, the last file going away is a change worth recording."""
     query = """
         SELECT 1 FROM files UNION ALL SELECT 1 FROM runs
@@ -112,7 +112,7 @@ def _refuse_empty_start(database: Database, run: Run) -> None:
         raise UserError("nothing to audit: the sources hold no Terraform files")
 
 
-def _model(database: Database, project: Project) -> None:
+def _model(database: Database, project: SqlProject) -> None:
     def build(*names: str) -> None:
         built = set(table_names(database))
         for model in upstream(project.models, names):

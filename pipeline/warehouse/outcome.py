@@ -9,7 +9,7 @@ from pipeline.warehouse.database import Database, execute
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     """`findings` holds counts by severity and status. What was unread is `where: why`."""
 
     findings: Sequence[tuple[str, str, int]]
@@ -25,7 +25,7 @@ class Outcome:
         )
 
 
-def read_outcome(database: Database) -> Outcome:
+def read_outcome(database: Database) -> RunOutcome:
     repos = "SELECT repo || ': ' || error FROM repos WHERE status = 'failed' ORDER BY repo"
     files = """
         SELECT concat(repo, '/', path, ':' || line, ': ', regexp_replace(error, '^line \\d+: ', ''))
@@ -35,7 +35,7 @@ def read_outcome(database: Database) -> Outcome:
         SELECT DISTINCT concat(repo, '/', path, ':', line, ': no rule ', rule, ' to ignore')
         FROM inline_waivers ANTI JOIN rule_digests USING (rule) ORDER BY 1
     """
-    return Outcome(
+    return RunOutcome(
         execute(database, "SELECT severity, status, count(*) FROM findings GROUP BY ALL"),
         [text for (text,) in execute(database, repos)],
         [text for (text,) in execute(database, files)],

@@ -26,7 +26,7 @@ _OPTIONAL = "SELECT NULL::VARCHAR AS discriminator, NULL::VARCHAR AS expression 
 
 
 @dataclass(frozen=True)
-class Project:
+class SqlProject:
     """`rules` maps each rule's name to its model's; `custom` names the models of the user's."""
 
     models: Mapping[str, Model]
@@ -44,7 +44,7 @@ class Project:
         return digests
 
 
-def read_project(config: Config) -> Project:
+def read_project(config: Config) -> SqlProject:
     """Cheap, so that a mistake in a rule or its settings is reported before any cloning."""
     models = dict(_bundled_models())
     rules = {rule: rule.replace("-", "_") for rule in bundled.rule_names()}
@@ -59,7 +59,7 @@ def read_project(config: Config) -> Project:
     for name in custom:
         _refuse_reading_findings(models, models[name])
     _check_rule_names(config, list(rules))
-    return Project(models, rules, frozenset(custom))
+    return SqlProject(models, rules, frozenset(custom))
 
 
 @cache

@@ -2,8 +2,9 @@
 
 import pytest
 
-from pipeline.fix import conversion, statements
-from pipeline.fix.strategies.for_each.expressions import Wording
+from pipeline.fix import statements
+from pipeline.fix.strategies.for_each import strategy as conversion
+from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from tests.support.fixes import USERS, fixed, output
 
 
@@ -24,6 +25,6 @@ def test_missing_moves_are_caught(monkeypatch):
 
 @pytest.mark.parametrize("reader", [output("{}"), "locals {\n  a = {}\n}\n"])
 def test_a_changed_order_is_caught(monkeypatch, reader):
-    monkeypatch.setattr(Wording, "as_it_was", lambda *_: "values(terraform_data.user)")
+    monkeypatch.setattr(ForEachExpressions, "as_it_was", lambda *_: "values(terraform_data.user)")
     result = fixed(USERS + reader.replace("{}", "terraform_data.user"))
     assert "keeps its value" in result.note() and not result.fixes.files

@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.analysis.module_groups import units
+from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
 from pipeline.sources.tree import MemoryTree
@@ -12,13 +12,13 @@ def tree_of(files):
 
 def facts(files, table, *columns):
     tree = tree_of(files)
-    frames = [extract(tree, unit, Settings()) for unit in units(tree, Settings())]
+    frames = [extract(tree, group, Settings()) for group in module_groups(tree, Settings())]
     return [
         row for found in frames if table in found for row in found[table].select(columns).rows()
     ]
 
 
-def test_folders_that_call_each_other_share_a_unit():
+def test_folders_that_call_each_other_share_a_group():
     tree = tree_of({
         "a/main.tf": 'module "m" {\n source /* shared */ = "../shared"\n}',
         "b/main.tf.json": '{"module": {"m": {"source": "../shared/"}}}',
@@ -28,7 +28,7 @@ def test_folders_that_call_each_other_share_a_unit():
         "values/prod.tfvars": "",
         "docs/README.md": "",
     })  # fmt: skip
-    assert units(tree, Settings()) == [("a", "b", "shared"), ("alone", "live"), ("values",)]
+    assert module_groups(tree, Settings()) == [("a", "b", "shared"), ("alone", "live"), ("values",)]
 
 
 def test_a_broken_file_is_a_row_and_its_neighbours_are_still_read():

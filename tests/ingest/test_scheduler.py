@@ -117,12 +117,14 @@ START = {
         ({"a/main.tf": None, "b/more.tf": "more", "e/main.tf": "new"}, "be"),
     ],
 )
-def test_only_units_that_read_a_change_are_extracted_again(audit, tmp_path, kind, change, expected):
+def test_only_groups_that_read_a_change_are_extracted_again(
+    audit, tmp_path, kind, change, expected
+):
     repo = GitRepo(tmp_path / "net", START)
     source = getattr(repo, kind)
     assert len(audit.run(source)) == 4
     repo.commit(change)
-    assert "".join(unit[-1] for unit in audit.run(source)) == expected
+    assert "".join(group[-1] for group in audit.run(source)) == expected
     audit.assert_same_as_fresh(source)
 
 
@@ -131,7 +133,7 @@ def test_an_unchanged_repository_is_not_read(audit, tmp_path, monkeypatch):
     sources = GitRepo(tmp_path / "net", START).url, write_files(tmp_path / "plain", START)
     audit.run(*sources)
     before, first = audit.facts(), last_ingest(audit.data)
-    assert audit.run(*sources, extractor=replace(WORDS, units=None)) == []
+    assert audit.run(*sources, extractor=replace(WORDS, module_groups=None)) == []
     assert audit.facts() == before
     assert last_ingest(audit.data).ingest_id != first.ingest_id
 
@@ -157,7 +159,7 @@ def test_a_caller_follows_the_library_it_reads(audit, tmp_path):
     sources = [GitRepo(tmp_path / "live", calls).clone_bare(tmp_path / "live.git")]
 
     def callers():
-        return [unit[5:] for unit in audit.run(*sources) if unit.startswith("live:")]
+        return [group[5:] for group in audit.run(*sources) if group.startswith("live:")]
 
     assert len(callers()) == 3
     sources.append(library)
@@ -192,11 +194,11 @@ def test_an_unreachable_repository_costs_only_itself(audit, tmp_path):
 
 
 def test_a_repository_that_cannot_be_planned_costs_only_itself(audit, tmp_path):
-    def units(tree, settings):
-        return WORDS.units(tree, settings) if tree.repo == "a" else 1 / 0
+    def groups(tree, settings):
+        return WORDS.module_groups(tree, settings) if tree.repo == "a" else 1 / 0
 
     sources = [write_files(tmp_path / name, {"main.tf": "x"}) for name in "ab"]
-    assert audit.run(*sources, extractor=replace(WORDS, units=units)) == ["a:."]
+    assert audit.run(*sources, extractor=replace(WORDS, module_groups=groups)) == ["a:."]
     assert audit.rows("repos", "error") == [
         (None,),
         ("internal error: ZeroDivisionError: division by zero",),
@@ -275,7 +277,7 @@ def test_tiny_work_starts_no_worker_but_has_a_deep_stack(audit, tmp_path):
     assert audit.rows("answers", "answer") == [("9000",)]
 
 
-def test_many_units_share_workers_and_files(audit, tmp_path):
+def test_many_groups_share_workers_and_files(audit, tmp_path):
     folder = write_files(tmp_path / "net", {f"u{n:03}/main.tf": f"w{n}" for n in range(320)})
     audit.run(folder, jobs=2)
     assert len(audit.pids - {os.getpid()}) == 2
@@ -283,7 +285,7 @@ def test_many_units_share_workers_and_files(audit, tmp_path):
     assert len(fact_files(audit.data)["answers"]) == 1
 
 
-def test_a_bad_unit_costs_only_itself_and_is_tried_again(audit, tmp_path, with_workers):
+def test_a_bad_group_costs_only_itself_and_is_tried_again(audit, tmp_path, with_workers):
     files = {"a/main.tf": "recurse 9000", "b/x.tf": "die", "b/y.tf": "", "c/main.tf": "raise"}
     source = GitRepo(tmp_path / "acme/net", files | {"d/main.tf": "fine"}).url
     audit.run(source, jobs=1)
@@ -299,7 +301,7 @@ def test_a_bad_unit_costs_only_itself_and_is_tried_again(audit, tmp_path, with_w
     assert set(audit.run(source, jobs=1)) == {"acme/net:b", "acme/net:c"}
 
 
-def test_a_unit_that_hangs_is_stopped(audit, tmp_path, with_workers):
+def test_a_group_that_hangs_is_stopped(audit, tmp_path, with_workers):
     folder = write_files(tmp_path / "net", {"main.tf": "hang"})
     audit.run(folder, config={"timeouts": {"evaluation": 0.2}})
     assert audit.rows("files", "error") == [("reading it took more than 0.2 s",)]

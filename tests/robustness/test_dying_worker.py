@@ -10,7 +10,7 @@ def test_a_worker_that_dies_fixes_nothing_and_costs_only_its_unit(audit, tmp_pat
     send = pool._Worker.send
 
     def send_or_kill(worker, message):
-        if isinstance(message, Batch) and ("doomed",) in message.units:
+        if isinstance(message, Batch) and ("doomed",) in message.groups:
             worker._process.kill()
         else:
             send(worker, message)

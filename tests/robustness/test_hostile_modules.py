@@ -36,7 +36,7 @@ def hostile(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scheduler, "TINY_WORK_FILES", 10_000)
         patch.setattr(budget, "MAX_STEPS", 20_000)
-        patch.setattr(budget, "MAX_STEPS_PER_UNIT", 100_000)
+        patch.setattr(budget, "MAX_STEPS_PER_GROUP", 100_000)
         patch.setattr(contexts, "MAX_CALL_CONTEXTS", 500)
         patch.setattr(root, "MAX_MODULE_CALLS", 500)
         audit.run(*(write_files(audit.folder / n, files_of(case)) for n, case in CASES.items()))

@@ -11,7 +11,7 @@ CONSTANTS = {
         MAX_COMBINING_MARKS""",
     "Environments": "terraform.roots.environments: MAX_ENVIRONMENTS MAX_SAMPLE_ENVIRONMENTS",
     "Lineage": """
-        terraform.lineage.budget: MAX_STEPS MAX_STEPS_PER_UNIT FREE_STEPS MAX_REFERENCE_DEPTH
+        terraform.lineage.budget: MAX_STEPS MAX_STEPS_PER_GROUP FREE_STEPS MAX_REFERENCE_DEPTH
         terraform.lineage.contexts: MAX_CALL_DEPTH MAX_CALL_CONTEXTS
         terraform.lineage.shapes: MAX_ROUTES
         terraform.lineage.files: MAX_MATCHES

@@ -3,14 +3,14 @@
 from pipeline.hcl.parser import parse_expression
 from pipeline.sources.tree import MemoryTree
 from pipeline.terraform.evaluation.constant import evaluate_constant
-from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.go_format import go_quote
 from pipeline.terraform.values.model import Map, Sensitive, Seq, Unknown
 
 
 def compute(text, tree=None, cwd=".", **variables):
-    context = Context({"var": Map(variables)}.__getitem__, tree=tree or MemoryTree({}), cwd=cwd)
+    context = EvalContext({"var": Map(variables)}.__getitem__, tree=tree or MemoryTree({}), cwd=cwd)
     return evaluate_constant(parse_expression(text), context)
 
 

@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 
 from pipeline.fix.driver import propose
-from pipeline.fix.outcomes import Request
+from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.strategies.for_each.strategy import Fixes
 from pipeline.fix.usage import trace
 from pipeline.sources.tree import MemoryTree
@@ -83,7 +83,9 @@ class Fixed:
 def fixed(files, *flags, links=None, repo="memory", is_hurried=False, only=None):
     """Also checks that a second run changes nothing."""
     files = {"main.tf": files} if isinstance(files, str) else files
-    request = Request(frozenset(flags), lambda t: only in (None, t.address), is_hurried=is_hurried)
+    request = FixRequest(
+        frozenset(flags), lambda t: only in (None, t.address), is_hurried=is_hurried
+    )
     result = Fixed(files, _propose(files, request, links or {}, repo))
     if result.fixes.files and not is_hurried:
         assert not _propose(result.after, request, links or {}, repo).files

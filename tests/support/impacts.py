@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from pipeline.analysis.module_groups import units
+from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
 from pipeline.sources.tree import MemoryTree
@@ -24,7 +24,7 @@ def tree_of(files, repo="estate"):
 def impacts(files, address=None, remote=None, settings=None):
     """With `address`, only that block's."""
     tree, settings = tree_of(files), settings or Settings()
-    frames = [extract(tree, unit, settings, remote) for unit in units(tree, settings)]
+    frames = [extract(tree, unit, settings, remote) for unit in module_groups(tree, settings)]
     rows = [row for f in frames if "impact_facts" in f for row in f["impact_facts"].to_dicts()]
     return [row for row in rows if not address or f":{address}:" in row["repetition_id"]]
 

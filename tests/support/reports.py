@@ -50,7 +50,7 @@ def behind(name, line=3, path="vpc/prod.tfvars", repo="example/network"):
 
 def impact(repetition_id="r1", **changes):
     values = {"root_repo": "example/network", "root": "vpc", "environment": "prod"}
-    return _record(records.Impact, **values | {"repetition_id": repetition_id} | changes)
+    return _record(records.ImpactRecord, **values | {"repetition_id": repetition_id} | changes)
 
 
 def incident(**changes):

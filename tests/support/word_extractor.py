@@ -15,15 +15,15 @@ from pipeline.ingest.extractor import Extractor
 from pipeline.sources.tree import Unreadable, folder_of, join
 
 
-def units(tree, settings):
+def groups(tree, settings):
     return sorted({(folder_of(path),) for path in tree.paths() if path.endswith(".tf")})
 
 
-def extract(tree, unit, settings, remote, recall):
+def extract(tree, group, settings, remote, root_cache):
     with open(os.environ["EXTRACTION_LOG"], "a") as log:
-        print(os.getpid(), f"{tree.repo}:{unit[0]}", file=log)
+        print(os.getpid(), f"{tree.repo}:{group[0]}", file=log)
     files, answers = [], []
-    for path in (join(unit[0], name) for name in tree.names(unit[0]) if name.endswith(".tf")):
+    for path in (join(group[0], name) for name in tree.names(group[0]) if name.endswith(".tf")):
         try:
             lines, error = tree.read(path).decode().splitlines(), None
         except Unreadable as unreadable:
@@ -65,4 +65,4 @@ def _depth(levels):
     return 1 + sum(map(_depth, [levels - 1])) if levels else 0
 
 
-WORDS = Extractor(units, extract, "words")
+WORDS = Extractor(groups, extract, "words")

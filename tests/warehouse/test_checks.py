@@ -8,7 +8,7 @@ from pipeline import bundled
 from pipeline.config import Config
 from pipeline.errors import UserError
 from pipeline.ingest.store import last_ingest
-from pipeline.warehouse.build import Run, build_warehouse
+from pipeline.warehouse.build import BuildInputs, build_warehouse
 from pipeline.warehouse.checks import run_checks
 from pipeline.warehouse.database import execute
 from pipeline.warehouse.project import read_project
@@ -33,7 +33,7 @@ def build(tmp_path_factory):
     audit = Audit(folder / "audit")
     audit.call("ingest", write_files(folder / "net", {"main.tf": drifting("a")}))
     config = Config(data_dir=audit.data_dir)
-    run = Run(config, read_project(config), last_ingest(audit.data_dir), datetime.now(UTC))
+    run = BuildInputs(config, read_project(config), last_ingest(audit.data_dir), datetime.now(UTC))
     with build_warehouse(run) as database:
         yield database
 

@@ -14,7 +14,7 @@ from random import Random
 from typing import NamedTuple
 
 from pipeline.fix.driver import propose
-from pipeline.fix.outcomes import Flag, Request
+from pipeline.fix.outcomes import FixRequest, Flag
 from pipeline.fix.strategies.for_each.strategy import Fixes
 from pipeline.fix.usage import trace
 from pipeline.terraform.providers.catalogue import Catalogue
@@ -51,7 +51,7 @@ class Removal:
 def fix(files: Files) -> tuple[Files, Fixes]:
     loader = loader_of(files)
     project = trace(loader, Catalogue(), loader.folders(), environments(loader, "."))
-    fixes = propose(project, Request(frozenset([Flag.ASSUME_DEFAULTS])))
+    fixes = propose(project, FixRequest(frozenset([Flag.ASSUME_DEFAULTS])))
     return files | {path: document.text for path, document in fixes.files.items()}, fixes
 
 

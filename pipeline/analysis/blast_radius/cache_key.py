@@ -9,21 +9,30 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 
-from pipeline.analysis.blast_radius.positional_blocks import Source, Subject, Subjects, preference
-from pipeline.analysis.blast_radius.written_collections import Site, files_of
+from pipeline.analysis.blast_radius.positional_blocks import (
+    PositionalBlock,
+    PositionalBlocks,
+    SourceCollection,
+    preference,
+)
+from pipeline.analysis.blast_radius.written_collections import WrittenCollection, files_of
 from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.lineage.marks import Origin
 
 
-def basis(subjects: Subjects, modules: Sequence[Module], group: Iterable[Environment]) -> object:
+def basis(
+    subjects: PositionalBlocks, modules: Sequence[Module], group: Iterable[Environment]
+) -> object:
     """`modules` are all that the root calls, after the root itself."""
     files = files_of(modules, group)
     return [[_subject(subjects, each, files) for each in subjects.involved_in(m)] for m in modules]
 
 
-def _subject(subjects: Subjects, subject: Subject, files: Set[tuple[str, str]]) -> object:
+def _subject(
+    subjects: PositionalBlocks, subject: PositionalBlock, files: Set[tuple[str, str]]
+) -> object:
     declaration = subject.repetition.declaration
     is_measured = declaration in subjects.measured
     behind = subjects.behind(subject) if is_measured else []
@@ -36,13 +45,13 @@ def _subject(subjects: Subjects, subject: Subject, files: Set[tuple[str, str]]) 
     return declaration.address, is_measured, picks, outside, sources
 
 
-def _source(source: Source) -> object:
+def _source(source: SourceCollection) -> object:
     blocks = [(module.tree.repo, module.folder, block.address) for module, block in source.blocks]
     traits = source.shifts, source.drives, source.wraps, source.is_sensitive, source.is_only_blocks
     return blocks, traits, sorted(source.arguments)
 
 
-def _site(subjects: Subjects, site: Site) -> object:
+def _site(subjects: PositionalBlocks, site: WrittenCollection) -> object:
     nodes = sorted((n.start, n.end, subjects.sites.reads_several(n)) for n in site.nodes)
     return site.order, site.origin.kind, site.origin.steps, nodes, _data_digest(site.origin)
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pipeline.analysis.blast_radius.readers import REPETITION, TRIGGER, Readers
-from pipeline.analysis.blast_radius.what_if import Effect, Trial
+from pipeline.analysis.blast_radius.what_if import Effect, WhatIfPlan
 from pipeline.terraform.configs.addresses import names_of
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.changes import Action
 
@@ -36,7 +36,9 @@ class Cost:
         return replaced, replaced + self.updated - self.keyed_updated + self.undetermined
 
 
-def chain(trial: Trial, heads: Sequence[Block], readers: Readers) -> list[Effect] | None:
+def chain(
+    trial: WhatIfPlan, heads: Sequence[ExpandedBlock], readers: Readers
+) -> list[Effect] | None:
     """The effects on the blocks and on those that change because of them. None if any fails."""
     blocks = dict.fromkeys(heads)
     seen: set[tuple[ModuleInstance, str]] = set()
@@ -51,7 +53,7 @@ def chain(trial: Trial, heads: Sequence[Block], readers: Readers) -> list[Effect
     return list({effect.instance: effect for effect in effects}.values())
 
 
-def _follows(trial: Trial, reader: Block, argument: str) -> bool:
+def _follows(trial: WhatIfPlan, reader: ExpandedBlock, argument: str) -> bool:
     return any(
         argument in (REPETITION, TRIGGER, *effect.arguments) or effect.action is Action.DELETE
         for effect in trial.effects(reader).found

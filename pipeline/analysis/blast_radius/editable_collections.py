@@ -7,13 +7,21 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pipeline.analysis.blast_radius.baseline import Bench
+from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.matching import words_of
-from pipeline.analysis.blast_radius.positional_blocks import Source, Subject, preference
+from pipeline.analysis.blast_radius.positional_blocks import (
+    PositionalBlock,
+    SourceCollection,
+    preference,
+)
 from pipeline.analysis.blast_radius.what_if import trace_of
-from pipeline.analysis.blast_radius.written_collections import Listing, Rewrite, Site
+from pipeline.analysis.blast_radius.written_collections import (
+    CollectionValue,
+    ElementEdit,
+    WrittenCollection,
+)
 from pipeline.terraform.configs.addresses import names_of
-from pipeline.terraform.evaluation.blocks import Block, Read
+from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.plan.lookup import managed_in
 from pipeline.terraform.values.unknowns import symbol_of
@@ -28,37 +36,37 @@ _WORD = re.compile("[A-Za-z0-9]+")
 
 
 @dataclass(frozen=True, eq=False)
-class Lever:
+class EditableCollection:
     """A collection, and the `parallel` ones that would be edited with it.
 
     `reader` is the block that picks from it, as `source`, and `assigned` has the position of the
     element behind each of its instances. `candidates` are positions, the likeliest worst first.
     """
 
-    listing: Listing
-    source: Source
-    reader: Block
+    listing: CollectionValue
+    source: SourceCollection
+    reader: ExpandedBlock
     assigned: list[int | None]
     candidates: list[int]
     shifts: bool
     drives: bool
-    parallel: tuple[Site, ...] = ()
+    parallel: tuple[WrittenCollection, ...] = ()
 
     @property
-    def site(self) -> Site:
+    def site(self) -> WrittenCollection:
         return self.listing.site
 
-    def removing(self, position: int, *, to_end: bool = False) -> list[Rewrite]:
-        return [Rewrite(site, position, to_end) for site in (self.site, *self.parallel)]
+    def removing(self, position: int, *, to_end: bool = False) -> list[ElementEdit]:
+        return [ElementEdit(site, position, to_end) for site in (self.site, *self.parallel)]
 
 
-class Levers:
-    def __init__(self, bench: Bench) -> None:
+class EditableCollections:
+    def __init__(self, bench: Baseline) -> None:
         self._bench = bench
-        self._found: dict[tuple[Block, ...], list[Lever]] = {}
+        self._found: dict[tuple[ExpandedBlock, ...], list[EditableCollection]] = {}
         self._depth = 0
 
-    def of(self, blocks: Sequence[Block]) -> list[Lever]:
+    def of(self, blocks: Sequence[ExpandedBlock]) -> list[EditableCollection]:
         """For one block in every instance of one module call. All must have known instances."""
         key = tuple(blocks)
         subject = self._bench.subjects.of(blocks[0].declaration)
@@ -69,9 +77,11 @@ class Levers:
             self._depth -= 1
         return self._found.get(key, [])
 
-    def _levers(self, blocks: Sequence[Block], subject: Subject) -> list[Lever]:
+    def _levers(
+        self, blocks: Sequence[ExpandedBlock], subject: PositionalBlock
+    ) -> list[EditableCollection]:
         trace = {item for block in blocks for item in _trace(block, subject)}
-        found: dict[Site, Lever] = {}
+        found: dict[WrittenCollection, EditableCollection] = {}
         for source in sorted(subject.sources, key=preference):
             for lever in self._direct(blocks, subject, source, trace):
                 known = found.setdefault(lever.site, lever)
@@ -83,8 +93,12 @@ class Levers:
         return self._joined(list(found.values()), max(map(_size, blocks)))
 
     def _direct(
-        self, blocks: Sequence[Block], subject: Subject, source: Source, trace: set[Hashable]
-    ) -> Iterator[Lever]:
+        self,
+        blocks: Sequence[ExpandedBlock],
+        subject: PositionalBlock,
+        source: SourceCollection,
+        trace: set[Hashable],
+    ) -> Iterator[EditableCollection]:
         bench, kept = self._bench, 0
         listings = [bench.listings[site] for site in source.sites if site in trace]
         for listing in self._likeliest([each for each in listings if each.entries], blocks):
@@ -95,36 +109,40 @@ class Levers:
                 if (kept := kept + 1) == MAX_KEPT:
                     return
 
-    def _likeliest(self, listings: list[Listing], blocks: Sequence[Block]) -> list[Listing]:
+    def _likeliest(
+        self, listings: list[CollectionValue], blocks: Sequence[ExpandedBlock]
+    ) -> list[CollectionValue]:
         """Those that feed the first instance of the largest block, then the longest."""
         if len(listings) < 2:
             return listings
         words = self._bench.words(max(blocks, key=_size).instances()[0])
         environment = set(_WORD.findall(self._bench.before.environment.name))
 
-        def rank(listing: Listing) -> tuple[bool, int, int]:
+        def rank(listing: CollectionValue) -> tuple[bool, int, int]:
             origin = listing.site.origin
             is_matched = self._bench.matcher(listing).find(words) is not None
             named = environment.intersection(_WORD.findall(f"{origin.path} {origin.name}"))
             return not is_matched, -len(named), -len(listing.entries)
 
         # One expression may read any of several files. If they are equal, a name has to decide.
-        distinct: dict[Hashable, Listing] = {}
+        distinct: dict[Hashable, CollectionValue] = {}
         for listing in sorted(listings, key=rank):
             site = listing.site
             key = (id(site.nodes[0]), site.origin.steps, symbol_of(listing.value))
             distinct.setdefault(key, listing)
         return list(distinct.values())[:MAX_TRIED]
 
-    def _lever(self, listing: Listing, source: Source, blocks: Sequence[Block]) -> Lever:
+    def _lever(
+        self, listing: CollectionValue, source: SourceCollection, blocks: Sequence[ExpandedBlock]
+    ) -> EditableCollection:
         assignments = {block: self._assigned(listing, block) for block in blocks}
         reader = max(blocks, key=lambda block: len(set(assignments[block]) - {None}))
         candidates = _candidates(listing, assignments[reader], reader.declaration.count is not None)
-        return Lever(
+        return EditableCollection(
             listing, source, reader, assignments[reader], candidates, source.shifts, source.drives
         )
 
-    def _assigned(self, listing: Listing, block: Block) -> list[int | None]:
+    def _assigned(self, listing: CollectionValue, block: ExpandedBlock) -> list[int | None]:
         matcher = self._bench.matcher(listing)
         words = [self._bench.words(instance) for instance in block.instances()]
         found = [matcher.find(each) for each in words]
@@ -134,8 +152,8 @@ class Levers:
         return found
 
     def _inherited(
-        self, blocks: Sequence[Block], source: Source, trace: set[Hashable]
-    ) -> Iterator[Lever]:
+        self, blocks: Sequence[ExpandedBlock], source: SourceCollection, trace: set[Hashable]
+    ) -> Iterator[EditableCollection]:
         wanted = {declaration for _, declaration in source.blocks}
         followed = {
             block.parent.block_for(declaration)
@@ -147,7 +165,7 @@ class Levers:
         for group in grouped(sorted(filter(_size, followed), key=lambda b: str(b.address))):
             yield from self.of(group)
 
-    def _joined(self, levers: list[Lever], size: int) -> list[Lever]:
+    def _joined(self, levers: list[EditableCollection], size: int) -> list[EditableCollection]:
         """Lists with one element for each instance are parallel, and make one lever."""
         full = [lever for lever in levers if len(lever.listing.entries) == size]
         lead = min((each for each in full if each.shifts), key=lambda e: not e.drives, default=None)
@@ -158,30 +176,30 @@ class Levers:
         joined = replace(lead, parallel=tuple(dict.fromkeys(sites))[1:])
         return [joined, *(each for each in levers if each.shifts and each.site not in sites)]
 
-    def _is_parallel(self, lever: Lever, lead: Lever) -> bool:
+    def _is_parallel(self, lever: EditableCollection, lead: EditableCollection) -> bool:
         """Two parts of one collection are so only where it needs them equal, as `zipmap` does."""
         if lever.source is not lead.source:
             return True
         return self._bench.trial(lead.removing(0)).effects(lead.reader).fails
 
 
-def grouped(blocks: Sequence[Block]) -> list[list[Block]]:
+def grouped(blocks: Sequence[ExpandedBlock]) -> list[list[ExpandedBlock]]:
     """By the module calls that lead to them, whatever the instance keys."""
-    groups: dict[tuple[str, ...], list[Block]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[ExpandedBlock]] = defaultdict(list)
     for block in blocks:
         groups[names_of(block.address)].append(block)
     return list(groups.values())
 
 
-def _size(block: Block) -> int:
+def _size(block: ExpandedBlock) -> int:
     return len(block.expansion.keys or ())
 
 
-def _trace(block: Block, subject: Subject) -> set[Hashable]:
+def _trace(block: ExpandedBlock, subject: PositionalBlock) -> set[Hashable]:
     """What the keys and positions of the block were computed from, judging by its two ends."""
     instances = block.instances()
     trace: set[Hashable] = set()
-    for instance in instances[0].lineage():
+    for instance in instances[0].ancestry():
         trace |= instance.block.expansion_cell.trace
     reads = [(end, name) for end in (instances[0], instances[-1]) for name in subject.arguments]
     if subject.picks_inside:
@@ -189,16 +207,18 @@ def _trace(block: Block, subject: Subject) -> set[Hashable]:
     return trace.union(*[trace_of(instance, name) for instance, name in reads])
 
 
-def _blocks_in(trace: set[Hashable]) -> Iterator[Block]:
+def _blocks_in(trace: set[Hashable]) -> Iterator[ExpandedBlock]:
     for item in trace:
         if type(item) is Passed:
             yield item.call
-        elif type(item) is Read:
+        elif type(item) is AttributeRead:
             yield item.block
-            yield from (m.call.block for m in item.block.parent.lineage() if m.call)
+            yield from (m.call.block for m in item.block.parent.ancestry() if m.call)
 
 
-def _candidates(listing: Listing, assigned: list[int | None], is_counted: bool) -> list[int]:
+def _candidates(
+    listing: CollectionValue, assigned: list[int | None], is_counted: bool
+) -> list[int]:
     """Where each element has one index to itself, removing the lowest shifts all that any would.
 
     Under `for_each` the position may be that in the written or in the sorted collection. Where

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from pipeline.analysis.blast_radius.written_collections import Entry, Listing
+from pipeline.analysis.blast_radius.written_collections import CollectionValue, Element
 from pipeline.hcl.syntax import GetAttr, Name, TupleOf, ungroup
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.plan.display import is_secret_name
@@ -28,7 +28,7 @@ _RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 
-def names_of(listing: Listing, *, is_private: bool, feeds_secret: bool) -> list[str]:
+def names_of(listing: CollectionValue, *, is_private: bool, feeds_secret: bool) -> list[str]:
     """`feeds_secret` hides elements that are plain values; keys and name fields are not those."""
     entries = listing.entries
     labels: Sequence[Value] = [None] * len(entries)
@@ -45,7 +45,7 @@ def names_of(listing: Listing, *, is_private: bool, feeds_secret: bool) -> list[
     ]
 
 
-def _reference(listing: Listing, position: int) -> str | None:
+def _reference(listing: CollectionValue, position: int) -> str | None:
     """An element written as `data.aws_subnet.a.id` is best known by that."""
     node = listing.site.nodes[0]
     if not isinstance(node, TupleOf) or listing.site.origin.steps:
@@ -60,7 +60,7 @@ def by_position(position: int) -> str:
     return f"element {position}"
 
 
-def _name_field(entries: list[Entry]) -> list[Value] | None:
+def _name_field(entries: list[Element]) -> list[Value] | None:
     """The values of the likeliest name that tells all elements apart."""
     objects = [entry.value.items if isinstance(entry.value, Map) else {} for entry in entries]
     for pattern in _NAME_FIELDS:

@@ -8,16 +8,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pipeline.analysis.blast_radius import reasons
-from pipeline.analysis.blast_radius.baseline import Bench
+from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.costs import Cost
-from pipeline.analysis.blast_radius.editable_collections import Lever, Levers, grouped
-from pipeline.analysis.blast_radius.positional_blocks import Subject, Subjects
+from pipeline.analysis.blast_radius.editable_collections import (
+    EditableCollection,
+    EditableCollections,
+    grouped,
+)
+from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, PositionalBlocks
 from pipeline.analysis.blast_radius.readers import Readers
-from pipeline.analysis.blast_radius.removals import Fails, append_shifts, worst_removal
-from pipeline.analysis.blast_radius.shift_table import Shifted, element_names, picture
+from pipeline.analysis.blast_radius.removals import PlanFails, append_shifts, worst_removal
+from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, element_names, picture
 from pipeline.analysis.blast_radius.what_if import counterpart
-from pipeline.analysis.blast_radius.written_collections import Site
-from pipeline.terraform.evaluation.blocks import Block
+from pipeline.analysis.blast_radius.written_collections import WrittenCollection
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.marks import Origin
@@ -30,7 +34,7 @@ MAX_PRECEDENTS = 8
 
 
 @dataclass(frozen=True)
-class Radius:
+class BlastRadius:
     """What removing `removed`, the worst of the collection's `elements`, would plan."""
 
     collection: Origin
@@ -38,7 +42,7 @@ class Radius:
     removed: str
     cost: Cost
     append_shifts: bool | None
-    shifts: Sequence[Shifted]
+    shifts: Sequence[ShiftedInstance]
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Impact:
 
     repetition: Repetition
     environment: Environment | None
-    outcome: Radius | str
+    outcome: BlastRadius | str
 
 
 class _Precedent(NamedTuple):
@@ -55,7 +59,7 @@ class _Precedent(NamedTuple):
 
     environment: Environment
     asked: Set[str]
-    outcomes: dict[Subject, list[Radius | str]]
+    outcomes: dict[PositionalBlock, list[BlastRadius | str]]
 
     def holds_for(self, other: Environment) -> bool:
         mine = self.environment
@@ -67,17 +71,17 @@ def _given(environment: Environment, name: str) -> Hashable:
     return given and (given.path, given.line, symbol_of(given.value))
 
 
-class Survey:
+class BlastRadii:
     """Takes the environments of a group of modules one at a time, so that none has to be kept."""
 
     def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self.subjects = Subjects(repetitions)
+        self.subjects = PositionalBlocks(repetitions)
         self._readers = Readers()
         self._precedents: dict[Hashable, deque[_Precedent]] = {}
 
     def impacts(self, planned: Evaluation) -> Iterator[Impact]:
         """`planned` says which blocks have instances; only those are evaluated further."""
-        known: dict[Subject, list[Block]] = defaultdict(list)
+        known: dict[PositionalBlock, list[ExpandedBlock]] = defaultdict(list)
         for subject, block in self._blocks(planned):
             if doubt := first_unknown(block.instance(next(iter(block.expansion.elements)))):
                 reason = reasons.lacking(doubt.expansion.reasons)
@@ -87,7 +91,7 @@ class Survey:
         for subject, outcomes in self._outcomes(planned, known).items() if known else ():
             yield from (Impact(subject.repetition, planned.environment, each) for each in outcomes)
 
-    def _blocks(self, planned: Evaluation) -> Iterator[tuple[Subject, Block]]:
+    def _blocks(self, planned: Evaluation) -> Iterator[tuple[PositionalBlock, ExpandedBlock]]:
         measured = self.subjects.measured
         for instance in planned.modules() if measured else ():
             module = instance.module
@@ -96,8 +100,8 @@ class Survey:
                     yield measured[declaration], instance.block_for(declaration)
 
     def _outcomes(
-        self, planned: Evaluation, known: dict[Subject, list[Block]]
-    ) -> dict[Subject, list[Radius | str]]:
+        self, planned: Evaluation, known: dict[PositionalBlock, list[ExpandedBlock]]
+    ) -> dict[PositionalBlock, list[BlastRadius | str]]:
         """Environments that differ only in inputs that none of this reads are worked out once."""
         environment = planned.environment
         addresses = tuple(block.address for blocks in known.values() for block in blocks)
@@ -105,7 +109,7 @@ class Survey:
         precedents = self._precedents.setdefault(key, deque(maxlen=MAX_PRECEDENTS))
         found = next((each for each in precedents if each.holds_for(environment)), None)
         if found is None:
-            bench = Bench(planned, self.subjects)
+            bench = Baseline(planned, self.subjects)
             study = _Study(bench, self._readers)
             outcomes = {subject: study.of(subject, blocks) for subject, blocks in known.items()}
             precedents.append(found := _Precedent(environment, bench.inputs.asked, outcomes))
@@ -113,11 +117,11 @@ class Survey:
 
 
 class _Study:
-    def __init__(self, bench: Bench, readers: Readers) -> None:
+    def __init__(self, bench: Baseline, readers: Readers) -> None:
         self._bench, self._readers = bench, readers
-        self._levers = Levers(bench)
+        self._levers = EditableCollections(bench)
 
-    def of(self, subject: Subject, planned: list[Block]) -> list[Radius | str]:
+    def of(self, subject: PositionalBlock, planned: list[ExpandedBlock]) -> list[BlastRadius | str]:
         twins = (counterpart(block, self._bench.before) for block in planned)
         blocks = [block for block in twins if block and block.expansion.keys]
         if not blocks:
@@ -127,9 +131,12 @@ class _Study:
         behind = self._bench.subjects.behind(subject)
         return list(self._measured(blocks)) or [reasons.unedited(blocks[0], subject, behind)]
 
-    def _measured(self, blocks: list[Block]) -> Iterator[Radius | str]:
+    def _measured(self, blocks: list[ExpandedBlock]) -> Iterator[BlastRadius | str]:
         """One edit reaches the block in every module instance that reads the collection."""
-        reached: dict[Site, tuple[Lever, list[Lever], list[Block]]] = {}
+        reached: dict[
+            WrittenCollection,
+            tuple[EditableCollection, list[EditableCollection], list[ExpandedBlock]],
+        ] = {}
         for group in grouped(blocks):
             levers = self._levers.of(group)
             for lever in levers:
@@ -137,12 +144,17 @@ class _Study:
         for lever, beside, readers in reached.values():
             try:
                 yield from self._radius(lever, beside, readers)
-            except Fails:
+            except PlanFails:
                 yield reasons.FAILS
 
-    def _radius(self, lever: Lever, beside: list[Lever], blocks: list[Block]) -> Iterator[Radius]:
+    def _radius(
+        self,
+        lever: EditableCollection,
+        beside: list[EditableCollection],
+        blocks: list[ExpandedBlock],
+    ) -> Iterator[BlastRadius]:
         if worst := worst_removal(self._bench, lever, blocks, self._readers):
-            yield Radius(
+            yield BlastRadius(
                 lever.site.origin,
                 len(lever.listing.entries),
                 element_names(lever)[worst.position],

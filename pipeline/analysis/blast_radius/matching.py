@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from pipeline.analysis.blast_radius.positional_blocks import Subject
-from pipeline.analysis.blast_radius.written_collections import Listing
+from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock
+from pipeline.analysis.blast_radius.written_collections import CollectionValue
 from pipeline.terraform.evaluation.access import Lazy
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.symbols import parts_of
@@ -42,13 +42,13 @@ def _words(pending: list[Value]) -> Iterator[str]:
             yield to_string(value).strip().casefold()
 
 
-def picks_of(instance: Instance, subject: Subject) -> list[Value | Lazy]:
+def picks_of(instance: Instance, subject: PositionalBlock) -> list[Value | Lazy]:
     """What the instance's arguments select by its position."""
     exprs = [expr for name in subject.arguments for expr in selections(instance, name)]
     return [selected(instance, expr) for expr in exprs]
 
 
-def stands_for(instance: Instance, subject: Subject) -> Words:
+def stands_for(instance: Instance, subject: PositionalBlock) -> Words:
     """The words of what the instance picks by position, or else of its arguments."""
     if instance.declaration.for_each:
         element = instance.block.expansion.elements[instance.key]
@@ -65,7 +65,7 @@ def _first_inside(call: Instance) -> list[Instance]:
 
 
 class Matcher:
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: CollectionValue) -> None:
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, entry in enumerate(listing.entries):
             for word in words_of(entry):

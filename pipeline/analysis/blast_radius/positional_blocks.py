@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
-from pipeline.analysis.blast_radius.written_collections import Site, Sites
+from pipeline.analysis.blast_radius.written_collections import WrittenCollection, WrittenCollections
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.marks import taints
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
@@ -14,14 +14,14 @@ from pipeline.terraform.lineage.shapes import Shape
 
 
 @dataclass(eq=False)
-class Source:
+class SourceCollection:
     """A collection as one block sees it, which may be put together from several `sites`.
 
     It `shifts` the block if positions in it matter, and `drives` it if its size does. `blocks` are
     those whose instances it lists; `outside` names data sources, attributes and the like.
     """
 
-    sites: tuple[Site, ...]
+    sites: tuple[WrittenCollection, ...]
     blocks: tuple[tuple[Module, Declaration], ...]
     outside: frozenset[str]
     is_only_blocks: bool
@@ -33,23 +33,23 @@ class Source:
 
 
 @dataclass(eq=False)
-class Subject:
+class PositionalBlock:
     """`arguments` depend on the position. A module that `picks_inside` is handed the index."""
 
     repetition: Repetition
-    sources: list[Source]
+    sources: list[SourceCollection]
     arguments: list[str]
     picks_inside: bool
 
 
-class Subjects:
+class PositionalBlocks:
     """`measured` are the resources and module calls that a removal may shift."""
 
     def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self.sites = Sites()
+        self.sites = WrittenCollections()
         self._routes = cache(Shape.routes)
         self._repetitions = {r.declaration: r for r in repetitions if r.construct != "dynamic"}
-        self._subjects: dict[Declaration, Subject | None] = {}
+        self._subjects: dict[Declaration, PositionalBlock | None] = {}
         self.measured = {
             declaration: subject
             for declaration, repetition in self._repetitions.items()
@@ -59,18 +59,18 @@ class Subjects:
             and any(not source.is_only_blocks for source in self.behind(subject))
         }
 
-    def of(self, declaration: Declaration) -> Subject | None:
+    def of(self, declaration: Declaration) -> PositionalBlock | None:
         """None for a block whose instances no collection can reorder."""
         if declaration not in self._subjects:
             repetition = self._repetitions.get(declaration)
             self._subjects[declaration] = self._subject(repetition) if repetition else None
         return self._subjects[declaration]
 
-    def involved_in(self, module: Module) -> list[Subject]:
+    def involved_in(self, module: Module) -> list[PositionalBlock]:
         """Those that are measured, and those that they follow."""
         return [subject for each in module.declarations if (subject := self._subjects.get(each))]
 
-    def behind(self, first: Subject) -> list[Source]:
+    def behind(self, first: PositionalBlock) -> list[SourceCollection]:
         """What shifts the block, and the blocks that it follows. Registers their sites too."""
         subjects, sources = [first], []
         for subject in subjects:
@@ -80,13 +80,13 @@ class Subjects:
                 subjects += [each for each in followed if each and each not in subjects]
         return sources
 
-    def _subject(self, repetition: Repetition) -> Subject | None:
+    def _subject(self, repetition: Repetition) -> PositionalBlock | None:
         shifting = _shifting(repetition)
         is_keyed = repetition.construct == "for_each"
         if not shifting and not is_keyed:
             return None
         drivers = [each for each in repetition.dependences if each.role == "driver"]
-        sources: dict[object, Source] = {}
+        sources: dict[object, SourceCollection] = {}
         for dependence in (*shifting, *drivers):
             if fresh := self._source(dependence.source):
                 source = sources.setdefault((fresh.sites, fresh.blocks, fresh.outside), fresh)
@@ -96,9 +96,9 @@ class Subjects:
                 source.shifts |= not shifting
         names = sorted({name for source in sources.values() for name in source.arguments})
         is_inside = any(each.role == "pick" and each.argument is None for each in shifting)
-        return Subject(repetition, list(sources.values()), names, is_inside)
+        return PositionalBlock(repetition, list(sources.values()), names, is_inside)
 
-    def _source(self, shape: Shape) -> Source | None:
+    def _source(self, shape: Shape) -> SourceCollection | None:
         origins = [route.origin for route in self._routes(shape)]
         if origins and all(origin.kind == "range" for origin in origins):
             return None
@@ -108,7 +108,7 @@ class Subjects:
             for origin in origins
             if origin.kind == "block" and origin.module and origin.declaration
         ]
-        return Source(
+        return SourceCollection(
             tuple(sorted(sites, key=lambda site: site.order)),
             tuple(sorted(set(blocks), key=lambda block: (block[0].folder, block[1].address))),
             frozenset(origin.name for origin in origins if origin.kind == "outside"),
@@ -116,14 +116,14 @@ class Subjects:
         )
 
 
-def preference(source: Source) -> tuple[object, ...]:
+def preference(source: SourceCollection) -> tuple[object, ...]:
     """Sources come in no fixed order, and the result must not depend on that."""
     places = [site.order for site in source.sites]
     blocks = [(module.folder, declaration.address) for module, declaration in source.blocks]
     return not source.shifts, not source.drives, source.wraps, places, blocks
 
 
-def _note(source: Source, dependence: Dependence) -> None:
+def _note(source: SourceCollection, dependence: Dependence) -> None:
     source.drives |= dependence.role == "driver"
     source.shifts |= dependence.role != "driver"
     source.wraps |= dependence.how == "wrapped"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import references, traversal
-from pipeline.terraform.evaluation.blocks import Block
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.modules import ModuleInstance
 
 REPETITION = "count or for_each"
@@ -23,7 +23,9 @@ class Readers:
     def __init__(self) -> None:
         self._indexes: dict[Module, _Index] = {}
 
-    def of(self, block: Block, seen: set[tuple[ModuleInstance, str]]) -> list[tuple[Block, str]]:
+    def of(
+        self, block: ExpandedBlock, seen: set[tuple[ModuleInstance, str]]
+    ) -> list[tuple[ExpandedBlock, str]]:
         """Resources, and module calls taken whole, each with the argument that reads the block.
 
         Names in `seen` are not followed again.

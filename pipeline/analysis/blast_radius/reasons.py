@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 
 from pipeline.analysis.blast_radius.matching import picks_of
-from pipeline.analysis.blast_radius.positional_blocks import Source, Subject
-from pipeline.terraform.evaluation.blocks import Block
+from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, SourceCollection
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.values.model import Cause, Reason, Unknown
 
 NO_INSTANCES = "the block has no instances in any known environment"
@@ -44,7 +44,9 @@ def lacking(reasons: Iterable[Reason]) -> str:
     return _PLAINLY[first.cause]
 
 
-def unedited(block: Block, subject: Subject, behind: Iterable[Source]) -> str:
+def unedited(
+    block: ExpandedBlock, subject: PositionalBlock, behind: Iterable[SourceCollection]
+) -> str:
     """For a block with known instances that no written collection reaches."""
     picks = picks_of(block.instances()[0], subject)
     lacked = [reason for pick in picks if isinstance(pick, Unknown) for reason in pick.reasons]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pipeline.analysis.blast_radius.baseline import Bench
+from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.costs import Cost, chain, cost_of
-from pipeline.analysis.blast_radius.editable_collections import Lever
+from pipeline.analysis.blast_radius.editable_collections import EditableCollection
 from pipeline.analysis.blast_radius.readers import Readers
-from pipeline.analysis.blast_radius.what_if import Trial
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.analysis.blast_radius.what_if import WhatIfPlan
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 
 
 @dataclass(frozen=True)
@@ -19,16 +19,16 @@ class Removal:
 
     position: int
     cost: Cost
-    trial: Trial
-    blocks: list[Block]
+    trial: WhatIfPlan
+    blocks: list[ExpandedBlock]
 
 
-class Fails(Exception):
+class PlanFails(Exception):
     """No removal that reaches the block leaves a configuration that can be planned."""
 
 
 def worst_removal(
-    bench: Bench, lever: Lever, blocks: Sequence[Block], readers: Readers
+    bench: Baseline, lever: EditableCollection, blocks: Sequence[ExpandedBlock], readers: Readers
 ) -> Removal | None:
     """None if no removal changes any of the blocks. Raises Fails."""
     worst, has_failed = None, False
@@ -45,15 +45,15 @@ def worst_removal(
         if _moves_all(lever, trial):
             break
     if worst is None and has_failed:
-        raise Fails
+        raise PlanFails
     return worst
 
 
-def _reaches(bench: Bench, trial: Trial, block: Block) -> bool:
+def _reaches(bench: Baseline, trial: WhatIfPlan, block: ExpandedBlock) -> bool:
     return trial.disturbs(block, bench.subjects.measured[block.declaration])
 
 
-def _moves_all(lever: Lever, trial: Trial) -> bool:
+def _moves_all(lever: EditableCollection, trial: WhatIfPlan) -> bool:
     """Whether each instance has an element to itself and changes, so no removal can be worse."""
     size, depth = len(lever.assigned), len(lever.reader.address) - 1
     if len(lever.candidates) == 1 or len(set(lever.assigned) - {None}) < size:
@@ -62,13 +62,13 @@ def _moves_all(lever: Lever, trial: Trial) -> bool:
     return changed.issuperset(lever.reader.expansion.elements)
 
 
-def _keeps_size(lever: Lever, trial: Trial) -> bool:
+def _keeps_size(lever: EditableCollection, trial: WhatIfPlan) -> bool:
     twin = trial.twin(lever.reader)
     return twin is not None and len(twin.expansion.elements) == len(lever.assigned)
 
 
 def _ownership(
-    bench: Bench, lever: Lever, trial: Trial, position: int
+    bench: Baseline, lever: EditableCollection, trial: WhatIfPlan, position: int
 ) -> Callable[[Instance], bool]:
     """Where no instance goes with the element, those that used it must take another."""
     if not _keeps_size(lever, trial):
@@ -81,13 +81,13 @@ def _ownership(
             each.key in own
             and each.declaration in bench.subjects.measured
             and len(each.block.expansion.elements) == len(keys)
-            for each in instance.lineage()
+            for each in instance.ancestry()
         )
 
     return is_own
 
 
-def append_shifts(bench: Bench, lever: Lever, worst: Removal) -> bool | None:
+def append_shifts(bench: Baseline, lever: EditableCollection, worst: Removal) -> bool | None:
     """Whether adding an element at the end can shift others; None if that cannot be told.
 
     Appending is the reverse of removing the last element, so none has to be made up. Where the

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from pipeline.analysis.blast_radius.baseline import Bench
-from pipeline.analysis.blast_radius.editable_collections import Lever
+from pipeline.analysis.blast_radius.baseline import Baseline
+from pipeline.analysis.blast_radius.editable_collections import EditableCollection
 from pipeline.analysis.blast_radius.element_names import by_position, names_of
 from pipeline.analysis.blast_radius.removals import Removal
 from pipeline.analysis.blast_radius.what_if import BY_DAMAGE
-from pipeline.terraform.configs.addresses import Key, Step, spell
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.configs.addresses import InstanceKey, Step, spell
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.display import is_secret_name
 from pipeline.terraform.values.unknowns import is_sensitive
@@ -21,7 +21,7 @@ from pipeline.terraform.values.unknowns import is_sensitive
 MAX_SHIFTS = 12
 
 
-class Shifted(NamedTuple):
+class ShiftedInstance(NamedTuple):
     """`before` is None for an address that is new, and `after` for one that goes."""
 
     address: str
@@ -30,7 +30,7 @@ class Shifted(NamedTuple):
     action: str
 
 
-def element_names(lever: Lever) -> list[str]:
+def element_names(lever: EditableCollection) -> list[str]:
     first = lever.reader.instances()[0]
     feeds_secret = any(_is_secret(first, name) for name in lever.source.arguments)
     return names_of(lever.listing, is_private=lever.source.is_sensitive, feeds_secret=feeds_secret)
@@ -43,7 +43,12 @@ def _is_secret(instance: Instance, name: str) -> bool:
     return is_secret_name(name) or is_sensitive(value) or bool(member and member.sensitive)
 
 
-def picture(bench: Bench, lever: Lever, beside: Sequence[Lever], removal: Removal) -> list[Shifted]:
+def picture(
+    bench: Baseline,
+    lever: EditableCollection,
+    beside: Sequence[EditableCollection],
+    removal: Removal,
+) -> list[ShiftedInstance]:
     """`beside` are the block's other levers, which may be parts of the same collection."""
     reader, trial = lever.reader, removal.trial
     block = next((each for each in removal.blocks if each.parent is reader.parent), None)
@@ -54,7 +59,7 @@ def picture(bench: Bench, lever: Lever, beside: Sequence[Lever], removal: Remova
     parts = [each for each in beside if each.source is lever.source and each.site is not lever.site]
     labels = _Labels(bench, reader, sorted([lever, *parts], key=lambda each: each.site.order))
     return [
-        Shifted(
+        ShiftedInstance(
             spell((*block.parent.address, Step(block.declaration.address, key))),
             labels.of(reader, key),
             labels.of(reader_twin, key),
@@ -64,14 +69,16 @@ def picture(bench: Bench, lever: Lever, beside: Sequence[Lever], removal: Remova
     ]
 
 
-def _keys(*blocks: Block) -> list[list[Key] | None]:
+def _keys(*blocks: ExpandedBlock) -> list[list[InstanceKey] | None]:
     return [block.expansion.keys for block in blocks]
 
 
-def _actions(removal: Removal, block: Block, twin: Block) -> dict[Key, Action]:
+def _actions(
+    removal: Removal, block: ExpandedBlock, twin: ExpandedBlock
+) -> dict[InstanceKey, Action]:
     """For an instance of a module, the most damaging action within it."""
     old, new = block.expansion.elements, twin.expansion.elements
-    found: dict[Key, Action] = {}
+    found: dict[InstanceKey, Action] = {}
     for effect in removal.trial.effects(block).found:
         key = effect.instance.address[len(block.address) - 1].key
         is_inner = effect.action in (Action.CREATE, Action.DELETE) and key in old and key in new
@@ -81,11 +88,13 @@ def _actions(removal: Removal, block: Block, twin: Block) -> dict[Key, Action]:
 
 
 class _Labels:
-    def __init__(self, bench: Bench, reader: Block, parts: list[Lever]) -> None:
+    def __init__(
+        self, bench: Baseline, reader: ExpandedBlock, parts: list[EditableCollection]
+    ) -> None:
         self._bench, self._reader = bench, reader
         self._parts = [(bench.matcher(each.listing), element_names(each)) for each in parts]
 
-    def of(self, block: Block, key: Key) -> str | None:
+    def of(self, block: ExpandedBlock, key: InstanceKey) -> str | None:
         if key not in block.expansion.elements:
             return None
         words = self._bench.words(block.instance(key))

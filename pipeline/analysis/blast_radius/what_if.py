@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from pipeline.analysis.blast_radius.positional_blocks import Subject, Subjects
-from pipeline.analysis.blast_radius.written_collections import Site
-from pipeline.terraform.evaluation.blocks import Block, Instance, Read
+from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, PositionalBlocks
+from pipeline.analysis.blast_radius.written_collections import WrittenCollection
+from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.plan.actions import Fate, Fates
+from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
 from pipeline.terraform.plan.causes import Causes
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.lookup import first_unknown, locate, managed_in
@@ -42,28 +42,32 @@ class Effects(NamedTuple):
     fails: bool
 
 
-class Trial:
+class WhatIfPlan:
     """Blocks are always those of `before`, whose traces hold the sites that were read."""
 
     def __init__(
-        self, before: Evaluation, edits: Sequence[Edit], sites: Set[Site], subjects: Subjects
+        self,
+        before: Evaluation,
+        edits: Sequence[Edit],
+        sites: Set[WrittenCollection],
+        subjects: PositionalBlocks,
     ) -> None:
         state = PlannedState()
         self._after = Evaluation(
             before.loader, before.environment, before.catalogue, edits=edits, state=state
         )
-        self._fates = state.fates = Fates(before, self._after)
-        self._causes = Causes(self._fates, state.sources, {})
+        self._actions = state.actions = PlannedActions(before, self._after)
+        self._causes = Causes(self._actions, state.sources, {})
         self._sites, self._subjects = sites, subjects
-        self._effects: dict[Block, Effects] = {}
-        self._shared: dict[Block, set[str]] = {}
-        self._shifted: dict[Block, bool] = {}
+        self._effects: dict[ExpandedBlock, Effects] = {}
+        self._shared: dict[ExpandedBlock, set[str]] = {}
+        self._shifted: dict[ExpandedBlock, bool] = {}
 
-    def twin(self, block: Block) -> Block | None:
+    def twin(self, block: ExpandedBlock) -> ExpandedBlock | None:
         """The block after the edit, unless the module around it is gone."""
         return counterpart(block, self._after)
 
-    def disturbs(self, block: Block, subject: Subject) -> bool:
+    def disturbs(self, block: ExpandedBlock, subject: PositionalBlock) -> bool:
         """Whether the edit reaches the block's keys or positions at all. Cheaper than a plan."""
         twin = self.twin(block)
         if twin is None:
@@ -78,59 +82,63 @@ class Trial:
             for name in subject.arguments
         )
 
-    def effects(self, block: Block) -> Effects:
+    def effects(self, block: ExpandedBlock) -> Effects:
         """On the block's instances or, for a module call, on all that they hold."""
         if block not in self._effects:
             self._effects[block] = self._plan(block)
         return self._effects[block]
 
-    def _plan(self, block: Block) -> Effects:
+    def _plan(self, block: ExpandedBlock) -> Effects:
         twin = self.twin(block)
         found, fails = list(self._departures(block)), False
         for instance in managed_in(twin) if twin else ():
-            fate = self._fates.of(instance)
-            if fate.most is not None:
-                fails = fails or self._fails(instance, fate)
-                found.append(self._effect(instance, fate))
+            planned = self._actions.of(instance)
+            if planned.most is not None:
+                fails = fails or self._fails(instance, planned)
+                found.append(self._effect(instance, planned))
         return Effects(found, fails)
 
-    def _departures(self, block: Block) -> Iterator[Effect]:
+    def _departures(self, block: ExpandedBlock) -> Iterator[Effect]:
         for prior in managed_in(block):
-            is_gone = locate(self._after, self._fates.moves.destination(prior)) is None
+            is_gone = locate(self._after, self._actions.moves.destination(prior)) is None
             if is_gone and first_unknown(prior) is None:
                 yield Effect(prior, Action.DELETE)
 
-    def _fails(self, instance: Instance, fate: Fate) -> bool:
+    def _fails(self, instance: Instance, planned: PlannedAction) -> bool:
         if block := first_unknown(instance):
-            prior = locate(self._fates.before, instance.address)
+            prior = locate(self._actions.before, instance.address)
             was = first_unknown(prior) if isinstance(prior, Instance) else None
             if _errors(block.expansion.unknown) - _errors(was.expansion.unknown if was else None):
                 return True
-        return any(_errors(each.after) - _errors(each.before) for each in fate.differences)
+        return any(_errors(each.after) - _errors(each.before) for each in planned.differences)
 
-    def _effect(self, instance: Instance, fate: Fate) -> Effect:
-        assert fate.most
-        is_certain = fate.least is fate.most and first_unknown(instance) is None
-        is_opaque = instance.declaration.kind == "module" and fate.most is not Action.CREATE
-        action = fate.most if is_certain and not is_opaque else Action.UNKNOWN
+    def _effect(self, instance: Instance, planned: PlannedAction) -> Effect:
+        assert planned.most
+        is_certain = planned.least is planned.most and first_unknown(instance) is None
+        is_opaque = instance.declaration.kind == "module" and planned.most is not Action.CREATE
+        action = planned.most if is_certain and not is_opaque else Action.UNKNOWN
         if action is Action.CREATE:
             return Effect(instance, action)
-        names = frozenset(difference.name for difference in fate.differences)
-        return Effect(fate.prior or instance, action, self._anyway(instance, fate, action), names)
+        names = frozenset(difference.name for difference in planned.differences)
+        return Effect(
+            planned.prior or instance, action, self._anyway(instance, planned, action), names
+        )
 
-    def _anyway(self, instance: Instance, fate: Fate, action: Action) -> Action | None:
-        holders = (fate.prior or instance).lineage()
+    def _anyway(self, instance: Instance, planned: PlannedAction, action: Action) -> Action | None:
+        holders = (planned.prior or instance).ancestry()
         positional = [each for each in holders if self._is_shifted(each.block)]
         if not positional:
             return None if self._causes.of(instance).why.is_collateral else action
-        if fate.prior is None:
+        if planned.prior is None:
             return None
-        shared = [d for d in fate.differences if self._is_shared(d, fate.prior, positional[-1])]
-        if shared and len(shared) == len(fate.differences):
+        shared = [
+            d for d in planned.differences if self._is_shared(d, planned.prior, positional[-1])
+        ]
+        if shared and len(shared) == len(planned.differences):
             return action
         return max((each.effect for each in shared), key=BY_DAMAGE.index, default=None)
 
-    def _is_shifted(self, block: Block) -> bool:
+    def _is_shifted(self, block: ExpandedBlock) -> bool:
         """A positional module that the edit does not reach is no more than a place to be in."""
         if block.declaration not in self._subjects.measured:
             return False
@@ -161,11 +169,11 @@ class Trial:
         if subject.picks_inside or any(free.of(expr) & {"count", "each"} for expr in exprs):
             return False
         trace = trace_of(instance, name)
-        lists_instances = any(type(item) is Read and item.name is None for item in trace)
+        lists_instances = any(type(item) is AttributeRead and item.name is None for item in trace)
         return lists_instances or not self._sites.isdisjoint(trace)
 
 
-def counterpart(block: Block, evaluation: Evaluation) -> Block | None:
+def counterpart(block: ExpandedBlock, evaluation: Evaluation) -> ExpandedBlock | None:
     """The block at the same address in another evaluation of the same root."""
     if block.parent.call is None:
         return evaluation.root.block_for(block.declaration)

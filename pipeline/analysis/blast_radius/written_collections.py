@@ -14,7 +14,7 @@ from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.model import Argument, Module
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment, Input
-from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.functions import call
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.values.model import EvalError, Map, Sensitive, Seq, Value
@@ -24,7 +24,7 @@ _VARIABLE = re.compile(r"var\.([\w-]+)")
 
 
 @dataclass(eq=False)
-class Site:
+class WrittenCollection:
     """One written collection: at `origin.steps` within the value of each of `nodes`."""
 
     origin: Origin
@@ -49,32 +49,32 @@ def files_of(
     return files | {(modules[0].tree.repo, given.path) for given in inputs}
 
 
-class Rewrite(NamedTuple):
+class ElementEdit(NamedTuple):
     """Takes the element at `position` out of its place, and with `to_end` puts it last."""
 
-    site: Site
+    site: WrittenCollection
     position: int
     to_end: bool = False
 
 
-class Entry(NamedTuple):
+class Element(NamedTuple):
     """An element, with its key if the collection is a map."""
 
     key: str | None
     value: Value
 
 
-class Sites:
-    """Lineage has many origins for one place. Here each place is one `Site`."""
+class WrittenCollections:
+    """Lineage has many origins for one place. Here each place is one `WrittenCollection`."""
 
     def __init__(self) -> None:
-        self._by_place: dict[Hashable, Site] = {}
-        self._by_node: dict[int, tuple[Expr, list[Site]]] = {}
+        self._by_place: dict[Hashable, WrittenCollection] = {}
+        self._by_node: dict[int, tuple[Expr, list[WrittenCollection]]] = {}
         self._reading_several: set[int] = set()
         self._input_nodes: dict[tuple[str, int, str], Expr] = {}
         self._contents: dict[tuple[int, str], Hashable] = {}
 
-    def at(self, origin: Origin) -> Site | None:
+    def at(self, origin: Origin) -> WrittenCollection | None:
         """None if nobody can edit the origin."""
         node = (origin.node or self._input_node(origin)) if _is_written(origin) else None
         if node is None:
@@ -82,7 +82,7 @@ class Sites:
         # Files with the same content share their nodes, and one data file may have many readers.
         reading = _reading(node) if origin.kind == "file" else id(node)
         place = (origin.repo, origin.path, reading, origin.steps)
-        site = self._by_place.setdefault(place, Site(origin))
+        site = self._by_place.setdefault(place, WrittenCollection(origin))
         if not any(node is known for known in site.nodes):
             site.nodes.append(node)
             siblings = self._by_node.setdefault(id(node), (node, []))[1]
@@ -115,11 +115,11 @@ class Sites:
         return replace(given, argument=Argument(name, node, module.variables[name].file, 0, 0))
 
     def watching(
-        self, files: Set[tuple[str, str]], note: Callable[[Site, Value], None]
+        self, files: Set[tuple[str, str]], note: Callable[[WrittenCollection, Value], None]
     ) -> list[Edit]:
         """Edits that change nothing, but tell `note` of each collection that is evaluated."""
 
-        def watch(node: Expr, sites: list[Site], value: Value) -> Value:
+        def watch(node: Expr, sites: list[WrittenCollection], value: Value) -> Value:
             for site in sites:
                 if self._holds(node, site, value):
                     note(site, _within(value, site.origin.steps))
@@ -129,15 +129,15 @@ class Sites:
         used = [(node, [s for s in sites if s.is_within(files)]) for node, sites in registered]
         return [Edit(node, partial(watch, node, sites)) for node, sites in used if sites]
 
-    def edits(self, rewrites: Iterable[Rewrite]) -> list[Edit]:
-        by_node: dict[int, list[Rewrite]] = defaultdict(list)
+    def edits(self, rewrites: Iterable[ElementEdit]) -> list[Edit]:
+        by_node: dict[int, list[ElementEdit]] = defaultdict(list)
         for rewrite in rewrites:
             for node in rewrite.site.nodes:
                 by_node[id(node)].append(rewrite)
         nodes = [self._by_node[key][0] for key in by_node]
         return [Edit(node, partial(self._rewritten, node, by_node[id(node)])) for node in nodes]
 
-    def _rewritten(self, node: Expr, rewrites: list[Rewrite], value: Value) -> Value:
+    def _rewritten(self, node: Expr, rewrites: list[ElementEdit], value: Value) -> Value:
         for rewrite in [each for each in rewrites if self._holds(node, each.site, value)]:
             value = _rewritten(value, rewrite.site.origin.steps, rewrite)
         return value
@@ -145,7 +145,7 @@ class Sites:
     def reads_several(self, node: Expr) -> bool:
         return id(node) in self._reading_several
 
-    def _holds(self, node: Expr, site: Site, value: Value) -> bool:
+    def _holds(self, node: Expr, site: WrittenCollection, value: Value) -> bool:
         """A node that can read several files counts only while it yields the site's."""
         if not self.reads_several(node):
             return True
@@ -168,7 +168,7 @@ def _content(node: Expr, origin: Origin) -> Value:
     assert origin.module
     try:
         text = origin.module.tree.read(origin.path).decode(errors="replace")
-        return text if _reading(node) == "file" else call(_reading(node), [text], Context())
+        return text if _reading(node) == "file" else call(_reading(node), [text], EvalContext())
     except (Unreadable, EvalError):
         return None
 
@@ -186,7 +186,7 @@ def _within(value: Value, steps: Sequence[str | int]) -> Value:
     return None
 
 
-def _rewritten(value: Value, steps: Sequence[str | int], rewrite: Rewrite) -> Value:
+def _rewritten(value: Value, steps: Sequence[str | int], rewrite: ElementEdit) -> Value:
     if isinstance(value, Sensitive):
         return mark(_rewritten(value.value, steps, rewrite))
     if not steps:
@@ -200,7 +200,7 @@ def _rewritten(value: Value, steps: Sequence[str | int], rewrite: Rewrite) -> Va
     return value
 
 
-def _without(collection: Value, rewrite: Rewrite) -> Value:
+def _without(collection: Value, rewrite: ElementEdit) -> Value:
     at = rewrite.position
     match collection:
         case Map(items) if at < len(items) and not rewrite.to_end:
@@ -226,20 +226,20 @@ def _delimited(text: str) -> tuple[str, list[str], str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class CollectionValue:
     """A site, and the collection that it holds in one environment."""
 
-    site: Site
+    site: WrittenCollection
     value: Value
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Element]:
         """As written, but a map's by key. Empty if the value is no known collection."""
         match peel(self.value):
             case Seq(elements):
-                return [Entry(None, element) for element in elements]
+                return [Element(None, element) for element in elements]
             case Map(items):
-                return [Entry(key, items[key]) for key in sorted(items)]
+                return [Element(key, items[key]) for key in sorted(items)]
             case str(text):
-                return [Entry(None, part.strip()) for part in _delimited(text)[1]]
+                return [Element(None, part.strip()) for part in _delimited(text)[1]]
         return []

@@ -9,11 +9,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.configs.addresses import Key
+from pipeline.terraform.configs.addresses import InstanceKey
 from pipeline.terraform.configs.references import traversal
-from pipeline.terraform.configs.selections import Pick, collections_in, picks_in, repetition_of
-from pipeline.terraform.evaluation.access import Subject, force
-from pipeline.terraform.evaluation.blocks import Block, Instance, Read
+from pipeline.terraform.configs.selections import (
+    Selection,
+    collections_in,
+    repetition_of,
+    selections_in,
+)
+from pipeline.terraform.evaluation.access import Operand, force
+from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.plan.comparison import loosened
@@ -23,10 +28,10 @@ from pipeline.terraform.values.unknowns import symbol_of, unmark
 _NAME_FIELDS = ("name", "key", "id")
 _MAX_CHAIN = 8
 
-Elements = Mapping[Key, Value]
+Elements = Mapping[InstanceKey, Value]
 
 
-class Column(NamedTuple):
+class CollectionElements(NamedTuple):
     """One collection's elements by position.
 
     It `drives` if it decides how many instances there are. Its positions are instance keys unless
@@ -43,13 +48,13 @@ def identity(value: Value) -> Hashable:
     return symbol_of(loosened(value))
 
 
-def columns(block: Block, depth: int = 0) -> list[Column]:
+def columns(block: ExpandedBlock, depth: int = 0) -> list[CollectionElements]:
     """None if nothing about the block's instances goes by position. Drivers come first."""
     declaration = block.declaration
     repetition = repetition_of(declaration)
     if repetition is None or depth > _MAX_CHAIN:
         return []
-    picks = {declaration.file.text(pick.collection): pick for pick in picks_in(declaration)}
+    picks = {declaration.file.text(pick.collection): pick for pick in selections_in(declaration)}
     if declaration.for_each:
         return list(_keyed_columns(block, list(picks.values()), depth))
     counted = collections_in(repetition.expr)
@@ -60,7 +65,9 @@ def columns(block: Block, depth: int = 0) -> list[Column]:
     return sorted(found, key=lambda column: not column.drives)
 
 
-def _keyed_columns(block: Block, picks: Sequence[Pick], depth: int) -> Iterator[Column]:
+def _keyed_columns(
+    block: ExpandedBlock, picks: Sequence[Selection], depth: int
+) -> Iterator[CollectionElements]:
     if block.expansion.unknown:
         return
     if POSITION in block.expansion_cell.trace:
@@ -68,18 +75,18 @@ def _keyed_columns(block: Block, picks: Sequence[Pick], depth: int) -> Iterator[
         name = min(collections_in(block.declaration.for_each.expr), default=None)
         values = {key: _element(v, depth) for key, v in block.expansion.elements.items()}
         if any(identity(value) != identity(str(key)) for key, value in values.items()):
-            yield Column(name, values)
+            yield CollectionElements(name, values)
         else:
             yield from (_column(block, pick, True, depth) for pick in picks if not pick.locates)
     for pick in picks:
         if pick.locates:
             places = [(_evaluate(each, pick.expr)[0], str(each.key)) for each in block.instances()]
             known: Elements = {place: key for place, key in places if isinstance(place, int)}
-            yield Column(_name(pick.collection), known, numbers=True)
+            yield CollectionElements(_name(pick.collection), known, numbers=True)
 
 
-def _column(block: Block, pick: Pick, drives: bool, depth: int) -> Column:
-    found: dict[Key, Subject] = {}
+def _column(block: ExpandedBlock, pick: Selection, drives: bool, depth: int) -> CollectionElements:
+    found: dict[InstanceKey, Operand] = {}
     trace: set[Hashable] = set()
     if not block.expansion.unknown:
         for instance in block.instances():
@@ -94,21 +101,23 @@ def _column(block: Block, pick: Pick, drives: bool, depth: int) -> Column:
         if isinstance(each, Unknown):
             found[key] = owners.get(each.symbol, each)
     elements = {key: _element(each, depth) for key, each in found.items() if each is not None}
-    return Column(_name(pick.collection), elements, drives)
+    return CollectionElements(_name(pick.collection), elements, drives)
 
 
-def _evaluate(instance: Instance, expr: Expr) -> tuple[Subject, Set[Hashable]]:
-    def compute() -> Subject:
+def _evaluate(instance: Instance, expr: Expr) -> tuple[Operand, Set[Hashable]]:
+    def compute() -> Operand:
         subject = instance.scope.reach(expr)
         return subject if isinstance(subject, Instance) else unmark(force(subject))
 
-    cell: Cell[Subject] = Cell(instance.declaration, compute, lambda _: None)
+    cell: Cell[Operand] = Cell(instance.declaration, compute, lambda _: None)
     return instance.evaluation.cells.peek(cell), cell.trace
 
 
 def _owners(trace: Set[Hashable]) -> dict[Hashable, Instance]:
     """The instance behind each attribute that was read from a block with `count`."""
-    reads = [read for read in trace if isinstance(read, Read) and read.block.declaration.count]
+    reads = [
+        read for read in trace if isinstance(read, AttributeRead) and read.block.declaration.count
+    ]
     return {
         symbol_of(instance.attribute(read.name)): instance
         for read in sorted(reads, key=lambda read: (str(read.block.address), read.name or ""))
@@ -117,7 +126,7 @@ def _owners(trace: Set[Hashable]) -> dict[Hashable, Instance]:
     }
 
 
-def _element(subject: Subject, depth: int) -> Value:
+def _element(subject: Operand, depth: int) -> Value:
     """An instance of another block stands for what that one does, or else for itself."""
     if not isinstance(subject, Instance):
         return unmark(force(subject))
@@ -129,7 +138,7 @@ def _element(subject: Subject, depth: int) -> Value:
 
 
 @lru_cache(maxsize=2 * _MAX_CHAIN)
-def _leading_column(block: Block, depth: int) -> Elements:
+def _leading_column(block: ExpandedBlock, depth: int) -> Elements:
     return next((column.elements for column in columns(block, depth) if column.drives), {})
 
 
@@ -137,7 +146,7 @@ def _name(collection: Expr) -> str | None:
     return ".".join(traversal(collection)) or min(collections_in(collection), default=None)
 
 
-def survivors(before: Elements, after: Elements) -> dict[Key, Key]:
+def survivors(before: Elements, after: Elements) -> dict[InstanceKey, InstanceKey]:
     """Where each element went that can be recognised on both sides.
 
     An object may be edited while it moves, so the field that recognises the most is used.
@@ -167,12 +176,12 @@ def _field(elements: Elements, name: str) -> Elements:
     return {key: value.items[name] for key, value in elements.items() if isinstance(value, Map)}
 
 
-def _matched(before: Elements, after: Elements) -> dict[Key, Key]:
+def _matched(before: Elements, after: Elements) -> dict[InstanceKey, InstanceKey]:
     old, new = unique_keys(before), unique_keys(after)
     return {key: new[symbol] for symbol, key in old.items() if symbol in new}
 
 
-def unique_keys(elements: Elements) -> dict[Hashable, Key]:
+def unique_keys(elements: Elements) -> dict[Hashable, InstanceKey]:
     """The key of each element that occurs once."""
     symbols = {key: identity(value) for key, value in elements.items() if value is not None}
     occurrences = Counter(symbols.values())

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from pipeline.hcl.syntax import Call, Conditional, For, GetAttr, Group, Name, TupleOf
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.evaluation.access import Subject, force
+from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
 from pipeline.terraform.evaluation.expressions import HANDLERS, Scope
@@ -51,7 +51,7 @@ def evaluation_of(
     return evaluation
 
 
-def _spliced(expr: TupleOf, value: Subject) -> Subject:
+def _spliced(expr: TupleOf, value: Operand) -> Operand:
     """In Terraform 0.11, `["${var.names}"]` is the list itself."""
     if not isinstance(value, Seq) or not any(type(item) is Group for item in expr.items):
         return value
@@ -61,7 +61,7 @@ def _spliced(expr: TupleOf, value: Subject) -> Subject:
     return Seq(tuple(items))
 
 
-def _attribute(expr: GetAttr, scope: Scope) -> Subject:
+def _attribute(expr: GetAttr, scope: Scope) -> Operand:
     if expr.name == "workspace" and type(expr.target) is Name:
         scope.meter.trace.add(DEFAULTED)
     return HANDLERS[GetAttr](expr, scope)
@@ -72,7 +72,7 @@ def _is_empty(value: Value) -> bool:
     return not value.items if isinstance(value, Seq | Map) else value in (None, 0, "0")
 
 
-def _conditional(expr: Conditional, scope: Scope) -> Subject:
+def _conditional(expr: Conditional, scope: Scope) -> Operand:
     meter = scope.meter
     outer, meter.trace = meter.trace, set()
     try:
@@ -88,7 +88,7 @@ def _conditional(expr: Conditional, scope: Scope) -> Subject:
     return scope.attempt(expr.otherwise) if _is_empty(then) else then
 
 
-def _call(expr: Call, scope: Scope) -> Subject:
+def _call(expr: Call, scope: Scope) -> Operand:
     """The lists that we have are in the same order whatever those that we lack hold."""
     if expr.name != "concat" or expr.expand:
         return HANDLERS[Call](expr, scope)
@@ -99,7 +99,7 @@ def _call(expr: Call, scope: Scope) -> Subject:
     return Seq(tuple(item for part in lists for item in part.items))
 
 
-def _for(expr: For, scope: Scope) -> Subject:
+def _for(expr: For, scope: Scope) -> Operand:
     """A filter that reads no element is a gate."""
     result = force(HANDLERS[For](expr, scope))
     gate = expr.condition

@@ -9,15 +9,15 @@ from typing import TypeAlias
 from pipeline.analysis.incidents.changed_files import Changes
 from pipeline.analysis.incidents.migrations import Loss, Migration, losses, migrations
 from pipeline.analysis.incidents.revisions import Revision
-from pipeline.analysis.incidents.scenarios import Scenarios, Site
-from pipeline.analysis.incidents.shifts import Edit, edits_of
+from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios
+from pipeline.analysis.incidents.shifts import CollectionEdit, edits_of
 from pipeline.analysis.incidents.suspects import suspects
 from pipeline.analysis.settings import Settings
 from pipeline.terraform.configs.addresses import Step, spell
 from pipeline.terraform.plan.changes import BlockName
 
-Row: TypeAlias = dict[str, str | int | None]
-Facts: TypeAlias = dict[str, list[Row]]
+FactRow: TypeAlias = dict[str, str | int | None]
+Facts: TypeAlias = dict[str, list[FactRow]]
 
 GAPS = "history_gaps"
 
@@ -41,7 +41,7 @@ def gap(reason: str) -> Facts:
     return {GAPS: [{"reason": reason}]}
 
 
-def _shift_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, Row]]:
+def _shift_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, FactRow]]:
     for name, origins in suspects(changes).items():
         edits = edits_of(name, origins, scenarios)
         if edits:
@@ -51,7 +51,7 @@ def _shift_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, R
                 yield "shift_facts", _block(name, scenarios) | _where(edit.site) | _shift(edit)
 
 
-def _shift(edit: Edit) -> Row:
+def _shift(edit: CollectionEdit) -> FactRow:
     was, now = next(iter(edit.moved.items()))
     return {
         "collection": edit.collection,
@@ -61,7 +61,7 @@ def _shift(edit: Edit) -> Row:
     }
 
 
-def _migration_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, Row]]:
+def _migration_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, FactRow]]:
     for folder in sorted(changes.code_folders):
         outlines = changes.before.outline(folder), changes.after.outline(folder)
         for migration in migrations(folder, *outlines):
@@ -69,26 +69,28 @@ def _migration_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[st
                 yield from _loss_rows(migration, loss, scenarios)
 
 
-def _loss_rows(migration: Migration, loss: Loss, scenarios: Scenarios) -> Iterator[tuple[str, Row]]:
+def _loss_rows(
+    migration: Migration, loss: Loss, scenarios: Scenarios
+) -> Iterator[tuple[str, FactRow]]:
     name = BlockName(migration.folder, migration.new.address)
     place = _block(name, scenarios) | _where(loss.site)
-    switch: Row = {
+    switch: FactRow = {
         "former_address": migration.old.address,
         "construct": "count" if migration.new.count else "for_each",
         "instances": loss.instances,
     }
     yield "migration_facts", place | switch
     for step, (source, target) in enumerate(loss.moves):
-        move: Row = {"step": step, "from_address": spell(source), "to_address": spell(target)}
+        move: FactRow = {"step": step, "from_address": spell(source), "to_address": spell(target)}
         yield "missing_moves", place | move
 
 
-def _block(name: BlockName, scenarios: Scenarios) -> Row:
+def _block(name: BlockName, scenarios: Scenarios) -> FactRow:
     module = scenarios.modules(name.folder)[1]
     block = module.resources.get(name.address) or module.calls.get(name.address.partition(".")[2])
     path = block.file.path if block else None
     return {"module_dir": name.folder, "path": path, "address": name.address}
 
 
-def _where(site: Site | None) -> Row:
+def _where(site: PriorBlock | None) -> FactRow:
     return {"root": site and site.scenario.root, "environment": site and site.scenario.environment}

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from pipeline.analysis.identity.elements import Elements, columns, unique_keys
 from pipeline.analysis.incidents.assumptions import DEFAULTED
 from pipeline.analysis.incidents.outlines import Outline
-from pipeline.analysis.incidents.scenarios import Scenarios, Site, successor
-from pipeline.terraform.configs.addresses import EVERY, Address, Key, Step, names_of
+from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios, successor
+from pipeline.terraform.configs.addresses import EVERY, Address, InstanceKey, Step, names_of
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.selections import collections_in, repetition_of
 from pipeline.terraform.evaluation.access import Lazy
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.plan.changes import BlockName
 from pipeline.terraform.plan.lookup import modules_along
 from pipeline.terraform.plan.moves import address_in
@@ -31,7 +31,7 @@ class Migration(NamedTuple):
 class Loss(NamedTuple):
     """What a migration cost in one place. `moves` would have kept the instances that they name."""
 
-    site: Site | None
+    site: PriorBlock | None
     instances: int | None = None
     moves: Sequence[tuple[Address, Address]] = ()
 
@@ -90,7 +90,7 @@ def losses(migration: Migration, scenarios: Scenarios) -> list[Loss]:
     return [Loss(None)]
 
 
-def _loss_at(site: Site, migration: Migration) -> Loss | None:
+def _loss_at(site: PriorBlock, migration: Migration) -> Loss | None:
     old, new = site.block, successor(site, migration.new.address)
     names = names_of(old.address)
     modules = modules_along(site.scenario.after, names)
@@ -140,7 +140,7 @@ def _counterparts(
     old, new = ({each.key: each for each in side} for side in (lost, vacant))
     if len(old) == len(new) == 1 and not is_covered:
         return [(lost[0].address, vacant[0].address)]
-    pairs: dict[Key, Address] = {}
+    pairs: dict[InstanceKey, Address] = {}
     for one, other in _descriptions(lost[0].block, vacant[0].block):
         keys = unique_keys(other)
         for symbol, key in unique_keys(one).items():
@@ -151,7 +151,7 @@ def _counterparts(
     return [(old[key].address, pairs[key]) for key in old if key in pairs]
 
 
-def _descriptions(old: Block, new: Block) -> Iterator[tuple[Elements, Elements]]:
+def _descriptions(old: ExpandedBlock, new: ExpandedBlock) -> Iterator[tuple[Elements, Elements]]:
     """Ways to describe the instances of both blocks, the most telling first."""
     for one in _elements(old):
         for other in _elements(new):
@@ -162,7 +162,7 @@ def _descriptions(old: Block, new: Block) -> Iterator[tuple[Elements, Elements]]
         yield _arguments(old, names), _arguments(new, names)
 
 
-def _elements(block: Block) -> Iterator[Elements]:
+def _elements(block: ExpandedBlock) -> Iterator[Elements]:
     if block.declaration.for_each:
         values = block.expansion.elements.items()
         yield {key: value for key, value in values if not isinstance(value, Lazy)}
@@ -174,5 +174,5 @@ def _elements(block: Block) -> Iterator[Elements]:
                 yield {key: by_name(value) for key, value in column.elements.items()}
 
 
-def _arguments(block: Block, names: Sequence[str]) -> Elements:
+def _arguments(block: ExpandedBlock, names: Sequence[str]) -> Elements:
     return {i.key: Map({name: i.argument(name) for name in names}) for i in block.instances()}

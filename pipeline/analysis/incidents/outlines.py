@@ -30,7 +30,7 @@ _ANYTHING = "*"
 _ADDRESSING = ("moved", "import", "removed")
 
 
-class Piece:
+class BlockText:
     """The text of one block. `declarations` is None if it does not parse."""
 
     def __init__(self, text: str, is_json: bool) -> None:
@@ -49,11 +49,11 @@ class Piece:
             return None
 
 
-_piece = lru_cache(maxsize=8_000)(Piece)
-Pieces = Sequence[tuple[str, Piece]]
+_piece = lru_cache(maxsize=8_000)(BlockText)
+BlockTexts = Sequence[tuple[str, BlockText]]
 
 
-def cut(data: bytes, is_json: bool) -> Pieces:
+def cut(data: bytes, is_json: bool) -> BlockTexts:
     """Each piece with the address that its first line gives."""
     text = data.decode(errors="surrogateescape").removeprefix("\ufeff")
     if is_json:
@@ -81,8 +81,8 @@ def _address(header: re.Match[str]) -> str:
 class Outline:
     """The pieces of one folder's files."""
 
-    def __init__(self, files: Sequence[Pieces]) -> None:
-        self._pieces: dict[str, list[Piece]] = {}
+    def __init__(self, files: Sequence[BlockTexts]) -> None:
+        self._pieces: dict[str, list[BlockText]] = {}
         for pieces in files:
             for address, piece in pieces:
                 self._pieces.setdefault(address, []).append(piece)
@@ -105,7 +105,7 @@ class Outline:
             yield from (a for a in piece.declarations or () if a.startswith(prefix))
 
     @cached_property
-    def _repeating(self) -> list[Piece]:
+    def _repeating(self) -> list[BlockText]:
         return [
             piece
             for address, pieces in self._pieces.items()
@@ -132,5 +132,5 @@ class Outline:
         return any(piece.declarations is None for piece in self._repeating)
 
 
-def _may_assign(piece: Piece, name: str) -> bool:
+def _may_assign(piece: BlockText, name: str) -> bool:
     return name in piece.text and bool(re.search(rf'{re.escape(name)}"?\s*=', piece.text))

@@ -26,7 +26,7 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import references, traversal
-from pipeline.terraform.configs.selections import is_toggle, picks_in
+from pipeline.terraform.configs.selections import is_toggle, selections_in
 
 _LIST_FUNCTIONS = frozenset(
     {"chunklist", "cidrsubnets", "compact", "concat", "csvdecode", "distinct", "flatten"}
@@ -66,7 +66,7 @@ def _is_positional(block: Declaration, outline: Outline) -> bool:
     )
 
 
-_picks = lru_cache(maxsize=10_000)(picks_in)
+_picks = lru_cache(maxsize=10_000)(selections_in)
 
 
 def has_positional_keys(expr: Expr, outline: Outline) -> bool:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.analysis.incidents.documents import legacy_loader
-from pipeline.analysis.incidents.outlines import Outline, Pieces, cut
+from pipeline.analysis.incidents.outlines import BlockTexts, Outline, cut
 from pipeline.sources.commit import CommitTree
 from pipeline.sources.objects import objects_of
 from pipeline.sources.tree import Entry, Unavailable, Unreadable, decode_name, folder_of, join
@@ -237,5 +237,5 @@ def _outline(git_dir: Path, blobs: tuple[tuple[str, bool], ...]) -> Outline:
 
 
 @lru_cache(maxsize=4_000)
-def _pieces(git_dir: Path, sha: str, is_json: bool) -> Pieces:
+def _pieces(git_dir: Path, sha: str, is_json: bool) -> BlockTexts:
     return cut(objects_of(git_dir).blob(sha), is_json)

@@ -11,7 +11,7 @@ from pipeline.analysis.incidents.revisions import Revision, closure
 from pipeline.analysis.settings import Settings
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.model import Module, Problem
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
@@ -42,11 +42,11 @@ class Scenario:
         return address[:depth] if depth > 0 else prior.address
 
 
-class Site(NamedTuple):
+class PriorBlock(NamedTuple):
     """A block, as it was, in one instance of its module."""
 
     scenario: Scenario
-    block: Block
+    block: ExpandedBlock
 
 
 class Scenarios:
@@ -62,7 +62,9 @@ class Scenarios:
     def _catalogue(self) -> Catalogue:
         return Catalogue(self._schemas)
 
-    def sites(self, name: BlockName, origins: Set[str], opens_gates: bool = False) -> list[Site]:
+    def sites(
+        self, name: BlockName, origins: Set[str], opens_gates: bool = False
+    ) -> list[PriorBlock]:
         """In every root module that reaches both the block and one of the folders `origins`."""
         found = self._sites(name, self._roots(name.folder, origins), opens_gates)
         # A module that is called for each element of an empty default is still someone's library.
@@ -70,10 +72,10 @@ class Scenarios:
             return self._sites(name, [name.folder], opens_gates)
         return found
 
-    def _sites(self, name: BlockName, folders: list[str], opens_gates: bool) -> list[Site]:
+    def _sites(self, name: BlockName, folders: list[str], opens_gates: bool) -> list[PriorBlock]:
         leading = closure(self._before.callers, [name.folder])
         return [
-            Site(scenario, block)
+            PriorBlock(scenario, block)
             for root in folders
             for scenario in self._of_root(root, opens_gates)
             for block in self._blocks(scenario.before.root, name, leading)
@@ -120,7 +122,9 @@ class Scenarios:
             evaluation_of(new, now, self._catalogue, settable, opens_gates),
         )
 
-    def _blocks(self, module: ModuleInstance, name: BlockName, via: Set[str]) -> Iterator[Block]:
+    def _blocks(
+        self, module: ModuleInstance, name: BlockName, via: Set[str]
+    ) -> Iterator[ExpandedBlock]:
         self.problems += module.module.problems
         if module.module.folder == name.folder:
             yield from filter(None, [module.block(name.address)])
@@ -139,7 +143,7 @@ class Scenarios:
         return old, new
 
 
-def successor(site: Site, address: str) -> Block | None:
+def successor(site: PriorBlock, address: str) -> ExpandedBlock | None:
     """The block of that address after the commit, where `moved` blocks take the module around."""
     scenario, parent = site.scenario, site.block.parent
     routes = [parent.address]

@@ -6,25 +6,25 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from pipeline.analysis.identity.elements import Column, columns, identity, survivors
-from pipeline.analysis.incidents.scenarios import Scenarios, Site, successor
-from pipeline.terraform.configs.addresses import EVERY, Key
-from pipeline.terraform.evaluation.blocks import Block
+from pipeline.analysis.identity.elements import CollectionElements, columns, identity, survivors
+from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios, successor
+from pipeline.terraform.configs.addresses import EVERY, InstanceKey
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.plan.changes import BlockName
 
 _DIGITS = re.compile(r"\d+")
 
 
-class Edit(NamedTuple):
+class CollectionEdit(NamedTuple):
     """`moved` maps old positions to new. Unless `is_certain`, the instances may not exist."""
 
-    site: Site
+    site: PriorBlock
     collection: str | None
-    moved: dict[Key, Key]
+    moved: dict[InstanceKey, InstanceKey]
     is_certain: bool
 
 
-def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[Edit]:
+def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[CollectionEdit]:
     """One for each place where the block's elements differ."""
     found = [e for site in scenarios.sites(name, origins) if (e := _edit_at(site, False))]
     # Several calls away from the edit, what open gates would give is no longer plain to see.
@@ -34,7 +34,7 @@ def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[E
     return found
 
 
-def _edit_at(site: Site, is_assumed: bool) -> Edit | None:
+def _edit_at(site: PriorBlock, is_assumed: bool) -> CollectionEdit | None:
     before = _known_columns(site.block)
     block = successor(site, site.block.declaration.address) if before else None
     if block is None or bool(block.declaration.count) != bool(site.block.declaration.count):
@@ -48,14 +48,16 @@ def _edit_at(site: Site, is_assumed: bool) -> Edit | None:
     collection, moved = max(found, key=lambda each: len(each[1]))
     is_known = all(step.key is not EVERY for step in block.address)
     is_known = is_known and not (block.expansion.unknown or site.block.expansion.unknown)
-    return Edit(site, collection, moved, is_known and not is_assumed)
+    return CollectionEdit(site, collection, moved, is_known and not is_assumed)
 
 
-def _known_columns(block: Block) -> list[Column]:
+def _known_columns(block: ExpandedBlock) -> list[CollectionElements]:
     return [column for column in columns(block) if column.elements or not block.expansion.unknown]
 
 
-def _paired(before: list[Column], after: list[Column]) -> Iterator[tuple[Column, Column]]:
+def _paired(
+    before: list[CollectionElements], after: list[CollectionElements]
+) -> Iterator[tuple[CollectionElements, CollectionElements]]:
     """By name; a collection that was renamed or replaced goes with the next one left over."""
     left = list(after)
     unpaired = []
@@ -69,11 +71,13 @@ def _paired(before: list[Column], after: list[Column]) -> Iterator[tuple[Column,
     yield from ((old, new) for old, new in pairs if old.numbers == new.numbers)
 
 
-def _identities(column: Column) -> dict[Key, object]:
+def _identities(column: CollectionElements) -> dict[InstanceKey, object]:
     return {key: identity(value) for key, value in column.elements.items()}
 
 
-def _moved(site: Site, old: Column, new: Column, is_driver_kept: bool) -> dict[Key, Key]:
+def _moved(
+    site: PriorBlock, old: CollectionElements, new: CollectionElements, is_driver_kept: bool
+) -> dict[InstanceKey, InstanceKey]:
     found = survivors(old.elements, new.elements)
     # Beside unchanged names, sizes that go from [s, m] to [m, l] are two edits and no move.
     if is_driver_kept and len(found) < len(new.elements):
@@ -87,7 +91,7 @@ def _moved(site: Site, old: Column, new: Column, is_driver_kept: bool) -> dict[K
     }
 
 
-def _is_carried(site: Site, was: Key, now: Key) -> bool:
+def _is_carried(site: PriorBlock, was: InstanceKey, now: InstanceKey) -> bool:
     """Whether `moved` blocks take the instance along with its element."""
     if was not in site.block.expansion.elements:
         return False

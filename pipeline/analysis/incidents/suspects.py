@@ -21,7 +21,12 @@ from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import is_local_source
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.configs.selections import addresses_in, is_toggle, picks_in, repetition_of
+from pipeline.terraform.configs.selections import (
+    addresses_in,
+    is_toggle,
+    repetition_of,
+    selections_in,
+)
 from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.plan.changes import BlockName
 
@@ -168,5 +173,5 @@ def _expressions(declaration: Declaration, member: str | None) -> Sequence[Expr]
     repetition = repetition_of(declaration)
     if repetition is None or is_toggle(repetition.expr):
         return []
-    picks = picks_in(declaration)
+    picks = selections_in(declaration)
     return [repetition.expr, *(p.expr for p in picks if declaration.count or p.locates)]

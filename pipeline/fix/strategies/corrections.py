@@ -15,9 +15,9 @@ from pipeline.fix.outcomes import (
     IMPORT_ID_FORMAT,
     MISSING_ID,
     Declined,
+    FixRequest,
+    FixStatus,
     Outcome,
-    Request,
-    Status,
     Target,
     target_of,
 )
@@ -25,7 +25,7 @@ from pipeline.fix.safety import Writable
 from pipeline.fix.source.expressions import arguments_of, local_at, readers_in
 from pipeline.fix.source.splicing import Splice
 from pipeline.fix.strategies.for_each.strategy import Fixes, edited_files
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import (
     Call,
     Expr,
@@ -41,17 +41,17 @@ from pipeline.sources.modules.versions import select_version
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.imports import imports_in
-from pipeline.terraform.lineage.reads import Read
+from pipeline.terraform.lineage.reads import BlockRead
 from pipeline.terraform.providers.schema import ImportFormat, ResourceType
 
-Edits: TypeAlias = list[tuple[SourceFile, Splice]]
-Correction: TypeAlias = Callable[[], tuple[Edits, str]]
+FileSplices: TypeAlias = list[tuple[SourceFile, Splice]]
+Correction: TypeAlias = Callable[[], tuple[FileSplices, str]]
 
 _SEPARATORS = (",", ":", "/", "|", ";")
 _REGION = re.compile(r"@[a-z]{2,4}(-[a-z]+)+-\d+$")
 
 
-def correct(project: Project, request: Request) -> Fixes:
+def correct(project: ModuleUsage, request: FixRequest) -> Fixes:
     fixes, edits = Fixes(), []
     writable = Writable(project.loader.tree, request)
     for target, correction in (*_missing_ids(project), *_import_ids(project)):
@@ -60,21 +60,21 @@ def correct(project: Project, request: Request) -> Fixes:
                 own, note = correction()
                 edited_files(own, writable)
             except Declined as declined:
-                fixes.outcomes.append(Outcome(target, Status.DECLINED, str(declined)))
+                fixes.outcomes.append(Outcome(target, FixStatus.DECLINED, str(declined)))
             else:
                 edits += own
-                fixes.outcomes.append(Outcome(target, Status.AVAILABLE, note))
+                fixes.outcomes.append(Outcome(target, FixStatus.AVAILABLE, note))
                 fixes.applied.append(target)
     fixes.files = edited_files(edits, writable)
     return fixes
 
 
-def correctable(project: Project) -> list[Target]:
+def correctable(project: ModuleUsage) -> list[Target]:
     return [target for target, _ in (*_missing_ids(project), *_import_ids(project))]
 
 
-def _missing_ids(project: Project) -> Iterator[tuple[Target, Correction]]:
-    readers: dict[tuple[Module, Declaration], list[Read]] = defaultdict(list)
+def _missing_ids(project: ModuleUsage) -> Iterator[tuple[Target, Correction]]:
+    readers: dict[tuple[Module, Declaration], list[BlockRead]] = defaultdict(list)
     for read in project.lineage.reads.found:
         if read.index is None and read.module in project.modules:
             readers[read.module, read.reader].append(read)
@@ -85,12 +85,14 @@ def _missing_ids(project: Project) -> Iterator[tuple[Target, Correction]]:
             yield target_of(MISSING_ID, module, reader), partial(_identifiers, project, places)
 
 
-def _type_of(project: Project, read: Read) -> ResourceType | None:
+def _type_of(project: ModuleUsage, read: BlockRead) -> ResourceType | None:
     is_managed = read.target.kind == "resource"
     return project.catalogue.resource(read.target.type) if is_managed else None
 
 
-def _identifiers(project: Project, places: Sequence[Sequence[Read]]) -> tuple[Edits, str]:
+def _identifiers(
+    project: ModuleUsage, places: Sequence[Sequence[BlockRead]]
+) -> tuple[FileSplices, str]:
     edits, names = [], set()
     for reads in places:
         types = [_type_of(project, read) for read in reads]
@@ -107,7 +109,7 @@ def _identifiers(project: Project, places: Sequence[Sequence[Read]]) -> tuple[Ed
     return edits, f"Reads {' and '.join(sorted(names))} instead of id."
 
 
-def _id_splice(read: Read, name: str) -> tuple[SourceFile, Splice]:
+def _id_splice(read: BlockRead, name: str) -> tuple[SourceFile, Splice]:
     for _, argument in arguments_of(read.reader):
         nodes = list(walk(argument.expr)) if argument.start < read.offset <= argument.end else []
         around = [node for node in nodes if node.start < read.offset <= node.end]
@@ -125,7 +127,7 @@ def _id_splice(read: Read, name: str) -> tuple[SourceFile, Splice]:
     )
 
 
-def _check_provider(project: Project, module: Module, type_: ResourceType | None) -> None:
+def _check_provider(project: ModuleUsage, module: Module, type_: ResourceType | None) -> None:
     """The facts are those of one version of the provider."""
     if type_ is None or type_.version is None:
         return
@@ -146,7 +148,7 @@ def _provider_versions(modules: Sequence[Module], provider: str) -> Iterator[str
                 yield from (t for t in texts if isinstance(t, str) and re.match(r"\s*[\d<>=~!]", t))
 
 
-def _import_ids(project: Project) -> Iterator[tuple[Target, Correction]]:
+def _import_ids(project: ModuleUsage) -> Iterator[tuple[Target, Correction]]:
     for module in project.modules:
         found: dict[Declaration, list[object]] = defaultdict(list)
         for site in project.sites(module) if module.of_kind("import") else ():
@@ -175,8 +177,8 @@ def _fits(form: ImportFormat, id_: str) -> bool:
 
 
 def _separator(
-    project: Project, module: Module, block: Declaration, type_: ResourceType, ids: list[object]
-) -> tuple[Edits, str]:
+    project: ModuleUsage, module: Module, block: Declaration, type_: ResourceType, ids: list[object]
+) -> tuple[FileSplices, str]:
     """Every separator must be written in the block, and only one swap may fit."""
     argument = _own_definition(module, block.body.arguments["id"])
     pieces = [(piece, argument.file.text(piece)) for piece in _written(argument.expr)]

@@ -10,7 +10,7 @@ from functools import cache
 from pipeline.ingest.facts import expansions
 from pipeline.ingest.facts.impacts import Impacts
 from pipeline.ingest.facts.rows import Rows, Tables
-from pipeline.ingest.root_cache import Recall
+from pipeline.ingest.root_cache import RootCache
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.environment import Environment
@@ -25,7 +25,7 @@ def record(
     planned: Sequence[Environment],
     traced: Sequence[Repetition],
     own: Collection[Module],
-    recall: Recall | None,
+    root_cache: RootCache | None,
 ) -> None:
     """Environments of one root module share work, so they are evaluated or recalled together."""
     groups: dict[str, list[Environment]] = defaultdict(list)
@@ -35,7 +35,9 @@ def record(
     roots = _Roots(lineage, impacts, own)
     for group in groups.values():
         rows.extend(
-            roots.recalled(group, recall) if recall and len(groups) > 1 else roots.evaluated(group)
+            roots.recalled(group, root_cache)
+            if root_cache and len(groups) > 1
+            else roots.evaluated(group)
         )
     impacts.record_absent(rows, own)
 
@@ -52,16 +54,16 @@ class _Roots:
         expansions.record(rows, self._impacts.recording(rows, evaluations), self._own)
         return rows.tables
 
-    def recalled(self, group: Sequence[Environment], recall: Recall) -> Tables:
+    def recalled(self, group: Sequence[Environment], root_cache: RootCache) -> Tables:
         # After a runaway, what a root may spend depends on the roots before it.
         runaways = common_to(self._loader).runaways
         if runaways:
             return self.evaluated(group)
         key = hashlib.sha256(ascii(self._basis(group)).encode()).hexdigest()
-        if (tables := recall.find(key)) is None:
+        if (tables := root_cache.find(key)) is None:
             tables = self.evaluated(group)
             if not runaways:
-                recall.keep(key, tables)
+                root_cache.keep(key, tables)
         return tables
 
     def _basis(self, group: Sequence[Environment]) -> object:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from pipeline.fix.driver import propose
-from pipeline.fix.outcomes import Request
-from pipeline.fix.usage import Project
+from pipeline.fix.outcomes import FixRequest
+from pipeline.fix.usage import ModuleUsage
 from pipeline.ingest.facts.rows import Rows
 
 
-def record(rows: Rows, project: Project) -> None:
-    for target, status, note, exposed in propose(project, Request(is_hurried=True)).outcomes:
+def record(rows: Rows, project: ModuleUsage) -> None:
+    for target, status, note, exposed in propose(project, FixRequest(is_hurried=True)).outcomes:
         finding = {"module_dir": target.folder, "address": target.address, "rule": target.rule}
         rows.add("fix_facts", **finding, status=status.value, note=note)
         for folder in sorted(exposed):

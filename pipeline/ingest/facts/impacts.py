@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from pipeline.analysis.blast_radius.cache_key import basis
-from pipeline.analysis.blast_radius.impacts import Impact, Radius, Survey
+from pipeline.analysis.blast_radius.impacts import BlastRadii, BlastRadius, Impact
 from pipeline.analysis.blast_radius.reasons import NO_INSTANCES
-from pipeline.ingest.facts.rows import Cell, Rows, repetition_id
+from pipeline.ingest.facts.rows import FactValue, Rows, repetition_id
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
@@ -28,7 +28,7 @@ _FIGURES = (
 
 class Impacts:
     def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self._survey, self._lines = Survey(repetitions), cache(line_of)
+        self._survey, self._lines = BlastRadii(repetitions), cache(line_of)
 
     def recording(self, rows: Rows, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
         """Passes each evaluation on, so that it serves others too and one is held at a time."""
@@ -55,8 +55,8 @@ class Impacts:
 
     def _add(self, rows: Rows, impact: Impact) -> None:
         outcome, environment, repetition = impact.outcome, impact.environment, impact.repetition
-        figures: dict[str, Cell] = dict.fromkeys(_FIGURES)
-        if isinstance(outcome, Radius):
+        figures: dict[str, FactValue] = dict.fromkeys(_FIGURES)
+        if isinstance(outcome, BlastRadius):
             figures |= _figures(outcome) | {"collection_line": self._lines(outcome.collection)}
         rows.add(
             _TABLE,
@@ -73,7 +73,7 @@ def _reason(repetition: Repetition, reason: str) -> str:
     return min((limit.subject for limit in LIMITS & repetition.shape.marks), default=reason)
 
 
-def _figures(radius: Radius) -> dict[str, Cell]:
+def _figures(radius: BlastRadius) -> dict[str, FactValue]:
     cost = radius.cost
     return {
         "collection": radius.collection.name,

@@ -9,8 +9,8 @@ import polars as pl
 
 from pipeline.terraform.configs.model import Declaration, Module
 
-Cell: TypeAlias = str | int | float | bool | None
-Tables: TypeAlias = dict[str, list[dict[str, Cell]]]
+FactValue: TypeAlias = str | int | float | bool | None
+Tables: TypeAlias = dict[str, list[dict[str, FactValue]]]
 
 
 class Rows:
@@ -20,7 +20,7 @@ class Rows:
         self.repo = repo
         self.tables: Tables = defaultdict(list)
 
-    def add(self, table: str, /, **cells: Cell) -> None:
+    def add(self, table: str, /, **cells: FactValue) -> None:
         self.tables[table].append(cells)
 
     def extend(self, tables: Tables) -> None:
@@ -30,13 +30,13 @@ class Rows:
     def frames(self) -> dict[str, pl.DataFrame]:
         return {table: self._frame(rows) for table, rows in self.tables.items()}
 
-    def _frame(self, rows: list[dict[str, Cell]]) -> pl.DataFrame:
+    def _frame(self, rows: list[dict[str, FactValue]]) -> pl.DataFrame:
         distinct = dict.fromkeys((self.repo, *row.values()) for row in rows)
         columns = zip(("repo", *rows[0]), zip(*distinct, strict=True), strict=True)
         return pl.DataFrame([_series(name, cells) for name, cells in columns])
 
 
-def _series(name: str, cells: tuple[Cell, ...]) -> pl.Series:
+def _series(name: str, cells: tuple[FactValue, ...]) -> pl.Series:
     try:
         return pl.Series(name, cells)
     except (UnicodeEncodeError, TypeError):
@@ -48,7 +48,7 @@ def _encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def place(module: Module, declaration: Declaration) -> dict[str, Cell]:
+def place(module: Module, declaration: Declaration) -> dict[str, FactValue]:
     """The columns that locate a block."""
     return {
         "module_dir": module.folder,

@@ -11,7 +11,7 @@ from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Origin, Route
-from pipeline.terraform.lineage.reads import Read
+from pipeline.terraform.lineage.reads import BlockRead
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.lineage.shapes import Shape
 
@@ -157,7 +157,7 @@ def _record_origin(rows: Rows, key: str, number: int, origin: Origin, via: tuple
     )
 
 
-def record_reads(rows: Rows, reads: Iterable[Read]) -> None:
+def record_reads(rows: Rows, reads: Iterable[BlockRead]) -> None:
     for read in reads:
         rows.add(
             "read_facts",

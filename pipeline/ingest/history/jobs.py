@@ -11,12 +11,12 @@ from pipeline.analysis.incidents.commits import Facts, examine, gap
 from pipeline.analysis.incidents.revisions import Revision
 from pipeline.analysis.settings import Settings
 from pipeline.hcl.parser import use_cache
-from pipeline.ingest.batches import Context
+from pipeline.ingest.batches import JobContext
 from pipeline.ingest.pool import Failure
 from pipeline.sources.tree import Missing, Unavailable, Unreadable
 
 
-class Step(NamedTuple):
+class HistoryCommit(NamedTuple):
     """A commit on the first-parent line. `time` is a Unix time."""
 
     sha: str
@@ -32,21 +32,21 @@ class Examined(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stretch:
+class CommitBatch:
     """`steps` are oldest first, so that each commit's files are at hand for the next."""
 
     repo: str
     settings: Settings
-    steps: Sequence[Step]
+    steps: Sequence[HistoryCommit]
 
     @property
     def weight(self) -> int:
         """A commit costs about as much as a file."""
         return len(self.steps)
 
-    def __call__(self, context: Context) -> dict[str, Examined]:
+    def __call__(self, context: JobContext) -> dict[str, Examined]:
         use_cache(context.data_dir / "cache")
-        snapshot = context.estate.snapshots[self.repo]
+        snapshot = context.resolver.snapshots[self.repo]
 
         @lru_cache(maxsize=2)
         def revision(sha: str) -> Revision | None:
@@ -68,7 +68,7 @@ class Stretch:
                 results[sha] = Examined(gap(Failure.of(error).reason), is_final=False)
         return results
 
-    def halves(self) -> list[Stretch]:
+    def halves(self) -> list[CommitBatch]:
         middle = len(self.steps) // 2
         return [replace(self, steps=part) for part in (self.steps[:middle], self.steps[middle:])]
 

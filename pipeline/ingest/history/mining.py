@@ -20,17 +20,17 @@ import polars as pl
 from pipeline.analysis.incidents.commits import GAPS, Facts, gap
 from pipeline.analysis.settings import Settings
 from pipeline.files import write_json
-from pipeline.ingest.batches import Context
+from pipeline.ingest.batches import JobContext
 from pipeline.ingest.facts.rows import Rows
-from pipeline.ingest.history.jobs import Examined, Step, Stretch
-from pipeline.ingest.store import Frames, Part, Store
+from pipeline.ingest.history.jobs import CommitBatch, Examined, HistoryCommit
+from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.git import GitError, run_git
 from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.source import folder_name
 
 # Some seconds of work, of which reading the files that the first commit starts from is little.
-STRETCH_COMMITS = 400
+BATCH_COMMITS = 400
 
 _log = logging.getLogger(__name__)
 
@@ -43,12 +43,12 @@ def history_part_name(repo: str) -> str:
 class Mining:
     """Unless it is `current`: run the jobs of `plan`, `add` their results, and `finish`."""
 
-    context: Context
+    context: JobContext
     store: Store
     snapshot: Snapshot
     settings: Settings
     since: date
-    _steps: list[Step] = field(default_factory=list)
+    _steps: list[HistoryCommit] = field(default_factory=list)
     _final: dict[str, Facts] = field(default_factory=dict)
     _provisional: dict[str, Facts] = field(default_factory=dict)
     _last_left_out: float = -math.inf
@@ -67,7 +67,7 @@ class Mining:
     def is_complete(self) -> bool:
         return self._missing == 0
 
-    def current(self) -> Part | None:
+    def current(self) -> StoredPart | None:
         """The stored facts, if no commit has come or gone."""
         stored = self.store.load(self._name, self._key)
         if stored is None or stored.note is None:
@@ -77,11 +77,11 @@ class Mining:
             stored if tip == self._tip.sha and last_left_out < self._start <= first_taken else None
         )
 
-    def plan(self) -> list[Stretch]:
+    def plan(self) -> list[CommitBatch]:
         try:
             line = _first_parents(self._git_dir, self._tip.sha)
         except GitError as error:
-            line = [Step(self._tip.sha, int(self._tip.committed_at.timestamp()), None)]
+            line = [HistoryCommit(self._tip.sha, int(self._tip.committed_at.timestamp()), None)]
             self._steps, self._provisional = line, {self._tip.sha: gap(str(error))}
             return []
         self._steps = [step for step in line if step.time >= self._start]
@@ -93,9 +93,9 @@ class Mining:
         self._final = self._remembered()
         new = [step for step in self._steps if step.parent and step.sha not in self._final]
         self._missing = len(new)
-        size = math.ceil(len(new) / math.ceil(len(new) / STRETCH_COMMITS)) if new else 1
-        stretches = (new[start : start + size] for start in range(0, len(new), size))
-        return [Stretch(self.snapshot.repo, self.settings, steps) for steps in stretches]
+        size = math.ceil(len(new) / math.ceil(len(new) / BATCH_COMMITS)) if new else 1
+        commit_batches = (new[start : start + size] for start in range(0, len(new), size))
+        return [CommitBatch(self.snapshot.repo, self.settings, steps) for steps in commit_batches]
 
     def add(self, results: Mapping[str, Examined]) -> None:
         for sha, (facts, is_final) in results.items():
@@ -103,7 +103,7 @@ class Mining:
         self._missing -= len(results)
         write_json(self._memory, {"key": self._key, "commits": self._final})
 
-    def finish(self) -> Part:
+    def finish(self) -> StoredPart:
         first_taken = min((step.time for step in self._steps), default=math.inf)
         note = None if self._provisional else [self._tip.sha, self._last_left_out, first_taken]
         frames = self._frames()
@@ -146,8 +146,8 @@ def _memory_of(data_dir: Path, repo: str) -> Path:
     return data_dir / "commits" / f"{folder_name(repo)}.json"
 
 
-def _first_parents(git_dir: Path, tip: str) -> list[Step]:
+def _first_parents(git_dir: Path, tip: str) -> list[HistoryCommit]:
     """Oldest first. `--since` would stop at the first commit made with a wrong clock."""
     listed = run_git(git_dir, "rev-list", "--first-parent", "--timestamp", "--parents", tip, "--")
     rows = (line.split() for line in reversed(listed.decode().splitlines()))
-    return [Step(sha, int(at), next(iter(parents), None)) for at, sha, *parents in rows]
+    return [HistoryCommit(sha, int(at), next(iter(parents), None)) for at, sha, *parents in rows]

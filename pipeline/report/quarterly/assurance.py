@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pipeline.report.quarterly.document import Block, Column, Paragraph, Points, Table
+from pipeline.report.quarterly.document import Column, Paragraph, Points, ReportPart, Table
 from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.summary import coverage_news, waiver_news
 from pipeline.report.quarterly.wording import listing, long_day, number_ranges, owner_name, verb
@@ -39,7 +39,7 @@ _METHOD = (
 )
 
 
-def waivers(figures: Figures) -> Iterator[Block]:
+def waivers(figures: Figures) -> Iterator[ReportPart]:
     yield Paragraph(
         "A waiver records a decision to accept a finding. When it lapses, the finding is open "
         f"again unless it has been fixed or the waiver renewed. {waiver_news(figures)}"
@@ -60,7 +60,7 @@ def waivers(figures: Figures) -> Iterator[Block]:
         yield Table("Waivers lapsing", columns, rows)
 
 
-def gaps(figures: Figures) -> Iterator[Block]:
+def gaps(figures: Figures) -> Iterator[ReportPart]:
     now = figures.now
     text = coverage_news(now)
     if unresolved := now["unresolved"]:
@@ -102,7 +102,7 @@ def _gap(row: Row) -> Row:
     return {**row, "problem": "; ".join(filter(None, problems)).capitalize()}
 
 
-def scope(figures: Figures) -> Iterator[Block]:
+def scope(figures: Figures) -> Iterator[ReportPart]:
     if not figures.scope_changes:
         yield Paragraph("No repository or rule was added, dropped or revised between these runs.")
         return
@@ -115,13 +115,13 @@ def scope(figures: Figures) -> Iterator[Block]:
     yield Table("Audit changes", columns, figures.scope_changes, limit=10)
 
 
-def method(figures: Figures) -> Iterator[Block]:
+def method(figures: Figures) -> Iterator[ReportPart]:
     notes = counted(figures.now["notes"], "note")
     left_out = f"Findings of severity info ({notes} at the end) are in no count in this report."
     yield Points([*_METHOD, ("Style notes", left_out)])
 
 
-def runs(figures: Figures) -> Iterator[Block]:
+def runs(figures: Figures) -> Iterator[ReportPart]:
     own = [run for run in figures.quarter_runs if not run["is_opening"]]
     text = f"This report rests on {verb(len(own), 'run', 'runs')} "
     text += number_ranges(run["run_id"] for run in own)

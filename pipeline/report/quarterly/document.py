@@ -9,13 +9,13 @@ from typing import ClassVar, Literal
 
 from pipeline.report.quarterly.figures import Row
 
-Cell = str | int | float | bool | date | None
+TableCell = str | int | float | bool | date | None
 Style = Literal["text", "name", "code", "severity", "number", "signed", "percent", "points", "day"]
 _NUMERIC = ("number", "signed", "percent", "points")
 _LONGEST_CELL = 240
 
 
-def shown(value: Cell, style: Style = "number") -> str:
+def shown(value: TableCell, style: Style = "number") -> str:
     """As printed. The workbook holds the value itself."""
     match value:
         case None:
@@ -149,24 +149,24 @@ class Risks:
     items: Sequence[Risk]
 
 
-Block = Paragraph | Points | Tiles | Table | Chart | Risks
+ReportPart = Paragraph | Points | Tiles | Table | Chart | Risks
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block]
+    blocks: Sequence[ReportPart]
 
 
 @dataclass(frozen=True)
-class Document:
+class Report:
     """`dated` is the last day that it describes, never the day on which it was written."""
 
     title: str
     quarter: str
     period: str
     dated: date
-    summary: Sequence[Block]
+    summary: Sequence[ReportPart]
     sections: Sequence[Section] = ()
 
     @property
@@ -177,7 +177,7 @@ class Document:
     def tables(self) -> list[Table]:
         return [block for block in self._blocks() if isinstance(block, Table)]
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self) -> Iterator[ReportPart]:
         yield from self.summary
         for section in self.sections:
             yield from section.blocks

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from pipeline.report.quarterly import charts
 from pipeline.report.quarterly.document import (
-    Block,
     Chart,
     Column,
     Paragraph,
+    ReportPart,
     Risk,
     Risks,
     Table,
@@ -45,7 +45,7 @@ _ACCOUNT = (
 )
 
 
-def owners(figures: Figures) -> Iterator[Block]:
+def owners(figures: Figures) -> Iterator[ReportPart]:
     yield Paragraph(
         "Open findings, highest risk first. “New or back” is opened, reopened and waivers lapsed. "
         "“Other” is changes in what is audited and, for owners, findings that changed hands."
@@ -79,7 +79,7 @@ def _accounts(
     return Table(name, columns, rows, limit=20, total={**total, "name": "Total"})
 
 
-def patterns(figures: Figures) -> Iterator[Block]:
+def patterns(figures: Figures) -> Iterator[ReportPart]:
     now = figures.now
     if not now["repetitions"]:
         yield Paragraph("The code that was read does not repeat anything.")
@@ -112,7 +112,7 @@ def patterns(figures: Figures) -> Iterator[Block]:
     yield Table("Patterns", columns, rows)
 
 
-def incidents(figures: Figures) -> Iterator[Block]:
+def incidents(figures: Figures) -> Iterator[ReportPart]:
     yield Paragraph(
         "An incident is a place where a change to the code set one of these risks off. The audit "
         "cannot see whether the change was deployed. "
@@ -147,7 +147,7 @@ def incidents(figures: Figures) -> Iterator[Block]:
         yield Table("Incidents", columns, rows, limit=10)
 
 
-def top_risks(figures: Figures) -> Iterator[Block]:
+def top_risks(figures: Figures) -> Iterator[ReportPart]:
     if not figures.top_risks:
         yield Paragraph("No finding was open at the end of the quarter.")
         return

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pipeline.report.quarterly import charts
-from pipeline.report.quarterly.document import Block, Chart, Column, Paragraph, Table
+from pipeline.report.quarterly.document import Chart, Column, Paragraph, ReportPart, Table
 from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.summary import labelled_quarters
 from pipeline.report.quarterly.wording import long_day, verb
@@ -43,7 +43,7 @@ _MEASURES = (
 )
 
 
-def trend(figures: Figures) -> Iterator[Block]:
+def trend(figures: Figures) -> Iterator[ReportPart]:
     yield Paragraph(
         "The position at the last run of each quarter. The risk score adds up the scores of all "
         "open findings, so one dangerous finding counts for more than several minor ones."
@@ -70,7 +70,7 @@ def trend(figures: Figures) -> Iterator[Block]:
         yield Chart("runs", f"Open findings, run by run{hollow}", charts.by_run(runs))
 
 
-def account(figures: Figures) -> Iterator[Block]:
+def account(figures: Figures) -> Iterator[ReportPart]:
     now = figures.now
     yield Paragraph(
         "Every change between the start and the end is on one line below. Changes in what is "
@@ -122,7 +122,7 @@ def _account_table(figures: Figures) -> Table:
     return Table("Movement", columns, rows)
 
 
-def time_to_fix(figures: Figures) -> Iterator[Block]:
+def time_to_fix(figures: Figures) -> Iterator[ReportPart]:
     if not figures.now["fixed"]:
         yield Paragraph("No open finding was fixed this quarter, so there is no time to report.")
         return
@@ -140,7 +140,7 @@ def time_to_fix(figures: Figures) -> Iterator[Block]:
     yield Table("Time to fix", columns, figures.by("severity"), total=total)
 
 
-def comparison(figures: Figures) -> Iterator[Block]:
+def comparison(figures: Figures) -> Iterator[ReportPart]:
     now, before = figures.now, figures.before
     if before is None:
         earlier = figures.quarter.shifted(-1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pipeline.report.quarterly import assurance, exposure, movement
-from pipeline.report.quarterly.document import Block, Document, Paragraph, Section
+from pipeline.report.quarterly.document import Paragraph, Report, ReportPart, Section
 from pipeline.report.quarterly.figures import Figures
 from pipeline.report.quarterly.summary import summary
 from pipeline.report.quarterly.wording import long_day
@@ -26,17 +26,17 @@ _SECTIONS = (
 )
 
 
-def outline(figures: Figures) -> Document:
+def outline(figures: Figures) -> Report:
     quarter = figures.quarter
     period = f"{quarter.first_day.day} {quarter.first_day:%B} to {long_day(quarter.last_day)}"
     if not figures.now["runs"]:
-        return Document(_TITLE, str(quarter), period, quarter.last_day, _no_runs(figures))
+        return Report(_TITLE, str(quarter), period, quarter.last_day, _no_runs(figures))
     sections = [Section(title, list(blocks(figures))) for title, blocks in _SECTIONS]
     dated = figures.now["closing_day"]
-    return Document(_TITLE, str(quarter), period, dated, list(summary(figures)), sections)
+    return Report(_TITLE, str(quarter), period, dated, list(summary(figures)), sections)
 
 
-def _no_runs(figures: Figures) -> list[Block]:
+def _no_runs(figures: Figures) -> list[ReportPart]:
     quarter = figures.quarter
     text = "This does not mean that there was no risk: nothing was measured."
     if earlier := [row["closing_day"] for row in figures.quarter_totals if row["runs"]]:

@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pipeline.report.quarterly import charts
-from pipeline.report.quarterly.document import Block, Chart, Paragraph, Points, Style, Tiles, shown
+from pipeline.report.quarterly.document import (
+    Chart,
+    Paragraph,
+    Points,
+    ReportPart,
+    Style,
+    Tiles,
+    shown,
+)
 from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.wording import listing, long_day, owner_name, short_name, thing, verb
 from pipeline.report.wording import counted
@@ -18,7 +26,7 @@ _WHY = (
 )
 
 
-def summary(figures: Figures) -> Iterator[Block]:
+def summary(figures: Figures) -> Iterator[ReportPart]:
     yield Paragraph(_verdict(figures), "lead")
     yield Paragraph(_WHY)
     yield _tiles(figures)

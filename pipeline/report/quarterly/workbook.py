@@ -11,13 +11,13 @@ import xlsxwriter  # type: ignore[import-untyped]
 
 from pipeline.report.escaping import printable
 from pipeline.report.quarterly.document import (
-    Cell,
     Column,
-    Document,
     Paragraph,
     Points,
+    Report,
     Style,
     Table,
+    TableCell,
     Tiles,
 )
 
@@ -26,7 +26,7 @@ _HEADING = {"bold": True, "font_color": "white", "bg_color": "#27496d", "valign"
 _WIDEST = 70
 
 
-def workbook(document: Document) -> bytes:
+def workbook(document: Report) -> bytes:
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         # Dated by its figures and not by the clock, so that it is the same file when made again.
@@ -42,7 +42,7 @@ def workbook(document: Document) -> bytes:
     return content.getvalue()
 
 
-def _summary(document: Document) -> Iterator[tuple[str, str]]:
+def _summary(document: Report) -> Iterator[tuple[str, str]]:
     yield "Period", document.period
     for block in document.summary:
         match block:
@@ -74,7 +74,7 @@ def _add_sheet(book: Any, table: Table) -> None:
                 _write(sheet, y, x, value, formats[look])
 
 
-def _look(value: Cell, style: Style) -> list[tuple[str, Any]]:
+def _look(value: TableCell, style: Style) -> list[tuple[str, Any]]:
     match value:
         case str():
             # The prefix keeps text such as =1+1 from becoming a formula when its cell is edited.
@@ -84,7 +84,7 @@ def _look(value: Cell, style: Style) -> list[tuple[str, Any]]:
     return [("num_format", _NUMBER_FORMATS.get(style, "General"))]
 
 
-def _write(sheet: Any, y: int, x: int, value: Cell, look: Any) -> None:
+def _write(sheet: Any, y: int, x: int, value: TableCell, look: Any) -> None:
     """Never `sheet.write`, which makes formulas and links of text that looks like them."""
     match value:
         case str():

@@ -22,7 +22,7 @@ from pipeline.urls import parse_url
 _OPEN_TREES = 32
 
 
-class Target(NamedTuple):
+class ResolvedModule(NamedTuple):
     """`version` is a commit, or the version of the repository's own snapshot."""
 
     repo: str
@@ -30,7 +30,7 @@ class Target(NamedTuple):
     folder: str
 
 
-class Estate:
+class ModuleResolver:
     """The repositories of one run, by the addresses that modules may know them under."""
 
     def __init__(self, snapshots: Iterable[Snapshot], as_of: date | None = None) -> None:
@@ -38,22 +38,22 @@ class Estate:
         self._as_of = as_of
         self._by_basename: dict[str, list[Snapshot]] = defaultdict(list)
         self._refs: dict[str, dict[str, Ref]] = {}
-        self._targets: dict[tuple[str, str | None], Target | None] = {}
+        self._targets: dict[tuple[str, str | None], ResolvedModule | None] = {}
         self.tree = lru_cache(_OPEN_TREES)(self._open)
         for snapshot in self.snapshots.values():
             paths = [path for _, path in _places(snapshot)] + _names(snapshot)
             for basename in set(map(posixpath.basename, paths)):
                 self._by_basename[basename].append(snapshot)
 
-    def __reduce__(self) -> tuple[type[Estate], tuple[list[Snapshot], date | None]]:
-        return Estate, (list(self.snapshots.values()), self._as_of)
+    def __reduce__(self) -> tuple[type[ModuleResolver], tuple[list[Snapshot], date | None]]:
+        return ModuleResolver, (list(self.snapshots.values()), self._as_of)
 
     def remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
         """What a `Loader` takes as `remote`."""
         target = self.locate(source, version)
         return (self.tree(target.repo, target.version), target.folder) if target else None
 
-    def locate(self, source: str, version: str | None) -> Target | None:
+    def locate(self, source: str, version: str | None) -> ResolvedModule | None:
         if (source, version) not in self._targets:
             try:
                 self._targets[source, version] = self._locate(source, version)
@@ -67,7 +67,7 @@ class Estate:
             return snapshot.tree()
         return CommitTree(snapshot.git_dir, version, repo, snapshot.prefix)
 
-    def _locate(self, source: str, constraints: str | None) -> Target | None:
+    def _locate(self, source: str, constraints: str | None) -> ResolvedModule | None:
         if (address := parse_module_source(source)) is None:
             return None
         if (snapshot := self._repository(address)) is None:
@@ -79,7 +79,9 @@ class Estate:
         if not version:
             return None
         self.tree(snapshot.repo, version)  # Raises if that commit lacks the snapshot's folder.
-        return Target(snapshot.repo, version, posixpath.relpath(address.folder, snapshot.prefix))
+        return ResolvedModule(
+            snapshot.repo, version, posixpath.relpath(address.folder, snapshot.prefix)
+        )
 
     def _repository(self, address: ModuleAddress) -> Snapshot | None:
         candidates = [

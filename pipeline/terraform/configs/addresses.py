@@ -17,7 +17,7 @@ class Every(Enum):
 
 
 EVERY = Every.KEY
-Key: TypeAlias = int | str | Every | None
+InstanceKey: TypeAlias = int | str | Every | None
 
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
 
@@ -26,7 +26,7 @@ class Step(NamedTuple):
     """`name` is the block's address within its module: `module.vpc`, `aws_subnet.a`."""
 
     name: str
-    key: Key = None
+    key: InstanceKey = None
 
     def __str__(self) -> str:
         if self.key is None:
@@ -57,7 +57,7 @@ def sort_key(address: Address) -> list[tuple[bool, str, bool, int, str]]:
     return [(step.is_module, step.name, *_key_order(step.key)) for step in address]
 
 
-def _key_order(key: Key) -> tuple[bool, int, str]:
+def _key_order(key: InstanceKey) -> tuple[bool, int, str]:
     return (False, key, "") if isinstance(key, int) else (key is not None, -1, str(key))
 
 

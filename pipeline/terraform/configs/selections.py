@@ -23,7 +23,7 @@ from pipeline.terraform.configs.references import references, traversal
 _SELECTORS = ("element", "lookup", "slice")
 
 
-class Pick(NamedTuple):
+class Selection(NamedTuple):
     """`expr` selects from `collection`, or, if it `locates`, is an element's position in it."""
 
     expr: Expr
@@ -35,7 +35,7 @@ def repetition_of(declaration: Declaration) -> Argument | None:
     return declaration.count or declaration.for_each
 
 
-def picks_in(declaration: Declaration) -> list[Pick]:
+def selections_in(declaration: Declaration) -> list[Selection]:
     by = "count" if declaration.count else "each"
     bodies = [declaration.body, *(b.body for b in declaration.meta.blocks if b.type != "lifecycle")]
     return [
@@ -47,7 +47,7 @@ def picks_in(declaration: Declaration) -> list[Pick]:
     ]
 
 
-def _picks(expr: Expr, by: str) -> Iterator[Pick]:
+def _picks(expr: Expr, by: str) -> Iterator[Selection]:
     for node in walk(expr):
         match node:
             case Index(collection, key):
@@ -59,7 +59,7 @@ def _picks(expr: Expr, by: str) -> Iterator[Pick]:
         # In `sizes[names[count.index]]`, only the name is selected by position.
         is_direct = _reads(key, by) and not _reads(collection, by) and not any(_picks(key, by))
         if is_direct and not (locates and by == "count"):
-            yield Pick(node, collection, locates)
+            yield Selection(node, collection, locates)
 
 
 def _reads(expr: Expr, name: str) -> bool:

@@ -29,25 +29,25 @@ class Lazy(ABC):
     __slots__ = ()
 
     @abstractmethod
-    def attribute(self, name: str) -> Subject: ...
+    def attribute(self, name: str) -> Operand: ...
 
     @abstractmethod
     def force(self) -> Value: ...
 
-    def element(self, key: Value) -> Subject | None:
+    def element(self, key: Value) -> Operand | None:
         """What the key selects, or None to look it up in the whole value."""
         return None
 
-    def entries(self) -> Sequence[tuple[Value, Subject]] | None:
+    def entries(self) -> Sequence[tuple[Value, Operand]] | None:
         """Keys and instances, or None to iterate over the whole value."""
         return None
 
-    def splatted(self) -> Sequence[Subject] | Lazy | None:
+    def splatted(self) -> Sequence[Operand] | Lazy | None:
         """The elements under `[*]`, one that stands for all of them, or None as above."""
         return None
 
 
-Subject: TypeAlias = Value | Lazy
+Operand: TypeAlias = Value | Lazy
 
 
 class Handle(str):
@@ -62,11 +62,11 @@ def with_handle(unknown: Unknown, target: Lazy) -> Unknown:
     return Unknown(symbol, unknown.reasons, not_null=True)
 
 
-def force(subject: Subject) -> Value:
+def force(subject: Operand) -> Value:
     return subject.force() if isinstance(subject, Lazy) else subject
 
 
-def reopen(subject: Subject) -> Subject:
+def reopen(subject: Operand) -> Operand:
     if type(subject) is Unknown and type(subject.symbol) is Handle:
         return subject.symbol.target
     return subject
@@ -77,7 +77,7 @@ def split_mark(value: Value) -> tuple[Value, bool]:
     return (value.value, True) if type(value) is Sensitive else (value, False)
 
 
-def attribute(subject: Subject, name: str, meter: Meter) -> Subject:
+def attribute(subject: Operand, name: str, meter: Meter) -> Operand:
     if type(subject) is Map:
         if name not in subject.items:
             raise EvalError(f'there is no attribute named "{name}"')
@@ -92,7 +92,7 @@ def attribute(subject: Subject, name: str, meter: Meter) -> Subject:
     raise EvalError(f'{describe(subject)} has no attribute "{name}"')
 
 
-def index(subject: Subject, key: Value, meter: Meter) -> Subject:
+def index(subject: Operand, key: Value, meter: Meter) -> Operand:
     if type(key) is Sensitive:
         try:
             return mark(force(index(subject, key.value, meter)))
@@ -143,8 +143,8 @@ def _part_type(whole: Type, key: Value) -> Type:
 
 
 def entries(
-    collection: Subject, in_order: bool = True
-) -> Sequence[tuple[Value, Subject]] | Unknown:
+    collection: Operand, in_order: bool = True
+) -> Sequence[tuple[Value, Operand]] | Unknown:
     """Keys and elements in Terraform's order, or an unknown where even those are not known."""
     collection = reopen(collection)
     if isinstance(collection, Lazy):

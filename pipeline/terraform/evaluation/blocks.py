@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from pipeline.terraform.configs.addresses import EVERY, Address, Key, Step, spell
+from pipeline.terraform.configs.addresses import EVERY, Address, InstanceKey, Step, spell
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.access import Lazy, Subject, force, position, with_handle
+from pipeline.terraform.evaluation.access import Lazy, Operand, force, position, with_handle
 from pipeline.terraform.evaluation.bodies import conform, evaluate_member, expressions_of, names_in
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expansion import SINGLE, Expansion, bindings, expand, failed
@@ -36,14 +36,14 @@ if TYPE_CHECKING:
 MAX_MODULE_DEPTH = 48
 
 
-class Read(NamedTuple):
+class AttributeRead(NamedTuple):
     """In a trace: an attribute of one of the block's instances, or with no name, all instances."""
 
-    block: Block
+    block: ExpandedBlock
     name: str | None
 
 
-class Block(Lazy):
+class ExpandedBlock(Lazy):
     """What `aws_subnet.a` or `module.vpc` refers to."""
 
     def __init__(self, parent: ModuleInstance, declaration: Declaration) -> None:
@@ -51,7 +51,7 @@ class Block(Lazy):
         self.declaration = declaration
         self.evaluation = parent.evaluation
         self.repeats = bool(declaration.count or declaration.for_each)
-        self._instances: dict[Key, Instance] = {}
+        self._instances: dict[InstanceKey, Instance] = {}
         self.expansion_cell = Cell(
             declaration, self._expand, lambda reason: failed(declaration, parent.scope, reason)
         )
@@ -83,7 +83,7 @@ class Block(Lazy):
     def target(self) -> Module | str:
         """The module that a call names, or why it cannot be followed."""
         child = self.evaluation.loader.child(self.parent.module, self.declaration)
-        if any(child is caller.module for caller in self.parent.lineage()):
+        if any(child is caller.module for caller in self.parent.ancestry()):
             return "the module calls itself"
         if len(self.parent.address) >= MAX_MODULE_DEPTH:
             return f"modules are nested more than {MAX_MODULE_DEPTH} deep"
@@ -91,7 +91,7 @@ class Block(Lazy):
             return "there are too many module calls"
         return child
 
-    def instance(self, key: Key) -> Instance:
+    def instance(self, key: InstanceKey) -> Instance:
         """The instance for a key of the expansion."""
         if key not in self._instances:
             self._instances[key] = Instance(self, key)
@@ -101,17 +101,17 @@ class Block(Lazy):
         """One stands for all, under the key EVERY, where the keys are not known."""
         return [self.instance(key) for key in self.expansion.elements]
 
-    def subject(self) -> Subject:
+    def subject(self) -> Operand:
         return self if self.repeats else self.instance(None)
 
-    def attribute(self, name: str) -> Subject:
+    def attribute(self, name: str) -> Operand:
         if self.declaration.count:
             raise EvalError(f"{self.declaration.address} has count, so it needs an index")
         found = self.element(name)
         assert found is not None
         return found
 
-    def element(self, key: Value) -> Subject | None:
+    def element(self, key: Value) -> Operand | None:
         expansion = self.expansion
         if expansion.unknown:
             self.evaluation.meter.may_fail = True
@@ -125,17 +125,20 @@ class Block(Lazy):
             raise EvalError(f'{self.declaration.address} has no instance "{name}"')
         return self.instance(name)
 
-    def entries(self) -> Sequence[tuple[Value, Subject]] | None:
+    def entries(self) -> Sequence[tuple[Value, Operand]] | None:
         found = self._entries
-        self.evaluation.meter.trace |= {Read(self, None), *({POSITION} & self.expansion_cell.trace)}
+        self.evaluation.meter.trace |= {
+            AttributeRead(self, None),
+            *({POSITION} & self.expansion_cell.trace),
+        }
         return found
 
     @cached_property
-    def _entries(self) -> list[tuple[Value, Subject]] | None:
+    def _entries(self) -> list[tuple[Value, Operand]] | None:
         keys = self.expansion.keys
         return None if keys is None else [(k, self.instance(k)) for k in keys if k is not EVERY]
 
-    def splatted(self) -> Sequence[Subject] | Lazy | None:
+    def splatted(self) -> Sequence[Operand] | Lazy | None:
         if not self.declaration.count:
             return [self]
         if unknown := self.expansion.unknown:
@@ -164,7 +167,7 @@ def _failure(reason: Reason) -> Value:
 class Instance(Lazy):
     """One instance of a block. For a module call, `child` is the module's side of it."""
 
-    def __init__(self, block: Block, key: Key) -> None:
+    def __init__(self, block: ExpandedBlock, key: InstanceKey) -> None:
         self.block = block
         self.key = key
         self.evaluation = block.evaluation
@@ -195,9 +198,9 @@ class Instance(Lazy):
             return None
         return self.block.parent.called(self.block.target, self)
 
-    def lineage(self) -> list[Instance]:
+    def ancestry(self) -> list[Instance]:
         """The module call instances around it, outermost first, then itself."""
-        calls = [module.call for module in self.block.parent.lineage() if module.call]
+        calls = [module.call for module in self.block.parent.ancestry() if module.call]
         return [*reversed(calls), self]
 
     def member(self, name: str) -> Member | None:
@@ -227,7 +230,7 @@ class Instance(Lazy):
         if self.child is not None:
             return self.child.output(name)
         meter = self.evaluation.meter
-        meter.trace.add(Read(self.block, name))
+        meter.trace.add(AttributeRead(self.block, name))
         if self.member(name) is None and name != "id" and name not in self.block.argument_names:
             meter.may_fail = True
         if name not in self._attributes:
@@ -236,10 +239,10 @@ class Instance(Lazy):
             self._attributes[name] = Cell(self.declaration, compute, _failure)
         return self.evaluation.cells.peek(self._attributes[name])
 
-    def element(self, key: Value) -> Subject | None:
+    def element(self, key: Value) -> Operand | None:
         return self.attribute(key) if isinstance(key, str) else None
 
-    def splatted(self) -> Sequence[Subject]:
+    def splatted(self) -> Sequence[Operand]:
         return [self]
 
     def force(self) -> Value:
@@ -272,7 +275,7 @@ class _Typical(Lazy):
         self._keys = keys
         self._key = key
 
-    def attribute(self, name: str) -> Subject:
+    def attribute(self, name: str) -> Operand:
         return self._pick(self._instance.attribute(name))
 
     def force(self) -> Value:
@@ -293,7 +296,7 @@ class _OneOf(Lazy):
         self._instances = instances
         self._key = key
 
-    def attribute(self, name: str) -> Subject:
+    def attribute(self, name: str) -> Operand:
         values = [instance.attribute(name) for instance in self._instances]
         picked = self._pick(values)
         return mark(picked) if any(map(is_sensitive, values)) else picked

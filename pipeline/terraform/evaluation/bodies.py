@@ -29,7 +29,7 @@ from pipeline.terraform.values.model import (
 from pipeline.terraform.values.types import PRIMITIVES
 from pipeline.terraform.values.unknowns import mark, symbol_of, unmark
 
-Path: TypeAlias = tuple[Hashable, ...]
+AttributePath: TypeAlias = tuple[Hashable, ...]
 """From a resource's attribute down to a part of it: names, and where in each collection."""
 
 
@@ -161,7 +161,10 @@ def _map_objects(value: Value, member: Member, change: Callable[[Value, Hashable
 
 
 def complete(
-    value: Value, member: Member | None, path: Path, fill: Callable[[Path, Member], Value]
+    value: Value,
+    member: Member | None,
+    path: AttributePath,
+    fill: Callable[[AttributePath, Member], Value],
 ) -> Value:
     """The value with the members that its nested objects leave out."""
     if member is None or not member.members:

@@ -8,13 +8,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.evaluation.bodies import Path
+from pipeline.terraform.evaluation.bodies import AttributePath
 from pipeline.terraform.values.model import Map, Seq, Value
 
 _RECORD_FIELDS = ("resource_record_name", "resource_record_type", "resource_record_value")
 
 
-def validation_options(instance: Instance, path: Path, computed: Callable[[Path], Value]) -> Value:
+def validation_options(
+    instance: Instance, path: AttributePath, computed: Callable[[AttributePath], Value]
+) -> Value:
     """Null if the path is another attribute, or the domains are not known."""
     if (instance.declaration.type, *path) != ("aws_acm_certificate", "domain_validation_options"):
         return None

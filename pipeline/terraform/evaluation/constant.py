@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.evaluation.expressions import Context, Scope
+from pipeline.terraform.evaluation.expressions import EvalContext, Scope
 from pipeline.terraform.evaluation.meter import LimitReached, admit
 from pipeline.terraform.values.model import Cause, Reason, Value
 
 
-def evaluate_constant(expr: Expr, context: Context | None = None) -> Value:
+def evaluate_constant(expr: Expr, context: EvalContext | None = None) -> Value:
     """Raises only EvalError; past a limit the value is unknown.
 
     Without a `context` the expression can refer to nothing. Expressions that share a context
     share one budget of steps.
     """
-    scope = Scope(context or Context())
+    scope = Scope(context or EvalContext())
     try:
         return admit(scope.evaluate(expr))
     except LimitReached as limit:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from pipeline.terraform.configs.model import Argument, Declaration
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 
 
-def waits_for(reader: Instance) -> list[Block]:
+def waits_for(reader: Instance) -> list[ExpandedBlock]:
     """Resources and module calls: `depends_on`, its own and its callers', and direct references."""
     direct = _blocks_named(_arguments(reader.declaration), reader.block.parent)
     blocks = [block for block in direct if block.declaration.kind == "resource"]
-    for instance in reader.lineage():
+    for instance in reader.ancestry():
         if depends_on := instance.declaration.meta.arguments.get("depends_on"):
             blocks += _blocks_named([depends_on], instance.block.parent)
     return list(dict.fromkeys(block for block in blocks if block.declaration.kind != "data"))
@@ -24,9 +24,9 @@ def has_conditions(reader: Instance) -> bool:
     return any(b.type == "lifecycle" and b.body.blocks for b in reader.declaration.meta.blocks)
 
 
-def upstream_of(block: Block) -> list[Block]:
+def upstream_of(block: ExpandedBlock) -> list[ExpandedBlock]:
     """Resources and module calls that the block refers to, however indirectly."""
-    found: dict[Block, None] = {}
+    found: dict[ExpandedBlock, None] = {}
     seen: set[tuple[ModuleInstance, str, str]] = set()
     waiting = [(_arguments(block.declaration), block.parent)]
     while waiting:
@@ -58,7 +58,7 @@ def _names(arguments: Iterable[Argument], module: ModuleInstance) -> list[tuple[
     return [names for argument in arguments for names in traversals.of(argument.expr)]
 
 
-def _blocks_named(arguments: Iterable[Argument], module: ModuleInstance) -> Iterator[Block]:
+def _blocks_named(arguments: Iterable[Argument], module: ModuleInstance) -> Iterator[ExpandedBlock]:
     for names in _names(arguments, module):
         if block := module.block(".".join(names[: 3 if names[0] == "data" else 2])):
             yield block

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Expr, ObjectOf, TupleOf, walk
-from pipeline.terraform.evaluation.access import Subject, force
+from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Input
-from pipeline.terraform.evaluation.expressions import HANDLERS, Context, Handler, Scope
+from pipeline.terraform.evaluation.expressions import HANDLERS, EvalContext, Handler, Scope
 from pipeline.terraform.evaluation.literals import Literals
 from pipeline.terraform.values.model import Value
 
@@ -46,18 +46,18 @@ class Edits:
             return given.value
         expr = given.argument.expr
         if any(id(node) in self._edits for node in walk(expr) if node is not expr):
-            return evaluate_constant(expr, Context(handlers=self.handlers))
+            return evaluate_constant(expr, EvalContext(handlers=self.handlers))
         return self._apply(expr, given.value) if id(expr) in self._edits else given.value
 
     def _sharing(self, handler: Handler, literals: Literals) -> Handler:
-        def handle(expr: Expr, scope: Scope) -> Subject:
+        def handle(expr: Expr, scope: Scope) -> Operand:
             value = literals.of(expr)
             return handler(expr, scope) if value is None or self.may_lie_within(expr) else value
 
         return handle
 
     def _editing(self, handler: Handler) -> Handler:
-        def handle(expr: Expr, scope: Scope) -> Subject:
+        def handle(expr: Expr, scope: Scope) -> Operand:
             subject = handler(expr, scope)
             return self._apply(expr, force(subject)) if id(expr) in self._edits else subject
 

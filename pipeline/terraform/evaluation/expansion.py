@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pipeline.hcl.syntax import Expr, TupleOf, ungroup
-from pipeline.terraform.configs.addresses import EVERY, Key
+from pipeline.terraform.configs.addresses import EVERY, InstanceKey
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.evaluation.access import Lazy, Subject, describe, force, typical_entry
+from pipeline.terraform.evaluation.access import Lazy, Operand, describe, force, typical_entry
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.loops import DUPLICATE_KEY
 from pipeline.terraform.evaluation.meter import admit
@@ -30,7 +30,7 @@ from pipeline.terraform.values.types import PRIMITIVES, kind_of
 from pipeline.terraform.values.unknowns import derived, is_known, peel, reasons_in
 
 
-class Refusal(StrEnum):
+class InvalidRepetition(StrEnum):
     """Why Terraform would refuse the repetition."""
 
     LIST = "list"
@@ -52,12 +52,12 @@ class Expansion:
     Where the keys are not known, or are refused, `unknown` is set and the only key is EVERY.
     """
 
-    elements: Mapping[Key, Subject] = field(default_factory=dict)
+    elements: Mapping[InstanceKey, Operand] = field(default_factory=dict)
     unknown: Unknown | None = None
-    refusal: Refusal | None = None
+    refusal: InvalidRepetition | None = None
 
     @property
-    def keys(self) -> list[Key] | None:
+    def keys(self) -> list[InstanceKey] | None:
         """In Terraform's order; `[None]` for a block that does not repeat."""
         return None if self.unknown else list(self.elements)
 
@@ -73,7 +73,7 @@ Reserve = Callable[[int], None]
 
 
 class _Refused(Exception):
-    def __init__(self, refusal: Refusal, message: str) -> None:
+    def __init__(self, refusal: InvalidRepetition, message: str) -> None:
         super().__init__(message)
         self.refusal = refusal
 
@@ -81,10 +81,10 @@ class _Refused(Exception):
 class _Each(Lazy):
     """`each`, where the value is an instance that need not be evaluated in full."""
 
-    def __init__(self, key: Value, value: Subject) -> None:
+    def __init__(self, key: Value, value: Operand) -> None:
         self._parts = {"key": key, "value": value}
 
-    def attribute(self, name: str) -> Subject:
+    def attribute(self, name: str) -> Operand:
         if name not in self._parts:
             raise EvalError(f'there is no attribute named "{name}"')
         return self._parts[name]
@@ -93,14 +93,14 @@ class _Each(Lazy):
         return Map({name: force(part) for name, part in self._parts.items()})
 
 
-def pair(key: Value, value: Subject) -> Subject:
+def pair(key: Value, value: Operand) -> Operand:
     """What `each`, or the iterator of a dynamic block, stands for."""
     return _Each(key, value) if isinstance(value, Lazy) else Map({"key": key, "value": value})
 
 
 def bindings(
-    declaration: Declaration, expansion: Expansion, key: Key, nesting: int
-) -> dict[str, Subject]:
+    declaration: Declaration, expansion: Expansion, key: InstanceKey, nesting: int
+) -> dict[str, Operand]:
     """The names that an instance's expressions can use. `nesting` is the module's depth."""
     if key is None:
         return {}
@@ -110,7 +110,7 @@ def bindings(
         return {"each": pair(key, expansion.elements[key])}
     assert expansion.unknown
     position = derived("count.index", expansion.unknown, nesting, type=NUMBER, not_null=True)
-    names: dict[str, Subject] = {"count": Map({"index": position})} if declaration.count else {}
+    names: dict[str, Operand] = {"count": Map({"index": position})} if declaration.count else {}
     if declaration.for_each:
         names["each"] = pair(*typical_entry(expansion.unknown, -1 - nesting))
     return names
@@ -121,7 +121,7 @@ def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansio
     count, for_each = declaration.count, declaration.for_each
     try:
         if count and for_each:
-            raise _Refused(Refusal.BOTH, "count and for_each cannot be used together")
+            raise _Refused(InvalidRepetition.BOTH, "count and for_each cannot be used together")
         if count:
             return _count(peel(scope.evaluate(count.expr)), reserve)
         return _for_each(for_each.expr, scope, declaration.kind, reserve) if for_each else SINGLE
@@ -131,17 +131,17 @@ def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansio
 
 
 def failed(
-    declaration: Declaration, scope: Scope, reason: Reason, refusal: Refusal | None = None
+    declaration: Declaration, scope: Scope, reason: Reason, refusal: InvalidRepetition | None = None
 ) -> Expansion:
     exprs = [argument.expr for argument in (declaration.count, declaration.for_each) if argument]
     return _not_known(scope.opaque(exprs, reason), refusal)
 
 
-def _not_known(value: Unknown, refusal: Refusal | None = None) -> Expansion:
+def _not_known(value: Unknown, refusal: InvalidRepetition | None = None) -> Expansion:
     errors = [reason.subject for reason in value.reasons if reason.cause is Cause.ERROR]
     if errors and not refusal:
         is_duplicate = any(subject.startswith(DUPLICATE_KEY) for subject in errors)
-        refusal = Refusal.DUPLICATE_KEYS if is_duplicate else Refusal.ERROR
+        refusal = InvalidRepetition.DUPLICATE_KEYS if is_duplicate else InvalidRepetition.ERROR
     return Expansion({EVERY: None}, value, refusal)
 
 
@@ -149,15 +149,15 @@ def _count(value: Value, reserve: Reserve) -> Expansion:
     if isinstance(value, Unknown):
         return _not_known(value)
     if value is None:
-        raise _Refused(Refusal.NULL, "count is null")
+        raise _Refused(InvalidRepetition.NULL, "count is null")
     try:
         number = to_number(value)
     except EvalError:
-        raise _Refused(Refusal.WRONG_TYPE, f"count is {describe(value)}") from None
+        raise _Refused(InvalidRepetition.WRONG_TYPE, f"count is {describe(value)}") from None
     if not isinstance(number, int):
-        raise _Refused(Refusal.FRACTIONAL, "count is not a whole number")
+        raise _Refused(InvalidRepetition.FRACTIONAL, "count is not a whole number")
     if number < 0:
-        raise _Refused(Refusal.NEGATIVE, "count is negative")
+        raise _Refused(InvalidRepetition.NEGATIVE, "count is negative")
     reserve(number)
     return Expansion(dict.fromkeys(range(number)))
 
@@ -169,11 +169,11 @@ def _for_each(expr: Expr, scope: Scope, block_kind: str, reserve: Reserve) -> Ex
         return Expansion({str(key): instance for key, instance in found})
     value = admit(force(subject))
     if isinstance(value, Sensitive):
-        raise _Refused(Refusal.SENSITIVE, "for_each is sensitive")
+        raise _Refused(InvalidRepetition.SENSITIVE, "for_each is sensitive")
     if value is None:
-        raise _Refused(Refusal.NULL, "for_each is null")
+        raise _Refused(InvalidRepetition.NULL, "for_each is null")
     if kind_of(value) in PRIMITIVES:
-        raise _Refused(Refusal.WRONG_TYPE, f"for_each is {describe(value)}")
+        raise _Refused(InvalidRepetition.WRONG_TYPE, f"for_each is {describe(value)}")
     if isinstance(value, Seq | Map):
         reserve(len(value.items))
     if (
@@ -187,11 +187,11 @@ def _for_each(expr: Expr, scope: Scope, block_kind: str, reserve: Reserve) -> Ex
     if value == Seq(()) and not isinstance(ungroup(expr), TupleOf):
         return Expansion()
     if kind_of(value) in ("list", "tuple") and _is_certainly_a_list(value, block_kind):
-        raise _Refused(Refusal.LIST, "for_each is a list, not a map or set")
+        raise _Refused(InvalidRepetition.LIST, "for_each is a list, not a map or set")
     return _keys_of(value)
 
 
-def _import_key(name: Value) -> Key:
+def _import_key(name: Value) -> InstanceKey:
     if not isinstance(name, int | str):
         raise EvalError("the keys of an import block must be strings or numbers")
     return name
@@ -206,15 +206,17 @@ def _is_certainly_a_list(value: Value, block_kind: str) -> bool:
 def _keys_of(value: Value) -> Expansion:
     if isinstance(value, Unknown):
         if value.type.kind == "set" and (value.type.element or value.type).kind == "object":
-            raise _Refused(Refusal.NON_STRING_SET, "for_each is a set of objects, not of strings")
+            raise _Refused(
+                InvalidRepetition.NON_STRING_SET, "for_each is a set of objects, not of strings"
+            )
         return _not_known(value)
     assert isinstance(value, Seq | Map)
     if isinstance(value, Map):
         return Expansion({key: value.items[key] for key in sorted(value.items)})
     if any(item is None for item in value.items):
-        raise _Refused(Refusal.NULL, "for_each is a set that holds null")
+        raise _Refused(InvalidRepetition.NULL, "for_each is a set that holds null")
     if not all(kind_of(item) in ("string", "any") for item in value.items):
-        raise _Refused(Refusal.NON_STRING_SET, "for_each is a set, but not of strings")
+        raise _Refused(InvalidRepetition.NON_STRING_SET, "for_each is a set, but not of strings")
     if not is_known(value):
         return _not_known(stand_in("keys", (value,), reasons_in(value)))
     return Expansion({str(item): item for item in value.items})

@@ -1,4 +1,4 @@
-"""Evaluates expressions in a scope. Knows nothing of modules: a `Context` supplies the names."""
+"""Evaluates expressions. What names mean comes from an `EvalContext`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pipeline.hcl.parser import parse_template
 from pipeline.hcl.syntax import Expr, For, HclError, TemplateFor
 from pipeline.sources.tree import MemoryTree, Tree
 from pipeline.terraform.configs.references import SPLAT_ITEM, FreeNames, outline, references
-from pipeline.terraform.evaluation.access import Lazy, Subject, attribute, force, index, split_mark
+from pipeline.terraform.evaluation.access import Lazy, Operand, attribute, force, index, split_mark
 from pipeline.terraform.evaluation.calls import evaluate_call
 from pipeline.terraform.evaluation.conditions import evaluate_conditional, evaluate_logic
 from pipeline.terraform.evaluation.loops import (
@@ -27,8 +27,8 @@ from pipeline.terraform.values.model import Cause, EvalError, Map, Reason, Seq, 
 from pipeline.terraform.values.operators import binary, unary
 from pipeline.terraform.values.unknowns import mark
 
-Function: TypeAlias = Callable[[Sequence[Value]], Value]
-Handler: TypeAlias = Callable[[Any, "Scope"], Subject]
+ExtraFunction: TypeAlias = Callable[[Sequence[Value]], Value]
+Handler: TypeAlias = Callable[[Any, "Scope"], Operand]
 Handlers: TypeAlias = Mapping[type, Handler]
 
 _NO_FILES = MemoryTree({})
@@ -38,16 +38,16 @@ _STEPS_PER_TEMPLATE = 50
 
 class _Invariant(NamedTuple):
     node: Expr
-    value: Subject
+    value: Operand
     trace: set[Hashable]
     may_fail: bool
 
 
-def _nothing_named(name: str) -> Subject:
+def _nothing_named(name: str) -> Operand:
     raise EvalError(f"{name} cannot be referred to here")
 
 
-class Context:
+class EvalContext:
     """What the expressions of one module instance or file share. It is the functions' host.
 
     `resolve` gives what a name stands for, or raises EvalError. `functions` are extra ones, and
@@ -56,11 +56,11 @@ class Context:
 
     def __init__(
         self,
-        resolve: Callable[[str], Subject] = _nothing_named,
+        resolve: Callable[[str], Operand] = _nothing_named,
         *,
         tree: Tree = _NO_FILES,
         cwd: str = ".",
-        functions: Mapping[str, Function] = {},
+        functions: Mapping[str, ExtraFunction] = {},
         meter: Meter | None = None,
         handlers: Handlers | None = None,
         free_names: FreeNames | None = None,
@@ -86,7 +86,7 @@ class Context:
             template = _parse_template(template_text)
         except HclError as error:
             raise EvalError(f"the template does not parse: {error}") from None
-        inner = Context(
+        inner = EvalContext(
             tree=self.tree,
             cwd=self.cwd,
             functions=self.functions,
@@ -110,7 +110,7 @@ class Scope:
     __slots__ = ("_handlers", "context", "meter", "names", "nesting")
 
     def __init__(
-        self, context: Context, names: dict[str, Subject] | None = None, nesting: int = 0
+        self, context: EvalContext, names: dict[str, Operand] | None = None, nesting: int = 0
     ) -> None:
         self.context = context
         self.meter = context.meter
@@ -118,10 +118,10 @@ class Scope:
         self.nesting = nesting
         self._handlers = context.handlers
 
-    def child(self, names: dict[str, Subject]) -> Scope:
+    def child(self, names: dict[str, Operand]) -> Scope:
         return Scope(self.context, self.names | names, self.nesting + 1)
 
-    def reach(self, expr: Expr) -> Subject:
+    def reach(self, expr: Expr) -> Operand:
         """Like `evaluate`, but a block or instance is left unevaluated."""
         return self._handlers[type(expr)](expr, self)
 
@@ -150,7 +150,7 @@ class Scope:
                 inputs.append(None)
         return stand_in("opaque", inputs, [reason])
 
-    def size_of(self, subject: Subject) -> int | None:
+    def size_of(self, subject: Operand) -> int | None:
         """The length, where it can be had without looking at the elements."""
         if isinstance(subject, Lazy):
             found = subject.entries()
@@ -163,7 +163,7 @@ class Scope:
 _PLAIN = frozenset({str, int, bool, type(None), Seq, Map, Unknown})
 
 
-def _name(expr: syntax.Name, scope: Scope) -> Subject:
+def _name(expr: syntax.Name, scope: Scope) -> Operand:
     name = expr.name
     return scope.names[name] if name in scope.names else scope.context.resolve(name)
 
@@ -222,7 +222,7 @@ def _once(handler: Handler) -> Handler:
     That keeps `element(x[*].id, count.index)` linear in the number of instances.
     """
 
-    def handle(expr: Expr, scope: Scope) -> Subject:
+    def handle(expr: Expr, scope: Scope) -> Operand:
         context, meter = scope.context, scope.meter
         if not scope.names or not context.free_names.of(expr).isdisjoint(scope.names):
             return handler(expr, scope)

@@ -10,7 +10,7 @@ from pipeline.hcl.syntax import Expr, For, Splat, TemplateFor
 from pipeline.terraform.configs.references import SPLAT_ITEM
 from pipeline.terraform.evaluation.access import (
     Lazy,
-    Subject,
+    Operand,
     entries,
     force,
     reopen,
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 DUPLICATE_KEY = "two elements give the same key"
 
-Entries = Sequence[tuple[Value, Subject]]
+Entries = Sequence[tuple[Value, Operand]]
 
 
 def evaluate_for(expr: For, scope: Scope) -> Value:
@@ -167,7 +167,7 @@ def evaluate_splat(expr: Splat, scope: Scope) -> Value:
     return _splat(expr, reopen(scope.reach(expr.source)), scope)
 
 
-def _splat(expr: Splat, source: Subject, scope: Scope) -> Value:
+def _splat(expr: Splat, source: Operand, scope: Scope) -> Value:
     if isinstance(source, Lazy):
         items = source.splatted()
         if isinstance(items, Lazy):
@@ -204,7 +204,7 @@ def _splat_unknown(expr: Splat, typical: Unknown | Lazy, scope: Scope) -> Unknow
     return replace(stand_in("splat", (each,), why.reasons, Type("list", ANY)), not_null=True)
 
 
-def _each(expr: Splat, items: Sequence[Subject], scope: Scope) -> tuple[Value, ...]:
+def _each(expr: Splat, items: Sequence[Operand], scope: Scope) -> tuple[Value, ...]:
     scope.meter.spend(len(items))
     inner = scope.child({})
     results = []

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.access import Lazy, Subject
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.access import Lazy, Operand
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
-from pipeline.terraform.evaluation.expressions import Context, Scope
+from pipeline.terraform.evaluation.expressions import EvalContext, Scope
 from pipeline.terraform.evaluation.meter import admit
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.evaluation.variables import flag, root_value, settle
@@ -26,21 +26,21 @@ if TYPE_CHECKING:
 class Passed(NamedTuple):
     """In a trace: a variable that a repeated module call passes in."""
 
-    call: Block
+    call: ExpandedBlock
     name: str
 
 
 class _Namespace(Lazy):
     """`var`, `local`, `aws_subnet`: the first part of a reference, useless on its own."""
 
-    def __init__(self, name: str, lookup: Callable[[str], Subject]) -> None:
+    def __init__(self, name: str, lookup: Callable[[str], Operand]) -> None:
         self._name = name
         self._lookup = lookup
 
-    def attribute(self, name: str) -> Subject:
+    def attribute(self, name: str) -> Operand:
         return self._lookup(name)
 
-    def element(self, key: Value) -> Subject | None:
+    def element(self, key: Value) -> Operand | None:
         return self._lookup(key) if isinstance(key, str) else None
 
     def force(self) -> Value:
@@ -57,7 +57,7 @@ class ModuleInstance:
         self.address: Address = call.address if call else ()
         is_local = module.tree is evaluation.loader.tree
         self._cwd = evaluation.environment.module if is_local else "."
-        context = Context(
+        context = EvalContext(
             self._resolve,
             tree=module.tree,
             cwd=self._cwd,
@@ -68,24 +68,24 @@ class ModuleInstance:
         self.scope = Scope(context, nesting=100 * len(self.address))
         self._namespaces: dict[str, _Namespace] = {}
         self._cells: dict[Declaration, Cell[Value]] = {}
-        self._blocks: dict[Declaration, Block] = {}
+        self._blocks: dict[Declaration, ExpandedBlock] = {}
 
     def called(self, module: Module, call: Instance) -> ModuleInstance:
         return ModuleInstance(self.evaluation, module, call)
 
-    def lineage(self) -> Iterator[ModuleInstance]:
+    def ancestry(self) -> Iterator[ModuleInstance]:
         """Itself, then each caller up to the root."""
         module: ModuleInstance | None = self
         while module:
             yield module
             module = module.call.block.parent if module.call else None
 
-    def block_for(self, declaration: Declaration) -> Block:
+    def block_for(self, declaration: Declaration) -> ExpandedBlock:
         if declaration not in self._blocks:
-            self._blocks[declaration] = Block(self, declaration)
+            self._blocks[declaration] = ExpandedBlock(self, declaration)
         return self._blocks[declaration]
 
-    def block(self, address: str) -> Block | None:
+    def block(self, address: str) -> ExpandedBlock | None:
         """By its address within the module: `aws_subnet.a`, `data.aws_vpc.b`, `module.c`."""
         if address.startswith("module."):
             declaration = self.module.calls.get(address.removeprefix("module."))
@@ -93,7 +93,7 @@ class ModuleInstance:
             declaration = self.module.resources.get(address)
         return self.block_for(declaration) if declaration else None
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[ExpandedBlock]:
         """Resources, data sources and module calls."""
         declarations = (*self.module.resources.values(), *self.module.calls.values())
         return [self.block_for(declaration) for declaration in declarations]
@@ -183,12 +183,12 @@ class ModuleInstance:
             value = stand_in("default", (value, fallback), value.reasons, value.type)
         return settle(variable, value, self.evaluation)
 
-    def _resolve(self, name: str) -> Subject:
+    def _resolve(self, name: str) -> Operand:
         if name not in self._namespaces:
             self._namespaces[name] = _Namespace(name, self._lookup_in(name))
         return self._namespaces[name]
 
-    def _lookup_in(self, namespace: str) -> Callable[[str], Subject]:
+    def _lookup_in(self, namespace: str) -> Callable[[str], Operand]:
         match namespace:
             case "var":
                 return self.variable
@@ -202,7 +202,7 @@ class ModuleInstance:
                 return self._resolve
         return lambda name: self._subject(f"{namespace}.{name}")
 
-    def _subject(self, address: str) -> Subject:
+    def _subject(self, address: str) -> Operand:
         block = self.block(address)
         return block.subject() if block else self._undeclared(address)
 

@@ -8,7 +8,7 @@ from pipeline.terraform.configs.addresses import Address, spell
 from pipeline.terraform.configs.references import outline
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import (
-    Path,
+    AttributePath,
     complete,
     default_of,
     is_absent,
@@ -66,7 +66,7 @@ class EmptyState:
                 reasons.append(Reason(Cause.AFTER_APPLY, spell(block.address)))
         return reasons
 
-    def computed(self, instance: Instance, path: Path, member: Member | None) -> Value:
+    def computed(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
         """An attribute that the provider fills in, here as it does on creation."""
         if member and is_early(instance, member):
             return self.early(instance, path, member)
@@ -81,7 +81,7 @@ class EmptyState:
             pending(instance, path, member), reasons=frozenset([Reason(Cause.OUTSIDE, why)])
         )
 
-    def early(self, instance: Instance, path: Path, member: Member) -> Value:
+    def early(self, instance: Instance, path: AttributePath, member: Member) -> Value:
         """An attribute that the provider fills in while planning."""
         if member.at_create == "known":
             return default_of(member)
@@ -91,7 +91,7 @@ class EmptyState:
         return options or self._from_arguments(instance, path, member, "filled in by the provider")
 
     def _from_arguments(
-        self, instance: Instance, path: Path, member: Member | None, why: str
+        self, instance: Instance, path: AttributePath, member: Member | None, why: str
     ) -> Unknown:
         """A value we lack that is the same as long as the instance's arguments are."""
         provider = instance.declaration.meta.arguments.get("provider")
@@ -100,14 +100,14 @@ class EmptyState:
         result = stand_in("read", (*source, _set_arguments(instance)), [reason])
         return replace(result, type=type_for(member)) if member else result
 
-    def _unset(self, instance: Instance, path: Path, member: Member | None) -> Value:
+    def _unset(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
         if member and not is_computed(member):
             return default_of(member)
         is_managed = instance.declaration.kind == "resource"
         value = (self.computed if is_managed else self._read)(instance, path, member)
         return mark(value) if member and member.sensitive else value
 
-    def _read(self, instance: Instance, path: Path, member: Member | None) -> Value:
+    def _read(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
         result = self._from_arguments(instance, path, member, "from a data source")
         arguments = _set_arguments(instance)
         if path[0] in _RENDERED_FROM_ARGUMENTS.get(instance.declaration.type, ()):
@@ -131,12 +131,12 @@ def is_early(instance: Instance, member: Member) -> bool:
     return member.at_create in ("known", "early", "partial")
 
 
-def is_stored_input(instance: Instance, path: Path) -> bool:
+def is_stored_input(instance: Instance, path: AttributePath) -> bool:
     """`terraform_data.output` is its `input`, once that has been applied."""
     return instance.declaration.type == "terraform_data" and path == ("output",)
 
 
-def pending(instance: Instance, path: Path, member: Member | None) -> Unknown:
+def pending(instance: Instance, path: AttributePath, member: Member | None) -> Unknown:
     """A value that Terraform shows as "known after apply"."""
     reasons = frozenset([Reason(Cause.AFTER_APPLY, label(instance, path))])
     result = Unknown(
@@ -145,12 +145,12 @@ def pending(instance: Instance, path: Path, member: Member | None) -> Unknown:
     return replace(result, type=type_for(member)) if member else result
 
 
-def _is_id(instance: Instance, path: Path) -> bool:
+def _is_id(instance: Instance, path: AttributePath) -> bool:
     """Only the built-in provider promises Terraform that an ID will not be null."""
     return instance.declaration.type == "terraform_data" and path == ("id",)
 
 
-def label(instance: Instance, path: Path) -> str:
+def label(instance: Instance, path: AttributePath) -> str:
     return f"{instance.spelling}.{path[0]}"
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pipeline.hcl.syntax import Literal, ungroup
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.constant import evaluate_constant
-from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.values.conversion import convert
 from pipeline.terraform.values.model import ANY, Cause, EvalError, Reason, Type, Unknown, Value
 from pipeline.terraform.values.types import parse_type
@@ -55,7 +55,7 @@ def _declared_type(declaration: Declaration, evaluation: Evaluation) -> Type:
     is_edited = evaluation.edits.may_lie_within(constraint.expr)
     types = evaluation.edited_types if is_edited else evaluation.common.declared_types
     if declaration not in types:
-        context = Context(handlers=evaluation.edits.handlers)
+        context = EvalContext(handlers=evaluation.edits.handlers)
         types[declaration] = parse_type(
             constraint.expr, partial(evaluate_constant, context=context)
         )

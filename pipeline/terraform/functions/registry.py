@@ -110,13 +110,15 @@ class Function:
 
 FUNCTIONS: dict[str, Function] = {}
 
-Body = TypeVar("Body", bound=Callable[..., Value])
+Implementation = TypeVar("Implementation", bound=Callable[..., Value])
 
 
-def function(name: str, *params: Type | Nullable, **traits: Any) -> Callable[[Body], Body]:
+def function(
+    name: str, *params: Type | Nullable, **traits: Any
+) -> Callable[[Implementation], Implementation]:
     """Registers a function. `traits` are the fields of `Function`."""
 
-    def register(body: Body) -> Body:
+    def register(body: Implementation) -> Implementation:
         FUNCTIONS[name] = Function(body, params, **traits)
         return body
 

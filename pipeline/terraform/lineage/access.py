@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
+    Iteration,
     Length,
-    Loop,
     Mark,
     Picked,
     Position,
@@ -18,7 +18,7 @@ from pipeline.terraform.lineage.marks import (
 from pipeline.terraform.lineage.shapes import ANYTHING, NOTHING, Shape
 
 
-def iteration(collection: Shape, loop: Loop) -> tuple[Shape, Shape]:
+def iteration(collection: Shape, loop: Iteration) -> tuple[Shape, Shape]:
     """The key and the value that one round of `loop` sees."""
     own = Picked(loop, collection)
     value = or_anything(collection.element).marked([own])

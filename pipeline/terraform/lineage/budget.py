@@ -15,7 +15,7 @@ from pipeline.terraform.lineage.marks import Taint
 T = TypeVar("T")
 
 MAX_STEPS = 200_000
-MAX_STEPS_PER_UNIT = 5_000_000
+MAX_STEPS_PER_GROUP = 5_000_000
 FREE_STEPS = 2_000
 """What each value gets without charge to its unit, so that an ordinary one is always traced."""
 MAX_REFERENCE_DEPTH = 1_000
@@ -45,7 +45,7 @@ class Budget:
         if self._depth >= MAX_REFERENCE_DEPTH:
             return TOO_DEEP
         outer, token = self.left, _current.set(self)
-        allowed = max(0, min(MAX_STEPS, MAX_STEPS_PER_UNIT - self._spent))
+        allowed = max(0, min(MAX_STEPS, MAX_STEPS_PER_GROUP - self._spent))
         self.left = FREE_STEPS + allowed
         self._depth += 1
         try:

@@ -22,10 +22,10 @@ from pipeline.terraform.lineage.budget import TOO_MANY_CALLS, Budget
 from pipeline.terraform.lineage.expressions import Tracer
 from pipeline.terraform.lineage.files import TOP
 from pipeline.terraform.lineage.inputs import decoded, from_callers, given_by, variable
-from pipeline.terraform.lineage.instances import Instance
+from pipeline.terraform.lineage.instances import InstanceAttributes
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
-    Loop,
+    Iteration,
     Marks,
     Origin,
     OriginKind,
@@ -33,7 +33,7 @@ from pipeline.terraform.lineage.marks import (
     Taint,
     taints,
 )
-from pipeline.terraform.lineage.reads import Reads
+from pipeline.terraform.lineage.reads import BlockReads
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     STRING,
@@ -65,17 +65,17 @@ class Lineage:
         environments: Iterable[Environment],
     ) -> None:
         self.loader, self.catalogue = loader, catalogue
-        self.reads, self.budget = Reads(), Budget()
+        self.reads, self.budget = BlockReads(), Budget()
         self.call_contexts = 0
         self.callers: dict[Module, list[tuple[Module, Declaration]]] = defaultdict(list)
         self.inputs: dict[tuple[Module, str], dict[Hashable, Input]] = defaultdict(dict)
-        self.contexts = {module: Context(self, module) for module in modules}
+        self.contexts = {module: TraceContext(self, module) for module in modules}
         for module in (pending := list(self.contexts)):
             for call in module.calls.values():
                 if isinstance(child := loader.child(module, call), Module):
                     self.callers[child].append((module, call))
                     if child not in self.contexts:
-                        self.contexts[child] = Context(self, child)
+                        self.contexts[child] = TraceContext(self, child)
                         pending.append(child)
         for environment in environments:
             module = loader.module(environment.module)
@@ -83,14 +83,17 @@ class Lineage:
                 self.inputs[module, name][given.path, given.line] = given
 
 
-class Context:
+class TraceContext:
     def __init__(
-        self, lineage: Lineage, module: Module, caller: tuple[Context, Declaration] | None = None
+        self,
+        lineage: Lineage,
+        module: Module,
+        caller: tuple[TraceContext, Declaration] | None = None,
     ) -> None:
         self.lineage, self.module, self._caller = lineage, module, caller
         self._depth: int = caller[0]._depth + 1 if caller else 0
         self._shapes: dict[Hashable, Shape] = {}
-        self._loops: dict[Declaration, Loop] = {}
+        self._loops: dict[Declaration, Iteration] = {}
 
     def _once(self, key: Hashable, trace: Callable[[], Shape]) -> Shape:
         if (shape := self._shapes.get(key)) is None:
@@ -124,8 +127,8 @@ class Context:
             (declaration, "meta", argument.name), lambda: self.trace(declaration, argument, {})
         )
 
-    def loop(self, declaration: Declaration) -> Loop:
-        return self._loops.setdefault(declaration, Loop(declaration))
+    def loop(self, declaration: Declaration) -> Iteration:
+        return self._loops.setdefault(declaration, Iteration(declaration))
 
     def bindings(self, declaration: Declaration) -> dict[str, Shape]:
         """`count` or `each`, for the inside of a block."""
@@ -177,7 +180,8 @@ class Context:
         find = catalogue.resource if declaration.kind == "resource" else catalogue.data_source
         argument = partial(self.argument, declaration)
         return self._instances(
-            declaration, Instance(self.module, declaration, find(declaration.type), argument)
+            declaration,
+            InstanceAttributes(self.module, declaration, find(declaration.type), argument),
         )
 
     def _instances(self, declaration: Declaration, inside: Inside) -> Shape:
@@ -224,7 +228,7 @@ class Context:
         return _with_sensitivity(shape, declaration)
 
     @cached_property
-    def _all_callers(self) -> Sequence[tuple[Context, Declaration]]:
+    def _all_callers(self) -> Sequence[tuple[TraceContext, Declaration]]:
         lineage = self.lineage
         return [(lineage.contexts[module], call) for module, call in lineage.callers[self.module]]
 
@@ -235,7 +239,7 @@ class Context:
         place = (self.module.tree.repo, given.path, given.line or 1)
         return decoded(given.value, Origin("literal", declaration.address, *place, node))
 
-    def called(self, call: Declaration) -> Context | Marks:
+    def called(self, call: Declaration) -> TraceContext | Marks:
         """The module as this one call of it sees it, or else the marks of its outputs."""
         child = self.lineage.loader.child(self.module, call)
         if isinstance(child, str):
@@ -245,36 +249,36 @@ class Context:
         if self._depth >= MAX_CALL_DEPTH or is_spent:
             return frozenset([TOO_MANY_CALLS])
         self.lineage.call_contexts += 1
-        return Context(self.lineage, child, (self, call))
+        return TraceContext(self.lineage, child, (self, call))
 
 
 class _Outputs(Inside):
-    def __init__(self, caller: Context, call: Declaration) -> None:
+    def __init__(self, caller: TraceContext, call: Declaration) -> None:
         self._caller, self._call = caller, call
 
     @cached_property
-    def _child(self) -> Context | Marks:
+    def _child(self) -> TraceContext | Marks:
         return self._caller.called(self._call)
 
     def field(self, name: str) -> Shape:
         child, subject = self._child, f"{self._call.address}.{name}"
-        if isinstance(child, Context):
+        if isinstance(child, TraceContext):
             output = child.module.outputs.get(name)
             if output and "value" in output.body.arguments:
                 return _with_sensitivity(child.argument(output, "value"), output).named(subject)
         origin = replace(_declared_at(self._call, "outside"), name=subject)
-        marks = NO_MARKS if isinstance(child, Context) else child
+        marks = NO_MARKS if isinstance(child, TraceContext) else child
         return Shape(marks=marks, sources=(origin,), exact=False)
 
     @cached_property
     def element(self) -> Shape:
         child = self._child
-        if isinstance(child, Context):
+        if isinstance(child, TraceContext):
             return either(map(self.field, child.module.outputs))
         return ANYTHING.marked(child)
 
 
-def iterator(collection: Shape, loop: Loop) -> Shape:
+def iterator(collection: Shape, loop: Iteration) -> Shape:
     """`each`, or the iterator of a dynamic block."""
     key, value = iteration(collection, loop)
     return Shape("map", inside=Fields({"key": key, "value": value}))

@@ -18,8 +18,8 @@ from pipeline.terraform.lineage.arithmetic import binary, unary
 from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
+    Iteration,
     Length,
-    Loop,
     Origin,
     Picked,
     Position,
@@ -45,7 +45,7 @@ _SPLAT_ITEM = "*"
 _LOOSELY_DELIMITED = re.compile(r"\w(?: |[;:|] ?)\w")
 
 
-class Scope(Protocol):
+class TraceScope(Protocol):
     """The module instance that an expression is read in."""
 
     module: Module
@@ -63,7 +63,7 @@ class Tracer:
 
     def __init__(
         self,
-        scope: Scope,
+        scope: TraceScope,
         file: SourceFile,
         label: str,
         bindings: Mapping[str, Shape],
@@ -121,7 +121,7 @@ def _template_if(tracer: Tracer, node: syntax.TemplateIf) -> Shape:
 
 def _template_for(tracer: Tracer, node: syntax.TemplateFor) -> Shape:
     collection = tracer.trace(node.collection)
-    with tracer.binding(_loop_names(node, collection, Loop())):
+    with tracer.binding(_loop_names(node, collection, Iteration())):
         return Shape("string", sealed(tracer.trace(node.body).marks | collection.marks))
 
 
@@ -155,7 +155,7 @@ def _index(tracer: Tracer, node: syntax.Index) -> Shape:
 def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
     source = tracer.trace(node.source)
     is_single = source.kind not in ("list", "set", "any")
-    item = source if is_single else iteration(source, Loop())[1]
+    item = source if is_single else iteration(source, Iteration())[1]
     with tracer.binding({_SPLAT_ITEM: item}):
         inside = each(tracer.trace(node.each))
     if is_single:
@@ -208,14 +208,14 @@ def _object(tracer: Tracer, node: syntax.ObjectOf) -> Shape:
 
 
 def _loop_names(
-    node: syntax.For | syntax.TemplateFor, collection: Shape, loop: Loop
+    node: syntax.For | syntax.TemplateFor, collection: Shape, loop: Iteration
 ) -> dict[str, Shape]:
     key, value = iteration(collection, loop)
     return {node.value_name: value} | ({node.key_name: key} if node.key_name else {})
 
 
 def _for(tracer: Tracer, node: syntax.For) -> Shape:
-    collection, loop = tracer.trace(node.collection), Loop()
+    collection, loop = tracer.trace(node.collection), Iteration()
     with tracer.binding(_loop_names(node, collection, loop)):
         key = tracer.trace(node.key) if node.key else None
         value = tracer.trace(node.value)

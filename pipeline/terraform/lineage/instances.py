@@ -23,7 +23,7 @@ _UNDESCRIBED = Member()
 _ALWAYS_GENERATED = ("id", "arn")
 
 
-class Instance(Inside):
+class InstanceAttributes(Inside):
     """Any one instance of a resource or data source. `argument` traces what is configured."""
 
     def __init__(

@@ -42,7 +42,7 @@ class Route(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Loop:
+class Iteration:
     """One iteration: a `for`, a `range`, or the repetition of `owner`."""
 
     owner: Declaration | None = None
@@ -57,7 +57,7 @@ class Position:
     A `label` is a `count.index` that is used as a map's key.
     """
 
-    loop: Loop
+    loop: Iteration
     how: Literal["index", "maybe", "number", "label"]
     over: Shape | None = None
 
@@ -70,7 +70,7 @@ class Picked:
     value was computed from the element and further attribute reads no longer extend `path`.
     """
 
-    loop: Loop
+    loop: Iteration
     source: Shape
     by: Position | None = None
     wraps: bool = False
@@ -82,8 +82,8 @@ class Picked:
 class Tied:
     """Looked up by an element of `outer` in a map that `inner` built, so both are in step."""
 
-    inner: Loop
-    outer: Loop
+    inner: Iteration
+    outer: Iteration
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from pipeline.terraform.lineage.shapes import Shape
 
 
 @dataclass(frozen=True, slots=True)
-class Read:
+class BlockRead:
     """`reader` reads the `id` of `target` or, given an `index`, that instance of it."""
 
     module: Module
@@ -24,9 +24,9 @@ class Read:
     index: int | None = None
 
 
-class Reads:
+class BlockReads:
     def __init__(self) -> None:
-        self.found: dict[Read, None] = {}
+        self.found: dict[BlockRead, None] = {}
         self.picks_for_call: dict[Declaration | None, dict[Picked, Declaration]] = defaultdict(dict)
         """Elements that a child module selects with the index its call hands it, and where."""
 
@@ -43,10 +43,12 @@ class Reads:
         ids = [mark for mark in result.marks if type(mark) is IdOf] if key.text == "id" else []
         if module is not None:
             for mark in ids:
-                self.found[Read(module, reader, node.end, mark.module, mark.declaration)] = None
+                self.found[BlockRead(module, reader, node.end, mark.module, mark.declaration)] = (
+                    None
+                )
             if not key.marks and (index := key.index) is not None:
                 for place in _blocks_behind(container):
-                    self.found[Read(module, reader, node.end, *place, index)] = None
+                    self.found[BlockRead(module, reader, node.end, *place, index)] = None
             elif any(type(mark) is Position for mark in key.marks):
                 self._note_picks(reader, result)
         return result.with_marks(result.marks.difference(ids)) if ids else result

@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple
 from pipeline.hcl import syntax
 from pipeline.terraform.configs.model import Argument, Body, Declaration, Module, NestedBlock
 from pipeline.terraform.lineage.budget import LIMITS, Budget
-from pipeline.terraform.lineage.contexts import Context, Lineage, iterator
+from pipeline.terraform.lineage.contexts import Lineage, TraceContext, iterator
 from pipeline.terraform.lineage.marks import (
+    Iteration,
     Length,
-    Loop,
     Marks,
     Origin,
     Picked,
@@ -99,7 +99,7 @@ def repetitions(
 
 
 class _Block:
-    def __init__(self, context: Context, declaration: Declaration) -> None:
+    def __init__(self, context: TraceContext, declaration: Declaration) -> None:
         self._context, self._declaration = context, declaration
         self._arguments: list[tuple[str, Marks]] = []
         self._dynamics: list[Repetition] = []
@@ -137,7 +137,7 @@ class _Block:
             path, inner = prefix + block.type, iterators
             if block.for_each and block.iterator:
                 collection = self._trace(path, block.for_each, {**bindings, **iterators})
-                each = self._context.bounded(partial(iterator, collection, Loop()))
+                each = self._context.bounded(partial(iterator, collection, Iteration()))
                 inner = {**iterators, block.iterator: each}
                 self._dynamic(block, path, collection, iterators.get(block.iterator))
             for name, argument in block.body.arguments.items():
@@ -185,7 +185,7 @@ class _Block:
         found.shape = shape.marked(m for _, marks in self._arguments for m in LIMITS & marks)
         return self._examine(found, partial(self._dependences, found, loop))
 
-    def _dependences(self, found: Repetition, loop: Loop) -> None:
+    def _dependences(self, found: Repetition, loop: Iteration) -> None:
         shape = found.shape
         if found.construct == "count":
             lengths = [mark.of for mark in shape.marks if type(mark) is Length]
@@ -196,7 +196,7 @@ class _Block:
             self._keys(found, loop)
 
     def _picks(
-        self, loops: set[Loop], lengths: Iterable[Shape] = (), own: Loop | None = None
+        self, loops: set[Iteration], lengths: Iterable[Shape] = (), own: Iteration | None = None
     ) -> Iterator[Dependence]:
         for name, marks in self._arguments:
             for mark in marks:
@@ -208,7 +208,7 @@ class _Block:
                 if not is_label or any(_share_origin(mark.source, of) for of in lengths):
                     yield _pick(name, mark)
 
-    def _keys(self, found: Repetition, loop: Loop) -> None:
+    def _keys(self, found: Repetition, loop: Iteration) -> None:
         loops, marks = found.shape.loops, found.key_marks
         positions = [mark for mark in marks if type(mark) is Position and mark.loop in loops]
         counted = {position.loop for position in positions}
@@ -234,7 +234,7 @@ class _Block:
         found.dependences += self._values(found, (loops | {loop}) - counted, tables)
 
     def _values(
-        self, found: Repetition, loops: frozenset[Loop], tables: set[Loop]
+        self, found: Repetition, loops: frozenset[Iteration], tables: set[Iteration]
     ) -> Iterator[Dependence]:
         for name, marks in self._arguments:
             tied = loops | {m.inner for m in marks if type(m) is Tied and m.outer in loops}

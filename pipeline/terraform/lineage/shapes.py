@@ -13,7 +13,7 @@ from functools import cached_property
 from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
-    Loop,
+    Iteration,
     Mark,
     Marks,
     Origin,
@@ -77,7 +77,7 @@ class Shape:
     high: float = math.inf
     inside: Inside = OPAQUE
     sources: tuple[Origin | Shape, ...] = ()
-    loops: frozenset[Loop] = field(default=frozenset())
+    loops: frozenset[Iteration] = field(default=frozenset())
     growable: bool = False
     exact: bool = True
     text: str | None = None

@@ -31,7 +31,7 @@ from pipeline.terraform.values.unknowns import peel
 
 
 @dataclass(frozen=True)
-class Fate:
+class PlannedAction:
     """`least` is what certainly happens to the instance, `most` what may; None is nothing.
 
     `triggers` are the instances whose change may replace it through `replace_triggered_by`.
@@ -45,20 +45,20 @@ class Fate:
     doubt: str | None = None
 
 
-def _in_doubt(reason: str) -> Fate:
-    return Fate(None, Action.REPLACE, doubt=reason)
+def _in_doubt(reason: str) -> PlannedAction:
+    return PlannedAction(None, Action.REPLACE, doubt=reason)
 
 
-class Fates:
+class PlannedActions:
     def __init__(self, before: Evaluation, after: Evaluation) -> None:
         self.before = before
         self.after = after
         self.moves = Moves(before, after)
         self._providers = ProviderChanges()
-        self._cells: dict[Instance, Cell[Fate]] = {}
+        self._cells: dict[Instance, Cell[PlannedAction]] = {}
         self._ignored: dict[Declaration, dict[Value, list[list[Value]]]] = {}
 
-    def of(self, instance: Instance) -> Fate:
+    def of(self, instance: Instance) -> PlannedAction:
         if instance not in self._cells:
             self._cells[instance] = Cell(
                 instance.declaration,
@@ -93,7 +93,7 @@ class Fates:
                     return f"{problem.path} could not be read"
         return None
 
-    def _decide(self, instance: Instance) -> Fate:
+    def _decide(self, instance: Instance) -> PlannedAction:
         prior = self.moves.prior_of(instance)
         if isinstance(prior, Doubt):
             return _in_doubt(prior.reason)
@@ -101,17 +101,17 @@ class Fates:
             if instance.declaration.type == "terraform_data" and instance.address in self._imported:
                 return self._imported_blank(instance)
             doubt = self._why_not_new(instance)
-            return _in_doubt(doubt) if doubt else Fate(Action.CREATE, Action.CREATE)
+            return _in_doubt(doubt) if doubt else PlannedAction(Action.CREATE, Action.CREATE)
         if (block := first_unknown(instance)) and _unknown_keys(prior) != _unknown_keys(instance):
             return _in_doubt(f"{unknown_keys(block)}, and its source changes")
         if prior.declaration.type != instance.declaration.type:
             return _in_doubt("it moves from another type of resource, which its provider converts")
         if prior.child is not None:
             return _in_doubt(f"{instance.spelling}: {instance.block.target}")
-        fate = _judge(prior, instance, tuple(self._differences(prior, instance)))
-        return fate if fate.least is Action.REPLACE else self._triggered(instance, fate)
+        planned = _judge(prior, instance, tuple(self._differences(prior, instance)))
+        return planned if planned.least is Action.REPLACE else self._triggered(instance, planned)
 
-    def _imported_blank(self, instance: Instance) -> Fate:
+    def _imported_blank(self, instance: Instance) -> PlannedAction:
         """An imported `terraform_data` has its ID and nothing else."""
         found = tuple(
             difference
@@ -161,7 +161,7 @@ class Fates:
             return found
         return [retyping(name, after, member)] if is_retyped(prior, instance, name) else []
 
-    def _triggered(self, instance: Instance, fate: Fate) -> Fate:
+    def _triggered(self, instance: Instance, planned: PlannedAction) -> PlannedAction:
         verdicts = [
             pair
             for expr in listed(instance.declaration, "replace_triggered_by")
@@ -169,13 +169,13 @@ class Fates:
         ]
         if certain := tuple([trigger for trigger, is_certain in verdicts if is_certain]):
             return replace(
-                fate, least=Action.REPLACE, most=Action.REPLACE, triggers=certain, doubt=None
+                planned, least=Action.REPLACE, most=Action.REPLACE, triggers=certain, doubt=None
             )
         if not verdicts:
-            return fate
+            return planned
         doubt = f"{verdicts[0][0].spelling}, which triggers its replacement, may change"
         return replace(
-            fate, most=Action.REPLACE, triggers=tuple(t for t, _ in verdicts), doubt=doubt
+            planned, most=Action.REPLACE, triggers=tuple(t for t, _ in verdicts), doubt=doubt
         )
 
     def _triggers(self, expr: Expr, instance: Instance) -> Iterator[tuple[Instance, bool]]:
@@ -196,14 +196,14 @@ class Fates:
                 yield each, bool(verdict and is_exact)
 
     def _changes(self, instance: Instance, path: list[Value]) -> bool | None:
-        fate = self.of(instance)
-        if fate.most in (None, Action.CREATE):
+        planned = self.of(instance)
+        if planned.most in (None, Action.CREATE):
             return False
-        if not path or fate.prior is None:
-            return True if fate.least else None
-        if any(list(each.path) == path and not each.doubt for each in fate.differences):
+        if not path or planned.prior is None:
+            return True if planned.least else None
+        if any(list(each.path) == path and not each.doubt for each in planned.differences):
             return True
-        verdict = same(_part(fate.prior, path), _part(instance, path))
+        verdict = same(_part(planned.prior, path), _part(instance, path))
         return None if verdict is None else not verdict
 
 
@@ -233,22 +233,24 @@ def _part(instance: Instance, path: list[Value]) -> Value:
 
 
 def _unknown_keys(instance: Instance) -> list[Hashable]:
-    expansions = [each.block.expansion for each in instance.lineage()]
+    expansions = [each.block.expansion for each in instance.ancestry()]
     return [expansion.unknown.symbol for expansion in expansions if expansion.unknown]
 
 
-def _judge(prior: Instance | None, instance: Instance, found: tuple[Difference, ...]) -> Fate:
+def _judge(
+    prior: Instance | None, instance: Instance, found: tuple[Difference, ...]
+) -> PlannedAction:
     if not found:
-        return Fate(None, None, prior)
+        return PlannedAction(None, None, prior)
     certain = [difference for difference in found if difference.doubt is None]
     if any(difference.effect is Action.REPLACE for difference in certain):
-        return Fate(Action.REPLACE, Action.REPLACE, prior, found)
+        return PlannedAction(Action.REPLACE, Action.REPLACE, prior, found)
     risky = [difference for difference in found if difference.effect is not Action.UPDATE]
     risky.sort(key=lambda difference: (difference.name != "provider", bool(difference.doubt)))
     least = Action.UPDATE if certain else None
     most = Action.REPLACE if risky else Action.UPDATE
     doubt = None if least is most else _doubt(instance, (risky or found)[0])
-    return Fate(least, most, prior, found, doubt=doubt)
+    return PlannedAction(least, most, prior, found, doubt=doubt)
 
 
 def _doubt(instance: Instance, difference: Difference) -> str:

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Set
 
-from pipeline.terraform.evaluation.blocks import Block, Instance, Read
+from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
-from pipeline.terraform.plan.actions import Fate, Fates
+from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
 from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explanation, Shift, Why
 from pipeline.terraform.plan.lookup import locate
 from pipeline.terraform.plan.lost_addresses import Pairs
@@ -24,13 +24,15 @@ _RECURRING = Explanation(Why.RECURRING)
 
 
 class Causes:
-    def __init__(self, fates: Fates, sources: Mapping[Reason, Instance], lost: Pairs) -> None:
-        self._fates = fates
+    def __init__(
+        self, actions: PlannedActions, sources: Mapping[Reason, Instance], lost: Pairs
+    ) -> None:
+        self._actions = actions
         self._sources = sources
         self._lost = lost
         self._shifts = Shifts()
         self._cells: dict[Instance, Cell[Explanation]] = {}
-        self._resized: dict[Block, bool] = {}
+        self._resized: dict[ExpandedBlock, bool] = {}
 
     def of(self, instance: Instance) -> Explanation:
         """For an instance of either configuration; one of the old is being destroyed."""
@@ -38,21 +40,21 @@ class Causes:
             self._cells[instance] = Cell(
                 instance.declaration, lambda: self._explain(instance), lambda _: INTENDED
             )
-        return self._fates.after.cells.peek(self._cells[instance])
+        return self._actions.after.cells.peek(self._cells[instance])
 
     def _explain(self, instance: Instance) -> Explanation:
         if instance in self._lost:
             other, why = self._lost[instance]
             return Explanation(why, other.address)
-        if instance.evaluation is self._fates.before:
+        if instance.evaluation is self._actions.before:
             return self._within_shifted_module(instance) or INTENDED
-        fate = self._fates.of(instance)
-        if fate.prior is None:
-            return (fate.least and self._within_shifted_module(instance)) or INTENDED
-        for difference in fate.differences:
-            if shifted := self._shifted(fate.prior, instance, difference):
+        planned = self._actions.of(instance)
+        if planned.prior is None:
+            return (planned.least and self._within_shifted_module(instance)) or INTENDED
+        for difference in planned.differences:
+            if shifted := self._shifted(planned.prior, instance, difference):
                 return _discreet(shifted, difference)
-        return self._followed(instance, fate)
+        return self._followed(instance, planned)
 
     def _shifted(
         self, prior: Instance, instance: Instance, difference: Difference
@@ -65,7 +67,7 @@ class Causes:
         if prior.key != instance.key and self._shifts.misplaced(prior, instance, name):
             return Explanation(Why.LOST_ADDRESS, prior.address)
         trace = {*instance.argument_cell(name).trace, *instance.block.expansion_cell.trace}
-        return self._shifted_call(prior.lineage()[:-1], instance.lineage()[:-1], trace)
+        return self._shifted_call(prior.ancestry()[:-1], instance.ancestry()[:-1], trace)
 
     def _shifted_call(
         self, priors: Iterable[Instance], calls: Iterable[Instance], trace: Set[Hashable]
@@ -82,11 +84,11 @@ class Causes:
 
     def _within_shifted_module(self, instance: Instance) -> Explanation | None:
         """An instance that comes or goes because the module around it now has another element."""
-        is_old = instance.evaluation is self._fates.before
-        other_side = self._fates.after if is_old else self._fates.before
+        is_old = instance.evaluation is self._actions.before
+        other_side = self._actions.after if is_old else self._actions.before
         calls: list[Instance] = []
         twins: list[Instance] = []
-        for each in instance.lineage():
+        for each in instance.ancestry():
             twin = locate(other_side, each.address)
             if not isinstance(twin, Instance):
                 sides = (calls, twins) if is_old else (twins, calls)
@@ -95,10 +97,10 @@ class Causes:
             twins.append(twin)
         return None
 
-    def _followed(self, instance: Instance, fate: Fate) -> Explanation:
-        found = [(self._upstream(instance, each), each.effect) for each in fate.differences]
-        if fate.triggers:
-            found.append((self._after(fate.triggers), Action.REPLACE))
+    def _followed(self, instance: Instance, planned: PlannedAction) -> Explanation:
+        found = [(self._upstream(instance, each), each.effect) for each in planned.differences]
+        if planned.triggers:
+            found.append((self._after(planned.triggers), Action.REPLACE))
         if any(cause is INTENDED and effect is Action.REPLACE for cause, effect in found):
             return INTENDED
         causes = [cause for cause, _ in found]
@@ -117,7 +119,9 @@ class Causes:
         name = difference.name
         if name not in instance.block.argument_names or _is_reshaped(difference):
             return INTENDED
-        reads = [item for item in instance.argument_cell(name).trace if isinstance(item, Read)]
+        reads = [
+            item for item in instance.argument_cell(name).trace if isinstance(item, AttributeRead)
+        ]
         picks = [selected(instance, expr) for expr in selections(instance, name)]
         if not picks and any(read.name is None and self._is_resized(read.block) for read in reads):
             return INTENDED
@@ -130,20 +134,23 @@ class Causes:
             return self._after(self._changed_within(followed, reads))
         return self._after(self._quoted(difference, reads))
 
-    def _changed_within(self, picks: list[Instance], reads: list[Read]) -> list[Instance]:
+    def _changed_within(self, picks: list[Instance], reads: list[AttributeRead]) -> list[Instance]:
         """Of the instances picked by position, those in which what was read changes."""
         return [
             pick
             for pick in picks
             if pick.declaration.kind == "resource"
-            and any(Read(pick.block, d.name) in reads for d in self._fates.of(pick).differences)
+            and any(
+                AttributeRead(pick.block, d.name) in reads
+                for d in self._actions.of(pick).differences
+            )
         ]
 
-    def _is_resized(self, block: Block) -> bool:
+    def _is_resized(self, block: ExpandedBlock) -> bool:
         """Whether the edit adds or removes instances, so that a list of them changes anyway."""
         if block not in self._resized:
             first = next(iter(block.instances()), None)
-            twin = locate(self._fates.before, first.address) if first else None
+            twin = locate(self._actions.before, first.address) if first else None
             sizes = {
                 len(each.block.expansion.elements)
                 for each in (first, twin)
@@ -152,7 +159,7 @@ class Causes:
             self._resized[block] = len(sizes) > 1
         return self._resized[block]
 
-    def _quoted(self, difference: Difference, reads: list[Read]) -> list[Instance]:
+    def _quoted(self, difference: Difference, reads: list[AttributeRead]) -> list[Instance]:
         """Instances with a changed attribute that was read, and that both values contain."""
         old, new = unmark(difference.before), unmark(difference.after)
         if not (isinstance(old, str) and isinstance(new, str)):
@@ -160,10 +167,10 @@ class Causes:
         found = []
         for read in reads:
             if read.name and read.block.declaration.kind == "resource":
-                self._fates.after.meter.spend(len(read.block.expansion.elements))
+                self._actions.after.meter.spend(len(read.block.expansion.elements))
                 for each in read.block.instances():
                     changed = [
-                        d for d in self._fates.of(each).differences if d.path == (read.name,)
+                        d for d in self._actions.of(each).differences if d.path == (read.name,)
                     ]
                     if any(_is_within(d.before, old) and _is_within(d.after, new) for d in changed):
                         found.append(each)

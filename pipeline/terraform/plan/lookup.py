@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pipeline.terraform.configs.addresses import EVERY, Address
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.blocks import MAX_MODULE_DEPTH, Block, Instance
+from pipeline.terraform.evaluation.blocks import MAX_MODULE_DEPTH, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.comparison import describe_reasons
@@ -19,7 +19,7 @@ class Doubt(NamedTuple):
     reason: str
 
 
-def unknown_keys(block: Block) -> str:
+def unknown_keys(block: ExpandedBlock) -> str:
     construct = "count" if block.declaration.count else "for_each"
     reasons = describe_reasons(block.expansion.reasons)
     return f"the {construct} of {block.declaration.address} is not known ({reasons})"
@@ -48,16 +48,16 @@ def module_at(evaluation: Evaluation, address: Address) -> ModuleInstance | None
     return call.child if isinstance(call, Instance) else None if address else evaluation.root
 
 
-def _could_be_key(key: object, block: Block) -> bool:
+def _could_be_key(key: object, block: ExpandedBlock) -> bool:
     is_index = isinstance(key, int)
     return bool(block.expansion.refusal) or (
         key is not None and is_index == bool(block.declaration.count)
     )
 
 
-def first_unknown(instance: Instance) -> Block | None:
+def first_unknown(instance: Instance) -> ExpandedBlock | None:
     """The outermost block on the way to the instance whose keys are not known."""
-    return next((each.block for each in instance.lineage() if each.key is EVERY), None)
+    return next((each.block for each in instance.ancestry() if each.key is EVERY), None)
 
 
 def modules_along(evaluation: Evaluation, names: Sequence[str]) -> list[Module]:
@@ -87,7 +87,7 @@ def declaration_at(evaluation: Evaluation, names: Sequence[str]) -> Declaration 
 
 
 def managed(
-    module: ModuleInstance, is_wanted: Callable[[Block], bool] = lambda _: True
+    module: ModuleInstance, is_wanted: Callable[[ExpandedBlock], bool] = lambda _: True
 ) -> Iterator[Instance]:
     """Managed resource instances, and instances of module calls that cannot be followed."""
     for block in module.blocks():
@@ -96,7 +96,7 @@ def managed(
 
 
 def managed_in(
-    block: Block, is_wanted: Callable[[Block], bool] = lambda _: True
+    block: ExpandedBlock, is_wanted: Callable[[ExpandedBlock], bool] = lambda _: True
 ) -> Iterator[Instance]:
     for instance in block.instances():
         if instance.child is None:

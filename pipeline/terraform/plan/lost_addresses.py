@@ -84,7 +84,7 @@ def lost_addresses(
 
 def _is_rekeyed(old: Instance, new: Instance) -> bool:
     """Whether some block on the way changed between `count`, `for_each` and neither."""
-    return [_construct(each) for each in old.lineage()] != [_construct(e) for e in new.lineage()]
+    return [_construct(each) for each in old.ancestry()] != [_construct(e) for e in new.ancestry()]
 
 
 def _construct(instance: Instance) -> tuple[bool, bool]:
@@ -97,7 +97,7 @@ def _has_positional_keys(instance: Instance) -> bool:
 
 def _block_and_elements(instance: Instance) -> Hashable:
     elements: list[Hashable] = []
-    for each in instance.lineage():
+    for each in instance.ancestry():
         element = None if each.key in (None, EVERY) else by_name(element_of(each))
         elements.append(each.key if element is None else symbol_of(loosened(element)))
     return names_of(instance.address), tuple(elements)
@@ -112,16 +112,16 @@ def _same_element(old: Instance, new: Instance) -> Why | None:
 def _block_and_unnumbered_keys(instance: Instance) -> Hashable:
     keys = [
         _DIGITS.sub("", str(each.key)) if element_of(each) == each.key else each.key
-        for each in instance.lineage()
+        for each in instance.ancestry()
         if _has_positional_keys(each)
     ]
-    others = [each.key for each in instance.lineage() if not _has_positional_keys(each)]
+    others = [each.key for each in instance.ancestry() if not _has_positional_keys(each)]
     is_telling = any(str(key).strip("-_./: ") for key in keys)
     return (names_of(instance.address), *keys, *others) if is_telling else None
 
 
 def _renumbered(old: Instance, new: Instance) -> Why | None:
-    steps = [b for a, b in zip(old.lineage(), new.lineage(), strict=True) if a.key != b.key]
+    steps = [b for a, b in zip(old.ancestry(), new.ancestry(), strict=True) if a.key != b.key]
     return Why.SHIFTED if steps and all(map(_has_positional_keys, steps)) else None
 
 
@@ -162,7 +162,7 @@ def _same_object(old: Instance, new: Instance) -> Why | None:
         return Why.LOST_ADDRESS
     steps = [
         pair
-        for pair in zip(old.lineage(), new.lineage(), strict=True)
+        for pair in zip(old.ancestry(), new.ancestry(), strict=True)
         if pair[0].key != pair[1].key
     ]
     is_key_renamed = all(_is_same_map_value(a, b) for a, b in steps)

@@ -15,7 +15,7 @@ from pipeline.terraform.configs.addresses import (
     spell,
 )
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.root import MAX_MODULE_CALLS, Evaluation
 from pipeline.terraform.plan.lookup import Doubt, declaration_at, locate, managed, modules_along
@@ -24,7 +24,7 @@ from pipeline.terraform.values.model import EvalError
 Names = tuple[str, ...]
 
 
-class Move(NamedTuple):
+class MoveStatement(NamedTuple):
     """A `moved` block. It applies within every instance of the module that `within` leads to."""
 
     within: Names
@@ -141,14 +141,14 @@ class Moves:
         return self._ends[module]
 
     @cached_property
-    def _moves(self) -> list[Move]:
-        moves: list[Move] = []
+    def _moves(self) -> list[MoveStatement]:
+        moves: list[MoveStatement] = []
         waiting: list[tuple[Names, tuple[Module, ...]]] = [((), (self._after.root.module,))]
         for _ in range(MAX_MODULE_CALLS):
             if not waiting:
                 break
             within, lineage = waiting.pop()
-            moves += [Move(within, *ends) for ends in self._declared_in(lineage[-1])]
+            moves += [MoveStatement(within, *ends) for ends in self._declared_in(lineage[-1])]
             for call in lineage[-1].calls.values():
                 child = self._after.loader.child(lineage[-1], call)
                 if isinstance(child, Module) and child not in lineage:
@@ -160,7 +160,7 @@ class Moves:
         return {(*m.within, *names_of(end)) for m in self._moves for end in (m.source, m.target)}
 
     @cached_property
-    def _by_source(self) -> dict[tuple[Names, Address], Move]:
+    def _by_source(self) -> dict[tuple[Names, Address], MoveStatement]:
         return {
             (move.within, _whole(move.source) if move.is_whole else move.source): move
             for move in reversed(self._moves)
@@ -170,7 +170,7 @@ class Moves:
     def _priors(self) -> list[Instance]:
         on_the_way = {named[:end] for named in self._named for end in range(len(named))}
 
-        def is_concerned(block: Block) -> bool:
+        def is_concerned(block: ExpandedBlock) -> bool:
             names = names_of(block.address)
             within = (names[: end + 1] in self._named for end in range(len(names)))
             return names in on_the_way or any(within)
@@ -199,14 +199,14 @@ class Moves:
         yield address
         if names_of(address) not in self._named:
             yield (address := self._implied(address))
-        used: set[Move] = set()
+        used: set[MoveStatement] = set()
         while move := next((m for m in self._matching(address) if m not in used), None):
             used.add(move)
             moved, named = move.apply(address)
             if (_whole(moved[:named]) if move.is_whole else moved[:named]) not in occupied:
                 yield (address := moved)
 
-    def _matching(self, address: Address) -> Iterator[Move]:
+    def _matching(self, address: Address) -> Iterator[MoveStatement]:
         """The most specific first, as a move within a module precedes the module's own."""
         names = names_of(address)
         for end in range(len(address), 0, -1):
@@ -255,7 +255,7 @@ class Moves:
                 yield f"a moved block moves {spell(move.source)}, which is still declared"
 
 
-def _is_out_of_sight(move: Move, address: Address) -> bool:
+def _is_out_of_sight(move: MoveStatement, address: Address) -> bool:
     if not _overlap((*move.within, *names_of(move.source)), names_of(address)):
         return False
     steps = address[len(move.within) :]

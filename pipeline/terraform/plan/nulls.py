@@ -30,7 +30,7 @@ from pipeline.terraform.values.model import ANY, EvalError, Map, Seq, Type, Valu
 from pipeline.terraform.values.types import has_any, parse_type, type_of, unify, without_defaults
 from pipeline.terraform.values.unknowns import peel
 
-Steps = tuple[Value, ...]
+ValueSteps = tuple[Value, ...]
 
 _MAX_PARTS = 200
 _MAX_HOPS = 30
@@ -47,7 +47,7 @@ def is_retyped(prior: Instance, instance: Instance, name: str) -> bool:
     return False
 
 
-def _parts(value: Value, path: Steps) -> Iterator[tuple[Steps, Value]]:
+def _parts(value: Value, path: ValueSteps) -> Iterator[tuple[ValueSteps, Value]]:
     value = peel(value)
     yield path, value
     if isinstance(value, Seq | Map):
@@ -56,7 +56,7 @@ def _parts(value: Value, path: Steps) -> Iterator[tuple[Steps, Value]]:
             yield from _parts(item, (*path, key))
 
 
-def _null_type(instance: Instance, name: str, path: Steps) -> Type | None:
+def _null_type(instance: Instance, name: str, path: ValueSteps) -> Type | None:
     argument = instance.declaration.body.arguments.get(name)
     try:
         return _Place.of(instance, _MAX_HOPS).argument(argument, path) if argument else ANY
@@ -76,12 +76,12 @@ class _Place(NamedTuple):
     def of(instance: Instance, hops: int) -> _Place:
         return _Place(instance.block.parent, instance.scope, instance.declaration.for_each, hops)
 
-    def argument(self, argument: Argument | None, path: Steps) -> Type | None:
+    def argument(self, argument: Argument | None, path: ValueSteps) -> Type | None:
         if argument is None or not self.hops:
             return None
         return self._replace(hops=self.hops - 1).at(argument.expr, path)
 
-    def at(self, expr: Expr, path: Steps) -> Type | None:
+    def at(self, expr: Expr, path: ValueSteps) -> Type | None:
         match ungroup(expr):
             case Literal(None):
                 return ANY
@@ -124,7 +124,7 @@ class _Place(NamedTuple):
             types.append(found)
         return unify(types)
 
-    def _variable(self, variable: Declaration, path: Steps) -> Type | None:
+    def _variable(self, variable: Declaration, path: ValueSteps) -> Type | None:
         arguments, call = variable.body.arguments, self.module.call
         declared = arguments.get("type")
         if declared and (type_ := parse_type(declared.expr, evaluate_constant)) != ANY:
@@ -136,7 +136,7 @@ class _Place(NamedTuple):
         return self.argument(given.argument if given else arguments.get("default"), path)
 
 
-def _within(type_: Type, path: Steps) -> Type | None:
+def _within(type_: Type, path: ValueSteps) -> Type | None:
     for step in path:
         parts: dict[Value, Type] = {field.name: field.type for field in type_.fields}
         parts.update(enumerate(type_.items))

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pipeline.terraform.configs.addresses import Address
-from pipeline.terraform.evaluation.blocks import Block, Instance
-from pipeline.terraform.evaluation.bodies import Path
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.bodies import AttributePath
 from pipeline.terraform.evaluation.dependencies import has_conditions, upstream_of, waits_for
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.state import IDENTIFIERS, EmptyState, label, pending
 from pipeline.terraform.evaluation.symbols import stand_in
-from pipeline.terraform.plan.actions import Fate, Fates
+from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.documents import is_policy
@@ -30,28 +30,28 @@ class PlannedState(EmptyState):
     `sources` says which instance each reason for an unknown value goes back to.
     """
 
-    fates: Fates
+    actions: PlannedActions
 
     def __init__(self, unfollowed: Unfollowed | None = None) -> None:
         self._unfollowed = unfollowed or Unfollowed(self._trial)
         self.sources: dict[Reason, Instance] = {}
-        self._delays: dict[Block, list[Reason]] = {}
-        self._changing: dict[Block, list[tuple[Instance, bool]]] = {}
+        self._delays: dict[ExpandedBlock, list[Reason]] = {}
+        self._changing: dict[ExpandedBlock, list[tuple[Instance, bool]]] = {}
 
-    def _trial(self, unfollowed: Unfollowed) -> Fates:
-        state, real = PlannedState(unfollowed), self.fates.after
+    def _trial(self, unfollowed: Unfollowed) -> PlannedActions:
+        state, real = PlannedState(unfollowed), self.actions.after
         after = Evaluation(
             real.loader, real.environment, real.catalogue, edits=real.edits.given, state=state
         )
-        state.fates = Fates(self.fates.before, after)
-        return state.fates
+        state.actions = PlannedActions(self.actions.before, after)
+        return state.actions
 
     def origin(self, instance: Instance) -> Address:
-        prior = self.fates.moves.prior_of(instance)
+        prior = self.actions.moves.prior_of(instance)
         return prior.address if isinstance(prior, Instance) else instance.address
 
     def unfollowed_output(self, instance: Instance, name: str) -> Value:
-        if self._unfollowed.is_unchanged(instance, self.fates):
+        if self._unfollowed.is_unchanged(instance, self.actions):
             return super().unfollowed_output(instance, name)
         return self._doubtful(instance, (name,), None)
 
@@ -59,32 +59,32 @@ class PlannedState(EmptyState):
         value = instance.argument(name)
         if instance.declaration.kind != "resource":
             return value
-        if not self.fates.ignored(instance, name) and not is_policy(name, value):
+        if not self.actions.ignored(instance, name) and not is_policy(name, value):
             return value
-        fate = self.fates.of(instance)
-        if fate.least in (Action.CREATE, Action.REPLACE):
+        planned = self.actions.of(instance)
+        if planned.least in (Action.CREATE, Action.REPLACE):
             return value
-        if fate.prior:
-            kept = self.fates.kept_argument(fate.prior, instance, name)
-            if fate.most is not Action.REPLACE or same(kept, value):
+        if planned.prior:
+            kept = self.actions.kept_argument(planned.prior, instance, name)
+            if planned.most is not Action.REPLACE or same(kept, value):
                 return kept
         doubtful = self._doubtful(instance, (name,), None)
         return mark(doubtful) if is_sensitive(value) else doubtful
 
-    def computed(self, instance: Instance, path: Path, member: Member | None) -> Value:
-        fate = self.fates.of(instance)
-        if fate.least in (Action.CREATE, Action.REPLACE):
+    def computed(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
+        planned = self.actions.of(instance)
+        if planned.least in (Action.CREATE, Action.REPLACE):
             return self._noted(super().computed(instance, path, member), instance, member)
-        if fate.most is Action.REPLACE or fate.prior is None:
+        if planned.most is Action.REPLACE or planned.prior is None:
             return self._doubtful(instance, path, member)
-        is_kept = fate.most is None or _survives_update(instance, fate, path, member)
+        is_kept = planned.most is None or _survives_update(instance, planned, path, member)
         if is_kept is None:
             return self._doubtful(instance, path, member)
         if not is_kept:
             return self._noted(pending(instance, path, member), instance, member)
         if len(path) == 1:
-            return fate.prior.attribute(str(path[0]))
-        return fate.prior.evaluation.state.computed(fate.prior, path, member)
+            return planned.prior.attribute(str(path[0]))
+        return planned.prior.evaluation.state.computed(planned.prior, path, member)
 
     def delays(self, reader: Instance) -> list[Reason]:
         if reader.block not in self._delays:
@@ -94,15 +94,19 @@ class PlannedState(EmptyState):
             starts = [block for block in awaited if block.declaration.kind == "module"]
             starts += [reader.block] if has_conditions(reader) else []
             for block in [] if reasons else [b for start in starts for b in upstream_of(start)]:
-                if not any(block is call.block for call in reader.lineage()):
+                if not any(block is call.block for call in reader.ancestry()):
                     reasons += self._changes_in(block, is_awaited=False)
             self._delays[reader.block] = reasons
         return self._delays[reader.block]
 
-    def _changes_in(self, block: Block, is_awaited: bool = True) -> list[Reason]:
+    def _changes_in(self, block: ExpandedBlock, is_awaited: bool = True) -> list[Reason]:
         if block not in self._changing:
-            fates = [(instance, self.fates.of(instance)) for instance in managed_in(block)]
-            changing = [(instance, fate.least is not None) for instance, fate in fates if fate.most]
+            actions = [(instance, self.actions.of(instance)) for instance in managed_in(block)]
+            changing = [
+                (instance, planned.least is not None)
+                for instance, planned in actions
+                if planned.most
+            ]
             self._changing[block] = changing + self._leaving(block)
         reasons = []
         for instance, is_certain in self._changing[block]:
@@ -112,15 +116,15 @@ class PlannedState(EmptyState):
             self.sources[reasons[-1]] = instance
         return reasons
 
-    def _leaving(self, block: Block) -> list[tuple[Instance, bool]]:
+    def _leaving(self, block: ExpandedBlock) -> list[tuple[Instance, bool]]:
         """The block's old instances that are destroyed, and whether that surely delays a reader."""
         caller = block.parent.call
-        module = module_at(self.fates.before, self.origin(caller) if caller else ())
+        module = module_at(self.actions.before, self.origin(caller) if caller else ())
         old = module.block(block.declaration.address) if module else None
         return [
             (prior, prior.block is old and prior.declaration.kind == "resource")
             for prior in (managed_in(old) if old else ())
-            if locate(self.fates.after, self.fates.moves.destination(prior)) is None
+            if locate(self.actions.after, self.actions.moves.destination(prior)) is None
         ]
 
     def _noted(self, value: Value, instance: Instance, member: Member | None) -> Value:
@@ -131,17 +135,17 @@ class PlannedState(EmptyState):
             return stand_in("anew", (value,), value.reasons, value.type)
         return value
 
-    def _doubtful(self, instance: Instance, path: Path, member: Member | None) -> Unknown:
+    def _doubtful(self, instance: Instance, path: AttributePath, member: Member | None) -> Unknown:
         reason = Reason(Cause.OUTSIDE, f"{label(instance, path)}, which may change")
         self.sources[reason] = instance
         return replace(pending(instance, path, member), reasons=frozenset([reason]))
 
 
 def _survives_update(
-    instance: Instance, fate: Fate, path: Path, member: Member | None
+    instance: Instance, planned: PlannedAction, path: AttributePath, member: Member | None
 ) -> bool | None:
     """Whether an update in place leaves a computed attribute as it is."""
-    found = [difference for difference in fate.differences if not difference.only_marks]
+    found = [difference for difference in planned.differences if not difference.only_marks]
     changed = {difference.name for difference in found}
     certain = {difference.name for difference in found if difference.doubt is None}
     if not changed:

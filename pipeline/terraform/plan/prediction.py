@@ -9,11 +9,11 @@ from pipeline.hcl.syntax import Literal, ungroup
 from pipeline.terraform.configs.addresses import EVERY, Address, names_of, sort_key
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.plan.actions import Fates
+from pipeline.terraform.plan.actions import PlannedActions
 from pipeline.terraform.plan.causes import Causes
 from pipeline.terraform.plan.changes import Action, BlockName, Change, Output, Plan
 from pipeline.terraform.plan.comparison import same
@@ -59,7 +59,7 @@ class Prediction:
             edits=edits,
             state=self._state,
         )
-        self._fates = self._state.fates = Fates(self.before, self.after)
+        self._actions = self._state.actions = PlannedActions(self.before, self.after)
 
     def plan(self, only: Collection[BlockName] | None = None) -> Plan:
         """With `only`, just those blocks (all within it, for a module call) and what they read."""
@@ -82,24 +82,24 @@ class Prediction:
         return outputs
 
     def _arrival(self, instance: Instance) -> Change | None:
-        fate = self._fates.of(instance)
-        if fate.most is None:
+        planned = self._actions.of(instance)
+        if planned.most is None:
             return None
-        action = fate.most if fate.least is fate.most else Action.UNKNOWN
-        is_moved = fate.prior and fate.prior.address != instance.address
+        action = planned.most if planned.least is planned.most else Action.UNKNOWN
+        is_moved = planned.prior and planned.prior.address != instance.address
         return replace(
-            _change(instance, instance.address, action, fate.least, fate.doubt),
-            differences=fate.differences,
-            moved_from=fate.prior.address if fate.prior and is_moved else None,
+            _change(instance, instance.address, action, planned.least, planned.doubt),
+            differences=planned.differences,
+            moved_from=planned.prior.address if planned.prior and is_moved else None,
         )
 
     def _departure(self, prior: Instance) -> Change | None:
-        moves = self._fates.moves
+        moves = self._actions.moves
         address = moves.destination(prior)
         found = locate(self.after, address) or moves.doubt_about(address)
         if isinstance(found, Instance):
             return None
-        doubt = found.reason if isinstance(found, Doubt) else self._fates.unread(address)
+        doubt = found.reason if isinstance(found, Doubt) else self._actions.unread(address)
         if doubt is None and self._may_survive(prior, address):
             doubt = unknown_keys(first_unknown(prior) or prior.block)
         action = Action.FORGET if self._is_forgotten(address) else Action.DELETE
@@ -110,7 +110,7 @@ class Prediction:
 
     def _may_survive(self, prior: Instance, address: Address) -> bool:
         """Whether keys that we lacked may be among those that the block has now."""
-        for end, (step, old) in enumerate(zip(address, prior.lineage(), strict=False)):
+        for end, (step, old) in enumerate(zip(address, prior.ancestry(), strict=False)):
             if step.key is EVERY:
                 module = module_at(self.after, address[:end])
                 block = module.block(step.name) if module else None
@@ -130,9 +130,9 @@ class Prediction:
     def _causes(self, found: Found, priors: list[Instance]) -> Causes:
         deleted = [instance for instance, change in found if change.expected is Action.DELETE]
         created = [instance for instance, change in found if change.expected is Action.CREATE]
-        moved = (p for p in priors if self._fates.moves.destination(p) != p.address)
+        moved = (p for p in priors if self._actions.moves.destination(p) != p.address)
         lost = lost_addresses(deleted, created, moved, self._state.sources)
-        return Causes(self._fates, self._state.sources, lost)
+        return Causes(self._actions, self._state.sources, lost)
 
     def _qualified(self, change: Change, instance: Instance) -> Change:
         """The change, made unknown if what it rests on is."""
@@ -146,15 +146,15 @@ class Prediction:
         return replace(change, action=Action.UNKNOWN, reason=reason) if reason else change
 
     def _errors(self, found: Found) -> Iterator[str]:
-        yield from self._fates.moves.errors
-        yield from self._fates.moves.still_declared()
+        yield from self._actions.moves.errors
+        yield from self._actions.moves.still_declared()
         for instance, change in found:
             is_destroyed = change.action in (Action.DELETE, Action.REPLACE)
             if is_destroyed and self._is_protected(change.steps):
                 yield f"{change.address} would be destroyed, but has prevent_destroy"
             if instance.evaluation is self.after:
                 # An error on both sides is more likely ours, or that of another version.
-                prior = self._fates.moves.prior_of(instance)
+                prior = self._actions.moves.prior_of(instance)
                 old = _errors_in(prior) if isinstance(prior, Instance) else {}
                 yield from (text for key, text in _errors_in(instance).items() if key not in old)
 
@@ -165,7 +165,7 @@ class Prediction:
 
 def _errors_in(instance: Instance) -> dict[str, str]:
     """Each message, by its text without the place."""
-    values: list[Value] = [each.block.expansion.unknown for each in instance.lineage()]
+    values: list[Value] = [each.block.expansion.unknown for each in instance.ancestry()]
     if first_unknown(instance) is None:
         values.append(instance.arguments())
     reasons = sorted(reason for value in values for reason in reasons_in(value))
@@ -185,13 +185,15 @@ def _change(
     return Change(address, action, expected, instance.declaration, folder, reason=doubt)
 
 
-def _chooser(evaluation: Evaluation, only: Collection[BlockName] | None) -> Callable[[Block], bool]:
+def _chooser(
+    evaluation: Evaluation, only: Collection[BlockName] | None
+) -> Callable[[ExpandedBlock], bool]:
     """Whether a block is chosen, is inside a chosen module call, or is a call that leads to one."""
     chosen = frozenset(only or ())
     folders = {name.folder for name in chosen}
     leads: dict[Module, bool] = {}
 
-    def is_chosen(block: Block) -> bool:
+    def is_chosen(block: ExpandedBlock) -> bool:
         return (block.parent.module.folder, block.declaration.address) in chosen
 
     def leads_there(module: Module | str) -> bool:
@@ -203,10 +205,10 @@ def _chooser(evaluation: Evaluation, only: Collection[BlockName] | None) -> Call
             leads[module] = leads[module] or any(map(leads_there, children))
         return leads[module]
 
-    def is_wanted(block: Block) -> bool:
+    def is_wanted(block: ExpandedBlock) -> bool:
         if only is None or is_chosen(block):
             return True
-        if any(module.call and is_chosen(module.call.block) for module in block.parent.lineage()):
+        if any(module.call and is_chosen(module.call.block) for module in block.parent.ancestry()):
             return True
         return block.declaration.kind == "module" and leads_there(block.target)
 

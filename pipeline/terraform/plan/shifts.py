@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Call, Expr, Index, children
-from pipeline.terraform.configs.addresses import EVERY, Key
+from pipeline.terraform.configs.addresses import EVERY, InstanceKey
 from pipeline.terraform.configs.references import SPLAT_ITEM, FreeNames
-from pipeline.terraform.evaluation.access import Subject, force, split_mark
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.access import Operand, force, split_mark
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
@@ -21,17 +21,17 @@ from pipeline.terraform.values.unknowns import mark, symbol_of
 _SELECTORS = ("element", "lookup", "slice", "index")
 _NAME_FIELDS = ("name", "key", "id")
 
-Column = Mapping[Key, Value]
+ValuesByKey = Mapping[InstanceKey, Value]
 
 
 class _Handovers(NamedTuple):
     """What each instance of a block stood for, and which of that went from one to another."""
 
-    before: Column
-    after: Column
+    before: ValuesByKey
+    after: ValuesByKey
     passed_on: Set[Hashable]
 
-    def shift_at(self, key: Key) -> Shift | None:
+    def shift_at(self, key: InstanceKey) -> Shift | None:
         if key not in self.before or key not in self.after:
             return None
         old, new = _identity(self.before[key]), _identity(self.after[key])
@@ -43,7 +43,7 @@ def _identity(value: Value) -> Hashable:
     return symbol_of(loosened(value))
 
 
-def _handovers(before: Column, after: Column) -> _Handovers:
+def _handovers(before: ValuesByKey, after: ValuesByKey) -> _Handovers:
     old = {key: _identity(value) for key, value in before.items()}
     new = {key: _identity(value) for key, value in after.items()}
     left = {identity for key, identity in old.items() if new.get(key) != identity}
@@ -82,7 +82,7 @@ def selected(instance: Instance, expr: Expr) -> Value | Instance:
 
 def element_of(instance: Instance) -> Value:
     """What an instance of a repeated block stands for: `each.value`, or what `count` picks."""
-    found: Subject = None
+    found: Operand = None
     if instance.declaration.for_each:
         found = instance.block.expansion.elements[instance.key]
     elif instance.declaration.count:
@@ -104,7 +104,7 @@ def by_name(element: Value) -> Value:
 
 class Shifts:
     def __init__(self) -> None:
-        self._tables: dict[tuple[Block, Block, str], list[_Handovers]] = {}
+        self._tables: dict[tuple[ExpandedBlock, ExpandedBlock, str], list[_Handovers]] = {}
 
     def of(self, prior: Instance, instance: Instance, name: str) -> Shift | None:
         """How the element behind an argument of a resource or module call shifted, if it did."""
@@ -127,12 +127,12 @@ class Shifts:
         return is_distinct and _identity(instance.argument(name)) in table.passed_on
 
 
-def _column(block: Block, read: Callable[[Instance], Value]) -> Column:
+def _column(block: ExpandedBlock, read: Callable[[Instance], Value]) -> ValuesByKey:
     values = {instance.key: read(instance) for instance in block.instances()}
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _picks(block: Block, expr: Expr) -> Column:
+def _picks(block: ExpandedBlock, expr: Expr) -> ValuesByKey:
     def read(instance: Instance) -> Value:
         found = selected(instance, expr)
         return None if isinstance(found, Instance) else found
@@ -140,7 +140,9 @@ def _picks(block: Block, expr: Expr) -> Column:
     return _column(block, read)
 
 
-def _columns(prior: Instance, instance: Instance, name: str) -> Iterator[tuple[Column, Column]]:
+def _columns(
+    prior: Instance, instance: Instance, name: str
+) -> Iterator[tuple[ValuesByKey, ValuesByKey]]:
     """Ways to read, for every instance of the block, which element the argument comes from."""
     old, new = prior.block, instance.block
     for one, other in zip(selections(prior, name), selections(instance, name), strict=False):
@@ -156,7 +158,9 @@ def _columns(prior: Instance, instance: Instance, name: str) -> Iterator[tuple[C
         yield _column(old, lambda i: i.argument(name)), _column(new, lambda i: i.argument(name))
 
 
-def _facets(before: Column, after: Column, every_field: bool) -> Iterator[tuple[Column, Column]]:
+def _facets(
+    before: ValuesByKey, after: ValuesByKey, every_field: bool
+) -> Iterator[tuple[ValuesByKey, ValuesByKey]]:
     """Elements by each field that tells them apart, as one may be edited while it shifts."""
     first = split_mark(next(iter(after.values()), None))[0]
     fields = first.items if isinstance(first, Map) else {}
@@ -167,7 +171,7 @@ def _facets(before: Column, after: Column, every_field: bool) -> Iterator[tuple[
     yield before, after
 
 
-def _field(column: Column, field: str) -> Column:
+def _field(column: ValuesByKey, field: str) -> ValuesByKey:
     def read(element: Value) -> Value:
         bare, is_marked = split_mark(element)
         value = bare.items.get(field) if isinstance(bare, Map) else None

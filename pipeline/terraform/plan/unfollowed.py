@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Callable, Set
 
 from pipeline.terraform.configs.addresses import Address
-from pipeline.terraform.evaluation.blocks import Block, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.dependencies import upstream_of
-from pipeline.terraform.plan.actions import Fates
+from pipeline.terraform.plan.actions import PlannedActions
 from pipeline.terraform.plan.lookup import locate
 
 
@@ -20,20 +20,20 @@ class Unfollowed:
     """`new_trial` starts the same prediction afresh. `changed` is given only within a trial."""
 
     def __init__(
-        self, new_trial: Callable[[Unfollowed], Fates], changed: Set[Address] | None = None
+        self, new_trial: Callable[[Unfollowed], PlannedActions], changed: Set[Address] | None = None
     ) -> None:
         self._new_trial = new_trial
         self._changed = changed
         self._assumed: dict[Address, None] = {}
         self._settled: dict[Address, bool] = {}
-        self._feeds_itself: dict[Block, bool] = {}
+        self._feeds_itself: dict[ExpandedBlock, bool] = {}
 
-    def is_unchanged(self, call: Instance, fates: Fates) -> bool:
+    def is_unchanged(self, call: Instance, actions: PlannedActions) -> bool:
         if call.block not in self._feeds_itself:
             upstream = upstream_of(call.block)
-            self._feeds_itself[call.block] = any(c.block in upstream for c in call.lineage())
+            self._feeds_itself[call.block] = any(c.block in upstream for c in call.ancestry())
         if not self._feeds_itself[call.block]:
-            return fates.of(call).most is None
+            return actions.of(call).most is None
         if self._changed is not None:
             self._assumed[call.address] = None
             return call.address not in self._changed
@@ -52,12 +52,12 @@ class Unfollowed:
                 return
             changed |= found
 
-    def _judge(self, first: Address, fates: Fates) -> dict[Address, bool]:
+    def _judge(self, first: Address, actions: PlannedActions) -> dict[Address, bool]:
         """Whether each call's inputs stay the same, for all calls that the first relies on."""
         verdicts: dict[Address, bool] = {}
         self._assumed[first] = None
         while waiting := [address for address in self._assumed if address not in verdicts]:
             for address in waiting:
-                call = locate(fates.after, address)
-                verdicts[address] = isinstance(call, Instance) and fates.of(call).most is None
+                call = locate(actions.after, address)
+                verdicts[address] = isinstance(call, Instance) and actions.of(call).most is None
         return verdicts

@@ -17,7 +17,7 @@ from pipeline.terraform.evaluation.environment import DEFAULT, Environment, Inpu
 from pipeline.terraform.functions.json_text import from_data
 from pipeline.terraform.roots.inputs import Inputs
 from pipeline.terraform.roots.layout import (
-    Choice,
+    VarFiles,
     automatic_files,
     choices,
     confirmed,
@@ -194,7 +194,7 @@ def _production_first(name: str) -> tuple[bool, str]:
     return not _PRODUCTION.search(name), name
 
 
-def _choices(loader: Loader, module: Module) -> Iterator[Choice]:
+def _choices(loader: Loader, module: Module) -> Iterator[VarFiles]:
     """Lazy, because confirming one reads its files. Each has a name of its own."""
     names = {DEFAULT}
     takes_inputs = module.variables or not module.is_complete

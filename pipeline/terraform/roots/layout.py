@@ -38,7 +38,7 @@ class Layout(NamedTuple):
     above_terragrunt: frozenset[str]
 
 
-class Choice(NamedTuple):
+class VarFiles(NamedTuple):
     """Files to pass with `-var-file`. A `tentative` one lies where any root's files might."""
 
     name: str
@@ -112,7 +112,7 @@ def is_above_terragrunt(tree: Tree, folder: str) -> bool:
 
 
 @overview
-def choices(tree: Tree, root: str) -> Sequence[Choice]:
+def choices(tree: Tree, root: str) -> Sequence[VarFiles]:
     """The sets of files that the root might be planned with, going by their names alone."""
     layout = layout_of(tree)
     found = list(_below(layout, root))
@@ -134,7 +134,7 @@ def _name_of(path: str) -> str:
     return _stem(posixpath.basename(path)).removesuffix(".auto")
 
 
-def _in_folder(layout: Layout, folder: str, top: str, skip: str = "") -> Iterator[Choice]:
+def _in_folder(layout: Layout, folder: str, top: str, skip: str = "") -> Iterator[VarFiles]:
     """A file for each environment, or a folder for each, named by its path below `top`."""
     own, shared = _split(layout, folder)
     parts = posixpath.relpath("/" + folder, "/" + top).split("/")
@@ -142,12 +142,12 @@ def _in_folder(layout: Layout, folder: str, top: str, skip: str = "") -> Iterato
     inherited = tuple(path for f in outer if f != folder for path in _split(layout, f)[1])
     name = "/".join(part for part in parts if part not in (".", skip) and part not in CONTAINERS)
     if name and (own or shared):
-        yield Choice(name, own or shared, inherited + shared if own else inherited)
+        yield VarFiles(name, own or shared, inherited + shared if own else inherited)
     elif not name:
-        yield from (Choice(_name_of(path), (path,), inherited + shared) for path in own)
+        yield from (VarFiles(_name_of(path), (path,), inherited + shared) for path in own)
 
 
-def _below(layout: Layout, root: str) -> Iterator[Choice]:
+def _below(layout: Layout, root: str) -> Iterator[VarFiles]:
     found = False
     for folder in layout.owned.get(root, ()):
         if not is_sample(posixpath.relpath("/" + folder, "/" + root)):
@@ -155,10 +155,10 @@ def _below(layout: Layout, root: str) -> Iterator[Choice]:
                 found = True
                 yield choice
     if not found and (shared := _split(layout, root)[1]):
-        yield Choice(_name_of(shared[0]), shared)
+        yield VarFiles(_name_of(shared[0]), shared)
 
 
-def _beside_ancestor(layout: Layout, root: str, ancestor: str) -> Iterator[Choice]:
+def _beside_ancestor(layout: Layout, root: str, ancestor: str) -> Iterator[VarFiles]:
     """Files kept apart from the code, as in `variables/<env>/<root>.tfvars`."""
     name = posixpath.basename(root)
     prefix = join(ancestor, "")
@@ -178,7 +178,7 @@ def _beside_ancestor(layout: Layout, root: str, ancestor: str) -> Iterator[Choic
                 yield choice._replace(tentative=True)
 
 
-def confirmed(loader: Loader, module: Module, choice: Choice) -> list[Choice]:
+def confirmed(loader: Loader, module: Module, choice: VarFiles) -> list[VarFiles]:
     """Reads the files: they must set this root's variables, and rivals are taken apart."""
     names: dict[str, set[str]] = {}
     for path in choice.own:

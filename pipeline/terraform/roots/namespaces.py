@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from pipeline.terraform.configs.model import Argument
 from pipeline.terraform.evaluation.access import Lazy
 from pipeline.terraform.evaluation.constant import evaluate_constant
-from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.values.model import Cause, EvalError, Map, Reason, Value
 from pipeline.terraform.values.unknowns import derived
 
@@ -38,7 +38,7 @@ class Namespace(Lazy):
         return Map({name: self.attribute(name) for name in self._names})
 
 
-def value_of(argument: Argument, context: Context) -> Value:
+def value_of(argument: Argument, context: EvalContext) -> Value:
     """Unknown where evaluation fails."""
     try:
         return evaluate_constant(argument.expr, context)

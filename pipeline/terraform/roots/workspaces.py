@@ -27,10 +27,10 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Argument, Module
-from pipeline.terraform.evaluation.access import Subject
+from pipeline.terraform.evaluation.access import Operand
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Input
-from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.roots.layout import SHARED
 from pipeline.terraform.roots.namespaces import Namespace, value_of
 from pipeline.terraform.values.model import Cause, EvalError, Map, Reason, Seq, Value
@@ -80,12 +80,12 @@ class _Search:
         self._module = module
         self._variables = variables
         self._locals = {name: d.body.arguments["value"] for name, d in module.locals.items()}
-        self._names: dict[str, Subject] = {
+        self._names: dict[str, Operand] = {
             "local": Namespace(self._locals, lambda n: value_of(self._locals[n], self._context)),
             "var": Namespace(module.variables, self._variable),
             "path": Map({"module": ".", "root": ".", "cwd": "."}),
         }
-        self._context = Context(
+        self._context = EvalContext(
             lambda name: self._names.get(name, _UNSET), tree=module.tree, cwd=module.folder
         )
         self._inverses: dict[str, Inverse | None] = {}
@@ -151,7 +151,7 @@ class _Search:
         if name in self._variables:
             return self._variables[name].value
         default = self._module.variables[name].body.arguments.get("default")
-        return value_of(default, Context()) if default else _UNSET
+        return value_of(default, EvalContext()) if default else _UNSET
 
     def _evaluate(self, expr: Expr) -> Value:
         try:

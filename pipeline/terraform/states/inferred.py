@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.evaluation.bodies import Path, type_for
+from pipeline.terraform.evaluation.bodies import AttributePath, type_for
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
@@ -37,7 +37,7 @@ class AppliedState(EmptyState):
     def delays(self, reader: Instance) -> list[Reason]:
         return []
 
-    def computed(self, instance: Instance, path: Path, member: Member | None) -> Value:
+    def computed(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
         schema = instance.block.schema
         if member and is_early(instance, member):
             return self.early(instance, path, member)

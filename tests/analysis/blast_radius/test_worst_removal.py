@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from pipeline.analysis.blast_radius import baseline as bench
+from pipeline.analysis.blast_radius import baseline
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.providers.catalogue import Catalogue
@@ -120,8 +120,8 @@ def test_a_spread_has_to_move_only_the_instances_that_used_the_element(count, ap
 @pytest.mark.parametrize("shape", ["plain", "inner of a product", "value from position", "hashed"])
 def test_a_longer_list_takes_no_more_predictions(shape, monkeypatch):
     trials = []
-    real = bench.Trial
-    monkeypatch.setattr(bench, "Trial", lambda *given: trials.append(1) or real(*given))
+    real = baseline.WhatIfPlan
+    monkeypatch.setattr(baseline, "WhatIfPlan", lambda *given: trials.append(1) or real(*given))
 
     row = impact(source(SHAPES[shape][0], [f"n{i:03}" for i in range(120)]))
 
@@ -131,8 +131,8 @@ def test_a_longer_list_takes_no_more_predictions(shape, monkeypatch):
 
 def test_environments_that_differ_in_other_inputs_share_one_prediction(monkeypatch):
     benches = []
-    real = bench.applied
-    monkeypatch.setattr(bench, "applied", lambda *given: benches.append(1) or real(*given))
+    real = baseline.applied
+    monkeypatch.setattr(baseline, "applied", lambda *given: benches.append(1) or real(*given))
     files = {
         "main.tf": 'variable "names" { default = ["a", "b", "c"] }\nvariable "tier" {}\n'
         + counted("var.names"),

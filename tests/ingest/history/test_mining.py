@@ -15,7 +15,7 @@ from tests.support.commits import KEYED_NAMES, NAMES, names
 from tests.support.git import GitRepo
 
 
-def no_units(tree, settings):
+def no_groups(tree, settings):
     return []
 
 
@@ -27,7 +27,7 @@ class History:
         """The commits with a shift. `examined` holds those that this run looked at."""
         self.examined.clear()
         options |= {"history_since": since and date.fromisoformat(since)}
-        extractor = Extractor(no_units, None, digest)
+        extractor = Extractor(no_groups, None, digest)
         scheduler.ingest_all(Config(), [str(source)], self.data_dir, extractor=extractor, **options)
         assert self.column("repos", "status") == ["ok"]
         return self.column("shift_facts", "commit_sha")
@@ -161,21 +161,21 @@ def test_a_missing_file_of_values_is_tried_again(history, tmp_path, path, source
 
 def test_a_job_that_fails_costs_only_the_commit_to_blame(history, repo, monkeypatch):
     first, second, third = (edit(repo, "abcde"[n:], f"0{n}-20") for n in (1, 2, 3))
-    run = jobs.Stretch.__call__
+    run = jobs.CommitBatch.__call__
 
     def fragile(job, context):
         if second in [step.sha for step in job.steps]:
             raise MemoryError("asked to")
         return run(job, context)
 
-    monkeypatch.setattr(jobs.Stretch, "__call__", fragile)
+    monkeypatch.setattr(jobs.CommitBatch, "__call__", fragile)
     assert history.run(repo) == [first, third]
     assert history.column("history_gaps", "commit_sha") == [second]
 
 
 def test_workers_share_a_repository(history, repo, monkeypatch):
     monkeypatch.setattr(scheduler, "TINY_WORK_FILES", 0)
-    monkeypatch.setattr(mining, "STRETCH_COMMITS", 1)
+    monkeypatch.setattr(mining, "BATCH_COMMITS", 1)
     commits = [edit(repo, "bcde", "02-01"), edit(repo, "cde", "03-01")]
     assert (history.run(repo, jobs=2), history.examined) == (commits, [])
 

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from pipeline.sources.modules.resolver import Estate
+from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.snapshot import Snapshot, take_snapshot
 from pipeline.sources.source import parse_source
 from pipeline.urls import parse_url
@@ -27,7 +27,7 @@ def library(tmp_path_factory):
 
 def follow(path, source, version=None, as_of=None):
     snapshot = take_snapshot(parse_source(str(path)), path / "unused", as_of)
-    found = Estate([snapshot], as_of).remote(source, version)
+    found = ModuleResolver([snapshot], as_of).remote(source, version)
     return found and found[0].read(f"{found[1]}/main.tf").decode()
 
 
@@ -86,7 +86,7 @@ def known(name, origin=None, former=()):
     ],
 )
 def test_which_repository(snapshots, expected):
-    target = Estate(snapshots).locate("github.com/acme/net", None)
+    target = ModuleResolver(snapshots).locate("github.com/acme/net", None)
     assert (target and target.repo) == expected
 
 
@@ -95,6 +95,6 @@ def test_a_file_url_finds_a_local_source(library):
 
 
 def test_a_ref_is_not_guessed_for_a_plain_folder(tmp_path):
-    estate = Estate([replace(known("acme+net"), folder=tmp_path)])
-    assert estate.locate("github.com/acme/net", None)
-    assert estate.locate("github.com/acme/net?ref=v1", None) is None
+    resolver = ModuleResolver([replace(known("acme+net"), folder=tmp_path)])
+    assert resolver.locate("github.com/acme/net", None)
+    assert resolver.locate("github.com/acme/net?ref=v1", None) is None

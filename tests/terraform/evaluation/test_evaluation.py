@@ -1,7 +1,7 @@
 import pytest
 
 from pipeline.terraform.configs.addresses import Step, spell
-from pipeline.terraform.evaluation.expansion import Refusal
+from pipeline.terraform.evaluation.expansion import InvalidRepetition
 from pipeline.terraform.evaluation.imports import imports_in
 from pipeline.terraform.values.model import Cause, Sensitive, Seq, Unknown
 from pipeline.terraform.values.unknowns import peel, reasons_in
@@ -125,17 +125,17 @@ def test_instance_keys(meta, keys):
 @pytest.mark.parametrize(
     ("meta", "refusal"),
     [
-        ('for_each = ["a"]', Refusal.LIST),
-        ("for_each = var.names", Refusal.LIST),
-        ("for_each = toset([1])", Refusal.NON_STRING_SET),
-        ('for_each = { for x in ["a", "a"] : x => x }', Refusal.DUPLICATE_KEYS),
-        ("for_each = toset([var.secret])", Refusal.SENSITIVE),
-        ("for_each = null", Refusal.NULL),
-        ('for_each = "a"', Refusal.WRONG_TYPE),
-        ("count = -1", Refusal.NEGATIVE),
-        ("count = 1.5", Refusal.FRACTIONAL),
-        ("count = 1; for_each = {}", Refusal.BOTH),
-        ("count = [][0]", Refusal.ERROR),
+        ('for_each = ["a"]', InvalidRepetition.LIST),
+        ("for_each = var.names", InvalidRepetition.LIST),
+        ("for_each = toset([1])", InvalidRepetition.NON_STRING_SET),
+        ('for_each = { for x in ["a", "a"] : x => x }', InvalidRepetition.DUPLICATE_KEYS),
+        ("for_each = toset([var.secret])", InvalidRepetition.SENSITIVE),
+        ("for_each = null", InvalidRepetition.NULL),
+        ('for_each = "a"', InvalidRepetition.WRONG_TYPE),
+        ("count = -1", InvalidRepetition.NEGATIVE),
+        ("count = 1.5", InvalidRepetition.FRACTIONAL),
+        ("count = 1; for_each = {}", InvalidRepetition.BOTH),
+        ("count = [][0]", InvalidRepetition.ERROR),
     ],
 )
 def test_what_terraform_refuses(meta, refusal):

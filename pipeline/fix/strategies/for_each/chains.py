@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pipeline.fix.moves import Ledger, Move, check_chains, disputed_hosts, moves_of, suppliers
+from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, moves_of, suppliers
 from pipeline.fix.outcomes import Declined, Flag
 from pipeline.fix.safety import check_callers, check_readable, check_versions
 from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, block_at, defined
-from pipeline.fix.strategies.for_each.collection_types import Traits, traits_of
-from pipeline.fix.strategies.for_each.elements import Listing, evaluate, listings
-from pipeline.fix.strategies.for_each.keys import Key, natural_key
+from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
+from pipeline.fix.strategies.for_each.elements import InstanceElements, evaluate, listings
+from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.usage import Project, Site
+from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Call, GetAttr, Index, Literal, ungroup, walk
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Module
@@ -33,8 +33,8 @@ class Chain:
 
     module: Module
     loops: list[Loop]
-    key: Key
-    traits: Traits
+    key: NaturalKey
+    traits: CollectionType
     moves: list[Move] = field(default_factory=list)
     scripted: list[Move] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
@@ -63,7 +63,7 @@ def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
     return list({id(group): group for group in group_of.values()}.values())
 
 
-def check_loop(project: Project, module: Module, loop: Loop) -> None:
+def check_loop(project: ModuleUsage, module: Module, loop: Loop) -> None:
     """What can rule out one block and leave the rest of its chain."""
     project.once(check_readable, module)
     for site in project.sites(module):
@@ -77,14 +77,14 @@ def _is_lacking(items: Value) -> bool:
     return isinstance(items, Unknown) and any(each.cause is Cause.INPUT for each in items.reasons)
 
 
-def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
+def chain_of(project: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     sites = project.sites(module)
     found = {loop: listings(loop, sites) for loop in loops}
     everywhere = [each for listed in found.values() for each in listed if each.elements]
     if not everywhere:
         raise _no_instances(project, module)
     key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
-    chain = Chain(module, loops, key, traits_of(module, loops, sites))
+    chain = Chain(module, loops, key, collection_type_of(module, loops, sites))
     _place(project, chain, found)
     check_chains(project, module, [*chain.moves, *chain.scripted])
     _check_hosts(chain, sites)
@@ -95,7 +95,7 @@ def chain_of(project: Project, module: Module, loops: list[Loop]) -> Chain:
     return chain
 
 
-def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> None:
+def _place(project: ModuleUsage, chain: Chain, found: dict[Loop, list[InstanceElements]]) -> None:
     def moves(at_root: bool) -> list[Move]:
         return [m for loop in found for m in moves_of(loop, chain.key, found[loop], at_root)]
 
@@ -113,9 +113,9 @@ def _place(project: Project, chain: Chain, found: dict[Loop, list[Listing]]) -> 
     _suppose(project, chain, at_root)
 
 
-def _suppose(project: Project, chain: Chain, at_root: bool) -> None:
+def _suppose(project: ModuleUsage, chain: Chain, at_root: bool) -> None:
     """Whether the moves also hold where defaults are overridden, and in another workspace."""
-    known, ledger = {*chain.moves, *chain.scripted}, Ledger(chain.moves, {})
+    known, ledger = {*chain.moves, *chain.scripted}, MovedBlocks(chain.moves, {})
     for site in project.sites(chain.module, "overrides"):
         more = _further_moves(chain, site, at_root, known)
         if more is None or (more and chain.scripted) or any(map(ledger.contradicts, more)):
@@ -133,12 +133,12 @@ def _suppose(project: Project, chain: Chain, at_root: bool) -> None:
             chain.flags.add(Flag.ASSUME_DEFAULTS)
 
 
-def _check_hosts(chain: Chain, sites: Sequence[Site]) -> None:
+def _check_hosts(chain: Chain, sites: Sequence[ModuleUse]) -> None:
     moves = (*chain.moves, *chain.scripted)
     stated = {(move.host, names_of(move.source[move.depth : -1])) for move in moves}
     for site in sites:
         calls = names_of(site.module.address)
-        above = [m for m in site.module.lineage() if (m.module, calls[len(m.address) :]) in stated]
+        above = [m for m in site.module.ancestry() if (m.module, calls[len(m.address) :]) in stated]
         if len(above) > 1:
             raise Declined(
                 f"{above[0].module.folder} is both applied and called, so its own moved blocks"
@@ -147,7 +147,9 @@ def _check_hosts(chain: Chain, sites: Sequence[Site]) -> None:
             )
 
 
-def _further_moves(chain: Chain, site: Site, at_root: bool, known: set[Move]) -> list[Move] | None:
+def _further_moves(
+    chain: Chain, site: ModuleUse, at_root: bool, known: set[Move]
+) -> list[Move] | None:
     """None if they cannot be worked out."""
     try:
         return [
@@ -167,7 +169,7 @@ def _unseen_callers() -> Declined:
     )
 
 
-def _no_instances(project: Project, module: Module) -> Declined:
+def _no_instances(project: ModuleUsage, module: Module) -> Declined:
     if all(map(project.is_library, project.environments(module))):
         return _unseen_callers()
     return Declined(
@@ -176,7 +178,7 @@ def _no_instances(project: Project, module: Module) -> Declined:
     )
 
 
-def _check_parallels(module: Module, loop: Loop, listing: Listing) -> None:
+def _check_parallels(module: Module, loop: Loop, listing: InstanceElements) -> None:
     """A second list can be zipped to the keys if it is a plain column of the same table."""
     keyed = [
         ungroup(node.key)
@@ -198,7 +200,7 @@ def _check_parallels(module: Module, loop: Loop, listing: Listing) -> None:
             )
 
 
-def _is_resorted(site: Site, code: Code) -> bool:
+def _is_resorted(site: ModuleUse, code: Code) -> bool:
     """Its order is not the one written, so removing a row from both lists pairs the rest anew."""
     value, made = evaluate(site, code), defined(site.module.module, code)
     calls = {node.name for node in walk(made.expr) if isinstance(node, Call)}
@@ -210,7 +212,7 @@ def _names_a_block(module: Module, addresses: list[str]) -> bool:
     return any(block.count or block.for_each for block in blocks)
 
 
-def _identifying_fields(project: Project, loop: Loop) -> Iterator[str]:
+def _identifying_fields(project: ModuleUsage, loop: Loop) -> Iterator[str]:
     declaration = loop.declaration
     schema = project.catalogue.resource(declaration.type) if declaration.type else None
     for path, argument in declaration.body.all_arguments():

@@ -9,7 +9,7 @@ from pipeline.fix.outcomes import Declined
 from pipeline.fix.source.expressions import addresses_in, defined, local_at, variable_at
 from pipeline.fix.strategies.for_each.elements import evaluate
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.usage import Site
+from pipeline.fix.usage import ModuleUse
 from pipeline.hcl.syntax import Call, Conditional, Expr, For, Literal, ObjectOf, TupleOf, ungroup
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
@@ -18,7 +18,7 @@ from pipeline.terraform.values.types import has_any, type_of
 from pipeline.terraform.values.unknowns import is_known, members, unmark
 
 
-class Traits(NamedTuple):
+class CollectionType(NamedTuple):
     """A set cannot be indexed. A guarded collection may be evaluated only while the gates hold.
 
     Only a uniform one can stand in `gate ? x : []`, which must give its elements one type.
@@ -30,7 +30,9 @@ class Traits(NamedTuple):
     is_uniform: bool
 
 
-def traits_of(module: Module, loops: Sequence[Loop], sites: Sequence[Site]) -> Traits:
+def collection_type_of(
+    module: Module, loops: Sequence[Loop], sites: Sequence[ModuleUse]
+) -> CollectionType:
     values = [unmark(evaluate(site, loops[0].mapping or loops[0].items)) for site in sites]
     found = [value for value in values if isinstance(value, Seq | Map)]
     is_uniform = all(map(_is_uniform, found))
@@ -48,7 +50,7 @@ def traits_of(module: Module, loops: Sequence[Loop], sites: Sequence[Site]) -> T
             "The collection is a map in one place and a list in another", "Declare its type"
         )
     is_computed = not all(_is_always_there(module, loop) for loop in loops)
-    return Traits(
+    return CollectionType(
         is_set=any(isinstance(value, Seq) and value.kind == "set" for value in found),
         is_map=is_map,
         is_guarded=is_needed or (is_computed and is_uniform),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pipeline.fix.outcomes import Declined, Keyless
 from pipeline.fix.source.expressions import Code, parsed
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.usage import Site, describe
+from pipeline.fix.usage import ModuleUse, describe
 from pipeline.hcl.syntax import For
 from pipeline.terraform.evaluation.meter import MAX_STEPS, LimitReached
 from pipeline.terraform.evaluation.symbols import stand_in
@@ -23,14 +23,14 @@ _ADVICE = {
 _FROM_STATE = "Take the keys from the state, and write the moved blocks by hand"
 
 
-class Listing(NamedTuple):
+class InstanceElements(NamedTuple):
     """`elements` maps the instance keys of today to what each stands for."""
 
-    site: Site
+    site: ModuleUse
     elements: dict[int | str, Value]
 
 
-def evaluate(site: Site, code: Code) -> Value:
+def evaluate(site: ModuleUse, code: Code) -> Value:
     site.module.evaluation.meter.steps_left = MAX_STEPS
     try:
         return site.module.scope.evaluate(code.expr)
@@ -38,7 +38,7 @@ def evaluate(site: Site, code: Code) -> Value:
         return stand_in("failed", (code.text,), [Reason(Cause.ERROR, "it cannot be evaluated")])
 
 
-def listings(loop: Loop, sites: list[Site]) -> list[Listing]:
+def listings(loop: Loop, sites: list[ModuleUse]) -> list[InstanceElements]:
     """Sites where the block has no instances are left out: they have nothing to move."""
     found = []
     rows = _rows(loop)
@@ -52,7 +52,7 @@ def listings(loop: Loop, sites: list[Site]) -> list[Listing]:
                 f"In {describe(site.environment)} it does not have one instance for each element",
                 "Make the count the length of the list",
             )
-        found.append(Listing(site, elements))
+        found.append(InstanceElements(site, elements))
     return found
 
 
@@ -69,7 +69,7 @@ def _rows(loop: Loop) -> Code:
     return parsed(f"[for {names} in {loop.items.text} : {pair}{test}]")
 
 
-def _elements(site: Site, rows: Value, loop: Loop) -> dict[int | str, Value]:
+def _elements(site: ModuleUse, rows: Value, loop: Loop) -> dict[int | str, Value]:
     if not isinstance(rows, Seq):
         raise unusable(site, "The list", rows)
     elements: dict[int | str, Value] = {}
@@ -82,7 +82,7 @@ def _elements(site: Site, rows: Value, loop: Loop) -> dict[int | str, Value]:
     return elements
 
 
-def unusable(site: Site, what: str, value: Value) -> Keyless:
+def unusable(site: ModuleUse, what: str, value: Value) -> Keyless:
     if isinstance(value, Sensitive) or (is_sensitive(value) and is_known(value)):
         return Keyless(
             f"{what} is sensitive, and keys show in every plan",

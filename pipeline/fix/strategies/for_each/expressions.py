@@ -40,7 +40,7 @@ class Clause(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wording:
+class ForEachExpressions:
     """`render` gives the text of code with its own references to converted blocks rewritten."""
 
     chain: Chain

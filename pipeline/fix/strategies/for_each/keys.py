@@ -8,13 +8,13 @@ from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 from pipeline.fix.outcomes import Declined
-from pipeline.fix.strategies.for_each.elements import Listing, unusable
+from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Map, Seq, Value
 from pipeline.terraform.values.unknowns import is_known, is_sensitive
 
-Path: TypeAlias = tuple[str | int, ...]
+FieldPath: TypeAlias = tuple[str | int, ...]
 
 MAX_KEY_LENGTH = 256
 MAX_FIELDS = 6
@@ -28,10 +28,10 @@ _SECRET = re.compile(
 _PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
 
 
-class Part(NamedTuple):
+class KeyField(NamedTuple):
     """A field of the element. `is_list` if its items are joined."""
 
-    path: Path
+    path: FieldPath
     is_list: bool = False
 
     def spell(self, element: str) -> str:
@@ -39,10 +39,10 @@ class Part(NamedTuple):
         return f'join(",", {element}{steps})' if self.is_list else element + steps
 
 
-class Key(NamedTuple):
+class NaturalKey(NamedTuple):
     """`is_element` if the elements are strings, and their own keys."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[KeyField, ...]
     is_element: bool = False
 
     def spell(self, element: str) -> str:
@@ -54,7 +54,7 @@ class Key(NamedTuple):
         return None if None in texts else ":".join(map(str, texts))
 
 
-def natural_key(listings: Sequence[Listing], identifying: Collection[str]) -> Key:
+def natural_key(listings: Sequence[InstanceElements], identifying: Collection[str]) -> NaturalKey:
     """`identifying` names the fields whose change would replace the instance anyway."""
     elements = [element for listing in listings for element in listing.elements.values()]
     parts = [
@@ -78,33 +78,35 @@ def natural_key(listings: Sequence[Listing], identifying: Collection[str]) -> Ke
     raise Declined("Nothing in the elements is fit to be a key", "Give each element a unique name")
 
 
-def _is_key_today(part: Part, listings: Sequence[Listing]) -> bool:
+def _is_key_today(part: KeyField, listings: Sequence[InstanceElements]) -> bool:
     pairs = (pair for listing in listings for pair in listing.elements.items())
-    return bool(part.path) and all(Key((part,)).of(element) == str(key) for key, element in pairs)
+    return bool(part.path) and all(
+        NaturalKey((part,)).of(element) == str(key) for key, element in pairs
+    )
 
 
-def is_unique(key: Key, listing: Listing) -> bool:
+def is_unique(key: NaturalKey, listing: InstanceElements) -> bool:
     keys = {key.of(element) for element in listing.elements.values()}
     return None not in keys and len(keys) == len(listing.elements)
 
 
 def _candidates(
-    parts: list[Part], elements: list[Value], identifying: Collection[str]
-) -> Iterator[Key]:
-    if Part(()) in parts:
-        yield Key((Part(()),), all(isinstance(element, str) for element in elements))
+    parts: list[KeyField], elements: list[Value], identifying: Collection[str]
+) -> Iterator[NaturalKey]:
+    if KeyField(()) in parts:
+        yield NaturalKey((KeyField(()),), all(isinstance(element, str) for element in elements))
         return
     if isinstance(elements[0], Seq):
         # A pair from setproduct() is told from the others by both of its halves.
         halves = [[p for p in parts if p.path[0] == i] for i in range(len(elements[0].items))]
         if halves and all(halves):
-            yield Key(tuple(min(half, key=_rank) for half in halves))
+            yield NaturalKey(tuple(min(half, key=_rank) for half in halves))
     strings = [p for p in parts if not p.is_list and isinstance(_at(elements[0], p.path), str)]
     named = sorted((p for p in strings if _rank(p)[0] < len(_NAMES)), key=_rank)
-    yield from (Key((part,)) for part in named if len(part.path) == 1)
+    yield from (NaturalKey((part,)) for part in named if len(part.path) == 1)
     plain = [part for part in parts if not any(map(is_prose, part.path))]
     if 0 < len(fixed := [part for part in plain if part.path[0] in identifying]) <= MAX_FIELDS:
-        yield Key(tuple(sorted(fixed, key=_rank)))
+        yield NaturalKey(tuple(sorted(fixed, key=_rank)))
     ranked = sorted((part for part in plain if part in strings), key=_rank)[:MAX_FIELDS]
     telling = ranked or [part for part in plain if "port" in str(part.path[-1])]
     for pool in (ranked, [*ranked, *(p for p in plain if p not in strings)][: 2 * MAX_FIELDS]):
@@ -112,7 +114,7 @@ def _candidates(
             for chosen in combinations(pool, size):
                 # A size or a switch alone is a setting: editing it must not replace anything.
                 if any(part in telling for part in chosen):
-                    yield Key(tuple(part for part in parts if part in chosen))
+                    yield NaturalKey(tuple(part for part in parts if part in chosen))
 
 
 def is_prose(field: str | int) -> bool:
@@ -123,13 +125,13 @@ def is_secret(field: str | int) -> bool:
     return bool(_SECRET.search(str(field)))
 
 
-def _rank(part: Part) -> tuple[int, int]:
+def _rank(part: KeyField) -> tuple[int, int]:
     name = str(part.path[-1])
     rank = next((i for i, pattern in enumerate(_NAMES) if pattern.search(name)), len(_NAMES))
     return rank, len(part.path)
 
 
-def _parts(value: Value, path: Path) -> Iterator[Part]:
+def _parts(value: Value, path: FieldPath) -> Iterator[KeyField]:
     if path and is_secret(path[-1]):
         return
     if isinstance(value, Map) and len(path) < 2:
@@ -139,10 +141,10 @@ def _parts(value: Value, path: Path) -> Iterator[Part]:
         for index, item in enumerate(value.items):
             yield from _parts(item, (index,))
     elif path or not isinstance(value, Seq):
-        yield Part(path, isinstance(value, Seq))
+        yield KeyField(path, isinstance(value, Seq))
 
 
-def _at(value: Value, path: Path) -> Value:
+def _at(value: Value, path: FieldPath) -> Value:
     for step in path:
         if isinstance(value, Map) and isinstance(step, str):
             value = value.items.get(step)

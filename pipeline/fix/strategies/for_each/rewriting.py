@@ -21,7 +21,7 @@ from pipeline.fix.source.expressions import (
 )
 from pipeline.fix.source.splicing import Splice, spliced
 from pipeline.fix.strategies.for_each.chains import Chain
-from pipeline.fix.strategies.for_each.expressions import Wording
+from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.strategies.for_each.selections import Pick, selection
 from pipeline.hcl.syntax import (
@@ -58,7 +58,7 @@ class _Place:
     """Where an expression stands. `bound` has the names in scope, with any new text for them."""
 
     source: str
-    own: Wording | None = None
+    own: ForEachExpressions | None = None
     is_static: bool = False
     bound: Mapping[str, str] = field(default_factory=dict)
     along: _Along | None = None
@@ -71,7 +71,7 @@ class Rewriter:
     def __init__(self, module: Module, chains: Sequence[Chain]) -> None:
         self._module = module
         self._converted = {
-            loop.declaration.address: Wording(chain, loop, self._render_code)
+            loop.declaration.address: ForEachExpressions(chain, loop, self._render_code)
             for chain in chains
             for loop in chain.loops
         }
@@ -100,7 +100,7 @@ class Rewriter:
                         argument.expr, _Place(text, own, name in _STATIC, iterators)
                     )
 
-    def _is_edited_in_place(self, wording: Wording) -> bool:
+    def _is_edited_in_place(self, wording: ForEachExpressions) -> bool:
         """A `for` in a local value is changed there only if nothing else sees the change."""
         builder, loop = wording.loop.builder, wording.loop
         assert builder and loop.declaration.for_each
@@ -114,7 +114,7 @@ class Rewriter:
     def _readers(self) -> dict[str, list[Argument]]:
         return readers_in(self._module)
 
-    def _repetition(self, own: Wording, argument: Argument) -> Iterator[Splice]:
+    def _repetition(self, own: ForEachExpressions, argument: Argument) -> Iterator[Splice]:
         effective = own.loop.declaration.meta.arguments.get(argument.name)
         if effective is None or outline(effective.expr) != outline(argument.expr):
             raise Declined(
@@ -171,7 +171,7 @@ class Rewriter:
             return wording.as_it_was(place.bound)
         return None
 
-    def _target(self, expr: Expr, place: _Place) -> Wording | None:
+    def _target(self, expr: Expr, place: _Place) -> ForEachExpressions | None:
         """The converted block that the expression names."""
         address = address_of(ungroup(expr)) or ""
         return None if address.partition(".")[0] in place.bound else self._converted.get(address)
@@ -180,7 +180,7 @@ class Rewriter:
         operand = Code(expr, place.source).operand_of("length")
         return operand is not None and self._target(operand.expr, place) is not None
 
-    def _picked(self, expr: Expr, place: _Place, own: Wording) -> str | None:
+    def _picked(self, expr: Expr, place: _Place, own: ForEachExpressions) -> str | None:
         """What takes the place of a selection by the block's own position."""
         loop = own.loop
         if self._is_own_value(Code(expr, place.source), loop):
@@ -208,7 +208,7 @@ class Rewriter:
             return text
         return self._render(pick.steps.expr, place.binding(**{SPLAT_ITEM: text}))
 
-    def _indexed(self, wording: Wording, key: Expr, place: _Place) -> str:
+    def _indexed(self, wording: ForEachExpressions, key: Expr, place: _Place) -> str:
         address, index = wording.loop.declaration.address, ungroup(key)
         if wording.is_numbered and not place.is_static:
             if isinstance(index, Call) and index.name == "index" and len(index.args) == 2:
@@ -250,7 +250,7 @@ class Rewriter:
         yield from (splice for part in parts for splice in self._edits(part, inner))
 
     def _over_elements(
-        self, expr: For | TemplateFor, place: _Place, over: Wording
+        self, expr: For | TemplateFor, place: _Place, over: ForEachExpressions
     ) -> Iterator[Splice]:
         """A `for` over the instances becomes one over the list that gives them their order."""
         parts, index = children(expr)[1:], expr.key_name

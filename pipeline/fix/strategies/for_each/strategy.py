@@ -15,11 +15,11 @@ from pipeline.fix.outcomes import (
     INDEX_DRIFT,
     POSITIONAL_KEY,
     Declined,
+    FixRequest,
+    FixStatus,
     Flag,
     Keyless,
     Outcome,
-    Request,
-    Status,
     Target,
     target_of,
 )
@@ -30,7 +30,7 @@ from pipeline.fix.statements import import_targets, moved_blocks, renames_in, sc
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
 from pipeline.fix.strategies.for_each.loops import Loop, Loops, follows
 from pipeline.fix.strategies.for_each.rewriting import Rewriter
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.verification import Verifier
 from pipeline.hcl.syntax import Document, HclError
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
@@ -62,7 +62,7 @@ class Fixes:
     keyless: dict[Target, Loop] = field(default_factory=dict)
     refused: list[Target] = field(default_factory=list)
 
-    def located(self, project: Project) -> Fixes:
+    def located(self, project: ModuleUsage) -> Fixes:
         """For the fixes of an edited project: each finding at the line that it has in `project`."""
 
         def there(target: Target) -> Target:
@@ -79,7 +79,7 @@ class Fixes:
 
 
 class Converter:
-    def __init__(self, project: Project, request: Request) -> None:
+    def __init__(self, project: ModuleUsage, request: FixRequest) -> None:
         self._project, self._request = project, request
         self._writable = Writable(project.loader.tree, request)
         self._verifier = Verifier(project)
@@ -110,7 +110,7 @@ class Converter:
         chosen = self._sound([chain for chain in sound if chain.flags <= flags])
         scripted = [chain for chain in sound if chain.flags <= {*flags, Flag.STATE_MV}]
         outcomes = [
-            Outcome(self._targets[block], Status.DECLINED, str(why))
+            Outcome(self._targets[block], FixStatus.DECLINED, str(why))
             for block, why in self._declined.items()
             if block in self._targets and self._request.wants(self._targets[block])
         ]
@@ -212,7 +212,7 @@ class Converter:
             yield from import_targets(self._project.loader.module(folder), renames)
 
 
-def positional_blocks(project: Project) -> dict[Module, list[Declaration]]:
+def positional_blocks(project: ModuleUsage) -> dict[Module, list[Declaration]]:
     found: dict[Module, list[Declaration]] = defaultdict(list)
     own = set(project.modules)
     for each in positional(project.traced):
@@ -271,7 +271,7 @@ def _comments(document: Document) -> Counter[str]:
 
 
 def _offered(chain: Chain, targets: Iterable[Target]) -> list[Outcome]:
-    status, note = Status.NEEDS_FLAG if chain.flags else Status.AVAILABLE, _note(chain)
+    status, note = FixStatus.NEEDS_FLAG if chain.flags else FixStatus.AVAILABLE, _note(chain)
     return [Outcome(target, status, note, frozenset(chain.exposed)) for target in targets]
 
 

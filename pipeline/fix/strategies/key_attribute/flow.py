@@ -20,13 +20,13 @@ from pipeline.fix.source.expressions import (
     variable_at,
 )
 from pipeline.fix.strategies.key_attribute.object_lists import (
-    Lost,
-    Supply,
+    ObjectList,
+    Untraceable,
     element_type,
     fields_of,
     object_type,
 )
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import (
     Binary,
     Call,
@@ -58,7 +58,7 @@ class Flow:
     """
 
     objects: dict[tuple[SourceFile, int], ObjectOf] = field(default_factory=dict)
-    supplies: list[Supply] = field(default_factory=list)
+    supplies: list[ObjectList] = field(default_factory=list)
     holders: dict[Declaration, Module] = field(default_factory=dict)
     callers: list[Module] = field(default_factory=list)
     carriers: list[Argument] = field(default_factory=list)
@@ -71,12 +71,12 @@ def holders_in(module: Module, items: Expr) -> list[Declaration]:
     return [holder for part in _parts(items) if (holder := _holder(module, part))]
 
 
-def flow_through(project: Project, module: Module, holder: Declaration) -> Flow:
+def flow_through(project: ModuleUsage, module: Module, holder: Declaration) -> Flow:
     """The same from whichever of its holders it is asked for. Raises Lost."""
     tracer = _Tracer(project)
     tracer.hold(module, holder)
     if not all(supply.has_room for supply in tracer.flow.supplies):
-        raise Lost
+        raise Untraceable
     return tracer.flow
 
 
@@ -140,18 +140,18 @@ def _places(module: Module, declaration: Declaration, word: str) -> Iterator[_Pl
 
 
 class _Tracer:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: ModuleUsage) -> None:
         self._project = project
-        self._held: dict[Declaration, Supply] = {}
+        self._held: dict[Declaration, ObjectList] = {}
         self.flow = Flow()
 
-    def hold(self, module: Module, holder: Declaration) -> Supply:
+    def hold(self, module: Module, holder: Declaration) -> ObjectList:
         if holder not in self._held:
-            supply = self._held[holder] = Supply(is_choice=True)
+            supply = self._held[holder] = ObjectList(is_choice=True)
             self.flow.holders[holder] = module
             for owner, argument in self._givers(module, holder):
                 if is_overridden(owner) or is_overridden(module):
-                    raise Lost
+                    raise Untraceable
                 self.flow.carriers.append(argument)
                 given = self._gather(owner, argument.file, argument.expr)
                 supply.parts.append(self._converted(given, holder.body.arguments.get("type")))
@@ -168,46 +168,46 @@ class _Tracer:
     def _givers(self, module: Module, holder: Declaration) -> list[tuple[Module, Argument]]:
         if holder.kind == "local":
             if is_tested(module.tree, holder.address):
-                raise Lost
+                raise Untraceable
             return [(module, holder.body.arguments["value"])]
         if "sensitive" in holder.body.arguments or not is_private(
             self._project, module, holder.name
         ):
-            raise Lost
+            raise Untraceable
         calls = self._project.lineage.callers[module]
         self.flow.callers += [caller for caller, _ in calls]
         given = [(caller, call.body.arguments.get(holder.name)) for caller, call in calls]
         given.append((module, holder.body.arguments.get("default")))
         return [(owner, argument) for owner, argument in given if argument]
 
-    def _noted(self, supply: Supply) -> Supply:
+    def _noted(self, supply: ObjectList) -> ObjectList:
         self.flow.supplies.append(supply)
         return supply
 
-    def _converted(self, given: Supply, type_: Argument | None) -> Supply:
+    def _converted(self, given: ObjectList, type_: Argument | None) -> ObjectList:
         if type_ is None or type_.text == "any":
             return given
         if isinstance(element := element_type(type_.expr), Name):
-            return self._noted(Supply(parts=[given], is_unified=True))
+            return self._noted(ObjectList(parts=[given], is_unified=True))
         made = object_type(element)
-        return Supply(parts=[given], typed=frozenset(fields_of(made) if made else ()))
+        return ObjectList(parts=[given], typed=frozenset(fields_of(made) if made else ()))
 
-    def _gather(self, module: Module, file: SourceFile, expr: Expr) -> Supply:
+    def _gather(self, module: Module, file: SourceFile, expr: Expr) -> ObjectList:
         if holder := _holder(module, expr):
             return self.hold(module, holder)
         if operands := _passed_on(expr):
             parts = [self._gather(module, file, operand) for operand in operands]
             is_choice = isinstance(expr, Conditional)
-            return self._noted(Supply([], parts, is_choice, _unifies(module, file, expr)))
+            return self._noted(ObjectList([], parts, is_choice, _unifies(module, file, expr)))
         match expr:
             case Literal(None) | ObjectOf(()):
-                return Supply()
+                return ObjectList()
             case TupleOf(items) if not file.is_json:
                 objects = [item for item in map(ungroup, items) if isinstance(item, ObjectOf)]
                 if len(objects) == len(items):
                     self.flow.objects |= {(file, made.start): made for made in objects}
-                    return self._noted(Supply(objects))
-        raise Lost
+                    return self._noted(ObjectList(objects))
+        raise Untraceable
 
     def _follow_list(self, place: _Place, node: Expr) -> None:
         node, parent = place.around(node)
@@ -229,7 +229,7 @@ class _Tracer:
             case Call("length") | Binary("==" | "!=", _, Literal(None)):
                 pass
             case _:
-                raise Lost
+                raise Untraceable
 
     def _follow_argument(self, place: _Place) -> None:
         """The whole argument is the collection."""
@@ -256,11 +256,11 @@ class _Tracer:
             and place.name in child.variables
         ):
             return child, child.variables[place.name]
-        raise Lost
+        raise Untraceable
 
     def _follow_iterator(self, repeated: _Place, iterator: str) -> None:
         if f"{iterator}.value" in addresses_in(repeated.argument.expr):
-            raise Lost
+            raise Untraceable
         for place in _places(repeated.module, repeated.declaration, iterator):
             for name in _uses(place.argument.expr, iterator):
                 match place.around(name)[1]:
@@ -269,7 +269,7 @@ class _Tracer:
                     case GetAttr(_, "key"):
                         pass
                     case _:
-                        raise Lost
+                        raise Untraceable
 
     def _follow_object(self, place: _Place, node: Expr) -> None:
         node, parent = place.around(node)
@@ -287,11 +287,11 @@ class _Tracer:
                 # An object type takes the fields that it names, and drops the rest.
                 type_ = self._receiver(place)[1].body.arguments.get("type")
                 if not (made := type_ and object_type(type_.expr)):
-                    raise Lost
+                    raise Untraceable
                 self.flow.fields.update(fields_of(made))
                 self.flow.carriers.append(place.argument)
             case _:
-                raise Lost
+                raise Untraceable
 
 
 def _uses(expr: Expr, name: str) -> list[Name]:

@@ -8,7 +8,12 @@ from enum import IntEnum
 
 from pipeline.fix.source.expressions import steps_of
 from pipeline.fix.strategies.for_each.keys import MAX_KEY_LENGTH, is_prose, is_secret
-from pipeline.fix.strategies.key_attribute.object_lists import Lost, Supply, are_distinct, fields_of
+from pipeline.fix.strategies.key_attribute.object_lists import (
+    ObjectList,
+    Untraceable,
+    are_distinct,
+    fields_of,
+)
 from pipeline.hcl.syntax import Call, Expr, Literal, ObjectOf, TupleOf, children, ungroup
 from pipeline.terraform.values.conversion import to_string
 
@@ -25,7 +30,7 @@ class _Detail(IntEnum):
     WHOLE_REFERENCES = 3
 
 
-def labels_for(objects: Sequence[ObjectOf], supplies: list[Supply]) -> dict[int, str]:
+def labels_for(objects: Sequence[ObjectOf], supplies: list[ObjectList]) -> dict[int, str]:
     """By object id. Raises Lost if two objects of one list cannot be told apart."""
     rows = [fields_of(made) for made in objects]
     for detail in _Detail:
@@ -34,7 +39,7 @@ def labels_for(objects: Sequence[ObjectOf], supplies: list[Supply]) -> dict[int,
         is_fit = all(0 < len(label) <= MAX_KEY_LENGTH for label in labels.values())
         if is_fit and are_distinct(supplies, labels):
             return labels
-    raise Lost
+    raise Untraceable
 
 
 def _table(rows: list[dict[str, Expr]], detail: _Detail) -> list[list[str]]:

@@ -9,12 +9,12 @@ from functools import cached_property
 from pipeline.hcl.syntax import Call, Expr, Literal, Name, ObjectOf
 
 
-class Lost(Exception):
+class Untraceable(Exception):
     """Some of the objects come from, or go to, a place that cannot change with them."""
 
 
 @dataclass(eq=False)
-class Supply:
+class ObjectList:
     """Its own `objects`, and those of all its `parts`, or of just one if it `is_choice`.
 
     Where it `is_unified`, Terraform finds one type for the objects. A variable's type may state
@@ -22,7 +22,7 @@ class Supply:
     """
 
     objects: list[ObjectOf] = field(default_factory=list)
-    parts: list[Supply] = field(default_factory=list)
+    parts: list[ObjectList] = field(default_factory=list)
     is_choice: bool = False
     is_unified: bool = False
     typed: frozenset[str] | None = None
@@ -40,11 +40,11 @@ class Supply:
         return not self.is_unified or len(self._shapes) <= 1
 
 
-def are_distinct(supplies: list[Supply], labels: Mapping[int, str]) -> bool:
+def are_distinct(supplies: list[ObjectList], labels: Mapping[int, str]) -> bool:
     """Whether no list can hold one label twice, whatever is chosen. `labels` go by object id."""
-    held: dict[Supply, list[str]] = {}
+    held: dict[ObjectList, list[str]] = {}
 
-    def labels_in(supply: Supply) -> list[str]:
+    def labels_in(supply: ObjectList) -> list[str]:
         if supply not in held:
             found = [label for part in supply.parts for label in dict.fromkeys(labels_in(part))]
             held[supply] = found + [labels[id(made)] for made in supply.objects]
@@ -57,7 +57,7 @@ def are_distinct(supplies: list[Supply], labels: Mapping[int, str]) -> bool:
 def fields_of(made: ObjectOf) -> dict[str, Expr]:
     fields = {k.value: v for k, v in made.items if type(k) is Literal and type(k.value) is str}
     if not fields or len(fields) < len(made.items):
-        raise Lost
+        raise Untraceable
     return fields
 
 
@@ -70,7 +70,7 @@ def element_type(type_: Expr) -> Expr:
             match element:
                 case Name("any") | Call("object", (ObjectOf(),)) | Call("map", (Name("string"),)):
                     return element
-    raise Lost
+    raise Untraceable
 
 
 def object_type(type_: Expr) -> ObjectOf | None:

@@ -16,12 +16,12 @@ from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.strategies.key_attribute.flow import Flow, flow_through, holders_in
 from pipeline.fix.strategies.key_attribute.key_text import labels_for
 from pipeline.fix.strategies.key_attribute.object_lists import (
-    Lost,
+    Untraceable,
     element_type,
     fields_of,
     object_type,
 )
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import ObjectOf
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
@@ -39,14 +39,14 @@ class LabelledList(NamedTuple):
     retyped: frozenset[Declaration]
 
 
-def labelled_list(project: Project, module: Module, loop: Loop) -> LabelledList | None:
+def labelled_list(project: ModuleUsage, module: Module, loop: Loop) -> LabelledList | None:
     """The list that the loop runs over, if all its objects are written out and can take a key."""
     holders = holders_in(module, loop.items.expr)
     return project.once(_labelled, (module, holders[0])) if holders else None
 
 
-def _labelled(project: Project, about: tuple[Module, Declaration]) -> LabelledList | None:
-    with suppress(Lost, RecursionError):
+def _labelled(project: ModuleUsage, about: tuple[Module, Declaration]) -> LabelledList | None:
+    with suppress(Untraceable, RecursionError):
         flow = flow_through(project, *about)
         variables = [holder for holder in flow.holders if holder.kind == "variable"]
         types = [type_ for each in variables if (type_ := each.body.arguments.get("type"))]
@@ -72,7 +72,7 @@ def _unused_name(flow: Flow, types: list[ObjectOf]) -> str:
     for name in FIELD_NAMES:
         if name not in taken:
             return name
-    raise Lost
+    raise Untraceable
 
 
 def _added(file: SourceFile, made: ObjectOf, name: str, value: str) -> Splice:

@@ -20,7 +20,7 @@ from pipeline.fix.source.expressions import (
     variable_at,
 )
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import (
     Call,
     Expr,
@@ -70,7 +70,7 @@ class NamedList(NamedTuple):
         return [holder for _, holder in self.holders if holder.kind == "variable"]
 
 
-def named_list(project: Project, module: Module, loop: Loop) -> NamedList | None:
+def named_list(project: ModuleUsage, module: Module, loop: Loop) -> NamedList | None:
     """The list that the loop runs over, if its references can name its elements."""
     *way, made = definitions(module, loop.items)
     if variable := variable_at(module, address_of(made.expr)):
@@ -82,7 +82,7 @@ def named_list(project: Project, module: Module, loop: Loop) -> NamedList | None
     return None
 
 
-def _passed_list(project: Project, about: tuple[Module, str]) -> NamedList | None:
+def _passed_list(project: ModuleUsage, about: tuple[Module, str]) -> NamedList | None:
     module, name = about
     variable, calls = module.variables[name], project.lineage.callers.get(module, [])
     callers = tuple(dict.fromkeys(caller for caller, _ in calls))

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import reduce
 from typing import TypeAlias
 
-from pipeline.fix.outcomes import Declined, Outcome, Request, Status, Target
+from pipeline.fix.outcomes import Declined, FixRequest, FixStatus, Outcome, Target
 from pipeline.fix.safety import Writable, is_tested
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.strategies.for_each.strategy import Converter, Fixes, edited_files
 from pipeline.fix.strategies.key_attribute.strategy import LabelledList, labelled_list
 from pipeline.fix.strategies.named_elements.names import NamedList, named_list
 from pipeline.fix.strategies.named_elements.rewriting import naming_splices
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.verification import Verifier
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.model import Declaration
@@ -25,7 +25,7 @@ Renamed: TypeAlias = NamedList | LabelledList
 MAX_TRIED_SINGLY = 31
 
 
-def convert(project: Project, request: Request) -> Fixes:
+def convert(project: ModuleUsage, request: FixRequest) -> Fixes:
     """Lists whose values give no keys get a second try, with names for their elements."""
     plain = Converter(project, request)
     lists = _nameable(project, plain.prospects())
@@ -42,7 +42,7 @@ def convert(project: Project, request: Request) -> Fixes:
     return plain.fixes
 
 
-def _nameable(project: Project, plain: Fixes) -> dict[Target, Renamed]:
+def _nameable(project: ModuleUsage, plain: Fixes) -> dict[Target, Renamed]:
     """A local value that two lists share can take only one shape, which the first decides."""
     lists: dict[Target, Renamed] = {}
     is_map: dict[Declaration, bool] = {}
@@ -59,14 +59,14 @@ def _nameable(project: Project, plain: Fixes) -> dict[Target, Renamed]:
     return lists
 
 
-def _can_be_named(project: Project, request: Request, named: Renamed) -> bool:
+def _can_be_named(project: ModuleUsage, request: FixRequest, named: Renamed) -> bool:
     with suppress(Declined):
         return bool(_named_files(project, request, [named]))
     return False
 
 
 def _convert_named(
-    project: Project, request: Request, plain: Converter, lists: Mapping[Target, Renamed]
+    project: ModuleUsage, request: FixRequest, plain: Converter, lists: Mapping[Target, Renamed]
 ) -> Fixes:
     """A list keeps its names only if they lead to a fix, and cost no other block its own."""
     offered = lists
@@ -77,7 +77,7 @@ def _convert_named(
     kept = set(fixes.applied)
     if not (kept.issuperset(plain.prospects().applied) or kept.issuperset(plain.fixes.applied)):
         return plain.fixes
-    waiting = {each.target: each for each in tried.outcomes if each.status is Status.NEEDS_FLAG}
+    waiting = {each.target: each for each in tried.outcomes if each.status is FixStatus.NEEDS_FLAG}
     outcomes = [
         waiting.get(each.target, each) if each.target in fixes.keyless else each
         for each in fixes.outcomes
@@ -88,14 +88,16 @@ def _convert_named(
 
 
 def _warned(outcome: Outcome, named: Renamed | None) -> Outcome:
-    if outcome.status is Status.DECLINED or not (named and named.retyped):
+    if outcome.status is FixStatus.DECLINED or not (named and named.retyped):
         return outcome
     variables = " and ".join(sorted({each.address for each in named.retyped}))
     warning = f"Changes the type of {variables}, and what each caller passes."
     return outcome._replace(note=f"{outcome.note} {warning}")
 
 
-def _named_files(project: Project, request: Request, lists: list[Renamed]) -> dict[str, Document]:
+def _named_files(
+    project: ModuleUsage, request: FixRequest, lists: list[Renamed]
+) -> dict[str, Document]:
     splices = [*naming_splices([each for each in lists if isinstance(each, NamedList)])]
     splices += [
         splice for each in lists if isinstance(each, LabelledList) for splice in each.splices
@@ -107,7 +109,7 @@ def _named_files(project: Project, request: Request, lists: list[Renamed]) -> di
     return files
 
 
-def _with_names(project: Project, request: Request, wanted: Iterable[Renamed]) -> Fixes:
+def _with_names(project: ModuleUsage, request: FixRequest, wanted: Iterable[Renamed]) -> Fixes:
     files = _named_files(project, request, list(dict.fromkeys(wanted)))
     fixes = Converter(project.edited(files), request).fixes.located(project)
     return replace(fixes, files=files | fixes.files)

@@ -38,7 +38,7 @@ from pipeline.terraform.configs.model import Argument, Declaration, Module, Sour
 from pipeline.terraform.configs.references import address_of
 
 
-class Read(NamedTuple):
+class ListRead(NamedTuple):
     """`node` takes the element at `position` of `items`, which is the list `literal` or names its
     `holder`. `lengths` are the parts of the position that measure the list.
     """
@@ -55,7 +55,7 @@ class Read(NamedTuple):
 class Pool(NamedTuple):
     module: Module
     declaration: Declaration
-    reads: tuple[Read, ...]
+    reads: tuple[ListRead, ...]
 
 
 def pool_of(module: Module, block: Declaration) -> Pool | None:
@@ -70,7 +70,7 @@ def pool_of(module: Module, block: Declaration) -> Pool | None:
     return Pool(module, block, reads) if reads and not is_overridden(module) else None
 
 
-def _read(module: Module, argument: Argument, node: Expr) -> Read | None:
+def _read(module: Module, argument: Argument, node: Expr) -> ListRead | None:
     match node:
         case Index(target, key) | Call("element", (target, key), False):
             items, index = code_of(argument).part(target), Code(key, argument.file.document.text)
@@ -86,7 +86,7 @@ def _read(module: Module, argument: Argument, node: Expr) -> Read | None:
     if not _is_plain(key, lengths, wraps=isinstance(node, Call)):
         return None
     holder = local_at(module, address_of(way[-1].expr)) if way else None
-    return Read(argument, node, items, index, literal, holder, lengths)
+    return ListRead(argument, node, items, index, literal, holder, lengths)
 
 
 def _measures(module: Module, number: Code, items: Code) -> bool:
@@ -119,7 +119,7 @@ class Pins(NamedTuple):
 def pins(module: Module, pools: Sequence[Pool]) -> Pins:
     """A list that has other readers stays, and the map is written beside it."""
     made = Pins([], [])
-    reads: dict[Declaration | None, list[Read]] = defaultdict(list)
+    reads: dict[Declaration | None, list[ListRead]] = defaultdict(list)
     for read in (read for pool in pools for read in pool.reads):
         reads[read.holder].append(read)
     for holder, own in reads.items():
@@ -147,14 +147,14 @@ def _numbered(literal: Code) -> Iterator[Splice]:
     return as_map(literal, [str(index) for index in range(_size(literal))])
 
 
-def _inline(read: Read) -> Iterator[Splice]:
+def _inline(read: ListRead) -> Iterator[Splice]:
     """`terraform fmt` keeps the brace of a map apart from that of `${`."""
     if read.items.source.endswith("${", 0, read.node.start):
         yield Splice(read.node.start, read.node.start, " ")
     yield from _numbered(read.literal)
 
 
-def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[Read]) -> bool:
+def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[ListRead]) -> bool:
     """A fixed index reads the map as it read the list."""
     own = {id(node) for read in reads for part in _lists(read) for node in walk(part)}
     for declaration in module.declarations:
@@ -166,7 +166,7 @@ def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[Read
     return is_tested(module.tree, holder.address)
 
 
-def _lists(read: Read) -> tuple[Expr, ...]:
+def _lists(read: ListRead) -> tuple[Expr, ...]:
     return read.items.expr, *read.lengths
 
 
@@ -191,7 +191,7 @@ def _copy(holder: Declaration, literal: Code, name: str) -> Splice:
     return Splice(at, at, f"{end}{indent}{name} = {mapping}{end}{gap}")
 
 
-def _by_index(read: Read, name: str | None) -> Iterator[Splice]:
+def _by_index(read: ListRead, name: str | None) -> Iterator[Splice]:
     """The size is written out, so that the others keep their entries when one is removed."""
     size, items, index = _size(read.literal), read.items.expr, read.position.expr
     if name:

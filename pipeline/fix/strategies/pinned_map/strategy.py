@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from pipeline.analysis.identity.positional import is_spread, leaders, positional
-from pipeline.fix.outcomes import Declined, Outcome, Request, Status, Target
+from pipeline.fix.outcomes import Declined, FixRequest, FixStatus, Outcome, Target
 from pipeline.fix.safety import Writable, check_readable
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.strategies.for_each.strategy import (
@@ -15,7 +15,7 @@ from pipeline.fix.strategies.for_each.strategy import (
     targets_among,
 )
 from pipeline.fix.strategies.pinned_map.rewriting import Pool, pins, pool_of
-from pipeline.fix.usage import Project
+from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.verification import Verifier
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.model import Declaration
@@ -26,7 +26,7 @@ _PINNED = (
 )
 
 
-def pools_among(project: Project, refused: Collection[Target]) -> list[Pool]:
+def pools_among(project: ModuleUsage, refused: Collection[Target]) -> list[Pool]:
     """Those of the findings that a pin may end."""
     places = {(target.folder, target.address) for target in refused}
     found = (
@@ -38,7 +38,7 @@ def pools_among(project: Project, refused: Collection[Target]) -> list[Pool]:
 
 
 class Pinner:
-    def __init__(self, project: Project, request: Request) -> None:
+    def __init__(self, project: ModuleUsage, request: FixRequest) -> None:
         self._project, self._request = project, request
         self._writable = Writable(project.loader.tree, request)
         self._verifier = Verifier(project)
@@ -66,7 +66,7 @@ class Pinner:
             pools = [pool for pool in pools if pool.declaration in helpful]
         fixes.applied = [outcome.target for outcome in fixes.outcomes]
         fixes.outcomes += [
-            Outcome(self._targets[block], Status.DECLINED, str(why))
+            Outcome(self._targets[block], FixStatus.DECLINED, str(why))
             for block, why in self._declined.items()
             if block in wanted
         ]
@@ -108,4 +108,6 @@ class Pinner:
         pinned = [pool.declaration for pool in pools]
         heads = [each.address for each in pinned if each in self._leaders[block]]
         note = f"Pins the assignment of {' and '.join(heads)}. Nothing changes here."
-        return Outcome(self._targets[block], Status.AVAILABLE, _PINNED if block in pinned else note)
+        return Outcome(
+            self._targets[block], FixStatus.AVAILABLE, _PINNED if block in pinned else note
+        )

@@ -14,8 +14,8 @@ from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.functions.registry import Use, rule
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
+    Iteration,
     Length,
-    Loop,
     Marks,
     Origin,
     Picked,
@@ -72,7 +72,7 @@ def _compared(kind: str, parts: Sequence[Shape]) -> Shape:
     return shape
 
 
-def _rounds(marks: Marks) -> set[Loop]:
+def _rounds(marks: Marks) -> set[Iteration]:
     return {mark.loop for mark in marks if type(mark) is Picked and mark.by is None}
 
 
@@ -88,7 +88,7 @@ def _index(use: Use) -> Shape:
 
 @rule("range")
 def _range(use: Use) -> Shape:
-    args, loop = use.args, Loop()
+    args, loop = use.args, Iteration()
     marks = marks_of(args)
     overs: list[Shape | None] = [mark.of for mark in marks if type(mark) is Length]
     numbers = Shape("number", frozenset(Position(loop, "number", o) for o in overs or [None]))
@@ -166,7 +166,7 @@ def _zipmap(use: Use) -> Shape:
         shape.sources += (values,)
     elif any(isinstance(source, Origin) and source.kind == "range" for source in values.sources):
         # Numbered slots are handed out in the order of the keys.
-        loop = Loop()
+        loop = Iteration()
         shape.inside = each(value.marked([Position(loop, "index", keys)]), key)
         shape.loops |= {loop}
     return shape

@@ -14,8 +14,8 @@ from pipeline.hcl.syntax import Block
 from pipeline.sources.tree import Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Problem, SourceFile
-from pipeline.terraform.evaluation.access import Subject
-from pipeline.terraform.evaluation.expressions import Context
+from pipeline.terraform.evaluation.access import Operand
+from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.evaluation.meter import Meter
 from pipeline.terraform.functions.filesystem import CHECKOUT, absolute, in_repository
 from pipeline.terraform.functions.json_text import encode_json
@@ -78,7 +78,7 @@ class Unit:
 
 class Include(NamedTuple):
     label: str
-    config: Config | Unknown
+    config: TerragruntConfig | Unknown
     strategy: Value
 
 
@@ -90,7 +90,7 @@ def _relative(folder: str, start: str) -> str:
     return posixpath.relpath("/" + folder, "/" + start)
 
 
-class Config:
+class TerragruntConfig:
     """A file as seen from `folder`: its own, or that of the file that includes it."""
 
     def __init__(self, unit: Unit, file: SourceFile, folder: str, included: bool = False) -> None:
@@ -100,7 +100,7 @@ class Config:
         self._includes: list[Include] | None = [] if included else None
         self.locals = {n: a for b in self.blocks("locals") for n, a in self.arguments(b).items()}
         self._local = Namespace(self.locals, lambda name: self.evaluate(self.locals[name]))
-        self._context = Context(
+        self._context = EvalContext(
             self._resolve,
             tree=unit.loader.tree,
             cwd=folder_of(file.path),
@@ -135,7 +135,11 @@ class Config:
             if isinstance(path, str)
             else _outside("the included file is not known", self.folder, path)
         )
-        config = file if isinstance(file, Unknown) else Config(self.unit, file, self.folder, True)
+        config = (
+            file
+            if isinstance(file, Unknown)
+            else TerragruntConfig(self.unit, file, self.folder, True)
+        )
         return Include(
             "".join(block.labels), config, self.evaluate(arguments.get("merge_strategy"))
         )
@@ -154,7 +158,7 @@ class Config:
             items["inputs"] = derived(self.file.path, items.get("inputs"), reason=reason)
         return Map(items)
 
-    def _resolve(self, name: str) -> Subject:
+    def _resolve(self, name: str) -> Operand:
         match name:
             case "local":
                 return self._local
@@ -242,18 +246,18 @@ class Config:
         if file.path not in configs:
             reason = Reason(Cause.ERROR, f"{file.path} reads itself")
             configs[file.path] = derived(file.document.text, reason=reason)
-            configs[file.path] = Config(self.unit, file, folder_of(file.path)).exposed
+            configs[file.path] = TerragruntConfig(self.unit, file, folder_of(file.path)).exposed
         return configs[file.path]
 
     def _read_tfvars_file(self, name: str) -> Value:
         if isinstance(file := self.unit.open(in_repository(self.unit.folder, name)), Unknown):
             return file
         self.unit.variable_files.append(file.path)
-        values = Map({n: value_of(a, Context()) for n, a in assignments(file).items()})
+        values = Map({n: value_of(a, EvalContext()) for n, a in assignments(file).items()})
         return encode_json(unmark(values)) if is_known(values) else derived("jsonencode", values)
 
 
-def _exposed(config: Config | Unknown) -> Value:
+def _exposed(config: TerragruntConfig | Unknown) -> Value:
     return config if isinstance(config, Unknown) else config.exposed
 
 

@@ -25,7 +25,7 @@ from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
 from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.roots.inputs import Inputs, assignments
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, automatic_files, is_above_terragrunt
-from pipeline.terraform.roots.terragrunt.config import Config, Unit
+from pipeline.terraform.roots.terragrunt.config import TerragruntConfig, Unit
 from pipeline.terraform.values.model import (
     Cause,
     Map,
@@ -38,7 +38,7 @@ from pipeline.terraform.values.model import (
 )
 from pipeline.terraform.values.unknowns import derived, is_known, peel, unmark
 
-Layers: TypeAlias = list[tuple[Config | Unknown, bool]]
+Layers: TypeAlias = list[tuple[TerragruntConfig | Unknown, bool]]
 
 _MAX_DEPTH = 20
 _CHECKOUT_UNKNOWN = Reason(Cause.OUTSIDE, "where the repository is checked out")
@@ -96,7 +96,7 @@ def _configs(unit: Unit) -> Layers:
     file = unit.open(join(unit.folder, TERRAGRUNT_FILE))
     if isinstance(file, Unknown):
         return [(file, False)]
-    own = Config(unit, file, unit.folder)
+    own = TerragruntConfig(unit, file, unit.folder)
     includes = [include for include in own.includes if include.strategy != "no_merge"]
     deep = [False, *(include.strategy == "deep" for include in includes)]
     return list(zip([*(include.config for include in includes), own], deep, strict=True))
@@ -121,7 +121,7 @@ def _source(unit: Unit, configs: Layers) -> str | Problem:
     return unit.folder
 
 
-def _local_source(config: Config, argument: Argument, depth: int) -> str | None:
+def _local_source(config: TerragruntConfig, argument: Argument, depth: int) -> str | None:
     source = config.evaluate(argument)
     if isinstance(source, Unknown) and depth < _MAX_DEPTH:
         # A release named by an environment variable, or else the working copy: we have the latter.
@@ -139,7 +139,7 @@ def _local_source(config: Config, argument: Argument, depth: int) -> str | None:
         return None
 
 
-def _add_layer(inputs: Inputs, config: Config, argument: Argument, depth: int) -> None:
+def _add_layer(inputs: Inputs, config: TerragruntConfig, argument: Argument, depth: int) -> None:
     """Follows `merge()` and locals by hand, so that each input keeps its line, and one unknown
     operand does not hide those after it.
     """
@@ -162,7 +162,7 @@ def _part(argument: Argument, name: str, expr: Expr) -> Argument:
     return Argument(name, expr, argument.file, expr.start, expr.end)
 
 
-def _add_pair(inputs: Inputs, config: Config, key: Argument, expr: Expr) -> None:
+def _add_pair(inputs: Inputs, config: TerragruntConfig, key: Argument, expr: Expr) -> None:
     name = config.evaluate(key)
     if isinstance(name, Unknown):
         inputs.add_unknown(name, key.file.path, key.line)
@@ -237,12 +237,12 @@ def _as_passed(module: Module, name: str, value: Value) -> Value:
         return derived("jsonencode", value, reason=undecided.reason)
 
 
-def _extra_arguments(configs: Layers) -> Iterator[tuple[Config, Block]]:
+def _extra_arguments(configs: Layers) -> Iterator[tuple[TerragruntConfig, Block]]:
     """A block replaces an included one of the same name."""
     found = {
         block.labels: (config, block)
         for config, _ in configs
-        if isinstance(config, Config)
+        if isinstance(config, TerragruntConfig)
         for settings in config.blocks("terraform")
         for block in settings.blocks
         if block.type == "extra_arguments"
@@ -250,7 +250,7 @@ def _extra_arguments(configs: Layers) -> Iterator[tuple[Config, Block]]:
     return iter(found.values())
 
 
-def _add_extra_arguments(inputs: Inputs, config: Config, block: Block) -> None:
+def _add_extra_arguments(inputs: Inputs, config: TerragruntConfig, block: Block) -> None:
     arguments = config.arguments(block)
     commands = config.evaluate(arguments.get("commands"))
     if isinstance(commands, Seq) and "plan" not in commands.items:
@@ -275,7 +275,9 @@ def _var_file_flags(flags: list[Value]) -> Iterator[Value]:
             yield derived("-var", flag, following, reason=Reason(Cause.UNSUPPORTED, "a -var flag"))
 
 
-def _add_var_file(inputs: Inputs, config: Config, argument: Argument, name: Value) -> None:
+def _add_var_file(
+    inputs: Inputs, config: TerragruntConfig, argument: Argument, name: Value
+) -> None:
     unit = config.unit
     if isinstance(name, str):
         # A relative path starts in Terragrunt's copy of the module, overlaid with the unit.
