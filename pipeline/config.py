@@ -24,32 +24,11 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from pipeline.conventions import EXAMPLE_PATHS, PRODUCTION_NAMES
 from pipeline.errors import UserError
 from pipeline.urls import parse_url
 
 DEFAULT_FILE = Path("tfaudit.toml")
-_LOW_PRIORITY_FOLDERS = ("example", "examples", "test", "tests", "fixtures", "testdata")
-_PRODUCTION_NAMES = ("prod", "production", "prd", "live")
-_WORD_STARTS = ("", "*[/_.-]")
-_WORD_ENDS = ("", "[/_.0-9-]*")
-_PRODUCTION = tuple(
-    f"{before}{name}{after}"
-    for name in _PRODUCTION_NAMES
-    for before in _WORD_STARTS
-    for after in _WORD_ENDS
-)
-_NOT_PRODUCTION = tuple(
-    f"!{before}{denial}{joint}{name}*"
-    for name in ("prod", "prd", "live")
-    for before in _WORD_STARTS
-    for denial in ("non", "not", "pre")
-    for joint in ("", "[_.-]")
-) + tuple(
-    # Terragrunt's custom is to keep every deployed environment under `live`.
-    f"!*live/{name}{after}"
-    for name in ("dev", "development", "qa", "sandbox", "stage", "staging", "test", "uat")
-    for after in _WORD_ENDS
-)
 
 
 class ConfigError(UserError):
@@ -187,10 +166,8 @@ class Config(_Table):
     waivers: tuple[Waiver, ...] = ()
     severity: dict[str, Severity] = {}
     exclude_paths: tuple[Annotated[Exclusion, _shorthand("path")], ...] = ()
-    low_priority_paths: tuple[Text, ...] = tuple(
-        f"{above}{name}/*" for name in _LOW_PRIORITY_FOLDERS for above in ("", "*/")
-    )
-    production_environments: tuple[Text, ...] = (*_PRODUCTION, *_NOT_PRODUCTION)
+    low_priority_paths: tuple[Text, ...] = EXAMPLE_PATHS
+    production_environments: tuple[Text, ...] = PRODUCTION_NAMES
     rules_dir: RelativePath | None = None
     timeouts: Timeouts = Field(default_factory=Timeouts)
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from pipeline.analysis.environment_pairs import environment_pairs
+from pipeline.analysis.module_groups import module_groups
+from pipeline.analysis.project import Project, open_project
 from pipeline.sources.tree import MemoryTree, Tree, Unreadable, folder_of, join
-from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Documents, Loader, is_configuration
+from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_configuration
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.plan.changes import Plan
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.roots.environments import StatedEnvironment
 from pipeline.terraform.states.inferred import applied
 from pipeline.terraform.values.unknowns import symbol_of
 
@@ -43,26 +43,19 @@ class TreeDiff:
     unread: tuple[tuple[str, Problem], ...]
 
 
-def diff_trees(
-    before: Tree,
-    after: Tree,
-    catalogue: Catalogue,
-    stated: Sequence[StatedEnvironment],
-    groups: Callable[[Tree], Iterable[Sequence[str]]],
-) -> TreeDiff:
-    """`groups` splits a tree into folders that call each other; untouched ones are not parsed."""
-    documents: Documents = {}
-    old, new = Loader(before, documents=documents), Loader(after, documents=documents)
-    edit = _Edit(before, after)
-    folders = edit.folders_within_reach([*groups(before), *groups(after)]) if edit.paths else []
+def diff_projects(old: Project, new: Project) -> TreeDiff:
+    """Return the plan of each environment that the edit reaches. Other folders are not parsed."""
+    edit = _Edit(old.tree, new.tree)
+    groups = [*module_groups(old), *module_groups(new)] if edit.paths else []
+    folders = edit.folders_within_reach(groups)
     plans: list[RootPlan] = []
     unread: list[tuple[str, Problem]] = []
-    for was, now in environment_pairs(old, new, folders, stated):
+    for was, now in environment_pairs(old, new, folders):
         sides = (("before", old, was), ("after", new, now))
-        modules = {name: _modules(loader, env) for name, loader, env in sides if env}
+        modules = {name: _modules(side.loader, env) for name, side, env in sides if env}
         if was and now and _same_inputs(was, now) and not edit.reaches(now.root, modules.values()):
             continue
-        plans.append(_plan(old, was, new, now, catalogue))
+        plans.append(_plan(old, was, new, now))
         for name, _, env in sides:
             problems = [p for module in modules.get(name, ()) for p in module.problems]
             problems += env.problems if env else ()
@@ -83,7 +76,7 @@ class _Edit:
     def _moves_a_link(self) -> bool:
         return any(tree.link_target(path) for tree in self._trees for path in self._data)
 
-    def folders_within_reach(self, groups: list[Sequence[str]]) -> list[str]:
+    def folders_within_reach(self, groups: Sequence[Sequence[str]]) -> list[str]:
         """Whole groups, on both sides, so that each side can tell its roots from its modules."""
         is_everywhere = self._moves_a_link or any(p.endswith(_INPUT_SUFFIXES) for p in self._data)
         found = {f for group in groups for f in group if is_everywhere or self._may_reach(f)}
@@ -147,12 +140,10 @@ def _same_inputs(was: Environment, now: Environment) -> bool:
     return inputs(was) == inputs(now)
 
 
-def _plan(
-    old: Loader, was: Environment | None, new: Loader, now: Environment | None, catalogue: Catalogue
-) -> RootPlan:
-    empty, bare = Loader(MemoryTree({})), Environment(".", "", ".")
-    before = applied(old if was else empty, was or bare, catalogue)
-    plan = Prediction(before, new if now else empty, now or bare).plan()
+def _plan(old: Project, was: Environment | None, new: Project, now: Environment | None) -> RootPlan:
+    empty, bare = open_project(MemoryTree({}), new.settings, None), Environment(".", "", ".")
+    before = applied((old if was else empty).loader, was or bare, new.catalogue)
+    plan = Prediction(before, (new if now else empty).loader, now or bare).plan()
     if now:
         return RootPlan(now.root, now.name, "kept" if was else "added", plan)
     assert was is not None

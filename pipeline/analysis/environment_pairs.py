@@ -6,12 +6,13 @@ Environments are inferred from the source, so one that only one side shows may w
 from __future__ import annotations
 
 import glob
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 
+from pipeline.analysis.project import Project
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
-from pipeline.terraform.roots.environments import StatedEnvironment, environments, roots
+from pipeline.terraform.roots.environments import StatedEnvironment, environments
 from pipeline.terraform.roots.layout import automatic_files
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces
 
@@ -20,22 +21,22 @@ Pair = tuple[Environment | None, Environment | None]
 _STATE_NAMES = ("key", "prefix", "address", "secret_suffix")
 
 
-def environment_pairs(
-    old: Loader, new: Loader, folders: list[str], stated: Sequence[StatedEnvironment]
-) -> Iterator[Pair]:
-    old_roots, new_roots = (set(roots(loader, folders, stated)) for loader in (old, new))
+def environment_pairs(old: Project, new: Project, folders: list[str]) -> Iterator[Pair]:
+    """Yield each environment before and after the edit, with None for a side that lacks it."""
+    old_roots, new_roots = set(old.roots(folders)), set(new.roots(folders))
     # A module that gains its first caller or loses its last was never planned.
-    gone = {root for root in old_roots - new_roots if not new.module(root).files}
-    added = {root for root in new_roots - old_roots if not old.module(root).files}
-    former = {root: root for root in old_roots & new_roots} | _renamed(old, gone, new, added)
+    gone = {root for root in old_roots - new_roots if not new.loader.module(root).files}
+    added = {root for root in new_roots - old_roots if not old.loader.module(root).files}
+    former = {root: root for root in old_roots & new_roots}
+    former |= _renamed(old.loader, gone, new.loader, added)
     for root in sorted({*former, *added, *gone.difference(former.values())}):
         if root in former:
-            was, now = environments(old, former[root], stated), environments(new, root, stated)
+            was, now = old.environments(former[root]), new.environments(root)
             yield from _by_name(old, was, new, now)
         elif root in added:
-            yield from ((None, each) for each in environments(new, root, stated))
+            yield from ((None, each) for each in new.environments(root))
         else:
-            yield from ((each, None) for each in environments(old, root, stated))
+            yield from ((each, None) for each in old.environments(root))
 
 
 def _renamed(old: Loader, gone: set[str], new: Loader, added: set[str]) -> dict[str, str]:
@@ -57,7 +58,7 @@ def _state_of(loader: Loader, root: str) -> Hashable:
 
 
 def _by_name(
-    old: Loader, before: list[Environment], new: Loader, after: list[Environment]
+    old: Project, before: list[Environment], new: Project, after: list[Environment]
 ) -> Iterator[Pair]:
     was, now = ({each.name: each for each in side} for side in (before, after))
     for name in now | was:
@@ -67,7 +68,9 @@ def _by_name(
         )
 
 
-def _counterpart(known: Environment, home: Loader, other: Loader, root: str) -> Environment | None:
+def _counterpart(
+    known: Environment, home: Project, other: Project, root: str
+) -> Environment | None:
     """The same workspace and variables files on the other side, if it can be run with them."""
     automatic = automatic_files(home.tree, known.root)
     paths = [given.path for given in known.variables.values()]
@@ -79,8 +82,8 @@ def _counterpart(known: Environment, home: Loader, other: Loader, root: str) -> 
     # The environment's own file comes last, to win over those that it shares.
     ordered = tuple(up + path for path in sorted(files, key=lambda p: (known.name in p, p)))
     stated = StatedEnvironment(glob.escape(root), known.name, ordered, known.workspace)
-    (found,) = environments(other, root, [stated])
-    allowed = infer_workspaces(other.module(found.module), found.variables)
+    (found,) = environments(other.loader, root, [stated])
+    allowed = infer_workspaces(other.loader.module(found.module), found.variables)
     if known.name != DEFAULT and allowed.exhaustive and known.workspace not in allowed.names:
         return None
     return found

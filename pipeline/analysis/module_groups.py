@@ -7,16 +7,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from pipeline.analysis.settings import Settings
+from pipeline.analysis.project import Project
 from pipeline.sources.tree import Tree, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_configuration
+from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 from pipeline.terraform.roots.terragrunt import units as terragrunt
 
 ModuleGroup: TypeAlias = tuple[str, ...]
 
 # A module's source must be a literal, so no call escapes this; a path that is none costs only time.
 _RELATIVE_PATH = re.compile(rb'"(\.\.?(?:[/\\][^"\n]*)?)"')
-TERRAGRUNT_FILE = "terragrunt.hcl"
 
 
 def is_recorded(name: str) -> bool:
@@ -24,10 +24,10 @@ def is_recorded(name: str) -> bool:
     return is_configuration(name) or name.endswith(VARIABLE_SUFFIXES) or name == TERRAGRUNT_FILE
 
 
-def module_groups(tree: Tree, settings: Settings) -> list[ModuleGroup]:
-    """Folders that call each other share a unit. Only Terragrunt files are parsed to find out."""
+def module_groups(project: Project) -> list[ModuleGroup]:
+    """Return the sets of folders that call each other. Only Terragrunt files are parsed."""
+    tree, loader = project.tree, project.loader
     folders = {folder_of(path) for path in tree.paths() if is_recorded(path.rpartition("/")[2])}
-    loader = Loader(tree)
     neighbours: dict[str, set[str]] = defaultdict(set)
     for folder in folders:
         for other in folders.intersection(_called_from(loader, folder)):

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
 from pipeline.terraform.roots.environments import StatedEnvironment
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 class Settings:
     provider_schemas: tuple[Path, ...] = ()
     environments: tuple[StatedEnvironment, ...] = ()
+    conventions: Conventions = DEFAULT_CONVENTIONS
 
 
 def settings_for(config: Config, repo: str) -> Settings:
@@ -25,4 +27,8 @@ def settings_for(config: Config, repo: str) -> Settings:
         for e in config.environments
         if fnmatchcase(repo, e.repo)
     )
-    return Settings(tuple(path.absolute() for path in config.provider_schemas), environments)
+    return Settings(
+        tuple(path.absolute() for path in config.provider_schemas),
+        environments,
+        Conventions(config.low_priority_paths, config.production_environments),
+    )

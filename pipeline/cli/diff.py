@@ -19,6 +19,7 @@ from pipeline.report.escaping import printable
 if TYPE_CHECKING:
     from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.sources.tree import Tree
+    from pipeline.terraform.configs.loader import Documents
 
 
 class PlanFormat(StrEnum):
@@ -70,11 +71,12 @@ def diff(
 def _predict(
     before: str, after: str, repo: Path | None, config_file: Path | None, schemas: list[Path] | None
 ) -> TreeDiff:
-    from pipeline.analysis.affected_roots import diff_trees
-    from pipeline.analysis.module_groups import is_recorded, module_groups
+    from pipeline.analysis.affected_roots import diff_projects
+    from pipeline.analysis.module_groups import is_recorded
+    from pipeline.analysis.project import open_project
     from pipeline.analysis.settings import settings_for
     from pipeline.sources.tree import Unreadable
-    from pipeline.terraform.providers.catalogue import Catalogue, SchemaError
+    from pipeline.terraform.providers.catalogue import SchemaError
 
     name = (repo or Path(after)).resolve().name.removesuffix(".git")
     settings = settings_for(configure(config_file, schemas), name)
@@ -82,9 +84,9 @@ def _predict(
         old, new = _open(before, repo, name), _open(after, repo, name)
         if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):
             raise UserError(f"there are no Terraform files in {before} or {after}")
-        catalogue = Catalogue(settings.provider_schemas)
-        return diff_trees(
-            old, new, catalogue, settings.environments, lambda tree: module_groups(tree, settings)
+        documents: Documents = {}
+        return diff_projects(
+            *(open_project(tree, settings, None, documents=documents) for tree in (old, new))
         )
     except (Unreadable, SchemaError) as error:
         raise UserError(str(error)) from None

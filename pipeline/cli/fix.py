@@ -96,21 +96,15 @@ def _open(folder: Path) -> tuple[Tree, str]:
 
 def _projects(tree: Tree, config: Config, request: FixRequest) -> Iterator[ModuleUsage]:
     from pipeline.analysis.module_groups import module_groups
+    from pipeline.analysis.project import open_project
     from pipeline.analysis.settings import settings_for
-    from pipeline.fix.usage import trace
-    from pipeline.terraform.configs.loader import Loader
-    from pipeline.terraform.providers.catalogue import Catalogue
-    from pipeline.terraform.roots.environments import environments, roots
+    from pipeline.analysis.tracing import trace_group
+    from pipeline.fix.usage import ModuleUsage
 
-    settings = settings_for(config, tree.repo)
-    stated = settings.environments
-    catalogue = Catalogue(config.provider_schemas)
-    for unit in module_groups(tree, settings):
-        if any(map(request.covers, unit)):
-            loader = Loader(tree)
-            found = roots(loader, unit, stated)
-            planned = [each for root in found for each in environments(loader, root, stated)]
-            yield trace(loader, catalogue, unit, planned)
+    project = open_project(tree, settings_for(config, tree.repo), None)
+    for folders in module_groups(project):
+        if any(map(request.covers, folders)):
+            yield ModuleUsage.of(trace_group(project, folders))
 
 
 def _unread(project: ModuleUsage, request: FixRequest) -> list[str]:

@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import filterfalse
 
+from pipeline.conventions import Conventions
 from pipeline.fix.outcomes import Declined, FixRequest
 from pipeline.fix.usage import ModuleUsage
 from pipeline.sources.modules.versions import select_version
@@ -15,7 +17,7 @@ from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.configs.model import Module, Problem, SourceFile
 from pipeline.terraform.roots.environments import has_backend
-from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, is_sample
+from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 
 _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
 _REMOTE_FOLDER = re.compile(rb'(?m)^[ \t]*source\s*=\s*"[^."$][^"\n]*[^:]//([^"?\n]*?)/?[?"]')
@@ -54,14 +56,15 @@ def check_versions(project: ModuleUsage, module: Module) -> None:
 def check_callers(project: ModuleUsage, module: Module) -> None:
     """Where callers supply the list, we must have found them all."""
     for other in project.modules:
-        if not other.is_complete and not is_sample(other.folder):
+        if not other.is_complete and not project.conventions.is_example(other.folder):
             raise Declined(
                 f"{other.problems[0].path} could not be read, and may call this module",
                 "`tfaudit run` says why in the table files",
             )
     folders = [each.folder for each in project.with_callers(module) if not has_backend(each)]
     folders = [folder for folder in folders if folder != "."]
-    if folders and (path := _remote_caller(project.loader.tree, *folders)):
+    callers = _remote_callers(project.loader.tree, *folders) if folders else []
+    for path in filterfalse(project.conventions.is_example_file, callers):
         raise Declined(
             f"{path} calls this module through a remote source, so others may too",
             "Release it as a breaking change, and have each caller add its own moved blocks",
@@ -77,7 +80,7 @@ def is_private(project: ModuleUsage, module: Module, variable: str) -> bool:
     callers = [caller for caller, _ in project.lineage.callers.get(module, ())]
     if not callers or project.is_published or has_backend(module):
         return False
-    if any(is_sample(each.folder) for each in (module, *callers)):
+    if any(project.conventions.is_example(each.folder) for each in (module, *callers)):
         return False
     for environment in project.environments(module):
         if environment.module == module.folder or project.is_library(environment):
@@ -86,7 +89,9 @@ def is_private(project: ModuleUsage, module: Module, variable: str) -> bool:
         project.once(check_callers, module)
     except Declined:
         return False
-    return not _is_set_elsewhere(project.loader.tree, module.folder, variable)
+    return not _is_set_elsewhere(
+        project.loader.tree, module.folder, variable, *project.conventions.examples
+    )
 
 
 @overview
@@ -97,11 +102,13 @@ def is_tested(tree: Tree, address: str) -> bool:
 
 
 @overview
-def _is_set_elsewhere(tree: Tree, folder: str, variable: str) -> bool:
+def _is_set_elsewhere(tree: Tree, folder: str, variable: str, *examples: str) -> bool:
     """By a test, an example, Terragrunt or a variables file, none of which a fix rewrites."""
 
+    conventions = Conventions(examples)
+
     def may_set(path: str) -> bool:
-        is_example = is_sample(path) and is_configuration(path.rpartition("/")[2])
+        is_example = conventions.is_example_file(path) and is_configuration(path.rpartition("/")[2])
         is_input = path.startswith(f"{folder}/") and path.endswith(VARIABLE_SUFFIXES)
         return is_example or is_input or path.endswith((".hcl", "test.json"))
 
@@ -117,22 +124,22 @@ def _is_mentioned(tree: Tree, paths: Iterable[str], name: str) -> bool:
 
 
 @overview
-def _remote_caller(tree: Tree, *folders: str) -> str | None:
+def _remote_callers(tree: Tree, *folders: str) -> list[str]:
     called = _remotely_called(tree)
-    return min((called[folder] for folder in folders if folder in called), default=None)
+    return sorted({path for folder in folders for path in called.get(folder, ())})
 
 
 @overview
-def _remotely_called(tree: Tree) -> dict[str, str]:
-    """Each folder that a remote source names, and the first file that does. One pass serves all."""
-    called: dict[str, str] = {}
+def _remotely_called(tree: Tree) -> dict[str, list[str]]:
+    """Return each folder that a remote source names, with the files that do."""
+    called: dict[str, list[str]] = {}
     for path in tree.paths():
         name = path.rpartition("/")[2]
-        if (is_configuration(name) or name == TERRAGRUNT_FILE) and not is_sample(path):
+        if is_configuration(name) or name == TERRAGRUNT_FILE:
             with suppress(Unreadable):
                 content = tree.read(path)
                 for folder in _REMOTE_FOLDER.findall(content) if b"//" in content else ():
-                    called.setdefault(folder.decode(errors="surrogateescape"), path)
+                    called.setdefault(folder.decode(errors="surrogateescape"), []).append(path)
     return called
 
 

@@ -17,9 +17,9 @@ from pipeline.terraform.configs.addresses import (
     names_of,
     parse_address,
     quote,
-    spell,
 )
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
+from pipeline.terraform.configs.moved import moved_block, state_mv
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import EvalError, Value
@@ -41,10 +41,7 @@ def with_state(moves: Iterable[Move]) -> list[Move]:
 
 
 def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
-    return "".join(
-        f"\nmoved {{\n  from = {spell(source)}\n  to   = {spell(target)}\n}}\n"
-        for source, target in dict.fromkeys(pairs)
-    )
+    return "".join(f"\n{moved_block(*pair)}\n" for pair in dict.fromkeys(pairs))
 
 
 def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[tuple[SourceFile, Splice]]:
@@ -114,5 +111,5 @@ def _script(environment: Environment, moves: list[Move]) -> str:
     ]
     for move in moves:
         target = (*move.source[:-1], move.source[-1]._replace(key=move.key))
-        lines.append(f"{program} state mv {shlex.join([spell(move.source), spell(target)])}")
+        lines.append(state_mv(move.source, target, program))
     return "".join(f"{line}\n" for line in lines)

@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from pipeline.analysis.identity.positional import positional
+from pipeline.analysis.tracing import TracedGroup
+from pipeline.conventions import Conventions
 from pipeline.fix.outcomes import Declined
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.loader import Loader
@@ -21,7 +23,6 @@ from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import Repetition, repetitions
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.environments import has_backend
-from pipeline.terraform.roots.layout import is_sample
 from pipeline.terraform.values.model import Cause, Reason, Unknown
 
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
@@ -45,8 +46,19 @@ class ModuleUsage:
     planned: Sequence[Environment]
     lineage: Lineage
     traced: Sequence[Repetition]
+    conventions: Conventions
     _evaluations: dict[tuple[Environment, str], Evaluation] = field(default_factory=dict)
     _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
+
+    @staticmethod
+    def of(group: TracedGroup) -> ModuleUsage:
+        return ModuleUsage(
+            group.modules,
+            group.environments,
+            group.lineage,
+            group.repetitions,
+            group.project.conventions,
+        )
 
     def once(self, question: Callable[[ModuleUsage, About], Answer], about: About) -> Answer:
         """For what each block of a module would ask again. A refusal is remembered too."""
@@ -73,12 +85,12 @@ class ModuleUsage:
     def edited(self, files: Mapping[str, Document]) -> ModuleUsage:
         """No fix makes a block positional, so only those that are now are traced again."""
         loader, picks = self.loader_with(files), self.lineage.reads.picks_for_call.values()
-        addresses = {each.declaration.address for each in positional(self.traced)}
+        addresses = {each.declaration.address for each in positional(self.traced, self.conventions)}
         addresses |= {reader.address for readers in picks for reader in readers.values()}
         modules = [loader.module(module.folder) for module in self.modules]
         lineage = Lineage(loader, self.catalogue, modules, self.planned)
         traced = repetitions(lineage, lambda _, block: block.address in addresses)
-        return ModuleUsage(modules, self.planned, lineage, traced)
+        return ModuleUsage(modules, self.planned, lineage, traced, self.conventions)
 
     def with_callers(self, module: Module) -> list[Module]:
         """The module and all above it. Examples and tests are callers only of their own kind."""
@@ -88,7 +100,9 @@ class ModuleUsage:
         found = [module]
         for each in found:
             for caller, _ in self.lineage.callers.get(each, ()):
-                if caller not in found and is_sample(caller.folder) <= is_sample(module.folder):
+                if caller not in found and self.conventions.is_example(
+                    caller.folder
+                ) <= self.conventions.is_example(module.folder):
                     found.append(caller)
         return found
 
@@ -98,16 +112,21 @@ class ModuleUsage:
         return [
             each
             for each in (*self.planned, *self._unplanned)
-            if each.module in folders and is_sample(each.root) <= is_sample(module.folder)
+            if each.module in folders
+            and self.conventions.is_example(each.root) <= self.conventions.is_example(module.folder)
         ]
 
     @cached_property
     def _unplanned(self) -> list[Environment]:
-        planned = {each.module for each in self.planned if not is_sample(each.root)}
+        planned = {
+            each.module for each in self.planned if not self.conventions.is_example(each.root)
+        }
         return [
             Environment(module.folder, "default", module.folder)
             for module in self.modules
-            if module.files and not is_sample(module.folder) and module.folder not in planned
+            if module.files
+            and not self.conventions.is_example(module.folder)
+            and module.folder not in planned
             if len(self.with_callers(module)) == 1
         ]
 
@@ -124,7 +143,7 @@ class ModuleUsage:
         if has_backend(module) or module.of_kind("provider"):
             return False
         is_shelved = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
-        return (is_shelved or self.is_published) and not is_sample(module.folder)
+        return (is_shelved or self.is_published) and not self.conventions.is_example(module.folder)
 
     @cached_property
     def is_published(self) -> bool:
@@ -176,14 +195,6 @@ class ModuleUsage:
 
 def _override(name: str) -> Input:
     return Input(Unknown(f"var.{name}", frozenset([Reason(Cause.INPUT, f"var.{name}")])), "")
-
-
-def trace(
-    loader: Loader, catalogue: Catalogue, folders: Sequence[str], planned: Sequence[Environment]
-) -> ModuleUsage:
-    modules = [loader.module(folder) for folder in folders]
-    lineage = Lineage(loader, catalogue, modules, planned)
-    return ModuleUsage(modules, planned, lineage, repetitions(lineage))
 
 
 def describe(environment: Environment) -> str:

@@ -241,13 +241,13 @@ def _check_hazards(project: ModuleUsage, loader: Loader, chains: Sequence[Chain]
         lineage, lambda m, block: m.tree is loader.tree and (m.folder, block.address) in converted
     )
     traced = [each for each in found if each.construct != "dynamic"]
-    for each in positional(traced):
+    for each in positional(traced, project.conventions):
         raise Declined(
             f"The keys of {each.declaration.address} would still hold a position",
             "Give each element a name that does not come from its place in the list",
         )
     for each in traced:
-        if argument := shifting_argument(each):
+        if argument := shifting_argument(each, project.conventions):
             raise Declined(
                 f"The argument {argument} of {each.declaration.address} would still come from a"
                 " position",

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from pipeline.analysis.module_groups import ModuleGroup, is_recorded
+from pipeline.analysis.project import open_project
 from pipeline.analysis.settings import Settings
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.extractor import Extractor
@@ -83,7 +84,8 @@ class Batch:
     def _extract(self, context: JobContext, group: ModuleGroup) -> tuple[GroupRecord, Frames]:
         recorder = Recorder(context.resolver, self.repo)
         extract, root_cache = context.extractor.extract, RootCache(recorder, self.earlier)
-        frames = attempt(extract, recorder.tree, group, self.settings, recorder.remote, root_cache)
+        project = open_project(recorder.tree, self.settings, recorder.remote)
+        frames = attempt(extract, project, group, root_cache)
         if isinstance(frames, Failure):
             return _failed(recorder.tree, group, frames)
         reads = list(recorder.answers.items())

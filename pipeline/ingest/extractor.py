@@ -9,12 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pipeline.analysis.module_groups import ModuleGroup, module_groups
-from pipeline.analysis.settings import Settings
+from pipeline.analysis.project import Project
 from pipeline.config import Config
 from pipeline.ingest.root_cache import RootCache
 from pipeline.ingest.store import Frames
-from pipeline.sources.tree import Tree
-from pipeline.terraform.configs.loader import Remote
 
 _PACKAGES = ("sources", "hcl", "terraform", "analysis", "fix", "ingest")
 _LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex")
@@ -24,8 +22,8 @@ _LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex")
 class Extractor:
     """Both functions are pure, and can be pickled by name."""
 
-    module_groups: Callable[[Tree, Settings], Sequence[ModuleGroup]]
-    extract: Callable[[Tree, ModuleGroup, Settings, Remote, RootCache], Frames]
+    module_groups: Callable[[Project], Sequence[ModuleGroup]]
+    extract: Callable[[Project, ModuleGroup, RootCache], Frames]
     digest: str
 
 
@@ -44,6 +42,7 @@ def _digest(provider_schemas: Sequence[Path]) -> str:
         for path in sorted((top / package).rglob("*"))
         if path.is_file() and "__pycache__" not in path.relative_to(top).parts
     ]
+    ours += sorted(top.glob("*.py"))
     digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
     for path in (*ours, *provider_schemas):
         with path.open("rb") as file:

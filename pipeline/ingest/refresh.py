@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from pipeline.analysis.module_groups import ModuleGroup
+from pipeline.analysis.project import open_project
 from pipeline.analysis.settings import Settings
 from pipeline.ingest.batches import Batch, Extracted, GroupRecord, JobContext, batches, gather
 from pipeline.ingest.reads import Recorder, TreeRead
@@ -40,7 +41,11 @@ class Refresh:
     _missing: int = 0
 
     def __post_init__(self) -> None:
-        made_by = (self.context.extractor.digest, self.settings.environments)
+        made_by = (
+            self.context.extractor.digest,
+            self.settings.environments,
+            self.settings.conventions,
+        )
         self._key = hashlib.sha256(repr(made_by).encode()).hexdigest()[:16]
         self._stored = self.store.load(part_name(self.snapshot.repo), self._key)
 
@@ -61,7 +66,8 @@ class Refresh:
 
     def plan(self) -> list[Batch]:
         tree = self.tree
-        self._groups = list(self.context.extractor.module_groups(tree, self.settings))
+        project = open_project(tree, self.settings, self.context.resolver.remote)
+        self._groups = list(self.context.extractor.module_groups(project))
         wanted, records = set(self._groups), self._records()
         self._reused = {r.group for r in records if r.group in wanted and self._holds(r)}
         stale = [group for group in self._groups if group not in self._reused]

@@ -1,17 +1,6 @@
 -- One row per unmoved migration for which some new addresses are known, with the moved blocks and
 -- the commands that would keep those instances. Environments that need the same share a section.
-WITH commands AS (
-    SELECT
-        *,
-        'moved {' || chr(10) || '  from = ' || from_address || chr(10)
-        || '  to   = ' || to_address || chr(10) || '}' AS moved_block,
-        -- Inside a shell's single quotes, only a single quote needs escaping.
-        'terraform state mv ''' || replace(from_address, '''', '''\''''')
-        || ''' ''' || replace(to_address, '''', '''\''''') || '''' AS state_mv
-    FROM missing_moves
-),
-
-by_environment AS (
+WITH by_environment AS (
     SELECT
         repo,
         commit_sha,
@@ -20,9 +9,9 @@ by_environment AS (
         root,
         environment,
         count(*) AS moves,
-        string_agg(moved_block, chr(10) ORDER BY step, from_address) || chr(10) || chr(10)
-        || string_agg(state_mv, chr(10) ORDER BY step, from_address) AS recipe
-    FROM commands
+        string_agg(moved_block, chr(10) ORDER BY step, moved_block) || chr(10) || chr(10)
+        || string_agg(state_mv, chr(10) ORDER BY step, moved_block) AS recipe
+    FROM missing_moves
     GROUP BY repo, commit_sha, module_dir, address, root, environment
 ),
 

@@ -1,14 +1,12 @@
-from pipeline.analysis.affected_roots import diff_trees
-from pipeline.terraform.providers.catalogue import Catalogue
-from tests.support.plans import block, edited, load, resource
+from pipeline.analysis.affected_roots import diff_projects
+from tests.support.plans import block, edited, resource
+from tests.support.projects import project_of
 
 
 def planned(before, after):
-    trees = load(before).tree, load(after).tree
-    folders = sorted({*load(before).folders(), *load(after).folders()})
     return {
         (each.root, each.environment): (each.status, [c.action for c in each.plan.changes])
-        for each in diff_trees(*trees, Catalogue(), (), lambda _: [folders]).plans
+        for each in diff_projects(project_of(before), project_of(after)).plans
     }
 
 

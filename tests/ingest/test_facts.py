@@ -1,9 +1,9 @@
 import pytest
 
 from pipeline.analysis.module_groups import module_groups
-from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
 from pipeline.sources.tree import MemoryTree
+from tests.support.projects import project_of
 
 
 def tree_of(files):
@@ -12,7 +12,7 @@ def tree_of(files):
 
 def facts(files, table, *columns):
     tree = tree_of(files)
-    frames = [extract(tree, group, Settings()) for group in module_groups(tree, Settings())]
+    frames = [extract(project_of(tree), group) for group in module_groups(project_of(tree))]
     return [
         row for found in frames if table in found for row in found[table].select(columns).rows()
     ]
@@ -28,7 +28,7 @@ def test_folders_that_call_each_other_share_a_group():
         "values/prod.tfvars": "",
         "docs/README.md": "",
     })  # fmt: skip
-    assert module_groups(tree, Settings()) == [("a", "b", "shared"), ("alone", "live"), ("values",)]
+    assert module_groups(project_of(tree)) == [("a", "b", "shared"), ("alone", "live"), ("values",)]
 
 
 def test_a_broken_file_is_a_row_and_its_neighbours_are_still_read():
@@ -56,7 +56,7 @@ def test_names_and_references_are_kept_but_no_values():
         ("x.y", "rule.from", "data.a.b"),
         ("x.y", "rule.from", "var.token"),
     ]
-    frames = extract(tree_of(files), (".",), Settings())
+    frames = extract(project_of(tree_of(files)), (".",))
     assert "hunter2" not in repr([frame.rows() for frame in frames.values()])
 
 

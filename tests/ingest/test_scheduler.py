@@ -194,8 +194,8 @@ def test_an_unreachable_repository_costs_only_itself(audit, tmp_path):
 
 
 def test_a_repository_that_cannot_be_planned_costs_only_itself(audit, tmp_path):
-    def groups(tree, settings):
-        return WORDS.module_groups(tree, settings) if tree.repo == "a" else 1 / 0
+    def groups(project):
+        return WORDS.module_groups(project) if project.tree.repo == "a" else 1 / 0
 
     sources = [write_files(tmp_path / name, {"main.tf": "x"}) for name in "ab"]
     assert audit.run(*sources, extractor=replace(WORDS, module_groups=groups)) == ["a:."]

@@ -4,17 +4,16 @@ import cProfile
 
 import pytest
 
-from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
-from pipeline.sources.tree import MemoryTree
 from tests.support.hostile import LOOK_ALIKE, long_list, many
+from tests.support.projects import project_of
 
 COPY = 'resource "terraform_data" "r@" { input = "a@" }\n'
 
 
 def calls(text):
     with cProfile.Profile() as profile:
-        extract(MemoryTree({"main.tf": text.encode()}), (".",), Settings())
+        extract(project_of(text), (".",))
     return sum(entry.callcount for entry in profile.getstats())
 
 

@@ -9,7 +9,7 @@ CONSTANTS = {
     "Sources": "sources.tree: MAX_PATHS MAX_FILE_BYTES MAX_LINK_HOPS",
     "Parser": """hcl.limits: MAX_FILE_BYTES MAX_NESTING MAX_DEPTH MAX_NUMBER_DIGITS
         MAX_COMBINING_MARKS""",
-    "Environments": "terraform.roots.environments: MAX_ENVIRONMENTS MAX_SAMPLE_ENVIRONMENTS",
+    "Environments": "terraform.roots.environments: MAX_ENVIRONMENTS MAX_EXAMPLE_ENVIRONMENTS",
     "Lineage": """
         terraform.lineage.budget: MAX_STEPS MAX_STEPS_PER_GROUP FREE_STEPS MAX_REFERENCE_DEPTH
         terraform.lineage.contexts: MAX_CALL_DEPTH MAX_CALL_CONTEXTS

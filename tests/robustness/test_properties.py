@@ -6,11 +6,11 @@ from itertools import cycle
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
 from pipeline.sources.tree import MemoryTree
 from pipeline.terraform.lineage.functions import RULES
 from tests.support.git import write_files
+from tests.support.projects import project_of
 
 seeded = settings(
     derandomize=True,
@@ -107,7 +107,7 @@ def module(operands, layouts=("",)):
 
 def facts(text):
     tree = MemoryTree(OTHER_FILES | {"main.tf": text.encode()})
-    frames = extract(tree, (".", "child"), Settings())
+    frames = extract(project_of(tree), (".", "child"))
     return {
         table: set(frame.drop(filter(PLACES.search, frame.columns)).rows())
         for table, frame in frames.items()

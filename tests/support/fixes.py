@@ -9,16 +9,13 @@ result.status("terraform_data.user"), result.note("terraform_data.user")
 import re
 from dataclasses import dataclass
 
+from pipeline.analysis.tracing import trace_group
 from pipeline.fix.driver import propose
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.strategies.for_each.strategy import Fixes
-from pipeline.fix.usage import trace
-from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.roots.environments import environments, roots
+from pipeline.fix.usage import ModuleUsage
+from tests.support.projects import project_of
 
-CATALOGUE = Catalogue()
 MOVED = re.compile(r"\nmoved \{\n  from = (.*)\n  to   = (.*)\n\}\n")
 
 
@@ -93,7 +90,5 @@ def fixed(files, *flags, links=None, repo="memory", is_hurried=False, only=None)
 
 
 def _propose(files, request, links, repo):
-    data = {path: text.encode(errors="surrogateescape") for path, text in files.items()}
-    loader = Loader(MemoryTree(data, repo, links))
-    planned = [each for root in roots(loader) for each in environments(loader, root)]
-    return propose(trace(loader, CATALOGUE, loader.folders(), planned), request)
+    project = project_of(files, repo=repo, links=links)
+    return propose(ModuleUsage.of(trace_group(project, project.loader.folders())), request)

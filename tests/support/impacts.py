@@ -4,9 +4,9 @@ import json
 from collections import Counter
 
 from pipeline.analysis.module_groups import module_groups
-from pipeline.analysis.settings import Settings
 from pipeline.ingest.extract import extract
 from pipeline.sources.tree import MemoryTree
+from tests.support.projects import project_of
 
 USERS = """
 resource "terraform_data" "user" {
@@ -23,8 +23,8 @@ def tree_of(files, repo="estate"):
 
 def impacts(files, address=None, remote=None, settings=None):
     """With `address`, only that block's."""
-    tree, settings = tree_of(files), settings or Settings()
-    frames = [extract(tree, unit, settings, remote) for unit in module_groups(tree, settings)]
+    project = project_of(tree_of(files), settings, remote)
+    frames = [extract(project, group) for group in module_groups(project)]
     rows = [row for f in frames if "impact_facts" in f for row in f["impact_facts"].to_dicts()]
     return [row for row in rows if not address or f":{address}:" in row["repetition_id"]]
 

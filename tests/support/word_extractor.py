@@ -15,11 +15,12 @@ from pipeline.ingest.extractor import Extractor
 from pipeline.sources.tree import Unreadable, folder_of, join
 
 
-def groups(tree, settings):
-    return sorted({(folder_of(path),) for path in tree.paths() if path.endswith(".tf")})
+def groups(project):
+    return sorted({(folder_of(path),) for path in project.tree.paths() if path.endswith(".tf")})
 
 
-def extract(tree, group, settings, remote, root_cache):
+def extract(project, group, root_cache):
+    tree, settings, remote = project.tree, project.settings, project.loader.remote
     with open(os.environ["EXTRACTION_LOG"], "a") as log:
         print(os.getpid(), f"{tree.repo}:{group[0]}", file=log)
     files, answers = [], []

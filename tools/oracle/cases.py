@@ -7,11 +7,10 @@ import re
 from dataclasses import dataclass
 from random import Random
 
+from pipeline.analysis.project import Project, open_project
+from pipeline.analysis.settings import Settings
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.roots.environments import environments
 from pipeline.terraform.states.inferred import applied
 from tools.oracle.edits import edit
 from tools.oracle.generator import new_module
@@ -47,14 +46,15 @@ def generate(seed: int) -> Case:
     return Case(seed, before, render(module))
 
 
-def loader_of(files: Files) -> Loader:
-    return Loader(MemoryTree({path: text.encode() for path, text in files.items()}))
+def project_of(files: Files) -> Project:
+    tree = MemoryTree({path: text.encode() for path, text in files.items()})
+    return open_project(tree, Settings(), None)
 
 
 def predict(before: Files, after: Files) -> Actions:
-    old, new = loader_of(before), loader_of(after)
-    state = applied(old, environments(old, ".")[0], Catalogue())
-    plan = Prediction(state, new, environments(new, ".")[0]).plan()
+    old, new = project_of(before), project_of(after)
+    state = applied(old.loader, old.environments(".")[0], old.catalogue)
+    plan = Prediction(state, new.loader, new.environments(".")[0]).plan()
     return {change.address: change.action.value for change in plan.changes}
 
 

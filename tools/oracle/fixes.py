@@ -13,13 +13,12 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from pipeline.analysis.tracing import trace_group
 from pipeline.fix.driver import propose
 from pipeline.fix.outcomes import FixRequest, Flag
 from pipeline.fix.strategies.for_each.strategy import Fixes
-from pipeline.fix.usage import trace
-from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.roots.environments import environments
-from tools.oracle.cases import Actions, loader_of
+from pipeline.fix.usage import ModuleUsage
+from tools.oracle.cases import Actions, project_of
 from tools.oracle.generator import new_module
 from tools.oracle.keyless import new_keyless
 from tools.oracle.model import Block, Files, Module, render
@@ -49,9 +48,9 @@ class Removal:
 
 
 def fix(files: Files) -> tuple[Files, Fixes]:
-    loader = loader_of(files)
-    project = trace(loader, Catalogue(), loader.folders(), environments(loader, "."))
-    fixes = propose(project, FixRequest(frozenset([Flag.ASSUME_DEFAULTS])))
+    project = project_of(files)
+    usage = ModuleUsage.of(trace_group(project, project.loader.folders()))
+    fixes = propose(usage, FixRequest(frozenset([Flag.ASSUME_DEFAULTS])))
     return files | {path: document.text for path, document in fixes.files.items()}, fixes
 
 

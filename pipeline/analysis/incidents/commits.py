@@ -12,8 +12,8 @@ from pipeline.analysis.incidents.revisions import Revision
 from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios
 from pipeline.analysis.incidents.shifts import CollectionEdit, edits_of
 from pipeline.analysis.incidents.suspects import suspects
-from pipeline.analysis.settings import Settings
-from pipeline.terraform.configs.addresses import Step, spell
+from pipeline.terraform.configs.addresses import Step
+from pipeline.terraform.configs.moved import moved_block, state_mv
 from pipeline.terraform.plan.changes import BlockName
 
 FactRow: TypeAlias = dict[str, str | int | None]
@@ -22,9 +22,9 @@ Facts: TypeAlias = dict[str, list[FactRow]]
 GAPS = "history_gaps"
 
 
-def examine(before: Revision, after: Revision, settings: Settings) -> Facts:
+def examine(before: Revision, after: Revision) -> Facts:
     """Rows by table, without the columns that name the commit. Raises `Unreadable`."""
-    changes, scenarios = Changes(before, after), Scenarios(before, after, settings)
+    changes, scenarios = Changes(before, after), Scenarios(before, after)
     facts: Facts = defaultdict(list)
     for table, row in (*_shift_rows(changes, scenarios), *_migration_rows(changes, scenarios)):
         facts[table].append(row)
@@ -81,7 +81,11 @@ def _loss_rows(
     }
     yield "migration_facts", place | switch
     for step, (source, target) in enumerate(loss.moves):
-        move: FactRow = {"step": step, "from_address": spell(source), "to_address": spell(target)}
+        move: FactRow = {
+            "step": step,
+            "moved_block": moved_block(source, target),
+            "state_mv": state_mv(source, target),
+        }
         yield "missing_moves", place | move
 
 

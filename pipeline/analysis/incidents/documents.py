@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from functools import partial
 
-from pipeline.hcl.parser import parse
 from pipeline.hcl.syntax import Document, HclError
-from pipeline.sources.tree import Tree
-from pipeline.terraform.configs.loader import Loader
 
 # A syntax tree takes some twenty times the room of its text.
 MAX_CHARACTERS = 6 * 2**20
@@ -36,9 +32,4 @@ def _size(parsed: Document | HclError) -> int:
     return len(parsed.text) if isinstance(parsed, Document) else 10_000
 
 
-_DOCUMENTS = RecentDocuments(MAX_CHARACTERS)
-
-
-def legacy_loader(tree: Tree) -> Loader:
-    """Also reads Terraform 0.11. It follows no remote source, so a commit's facts never change."""
-    return Loader(tree, documents=_DOCUMENTS, read=partial(parse, legacy=True))
+RECENT_DOCUMENTS = RecentDocuments(MAX_CHARACTERS)

@@ -14,12 +14,14 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.analysis.incidents.documents import legacy_loader
+from pipeline.analysis.incidents.documents import RECENT_DOCUMENTS
 from pipeline.analysis.incidents.outlines import BlockTexts, Outline, cut
+from pipeline.analysis.project import open_project
+from pipeline.analysis.settings import Settings
 from pipeline.sources.commit import CommitTree
 from pipeline.sources.objects import objects_of
 from pipeline.sources.tree import Entry, Unavailable, Unreadable, decode_name, folder_of, join
-from pipeline.terraform.configs.loader import Loader, is_configuration
+from pipeline.terraform.configs.loader import Remote, is_configuration
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, ancestors
 from pipeline.terraform.roots.terragrunt import units as terragrunt
 
@@ -46,18 +48,26 @@ class Folder(NamedTuple):
 class Revision:
     """One commit, from `prefix` down. Raises `Missing` if it has no such folder."""
 
-    def __init__(self, git_dir: Path, sha: str, repo: str, prefix: str) -> None:
+    def __init__(
+        self,
+        git_dir: Path,
+        sha: str,
+        repo: str,
+        prefix: str,
+        settings: Settings,
+        remote: Remote | None,
+    ) -> None:
         self.tree = CommitTree(git_dir, sha, repo, prefix)
+        self.project = open_project(
+            self.tree, settings, remote, documents=RECENT_DOCUMENTS, legacy=True
+        )
+        self.loader = self.project.loader
         self._git_dir = self.tree.git_dir
         top = objects_of(self._git_dir).get(f"{sha}:{'' if prefix == '.' else prefix}")
         if top is None:
             raise Unavailable(f"the files of {sha} are missing from the clone")
         self._top = top.sha
         self._outlines: dict[str, Outline] = {}
-
-    @cached_property
-    def loader(self) -> Loader:
-        return legacy_loader(self.tree)
 
     def changed_since(self, earlier: Revision) -> list[str]:
         return list(_differences(self._git_dir, ".", earlier._top, self._top))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from pipeline.analysis.incidents.assumptions import evaluation_of
 from pipeline.analysis.incidents.revisions import Revision, closure
-from pipeline.analysis.settings import Settings
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
@@ -18,9 +17,6 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import BlockName
 from pipeline.terraform.plan.lookup import managed
 from pipeline.terraform.plan.moves import Moves
-from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.roots.environments import environments, roots
-from pipeline.terraform.roots.layout import is_sample
 
 
 class Scenario:
@@ -50,17 +46,11 @@ class PriorBlock(NamedTuple):
 
 
 class Scenarios:
-    def __init__(self, before: Revision, after: Revision, settings: Settings) -> None:
+    def __init__(self, before: Revision, after: Revision) -> None:
         self._before, self._after = before, after
-        self._stated = settings.environments
-        self._schemas = settings.provider_schemas
         self._environments: dict[str, list[tuple[Environment, Environment]]] = {}
         self._scenarios: dict[tuple[str, bool], list[Scenario]] = {}
         self.problems: list[Problem] = []
-
-    @cached_property
-    def _catalogue(self) -> Catalogue:
-        return Catalogue(self._schemas)
 
     def sites(
         self, name: BlockName, origins: Set[str], opens_gates: bool = False
@@ -91,10 +81,11 @@ class Scenarios:
         callers = self._after.callers
         reaching = closure(callers, [folder]) & closure(callers, origins)
         own = {folder, *origins}
-        if not any(map(is_sample, own)):
-            real = {f: {c for c in callers.get(f, ()) if not is_sample(c)} for f in reaching}
+        is_example = self._after.project.conventions.is_example
+        if not any(map(is_example, own)):
+            real = {f: {c for c in callers.get(f, ()) if not is_example(c)} for f in reaching}
             reaching &= closure(real, own)
-        return roots(self._after.loader, sorted(reaching), self._stated)
+        return self._after.project.roots(sorted(reaching))
 
     def _of_root(self, root: str, opens_gates: bool) -> list[Scenario]:
         if (root, opens_gates) not in self._scenarios:
@@ -105,7 +96,7 @@ class Scenarios:
     def _environments_of(self, root: str) -> list[tuple[Environment, Environment]]:
         if root not in self._environments:
             was, now = (
-                {each.name: each for each in environments(side.loader, root, self._stated)}
+                {each.name: each for each in side.project.environments(root)}
                 for side in (self._before, self._after)
             )
             self._environments[root] = [(was[name], now[name]) for name in now if name in was]
@@ -118,8 +109,8 @@ class Scenarios:
         settable = old.module(was.module).variables.keys() & new.module(now.module).variables.keys()
         self.problems += new.module(now.module).problems
         return Scenario(
-            evaluation_of(old, was, self._catalogue, settable, opens_gates),
-            evaluation_of(new, now, self._catalogue, settable, opens_gates),
+            evaluation_of(old, was, self._after.project.catalogue, settable, opens_gates),
+            evaluation_of(new, now, self._after.project.catalogue, settable, opens_gates),
         )
 
     def _blocks(

@@ -52,7 +52,9 @@ class CommitBatch:
         def revision(sha: str) -> Revision | None:
             assert snapshot.git_dir
             try:
-                return Revision(snapshot.git_dir, sha, self.repo, snapshot.prefix)
+                return Revision(
+                    snapshot.git_dir, sha, self.repo, snapshot.prefix, self.settings, None
+                )
             except Missing:
                 return None
 
@@ -60,7 +62,7 @@ class CommitBatch:
         for sha, _, parent in self.steps:
             try:
                 before, after = revision(parent) if parent else None, revision(sha)
-                facts = examine(before, after, self.settings) if before and after else {}
+                facts = examine(before, after) if before and after else {}
                 results[sha] = Examined(facts)
             except Unreadable as error:
                 results[sha] = Examined(gap(str(error)), not isinstance(error, Unavailable))

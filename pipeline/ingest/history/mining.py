@@ -58,7 +58,12 @@ class Mining:
         assert self.snapshot.commit and self.snapshot.git_dir
         self._tip, self._git_dir = self.snapshot.commit, self.snapshot.git_dir
         self._start = datetime.combine(self.since, time.min, UTC).timestamp()
-        made_by = (self.context.extractor.digest, self.settings.environments, self.snapshot.prefix)
+        made_by = (
+            self.context.extractor.digest,
+            self.settings.environments,
+            self.settings.conventions,
+            self.snapshot.prefix,
+        )
         self._key = hashlib.sha256(repr(made_by).encode()).hexdigest()[:16]
         self._name = history_part_name(self.snapshot.repo)
         self._memory = _memory_of(self.context.data_dir, self.snapshot.repo)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import islice
 
+from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
 from pipeline.sources.tree import join
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader, is_local_source
@@ -21,7 +22,6 @@ from pipeline.terraform.roots.layout import (
     automatic_files,
     choices,
     confirmed,
-    is_sample,
     layout_of,
 )
 from pipeline.terraform.roots.terragrunt.units import is_unit, source_folder, unit_inputs
@@ -35,10 +35,8 @@ from pipeline.terraform.values.model import Undecided
 from pipeline.terraform.values.unknowns import derived
 
 MAX_ENVIRONMENTS = 50
-MAX_SAMPLE_ENVIRONMENTS = 5
+MAX_EXAMPLE_ENVIRONMENTS = 5
 CONFIG_PATH = "tfaudit.toml"
-
-_PRODUCTION = re.compile(r"(?<![a-z])(?:prod|production|prd|live)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,10 @@ class StatedEnvironment:
 
 
 def roots(
-    loader: Loader, folders: Sequence[str] | None = None, stated: Sequence[StatedEnvironment] = ()
+    loader: Loader,
+    folders: Sequence[str] | None = None,
+    stated: Sequence[StatedEnvironment] = (),
+    conventions: Conventions = DEFAULT_CONVENTIONS,
 ) -> list[str]:
     """The folders that are planned, among `folders` (all by default) and judged by their calls."""
     if folders is None:
@@ -71,7 +72,8 @@ def roots(
     modules = [loader.module(folder) for folder in folders]
     calls = {m.folder: _called_folders(loader, m) for m in modules if m.files or m.problems}
     called = {child for children in calls.values() for child in children}
-    called_for_real = {c for folder in calls if not is_sample(folder) for c in calls[folder]}
+    real = (folder for folder in calls if not conventions.is_example(folder))
+    called_for_real = {child for folder in real for child in calls[folder]}
     run_by_units = set(units.values())
 
     def is_root(folder: str) -> bool:
@@ -119,7 +121,10 @@ def _cycle_entries(calls: Mapping[str, set[str]], starts: set[str | None]) -> se
 
 
 def environments(
-    loader: Loader, folder: str, stated: Sequence[StatedEnvironment] = ()
+    loader: Loader,
+    folder: str,
+    stated: Sequence[StatedEnvironment] = (),
+    conventions: Conventions = DEFAULT_CONVENTIONS,
 ) -> list[Environment]:
     """At least one. Those stated for the folder replace the inferred ones."""
     base = _plain_inputs(loader, folder)
@@ -127,8 +132,8 @@ def environments(
         return [_stated(folder, base, entry) for entry in applicable.values()]
     if is_unit(loader, folder):
         return [_environment(folder, DEFAULT, DEFAULT, base)]
-    limit = _limit(folder)
-    found = list(islice(_inferred(folder, base), limit + 1))
+    limit = _limit(folder, conventions)
+    found = list(islice(_inferred(folder, base, conventions), limit + 1))
     if len(found) > limit:
         reason = f"more than {limit} environments; state the ones that matter in the config"
         cap = Problem(folder, None, reason, "skipped")
@@ -136,24 +141,8 @@ def environments(
     return sorted(found[:limit], key=lambda found: (found.name != DEFAULT, found.name))
 
 
-def variable_files(
-    loader: Loader, folder: str, stated: Sequence[StatedEnvironment] = ()
-) -> list[str]:
-    """Every variables file that an environment of the folder uses."""
-    if is_unit(loader, folder):
-        paths = unit_inputs(loader, folder).files
-    else:
-        paths = automatic_files(loader.tree, folder)
-    if applicable := [entry for entry in stated if entry.covers(folder)]:
-        paths += [path for entry in applicable for path in entry.paths(folder)]
-    elif not is_unit(loader, folder):
-        for choice in islice(_choices(loader, loader.module(folder)), _limit(folder)):
-            paths += [*choice.shared, *choice.own]
-    return list(dict.fromkeys(paths))
-
-
-def _limit(folder: str) -> int:
-    return MAX_SAMPLE_ENVIRONMENTS if is_sample(folder) else MAX_ENVIRONMENTS
+def _limit(folder: str, conventions: Conventions) -> int:
+    return MAX_EXAMPLE_ENVIRONMENTS if conventions.is_example(folder) else MAX_ENVIRONMENTS
 
 
 def _plain_inputs(loader: Loader, folder: str) -> Inputs:
@@ -189,28 +178,32 @@ def _stated(folder: str, base: Inputs, entry: StatedEnvironment) -> Environment:
     return _environment(folder, entry.name, entry.workspace, inputs)
 
 
-def _production_first(name: str) -> tuple[bool, str]:
-    """If only so many environments are kept, these must be among them."""
-    return not _PRODUCTION.search(name), name
+def _production_first(conventions: Conventions, name: str) -> tuple[bool, str]:
+    """Return a sort key: if only so many environments are kept, production must be among them."""
+    return not conventions.is_production(name), name
 
 
-def _choices(loader: Loader, module: Module) -> Iterator[VarFiles]:
+def _choices(loader: Loader, module: Module, conventions: Conventions) -> Iterator[VarFiles]:
     """Lazy, because confirming one reads its files. Each has a name of its own."""
     names = {DEFAULT}
     takes_inputs = module.variables or not module.is_complete
-    candidates = choices(loader.tree, module.folder) if takes_inputs else []
-    for candidate in sorted(candidates, key=lambda choice: _production_first(choice.name)):
+    candidates = choices(loader.tree, module.folder, conventions) if takes_inputs else []
+    for candidate in sorted(
+        candidates, key=lambda choice: _production_first(conventions, choice.name)
+    ):
         for choice in confirmed(loader, module, candidate):
             yield choice._replace(name=choice.own[0]) if choice.name in names else choice
             names.add(choice.name)
 
 
-def _inferred(folder: str, base: Inputs) -> Iterator[Environment]:
+def _inferred(folder: str, base: Inputs, conventions: Conventions) -> Iterator[Environment]:
     module = base.module
     fixed = fixed_workspace(module)
     workspaces = Workspaces() if fixed else infer_workspaces(module, base.variables)
-    unused = sorted(workspaces.names, key=_production_first)
-    chosen = list(islice(_choices(base.loader, module), _limit(folder) + 1))
+    unused = sorted(workspaces.names, key=partial(_production_first, conventions))
+    chosen = list(
+        islice(_choices(base.loader, module, conventions), _limit(folder, conventions) + 1)
+    )
     required = (name for name, d in module.variables.items() if "default" not in d.body.arguments)
     # Where plain `terraform plan` would stop to ask for a variable, nobody runs it that way.
     stands_alone = not chosen or all(name in base.variables for name in required)

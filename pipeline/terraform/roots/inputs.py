@@ -37,13 +37,11 @@ class Inputs:
     module: Module
     variables: dict[str, Input] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
 
     def copy(self) -> Inputs:
-        return Inputs(self.loader, self.module, {**self.variables}, [*self.problems], [*self.files])
+        return Inputs(self.loader, self.module, {**self.variables}, [*self.problems])
 
     def add_file(self, path: str) -> None:
-        self.files.append(path)
         file = self.loader.document(self.loader.tree, path)
         if isinstance(file, SourceFile) and file.document.blocks:
             block = file.document.blocks[0]

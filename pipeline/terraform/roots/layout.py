@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from pipeline.conventions import Conventions
 from pipeline.sources.tree import Tree, folder_of, join, overview
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_configuration
 from pipeline.terraform.configs.model import Module, Problem
@@ -22,7 +23,6 @@ SHARED = frozenset(
     | {"shared"}
 )
 
-_SAMPLE = re.compile(r"(?:^|/)\.?_?(?:examples?|samples?|tests|fixtures?|testdata)(?:/|$)")
 _NOT_FOR_USE = re.compile(r"(?:^|[-_.])(?:example|sample|template|backend)(?:[-_.]|$)")
 
 
@@ -54,11 +54,6 @@ def ancestors(folder: str) -> Iterator[str]:
     """Nearest first, without the folder itself."""
     while folder != ".":
         yield (folder := folder_of(folder))
-
-
-def is_sample(folder: str) -> bool:
-    """Whether it is among examples or tests. A folder named `test` is often an environment."""
-    return bool(_SAMPLE.search(folder)) or folder.startswith("test/")
 
 
 def layout_of(tree: Tree) -> Layout:
@@ -111,11 +106,21 @@ def is_above_terragrunt(tree: Tree, folder: str) -> bool:
     return folder in layout_of(tree).above_terragrunt
 
 
+def choices(tree: Tree, root: str, conventions: Conventions) -> Sequence[VarFiles]:
+    """Return the sets of files that the root might be planned with, going by their names alone."""
+    owned = () if conventions.is_example(root) else _owned_folders(tree, root)
+    return _choices(tree, root, *filter(conventions.is_example, owned))
+
+
 @overview
-def choices(tree: Tree, root: str) -> Sequence[VarFiles]:
-    """The sets of files that the root might be planned with, going by their names alone."""
+def _owned_folders(tree: Tree, root: str) -> Sequence[str]:
+    return layout_of(tree).owned.get(root, [])
+
+
+@overview
+def _choices(tree: Tree, root: str, *examples: str) -> Sequence[VarFiles]:
     layout = layout_of(tree)
-    found = list(_below(layout, root))
+    found = list(_below(layout, root, examples))
     for ancestor in ancestors(root):
         found = found or list(_beside_ancestor(layout, root, ancestor))
     return found
@@ -147,10 +152,10 @@ def _in_folder(layout: Layout, folder: str, top: str, skip: str = "") -> Iterato
         yield from (VarFiles(_name_of(path), (path,), inherited + shared) for path in own)
 
 
-def _below(layout: Layout, root: str) -> Iterator[VarFiles]:
+def _below(layout: Layout, root: str, examples: Sequence[str]) -> Iterator[VarFiles]:
     found = False
     for folder in layout.owned.get(root, ()):
-        if not is_sample(posixpath.relpath("/" + folder, "/" + root)):
+        if folder not in examples:
             for choice in _in_folder(layout, folder, root):
                 found = True
                 yield choice

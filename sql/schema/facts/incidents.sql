@@ -34,7 +34,7 @@ CREATE TABLE migration_facts (
     instances INTEGER
 );
 
--- One row per instance of such a block whose new address is known. Both are relative to the root.
+-- One row per instance of such a block whose new address is known. Addresses start at the root.
 CREATE TABLE missing_moves (
     repo VARCHAR,
     commit_sha VARCHAR,
@@ -45,8 +45,8 @@ CREATE TABLE missing_moves (
     root VARCHAR,
     environment VARCHAR,
     step INTEGER,
-    from_address VARCHAR,
-    to_address VARCHAR
+    moved_block VARCHAR,
+    state_mv VARCHAR
 );
 
 -- One row per commit and positional block whose collection it edited, harmlessly or not.

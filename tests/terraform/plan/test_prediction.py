@@ -3,13 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.analysis.affected_roots import diff_trees
+from pipeline.analysis.affected_roots import diff_projects
 from pipeline.sources.folder import FolderTree
-from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.plan.changes import BlockName
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.values.model import Seq
 from tests.support.plans import (
     actions,
@@ -22,6 +20,7 @@ from tests.support.plans import (
     resource,
     short,
 )
+from tests.support.projects import project_of
 
 CASES = sorted((Path(__file__).parents[2] / "cases" / "plan").iterdir())
 LACKING = block('variable "lacking"')
@@ -30,7 +29,7 @@ LACKING = block('variable "lacking"')
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_recorded_plan(case):
     before, after = (FolderTree(case / side, "case") for side in ("before", "after"))
-    diff = diff_trees(before, after, Catalogue(), (), lambda tree: [Loader(tree).folders()])
+    diff = diff_projects(project_of(before), project_of(after))
     predicted = {c.address: c.action for each in diff.plans for c in each.plan.changes}
     assert predicted == json.loads((case / "expected.json").read_text())["changes"]
 

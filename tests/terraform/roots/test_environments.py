@@ -8,7 +8,6 @@ from pipeline.terraform.roots.environments import (
     StatedEnvironment,
     environments,
     roots,
-    variable_files,
 )
 from pipeline.terraform.values.model import Seq, Unknown
 
@@ -59,8 +58,6 @@ def test_layouts(pattern):
     files = {pattern.format(name): f'a = "{name}"' for name in ("test", "prod")}
     files["infra/app/main.tf"] = REQUIRED
     assert values(files, "infra/app") == {"prod": {"a": "prod"}, "test": {"a": "test"}}
-    used = variable_files(load(files), "infra/app")
-    assert used == [pattern.format("prod"), pattern.format("test")]
 
 
 def test_shared_files_come_between_automatic_and_own_ones():
@@ -143,7 +140,6 @@ def test_stated_environments_replace_inferred_ones():
     ]
     assert values(files, "app", stated) == {"live": {"a": 2, "b": Seq(("x",))}}
     assert environments(load(files), "app", stated)[0].workspace == "blue"
-    assert variable_files(load(files), "app", stated) == ["x/p.tfvars"]
 
 
 @pytest.mark.parametrize("path", ["missing.tfvars", "../../outside.tfvars"])

@@ -2,7 +2,7 @@ import pytest
 
 from pipeline.sources.tree import MemoryTree
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.roots.environments import environments, roots, variable_files
+from pipeline.terraform.roots.environments import environments, roots
 from pipeline.terraform.roots.terragrunt.units import source_folder
 from pipeline.terraform.values.model import Cause, Seq
 from pipeline.terraform.values.unknowns import reasons_in
@@ -176,7 +176,6 @@ inputs = { a = 1, b = 1 }
 """
     files = {f"{UNIT}/terraform.tfvars": "a = 2\nb = 2", "live/prod/b.tfvars": "b = 3"}
     assert values(unit, files) == {"a": 2, "b": 3}
-    assert variable_files(load(unit, files), UNIT) == list(files)
 
 
 def test_a_broken_included_file_is_reported_and_hides_defaults():

@@ -215,7 +215,7 @@ class Converter:
 def positional_blocks(project: ModuleUsage) -> dict[Module, list[Declaration]]:
     found: dict[Module, list[Declaration]] = defaultdict(list)
     own = set(project.modules)
-    for each in positional(project.traced):
+    for each in positional(project.traced, project.conventions):
         if each.module in own and each.declaration.kind in ("resource", "module", "data"):
             found[each.module].append(each.declaration)
     return found

@@ -31,8 +31,9 @@ def pools_among(project: ModuleUsage, refused: Collection[Target]) -> list[Pool]
     places = {(target.folder, target.address) for target in refused}
     found = (
         pool_of(each.module, each.declaration)
-        for each in positional(project.traced)
-        if (each.module.folder, each.declaration.address) in places and is_spread(each)
+        for each in positional(project.traced, project.conventions)
+        if (each.module.folder, each.declaration.address) in places
+        and is_spread(each, project.conventions)
     )
     return list(filter(None, found))
 
@@ -42,7 +43,7 @@ class Pinner:
         self._project, self._request = project, request
         self._writable = Writable(project.loader.tree, request)
         self._verifier = Verifier(project)
-        self._leaders = leaders(project.traced)
+        self._leaders = leaders(project.traced, project.conventions)
         self._declined: dict[Declaration, Declined] = {}
         self._targets = {
             block: target

@@ -57,7 +57,6 @@ class Unit:
     folder: str
     meter: Meter = field(default_factory=Meter)
     problems: list[Problem] = field(default_factory=list)
-    variable_files: list[str] = field(default_factory=list)
     configs: dict[str, Value] = field(default_factory=dict)
 
     def exists(self, path: str | None) -> bool:
@@ -252,7 +251,6 @@ class TerragruntConfig:
     def _read_tfvars_file(self, name: str) -> Value:
         if isinstance(file := self.unit.open(in_repository(self.unit.folder, name)), Unknown):
             return file
-        self.unit.variable_files.append(file.path)
         values = Map({n: value_of(a, EvalContext()) for n, a in assignments(file).items()})
         return encode_json(unmark(values)) if is_known(values) else derived("jsonencode", values)
 

@@ -87,7 +87,6 @@ def unit_inputs(loader: Loader, folder: str) -> Inputs:
         _add_extra_arguments(inputs, config, block)
     problems = [*unit.problems, *([source] if isinstance(source, Problem) else [])]
     inputs.problems = list(dict.fromkeys([*problems, *inputs.problems]))
-    inputs.files += unit.variable_files
     return inputs
 
 

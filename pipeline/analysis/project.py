@@ -1,0 +1,59 @@
+"""One repository at one revision, opened in the same way for `run`, `diff`, `fix` and history."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from pipeline.analysis.settings import Settings
+from pipeline.conventions import Conventions
+from pipeline.hcl.parser import parse
+from pipeline.sources.tree import Tree
+from pipeline.terraform.configs.loader import Documents, Loader, Remote
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.environments import environments, roots
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """A repository's modules, with the settings that say how its root modules are planned."""
+
+    loader: Loader
+    settings: Settings
+
+    @property
+    def tree(self) -> Tree:
+        return self.loader.tree
+
+    @property
+    def conventions(self) -> Conventions:
+        return self.settings.conventions
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.settings.provider_schemas)
+
+    def roots(self, folders: Sequence[str] | None = None) -> list[str]:
+        """Return the root modules among the folders, by default among all."""
+        return roots(self.loader, folders, self.settings.environments, self.conventions)
+
+    def environments(self, root: str) -> list[Environment]:
+        return environments(self.loader, root, self.settings.environments, self.conventions)
+
+
+def open_project(
+    tree: Tree,
+    settings: Settings,
+    remote: Remote | None,
+    *,
+    documents: Documents | None = None,
+    legacy: bool = False,
+) -> Project:
+    """Return the project in a tree. Nothing is read until it is asked for.
+
+    `remote` is `ModuleResolver.remote`, or None to follow no source outside the tree. Projects that
+    share `documents` parse a file once. With `legacy`, the syntax of Terraform 0.11 is read too.
+    """
+    return Project(Loader(tree, remote, documents, partial(parse, legacy=legacy)), settings)

@@ -1,0 +1,86 @@
+"""Which folders are examples and which names are production, for every command and for SQL."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import translate
+from functools import cached_property
+
+_EXAMPLE_FOLDERS = ("example", "examples", "sample", "samples", "fixture", "fixtures")
+_TEST_FOLDERS = ("tests", "testdata")
+EXAMPLE_PATHS = (
+    *(
+        f"{above}{hidden}{name}/*"
+        for name in (*_EXAMPLE_FOLDERS, *_TEST_FOLDERS)
+        for above in ("", "*/")
+        for hidden in ("", "[._]")
+    ),
+    # Anywhere else, a folder named `test` is often an environment that is applied.
+    "test/*/*",
+    "*modules/*/test/*",
+)
+
+_PRODUCTION_WORDS = ("prod", "production", "prd", "live")
+_WORD_STARTS = ("", "*[/_.-]")
+_WORD_ENDS = ("", "[/_.0-9-]*")
+PRODUCTION_NAMES = (
+    *(
+        f"{before}{name}{after}"
+        for name in _PRODUCTION_WORDS
+        for before in _WORD_STARTS
+        for after in _WORD_ENDS
+    ),
+    *(
+        f"!{before}{denial}{joint}{name}*"
+        for name in ("prod", "prd", "live")
+        for before in _WORD_STARTS
+        for denial in ("non", "not", "pre")
+        for joint in ("", "[_.-]")
+    ),
+    # Terragrunt's custom is to keep every deployed environment under `live`.
+    *(
+        f"!*live/{name}{after}"
+        for name in ("dev", "development", "qa", "sandbox", "stage", "staging", "test", "uat")
+        for after in _WORD_ENDS
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The config's `low_priority_paths` and `production_environments`, as globs."""
+
+    examples: tuple[str, ...] = EXAMPLE_PATHS
+    production: tuple[str, ...] = PRODUCTION_NAMES
+
+    def is_example_file(self, path: str) -> bool:
+        return self._examples.match(path) is not None
+
+    def is_example(self, folder: str) -> bool:
+        """Return whether every file in the folder is an example or a test."""
+        return self.is_example_file("" if folder == "." else f"{folder}/")
+
+    def is_production(self, name: str) -> bool:
+        wanted, ruled_out = self._production
+        return bool(wanted.match(name.lower())) and not ruled_out.match(name.lower())
+
+    @cached_property
+    def _examples(self) -> re.Pattern[str]:
+        return _any_of(self.examples)
+
+    @cached_property
+    def _production(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        globs = [glob.lower() for glob in self.production]
+        return (
+            _any_of(glob for glob in globs if not glob.startswith("!")),
+            _any_of(glob[1:] for glob in globs if glob.startswith("!")),
+        )
+
+
+DEFAULT_CONVENTIONS = Conventions()
+
+
+def _any_of(globs: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, globs)) or "(?!)")

@@ -1,0 +1,17 @@
+"""The two ways to write down that an instance has a new address."""
+
+from __future__ import annotations
+
+import shlex
+
+from pipeline.terraform.configs.addresses import Address, spell
+
+
+def moved_block(source: Address, target: Address) -> str:
+    """Return a `moved` block as `terraform fmt` writes it, without a final newline."""
+    return f"moved {{\n  from = {spell(source)}\n  to   = {spell(target)}\n}}"
+
+
+def state_mv(source: Address, target: Address, program: str = "terraform") -> str:
+    """Return the shell command that makes the same move in the state."""
+    return f"{program} state mv {shlex.join([spell(source), spell(target)])}"
