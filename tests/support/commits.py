@@ -35,8 +35,10 @@ def facts_of(folder, files, edit):
     """What the commit that writes `edit` over `files` gives."""
     repo = GitRepo(folder, files)
     repo.commit(edit)
-    before, after = (Revision(repo.git_dir, name, "repo", ".") for name in ("HEAD^", "HEAD"))
-    return examine(before, after, Settings())
+    before, after = (
+        Revision(repo.git_dir, name, "repo", ".", Settings(), None) for name in ("HEAD^", "HEAD")
+    )
+    return examine(before, after)
 
 
 def cells(facts, table, *columns):

@@ -15,7 +15,7 @@ from tests.support.commits import KEYED_NAMES, NAMES, names
 from tests.support.git import GitRepo
 
 
-def no_groups(tree, settings):
+def no_groups(project):
     return []
 
 

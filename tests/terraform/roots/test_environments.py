@@ -4,7 +4,7 @@ from pipeline.sources.tree import MemoryTree
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.roots.environments import (
     MAX_ENVIRONMENTS,
-    MAX_SAMPLE_ENVIRONMENTS,
+    MAX_EXAMPLE_ENVIRONMENTS,
     StatedEnvironment,
     environments,
     roots,
@@ -120,7 +120,7 @@ def test_a_value_that_is_no_constant_spoils_only_itself():
 
 
 @pytest.mark.parametrize(
-    ("folder", "limit"), [("app", MAX_ENVIRONMENTS), ("examples", MAX_SAMPLE_ENVIRONMENTS)]
+    ("folder", "limit"), [("app", MAX_ENVIRONMENTS), ("examples", MAX_EXAMPLE_ENVIRONMENTS)]
 )
 def test_too_many_environments_are_capped_with_a_note_and_production_is_kept(folder, limit):
     files = {f"{folder}/{name}/x.tfvars": "a = 1" for name in [*range(200), "z-prod"]}
