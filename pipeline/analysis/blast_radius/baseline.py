@@ -41,32 +41,41 @@ class _Inputs(Mapping[str, Input]):
 
 
 class Baseline:
-    """Every collection that `before` evaluates joins `listings`, and its site joins the trace."""
+    """A root module as applied. `contents` has each written collection that `before` evaluates."""
 
-    def __init__(self, planned: Evaluation, subjects: PositionalBlocks) -> None:
-        self.subjects = subjects
-        self.listings: dict[WrittenCollection, CollectionValue] = {}
+    def __init__(self, planned: Evaluation, positional_blocks: PositionalBlocks) -> None:
+        self.positional_blocks = positional_blocks
+        self.contents: dict[WrittenCollection, CollectionValue] = {}
         self.matcher = cache(Matcher)
         self.words = cache(self._words)
-        self._trials: dict[frozenset[ElementEdit], WhatIfPlan] = {}
-        self.inputs = _Inputs(subjects.sites.editable(planned.environment, planned.root.module))
+        self._plans: dict[frozenset[ElementEdit], WhatIfPlan] = {}
+        self.inputs = _Inputs(
+            positional_blocks.written_collections.editable(planned.environment, planned.root.module)
+        )
         environment = replace(planned.environment, variables=self.inputs)
         modules = list(dict.fromkeys(instance.module for instance in planned.modules()))
-        watching = subjects.sites.watching(files_of(modules, [planned.environment]), self._note)
+        watching = positional_blocks.written_collections.watching(
+            files_of(modules, [planned.environment]), self._note
+        )
         self.before = applied(planned.loader, environment, planned.catalogue, watching)
 
-    def _note(self, site: WrittenCollection, value: Value) -> None:
-        if site not in self.listings:
-            self.listings[site] = CollectionValue(site, value)
-        self.before.meter.trace.add(site)
+    def _note(self, written: WrittenCollection, value: Value) -> None:
+        if written not in self.contents:
+            self.contents[written] = CollectionValue(written, value)
+        self.before.meter.trace.add(written)
 
     def _words(self, instance: Instance) -> Words:
-        subject = self.subjects.of(instance.declaration)
-        return stands_for(instance, subject) if subject else ()
+        positional = self.positional_blocks.of(instance.declaration)
+        return stands_for(instance, positional) if positional else ()
 
-    def trial(self, rewrites: Sequence[ElementEdit]) -> WhatIfPlan:
-        key = frozenset(rewrites)
-        if key not in self._trials:
-            edits, sites = self.subjects.sites.edits(rewrites), {each.site for each in rewrites}
-            self._trials[key] = WhatIfPlan(self.before, edits, sites, self.subjects)
-        return self._trials[key]
+    def plan_with(self, element_edits: Sequence[ElementEdit]) -> WhatIfPlan:
+        key = frozenset(element_edits)
+        if key not in self._plans:
+            edits, written_collections = (
+                self.positional_blocks.written_collections.edits(element_edits),
+                {each.written for each in element_edits},
+            )
+            self._plans[key] = WhatIfPlan(
+                self.before, edits, written_collections, self.positional_blocks
+            )
+        return self._plans[key]

@@ -23,25 +23,35 @@ from pipeline.terraform.lineage.marks import Origin
 
 
 def basis(
-    subjects: PositionalBlocks, modules: Sequence[Module], group: Iterable[Environment]
+    positional_blocks: PositionalBlocks, modules: Sequence[Module], group: Iterable[Environment]
 ) -> object:
     """`modules` are all that the root calls, after the root itself."""
     files = files_of(modules, group)
-    return [[_subject(subjects, each, files) for each in subjects.involved_in(m)] for m in modules]
+    return [
+        [_positional(positional_blocks, each, files) for each in positional_blocks.involved_in(m)]
+        for m in modules
+    ]
 
 
-def _subject(
-    subjects: PositionalBlocks, subject: PositionalBlock, files: Set[tuple[str, str]]
+def _positional(
+    positional_blocks: PositionalBlocks, positional: PositionalBlock, files: Set[tuple[str, str]]
 ) -> object:
-    declaration = subject.repetition.declaration
-    is_measured = declaration in subjects.measured
-    behind = subjects.behind(subject) if is_measured else []
+    declaration = positional.repetition.declaration
+    is_measured = declaration in positional_blocks.measured
+    behind = positional_blocks.behind(positional) if is_measured else []
     outside = min((name for source in behind for name in source.outside), default=None)
     sources = [
-        (_source(each), [_site(subjects, site) for site in each.sites if site.is_within(files)])
-        for each in sorted(subject.sources, key=preference)
+        (
+            _source(each),
+            [
+                _written(positional_blocks, written)
+                for written in each.written_collections
+                if written.is_within(files)
+            ],
+        )
+        for each in sorted(positional.sources, key=preference)
     ]
-    picks = subject.arguments, subject.picks_inside
+    picks = positional.arguments, positional.picks_inside
     return declaration.address, is_measured, picks, outside, sources
 
 
@@ -51,9 +61,18 @@ def _source(source: SourceCollection) -> object:
     return blocks, traits, sorted(source.arguments)
 
 
-def _site(subjects: PositionalBlocks, site: WrittenCollection) -> object:
-    nodes = sorted((n.start, n.end, subjects.sites.reads_several(n)) for n in site.nodes)
-    return site.order, site.origin.kind, site.origin.steps, nodes, _data_digest(site.origin)
+def _written(positional_blocks: PositionalBlocks, written: WrittenCollection) -> object:
+    nodes = sorted(
+        (n.start, n.end, positional_blocks.written_collections.reads_several(n))
+        for n in written.nodes
+    )
+    return (
+        written.order,
+        written.origin.kind,
+        written.origin.steps,
+        nodes,
+        _data_digest(written.origin),
+    )
 
 
 def _data_digest(origin: Origin) -> str | None:

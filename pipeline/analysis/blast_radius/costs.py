@@ -37,26 +37,26 @@ class Cost:
 
 
 def chain(
-    trial: WhatIfPlan, heads: Sequence[ExpandedBlock], readers: Readers
+    plan: WhatIfPlan, heads: Sequence[ExpandedBlock], readers: Readers
 ) -> list[Effect] | None:
     """The effects on the blocks and on those that change because of them. None if any fails."""
     blocks = dict.fromkeys(heads)
     seen: set[tuple[ModuleInstance, str]] = set()
     for block in (pending := list(heads)):
-        if trial.effects(block).fails:
+        if plan.effects(block).fails:
             return None
-        for reader, argument in readers.of(block, seen) if trial.effects(block).found else ():
-            if reader not in blocks and _follows(trial, reader, argument):
+        for reader, argument in readers.of(block, seen) if plan.effects(block).found else ():
+            if reader not in blocks and _follows(plan, reader, argument):
                 blocks[reader] = None
                 pending.append(reader)
-    effects = (effect for block in blocks for effect in trial.effects(block).found)
+    effects = (effect for block in blocks for effect in plan.effects(block).found)
     return list({effect.instance: effect for effect in effects}.values())
 
 
-def _follows(trial: WhatIfPlan, reader: ExpandedBlock, argument: str) -> bool:
+def _follows(plan: WhatIfPlan, reader: ExpandedBlock, argument: str) -> bool:
     return any(
         argument in (REPETITION, TRIGGER, *effect.arguments) or effect.action is Action.DELETE
-        for effect in trial.effects(reader).found
+        for effect in plan.effects(reader).found
     )
 
 

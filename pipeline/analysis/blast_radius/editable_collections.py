@@ -43,7 +43,7 @@ class EditableCollection:
     element behind each of its instances. `candidates` are positions, the likeliest worst first.
     """
 
-    listing: CollectionValue
+    contents: CollectionValue
     source: SourceCollection
     reader: ExpandedBlock
     assigned: list[int | None]
@@ -53,101 +53,107 @@ class EditableCollection:
     parallel: tuple[WrittenCollection, ...] = ()
 
     @property
-    def site(self) -> WrittenCollection:
-        return self.listing.site
+    def written(self) -> WrittenCollection:
+        return self.contents.written
 
-    def removing(self, position: int, *, to_end: bool = False) -> list[ElementEdit]:
-        return [ElementEdit(site, position, to_end) for site in (self.site, *self.parallel)]
+    def without(self, position: int, *, to_end: bool = False) -> list[ElementEdit]:
+        return [
+            ElementEdit(written, position, to_end) for written in (self.written, *self.parallel)
+        ]
 
 
 class EditableCollections:
-    def __init__(self, bench: Baseline) -> None:
-        self._bench = bench
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
         self._found: dict[tuple[ExpandedBlock, ...], list[EditableCollection]] = {}
         self._depth = 0
 
     def of(self, blocks: Sequence[ExpandedBlock]) -> list[EditableCollection]:
         """For one block in every instance of one module call. All must have known instances."""
         key = tuple(blocks)
-        subject = self._bench.subjects.of(blocks[0].declaration)
-        if key not in self._found and subject and self._depth < MAX_CHAIN:
+        positional = self._baseline.positional_blocks.of(blocks[0].declaration)
+        if key not in self._found and positional and self._depth < MAX_CHAIN:
             self._found[key] = []
             self._depth += 1
-            self._found[key] = self._levers(blocks, subject)
+            self._found[key] = self._collections(blocks, positional)
             self._depth -= 1
         return self._found.get(key, [])
 
-    def _levers(
-        self, blocks: Sequence[ExpandedBlock], subject: PositionalBlock
+    def _collections(
+        self, blocks: Sequence[ExpandedBlock], positional: PositionalBlock
     ) -> list[EditableCollection]:
-        trace = {item for block in blocks for item in _trace(block, subject)}
+        trace = {item for block in blocks for item in _trace(block, positional)}
         found: dict[WrittenCollection, EditableCollection] = {}
-        for source in sorted(subject.sources, key=preference):
-            for lever in self._direct(blocks, subject, source, trace):
-                known = found.setdefault(lever.site, lever)
-                found[lever.site] = replace(known, drives=known.drives or lever.drives)
-        for source in sorted(subject.sources, key=preference):
-            for lever in self._inherited(blocks, source, trace) if source.shifts else ():
-                known = found.setdefault(lever.site, lever)
-                found[lever.site] = known if known.shifts else lever
+        for source in sorted(positional.sources, key=preference):
+            for collection in self._direct(blocks, positional, source, trace):
+                known = found.setdefault(collection.written, collection)
+                found[collection.written] = replace(known, drives=known.drives or collection.drives)
+        for source in sorted(positional.sources, key=preference):
+            for collection in self._inherited(blocks, source, trace) if source.shifts else ():
+                known = found.setdefault(collection.written, collection)
+                found[collection.written] = known if known.shifts else collection
         return self._joined(list(found.values()), max(map(_size, blocks)))
 
     def _direct(
         self,
         blocks: Sequence[ExpandedBlock],
-        subject: PositionalBlock,
+        positional: PositionalBlock,
         source: SourceCollection,
         trace: set[Hashable],
     ) -> Iterator[EditableCollection]:
-        bench, kept = self._bench, 0
-        listings = [bench.listings[site] for site in source.sites if site in trace]
-        for listing in self._likeliest([each for each in listings if each.entries], blocks):
-            lever = self._lever(listing, source, blocks)
-            trials = (bench.trial(lever.removing(at)) for at in lever.candidates)
-            if any(trial.disturbs(block, subject) for trial in trials for block in blocks):
-                yield lever
+        baseline, kept = self._baseline, 0
+        all_contents = [
+            baseline.contents[written] for written in source.written_collections if written in trace
+        ]
+        for contents in self._likeliest([each for each in all_contents if each.entries], blocks):
+            collection = self._editable(contents, source, blocks)
+            plans = (baseline.plan_with(collection.without(at)) for at in collection.candidates)
+            if any(plan.disturbs(block, positional) for plan in plans for block in blocks):
+                yield collection
                 if (kept := kept + 1) == MAX_KEPT:
                     return
 
     def _likeliest(
-        self, listings: list[CollectionValue], blocks: Sequence[ExpandedBlock]
+        self, all_contents: list[CollectionValue], blocks: Sequence[ExpandedBlock]
     ) -> list[CollectionValue]:
         """Those that feed the first instance of the largest block, then the longest."""
-        if len(listings) < 2:
-            return listings
-        words = self._bench.words(max(blocks, key=_size).instances()[0])
-        environment = set(_WORD.findall(self._bench.before.environment.name))
+        if len(all_contents) < 2:
+            return all_contents
+        words = self._baseline.words(max(blocks, key=_size).instances()[0])
+        environment = set(_WORD.findall(self._baseline.before.environment.name))
 
-        def rank(listing: CollectionValue) -> tuple[bool, int, int]:
-            origin = listing.site.origin
-            is_matched = self._bench.matcher(listing).find(words) is not None
+        def rank(contents: CollectionValue) -> tuple[bool, int, int]:
+            origin = contents.written.origin
+            is_matched = self._baseline.matcher(contents).find(words) is not None
             named = environment.intersection(_WORD.findall(f"{origin.path} {origin.name}"))
-            return not is_matched, -len(named), -len(listing.entries)
+            return not is_matched, -len(named), -len(contents.entries)
 
         # One expression may read any of several files. If they are equal, a name has to decide.
         distinct: dict[Hashable, CollectionValue] = {}
-        for listing in sorted(listings, key=rank):
-            site = listing.site
-            key = (id(site.nodes[0]), site.origin.steps, symbol_of(listing.value))
-            distinct.setdefault(key, listing)
+        for contents in sorted(all_contents, key=rank):
+            written = contents.written
+            key = (id(written.nodes[0]), written.origin.steps, symbol_of(contents.value))
+            distinct.setdefault(key, contents)
         return list(distinct.values())[:MAX_TRIED]
 
-    def _lever(
-        self, listing: CollectionValue, source: SourceCollection, blocks: Sequence[ExpandedBlock]
+    def _editable(
+        self, contents: CollectionValue, source: SourceCollection, blocks: Sequence[ExpandedBlock]
     ) -> EditableCollection:
-        assignments = {block: self._assigned(listing, block) for block in blocks}
+        assignments = {block: self._assigned(contents, block) for block in blocks}
         reader = max(blocks, key=lambda block: len(set(assignments[block]) - {None}))
-        candidates = _candidates(listing, assignments[reader], reader.declaration.count is not None)
+        candidates = _candidates(
+            contents, assignments[reader], reader.declaration.count is not None
+        )
         return EditableCollection(
-            listing, source, reader, assignments[reader], candidates, source.shifts, source.drives
+            contents, source, reader, assignments[reader], candidates, source.shifts, source.drives
         )
 
-    def _assigned(self, listing: CollectionValue, block: ExpandedBlock) -> list[int | None]:
-        matcher = self._bench.matcher(listing)
-        words = [self._bench.words(instance) for instance in block.instances()]
+    def _assigned(self, contents: CollectionValue, block: ExpandedBlock) -> list[int | None]:
+        matcher = self._baseline.matcher(contents)
+        words = [self._baseline.words(instance) for instance in block.instances()]
         found = [matcher.find(each) for each in words]
         if all(position is None for position in found):
-            few = len(words) if len(listing.entries) <= MAX_EXHAUSTIVE else MAX_SEARCHED
+            few = len(words) if len(contents.entries) <= MAX_EXHAUSTIVE else MAX_SEARCHED
             found[:few] = map(matcher.search, words[:few])
         return found
 
@@ -165,22 +171,33 @@ class EditableCollections:
         for group in grouped(sorted(filter(_size, followed), key=lambda b: str(b.address))):
             yield from self.of(group)
 
-    def _joined(self, levers: list[EditableCollection], size: int) -> list[EditableCollection]:
+    def _joined(self, collections: list[EditableCollection], size: int) -> list[EditableCollection]:
         """Lists with one element for each instance are parallel, and make one lever."""
-        full = [lever for lever in levers if len(lever.listing.entries) == size]
+        full = [
+            collection for collection in collections if len(collection.contents.entries) == size
+        ]
         lead = min((each for each in full if each.shifts), key=lambda e: not e.drives, default=None)
         if lead is None:
-            return [lever for lever in levers if lever.shifts]
+            return [collection for collection in collections if collection.shifts]
         others = [each for each in full if each is not lead and self._is_parallel(each, lead)]
-        sites = [site for each in (lead, *others) for site in (each.site, *each.parallel)]
-        joined = replace(lead, parallel=tuple(dict.fromkeys(sites))[1:])
-        return [joined, *(each for each in levers if each.shifts and each.site not in sites)]
+        written_collections = [
+            written for each in (lead, *others) for written in (each.written, *each.parallel)
+        ]
+        joined = replace(lead, parallel=tuple(dict.fromkeys(written_collections))[1:])
+        return [
+            joined,
+            *(
+                each
+                for each in collections
+                if each.shifts and each.written not in written_collections
+            ),
+        ]
 
-    def _is_parallel(self, lever: EditableCollection, lead: EditableCollection) -> bool:
+    def _is_parallel(self, collection: EditableCollection, lead: EditableCollection) -> bool:
         """Two parts of one collection are so only where it needs them equal, as `zipmap` does."""
-        if lever.source is not lead.source:
+        if collection.source is not lead.source:
             return True
-        return self._bench.trial(lead.removing(0)).effects(lead.reader).fails
+        return self._baseline.plan_with(lead.without(0)).effects(lead.reader).fails
 
 
 def grouped(blocks: Sequence[ExpandedBlock]) -> list[list[ExpandedBlock]]:
@@ -195,14 +212,14 @@ def _size(block: ExpandedBlock) -> int:
     return len(block.expansion.keys or ())
 
 
-def _trace(block: ExpandedBlock, subject: PositionalBlock) -> set[Hashable]:
+def _trace(block: ExpandedBlock, positional: PositionalBlock) -> set[Hashable]:
     """What the keys and positions of the block were computed from, judging by its two ends."""
     instances = block.instances()
     trace: set[Hashable] = set()
     for instance in instances[0].ancestry():
         trace |= instance.block.expansion_cell.trace
-    reads = [(end, name) for end in (instances[0], instances[-1]) for name in subject.arguments]
-    if subject.picks_inside:
+    reads = [(end, name) for end in (instances[0], instances[-1]) for name in positional.arguments]
+    if positional.picks_inside:
         reads += [(each, name) for each in managed_in(block) for name in each.block.argument_names]
     return trace.union(*[trace_of(instance, name) for instance, name in reads])
 
@@ -217,19 +234,19 @@ def _blocks_in(trace: set[Hashable]) -> Iterator[ExpandedBlock]:
 
 
 def _candidates(
-    listing: CollectionValue, assigned: list[int | None], is_counted: bool
+    contents: CollectionValue, assigned: list[int | None], is_counted: bool
 ) -> list[int]:
     """Where each element has one index to itself, removing the lowest shifts all that any would.
 
     Under `for_each` the position may be that in the written or in the sorted collection. Where
     elements share instances, or cannot be told by their values, a short list is tried in full.
     """
-    everything = range(len(listing.entries))
+    everything = range(len(contents.entries))
     used = [position for position in assigned if position is not None]
     is_one_to_one = len(set(used)) == len(used) == min(len(assigned), len(everything))
     if is_one_to_one and is_counted:
         return used[:1]
-    by_value = min(used or everything, key=lambda at: words_of(listing.entries[at]))
+    by_value = min(used or everything, key=lambda at: words_of(contents.entries[at]))
     found = [*used[:1], min(used, default=0), by_value]
     if not is_one_to_one:
         found += everything if len(everything) <= MAX_EXHAUSTIVE else [0, everything[-1]]

@@ -28,27 +28,27 @@ _RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 
-def names_of(listing: CollectionValue, *, is_private: bool, feeds_secret: bool) -> list[str]:
+def names_of(contents: CollectionValue, *, is_private: bool, feeds_secret: bool) -> list[str]:
     """`feeds_secret` hides elements that are plain values; keys and name fields are not those."""
-    entries = listing.entries
+    entries = contents.entries
     labels: Sequence[Value] = [None] * len(entries)
-    if not (is_private or isinstance(listing.value, Sensitive)):
+    if not (is_private or isinstance(contents.value, Sensitive)):
         if entries and entries[0].key is not None:
             labels = [entry.key for entry in entries]
         elif any(isinstance(entry.value, Map) for entry in entries):
             labels = _name_field(entries) or labels
-        elif not (feeds_secret or is_secret_name(listing.site.origin.name)):
+        elif not (feeds_secret or is_secret_name(contents.written.origin.name)):
             labels = [entry.value for entry in entries]
     return [
-        _shown(label) or _reference(listing, at) or by_position(at)
+        _shown(label) or _reference(contents, at) or by_position(at)
         for at, label in enumerate(labels)
     ]
 
 
-def _reference(listing: CollectionValue, position: int) -> str | None:
+def _reference(contents: CollectionValue, position: int) -> str | None:
     """An element written as `data.aws_subnet.a.id` is best known by that."""
-    node = listing.site.nodes[0]
-    if not isinstance(node, TupleOf) or listing.site.origin.steps:
+    node = contents.written.nodes[0]
+    if not isinstance(node, TupleOf) or contents.written.origin.steps:
         return None
     whole = element = ungroup(node.items[position])
     while isinstance(element, GetAttr):

@@ -18,7 +18,7 @@ from pipeline.analysis.blast_radius.editable_collections import (
 from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, PositionalBlocks
 from pipeline.analysis.blast_radius.readers import Readers
 from pipeline.analysis.blast_radius.removals import PlanFails, append_shifts, worst_removal
-from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, element_names, picture
+from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, element_names, shift_table
 from pipeline.analysis.blast_radius.what_if import counterpart
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
@@ -30,7 +30,7 @@ from pipeline.terraform.plan.lookup import first_unknown
 from pipeline.terraform.values.unknowns import symbol_of
 
 MAX_INSTANCES = 10_000
-MAX_PRECEDENTS = 8
+MAX_REMEMBERED = 8
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Impact:
     outcome: BlastRadius | str
 
 
-class _Precedent(NamedTuple):
+class _Outcomes(NamedTuple):
     """The outcomes in an environment, and the inputs that were `asked` for to reach them."""
 
     environment: Environment
@@ -75,24 +75,26 @@ class BlastRadii:
     """Takes the environments of a group of modules one at a time, so that none has to be kept."""
 
     def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self.subjects = PositionalBlocks(repetitions)
+        self.positional_blocks = PositionalBlocks(repetitions)
         self._readers = Readers()
-        self._precedents: dict[Hashable, deque[_Precedent]] = {}
+        self._earlier: dict[Hashable, deque[_Outcomes]] = {}
 
     def impacts(self, planned: Evaluation) -> Iterator[Impact]:
         """`planned` says which blocks have instances; only those are evaluated further."""
         known: dict[PositionalBlock, list[ExpandedBlock]] = defaultdict(list)
-        for subject, block in self._blocks(planned):
+        for positional, block in self._blocks(planned):
             if doubt := first_unknown(block.instance(next(iter(block.expansion.elements)))):
                 reason = reasons.lacking(doubt.expansion.reasons)
-                yield Impact(subject.repetition, planned.environment, reason)
+                yield Impact(positional.repetition, planned.environment, reason)
             else:
-                known[subject].append(block)
-        for subject, outcomes in self._outcomes(planned, known).items() if known else ():
-            yield from (Impact(subject.repetition, planned.environment, each) for each in outcomes)
+                known[positional].append(block)
+        for positional, outcomes in self._outcomes(planned, known).items() if known else ():
+            yield from (
+                Impact(positional.repetition, planned.environment, each) for each in outcomes
+            )
 
     def _blocks(self, planned: Evaluation) -> Iterator[tuple[PositionalBlock, ExpandedBlock]]:
-        measured = self.subjects.measured
+        measured = self.positional_blocks.measured
         for instance in planned.modules() if measured else ():
             module = instance.module
             for declaration in (*module.resources.values(), *module.calls.values()):
@@ -106,30 +108,35 @@ class BlastRadii:
         environment = planned.environment
         addresses = tuple(block.address for blocks in known.values() for block in blocks)
         key = (environment.module, environment.workspace, addresses)
-        precedents = self._precedents.setdefault(key, deque(maxlen=MAX_PRECEDENTS))
-        found = next((each for each in precedents if each.holds_for(environment)), None)
+        earlier = self._earlier.setdefault(key, deque(maxlen=MAX_REMEMBERED))
+        found = next((each for each in earlier if each.holds_for(environment)), None)
         if found is None:
-            bench = Baseline(planned, self.subjects)
-            study = _Study(bench, self._readers)
-            outcomes = {subject: study.of(subject, blocks) for subject, blocks in known.items()}
-            precedents.append(found := _Precedent(environment, bench.inputs.asked, outcomes))
+            baseline = Baseline(planned, self.positional_blocks)
+            measurements = _Measurements(baseline, self._readers)
+            outcomes = {
+                positional: measurements.of(positional, blocks)
+                for positional, blocks in known.items()
+            }
+            earlier.append(found := _Outcomes(environment, baseline.inputs.asked, outcomes))
         return found.outcomes
 
 
-class _Study:
-    def __init__(self, bench: Baseline, readers: Readers) -> None:
-        self._bench, self._readers = bench, readers
-        self._levers = EditableCollections(bench)
+class _Measurements:
+    def __init__(self, baseline: Baseline, readers: Readers) -> None:
+        self._baseline, self._readers = baseline, readers
+        self._collections = EditableCollections(baseline)
 
-    def of(self, subject: PositionalBlock, planned: list[ExpandedBlock]) -> list[BlastRadius | str]:
-        twins = (counterpart(block, self._bench.before) for block in planned)
-        blocks = [block for block in twins if block and block.expansion.keys]
+    def of(
+        self, positional: PositionalBlock, planned: list[ExpandedBlock]
+    ) -> list[BlastRadius | str]:
+        counterparts = (counterpart(block, self._baseline.before) for block in planned)
+        blocks = [block for block in counterparts if block and block.expansion.keys]
         if not blocks:
             return [reasons.lacking(())]
         if sum(len(block.expansion.elements) for block in blocks) > MAX_INSTANCES:
             return [reasons.TOO_MANY.format(MAX_INSTANCES)]
-        behind = self._bench.subjects.behind(subject)
-        return list(self._measured(blocks)) or [reasons.unedited(blocks[0], subject, behind)]
+        behind = self._baseline.positional_blocks.behind(positional)
+        return list(self._measured(blocks)) or [reasons.unedited(blocks[0], positional, behind)]
 
     def _measured(self, blocks: list[ExpandedBlock]) -> Iterator[BlastRadius | str]:
         """One edit reaches the block in every module instance that reads the collection."""
@@ -138,27 +145,29 @@ class _Study:
             tuple[EditableCollection, list[EditableCollection], list[ExpandedBlock]],
         ] = {}
         for group in grouped(blocks):
-            levers = self._levers.of(group)
-            for lever in levers:
-                reached.setdefault(lever.site, (lever, levers, []))[2].extend(group)
-        for lever, beside, readers in reached.values():
+            collections = self._collections.of(group)
+            for collection in collections:
+                reached.setdefault(collection.written, (collection, collections, []))[2].extend(
+                    group
+                )
+        for collection, others, readers in reached.values():
             try:
-                yield from self._radius(lever, beside, readers)
+                yield from self._radius(collection, others, readers)
             except PlanFails:
                 yield reasons.FAILS
 
     def _radius(
         self,
-        lever: EditableCollection,
-        beside: list[EditableCollection],
+        collection: EditableCollection,
+        others: list[EditableCollection],
         blocks: list[ExpandedBlock],
     ) -> Iterator[BlastRadius]:
-        if worst := worst_removal(self._bench, lever, blocks, self._readers):
+        if worst := worst_removal(self._baseline, collection, blocks, self._readers):
             yield BlastRadius(
-                lever.site.origin,
-                len(lever.listing.entries),
-                element_names(lever)[worst.position],
+                collection.written.origin,
+                len(collection.contents.entries),
+                element_names(collection)[worst.position],
                 worst.cost,
-                append_shifts(self._bench, lever, worst),
-                tuple(picture(self._bench, lever, beside, worst)),
+                append_shifts(self._baseline, collection, worst),
+                tuple(shift_table(self._baseline, collection, others, worst)),
             )

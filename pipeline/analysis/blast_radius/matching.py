@@ -42,21 +42,21 @@ def _words(pending: list[Value]) -> Iterator[str]:
             yield to_string(value).strip().casefold()
 
 
-def picks_of(instance: Instance, subject: PositionalBlock) -> list[Value | Lazy]:
+def picks_of(instance: Instance, positional: PositionalBlock) -> list[Value | Lazy]:
     """What the instance's arguments select by its position."""
-    exprs = [expr for name in subject.arguments for expr in selections(instance, name)]
+    exprs = [expr for name in positional.arguments for expr in selections(instance, name)]
     return [selected(instance, expr) for expr in exprs]
 
 
-def stands_for(instance: Instance, subject: PositionalBlock) -> Words:
+def stands_for(instance: Instance, positional: PositionalBlock) -> Words:
     """The words of what the instance picks by position, or else of its arguments."""
     if instance.declaration.for_each:
         element = instance.block.expansion.elements[instance.key]
         return words_of([str(instance.key), None if isinstance(element, Lazy) else element])
-    values = [pick for pick in picks_of(instance, subject) if not isinstance(pick, Lazy)]
-    if subject.picks_inside:
+    values = [pick for pick in picks_of(instance, positional) if not isinstance(pick, Lazy)]
+    if positional.picks_inside:
         values += [inner.arguments() for inner in _first_inside(instance)]
-    return words_of(values) or words_of(map(instance.argument, subject.arguments))
+    return words_of(values) or words_of(map(instance.argument, positional.arguments))
 
 
 def _first_inside(call: Instance) -> list[Instance]:
@@ -65,9 +65,9 @@ def _first_inside(call: Instance) -> list[Instance]:
 
 
 class Matcher:
-    def __init__(self, listing: CollectionValue) -> None:
+    def __init__(self, contents: CollectionValue) -> None:
         self._holders: dict[str, list[int]] = defaultdict(list)
-        for position, entry in enumerate(listing.entries):
+        for position, entry in enumerate(contents.entries):
             for word in words_of(entry):
                 self._holders[word].append(position)
 

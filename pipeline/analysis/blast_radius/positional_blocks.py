@@ -15,13 +15,13 @@ from pipeline.terraform.lineage.shapes import Shape
 
 @dataclass(eq=False)
 class SourceCollection:
-    """A collection as one block sees it, which may be put together from several `sites`.
+    """A collection as one block sees it, put together from any number of `written_collections`.
 
     It `shifts` the block if positions in it matter, and `drives` it if its size does. `blocks` are
     those whose instances it lists; `outside` names data sources, attributes and the like.
     """
 
-    sites: tuple[WrittenCollection, ...]
+    written_collections: tuple[WrittenCollection, ...]
     blocks: tuple[tuple[Module, Declaration], ...]
     outside: frozenset[str]
     is_only_blocks: bool
@@ -46,41 +46,49 @@ class PositionalBlocks:
     """`measured` are the resources and module calls that a removal may shift."""
 
     def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self.sites = WrittenCollections()
+        self.written_collections = WrittenCollections()
         self._routes = cache(Shape.routes)
         self._repetitions = {r.declaration: r for r in repetitions if r.construct != "dynamic"}
-        self._subjects: dict[Declaration, PositionalBlock | None] = {}
+        self._positional_blocks: dict[Declaration, PositionalBlock | None] = {}
         self.measured = {
-            declaration: subject
+            declaration: positional
             for declaration, repetition in self._repetitions.items()
             if declaration.kind in ("resource", "module")
             and _shifting(repetition)
-            and (subject := self.of(declaration))
-            and any(not source.is_only_blocks for source in self.behind(subject))
+            and (positional := self.of(declaration))
+            and any(not source.is_only_blocks for source in self.behind(positional))
         }
 
     def of(self, declaration: Declaration) -> PositionalBlock | None:
         """None for a block whose instances no collection can reorder."""
-        if declaration not in self._subjects:
+        if declaration not in self._positional_blocks:
             repetition = self._repetitions.get(declaration)
-            self._subjects[declaration] = self._subject(repetition) if repetition else None
-        return self._subjects[declaration]
+            self._positional_blocks[declaration] = (
+                self._positional(repetition) if repetition else None
+            )
+        return self._positional_blocks[declaration]
 
     def involved_in(self, module: Module) -> list[PositionalBlock]:
         """Those that are measured, and those that they follow."""
-        return [subject for each in module.declarations if (subject := self._subjects.get(each))]
+        return [
+            positional
+            for each in module.declarations
+            if (positional := self._positional_blocks.get(each))
+        ]
 
     def behind(self, first: PositionalBlock) -> list[SourceCollection]:
         """What shifts the block, and the blocks that it follows. Registers their sites too."""
-        subjects, sources = [first], []
-        for subject in subjects:
-            for source in filter(lambda each: each.shifts, subject.sources):
+        positional_blocks, sources = [first], []
+        for positional in positional_blocks:
+            for source in filter(lambda each: each.shifts, positional.sources):
                 sources.append(source)
                 followed = dict.fromkeys(self.of(block) for _, block in source.blocks)
-                subjects += [each for each in followed if each and each not in subjects]
+                positional_blocks += [
+                    each for each in followed if each and each not in positional_blocks
+                ]
         return sources
 
-    def _subject(self, repetition: Repetition) -> PositionalBlock | None:
+    def _positional(self, repetition: Repetition) -> PositionalBlock | None:
         shifting = _shifting(repetition)
         is_keyed = repetition.construct == "for_each"
         if not shifting and not is_keyed:
@@ -89,7 +97,9 @@ class PositionalBlocks:
         sources: dict[object, SourceCollection] = {}
         for dependence in (*shifting, *drivers):
             if fresh := self._source(dependence.source):
-                source = sources.setdefault((fresh.sites, fresh.blocks, fresh.outside), fresh)
+                source = sources.setdefault(
+                    (fresh.written_collections, fresh.blocks, fresh.outside), fresh
+                )
                 source.is_only_blocks &= fresh.is_only_blocks
                 _note(source, dependence)
                 # Whoever lists the instances of a keyed block gets them in the order of its keys.
@@ -102,14 +112,16 @@ class PositionalBlocks:
         origins = [route.origin for route in self._routes(shape)]
         if origins and all(origin.kind == "range" for origin in origins):
             return None
-        sites = {site for origin in origins if (site := self.sites.at(origin))}
+        written_collections = {
+            written for origin in origins if (written := self.written_collections.at(origin))
+        }
         blocks = [
             (origin.module, origin.declaration)
             for origin in origins
             if origin.kind == "block" and origin.module and origin.declaration
         ]
         return SourceCollection(
-            tuple(sorted(sites, key=lambda site: site.order)),
+            tuple(sorted(written_collections, key=lambda written: written.order)),
             tuple(sorted(set(blocks), key=lambda block: (block[0].folder, block[1].address))),
             frozenset(origin.name for origin in origins if origin.kind == "outside"),
             bool(blocks) and all(origin.kind in ("block", "range") for origin in origins),
@@ -118,7 +130,7 @@ class PositionalBlocks:
 
 def preference(source: SourceCollection) -> tuple[object, ...]:
     """Sources come in no fixed order, and the result must not depend on that."""
-    places = [site.order for site in source.sites]
+    places = [written.order for written in source.written_collections]
     blocks = [(module.folder, declaration.address) for module, declaration in source.blocks]
     return not source.shifts, not source.drives, source.wraps, places, blocks
 

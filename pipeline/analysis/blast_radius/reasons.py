@@ -45,10 +45,10 @@ def lacking(reasons: Iterable[Reason]) -> str:
 
 
 def unedited(
-    block: ExpandedBlock, subject: PositionalBlock, behind: Iterable[SourceCollection]
+    block: ExpandedBlock, positional: PositionalBlock, behind: Iterable[SourceCollection]
 ) -> str:
     """For a block with known instances that no written collection reaches."""
-    picks = picks_of(block.instances()[0], subject)
+    picks = picks_of(block.instances()[0], positional)
     lacked = [reason for pick in picks if isinstance(pick, Unknown) for reason in pick.reasons]
     if inputs := [reason for reason in lacked if reason.cause is Cause.INPUT]:
         return lacking(inputs)

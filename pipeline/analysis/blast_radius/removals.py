@@ -19,7 +19,7 @@ class Removal:
 
     position: int
     cost: Cost
-    trial: WhatIfPlan
+    plan: WhatIfPlan
     blocks: list[ExpandedBlock]
 
 
@@ -28,58 +28,63 @@ class PlanFails(Exception):
 
 
 def worst_removal(
-    bench: Baseline, lever: EditableCollection, blocks: Sequence[ExpandedBlock], readers: Readers
+    baseline: Baseline,
+    collection: EditableCollection,
+    blocks: Sequence[ExpandedBlock],
+    readers: Readers,
 ) -> Removal | None:
     """None if no removal changes any of the blocks. Raises Fails."""
     worst, has_failed = None, False
-    for position in lever.candidates:
-        trial = bench.trial(lever.removing(position))
-        reached = [block for block in blocks if _reaches(bench, trial, block)]
-        effects = chain(trial, reached, readers)
+    for position in collection.candidates:
+        plan = baseline.plan_with(collection.without(position))
+        reached = [block for block in blocks if _reaches(baseline, plan, block)]
+        effects = chain(plan, reached, readers)
         has_failed |= effects is None
         if not effects:
             continue
-        cost = cost_of(effects, _ownership(bench, lever, trial, position))
+        cost = cost_of(effects, _ownership(baseline, collection, plan, position))
         if worst is None or cost.harm > worst.cost.harm:
-            worst = Removal(position, cost, trial, reached)
-        if _moves_all(lever, trial):
+            worst = Removal(position, cost, plan, reached)
+        if _moves_all(collection, plan):
             break
     if worst is None and has_failed:
         raise PlanFails
     return worst
 
 
-def _reaches(bench: Baseline, trial: WhatIfPlan, block: ExpandedBlock) -> bool:
-    return trial.disturbs(block, bench.subjects.measured[block.declaration])
+def _reaches(baseline: Baseline, plan: WhatIfPlan, block: ExpandedBlock) -> bool:
+    return plan.disturbs(block, baseline.positional_blocks.measured[block.declaration])
 
 
-def _moves_all(lever: EditableCollection, trial: WhatIfPlan) -> bool:
+def _moves_all(collection: EditableCollection, plan: WhatIfPlan) -> bool:
     """Whether each instance has an element to itself and changes, so no removal can be worse."""
-    size, depth = len(lever.assigned), len(lever.reader.address) - 1
-    if len(lever.candidates) == 1 or len(set(lever.assigned) - {None}) < size:
+    size, depth = len(collection.assigned), len(collection.reader.address) - 1
+    if len(collection.candidates) == 1 or len(set(collection.assigned) - {None}) < size:
         return False
-    changed = {effect.instance.address[depth].key for effect in trial.effects(lever.reader).found}
-    return changed.issuperset(lever.reader.expansion.elements)
+    changed = {
+        effect.instance.address[depth].key for effect in plan.effects(collection.reader).found
+    }
+    return changed.issuperset(collection.reader.expansion.elements)
 
 
-def _keeps_size(lever: EditableCollection, trial: WhatIfPlan) -> bool:
-    twin = trial.twin(lever.reader)
-    return twin is not None and len(twin.expansion.elements) == len(lever.assigned)
+def _keeps_size(collection: EditableCollection, plan: WhatIfPlan) -> bool:
+    after = plan.after(collection.reader)
+    return after is not None and len(after.expansion.elements) == len(collection.assigned)
 
 
 def _ownership(
-    bench: Baseline, lever: EditableCollection, trial: WhatIfPlan, position: int
+    baseline: Baseline, collection: EditableCollection, plan: WhatIfPlan, position: int
 ) -> Callable[[Instance], bool]:
     """Where no instance goes with the element, those that used it must take another."""
-    if not _keeps_size(lever, trial):
+    if not _keeps_size(collection, plan):
         return lambda _: False
-    keys = lever.reader.expansion.elements
-    own = {key for key, at in zip(keys, lever.assigned, strict=True) if at == position}
+    keys = collection.reader.expansion.elements
+    own = {key for key, at in zip(keys, collection.assigned, strict=True) if at == position}
 
     def is_own(instance: Instance) -> bool:
         return any(
             each.key in own
-            and each.declaration in bench.subjects.measured
+            and each.declaration in baseline.positional_blocks.measured
             and len(each.block.expansion.elements) == len(keys)
             for each in instance.ancestry()
         )
@@ -87,29 +92,31 @@ def _ownership(
     return is_own
 
 
-def append_shifts(bench: Baseline, lever: EditableCollection, worst: Removal) -> bool | None:
+def append_shifts(
+    baseline: Baseline, collection: EditableCollection, worst: Removal
+) -> bool | None:
     """Whether adding an element at the end can shift others; None if that cannot be told.
 
     Appending is the reverse of removing the last element, so none has to be made up. Where the
     written order does not matter, the elements are sorted, and a new one may come first.
     """
-    size = len(lever.listing.entries)
-    is_fixed = _keeps_size(lever, worst.trial)
-    if is_fixed and lever.source.wraps and len(lever.assigned) > size:
+    size = len(collection.contents.entries)
+    is_fixed = _keeps_size(collection, worst.plan)
+    if is_fixed and collection.source.wraps and len(collection.assigned) > size:
         return True
     last = size - 1
-    trial = bench.trial(lever.removing(last))
-    if not is_fixed and not any(_reaches(bench, trial, block) for block in worst.blocks):
+    plan = baseline.plan_with(collection.without(last))
+    if not is_fixed and not any(_reaches(baseline, plan, block) for block in worst.blocks):
         # The last element is filtered out, and a new one need not be.
-        last = max((at for at in lever.assigned if at is not None), default=last)
-        trial = bench.trial(lever.removing(last))
-    plans = [trial.effects(block) for block in worst.blocks if _reaches(bench, trial, block)]
+        last = max((at for at in collection.assigned if at is not None), default=last)
+        plan = baseline.plan_with(collection.without(last))
+    plans = [plan.effects(block) for block in worst.blocks if _reaches(baseline, plan, block)]
     if any(plan.fails for plan in plans):
         return None
     effects = [effect for plan in plans for effect in plan.found]
-    if any(cost_of(effects, _ownership(bench, lever, trial, last)).harm):
+    if any(cost_of(effects, _ownership(baseline, collection, plan, last)).harm):
         return True
     if not any(worst.cost.harm):
         return False if size > 1 else None
-    reordered = bench.trial(lever.removing(worst.position, to_end=True))
-    return not any(_reaches(bench, reordered, block) for block in worst.blocks)
+    reordered = baseline.plan_with(collection.without(worst.position, to_end=True))
+    return not any(_reaches(baseline, reordered, block) for block in worst.blocks)

@@ -30,10 +30,12 @@ class ShiftedInstance(NamedTuple):
     action: str
 
 
-def element_names(lever: EditableCollection) -> list[str]:
-    first = lever.reader.instances()[0]
-    feeds_secret = any(_is_secret(first, name) for name in lever.source.arguments)
-    return names_of(lever.listing, is_private=lever.source.is_sensitive, feeds_secret=feeds_secret)
+def element_names(collection: EditableCollection) -> list[str]:
+    first = collection.reader.instances()[0]
+    feeds_secret = any(_is_secret(first, name) for name in collection.source.arguments)
+    return names_of(
+        collection.contents, is_private=collection.source.is_sensitive, feeds_secret=feeds_secret
+    )
 
 
 def _is_secret(instance: Instance, name: str) -> bool:
@@ -43,29 +45,35 @@ def _is_secret(instance: Instance, name: str) -> bool:
     return is_secret_name(name) or is_sensitive(value) or bool(member and member.sensitive)
 
 
-def picture(
-    bench: Baseline,
-    lever: EditableCollection,
-    beside: Sequence[EditableCollection],
+def shift_table(
+    baseline: Baseline,
+    collection: EditableCollection,
+    others: Sequence[EditableCollection],
     removal: Removal,
 ) -> list[ShiftedInstance]:
-    """`beside` are the block's other levers, which may be parts of the same collection."""
-    reader, trial = lever.reader, removal.trial
+    """`others` are the block's other levers, which may be parts of the same collection."""
+    reader, plan = collection.reader, removal.plan
     block = next((each for each in removal.blocks if each.parent is reader.parent), None)
     block = block or removal.blocks[0]
-    twin, reader_twin = trial.twin(block), trial.twin(reader)
-    if not (twin and reader_twin) or _keys(block, twin) != _keys(reader, reader_twin):
+    after, reader_after = plan.after(block), plan.after(reader)
+    if not (after and reader_after) or _keys(block, after) != _keys(reader, reader_after):
         return []
-    parts = [each for each in beside if each.source is lever.source and each.site is not lever.site]
-    labels = _Labels(bench, reader, sorted([lever, *parts], key=lambda each: each.site.order))
+    parts = [
+        each
+        for each in others
+        if each.source is collection.source and each.written is not collection.written
+    ]
+    labels = _Labels(
+        baseline, reader, sorted([collection, *parts], key=lambda each: each.written.order)
+    )
     return [
         ShiftedInstance(
             spell((*block.parent.address, Step(block.declaration.address, key))),
             labels.of(reader, key),
-            labels.of(reader_twin, key),
+            labels.of(reader_after, key),
             action.value,
         )
-        for key, action in islice(_actions(removal, block, twin).items(), MAX_SHIFTS)
+        for key, action in islice(_actions(removal, block, after).items(), MAX_SHIFTS)
     ]
 
 
@@ -74,12 +82,12 @@ def _keys(*blocks: ExpandedBlock) -> list[list[InstanceKey] | None]:
 
 
 def _actions(
-    removal: Removal, block: ExpandedBlock, twin: ExpandedBlock
+    removal: Removal, block: ExpandedBlock, after: ExpandedBlock
 ) -> dict[InstanceKey, Action]:
     """For an instance of a module, the most damaging action within it."""
-    old, new = block.expansion.elements, twin.expansion.elements
+    old, new = block.expansion.elements, after.expansion.elements
     found: dict[InstanceKey, Action] = {}
-    for effect in removal.trial.effects(block).found:
+    for effect in removal.plan.effects(block).found:
         key = effect.instance.address[len(block.address) - 1].key
         is_inner = effect.action in (Action.CREATE, Action.DELETE) and key in old and key in new
         action = Action.UPDATE if is_inner else effect.action
@@ -89,15 +97,15 @@ def _actions(
 
 class _Labels:
     def __init__(
-        self, bench: Baseline, reader: ExpandedBlock, parts: list[EditableCollection]
+        self, baseline: Baseline, reader: ExpandedBlock, parts: list[EditableCollection]
     ) -> None:
-        self._bench, self._reader = bench, reader
-        self._parts = [(bench.matcher(each.listing), element_names(each)) for each in parts]
+        self._baseline, self._reader = baseline, reader
+        self._parts = [(baseline.matcher(each.contents), element_names(each)) for each in parts]
 
     def of(self, block: ExpandedBlock, key: InstanceKey) -> str | None:
         if key not in block.expansion.elements:
             return None
-        words = self._bench.words(block.instance(key))
+        words = self._baseline.words(block.instance(key))
         found = [(matcher.find(words), names) for matcher, names in self._parts]
         if all(at is None for at, _ in found):
             found = [(matcher.search(words), names) for matcher, names in self._parts]
@@ -109,5 +117,5 @@ class _Labels:
     @cached_property
     def _places(self) -> dict[tuple[str, ...], int]:
         """Where each element was, for those that are not written out."""
-        places = enumerate(map(self._bench.words, self._reader.instances()))
+        places = enumerate(map(self._baseline.words, self._reader.instances()))
         return {words: at for at, words in reversed(list(places)) if words}

@@ -49,8 +49,8 @@ class WhatIfPlan:
         self,
         before: Evaluation,
         edits: Sequence[Edit],
-        sites: Set[WrittenCollection],
-        subjects: PositionalBlocks,
+        written_collections: Set[WrittenCollection],
+        positional_blocks: PositionalBlocks,
     ) -> None:
         state = PlannedState()
         self._after = Evaluation(
@@ -58,28 +58,28 @@ class WhatIfPlan:
         )
         self._actions = state.actions = PlannedActions(before, self._after)
         self._causes = Causes(self._actions, state.sources, {})
-        self._sites, self._subjects = sites, subjects
+        self._edited, self._positional_blocks = written_collections, positional_blocks
         self._effects: dict[ExpandedBlock, Effects] = {}
         self._shared: dict[ExpandedBlock, set[str]] = {}
         self._shifted: dict[ExpandedBlock, bool] = {}
 
-    def twin(self, block: ExpandedBlock) -> ExpandedBlock | None:
+    def after(self, block: ExpandedBlock) -> ExpandedBlock | None:
         """The block after the edit, unless the module around it is gone."""
         return counterpart(block, self._after)
 
-    def disturbs(self, block: ExpandedBlock, subject: PositionalBlock) -> bool:
+    def disturbs(self, block: ExpandedBlock, positional: PositionalBlock) -> bool:
         """Whether the edit reaches the block's keys or positions at all. Cheaper than a plan."""
-        twin = self.twin(block)
-        if twin is None:
+        after = self.after(block)
+        if after is None:
             return False
-        if twin.expansion.keys != block.expansion.keys:
+        if after.expansion.keys != block.expansion.keys:
             return True
-        if subject.picks_inside:
+        if positional.picks_inside:
             return bool(self.effects(block).found)
         return any(
             symbol_of(old.argument(name)) != symbol_of(new.argument(name))
-            for old, new in zip(block.instances(), twin.instances(), strict=True)
-            for name in subject.arguments
+            for old, new in zip(block.instances(), after.instances(), strict=True)
+            for name in positional.arguments
         )
 
     def effects(self, block: ExpandedBlock) -> Effects:
@@ -89,9 +89,9 @@ class WhatIfPlan:
         return self._effects[block]
 
     def _plan(self, block: ExpandedBlock) -> Effects:
-        twin = self.twin(block)
+        after = self.after(block)
         found, fails = list(self._departures(block)), False
-        for instance in managed_in(twin) if twin else ():
+        for instance in managed_in(after) if after else ():
             planned = self._actions.of(instance)
             if planned.most is not None:
                 fails = fails or self._fails(instance, planned)
@@ -140,13 +140,15 @@ class WhatIfPlan:
 
     def _is_shifted(self, block: ExpandedBlock) -> bool:
         """A positional module that the edit does not reach is no more than a place to be in."""
-        if block.declaration not in self._subjects.measured:
+        if block.declaration not in self._positional_blocks.measured:
             return False
         if block.declaration.kind != "module" or block.evaluation is self._after:
             return True
         if block not in self._shifted:
             self._shifted[block] = True
-            self._shifted[block] = self.disturbs(block, self._subjects.measured[block.declaration])
+            self._shifted[block] = self.disturbs(
+                block, self._positional_blocks.measured[block.declaration]
+            )
         return self._shifted[block]
 
     def _is_shared(self, difference: Difference, prior: Instance, holder: Instance) -> bool:
@@ -163,14 +165,14 @@ class WhatIfPlan:
         return bool(passed) and passed <= self._shared[holder.block]
 
     def _aggregates(self, instance: Instance, name: str) -> bool:
-        subject = self._subjects.measured[instance.declaration]
+        positional = self._positional_blocks.measured[instance.declaration]
         exprs = expressions_of(instance.declaration.body, name)
         free = instance.evaluation.free_names
-        if subject.picks_inside or any(free.of(expr) & {"count", "each"} for expr in exprs):
+        if positional.picks_inside or any(free.of(expr) & {"count", "each"} for expr in exprs):
             return False
         trace = trace_of(instance, name)
         lists_instances = any(type(item) is AttributeRead and item.name is None for item in trace)
-        return lists_instances or not self._sites.isdisjoint(trace)
+        return lists_instances or not self._edited.isdisjoint(trace)
 
 
 def counterpart(block: ExpandedBlock, evaluation: Evaluation) -> ExpandedBlock | None:

@@ -52,7 +52,7 @@ def files_of(
 class ElementEdit(NamedTuple):
     """Takes the element at `position` out of its place, and with `to_end` puts it last."""
 
-    site: WrittenCollection
+    written: WrittenCollection
     position: int
     to_end: bool = False
 
@@ -82,14 +82,14 @@ class WrittenCollections:
         # Files with the same content share their nodes, and one data file may have many readers.
         reading = _reading(node) if origin.kind == "file" else id(node)
         place = (origin.repo, origin.path, reading, origin.steps)
-        site = self._by_place.setdefault(place, WrittenCollection(origin))
-        if not any(node is known for known in site.nodes):
-            site.nodes.append(node)
+        written = self._by_place.setdefault(place, WrittenCollection(origin))
+        if not any(node is known for known in written.nodes):
+            written.nodes.append(node)
             siblings = self._by_node.setdefault(id(node), (node, []))[1]
-            siblings.append(site)
+            siblings.append(written)
             if origin.kind == "file" and origin.path != siblings[0].origin.path:
                 self._reading_several.add(id(node))
-        return site
+        return written
 
     def _input_node(self, origin: Origin) -> Expr | None:
         """An input that is computed, by Terragrunt say, has no node until it is lent one."""
@@ -119,39 +119,46 @@ class WrittenCollections:
     ) -> list[Edit]:
         """Edits that change nothing, but tell `note` of each collection that is evaluated."""
 
-        def watch(node: Expr, sites: list[WrittenCollection], value: Value) -> Value:
-            for site in sites:
-                if self._holds(node, site, value):
-                    note(site, _within(value, site.origin.steps))
+        def watch(node: Expr, written_collections: list[WrittenCollection], value: Value) -> Value:
+            for written in written_collections:
+                if self._holds(node, written, value):
+                    note(written, _within(value, written.origin.steps))
             return value
 
         registered = self._by_node.values()
-        used = [(node, [s for s in sites if s.is_within(files)]) for node, sites in registered]
-        return [Edit(node, partial(watch, node, sites)) for node, sites in used if sites]
+        used = [
+            (node, [s for s in written_collections if s.is_within(files)])
+            for node, written_collections in registered
+        ]
+        return [
+            Edit(node, partial(watch, node, written_collections))
+            for node, written_collections in used
+            if written_collections
+        ]
 
-    def edits(self, rewrites: Iterable[ElementEdit]) -> list[Edit]:
+    def edits(self, element_edits: Iterable[ElementEdit]) -> list[Edit]:
         by_node: dict[int, list[ElementEdit]] = defaultdict(list)
-        for rewrite in rewrites:
-            for node in rewrite.site.nodes:
-                by_node[id(node)].append(rewrite)
+        for edit in element_edits:
+            for node in edit.written.nodes:
+                by_node[id(node)].append(edit)
         nodes = [self._by_node[key][0] for key in by_node]
-        return [Edit(node, partial(self._rewritten, node, by_node[id(node)])) for node in nodes]
+        return [Edit(node, partial(self._edited, node, by_node[id(node)])) for node in nodes]
 
-    def _rewritten(self, node: Expr, rewrites: list[ElementEdit], value: Value) -> Value:
-        for rewrite in [each for each in rewrites if self._holds(node, each.site, value)]:
-            value = _rewritten(value, rewrite.site.origin.steps, rewrite)
+    def _edited(self, node: Expr, element_edits: list[ElementEdit], value: Value) -> Value:
+        for edit in [each for each in element_edits if self._holds(node, each.written, value)]:
+            value = _edited(value, edit.written.origin.steps, edit)
         return value
 
     def reads_several(self, node: Expr) -> bool:
         return id(node) in self._reading_several
 
-    def _holds(self, node: Expr, site: WrittenCollection, value: Value) -> bool:
+    def _holds(self, node: Expr, written: WrittenCollection, value: Value) -> bool:
         """A node that can read several files counts only while it yields the site's."""
         if not self.reads_several(node):
             return True
-        key = (id(node), site.origin.path)
+        key = (id(node), written.origin.path)
         if key not in self._contents:
-            self._contents[key] = symbol_of(_content(node, site.origin))
+            self._contents[key] = symbol_of(_content(node, written.origin))
         return self._contents[key] == symbol_of(value)
 
 
@@ -186,32 +193,32 @@ def _within(value: Value, steps: Sequence[str | int]) -> Value:
     return None
 
 
-def _rewritten(value: Value, steps: Sequence[str | int], rewrite: ElementEdit) -> Value:
+def _edited(value: Value, steps: Sequence[str | int], edit: ElementEdit) -> Value:
     if isinstance(value, Sensitive):
-        return mark(_rewritten(value.value, steps, rewrite))
+        return mark(_edited(value.value, steps, edit))
     if not steps:
-        return _without(value, rewrite)
+        return _without(value, edit)
     match value, steps[0]:
         case Map(items), str(key) if key in items:
-            return replace(value, items=items | {key: _rewritten(items[key], steps[1:], rewrite)})
+            return replace(value, items=items | {key: _edited(items[key], steps[1:], edit)})
         case Seq(elements), int(at) if at < len(elements):
-            part = _rewritten(elements[at], steps[1:], rewrite)
+            part = _edited(elements[at], steps[1:], edit)
             return replace(value, items=(*elements[:at], part, *elements[at + 1 :]))
     return value
 
 
-def _without(collection: Value, rewrite: ElementEdit) -> Value:
-    at = rewrite.position
+def _without(collection: Value, edit: ElementEdit) -> Value:
+    at = edit.position
     match collection:
-        case Map(items) if at < len(items) and not rewrite.to_end:
+        case Map(items) if at < len(items) and not edit.to_end:
             gone = sorted(items)[at]
             return replace(collection, items={k: v for k, v in items.items() if k != gone})
-        case Seq(elements, kind) if kind != "set" or not rewrite.to_end:
-            moved = elements[at : at + 1] if rewrite.to_end else ()
+        case Seq(elements, kind) if kind != "set" or not edit.to_end:
+            moved = elements[at : at + 1] if edit.to_end else ()
             return replace(collection, items=(*elements[:at], *elements[at + 1 :], *moved))
         case str(text):
             delimiter, parts, ending = _delimited(text)
-            last = parts[at : at + 1] if rewrite.to_end else []
+            last = parts[at : at + 1] if edit.to_end else []
             return delimiter.join([*parts[:at], *parts[at + 1 :], *last]) + ending
     return collection
 
@@ -229,7 +236,7 @@ def _delimited(text: str) -> tuple[str, list[str], str]:
 class CollectionValue:
     """A site, and the collection that it holds in one environment."""
 
-    site: WrittenCollection
+    written: WrittenCollection
     value: Value
 
     @cached_property

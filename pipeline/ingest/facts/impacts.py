@@ -28,13 +28,13 @@ _FIGURES = (
 
 class Impacts:
     def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self._survey, self._lines = BlastRadii(repetitions), cache(line_of)
+        self._radii, self._lines = BlastRadii(repetitions), cache(line_of)
 
     def recording(self, rows: Rows, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
         """Passes each evaluation on, so that it serves others too and one is held at a time."""
         for evaluation in evaluations:
             yield evaluation
-            for impact in self._survey.impacts(evaluation):
+            for impact in self._radii.impacts(evaluation):
                 self._add(rows, impact)
 
     def record_absent(self, rows: Rows, own: Collection[Module]) -> None:
@@ -47,10 +47,10 @@ class Impacts:
     def basis(self, modules: Sequence[Module], group: Iterable[Environment]) -> object:
         """All that the rows of these environments take from lineage, as plain data."""
         limits = [_reason(each, "") for each in self._measured_in(set(modules))]
-        return limits, basis(self._survey.subjects, modules, group)
+        return limits, basis(self._radii.positional_blocks, modules, group)
 
     def _measured_in(self, modules: Collection[Module]) -> list[Repetition]:
-        measured = self._survey.subjects.measured.values()
+        measured = self._radii.positional_blocks.measured.values()
         return [each.repetition for each in measured if each.repetition.module in modules]
 
     def _add(self, rows: Rows, impact: Impact) -> None:
