@@ -21,11 +21,12 @@ class Settings:
     conventions: Conventions = DEFAULT_CONVENTIONS
 
 
-def settings_for(config: Config, repo: str) -> Settings:
+def settings_for(config: Config, *names: str) -> Settings:
+    """Return the settings of the repository that goes by these names."""
     environments = tuple(
         StatedEnvironment(e.root, e.name, e.var_files, e.workspace, e.variables)
         for e in config.environments
-        if fnmatchcase(repo, e.repo)
+        if any(fnmatchcase(name, e.repo) for name in names)
     )
     return Settings(
         tuple(path.absolute() for path in config.provider_schemas),

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipeline.cli.exits import ExitStatus
-from pipeline.cli.options import ConfigFile, configure
+from pipeline.cli.options import ConfigFile, DataDir, configure
 from pipeline.cli.run import Schemas
 from pipeline.errors import UserError
 from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
     from pipeline.analysis.affected_roots import TreeDiff
+    from pipeline.config import Config
     from pipeline.sources.tree import Tree
     from pipeline.terraform.configs.loader import Documents
 
@@ -49,6 +50,7 @@ def diff(
     strict: Annotated[
         bool, typer.Option("--strict", help="--fail-on also counts what cannot be predicted.")
     ] = False,
+    data_dir: DataDir = None,
     config_file: ConfigFile = None,
     schemas: Schemas = None,
 ) -> None:
@@ -58,7 +60,7 @@ def diff(
     from pipeline.report.plan_text import render_text
 
     gc.set_threshold(100_000)  # Nearly all that is allocated stays in use until the end.
-    result = _predict(before, after, repo, config_file, schemas)
+    result = _predict(before, after, repo, configure(config_file, schemas, data_dir=data_dir))
     for side, problem in result.unread:
         print(printable(f"{side}: {problem}"), file=sys.stderr)
     render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]
@@ -68,25 +70,28 @@ def diff(
     raise typer.Exit(ExitStatus.UNREAD if result.unread else ExitStatus.DONE)
 
 
-def _predict(
-    before: str, after: str, repo: Path | None, config_file: Path | None, schemas: list[Path] | None
-) -> TreeDiff:
+def _predict(before: str, after: str, repo: Path | None, config: Config) -> TreeDiff:
     from pipeline.analysis.affected_roots import diff_projects
     from pipeline.analysis.module_groups import is_recorded
     from pipeline.analysis.project import open_project
     from pipeline.analysis.settings import settings_for
+    from pipeline.sources.modules.audited import AuditedModules
     from pipeline.sources.tree import Unreadable
     from pipeline.terraform.providers.catalogue import SchemaError
 
-    name = (repo or Path(after)).resolve().name.removesuffix(".git")
-    settings = settings_for(configure(config_file, schemas), name)
+    audited = AuditedModules(config, repo or Path(after))
+    name, *other_names = audited.names()
+    settings = settings_for(config, name, *other_names)
     try:
         old, new = _open(before, repo, name), _open(after, repo, name)
         if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):
             raise UserError(f"there are no Terraform files in {before} or {after}")
         documents: Documents = {}
         return diff_projects(
-            *(open_project(tree, settings, None, documents=documents) for tree in (old, new))
+            *(
+                open_project(tree, settings, audited.remote, documents=documents)
+                for tree in (old, new)
+            )
         )
     except (Unreadable, SchemaError) as error:
         raise UserError(str(error)) from None

@@ -24,7 +24,7 @@ from pipeline.ingest.history.mining import Mining, forget_others, history_part_n
 from pipeline.ingest.pool import Failure, attempt, run_jobs, with_deep_stack
 from pipeline.ingest.refresh import Refresh, part_name
 from pipeline.ingest.store import Frames, Store, StoredPart
-from pipeline.sources.gather import gather_sources
+from pipeline.sources.gather import gather_sources, remember_sources
 from pipeline.sources.git import GitError
 from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.objects import objects_of
@@ -81,6 +81,7 @@ def ingest_all(
     # The facts of a repository that failed are kept, unlisted, to spare work when it is back.
     spare = [name(source.name) for source in wanted for name in (part_name, history_part_name)]
     store.publish(parts, spare, extractor.digest, as_of)
+    remember_sources(wanted, data_dir)
     forget_others(context.data_dir, [source.name for source in wanted])
 
 
@@ -160,7 +161,7 @@ class _Ingest:
         self, job: CommitBatch, result: dict[str, Examined] | Failure
     ) -> list[CommitBatch]:
         """Returns the jobs that take its place, to find the one commit that is to blame."""
-        if isinstance(result, Failure) and len(job.steps) > 1:
+        if isinstance(result, Failure) and len(job.commits) > 1:
             return job.halves()
         mining = self._mining[job.repo]
         mining.add(job.given_up(result) if isinstance(result, Failure) else result)

@@ -92,7 +92,7 @@ def _local(snapshot: Snapshot, path: Path, data_dir: Path) -> Snapshot:
     if not path.is_dir():
         raise Unreadable(f"{path} is not a folder" if path.exists() else f"{path} does not exist")
     if is_bare(path):
-        return _with_origin(_at_head(snapshot, path.resolve()), _origin(path))
+        return _with_origin(_at_head(snapshot, path.resolve()), origin_of(path))
     if path.name.endswith(".git") and (path / "refs").is_dir():
         raise Unreadable(f"{path} is a damaged git repository")
     snapshot = replace(_with_history(snapshot, path), folder=path)
@@ -109,10 +109,10 @@ def _with_history(snapshot: Snapshot, path: Path) -> Snapshot:
         tracked.tree()
     except (GitError, Unreadable):
         return snapshot
-    return _with_origin(tracked, _origin(git_dir))
+    return _with_origin(tracked, origin_of(git_dir))
 
 
-def _origin(git_dir: Path) -> GitUrl | None:
+def origin_of(git_dir: Path) -> GitUrl | None:
     try:
         text = run_git(git_dir, "config", "--get", "remote.origin.url")
     except GitError:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import NamedTuple
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeAlias
 
 from pipeline.analysis.incidents.commits import Facts, examine, gap
 from pipeline.analysis.incidents.revisions import Revision
@@ -13,7 +13,11 @@ from pipeline.analysis.settings import Settings
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import JobContext
 from pipeline.ingest.pool import Failure
-from pipeline.sources.tree import Missing, Unavailable, Unreadable
+from pipeline.sources.tree import Missing, Tree, Unavailable, Unreadable
+from pipeline.urls import redact
+
+ModuleCall: TypeAlias = tuple[str, str | None]
+"""The source and version of a call to a remote module."""
 
 
 class HistoryCommit(NamedTuple):
@@ -25,54 +29,68 @@ class HistoryCommit(NamedTuple):
 
 
 class Examined(NamedTuple):
-    """Unless it `is_final`, another attempt may do better."""
+    """A commit's facts, and the remote modules that were asked for on the way.
+
+    Unless it `is_final`, another attempt may do better.
+    """
 
     facts: Facts
     is_final: bool = True
+    calls: Sequence[ModuleCall] = ()
 
 
 @dataclass(frozen=True)
 class CommitBatch:
-    """`steps` are oldest first, so that each commit's files are at hand for the next."""
+    """Commits to examine, oldest first, so that each finds most of its files parsed."""
 
     repo: str
     settings: Settings
-    steps: Sequence[HistoryCommit]
+    commits: Sequence[HistoryCommit]
 
     @property
     def weight(self) -> int:
         """A commit costs about as much as a file."""
-        return len(self.steps)
+        return len(self.commits)
 
     def __call__(self, context: JobContext) -> dict[str, Examined]:
         use_cache(context.data_dir / "cache")
-        snapshot = context.resolver.snapshots[self.repo]
+        return {commit.sha: self._examined(commit, context) for commit in self.commits}
 
-        @lru_cache(maxsize=2)
-        def revision(sha: str) -> Revision | None:
+    def _examined(self, commit: HistoryCommit, context: JobContext) -> Examined:
+        snapshot = context.resolver.snapshots[self.repo]
+        day, calls = datetime.fromtimestamp(commit.time, UTC).date(), dict[ModuleCall, None]()
+
+        def remote(source: str, version: str | None) -> tuple[Tree, str] | None:
+            # One day serves both sides, so that a module's own change is not laid to this commit.
+            calls[redact(source), version] = None
+            return context.resolver.remote(source, version, day)
+
+        def revision(sha: str | None) -> Revision | None:
             assert snapshot.git_dir
+            place = (self.repo, snapshot.prefix)
             try:
-                return Revision(
-                    snapshot.git_dir, sha, self.repo, snapshot.prefix, self.settings, None
+                return (
+                    Revision(snapshot.git_dir, sha, *place, self.settings, remote) if sha else None
                 )
             except Missing:
                 return None
 
-        results = {}
-        for sha, _, parent in self.steps:
-            try:
-                before, after = revision(parent) if parent else None, revision(sha)
-                facts = examine(before, after) if before and after else {}
-                results[sha] = Examined(facts)
-            except Unreadable as error:
-                results[sha] = Examined(gap(str(error)), not isinstance(error, Unavailable))
-            except Exception as error:
-                results[sha] = Examined(gap(Failure.of(error).reason), is_final=False)
-        return results
+        try:
+            before, after = revision(commit.parent), revision(commit.sha)
+            facts = examine(before, after) if before and after else {}
+        except Unreadable as error:
+            return Examined(gap(str(error)), not isinstance(error, Unavailable), list(calls))
+        except Exception as error:
+            return Examined(gap(Failure.of(error).reason), is_final=False)
+        return Examined(facts, calls=list(calls))
 
     def halves(self) -> list[CommitBatch]:
-        middle = len(self.steps) // 2
-        return [replace(self, steps=part) for part in (self.steps[:middle], self.steps[middle:])]
+        middle = len(self.commits) // 2
+        return [
+            replace(self, commits=part) for part in (self.commits[:middle], self.commits[middle:])
+        ]
 
     def given_up(self, failure: Failure) -> dict[str, Examined]:
-        return {step.sha: Examined(gap(failure.reason), is_final=False) for step in self.steps}
+        return {
+            commit.sha: Examined(gap(failure.reason), is_final=False) for commit in self.commits
+        }

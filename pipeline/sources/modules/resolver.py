@@ -1,4 +1,4 @@
-"""Following a module's `source` into another audited repository. Nothing is fetched for it."""
+"""Finds the code that a module call's `source` names, for every command. Nothing is fetched."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _OPEN_TREES = 32
 
 
 class ResolvedModule(NamedTuple):
-    """`version` is a commit, or the version of the repository's own snapshot."""
+    """A module's folder in a repository. `version` is a commit, or that of the snapshot."""
 
     repo: str
     version: str
@@ -38,7 +38,7 @@ class ModuleResolver:
         self._as_of = as_of
         self._by_basename: dict[str, list[Snapshot]] = defaultdict(list)
         self._refs: dict[str, dict[str, Ref]] = {}
-        self._targets: dict[tuple[str, str | None], ResolvedModule | None] = {}
+        self._resolved: dict[tuple[str, str | None, date | None], ResolvedModule | None] = {}
         self.tree = lru_cache(_OPEN_TREES)(self._open)
         for snapshot in self.snapshots.values():
             paths = [path for _, path in _places(snapshot)] + _names(snapshot)
@@ -48,18 +48,23 @@ class ModuleResolver:
     def __reduce__(self) -> tuple[type[ModuleResolver], tuple[list[Snapshot], date | None]]:
         return ModuleResolver, (list(self.snapshots.values()), self._as_of)
 
-    def remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
-        """What a `Loader` takes as `remote`."""
-        target = self.locate(source, version)
-        return (self.tree(target.repo, target.version), target.folder) if target else None
+    def remote(
+        self, source: str, version: str | None, day: date | None = None
+    ) -> tuple[Tree, str] | None:
+        """Return the module's tree and folder. This is what `open_project` takes."""
+        found = self.locate(source, version, day)
+        return (self.tree(found.repo, found.version), found.folder) if found else None
 
-    def locate(self, source: str, version: str | None) -> ResolvedModule | None:
-        if (source, version) not in self._targets:
+    def locate(
+        self, source: str, version: str | None, day: date | None = None
+    ) -> ResolvedModule | None:
+        """Return where the module is now or, given a `day`, where it was when that ended."""
+        if (call := (source, version, day)) not in self._resolved:
             try:
-                self._targets[source, version] = self._locate(source, version)
+                self._resolved[call] = self._locate(*call)
             except (GitError, Unreadable):
-                self._targets[source, version] = None
-        return self._targets[source, version]
+                self._resolved[call] = None
+        return self._resolved[call]
 
     def _open(self, repo: str, version: str) -> Tree:
         snapshot = self.snapshots[repo]
@@ -67,13 +72,18 @@ class ModuleResolver:
             return snapshot.tree()
         return CommitTree(snapshot.git_dir, version, repo, snapshot.prefix)
 
-    def _locate(self, source: str, constraints: str | None) -> ResolvedModule | None:
+    def _locate(
+        self, source: str, constraints: str | None, day: date | None
+    ) -> ResolvedModule | None:
         if (address := parse_module_source(source)) is None:
             return None
         if (snapshot := self._repository(address)) is None:
             return None
         if address.registry or address.ref not in (None, "HEAD"):
-            version = self._commit(snapshot, address, constraints)
+            version = self._commit(snapshot, address, constraints, day or self._as_of)
+        elif day and snapshot.git_dir and snapshot.commit:
+            commit = commit_as_of(snapshot.git_dir, snapshot.commit.sha, day)
+            version = commit.sha if commit else None
         else:
             version = snapshot.version
         if not version:
@@ -93,37 +103,39 @@ class ModuleResolver:
         matches = matches or [s for s in candidates if _is_named(s, address)]
         return matches[0] if len(matches) == 1 else None
 
-    def _commit(self, snapshot: Snapshot, address: ModuleAddress, wanted: str | None) -> str | None:
+    def _commit(
+        self, snapshot: Snapshot, address: ModuleAddress, wanted: str | None, day: date | None
+    ) -> str | None:
         if (git_dir := snapshot.git_dir) is None:
             return None
         if snapshot.repo not in self._refs:
             self._refs[snapshot.repo] = list_refs(git_dir)
         refs = self._refs[snapshot.repo]
-        name = select_version(self._tags(refs), wanted) if address.registry else address.ref
+        name = select_version(_tags(refs, day), wanted) if address.registry else address.ref
         if name is None:
             return None
         places = ("refs/tags/", "refs/heads/", "refs/remotes/origin/", "refs/", "")
         if full := next((place + name for place in places if place + name in refs), None):
             commit = find_commit(git_dir, refs[full].sha)
-            if commit and self._as_of and not full.startswith("refs/tags/"):
-                commit = commit_as_of(git_dir, commit.sha, self._as_of)
+            if commit and day and not full.startswith("refs/tags/"):
+                commit = commit_as_of(git_dir, commit.sha, day)
         else:
             commit = (
                 find_commit(git_dir, name) if re.fullmatch(r"[0-9a-fA-F]{7,64}", name) else None
             )
         return commit.sha if commit else None
 
-    def _tags(self, refs: dict[str, Ref]) -> list[str]:
-        return [
-            name.removeprefix("refs/tags/")
-            for name, ref in refs.items()
-            if name.startswith("refs/tags/")
-            and not (self._as_of and ref.created > end_of(self._as_of))
-        ]
+
+def _tags(refs: dict[str, Ref], day: date | None) -> list[str]:
+    return [
+        name.removeprefix("refs/tags/")
+        for name, ref in refs.items()
+        if name.startswith("refs/tags/") and not (day and ref.created > end_of(day))
+    ]
 
 
 def _places(snapshot: Snapshot) -> list[tuple[str, str]]:
-    """The host and path of its origin, and of a `file://` URL for it."""
+    """Return the host and path of its origin, and of a `file://` URL for it."""
     origin, git_dir = snapshot.origin, snapshot.git_dir
     urls = [origin, git_dir and parse_url(git_dir.as_uri())]
     return [(url.host, url.path.lower()) for url in urls if url]
@@ -139,7 +151,7 @@ def _is_at(snapshot: Snapshot, address: ModuleAddress) -> bool:
 
 
 def _is_named(snapshot: Snapshot, address: ModuleAddress) -> bool:
-    """A name that only repeats the path on some other host says nothing about this one."""
+    """Return whether its name fits. One that repeats its path on another host does not."""
     hosted = [path for host, path in _places(snapshot) if host]
     return any(_same_path(name, address) for name in _names(snapshot) if name not in hosted)
 

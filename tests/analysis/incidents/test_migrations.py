@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 from tests.support.commits import KEYED_NAMES, NAMES, cells, facts_of, moved, names
@@ -17,7 +19,7 @@ def lost(facts):
 
 
 def moves(facts):
-    return cells(facts, "missing_moves", "from_address", "to_address")
+    return [tuple(shlex.split(line)[3:]) for (line,) in cells(facts, "missing_moves", "state_mv")]
 
 
 def test_count_to_for_each(tmp_path):

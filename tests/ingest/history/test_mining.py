@@ -41,9 +41,9 @@ class History:
 def history(tmp_path, monkeypatch):
     found, examine = History(tmp_path / "data"), jobs.examine
 
-    def spy(before, after, settings):
+    def spy(before, after):
         found.examined.append(after.tree.sha)
-        return examine(before, after, settings)
+        return examine(before, after)
 
     monkeypatch.setattr(jobs, "examine", spy)
     return found
@@ -164,7 +164,7 @@ def test_a_job_that_fails_costs_only_the_commit_to_blame(history, repo, monkeypa
     run = jobs.CommitBatch.__call__
 
     def fragile(job, context):
-        if second in [step.sha for step in job.steps]:
+        if second in [step.sha for step in job.commits]:
             raise MemoryError("asked to")
         return run(job, context)
 
