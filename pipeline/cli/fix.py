@@ -16,6 +16,7 @@ from pipeline.errors import UserError
 from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
+    from pipeline.analysis.project import Project
     from pipeline.config import Config
     from pipeline.fix.outcomes import FixRequest, Target
     from pipeline.fix.source.patches import FileChange
@@ -59,13 +60,14 @@ def fix(
     from pipeline.sources.tree import Unreadable
 
     config = configure(config_file, schemas, data_dir=data_dir)
-    tree, inside = _open(folder)
+    project, inside = _open(folder, config)
+    tree = project.tree
     flags = {Flag.ASSUME_DEFAULTS: assume_defaults, Flag.STATE_MV: state_mv}
     found = _look_up(fingerprints, config, inside) if fingerprints else None
     selects = _selection(rules or (), addresses or (), found)
     request = FixRequest(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
-        projects = _projects(tree, config, request)
+        projects = _projects(project, request)
         results = [(_unread(each, request), propose(each, request)) for each in projects]
         changes = [change for _, fixes in results for change in _changes(tree, inside, fixes)]
     except Unreadable as error:
@@ -81,9 +83,12 @@ def fix(
         print(printable(line), file=sys.stderr)
 
 
-def _open(folder: Path) -> tuple[Tree, str]:
+def _open(folder: Path, config: Config) -> tuple[Project, str]:
     """The whole checkout, because callers may be anywhere in it, and the folder's place there."""
+    from pipeline.analysis.project import open_project
+    from pipeline.analysis.settings import settings_for
     from pipeline.sources.folder import FolderTree
+    from pipeline.sources.modules.audited import AuditedModules
 
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder")
@@ -91,17 +96,17 @@ def _open(folder: Path) -> tuple[Tree, str]:
     checkouts = [each for each in (real, *real.parents) if (each / ".git").exists()]
     shelves = [each.parent for each in (real, real.parent) if each.name == "modules"]
     top = [*checkouts, *shelves, real][0]
-    return FolderTree(top, top.name), real.relative_to(top).as_posix()
+    audited = AuditedModules(config, top)
+    settings = settings_for(config, *audited.names())
+    project = open_project(FolderTree(top, top.name), settings, audited.remote)
+    return project, real.relative_to(top).as_posix()
 
 
-def _projects(tree: Tree, config: Config, request: FixRequest) -> Iterator[ModuleUsage]:
+def _projects(project: Project, request: FixRequest) -> Iterator[ModuleUsage]:
     from pipeline.analysis.module_groups import module_groups
-    from pipeline.analysis.project import open_project
-    from pipeline.analysis.settings import settings_for
     from pipeline.analysis.tracing import trace_group
     from pipeline.fix.usage import ModuleUsage
 
-    project = open_project(tree, settings_for(config, tree.repo), None)
     for folders in module_groups(project):
         if any(map(request.covers, folders)):
             yield ModuleUsage.of(trace_group(project, folders))

@@ -87,6 +87,14 @@ def test_history_follows_a_module_once_it_is_audited(audit, tmp_path, library):
     assert audit.rows(query) == [(2,)]
 
 
+def test_fix_offers_what_the_run_says(audit, tmp_path, library):
+    folder = write_files(tmp_path / "app", reading_the_library("abc"))
+    assert "declined" in audit.call("fix", folder).stderr
+    audit.run(folder, library)
+    assert audit.rows("SELECT fix_status FROM findings WHERE repo = 'app'") == [("available",)]
+    assert 'to   = terraform_data.user["z"]' in audit.call("fix", folder).stdout
+
+
 def test_the_examples_of_the_config_are_examples_to_every_stage(audit, tmp_path):
     files = {f"demos/a/env/{name}.tfvars": "names = []" for name in "abcdefg"}
     folder = write_files(
