@@ -1,7 +1,8 @@
-"""Evaluation for history: Terraform 0.11's lists, and optionally with every doubtful gate open.
+"""Evaluation of a past revision, with Terraform 0.11's lists and optionally feature flags on.
 
-A gate is doubtful if we lack its condition, or if that rests on a default of the root module or on
-the workspace, either of which whoever runs Terraform may set.
+A feature flag is a condition that chooses between a collection and nothing. It is assumed to be on
+only if its value is unknown, or depends on the workspace or on a default of the root module, which
+whoever runs Terraform may override.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import peel
 
 DEFAULTED = "defaulted"
-"""In a trace: the value rests on something that may be set outside the repository."""
+"""The mark in a trace for a value that may be overridden from outside the repository."""
 
 
 def evaluation_of(
@@ -31,7 +32,11 @@ def evaluation_of(
     settable: Iterable[str],
     opens_gates: bool,
 ) -> Evaluation:
-    """`settable` names the root module's variables whose defaults are doubtful."""
+    """Return an evaluation of the environment as if it had been applied.
+
+    `settable` names the root module's variables whose defaults may have been overridden.
+    `opens_gates` assumes that feature flags are on.
+    """
 
     def note_default(value: Value) -> Value:
         evaluation.meter.trace.add(DEFAULTED)
@@ -52,7 +57,10 @@ def evaluation_of(
 
 
 def _spliced(expr: TupleOf, value: Operand) -> Operand:
-    """In Terraform 0.11, `["${var.names}"]` is the list itself."""
+    """Return the tuple with interpolated lists flattened into it.
+
+    In Terraform 0.11, `["${var.names}"]` is the list itself.
+    """
     if not isinstance(value, Seq) or not any(type(item) is Group for item in expr.items):
         return value
     items: list[Value] = []
@@ -62,6 +70,7 @@ def _spliced(expr: TupleOf, value: Operand) -> Operand:
 
 
 def _attribute(expr: GetAttr, scope: Scope) -> Operand:
+    """Return the attribute's value, noting in the trace if it is the workspace."""
     if expr.name == "workspace" and type(expr.target) is Name:
         scope.meter.trace.add(DEFAULTED)
     return HANDLERS[GetAttr](expr, scope)
@@ -73,6 +82,7 @@ def _is_empty(value: Value) -> bool:
 
 
 def _conditional(expr: Conditional, scope: Scope) -> Operand:
+    """Return the conditional's value, or its non-empty branch if it is a feature flag."""
     meter = scope.meter
     outer, meter.trace = meter.trace, set()
     try:
@@ -89,7 +99,10 @@ def _conditional(expr: Conditional, scope: Scope) -> Operand:
 
 
 def _call(expr: Call, scope: Scope) -> Operand:
-    """The lists that we have are in the same order whatever those that we lack hold."""
+    """Return the call's value, leaving unknown lists out of a `concat`.
+
+    The known elements keep their order whatever the unknown lists hold.
+    """
     if expr.name != "concat" or expr.expand:
         return HANDLERS[Call](expr, scope)
     parts = [peel(scope.attempt(argument)) for argument in expr.args]
@@ -100,7 +113,10 @@ def _call(expr: Call, scope: Scope) -> Operand:
 
 
 def _for(expr: For, scope: Scope) -> Operand:
-    """A filter that reads no element is a gate."""
+    """Return the loop's value, ignoring a filter that is a feature flag.
+
+    A filter that reads no element keeps all of them or none.
+    """
     result = force(HANDLERS[For](expr, scope))
     gate = expr.condition
     if gate is None or scope.context.free_names.of(gate) & {expr.key_name, expr.value_name}:

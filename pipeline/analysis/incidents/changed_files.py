@@ -1,4 +1,4 @@
-"""Which folders a commit's changed files can have a direct bearing on."""
+"""The files that a commit changed, and the folders that they directly affect."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _DATA_SUFFIXES = ("", ".json", ".yaml", ".yml", ".csv", ".txt")
 
 
 class Changes:
+    """The changed code, variables files and data files between two revisions."""
+
     def __init__(self, before: Revision, after: Revision) -> None:
         self.before, self.after = before, after
         paths = {path for path in after.changed_since(before) if not _NOT_READ.search(path)}
@@ -40,13 +42,17 @@ class Changes:
 
     @cached_property
     def folders(self) -> set[str]:
+        """Return the folders whose code, data files, variables or Terragrunt inputs changed."""
         if not self._paths:
             return set()
         return self.code_folders | self._readers.keys() | self._assigned.keys() | self.units
 
     @cached_property
     def units(self) -> set[str]:
-        """Terragrunt units whose inputs may differ. They can include and read any file."""
+        """Return the Terragrunt units whose inputs may have changed.
+
+        This errs towards too many, because a unit can include or read any file.
+        """
         found: set[str] = set()
         units = self.after.units
         for path in self._data | self._variable_files if units else ():
@@ -56,11 +62,11 @@ class Changes:
         return found
 
     def sets_variable(self, folder: str, name: str) -> bool:
-        """Whether a variables file that the folder may use has another value for it."""
+        """Return whether the variable changed in a variables file that the folder may use."""
         return name in self._assigned.get(folder, ())
 
     def is_read_by(self, folder: str, text: str) -> bool:
-        """Whether an expression may read one of the changed data files."""
+        """Return whether the expression `text` may read one of the changed data files."""
         if not self._readers or not _FILE_CALL.search(text):
             return False
         # Without `path.module`, a path is the root module's, or one that a caller passes.
@@ -70,7 +76,10 @@ class Changes:
         return bool(paths)
 
     def require(self, paths: Iterable[str]) -> None:
-        """Raises `Unavailable` if the clone lacks one. Evaluation would take that in its stride."""
+        """Raise `Unavailable` if the clone lacks one of the files, before or after the commit.
+
+        Evaluation would treat the file's contents as unknown, and the gap would go unreported.
+        """
         for path, revision in product(set(paths) - self._required, (self.before, self.after)):
             self._required.add(path)
             try:
@@ -82,7 +91,7 @@ class Changes:
 
     @cached_property
     def _readers(self) -> dict[str, set[str]]:
-        """The changed data files that lie in each module, or that it seems to reach out for."""
+        """Return, by module folder, the changed data files that are under it or that it names."""
         found: dict[str, set[str]] = {}
         modules = self.after.modules if self._data else {}
         distant = [(folder, each.reads) for folder, each in modules.items() if each.reads]
@@ -105,7 +114,10 @@ class Changes:
         return found
 
     def _users_of(self, path: str) -> set[str]:
-        """The module beside a variables file, or else those around the nearest that has any."""
+        """Return the module folders that may use a variables file.
+
+        That is the module beside it, or else all those under the nearest ancestor that has any.
+        """
         modules = self.after.modules
         if folder_of(path) in modules:
             return {folder_of(path)}

@@ -23,13 +23,19 @@ from pipeline.terraform.values.model import Map
 
 
 class Migration(NamedTuple):
+    """A block before and after its switch between `count` and `for_each`."""
+
     folder: str
     old: Declaration
     new: Declaration
 
 
 class Loss(NamedTuple):
-    """What a migration cost in one place. `moves` would have kept the instances that they name."""
+    """The instances that a migration left without an address, in one instance of their module.
+
+    `instances` is None if their number is unknown. `moves` are the `moved` blocks that would have
+    kept them.
+    """
 
     site: PriorBlock | None
     instances: int | None = None
@@ -37,6 +43,7 @@ class Loss(NamedTuple):
 
 
 def migrations(folder: str, before: Outline, after: Outline) -> Iterator[Migration]:
+    """Yield the folder's blocks that switched, including those renamed in the same commit."""
     was = {each.address: each for each in before.repeated(unlike=after)}
     now = {each.address: each for each in after.repeated(unlike=before)}
     gone = [each for address, each in was.items() if not after.find(address)]
@@ -63,7 +70,7 @@ def _type(declaration: Declaration) -> str:
 
 
 def _collections(declaration: Declaration, outline: Outline) -> set[str]:
-    """Also what the local values among them are made from."""
+    """Return the addresses that the block repeats over, followed through local values."""
     repetition = repetition_of(declaration)
     waiting = list(collections_in(repetition.expr)) if repetition else []
     for address in waiting:
@@ -78,7 +85,10 @@ def _likeness(old: Declaration, new: Declaration) -> int:
 
 
 def losses(migration: Migration, scenarios: Scenarios) -> list[Loss]:
-    """None if `moved` blocks cover it, or if the block can have had no instances."""
+    """Return the migration's losses, one for each place where it lost instances.
+
+    There are none if `moved` blocks cover it, or if the block certainly had no instances.
+    """
     folder, old, _ = migration
     before, after = scenarios.modules(folder)
     if old.address not in before.resources and old.name not in before.calls:
@@ -116,13 +126,16 @@ def _loss_at(site: PriorBlock, migration: Migration) -> Loss | None:
 
 
 def _is_covered(modules: Sequence[Module], names: tuple[str, ...], old: Declaration) -> bool:
-    """Whether a `moved` block takes away an instance with the old kind of key."""
+    """Return whether a `moved` block moves an instance that has the old kind of key."""
     kind = int if old.count else str
     return any(isinstance(step.key, kind) for step in _named_by("moved", modules, names))
 
 
 def _named_by(kind: str, modules: Sequence[Module], names: tuple[str, ...]) -> Iterator[Step]:
-    """The block as it stands in each `from` of the modules on the way to it."""
+    """Yield the block's step in each `from` that names it, in its module or a caller.
+
+    `kind` is `moved` or `removed`.
+    """
     for depth, module in enumerate(modules[: len(names)]):
         rest = names[depth:]
         for block in module.of_kind(kind):
@@ -134,7 +147,10 @@ def _named_by(kind: str, modules: Sequence[Module], names: tuple[str, ...]) -> I
 def _counterparts(
     lost: Sequence[Instance], vacant: Sequence[Instance], is_covered: bool
 ) -> list[tuple[Address, Address]]:
-    """Pairs instances only on evidence: a wrong `moved` block does more harm than none."""
+    """Return the old and new address of each lost instance that matches a new one.
+
+    Instances are paired only on evidence: a wrong `moved` block does more harm than none.
+    """
     if not lost or not vacant:
         return []
     old, new = ({each.key: each for each in side} for side in (lost, vacant))
@@ -152,7 +168,7 @@ def _counterparts(
 
 
 def _descriptions(old: ExpandedBlock, new: ExpandedBlock) -> Iterator[tuple[Elements, Elements]]:
-    """Ways to describe the instances of both blocks, the most telling first."""
+    """Yield values by which to match old instances to new ones, the most reliable first."""
     for one in _elements(old):
         for other in _elements(new):
             yield one, other

@@ -1,7 +1,7 @@
-"""Files cut into top-level blocks that are parsed only when needed, and then once.
+"""Outlines: a folder's files split into top-level blocks, each parsed on demand and cached.
 
-Most of a changed file is as it was, and most blocks have no bearing on any repetition. An outline
-only decides what is worth evaluating: evaluation parses whole files.
+Most of a changed file is unchanged, and most blocks affect no repetition. An outline only decides
+what is worth evaluating: evaluation parses whole files.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _COMMENTED_OUT = re.compile(r"\n[ \t]*/\*(?:[^*\n][^\n]*)?\*?\n.*?\*/", re.DOTAL
 _REPETITION = re.compile(r"\b(?:count|for_each)\s*=")
 _LOCALS = "locals"
 _ANYTHING = "*"
-# These go by the address of the block that they are about.
+# Left out, because they share the address of the block that they refer to.
 _ADDRESSING = ("moved", "import", "removed")
 
 
@@ -54,7 +54,7 @@ BlockTexts = Sequence[tuple[str, BlockText]]
 
 
 def cut(data: bytes, is_json: bool) -> BlockTexts:
-    """Each piece with the address that its first line gives."""
+    """Return the text of each top-level block, with the address that its header gives."""
     text = data.decode(errors="surrogateescape").removeprefix("\ufeff")
     if is_json:
         return [(_ANYTHING, _piece(text, True))]
@@ -79,7 +79,7 @@ def _address(header: re.Match[str]) -> str:
 
 
 class Outline:
-    """The pieces of one folder's files."""
+    """The top-level blocks of one folder's files, by address."""
 
     def __init__(self, files: Sequence[BlockTexts]) -> None:
         self._pieces: dict[str, list[BlockText]] = {}
@@ -89,7 +89,7 @@ class Outline:
         self._found: dict[str, list[Declaration]] = {}
 
     def find(self, address: str) -> list[Declaration]:
-        """More than one where an override file has its say."""
+        """Return the declarations of an address: several if an override file has it too."""
         if address not in self._found:
             pieces = [*self._pieces.get(address, ()), *self._pieces.get(_ANYTHING, ())]
             if address.startswith("local."):
@@ -115,7 +115,10 @@ class Outline:
         ]
 
     def repeated(self, unlike: Outline | None = None) -> list[Declaration]:
-        """Resources and module calls with `count` or `for_each`, but for those `unlike` has too."""
+        """Return the resources and module calls that have `count` or `for_each`.
+
+        Blocks whose text is the same in `unlike` are left out.
+        """
         shared = {piece.text for piece in unlike._repeating} if unlike else ()
         return [
             declaration
@@ -128,7 +131,7 @@ class Outline:
 
     @property
     def has_unparsed(self) -> bool:
-        """Whether a block that may repeat does not parse."""
+        """Return whether a block that may repeat does not parse."""
         return any(piece.declarations is None for piece in self._repeating)
 
 

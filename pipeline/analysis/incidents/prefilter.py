@@ -1,4 +1,4 @@
-"""The blocks that may take their identity from positions, going by their module's source.
+"""A quick test, on syntax alone, for blocks whose instances may be identified by position.
 
 Nearly every `for k, v in ...` is over a map, and evaluating them all would cost ten times the rest.
 """
@@ -43,12 +43,13 @@ _MAX_DEPTH = 10
 
 @lru_cache(maxsize=500)
 def positional_blocks(outline: Outline) -> list[Declaration]:
+    """Return the repeated blocks that may select by position or have one in their keys."""
     return [block for block in outline.repeated() if _is_positional(block, outline)]
 
 
 @lru_cache(maxsize=500)
 def keyed_by_callers(outline: Outline) -> dict[str, list[Declaration]]:
-    """The blocks whose `for_each` is just a variable, by its name."""
+    """Return the blocks whose `for_each` is just a variable, by that variable's name."""
     found: dict[str, list[Declaration]] = {}
     for block in outline.repeated():
         match block.for_each and ungroup(block.for_each.expr):
@@ -70,11 +71,15 @@ _picks = lru_cache(maxsize=10_000)(selections_in)
 
 
 def has_positional_keys(expr: Expr, outline: Outline) -> bool:
+    """Return whether the keys of the expression's value may contain a position."""
     return _holds_position(expr, None, outline, 0)
 
 
 def _holds_position(expr: Expr, field: str | None, outline: Outline, depth: int) -> bool:
-    """In the keys of the value or, given a `field`, in that field of the objects within it."""
+    """Return whether the value's keys may contain a position.
+
+    Given a `field`, test that field of the objects in the value instead.
+    """
     if depth > _MAX_DEPTH:
         return False
     parts: Sequence[Expr] = ()
@@ -116,14 +121,21 @@ def _loop_has_position(loop: For, field: str | None, outline: Outline, depth: in
 
 
 def _is_over_list(loop: For, outline: Outline, is_plain: bool) -> bool:
-    """Where the source does not say, only the plainest loops get the benefit of the doubt."""
+    """Return whether the loop is taken to be over a list.
+
+    Where the source does not say, it is if the loop `is_plain` (top-level, unfiltered, directly
+    over a named value) or its key is named like an index.
+    """
     if (is_list := _is_list(loop.collection, [], outline, 0)) is not None:
         return is_list
     return is_plain or bool(_SOUNDS_LIKE_AN_INDEX.search(loop.key_name or ""))
 
 
 def _is_list(expr: Expr, path: list[str], outline: Outline, depth: int) -> bool | None:
-    """Of what lies at `path` in a value, or in a type constraint, which is written alike."""
+    """Return whether the value at `path` is a list, or None if the source does not say.
+
+    `expr` may also be a type constraint, which has the same syntax.
+    """
     if depth > _MAX_DEPTH:
         return None
     options: list[Expr] = []

@@ -1,4 +1,4 @@
-"""Whether a commit edited the collection of a positional block, and which elements it moved."""
+"""A commit's edits to the collection of a positional block, and the elements that they moved."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _DIGITS = re.compile(r"\d+")
 
 
 class CollectionEdit(NamedTuple):
-    """`moved` maps old positions to new. Unless `is_certain`, the instances may not exist."""
+    """An edit to a block's collection, in one instance of its module.
+
+    `moved` maps old positions to new. Unless `is_certain`, the instances may not exist.
+    """
 
     site: PriorBlock
     collection: str | None
@@ -25,9 +28,9 @@ class CollectionEdit(NamedTuple):
 
 
 def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[CollectionEdit]:
-    """One for each place where the block's elements differ."""
+    """Return an edit for each environment and module instance where the elements differ."""
     found = [e for site in scenarios.sites(name, origins) if (e := _edit_at(site, False))]
-    # Several calls away from the edit, what open gates would give is no longer plain to see.
+    # Feature flags are assumed on only within one module call of the edit: further is a guess.
     if not found and (near := scenarios.beside(name.folder, origins)):
         sites = scenarios.sites(name, near, opens_gates=True)
         found = [edit for site in sites if (edit := _edit_at(site, True))]
@@ -58,7 +61,10 @@ def _known_columns(block: ExpandedBlock) -> list[CollectionElements]:
 def _paired(
     before: list[CollectionElements], after: list[CollectionElements]
 ) -> Iterator[tuple[CollectionElements, CollectionElements]]:
-    """By name; a collection that was renamed or replaced goes with the next one left over."""
+    """Yield each collection before the commit with its counterpart after it.
+
+    They are matched by name. One that was renamed or replaced takes the next unmatched one.
+    """
     left = list(after)
     unpaired = []
     for old in before:
@@ -92,7 +98,7 @@ def _moved(
 
 
 def _is_carried(site: PriorBlock, was: InstanceKey, now: InstanceKey) -> bool:
-    """Whether `moved` blocks take the instance along with its element."""
+    """Return whether `moved` blocks take the instance along with its element."""
     if was not in site.block.expansion.elements:
         return False
     return site.scenario.destination(site.block.instance(was))[-1].key == now
