@@ -1,6 +1,6 @@
 """The blocks whose elements a commit may have moved, found by following references alone.
 
-Evaluating a root module costs a hundred times as much, and few commits leave any suspect.
+Evaluating a root module costs a hundred times as much, and most commits affect no such block.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ class _Source(NamedTuple):
 
 
 def suspects(changes: Changes) -> dict[BlockName, frozenset[str]]:
-    """Each with the folders in which something that it depends on has changed."""
+    """Return the blocks worth evaluating, each with the changed folders that it depends on."""
     if not changes.folders:
         return {}
     after = changes.after
