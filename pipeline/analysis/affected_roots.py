@@ -17,7 +17,7 @@ from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.plan.changes import Plan
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.unknowns import symbol_of
 
 _READS_FILES = re.compile(rb"file\w*\s*\(")
@@ -142,8 +142,8 @@ def _same_inputs(was: Environment, now: Environment) -> bool:
 
 def _plan(old: Project, was: Environment | None, new: Project, now: Environment | None) -> RootPlan:
     empty, bare = open_project(MemoryTree({}), new.settings, None), Environment(".", "", ".")
-    before = applied((old if was else empty).loader, was or bare, new.catalogue)
-    plan = Prediction(before, (new if now else empty).loader, now or bare).plan()
+    before = InferredState((old if was else empty).loader, was or bare, new.catalogue)
+    plan = Prediction(before, (new if now else empty).loader, now or bare, new.catalogue).plan()
     if now:
         return RootPlan(now.root, now.name, "kept" if was else "added", plan)
     assert was is not None

@@ -26,15 +26,15 @@ from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.lookup import locate
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import repetitions
 from pipeline.terraform.plan.changes import Action, BlockName, Change, Plan
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.plan.lookup import locate
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in
 
@@ -47,7 +47,7 @@ class Verifier:
 
     def __init__(self, project: ModuleUsage) -> None:
         self._project = project
-        self._before: dict[Environment, Evaluation] = {}
+        self._before: dict[Environment, InferredState] = {}
 
     def check(self, chains: Sequence[Chain], files: Mapping[str, Document]) -> None:
         """Raises Declined."""
@@ -73,29 +73,33 @@ class Verifier:
         project, loader = self._project, self._project.loader_with(files)
         for environment in dict.fromkeys(e for m in modules for e in project.environments(m)):
             before = self._applied(environment)
-            comparison = _Comparison(environment, Prediction(before, loader).after, {}, edit)
+            after = Prediction(before, loader, environment, project.catalogue).after
+            comparison = _Comparison(environment, after, {}, edit)
             for module in modules:
                 if environment in project.environments(module):
-                    comparison.check(project.instances(before, module), set())
+                    comparison.check(project.instances(before.configuration, module), set())
 
     def _check_environment(
         self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
     ) -> None:
         project, before = self._project, self._applied(environment)
         only = [BlockName(c.module.folder, x.declaration.address) for c in chains for x in c.loops]
-        prediction = Prediction(before, loader)
+        prediction = Prediction(before, loader, environment, project.catalogue)
         plan = prediction.plan(only)
         if plan.changes or plan.errors:
-            _check_against(plan, Prediction(before).plan(only), environment)
+            unedited = Prediction(before, project.loader, environment, project.catalogue)
+            _check_against(plan, unedited.plan(only), environment)
         exempt = {holder_of(chain.module, loop) for chain in chains for loop in chain.loops}
         comparison = _Comparison(environment, prediction.after, renames, Reshaped())
         for module in dict.fromkeys(chain.module for chain in chains):
-            comparison.check(project.instances(before, module), exempt)
+            comparison.check(project.instances(before.configuration, module), exempt)
 
-    def _applied(self, environment: Environment) -> Evaluation:
+    def _applied(self, environment: Environment) -> InferredState:
         project = self._project
         if environment not in self._before:
-            self._before[environment] = applied(project.loader, environment, project.catalogue)
+            self._before[environment] = InferredState(
+                project.loader, environment, project.catalogue
+            )
         return self._before[environment]
 
 
@@ -112,7 +116,7 @@ def _check_against(plan: Plan, usual: Plan, environment: Environment) -> None:
             verb = "may change" if change.action is Action.UNKNOWN else f"would {change.action}"
             raise Declined(
                 f"The predicted plan for {describe(environment)} is not empty: it {verb}"
-                f" {change.declaration.address}",
+                f" {change.steps[-1].name}",
                 _BY_HAND,
             )
     if len(plan.errors) > len(usual.errors):

@@ -49,8 +49,8 @@ def _change(each: RootPlan, change: Change) -> dict[str, object]:
         "collateral": change.is_collateral,
         "related": spell(related) if related else None,
         "moved_from": spell(change.moved_from) if change.moved_from else None,
-        "path": change.declaration.file.path,
-        "line": change.declaration.line,
+        "path": change.declaration.file.path if change.declaration else None,
+        "line": change.declaration.line if change.declaration else None,
         "arguments": [
             {
                 "name": line.path,

@@ -6,7 +6,7 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.environments import environments
-from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.states.inferred import InferredState
 
 
 def block(header, body=""):
@@ -38,12 +38,12 @@ def evaluation(files):
 
 def baseline(files):
     loader = load(files)
-    return applied(loader, environments(loader, ".")[0], Catalogue())
+    return InferredState(loader, environments(loader, ".")[0], Catalogue())
 
 
 def prediction(before, after):
     loader = load(after)
-    return Prediction(baseline(before), loader, environments(loader, ".")[0])
+    return Prediction(baseline(before), loader, environments(loader, ".")[0], Catalogue())
 
 
 def short(change):

@@ -11,7 +11,7 @@ from pipeline.analysis.project import Project, open_project
 from pipeline.analysis.settings import Settings
 from pipeline.sources.tree import MemoryTree
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.states.inferred import InferredState
 from tools.oracle.edits import edit
 from tools.oracle.generator import new_module
 from tools.oracle.model import Files, render
@@ -53,8 +53,8 @@ def project_of(files: Files) -> Project:
 
 def predict(before: Files, after: Files) -> Actions:
     old, new = project_of(before), project_of(after)
-    state = applied(old.loader, old.environments(".")[0], old.catalogue)
-    plan = Prediction(state, new.loader, new.environments(".")[0]).plan()
+    state = InferredState(old.loader, old.environments(".")[0], old.catalogue)
+    plan = Prediction(state, new.loader, new.environments(".")[0], new.catalogue).plan()
     return {change.address: change.action.value for change in plan.changes}
 
 

@@ -18,7 +18,7 @@ from pipeline.analysis.blast_radius.written_collections import (
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Input
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.model import Value
 
 
@@ -57,7 +57,8 @@ class Baseline:
         watching = positional_blocks.written_collections.watching(
             files_of(modules, [planned.environment]), self._note
         )
-        self.before = applied(planned.loader, environment, planned.catalogue, watching)
+        self._state = InferredState(planned.loader, environment, planned.catalogue, watching)
+        self.before = self._state.configuration
 
     def _note(self, written: WrittenCollection, value: Value) -> None:
         if written not in self.contents:
@@ -76,6 +77,6 @@ class Baseline:
                 {each.written for each in element_edits},
             )
             self._plans[key] = WhatIfPlan(
-                self.before, edits, written_collections, self.positional_blocks
+                self._state, edits, written_collections, self.positional_blocks
             )
         return self._plans[key]

@@ -22,8 +22,8 @@ from pipeline.analysis.blast_radius.written_collections import (
 )
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock
+from pipeline.terraform.evaluation.lookup import managed_in
 from pipeline.terraform.evaluation.modules import Passed
-from pipeline.terraform.plan.lookup import managed_in
 from pipeline.terraform.values.unknowns import symbol_of
 
 MAX_TRIED = 12

@@ -23,10 +23,10 @@ from pipeline.analysis.blast_radius.what_if import counterpart
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.lookup import first_unknown
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.lineage.repetitions import Repetition
-from pipeline.terraform.plan.lookup import first_unknown
 from pipeline.terraform.values.unknowns import symbol_of
 
 MAX_INSTANCES = 10_000

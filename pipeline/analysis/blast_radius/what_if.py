@@ -10,13 +10,14 @@ from pipeline.analysis.blast_radius.written_collections import WrittenCollection
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.evaluation.edits import Edit
+from pipeline.terraform.evaluation.lookup import first_unknown, locate, managed_in
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
+from pipeline.terraform.plan.actions import PlannedAction
 from pipeline.terraform.plan.causes import Causes
 from pipeline.terraform.plan.changes import Action, Difference
-from pipeline.terraform.plan.lookup import first_unknown, locate, managed_in
-from pipeline.terraform.plan.planned_state import PlannedState
+from pipeline.terraform.plan.planned_attributes import PlannedAttributes
+from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.model import Cause, Reason, Value
 from pipeline.terraform.values.unknowns import reasons_in, symbol_of
 
@@ -47,17 +48,15 @@ class WhatIfPlan:
 
     def __init__(
         self,
-        before: Evaluation,
+        before: InferredState,
         edits: Sequence[Edit],
         written_collections: Set[WrittenCollection],
         positional_blocks: PositionalBlocks,
     ) -> None:
-        state = PlannedState()
-        self._after = Evaluation(
-            before.loader, before.environment, before.catalogue, edits=edits, state=state
-        )
-        self._actions = state.actions = PlannedActions(before, self._after)
-        self._causes = Causes(self._actions, state.sources, {})
+        old = self._before = before.configuration
+        attributes = PlannedAttributes(before, old.loader, old.environment, old.catalogue, edits)
+        self._actions, self._after = attributes.actions, attributes.actions.after
+        self._causes = Causes(self._actions, attributes.sources, {})
         self._edited, self._positional_blocks = written_collections, positional_blocks
         self._effects: dict[ExpandedBlock, Effects] = {}
         self._shared: dict[ExpandedBlock, set[str]] = {}
@@ -100,13 +99,13 @@ class WhatIfPlan:
 
     def _departures(self, block: ExpandedBlock) -> Iterator[Effect]:
         for prior in managed_in(block):
-            is_gone = locate(self._after, self._actions.moves.destination(prior)) is None
+            is_gone = locate(self._after, self._actions.moves.destination(prior.address)) is None
             if is_gone and first_unknown(prior) is None:
                 yield Effect(prior, Action.DELETE)
 
     def _fails(self, instance: Instance, planned: PlannedAction) -> bool:
         if block := first_unknown(instance):
-            prior = locate(self._actions.before, instance.address)
+            prior = locate(self._before, instance.address)
             was = first_unknown(prior) if isinstance(prior, Instance) else None
             if _errors(block.expansion.unknown) - _errors(was.expansion.unknown if was else None):
                 return True
@@ -121,19 +120,20 @@ class WhatIfPlan:
             return Effect(instance, action)
         names = frozenset(difference.name for difference in planned.differences)
         return Effect(
-            planned.prior or instance, action, self._anyway(instance, planned, action), names
+            _configured_prior(planned) or instance,
+            action,
+            self._anyway(instance, planned, action),
+            names,
         )
 
     def _anyway(self, instance: Instance, planned: PlannedAction, action: Action) -> Action | None:
-        holders = (planned.prior or instance).ancestry()
+        holders = (_configured_prior(planned) or instance).ancestry()
         positional = [each for each in holders if self._is_shifted(each.block)]
         if not positional:
             return None if self._causes.of(instance).why.is_collateral else action
-        if planned.prior is None:
+        if (prior := _configured_prior(planned)) is None:
             return None
-        shared = [
-            d for d in planned.differences if self._is_shared(d, planned.prior, positional[-1])
-        ]
+        shared = [d for d in planned.differences if self._is_shared(d, prior, positional[-1])]
         if shared and len(shared) == len(planned.differences):
             return action
         return max((each.effect for each in shared), key=BY_DAMAGE.index, default=None)
@@ -188,6 +188,10 @@ def trace_of(instance: Instance, name: str) -> Set[Hashable]:
     """What the argument was computed from."""
     instance.argument(name)
     return instance.argument_cell(name).trace
+
+
+def _configured_prior(planned: PlannedAction) -> Instance | None:
+    return planned.prior.configured if planned.prior else None
 
 
 def _errors(value: Value) -> set[Reason]:

@@ -15,9 +15,8 @@ from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
 from pipeline.terraform.evaluation.expressions import HANDLERS, Scope
-from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import peel
 
@@ -25,13 +24,13 @@ DEFAULTED = "defaulted"
 """The mark in a trace for a value that may be overridden from outside the repository."""
 
 
-def evaluation_of(
+def state_of(
     loader: Loader,
     environment: Environment,
     catalogue: Catalogue,
     settable: Iterable[str],
     opens_gates: bool,
-) -> Evaluation:
+) -> InferredState:
     """Return an evaluation of the environment as if it had been applied.
 
     `settable` names the root module's variables whose defaults may have been overridden.
@@ -45,7 +44,8 @@ def evaluation_of(
     variables = loader.module(environment.module).variables
     defaults = (variables[name].body.arguments.get("default") for name in settable)
     edits = [Edit(default.expr, note_default) for default in defaults if default]
-    evaluation = applied(loader, environment, catalogue, edits)
+    state = InferredState(loader, environment, catalogue, edits)
+    evaluation = state.configuration
     handlers = evaluation.edits.handlers
     tuple_of = handlers[TupleOf]
     handlers[TupleOf] = lambda expr, scope: _spliced(expr, tuple_of(expr, scope))
@@ -53,7 +53,7 @@ def evaluation_of(
         handlers[GetAttr] = _attribute
     if opens_gates:
         handlers |= {Conditional: _conditional, Call: _call, For: _for}
-    return evaluation
+    return state
 
 
 def _spliced(expr: TupleOf, value: Operand) -> Operand:

@@ -15,8 +15,8 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.selections import collections_in, repetition_of
 from pipeline.terraform.evaluation.access import Lazy
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.lookup import modules_along
 from pipeline.terraform.plan.changes import BlockName
-from pipeline.terraform.plan.lookup import modules_along
 from pipeline.terraform.plan.moves import address_in
 from pipeline.terraform.plan.shifts import by_name
 from pipeline.terraform.values.model import Map

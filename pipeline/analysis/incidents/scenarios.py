@@ -6,34 +6,35 @@ from collections.abc import Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from pipeline.analysis.incidents.assumptions import evaluation_of
+from pipeline.analysis.incidents.assumptions import state_of
 from pipeline.analysis.incidents.revisions import Revision, closure
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.lookup import managed
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import BlockName
-from pipeline.terraform.plan.lookup import managed
 from pipeline.terraform.plan.moves import Moves
+from pipeline.terraform.states.inferred import InferredState
 
 
 class Scenario:
     """Both sides are evaluated as if applied, so an ID is known by the instance that has it."""
 
-    def __init__(self, before: Evaluation, after: Evaluation) -> None:
-        self.before, self.after = before, after
-        self.root, self.environment = after.environment.root, after.environment.name
+    def __init__(self, before: InferredState, after: InferredState) -> None:
+        self._state = before
+        self.before, self.after = before.configuration, after.configuration
+        self.root, self.environment = self.after.environment.root, self.after.environment.name
 
     @cached_property
     def _moves(self) -> Moves:
-        return Moves(self.before, self.after)
+        return Moves(self._state, self.after)
 
     def destination(self, prior: Instance) -> Address:
         """Where `moved` blocks take an instance. A module's goes where its resources do."""
         inner = next(managed(prior.child), prior) if prior.child else prior
-        address = self._moves.destination(inner)
+        address = self._moves.destination(inner.address)
         depth = len(address) - len(inner.address) + len(prior.address)
         return address[:depth] if depth > 0 else prior.address
 
@@ -109,8 +110,8 @@ class Scenarios:
         settable = old.module(was.module).variables.keys() & new.module(now.module).variables.keys()
         self.problems += new.module(now.module).problems
         return Scenario(
-            evaluation_of(old, was, self._after.project.catalogue, settable, opens_gates),
-            evaluation_of(new, now, self._after.project.catalogue, settable, opens_gates),
+            state_of(old, was, self._after.project.catalogue, settable, opens_gates),
+            state_of(new, now, self._after.project.catalogue, settable, opens_gates),
         )
 
     def _blocks(

@@ -234,8 +234,8 @@ class Instance(Lazy):
         if self.member(name) is None and name != "id" and name not in self.block.argument_names:
             meter.may_fail = True
         if name not in self._attributes:
-            state = self.evaluation.state
-            compute = lambda: state.attribute(self, name)  # noqa: E731
+            attributes = self.evaluation.attributes
+            compute = lambda: attributes.attribute(self, name)  # noqa: E731
             self._attributes[name] = Cell(self.declaration, compute, _failure)
         return self.evaluation.cells.peek(self._attributes[name])
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.evaluation.attributes import FirstPlanAttributes
 from pipeline.terraform.evaluation.cells import Cells
 from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.edits import Edit, Edits
@@ -18,7 +19,6 @@ from pipeline.terraform.evaluation.meter import (
     Meter,
 )
 from pipeline.terraform.evaluation.modules import ModuleInstance
-from pipeline.terraform.evaluation.state import EmptyState
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.values.model import Type
 
@@ -40,14 +40,14 @@ class Evaluation:
         catalogue: Catalogue,
         *,
         edits: Sequence[Edit] = (),
-        state: EmptyState | None = None,
+        attributes: FirstPlanAttributes | None = None,
     ) -> None:
         self.loader = loader
         self.environment = environment
         self.catalogue = catalogue
         self.common = common_to(loader)
         self.edits = Edits(edits, self.common.literals)
-        self.state = state or EmptyState()
+        self.attributes = attributes or FirstPlanAttributes()
         self.meter = Meter()
         self.cells = Cells(self.meter, self.common.runaways)
         self.free_names = self.common.free_names

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.configs.addresses import Address, names_of, parse_address
+from pipeline.terraform.configs.addresses import Address, parse_address
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.access import force, index
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.imports import imports_in
+from pipeline.terraform.evaluation.lookup import (
+    Doubt,
+    first_unknown,
+    unknown_keys,
+    unknown_keys_along,
+    unread_along,
+)
+from pipeline.terraform.evaluation.meter import Meter
+from pipeline.terraform.evaluation.null_types import null_type, nulls_in
+from pipeline.terraform.evaluation.provider_settings import ProviderSettings
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import same
@@ -21,11 +31,10 @@ from pipeline.terraform.plan.conventions import settled
 from pipeline.terraform.plan.differences import differences, retyping
 from pipeline.terraform.plan.documents import is_same_policy
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths, keeping, listed, steps_of
-from pipeline.terraform.plan.lookup import Doubt, first_unknown, modules_along, unknown_keys
 from pipeline.terraform.plan.moves import Moves
-from pipeline.terraform.plan.nulls import is_retyped
-from pipeline.terraform.plan.provider_configs import ProviderChanges
+from pipeline.terraform.plan.provider_configs import provider_differences
 from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.states.prior import PriorInstance, PriorState
 from pipeline.terraform.values.model import EvalError, Unknown, Value
 from pipeline.terraform.values.unknowns import peel
 
@@ -39,7 +48,7 @@ class PlannedAction:
 
     least: Action | None
     most: Action | None
-    prior: Instance | None = None
+    prior: PriorInstance | None = None
     differences: tuple[Difference, ...] = ()
     triggers: tuple[Instance, ...] = ()
     doubt: str | None = None
@@ -50,11 +59,11 @@ def _in_doubt(reason: str) -> PlannedAction:
 
 
 class PlannedActions:
-    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+    def __init__(self, before: PriorState, after: Evaluation) -> None:
         self.before = before
         self.after = after
         self.moves = Moves(before, after)
-        self._providers = ProviderChanges()
+        self._providers = ProviderSettings()
         self._cells: dict[Instance, Cell[PlannedAction]] = {}
         self._ignored: dict[Declaration, dict[Value, list[list[Value]]]] = {}
 
@@ -74,7 +83,7 @@ class PlannedActions:
         paths = self._ignored[instance.declaration]
         return paths.get(EVERYTHING) or paths.get(name, [])
 
-    def kept_argument(self, prior: Instance, instance: Instance, name: str) -> Value:
+    def kept_argument(self, prior: PriorInstance, instance: Instance, name: str) -> Value:
         """The argument as it is planned for an instance that is not replaced."""
         value, member = instance.argument(name), instance.member(name)
         is_untyped = member is not None and member.kind == "any"
@@ -85,13 +94,8 @@ class PlannedActions:
         return value
 
     def unread(self, address: Address) -> str | None:
-        """A file that could not be read may declare the instance, or move it."""
-        for evaluation in (self.after, self.before):
-            for module in modules_along(evaluation, names_of(address)):
-                if not module.is_complete:
-                    problem = next(each for each in module.problems if each.status == "failed")
-                    return f"{problem.path} could not be read"
-        return None
+        """Return why an instance at the address may be hidden from us, on either side."""
+        return unread_along(self.after, address) or self.before.unread(address)
 
     def _decide(self, instance: Instance) -> PlannedAction:
         prior = self.moves.prior_of(instance)
@@ -102,11 +106,11 @@ class PlannedActions:
                 return self._imported_blank(instance)
             doubt = self._why_not_new(instance)
             return _in_doubt(doubt) if doubt else PlannedAction(Action.CREATE, Action.CREATE)
-        if (block := first_unknown(instance)) and _unknown_keys(prior) != _unknown_keys(instance):
+        if (block := first_unknown(instance)) and _has_other_keys(prior, instance):
             return _in_doubt(f"{unknown_keys(block)}, and its source changes")
-        if prior.declaration.type != instance.declaration.type:
+        if prior.type != instance.declaration.type:
             return _in_doubt("it moves from another type of resource, which its provider converts")
-        if prior.child is not None:
+        if prior.has_listed_contents():
             return _in_doubt(f"{instance.spelling}: {instance.block.target}")
         planned = _judge(prior, instance, tuple(self._differences(prior, instance)))
         return planned if planned.least is Action.REPLACE else self._triggered(instance, planned)
@@ -138,28 +142,28 @@ class PlannedActions:
             each.to or _resource_named(each.declaration) for each in imports_in(self.after.root)
         }
 
-    def _differences(self, prior: Instance, instance: Instance) -> Iterator[Difference]:
+    def _differences(self, prior: PriorInstance, instance: Instance) -> Iterator[Difference]:
         if instance.declaration.kind == "module":
             for name in ("source", "version"):
-                old, new = (
-                    literal_string(i.declaration.meta.arguments.get(name))
-                    for i in (prior, instance)
-                )
+                old = prior.call_argument(name)
+                new = literal_string(instance.declaration.meta.arguments.get(name))
                 if old != new:
                     yield Difference((name,), old, new, Action.UNKNOWN)
-        for name in dict.fromkeys([*instance.block.argument_names, *prior.block.argument_names]):
+        for name in dict.fromkeys([*instance.block.argument_names, *prior.argument_names]):
             yield from self._in_argument(prior, instance, name)
-        for found in self._providers.between(prior, instance):
+        if prior.is_module or (settings := prior.provider_settings()) is None:
+            return
+        for found in provider_differences(settings, self._providers.of(instance), instance):
             if found.name == "provider" or [] not in self.ignored(instance, found.name):
                 yield found
 
-    def _in_argument(self, prior: Instance, instance: Instance, name: str) -> list[Difference]:
+    def _in_argument(self, prior: PriorInstance, instance: Instance, name: str) -> list[Difference]:
         before, after = prior.argument(name), self.kept_argument(prior, instance, name)
         member = _switched(instance.member(name), prior, instance)
-        found = list(settled(differences(name, before, after, member), prior))
+        found = list(settled(differences(name, before, after, member), prior, instance))
         if found or member is None or member.kind != "any" or self.ignored(instance, name):
             return found
-        return [retyping(name, after, member)] if is_retyped(prior, instance, name) else []
+        return [retyping(name, after, member)] if _is_retyped(prior, instance, name) else []
 
     def _triggered(self, instance: Instance, planned: PlannedAction) -> PlannedAction:
         verdicts = [
@@ -203,11 +207,12 @@ class PlannedActions:
             return True if planned.least else None
         if any(list(each.path) == path and not each.doubt for each in planned.differences):
             return True
-        verdict = same(_part(planned.prior, path), _part(instance, path))
+        meter = self.after.meter
+        verdict = same(_part(planned.prior, path, meter), _part(instance, path, meter))
         return None if verdict is None else not verdict
 
 
-def _switched(member: Member | None, prior: Instance, instance: Instance) -> Member | None:
+def _switched(member: Member | None, prior: PriorInstance, instance: Instance) -> Member | None:
     """Settles an argument that forces replacement only while another is true."""
     if member is None or member.replace_if is None:
         return member
@@ -225,20 +230,31 @@ def _resource_named(block: Declaration) -> str:
         return ""
 
 
-def _part(instance: Instance, path: list[Value]) -> Value:
+def _part(instance: PriorInstance | Instance, path: list[Value], meter: Meter) -> Value:
     value = instance.attribute(str(path[0]))
     for key in path[1:]:
-        value = force(index(value, key, instance.evaluation.meter))
+        value = force(index(value, key, meter))
     return value
 
 
-def _unknown_keys(instance: Instance) -> list[Hashable]:
-    expansions = [each.block.expansion for each in instance.ancestry()]
-    return [expansion.unknown.symbol for expansion in expansions if expansion.unknown]
+def _has_other_keys(prior: PriorInstance, instance: Instance) -> bool:
+    """Return whether keys that are not known come from something else than they did."""
+    sides = (prior.unknown_keys(), unknown_keys_along(instance))
+    old, new = ([keys.value.symbol for keys in side] for side in sides)
+    return old != new
+
+
+def _is_retyped(prior: PriorInstance, instance: Instance, name: str) -> bool:
+    """Return whether a null in an otherwise unchanged argument certainly has another type now."""
+    for path in nulls_in(instance.argument(name)):
+        old, new = prior.null_type(name, path), null_type(instance, name, path)
+        if old and new and old != new:
+            return True
+    return False
 
 
 def _judge(
-    prior: Instance | None, instance: Instance, found: tuple[Difference, ...]
+    prior: PriorInstance | None, instance: Instance, found: tuple[Difference, ...]
 ) -> PlannedAction:
     if not found:
         return PlannedAction(None, None, prior)

@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Set
 
+from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
+from pipeline.terraform.evaluation.lookup import locate
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
 from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explanation, Shift, Why
-from pipeline.terraform.plan.lookup import locate
 from pipeline.terraform.plan.lost_addresses import Pairs
 from pipeline.terraform.plan.shifts import Shifts, selected, selections
+from pipeline.terraform.states.prior import PriorInstance, configured
 from pipeline.terraform.values.model import Cause, Map, Reason, Seq, Value
 from pipeline.terraform.values.unknowns import is_sensitive, mark, reasons_in, unmark
 
@@ -25,17 +27,23 @@ _RECURRING = Explanation(Why.RECURRING)
 
 class Causes:
     def __init__(
-        self, actions: PlannedActions, sources: Mapping[Reason, Instance], lost: Pairs
+        self,
+        actions: PlannedActions,
+        sources: Mapping[Reason, Instance | PriorInstance],
+        lost: Pairs,
     ) -> None:
         self._actions = actions
+        self._old = actions.before.configuration
         self._sources = sources
         self._lost = lost
         self._shifts = Shifts()
         self._cells: dict[Instance, Cell[Explanation]] = {}
         self._resized: dict[ExpandedBlock, bool] = {}
 
-    def of(self, instance: Instance) -> Explanation:
-        """For an instance of either configuration; one of the old is being destroyed."""
+    def of(self, changed: Instance | PriorInstance) -> Explanation:
+        """Return why an instance changes, or why a prior instance is destroyed."""
+        if (instance := configured(changed)) is None:
+            return INTENDED
         if instance not in self._cells:
             self._cells[instance] = Cell(
                 instance.declaration, lambda: self._explain(instance), lambda _: INTENDED
@@ -46,14 +54,15 @@ class Causes:
         if instance in self._lost:
             other, why = self._lost[instance]
             return Explanation(why, other.address)
-        if instance.evaluation is self._actions.before:
+        if instance.evaluation is self._old:
             return self._within_shifted_module(instance) or INTENDED
         planned = self._actions.of(instance)
         if planned.prior is None:
             return (planned.least and self._within_shifted_module(instance)) or INTENDED
-        for difference in planned.differences:
-            if shifted := self._shifted(planned.prior, instance, difference):
-                return _discreet(shifted, difference)
+        if old := planned.prior.configured:
+            for difference in planned.differences:
+                if shifted := self._shifted(old, instance, difference):
+                    return _discreet(shifted, difference)
         return self._followed(instance, planned)
 
     def _shifted(
@@ -84,8 +93,10 @@ class Causes:
 
     def _within_shifted_module(self, instance: Instance) -> Explanation | None:
         """An instance that comes or goes because the module around it now has another element."""
-        is_old = instance.evaluation is self._actions.before
-        other_side = self._actions.after if is_old else self._actions.before
+        if self._old is None:
+            return None
+        is_old = instance.evaluation is self._old
+        other_side = self._actions.after if is_old else self._old
         calls: list[Instance] = []
         twins: list[Instance] = []
         for each in instance.ancestry():
@@ -108,8 +119,9 @@ class Causes:
             return _RECURRING
         return next((cause for cause in causes if cause.why.is_collateral), INTENDED)
 
-    def _after(self, upstream: Iterable[Instance]) -> Explanation:
-        causes = {each: self.of(each).why for each in sorted(upstream, key=lambda i: i.spelling)}
+    def _after(self, upstream: Iterable[Instance | PriorInstance]) -> Explanation:
+        ordered = sorted(upstream, key=lambda each: spell(each.address))
+        causes = {each: self.of(each).why for each in ordered}
         if not causes or Why.INTENDED in causes.values():
             return INTENDED
         first = next((each for each, why in causes.items() if why.is_collateral), None)
@@ -150,7 +162,7 @@ class Causes:
         """Whether the edit adds or removes instances, so that a list of them changes anyway."""
         if block not in self._resized:
             first = next(iter(block.instances()), None)
-            twin = locate(self._actions.before, first.address) if first else None
+            twin = locate(self._old, first.address) if first and self._old else None
             sizes = {
                 len(each.block.expansion.elements)
                 for each in (first, twin)

@@ -83,13 +83,14 @@ class Change:
     Where `action` is UNKNOWN, `reason` says why, and `expected` is what happens to the instance as
     far as we can tell: None if it may well stay as it is, UPDATE if it is at least updated.
     Otherwise `expected` is `action`. `folder` is that of the module holding `declaration`.
+    Both are None for a prior instance that has no configuration behind it.
     """
 
     steps: Address
     action: Action
     expected: Action | None
-    declaration: Declaration
-    folder: str
+    declaration: Declaration | None
+    folder: str | None
     explanation: Explanation = INTENDED
     differences: tuple[Difference, ...] = ()
     reason: str | None = None

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from os.path import commonprefix
 
+from pipeline.terraform.evaluation.lookup import describe_reasons
 from pipeline.terraform.evaluation.symbols import (
     CONCATENATION,
     ENCODING,
@@ -16,12 +17,11 @@ from pipeline.terraform.evaluation.symbols import (
     unknowns_in,
 )
 from pipeline.terraform.values.conversion import to_string
-from pipeline.terraform.values.model import Map, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.operators import equal
 from pipeline.terraform.values.unknowns import is_known, reasons_in, symbol_of, unmark
 
 _MAX_PAIRS = 10_000
-_REASONS_SHOWN = 2
 
 Parts = list[str | Unknown]
 
@@ -35,12 +35,6 @@ def doubt_about(before: Value, after: Value) -> str:
     """Why `same` could not tell, naming first what only one side depends on."""
     old, new = reasons_in(before), reasons_in(after)
     return describe_reasons(new - old or old - new or new)
-
-
-def describe_reasons(reasons: Iterable[Reason]) -> str:
-    ordered = sorted(reasons)
-    more = f"; and {len(ordered) - _REASONS_SHOWN} more" if len(ordered) > _REASONS_SHOWN else ""
-    return "; ".join(map(str, ordered[:_REASONS_SHOWN])) + more
 
 
 def loosened(value: Value) -> Value:

@@ -8,6 +8,7 @@ from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import loosened, same
 from pipeline.terraform.plan.documents import is_same_document
+from pipeline.terraform.states.prior import PriorInstance
 from pipeline.terraform.values.model import Map
 from pipeline.terraform.values.unknowns import is_known, peel
 
@@ -21,17 +22,19 @@ _NORMAL_FORMS: dict[str, Callable[[str], str]] = {
 }
 
 
-def settled(found: Iterable[Difference], prior: Instance) -> Iterator[Difference]:
+def settled(
+    found: Iterable[Difference], prior: PriorInstance, instance: Instance
+) -> Iterator[Difference]:
     for difference in found:
         if _is_respelled(difference):
             yield difference._replace(doubt="the provider may treat the two spellings as one")
-        elif _only_nulls_differ(difference, prior):
+        elif _only_nulls_differ(difference, instance):
             yield difference._replace(effect=Action.UPDATE, doubt=None)
         elif difference.doubt is None or len(difference.path) > 1:
             yield difference
-        elif _names_it_anew(difference, prior) or _rewrites_opaque_text(difference):
+        elif _names_it_anew(difference, prior, instance) or _rewrites_opaque_text(difference):
             yield difference._replace(doubt=None)
-        elif not _is_empty_map_for_none(difference, prior):
+        elif not _is_empty_map_for_none(difference, instance):
             yield difference
 
 
@@ -43,9 +46,9 @@ def _is_respelled(difference: Difference) -> bool:
     return False
 
 
-def _only_nulls_differ(difference: Difference, prior: Instance) -> bool:
+def _only_nulls_differ(difference: Difference, instance: Instance) -> bool:
     """The null and random providers replace nothing for a key that holds null."""
-    if (prior.declaration.type.partition("_")[0], difference.name) not in _TRIGGERS:
+    if (instance.declaration.type.partition("_")[0], difference.name) not in _TRIGGERS:
         return False
     sides = [peel(side) or Map({}) for side in (difference.before, difference.after)]
     return all(map(is_known, sides)) and bool(same(*map(loosened, sides)))
@@ -57,19 +60,19 @@ def _rewrites_opaque_text(difference: Difference) -> bool:
     return difference.name in _OPAQUE and is_same_document(old, new) and same(old, new) is False
 
 
-def _names_it_anew(difference: Difference, prior: Instance) -> bool:
+def _names_it_anew(difference: Difference, prior: PriorInstance, instance: Instance) -> bool:
     """A generated name ends in a timestamp, and a name that was written out has no prefix."""
     name, after = difference.name, peel(difference.after)
     if difference.before is not None or not isinstance(after, str) or not after:
         return False
     if name.endswith("_prefix"):
         return isinstance(peel(prior.argument(name.removesuffix("_prefix"))), str)
-    return prior.member(f"{name}_prefix") is not None and not after[-8:-6].isdecimal()
+    return instance.member(f"{name}_prefix") is not None and not after[-8:-6].isdecimal()
 
 
-def _is_empty_map_for_none(difference: Difference, prior: Instance) -> bool:
+def _is_empty_map_for_none(difference: Difference, instance: Instance) -> bool:
     """The older plugin SDK, known by an `id` that may be set, does not tell `{}` from null."""
-    identifier, member = prior.member("id"), prior.member(difference.name)
+    identifier, member = instance.member("id"), instance.member(difference.name)
     if not (identifier and identifier.optional and member) or member.computed:
         return False
     sides = (peel(difference.before), peel(difference.after))

@@ -8,12 +8,13 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from pipeline.terraform.configs.addresses import EVERY, names_of
 from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.lookup import declaration_at
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Why
 from pipeline.terraform.plan.comparison import loosened
-from pipeline.terraform.plan.lookup import declaration_at
 from pipeline.terraform.plan.shifts import by_name, element_of
+from pipeline.terraform.states.prior import PriorInstance, configured
 from pipeline.terraform.values.model import Map, Reason
 from pipeline.terraform.values.unknowns import symbol_of
 
@@ -55,8 +56,8 @@ class _Matcher:
 def lost_addresses(
     deleted: Sequence[Instance],
     created: Sequence[Instance],
-    moved: Iterable[Instance],
-    sources: Mapping[Reason, Instance],
+    moved: Iterable[PriorInstance],
+    sources: Mapping[Reason, Instance | PriorInstance],
 ) -> Pairs:
     """Each instance of a pair with its counterpart. `moved` are priors that keep their object."""
     matcher = _Matcher(deleted, created)
@@ -126,7 +127,7 @@ def _renumbered(old: Instance, new: Instance) -> Why | None:
 
 
 def _by_pending_arguments(
-    matcher: _Matcher, sources: Mapping[Reason, Instance]
+    matcher: _Matcher, sources: Mapping[Reason, Instance | PriorInstance]
 ) -> dict[frozenset[str], list[Instance]]:
     """New instances, by the arguments that are unknown only as their source lost its address."""
     groups: defaultdict[frozenset[str], list[Instance]] = defaultdict(list)
@@ -139,7 +140,7 @@ def _by_pending_arguments(
             for name, value in new.arguments().items.items()
         }
         upstream = [sources.get(reason) for reasons in waits.values() for reason in reasons]
-        if all(source is None or source in matcher.pairs for source in upstream):
+        if all(source is None or configured(source) in matcher.pairs for source in upstream):
             groups[frozenset(name for name in waits if waits[name])].append(new)
     return groups
 

@@ -15,10 +15,16 @@ from pipeline.terraform.configs.addresses import (
     spell,
 )
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.evaluation.lookup import (
+    Doubt,
+    declaration_at,
+    locate,
+    modules_along,
+)
 from pipeline.terraform.evaluation.root import MAX_MODULE_CALLS, Evaluation
-from pipeline.terraform.plan.lookup import Doubt, declaration_at, locate, managed, modules_along
+from pipeline.terraform.states.prior import PriorInstance, PriorState
 from pipeline.terraform.values.model import EvalError
 
 Names = tuple[str, ...]
@@ -76,7 +82,7 @@ def _whole(address: Address) -> Address:
 class Moves:
     """Only instances that a `moved` block may concern are ever listed."""
 
-    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+    def __init__(self, before: PriorState, after: Evaluation) -> None:
         self._before = before
         self._after = after
         self._declared: dict[Module, list[tuple[Address, Address]]] = {}
@@ -84,24 +90,27 @@ class Moves:
         self._touched: dict[Names, bool] = {}
         self.errors: list[str] = []
 
-    def destination(self, prior: Instance) -> Address:
-        if self._is_touched(names_of(prior.address)):
-            return self._destinations.get(prior, prior.address)
-        return self._implied(prior.address)
+    def destination(self, address: Address) -> Address:
+        """Return where the prior instance at the address ends up."""
+        if self._is_touched(names_of(address)):
+            return self._destinations.get(address, address)
+        return self._implied(address)
 
-    def prior_of(self, instance: Instance) -> Instance | Doubt | None:
+    def prior_of(self, instance: Instance) -> PriorInstance | Doubt | None:
         """The instance of the state that ends up at this one's address."""
         address = instance.address
         if self._is_touched(names_of(address)):
-            if prior := self._arrivals.get(address):
+            if prior := self._by_destination.get(address):
                 return prior
-            found = locate(self._before, address)
+            found = self._before.find(address)
             return found if isinstance(found, Doubt) else self.doubt_about(address)
-        found = locate(self._before, address)
+        found = self._before.find(address)
         if found is None and instance.declaration.kind == "resource" and instance.key in (None, 0):
             key = 0 if instance.key is None else None
-            implied = locate(self._before, (*address[:-1], address[-1]._replace(key=key)))
-            if isinstance(implied, Doubt) or (implied and self.destination(implied) == address):
+            implied = self._before.find((*address[:-1], address[-1]._replace(key=key)))
+            if isinstance(implied, Doubt) or (
+                implied and self.destination(implied.address) == address
+            ):
                 return implied
         return found
 
@@ -167,32 +176,32 @@ class Moves:
         }
 
     @cached_property
-    def _priors(self) -> list[Instance]:
+    def _priors(self) -> list[PriorInstance]:
         on_the_way = {named[:end] for named in self._named for end in range(len(named))}
 
-        def is_concerned(block: ExpandedBlock) -> bool:
-            names = names_of(block.address)
+        def is_concerned(names: Names) -> bool:
             within = (names[: end + 1] in self._named for end in range(len(names)))
             return names in on_the_way or any(within)
 
-        return list(managed(self._before.root, is_concerned))
+        return list(self._before.instances(is_concerned))
 
     @cached_property
-    def _destinations(self) -> dict[Instance, Address]:
+    def _destinations(self) -> dict[Address, Address]:
         prefixes = {p.address[: end + 1] for p in self._priors for end in range(len(p.address))}
         occupied = prefixes | {_whole(prefix) for prefix in prefixes}
-        routes = {prior: list(self._route(prior.address, occupied)) for prior in self._priors}
+        routes = {p.address: list(self._route(p.address, occupied)) for p in self._priors}
         taken: set[Address] = set()
         destinations = {}
         for prior in sorted(routes, key=lambda prior: len(routes[prior])):
             free = [address for address in routes[prior] if address not in taken]
-            destinations[prior] = free[-1] if free else prior.address
+            destinations[prior] = free[-1] if free else prior
             taken.add(destinations[prior])
         return destinations
 
     @cached_property
-    def _arrivals(self) -> dict[Address, Instance]:
-        return {address: prior for prior, address in self._destinations.items()}
+    def _by_destination(self) -> dict[Address, PriorInstance]:
+        priors = {prior.address: prior for prior in self._priors}
+        return {new: priors[old] for old, new in self._destinations.items()}
 
     def _route(self, address: Address, occupied: set[Address]) -> Iterator[Address]:
         """Each address in turn. Terraform skips a move whose target is taken."""
@@ -232,11 +241,9 @@ class Moves:
         """Both ends of each move that names a key we lack, or a part of a module we cannot see."""
         doubts: dict[Names, Doubt] = {}
         for prior in self._priors:
-            if prior.declaration.kind != "module" and all(
-                s.key is not EVERY for s in prior.address
-            ):
+            if not prior.is_module and all(s.key is not EVERY for s in prior.address):
                 continue
-            for address in {prior.address, self._destinations[prior]}:
+            for address in {prior.address, self._destinations[prior.address]}:
                 for move in self._moves:
                     if _is_out_of_sight(move, address):
                         doubt = Doubt(

@@ -2,86 +2,81 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from pipeline.hcl.syntax import Literal, ungroup
 from pipeline.terraform.configs.addresses import EVERY, Address, names_of, sort_key
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment
-from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.plan.actions import PlannedActions
-from pipeline.terraform.plan.causes import Causes
-from pipeline.terraform.plan.changes import Action, BlockName, Change, Output, Plan
-from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.plan.lookup import (
+from pipeline.terraform.evaluation.lookup import (
     Doubt,
+    UnknownKeys,
     declaration_at,
-    first_unknown,
     locate,
     managed,
     module_at,
     modules_along,
-    unknown_keys,
+    unknown_keys_along,
 )
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.causes import Causes
+from pipeline.terraform.plan.changes import Action, BlockName, Change, Output, Plan
+from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.lost_addresses import lost_addresses
 from pipeline.terraform.plan.moves import address_in
-from pipeline.terraform.plan.planned_state import PlannedState
+from pipeline.terraform.plan.planned_attributes import PlannedAttributes
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState, configured
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in
 
-Found = list[tuple[Instance, Change]]
+Found = list[tuple[Instance | PriorInstance, Change]]
 
 
 class Prediction:
-    """`before` comes from `applied.applied`, and can serve any number of predictions.
-
-    The configuration after is `loader` with `environment` (by default, those of `before`) and
-    `edits`.
-    """
+    """The plan from a prior state to a configuration: `loader` in `environment`, with `edits`."""
 
     def __init__(
         self,
-        before: Evaluation,
-        loader: Loader | None = None,
-        environment: Environment | None = None,
+        before: PriorState,
+        loader: Loader,
+        environment: Environment,
+        catalogue: Catalogue,
         edits: Sequence[Edit] = (),
     ) -> None:
-        self._state = PlannedState()
-        self.before = before
-        self.after = Evaluation(
-            loader or before.loader,
-            environment or before.environment,
-            before.catalogue,
-            edits=edits,
-            state=self._state,
-        )
-        self._actions = self._state.actions = PlannedActions(self.before, self.after)
+        attributes = PlannedAttributes(before, loader, environment, catalogue, edits)
+        self._actions, self._sources = attributes.actions, attributes.sources
+        self.before, self.after = before, self._actions.after
 
     def plan(self, only: Collection[BlockName] | None = None) -> Plan:
-        """With `only`, just those blocks (all within it, for a module call) and what they read."""
-        instances = list(managed(self.after.root, _chooser(self.after, only)))
-        priors = list(managed(self.before.root, _chooser(self.before, only)))
-        found: Found = [(i, change) for i in instances if (change := self._arrival(i))]
-        found += [(prior, change) for prior in priors if (change := self._departure(prior))]
+        """Return the plan, or its part for `only` some blocks. A module call is all within it."""
+        is_wanted = _block_filter(self.after, only)
+        instances = list(managed(self.after.root, lambda block: is_wanted(names_of(block.address))))
+        was_wanted = _block_filter(self.before.configuration or self.after, only)
+        priors = list(self.before.instances(was_wanted))
+        found: Found = [(i, change) for i in instances if (change := self._change_of(i))]
+        found += [(prior, change) for prior in priors if (change := self._removal_of(prior))]
         causes = self._causes(found, priors)
-        changes = [self._qualified(replace(c, explanation=causes.of(i)), i) for i, c in found]
+        changes = [_qualified(replace(c, explanation=causes.of(i)), i) for i, c in found]
         errors = dict.fromkeys(self._errors(found))
         return Plan(tuple(sorted(changes, key=lambda c: sort_key(c.steps))), tuple(errors))
 
     def outputs(self) -> list[Output]:
-        """Every output of the root module, changed or not."""
-        roots = (self.before.root, self.after.root)
+        """Return every output of the root module, changed or not."""
+        root, before = self.after.root, self.before.outputs()
         outputs = []
-        for name in sorted({name for root in roots for name in root.module.outputs}):
-            old, new = (r.output(name) if name in r.module.outputs else None for r in roots)
+        for name in sorted({*before, *root.module.outputs}):
+            old, new = before.get(name), root.output(name) if name in root.module.outputs else None
             outputs.append(Output(name, old, new, same(old, new)))
         return outputs
 
-    def _arrival(self, instance: Instance) -> Change | None:
+    def _change_of(self, instance: Instance) -> Change | None:
+        """Return the change to an instance of the new configuration, if it has one."""
         planned = self._actions.of(instance)
         if planned.most is None:
             return None
@@ -93,28 +88,28 @@ class Prediction:
             moved_from=planned.prior.address if planned.prior and is_moved else None,
         )
 
-    def _departure(self, prior: Instance) -> Change | None:
+    def _removal_of(self, prior: PriorInstance) -> Change | None:
+        """Return the change to a prior instance that the new configuration may not have."""
         moves = self._actions.moves
-        address = moves.destination(prior)
+        address = moves.destination(prior.address)
         found = locate(self.after, address) or moves.doubt_about(address)
         if isinstance(found, Instance):
             return None
         doubt = found.reason if isinstance(found, Doubt) else self._actions.unread(address)
         if doubt is None and self._may_survive(prior, address):
-            doubt = unknown_keys(first_unknown(prior) or prior.block)
+            doubt = prior.unknown_keys()[0].reason
         action = Action.FORGET if self._is_forgotten(address) else Action.DELETE
-        change = _change(
-            prior, address, Action.UNKNOWN if doubt else action, None if doubt else action, doubt
-        )
+        shown, expected = (Action.UNKNOWN, None) if doubt else (action, action)
+        change = _change(prior.configured, address, shown, expected, doubt)
         return replace(change, moved_from=prior.address if address != prior.address else None)
 
-    def _may_survive(self, prior: Instance, address: Address) -> bool:
-        """Whether keys that we lacked may be among those that the block has now."""
-        for end, (step, old) in enumerate(zip(address, prior.ancestry(), strict=False)):
+    def _may_survive(self, prior: PriorInstance, address: Address) -> bool:
+        """Return whether keys that we lacked may be among those that the block has now."""
+        for end, step in enumerate(address[: len(prior.address)]):
             if step.key is EVERY:
                 module = module_at(self.after, address[:end])
                 block = module.block(step.name) if module else None
-                if block and bool(block.declaration.for_each) == bool(old.declaration.for_each):
+                if block and bool(block.declaration.for_each) == _had_for_each(prior, end):
                     return True
         return False
 
@@ -127,23 +122,14 @@ class Prediction:
                     return _lifecycle_flag(block, "destroy") is False
         return False
 
-    def _causes(self, found: Found, priors: list[Instance]) -> Causes:
-        deleted = [instance for instance, change in found if change.expected is Action.DELETE]
-        created = [instance for instance, change in found if change.expected is Action.CREATE]
-        moved = (p for p in priors if self._actions.moves.destination(p) != p.address)
-        lost = lost_addresses(deleted, created, moved, self._state.sources)
-        return Causes(self._actions, self._state.sources, lost)
+    def _causes(self, found: Found, priors: list[PriorInstance]) -> Causes:
+        def those(action: Action) -> list[Instance]:
+            chosen = (configured(each) for each, change in found if change.expected is action)
+            return [each for each in chosen if each is not None]
 
-    def _qualified(self, change: Change, instance: Instance) -> Change:
-        """The change, made unknown if what it rests on is."""
-        reason = None
-        if change.action is Action.UNKNOWN:
-            return change
-        if block := first_unknown(instance):
-            reason = f"would {change.action} each instance, but {unknown_keys(block)}"
-        elif instance.declaration.kind == "module":
-            reason = f"would {change.action} all that it holds, but {instance.block.target}"
-        return replace(change, action=Action.UNKNOWN, reason=reason) if reason else change
+        moved = (p for p in priors if self._actions.moves.destination(p.address) != p.address)
+        lost = lost_addresses(those(Action.DELETE), those(Action.CREATE), moved, self._sources)
+        return Causes(self._actions, self._sources, lost)
 
     def _errors(self, found: Found) -> Iterator[str]:
         yield from self._actions.moves.errors
@@ -152,10 +138,10 @@ class Prediction:
             is_destroyed = change.action in (Action.DELETE, Action.REPLACE)
             if is_destroyed and self._is_protected(change.steps):
                 yield f"{change.address} would be destroyed, but has prevent_destroy"
-            if instance.evaluation is self.after:
+            if isinstance(instance, Instance):
                 # An error on both sides is more likely ours, or that of another version.
                 prior = self._actions.moves.prior_of(instance)
-                old = _errors_in(prior) if isinstance(prior, Instance) else {}
+                old = _errors_in(prior) if isinstance(prior, PriorInstance) else {}
                 yield from (text for key, text in _errors_in(instance).items() if key not in old)
 
     def _is_protected(self, address: Address) -> bool:
@@ -163,11 +149,38 @@ class Prediction:
         return block is not None and _lifecycle_flag(block, "prevent_destroy") is True
 
 
-def _errors_in(instance: Instance) -> dict[str, str]:
-    """Each message, by its text without the place."""
-    values: list[Value] = [each.block.expansion.unknown for each in instance.ancestry()]
-    if first_unknown(instance) is None:
-        values.append(instance.arguments())
+def _unknown_keys(instance: Instance | PriorInstance) -> Sequence[UnknownKeys]:
+    return (
+        unknown_keys_along(instance) if isinstance(instance, Instance) else instance.unknown_keys()
+    )
+
+
+def _had_for_each(prior: PriorInstance, depth: int) -> bool:
+    """Return whether a step of the address came from `for_each`, whose keys are strings."""
+    unknown = (keys.is_for_each for keys in prior.unknown_keys() if keys.depth == depth)
+    return isinstance(prior.address[depth].key, str) or any(unknown)
+
+
+def _qualified(change: Change, instance: Instance | PriorInstance) -> Change:
+    """Return the change, made unknown if what it rests on is."""
+    reason = None
+    if change.action is Action.UNKNOWN:
+        return change
+    if unknown := _unknown_keys(instance):
+        reason = f"would {change.action} each instance, but {unknown[0].reason}"
+    elif instance.address[-1].is_module:
+        call = configured(instance)
+        why = call.block.target if call else "its resources are not known"
+        reason = f"would {change.action} all that it holds, but {why}"
+    return replace(change, action=Action.UNKNOWN, reason=reason) if reason else change
+
+
+def _errors_in(instance: Instance | PriorInstance) -> dict[str, str]:
+    """Return each error in the instance's keys or arguments, by its text without the place."""
+    values: list[Value] = [keys.value for keys in _unknown_keys(instance)]
+    if not values:
+        names = (instance.block if isinstance(instance, Instance) else instance).argument_names
+        values = [instance.argument(name) for name in names]
     reasons = sorted(reason for value in values for reason in reasons_in(value))
     return {r.subject.rpartition(" (")[0]: r.subject for r in reasons if r.cause is Cause.ERROR}
 
@@ -179,22 +192,25 @@ def _lifecycle_flag(declaration: Declaration, name: str) -> object:
 
 
 def _change(
-    instance: Instance, address: Address, action: Action, expected: Action | None, doubt: str | None
+    instance: Instance | None,
+    address: Address,
+    action: Action,
+    expected: Action | None,
+    doubt: str | None,
 ) -> Change:
+    if instance is None:
+        return Change(address, action, expected, None, None, reason=doubt)
     folder = instance.block.parent.module.folder
     return Change(address, action, expected, instance.declaration, folder, reason=doubt)
 
 
-def _chooser(
-    evaluation: Evaluation, only: Collection[BlockName] | None
-) -> Callable[[ExpandedBlock], bool]:
-    """Whether a block is chosen, is inside a chosen module call, or is a call that leads to one."""
-    chosen = frozenset(only or ())
+def _block_filter(evaluation: Evaluation, only: Collection[BlockName] | None) -> BlockFilter:
+    """Return a test for the chosen blocks, those within them, and the calls that lead to them."""
+    if only is None:
+        return lambda _: True
+    chosen = frozenset(only)
     folders = {name.folder for name in chosen}
     leads: dict[Module, bool] = {}
-
-    def is_chosen(block: ExpandedBlock) -> bool:
-        return (block.parent.module.folder, block.declaration.address) in chosen
 
     def leads_there(module: Module | str) -> bool:
         if isinstance(module, str):
@@ -205,11 +221,11 @@ def _chooser(
             leads[module] = leads[module] or any(map(leads_there, children))
         return leads[module]
 
-    def is_wanted(block: ExpandedBlock) -> bool:
-        if only is None or is_chosen(block):
+    @cache
+    def is_wanted(names: tuple[str, ...]) -> bool:
+        *callers, last = modules = modules_along(evaluation, names)
+        if any((m.folder, name) in chosen for m, name in zip(modules, names, strict=False)):
             return True
-        if any(module.call and is_chosen(module.call.block) for module in block.parent.ancestry()):
-            return True
-        return block.declaration.kind == "module" and leads_there(block.target)
+        return len(callers) == len(names) and last not in callers and leads_there(last)
 
     return is_wanted

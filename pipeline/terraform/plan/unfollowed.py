@@ -12,8 +12,8 @@ from collections.abc import Callable, Set
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.dependencies import upstream_of
+from pipeline.terraform.evaluation.lookup import locate
 from pipeline.terraform.plan.actions import PlannedActions
-from pipeline.terraform.plan.lookup import locate
 
 
 class Unfollowed:

@@ -2,25 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from pipeline.terraform.configs.addresses import Address, names_of
+from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.evaluation.bodies import AttributePath, type_for
-from pipeline.terraform.evaluation.edits import Edit
-from pipeline.terraform.evaluation.environment import Environment
-from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.evaluation.state import (
+from pipeline.terraform.evaluation.attributes import (
     IDENTIFIERS,
-    EmptyState,
+    FirstPlanAttributes,
     is_early,
     is_stored_input,
     label,
 )
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.bodies import AttributePath, type_for
+from pipeline.terraform.evaluation.edits import Edit
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.lookup import (
+    Doubt,
+    UnknownKeys,
+    locate,
+    managed,
+    managed_in,
+    module_at,
+    unknown_keys_along,
+    unread_along,
+)
+from pipeline.terraform.evaluation.null_types import ValueSteps, null_type
+from pipeline.terraform.evaluation.provider_settings import ProviderSettings
+from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.symbols import IDENTIFIER, recipe
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.schema import Member
-from pipeline.terraform.values.model import ANY, STRING, Cause, Reason, Unknown, Value
+from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState
+from pipeline.terraform.values.model import ANY, STRING, Cause, Map, Reason, Type, Unknown, Value
 from pipeline.terraform.values.unknowns import unmark
 
 # As good as IDs: no two instances draw the same.
@@ -31,7 +46,7 @@ _RANDOM = {
 }
 
 
-class AppliedState(EmptyState):
+class AppliedAttributes(FirstPlanAttributes):
     """What was known only after apply is now a symbol tied to its instance."""
 
     def delays(self, reader: Instance) -> list[Reason]:
@@ -56,8 +71,78 @@ class AppliedState(EmptyState):
         return Unknown(f"stored {instance.spelling} {path!r}", reasons, type_)
 
 
-def applied(
-    loader: Loader, environment: Environment, catalogue: Catalogue, edits: Sequence[Edit] = ()
-) -> Evaluation:
-    """The "before" of a prediction. It keeps what it has computed, so reuse it."""
-    return Evaluation(loader, environment, catalogue, edits=edits, state=AppliedState())
+class InferredState(PriorState):
+    """The state that applying a configuration would leave. It keeps what it has computed."""
+
+    configuration: Evaluation
+
+    def __init__(
+        self,
+        loader: Loader,
+        environment: Environment,
+        catalogue: Catalogue,
+        edits: Sequence[Edit] = (),
+    ) -> None:
+        self.configuration = Evaluation(
+            loader, environment, catalogue, edits=edits, attributes=AppliedAttributes()
+        )
+        self._providers = ProviderSettings()
+
+    def find(self, address: Address) -> PriorInstance | Doubt | None:
+        found = locate(self.configuration, address)
+        return _InferredInstance(found, self._providers) if isinstance(found, Instance) else found
+
+    def instances(self, is_wanted: BlockFilter) -> Iterable[PriorInstance]:
+        found = managed(self.configuration.root, lambda block: is_wanted(names_of(block.address)))
+        return (_InferredInstance(each, self._providers) for each in found)
+
+    def instances_under(self, module: Address, block: str) -> Iterable[PriorInstance]:
+        parent = module_at(self.configuration, module)
+        expanded = parent.block(block) if parent else None
+        found = managed_in(expanded) if expanded else ()
+        return (_InferredInstance(each, self._providers) for each in found)
+
+    def outputs(self) -> Mapping[str, Value]:
+        root = self.configuration.root
+        return {name: root.output(name) for name in sorted(root.module.outputs)}
+
+    def unread(self, address: Address) -> str | None:
+        return unread_along(self.configuration, address)
+
+
+class _InferredInstance(PriorInstance):
+    configured: Instance
+
+    def __init__(self, instance: Instance, providers: ProviderSettings) -> None:
+        self.configured = instance
+        self.address = instance.address
+        self.type = instance.declaration.type
+        self._providers = providers
+
+    @property
+    def argument_names(self) -> Sequence[str]:
+        return self.configured.block.argument_names
+
+    def argument(self, name: str) -> Value:
+        return self.configured.argument(name)
+
+    def attribute(self, name: str) -> Value:
+        return self.configured.attribute(name)
+
+    def nested_attribute(self, path: AttributePath, member: Member | None) -> Value:
+        return self.configured.evaluation.attributes.computed(self.configured, path, member)
+
+    def unknown_keys(self) -> Sequence[UnknownKeys]:
+        return unknown_keys_along(self.configured)
+
+    def null_type(self, name: str, path: ValueSteps) -> Type | None:
+        return null_type(self.configured, name, path)
+
+    def provider_settings(self) -> Map | None:
+        return self._providers.of(self.configured)
+
+    def call_argument(self, name: str) -> str | None:
+        return literal_string(self.configured.declaration.meta.arguments.get(name))
+
+    def has_listed_contents(self) -> bool:
+        return self.configured.child is not None

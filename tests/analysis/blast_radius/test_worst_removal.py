@@ -10,7 +10,7 @@ from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.environments import environments
-from pipeline.terraform.states.inferred import applied
+from pipeline.terraform.states.inferred import InferredState
 from tests.support.impacts import USERS, figures, impact, impacts, totals, tree_of
 
 NAMES = ["mo", "zoe", "bo", "ada", "kit", "cy", "ed", "di"]
@@ -72,8 +72,8 @@ def source(shape, names):
 
 def planned(before, after):
     old, new = Loader(tree_of(before)), Loader(tree_of(after))
-    state = applied(old, environments(old, ".")[0], Catalogue())
-    plan = Prediction(state, new, environments(new, ".")[0]).plan()
+    state = InferredState(old, environments(old, ".")[0], Catalogue())
+    plan = Prediction(state, new, environments(new, ".")[0], Catalogue()).plan()
     return totals(change.action.value for change in plan.changes)
 
 
@@ -131,8 +131,8 @@ def test_a_longer_list_takes_no_more_predictions(shape, monkeypatch):
 
 def test_environments_that_differ_in_other_inputs_share_one_prediction(monkeypatch):
     benches = []
-    real = baseline.applied
-    monkeypatch.setattr(baseline, "applied", lambda *given: benches.append(1) or real(*given))
+    real = baseline.InferredState
+    monkeypatch.setattr(baseline, "InferredState", lambda *given: benches.append(1) or real(*given))
     files = {
         "main.tf": 'variable "names" { default = ["a", "b", "c"] }\nvariable "tier" {}\n'
         + counted("var.names"),

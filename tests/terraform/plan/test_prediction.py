@@ -216,15 +216,22 @@ def test_plans_that_terraform_would_refuse():
     assert "past the end" in prediction(*past_end).plan().errors[0]
 
 
+def with_edits(state, edits):
+    old = state.configuration
+    return Prediction(state, old.loader, old.environment, old.catalogue, edits)
+
+
 def test_edits_and_chosen_blocks_reuse_one_baseline():
     text = block("locals", 'names = ["a", "b"]; unused = []')
     for name in "xy":
         text += resource(name, "count = length(local.names); input = local.names[count.index]")
     before = baseline(text)
-    used, unused = (d.body.arguments["value"].expr for d in before.root.module.locals.values())
+    used, unused = (
+        d.body.arguments["value"].expr for d in before.configuration.root.module.locals.values()
+    )
     for keep, expected in ((0, {"x[1]": "delete"}), (1, {"x[0]": "update", "x[1]": "delete"})):
         edits = [Edit(n, lambda old, at=keep: Seq((old.items[at],))) for n in (used, unused)]
-        after = Prediction(before, edits=edits)
+        after = with_edits(before, edits)
         plan = after.plan([BlockName(".", "terraform_data.x")])
         assert {short(change): change.action for change in plan.changes} == expected
 
@@ -232,9 +239,9 @@ def test_edits_and_chosen_blocks_reuse_one_baseline():
 def test_an_input_takes_an_edit_of_the_whole_and_one_of_a_part():
     text = block('variable "v"') + block('output "v"', "value = var.v")
     before = baseline({"main.tf": text, "terraform.tfvars": 'v = ["a", "b"]'})
-    whole = before.environment.variables["v"].argument.expr
+    whole = before.configuration.environment.variables["v"].argument.expr
     edits = [Edit(whole, lambda old: Seq(old.items[1:])), Edit(whole.items[1], str.upper)]
-    assert Prediction(before, edits=edits).outputs()[0].after == Seq(("B",))
+    assert with_edits(before, edits).outputs()[0].after == Seq(("B",))
 
 
 def test_outputs_keep_their_value_across_a_move():

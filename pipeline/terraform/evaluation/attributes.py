@@ -37,7 +37,7 @@ _RENDERED_FROM_ARGUMENTS = {
 }
 
 
-class EmptyState:
+class FirstPlanAttributes:
     """Nothing has been applied: the first plan. Other states refine `computed` and `configured`."""
 
     def attribute(self, instance: Instance, name: str) -> Value:

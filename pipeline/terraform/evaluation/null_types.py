@@ -36,15 +36,9 @@ _MAX_PARTS = 200
 _MAX_HOPS = 30
 
 
-def is_retyped(prior: Instance, instance: Instance, name: str) -> bool:
-    """Whether a null in an otherwise unchanged argument certainly has another type now."""
-    value = instance.argument(name)
-    for path, part in islice(_parts(value, ()), _MAX_PARTS):
-        if part is None:
-            old, new = (_null_type(each, name, path) for each in (prior, instance))
-            if old and new and old != new:
-                return True
-    return False
+def nulls_in(value: Value) -> list[ValueSteps]:
+    """Return the paths to the nulls among the first parts of a value."""
+    return [path for path, part in islice(_parts(value, ()), _MAX_PARTS) if part is None]
 
 
 def _parts(value: Value, path: ValueSteps) -> Iterator[tuple[ValueSteps, Value]]:
@@ -56,7 +50,8 @@ def _parts(value: Value, path: ValueSteps) -> Iterator[tuple[ValueSteps, Value]]
             yield from _parts(item, (*path, key))
 
 
-def _null_type(instance: Instance, name: str, path: ValueSteps) -> Type | None:
+def null_type(instance: Instance, name: str, path: ValueSteps) -> Type | None:
+    """Return the type of the null at a path within an argument, if the source shows it."""
     argument = instance.declaration.body.arguments.get(name)
     try:
         return _Place.of(instance, _MAX_HOPS).argument(argument, path) if argument else ANY

@@ -2,21 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.terraform.configs.addresses import EVERY, Address
+from pipeline.terraform.configs.addresses import EVERY, Address, names_of
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import MAX_MODULE_DEPTH, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.plan.comparison import describe_reasons
+from pipeline.terraform.values.model import Reason, Unknown
+
+_REASONS_SHOWN = 2
 
 
 class Doubt(NamedTuple):
     """Why we cannot tell whether there is such an instance."""
 
     reason: str
+
+
+def describe_reasons(reasons: Iterable[Reason]) -> str:
+    """Return the first few reasons as text, and how many more there are."""
+    ordered = sorted(reasons)
+    more = f"; and {len(ordered) - _REASONS_SHOWN} more" if len(ordered) > _REASONS_SHOWN else ""
+    return "; ".join(map(str, ordered[:_REASONS_SHOWN])) + more
+
+
+class UnknownKeys(NamedTuple):
+    """A block on the way to an instance whose keys are not known. `depth` is its address step."""
+
+    depth: int
+    is_for_each: bool
+    value: Unknown
+    reason: str
+
+
+def unknown_keys_along(instance: Instance) -> list[UnknownKeys]:
+    """Return each block on the way to the instance whose keys are not known, outermost first."""
+    return [
+        UnknownKeys(depth, bool(each.declaration.for_each), unknown, unknown_keys(each.block))
+        for depth, each in enumerate(instance.ancestry())
+        if (unknown := each.block.expansion.unknown)
+    ]
 
 
 def unknown_keys(block: ExpandedBlock) -> str:
@@ -74,6 +101,15 @@ def modules_along(evaluation: Evaluation, names: Sequence[str]) -> list[Module]:
             break
         modules.append(child)
     return modules
+
+
+def unread_along(evaluation: Evaluation, address: Address) -> str | None:
+    """Return which file on the way could not be read. It may declare the instance, or move it."""
+    for module in modules_along(evaluation, names_of(address)):
+        if not module.is_complete:
+            problem = next(each for each in module.problems if each.status == "failed")
+            return f"{problem.path} could not be read"
+    return None
 
 
 def declaration_at(evaluation: Evaluation, names: Sequence[str]) -> Declaration | None:

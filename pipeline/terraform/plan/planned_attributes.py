@@ -2,53 +2,70 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from pipeline.terraform.configs.addresses import Address
+from pipeline.terraform.configs.addresses import EVERY, Address, spell
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.evaluation.attributes import (
+    IDENTIFIERS,
+    FirstPlanAttributes,
+    label,
+    pending,
+)
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import AttributePath
 from pipeline.terraform.evaluation.dependencies import has_conditions, upstream_of, waits_for
+from pipeline.terraform.evaluation.edits import Edit
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.lookup import locate, managed_in
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.evaluation.state import IDENTIFIERS, EmptyState, label, pending
 from pipeline.terraform.evaluation.symbols import stand_in
 from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.documents import is_policy
-from pipeline.terraform.plan.lookup import first_unknown, locate, managed_in, module_at
 from pipeline.terraform.plan.unfollowed import Unfollowed
+from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.states.prior import PriorInstance, PriorState
 from pipeline.terraform.values.model import Cause, Reason, Unknown, Value
 from pipeline.terraform.values.unknowns import is_sensitive, mark
 
 _MERGED_FROM = {"tags_all": "tags", "effective_labels": "labels", "terraform_labels": "labels"}
 
 
-class PlannedState(EmptyState):
+class PlannedAttributes(FirstPlanAttributes):
     """A kept instance keeps its symbols, a replaced one loses them, and doubt spreads as doubt.
 
+    It makes the evaluation that it serves, `actions.after`, as each needs the other.
     `sources` says which instance each reason for an unknown value goes back to.
     """
 
-    actions: PlannedActions
+    def __init__(
+        self,
+        before: PriorState,
+        loader: Loader,
+        environment: Environment,
+        catalogue: Catalogue,
+        edits: Sequence[Edit] = (),
+        unfollowed: Unfollowed | None = None,
+    ) -> None:
+        def start_again(assuming: Unfollowed) -> PlannedActions:
+            return PlannedAttributes(
+                before, loader, environment, catalogue, edits, assuming
+            ).actions
 
-    def __init__(self, unfollowed: Unfollowed | None = None) -> None:
-        self._unfollowed = unfollowed or Unfollowed(self._trial)
-        self.sources: dict[Reason, Instance] = {}
+        self._unfollowed = unfollowed or Unfollowed(start_again)
+        self.sources: dict[Reason, Instance | PriorInstance] = {}
         self._delays: dict[ExpandedBlock, list[Reason]] = {}
-        self._changing: dict[ExpandedBlock, list[tuple[Instance, bool]]] = {}
-
-    def _trial(self, unfollowed: Unfollowed) -> PlannedActions:
-        state, real = PlannedState(unfollowed), self.actions.after
-        after = Evaluation(
-            real.loader, real.environment, real.catalogue, edits=real.edits.given, state=state
-        )
-        state.actions = PlannedActions(self.actions.before, after)
-        return state.actions
+        self._changing: dict[ExpandedBlock, list[tuple[Instance | PriorInstance, bool]]] = {}
+        after = Evaluation(loader, environment, catalogue, edits=edits, attributes=self)
+        self.actions: PlannedActions = PlannedActions(before, after)
 
     def origin(self, instance: Instance) -> Address:
         prior = self.actions.moves.prior_of(instance)
-        return prior.address if isinstance(prior, Instance) else instance.address
+        return prior.address if isinstance(prior, PriorInstance) else instance.address
 
     def unfollowed_output(self, instance: Instance, name: str) -> Value:
         if self._unfollowed.is_unchanged(instance, self.actions):
@@ -84,7 +101,7 @@ class PlannedState(EmptyState):
             return self._noted(pending(instance, path, member), instance, member)
         if len(path) == 1:
             return planned.prior.attribute(str(path[0]))
-        return planned.prior.evaluation.state.computed(planned.prior, path, member)
+        return planned.prior.nested_attribute(path, member)
 
     def delays(self, reader: Instance) -> list[Reason]:
         if reader.block not in self._delays:
@@ -107,24 +124,23 @@ class PlannedState(EmptyState):
                 for instance, planned in actions
                 if planned.most
             ]
-            self._changing[block] = changing + self._leaving(block)
+            self._changing[block] = [*changing, *self._destroyed(block)]
         reasons = []
-        for instance, is_certain in self._changing[block]:
-            is_late = is_awaited and is_certain and first_unknown(instance) is None
+        for each, is_certain in self._changing[block]:
+            is_late = is_awaited and is_certain and all(s.key is not EVERY for s in each.address)
             cause = Cause.AFTER_APPLY if is_late else Cause.OUTSIDE
-            reasons.append(Reason(cause, f"a data source that waits for {instance.spelling}"))
-            self.sources[reasons[-1]] = instance
+            reasons.append(Reason(cause, f"a data source that waits for {spell(each.address)}"))
+            self.sources[reasons[-1]] = each
         return reasons
 
-    def _leaving(self, block: ExpandedBlock) -> list[tuple[Instance, bool]]:
-        """The block's old instances that are destroyed, and whether that surely delays a reader."""
-        caller = block.parent.call
-        module = module_at(self.actions.before, self.origin(caller) if caller else ())
-        old = module.block(block.declaration.address) if module else None
+    def _destroyed(self, block: ExpandedBlock) -> list[tuple[PriorInstance, bool]]:
+        """Return the block's prior instances that go, and whether each surely delays a reader."""
+        caller, actions = block.parent.call, self.actions
+        module = self.origin(caller) if caller else ()
         return [
-            (prior, prior.block is old and prior.declaration.kind == "resource")
-            for prior in (managed_in(old) if old else ())
-            if locate(self.actions.after, self.actions.moves.destination(prior)) is None
+            (prior, block.declaration.kind == "resource")
+            for prior in actions.before.instances_under(module, block.declaration.address)
+            if locate(actions.after, actions.moves.destination(prior.address)) is None
         ]
 
     def _noted(self, value: Value, instance: Instance, member: Member | None) -> Value:
