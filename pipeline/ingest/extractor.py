@@ -15,7 +15,7 @@ from pipeline.ingest.root_cache import RootCache
 from pipeline.ingest.store import Frames
 
 _PACKAGES = ("sources", "hcl", "terraform", "analysis", "fix", "ingest")
-_LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex")
+_LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex", "google-re2", "webencodings")
 
 
 @dataclass(frozen=True)

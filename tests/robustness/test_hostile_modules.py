@@ -25,7 +25,6 @@ REASONS = {
     "doubled-setproduct": LIMIT,
     "yaml-alias-bomb": LIMIT,
     "deep-json": LIMIT,
-    "catastrophic-regex": LIMIT,
     "self-rendering-template": LIMIT,
 }
 

@@ -18,7 +18,7 @@ CONSTANTS = {
         ingest.facts.copies: MAX_OPEN_GROUPS""",
     "Functions": """
         terraform.functions.limits: MAX_CHARACTERS MAX_VALUES MAX_NESTING REGEX_SECONDS
-        terraform.functions.re2: MAX_UNROLLED
+            MAX_REGEX_STEPS MAX_REGEX_GROUPS
         terraform.values.numbers: MAX_EXPONENT
         terraform.evaluation.expressions: _MAX_TEMPLATE_DEPTH""",
     "Evaluation": """

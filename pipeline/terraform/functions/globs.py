@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from pipeline.terraform.functions.re2 import compile_pattern, matches
+from pipeline.terraform.functions.regexps import compile_pattern, matches
 from pipeline.terraform.values.model import EvalError
 
 _TOKEN = re.compile(r"(?<![^/])\*\*(?:/|\Z)|\*+|\\.|\[(?:\\.|[^\]\\])+\]|.", re.DOTALL)

@@ -8,6 +8,8 @@ from pipeline.terraform.values.model import Cause, Undecided
 MAX_CHARACTERS = 4_000_000
 MAX_NESTING = 100
 REGEX_SECONDS = 0.5
+MAX_REGEX_STEPS = 200_000_000
+MAX_REGEX_GROUPS = 100
 
 
 def check_characters(count: int) -> None:

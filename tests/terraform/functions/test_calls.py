@@ -119,14 +119,31 @@ LONG = "a" * 100_000
         ("yamldecode", ["[" * 500 + "]" * 500]),
         ("jsondecode", ["[" * 100_000 + "]" * 100_000]),
         ("jsondecode", ["9" * 10_000]),
-        ("regex", ["^(a|aa)+$", "a" * 100 + "b"]),
+        ("regex", ["[ab]{1000}c", "a" * 1_000_000]),
         ("regex", ["(" * 500 + ")" * 500, "a"]),
-        ("regex", ["a{1000}" * 100, "a"]),
+        ("regex", ["a{1000}" * 1000, "a"]),
+        ("regexall", ["a*b|a", "a" * 1_000_000]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_past_a_limit_the_result_is_unknown(name, args):
     assert causes(call(name, args, Host())) == {Cause.LIMIT}
+
+
+def test_a_stray_byte_is_one_character_to_a_regular_expression():
+    assert call("regexall", [".", "é\udce9a"], Host()).items == ("é", "\udce9", "a")
+    assert call("replace", ["caf\udce9 網", "/\udce9|網/", "<$0>"], Host()) == "caf<\udce9> <網>"
+
+
+def test_an_invalid_regular_expression_prints_nothing(capfd):
+    with pytest.raises(EvalError, match="invalid regular expression"):
+        call("regex", ["(unclosed", "a"], Host())
+    assert capfd.readouterr() == ("", "")
+
+
+def test_many_matches_in_a_long_string_stay_within_the_limits():
+    text = ("é" * 199 + ",") * 5000
+    assert call("replace", [text, "/,/", ";"], Host()) == text.replace(",", ";")
 
 
 def test_a_value_doubled_sixty_times_is_refused_without_being_walked():

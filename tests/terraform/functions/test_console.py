@@ -35,6 +35,8 @@ DIFFERENCES = {
     'fileset("files","{sub/c,a}.txt")': 'toset([ "a.txt", "sub/c.txt", ])',
     # We decline to say.
     r'yamldecode("x: &x {a: 1}\nw: &w {a: 2, b: 2}\nz: {<<: [*x, *w]}")': UNKNOWN,
+    r'regexall("\\p{Letter}", "a")': UNKNOWN,
+    r'regexall("\\p{Nonsense}", "a")': UNKNOWN,
     "pow(2,64)": UNKNOWN,
     "pow(2,64) + 1": UNKNOWN,
     "pow(2,64) == 18446744073709551616": UNKNOWN,
