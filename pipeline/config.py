@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
+import logging
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -26,6 +26,7 @@ from pydantic_core import ErrorDetails
 
 from pipeline.conventions import EXAMPLE_PATHS, PRODUCTION_NAMES
 from pipeline.errors import UserError
+from pipeline.files import decode_text
 from pipeline.urls import parse_url
 
 DEFAULT_FILE = Path("tfaudit.toml")
@@ -192,27 +193,19 @@ def load_config(path: Path | None) -> Config:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return tomllib.loads(_decode(data, "utf-16" if wide else "utf-8-sig"))
+        table = tomllib.loads(decode_text(path.read_bytes()))
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path}: {error}") from None
-
-
-def _decode(data: bytes, encoding: str) -> str:
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return "".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).splitlines(True)))
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("latin-1")
+    for key, value in table.items():
+        if "\N{REPLACEMENT CHARACTER}" in repr(value):
+            logging.getLogger(__name__).warning(
+                "warning: %s: %s has a character that is not UTF-8; save the file as UTF-8",
+                path,
+                key,
+            )
+    return table
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -39,10 +39,19 @@ def test_paths_are_relative_to_the_file_and_urls_are_left_alone(tmp_path):
         "\ufeff[[owners]]\r\nowner = 'é'".encode(),
         b"# caf\xe9\n" + "[[owners]]\nowner = 'é'\n".encode(),
         "[[owners]]\r\nowner = 'é'\r\n".encode("utf-16"),
+        "\ufeff[[owners]]\nowner = 'é'".encode("utf-16-be"),
+        b"\xef\xbb\xbf# caf\xe9\n" + "[[owners]]\nowner = 'é'\n".encode(),
     ],
 )
-def test_files_as_people_save_them(tmp_path, data):
+def test_files_as_people_save_them(tmp_path, data, caplog):
     assert load(tmp_path, data).owners[0].owner == "é"
+    assert caplog.messages == []
+
+
+def test_a_value_that_is_not_utf_8_opens_with_a_warning(tmp_path, caplog):
+    config = load(tmp_path, b"[[waivers]]\nrule = 'index-drift'\nreason = 'caf\xe9'")
+    assert config.waivers[0].reason == "caf\ufffd"
+    assert "waivers has a character that is not UTF-8" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ import os
 from pathlib import Path
 from typing import TypedDict
 
+from pipeline.files import write_json
+
 # Change this when `ParseTable` or `_compile` changes.
 _FORMAT = "1"
 _cache_folder: Path | None = None
@@ -111,11 +113,5 @@ def _read(path: Path) -> ParseTable | None:
 def _write(path: Path, table: ParseTable) -> None:
     """Without a writable cache the next process only has to compile again."""
     payload = json.dumps(table, separators=(",", ":"))
-    partial = path.with_suffix(f".{os.urandom(8).hex()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(json.dumps([_checksum(payload), payload]), "utf-8")
-        partial.replace(path)
-    except OSError:
-        with contextlib.suppress(OSError):
-            partial.unlink()
+    with contextlib.suppress(OSError):
+        write_json(path, [_checksum(payload), payload])

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
 from pipeline.errors import UserError
+from pipeline.files import write_atomically
 from pipeline.report.changes import changes_markdown
 from pipeline.report.exports import findings_csv, findings_json
 from pipeline.report.markdown import findings_markdown
@@ -56,14 +56,8 @@ def _remove_if_ours(path: Path) -> None:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """In one step, so that neither a web server nor a killed run shows half a report."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    """Replace one report, or raise UserError with the reason why it cannot be written."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_atomically(path, content)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from pipeline.files import decode_text
 from pipeline.sources.tree import Tree, Unreadable
 
 _GITHUB_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
@@ -56,9 +56,7 @@ def read_codeowners(tree: Tree, forge: str | None) -> CodeOwners:
             data = tree.read(place)
         except Unreadable:
             continue
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
-        return CodeOwners(text, gitlab or place.startswith(".gitlab/"))
+        return CodeOwners(decode_text(data), gitlab or place.startswith(".gitlab/"))
     return CodeOwners("")
 
 
