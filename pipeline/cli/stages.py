@@ -17,7 +17,6 @@ from pipeline.warehouse.build import BuildInputs, build_warehouse
 from pipeline.warehouse.database import WAREHOUSE_FILE
 from pipeline.warehouse.demo_data import release_from_demo
 from pipeline.warehouse.history import check_backdating
-from pipeline.warehouse.incident_window import save_window, window_of
 from pipeline.warehouse.outcome import RunOutcome, read_outcome
 from pipeline.warehouse.project import SqlProject, read_project
 from pipeline.warehouse.publish import run_lock
@@ -123,17 +122,17 @@ def _ingest(request: AuditRequest) -> dict[str, str]:
             as_of=request.as_of,
             progress=on_progress,
         )
-    save_window(_facts_home(request), request.history_since)
     return errors
 
 
 def _model(request: AuditRequest, project: SqlProject) -> RunOutcome:
     facts = last_ingest(_facts_home(request))
     if facts is None or not all(f.is_file() for files in facts.files.values() for f in files):
-        raise UserError(f"{request.config.data_dir} holds no whole ingest; {_INGEST_FIRST}")
-    run = BuildInputs(
-        request.config, project, facts, request.now, window_of(_facts_home(request), facts)
-    )
+        raise UserError(
+            f"{request.config.data_dir} holds no whole ingest that this version can read; "
+            f"{_INGEST_FIRST}"
+        )
+    run = BuildInputs(request.config, project, facts, request.now)
     with progress("Applying the rules"), build_warehouse(run) as database:
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)

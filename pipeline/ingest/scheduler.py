@@ -80,7 +80,7 @@ def ingest_all(
     parts.append(store.save("repos", "", _repo_frames(snapshots, ingest.errors)))
     # The facts of a repository that failed are kept, unlisted, to spare work when it is back.
     spare = [name(source.name) for source in wanted for name in (part_name, history_part_name)]
-    store.publish(parts, spare, extractor.digest, as_of)
+    store.publish(parts, spare, extractor.digest, as_of, history_since)
     remember_sources(wanted, data_dir)
     forget_others(context.data_dir, [source.name for source in wanted])
 

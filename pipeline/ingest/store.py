@@ -33,12 +33,14 @@ class Ingest:
     """What one ingest left. `extractor` changes when the same code could give other facts.
 
     `files` has the tables that have rows. A table's files may differ in their columns.
+    `history_since` is how far back it looked for incidents, or None if it read no history.
     """
 
     files: Mapping[str, Sequence[Path]]
     ingest_id: str
     extractor: str
     as_of: date | None
+    history_since: date | None
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,12 @@ class Store:
         return part
 
     def publish(
-        self, parts: Iterable[StoredPart], spare: Iterable[str], extractor: str, as_of: date | None
+        self,
+        parts: Iterable[StoredPart],
+        spare: Iterable[str],
+        extractor: str,
+        as_of: date | None,
+        history_since: date | None,
     ) -> None:
         """Makes these parts the facts, and deletes all others but those named in `spare`."""
         tables: dict[str, list[str]] = defaultdict(list)
@@ -112,6 +119,7 @@ class Store:
             "ingest_id": uuid.uuid4().hex,
             "extractor": extractor,
             "as_of": as_of and as_of.isoformat(),
+            "history_since": history_since and history_since.isoformat(),
             "tables": tables,
         }
         write_json(self._root / "manifest.json", manifest)
@@ -125,20 +133,18 @@ class Store:
 
 
 def last_ingest(data_dir: Path) -> Ingest | None:
+    """Return the last finished ingest, or None if there is none that this version can read."""
     root = data_dir.absolute() / "facts"
     try:
         stored = json.loads((root / "manifest.json").read_bytes())
-    except (FileNotFoundError, ValueError):
+        as_of, since = (
+            date.fromisoformat(day) if day else None
+            for day in (stored["as_of"], stored["history_since"])
+        )
+    except (FileNotFoundError, ValueError, KeyError):
         return None
     files = {table: [root / name for name in names] for table, names in stored["tables"].items()}
-    as_of = date.fromisoformat(stored["as_of"]) if stored["as_of"] else None
-    return Ingest(files, stored["ingest_id"], stored["extractor"], as_of)
-
-
-def fact_files(data_dir: Path) -> Mapping[str, Sequence[Path]]:
-    """The files of the last ingest; none if no ingest has finished."""
-    ingest = last_ingest(data_dir)
-    return ingest.files if ingest else {}
+    return Ingest(files, stored["ingest_id"], stored["extractor"], as_of, since)
 
 
 def combine(pieces: Iterable[Frames]) -> Frames:

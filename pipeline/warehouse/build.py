@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -41,7 +41,6 @@ class BuildInputs:
     project: SqlProject
     facts: Ingest
     started_at: datetime
-    history_since: date | None = None
 
     @property
     def backdated(self) -> bool:
@@ -89,7 +88,7 @@ def _load(database: Database, run: BuildInputs) -> None:
         "ingest_id": run.facts.ingest_id,
     }
     loading.load_rows(database, "this_run", [this_run])
-    execute(database, "SET VARIABLE history_since = ?::DATE", [run.history_since])
+    execute(database, "SET VARIABLE history_since = ?::DATE", [run.facts.history_since])
 
 
 def _providers(schema_files: Sequence[Path]) -> dict[str, pl.DataFrame]:

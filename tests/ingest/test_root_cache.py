@@ -9,7 +9,7 @@ import pytest
 from pipeline.config import Config
 from pipeline.ingest.facts import evaluations
 from pipeline.ingest.scheduler import ingest_all
-from pipeline.ingest.store import fact_files
+from pipeline.ingest.store import last_ingest
 from tests.support.git import GitRepo
 
 SHARED = """
@@ -53,7 +53,7 @@ def night(tmp_path, monkeypatch):
         ingest_all(Config(), [str(repo.git_dir)], data)
         return {
             table: Counter(row for path in paths for row in rows_in(path))
-            for table, paths in fact_files(data).items()
+            for table, paths in last_ingest(data).files.items()
         }
 
     def run(files):

@@ -15,7 +15,7 @@ import pytest
 from pipeline.config import Config, ConfigError
 from pipeline.ingest import scheduler, store
 from pipeline.ingest.scheduler import ingest_all
-from pipeline.ingest.store import fact_files, last_ingest
+from pipeline.ingest.store import last_ingest
 from pipeline.sources import snapshot
 from tests.support.git import GitRepo, Link, write_files
 from tests.support.word_extractor import WORDS
@@ -40,7 +40,8 @@ class Audit:
 
     def rows(self, table, *columns):
         frames = [
-            pl.read_parquet(path, glob=False) for path in fact_files(self.data).get(table, ())
+            pl.read_parquet(path, glob=False)
+            for path in last_ingest(self.data).files.get(table, ())
         ]
         rows = [row for frame in frames for row in frame.to_dicts()]
         if columns:
@@ -48,7 +49,7 @@ class Audit:
         return [{key: value for key, value in row.items() if value is not None} for row in rows]
 
     def facts(self):
-        return {table: self.rows(table) for table in fact_files(self.data)}
+        return {table: self.rows(table) for table in last_ingest(self.data).files}
 
     def assert_same_as_fresh(self, *sources):
         incremental = self.facts()
@@ -79,7 +80,7 @@ def test_facts_fit_the_declared_tables(audit, tmp_path):
     database = duckdb.connect()
     database.execute((TOP / "sql/schema/sources.sql").read_text())
     for table in ("repos", "repo_former_names", "file_owners"):
-        paths = list(map(str, fact_files(audit.data)[table]))
+        paths = list(map(str, last_ingest(audit.data).files[table]))
         database.execute(f"INSERT INTO {table} BY NAME FROM read_parquet(?)", [paths])
     url, when = "https://github.com/example/net", datetime(2026, 3, 1, 12)
     assert database.sql("FROM repos").fetchall() == [
@@ -211,14 +212,14 @@ def test_facts_are_those_of_exactly_these_sources(audit, tmp_path):
     write_files(two, {"main.tf": "changed"})
     audit.run(two)
     assert audit.rows("answers", "answer") == [("changed",)]
-    listed = {path for paths in fact_files(audit.data).values() for path in paths}
+    listed = {path for paths in last_ingest(audit.data).files.values() for path in paths}
     assert set(audit.data.rglob("*.parquet")) == listed
 
 
 def test_damaged_facts_are_made_again(audit, tmp_path):
     source = GitRepo(tmp_path / "net", {"main.tf": "a"}).url
     audit.run(source)
-    fact_files(audit.data)["answers"][0].write_bytes(b"")
+    last_ingest(audit.data).files["answers"][0].write_bytes(b"")
     assert len(audit.run(source)) == 1
     assert audit.rows("answers", "answer") == [("a",)]
 
@@ -282,7 +283,7 @@ def test_many_groups_share_workers_and_files(audit, tmp_path):
     audit.run(folder, jobs=2)
     assert len(audit.pids - {os.getpid()}) == 2
     assert audit.rows("answers", "answer") == [(f"w{n}",) for n in range(320)]
-    assert len(fact_files(audit.data)["answers"]) == 1
+    assert len(last_ingest(audit.data).files["answers"]) == 1
 
 
 def test_a_bad_group_costs_only_itself_and_is_tried_again(audit, tmp_path, with_workers):
@@ -325,4 +326,12 @@ def test_workers_end_with_a_killed_parent(audit, tmp_path):
         # The worker holds the same pipe, so it closes only when both are gone.
         assert select.select([parent.stderr], [], [], 60)[0]
         assert parent.stderr.read() == b""
+    assert last_ingest(audit.data) is None
+
+
+def test_a_manifest_that_does_not_say_how_far_history_was_read_is_no_ingest(audit, tmp_path):
+    audit.run(write_files(tmp_path / "net", {"main.tf": "a"}))
+    manifest = audit.data / "facts" / "manifest.json"
+    assert last_ingest(audit.data).history_since is None
+    manifest.write_text(manifest.read_text().replace('"history_since":null,', ""))
     assert last_ingest(audit.data) is None

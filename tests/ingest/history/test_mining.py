@@ -10,7 +10,7 @@ from pipeline.hcl.parser import parse
 from pipeline.ingest import scheduler
 from pipeline.ingest.extractor import Extractor
 from pipeline.ingest.history import jobs, mining
-from pipeline.ingest.store import fact_files
+from pipeline.ingest.store import last_ingest
 from tests.support.commits import KEYED_NAMES, NAMES, names
 from tests.support.git import GitRepo
 
@@ -33,7 +33,7 @@ class History:
         return self.column("shift_facts", "commit_sha")
 
     def column(self, table, name):
-        paths = fact_files(self.data_dir).get(table, ())
+        paths = last_ingest(self.data_dir).files.get(table, ())
         return [cell for path in paths for cell in pl.read_parquet(path)[name]]
 
 
