@@ -20,7 +20,7 @@ _PARAMETER = re.compile(r"([?&](?!(?:ref|depth|archive|version)=)[\w.-]+=)[^&\s'
 
 @dataclass(frozen=True)
 class GitUrl:
-    """`address` is what git is given: the URL less anything secret."""
+    """The parts of a git URL. `address` is what git is given: the URL less anything secret."""
 
     scheme: str
     host: str
@@ -31,7 +31,7 @@ class GitUrl:
 
     @property
     def identity(self) -> str:
-        """The same for the https and the ssh URL of one repository."""
+        """A text that is equal for the https and the ssh URL of one repository."""
         return f"{self.host}/{self.path}".lower()
 
     @property
@@ -46,7 +46,7 @@ class GitUrl:
 
 
 def parse_url(text: str) -> GitUrl | None:
-    """None for what is no URL, such as a path."""
+    """Return the URL's parts, or None for what is no URL, such as a path."""
     if found := _URL.fullmatch(text):
         scheme, port = found["scheme"].lower(), found["port"] or ""
         user, _, password = (found["user"] or "").partition(":")
@@ -62,7 +62,7 @@ def parse_url(text: str) -> GitUrl | None:
 
 
 def redact(text: str) -> str:
-    """The text without the user, the password and any secret parameter of each URL in it."""
+    """Return the text without the user, the password and any secret parameter of each URL in it."""
     return _PARAMETER.sub(r"\1REDACTED", _CREDENTIALS.sub("", text))
 
 

@@ -27,7 +27,10 @@ _INPUT_SUFFIXES = (*VARIABLE_SUFFIXES, ".hcl")
 
 @dataclass(frozen=True)
 class RootPlan:
-    """An `added` environment is planned from empty state, a `removed` one to empty source."""
+    """The plan of one root module in one environment.
+
+    An `added` environment is planned from empty state, a `removed` one to empty source.
+    """
 
     root: str
     environment: str
@@ -37,7 +40,10 @@ class RootPlan:
 
 @dataclass(frozen=True)
 class TreeDiff:
-    """`unread` has each file that an affected root needs and that failed, with its side."""
+    """The plans that an edit leads to.
+
+    `unread` has each file that an affected root needs and that failed, with its side.
+    """
 
     plans: tuple[RootPlan, ...]
     unread: tuple[tuple[str, Problem], ...]
@@ -77,7 +83,10 @@ class _Edit:
         return any(tree.link_target(path) for tree in self._trees for path in self._data)
 
     def folders_within_reach(self, groups: Sequence[Sequence[str]]) -> list[str]:
-        """Whole groups, on both sides, so that each side can tell its roots from its modules."""
+        """Return the folders that the edit may affect.
+
+        They come as whole groups, so that each side can tell its root modules from the rest.
+        """
         is_everywhere = self._moves_a_link or any(p.endswith(_INPUT_SUFFIXES) for p in self._data)
         found = {f for group in groups for f in group if is_everywhere or self._may_reach(f)}
         size = -1

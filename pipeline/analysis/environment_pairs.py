@@ -40,14 +40,14 @@ def environment_pairs(old: Project, new: Project, folders: list[str]) -> Iterato
 
 
 def _renamed(old: Loader, gone: set[str], new: Loader, added: set[str]) -> dict[str, str]:
-    """The former folder of each root that takes its state along."""
+    """Return the former folder of each root that takes its state along."""
     owners = {_state_of(old, root): root for root in sorted(gone)}
     states = {root: _state_of(new, root) for root in added}
     return {root: owners[state] for root, state in states.items() if state and state in owners}
 
 
 def _state_of(loader: Loader, root: str) -> Hashable:
-    """The backend's settings, if they name one state."""
+    """Return the backend's settings, if they name one state."""
     module = loader.module(root)
     for settings in module.of_kind("terraform"):
         for block in (each for each in settings.body.blocks if each.type == "backend"):
@@ -71,7 +71,7 @@ def _by_name(
 def _counterpart(
     known: Environment, home: Project, other: Project, root: str
 ) -> Environment | None:
-    """The same workspace and variables files on the other side, if it can be run with them."""
+    """Return the same workspace and variables files on the other side, if it can be run with them."""
     automatic = automatic_files(home.tree, known.root)
     paths = [given.path for given in known.variables.values()]
     paths += [problem.path for problem in known.problems if problem.status == "failed"]

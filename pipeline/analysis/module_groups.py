@@ -20,7 +20,7 @@ _RELATIVE_PATH = re.compile(rb'"(\.\.?(?:[/\\][^"\n]*)?)"')
 
 
 def is_recorded(name: str) -> bool:
-    """Whether a file gets a row in `files`."""
+    """Return whether a file gets a row in `files`."""
     return is_configuration(name) or name.endswith(VARIABLE_SUFFIXES) or name == TERRAGRUNT_FILE
 
 

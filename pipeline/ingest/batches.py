@@ -1,4 +1,4 @@
-"""The job that a worker does: the facts of some units of one repository."""
+"""The job that a worker does: the facts of some groups of one repository."""
 
 from __future__ import annotations
 
@@ -35,9 +35,10 @@ class JobContext:
 
 
 class GroupRecord(NamedTuple):
-    """How many rows a unit gave each table, and from what. Without `reads` it is never reused.
+    """How many rows a module group gave each table, and what was read for them.
 
-    Unless it `is_settled`, its reads must be checked even if the repository has not changed.
+    Without `reads` it is never reused. Unless it `is_settled`, its reads must be checked even if
+    the repository has not changed.
     """
 
     group: ModuleGroup
@@ -48,7 +49,7 @@ class GroupRecord(NamedTuple):
 
 
 class Extracted(NamedTuple):
-    """The frames hold the rows of the records' units, one unit after another."""
+    """The facts of some module groups, whose rows follow each other in the frames."""
 
     records: list[GroupRecord]
     frames: Frames
@@ -63,9 +64,10 @@ class Extracted(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """`groups` gives each unit's number of files, which is the best cheap guess at its cost.
+    """Module groups of one repository that a worker extracts in one job.
 
-    `earlier` is what was kept when their folders were last extracted.
+    `groups` gives each one's number of files, which is the best cheap guess at its cost. `earlier`
+    has the roots that were cached when their folders were last extracted.
     """
 
     repo: str

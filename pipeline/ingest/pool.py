@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Failure:
-    """Stands for the result of a job that raised, or whose worker died or was stopped."""
+    """Why a job has no result: it raised, or its worker died or was stopped."""
 
     reason: str
 
@@ -46,9 +46,10 @@ class Failure:
 def run_jobs(
     queue: deque[Job], shared: object, workers: int, timeout: float
 ) -> Iterator[tuple[Job, Any]]:
-    """Each job with the result of `job(shared)`, as they finish. The caller may add to the queue.
+    """Yield each job with the result of `job(shared)`, as they finish.
 
-    With no workers the jobs run in this process, where nothing stops them.
+    The caller may add to the queue. With no workers the jobs run in this process, where nothing
+    stops them.
     """
     if workers == 0:
         while queue:
@@ -77,7 +78,7 @@ def run_jobs(
 def _assign(
     queue: deque[Job], crew: list[_Worker[Job]], shared: object, workers: int, timeout: float
 ) -> bool:
-    """Hands out jobs, starting workers as needed. Returns whether any worker is busy."""
+    """Hand out jobs, starting workers as needed. Returns whether any worker is busy."""
     crew[:] = [worker for worker in crew if not worker.connection.closed]
     idle = [worker for worker in crew if worker.job is None]
     new = [_Worker[Job]() for _ in range(min(workers - len(crew), len(queue) - len(idle)))]
@@ -144,7 +145,7 @@ def _cause_of_death(status: int) -> str:
 
 
 def serve(descriptor: int) -> None:
-    """A worker's whole life."""
+    """Run jobs in a worker until there are no more."""
     threading.Thread(target=_watch, daemon=True).start()
     with_deep_stack(_answer, Connection(descriptor))
 
@@ -183,7 +184,7 @@ def attempt(function: Callable[..., T], *arguments: object) -> T | Failure:
 
 
 def with_deep_stack(function: Callable[..., T], *arguments: object) -> T:
-    """Calls it in a thread whose stack has room for `RECURSION_LIMIT` frames."""
+    """Call it in a thread whose stack has room for `RECURSION_LIMIT` frames."""
     outcome: Future[T] = Future()
 
     def call() -> None:

@@ -17,7 +17,7 @@ from pipeline.urls import redact
 
 T = TypeVar("T")
 
-# The number of a tree (0 is the unit's own), a method of `Tree` or `remote`, and its arguments.
+# The number of a tree (0 is the group's own), a method of `Tree` or `remote`, and its arguments.
 Question = tuple[int, str, *tuple[str | None, ...]]
 TreeRead = tuple[Question, str]
 
@@ -58,7 +58,7 @@ class Recorder:
         return self._trees[number], target.folder
 
     def still_holds(self, reads: Sequence[TreeRead]) -> bool:
-        """Asks the questions again, in order."""
+        """Return whether the same questions, asked in order, get the same answers."""
         for question, answer in reads:
             number, method, *arguments = question
             with contextlib.suppress(Unreadable):  # It is noted as the answer.
@@ -134,5 +134,5 @@ class _WatchedTree(Tree):
 
 
 def _summary(answer: Any) -> str:
-    """Short, and telling nothing of the content."""
+    """Return a short digest of an answer, which tells nothing of its content."""
     return hashlib.blake2b(repr(answer).encode(), digest_size=10).hexdigest()

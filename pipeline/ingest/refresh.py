@@ -29,7 +29,10 @@ def part_name(repo: str) -> str:
 
 @dataclass
 class Refresh:
-    """Unless it is `current`: run the batches of `plan`, `add` their results, and `finish`."""
+    """The update of one repository's facts.
+
+    Unless it is `current`: run the batches of `plan`, `add` their results, and `finish`.
+    """
 
     context: JobContext
     store: Store
@@ -58,7 +61,9 @@ class Refresh:
         return self._missing == 0
 
     def current(self) -> StoredPart | None:
-        """The stored facts, if neither the repository nor a module it uses has changed at all."""
+        """Return the stored facts, if neither the repository nor a module it uses has changed at
+        all.
+        """
         if self._stored is None or (note := self._stored.note) is None:
             return None
         calls = [(source, version) for source, version, *_ in note["modules"]]
@@ -103,7 +108,10 @@ class Refresh:
         return {"state": [snapshot.version, snapshot.prefix, snapshot.forge], "modules": modules}
 
     def _records(self) -> list[GroupRecord]:
-        """Read again each time: those of a whole organisation would not fit in memory."""
+        """Return the stored records.
+
+        They are read again each time: those of a whole organisation would not fit in memory.
+        """
         return [_record(*fields) for fields in (self._stored.details() if self._stored else ())]
 
     def _holds(self, record: GroupRecord) -> bool:

@@ -1,4 +1,4 @@
-"""Parts of a unit's facts that outlive a change to the rest of the unit."""
+"""The facts of root modules that outlive a change to the rest of their module group."""
 
 from __future__ import annotations
 
@@ -17,8 +17,9 @@ class CachedRoot(NamedTuple):
 
 @dataclass
 class RootCache:
-    """A key must stand for all that a part depends on, except what it reads from the tree itself.
+    """The rows of root modules that were evaluated before, by key.
 
+    A key must stand for all that the rows depend on, except what is read from the tree itself.
     `earlier` is what the last extraction `kept`.
     """
 
@@ -27,9 +28,9 @@ class RootCache:
     kept: dict[str, CachedRoot] = field(default_factory=dict)
 
     def find(self, key: str) -> Tables | None:
-        """If there are none, work them out next and `keep` them."""
+        """Return the cached rows. If there are none, work them out next and `keep` them."""
         found = self.earlier.get(key)
-        # Asking again also makes them reads of the unit.
+        # Asking again also makes them reads of the group.
         if found and self.recorder.still_holds(found.reads):
             self.kept[key] = found
             return found.tables

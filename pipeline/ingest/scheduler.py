@@ -40,7 +40,10 @@ _FETCHES_AT_ONCE = 8
 
 
 class Progress(NamedTuple):
-    """`repo` is through `stage`, as are `done` of `total` repositories. It failed if `error`."""
+    """One step of an ingest.
+
+    `repo` is through `stage`, as are `done` of `total` repositories. It failed if `error`.
+    """
 
     stage: Literal["fetch", "extract"]
     done: int
@@ -60,7 +63,7 @@ def ingest_all(
     progress: Callable[[Progress], None] | None = None,
     extractor: Extractor | None = None,
 ) -> None:
-    """Leaves the facts of exactly these sources in `data_dir`, for `store.last_ingest`.
+    """Leave the facts of exactly these sources in `data_dir`, for `store.last_ingest`.
 
     With no `sources`, those of the configuration. `history_since` None means no history. Raises
     `ConfigError` for a source that is wrongly written, and `OSError` if facts cannot be written.
@@ -138,7 +141,7 @@ class _Ingest:
             if isinstance(job, CommitBatch):
                 queue.extendleft(self._receive_history(job, result))
             elif isinstance(result, Failure) and len(job.groups) > 1:
-                queue.extendleft(job.singly())  # To find the one unit that is to blame.
+                queue.extendleft(job.singly())  # To find the one group that is to blame.
             elif job.repo in self._open:
                 self._receive(job, result)
 
@@ -170,7 +173,7 @@ class _Ingest:
         return []
 
     def _batches_of(self, snapshot: Snapshot) -> list[Batch]:
-        """What the pool must do for one repository's code, the longest job first."""
+        """Return what the pool must do for one repository's code, the longest job first."""
         repo = snapshot.repo
         refresh = Refresh(self.context, self.store, snapshot, settings_for(self.config, repo))
         if part := refresh.current():
@@ -208,7 +211,10 @@ class _Ingest:
 
 
 def _guarded(step: Callable[[], T]) -> T | Failure:
-    """A repository's trouble is its own. Trouble with the data directory stops the run."""
+    """Return the step's result, or its failure.
+
+    A repository's trouble is its own. Trouble with the data directory stops the run.
+    """
     try:
         return step()
     except (Unreadable, GitError) as error:

@@ -66,7 +66,10 @@ _GITLAB = _Forge(
 def discover(
     query: Discovery, data_dir: Path, timeout: float, sleep: Callable[[float], None] = time.sleep
 ) -> list[Source]:
-    """If the listing fails, the repositories listed last time come back, each with the error."""
+    """Return the repositories that match the query.
+
+    If the listing fails, the repositories listed last time come back, each with the error.
+    """
     forge, owner = (_GITHUB, query.github) if query.github else (_GITLAB, str(query.gitlab))
     api_url = (query.api_url or forge.api_url).rstrip("/")
     url = f"{api_url}/{forge.listing.format(quote(owner, safe=''))}"
@@ -105,7 +108,7 @@ def _without_credentials(entry: _Listed) -> _Listed:
 
 
 def _recall(memory: Path) -> tuple[bool, list[_Listed]]:
-    """Whether the last listing was made without a token, and what it held."""
+    """Return whether the last listing was made without a token, and what it held."""
     try:
         stored = json.loads(memory.read_bytes())
         return stored["anonymous"], [_Listed(*entry) for entry in stored["repositories"]]

@@ -32,7 +32,7 @@ def find_commit(git_dir: Path, revision: str) -> Commit | None:
 
 
 def default_commit(git_dir: Path) -> Commit | None:
-    """The tip of the default branch; None if the repository is empty."""
+    """Return the tip of the default branch; None if the repository is empty."""
     if head := find_commit(git_dir, "HEAD"):
         return head
     refs = list_refs(git_dir)
@@ -57,7 +57,7 @@ def list_refs(git_dir: Path) -> dict[str, Ref]:
 
 
 def commit_as_of(git_dir: Path, tip: str, day: date) -> Commit | None:
-    """The last first-parent commit before the day ends; None if there was none yet."""
+    """Return the last first-parent commit before the day ends; None if there was none yet."""
     sha = run_git(
         git_dir, "rev-list", "-1", "--first-parent", f"--min-age={end_of(day)}", tip, "--"
     )
@@ -69,5 +69,5 @@ def commit_as_of(git_dir: Path, tip: str, day: date) -> Commit | None:
 
 
 def end_of(day: date) -> int:
-    """The day's last second in UTC, as a Unix time."""
+    """Return the day's last second in UTC, as a Unix time."""
     return max(0, int(datetime.combine(day, time.max, UTC).timestamp()))

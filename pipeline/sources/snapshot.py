@@ -24,10 +24,11 @@ _CLOCK_TICK_NS = 2 * 10**9
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Files come from `folder` if it is set, else from `prefix` in `commit`.
+    """One repository as a run sees it.
 
-    `version` changes whenever they may have. A failed snapshot has `error`, and may still have
-    the last commit fetched, so that the modules other repositories take from it stay known.
+    Files come from `folder` if it is set, else from `prefix` in `commit`. `version` changes
+    whenever they may have. A failed snapshot has `error`, and may still have the last commit
+    fetched, so that the modules other repositories take from it stay known.
     """
 
     repo: str
@@ -54,7 +55,7 @@ class Snapshot:
 
 
 def fetch_source(source: Source, data_dir: Path, timeout: float) -> Source:
-    """Updates the clone of a URL. A failure comes back as the source's `error`."""
+    """Update the clone of a URL. A failure comes back as the source's `error`."""
     if isinstance(source.location, GitUrl) and not source.error:
         try:
             update_clone(source.location, _clone_of(source, data_dir), timeout)
@@ -64,7 +65,7 @@ def fetch_source(source: Source, data_dir: Path, timeout: float) -> Source:
 
 
 def take_snapshot(source: Source, data_dir: Path, as_of: date | None = None) -> Snapshot | None:
-    """None if the repository did not yet exist on the day `as_of`."""
+    """Return the source as it stands, or None if it did not exist on the day `as_of`."""
     snapshot = Snapshot(source.name, source.former_names, source.error, forge=source.forge)
     try:
         if isinstance(source.location, GitUrl):
@@ -100,7 +101,7 @@ def _local(snapshot: Snapshot, path: Path, data_dir: Path) -> Snapshot:
 
 
 def _with_history(snapshot: Snapshot, path: Path) -> Snapshot:
-    """A folder is audited as it is on disk, whatever state the checkout around it is in."""
+    """Return the snapshot with the git history around its folder, if that is usable."""
     if (found := find_git_dir(path)) is None:
         return snapshot
     git_dir, prefix = found

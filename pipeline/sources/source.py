@@ -22,7 +22,10 @@ class SourceError(Exception):
 
 @dataclass(frozen=True)
 class Source:
-    """With `error`, it is already known that the repository cannot be read this time."""
+    """A repository to audit.
+
+    With `error`, it is already known that the repository cannot be read this time.
+    """
 
     name: str
     location: GitUrl | Path
@@ -32,7 +35,7 @@ class Source:
 
     @property
     def identity(self) -> str:
-        """Equal for two ways to write one location."""
+        """A text that is equal for two ways to write one location."""
         if isinstance(self.location, Path):
             return os.path.realpath(self.location)
         return self.location.identity
@@ -79,7 +82,7 @@ def _default_name(location: GitUrl | Path) -> str:
 
 
 def check_names(sources: Iterable[Source]) -> None:
-    """A name, present or former, must stand for one source."""
+    """Raise SourceError unless each name, present or former, stands for one source."""
     claimed: dict[str, Source] = {}
     for source in sources:
         for name in dict.fromkeys((source.name, *source.former_names)):
@@ -92,6 +95,6 @@ def check_names(sources: Iterable[Source]) -> None:
 
 
 def folder_name(name: str) -> str:
-    """One harmless path component for any name, distinct even where case is ignored."""
+    """Return one harmless path component for any name, distinct even where case is ignored."""
     readable = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("-_")[-60:]
     return f"{readable or 'repo'}-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}"

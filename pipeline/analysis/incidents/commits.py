@@ -23,7 +23,7 @@ GAPS = "history_gaps"
 
 
 def examine(before: Revision, after: Revision) -> Facts:
-    """Rows by table, without the columns that name the commit. Raises `Unreadable`."""
+    """Return rows by table, without the columns that name the commit. Raises `Unreadable`."""
     changes, scenarios = Changes(before, after), Scenarios(before, after)
     facts: Facts = defaultdict(list)
     for table, row in (*_shift_rows(changes, scenarios), *_migration_rows(changes, scenarios)):
@@ -37,7 +37,7 @@ def examine(before: Revision, after: Revision) -> Facts:
 
 
 def gap(reason: str) -> Facts:
-    """Says that a commit may hold incidents that we could not see."""
+    """Return the facts of a commit that may hold incidents that we could not see."""
     return {GAPS: [{"reason": reason}]}
 
 

@@ -132,7 +132,7 @@ class Revision:
 
     @cached_property
     def callees(self) -> Graph:
-        """A Terragrunt unit counts as calling its source."""
+        """The folders that each folder calls. A Terragrunt unit counts as calling its source."""
         graph: dict[str, Set[str]] = {}
         for folder, mentions in self.modules.items():
             if mentions.sources:
@@ -152,7 +152,7 @@ class Revision:
         return graph
 
     def target(self, folder: str, source: str) -> str:
-        """The folder that a local module source names."""
+        """Return the folder that a local module source names."""
         path = posixpath.normpath(join(folder, source))
         return self.links.get(path, path)
 
@@ -206,7 +206,10 @@ def _survey(git_dir: Path, path: str, sha: str) -> tuple[Folder, ...]:
 
 
 def _content(git_dir: Path, sha: str) -> bytes:
-    """A file that cannot be read is reported where it matters, not for every commit beside it."""
+    """Return a blob, or nothing if it cannot be read.
+
+    That is reported where it matters, not for every commit beside it.
+    """
     try:
         return objects_of(git_dir).blob(sha)
     except Unreadable:
@@ -237,7 +240,7 @@ def _targets(folder: str, sources: frozenset[str]) -> frozenset[str]:
 
 @lru_cache(maxsize=10_000)
 def _unit_memo(git_dir: Path, files: object) -> list[str | None]:
-    """Room for the source of the unit that has these files in and above its folder."""
+    """Return room for the source of the unit that has these files in and above its folder."""
     return []
 
 

@@ -20,7 +20,10 @@ from pipeline.terraform.states.inferred import InferredState
 
 
 class Scenario:
-    """Both sides are evaluated as if applied, so an ID is known by the instance that has it."""
+    """One environment before and after a commit.
+
+    Both sides are evaluated as if applied, so an ID is known by the instance that has it.
+    """
 
     def __init__(self, before: InferredState, after: InferredState) -> None:
         self._state = before
@@ -32,7 +35,7 @@ class Scenario:
         return Moves(self._state, self.after)
 
     def destination(self, prior: Instance) -> Address:
-        """Where `moved` blocks take an instance. A module's goes where its resources do."""
+        """Return where `moved` blocks take an instance. A module's goes where its resources do."""
         inner = next(managed(prior.child), prior) if prior.child else prior
         address = self._moves.destination(inner.address)
         depth = len(address) - len(inner.address) + len(prior.address)
@@ -56,7 +59,7 @@ class Scenarios:
     def sites(
         self, name: BlockName, origins: Set[str], opens_gates: bool = False
     ) -> list[PriorBlock]:
-        """In every root module that reaches both the block and one of the folders `origins`."""
+        """Return the block in each root module that reaches both it and one of `origins`."""
         found = self._sites(name, self._roots(name.folder, origins), opens_gates)
         # A module that is called for each element of an empty default is still someone's library.
         if opens_gates and not found and name.folder in origins:
@@ -73,12 +76,15 @@ class Scenarios:
         ]
 
     def beside(self, folder: str, origins: Set[str]) -> Set[str]:
-        """Those of `origins` that are the folder, call it or are called by it."""
+        """Return those of `origins` that are the folder, call it or are called by it."""
         graphs = (self._after.callers, self._after.callees)
         return origins & {folder}.union(*(graph.get(folder, ()) for graph in graphs))
 
     def _roots(self, folder: str, origins: Set[str]) -> list[str]:
-        """Examples and tests count only for their own edits, so a library stands on its own."""
+        """Return the root modules that reach the folder and one of `origins`.
+
+        Examples and tests count only for their own edits, so a library stands on its own.
+        """
         callers = self._after.callers
         reaching = closure(callers, [folder]) & closure(callers, origins)
         own = {folder, *origins}
@@ -129,14 +135,16 @@ class Scenarios:
                         yield from self._blocks(instance.child, name, via)
 
     def modules(self, folder: str) -> tuple[Module, Module]:
-        """Before and after."""
+        """Return the module before and after the commit."""
         old, new = self._before.loader.module(folder), self._after.loader.module(folder)
         self.problems += [*old.problems, *new.problems]
         return old, new
 
 
 def successor(site: PriorBlock, address: str) -> ExpandedBlock | None:
-    """The block of that address after the commit, where `moved` blocks take the module around."""
+    """Return the block of that address after the commit, where `moved` blocks take the module
+    around.
+    """
     scenario, parent = site.scenario, site.block.parent
     routes = [parent.address]
     if parent.call and (first := next(iter(site.block.instances()), None)):

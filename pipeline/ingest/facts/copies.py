@@ -51,7 +51,7 @@ def record(rows: Rows, module: Module) -> None:
 
 
 def _groups(outlines: list[_Outline]) -> list[tuple[list[_Outline], set[int]]]:
-    """Each group with the places of the literals that differ within it."""
+    """Return each group with the places of the literals that differ within it."""
     groups: list[tuple[list[_Outline], set[int]]] = []
     for outline in outlines:
         for members, differing in groups[-MAX_OPEN_GROUPS:]:

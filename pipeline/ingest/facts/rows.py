@@ -14,7 +14,10 @@ Tables: TypeAlias = dict[str, list[dict[str, FactValue]]]
 
 
 class Rows:
-    """Every row gets `repo`. All rows of a table must name the same columns in the same order."""
+    """The facts of one repository, by table.
+
+    Every row gets `repo`. All rows of a table must name the same columns in the same order.
+    """
 
     def __init__(self, repo: str) -> None:
         self.repo = repo
@@ -49,7 +52,7 @@ def _encodable(text: str) -> str:
 
 
 def place(module: Module, declaration: Declaration) -> dict[str, FactValue]:
-    """The columns that locate a block."""
+    """Return the columns that locate a block."""
     return {
         "module_dir": module.folder,
         "path": declaration.file.path,
@@ -61,7 +64,7 @@ def place(module: Module, declaration: Declaration) -> dict[str, FactValue]:
 def repetition_id(
     module: Module, declaration: Declaration, construct: str | None = None, label: str = ""
 ) -> str:
-    """Without a `construct`, that of the block itself."""
+    """Return the ID of a repetition: without a `construct`, that of the block itself."""
     construct = construct or ("for_each" if declaration.for_each else "count")
     address = declaration.address
     if declaration.kind != "module" and module.resources.get(address) is not declaration:

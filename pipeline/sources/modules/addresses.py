@@ -15,9 +15,10 @@ _REGISTRY = re.compile(r"(?:([^/.]+\.[^/]+)/)?([\w-]+)/([\w-]+)/([0-9a-zA-Z]+)")
 
 
 class ModuleAddress(NamedTuple):
-    """`host` and `path` are the repository's, in lower case. A private registry has no host.
+    """The repository, folder and ref that a module source names.
 
-    A registry's module lives in the repository `namespace/terraform-provider-name`.
+    `host` and `path` are the repository's, in lower case. A private registry has no host. A
+    registry's module lives in the repository `namespace/terraform-provider-name`.
     """
 
     host: str | None
@@ -28,7 +29,7 @@ class ModuleAddress(NamedTuple):
 
 
 def parse_module_source(source: str) -> ModuleAddress | None:
-    """None for a source that is neither in git nor in a registry."""
+    """Return the address, or None for a source in neither git nor a registry."""
     forced = source.startswith("git::")
     location, _, query = source.removeprefix("git::").partition("?")
     start = location.find("://") + 3 if "://" in location else 0

@@ -19,7 +19,7 @@ _COMPARISONS = {
 
 
 def select_version(tags: Iterable[str], constraints: str | None) -> str | None:
-    """The newest tag that meets the constraints. A pre-release must be asked for exactly."""
+    """Return the newest tag that meets the constraints. A pre-release must be asked for exactly."""
     wanted = []
     for text in constraints.split(",") if constraints and constraints.strip() else ():
         if (found := _CONSTRAINT.fullmatch(text)) is None:

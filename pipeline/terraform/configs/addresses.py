@@ -23,7 +23,10 @@ _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
 
 
 class Step(NamedTuple):
-    """`name` is the block's address within its module: `module.vpc`, `aws_subnet.a`."""
+    """One module call or resource in an address, with its instance key.
+
+    `name` is the block's address within its module: `module.vpc`, `aws_subnet.a`.
+    """
 
     name: str
     key: InstanceKey = None
@@ -48,12 +51,12 @@ def spell(address: Address) -> str:
 
 
 def names_of(address: Address) -> tuple[str, ...]:
-    """The block that the address belongs to, whatever the keys."""
+    """Return the block that the address belongs to, whatever the keys."""
     return tuple([step.name for step in address])
 
 
 def sort_key(address: Address) -> list[tuple[bool, str, bool, int, str]]:
-    """Resources before modules, and indexes in numeric order."""
+    """Return a key that sorts resources before modules, and indexes as numbers."""
     return [(step.is_module, step.name, *_key_order(step.key)) for step in address]
 
 
@@ -62,7 +65,7 @@ def _key_order(key: InstanceKey) -> tuple[bool, int, str]:
 
 
 def quote(text: str) -> str:
-    """As a string literal of the configuration language."""
+    """Return the text as a string literal of the configuration language."""
     escaped = "".join(map(_escape, text)).replace("${", "$${").replace("%{", "%%{")
     return f'"{escaped}"'
 
@@ -75,7 +78,7 @@ def _escape(character: str) -> str:
 
 
 def parse_address(expr: Expr, evaluate_key: Callable[[Expr], Value]) -> Address:
-    """The address that `from` or `to` names. Raises EvalError."""
+    """Return the address that `from` or `to` names. Raises EvalError."""
     steps: list[Step] = []
     words: list[str] = []
     for token in _tokens(ungroup(expr), evaluate_key):

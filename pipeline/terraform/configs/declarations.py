@@ -105,7 +105,10 @@ def _nested(file: SourceFile, block: Block) -> NestedBlock:
 
 
 def overridden(base: Declaration, override: Declaration) -> Declaration:
-    """Arguments replace one by one and nested blocks type by type; `lifecycle` merges."""
+    """Return the declaration with an override merged in.
+
+    Arguments replace one by one and nested blocks type by type; `lifecycle` merges.
+    """
     if base.kind == "local":
         return override
     return replace(

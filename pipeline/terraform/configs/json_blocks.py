@@ -100,7 +100,7 @@ def _blocks(
 
 
 def _labels_of_nested(parent: str, name: str, value: Expr) -> int | None:
-    """How many labels the property has as a block, or None where it is an attribute."""
+    """Return how many labels the property has as a block, or None where it is an attribute."""
     if name in _NESTED_LABELS.get(parent, ()):
         return _NESTED_LABELS[parent][name]
     if parent in _HOLD_NO_DYNAMIC or parent == "dynamic" or name == "for_each":

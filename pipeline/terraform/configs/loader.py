@@ -25,7 +25,7 @@ Documents: TypeAlias = MutableMapping[str, Document | HclError]
 
 
 def is_configuration(name: str) -> bool:
-    """Terraform passes over hidden files, such as an editor's."""
+    """Return whether Terraform loads a file of this name. It skips hidden ones."""
     return name.endswith(CONFIGURATION_SUFFIXES) and not name.startswith(".")
 
 
@@ -34,10 +34,11 @@ def is_local_source(source: str) -> bool:
 
 
 class Loader:
-    """Each module is loaded once, so modules and their nodes can be compared by identity.
+    """The modules of one tree, and those that they call.
 
-    `remote` resolves a source outside the repository. `documents` caches parses by content and
-    may be shared between loaders; `read` parses one native file.
+    Each module is loaded once, so modules and their nodes can be compared by identity. `remote`
+    resolves a source outside the repository. `documents` caches parses by content and may be shared
+    between loaders; `read` parses one native file.
     """
 
     def __init__(
@@ -63,7 +64,7 @@ class Loader:
         return self._module(self.tree, folder)
 
     def child(self, module: Module, call: Declaration) -> Module | str:
-        """The module that a call names, or why it cannot be followed."""
+        """Return the module that a call names, or why it cannot be followed."""
         if call not in self._children:
             try:
                 self._children[call] = self._follow(module, call)
@@ -147,7 +148,10 @@ def _is_override(name: str) -> bool:
 
 
 def _reading_order(module: Module, names: Sequence[str]) -> list[str]:
-    """Override files come last. As in OpenTofu, `x.tofu` stands in for `x.tf`."""
+    """Return the files to load, in order.
+
+    Override files come last. As in OpenTofu, `x.tofu` stands in for `x.tf`.
+    """
     wanted = []
     for name in filter(is_configuration, names):
         stem, _, json = name.rpartition(".tf")
@@ -160,7 +164,10 @@ def _reading_order(module: Module, names: Sequence[str]) -> list[str]:
 
 
 def _table(module: Module, declaration: Declaration) -> tuple[dict[str, Declaration], str]:
-    """Where a declaration is looked up, and by what. A kind that has no name gets a spare table."""
+    """Return where a declaration is looked up, and by what.
+
+    A kind that has no name gets a spare table.
+    """
     tables = {
         "variable": module.variables,
         "local": module.locals,

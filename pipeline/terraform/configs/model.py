@@ -14,7 +14,7 @@ from pipeline.sources.tree import Tree
 
 @dataclass(frozen=True, eq=False)
 class SourceFile:
-    """`path` is where the module sees the file, which may be a symlink."""
+    """A parsed file. `path` is where the module sees the file, which may be a symlink."""
 
     repo: str
     path: str
@@ -70,7 +70,7 @@ class Body(NamedTuple):
     blocks: tuple[NestedBlock, ...]
 
     def all_arguments(self, prefix: str = "") -> Iterator[tuple[str, Argument]]:
-        """Arguments at every depth with their dotted paths, `for_each` of dynamic blocks too."""
+        """Yield the arguments at every depth by dotted path, `for_each` of dynamic blocks too."""
         for name, argument in self.arguments.items():
             yield prefix + name, argument
         for block in self.blocks:
@@ -80,7 +80,10 @@ class Body(NamedTuple):
 
 
 class NestedBlock(NamedTuple):
-    """A `dynamic` block has `for_each` and `iterator`; `type` is its label, `body` its content."""
+    """A block within a block.
+
+    A `dynamic` block has `for_each` and `iterator`; `type` is its label, `body` its content.
+    """
 
     type: str
     labels: tuple[str, ...]
@@ -124,7 +127,7 @@ class Declaration:
         return self.meta.arguments.get("for_each")
 
     def lifecycle(self, name: str) -> Argument | None:
-        """An argument of the `lifecycle` block, such as `ignore_changes`."""
+        """Return an argument of the `lifecycle` block, such as `ignore_changes`."""
         for block in (*self.meta.blocks, *self.body.blocks):
             if block.type == "lifecycle" and name in block.body.arguments:
                 return block.body.arguments[name]
@@ -159,10 +162,10 @@ class Module:
     calls: dict[str, Declaration] = field(default_factory=dict)
 
     def of_kind(self, kind: str) -> list[Declaration]:
-        """For `moved`, `removed`, `import`, `provider`, `terraform` and `check`."""
+        """Return the blocks of a kind that has no table, such as `moved` or `import`."""
         return [declaration for declaration in self.declarations if declaration.kind == kind]
 
     @property
     def is_complete(self) -> bool:
-        """False where a file could not be read, so that an absent block proves nothing."""
+        """Whether every file was read. If not, an absent block proves nothing."""
         return all(problem.status != "failed" for problem in self.problems)

@@ -20,7 +20,7 @@ from pipeline.terraform.roots.inputs import Inputs
 from pipeline.terraform.roots.layout import (
     VarFiles,
     automatic_files,
-    choices,
+    candidate_var_files,
     confirmed,
     layout_of,
 )
@@ -41,7 +41,10 @@ CONFIG_PATH = "tfaudit.toml"
 
 @dataclass(frozen=True)
 class StatedEnvironment:
-    """From the config. `root` is a glob of folders; `variables` holds plain Python data."""
+    """An environment that the config states.
+
+    `root` is a glob of folders; `variables` holds plain Python data.
+    """
 
     root: str
     name: str
@@ -65,7 +68,9 @@ def roots(
     stated: Sequence[StatedEnvironment] = (),
     conventions: Conventions = DEFAULT_CONVENTIONS,
 ) -> list[str]:
-    """The folders that are planned, among `folders` (all by default) and judged by their calls."""
+    """Return the folders that are planned, among `folders` (all by default) and judged by their
+    calls.
+    """
     if folders is None:
         folders = sorted(layout_of(loader.tree).configured)
     units = {folder: source_folder(loader, folder) for folder in folders if is_unit(loader, folder)}
@@ -106,7 +111,10 @@ def has_backend(module: Module) -> bool:
 
 
 def _cycle_entries(calls: Mapping[str, set[str]], starts: set[str | None]) -> set[str]:
-    """Modules that only call each other would otherwise have no root and go unexamined."""
+    """Return one module of each cycle that no root module reaches.
+
+    Modules that only call each other would otherwise have no root and go unexamined.
+    """
     reached: set[str] = set()
     entries = set()
     for start in [*(folder for folder in calls if folder in starts), *sorted(calls)]:
@@ -126,7 +134,10 @@ def environments(
     stated: Sequence[StatedEnvironment] = (),
     conventions: Conventions = DEFAULT_CONVENTIONS,
 ) -> list[Environment]:
-    """At least one. Those stated for the folder replace the inferred ones."""
+    """Return the root module's environments, of which there is at least one.
+
+    Those stated for the folder replace the inferred ones.
+    """
     base = _plain_inputs(loader, folder)
     if applicable := {entry.name: entry for entry in stated if entry.covers(folder)}:
         return [_stated(folder, base, entry) for entry in applicable.values()]
@@ -183,17 +194,24 @@ def _production_first(conventions: Conventions, name: str) -> tuple[bool, str]:
     return not conventions.is_production(name), name
 
 
-def _choices(loader: Loader, module: Module, conventions: Conventions) -> Iterator[VarFiles]:
-    """Lazy, because confirming one reads its files. Each has a name of its own."""
+def _var_files(loader: Loader, module: Module, conventions: Conventions) -> Iterator[VarFiles]:
+    """Yield the variables files of each environment, under distinct names.
+
+    It is lazy, because confirming one reads its files.
+    """
     names = {DEFAULT}
     takes_inputs = module.variables or not module.is_complete
-    candidates = choices(loader.tree, module.folder, conventions) if takes_inputs else []
+    candidates = (
+        candidate_var_files(loader.tree, module.folder, conventions) if takes_inputs else []
+    )
     for candidate in sorted(
-        candidates, key=lambda choice: _production_first(conventions, choice.name)
+        candidates, key=lambda var_files: _production_first(conventions, var_files.name)
     ):
-        for choice in confirmed(loader, module, candidate):
-            yield choice._replace(name=choice.own[0]) if choice.name in names else choice
-            names.add(choice.name)
+        for var_files in confirmed(loader, module, candidate):
+            yield (
+                var_files._replace(name=var_files.own[0]) if var_files.name in names else var_files
+            )
+            names.add(var_files.name)
 
 
 def _inferred(folder: str, base: Inputs, conventions: Conventions) -> Iterator[Environment]:
@@ -202,26 +220,26 @@ def _inferred(folder: str, base: Inputs, conventions: Conventions) -> Iterator[E
     workspaces = Workspaces() if fixed else infer_workspaces(module, base.variables)
     unused = sorted(workspaces.names, key=partial(_production_first, conventions))
     chosen = list(
-        islice(_choices(base.loader, module, conventions), _limit(folder, conventions) + 1)
+        islice(_var_files(base.loader, module, conventions), _limit(folder, conventions) + 1)
     )
     required = (name for name, d in module.variables.items() if "default" not in d.body.arguments)
     # Where plain `terraform plan` would stop to ask for a variable, nobody runs it that way.
     stands_alone = not chosen or all(name in base.variables for name in required)
     if stands_alone and (DEFAULT in unused or not workspaces.exhaustive):
         yield _environment(folder, DEFAULT, fixed or DEFAULT, base)
-    for choice in chosen:
+    for var_files in chosen:
         inputs = base.copy()
-        for path in (*choice.shared, *choice.own):
+        for path in (*var_files.shared, *var_files.own):
             inputs.add_file(path)
-        workspace = fixed or _workspace_for(choice.name, module, workspaces.names)
-        unused = [name for name in unused if name not in (workspace, choice.name)]
-        yield _environment(folder, choice.name, workspace, inputs)
+        workspace = fixed or _workspace_for(var_files.name, module, workspaces.names)
+        unused = [name for name in unused if name not in (workspace, var_files.name)]
+        yield _environment(folder, var_files.name, workspace, inputs)
     if stands_alone:
         yield from (_environment(folder, name, name, base) for name in unused if name != DEFAULT)
 
 
 def _workspace_for(name: str, module: Module, workspaces: Sequence[str]) -> str:
-    """The workspace that goes with a variables file: by custom, it has the same name."""
+    """Return the workspace that goes with a variables file: by custom, it has the same name."""
     if name in workspaces:
         return name
     alike = [each for each in workspaces if each.endswith((f"-{name}", f"_{name}"))]

@@ -15,14 +15,14 @@ from pipeline.terraform.values.unknowns import derived
 
 
 def assignments(file: SourceFile) -> dict[str, Argument]:
-    """The file's top-level arguments."""
+    """Return the file's top-level arguments."""
     return {
         a.name: Argument(a.name, a.expr, file, a.start, a.end) for a in file.document.attributes
     }
 
 
 def unreadable(loader: Loader, problem: Problem) -> Unknown:
-    """Stands for what a file holds that we cannot read: the same while the file is."""
+    """Return an unknown for what an unreadable file holds, equal while the file is."""
     digest = None
     with suppress(Unreadable):
         digest = loader.tree.digest(problem.path)
@@ -31,7 +31,7 @@ def unreadable(loader: Loader, problem: Problem) -> Unknown:
 
 @dataclass
 class Inputs:
-    """Whatever is added later wins."""
+    """A root module's variable values so far. Whatever is added later wins."""
 
     loader: Loader
     module: Module
@@ -63,7 +63,10 @@ class Inputs:
         self.add_unknown(unreadable(self.loader, problem), problem.path, problem.line)
 
     def add_unknown(self, source: Unknown, path: str, line: int | None) -> None:
-        """A source that we cannot read may set any variable, so no default can be trusted."""
+        """Make every variable unknown.
+
+        A source that we cannot read may set any variable, so no default can be trusted.
+        """
         for name in {**self.module.variables, **self.variables}:
             earlier = self.variables.get(name)
             value = derived("input", source, name, earlier.value if earlier else None)

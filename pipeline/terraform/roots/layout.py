@@ -27,8 +27,10 @@ _NOT_FOR_USE = re.compile(r"(?:^|[-_.])(?:example|sample|template|backend)(?:[-_
 
 
 class Layout(NamedTuple):
-    """`variable_files` has the names in each folder; `owned` lists those folders by the nearest
-    folder at or above them that holds Terraform or Terragrunt files.
+    """Where a repository's configuration and variables files are.
+
+    `variable_files` has the names in each folder; `owned` lists those folders by the nearest folder
+    at or above them that holds Terraform or Terragrunt files.
     """
 
     variable_files: dict[str, list[str]]
@@ -51,7 +53,7 @@ _LAYOUTS: WeakKeyDictionary[Tree, Layout] = WeakKeyDictionary()
 
 
 def ancestors(folder: str) -> Iterator[str]:
-    """Nearest first, without the folder itself."""
+    """Yield the folders above this one, nearest first."""
     while folder != ".":
         yield (folder := folder_of(folder))
 
@@ -91,7 +93,10 @@ def _is_automatic(name: str) -> bool:
 
 
 def automatic_files(tree: Tree, *folders: str) -> list[str]:
-    """The files that Terraform loads unasked, in its order. A later folder overlays an earlier."""
+    """Return the files that Terraform loads unasked, in its order.
+
+    A later folder overlays an earlier.
+    """
     paths = {
         name: join(folder, name)
         for folder in folders
@@ -106,10 +111,10 @@ def is_above_terragrunt(tree: Tree, folder: str) -> bool:
     return folder in layout_of(tree).above_terragrunt
 
 
-def choices(tree: Tree, root: str, conventions: Conventions) -> Sequence[VarFiles]:
+def candidate_var_files(tree: Tree, root: str, conventions: Conventions) -> Sequence[VarFiles]:
     """Return the sets of files that the root might be planned with, going by their names alone."""
     owned = () if conventions.is_example(root) else _owned_folders(tree, root)
-    return _choices(tree, root, *filter(conventions.is_example, owned))
+    return _candidate_var_files(tree, root, *filter(conventions.is_example, owned))
 
 
 @overview
@@ -118,7 +123,7 @@ def _owned_folders(tree: Tree, root: str) -> Sequence[str]:
 
 
 @overview
-def _choices(tree: Tree, root: str, *examples: str) -> Sequence[VarFiles]:
+def _candidate_var_files(tree: Tree, root: str, *examples: str) -> Sequence[VarFiles]:
     layout = layout_of(tree)
     found = list(_below(layout, root, examples))
     for ancestor in ancestors(root):
@@ -127,7 +132,7 @@ def _choices(tree: Tree, root: str, *examples: str) -> Sequence[VarFiles]:
 
 
 def _split(layout: Layout, folder: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The folder's own files, and those that all environments there share."""
+    """Return the folder's own files, and those that all environments there share."""
     names = [n for n in layout.variable_files.get(folder, ()) if not _NOT_FOR_USE.search(_stem(n))]
     if folder in layout.configured:
         names = [name for name in names if not _is_automatic(name)]
@@ -140,7 +145,7 @@ def _name_of(path: str) -> str:
 
 
 def _in_folder(layout: Layout, folder: str, top: str, skip: str = "") -> Iterator[VarFiles]:
-    """A file for each environment, or a folder for each, named by its path below `top`."""
+    """Yield an environment for each file, or one named by the folder's path below `top`."""
     own, shared = _split(layout, folder)
     parts = posixpath.relpath("/" + folder, "/" + top).split("/")
     outer = [join(top, "/".join(parts[:depth])) if depth else top for depth in range(len(parts))]
@@ -156,15 +161,15 @@ def _below(layout: Layout, root: str, examples: Sequence[str]) -> Iterator[VarFi
     found = False
     for folder in layout.owned.get(root, ()):
         if folder not in examples:
-            for choice in _in_folder(layout, folder, root):
+            for var_files in _in_folder(layout, folder, root):
                 found = True
-                yield choice
+                yield var_files
     if not found and (shared := _split(layout, root)[1]):
         yield VarFiles(_name_of(shared[0]), shared)
 
 
 def _beside_ancestor(layout: Layout, root: str, ancestor: str) -> Iterator[VarFiles]:
-    """Files kept apart from the code, as in `variables/<env>/<root>.tfvars`."""
+    """Yield files kept apart from the code, as in `variables/<env>/<root>.tfvars`."""
     name = posixpath.basename(root)
     prefix = join(ancestor, "")
     for folder in layout.variable_files:
@@ -173,33 +178,33 @@ def _beside_ancestor(layout: Layout, root: str, ancestor: str) -> Iterator[VarFi
             continue
         if parts[0] not in CONTAINERS or f"{root}/".startswith(f"{prefix}{parts[0]}/"):
             continue
-        for choice in _in_folder(layout, folder, prefix + parts[0], skip=name):
-            named = tuple(path for path in choice.own if _name_of(path) == name)
+        for var_files in _in_folder(layout, folder, prefix + parts[0], skip=name):
+            named = tuple(path for path in var_files.own if _name_of(path) == name)
             if name in parts:
-                yield choice
+                yield var_files
             elif named and len(parts) > 1:
-                yield choice._replace(own=named)
+                yield var_files._replace(own=named)
             elif folder_of(root) == ancestor:
-                yield choice._replace(tentative=True)
+                yield var_files._replace(tentative=True)
 
 
-def confirmed(loader: Loader, module: Module, choice: VarFiles) -> list[VarFiles]:
-    """Reads the files: they must set this root's variables, and rivals are taken apart."""
+def confirmed(loader: Loader, module: Module, var_files: VarFiles) -> list[VarFiles]:
+    """Return the files that set this root's variables, split where they are alternatives."""
     names: dict[str, set[str]] = {}
-    for path in choice.own:
+    for path in var_files.own:
         file = loader.document(loader.tree, path)
         if isinstance(file, Problem):
             names[path] = set()
             continue
         assigned = {attribute.name for attribute in file.document.attributes}
         declared = assigned.intersection(module.variables)
-        is_foreign = declared != assigned if choice.tentative else assigned and not declared
+        is_foreign = declared != assigned if var_files.tentative else assigned and not declared
         if not is_foreign or not module.is_complete:
             names[path] = declared
     everything = [name for assigned in names.values() for name in assigned]
-    if not names or (choice.tentative and not everything):
+    if not names or (var_files.tentative and not everything):
         return []
     if len(everything) == len(set(everything)):
-        return [choice._replace(own=tuple(names))]
+        return [var_files._replace(own=tuple(names))]
     # Files that set the same variable, such as one for each region, are alternatives.
-    return [choice._replace(name=f"{choice.name}/{_name_of(p)}", own=(p,)) for p in names]
+    return [var_files._replace(name=f"{var_files.name}/{_name_of(p)}", own=(p,)) for p in names]

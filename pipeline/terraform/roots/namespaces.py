@@ -13,7 +13,7 @@ from pipeline.terraform.values.unknowns import derived
 
 
 class Namespace(Lazy):
-    """Such as `local`: each member is computed once, when it is first read."""
+    """A name such as `local`, whose members are computed once, when first read."""
 
     def __init__(self, names: Collection[str], compute: Callable[[str], Value]) -> None:
         self._names = names
@@ -39,7 +39,7 @@ class Namespace(Lazy):
 
 
 def value_of(argument: Argument, context: EvalContext) -> Value:
-    """Unknown where evaluation fails."""
+    """Return the argument's value, which is unknown where evaluation fails."""
     try:
         return evaluate_constant(argument.expr, context)
     except EvalError as error:

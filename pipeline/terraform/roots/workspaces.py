@@ -44,7 +44,10 @@ _UNSET = derived("workspace", reason=Reason(Cause.INPUT, "terraform.workspace"))
 
 
 class Workspaces(NamedTuple):
-    """`exhaustive` is false where any other name, such as `default`, would work too."""
+    """The workspace names that a module's source mentions.
+
+    `exhaustive` is false where any other name, such as `default`, would work too.
+    """
 
     names: tuple[str, ...] = ()
     exhaustive: bool = False
@@ -55,7 +58,7 @@ def reads_workspace(module: Module) -> bool:
 
 
 def fixed_workspace(module: Module) -> str | None:
-    """The one workspace that a `cloud` block names."""
+    """Return the one workspace that a `cloud` block names."""
     for settings in module.of_kind("terraform"):
         for cloud in (block for block in settings.body.blocks if block.type == "cloud"):
             for block in cloud.body.blocks:
@@ -95,7 +98,7 @@ class _Search:
         self._is_composed = False
 
     def arguments(self) -> Iterator[Argument]:
-        """Those whose text names a selector: walking all of them would cost far more."""
+        """Yield those whose text names a selector: walking all of them would cost far more."""
         selectors = [f"local.{name}" for name in self._locals if self._local_inverse(name, 0)]
         wanted = re.compile(
             rf"(?:{'|'.join(map(re.escape, ['terraform.workspace', *selectors]))})\b"
@@ -189,7 +192,7 @@ class _Search:
         return self._inverses.get(name)
 
     def _inverse(self, expr: Expr, depth: int) -> Inverse | None:
-        """From the expression's result to the workspace, if the expression is a selector."""
+        """Return a function from the expression's result to the workspace, if it has one."""
         if depth > _MAX_DEPTH:
             return None
         match ungroup(expr):

@@ -120,7 +120,7 @@ class TerragruntConfig:
 
     @property
     def includes(self) -> list[Include]:
-        """In order of rising precedence. Terragrunt allows only one level."""
+        """The included files, by rising precedence. Terragrunt allows only one level."""
         if self._includes is None:
             self._includes = []  # An include's path cannot depend on includes.
             self._includes = [self._include(block) for block in self.blocks("include")]
@@ -170,7 +170,10 @@ class TerragruntConfig:
         return _outside(f"Terragrunt's {name}", self.folder)
 
     def _resolve_dependency(self) -> Value:
-        """Outputs are in another unit's state. Mocks are not used: they are not what is applied."""
+        """Return `dependency`, which is unknown.
+
+        Outputs are in another unit's state. Mocks are not used: they are not what is applied.
+        """
         arguments = (
             self.arguments(block).get("config_path") for block in self.blocks("dependency")
         )
@@ -178,7 +181,7 @@ class TerragruntConfig:
         return _outside("a Terragrunt dependency", self.folder, *sorted(paths))
 
     def _functions(self) -> dict[str, Callable[[Sequence[Value]], Value]]:
-        """Those whose arguments are all strings, but for a last default."""
+        """Return Terragrunt's functions whose arguments are strings, but for a last default."""
         here, origin = self.folder, self.unit.folder
         bodies: dict[str, Callable[..., Value]] = {
             "get_terragrunt_dir": lambda: absolute(here, "."),
@@ -210,7 +213,10 @@ class TerragruntConfig:
         return folder_of(self.file.path)
 
     def _get_env(self, name: str, *default: Value) -> Value:
-        """Never our own environment's. The folder says which environment a unit is in."""
+        """Return what `get_env` gives, never from our own environment.
+
+        The folder says which environment a unit is in.
+        """
         folder = _ENVIRONMENT_FOLDER.search(self.unit.folder)
         if folder and _NAMES_ENVIRONMENT.fullmatch(name):
             return folder[1]

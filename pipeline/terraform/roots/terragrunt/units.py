@@ -45,7 +45,10 @@ _CHECKOUT_UNKNOWN = Reason(Cause.OUTSIDE, "where the repository is checked out")
 
 
 def is_unit(loader: Loader, folder: str) -> bool:
-    """A `terragrunt.hcl` above others is there to be included, unless it includes one itself."""
+    """Return whether Terragrunt is run in the folder.
+
+    A `terragrunt.hcl` above others is there to be included, unless it includes one itself.
+    """
     if TERRAGRUNT_FILE not in loader.tree.names(folder):
         return False
     if not is_above_terragrunt(loader.tree, folder):
@@ -55,7 +58,10 @@ def is_unit(loader: Loader, folder: str) -> bool:
 
 
 def source_folder(loader: Loader, folder: str) -> str | None:
-    """The folder whose Terraform files a unit runs. None if it is no unit or they are elsewhere."""
+    """Return the folder whose Terraform files a unit runs.
+
+    None if it is no unit or they are elsewhere.
+    """
     if not is_unit(loader, folder):
         return None
     unit = Unit(loader, folder)
@@ -64,7 +70,9 @@ def source_folder(loader: Loader, folder: str) -> str | None:
 
 
 def unit_inputs(loader: Loader, folder: str) -> Inputs:
-    """Everything that Terragrunt hands to Terraform, declared or not: it may generate variables."""
+    """Return everything that Terragrunt hands to Terraform, declared or not: it may generate
+    variables.
+    """
     unit = Unit(loader, folder)
     configs = _configs(unit)
     source = _source(unit, configs)
@@ -91,7 +99,7 @@ def unit_inputs(loader: Loader, folder: str) -> Inputs:
 
 
 def _configs(unit: Unit) -> Layers:
-    """By rising precedence, each with whether it is merged deeply into those before it."""
+    """Return the files by rising precedence, each with whether it is merged deeply."""
     file = unit.open(join(unit.folder, TERRAGRUNT_FILE))
     if isinstance(file, Unknown):
         return [(file, False)]
@@ -139,7 +147,7 @@ def _local_source(config: TerragruntConfig, argument: Argument, depth: int) -> s
 
 
 def _add_layer(inputs: Inputs, config: TerragruntConfig, argument: Argument, depth: int) -> None:
-    """Follows `merge()` and locals by hand, so that each input keeps its line, and one unknown
+    """Follow `merge()` and locals by hand, so that each input keeps its line, and one unknown
     operand does not hide those after it.
     """
     match ungroup(argument.expr):
@@ -210,9 +218,9 @@ def _deep_merge(base: Value, over: Value) -> Value:
 
 
 def _scrubbed(value: Value) -> Value:
-    """The stand-in for the checkout's path serves to find files; it must not become a value.
+    """Return the value as Terraform gets it, without marks and collection types.
 
-    Marks and collection types go too: they do not survive the way to Terraform.
+    The placeholder for the checkout's path serves to find files, and becomes unknown here.
     """
     if isinstance(value, str) and CHECKOUT[1:] in value:
         return derived("path", value, reason=_CHECKOUT_UNKNOWN)
@@ -226,7 +234,10 @@ def _scrubbed(value: Value) -> Value:
 
 
 def _as_passed(module: Module, name: str, value: Value) -> Value:
-    """Inputs travel as JSON in `TF_VAR_` variables, which Terraform parses only given a type."""
+    """Return the value as the variable receives it.
+
+    Inputs travel as JSON in `TF_VAR_` variables, which Terraform parses only given a type.
+    """
     declaration = module.variables.get(name)
     if not declaration or "type" in declaration.body.arguments or isinstance(value, (str, Unknown)):
         return value
@@ -237,7 +248,7 @@ def _as_passed(module: Module, name: str, value: Value) -> Value:
 
 
 def _extra_arguments(configs: Layers) -> Iterator[tuple[TerragruntConfig, Block]]:
-    """A block replaces an included one of the same name."""
+    """Return the `extra_arguments` blocks. A block replaces an included one of the same name."""
     found = {
         block.labels: (config, block)
         for config, _ in configs
@@ -263,7 +274,7 @@ def _add_extra_arguments(inputs: Inputs, config: TerragruntConfig, block: Block)
 
 
 def _var_file_flags(flags: list[Value]) -> Iterator[Value]:
-    """The files named. A `-var` flag, which we do not read, yields an unknown."""
+    """Yield the files named, and an unknown for a `-var` flag, which is not read."""
     for flag, following in zip(flags, [*flags[1:], None], strict=True):
         text = flag.prefix if isinstance(flag, Unknown) else flag
         if text == "-var-file":
