@@ -1,9 +1,10 @@
-"""One unit of a repository in, fact frames out."""
+"""Extracts the facts of one group of modules."""
 
 from __future__ import annotations
 
 import polars as pl
 
+from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.module_groups import ModuleGroup
 from pipeline.analysis.project import Project
 from pipeline.analysis.tracing import trace_group
@@ -25,13 +26,11 @@ from pipeline.ingest.root_cache import RootCache
 def extract(
     project: Project, folders: ModuleGroup, root_cache: RootCache | None = None
 ) -> dict[str, pl.DataFrame]:
+    """Return the group's fact tables, by name."""
     group = trace_group(project, folders)
-    loader, modules, lineage, traced = (
-        project.loader,
-        group.modules,
-        group.lineage,
-        group.repetitions,
-    )
+    loader, modules, lineage = project.loader, group.modules, group.lineage
+    traced = group.repetitions
+    positions = PositionAnalysis(traced, project.conventions)
     rows, own = Rows(project.tree.repo), set(modules)
     for module in modules:
         files.record(rows, loader, module)
@@ -39,8 +38,8 @@ def extract(
         copies.record(rows, module)
         waivers.record(rows, module)
     requirements.record(rows, lineage, modules)
-    tracing.record_repetitions(rows, [each for each in traced if each.module in own])
+    tracing.record_repetitions(rows, [each for each in traced if each.module in own], positions)
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
-    evaluations.record(rows, lineage, group.environments, traced, own, root_cache)
+    evaluations.record(rows, lineage, group.environments, positions, own, root_cache)
     fixes.record(rows, ModuleUsage.of(group))
     return rows.frames()

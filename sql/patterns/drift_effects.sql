@@ -6,16 +6,6 @@ WITH shifted_sources AS (
     SELECT * FROM positional_values
 ),
 
-placements AS (
-    SELECT
-        sources.*,
-        facts.type,
-        regexp_matches(sources.argument, '(^|[._])(zone|subnet_id|subnetwork)$')
-        AND NOT regexp_matches(coalesce(facts.type, ''), 'association|attachment|iam|mount') AS places
-    FROM shifted_sources AS sources
-    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
-),
-
 drivers AS (
     SELECT DISTINCT repetition_id FROM dependence_facts
     WHERE role = 'driver'
@@ -32,10 +22,8 @@ shifted_arguments AS (
                 FILTER (WHERE sources.argument IS NOT NULL) THEN 'update'
             ELSE 'unknown'
         END AS on_change,
-        bool_and(sources.kind = 'block' OR sources.how = 'wrapped' OR sources.places) AS only_places,
-        -- Servers dealt round the subnets of a block have a number of their own, and do not follow it.
-        bool_and(coalesce(sources.places AND sources.how = 'wrapped', FALSE) AND drivers.repetition_id IS NULL) AS is_dealt,
-        bool_and(sources.kind = 'block') AND NOT is_dealt AS only_follows,
+        -- Servers placed round-robin in the subnets of a block do not follow it.
+        bool_and(sources.kind = 'block' AND NOT facts.is_placed_round_robin) AS only_follows,
         bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred,
         -- A fixed number of a list that the provider fills in, such as DKIM tokens: nobody edits it.
         bool_and(
@@ -43,69 +31,12 @@ shifted_arguments AS (
             AND drivers.repetition_id IS NULL
             AND split_part(sources.name, '.', 1) IN (SELECT provider_types.type FROM provider_types)
         ) AS is_unedited
-    FROM placements AS sources
+    FROM shifted_sources AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
     LEFT JOIN drivers ON sources.repetition_id = drivers.repetition_id
     LEFT JOIN provider_arguments AS arguments
-        ON sources.type = arguments.type AND top_argument(sources.argument) = arguments.argument
+        ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
     GROUP BY sources.repetition_id
-),
-
-sized_by_collection AS (
-    SELECT repetition_id FROM repetition_sources
-    WHERE role = 'driver' AND kind NOT IN ('block', 'range') AND NOT superseded
-    UNION
-    -- A length that is passed beside its list, as in `var.rules_count` with `var.rules`.
-    SELECT sources.repetition_id
-    FROM positional_sources AS sources
-    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
-    WHERE regexp_matches(
-        facts.expression,
-        'var\.(num(ber)?_(of_)?)?' || nullif(regexp_extract(sources.via, '^var\.(\w+?)s?( |$)', 1), '')
-        || 's?(_(count|length|len|num))?\b'
-    )
-),
-
--- A number of instances dealt round a list, or placed in zones or subnets by it. A block that only
--- follows those is one too.
-own_spreads AS (
-    SELECT repetition_id FROM shifted_arguments
-    WHERE
-        only_places
-        AND repetition_id NOT IN (SELECT sized.repetition_id FROM sized_by_collection AS sized)
-        AND repetition_id IN (SELECT sources.repetition_id FROM positional_sources AS sources)
-),
-
-dealt AS (
-    SELECT repetition_id FROM shifted_arguments
-    WHERE is_dealt
-),
-
--- What a block reaches only by way of dealt instances does not make it any less a spread.
-behind_dealt AS (
-    SELECT
-        followers.repetition_id,
-        beyond.followed_id
-    FROM followed_blocks AS followers
-    INNER JOIN dealt ON followers.followed_id = dealt.repetition_id
-    INNER JOIN followed_blocks AS beyond ON followers.followed_id = beyond.repetition_id
-    EXCEPT
-    SELECT
-        repetition_id,
-        origin_repetition_id
-    FROM positional_sources
-),
-
-spreads AS (
-    SELECT repetition_id FROM own_spreads
-    EXCEPT
-    SELECT followed.repetition_id
-    FROM followed_blocks AS followed
-    ANTI JOIN behind_dealt
-        ON followed.repetition_id = behind_dealt.repetition_id
-            AND followed.followed_id = behind_dealt.followed_id
-    WHERE
-        followed.followed_id NOT IN (SELECT own_spreads.repetition_id FROM own_spreads)
-        AND followed.repetition_id NOT IN (SELECT dealt.repetition_id FROM dealt)
 ),
 
 replaced_holdings AS (
@@ -129,7 +60,6 @@ effects AS (
         shifted.only_follows,
         shifted.is_inferred,
         coalesce(shifted.is_unedited, FALSE) AS is_unedited,
-        spreads.repetition_id IS NOT NULL AS is_spread,
         coalesce(worst.does_harm AND NOT worst.in_example, FALSE) AS is_measured,
         CASE
             WHEN worst.needless_replaced > 0 THEN 'replace'
@@ -147,7 +77,6 @@ effects AS (
         if(is_measured, worst.needless_updated + worst.undetermined + rerun, 0) AS needless_changed
     FROM classified_repetitions AS repeated
     INNER JOIN shifted_arguments AS shifted ON repeated.repetition_id = shifted.repetition_id
-    LEFT JOIN spreads ON repeated.repetition_id = spreads.repetition_id
     LEFT JOIN worst_impacts AS worst ON repeated.repetition_id = worst.repetition_id
     LEFT JOIN replaced_holdings ON repeated.repetition_id = replaced_holdings.repetition_id
     LEFT JOIN provider_types AS types ON repeated.type = types.type

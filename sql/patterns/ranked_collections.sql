@@ -19,10 +19,10 @@ with_inherited AS (
     FROM own
     UNION ALL
     SELECT
-        own.* REPLACE (followed.repetition_id AS repetition_id),
+        own.* REPLACE (leaders.repetition_id AS repetition_id),
         TRUE AS inherited
-    FROM followed_blocks AS followed
-    INNER JOIN own ON followed.followed_id = own.repetition_id
+    FROM leader_facts AS leaders
+    INNER JOIN own ON leaders.leader_id = own.repetition_id
 ),
 
 drivers AS (

@@ -57,7 +57,7 @@ def _positional(
 
 def _source(source: SourceCollection) -> object:
     blocks = [(module.tree.repo, module.folder, block.address) for module, block in source.blocks]
-    traits = source.shifts, source.drives, source.wraps, source.is_sensitive, source.is_only_blocks
+    traits = source.shifts, source.drives, source.wraps, source.is_sensitive
     return blocks, traits, sorted(source.arguments)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from pipeline.analysis.blast_radius.removals import PlanFails, append_shifts, wo
 from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, element_names, shift_table
 from pipeline.analysis.blast_radius.what_if import counterpart
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection
+from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.lookup import first_unknown
@@ -74,8 +75,8 @@ def _given(environment: Environment, name: str) -> Hashable:
 class BlastRadii:
     """Takes the environments of a group of modules one at a time, so that none has to be kept."""
 
-    def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self.positional_blocks = PositionalBlocks(repetitions)
+    def __init__(self, positions: PositionAnalysis) -> None:
+        self.positional_blocks = PositionalBlocks(positions)
         self._readers = Readers()
         self._earlier: dict[Hashable, deque[_Outcomes]] = {}
 

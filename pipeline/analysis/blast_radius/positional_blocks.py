@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
 
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection, WrittenCollections
+from pipeline.analysis.identity.positional import (
+    PositionAnalysis,
+    drivers,
+    identity_dependences,
+    value_dependences,
+)
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.marks import taints
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
@@ -24,7 +28,6 @@ class SourceCollection:
     written_collections: tuple[WrittenCollection, ...]
     blocks: tuple[tuple[Module, Declaration], ...]
     outside: frozenset[str]
-    is_only_blocks: bool
     shifts: bool = False
     drives: bool = False
     wraps: bool = False
@@ -45,19 +48,21 @@ class PositionalBlock:
 class PositionalBlocks:
     """`measured` are the resources and module calls that a removal may shift."""
 
-    def __init__(self, repetitions: Iterable[Repetition]) -> None:
+    def __init__(self, positions: PositionAnalysis) -> None:
         self.written_collections = WrittenCollections()
-        self._routes = cache(Shape.routes)
-        self._repetitions = {r.declaration: r for r in repetitions if r.construct != "dynamic"}
+        self._routes = positions.routes
+        self._repetitions = {each.declaration: each for each in positions.repetitions}
         self._positional_blocks: dict[Declaration, PositionalBlock | None] = {}
         self.measured = {
             declaration: positional
             for declaration, repetition in self._repetitions.items()
             if declaration.kind in ("resource", "module")
-            and _shifting(repetition)
+            and (repetition in positions.positional or positions.value_sources(repetition))
             and (positional := self.of(declaration))
-            and any(not source.is_only_blocks for source in self.behind(positional))
         }
+        # A baseline watches only the collections that are registered before it is evaluated.
+        for each in self.measured.values():
+            self.behind(each)
 
     def of(self, declaration: Declaration) -> PositionalBlock | None:
         """None for a block whose instances no collection can reorder."""
@@ -89,18 +94,16 @@ class PositionalBlocks:
         return sources
 
     def _positional(self, repetition: Repetition) -> PositionalBlock | None:
-        shifting = _shifting(repetition)
+        shifting = identity_dependences(repetition) + value_dependences(repetition)
         is_keyed = repetition.construct == "for_each"
         if not shifting and not is_keyed:
             return None
-        drivers = [each for each in repetition.dependences if each.role == "driver"]
         sources: dict[object, SourceCollection] = {}
-        for dependence in (*shifting, *drivers):
+        for dependence in (*shifting, *drivers(repetition)):
             if fresh := self._source(dependence.source):
                 source = sources.setdefault(
                     (fresh.written_collections, fresh.blocks, fresh.outside), fresh
                 )
-                source.is_only_blocks &= fresh.is_only_blocks
                 _note(source, dependence)
                 # Whoever lists the instances of a keyed block gets them in the order of its keys.
                 source.shifts |= not shifting
@@ -124,7 +127,6 @@ class PositionalBlocks:
             tuple(sorted(written_collections, key=lambda written: written.order)),
             tuple(sorted(set(blocks), key=lambda block: (block[0].folder, block[1].address))),
             frozenset(origin.name for origin in origins if origin.kind == "outside"),
-            bool(blocks) and all(origin.kind in ("block", "range") for origin in origins),
         )
 
 
@@ -142,12 +144,3 @@ def _note(source: SourceCollection, dependence: Dependence) -> None:
     source.is_sensitive |= bool(taints(dependence.source.element.marks, "sensitive"))
     if dependence.argument:
         source.arguments.add(dependence.argument.partition(".")[0])
-
-
-def _shifting(repetition: Repetition) -> list[Dependence]:
-    """The dependences that certainly are on a position. A key of a map is none."""
-    if repetition.shape.high <= 1 and not repetition.shape.growable:
-        return []
-    found = [d for d in repetition.dependences if d.role != "driver" and d.how != "maybe"]
-    has_positional_keys = any(dependence.role == "key" for dependence in found)
-    return [each for each in found if each.how != "element" or has_positional_keys]

@@ -1,102 +1,164 @@
-"""Which blocks take something from a position.
+"""Which blocks take their identity or a value from a position, and in which collections.
 
-This follows positional_sources.sql, positional_values.sql and drift_effects.sql in sql/patterns,
-which a fix cannot run: it must answer in a second, and about source that exists only in memory.
+SQL reads these answers as facts. The blast radius and the fixer ask for them directly.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
 
+from pipeline.analysis.identity.origins import deciding_routes
 from pipeline.conventions import Conventions
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.lineage.marks import Origin
+from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
+from pipeline.terraform.lineage.shapes import Shape
 
-_PLACE = re.compile(r"(^|[._])(zone|subnet_id|subnetwork)$")
-_ONE_FOR_EACH_PLACE = re.compile("association|attachment|iam|mount")
+
+class ElementSource(NamedTuple):
+    """A dependence, and one place that decides its collection's elements.
+
+    `block` is set if the elements are that block's instances. Otherwise they are those of a list,
+    which includes a collection whose origin is not known. `via` is as in `Route`.
+    """
+
+    dependence: Dependence
+    block: Declaration | None
+    via: tuple[str, ...]
+
+
+class PositionAnalysis:
+    """What each of the traced repetitions takes from a position.
+
+    A block's instances can shift only if that block is positional, so `traced` has to include the
+    blocks that are followed, those in modules of other repositories too.
+    """
+
+    def __init__(self, traced: Sequence[Repetition], conventions: Conventions) -> None:
+        self.repetitions = [each for each in traced if each.construct != "dynamic"]
+        self.routes = cache(Shape.routes)
+        self._deciding = cache(lambda shape: deciding_routes(self.routes(shape), conventions))
+
+    @cached_property
+    def positional(self) -> dict[Repetition, list[ElementSource]]:
+        """The repetitions whose identity comes from a position, each with the sources of it."""
+        return {
+            repetition: shifting
+            for repetition, sources in self._candidates.items()
+            if (shifting := self._shifting(sources))
+        }
+
+    def value_sources(self, repetition: Repetition) -> list[ElementSource]:
+        """Return the sources in which a position decides an argument, whatever the keys are."""
+        return self._shifting(self.sources(value_dependences(repetition)))
+
+    def sources(self, dependences: Iterable[Dependence]) -> list[ElementSource]:
+        """Return the lists and blocks behind the dependences, whether or not they can shift."""
+        found = []
+        for each in dependences:
+            if not self.routes(each.source):
+                found.append(ElementSource(each, None, ()))
+            for origin, via in self._deciding(each.source):
+                found.append(ElementSource(each, _block_of(origin), via))
+        return found
+
+    def shifting_routes(self, collection: Shape) -> list[Route]:
+        """Return the collection's routes that end in a list, or in a positional block."""
+        return [r for r in self._deciding(collection) if self._can_shift(_block_of(r.origin))]
+
+    @cached_property
+    def leaders(self) -> dict[Repetition, list[Repetition]]:
+        """For each positional repetition, all the positional ones it follows, nearest first."""
+        by_block = {each.declaration: each for each in self.positional}
+        direct = {
+            each: [by_block[block] for block in self._followed(each) if block in by_block]
+            for each in self.positional
+        }
+        found = {}
+        for repetition in direct:
+            seen = {repetition}
+            for each in (chain := [repetition]):
+                chain += [other for other in direct[each] if other not in seen]
+                seen.update(direct[each])
+            found[repetition] = chain[1:]
+        return found
+
+    def _followed(self, repetition: Repetition) -> list[Declaration]:
+        sources = self.positional[repetition]
+        if any(source.dependence.role == "key" for source in sources):
+            # `for_each = aws_subnet.a` takes over that block's keys without picking anything.
+            sources = sources + self.sources(drivers(repetition))
+        return list(dict.fromkeys(source.block for source in sources if source.block))
+
+    @cached_property
+    def _candidates(self) -> dict[Repetition, list[ElementSource]]:
+        return {each: self.sources(identity_dependences(each)) for each in self.repetitions}
+
+    @cached_property
+    def _positional_blocks(self) -> set[Declaration]:
+        """The blocks that take their identity from a list, or from another of these blocks."""
+        followers: dict[Declaration | None, set[Declaration]] = {}
+        for repetition, sources in self._candidates.items():
+            for source in sources:
+                followers.setdefault(source.block, set()).add(repetition.declaration)
+        found = set(followers.get(None, ()))
+        for block in (pending := list(found)):
+            more = followers.get(block, set()) - found
+            found |= more
+            pending += more
+        return found
+
+    def _shifting(self, sources: Iterable[ElementSource]) -> list[ElementSource]:
+        return [source for source in sources if self._can_shift(source.block)]
+
+    def _can_shift(self, block: Declaration | None) -> bool:
+        return block is None or block in self._positional_blocks
+
+
+def identity_dependences(repetition: Repetition) -> list[Dependence]:
+    """Return the dependences by which a position says which element an instance stands for."""
+    if repetition.shape.high <= 1 and not repetition.shape.growable:
+        return []
+    keys = [each for each in repetition.dependences if each.role == "key" and each.how == "index"]
+    picks = [each for each in repetition.dependences if each.role == "pick"]
+    # Reading a key's own element is a pick only once the key is known to be a position.
+    return keys + [each for each in picks if keys or each.how != "element"]
+
+
+def value_dependences(repetition: Repetition) -> list[Dependence]:
+    """Return those by which an argument comes from a position. A key of a map is none."""
+    return [each for each in repetition.dependences if each.role == "value" and each.how != "maybe"]
+
+
+def drivers(repetition: Repetition) -> list[Dependence]:
+    """Return the dependences that decide how many instances there are."""
+    return [each for each in repetition.dependences if each.role == "driver"]
 
 
 def positional(traced: Sequence[Repetition], conventions: Conventions) -> list[Repetition]:
-    """Those whose identity comes from a position, data sources included."""
-    sources = {
-        each: followed
-        for each in traced
-        if each.construct != "dynamic" and (each.shape.high > 1 or each.shape.growable)
-        if (followed := set(_followed(_identifying(each), conventions)))
-    }
-    reached: set[Declaration | None] = {None}
-    while more := {r.declaration for r, found in sources.items() if found & reached} - reached:
-        reached |= more
-    return [each for each in sources if each.declaration in reached]
+    """Return the repetitions whose identity comes from a position, data sources included."""
+    return list(PositionAnalysis(traced, conventions).positional)
 
 
 def leaders(
     traced: Sequence[Repetition], conventions: Conventions
 ) -> dict[Declaration, set[Declaration]]:
-    """For each positional block, all those that it follows, directly or not."""
-    direct = {
-        r.declaration: set(_followed(_identifying(r), conventions))
-        for r in positional(traced, conventions)
-    }
-    found = {}
-    for block in direct:
-        above = [block]
-        for each in above:
-            above += [other for other in direct[each] if other in direct and other not in above]
-        found[block] = set(above[1:])
-    return found
-
-
-def is_spread(repetition: Repetition, conventions: Conventions) -> bool:
-    """A number of instances that are dealt round a list, or placed in zones or subnets by it."""
-    may_place = not _ONE_FOR_EACH_PLACE.search(repetition.declaration.type)
-    listed = [each for each in repetition.dependences if None in _followed([each], conventions)]
-    return repetition.construct == "count" and all(
-        each.role == "pick"
-        and (each.how == "wrapped" or (may_place and _PLACE.search(each.argument or "")))
-        for each in listed
-    )
+    """Return, for each positional block, all those that it follows, directly or not."""
+    found = PositionAnalysis(traced, conventions).leaders
+    return {each.declaration: {leader.declaration for leader in found[each]} for each in found}
 
 
 def shifting_argument(repetition: Repetition, conventions: Conventions) -> str | None:
-    """Under stable keys, an argument that still comes from a position in a collection.
+    """Return an argument that comes from a position in a list, although the keys are stable.
 
     The rule lets lists that are made from one another pass. One may be filtered or reordered, so a
     fix cannot vouch for them.
     """
-    for each in repetition.dependences:
-        if each.role == "value" and each.how != "maybe" and None in _followed([each], conventions):
-            return each.argument
-    return next(iter(repetition.matched), None)
+    sources = PositionAnalysis([repetition], conventions).value_sources(repetition)
+    return sources[0].dependence.argument if sources else next(iter(repetition.matched), None)
 
 
-def _identifying(repetition: Repetition) -> list[Dependence]:
-    keys = [each for each in repetition.dependences if each.role == "key" and each.how == "index"]
-    picks = [each for each in repetition.dependences if each.role == "pick"]
-    return keys + [each for each in picks if keys or each.how != "element"]
-
-
-def _followed(
-    dependences: Iterable[Dependence], conventions: Conventions
-) -> Iterator[Declaration | None]:
-    """The blocks whose instances are counted along, and None for any other collection."""
-    for source in {each.source for each in dependences}:
-        routes = source.routes()
-        generated = [
-            via
-            for origin, via in routes
-            if origin.kind in ("block", "range") and not conventions.is_example_file(origin.path)
-        ]
-        if not routes:
-            yield None
-        for origin, _ in routes:
-            if origin.kind != "range" and not _is_superseded(origin, generated):
-                yield origin.declaration if origin.kind == "block" else None
-
-
-def _is_superseded(origin: Origin, generated: list[tuple[str, ...]]) -> bool:
-    if origin.kind == "input":
-        return any(".".join(origin.name.split(".")[:2]) in via for via in generated)
-    return bool(generated) and not origin.steps and getattr(origin.node, "items", None) == ()
+def _block_of(origin: Origin) -> Declaration | None:
+    return origin.declaration if origin.kind == "block" else None

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
 
+from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.ingest.facts import expansions
 from pipeline.ingest.facts.impacts import Impacts
 from pipeline.ingest.facts.rows import Rows, Tables
@@ -16,14 +17,13 @@ from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
-from pipeline.terraform.lineage.repetitions import Repetition
 
 
 def record(
     rows: Rows,
     lineage: Lineage,
     planned: Sequence[Environment],
-    traced: Sequence[Repetition],
+    positions: PositionAnalysis,
     own: Collection[Module],
     root_cache: RootCache | None,
 ) -> None:
@@ -31,7 +31,7 @@ def record(
     groups: dict[str, list[Environment]] = defaultdict(list)
     for environment in planned:
         groups[environment.module].append(environment)
-    impacts = Impacts(traced)
+    impacts = Impacts(positions)
     roots = _Roots(lineage, impacts, own)
     for group in groups.values():
         rows.extend(

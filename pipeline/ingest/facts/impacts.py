@@ -9,6 +9,7 @@ from functools import cache
 from pipeline.analysis.blast_radius.cache_key import basis
 from pipeline.analysis.blast_radius.impacts import BlastRadii, BlastRadius, Impact
 from pipeline.analysis.blast_radius.reasons import NO_INSTANCES
+from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.ingest.facts.rows import FactValue, Rows, repetition_id
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
@@ -27,8 +28,8 @@ _FIGURES = (
 
 
 class Impacts:
-    def __init__(self, repetitions: Iterable[Repetition]) -> None:
-        self._radii, self._lines = BlastRadii(repetitions), cache(line_of)
+    def __init__(self, positions: PositionAnalysis) -> None:
+        self._radii, self._lines = BlastRadii(positions), cache(line_of)
 
     def recording(self, rows: Rows, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
         """Passes each evaluation on, so that it serves others too and one is held at a time."""

@@ -4,46 +4,72 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from functools import cache
 
+from pipeline.analysis.identity.origins import written_length
+from pipeline.analysis.identity.positional import (
+    PositionAnalysis,
+    identity_dependences,
+    value_dependences,
+)
+from pipeline.analysis.identity.spreads import placed_round_robin, spreads
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.files import line_of
-from pipeline.terraform.lineage.marks import Origin, Route
+from pipeline.terraform.lineage.marks import Route
 from pipeline.terraform.lineage.reads import BlockRead
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
-from pipeline.terraform.lineage.shapes import Shape
 
 MAX_EXPRESSION = 2000
 MAX_BOUND = 10**15
 
 
-def record_repetitions(rows: Rows, repetitions: Iterable[Repetition]) -> None:
-    routes = cache(Shape.routes)
+def record_repetitions(
+    rows: Rows, repetitions: Iterable[Repetition], positions: PositionAnalysis
+) -> None:
+    """Add the repetitions, and what `positions` says of them, to the rows."""
+    spread, round_robin = spreads(positions), placed_round_robin(positions)
     for repetition in repetitions:
-        module, declaration = repetition.module, repetition.declaration
-        key = repetition_id(module, declaration, repetition.construct, repetition.label)
-        _record_repetition(rows, key, repetition)
+        key = _id_of(repetition)
+        _record_repetition(rows, key, repetition, repetition in spread, repetition in round_robin)
         if repetition.construct != "dynamic":
             _record_taints(rows, key, repetition)
-        numbers: dict[tuple[Route, ...], int] = {}
-        for dependence in sorted(repetition.dependences, key=lambda d: _order(d, routes(d.source))):
-            found = tuple(routes(dependence.source))
-            if found not in numbers:
-                numbers[found] = len(numbers)
-                for origin, via in found:
-                    _record_origin(rows, key, numbers[found], origin, via)
-            _record_dependence(rows, key, numbers[found], dependence)
+        _record_sources(rows, key, repetition, positions)
+        for leader in sorted(map(_id_of, positions.leaders.get(repetition, ()))):
+            rows.add("leader_facts", repetition_id=key, leader_id=leader)
+
+
+def _id_of(repetition: Repetition) -> str:
+    module, declaration = repetition.module, repetition.declaration
+    return repetition_id(module, declaration, repetition.construct, repetition.label)
+
+
+def _record_sources(
+    rows: Rows, key: str, repetition: Repetition, positions: PositionAnalysis
+) -> None:
+    routes = positions.routes
+    decides = dict.fromkeys(identity_dependences(repetition), "identity")
+    decides |= dict.fromkeys(value_dependences(repetition), "value")
+    numbers: dict[tuple[Route, ...], int] = {}
+    for dependence in sorted(repetition.dependences, key=lambda d: _order(d, routes(d.source))):
+        found = tuple(routes(dependence.source))
+        if found not in numbers:
+            numbers[found] = len(numbers)
+            shifting = set(positions.shifting_routes(dependence.source))
+            for route in found:
+                _record_origin(rows, key, numbers[found], route, route in shifting)
+        _record_dependence(rows, key, numbers[found], dependence, decides.get(dependence))
 
 
 def _order(dependence: Dependence, routes: list[Route]) -> tuple[str, ...]:
-    """Marks come in sets, and facts must not depend on their order."""
+    """Return a sort key. Marks come in sets, and facts must not depend on their order."""
     places = (f"{origin.path}:{origin.line}:{origin.name}:{via}" for origin, via in routes)
     return (*places, repr(dependence[2:]))
 
 
-def _record_dependence(rows: Rows, key: str, number: int, dependence: Dependence) -> None:
+def _record_dependence(
+    rows: Rows, key: str, number: int, dependence: Dependence, decides: str | None
+) -> None:
     path, taints = picked_part(dependence) if dependence.role == "pick" else (None, set())
     rows.add(
         "dependence_facts",
@@ -51,6 +77,7 @@ def _record_dependence(rows: Rows, key: str, number: int, dependence: Dependence
         source_number=number,
         role=dependence.role,
         how=dependence.how,
+        position_decides=decides,
         argument=dependence.argument,
         field=None if path is None else ".".join(path),
         known_at_plan=taints.isdisjoint(["after_apply", "impure"]),
@@ -58,7 +85,9 @@ def _record_dependence(rows: Rows, key: str, number: int, dependence: Dependence
     )
 
 
-def _record_repetition(rows: Rows, key: str, repetition: Repetition) -> None:
+def _record_repetition(
+    rows: Rows, key: str, repetition: Repetition, is_spread: bool, is_round_robin: bool
+) -> None:
     shape, declaration = repetition.shape, repetition.declaration
     element = shape.element if shape.kind == "set" else None
     gaps = sorted(taint.subject for taint in repetition.taints if taint.kind == "gap")
@@ -86,6 +115,8 @@ def _record_repetition(rows: Rows, key: str, repetition: Repetition) -> None:
         gap=gaps[0] if gaps else None,
         shadows=repetition.shadows,
         hidden_fields=" ".join(repetition.hidden_fields) or None,
+        is_spread=is_spread,
+        is_placed_round_robin=is_round_robin,
     )
 
 
@@ -94,7 +125,7 @@ def _bound(bound: float) -> int | None:
 
 
 def _conditions(expr: syntax.Expr) -> int:
-    """How many tests decide between branches, counting each operand of `&&` and `||`."""
+    """Return how many tests decide between branches, counting each operand of `&&` and `||`."""
     nodes = syntax.walk(expr)
     tests = [node.condition for node in nodes if isinstance(node, syntax.Conditional | syntax.For)]
     return sum(_terms(test) for test in tests if test)
@@ -139,9 +170,8 @@ def _repetition_of(module: Module | None, declaration: Declaration | None) -> st
     return None
 
 
-def _record_origin(rows: Rows, key: str, number: int, origin: Origin, via: tuple[str, ...]) -> None:
-    node = origin.node
-    listed = len(node.items) if isinstance(node, syntax.TupleOf | syntax.ObjectOf) else None
+def _record_origin(rows: Rows, key: str, number: int, route: Route, can_shift: bool) -> None:
+    origin, via = route
     rows.add(
         "origin_facts",
         repetition_id=key,
@@ -152,8 +182,9 @@ def _record_origin(rows: Rows, key: str, number: int, origin: Origin, via: tuple
         origin_path=origin.path,
         origin_line=line_of(origin),
         origin_repetition_id=_repetition_of(origin.module, origin.declaration),
-        elements=None if origin.steps else listed,
+        elements=written_length(origin),
         via=" < ".join(via),
+        can_shift=can_shift,
     )
 
 

@@ -24,7 +24,9 @@ CREATE TABLE repetition_facts (
     has_both BOOLEAN,
     gap VARCHAR, -- why the expression could not be traced
     shadows VARCHAR, -- the outer iterator that a dynamic block hides
-    hidden_fields VARCHAR -- fields it reads that only the outer element has
+    hidden_fields VARCHAR, -- fields it reads that only the outer element has
+    is_spread BOOLEAN NOT NULL, -- a pool that a list only assigns or places, or a follower of one
+    is_placed_round_robin BOOLEAN NOT NULL -- a pool that only cycles through zones or subnets
 );
 
 -- One row per way in which a repetition depends on a collection.
@@ -38,6 +40,7 @@ CREATE TABLE dependence_facts (
     source_number INTEGER,
     role VARCHAR,
     how VARCHAR,
+    position_decides VARCHAR, -- identity or value, if a position in the collection certainly does
     argument VARCHAR,
     field VARCHAR, -- the part of the element that is read; empty for all of it
     known_at_plan BOOLEAN, -- of that part
@@ -56,7 +59,16 @@ CREATE TABLE origin_facts (
     origin_line INTEGER,
     origin_repetition_id VARCHAR, -- for a block
     elements INTEGER, -- for a literal
-    via VARCHAR -- the named values on the way back, joined by ' < '
+    via VARCHAR, -- the named values on the way back, joined by ' < '
+    can_shift BOOLEAN -- it is a list that is in use, or a positional block
+);
+
+-- One row per positional repetition and positional block that it follows, directly or not. The
+-- leader may be in a module of another repository, and is judged as this repository calls it.
+CREATE TABLE leader_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    leader_id VARCHAR
 );
 
 -- One row per after_apply, impure or sensitive value that a count or for_each depends on.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from pipeline.analysis.identity.positional import is_spread, leaders, positional
+from pipeline.analysis.identity.positional import PositionAnalysis, leaders
+from pipeline.analysis.identity.spreads import spreads
 from pipeline.fix.outcomes import Declined, FixRequest, FixStatus, Outcome, Target
 from pipeline.fix.safety import Writable, check_readable
 from pipeline.fix.source.expressions import Reshaped
@@ -29,11 +30,14 @@ _PINNED = (
 def pools_among(project: ModuleUsage, refused: Collection[Target]) -> list[Pool]:
     """Those of the findings that a pin may end."""
     places = {(target.folder, target.address) for target in refused}
+    positions = PositionAnalysis(project.traced, project.conventions)
+    spread = spreads(positions)
     found = (
         pool_of(each.module, each.declaration)
-        for each in positional(project.traced, project.conventions)
+        for each in positions.positional
         if (each.module.folder, each.declaration.address) in places
-        and is_spread(each, project.conventions)
+        and each in spread
+        and each.construct == "count"
     )
     return list(filter(None, found))
 

@@ -1,0 +1,42 @@
+"""The places that decide the elements of a collection that a block depends on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from pipeline.conventions import Conventions
+from pipeline.hcl.syntax import ObjectOf, TupleOf
+from pipeline.terraform.lineage.marks import Origin, Route
+
+_VARIABLE = re.compile(r"var\.[\w-]+")
+
+
+def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[Route]:
+    """Return the routes of one collection that end in a list, or in a block's instances.
+
+    A variable or an empty default stands for "whatever callers pass". Where real callers pass a
+    block's instances or plain numbers, those supersede it. Numbers have no order to edit.
+    """
+    generated = [
+        via
+        for origin, via in routes
+        if origin.kind in ("block", "range") and not conventions.is_example_file(origin.path)
+    ]
+    return [
+        route
+        for route in routes
+        if route.origin.kind != "range" and not _is_superseded(route.origin, generated)
+    ]
+
+
+def written_length(origin: Origin) -> int | None:
+    """Return how many elements the origin lists, if it is a list or map literal."""
+    node = origin.node
+    return len(node.items) if isinstance(node, TupleOf | ObjectOf) and not origin.steps else None
+
+
+def _is_superseded(origin: Origin, generated: list[tuple[str, ...]]) -> bool:
+    if origin.kind == "input" and (variable := _VARIABLE.match(origin.name)):
+        return any(variable[0] in via for via in generated)
+    return bool(generated) and written_length(origin) == 0
