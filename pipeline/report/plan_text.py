@@ -8,8 +8,9 @@ from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.plan.changes import Action, Change, Difference, Plan, Why
 from pipeline.terraform.plan.comparison import loosened, same
-from pipeline.terraform.plan.display import HIDDEN, Line, is_secret_name, lines_of, show
-from pipeline.terraform.plan.shifts import by_name
+from pipeline.terraform.plan.display import HIDDEN, Line, lines_of, show
+from pipeline.terraform.values.name_fields import by_name
+from pipeline.terraform.values.secrets import is_secret_name
 
 _SIGNS = {
     Action.CREATE: "+",

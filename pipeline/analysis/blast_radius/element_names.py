@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pipeline.analysis.blast_radius.written_collections import CollectionValue, Element
 from pipeline.hcl.syntax import GetAttr, Name, TupleOf, ungroup
 from pipeline.terraform.configs.references import traversal
-from pipeline.terraform.plan.display import is_secret_name
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Map, Sensitive, Value
+from pipeline.terraform.values.secrets import is_secret_name
 
 MAX_NAME = 80
 

@@ -15,7 +15,7 @@ from pipeline.analysis.blast_radius.what_if import BY_DAMAGE
 from pipeline.terraform.configs.addresses import InstanceKey, Step, spell
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.plan.changes import Action
-from pipeline.terraform.plan.display import is_secret_name
+from pipeline.terraform.values.secrets import is_secret_name
 from pipeline.terraform.values.unknowns import is_sensitive
 
 MAX_SHIFTS = 12

@@ -10,22 +10,18 @@ from typing import NamedTuple
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import InstanceKey
-from pipeline.terraform.configs.references import traversal
-from pipeline.terraform.configs.selections import (
-    Selection,
-    collections_in,
-    repetition_of,
-    selections_in,
-)
+from pipeline.terraform.configs.meta_arguments import repetition_of
+from pipeline.terraform.configs.references import collections_in, traversal
+from pipeline.terraform.configs.selections import Selection, selections_in
 from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.plan.comparison import loosened
 from pipeline.terraform.values.model import Map, Seq, Unknown, Value
+from pipeline.terraform.values.name_fields import own_name_fields
 from pipeline.terraform.values.unknowns import symbol_of, unmark
 
-_NAME_FIELDS = ("name", "key", "id")
 _MAX_CHAIN = 8
 
 Elements = Mapping[InstanceKey, Value]
@@ -48,25 +44,30 @@ def identity(value: Value) -> Hashable:
     return symbol_of(loosened(value))
 
 
-def columns(block: ExpandedBlock, depth: int = 0) -> list[CollectionElements]:
-    """None if nothing about the block's instances goes by position. Drivers come first."""
+def collections_of(block: ExpandedBlock, depth: int = 0) -> list[CollectionElements]:
+    """Return the collections that the block's instances read by position, drivers first."""
     declaration = block.declaration
     repetition = repetition_of(declaration)
     if repetition is None or depth > _MAX_CHAIN:
         return []
-    picks = {declaration.file.text(pick.collection): pick for pick in selections_in(declaration)}
+    selections = {
+        declaration.file.text(selection.collection): selection
+        for selection in selections_in(declaration)
+    }
     if declaration.for_each:
-        return list(_keyed_columns(block, list(picks.values()), depth))
+        return list(_keyed_collections(block, list(selections.values()), depth))
     counted = collections_in(repetition.expr)
     found = [
-        _column(block, pick, bool(counted & collections_in(pick.collection)), depth)
-        for pick in picks.values()
+        _selected_elements(
+            block, selection, bool(counted & collections_in(selection.collection)), depth
+        )
+        for selection in selections.values()
     ]
-    return sorted(found, key=lambda column: not column.drives)
+    return sorted(found, key=lambda collection: not collection.drives)
 
 
-def _keyed_columns(
-    block: ExpandedBlock, picks: Sequence[Selection], depth: int
+def _keyed_collections(
+    block: ExpandedBlock, selections: Sequence[Selection], depth: int
 ) -> Iterator[CollectionElements]:
     if block.expansion.unknown:
         return
@@ -77,23 +78,31 @@ def _keyed_columns(
         if any(identity(value) != identity(str(key)) for key, value in values.items()):
             yield CollectionElements(name, values)
         else:
-            yield from (_column(block, pick, True, depth) for pick in picks if not pick.locates)
-    for pick in picks:
-        if pick.locates:
-            places = [(_evaluate(each, pick.expr)[0], str(each.key)) for each in block.instances()]
+            yield from (
+                _selected_elements(block, selection, True, depth)
+                for selection in selections
+                if not selection.locates
+            )
+    for selection in selections:
+        if selection.locates:
+            places = [
+                (_evaluate(each, selection.expr)[0], str(each.key)) for each in block.instances()
+            ]
             known: Elements = {place: key for place, key in places if isinstance(place, int)}
-            yield CollectionElements(_name(pick.collection), known, numbers=True)
+            yield CollectionElements(_name(selection.collection), known, numbers=True)
 
 
-def _column(block: ExpandedBlock, pick: Selection, drives: bool, depth: int) -> CollectionElements:
+def _selected_elements(
+    block: ExpandedBlock, selection: Selection, drives: bool, depth: int
+) -> CollectionElements:
     found: dict[InstanceKey, Operand] = {}
     trace: set[Hashable] = set()
     if not block.expansion.unknown:
         for instance in block.instances():
-            found[instance.key], more = _evaluate(instance, pick.expr)
+            found[instance.key], more = _evaluate(instance, selection.expr)
             trace |= more
     elif drives:
-        whole = _evaluate(block.instances()[0], pick.collection)[0]
+        whole = _evaluate(block.instances()[0], selection.collection)[0]
         if isinstance(whole, Seq):
             found.update(enumerate(whole.items))
     owners = _owners(trace) if any(isinstance(each, Unknown) for each in found.values()) else {}
@@ -101,7 +110,7 @@ def _column(block: ExpandedBlock, pick: Selection, drives: bool, depth: int) -> 
         if isinstance(each, Unknown):
             found[key] = owners.get(each.symbol, each)
     elements = {key: _element(each, depth) for key, each in found.items() if each is not None}
-    return CollectionElements(_name(pick.collection), elements, drives)
+    return CollectionElements(_name(selection.collection), elements, drives)
 
 
 def _evaluate(instance: Instance, expr: Expr) -> tuple[Operand, Set[Hashable]]:
@@ -114,7 +123,7 @@ def _evaluate(instance: Instance, expr: Expr) -> tuple[Operand, Set[Hashable]]:
 
 
 def _owners(trace: Set[Hashable]) -> dict[Hashable, Instance]:
-    """The instance behind each attribute that was read from a block with `count`."""
+    """Return the instance behind each attribute that was read from a block with `count`."""
     reads = [
         read for read in trace if isinstance(read, AttributeRead) and read.block.declaration.count
     ]
@@ -127,19 +136,22 @@ def _owners(trace: Set[Hashable]) -> dict[Hashable, Instance]:
 
 
 def _element(subject: Operand, depth: int) -> Value:
-    """An instance of another block stands for what that one does, or else for itself."""
+    """Return the element. For an instance of another block, that is what it stands for."""
     if not isinstance(subject, Instance):
         return unmark(force(subject))
     if subject.declaration.count:
-        leading = _leading_column(subject.block, depth + 1)
+        leading = _driving_elements(subject.block, depth + 1)
         if subject.key in leading:
             return leading[subject.key]
     return subject.spelling
 
 
 @lru_cache(maxsize=2 * _MAX_CHAIN)
-def _leading_column(block: ExpandedBlock, depth: int) -> Elements:
-    return next((column.elements for column in columns(block, depth) if column.drives), {})
+def _driving_elements(block: ExpandedBlock, depth: int) -> Elements:
+    return next(
+        (collection.elements for collection in collections_of(block, depth) if collection.drives),
+        {},
+    )
 
 
 def _name(collection: Expr) -> str | None:
@@ -147,7 +159,7 @@ def _name(collection: Expr) -> str | None:
 
 
 def survivors(before: Elements, after: Elements) -> dict[InstanceKey, InstanceKey]:
-    """Where each element went that can be recognised on both sides.
+    """Return where each element went that can be recognised on both sides.
 
     An object may be edited while it moves, so the field that recognises the most is used.
     """
@@ -160,7 +172,7 @@ def survivors(before: Elements, after: Elements) -> dict[InstanceKey, InstanceKe
     shared = set.intersection(*(set(each.items) for each in objects))
     naming = [name for name in sorted(shared) if not _is_number(objects[0].items[name])]
     by_field = {name: _matched(_field(before, name), _field(after, name)) for name in naming}
-    named = [by_field[name] for name in _NAME_FIELDS if name in by_field]
+    named = [by_field[name] for name in own_name_fields(by_field)]
     return max(
         [whole, *(named if any(named) else by_field.values())],
         key=lambda found: (len(found), sum(old == new for old, new in found.items())),
@@ -168,7 +180,7 @@ def survivors(before: Elements, after: Elements) -> dict[InstanceKey, InstanceKe
 
 
 def _is_number(value: Value) -> bool:
-    """Priorities and the like are often renumbered to fit the positions."""
+    """Return whether it is a number, which may be a priority renumbered to fit the positions."""
     return isinstance(value, int | Decimal) or (isinstance(value, str) and value.isdecimal())
 
 
@@ -182,7 +194,7 @@ def _matched(before: Elements, after: Elements) -> dict[InstanceKey, InstanceKey
 
 
 def unique_keys(elements: Elements) -> dict[Hashable, InstanceKey]:
-    """The key of each element that occurs once."""
+    """Return the key of each element that occurs once."""
     symbols = {key: identity(value) for key, value in elements.items() if value is not None}
     occurrences = Counter(symbols.values())
     return {symbol: key for key, symbol in symbols.items() if occurrences[symbol] == 1}

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.analysis.identity.elements import Elements, columns, unique_keys
+from pipeline.analysis.identity.elements import Elements, collections_of, unique_keys
 from pipeline.analysis.incidents.assumptions import DEFAULTED
 from pipeline.analysis.incidents.outlines import Outline
 from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios, successor
 from pipeline.terraform.configs.addresses import EVERY, Address, InstanceKey, Step, names_of
 from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.meta_arguments import repetition_of
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.selections import collections_in, repetition_of
+from pipeline.terraform.configs.references import collections_in
 from pipeline.terraform.evaluation.access import Lazy
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.lookup import modules_along
 from pipeline.terraform.plan.changes import BlockName
 from pipeline.terraform.plan.moves import address_in
-from pipeline.terraform.plan.shifts import by_name
 from pipeline.terraform.values.model import Map
+from pipeline.terraform.values.name_fields import by_name
 
 
 class Migration(NamedTuple):
@@ -184,7 +185,7 @@ def _elements(block: ExpandedBlock) -> Iterator[Elements]:
         yield {key: value for key, value in values if not isinstance(value, Lazy)}
         yield {key: str(key) for key in block.expansion.elements}
     else:
-        for column in columns(block):
+        for column in collections_of(block):
             if column.drives:
                 yield column.elements
                 yield {key: by_name(value) for key, value in column.elements.items()}

@@ -24,9 +24,10 @@ from pipeline.hcl.syntax import (
     ungroup,
     walk,
 )
+from pipeline.terraform.configs.meta_arguments import is_toggle
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import references, traversal
-from pipeline.terraform.configs.selections import is_toggle, selections_in
+from pipeline.terraform.configs.selections import selections_in
 
 _LIST_FUNCTIONS = frozenset(
     {"chunklist", "cidrsubnets", "compact", "concat", "csvdecode", "distinct", "flatten"}

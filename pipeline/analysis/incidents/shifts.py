@@ -6,7 +6,12 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from pipeline.analysis.identity.elements import CollectionElements, columns, identity, survivors
+from pipeline.analysis.identity.elements import (
+    CollectionElements,
+    collections_of,
+    identity,
+    survivors,
+)
 from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios, successor
 from pipeline.terraform.configs.addresses import EVERY, InstanceKey
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
@@ -55,7 +60,9 @@ def _edit_at(site: PriorBlock, is_assumed: bool) -> CollectionEdit | None:
 
 
 def _known_columns(block: ExpandedBlock) -> list[CollectionElements]:
-    return [column for column in columns(block) if column.elements or not block.expansion.unknown]
+    return [
+        column for column in collections_of(block) if column.elements or not block.expansion.unknown
+    ]
 
 
 def _paired(

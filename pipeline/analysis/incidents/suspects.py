@@ -20,13 +20,10 @@ from pipeline.analysis.incidents.revisions import closure
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import is_local_source
+from pipeline.terraform.configs.meta_arguments import is_toggle, repetition_of
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.configs.selections import (
-    addresses_in,
-    is_toggle,
-    repetition_of,
-    selections_in,
-)
+from pipeline.terraform.configs.references import attributes_read
+from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.plan.changes import BlockName
 
@@ -160,7 +157,7 @@ def _positional_arguments(outline: Outline, call: Declaration) -> set[str]:
 @lru_cache(maxsize=20_000)
 def _source(declaration: Declaration, member: str | None) -> _Source:
     exprs = _expressions(declaration, member)
-    reads = dict.fromkeys(read for expr in exprs for read in addresses_in(expr))
+    reads = dict.fromkeys(read for expr in exprs for read in attributes_read(expr))
     return _Source("\n".join(map(declaration.file.text, exprs)), tuple(reads))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pipeline.hcl.syntax import (
     Binary,
     Call,
+    Conditional,
     Expr,
     For,
     GetAttr,
@@ -106,6 +107,27 @@ def references(expr: Expr) -> Iterator[Expr]:
             yield node
         else:
             pending += reversed(children(root))
+
+
+def attributes_read(expr: Expr) -> Iterator[tuple[str, str | None]]:
+    """Yield each address that the expression refers to, with the attribute read there."""
+    for reference in references(expr):
+        names = traversal(reference)
+        size = 3 if names[0] == "data" else 2
+        if len(names) >= size and names[0] not in ("each", "count", "path", "terraform", "self"):
+            yield ".".join(names[:size]), names[size] if len(names) > size else None
+
+
+def collections_in(expr: Expr) -> set[str]:
+    """Return the addresses that elements come from, not those that decide if there are any."""
+    match expr:
+        case Conditional(_, then, otherwise):
+            return collections_in(then) | collections_in(otherwise)
+        case For():
+            return collections_in(expr.collection)
+    if traversal(expr):
+        return {address for address, _ in attributes_read(expr)}
+    return set().union(*map(collections_in, children(expr)))
 
 
 def outline(expr: Expr) -> str:

@@ -6,91 +6,102 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import (
+    Binary,
     Call,
-    Conditional,
     Expr,
-    For,
     Index,
-    Literal,
     Name,
-    children,
     ungroup,
     walk,
 )
-from pipeline.terraform.configs.model import Argument, Declaration
-from pipeline.terraform.configs.references import references, traversal
+from pipeline.terraform.configs.model import Declaration
 
-_SELECTORS = ("element", "lookup", "slice")
+_SELECTORS = ("element", "lookup", "slice", "index")
 
 
 class Selection(NamedTuple):
-    """`expr` selects from `collection`, or, if it `locates`, is an element's position in it."""
+    """An expression that reads `collection` at `key`, by a `function` or, if None, by brackets."""
 
     expr: Expr
     collection: Expr
-    locates: bool = False
+    key: Expr
+    function: str | None = None
+
+    @property
+    def locates(self) -> bool:
+        """Whether it yields the position of `key` in the collection, and not what is there."""
+        return self.function == "index"
+
+    @property
+    def is_one_element(self) -> bool:
+        """Whether it yields one element, with no default for a key that is missing."""
+        if not isinstance(self.expr, Call):
+            return True
+        is_plain = len(self.expr.args) == 2 and not self.expr.expand
+        return is_plain and self.function in ("element", "lookup")
+
+    @property
+    def position(self) -> Expr:
+        """The key, without a `% length(...)` or a conversion around it."""
+        match key := ungroup(_before_modulo(self.key) or self.key):
+            case Call("tonumber" | "tostring", (operand,), False):
+                return ungroup(operand)
+        return key
+
+    @property
+    def wraps(self) -> bool:
+        """Whether a position past the end starts again at the first element."""
+        return self.function == "element" or _before_modulo(self.key) is not None
 
 
-def repetition_of(declaration: Declaration) -> Argument | None:
-    return declaration.count or declaration.for_each
+def _before_modulo(key: Expr) -> Expr | None:
+    match ungroup(key):
+        case Binary("%", left, right):
+            match ungroup(right):
+                case Call("length", (_,), False):
+                    return left
+    return None
+
+
+def as_selection(expr: Expr) -> Selection | None:
+    """Return the expression as a selection, if it has one of the forms, whatever its key."""
+    match expr:
+        case Index(collection, key):
+            return Selection(expr, collection, key)
+        case Call(name, (collection, key, *_)) if name in _SELECTORS:
+            return Selection(expr, collection, key, name)
+    return None
+
+
+def iterator_of(declaration: Declaration) -> str:
+    """Return the name through which a repeated block reads its instance."""
+    return "count" if declaration.count else "each"
 
 
 def selections_in(declaration: Declaration) -> list[Selection]:
-    by = "count" if declaration.count else "each"
+    """Return the selections in a block whose key comes straight from `count` or `each`."""
+    by = iterator_of(declaration)
     bodies = [declaration.body, *(b.body for b in declaration.meta.blocks if b.type != "lifecycle")]
     return [
-        pick
+        selection
         for body in bodies
         for _, argument in body.all_arguments()
         if by in argument.text
-        for pick in _picks(argument.expr, by)
+        for selection in _direct_selections(argument.expr, by)
     ]
 
 
-def _picks(expr: Expr, by: str) -> Iterator[Selection]:
-    for node in walk(expr):
-        match node:
-            case Index(collection, key):
-                locates = False
-            case Call(name, (collection, key, *_)) if name in _SELECTORS or name == "index":
-                locates = name == "index"
-            case _:
-                continue
-        # In `sizes[names[count.index]]`, only the name is selected by position.
-        is_direct = _reads(key, by) and not _reads(collection, by) and not any(_picks(key, by))
-        if is_direct and not (locates and by == "count"):
-            yield Selection(node, collection, locates)
+def _direct_selections(expr: Expr, by: str) -> Iterator[Selection]:
+    for found in filter(None, map(as_selection, walk(expr))):
+        if (
+            _reads(found.key, by)
+            and not _reads(found.collection, by)
+            and not (found.locates and by == "count")
+            # In `sizes[names[count.index]]`, only the name is selected by position.
+            and not any(_direct_selections(found.key, by))
+        ):
+            yield found
 
 
 def _reads(expr: Expr, name: str) -> bool:
     return any(type(node) is Name and node.name == name for node in walk(expr))
-
-
-def is_toggle(count: Expr) -> bool:
-    match ungroup(count):
-        case Literal(value):
-            return value in (0, 1, "0", "1")
-        case Conditional(_, then, otherwise):
-            return is_toggle(then) and is_toggle(otherwise)
-    return False
-
-
-def addresses_in(expr: Expr) -> Iterator[tuple[str, str | None]]:
-    """What the expression refers to, each with the attribute that it reads there."""
-    for reference in references(expr):
-        names = traversal(reference)
-        size = 3 if names[0] == "data" else 2
-        if len(names) >= size and names[0] not in ("each", "count", "path", "terraform", "self"):
-            yield ".".join(names[:size]), names[size] if len(names) > size else None
-
-
-def collections_in(expr: Expr) -> set[str]:
-    """What the elements come from, as opposed to what decides whether there are any."""
-    match expr:
-        case Conditional(_, then, otherwise):
-            return collections_in(then) | collections_in(otherwise)
-        case For():
-            return collections_in(expr.collection)
-    if traversal(expr):
-        return {address for address, _ in addresses_in(expr)}
-    return set().union(*map(collections_in, children(expr)))

@@ -1,4 +1,4 @@
-"""Values as short text for people. Nothing sensitive is ever spelled out."""
+"""Values as short text for people. Nothing that may be secret is spelled out."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from pipeline.terraform.plan.changes import Difference
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Cause, Map, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.values.secrets import is_secret_name, mask_credentials
 from pipeline.terraform.values.unknowns import symbol_of
 
 HIDDEN = "(sensitive value)"
@@ -25,10 +26,6 @@ WIDTH = 100
 
 _CONTEXT = 20
 _MAX_DEPTH = 6
-# Authors forget `sensitive`, not every provider's schema is known, and plans get posted in public.
-_SECRET_NAME = re.compile(
-    r"password|passwd|passphrase|secret|token|credential|(private|api|access)_?key", re.IGNORECASE
-)
 
 
 class Line(NamedTuple):
@@ -39,19 +36,15 @@ class Line(NamedTuple):
     after: str
 
 
-def is_secret_name(name: str) -> bool:
-    return _SECRET_NAME.search(name) is not None
-
-
 def show(value: Value, depth: int = 0) -> str:
-    """On one line of at most WIDTH characters."""
+    """Return the value on one line of at most WIDTH characters."""
     match value:
         case Sensitive():
             text = HIDDEN
         case Unknown():
             text = _show_unknown(value)
         case str():
-            text = quote(value[: WIDTH + 1])
+            text = _show_text(mask_credentials(value, HIDDEN))
         case Seq() | Map() if depth > _MAX_DEPTH:
             text = "..."
         case Seq():
@@ -63,6 +56,10 @@ def show(value: Value, depth: int = 0) -> str:
         case _:
             text = "null" if value is None else to_string(value)
     return text if len(text) <= WIDTH else f"{text[: WIDTH - 3]}..."
+
+
+def _show_text(text: str) -> str:
+    return HIDDEN if text == HIDDEN else quote(text[: WIDTH + 1])
 
 
 def _key(key: str) -> str:
@@ -79,7 +76,10 @@ def _show_unknown(value: Unknown) -> str:
         is_impure = all(reason.cause is Cause.IMPURE for reason in value.reasons)
         return "(new on every run)" if is_impure else "(known after apply)"
     if parts := operands_of(value, CONCATENATION):
-        texts = (quote(part)[1:-1] if isinstance(part, str) else show(part) for part in parts)
+        texts = (
+            quote(mask_credentials(part, HIDDEN))[1:-1] if isinstance(part, str) else show(part)
+            for part in parts
+        )
         return f'"{"".join(texts)}"'
     reason = min(value.reasons, default=None)
     if reason is None or len(value.reasons) > 1 or reason.cause not in (Cause.INPUT, Cause.OUTSIDE):
@@ -88,7 +88,7 @@ def _show_unknown(value: Unknown) -> str:
 
 
 def lines_of(difference: Difference) -> list[Line]:
-    """The parts that differ, so that a long map or document does not hide them."""
+    """Return the parts that differ, so that a long map or document does not hide them."""
     path = difference.spelling
     if is_secret_name(path):
         return [Line(path, HIDDEN, HIDDEN)]
@@ -108,6 +108,10 @@ def _lines(path: str, before: Value, after: Value) -> Iterator[Line]:
     elif isinstance(before, Seq) and isinstance(after, Seq):
         yield from _sequence_lines(path, before, after)
     elif isinstance(before, str) and isinstance(after, str):
+        # Masked before it is cut: the tail of a credential may not look like one.
+        before, after = mask_credentials(before, HIDDEN), mask_credentials(after, HIDDEN)
+        if before == after and HIDDEN in before:
+            before = after = HIDDEN
         shared = len(commonprefix([before, after]))  # noqa: RUF071 (these are not paths)
         if max(len(before), len(after)) > WIDTH - 2 and shared > _CONTEXT:
             before, after = (f"...{text[shared - _CONTEXT :]}" for text in (before, after))

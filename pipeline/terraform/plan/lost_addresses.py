@@ -13,9 +13,10 @@ from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Why
 from pipeline.terraform.plan.comparison import loosened
-from pipeline.terraform.plan.shifts import by_name, element_of
+from pipeline.terraform.plan.shifts import element_of
 from pipeline.terraform.states.prior import PriorInstance, configured
 from pipeline.terraform.values.model import Map, Reason
+from pipeline.terraform.values.name_fields import by_name
 from pipeline.terraform.values.unknowns import symbol_of
 
 _MAX_ROUNDS = 20

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from typing import NamedTuple
 
-from pipeline.hcl.syntax import Call, Expr, Index, children
+from pipeline.hcl.syntax import Expr, children
 from pipeline.terraform.configs.addresses import EVERY, InstanceKey
 from pipeline.terraform.configs.references import SPLAT_ITEM, FreeNames
+from pipeline.terraform.configs.selections import as_selection, iterator_of
 from pipeline.terraform.evaluation.access import Operand, force, split_mark
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import expressions_of
@@ -16,26 +17,24 @@ from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.plan.changes import Shift
 from pipeline.terraform.plan.comparison import loosened
 from pipeline.terraform.values.model import Map, Value
-from pipeline.terraform.values.unknowns import mark, symbol_of
-
-_SELECTORS = ("element", "lookup", "slice", "index")
-_NAME_FIELDS = ("name", "key", "id")
+from pipeline.terraform.values.name_fields import field_of, own_name_fields
+from pipeline.terraform.values.unknowns import symbol_of
 
 ValuesByKey = Mapping[InstanceKey, Value]
 
 
-class _Handovers(NamedTuple):
+class _Reassignment(NamedTuple):
     """What each instance of a block stood for, and which of that went from one to another."""
 
     before: ValuesByKey
     after: ValuesByKey
-    passed_on: Set[Hashable]
+    moved: Set[Hashable]
 
     def shift_at(self, key: InstanceKey) -> Shift | None:
         if key not in self.before or key not in self.after:
             return None
         old, new = _identity(self.before[key]), _identity(self.after[key])
-        is_shifted = old != new and (old in self.passed_on or new in self.passed_on)
+        is_shifted = old != new and (old in self.moved or new in self.moved)
         return Shift(self.before[key], self.after[key]) if is_shifted else None
 
 
@@ -43,17 +42,17 @@ def _identity(value: Value) -> Hashable:
     return symbol_of(loosened(value))
 
 
-def _handovers(before: ValuesByKey, after: ValuesByKey) -> _Handovers:
+def _reassignment(before: ValuesByKey, after: ValuesByKey) -> _Reassignment:
     old = {key: _identity(value) for key, value in before.items()}
     new = {key: _identity(value) for key, value in after.items()}
     left = {identity for key, identity in old.items() if new.get(key) != identity}
     arrived = {identity for key, identity in new.items() if old.get(key) != identity}
-    return _Handovers(before, after, left & arrived)
+    return _Reassignment(before, after, left & arrived)
 
 
 def selections(instance: Instance, name: str) -> list[Expr]:
-    """The innermost look-ups in an argument that go by the instance's position."""
-    by = "count" if instance.declaration.count else "each"
+    """Return the innermost selections in an argument that go by the instance's position."""
+    by = iterator_of(instance.declaration)
     free = instance.evaluation.free_names
     exprs = expressions_of(instance.declaration.body, name)
     return [found for expr in exprs for found in _selections(expr, by, free)]
@@ -63,15 +62,14 @@ def _selections(expr: Expr, by: str, free: FreeNames) -> list[Expr]:
     if by not in free.of(expr):
         return []
     inner = [found for child in children(expr) for found in _selections(child, by, free)]
-    if isinstance(expr, Call):
-        selects = expr.name in _SELECTORS if by == "count" else expr.name == "index"
-    else:
-        selects = isinstance(expr, Index) and by == "count"
+    selection = as_selection(expr)
+    # A look-up by `each.key` goes by name. Only `index()` turns that into a position.
+    selects = selection is not None and (by == "count" or selection.locates)
     return inner or ([expr] if selects and SPLAT_ITEM not in free.of(expr) else [])
 
 
 def selected(instance: Instance, expr: Expr) -> Value | Instance:
-    """Null where the look-up fails, as one inside a `for` does on its own."""
+    """Return what a selection yields, or null if it fails, as one inside a `for` does alone."""
 
     def look_up() -> Value | Instance:
         found = instance.scope.reach(expr)
@@ -81,100 +79,95 @@ def selected(instance: Instance, expr: Expr) -> Value | Instance:
 
 
 def element_of(instance: Instance) -> Value:
-    """What an instance of a repeated block stands for: `each.value`, or what `count` picks."""
+    """Return what an instance stands for: `each.value`, or what `count` selects."""
     found: Operand = None
     if instance.declaration.for_each:
         found = instance.block.expansion.elements[instance.key]
     elif instance.declaration.count:
         names = instance.block.argument_names
-        picks = (selected(instance, expr) for name in names for expr in selections(instance, name))
-        found = next((pick for pick in picks if pick is not None), None)
+        elements = (
+            selected(instance, expr) for name in names for expr in selections(instance, name)
+        )
+        found = next((element for element in elements if element is not None), None)
     return element_of(found) if isinstance(found, Instance) else force(found)
 
 
-def by_name(element: Value) -> Value:
-    """The field that names an element, if it has one, or else all of it."""
-    bare, is_marked = split_mark(element)
-    if isinstance(bare, Map):
-        for field in _NAME_FIELDS:
-            if field in bare.items:
-                return mark(bare.items[field]) if is_marked else bare.items[field]
-    return element
-
-
 class Shifts:
+    """The shifts between two versions of each block, worked out once for all its instances."""
+
     def __init__(self) -> None:
-        self._tables: dict[tuple[ExpandedBlock, ExpandedBlock, str], list[_Handovers]] = {}
+        self._tables: dict[tuple[ExpandedBlock, ExpandedBlock, str], list[_Reassignment]] = {}
 
     def of(self, prior: Instance, instance: Instance, name: str) -> Shift | None:
-        """How the element behind an argument of a resource or module call shifted, if it did."""
+        """Return how the element behind an argument shifted, if it did."""
         if instance.key in (None, EVERY) or prior.key != instance.key:
             return None
         which = (prior.block, instance.block, name)
         if which not in self._tables:
-            self._tables[which] = [_handovers(*pair) for pair in _columns(prior, instance, name)]
+            self._tables[which] = [
+                _reassignment(*pair) for pair in _comparable_elements(prior, instance, name)
+            ]
         shifts = (table.shift_at(instance.key) for table in self._tables[which])
         return next(filter(None, shifts), None)
 
     def misplaced(self, prior: Instance, instance: Instance, name: str) -> bool:
-        """Whether a moved instance gets the argument that one of its old siblings had."""
+        """Return whether a moved instance gets the argument that one of its old siblings had."""
         which = (prior.block, instance.block, f"moved {name}")
         if which not in self._tables:
-            had = _column(prior.block, lambda each: each.argument(name))
-            self._tables[which] = [_Handovers(had, {}, set(map(_identity, had.values())))]
+            had = _by_key(prior.block, lambda each: each.argument(name))
+            self._tables[which] = [_Reassignment(had, {}, set(map(_identity, had.values())))]
         (table,) = self._tables[which]
-        is_distinct = len(table.passed_on) == len(table.before)
-        return is_distinct and _identity(instance.argument(name)) in table.passed_on
+        is_distinct = len(table.moved) == len(table.before)
+        return is_distinct and _identity(instance.argument(name)) in table.moved
 
 
-def _column(block: ExpandedBlock, read: Callable[[Instance], Value]) -> ValuesByKey:
+def _by_key(block: ExpandedBlock, read: Callable[[Instance], Value]) -> ValuesByKey:
     values = {instance.key: read(instance) for instance in block.instances()}
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _picks(block: ExpandedBlock, expr: Expr) -> ValuesByKey:
+def _selected_by_key(block: ExpandedBlock, expr: Expr) -> ValuesByKey:
     def read(instance: Instance) -> Value:
         found = selected(instance, expr)
         return None if isinstance(found, Instance) else found
 
-    return _column(block, read)
+    return _by_key(block, read)
 
 
-def _columns(
+def _comparable_elements(
     prior: Instance, instance: Instance, name: str
 ) -> Iterator[tuple[ValuesByKey, ValuesByKey]]:
-    """Ways to read, for every instance of the block, which element the argument comes from."""
+    """Yield the elements behind the argument, before and after, in each way of telling them."""
     old, new = prior.block, instance.block
     for one, other in zip(selections(prior, name), selections(instance, name), strict=False):
-        yield from _facets(_picks(old, one), _picks(new, other), every_field=False)
+        yield from _by_each_field(
+            _selected_by_key(old, one), _selected_by_key(new, other), every_field=False
+        )
     if instance.declaration.count or name not in new.argument_names:
         return
     exprs = expressions_of(instance.declaration.body, name)
     if not any("each" in instance.evaluation.free_names.of(expr) for expr in exprs):
         return
     if POSITION in new.expansion_cell.trace:
-        yield from _facets(_column(old, element_of), _column(new, element_of), every_field=True)
+        yield from _by_each_field(
+            _by_key(old, element_of), _by_key(new, element_of), every_field=True
+        )
     elif POSITION in instance.argument_cell(name).trace:
-        yield _column(old, lambda i: i.argument(name)), _column(new, lambda i: i.argument(name))
+        yield _by_key(old, lambda i: i.argument(name)), _by_key(new, lambda i: i.argument(name))
 
 
-def _facets(
+def _by_each_field(
     before: ValuesByKey, after: ValuesByKey, every_field: bool
 ) -> Iterator[tuple[ValuesByKey, ValuesByKey]]:
-    """Elements by each field that tells them apart, as one may be edited while it shifts."""
+    """Yield each field that tells the elements apart, as one may be edited while it shifts."""
     first = split_mark(next(iter(after.values()), None))[0]
     fields = first.items if isinstance(first, Map) else {}
-    for field in [name for name in fields if every_field or name in _NAME_FIELDS]:
+    for field in fields if every_field else own_name_fields(fields):
         old, new = _field(before, field), _field(after, field)
         if all(len(set(map(_identity, side.values()))) == len(side) for side in (old, new)):
             yield old, new
     yield before, after
 
 
-def _field(column: ValuesByKey, field: str) -> ValuesByKey:
-    def read(element: Value) -> Value:
-        bare, is_marked = split_mark(element)
-        value = bare.items.get(field) if isinstance(bare, Map) else None
-        return mark(value) if is_marked else value
-
-    return {key: read(element) for key, element in column.items()}
+def _field(elements: ValuesByKey, field: str) -> ValuesByKey:
+    return {key: field_of(element, field) for key, element in elements.items()}

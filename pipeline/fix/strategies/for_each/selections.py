@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from pipeline.fix.outcomes import Declined
 from pipeline.fix.source.expressions import Code, arguments_of, code_of
-from pipeline.hcl.syntax import Binary, Call, Expr, Index, Splat, TupleOf, children, ungroup
+from pipeline.hcl.syntax import Call, Expr, Splat, TupleOf, children, ungroup
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.configs.selections import as_selection
 
 
 class Pick(NamedTuple):
-    """`node` reads the element of `collection` and then, after a splat, `steps` of it."""
+    """A read, at `node`, of the element of `collection` and, after a splat, of `steps` of it."""
 
     node: Expr
     argument: str
@@ -23,7 +24,7 @@ class Pick(NamedTuple):
 
 
 def picks_in(declarations: Iterable[Declaration], positions: Collection[str]) -> list[Pick]:
-    """`positions` are the references that hold the position, such as `count.index`."""
+    """Return every read of an element at one of `positions`, such as `count.index`."""
     return [
         pick
         for declaration in declarations
@@ -33,21 +34,11 @@ def picks_in(declarations: Iterable[Declaration], positions: Collection[str]) ->
 
 
 def selection(code: Code, positions: Collection[str]) -> tuple[Code, bool] | None:
-    """The collection, if the code selects its element at the position, and whether it wraps."""
-    match code.expr:
-        case Index(target, key):
-            wraps = False
-        case Call("element" | "lookup" as function, (target, key), False):
-            wraps = function == "element"
-        case _:
-            return None
-    index = code.part(key)
-    if isinstance(index.expr, Binary) and index.expr.operator == "%":
-        if not index.part(index.expr.right).operand_of("length"):
-            return None
-        index, wraps = index.part(index.expr.left), True
-    index = index.operand_of("tonumber", "tostring") or index
-    return (code.part(target), wraps) if index.text in positions else None
+    """Return the collection whose element at the position the code reads, and if it wraps."""
+    found = as_selection(code.expr)
+    if found and found.is_one_element and code.part(found.position).text in positions:
+        return code.part(found.collection), found.wraps
+    return None
 
 
 def _picks(name: str, code: Code, positions: Collection[str]) -> Iterator[Pick]:
@@ -66,7 +57,7 @@ def _picks(name: str, code: Code, positions: Collection[str]) -> Iterator[Pick]:
 
 
 def _unpadded(code: Code) -> Code:
-    """`concat(x, [""])` kept old versions of Terraform from failing on an empty `x`."""
+    """Return the `x` of `concat(x, [""])`, which kept old Terraform from failing if it is empty."""
     match code.expr:
         case Call("concat", (first, padding), False) if isinstance(ungroup(padding), TupleOf):
             listed = code.part(first)

@@ -36,6 +36,7 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.configs.selections import as_selection
 
 
 class ListRead(NamedTuple):
@@ -71,11 +72,11 @@ def pool_of(module: Module, block: Declaration) -> Pool | None:
 
 
 def _read(module: Module, argument: Argument, node: Expr) -> ListRead | None:
-    match node:
-        case Index(target, key) | Call("element", (target, key), False):
-            items, index = code_of(argument).part(target), Code(key, argument.file.document.text)
-        case _:
-            return None
+    found = as_selection(node)
+    if not (found and found.is_one_element) or found.function == "lookup":
+        return None
+    key = found.key
+    items, index = code_of(argument).part(found.collection), Code(key, argument.file.document.text)
     *way, literal = definitions(module, items)
     is_listed = isinstance(literal.expr, TupleOf) and literal.expr.items
     if not is_listed or "count.index" not in addresses_in(key):
