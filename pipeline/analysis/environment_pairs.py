@@ -71,7 +71,7 @@ def _by_name(
 def _counterpart(
     known: Environment, home: Project, other: Project, root: str
 ) -> Environment | None:
-    """Return the same workspace and variables files on the other side, if it can be run with them."""
+    """Return the same workspace and variables files on the other side, if it has them."""
     automatic = automatic_files(home.tree, known.root)
     paths = [given.path for given in known.variables.values()]
     paths += [problem.path for problem in known.problems if problem.status == "failed"]

@@ -29,12 +29,12 @@ def state_of(
     environment: Environment,
     catalogue: Catalogue,
     settable: Iterable[str],
-    opens_gates: bool,
+    flags_on: bool,
 ) -> InferredState:
     """Return an evaluation of the environment as if it had been applied.
 
     `settable` names the root module's variables whose defaults may have been overridden.
-    `opens_gates` assumes that feature flags are on.
+    `flags_on` assumes that feature flags are on.
     """
 
     def note_default(value: Value) -> Value:
@@ -51,7 +51,7 @@ def state_of(
     handlers[TupleOf] = lambda expr, scope: _spliced(expr, tuple_of(expr, scope))
     if environment.workspace == DEFAULT:
         handlers[GetAttr] = _attribute
-    if opens_gates:
+    if flags_on:
         handlers |= {Conditional: _conditional, Call: _call, For: _for}
     return state
 

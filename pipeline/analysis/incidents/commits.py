@@ -48,7 +48,10 @@ def _shift_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, F
             yield "collection_edits", {"module_dir": name.folder, "address": name.address}
         for edit in edits:
             if edit.moved:
-                yield "shift_facts", _block(name, scenarios) | _where(edit.site) | _shift(edit)
+                yield (
+                    "shift_facts",
+                    _block(name, scenarios) | _where(edit.prior_block) | _shift(edit),
+                )
 
 
 def _shift(edit: CollectionEdit) -> FactRow:
@@ -73,7 +76,7 @@ def _loss_rows(
     migration: Migration, loss: Loss, scenarios: Scenarios
 ) -> Iterator[tuple[str, FactRow]]:
     name = BlockName(migration.folder, migration.new.address)
-    place = _block(name, scenarios) | _where(loss.site)
+    place = _block(name, scenarios) | _where(loss.prior_block)
     switch: FactRow = {
         "former_address": migration.old.address,
         "construct": "count" if migration.new.count else "for_each",
@@ -96,5 +99,8 @@ def _block(name: BlockName, scenarios: Scenarios) -> FactRow:
     return {"module_dir": name.folder, "path": path, "address": name.address}
 
 
-def _where(site: PriorBlock | None) -> FactRow:
-    return {"root": site and site.scenario.root, "environment": site and site.scenario.environment}
+def _where(prior_block: PriorBlock | None) -> FactRow:
+    return {
+        "root": prior_block and prior_block.scenario.root,
+        "environment": prior_block and prior_block.scenario.environment,
+    }

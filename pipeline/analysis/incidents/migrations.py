@@ -38,7 +38,7 @@ class Loss(NamedTuple):
     kept them.
     """
 
-    site: PriorBlock | None
+    prior_block: PriorBlock | None
     instances: int | None = None
     moves: Sequence[tuple[Address, Address]] = ()
 
@@ -94,36 +94,36 @@ def losses(migration: Migration, scenarios: Scenarios) -> list[Loss]:
     before, after = scenarios.modules(folder)
     if old.address not in before.resources and old.name not in before.calls:
         return []
-    sites = scenarios.sites(BlockName(folder, old.address), {folder})
-    found = [loss for site in sites if (loss := _loss_at(site, migration))]
-    if sites or _is_covered([after], (old.address,), old):
+    prior_blocks = scenarios.prior_blocks(BlockName(folder, old.address), {folder})
+    found = [loss for prior_block in prior_blocks if (loss := _loss_at(prior_block, migration))]
+    if prior_blocks or _is_covered([after], (old.address,), old):
         return [loss for loss in found if loss.instances] or found
     return [Loss(None)]
 
 
-def _loss_at(site: PriorBlock, migration: Migration) -> Loss | None:
-    old, new = site.block, successor(site, migration.new.address)
+def _loss_at(prior_block: PriorBlock, migration: Migration) -> Loss | None:
+    old, new = prior_block.block, successor(prior_block, migration.new.address)
     names = names_of(old.address)
-    modules = modules_along(site.scenario.after, names)
+    modules = modules_along(prior_block.scenario.after, names)
     if any(_named_by("removed", modules, names)):
         return None
     is_covered = _is_covered(modules, names, migration.old)
     is_known = not old.expansion.unknown and all(step.key is not EVERY for step in old.address)
     if not is_known:
-        return None if is_covered else Loss(site)
+        return None if is_covered else Loss(prior_block)
     if not old.expansion.elements:
         is_certain = DEFAULTED not in old.expansion_cell.trace
-        return None if is_covered or is_certain else Loss(site)
+        return None if is_covered or is_certain else Loss(prior_block)
     if new is None or new.expansion.unknown:
-        return None if is_covered else Loss(site, len(old.expansion.elements))
-    arrivals = {site.scenario.destination(prior): prior for prior in old.instances()}
+        return None if is_covered else Loss(prior_block, len(old.expansion.elements))
+    arrivals = {prior_block.scenario.destination(prior): prior for prior in old.instances()}
     vacant = [each for each in new.instances() if each.address not in arrivals]
     kept = {each.address for each in new.instances()}
     lost = [prior for address, prior in arrivals.items() if address not in kept]
     moves = _counterparts(lost, vacant, is_covered)
     # Beside `moved` blocks, an instance without a counterpart was dropped on purpose.
     count = len(moves) if is_covered else len(lost)
-    return Loss(site, count, moves) if count else None
+    return Loss(prior_block, count, moves) if count else None
 
 
 def _is_covered(modules: Sequence[Module], names: tuple[str, ...], old: Declaration) -> bool:

@@ -49,7 +49,7 @@ class BlockText:
             return None
 
 
-_piece = lru_cache(maxsize=8_000)(BlockText)
+_block = lru_cache(maxsize=8_000)(BlockText)
 BlockTexts = Sequence[tuple[str, BlockText]]
 
 
@@ -57,12 +57,12 @@ def cut(data: bytes, is_json: bool) -> BlockTexts:
     """Return the text of each top-level block, with the address that its header gives."""
     text = data.decode(errors="surrogateescape").removeprefix("\ufeff")
     if is_json:
-        return [(_ANYTHING, _piece(text, True))]
+        return [(_ANYTHING, _block(text, True))]
     text = _COMMENTED_OUT.sub(_unless_closed_early, f"\n{text}")
     headers = list(_HEADER.finditer(text))
     spans = pairwise([*(header.start() for header in headers), len(text)])
     return [
-        (_address(header), _piece(text[start:end].strip() + "\n", False))
+        (_address(header), _block(text[start:end].strip() + "\n", False))
         for header, (start, end) in zip(headers, spans, strict=True)
     ]
 
@@ -82,36 +82,36 @@ class Outline:
     """The top-level blocks of one folder's files, by address."""
 
     def __init__(self, files: Sequence[BlockTexts]) -> None:
-        self._pieces: dict[str, list[BlockText]] = {}
-        for pieces in files:
-            for address, piece in pieces:
-                self._pieces.setdefault(address, []).append(piece)
+        self._blocks: dict[str, list[BlockText]] = {}
+        for blocks in files:
+            for address, block in blocks:
+                self._blocks.setdefault(address, []).append(block)
         self._found: dict[str, list[Declaration]] = {}
 
     def find(self, address: str) -> list[Declaration]:
         """Return the declarations of an address: several if an override file has it too."""
         if address not in self._found:
-            pieces = [*self._pieces.get(address, ()), *self._pieces.get(_ANYTHING, ())]
+            blocks = [*self._blocks.get(address, ()), *self._blocks.get(_ANYTHING, ())]
             if address.startswith("local."):
                 name = address.removeprefix("local.")
-                pieces += [p for p in self._pieces.get(_LOCALS, ()) if _may_assign(p, name)]
-            tables = (piece.declarations or {} for piece in pieces)
+                blocks += [p for p in self._blocks.get(_LOCALS, ()) if _may_assign(p, name)]
+            tables = (block.declarations or {} for block in blocks)
             self._found[address] = [table[address] for table in tables if address in table]
         return self._found[address]
 
     def addresses(self, prefix: str) -> Iterator[str]:
-        yield from (address for address in self._pieces if address.startswith(prefix))
-        for piece in self._pieces.get(_ANYTHING, ()):
-            yield from (a for a in piece.declarations or () if a.startswith(prefix))
+        yield from (address for address in self._blocks if address.startswith(prefix))
+        for block in self._blocks.get(_ANYTHING, ()):
+            yield from (a for a in block.declarations or () if a.startswith(prefix))
 
     @cached_property
     def _repeating(self) -> list[BlockText]:
         return [
-            piece
-            for address, pieces in self._pieces.items()
+            block
+            for address, blocks in self._blocks.items()
             if not address.startswith(("var.", "output.", "data.")) and address != _LOCALS
-            for piece in pieces
-            if piece.may_repeat
+            for block in blocks
+            if block.may_repeat
         ]
 
     def repeated(self, unlike: Outline | None = None) -> list[Declaration]:
@@ -119,12 +119,12 @@ class Outline:
 
         Blocks whose text is the same in `unlike` are left out.
         """
-        shared = {piece.text for piece in unlike._repeating} if unlike else ()
+        shared = {block.text for block in unlike._repeating} if unlike else ()
         return [
             declaration
-            for piece in self._repeating
-            if piece.text not in shared
-            for declaration in (piece.declarations or {}).values()
+            for block in self._repeating
+            if block.text not in shared
+            for declaration in (block.declarations or {}).values()
             if declaration.kind in ("resource", "module")
             and (declaration.count or declaration.for_each)
         ]
@@ -132,8 +132,8 @@ class Outline:
     @property
     def has_unparsed(self) -> bool:
         """Return whether a block that may repeat does not parse."""
-        return any(piece.declarations is None for piece in self._repeating)
+        return any(block.declarations is None for block in self._repeating)
 
 
-def _may_assign(piece: BlockText, name: str) -> bool:
-    return name in piece.text and bool(re.search(rf'{re.escape(name)}"?\s*=', piece.text))
+def _may_assign(block: BlockText, name: str) -> bool:
+    return name in block.text and bool(re.search(rf'{re.escape(name)}"?\s*=', block.text))

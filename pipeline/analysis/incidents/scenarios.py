@@ -56,22 +56,24 @@ class Scenarios:
         self._scenarios: dict[tuple[str, bool], list[Scenario]] = {}
         self.problems: list[Problem] = []
 
-    def sites(
-        self, name: BlockName, origins: Set[str], opens_gates: bool = False
+    def prior_blocks(
+        self, name: BlockName, origins: Set[str], flags_on: bool = False
     ) -> list[PriorBlock]:
         """Return the block in each root module that reaches both it and one of `origins`."""
-        found = self._sites(name, self._roots(name.folder, origins), opens_gates)
+        found = self._prior_blocks(name, self._roots(name.folder, origins), flags_on)
         # A module that is called for each element of an empty default is still someone's library.
-        if opens_gates and not found and name.folder in origins:
-            return self._sites(name, [name.folder], opens_gates)
+        if flags_on and not found and name.folder in origins:
+            return self._prior_blocks(name, [name.folder], flags_on)
         return found
 
-    def _sites(self, name: BlockName, folders: list[str], opens_gates: bool) -> list[PriorBlock]:
+    def _prior_blocks(
+        self, name: BlockName, folders: list[str], flags_on: bool
+    ) -> list[PriorBlock]:
         leading = closure(self._before.callers, [name.folder])
         return [
             PriorBlock(scenario, block)
             for root in folders
-            for scenario in self._of_root(root, opens_gates)
+            for scenario in self._of_root(root, flags_on)
             for block in self._blocks(scenario.before.root, name, leading)
         ]
 
@@ -94,11 +96,11 @@ class Scenarios:
             reaching &= closure(real, own)
         return self._after.project.roots(sorted(reaching))
 
-    def _of_root(self, root: str, opens_gates: bool) -> list[Scenario]:
-        if (root, opens_gates) not in self._scenarios:
+    def _of_root(self, root: str, flags_on: bool) -> list[Scenario]:
+        if (root, flags_on) not in self._scenarios:
             pairs = self._environments_of(root)
-            self._scenarios[root, opens_gates] = [self._scenario(*p, opens_gates) for p in pairs]
-        return self._scenarios[root, opens_gates]
+            self._scenarios[root, flags_on] = [self._scenario(*p, flags_on) for p in pairs]
+        return self._scenarios[root, flags_on]
 
     def _environments_of(self, root: str) -> list[tuple[Environment, Environment]]:
         if root not in self._environments:
@@ -110,14 +112,14 @@ class Scenarios:
             self.problems += [p for e in (*was.values(), *now.values()) for p in e.problems]
         return self._environments[root]
 
-    def _scenario(self, was: Environment, now: Environment, opens_gates: bool) -> Scenario:
+    def _scenario(self, was: Environment, now: Environment, flags_on: bool) -> Scenario:
         old, new = self._before.loader, self._after.loader
         # Nobody can have set a variable that the commit adds.
         settable = old.module(was.module).variables.keys() & new.module(now.module).variables.keys()
         self.problems += new.module(now.module).problems
         return Scenario(
-            state_of(old, was, self._after.project.catalogue, settable, opens_gates),
-            state_of(new, now, self._after.project.catalogue, settable, opens_gates),
+            state_of(old, was, self._after.project.catalogue, settable, flags_on),
+            state_of(new, now, self._after.project.catalogue, settable, flags_on),
         )
 
     def _blocks(
@@ -141,13 +143,13 @@ class Scenarios:
         return old, new
 
 
-def successor(site: PriorBlock, address: str) -> ExpandedBlock | None:
+def successor(prior_block: PriorBlock, address: str) -> ExpandedBlock | None:
     """Return the block of that address after the commit, where `moved` blocks take the module
     around.
     """
-    scenario, parent = site.scenario, site.block.parent
+    scenario, parent = prior_block.scenario, prior_block.block.parent
     routes = [parent.address]
-    if parent.call and (first := next(iter(site.block.instances()), None)):
+    if parent.call and (first := next(iter(prior_block.block.instances()), None)):
         routes.insert(0, scenario.destination(first)[:-1])
     for route in routes:
         module: ModuleInstance | None = scenario.after.root

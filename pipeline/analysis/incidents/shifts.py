@@ -26,7 +26,7 @@ class CollectionEdit(NamedTuple):
     `moved` maps old positions to new. Unless `is_certain`, the instances may not exist.
     """
 
-    site: PriorBlock
+    prior_block: PriorBlock
     collection: str | None
     moved: dict[InstanceKey, InstanceKey]
     is_certain: bool
@@ -34,29 +34,33 @@ class CollectionEdit(NamedTuple):
 
 def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[CollectionEdit]:
     """Return an edit for each environment and module instance where the elements differ."""
-    found = [e for site in scenarios.sites(name, origins) if (e := _edit_at(site, False))]
+    found = [
+        e
+        for prior_block in scenarios.prior_blocks(name, origins)
+        if (e := _edit_at(prior_block, False))
+    ]
     # Feature flags are assumed on only within one module call of the edit: further is a guess.
     if not found and (near := scenarios.beside(name.folder, origins)):
-        sites = scenarios.sites(name, near, opens_gates=True)
-        found = [edit for site in sites if (edit := _edit_at(site, True))]
+        prior_blocks = scenarios.prior_blocks(name, near, flags_on=True)
+        found = [edit for prior_block in prior_blocks if (edit := _edit_at(prior_block, True))]
     return found
 
 
-def _edit_at(site: PriorBlock, is_assumed: bool) -> CollectionEdit | None:
-    before = _known_columns(site.block)
-    block = successor(site, site.block.declaration.address) if before else None
-    if block is None or bool(block.declaration.count) != bool(site.block.declaration.count):
+def _edit_at(prior_block: PriorBlock, is_assumed: bool) -> CollectionEdit | None:
+    before = _known_columns(prior_block.block)
+    block = successor(prior_block, prior_block.block.declaration.address) if before else None
+    if block is None or bool(block.declaration.count) != bool(prior_block.block.declaration.count):
         return None
     pairs = list(_paired(before, _known_columns(block)))
     edited = [(old, new) for old, new in pairs if _identities(old) != _identities(new)]
     if not edited:
         return None
     is_driver_kept = any(old.drives for old, _ in pairs) and not any(o.drives for o, _ in edited)
-    found = [(new.name, _moved(site, old, new, is_driver_kept)) for old, new in edited]
+    found = [(new.name, _moved(prior_block, old, new, is_driver_kept)) for old, new in edited]
     collection, moved = max(found, key=lambda each: len(each[1]))
     is_known = all(step.key is not EVERY for step in block.address)
-    is_known = is_known and not (block.expansion.unknown or site.block.expansion.unknown)
-    return CollectionEdit(site, collection, moved, is_known and not is_assumed)
+    is_known = is_known and not (block.expansion.unknown or prior_block.block.expansion.unknown)
+    return CollectionEdit(prior_block, collection, moved, is_known and not is_assumed)
 
 
 def _known_columns(block: ExpandedBlock) -> list[CollectionElements]:
@@ -89,7 +93,7 @@ def _identities(column: CollectionElements) -> dict[InstanceKey, object]:
 
 
 def _moved(
-    site: PriorBlock, old: CollectionElements, new: CollectionElements, is_driver_kept: bool
+    prior_block: PriorBlock, old: CollectionElements, new: CollectionElements, is_driver_kept: bool
 ) -> dict[InstanceKey, InstanceKey]:
     found = survivors(old.elements, new.elements)
     # Beside unchanged names, sizes that go from [s, m] to [m, l] are two edits and no move.
@@ -100,12 +104,12 @@ def _moved(
         for was, now in found.items()
         if was != now
         and _DIGITS.sub("", str(was)) == _DIGITS.sub("", str(now))
-        and (old.numbers or not _is_carried(site, was, now))
+        and (old.numbers or not _is_carried(prior_block, was, now))
     }
 
 
-def _is_carried(site: PriorBlock, was: InstanceKey, now: InstanceKey) -> bool:
+def _is_carried(prior_block: PriorBlock, was: InstanceKey, now: InstanceKey) -> bool:
     """Return whether `moved` blocks take the instance along with its element."""
-    if was not in site.block.expansion.elements:
+    if was not in prior_block.block.expansion.elements:
         return False
-    return site.scenario.destination(site.block.instance(was))[-1].key == now
+    return prior_block.scenario.destination(prior_block.block.instance(was))[-1].key == now
