@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from pipeline.terraform.evaluation.meter import Meter
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.conversion import to_number, to_string
 from pipeline.terraform.values.model import (
     ANY,
@@ -62,14 +62,14 @@ def with_handle(unknown: Unknown, target: Lazy) -> Unknown:
     return Unknown(symbol, unknown.reasons, not_null=True)
 
 
-def force(subject: Operand) -> Value:
-    return subject.force() if isinstance(subject, Lazy) else subject
+def force(operand: Operand) -> Value:
+    return operand.force() if isinstance(operand, Lazy) else operand
 
 
-def reopen(subject: Operand) -> Operand:
-    if type(subject) is Unknown and type(subject.symbol) is Handle:
-        return subject.symbol.target
-    return subject
+def reopen(operand: Operand) -> Operand:
+    if type(operand) is Unknown and type(operand.symbol) is Handle:
+        return operand.symbol.target
+    return operand
 
 
 def split_mark(value: Value) -> tuple[Value, bool]:
@@ -77,49 +77,49 @@ def split_mark(value: Value) -> tuple[Value, bool]:
     return (value.value, True) if type(value) is Sensitive else (value, False)
 
 
-def attribute(subject: Operand, name: str, meter: Meter) -> Operand:
-    if type(subject) is Map:
-        if name not in subject.items:
+def attribute(operand: Operand, name: str, meter: Meter) -> Operand:
+    if type(operand) is Map:
+        if name not in operand.items:
             raise EvalError(f'there is no attribute named "{name}"')
-        return subject.items[name]
-    subject = reopen(subject)
-    if isinstance(subject, Lazy):
-        return subject.attribute(name)
-    if isinstance(subject, Sensitive):
-        return mark(force(attribute(subject.value, name, meter)))
-    if isinstance(subject, Unknown):
-        return _part_of_unknown(subject, name, meter)
-    raise EvalError(f'{describe(subject)} has no attribute "{name}"')
+        return operand.items[name]
+    operand = reopen(operand)
+    if isinstance(operand, Lazy):
+        return operand.attribute(name)
+    if isinstance(operand, Sensitive):
+        return mark(force(attribute(operand.value, name, meter)))
+    if isinstance(operand, Unknown):
+        return _part_of_unknown(operand, name, meter)
+    raise EvalError(f'{describe(operand)} has no attribute "{name}"')
 
 
-def index(subject: Operand, key: Value, meter: Meter) -> Operand:
+def index(operand: Operand, key: Value, meter: Meter) -> Operand:
     if type(key) is Sensitive:
         try:
-            return mark(force(index(subject, key.value, meter)))
+            return mark(force(index(operand, key.value, meter)))
         except EvalError:
             raise EvalError("a sensitive key selects no element") from None
     if key is None:
         raise EvalError("an index cannot be null")
-    subject = reopen(subject)
-    if isinstance(subject, Lazy):
-        found = subject.element(key)
+    operand = reopen(operand)
+    if isinstance(operand, Lazy):
+        found = operand.element(key)
         if found is not None:
             return found
-        subject = subject.force()
-    if isinstance(subject, Sensitive):
-        return mark(force(index(subject.value, key, meter)))
-    if isinstance(subject, Unknown):
-        return _part_of_unknown(subject, key, meter)
-    if not isinstance(subject, Seq | Map) or subject.kind == "set":
-        raise EvalError(f"{describe(subject)} cannot be indexed")
+        operand = operand.force()
+    if isinstance(operand, Sensitive):
+        return mark(force(index(operand.value, key, meter)))
+    if isinstance(operand, Unknown):
+        return _part_of_unknown(operand, key, meter)
+    if not isinstance(operand, Seq | Map) or operand.kind == "set":
+        raise EvalError(f"{describe(operand)} cannot be indexed")
     if isinstance(key, Unknown):
-        if not subject.items:
+        if not operand.items:
             raise EvalError("the collection is empty")
         meter.may_fail = True
-        return stand_in("index", (subject, key), key.reasons)
-    if isinstance(subject, Map):
-        return attribute(subject, to_string(key), meter)
-    return subject.items[position(key, len(subject.items))]
+        return unknown_result("index", (operand, key), key.reasons)
+    if isinstance(operand, Map):
+        return attribute(operand, to_string(key), meter)
+    return operand.items[position(key, len(operand.items))]
 
 
 def position(key: Value, length: int) -> int:
@@ -158,7 +158,7 @@ def entries(
         if collection.kind != "set":
             return list(enumerate(collection.items))
         if in_order and len(collection.items) > 1 and not is_known(collection):
-            return stand_in("order", (collection,), reasons_in(collection), Type("set", ANY))
+            return unknown_result("order", (collection,), reasons_in(collection), Type("set", ANY))
         return [(item, item) for item in collection.items]
     if isinstance(collection, Unknown) and collection.type.kind not in PRIMITIVES:
         return collection

@@ -15,26 +15,21 @@ from pipeline.terraform.evaluation.bodies import (
     is_computed,
     type_for,
 )
-from pipeline.terraform.evaluation.certificates import validation_options
 from pipeline.terraform.evaluation.dependencies import waits_for
 from pipeline.terraform.evaluation.symbols import (
     ENCODING,
     is_pending,
-    recipe,
-    stand_in,
+    operation_symbol,
+    unknown_result,
     unknowns_in,
 )
+from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.values.model import STRING, Cause, Map, Reason, Unknown, Value
 from pipeline.terraform.values.types import type_of
 from pipeline.terraform.values.unknowns import mark, peel, unmark
 
-IDENTIFIERS = ("id", "arn", "self_link")
 _LATE = Member("string", computed=True, at_create="unknown", at_update="kept")
-_RENDERED_FROM_ARGUMENTS = {
-    "aws_iam_policy_document": ("json", "minified_json"),
-    "template_file": ("rendered",),
-}
 
 
 class FirstPlanAttributes:
@@ -70,13 +65,13 @@ class FirstPlanAttributes:
         """An attribute that the provider fills in, here as it does on creation."""
         if member and is_early(instance, member):
             return self.early(instance, path, member)
-        if is_stored_input(instance, path):
-            given = peel(instance.argument("input"))
+        if source := stored_argument(instance, path):
+            given = peel(instance.argument(source))
             typed = replace(pending(instance, path, member), type=type_of(given))
             return None if given is None else typed
-        if path[-1] in IDENTIFIERS or (member and member.at_create != "unprobed"):
+        if path[-1] in quirks.IDENTIFIERS or (member and member.at_create != "unprobed"):
             return pending(instance, path, member)
-        why = f"{label(instance, path)}, which the provider may know at plan time"
+        why = f"{attribute_address(instance, path)}, which the provider may know at plan time"
         return replace(
             pending(instance, path, member), reasons=frozenset([Reason(Cause.OUTSIDE, why)])
         )
@@ -87,7 +82,11 @@ class FirstPlanAttributes:
             return default_of(member)
         if member.copies and len(path) == 1:
             return instance.attribute(member.copies)
-        options = validation_options(instance, path, lambda at: self.computed(instance, at, _LATE))
+        options = None
+        if quirk := quirks.VALIDATION_OPTIONS.get((instance.declaration.type, *path)):
+            options = quirk.value(
+                instance.argument, lambda *at: self.computed(instance, (*path, *at), _LATE)
+            )
         return options or self._from_arguments(instance, path, member, "filled in by the provider")
 
     def _from_arguments(
@@ -96,8 +95,8 @@ class FirstPlanAttributes:
         """A value we lack that is the same as long as the instance's arguments are."""
         provider = instance.declaration.meta.arguments.get("provider")
         source = (instance.declaration.type, provider and outline(provider.expr), repr(path))
-        reason = Reason(Cause.OUTSIDE, f"{label(instance, path)}, {why}")
-        result = stand_in("read", (*source, _set_arguments(instance)), [reason])
+        reason = Reason(Cause.OUTSIDE, f"{attribute_address(instance, path)}, {why}")
+        result = unknown_result("read", (*source, _set_arguments(instance)), [reason])
         return replace(result, type=type_for(member)) if member else result
 
     def _unset(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
@@ -110,19 +109,23 @@ class FirstPlanAttributes:
     def _read(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
         result = self._from_arguments(instance, path, member, "from a data source")
         arguments = _set_arguments(instance)
-        if path[0] in _RENDERED_FROM_ARGUMENTS.get(instance.declaration.type, ()):
-            symbol = recipe(ENCODING, (f"{instance.declaration.type}.{path[0]}", arguments))
+        if (instance.declaration.type, path[0]) in quirks.RENDERED_ATTRIBUTES:
+            symbol = operation_symbol(
+                ENCODING, (f"{instance.declaration.type}.{path[0]}", arguments)
+            )
             result = replace(result, symbol=symbol, type=STRING, not_null=True)
         delays = self.delays(instance)
         certain = {reason for reason in delays if reason.cause is Cause.AFTER_APPLY}
         certain.update(*[leaf.reasons for leaf in unknowns_in(arguments) if is_pending(leaf)])
         if not delays and not certain:
             return result
-        return stand_in("deferred", (result,), certain or [*delays, *result.reasons], result.type)
+        return unknown_result(
+            "deferred", (result,), certain or [*delays, *result.reasons], result.type
+        )
 
     def unfollowed_output(self, instance: Instance, name: str) -> Value:
         reason = Reason(Cause.OUTSIDE, f"{instance.spelling}.{name}: {instance.block.target}")
-        return stand_in("output", (spell(self.origin(instance)), name), [reason])
+        return unknown_result("output", (spell(self.origin(instance)), name), [reason])
 
 
 def is_early(instance: Instance, member: Member) -> bool:
@@ -131,26 +134,20 @@ def is_early(instance: Instance, member: Member) -> bool:
     return member.at_create in ("known", "early", "partial")
 
 
-def is_stored_input(instance: Instance, path: AttributePath) -> bool:
-    """`terraform_data.output` is its `input`, once that has been applied."""
-    return instance.declaration.type == "terraform_data" and path == ("output",)
+def stored_argument(instance: Instance, path: AttributePath) -> str | None:
+    """Return the argument whose value the attribute holds once it has been applied, if any."""
+    return quirks.STORED_ARGUMENTS.get((instance.declaration.type, *path))
 
 
 def pending(instance: Instance, path: AttributePath, member: Member | None) -> Unknown:
     """A value that Terraform shows as "known after apply"."""
-    reasons = frozenset([Reason(Cause.AFTER_APPLY, label(instance, path))])
-    result = Unknown(
-        f"pending {instance.spelling} {path!r}", reasons, not_null=_is_id(instance, path)
-    )
+    reasons = frozenset([Reason(Cause.AFTER_APPLY, attribute_address(instance, path))])
+    not_null = (instance.declaration.type, *path) in quirks.NEVER_NULL
+    result = Unknown(f"pending {instance.spelling} {path!r}", reasons, not_null=not_null)
     return replace(result, type=type_for(member)) if member else result
 
 
-def _is_id(instance: Instance, path: AttributePath) -> bool:
-    """Only the built-in provider promises Terraform that an ID will not be null."""
-    return instance.declaration.type == "terraform_data" and path == ("id",)
-
-
-def label(instance: Instance, path: AttributePath) -> str:
+def attribute_address(instance: Instance, path: AttributePath) -> str:
     return f"{instance.spelling}.{path[0]}"
 
 

@@ -14,8 +14,8 @@ from pipeline.terraform.evaluation.bodies import conform, evaluate_member, expre
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expansion import SINGLE, Expansion, bindings, expand, failed
 from pipeline.terraform.evaluation.expressions import Scope
-from pipeline.terraform.evaluation.meter import POSITION, admit
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.meter import POSITION, within_limits
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.providers.schema import Member, ResourceType
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import (
@@ -101,7 +101,8 @@ class ExpandedBlock(Lazy):
         """One stands for all, under the key EVERY, where the keys are not known."""
         return [self.instance(key) for key in self.expansion.elements]
 
-    def subject(self) -> Operand:
+    def referenced(self) -> Operand:
+        """Return what a reference to the block yields: itself, or its only instance."""
         return self if self.repeats else self.instance(None)
 
     def attribute(self, name: str) -> Operand:
@@ -115,7 +116,7 @@ class ExpandedBlock(Lazy):
         expansion = self.expansion
         if expansion.unknown:
             self.evaluation.meter.may_fail = True
-            return _Typical(self.instance(EVERY), expansion.unknown, key)
+            return _AnyInstance(self.instance(EVERY), expansion.unknown, key)
         if isinstance(key, Unknown):
             self.evaluation.meter.may_fail = True
             return _OneOf(self.instances(), key) if expansion.elements else None
@@ -142,12 +143,12 @@ class ExpandedBlock(Lazy):
         if not self.declaration.count:
             return [self]
         if unknown := self.expansion.unknown:
-            return _Typical(self.instance(EVERY), unknown, None)
+            return _AnyInstance(self.instance(EVERY), unknown, None)
         return [instance for _, instance in self.entries() or ()]
 
     def force(self) -> Value:
         if unknown := self.expansion.unknown:
-            whole = stand_in("all", (unknown, self.instance(EVERY).force()), unknown.reasons)
+            whole = unknown_result("all", (unknown, self.instance(EVERY).force()), unknown.reasons)
             return with_handle(whole, self)
         return self.evaluation.cells.read(self._whole)
 
@@ -157,11 +158,11 @@ class ExpandedBlock(Lazy):
 
     def _gather(self) -> Value:
         values = {str(key): force(instance) for key, instance in self.entries() or ()}
-        return admit(Seq(tuple(values.values())) if self.declaration.count else Map(values))
+        return within_limits(Seq(tuple(values.values())) if self.declaration.count else Map(values))
 
 
 def _failure(reason: Reason) -> Value:
-    return stand_in("failure", (reason.subject,), [reason])
+    return unknown_result("failure", (reason.subject,), [reason])
 
 
 class Instance(Lazy):
@@ -211,7 +212,9 @@ class Instance(Lazy):
             body = self.declaration.body
             self._arguments[name] = Cell(
                 self.declaration,
-                lambda: conform(admit(evaluate_member(body, name, self.scope)), self.member(name)),
+                lambda: conform(
+                    within_limits(evaluate_member(body, name, self.scope)), self.member(name)
+                ),
                 lambda reason: self.scope.opaque(expressions_of(body, name), reason),
             )
         return self._arguments[name]
@@ -264,10 +267,10 @@ class Instance(Lazy):
 
     def _open(self, known: Map, why: str) -> Unknown:
         """An object with more attributes than we can list."""
-        return with_handle(stand_in("object", (known,), [Reason(Cause.OUTSIDE, why)]), self)
+        return with_handle(unknown_result("object", (known,), [Reason(Cause.OUTSIDE, why)]), self)
 
 
-class _Typical(Lazy):
+class _AnyInstance(Lazy):
     """Some instance of a block whose keys are not known."""
 
     def __init__(self, instance: Instance, keys: Unknown, key: Value) -> None:
@@ -283,7 +286,7 @@ class _Typical(Lazy):
         return with_handle(whole, self) if isinstance(whole, Unknown) else whole
 
     def _pick(self, typical: Value) -> Value:
-        picked = stand_in("pick", (self._keys, self._key, typical), self._keys.reasons)
+        picked = unknown_result("pick", (self._keys, self._key, typical), self._keys.reasons)
         if isinstance(typical, Unknown):
             picked = replace(picked, type=typical.type)
         return mark(picked) if isinstance(typical, Sensitive) else picked
@@ -307,4 +310,4 @@ class _OneOf(Lazy):
     def _pick(self, values: list[Value]) -> Unknown:
         self._instances[0].evaluation.meter.spend(len(values))
         keys = [str(instance.key) for instance in self._instances]
-        return stand_in("one of", (self._key, *keys, *values), self._key.reasons)
+        return unknown_result("one of", (self._key, *keys, *values), self._key.reasons)

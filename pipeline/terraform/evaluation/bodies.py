@@ -13,7 +13,7 @@ from pipeline.terraform.evaluation.expansion import pair
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.loops import open_collection
 from pipeline.terraform.evaluation.meter import STEPS_PER_ITERATION
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.values.conversion import convert, make_set
 from pipeline.terraform.values.model import (
@@ -55,7 +55,9 @@ def evaluate_member(body: Body, name: str, scope: Scope) -> Value:
         if block.type == name:
             blocks += _instances(block, scope, undecided)
     if undecided:
-        return stand_in("blocks", blocks, [r for unknown in undecided for r in unknown.reasons])
+        return unknown_result(
+            "blocks", blocks, [r for unknown in undecided for r in unknown.reasons]
+        )
     return Seq(tuple(blocks))
 
 

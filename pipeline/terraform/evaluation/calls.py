@@ -16,7 +16,7 @@ from pipeline.terraform.evaluation.symbols import (
     ENCODING,
     concatenate,
     is_never_empty,
-    recipe,
+    operation_symbol,
     strict_reasons,
     unknowns_in,
 )
@@ -45,10 +45,10 @@ def evaluate_call(expr: Call, scope: Scope) -> Value:
     if name == "convert" and len(expr.args) == 2:
         return convert(scope.evaluate(expr.args[0]), parse_type(expr.args[1], scope.evaluate))
     if name == "length" and len(expr.args) == 1 and not expr.expand:
-        subject = scope.reach(expr.args[0])
-        if (size := scope.size_of(subject)) is not None:
+        operand = scope.reach(expr.args[0])
+        if (size := scope.size_of(operand)) is not None:
             return size
-        return _apply(name, [force(subject)], scope)
+        return _apply(name, [force(operand)], scope)
     arguments = [scope.evaluate(argument) for argument in expr.args]
     if not expr.expand:
         return _apply(name, arguments, scope)
@@ -87,7 +87,7 @@ def _refine(name: str, arguments: list[Value], result: Unknown) -> Value:
     if name in _ENCODERS:
         unknowns = unknowns_in(Seq(tuple(arguments)))
         if unknowns:
-            symbol = recipe(ENCODING, (name, *arguments))
+            symbol = operation_symbol(ENCODING, (name, *arguments))
             return replace(result, symbol=symbol, reasons=strict_reasons(unknowns))
     if (refined := of_identifiers(name, arguments, result)) is not None:
         return refined

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, TemplateIf
 from pipeline.terraform.evaluation.access import split_mark
 from pipeline.terraform.evaluation.loops import as_condition
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.conversion import convert, unify
 from pipeline.terraform.values.model import (
     ANY,
@@ -41,12 +41,12 @@ def evaluate_conditional(expr: Conditional | TemplateIf, scope: Scope) -> Value:
         taken, other = (expr.then, expr.otherwise) if condition else (expr.otherwise, expr.then)
         result, marked = split_mark(scope.evaluate(taken))
         if type(result) is not str and result is not None:
-            rival, rival_marked = split_mark(_aside(other, scope))
-            result, marked = _in_common_type(result, rival), marked or rival_marked
+            unused, unused_marked = split_mark(_not_taken(other, scope))
+            result, marked = _in_common_type(result, unused), marked or unused_marked
     return mark(result) if is_sensitive or marked else result
 
 
-def _aside(expr: Expr, scope: Scope) -> Value:
+def _not_taken(expr: Expr, scope: Scope) -> Value:
     """The branch not taken. It lends the result its type and marks, and nothing else."""
     meter = scope.meter
     outer = meter.trace, meter.may_fail
@@ -63,23 +63,25 @@ def _common_type(one: Value, other: Value) -> Type:
     return unify([type_of(one), type_of(other)]) or ANY
 
 
-def _in_common_type(value: Value, rival: Value) -> Value:
+def _in_common_type(value: Value, unused: Value) -> Value:
     """Our types are less exact than Terraform's, so a mismatch is not held against the code."""
-    if rival is None or (type(value) is type(rival) and not isinstance(value, Seq | Map)):
+    if unused is None or (type(value) is type(unused) and not isinstance(value, Seq | Map)):
         return value
     try:
-        return convert(value, _common_type(value, rival))
+        return convert(value, _common_type(value, unused))
     except EvalError:
         return value
 
 
 def _either(condition: Unknown, then: Value, otherwise: Value) -> Value:
-    is_lacking = all(reason.cause is not Cause.AFTER_APPLY for reason in condition.reasons)
-    if symbol_of(then) == symbol_of(otherwise) and (is_lacking or type(then) is int):
+    is_known_to_terraform = all(
+        reason.cause is not Cause.AFTER_APPLY for reason in condition.reasons
+    )
+    if symbol_of(then) == symbol_of(otherwise) and (is_known_to_terraform or type(then) is int):
         return then
     is_typed = not any(isinstance(v, Unknown) and v.type == ANY for v in (then, otherwise))
     common = _common_type(then, otherwise) if is_typed else ANY
-    result = stand_in("if", (condition, then, otherwise), condition.reasons, common)
+    result = unknown_result("if", (condition, then, otherwise), condition.reasons, common)
     if type(then) is int and type(otherwise) is int:
         result = replace(result, bounds=(min(then, otherwise), max(then, otherwise)))
     return replace(result, not_null=_is_not_null(then) and _is_not_null(otherwise))
@@ -91,22 +93,22 @@ def _is_not_null(value: Value) -> bool:
 
 def evaluate_logic(expr: Binary, scope: Scope) -> Value:
     """Either operand can settle the result, and then an error in the other does not count."""
-    settling = expr.operator == "||"
+    deciding = expr.operator == "||"
     operands: list[Value] = []
     failure: EvalError | None = None
     for side in (expr.left, expr.right):
-        is_settled = any(split_mark(operand)[0] is settling for operand in operands)
+        is_decided = any(split_mark(operand)[0] is deciding for operand in operands)
         try:
-            operands.append(_aside(side, scope) if is_settled else scope.evaluate(side))
+            operands.append(_not_taken(side, scope) if is_decided else scope.evaluate(side))
         except EvalError as error:
             failure = failure or error
     if failure is None:
         return binary(expr.operator, operands[0], operands[1])
-    if operands and isinstance(lacking := split_mark(operands[0])[0], Unknown):
+    if operands and isinstance(unknown := split_mark(operands[0])[0], Unknown):
         scope.meter.may_fail = True
-        return stand_in(expr.operator, operands, lacking.reasons, BOOL)
-    result = binary(expr.operator, operands[0], not settling) if operands else None
-    if split_mark(result)[0] is settling:
+        return unknown_result(expr.operator, operands, unknown.reasons, BOOL)
+    result = binary(expr.operator, operands[0], not deciding) if operands else None
+    if split_mark(result)[0] is deciding:
         return result
     raise failure
 
@@ -120,7 +122,7 @@ def evaluate_try(expr: Call, scope: Scope) -> Value:
         if not doubts:
             return value
         rest = [scope.attempt(later) for later in expr.args[place + 1 :]]
-        result = stand_in("try", (value, *rest), doubts)
+        result = unknown_result("try", (value, *rest), doubts)
         return mark(result) if split_mark(value)[1] else result
     raise EvalError("no argument of try succeeded")
 
@@ -132,7 +134,7 @@ def evaluate_can(expr: Call, scope: Scope) -> Value:
         value, doubts = _probe(expr.args[0], scope)
     except EvalError:
         return False
-    return replace(stand_in("can", (value,), doubts, BOOL), not_null=True) if doubts else True
+    return replace(unknown_result("can", (value,), doubts, BOOL), not_null=True) if doubts else True
 
 
 def _probe(expr: Expr, scope: Scope) -> tuple[Value, frozenset[Reason]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.evaluation.expressions import EvalContext, Scope
-from pipeline.terraform.evaluation.meter import LimitReached, admit
+from pipeline.terraform.evaluation.meter import LimitReached, within_limits
 from pipeline.terraform.values.model import Cause, Reason, Value
 
 
@@ -16,7 +16,7 @@ def evaluate_constant(expr: Expr, context: EvalContext | None = None) -> Value:
     """
     scope = Scope(context or EvalContext())
     try:
-        return admit(scope.evaluate(expr))
+        return within_limits(scope.evaluate(expr))
     except LimitReached as limit:
         return scope.opaque([expr], Reason(Cause.LIMIT, str(limit)))
     except RecursionError:

@@ -58,8 +58,8 @@ class Edits:
 
     def _editing(self, handler: Handler) -> Handler:
         def handle(expr: Expr, scope: Scope) -> Operand:
-            subject = handler(expr, scope)
-            return self._apply(expr, force(subject)) if id(expr) in self._edits else subject
+            operand = handler(expr, scope)
+            return self._apply(expr, force(operand)) if id(expr) in self._edits else operand
 
         return handle
 

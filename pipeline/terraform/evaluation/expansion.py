@@ -12,8 +12,8 @@ from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.access import Lazy, Operand, describe, force, typical_entry
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.loops import DUPLICATE_KEY
-from pipeline.terraform.evaluation.meter import admit
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.meter import within_limits
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.conversion import to_number
 from pipeline.terraform.values.model import (
     NUMBER,
@@ -163,11 +163,11 @@ def _count(value: Value, reserve: Reserve) -> Expansion:
 
 
 def _for_each(expr: Expr, scope: Scope, block_kind: str, reserve: Reserve) -> Expansion:
-    subject = scope.reach(expr)
-    if isinstance(subject, Lazy) and (found := subject.entries()) and type(found[0][0]) is str:
+    operand = scope.reach(expr)
+    if isinstance(operand, Lazy) and (found := operand.entries()) and type(found[0][0]) is str:
         reserve(len(found))
         return Expansion({str(key): instance for key, instance in found})
-    value = admit(force(subject))
+    value = within_limits(force(operand))
     if isinstance(value, Sensitive):
         raise _Refused(InvalidRepetition.SENSITIVE, "for_each is sensitive")
     if value is None:
@@ -218,5 +218,5 @@ def _keys_of(value: Value) -> Expansion:
     if not all(kind_of(item) in ("string", "any") for item in value.items):
         raise _Refused(InvalidRepetition.NON_STRING_SET, "for_each is a set, but not of strings")
     if not is_known(value):
-        return _not_known(stand_in("keys", (value,), reasons_in(value)))
+        return _not_known(unknown_result("keys", (value,), reasons_in(value)))
     return Expansion({str(item): item for item in value.items})

@@ -22,7 +22,7 @@ from pipeline.terraform.evaluation.loops import (
     evaluate_template_for,
 )
 from pipeline.terraform.evaluation.meter import CHARACTERS_PER_STEP, LimitReached, Meter
-from pipeline.terraform.evaluation.symbols import concatenate, stand_in
+from pipeline.terraform.evaluation.symbols import concatenate, unknown_result
 from pipeline.terraform.values.model import Cause, EvalError, Map, Reason, Seq, Unknown, Value
 from pipeline.terraform.values.operators import binary, unary
 from pipeline.terraform.values.unknowns import mark
@@ -127,10 +127,10 @@ class Scope:
 
     def evaluate(self, expr: Expr) -> Value:
         """Raises EvalError or LimitReached."""
-        subject = self._handlers[type(expr)](expr, self)
-        if type(subject) in _PLAIN:
-            return subject  # type: ignore[return-value]
-        return force(subject)
+        operand = self._handlers[type(expr)](expr, self)
+        if type(operand) in _PLAIN:
+            return operand  # type: ignore[return-value]
+        return force(operand)
 
     def attempt(self, expr: Expr) -> Value:
         """The value of an expression that Terraform may never evaluate, so errors are values."""
@@ -145,18 +145,18 @@ class Scope:
         inputs: list[Value] = [outline(expr) for expr in exprs]
         for reference in [found for expr in exprs for found in references(expr)]:
             try:
-                inputs.append(stand_in("input", (self.evaluate(reference),), ()))
+                inputs.append(unknown_result("input", (self.evaluate(reference),), ()))
             except (EvalError, LimitReached, RecursionError):
                 inputs.append(None)
-        return stand_in("opaque", inputs, [reason])
+        return unknown_result("opaque", inputs, [reason])
 
-    def size_of(self, subject: Operand) -> int | None:
+    def size_of(self, operand: Operand) -> int | None:
         """The length, where it can be had without looking at the elements."""
-        if isinstance(subject, Lazy):
-            found = subject.entries()
+        if isinstance(operand, Lazy):
+            found = operand.entries()
             return None if found is None else len(found)
-        if isinstance(subject, Seq | Map) and subject.kind != "set":
-            return len(subject.items)
+        if isinstance(operand, Seq | Map) and operand.kind != "set":
+            return len(operand.items)
         return None
 
 
@@ -212,7 +212,9 @@ def _object(expr: syntax.ObjectOf, scope: Scope) -> Value:
     result: Value = Map(items)
     if undecided:
         reasons = [reason for key, _ in undecided for reason in key.reasons]
-        result = replace(stand_in("object", (result, *map(Seq, undecided)), reasons), not_null=True)
+        result = replace(
+            unknown_result("object", (result, *map(Seq, undecided)), reasons), not_null=True
+        )
     return mark(result) if is_sensitive else result
 
 

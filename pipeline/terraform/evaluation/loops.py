@@ -17,8 +17,8 @@ from pipeline.terraform.evaluation.access import (
     split_mark,
     typical_entry,
 )
-from pipeline.terraform.evaluation.meter import POSITION, STEPS_PER_ITERATION, admit
-from pipeline.terraform.evaluation.symbols import concatenate, stand_in
+from pipeline.terraform.evaluation.meter import POSITION, STEPS_PER_ITERATION, within_limits
+from pipeline.terraform.evaluation.symbols import concatenate, unknown_result
 from pipeline.terraform.values.conversion import to_bool, to_string
 from pipeline.terraform.values.model import (
     ANY,
@@ -56,7 +56,9 @@ def evaluate_template_for(expr: TemplateFor, scope: Scope) -> Value:
     found, is_sensitive = open_collection(expr.collection, scope)
     if isinstance(found, Unknown):
         (inner,) = _iterations(expr, [typical_entry(found, scope.nesting)], scope)
-        result: Value = stand_in("%{for}", (found, inner.attempt(expr.body)), found.reasons, STRING)
+        result: Value = unknown_result(
+            "%{for}", (found, inner.attempt(expr.body)), found.reasons, STRING
+        )
     else:
         pieces = [
             split_mark(inner.evaluate(expr.body)) for inner in _iterations(expr, found, scope)
@@ -73,7 +75,7 @@ def open_collection(
     collection = scope.reach(expr)
     if isinstance(collection, Lazy):
         return entries(collection), False
-    collection, is_sensitive = split_mark(admit(collection))
+    collection, is_sensitive = split_mark(within_limits(collection))
     return entries(collection, in_order), is_sensitive
 
 
@@ -110,7 +112,7 @@ def _over_unknown(expr: For, collection: Unknown, scope: Scope) -> Unknown:
     scope.meter.may_fail = True
     (inner,) = _iterations(expr, [typical_entry(collection, scope.nesting)], scope)
     parts = [part and inner.attempt(part) for part in (expr.key, expr.value, expr.condition)]
-    result = stand_in("for", (collection, expr.grouped, *parts), collection.reasons)
+    result = unknown_result("for", (collection, expr.grouped, *parts), collection.reasons)
     keeps_length = expr.condition is None and not expr.grouped
     return replace(result, not_null=True, length=collection.length if keeps_length else None)
 
@@ -141,7 +143,9 @@ def _over_entries(expr: For, found: Entries, scope: Scope) -> Value:
     if undecided:
         scope.meter.may_fail = True
         reasons = [reason for unknown in undecided for reason in unknown.reasons]
-        result = replace(stand_in("for", [expr.grouped, *map(Seq, rows)], reasons), not_null=True)
+        result = replace(
+            unknown_result("for", [expr.grouped, *map(Seq, rows)], reasons), not_null=True
+        )
     elif expr.key is None:
         result = Seq(tuple([value for _, value, _ in rows]))
     else:
@@ -201,7 +205,7 @@ def _splat_unknown(expr: Splat, typical: Unknown | Lazy, scope: Scope) -> Unknow
     scope.meter.may_fail = may_fail
     why = each if isinstance(each, Unknown) else force(typical)
     assert isinstance(why, Unknown)
-    return replace(stand_in("splat", (each,), why.reasons, Type("list", ANY)), not_null=True)
+    return replace(unknown_result("splat", (each,), why.reasons, Type("list", ANY)), not_null=True)
 
 
 def _each(expr: Splat, items: Sequence[Operand], scope: Scope) -> tuple[Value, ...]:

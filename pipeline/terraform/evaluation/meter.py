@@ -44,7 +44,7 @@ class Meter:
             raise LimitReached("evaluation takes too many steps")
 
 
-def admit(value: Value) -> Value:
+def within_limits(value: Value) -> Value:
     """Refuses a value that is cheap to build by sharing its parts but too large to walk."""
     if type(value) in (Seq, Map, Sensitive):
         summary = summarise(value)

@@ -54,12 +54,14 @@ def null_type(instance: Instance, name: str, path: ValueSteps) -> Type | None:
     """Return the type of the null at a path within an argument, if the source shows it."""
     argument = instance.declaration.body.arguments.get(name)
     try:
-        return _Place.of(instance, _MAX_HOPS).argument(argument, path) if argument else ANY
+        return (
+            _ExpressionContext.of(instance, _MAX_HOPS).argument(argument, path) if argument else ANY
+        )
     except EvalError:
         return None
 
 
-class _Place(NamedTuple):
+class _ExpressionContext(NamedTuple):
     """Where an expression stands. Each method gives the type of the null at a path, or None."""
 
     module: ModuleInstance
@@ -68,8 +70,10 @@ class _Place(NamedTuple):
     hops: int
 
     @staticmethod
-    def of(instance: Instance, hops: int) -> _Place:
-        return _Place(instance.block.parent, instance.scope, instance.declaration.for_each, hops)
+    def of(instance: Instance, hops: int) -> _ExpressionContext:
+        return _ExpressionContext(
+            instance.block.parent, instance.scope, instance.declaration.for_each, hops
+        )
 
     def argument(self, argument: Argument | None, path: ValueSteps) -> Type | None:
         if argument is None or not self.hops:
@@ -126,7 +130,7 @@ class _Place(NamedTuple):
             return _within(type_, path)
         if call and variable.name in call.block.argument_names:
             passed = call.declaration.body.arguments.get(variable.name)
-            return _Place.of(call, self.hops).argument(passed, path)
+            return _ExpressionContext.of(call, self.hops).argument(passed, path)
         given = None if call else self.module.evaluation.environment.variables.get(variable.name)
         return self.argument(given.argument if given else arguments.get("default"), path)
 

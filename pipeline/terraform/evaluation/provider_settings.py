@@ -6,10 +6,8 @@ from pipeline.hcl.syntax import ObjectOf, ungroup
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.providers.quirks import HARMLESS_SETTING_PREFIXES, HARMLESS_SETTINGS
 from pipeline.terraform.values.model import Map
-
-_HARMLESS = frozenset({"alias", "version", "max_retries", "retry_mode", "request_timeout"})
-_HARMLESS_PREFIXES = ("skip_", "allowed_", "forbidden_")
 
 
 class ProviderSettings:
@@ -43,7 +41,7 @@ def _declared(module: ModuleInstance, name: str) -> Map:
 
 
 def _matters(name: str) -> bool:
-    return name not in _HARMLESS and not name.startswith(_HARMLESS_PREFIXES)
+    return name not in HARMLESS_SETTINGS and not name.startswith(HARMLESS_SETTING_PREFIXES)
 
 
 def _passed_as(call: Instance, name: str) -> str:

@@ -31,26 +31,26 @@ _UNKNOWN_TO_TERRAFORM = (Cause.AFTER_APPLY, Cause.IMPURE)
 _MAX_PARTS = 256
 
 
-class Recipe(str):
+class OperationSymbol(str):
     """A symbol that keeps its operands. It compares as its text, like any other."""
 
     operation: str
     operands: tuple[Value, ...]
 
 
-def recipe(operation: str, operands: Sequence[Value]) -> Recipe:
-    symbol = Recipe(repr(symbol_of(Seq((operation, *operands)))))
+def operation_symbol(operation: str, operands: Sequence[Value]) -> OperationSymbol:
+    symbol = OperationSymbol(repr(symbol_of(Seq((operation, *operands)))))
     symbol.operation, symbol.operands = operation, tuple(operands)
     return symbol
 
 
 def operands_of(value: Value, operation: str) -> tuple[Value, ...] | None:
     symbol = value.symbol if isinstance(value, Unknown) else None
-    is_match = isinstance(symbol, Recipe) and symbol.operation == operation
-    return symbol.operands if isinstance(symbol, Recipe) and is_match else None
+    is_match = isinstance(symbol, OperationSymbol) and symbol.operation == operation
+    return symbol.operands if isinstance(symbol, OperationSymbol) and is_match else None
 
 
-def stand_in(
+def unknown_result(
     operation: str, operands: Iterable[Value], reasons: Iterable[Reason], type: Type = ANY
 ) -> Unknown:
     """A result determined by all of `operands` but unknown only for `reasons`."""
@@ -115,7 +115,7 @@ def _joined(parts: list[str | Unknown]) -> Unknown:
     first = parts[0]
     if len(parts) == 1 and isinstance(first, Unknown) and first.type == STRING:
         return replace(first, not_null=True)
-    symbol = recipe(CONCATENATION, parts)
+    symbol = operation_symbol(CONCATENATION, parts)
     return Unknown(
         symbol if len(parts) <= _MAX_PARTS else str(symbol),
         strict_reasons([part for part in parts if isinstance(part, Unknown)]),

@@ -36,7 +36,7 @@ def root_value(variable: Declaration, evaluation: Evaluation) -> tuple[Value, bo
     return Unknown(variable.address, reasons), True
 
 
-def settle(declaration: Declaration, value: Value, evaluation: Evaluation) -> Value:
+def as_declared(declaration: Declaration, value: Value, evaluation: Evaluation) -> Value:
     type_ = _declared_type(declaration, evaluation)
     try:
         value = convert(value, type_)

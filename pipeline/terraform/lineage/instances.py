@@ -15,12 +15,11 @@ from pipeline.terraform.lineage.shapes import (
     filtered,
     marks_of,
 )
+from pipeline.terraform.providers.quirks import ALWAYS_GENERATED
 from pipeline.terraform.providers.schema import Member, ResourceType
 
 _KINDS = {"object": "map", "single": "map"}
 _UNDESCRIBED = Member()
-# No provider lets a configuration choose these, so they hold for types that we know nothing of.
-_ALWAYS_GENERATED = ("id", "arn")
 
 
 class InstanceAttributes(Inside):
@@ -64,7 +63,7 @@ class InstanceAttributes(Inside):
         if declaration.kind != "resource":
             return _described(member, origin, marks | {later} if self._is_deferred else marks, None)
         is_written = any(block.type == name for block in declaration.body.blocks)
-        is_generated = self._schema is None and name in _ALWAYS_GENERATED
+        is_generated = self._schema is None and name in ALWAYS_GENERATED
         if is_generated or (not is_written and _is_late(name, member)):
             marks |= {later}
         return _described(member, origin, marks, later if member.at_create == "partial" else None)
@@ -78,7 +77,7 @@ class InstanceAttributes(Inside):
 
 def _is_late(name: str, member: Member) -> bool:
     if member.at_create == "unprobed":
-        return member.computed and name in _ALWAYS_GENERATED
+        return member.computed and name in ALWAYS_GENERATED
     return member.at_create == "unknown"
 
 

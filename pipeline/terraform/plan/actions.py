@@ -27,12 +27,19 @@ from pipeline.terraform.evaluation.provider_settings import ProviderSettings
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.plan.conventions import settled
 from pipeline.terraform.plan.differences import differences, retyping
 from pipeline.terraform.plan.documents import is_same_policy
-from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths, keeping, listed, steps_of
+from pipeline.terraform.plan.lifecycle import (
+    EVERYTHING,
+    ignored_paths,
+    lifecycle_list,
+    steps_of,
+    with_ignored_part,
+)
 from pipeline.terraform.plan.moves import Moves
 from pipeline.terraform.plan.provider_configs import provider_differences
+from pipeline.terraform.plan.provider_quirks import with_quirks
+from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.states.prior import PriorInstance, PriorState
 from pipeline.terraform.values.model import EvalError, Unknown, Value
@@ -90,7 +97,7 @@ class PlannedActions:
         if member and is_same_policy(name, prior.argument(name), value):
             return prior.argument(name)
         for path in self.ignored(instance, name):
-            value = keeping(prior.argument(name), value, path, is_untyped)
+            value = with_ignored_part(prior.argument(name), value, path, is_untyped)
         return value
 
     def unread(self, address: Address) -> str | None:
@@ -102,7 +109,8 @@ class PlannedActions:
         if isinstance(prior, Doubt):
             return _in_doubt(prior.reason)
         if prior is None:
-            if instance.declaration.type == "terraform_data" and instance.address in self._imported:
+            is_blank = instance.declaration.type in quirks.IMPORTED_WITHOUT_ARGUMENTS
+            if is_blank and instance.address in self._imported:
                 return self._imported_blank(instance)
             doubt = self._why_not_new(instance)
             return _in_doubt(doubt) if doubt else PlannedAction(Action.CREATE, Action.CREATE)
@@ -112,11 +120,11 @@ class PlannedActions:
             return _in_doubt("it moves from another type of resource, which its provider converts")
         if prior.has_listed_contents():
             return _in_doubt(f"{instance.spelling}: {instance.block.target}")
-        planned = _judge(prior, instance, tuple(self._differences(prior, instance)))
+        planned = _action_for(prior, instance, tuple(self._differences(prior, instance)))
         return planned if planned.least is Action.REPLACE else self._triggered(instance, planned)
 
     def _imported_blank(self, instance: Instance) -> PlannedAction:
-        """An imported `terraform_data` has its ID and nothing else."""
+        """Return the action for an instance whose import brings its ID and nothing else."""
         found = tuple(
             difference
             for name in instance.block.argument_names
@@ -125,7 +133,7 @@ class PlannedActions:
                 name, None, instance.argument(name), instance.member(name)
             )
         )
-        return self._triggered(instance, _judge(None, instance, found))
+        return self._triggered(instance, _action_for(None, instance, found))
 
     def _why_not_new(self, instance: Instance) -> str | None:
         address = instance.address
@@ -159,8 +167,8 @@ class PlannedActions:
 
     def _in_argument(self, prior: PriorInstance, instance: Instance, name: str) -> list[Difference]:
         before, after = prior.argument(name), self.kept_argument(prior, instance, name)
-        member = _switched(instance.member(name), prior, instance)
-        found = list(settled(differences(name, before, after, member), prior, instance))
+        member = _with_switch_applied(instance.member(name), prior, instance)
+        found = list(with_quirks(differences(name, before, after, member), prior, instance))
         if found or member is None or member.kind != "any" or self.ignored(instance, name):
             return found
         return [retyping(name, after, member)] if _is_retyped(prior, instance, name) else []
@@ -168,7 +176,7 @@ class PlannedActions:
     def _triggered(self, instance: Instance, planned: PlannedAction) -> PlannedAction:
         verdicts = [
             pair
-            for expr in listed(instance.declaration, "replace_triggered_by")
+            for expr in lifecycle_list(instance.declaration, "replace_triggered_by")
             for pair in self._triggers(expr, instance)
         ]
         if certain := tuple([trigger for trigger, is_certain in verdicts if is_certain]):
@@ -212,7 +220,9 @@ class PlannedActions:
         return None if verdict is None else not verdict
 
 
-def _switched(member: Member | None, prior: PriorInstance, instance: Instance) -> Member | None:
+def _with_switch_applied(
+    member: Member | None, prior: PriorInstance, instance: Instance
+) -> Member | None:
     """Settles an argument that forces replacement only while another is true."""
     if member is None or member.replace_if is None:
         return member
@@ -253,7 +263,7 @@ def _is_retyped(prior: PriorInstance, instance: Instance, name: str) -> bool:
     return False
 
 
-def _judge(
+def _action_for(
     prior: PriorInstance | None, instance: Instance, found: tuple[Difference, ...]
 ) -> PlannedAction:
     if not found:

@@ -62,8 +62,8 @@ class Causes:
         if old := planned.prior.configured:
             for difference in planned.differences:
                 if shifted := self._shifted(old, instance, difference):
-                    return _discreet(shifted, difference)
-        return self._followed(instance, planned)
+                    return _with_sensitivity(shifted, difference)
+        return self._from_differences(instance, planned)
 
     def _shifted(
         self, prior: Instance, instance: Instance, difference: Difference
@@ -98,20 +98,20 @@ class Causes:
         is_old = instance.evaluation is self._old
         other_side = self._actions.after if is_old else self._old
         calls: list[Instance] = []
-        twins: list[Instance] = []
+        counterparts: list[Instance] = []
         for each in instance.ancestry():
-            twin = locate(other_side, each.address)
-            if not isinstance(twin, Instance):
-                sides = (calls, twins) if is_old else (twins, calls)
+            counterpart = locate(other_side, each.address)
+            if not isinstance(counterpart, Instance):
+                sides = (calls, counterparts) if is_old else (counterparts, calls)
                 return self._shifted_call(*sides, each.block.expansion_cell.trace)
             calls.append(each)
-            twins.append(twin)
+            counterparts.append(counterpart)
         return None
 
-    def _followed(self, instance: Instance, planned: PlannedAction) -> Explanation:
+    def _from_differences(self, instance: Instance, planned: PlannedAction) -> Explanation:
         found = [(self._upstream(instance, each), each.effect) for each in planned.differences]
         if planned.triggers:
-            found.append((self._after(planned.triggers), Action.REPLACE))
+            found.append((self._downstream_of(planned.triggers), Action.REPLACE))
         if any(cause is INTENDED and effect is Action.REPLACE for cause, effect in found):
             return INTENDED
         causes = [cause for cause, _ in found]
@@ -119,7 +119,7 @@ class Causes:
             return _RECURRING
         return next((cause for cause in causes if cause.why.is_collateral), INTENDED)
 
-    def _after(self, upstream: Iterable[Instance | PriorInstance]) -> Explanation:
+    def _downstream_of(self, upstream: Iterable[Instance | PriorInstance]) -> Explanation:
         ordered = sorted(upstream, key=lambda each: spell(each.address))
         causes = {each: self.of(each).why for each in ordered}
         if not causes or Why.INTENDED in causes.values():
@@ -139,12 +139,12 @@ class Causes:
             return INTENDED
         reasons = reasons_in(difference.after)
         if upstream := {self._sources[reason] for reason in reasons if reason in self._sources}:
-            return self._after(upstream)
+            return self._downstream_of(upstream)
         if _is_impure(difference.before) and _is_impure(difference.after):
             return _RECURRING
         if followed := [pick for pick in picks if isinstance(pick, Instance)]:
-            return self._after(self._changed_within(followed, reads))
-        return self._after(self._quoted(difference, reads))
+            return self._downstream_of(self._changed_within(followed, reads))
+        return self._downstream_of(self._embedded(difference, reads))
 
     def _changed_within(self, picks: list[Instance], reads: list[AttributeRead]) -> list[Instance]:
         """Of the instances picked by position, those in which what was read changes."""
@@ -162,16 +162,16 @@ class Causes:
         """Whether the edit adds or removes instances, so that a list of them changes anyway."""
         if block not in self._resized:
             first = next(iter(block.instances()), None)
-            twin = locate(self._old, first.address) if first and self._old else None
+            counterpart = locate(self._old, first.address) if first and self._old else None
             sizes = {
                 len(each.block.expansion.elements)
-                for each in (first, twin)
+                for each in (first, counterpart)
                 if isinstance(each, Instance)
             }
             self._resized[block] = len(sizes) > 1
         return self._resized[block]
 
-    def _quoted(self, difference: Difference, reads: list[AttributeRead]) -> list[Instance]:
+    def _embedded(self, difference: Difference, reads: list[AttributeRead]) -> list[Instance]:
         """Instances with a changed attribute that was read, and that both values contain."""
         old, new = unmark(difference.before), unmark(difference.after)
         if not (isinstance(old, str) and isinstance(new, str)):
@@ -189,7 +189,7 @@ class Causes:
         return found
 
 
-def _discreet(explanation: Explanation, difference: Difference) -> Explanation:
+def _with_sensitivity(explanation: Explanation, difference: Difference) -> Explanation:
     """An element is as sensitive as the argument that it feeds."""
     if explanation.shift and (is_sensitive(difference.before) or is_sensitive(difference.after)):
         return explanation._replace(shift=Shift(*map(mark, explanation.shift)))

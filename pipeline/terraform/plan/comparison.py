@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from os.path import commonprefix
 
+from pipeline.terraform.evaluation.identifiers import is_random_id
 from pipeline.terraform.evaluation.lookup import describe_reasons
 from pipeline.terraform.evaluation.symbols import (
     CONCATENATION,
@@ -96,7 +97,7 @@ def _same_set(before: Seq, after: Seq) -> bool | None:
 def _same_unknown(before: Value, after: Value) -> bool | None:
     if any(map(is_pending, unknowns_in(after))) or equal(before, after) is False:
         return False
-    was, now = _ingredients(before), _ingredients(after)
+    was, now = _random_ids_in(before), _random_ids_in(after)
     if was is not None and now is not None and was != now:
         return False
     old, new = operands_of(before, ENCODING), operands_of(after, ENCODING)
@@ -107,7 +108,7 @@ def _same_unknown(before: Value, after: Value) -> bool | None:
     return None
 
 
-def _ingredients(value: Value) -> set[Hashable] | None:
+def _random_ids_in(value: Value) -> set[Hashable] | None:
     """The random IDs that a value is built from, which no other value can happen to contain.
 
     None if it is also built from something we know nothing of.
@@ -120,7 +121,7 @@ def _ingredients(value: Value) -> set[Hashable] | None:
         part = waiting.pop()
         if parts := operands_of(part, CONCATENATION) or operands_of(part, ENCODING):
             waiting += unknowns_in(Seq(parts))
-        elif (operands_of(part, IDENTIFIER) or ())[:1] == ("terraform_data",):
+        elif is_random_id(part):
             found.add(part.symbol)
         else:
             break

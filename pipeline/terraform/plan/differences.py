@@ -10,6 +10,7 @@ from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import doubt_about, loosened, same
 from pipeline.terraform.plan.documents import is_same_document, is_same_policy
+from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.values.model import Map, Sensitive, Seq, Unknown, Value
 from pipeline.terraform.values.types import has_any, type_of
@@ -58,8 +59,8 @@ def _marked_paths(value: Value, path: Steps = ()) -> set[Steps]:
 def _differences(
     path: Steps, before: Value, after: Value, member: Member | None, inherited: Action
 ) -> Iterator[Difference]:
-    # Write-only arguments are in no plan, and by convention end like this.
-    if same(before, after) or str(path[-1]).endswith("_wo") or (member and member.inert):
+    is_write_only = str(path[-1]).endswith(quirks.WRITE_ONLY_SUFFIXES)
+    if same(before, after) or is_write_only or (member and member.inert):
         return
     if member is None:
         yield from _without_schema(path, before, after)

@@ -7,12 +7,9 @@ from collections.abc import Hashable
 
 from pipeline.terraform.evaluation.symbols import ENCODING, is_pending, operands_of
 from pipeline.terraform.functions.json_text import from_data
+from pipeline.terraform.providers.quirks import POLICIES
 from pipeline.terraform.values.model import EvalError, Map, Seq, Undecided, Value
 from pipeline.terraform.values.unknowns import symbol_of
-
-_RENDERED_POLICIES = ("aws_iam_policy_document.json", "aws_iam_policy_document.minified_json")
-_POLICY_VERSIONS = ("2012-10-17", "2008-10-17")
-_POLICY_DEFAULTS = {"effect": "Allow", "version": "2012-10-17", "sid": ""}
 
 
 def is_same_document(old: Value, new: Value) -> bool:
@@ -22,16 +19,17 @@ def is_same_document(old: Value, new: Value) -> bool:
 
 
 def is_policy(name: str, value: Value) -> bool:
-    """Whether an argument holds an AWS access policy."""
-    content = _content(value) if name.endswith("policy") else None
+    """Return whether an argument holds an access policy, which is compared by meaning."""
+    content = _content(value) if name.endswith(POLICIES.argument_suffix) else None
     if not isinstance(content, Map):
         return False
-    return content.items.get("Version") in _POLICY_VERSIONS or _encoder(value) in _RENDERED_POLICIES
+    version = content.items.get(POLICIES.version_key)
+    return version in POLICIES.versions or _encoder(value) in POLICIES.rendered_by
 
 
 def is_same_policy(name: str, old: Value, new: Value) -> bool:
-    """The AWS provider compares the policy arguments of its resources by meaning."""
-    is_edited = name.endswith("policy") and symbol_of(old) != symbol_of(new)
+    """Return whether an argument holds a policy that was edited but means the same."""
+    is_edited = name.endswith(POLICIES.argument_suffix) and symbol_of(old) != symbol_of(new)
     return is_edited and is_policy(name, new) and is_same_document(old, new)
 
 
@@ -47,7 +45,7 @@ def _content(text: Value) -> Value:
             return None
     if is_pending(text) or not (operands := operands_of(text, ENCODING)):
         return None
-    if operands[0] in _RENDERED_POLICIES:
+    if operands[0] in POLICIES.rendered_by:
         return _without_defaults(operands[1])
     return operands[1] if operands[0] == "jsonencode" else None
 
@@ -58,7 +56,7 @@ def _without_defaults(value: Value) -> Value:
     if not isinstance(value, Map):
         return value
     items = {key: _without_defaults(item) for key, item in value.items.items()}
-    return Map({k: v for k, v in items.items() if v not in (_POLICY_DEFAULTS.get(k), Seq(()))})
+    return Map({k: v for k, v in items.items() if v not in (POLICIES.defaults.get(k), Seq(()))})
 
 
 def _outline(value: Value) -> Hashable:

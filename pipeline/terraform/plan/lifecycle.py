@@ -8,7 +8,7 @@ from pipeline.hcl.syntax import Expr, GetAttr, Index, Literal, Name, TupleOf, un
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.access import split_mark
 from pipeline.terraform.evaluation.constant import evaluate_constant
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
 from pipeline.terraform.values.types import kind_of
 from pipeline.terraform.values.unknowns import mark, reasons_in
@@ -20,7 +20,7 @@ class _Dotted(str):
     """A step written `.name`. In `ignore_changes` it is not the same as `["name"]`."""
 
 
-def listed(declaration: Declaration, name: str) -> Sequence[Expr]:
+def lifecycle_list(declaration: Declaration, name: str) -> Sequence[Expr]:
     argument = declaration.lifecycle(name)
     expr = ungroup(argument.expr) if argument else None
     return expr.items if isinstance(expr, TupleOf) else () if expr is None else (expr,)
@@ -43,7 +43,7 @@ def steps_of(expr: Expr, evaluate_key: Callable[[Expr], Value]) -> list[Value]:
 def ignored_paths(declaration: Declaration) -> dict[Value, list[list[Value]]]:
     """What is ignored within each argument. The key EVERYTHING stands for `all`."""
     paths: dict[Value, list[list[Value]]] = {}
-    for expr in listed(declaration, "ignore_changes"):
+    for expr in lifecycle_list(declaration, "ignore_changes"):
         try:
             name, *rest = steps_of(expr, evaluate_constant)
         except EvalError:
@@ -52,7 +52,9 @@ def ignored_paths(declaration: Declaration) -> dict[Value, list[list[Value]]]:
     return paths
 
 
-def keeping(before: Value, after: Value, path: Sequence[Value], is_untyped: bool) -> Value:
+def with_ignored_part(
+    before: Value, after: Value, path: Sequence[Value], is_untyped: bool
+) -> Value:
     """`after`, with what `before` holds at the path.
 
     In an argument of no fixed type an object is just that; elsewhere it may be a block whose
@@ -62,28 +64,28 @@ def keeping(before: Value, after: Value, path: Sequence[Value], is_untyped: bool
         return before
     (old, old_marked), (new, new_marked) = split_mark(before), split_mark(after)
     if isinstance(old, Unknown) or isinstance(new, Unknown):
-        return _keeping_unknown(old, new, after)
+        return _with_ignored_unknown(old, new, after)
     key, rest = path[0], path[1:]
     result: Value = new
     if isinstance(key, int) and isinstance(old, Seq) and isinstance(new, Seq):
         if key < min(len(old.items), len(new.items)):
             items = list(new.items)
-            items[key] = keeping(old.items[key], items[key], rest, is_untyped)
+            items[key] = with_ignored_part(old.items[key], items[key], rest, is_untyped)
             result = Seq(tuple(items), new.kind, new.element)
     elif isinstance(key, str) and (isinstance(old, Map) or isinstance(new, Map)):
-        result = _keeping_key(old, new, key, rest, is_untyped)
+        result = _with_ignored_key(old, new, key, rest, is_untyped)
     return mark(result) if old_marked or new_marked else result
 
 
-def _keeping_unknown(old: Value, new: Value, after: Value) -> Value:
+def _with_ignored_unknown(old: Value, new: Value, after: Value) -> Value:
     """A part of a value we lack is ignored, so a difference between the two proves nothing."""
     if old == new or (isinstance(new, Unknown) and not isinstance(old, Unknown)):
         return after
-    result = stand_in("ignoring", (old, new), reasons_in(Seq((old, new))))
+    result = unknown_result("ignoring", (old, new), reasons_in(Seq((old, new))))
     return mark(result) if after is not new else result
 
 
-def _keeping_key(
+def _with_ignored_key(
     old: Value, new: Value, key: str, rest: Sequence[Value], is_untyped: bool
 ) -> Value:
     was = old.items if isinstance(old, Map) else {}
@@ -99,7 +101,7 @@ def _keeping_key(
         return new
     if rest:
         if key in was and key in items:
-            items[key] = keeping(was[key], items[key], rest, is_untyped)
+            items[key] = with_ignored_part(was[key], items[key], rest, is_untyped)
     elif key in was:
         items[str(key)] = was[key]
     else:

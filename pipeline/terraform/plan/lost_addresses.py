@@ -72,12 +72,12 @@ def lost_addresses(
             matcher.match(_arguments_except(names), _same_object, group)
         if len(matcher.pairs) == paired:
             break
-    carried = {names_of(prior.address) for prior in moved}
+    moved_blocks = {names_of(prior.address) for prior in moved}
     matcher.match(
         lambda instance: names_of(instance.address),
         lambda old, new: (
             Why.LOST_ADDRESS
-            if _is_rekeyed(old, new) and names_of(old.address) not in carried
+            if _is_rekeyed(old, new) and names_of(old.address) not in moved_blocks
             else None
         ),
     )
@@ -86,10 +86,12 @@ def lost_addresses(
 
 def _is_rekeyed(old: Instance, new: Instance) -> bool:
     """Whether some block on the way changed between `count`, `for_each` and neither."""
-    return [_construct(each) for each in old.ancestry()] != [_construct(e) for e in new.ancestry()]
+    return [_repetition(each) for each in old.ancestry()] != [
+        _repetition(e) for e in new.ancestry()
+    ]
 
 
-def _construct(instance: Instance) -> tuple[bool, bool]:
+def _repetition(instance: Instance) -> tuple[bool, bool]:
     return bool(instance.declaration.count), bool(instance.declaration.for_each)
 
 
@@ -118,8 +120,8 @@ def _block_and_unnumbered_keys(instance: Instance) -> Hashable:
         if _has_positional_keys(each)
     ]
     others = [each.key for each in instance.ancestry() if not _has_positional_keys(each)]
-    is_telling = any(str(key).strip("-_./: ") for key in keys)
-    return (names_of(instance.address), *keys, *others) if is_telling else None
+    is_distinctive = any(str(key).strip("-_./: ") for key in keys)
+    return (names_of(instance.address), *keys, *others) if is_distinctive else None
 
 
 def _renumbered(old: Instance, new: Instance) -> Why | None:
@@ -184,5 +186,5 @@ def _is_same_map_value(old: Instance, new: Instance) -> bool:
     """Whether only the key of a map element was renamed."""
     if not isinstance(new.key, str) or not isinstance(element := element_of(new), Map | str):
         return False
-    is_telling = bool(element.items if isinstance(element, Map) else element)
-    return is_telling and symbol_of(element) == symbol_of(element_of(old))
+    is_distinctive = bool(element.items if isinstance(element, Map) else element)
+    return is_distinctive and symbol_of(element) == symbol_of(element_of(old))

@@ -8,9 +8,8 @@ from dataclasses import replace
 from pipeline.terraform.configs.addresses import EVERY, Address, spell
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.attributes import (
-    IDENTIFIERS,
     FirstPlanAttributes,
-    label,
+    attribute_address,
     pending,
 )
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
@@ -20,19 +19,18 @@ from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.lookup import locate, managed_in
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.documents import is_policy
-from pipeline.terraform.plan.unfollowed import Unfollowed
+from pipeline.terraform.plan.unfollowed import UnfollowedModules
+from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.states.prior import PriorInstance, PriorState
 from pipeline.terraform.values.model import Cause, Reason, Unknown, Value
 from pipeline.terraform.values.unknowns import is_sensitive, mark
-
-_MERGED_FROM = {"tags_all": "tags", "effective_labels": "labels", "terraform_labels": "labels"}
 
 
 class PlannedAttributes(FirstPlanAttributes):
@@ -49,14 +47,14 @@ class PlannedAttributes(FirstPlanAttributes):
         environment: Environment,
         catalogue: Catalogue,
         edits: Sequence[Edit] = (),
-        unfollowed: Unfollowed | None = None,
+        unfollowed: UnfollowedModules | None = None,
     ) -> None:
-        def start_again(assuming: Unfollowed) -> PlannedActions:
+        def replan(assuming: UnfollowedModules) -> PlannedActions:
             return PlannedAttributes(
                 before, loader, environment, catalogue, edits, assuming
             ).actions
 
-        self._unfollowed = unfollowed or Unfollowed(start_again)
+        self._unfollowed = unfollowed or UnfollowedModules(replan)
         self.sources: dict[Reason, Instance | PriorInstance] = {}
         self._delays: dict[ExpandedBlock, list[Reason]] = {}
         self._changing: dict[ExpandedBlock, list[tuple[Instance | PriorInstance, bool]]] = {}
@@ -91,14 +89,14 @@ class PlannedAttributes(FirstPlanAttributes):
     def computed(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
         planned = self.actions.of(instance)
         if planned.least in (Action.CREATE, Action.REPLACE):
-            return self._noted(super().computed(instance, path, member), instance, member)
+            return self._with_source(super().computed(instance, path, member), instance, member)
         if planned.most is Action.REPLACE or planned.prior is None:
             return self._doubtful(instance, path, member)
         is_kept = planned.most is None or _survives_update(instance, planned, path, member)
         if is_kept is None:
             return self._doubtful(instance, path, member)
         if not is_kept:
-            return self._noted(pending(instance, path, member), instance, member)
+            return self._with_source(pending(instance, path, member), instance, member)
         if len(path) == 1:
             return planned.prior.attribute(str(path[0]))
         return planned.prior.nested_attribute(path, member)
@@ -143,16 +141,16 @@ class PlannedAttributes(FirstPlanAttributes):
             if locate(actions.after, actions.moves.destination(prior.address)) is None
         ]
 
-    def _noted(self, value: Value, instance: Instance, member: Member | None) -> Value:
+    def _with_source(self, value: Value, instance: Instance, member: Member | None) -> Value:
         if not isinstance(value, Unknown) or (member and member.copies):
             return value
         self.sources |= dict.fromkeys(value.reasons, instance)
         if member and member.at_create == "partial":
-            return stand_in("anew", (value,), value.reasons, value.type)
+            return unknown_result("anew", (value,), value.reasons, value.type)
         return value
 
     def _doubtful(self, instance: Instance, path: AttributePath, member: Member | None) -> Unknown:
-        reason = Reason(Cause.OUTSIDE, f"{label(instance, path)}, which may change")
+        reason = Reason(Cause.OUTSIDE, f"{attribute_address(instance, path)}, which may change")
         self.sources[reason] = instance
         return replace(pending(instance, path, member), reasons=frozenset([reason]))
 
@@ -167,9 +165,9 @@ def _survives_update(
     if not changed:
         return True
     if member is None:
-        return True if path[0] in IDENTIFIERS else None
-    if path[0] in _MERGED_FROM or member.copies:
-        return None if changed & {_MERGED_FROM.get(str(path[0]), member.copies), path[0]} else True
+        return True if path[0] in quirks.IDENTIFIERS else None
+    if source := quirks.MERGED_ATTRIBUTES.get(str(path[0]), member.copies):
+        return None if changed & {source, path[0]} else True
     if member.recomputed_by:
         if certain.intersection(member.recomputed_by):
             return False
@@ -178,4 +176,4 @@ def _survives_update(
         return None if is_switched_on or changed.intersection(member.recomputed_by) else True
     if member.at_update == "unknown":
         return False if certain else None
-    return True if member.at_update == "kept" or path[0] in IDENTIFIERS else None
+    return True if member.at_update == "kept" or path[0] in quirks.IDENTIFIERS else None

@@ -16,16 +16,18 @@ from pipeline.terraform.evaluation.lookup import locate
 from pipeline.terraform.plan.actions import PlannedActions
 
 
-class Unfollowed:
-    """`new_trial` starts the same prediction afresh. `changed` is given only within a trial."""
+class UnfollowedModules:
+    """`replan` starts the same prediction afresh. `changed` is given only within a trial."""
 
     def __init__(
-        self, new_trial: Callable[[Unfollowed], PlannedActions], changed: Set[Address] | None = None
+        self,
+        replan: Callable[[UnfollowedModules], PlannedActions],
+        changed: Set[Address] | None = None,
     ) -> None:
-        self._new_trial = new_trial
+        self._replan = replan
         self._changed = changed
         self._assumed: dict[Address, None] = {}
-        self._settled: dict[Address, bool] = {}
+        self._is_unchanged: dict[Address, bool] = {}
         self._feeds_itself: dict[ExpandedBlock, bool] = {}
 
     def is_unchanged(self, call: Instance, actions: PlannedActions) -> bool:
@@ -37,22 +39,22 @@ class Unfollowed:
         if self._changed is not None:
             self._assumed[call.address] = None
             return call.address not in self._changed
-        if call.address not in self._settled:
-            self._settle(call.address)
-        return self._settled[call.address]
+        if call.address not in self._is_unchanged:
+            self._decide(call.address)
+        return self._is_unchanged[call.address]
 
-    def _settle(self, first: Address) -> None:
-        changed = {address for address, is_same in self._settled.items() if not is_same}
+    def _decide(self, first: Address) -> None:
+        changed = {address for address, is_same in self._is_unchanged.items() if not is_same}
         while True:
-            trial = Unfollowed(self._new_trial, changed)
-            verdicts = trial._judge(first, self._new_trial(trial))
+            assuming = UnfollowedModules(self._replan, changed)
+            verdicts = assuming._check_assumptions(first, self._replan(assuming))
             found = {address for address, is_same in verdicts.items() if not is_same}
             if found <= changed:
-                self._settled |= {address: address not in changed for address in verdicts}
+                self._is_unchanged |= {address: address not in changed for address in verdicts}
                 return
             changed |= found
 
-    def _judge(self, first: Address, actions: PlannedActions) -> dict[Address, bool]:
+    def _check_assumptions(self, first: Address, actions: PlannedActions) -> dict[Address, bool]:
         """Whether each call's inputs stay the same, for all calls that the first relies on."""
         verdicts: dict[Address, bool] = {}
         self._assumed[first] = None

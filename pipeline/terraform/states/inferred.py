@@ -8,11 +8,10 @@ from pipeline.terraform.configs.addresses import Address, names_of
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.attributes import (
-    IDENTIFIERS,
     FirstPlanAttributes,
+    attribute_address,
     is_early,
-    is_stored_input,
-    label,
+    stored_argument,
 )
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import AttributePath, type_for
@@ -31,19 +30,13 @@ from pipeline.terraform.evaluation.lookup import (
 from pipeline.terraform.evaluation.null_types import ValueSteps, null_type
 from pipeline.terraform.evaluation.provider_settings import ProviderSettings
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.evaluation.symbols import IDENTIFIER, recipe
+from pipeline.terraform.evaluation.symbols import IDENTIFIER, operation_symbol
+from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState
 from pipeline.terraform.values.model import ANY, STRING, Cause, Map, Reason, Type, Unknown, Value
 from pipeline.terraform.values.unknowns import unmark
-
-# As good as IDs: no two instances draw the same.
-_RANDOM = {
-    "random_id": ("hex", "dec", "b64_std", "b64_url"),
-    "random_password": ("result",),
-    "random_uuid": ("result",),
-}
 
 
 class AppliedAttributes(FirstPlanAttributes):
@@ -56,16 +49,18 @@ class AppliedAttributes(FirstPlanAttributes):
         schema = instance.block.schema
         if member and is_early(instance, member):
             return self.early(instance, path, member)
-        if is_stored_input(instance, path):
-            return unmark(instance.argument("input"))
+        if source := stored_argument(instance, path):
+            return unmark(instance.argument(source))
         if schema and schema.id_copies and path == ("id",):
             return instance.attribute(schema.id_copies)
-        reasons = frozenset([Reason(Cause.OUTSIDE, f"{label(instance, path)}, kept in the state")])
-        if len(path) == 1 and path[0] in (
-            *IDENTIFIERS,
-            *_RANDOM.get(instance.declaration.type, ()),
-        ):
-            symbol = recipe(IDENTIFIER, (instance.declaration.type, path[0], instance.spelling))
+        reasons = frozenset(
+            [Reason(Cause.OUTSIDE, f"{attribute_address(instance, path)}, kept in the state")]
+        )
+        is_identifier = len(path) == 1 and path[0] in quirks.IDENTIFIERS
+        if is_identifier or (instance.declaration.type, *path) in quirks.UNIQUE_ATTRIBUTES:
+            symbol = operation_symbol(
+                IDENTIFIER, (instance.declaration.type, str(path[0]), instance.spelling)
+            )
             return Unknown(symbol, reasons, STRING, not_null=True)
         type_ = type_for(member) if member else ANY
         return Unknown(f"stored {instance.spelling} {path!r}", reasons, type_)

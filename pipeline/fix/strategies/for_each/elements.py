@@ -11,7 +11,7 @@ from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUse, describe
 from pipeline.hcl.syntax import For
 from pipeline.terraform.evaluation.meter import MAX_STEPS, LimitReached
-from pipeline.terraform.evaluation.symbols import stand_in
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Cause, EvalError, Reason, Sensitive, Seq, Value
 from pipeline.terraform.values.unknowns import is_known, is_sensitive, reasons_in
@@ -35,7 +35,9 @@ def evaluate(site: ModuleUse, code: Code) -> Value:
     try:
         return site.module.scope.evaluate(code.expr)
     except (EvalError, LimitReached, RecursionError):
-        return stand_in("failed", (code.text,), [Reason(Cause.ERROR, "it cannot be evaluated")])
+        return unknown_result(
+            "failed", (code.text,), [Reason(Cause.ERROR, "it cannot be evaluated")]
+        )
 
 
 def listings(loop: Loop, sites: list[ModuleUse]) -> list[InstanceElements]:

@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import loosened, same
 from pipeline.terraform.plan.documents import is_same_document
+from pipeline.terraform.providers import quirks
 from pipeline.terraform.states.prior import PriorInstance
 from pipeline.terraform.values.model import Map
 from pipeline.terraform.values.unknowns import is_known, peel
 
-_OPAQUE = ("value", "insecure_value", "content", "secret_string", "user_data")
-_TRIGGERS = (("null", "triggers"), ("random", "keepers"))
-_PROTOCOLS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17"}
-_NORMAL_FORMS: dict[str, Callable[[str], str]] = {
-    "protocol": lambda text: _PROTOCOLS.get(text.lower(), text.lower()),
-    "location": lambda text: text.lower().replace(" ", ""),
-    "name": lambda text: text.removesuffix("."),
-}
 
-
-def settled(
+def with_quirks(
     found: Iterable[Difference], prior: PriorInstance, instance: Instance
 ) -> Iterator[Difference]:
     for difference in found:
@@ -39,16 +31,17 @@ def settled(
 
 
 def _is_respelled(difference: Difference) -> bool:
-    normal = _NORMAL_FORMS.get(str(difference.path[-1]))
+    spelling = quirks.SPELLINGS.get(str(difference.path[-1]))
     old, new = peel(difference.before), peel(difference.after)
-    if normal and isinstance(old, str) and isinstance(new, str):
-        return old != new and normal(old) == normal(new)
+    if spelling and isinstance(old, str) and isinstance(new, str):
+        return old != new and spelling.normal(old) == spelling.normal(new)
     return False
 
 
 def _only_nulls_differ(difference: Difference, instance: Instance) -> bool:
     """The null and random providers replace nothing for a key that holds null."""
-    if (instance.declaration.type.partition("_")[0], difference.name) not in _TRIGGERS:
+    provider = instance.declaration.type.partition("_")[0]
+    if (provider, difference.name) not in quirks.TRIGGERS_IGNORING_NULL:
         return False
     sides = [peel(side) or Map({}) for side in (difference.before, difference.after)]
     return all(map(is_known, sides)) and bool(same(*map(loosened, sides)))
@@ -57,7 +50,11 @@ def _only_nulls_differ(difference: Difference, instance: Instance) -> bool:
 def _rewrites_opaque_text(difference: Difference) -> bool:
     """Text that is only stored is compared as text, even if it is JSON."""
     old, new = peel(difference.before), peel(difference.after)
-    return difference.name in _OPAQUE and is_same_document(old, new) and same(old, new) is False
+    return (
+        difference.name in quirks.OPAQUE_TEXT
+        and is_same_document(old, new)
+        and same(old, new) is False
+    )
 
 
 def _names_it_anew(difference: Difference, prior: PriorInstance, instance: Instance) -> bool:
@@ -65,15 +62,16 @@ def _names_it_anew(difference: Difference, prior: PriorInstance, instance: Insta
     name, after = difference.name, peel(difference.after)
     if difference.before is not None or not isinstance(after, str) or not after:
         return False
-    if name.endswith("_prefix"):
-        return isinstance(peel(prior.argument(name.removesuffix("_prefix"))), str)
-    return instance.member(f"{name}_prefix") is not None and not after[-8:-6].isdecimal()
+    generated = quirks.GENERATED_NAMES
+    if name.endswith(generated.suffix):
+        return isinstance(peel(prior.argument(name.removesuffix(generated.suffix))), str)
+    return instance.member(name + generated.suffix) is not None and not generated.may_include(after)
 
 
 def _is_empty_map_for_none(difference: Difference, instance: Instance) -> bool:
     """The older plugin SDK, known by an `id` that may be set, does not tell `{}` from null."""
-    identifier, member = instance.member("id"), instance.member(difference.name)
-    if not (identifier and identifier.optional and member) or member.computed:
+    member = instance.member(difference.name)
+    if not (quirks.takes_empty_map_for_null(instance.block.schema) and member) or member.computed:
         return False
     sides = (peel(difference.before), peel(difference.after))
     return all(side is None or (isinstance(side, Map) and not side.items) for side in sides)
