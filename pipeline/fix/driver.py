@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from traceback import extract_tb
 
-from pipeline.fix.outcomes import Declined, FixRequest, FixStatus, Outcome
+from pipeline.fix.outcomes import FixRequest, FixStatus, Outcome
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.strategies.corrections import correct, correctable
 from pipeline.fix.strategies.for_each.strategy import Fixes, positional_blocks, targets_among
 from pipeline.fix.strategies.named_elements.strategy import convert
@@ -49,9 +50,13 @@ def _failed(project: ModuleUsage, request: FixRequest, error: Exception) -> Fixe
     """An arbitrary error's message may quote a secret, so its kind and place stand for it."""
     frame = extract_tb(error.__traceback__)[-1]
     fault = f"{type(error).__name__} in {frame.name}, {Path(frame.filename).name}:{frame.lineno}"
-    why = Declined(f"tfaudit failed while working out the fix ({fault})", "Please report it")
+    why = Declined(
+        FixReason.INTERNAL_ERROR,
+        f"tfaudit failed while working out the fix ({fault})",
+        "Please report it",
+    )
     if isinstance(error, Unreadable):
-        why = Declined(str(error), "Make it readable, and run the fix again")
+        why = Declined(FixReason.UNREAD_FILE, str(error), "Make it readable, and run the fix again")
     targets = correctable(project)
     for module, blocks in positional_blocks(project).items():
         targets += targets_among(module, blocks).values()

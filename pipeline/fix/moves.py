@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import addresses_in, arguments_of, block_at, local_at
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.keys import NaturalKey, is_unique
@@ -50,28 +50,29 @@ def moves_of(
 ) -> list[Move]:
     moves = []
     for listing in listings:
-        site = listing.site
+        use = listing.use
         if not is_unique(key, listing):
             lacking = [each for each in listing.elements.values() if key.of(each) is None]
-            raise unusable(site, "A key", lacking[0] if lacking else None)
-        host, anchor = _host(loop, site, at_root)
+            raise unusable(use, "A key", lacking[0] if lacking else None)
+        host, anchor = _host(loop, use, at_root)
         depth = len(host.address)
-        for call in [each.call for each in site.module.ancestry()][
-            : len(site.module.address) - depth
+        for call in [each.call for each in use.module.ancestry()][
+            : len(use.module.address) - depth
         ]:
             if call and call.key is EVERY:
                 what = f"Which instances {call.declaration.address} has"
-                raise unusable(site, what, call.block.expansion.unknown)
+                unknown = call.block.expansion.unknown
+                raise unusable(use, what, unknown, FixReason.UNKNOWN_MODULE_INSTANCES)
         for old, element in listing.elements.items():
-            source = (*site.module.address, Step(loop.declaration.address, old))
+            source = (*use.module.address, Step(loop.declaration.address, old))
             new = str(key.of(element))
-            moves.append(Move(site.environment, source, new, host.module, depth, anchor))
+            moves.append(Move(use.environment, source, new, host.module, depth, anchor))
     return moves
 
 
-def _host(loop: Loop, site: ModuleUse, at_root: bool) -> tuple[ModuleInstance, Declaration]:
+def _host(loop: Loop, use: ModuleUse, at_root: bool) -> tuple[ModuleInstance, Declaration]:
     """The nearest module that is not handed the list by its caller."""
-    module, anchor = site.module, loop.declaration
+    module, anchor = use.module, loop.declaration
     exprs = [(loop.builder or loop.items).expr]
     while module.call and ((passed := variables_behind(module.module, exprs)) or at_root):
         anchor, module = module.call.declaration, module.call.block.parent
@@ -147,6 +148,7 @@ def check_chains(project: ModuleUsage, module: Module, moves: Sequence[Move]) ->
     targets = {(m.environment, _target(m)) for m in moves if m.source[-1].key != m.key}
     if {address for _, address in sources} & {address for _, address in targets}:
         raise Declined(
+            FixReason.KEY_COLLISION,
             "A new key equals the old key of another instance",
             "Give the block a new name as well as new keys, by hand",
         )
@@ -156,6 +158,7 @@ def check_chains(project: ModuleUsage, module: Module, moves: Sequence[Move]) ->
     if places := [(block.file.path, block.line) for block in clashes if block]:
         path, line = min(places)
         raise Declined(
+            FixReason.EXISTING_MOVED_BLOCK,
             f"The moved block at {path}:{line} names one of the addresses",
             "Remove it once it has been applied everywhere",
         )
@@ -169,7 +172,7 @@ def _existing(project: ModuleUsage, module: Module) -> tuple[_Ends, _Ends]:
     """The sources and the targets of the `moved` blocks in the module and above it."""
     sources: _Ends = {}
     targets: _Ends = {}
-    above = {(s.environment, each) for s in project.sites(module) for each in s.module.ancestry()}
+    above = {(s.environment, each) for s in project.uses(module) for each in s.module.ancestry()}
     for environment, instance in above:
         for block in instance.module.of_kind("moved"):
             source, target = address_in(block, "from"), address_in(block, "to")

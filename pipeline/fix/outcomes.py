@@ -14,17 +14,6 @@ MISSING_ID, IMPORT_ID_FORMAT = "missing-id", "import-id-format"
 RULES = (INDEX_DRIFT, POSITIONAL_KEY, MISSING_ID, IMPORT_ID_FORMAT)
 
 
-class Declined(Exception):
-    """No fix is safe. It reaches the warehouse, so it names code and never quotes a value."""
-
-    def __init__(self, reason: str, advice: str) -> None:
-        super().__init__(f"{reason}. {advice}.")
-
-
-class Keyless(Declined):
-    """The values of the elements cannot tell them apart."""
-
-
 class Flag(StrEnum):
     """What the user must vouch for before a fix is made."""
 

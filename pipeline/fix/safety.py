@@ -9,7 +9,8 @@ from contextlib import suppress
 from itertools import filterfalse
 
 from pipeline.conventions import Conventions
-from pipeline.fix.outcomes import Declined, FixRequest
+from pipeline.fix.outcomes import FixRequest
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.usage import ModuleUsage
 from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import Tree, Unreadable, overview
@@ -29,6 +30,7 @@ def check_readable(project: ModuleUsage, module: Module) -> None:
     problems += [problem for each in project.environments(module) for problem in each.problems]
     if problems:
         raise Declined(
+            FixReason.UNREAD_FILE,
             f"{problems[0].path} was not read in full, and may change the list or use the block",
             "`tfaudit run` says why in the table files",
         )
@@ -48,6 +50,7 @@ def check_versions(project: ModuleUsage, module: Module) -> None:
             wanted = literal_string(block.body.arguments.get("required_version"))
             if wanted and select_version(_WITH_MOVED_BLOCKS, wanted) is None:
                 raise Declined(
+                    FixReason.TERRAFORM_VERSION,
                     f"{block.file.path} requires a Terraform that has no moved blocks",
                     "Upgrade to 1.1 or later first",
                 )
@@ -58,6 +61,7 @@ def check_callers(project: ModuleUsage, module: Module) -> None:
     for other in project.modules:
         if not other.is_complete and not project.conventions.is_example(other.folder):
             raise Declined(
+                FixReason.UNREAD_CALLER,
                 f"{other.problems[0].path} could not be read, and may call this module",
                 "`tfaudit run` says why in the table files",
             )
@@ -66,6 +70,7 @@ def check_callers(project: ModuleUsage, module: Module) -> None:
     callers = _remote_callers(project.loader.tree, *folders) if folders else []
     for path in filterfalse(project.conventions.is_example_file, callers):
         raise Declined(
+            FixReason.REMOTE_CALLER,
             f"{path} calls this module through a remote source, so others may too",
             "Release it as a breaking change, and have each caller add its own moved blocks",
         )
@@ -153,16 +158,19 @@ class Writable:
         real = self._tree.resolve(file.path)
         if file.is_json:
             raise Declined(
+                FixReason.JSON_SYNTAX,
                 f"{file.path} would have to change, and is in JSON syntax",
                 "Change the program that writes the file",
             )
         if not self._request.covers(real):
             raise Declined(
+                FixReason.OUTSIDE_FOLDER,
                 f"{real} would have to change, and is outside the folder",
                 "Run the fix on a folder that holds both",
             )
         if _links(self._tree)[real] + is_configuration(real.rpartition("/")[2]) > 1:
             raise Declined(
+                FixReason.SHARED_FILE,
                 f"{real} would have to change, and other modules share it through a symlink",
                 "Give this module its own copy first",
             )

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.fix.moves import Move, Renames
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.splicing import Splice, line_end, rest_of_line
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.usage import describe
@@ -52,7 +52,11 @@ def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[tuple[Sour
     for anchor, own in anchored.items():
         text, blocks = anchor.file.document.text, moved_text(move.ends(renames) for move in own)
         if anchor.file.path.removesuffix(".tf").endswith("override"):
-            raise Declined(f"{anchor.address} is only in an override file", "Move it out")
+            raise Declined(
+                FixReason.OVERRIDE_FILE,
+                f"{anchor.address} is only in an override file",
+                "Move it out",
+            )
         rest = rest_of_line(text, anchor.end)
         at, blocks = (rest, blocks) if rest else (len(text), "\n" + blocks)
         yield anchor.file, Splice(at, at, blocks.replace("\n", line_end(text)))
@@ -68,6 +72,7 @@ def import_targets(root: Module, renames: Renames) -> Iterator[tuple[SourceFile,
             if isinstance(node, Index) and any(names_of(at) == names_of(address) for at, _ in own):
                 if len(keys := {key for at, key in own if at == address}) != 1:
                     raise Declined(
+                        FixReason.IMPORT_BY_INDEX,
                         f"The import block at {block.file.path}:{block.line} names an instance by"
                         " a position that has no one key",
                         "Remove it once it has been applied",

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from pipeline.analysis.identity.positional import positional
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import Conventions
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module
@@ -152,13 +152,13 @@ class ModuleUsage:
         is_called = any(self.lineage.callers.get(module) for module in top)
         return is_called or bool(top and _REGISTRY_NAME.search(self.loader.tree.repo))
 
-    def sites(self, module: Module, supposing: str = "") -> list[ModuleUse]:
+    def uses(self, module: Module, supposing: str = "") -> list[ModuleUse]:
         """`supposing` is "overrides" (no root variable keeps its default) or "workspace" (the
         default workspace is not the one in use).
         """
-        return self.once(ModuleUsage._sites, (module, supposing))
+        return self.once(ModuleUsage._uses, (module, supposing))
 
-    def _sites(self, about: tuple[Module, str]) -> list[ModuleUse]:
+    def _uses(self, about: tuple[Module, str]) -> list[ModuleUse]:
         module, supposing = about
         return [
             ModuleUse(environment, instance)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pipeline.analysis.identity.positional import positional, shifting_argument
 from pipeline.fix.moves import Renames
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import moved_text, renames_in, with_state
@@ -56,7 +56,9 @@ class Verifier:
         modules = list(dict.fromkeys(chain.module for chain in chains))
         for folder in {folder_of(path) for path in files}:
             if loader.module(folder).problems:
-                raise Declined("The rewritten module would not load", _BY_HAND)
+                raise Declined(
+                    FixReason.INVALID_REWRITE, "The rewritten module would not load", _BY_HAND
+                )
         for environment in dict.fromkeys(e for m in modules for e in project.environments(m)):
             scripted = [m for c in chains for m in c.scripted if m.environment is environment]
             after = loader
@@ -115,12 +117,15 @@ def _check_against(plan: Plan, usual: Plan, environment: Environment) -> None:
         if essence(change) not in recurring:
             verb = "may change" if change.action is Action.UNKNOWN else f"would {change.action}"
             raise Declined(
+                FixReason.PLAN_NOT_EMPTY,
                 f"The predicted plan for {describe(environment)} is not empty: it {verb}"
                 f" {change.steps[-1].name}",
                 _BY_HAND,
             )
     if len(plan.errors) > len(usual.errors):
-        raise Declined(f"The predicted plan for {describe(environment)} fails", _BY_HAND)
+        raise Declined(
+            FixReason.PLAN_FAILS, f"The predicted plan for {describe(environment)} fails", _BY_HAND
+        )
 
 
 class _Comparison:
@@ -146,6 +151,7 @@ class _Comparison:
     def check(self, instances: Iterable[ModuleInstance], exempt: set[Declaration | None]) -> None:
         for block in (each for old in instances for each in self._unequal(old, exempt)):
             raise Declined(
+                FixReason.VALUE_MAY_CHANGE,
                 f"The prediction cannot show that {block.address} keeps its value in"
                 f" {describe(self._environment)}",
                 _BY_HAND,
@@ -247,12 +253,14 @@ def _check_hazards(project: ModuleUsage, loader: Loader, chains: Sequence[Chain]
     traced = [each for each in found if each.construct != "dynamic"]
     for each in positional(traced, project.conventions):
         raise Declined(
+            FixReason.KEY_HOLDS_INDEX,
             f"The keys of {each.declaration.address} would still hold a position",
             "Give each element a name that does not come from its place in the list",
         )
     for each in traced:
         if argument := shifting_argument(each, project.conventions):
             raise Declined(
+                FixReason.INDEX_AS_VALUE,
                 f"The argument {argument} of {each.declaration.address} would still come from a"
                 " position",
                 "Store today's value with each element, and run the fix again",

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.hcl.parser import parse_expression
 from pipeline.hcl.syntax import (
     Binary,
@@ -233,6 +233,7 @@ def one_line(text: str) -> str:
     joined = re.sub(r"\s*\n\s*", " ", joined)
     if _NEEDS_ITS_LINES.search(text) or len(joined) > MAX_COPIED:
         raise Declined(
+            FixReason.MULTILINE_COLLECTION,
             "The collection is written over several lines, and would have to be repeated",
             "Give it a name in a locals block first",
         )

@@ -14,13 +14,13 @@ from typing import TypeAlias
 from pipeline.fix.outcomes import (
     IMPORT_ID_FORMAT,
     MISSING_ID,
-    Declined,
     FixRequest,
     FixStatus,
     Outcome,
     Target,
     target_of,
 )
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import Writable
 from pipeline.fix.source.expressions import arguments_of, local_at, readers_in
 from pipeline.fix.source.splicing import Splice
@@ -99,6 +99,7 @@ def _identifiers(
         identities = {() if each is None or each.has_id else each.identity for each in types}
         if len(identities) > 1 or len(identity := identities.pop()) != 1:
             raise Declined(
+                FixReason.NO_IDENTIFIER,
                 f"No single attribute identifies {reads[0].target.address}",
                 "Read the attributes that this use needs",
             )
@@ -122,6 +123,7 @@ def _id_splice(read: BlockRead, name: str) -> tuple[SourceFile, Splice]:
                 case Index(_, Literal("id") as key) | Call("lookup", (_, Literal("id") as key)):
                     return argument.file, Splice(key.start, key.end, f'"{name}"')
     raise Declined(
+        FixReason.FALLBACK_IN_USE,
         "The read has a fallback that is in use today, so correcting it would change the plan",
         f"Read {name} instead, and review the plan",
     )
@@ -134,6 +136,7 @@ def _check_provider(project: ModuleUsage, module: Module, type_: ResourceType | 
     for wanted in _provider_versions(project.with_callers(module), type_.name.partition("_")[0]):
         if select_version([type_.version], wanted) is None:
             raise Declined(
+                FixReason.PROVIDER_VERSION,
                 f"The module does not allow version {type_.version} of the provider, which the"
                 " finding rests on",
                 "Check the documentation of the version in use",
@@ -151,8 +154,8 @@ def _provider_versions(modules: Sequence[Module], provider: str) -> Iterator[str
 def _import_ids(project: ModuleUsage) -> Iterator[tuple[Target, Correction]]:
     for module in project.modules:
         found: dict[Declaration, list[object]] = defaultdict(list)
-        for site in project.sites(module) if module.of_kind("import") else ():
-            for each in imports_in(site.module):
+        for use in project.uses(module) if module.of_kind("import") else ():
+            for each in imports_in(use.module):
                 found[each.declaration].append(each.id)
         for block, ids in found.items():
             steps = re.sub(r"\[[^\]]*\]", "", block.address).split(".")
@@ -192,6 +195,7 @@ def _separator(
     }
     if len(swaps) != 1:
         raise Declined(
+            FixReason.IMPORT_ID_PARTS,
             "The ID is not just the right parts with another separator written between them",
             "Write it in the form that the finding gives",
         )

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, moves_of, suppliers
-from pipeline.fix.outcomes import Declined, Flag
+from pipeline.fix.outcomes import Flag
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_callers, check_readable, check_versions
 from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, block_at, defined
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
@@ -66,10 +67,10 @@ def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
 def check_loop(project: ModuleUsage, module: Module, loop: Loop) -> None:
     """What can rule out one block and leave the rest of its chain."""
     project.once(check_readable, module)
-    for site in project.sites(module):
-        if project.is_library(site.environment) and _is_lacking(evaluate(site, loop.items)):
+    for use in project.uses(module):
+        if project.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
             raise _unseen_callers()
-        for listing in listings(loop, [site]):
+        for listing in listings(loop, [use]):
             _check_parallels(module, loop, listing)
 
 
@@ -78,16 +79,16 @@ def _is_lacking(items: Value) -> bool:
 
 
 def chain_of(project: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
-    sites = project.sites(module)
-    found = {loop: listings(loop, sites) for loop in loops}
+    uses = project.uses(module)
+    found = {loop: listings(loop, uses) for loop in loops}
     everywhere = [each for listed in found.values() for each in listed if each.elements]
     if not everywhere:
         raise _no_instances(project, module)
     key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
-    chain = Chain(module, loops, key, collection_type_of(module, loops, sites))
+    chain = Chain(module, loops, key, collection_type_of(module, loops, uses))
     _place(project, chain, found)
     check_chains(project, module, [*chain.moves, *chain.scripted])
-    _check_hosts(chain, sites)
+    _check_hosts(chain, uses)
     project.once(check_versions, module)
     if supplied := suppliers(project, module, [(x.builder or x.items).expr for x in loops]):
         project.once(check_callers, module)
@@ -116,10 +117,10 @@ def _place(project: ModuleUsage, chain: Chain, found: dict[Loop, list[InstanceEl
 def _suppose(project: ModuleUsage, chain: Chain, at_root: bool) -> None:
     """Whether the moves also hold where defaults are overridden, and in another workspace."""
     known, ledger = {*chain.moves, *chain.scripted}, MovedBlocks(chain.moves, {})
-    for site in project.sites(chain.module, "overrides"):
-        more = _further_moves(chain, site, at_root, known)
+    for use in project.uses(chain.module, "overrides"):
+        more = _further_moves(chain, use, at_root, known)
         if more is None or (more and chain.scripted) or any(map(ledger.contradicts, more)):
-            if project.is_library(site.environment):
+            if project.is_library(use.environment):
                 raise _unseen_callers()
             chain.flags.add(Flag.ASSUME_DEFAULTS)
         else:
@@ -127,20 +128,21 @@ def _suppose(project: ModuleUsage, chain: Chain, at_root: bool) -> None:
             chain.moves += more
             known.update(more)
             ledger.add(more)
-    for site in project.sites(chain.module, "workspace"):
+    for use in project.uses(chain.module, "workspace"):
         # Source that looks its workspace up fails in any other, and so needs no moves there.
-        if not all(map(ledger.states, _further_moves(chain, site, at_root, known) or ())):
+        if not all(map(ledger.states, _further_moves(chain, use, at_root, known) or ())):
             chain.flags.add(Flag.ASSUME_DEFAULTS)
 
 
-def _check_hosts(chain: Chain, sites: Sequence[ModuleUse]) -> None:
+def _check_hosts(chain: Chain, uses: Sequence[ModuleUse]) -> None:
     moves = (*chain.moves, *chain.scripted)
     stated = {(move.host, names_of(move.source[move.depth : -1])) for move in moves}
-    for site in sites:
-        calls = names_of(site.module.address)
-        above = [m for m in site.module.ancestry() if (m.module, calls[len(m.address) :]) in stated]
+    for use in uses:
+        calls = names_of(use.module.address)
+        above = [m for m in use.module.ancestry() if (m.module, calls[len(m.address) :]) in stated]
         if len(above) > 1:
             raise Declined(
+                FixReason.ROOT_IS_CALLED,
                 f"{above[0].module.folder} is both applied and called, so its own moved blocks"
                 " would also act on its callers' instances",
                 "Split it into a root module and a module that the root calls",
@@ -148,14 +150,14 @@ def _check_hosts(chain: Chain, sites: Sequence[ModuleUse]) -> None:
 
 
 def _further_moves(
-    chain: Chain, site: ModuleUse, at_root: bool, known: set[Move]
+    chain: Chain, use: ModuleUse, at_root: bool, known: set[Move]
 ) -> list[Move] | None:
     """None if they cannot be worked out."""
     try:
         return [
             move
             for loop in chain.loops
-            for move in moves_of(loop, chain.key, listings(loop, [site]), at_root)
+            for move in moves_of(loop, chain.key, listings(loop, [use]), at_root)
             if move not in known
         ]
     except Declined:
@@ -164,6 +166,7 @@ def _further_moves(
 
 def _unseen_callers() -> Declined:
     return Declined(
+        FixReason.UNKNOWN_CALLERS,
         "The list comes from callers that are not in this repository",
         "Release it as a breaking change, and have each caller add its own moved blocks",
     )
@@ -173,6 +176,7 @@ def _no_instances(project: ModuleUsage, module: Module) -> Declined:
     if all(map(project.is_library, project.environments(module))):
         return _unseen_callers()
     return Declined(
+        FixReason.NO_INSTANCES,
         "It has no instances in any known environment, so there is no list to check keys against",
         "State the environment that uses it in tfaudit.toml, or change it by hand if none does",
     )
@@ -187,22 +191,23 @@ def _check_parallels(module: Module, loop: Loop, listing: InstanceElements) -> N
         if isinstance(node, Index) and _names_a_block(module, addresses_in(node.target))
     ]
     for pick in loop.parallels:
-        value = evaluate(listing.site, pick.collection)
+        value = evaluate(listing.use, pick.collection)
         is_column = isinstance(value, Seq) and len(value.items) == len(listing.elements)
         is_plain = not _names_a_block(module, addresses_in(pick.collection.expr))
         is_key = any(pick.node is node for key in keyed for node in walk(key))
-        is_resorted = any(_is_resorted(listing.site, c) for c in (loop.items, pick.collection))
+        is_resorted = any(_is_resorted(listing.use, c) for c in (loop.items, pick.collection))
         # `element` wraps round, so equal lengths may be chance.
         if loop.builder or pick.wraps or not (is_column and is_plain) or is_key or is_resorted:
             raise Declined(
+                FixReason.PARALLEL_LIST,
                 f"The argument {pick.argument} takes its value by position from a second list",
                 "Merge the lists into one list of objects, and run the fix again",
             )
 
 
-def _is_resorted(site: ModuleUse, code: Code) -> bool:
+def _is_resorted(use: ModuleUse, code: Code) -> bool:
     """Its order is not the one written, so removing a row from both lists pairs the rest anew."""
-    value, made = evaluate(site, code), defined(site.module.module, code)
+    value, made = evaluate(use, code), defined(use.module.module, code)
     calls = {node.name for node in walk(made.expr) if isinstance(node, Call)}
     return bool(calls & _SORTING) or (isinstance(value, Seq) and value.kind == "set")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import addresses_in, defined, local_at, variable_at
 from pipeline.fix.strategies.for_each.elements import evaluate
 from pipeline.fix.strategies.for_each.loops import Loop
@@ -31,9 +31,9 @@ class CollectionType(NamedTuple):
 
 
 def collection_type_of(
-    module: Module, loops: Sequence[Loop], sites: Sequence[ModuleUse]
+    module: Module, loops: Sequence[Loop], uses: Sequence[ModuleUse]
 ) -> CollectionType:
-    values = [unmark(evaluate(site, loops[0].mapping or loops[0].items)) for site in sites]
+    values = [unmark(evaluate(use, loops[0].mapping or loops[0].items)) for use in uses]
     found = [value for value in values if isinstance(value, Seq | Map)]
     is_uniform = all(map(_is_uniform, found))
     is_needed = len(found) < len(values) or any(
@@ -41,13 +41,16 @@ def collection_type_of(
     )
     if is_needed and not is_uniform and any(loop.gates and not loop.builder for loop in loops):
         raise Declined(
+            FixReason.MIXED_TYPES,
             "The elements differ in type, so the list cannot be put behind its condition",
             "Give all elements the same attributes and types",
         )
     is_map = any(isinstance(value, Map) for value in found)
     if is_map and not all(isinstance(value, Map) for value in found):
         raise Declined(
-            "The collection is a map in one place and a list in another", "Declare its type"
+            FixReason.MIXED_TYPES,
+            "The collection is a map in one place and a list in another",
+            "Declare its type",
         )
     is_computed = not all(_is_always_there(module, loop) for loop in loops)
     return CollectionType(

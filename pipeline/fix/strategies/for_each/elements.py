@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from pipeline.fix.outcomes import Declined, Keyless
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Code, parsed
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUse, describe
@@ -26,35 +26,36 @@ _FROM_STATE = "Take the keys from the state, and write the moved blocks by hand"
 class InstanceElements(NamedTuple):
     """`elements` maps the instance keys of today to what each stands for."""
 
-    site: ModuleUse
+    use: ModuleUse
     elements: dict[int | str, Value]
 
 
-def evaluate(site: ModuleUse, code: Code) -> Value:
-    site.module.evaluation.meter.steps_left = MAX_STEPS
+def evaluate(use: ModuleUse, code: Code) -> Value:
+    use.module.evaluation.meter.steps_left = MAX_STEPS
     try:
-        return site.module.scope.evaluate(code.expr)
+        return use.module.scope.evaluate(code.expr)
     except (EvalError, LimitReached, RecursionError):
         return unknown_result(
             "failed", (code.text,), [Reason(Cause.ERROR, "it cannot be evaluated")]
         )
 
 
-def listings(loop: Loop, sites: list[ModuleUse]) -> list[InstanceElements]:
+def listings(loop: Loop, uses: list[ModuleUse]) -> list[InstanceElements]:
     """Sites where the block has no instances are left out: they have nothing to move."""
     found = []
     rows = _rows(loop)
-    for site in sites:
-        expansion = site.module.block_for(loop.declaration).expansion
+    for use in uses:
+        expansion = use.module.block_for(loop.declaration).expansion
         if expansion.keys == []:
             continue
-        elements = _elements(site, evaluate(site, rows), loop)
+        elements = _elements(use, evaluate(use, rows), loop)
         if expansion.keys is not None and set(expansion.keys) != elements.keys():
             raise Declined(
-                f"In {describe(site.environment)} it does not have one instance for each element",
+                FixReason.COUNT_NOT_LENGTH,
+                f"In {describe(use.environment)} it does not have one instance for each element",
                 "Make the count the length of the list",
             )
-        found.append(InstanceElements(site, elements))
+        found.append(InstanceElements(use, elements))
     return found
 
 
@@ -71,29 +72,34 @@ def _rows(loop: Loop) -> Code:
     return parsed(f"[for {names} in {loop.items.text} : {pair}{test}]")
 
 
-def _elements(site: ModuleUse, rows: Value, loop: Loop) -> dict[int | str, Value]:
+def _elements(use: ModuleUse, rows: Value, loop: Loop) -> dict[int | str, Value]:
     if not isinstance(rows, Seq):
-        raise unusable(site, "The list", rows)
+        raise unusable(use, "The list", rows, FixReason.UNKNOWN_COLLECTION)
     elements: dict[int | str, Value] = {}
     for row in rows.items:
         assert isinstance(row, Seq)
         key, element = row.items
         if not is_known(key) or not isinstance(key, int | str):
-            raise unusable(site, "A key", key)
+            raise unusable(use, "A key", key, FixReason.UNKNOWN_COLLECTION)
         elements[key if loop.declaration.count else to_string(key)] = element
     return elements
 
 
-def unusable(site: ModuleUse, what: str, value: Value) -> Keyless:
+def unusable(
+    use: ModuleUse, what: str, value: Value, code: FixReason = FixReason.UNKNOWN_KEY
+) -> Declined:
+    """Return the reason to decline for a value that is sensitive, or else unknown."""
     if isinstance(value, Sensitive) or (is_sensitive(value) and is_known(value)):
-        return Keyless(
+        return Declined(
+            FixReason.SENSITIVE_KEY,
             f"{what} is sensitive, and keys show in every plan",
             "Keep the names in a collection that is not sensitive",
         )
     reason = min(reasons_in(value), default=Reason(Cause.ERROR, ""))
     # An evaluator's message may quote a value.
     why = "it cannot be evaluated" if reason.cause is Cause.ERROR else str(reason)
-    return Keyless(
-        f"{what} is not known in {describe(site.environment)} ({why})",
+    return Declined(
+        code,
+        f"{what} is not known in {describe(use.environment)} ({why})",
         _ADVICE.get(reason.cause, _FROM_STATE),
     )

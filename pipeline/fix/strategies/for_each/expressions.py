@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
     conjunction,
@@ -96,6 +96,7 @@ class ForEachExpressions:
         if self.chain.key.is_element:
             return "each.key"
         raise Declined(
+            FixReason.EACH_VALUE_TAKEN,
             "It reads its element by position, and each.value holds something else",
             "Pass the element in each.value, and run the fix again",
         )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.values.conversion import to_string
@@ -69,13 +69,18 @@ def natural_key(listings: Sequence[InstanceElements], identifying: Collection[st
     for listing in listings:
         for element in listing.elements.values():
             if not is_known(element) or is_sensitive(element):
-                raise unusable(listing.site, "What tells the elements apart", element)
+                raise unusable(listing.use, "What tells the elements apart", element)
     if parts and not isinstance(elements[0], Map):
         raise Declined(
+            FixReason.DUPLICATE_ELEMENTS,
             "The list holds the same element twice, so keys would collide",
             "Remove the duplicates, or give each element a name",
         )
-    raise Declined("Nothing in the elements is fit to be a key", "Give each element a unique name")
+    raise Declined(
+        FixReason.NO_KEY,
+        "Nothing in the elements is fit to be a key",
+        "Give each element a unique name",
+    )
 
 
 def _is_key_today(part: KeyField, listings: Sequence[InstanceElements]) -> bool:

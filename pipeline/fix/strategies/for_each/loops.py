@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import (
     Code,
@@ -81,7 +81,9 @@ class Loops:
 
     def of(self, declaration: Declaration) -> Loop:
         if declaration not in self._found:
-            self._found[declaration] = Declined("It refers to itself", "Break the cycle")
+            self._found[declaration] = Declined(
+                FixReason.INVALID_BLOCK, "It refers to itself", "Break the cycle"
+            )
             try:
                 self._found[declaration] = self._read(declaration)
             except Declined as declined:
@@ -94,9 +96,13 @@ class Loops:
         argument = declaration.count or declaration.for_each
         assert argument
         if argument.file.is_json or declaration.file.is_json:
-            raise Declined("It is in JSON syntax", "Change the program that writes the file")
+            raise Declined(
+                FixReason.JSON_SYNTAX,
+                "It is in JSON syntax",
+                "Change the program that writes the file",
+            )
         if declaration.count and declaration.for_each:
-            raise Declined("It has both count and for_each", "Remove one")
+            raise Declined(FixReason.INVALID_BLOCK, "It has both count and for_each", "Remove one")
         code, gates = self._ungated(code_of(argument))
         if declaration.count:
             picks = picks_in(self._as_written(declaration), ["count.index"])
@@ -197,6 +203,7 @@ class Loops:
             return Loop(declaration, first.collection)
         if first is None or first.wraps:
             raise Declined(
+                FixReason.COUNT_NOT_LENGTH,
                 "The count is a number of its own and the instances only share out a list,"
                 " so they have no natural key",
                 "Pin the assignment in a map from index to value",
@@ -268,6 +275,7 @@ class Loops:
             other = self._follow(block)
             if not self._is_same(other.items, loop.items):
                 raise Declined(
+                    FixReason.PAIRED_BLOCK,
                     f"It is paired by position with {block.address}, which repeats over another"
                     " collection",
                     "Repeat both over one collection first",
@@ -290,6 +298,7 @@ def _rekeyed(declaration: Declaration, items: Code) -> Loop:
 
 def follows(block: Declaration) -> Declined:
     return Declined(
+        FixReason.FOLLOWS_UNFIXED_BLOCK,
         f"It follows {block.address} by position, and that has no fix",
         f"Give {block.address} stable keys first, or name the instance that is meant",
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
@@ -118,6 +118,7 @@ class Rewriter:
         effective = own.loop.declaration.meta.arguments.get(argument.name)
         if effective is None or outline(effective.expr) != outline(argument.expr):
             raise Declined(
+                FixReason.OVERRIDE_FILE,
                 f"An override file changes the {argument.name} of {own.loop.declaration.address}",
                 "Merge the override into the block first",
             )
@@ -226,6 +227,7 @@ class Rewriter:
                 return f"{address}[{quote(keys.pop())}]"
         if place.is_static:
             raise Declined(
+                FixReason.STATIC_REFERENCE,
                 f"A depends_on or replace_triggered_by names an instance of {address} by a"
                 " position that has no one key",
                 "Refer to the whole block there, and run the fix again",

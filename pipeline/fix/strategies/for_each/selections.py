@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Code, arguments_of, code_of
 from pipeline.hcl.syntax import Call, Expr, Splat, TupleOf, children, ungroup
 from pipeline.terraform.configs.model import Declaration
@@ -68,6 +68,7 @@ def _unpadded(code: Code) -> Code:
 
 def _needs_position(name: str, positions: Collection[str]) -> Declined:
     return Declined(
+        FixReason.INDEX_AS_VALUE,
         f"The argument {name} needs the position itself, not only the element at {min(positions)}",
         "Store today's value with each element, read it from there, and run the fix again",
     )

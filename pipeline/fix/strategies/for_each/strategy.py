@@ -14,15 +14,14 @@ from pipeline.fix.moves import disputed_hosts
 from pipeline.fix.outcomes import (
     INDEX_DRIFT,
     POSITIONAL_KEY,
-    Declined,
     FixRequest,
     FixStatus,
     Flag,
-    Keyless,
     Outcome,
     Target,
     target_of,
 )
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import Writable, is_tested
 from pipeline.fix.source.expressions import addresses_in, block_at
 from pipeline.fix.source.splicing import Splice, edited
@@ -158,7 +157,8 @@ class Converter:
             if self._is_wanted(loops):
                 with self._declining([loop.declaration for loop in loops]):
                     yield chain_of(self._project, module, loops)
-                if isinstance(self._declined.get(loops[0].declaration), Keyless):
+                why = self._declined.get(loops[0].declaration)
+                if why and why.code in (FixReason.UNKNOWN_KEY, FixReason.SENSITIVE_KEY):
                     targets = ((self._targets.get(loop.declaration), loop) for loop in loops)
                     self._keyless |= {target: loop for target, loop in targets if target}
 
@@ -169,7 +169,11 @@ class Converter:
         except Declined as declined:
             self._declined |= dict.fromkeys(blocks, declined)
         except (HclError, RecursionError):
-            why = Declined("Its expressions are too intricate to rewrite", "Convert it by hand")
+            why = Declined(
+                FixReason.TOO_COMPLEX,
+                "Its expressions are too intricate to rewrite",
+                "Convert it by hand",
+            )
             self._declined |= dict.fromkeys(blocks, why)
 
     def _sound(self, chains: list[Chain], passed: Sequence[Chain] = ()) -> list[Chain]:
@@ -179,6 +183,7 @@ class Converter:
         if together not in self._files:
             if self._checks_left <= 0:
                 why = Declined(
+                    FixReason.NOT_CHECKED,
                     "So many blocks around it failed their check that the audit did not get to it",
                     "Run tfaudit fix, which checks them all",
                 )
@@ -204,6 +209,7 @@ class Converter:
         moves = with_state(move for chain in chains for move in chain.moves)
         if disputed_hosts(moves, renames):
             raise Declined(
+                FixReason.CONFLICTING_MOVES,
                 "Its moves contradict those of a module call around it",
                 "Fix and apply that call first",
             )
@@ -256,10 +262,13 @@ def edited_files(
             files[file.path] = edited(file.document, own)
         except HclError:
             raise Declined(
-                f"The rewrite of {file.path} is not valid HCL", "Convert it by hand"
+                FixReason.INVALID_REWRITE,
+                f"The rewrite of {file.path} is not valid HCL",
+                "Convert it by hand",
             ) from None
         if _comments(file.document) - _comments(files[file.path]):
             raise Declined(
+                FixReason.COMMENT_IN_EXPRESSION,
                 f"A comment in {file.path} is inside an expression that would be replaced",
                 "Move the comment above the argument, and run the fix again",
             )

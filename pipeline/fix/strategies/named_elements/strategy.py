@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import reduce
 from typing import TypeAlias
 
-from pipeline.fix.outcomes import Declined, FixRequest, FixStatus, Outcome, Target
+from pipeline.fix.outcomes import FixRequest, FixStatus, Outcome, Target
+from pipeline.fix.reasons import Declined
 from pipeline.fix.safety import Writable, is_tested
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.strategies.for_each.strategy import Converter, Fixes, edited_files

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from pipeline.fix.outcomes import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden, is_tested
 from pipeline.fix.source.expressions import (
     Code,
@@ -181,6 +181,7 @@ def _copy(holder: Declaration, literal: Code, name: str) -> Splice:
     indent = text[text.rfind("\n", 0, value.start) + 1 : value.start]
     if indent.strip():
         raise Declined(
+            FixReason.ONE_LINE_BLOCK,
             f"{holder.address} shares its line with the braces of its block",
             "Give it a line of its own, and run the fix again",
         )

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 
 from pipeline.analysis.identity.positional import PositionAnalysis, leaders
 from pipeline.analysis.identity.spreads import spreads
-from pipeline.fix.outcomes import Declined, FixRequest, FixStatus, Outcome, Target
+from pipeline.fix.outcomes import FixRequest, FixStatus, Outcome, Target
+from pipeline.fix.reasons import Declined
 from pipeline.fix.safety import Writable, check_readable
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.strategies.for_each.strategy import (
