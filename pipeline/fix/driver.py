@@ -15,14 +15,14 @@ from pipeline.fix.usage import ModuleUsage
 from pipeline.sources.tree import Unreadable
 
 
-def propose(project: ModuleUsage, request: FixRequest) -> Fixes:
+def propose(usage: ModuleUsage, request: FixRequest) -> Fixes:
     """The small fixes come first: until they are made, there is no plan to keep empty."""
     try:
-        small = correct(project, request)
-        corrected = project.edited(small.files) if small.files else project
+        small = correct(usage, request)
+        corrected = usage.edited(small.files) if small.files else usage
         large = _pinned(corrected, request, convert(corrected, request))
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
-        return _failed(project, request, error)
+        return _failed(usage, request, error)
     return Fixes(
         small.files | large.files,
         small.outcomes + large.outcomes,
@@ -31,12 +31,12 @@ def propose(project: ModuleUsage, request: FixRequest) -> Fixes:
     )
 
 
-def _pinned(project: ModuleUsage, request: FixRequest, converted: Fixes) -> Fixes:
+def _pinned(usage: ModuleUsage, request: FixRequest, converted: Fixes) -> Fixes:
     """A pool is pinned only if it could not be given keys."""
-    if not pools_among(project, converted.refused):
+    if not pools_among(usage, converted.refused):
         return converted
-    edited = project.edited(converted.files) if converted.files else project
-    pinned = Pinner(edited, request).pin(pools_among(edited, converted.refused)).located(project)
+    edited = usage.edited(converted.files) if converted.files else usage
+    pinned = Pinner(edited, request).pin(pools_among(edited, converted.refused)).located(usage)
     outcomes = {each.target: each for each in (*converted.outcomes, *pinned.outcomes)}
     return Fixes(
         converted.files | pinned.files,
@@ -46,7 +46,7 @@ def _pinned(project: ModuleUsage, request: FixRequest, converted: Fixes) -> Fixe
     )
 
 
-def _failed(project: ModuleUsage, request: FixRequest, error: Exception) -> Fixes:
+def _failed(usage: ModuleUsage, request: FixRequest, error: Exception) -> Fixes:
     """An arbitrary error's message may quote a secret, so its kind and place stand for it."""
     frame = extract_tb(error.__traceback__)[-1]
     fault = f"{type(error).__name__} in {frame.name}, {Path(frame.filename).name}:{frame.lineno}"
@@ -57,8 +57,8 @@ def _failed(project: ModuleUsage, request: FixRequest, error: Exception) -> Fixe
     )
     if isinstance(error, Unreadable):
         why = Declined(FixReason.UNREAD_FILE, str(error), "Make it readable, and run the fix again")
-    targets = correctable(project)
-    for module, blocks in positional_blocks(project).items():
+    targets = correctable(usage)
+    for module, blocks in positional_blocks(usage).items():
         targets += targets_among(module, blocks).values()
     return Fixes(
         outcomes=[Outcome(t, FixStatus.DECLINED, str(why)) for t in targets if request.wants(t)]

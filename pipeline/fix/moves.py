@@ -129,12 +129,12 @@ def disputed_hosts(moves: Iterable[Move], renames: Renames) -> set[Module]:
     return MovedBlocks(moves, renames).disputed
 
 
-def suppliers(project: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> set[str]:
+def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> set[str]:
     """The folders of the modules that take the list from their callers."""
     pending = [(module, frozenset(variables_behind(module, exprs)))]
     seen = set(pending)
     for called, passed in pending:
-        for caller, call in project.lineage.callers.get(called, ()) if passed else ():
+        for caller, call in usage.lineage.callers.get(called, ()) if passed else ():
             step = caller, frozenset(variables_behind(caller, _given(call, passed)))
             if step not in seen:
                 seen.add(step)
@@ -142,7 +142,7 @@ def suppliers(project: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> se
     return {called.folder for called, passed in pending if passed}
 
 
-def check_chains(project: ModuleUsage, module: Module, moves: Sequence[Move]) -> None:
+def check_chains(usage: ModuleUsage, module: Module, moves: Sequence[Move]) -> None:
     """Terraform follows one move with the next, and refuses two from or to the same address."""
     sources = {(m.environment, m.source) for m in moves if m.source[-1].key != m.key}
     targets = {(m.environment, _target(m)) for m in moves if m.source[-1].key != m.key}
@@ -152,7 +152,7 @@ def check_chains(project: ModuleUsage, module: Module, moves: Sequence[Move]) ->
             "A new key equals the old key of another instance",
             "Give the block a new name as well as new keys, by hand",
         )
-    earlier_sources, earlier_targets = project.once(_existing, module)
+    earlier_sources, earlier_targets = usage.once(_existing, module)
     clashes = [earlier_sources.get(end) for end in (*sources, *targets)]
     clashes += [earlier_targets.get(end) for end in targets]
     if places := [(block.file.path, block.line) for block in clashes if block]:
@@ -168,11 +168,11 @@ def _target(move: Move) -> Address:
     return (*move.source[:-1], move.source[-1]._replace(key=move.key))
 
 
-def _existing(project: ModuleUsage, module: Module) -> tuple[_Ends, _Ends]:
+def _existing(usage: ModuleUsage, module: Module) -> tuple[_Ends, _Ends]:
     """The sources and the targets of the `moved` blocks in the module and above it."""
     sources: _Ends = {}
     targets: _Ends = {}
-    above = {(s.environment, each) for s in project.uses(module) for each in s.module.ancestry()}
+    above = {(s.environment, each) for s in usage.uses(module) for each in s.module.ancestry()}
     for environment, instance in above:
         for block in instance.module.of_kind("moved"):
             source, target = address_in(block, "from"), address_in(block, "to")

@@ -24,10 +24,10 @@ _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch i
 _REMOTE_FOLDER = re.compile(rb'(?m)^[ \t]*source\s*=\s*"[^."$][^"\n]*[^:]//([^"?\n]*?)/?[?"]')
 
 
-def check_readable(project: ModuleUsage, module: Module) -> None:
-    problems = [problem for each in project.with_callers(module) for problem in each.problems]
-    problems = [problem for problem in problems if not _only_has_settings(project, problem)]
-    problems += [problem for each in project.environments(module) for problem in each.problems]
+def check_readable(usage: ModuleUsage, module: Module) -> None:
+    problems = [problem for each in usage.with_callers(module) for problem in each.problems]
+    problems = [problem for problem in problems if not _only_has_settings(usage, problem)]
+    problems += [problem for each in usage.environments(module) for problem in each.problems]
     if problems:
         raise Declined(
             FixReason.UNREAD_FILE,
@@ -36,16 +36,16 @@ def check_readable(project: ModuleUsage, module: Module) -> None:
         )
 
 
-def _only_has_settings(project: ModuleUsage, problem: Problem) -> bool:
+def _only_has_settings(usage: ModuleUsage, problem: Problem) -> bool:
     """Such as a `versions.tf` that was passed over for its `versions.tofu`."""
-    file = project.loader.document(project.loader.tree, problem.path)
+    file = usage.loader.document(usage.loader.tree, problem.path)
     if problem.status == "failed" or isinstance(file, Problem):
         return False
     return all(block.type == "terraform" for block in file.document.blocks)
 
 
-def check_versions(project: ModuleUsage, module: Module) -> None:
-    for each in project.with_callers(module):
+def check_versions(usage: ModuleUsage, module: Module) -> None:
+    for each in usage.with_callers(module):
         for block in each.of_kind("terraform"):
             wanted = literal_string(block.body.arguments.get("required_version"))
             if wanted and select_version(_WITH_MOVED_BLOCKS, wanted) is None:
@@ -56,19 +56,19 @@ def check_versions(project: ModuleUsage, module: Module) -> None:
                 )
 
 
-def check_callers(project: ModuleUsage, module: Module) -> None:
+def check_callers(usage: ModuleUsage, module: Module) -> None:
     """Where callers supply the list, we must have found them all."""
-    for other in project.modules:
-        if not other.is_complete and not project.conventions.is_example(other.folder):
+    for other in usage.modules:
+        if not other.is_complete and not usage.conventions.is_example(other.folder):
             raise Declined(
                 FixReason.UNREAD_CALLER,
                 f"{other.problems[0].path} could not be read, and may call this module",
                 "`tfaudit run` says why in the table files",
             )
-    folders = [each.folder for each in project.with_callers(module) if not has_backend(each)]
+    folders = [each.folder for each in usage.with_callers(module) if not has_backend(each)]
     folders = [folder for folder in folders if folder != "."]
-    callers = _remote_callers(project.loader.tree, *folders) if folders else []
-    for path in filterfalse(project.conventions.is_example_file, callers):
+    callers = _remote_callers(usage.loader.tree, *folders) if folders else []
+    for path in filterfalse(usage.conventions.is_example_file, callers):
         raise Declined(
             FixReason.REMOTE_CALLER,
             f"{path} calls this module through a remote source, so others may too",
@@ -80,22 +80,22 @@ def is_overridden(module: Module) -> bool:
     return any("override." in file.path for file in module.files)
 
 
-def is_private(project: ModuleUsage, module: Module, variable: str) -> bool:
+def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
     """Whether nothing but the calls that we see sets the variable, so that its type may change."""
-    callers = [caller for caller, _ in project.lineage.callers.get(module, ())]
-    if not callers or project.is_published or has_backend(module):
+    callers = [caller for caller, _ in usage.lineage.callers.get(module, ())]
+    if not callers or usage.is_published or has_backend(module):
         return False
-    if any(project.conventions.is_example(each.folder) for each in (module, *callers)):
+    if any(usage.conventions.is_example(each.folder) for each in (module, *callers)):
         return False
-    for environment in project.environments(module):
-        if environment.module == module.folder or project.is_library(environment):
+    for environment in usage.environments(module):
+        if environment.module == module.folder or usage.is_library(environment):
             return False
     try:
-        project.once(check_callers, module)
+        usage.once(check_callers, module)
     except Declined:
         return False
     return not _is_set_elsewhere(
-        project.loader.tree, module.folder, variable, *project.conventions.examples
+        usage.loader.tree, module.folder, variable, *usage.conventions.examples
     )
 
 

@@ -45,63 +45,61 @@ _BY_HAND = "Convert it by hand, and read the plan"
 class Verifier:
     """Keeps the evaluated "before" of each environment from one check to the next."""
 
-    def __init__(self, project: ModuleUsage) -> None:
-        self._project = project
+    def __init__(self, usage: ModuleUsage) -> None:
+        self._usage = usage
         self._before: dict[Environment, InferredState] = {}
 
     def check(self, chains: Sequence[Chain], files: Mapping[str, Document]) -> None:
         """Raises Declined."""
-        project, renames = self._project, renames_in(chains)
-        loader = project.loader_with(files)
+        usage, renames = self._usage, renames_in(chains)
+        loader = usage.loader_with(files)
         modules = list(dict.fromkeys(chain.module for chain in chains))
         for folder in {folder_of(path) for path in files}:
             if loader.module(folder).problems:
                 raise Declined(
                     FixReason.INVALID_REWRITE, "The rewritten module would not load", _BY_HAND
                 )
-        for environment in dict.fromkeys(e for m in modules for e in project.environments(m)):
+        for environment in dict.fromkeys(e for m in modules for e in usage.environments(m)):
             scripted = [m for c in chains for m in c.scripted if m.environment is environment]
             after = loader
             if text := moved_text(move.ends(renames) for move in with_state(scripted)):
                 path = join(environment.module, _SCRIPT_AS_FILE)
-                after = project.loader_with({**files, path: parse(encoded(text))})
+                after = usage.loader_with({**files, path: parse(encoded(text))})
             self._check_environment(environment, after, chains, renames)
-        _check_hazards(project, loader, chains)
+        _check_hazards(usage, loader, chains)
 
     def check_values(
         self, modules: Sequence[Module], files: Mapping[str, Document], edit: Reshaped
     ) -> None:
         """For an edit that moves nothing. Raises Declined."""
-        project, loader = self._project, self._project.loader_with(files)
-        for environment in dict.fromkeys(e for m in modules for e in project.environments(m)):
+        usage, loader = self._usage, self._usage.loader_with(files)
+        for environment in dict.fromkeys(e for m in modules for e in usage.environments(m)):
             before = self._applied(environment)
-            after = Prediction(before, loader, environment, project.catalogue).after
+            after = Prediction(before, loader, environment, usage.catalogue).after
             comparison = _Comparison(environment, after, {}, edit)
             for module in modules:
-                if environment in project.environments(module):
-                    comparison.check(project.instances(before.configuration, module), set())
+                if environment in usage.environments(module):
+                    comparison.check(usage.instances(before.configuration, module), set())
 
     def _check_environment(
         self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
     ) -> None:
-        project, before = self._project, self._applied(environment)
+        usage, before = self._usage, self._applied(environment)
         only = [BlockName(c.module.folder, x.declaration.address) for c in chains for x in c.loops]
-        prediction = Prediction(before, loader, environment, project.catalogue)
+        prediction = Prediction(before, loader, environment, usage.catalogue)
         plan = prediction.plan(only)
         if plan.changes or plan.errors:
-            unedited = Prediction(before, project.loader, environment, project.catalogue)
+            unedited = Prediction(before, usage.loader, environment, usage.catalogue)
             _check_against(plan, unedited.plan(only), environment)
         exempt = {holder_of(chain.module, loop) for chain in chains for loop in chain.loops}
         comparison = _Comparison(environment, prediction.after, renames, Reshaped())
         for module in dict.fromkeys(chain.module for chain in chains):
-            comparison.check(project.instances(before.configuration, module), exempt)
+            comparison.check(usage.instances(before.configuration, module), exempt)
 
     def _applied(self, environment: Environment) -> InferredState:
-        project = self._project
+        usage = self._usage
         if environment not in self._before:
-            self._before[environment] = InferredState(
-                project.loader, environment, project.catalogue
-            )
+            self._before[environment] = InferredState(usage.loader, environment, usage.catalogue)
         return self._before[environment]
 
 
@@ -242,23 +240,23 @@ def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
     return (each for each in declaration.meta.all_arguments() if "." in each[0])
 
 
-def _check_hazards(project: ModuleUsage, loader: Loader, chains: Sequence[Chain]) -> None:
+def _check_hazards(usage: ModuleUsage, loader: Loader, chains: Sequence[Chain]) -> None:
     converted = {(c.module.folder, loop.declaration.address) for c in chains for loop in c.loops}
-    above = {each.folder for chain in chains for each in project.with_callers(chain.module)}
-    planned = [environment for environment in project.planned if environment.module in above]
-    lineage = Lineage(loader, project.catalogue, map(loader.module, sorted(above)), planned)
+    above = {each.folder for chain in chains for each in usage.with_callers(chain.module)}
+    planned = [environment for environment in usage.planned if environment.module in above]
+    lineage = Lineage(loader, usage.catalogue, map(loader.module, sorted(above)), planned)
     found = repetitions(
         lineage, lambda m, block: m.tree is loader.tree and (m.folder, block.address) in converted
     )
     traced = [each for each in found if each.construct != "dynamic"]
-    for each in positional(traced, project.conventions):
+    for each in positional(traced, usage.conventions):
         raise Declined(
             FixReason.KEY_HOLDS_INDEX,
             f"The keys of {each.declaration.address} would still hold a position",
             "Give each element a name that does not come from its place in the list",
         )
     for each in traced:
-        if argument := shifting_argument(each, project.conventions):
+        if argument := shifting_argument(each, usage.conventions):
             raise Declined(
                 FixReason.INDEX_AS_VALUE,
                 f"The argument {argument} of {each.declaration.address} would still come from a"

@@ -51,10 +51,10 @@ _SEPARATORS = (",", ":", "/", "|", ";")
 _REGION = re.compile(r"@[a-z]{2,4}(-[a-z]+)+-\d+$")
 
 
-def correct(project: ModuleUsage, request: FixRequest) -> Fixes:
+def correct(usage: ModuleUsage, request: FixRequest) -> Fixes:
     fixes, edits = Fixes(), []
-    writable = Writable(project.loader.tree, request)
-    for target, correction in (*_missing_ids(project), *_import_ids(project)):
+    writable = Writable(usage.loader.tree, request)
+    for target, correction in (*_missing_ids(usage), *_import_ids(usage)):
         if request.wants(target):
             try:
                 own, note = correction()
@@ -69,33 +69,33 @@ def correct(project: ModuleUsage, request: FixRequest) -> Fixes:
     return fixes
 
 
-def correctable(project: ModuleUsage) -> list[Target]:
-    return [target for target, _ in (*_missing_ids(project), *_import_ids(project))]
+def correctable(usage: ModuleUsage) -> list[Target]:
+    return [target for target, _ in (*_missing_ids(usage), *_import_ids(usage))]
 
 
-def _missing_ids(project: ModuleUsage) -> Iterator[tuple[Target, Correction]]:
+def _missing_ids(usage: ModuleUsage) -> Iterator[tuple[Target, Correction]]:
     readers: dict[tuple[Module, Declaration], list[BlockRead]] = defaultdict(list)
-    for read in project.lineage.reads.found:
-        if read.index is None and read.module in project.modules:
+    for read in usage.lineage.reads.found:
+        if read.index is None and read.module in usage.modules:
             readers[read.module, read.reader].append(read)
     for (module, reader), reads in readers.items():
-        faulty = {r.offset for r in reads if (found := _type_of(project, r)) and not found.has_id}
+        faulty = {r.offset for r in reads if (found := _type_of(usage, r)) and not found.has_id}
         if faulty:
             places = [[read for read in reads if read.offset == at] for at in sorted(faulty)]
-            yield target_of(MISSING_ID, module, reader), partial(_identifiers, project, places)
+            yield target_of(MISSING_ID, module, reader), partial(_identifiers, usage, places)
 
 
-def _type_of(project: ModuleUsage, read: BlockRead) -> ResourceType | None:
+def _type_of(usage: ModuleUsage, read: BlockRead) -> ResourceType | None:
     is_managed = read.target.kind == "resource"
-    return project.catalogue.resource(read.target.type) if is_managed else None
+    return usage.catalogue.resource(read.target.type) if is_managed else None
 
 
 def _identifiers(
-    project: ModuleUsage, places: Sequence[Sequence[BlockRead]]
+    usage: ModuleUsage, places: Sequence[Sequence[BlockRead]]
 ) -> tuple[FileSplices, str]:
     edits, names = [], set()
     for reads in places:
-        types = [_type_of(project, read) for read in reads]
+        types = [_type_of(usage, read) for read in reads]
         identities = {() if each is None or each.has_id else each.identity for each in types}
         if len(identities) > 1 or len(identity := identities.pop()) != 1:
             raise Declined(
@@ -104,7 +104,7 @@ def _identifiers(
                 "Read the attributes that this use needs",
             )
         for read, type_ in zip(reads, types, strict=True):
-            _check_provider(project, read.target_module, type_)
+            _check_provider(usage, read.target_module, type_)
         edits.append(_id_splice(reads[0], identity[0]))
         names.add(identity[0])
     return edits, f"Reads {' and '.join(sorted(names))} instead of id."
@@ -129,11 +129,11 @@ def _id_splice(read: BlockRead, name: str) -> tuple[SourceFile, Splice]:
     )
 
 
-def _check_provider(project: ModuleUsage, module: Module, type_: ResourceType | None) -> None:
+def _check_provider(usage: ModuleUsage, module: Module, type_: ResourceType | None) -> None:
     """The facts are those of one version of the provider."""
     if type_ is None or type_.version is None:
         return
-    for wanted in _provider_versions(project.with_callers(module), type_.name.partition("_")[0]):
+    for wanted in _provider_versions(usage.with_callers(module), type_.name.partition("_")[0]):
         if select_version([type_.version], wanted) is None:
             raise Declined(
                 FixReason.PROVIDER_VERSION,
@@ -151,17 +151,17 @@ def _provider_versions(modules: Sequence[Module], provider: str) -> Iterator[str
                 yield from (t for t in texts if isinstance(t, str) and re.match(r"\s*[\d<>=~!]", t))
 
 
-def _import_ids(project: ModuleUsage) -> Iterator[tuple[Target, Correction]]:
-    for module in project.modules:
+def _import_ids(usage: ModuleUsage) -> Iterator[tuple[Target, Correction]]:
+    for module in usage.modules:
         found: dict[Declaration, list[object]] = defaultdict(list)
-        for use in project.uses(module) if module.of_kind("import") else ():
+        for use in usage.uses(module) if module.of_kind("import") else ():
             for each in imports_in(use.module):
                 found[each.declaration].append(each.id)
         for block, ids in found.items():
             steps = re.sub(r"\[[^\]]*\]", "", block.address).split(".")
-            type_ = project.catalogue.resource(steps[-2].strip()) if len(steps) > 1 else None
+            type_ = usage.catalogue.resource(steps[-2].strip()) if len(steps) > 1 else None
             if type_ and any(isinstance(id_, str) and _is_refused(type_, id_) for id_ in ids):
-                correction = partial(_separator, project, module, block, type_, ids)
+                correction = partial(_separator, usage, module, block, type_, ids)
                 yield target_of(IMPORT_ID_FORMAT, module, block), correction
 
 
@@ -180,7 +180,7 @@ def _fits(form: ImportFormat, id_: str) -> bool:
 
 
 def _separator(
-    project: ModuleUsage, module: Module, block: Declaration, type_: ResourceType, ids: list[object]
+    usage: ModuleUsage, module: Module, block: Declaration, type_: ResourceType, ids: list[object]
 ) -> tuple[FileSplices, str]:
     """Every separator must be written in the block, and only one swap may fit."""
     argument = _own_definition(module, block.body.arguments["id"])
@@ -199,7 +199,7 @@ def _separator(
             "The ID is not just the right parts with another separator written between them",
             "Write it in the form that the finding gives",
         )
-    _check_provider(project, module, type_)
+    _check_provider(usage, module, type_)
     wrong, right = swaps.pop()
     splices = [Splice(piece.start, piece.end, text.replace(wrong, right)) for piece, text in pieces]
     return [(argument.file, each) for each in splices], f'Separates the parts with "{right}".'

@@ -35,7 +35,7 @@ class Chain:
     module: Module
     loops: list[Loop]
     key: NaturalKey
-    traits: CollectionType
+    collection_type: CollectionType
     moves: list[Move] = field(default_factory=list)
     scripted: list[Move] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
@@ -64,11 +64,11 @@ def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
     return list({id(group): group for group in group_of.values()}.values())
 
 
-def check_loop(project: ModuleUsage, module: Module, loop: Loop) -> None:
+def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     """What can rule out one block and leave the rest of its chain."""
-    project.once(check_readable, module)
-    for use in project.uses(module):
-        if project.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
+    usage.once(check_readable, module)
+    for use in usage.uses(module):
+        if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
             raise _unseen_callers()
         for listing in listings(loop, [use]):
             _check_parallels(module, loop, listing)
@@ -78,59 +78,59 @@ def _is_lacking(items: Value) -> bool:
     return isinstance(items, Unknown) and any(each.cause is Cause.INPUT for each in items.reasons)
 
 
-def chain_of(project: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
-    uses = project.uses(module)
+def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
+    uses = usage.uses(module)
     found = {loop: listings(loop, uses) for loop in loops}
     everywhere = [each for listed in found.values() for each in listed if each.elements]
     if not everywhere:
-        raise _no_instances(project, module)
-    key = natural_key(everywhere, set(_identifying_fields(project, loops[0])))
+        raise _no_instances(usage, module)
+    key = natural_key(everywhere, set(_identifying_fields(usage, loops[0])))
     chain = Chain(module, loops, key, collection_type_of(module, loops, uses))
-    _place(project, chain, found)
-    check_chains(project, module, [*chain.moves, *chain.scripted])
+    _place(usage, chain, found)
+    check_chains(usage, module, [*chain.moves, *chain.scripted])
     _check_hosts(chain, uses)
-    project.once(check_versions, module)
-    if supplied := suppliers(project, module, [(x.builder or x.items).expr for x in loops]):
-        project.once(check_callers, module)
+    usage.once(check_versions, module)
+    if supplied := suppliers(usage, module, [(x.builder or x.items).expr for x in loops]):
+        usage.once(check_callers, module)
         chain.exposed |= supplied
     return chain
 
 
-def _place(project: ModuleUsage, chain: Chain, found: dict[Loop, list[InstanceElements]]) -> None:
+def _place(usage: ModuleUsage, chain: Chain, found: dict[Loop, list[InstanceElements]]) -> None:
     def moves(at_root: bool) -> list[Move]:
         return [m for loop in found for m in moves_of(loop, chain.key, found[loop], at_root)]
 
     at_root = bool(disputed_hosts(known := moves(False), {}))
     known = moves(True) if at_root else known
     disputed = disputed_hosts(known, {})
-    if any(project.is_library(move.environment) for move in known if move.host in disputed):
+    if any(usage.is_library(move.environment) for move in known if move.host in disputed):
         raise _unseen_callers()
     chain.moves = [move for move in known if move.host not in disputed]
     chain.scripted = [move for move in known if move.host in disputed]
     if chain.scripted:
         chain.flags.add(Flag.STATE_MV)
     if at_root:
-        chain.exposed |= {each.folder for each in project.with_callers(chain.module)}
-    _suppose(project, chain, at_root)
+        chain.exposed |= {each.folder for each in usage.with_callers(chain.module)}
+    _suppose(usage, chain, at_root)
 
 
-def _suppose(project: ModuleUsage, chain: Chain, at_root: bool) -> None:
+def _suppose(usage: ModuleUsage, chain: Chain, at_root: bool) -> None:
     """Whether the moves also hold where defaults are overridden, and in another workspace."""
-    known, ledger = {*chain.moves, *chain.scripted}, MovedBlocks(chain.moves, {})
-    for use in project.uses(chain.module, "overrides"):
+    known, stated = {*chain.moves, *chain.scripted}, MovedBlocks(chain.moves, {})
+    for use in usage.uses(chain.module, "overrides"):
         more = _further_moves(chain, use, at_root, known)
-        if more is None or (more and chain.scripted) or any(map(ledger.contradicts, more)):
-            if project.is_library(use.environment):
+        if more is None or (more and chain.scripted) or any(map(stated.contradicts, more)):
+            if usage.is_library(use.environment):
                 raise _unseen_callers()
             chain.flags.add(Flag.ASSUME_DEFAULTS)
         else:
             # A block that only a default switches off gets its moves too: they do no harm.
             chain.moves += more
             known.update(more)
-            ledger.add(more)
-    for use in project.uses(chain.module, "workspace"):
+            stated.add(more)
+    for use in usage.uses(chain.module, "workspace"):
         # Source that looks its workspace up fails in any other, and so needs no moves there.
-        if not all(map(ledger.states, _further_moves(chain, use, at_root, known) or ())):
+        if not all(map(stated.states, _further_moves(chain, use, at_root, known) or ())):
             chain.flags.add(Flag.ASSUME_DEFAULTS)
 
 
@@ -172,8 +172,8 @@ def _unseen_callers() -> Declined:
     )
 
 
-def _no_instances(project: ModuleUsage, module: Module) -> Declined:
-    if all(map(project.is_library, project.environments(module))):
+def _no_instances(usage: ModuleUsage, module: Module) -> Declined:
+    if all(map(usage.is_library, usage.environments(module))):
         return _unseen_callers()
     return Declined(
         FixReason.NO_INSTANCES,
@@ -217,9 +217,9 @@ def _names_a_block(module: Module, addresses: list[str]) -> bool:
     return any(block.count or block.for_each for block in blocks)
 
 
-def _identifying_fields(project: ModuleUsage, loop: Loop) -> Iterator[str]:
+def _identifying_fields(usage: ModuleUsage, loop: Loop) -> Iterator[str]:
     declaration = loop.declaration
-    schema = project.catalogue.resource(declaration.type) if declaration.type else None
+    schema = usage.catalogue.resource(declaration.type) if declaration.type else None
     for path, argument in declaration.body.all_arguments():
         name = path.partition(".")[0]
         member = schema.members.get(name) if schema else None

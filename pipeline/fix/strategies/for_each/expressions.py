@@ -117,7 +117,7 @@ class ForEachExpressions:
             return self._over_mapping(self.copy(loop.mapping))
         if pick := self.zipped:
             return f"zipmap({self._list()}, {self.copy(pick.collection)})"
-        if self.is_plain_set and not self.chain.traits.is_map:
+        if self.is_plain_set and not self.chain.collection_type.is_map:
             items = self.copy(loop.items.operand_of("toset") or loop.items)
             return f"toset({self._gate()} ? {items} : [])" if loop.gates else f"toset({items})"
         value = (
@@ -131,7 +131,7 @@ class ForEachExpressions:
     def _over_mapping(self, mapping: str) -> str:
         if not self.loop.gates:
             return mapping
-        if self.chain.traits.is_uniform:
+        if self.chain.collection_type.is_uniform:
             return f"{self._gate()} ? {mapping} : {{}}"
         head = f"for key, value {keyword('in', mapping)}"
         return Clause(head, "value", f" {keyword('if', self._gate())}").mapping("key", "value")
@@ -141,14 +141,14 @@ class ForEachExpressions:
 
     def _list(self) -> str:
         items = self.copy(self.loop.items)
-        return f"tolist({items})" if self.chain.traits.is_set else items
+        return f"tolist({items})" if self.chain.collection_type.is_set else items
 
     def clause(self, taken: Collection[str] = (), uses: str = "", is_gated: bool = True) -> Clause:
         """Runs over the elements that have an instance. `uses` is code that may need the index."""
         loop, builder = self.loop, self.builder
         items, tests = self.copy(loop.items), []
-        if loop.gates and is_gated and self.chain.traits.is_guarded:
-            nothing = "{}" if builder and self.chain.traits.is_map else "[]"
+        if loop.gates and is_gated and self.chain.collection_type.is_guarded:
+            nothing = "{}" if builder and self.chain.collection_type.is_map else "[]"
             items = f"({self._gate()} ? {items} : {nothing})"
         elif is_gated:
             tests += [self.copy(gate) for gate in loop.gates]

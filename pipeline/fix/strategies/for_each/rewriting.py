@@ -76,15 +76,15 @@ class Rewriter:
             for loop in chain.loops
         }
         self._in_place = {
-            id(wording.builder): wording
-            for wording in self._converted.values()
-            if wording.loop.is_written and self._is_edited_in_place(wording)
+            id(converted.builder): converted
+            for converted in self._converted.values()
+            if converted.loop.is_written and self._is_edited_in_place(converted)
         }
 
     def splices(self, file: SourceFile) -> Iterator[Splice]:
         """Blocks are taken as the file has them, so that what an override hides changes too."""
         text = file.document.text
-        names = [wording.loop.declaration.name for wording in self._converted.values()]
+        names = [converted.loop.declaration.name for converted in self._converted.values()]
         if not self._in_place and not any(name in text for name in names):
             return
         for declaration in declarations_in(file, file.document.blocks):
@@ -100,14 +100,14 @@ class Rewriter:
                         argument.expr, _Place(text, own, name in _STATIC, iterators)
                     )
 
-    def _is_edited_in_place(self, wording: ForEachExpressions) -> bool:
+    def _is_edited_in_place(self, converted: ForEachExpressions) -> bool:
         """A `for` in a local value is changed there only if nothing else sees the change."""
-        builder, loop = wording.loop.builder, wording.loop
+        builder, loop = converted.loop.builder, converted.loop
         assert builder and loop.declaration.for_each
         if _holds(loop.declaration.for_each, builder):
-            return not wording.is_plain_set or bool(loop.gates)
+            return not converted.is_plain_set or bool(loop.gates)
         holder = holder_of(self._module, loop)
-        keyed = [each.declaration.for_each for each in wording.chain.loops]
+        keyed = [each.declaration.for_each for each in converted.chain.loops]
         return holder is not None and all(each in keyed for each in self._readers[holder.address])
 
     @cached_property
@@ -161,15 +161,15 @@ class Rewriter:
                 return place.bound.get(name)
             case SplatItem():
                 return place.bound.get(SPLAT_ITEM) or None
-            case Index(target, key) if wording := self._target(target, place):
-                return self._indexed(wording, key, place)
-            case Splat(source, each) if wording := self._target(source, place):
-                if wording.loop.declaration.count:
-                    clause = wording.clause({*place.bound, *names_in([each])})
-                    item = place.binding(**{SPLAT_ITEM: wording.instance(clause.name)})
+            case Index(target, key) if converted := self._target(target, place):
+                return self._indexed(converted, key, place)
+            case Splat(source, each) if converted := self._target(source, place):
+                if converted.loop.declaration.count:
+                    clause = converted.clause({*place.bound, *names_in([each])})
+                    item = place.binding(**{SPLAT_ITEM: converted.instance(clause.name)})
                     return clause.listing(self._render(each, item))
-        if address_of(expr) and (wording := self._target(expr, place)) and not place.is_static:
-            return wording.as_it_was(place.bound)
+        if address_of(expr) and (converted := self._target(expr, place)) and not place.is_static:
+            return converted.as_it_was(place.bound)
         return None
 
     def _target(self, expr: Expr, place: _Place) -> ForEachExpressions | None:
@@ -209,19 +209,19 @@ class Rewriter:
             return text
         return self._render(pick.steps.expr, place.binding(**{SPLAT_ITEM: text}))
 
-    def _indexed(self, wording: ForEachExpressions, key: Expr, place: _Place) -> str:
-        address, index = wording.loop.declaration.address, ungroup(key)
-        if wording.is_numbered and not place.is_static:
+    def _indexed(self, converted: ForEachExpressions, key: Expr, place: _Place) -> str:
+        address, index = converted.loop.declaration.address, ungroup(key)
+        if converted.is_numbered and not place.is_static:
             if isinstance(index, Call) and index.name == "index" and len(index.args) == 2:
                 searched, element = (Code(each, place.source) for each in index.args)
-                lists = {signature(self._module, each) for each in (searched, wording.loop.items)}
-                if len(lists) == 1 and wording.chain.key.is_element:
-                    return wording.instance(self._render(element.expr, place))
+                lists = {signature(self._module, each) for each in (searched, converted.loop.items)}
+                if len(lists) == 1 and converted.chain.key.is_element:
+                    return converted.instance(self._render(element.expr, place))
             is_number = isinstance(index, Literal) and str(index.value).isdecimal()
             position = self._render(key, place)
-            return wording.instance_at(position.strip('"') if is_number else position)
+            return converted.instance_at(position.strip('"') if is_number else position)
         if isinstance(index, Literal):
-            moves = (*wording.chain.moves, *wording.chain.scripted)
+            moves = (*converted.chain.moves, *converted.chain.scripted)
             spellings = {f"{address}[{index.value}]", f"{address}[{quote(str(index.value))}]"}
             if len(keys := {m.key for m in moves if str(m.source[-1]) in spellings}) == 1:
                 return f"{address}[{quote(keys.pop())}]"
@@ -232,20 +232,20 @@ class Rewriter:
                 " position that has no one key",
                 "Refer to the whole block there, and run the fix again",
             )
-        return f"{wording.as_it_was(place.bound)}[{self._render(key, place)}]"
+        return f"{converted.as_it_was(place.bound)}[{self._render(key, place)}]"
 
     def _loop(self, expr: For | TemplateFor, place: _Place) -> Iterator[Splice]:
         inner, parts = place.binding(expr.key_name, expr.value_name), children(expr)[1:]
         over = self._target(expr.collection, place)
-        if isinstance(expr, For) and (wording := self._in_place.get(id(expr))):
+        if isinstance(expr, For) and (converted := self._in_place.get(id(expr))):
             assert expr.key
             parts = parts[1:]
-            yield Splice(expr.key.start, expr.key.end, wording.chain.key.spell(expr.value_name))
+            yield Splice(expr.key.start, expr.key.end, converted.chain.key.spell(expr.value_name))
             yield from _without_index(expr, place.source, expr.key_name in names_in(parts))
         elif isinstance(expr, For) and over and _ignores_order(expr):
             yield from (splice for part in parts for splice in self._edits(part, inner))
             return
-        elif over and not (over.builder or over.loop.gates or over.chain.traits.is_set):
+        elif over and not (over.builder or over.loop.gates or over.chain.collection_type.is_set):
             yield from self._over_elements(expr, place, over)
             return
         yield from self._edits(expr.collection, place)

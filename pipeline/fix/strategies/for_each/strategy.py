@@ -61,11 +61,11 @@ class Fixes:
     keyless: dict[Target, Loop] = field(default_factory=dict)
     refused: list[Target] = field(default_factory=list)
 
-    def located(self, project: ModuleUsage) -> Fixes:
-        """For the fixes of an edited project: each finding at the line that it has in `project`."""
+    def located(self, usage: ModuleUsage) -> Fixes:
+        """For the fixes of an edited project: each finding at the line that it has in `usage`."""
 
         def there(target: Target) -> Target:
-            block = block_at(project.loader.module(target.folder), target.address)
+            block = block_at(usage.loader.module(target.folder), target.address)
             return target._replace(line=block.line) if block else target
 
         return replace(
@@ -78,10 +78,10 @@ class Fixes:
 
 
 class Converter:
-    def __init__(self, project: ModuleUsage, request: FixRequest) -> None:
-        self._project, self._request = project, request
-        self._writable = Writable(project.loader.tree, request)
-        self._verifier = Verifier(project)
+    def __init__(self, usage: ModuleUsage, request: FixRequest) -> None:
+        self._usage, self._request = usage, request
+        self._writable = Writable(usage.loader.tree, request)
+        self._verifier = Verifier(usage)
         self._declined: dict[Declaration, Declined] = {}
         self._targets: dict[Declaration, Target] = {}
         self._keyless: dict[Target, Loop] = {}
@@ -129,7 +129,7 @@ class Converter:
         return [self._targets[block] for block in blocks if block in self._targets]
 
     def _chains(self) -> Iterator[Chain]:
-        for module, blocks in positional_blocks(self._project).items():
+        for module, blocks in positional_blocks(self._usage).items():
             self._targets |= targets_among(module, blocks)
             reader = Loops(module)
             blocks += _triggered_by(module, blocks)
@@ -152,11 +152,11 @@ class Converter:
                 for other in loop.followed:
                     if other.declaration in self._declined:
                         raise follows(other.declaration)
-                check_loop(self._project, module, loop)
+                check_loop(self._usage, module, loop)
         for loops in linked([loop for loop in group if loop.declaration not in self._declined]):
             if self._is_wanted(loops):
                 with self._declining([loop.declaration for loop in loops]):
-                    yield chain_of(self._project, module, loops)
+                    yield chain_of(self._usage, module, loops)
                 why = self._declined.get(loops[0].declaration)
                 if why and why.code in (FixReason.UNKNOWN_KEY, FixReason.SENSITIVE_KEY):
                     targets = ((self._targets.get(loop.declaration), loop) for loop in loops)
@@ -215,13 +215,13 @@ class Converter:
             )
         yield from moved_blocks(moves, renames)
         for folder in sorted({environment.module for environment, _ in renames}):
-            yield from import_targets(self._project.loader.module(folder), renames)
+            yield from import_targets(self._usage.loader.module(folder), renames)
 
 
-def positional_blocks(project: ModuleUsage) -> dict[Module, list[Declaration]]:
+def positional_blocks(usage: ModuleUsage) -> dict[Module, list[Declaration]]:
     found: dict[Module, list[Declaration]] = defaultdict(list)
-    own = set(project.modules)
-    for each in positional(project.traced, project.conventions):
+    own = set(usage.modules)
+    for each in positional(usage.traced, usage.conventions):
         if each.module in own and each.declaration.kind in ("resource", "module", "data"):
             found[each.module].append(each.declaration)
     return found

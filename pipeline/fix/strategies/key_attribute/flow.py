@@ -58,7 +58,7 @@ class Flow:
     """
 
     objects: dict[tuple[SourceFile, int], ObjectOf] = field(default_factory=dict)
-    supplies: list[ObjectList] = field(default_factory=list)
+    object_lists: list[ObjectList] = field(default_factory=list)
     holders: dict[Declaration, Module] = field(default_factory=dict)
     callers: list[Module] = field(default_factory=list)
     carriers: list[Argument] = field(default_factory=list)
@@ -71,11 +71,11 @@ def holders_in(module: Module, items: Expr) -> list[Declaration]:
     return [holder for part in _parts(items) if (holder := _holder(module, part))]
 
 
-def flow_through(project: ModuleUsage, module: Module, holder: Declaration) -> Flow:
+def flow_through(usage: ModuleUsage, module: Module, holder: Declaration) -> Flow:
     """The same from whichever of its holders it is asked for. Raises Lost."""
-    tracer = _Tracer(project)
+    tracer = _Tracer(usage)
     tracer.hold(module, holder)
-    if not all(supply.has_room for supply in tracer.flow.supplies):
+    if not all(object_list.has_room for object_list in tracer.flow.object_lists):
         raise Untraceable
     return tracer.flow
 
@@ -140,21 +140,21 @@ def _places(module: Module, declaration: Declaration, word: str) -> Iterator[_Pl
 
 
 class _Tracer:
-    def __init__(self, project: ModuleUsage) -> None:
-        self._project = project
+    def __init__(self, usage: ModuleUsage) -> None:
+        self._usage = usage
         self._held: dict[Declaration, ObjectList] = {}
         self.flow = Flow()
 
     def hold(self, module: Module, holder: Declaration) -> ObjectList:
         if holder not in self._held:
-            supply = self._held[holder] = ObjectList(is_choice=True)
+            object_list = self._held[holder] = ObjectList(is_choice=True)
             self.flow.holders[holder] = module
             for owner, argument in self._givers(module, holder):
                 if is_overridden(owner) or is_overridden(module):
                     raise Untraceable
                 self.flow.carriers.append(argument)
                 given = self._gather(owner, argument.file, argument.expr)
-                supply.parts.append(self._converted(given, holder.body.arguments.get("type")))
+                object_list.parts.append(self._converted(given, holder.body.arguments.get("type")))
             self._follow_holder(module, holder)
         return self._held[holder]
 
@@ -170,19 +170,17 @@ class _Tracer:
             if is_tested(module.tree, holder.address):
                 raise Untraceable
             return [(module, holder.body.arguments["value"])]
-        if "sensitive" in holder.body.arguments or not is_private(
-            self._project, module, holder.name
-        ):
+        if "sensitive" in holder.body.arguments or not is_private(self._usage, module, holder.name):
             raise Untraceable
-        calls = self._project.lineage.callers[module]
+        calls = self._usage.lineage.callers[module]
         self.flow.callers += [caller for caller, _ in calls]
         given = [(caller, call.body.arguments.get(holder.name)) for caller, call in calls]
         given.append((module, holder.body.arguments.get("default")))
         return [(owner, argument) for owner, argument in given if argument]
 
-    def _noted(self, supply: ObjectList) -> ObjectList:
-        self.flow.supplies.append(supply)
-        return supply
+    def _noted(self, object_list: ObjectList) -> ObjectList:
+        self.flow.object_lists.append(object_list)
+        return object_list
 
     def _converted(self, given: ObjectList, type_: Argument | None) -> ObjectList:
         if type_ is None or type_.text == "any":
@@ -249,10 +247,10 @@ class _Tracer:
     def _receiver(self, place: _Place) -> tuple[Module, Declaration]:
         """The variable that the argument sets."""
         is_call = place.declaration.kind == "module"
-        child = self._project.loader.child(place.module, place.declaration) if is_call else None
+        child = self._usage.loader.child(place.module, place.declaration) if is_call else None
         if (
             isinstance(child, Module)
-            and child in self._project.modules
+            and child in self._usage.modules
             and place.name in child.variables
         ):
             return child, child.variables[place.name]

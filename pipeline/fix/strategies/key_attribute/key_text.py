@@ -30,14 +30,14 @@ class _Detail(IntEnum):
     WHOLE_REFERENCES = 3
 
 
-def labels_for(objects: Sequence[ObjectOf], supplies: list[ObjectList]) -> dict[int, str]:
+def labels_for(objects: Sequence[ObjectOf], object_lists: list[ObjectList]) -> dict[int, str]:
     """By object id. Raises Lost if two objects of one list cannot be told apart."""
     rows = [fields_of(made) for made in objects]
     for detail in _Detail:
         table = _table(rows, detail)
         labels = {id(made): _label(row, detail) for made, row in zip(objects, table, strict=True)}
         is_fit = all(0 < len(label) <= MAX_KEY_LENGTH for label in labels.values())
-        if is_fit and are_distinct(supplies, labels):
+        if is_fit and are_distinct(object_lists, labels):
             return labels
     raise Untraceable
 

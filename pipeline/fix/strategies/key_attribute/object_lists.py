@@ -40,17 +40,19 @@ class ObjectList:
         return not self.is_unified or len(self._shapes) <= 1
 
 
-def are_distinct(supplies: list[ObjectList], labels: Mapping[int, str]) -> bool:
+def are_distinct(object_lists: list[ObjectList], labels: Mapping[int, str]) -> bool:
     """Whether no list can hold one label twice, whatever is chosen. `labels` go by object id."""
     held: dict[ObjectList, list[str]] = {}
 
-    def labels_in(supply: ObjectList) -> list[str]:
-        if supply not in held:
-            found = [label for part in supply.parts for label in dict.fromkeys(labels_in(part))]
-            held[supply] = found + [labels[id(made)] for made in supply.objects]
-        return held[supply]
+    def labels_in(object_list: ObjectList) -> list[str]:
+        if object_list not in held:
+            found = [
+                label for part in object_list.parts for label in dict.fromkeys(labels_in(part))
+            ]
+            held[object_list] = found + [labels[id(made)] for made in object_list.objects]
+        return held[object_list]
 
-    lists = (labels_in(supply) for supply in supplies if not supply.is_choice)
+    lists = (labels_in(object_list) for object_list in object_lists if not object_list.is_choice)
     return all(len(set(found)) == len(found) for found in lists)
 
 

@@ -39,15 +39,15 @@ class LabelledList(NamedTuple):
     retyped: frozenset[Declaration]
 
 
-def labelled_list(project: ModuleUsage, module: Module, loop: Loop) -> LabelledList | None:
+def labelled_list(usage: ModuleUsage, module: Module, loop: Loop) -> LabelledList | None:
     """The list that the loop runs over, if all its objects are written out and can take a key."""
     holders = holders_in(module, loop.items.expr)
-    return project.once(_labelled, (module, holders[0])) if holders else None
+    return usage.once(_labelled, (module, holders[0])) if holders else None
 
 
-def _labelled(project: ModuleUsage, about: tuple[Module, Declaration]) -> LabelledList | None:
+def _labelled(usage: ModuleUsage, about: tuple[Module, Declaration]) -> LabelledList | None:
     with suppress(Untraceable, RecursionError):
-        flow = flow_through(project, *about)
+        flow = flow_through(usage, *about)
         variables = [holder for holder in flow.holders if holder.kind == "variable"]
         types = [type_ for each in variables if (type_ := each.body.arguments.get("type"))]
         typed = [
@@ -55,7 +55,7 @@ def _labelled(project: ModuleUsage, about: tuple[Module, Declaration]) -> Labell
         ]
         name = _unused_name(flow, [made for _, made in typed])
         splices = [(file, _added(file, made, name, "string")) for file, made in typed]
-        labels = labels_for(list(flow.objects.values()), flow.supplies)
+        labels = labels_for(list(flow.objects.values()), flow.object_lists)
         for (file, _), made in flow.objects.items():
             splices.append((file, _added(file, made, name, quote(labels[id(made)]))))
         return LabelledList(

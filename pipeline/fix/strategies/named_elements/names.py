@@ -70,11 +70,11 @@ class NamedList(NamedTuple):
         return [holder for _, holder in self.holders if holder.kind == "variable"]
 
 
-def named_list(project: ModuleUsage, module: Module, loop: Loop) -> NamedList | None:
+def named_list(usage: ModuleUsage, module: Module, loop: Loop) -> NamedList | None:
     """The list that the loop runs over, if its references can name its elements."""
     *way, made = definitions(module, loop.items)
     if variable := variable_at(module, address_of(made.expr)):
-        return project.once(_passed_list, (module, variable.name))
+        return usage.once(_passed_list, (module, variable.name))
     local = local_at(module, address_of(way[-1].expr)) if way else None
     if local and not is_overridden(module) and (found := _written(local.body.arguments["value"])):
         holders = ((module, local),)
@@ -82,9 +82,9 @@ def named_list(project: ModuleUsage, module: Module, loop: Loop) -> NamedList | 
     return None
 
 
-def _passed_list(project: ModuleUsage, about: tuple[Module, str]) -> NamedList | None:
+def _passed_list(usage: ModuleUsage, about: tuple[Module, str]) -> NamedList | None:
     module, name = about
-    variable, calls = module.variables[name], project.lineage.callers.get(module, [])
+    variable, calls = module.variables[name], usage.lineage.callers.get(module, [])
     callers = tuple(dict.fromkeys(caller for caller, _ in calls))
     type_ = variable.body.arguments.get("type")
     if any(map(is_overridden, (module, *callers))) or not _can_be_retyped(type_):
@@ -98,7 +98,7 @@ def _passed_list(project: ModuleUsage, about: tuple[Module, str]) -> NamedList |
             literals.append(_written(local.body.arguments["value"]))
         elif argument:
             literals.append(_written(argument))
-    if None in literals or not is_private(project, module, name):
+    if None in literals or not is_private(usage, module, name):
         return None
     found = list(filter(None, literals))
     is_map = _suits_a_map(found, module, variable)

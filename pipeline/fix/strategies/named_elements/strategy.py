@@ -26,55 +26,55 @@ Renamed: TypeAlias = NamedList | LabelledList
 MAX_TRIED_SINGLY = 31
 
 
-def convert(project: ModuleUsage, request: FixRequest) -> Fixes:
+def convert(usage: ModuleUsage, request: FixRequest) -> Fixes:
     """Lists whose values give no keys get a second try, with names for their elements."""
-    plain = Converter(project, request)
-    lists = _nameable(project, plain.prospects())
+    plain = Converter(usage, request)
+    lists = _nameable(usage, plain.prospects())
     with suppress(Declined):
         if lists:
-            return _convert_named(project, request, plain, lists)
+            return _convert_named(usage, request, plain, lists)
     # One list that cannot take its names must not keep the others from theirs.
     distinct = list(dict.fromkeys(lists.values()))
     if len(distinct) > 1 and not (request.is_hurried and len(distinct) > MAX_TRIED_SINGLY):
-        sound = {named for named in distinct if _can_be_named(project, request, named)}
+        sound = {named for named in distinct if _can_be_named(usage, request, named)}
         with suppress(Declined):
             if lists := {target: named for target, named in lists.items() if named in sound}:
-                return _convert_named(project, request, plain, lists)
+                return _convert_named(usage, request, plain, lists)
     return plain.fixes
 
 
-def _nameable(project: ModuleUsage, plain: Fixes) -> dict[Target, Renamed]:
+def _nameable(usage: ModuleUsage, plain: Fixes) -> dict[Target, Renamed]:
     """A local value that two lists share can take only one shape, which the first decides."""
     lists: dict[Target, Renamed] = {}
     is_map: dict[Declaration, bool] = {}
     for target, loop in plain.keyless.items():
-        module = project.loader.module(target.folder)
-        named = named_list(project, module, loop)
+        module = usage.loader.module(target.folder)
+        named = named_list(usage, module, loop)
         if named and any(is_tested(m.tree, h.address) for m, h in named.holders):
             continue
         if named and all(is_map.get(h, named.is_map) == named.is_map for _, h in named.holders):
             is_map |= {holder: named.is_map for _, holder in named.holders}
             lists[target] = named
-        elif labelled := labelled_list(project, module, loop):
+        elif labelled := labelled_list(usage, module, loop):
             lists[target] = labelled
     return lists
 
 
-def _can_be_named(project: ModuleUsage, request: FixRequest, named: Renamed) -> bool:
+def _can_be_named(usage: ModuleUsage, request: FixRequest, named: Renamed) -> bool:
     with suppress(Declined):
-        return bool(_named_files(project, request, [named]))
+        return bool(_named_files(usage, request, [named]))
     return False
 
 
 def _convert_named(
-    project: ModuleUsage, request: FixRequest, plain: Converter, lists: Mapping[Target, Renamed]
+    usage: ModuleUsage, request: FixRequest, plain: Converter, lists: Mapping[Target, Renamed]
 ) -> Fixes:
     """A list keeps its names only if they lead to a fix, and cost no other block its own."""
     offered = lists
-    fixes = tried = _with_names(project, request, lists.values())
+    fixes = tried = _with_names(usage, request, lists.values())
     while (used := {lists[t] for t in fixes.applied if t in lists}) != set(lists.values()):
         lists = {target: named for target, named in lists.items() if named in used}
-        fixes = _with_names(project, request, lists.values()) if lists else plain.fixes
+        fixes = _with_names(usage, request, lists.values()) if lists else plain.fixes
     kept = set(fixes.applied)
     if not (kept.issuperset(plain.prospects().applied) or kept.issuperset(plain.fixes.applied)):
         return plain.fixes
@@ -97,20 +97,20 @@ def _warned(outcome: Outcome, named: Renamed | None) -> Outcome:
 
 
 def _named_files(
-    project: ModuleUsage, request: FixRequest, lists: list[Renamed]
+    usage: ModuleUsage, request: FixRequest, lists: list[Renamed]
 ) -> dict[str, Document]:
     splices = [*naming_splices([each for each in lists if isinstance(each, NamedList)])]
     splices += [
         splice for each in lists if isinstance(each, LabelledList) for splice in each.splices
     ]
-    files = edited_files(splices, Writable(project.loader.tree, request))
-    verifier, reshaped = Verifier(project), reduce(Reshaped.including, (x.reshaped for x in lists))
+    files = edited_files(splices, Writable(usage.loader.tree, request))
+    verifier, reshaped = Verifier(usage), reduce(Reshaped.including, (x.reshaped for x in lists))
     modules = {module for named in lists for module in named.modules}
     verifier.check_values(sorted(modules, key=lambda each: each.folder), files, reshaped)
     return files
 
 
-def _with_names(project: ModuleUsage, request: FixRequest, wanted: Iterable[Renamed]) -> Fixes:
-    files = _named_files(project, request, list(dict.fromkeys(wanted)))
-    fixes = Converter(project.edited(files), request).fixes.located(project)
+def _with_names(usage: ModuleUsage, request: FixRequest, wanted: Iterable[Renamed]) -> Fixes:
+    files = _named_files(usage, request, list(dict.fromkeys(wanted)))
+    fixes = Converter(usage.edited(files), request).fixes.located(usage)
     return replace(fixes, files=files | fixes.files)

@@ -28,10 +28,10 @@ _PINNED = (
 )
 
 
-def pools_among(project: ModuleUsage, refused: Collection[Target]) -> list[Pool]:
+def pools_among(usage: ModuleUsage, refused: Collection[Target]) -> list[Pool]:
     """Those of the findings that a pin may end."""
     places = {(target.folder, target.address) for target in refused}
-    positions = PositionAnalysis(project.traced, project.conventions)
+    positions = PositionAnalysis(usage.traced, usage.conventions)
     spread = spreads(positions)
     found = (
         pool_of(each.module, each.declaration)
@@ -44,15 +44,15 @@ def pools_among(project: ModuleUsage, refused: Collection[Target]) -> list[Pool]
 
 
 class Pinner:
-    def __init__(self, project: ModuleUsage, request: FixRequest) -> None:
-        self._project, self._request = project, request
-        self._writable = Writable(project.loader.tree, request)
-        self._verifier = Verifier(project)
-        self._leaders = leaders(project.traced, project.conventions)
+    def __init__(self, usage: ModuleUsage, request: FixRequest) -> None:
+        self._usage, self._request = usage, request
+        self._writable = Writable(usage.loader.tree, request)
+        self._verifier = Verifier(usage)
+        self._leaders = leaders(usage.traced, usage.conventions)
         self._declined: dict[Declaration, Declined] = {}
         self._targets = {
             block: target
-            for module, blocks in positional_blocks(project).items()
+            for module, blocks in positional_blocks(usage).items()
             for block, target in targets_among(module, blocks).items()
         }
 
@@ -96,7 +96,7 @@ class Pinner:
     def _checked(self, pools: Sequence[Pool]) -> dict[str, Document]:
         files: dict[str, Document] = {}
         for module in dict.fromkeys(pool.module for pool in pools):
-            self._project.once(check_readable, module)
+            self._usage.once(check_readable, module)
             made = pins(module, [pool for pool in pools if pool.module is module])
             own = edited_files(made.splices, self._writable)
             self._verifier.check_values([module], own, Reshaped.of(made.maps))
@@ -104,7 +104,7 @@ class Pinner:
         return files
 
     def _freed(self, files: dict[str, Document]) -> set[Declaration]:
-        after = positional_blocks(self._project.edited(files))
+        after = positional_blocks(self._usage.edited(files))
         left = {(module.folder, block.address) for module in after for block in after[module]}
         return {
             b for b, target in self._targets.items() if (target.folder, target.address) not in left
