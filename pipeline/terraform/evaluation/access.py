@@ -35,15 +35,15 @@ class Lazy(ABC):
     def force(self) -> Value: ...
 
     def element(self, key: Value) -> Operand | None:
-        """What the key selects, or None to look it up in the whole value."""
+        """Return what the key selects, or None to look it up in the whole value."""
         return None
 
     def entries(self) -> Sequence[tuple[Value, Operand]] | None:
-        """Keys and instances, or None to iterate over the whole value."""
+        """Return keys and instances, or None to iterate over the whole value."""
         return None
 
     def splatted(self) -> Sequence[Operand] | Lazy | None:
-        """The elements under `[*]`, one that stands for all of them, or None as above."""
+        """Return the elements under `[*]`, one for all of them, or None to use the whole value."""
         return None
 
 
@@ -67,13 +67,14 @@ def force(operand: Operand) -> Value:
 
 
 def reopen(operand: Operand) -> Operand:
+    """Return the block or instance behind an unknown that has a Handle, or else the operand."""
     if type(operand) is Unknown and type(operand.symbol) is Handle:
         return operand.symbol.target
     return operand
 
 
 def split_mark(value: Value) -> tuple[Value, bool]:
-    """The value without its outermost mark, and whether it had one."""
+    """Return the value without its outermost mark, and whether it had one."""
     return (value.value, True) if type(value) is Sensitive else (value, False)
 
 
@@ -123,6 +124,7 @@ def index(operand: Operand, key: Value, meter: Meter) -> Operand:
 
 
 def position(key: Value, length: int) -> int:
+    """Return the key as an index into so many elements. Raises EvalError if it is none."""
     number = key if type(key) is int else to_number(key)
     if not isinstance(number, int) or number < 0:
         raise EvalError("an index must be a whole number that is not negative")
@@ -145,7 +147,7 @@ def _part_type(whole: Type, key: Value) -> Type:
 def entries(
     collection: Operand, in_order: bool = True
 ) -> Sequence[tuple[Value, Operand]] | Unknown:
-    """Keys and elements in Terraform's order, or an unknown where even those are not known."""
+    """Return keys and elements in order, or an unknown where even those are not known."""
     collection = reopen(collection)
     if isinstance(collection, Lazy):
         found = collection.entries()
@@ -166,13 +168,17 @@ def entries(
 
 
 def typical_entry(collection: Unknown, nesting: int) -> tuple[Unknown, Unknown]:
-    """A key and element that stand for all. `nesting` keeps loops over one collection apart."""
+    """Return a key and element that stand for all.
+
+    `nesting` keeps loops over one collection apart.
+    """
     element = derived("element", collection, nesting, type=collection.type.element or ANY)
     key = element if collection.type.kind == "set" else derived("key", collection, nesting)
     return key, element
 
 
 def describe(value: Value) -> str:
+    """Return the kind of the value as a message names it: "a string", "an object"."""
     match value:
         case None:
             return "null"

@@ -33,9 +33,13 @@ _LATE = Member("string", computed=True, at_create="unknown", at_update="kept")
 
 
 class FirstPlanAttributes:
-    """Nothing has been applied: the first plan. Other states refine `computed` and `configured`."""
+    """What attributes hold in the first plan, when nothing has been applied.
+
+    Subclasses refine `computed` and `configured` for a state, and for a plan that starts from one.
+    """
 
     def attribute(self, instance: Instance, name: str) -> Value:
+        """Return what a reference to the attribute yields."""
         if instance.declaration.kind == "module":
             return self.unfollowed_output(instance, name)
         member = instance.member(name)
@@ -45,14 +49,18 @@ class FirstPlanAttributes:
         return complete(value, member, (name,), lambda at, inner: self._unset(instance, at, inner))
 
     def configured(self, instance: Instance, name: str) -> Value:
+        """Return the attribute as far as the configuration sets it."""
         return instance.argument(name)
 
     def origin(self, instance: Instance) -> Address:
-        """Where the instance was before any move."""
+        """Return where the instance was before any move."""
         return instance.address
 
     def delays(self, reader: Instance) -> list[Reason]:
-        """Why a data source has to wait for the apply, or may have to. Empty if it need not."""
+        """Return why a data source has to wait for the apply, or may have to.
+
+        Empty if it need not.
+        """
         reasons: list[Reason] = []
         for block in waits_for(reader):
             if block.expansion.unknown:
@@ -62,7 +70,7 @@ class FirstPlanAttributes:
         return reasons
 
     def computed(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
-        """An attribute that the provider fills in, here as it does on creation."""
+        """Return an attribute that the provider fills in, here as it does on creation."""
         if member and is_early(instance, member):
             return self.early(instance, path, member)
         if source := stored_argument(instance, path):
@@ -77,7 +85,7 @@ class FirstPlanAttributes:
         )
 
     def early(self, instance: Instance, path: AttributePath, member: Member) -> Value:
-        """An attribute that the provider fills in while planning."""
+        """Return an attribute that the provider fills in while planning."""
         if member.at_create == "known":
             return default_of(member)
         if member.copies and len(path) == 1:
@@ -92,7 +100,7 @@ class FirstPlanAttributes:
     def _from_arguments(
         self, instance: Instance, path: AttributePath, member: Member | None, why: str
     ) -> Unknown:
-        """A value we lack that is the same as long as the instance's arguments are."""
+        """Return a value we lack that is the same as long as the instance's arguments are."""
         provider = instance.declaration.meta.arguments.get("provider")
         source = (instance.declaration.type, provider and outline(provider.expr), repr(path))
         reason = Reason(Cause.OUTSIDE, f"{attribute_address(instance, path)}, {why}")
@@ -124,11 +132,13 @@ class FirstPlanAttributes:
         )
 
     def unfollowed_output(self, instance: Instance, name: str) -> Value:
+        """Return an output of a module that cannot be followed."""
         reason = Reason(Cause.OUTSIDE, f"{instance.spelling}.{name}: {instance.block.target}")
         return unknown_result("output", (spell(self.origin(instance)), name), [reason])
 
 
 def is_early(instance: Instance, member: Member) -> bool:
+    """Return whether the provider fills in the attribute, or part of it, while planning."""
     if member.needs and all(instance.argument(name) is None for name in member.needs):
         return False
     return member.at_create in ("known", "early", "partial")
@@ -140,7 +150,7 @@ def stored_argument(instance: Instance, path: AttributePath) -> str | None:
 
 
 def pending(instance: Instance, path: AttributePath, member: Member | None) -> Unknown:
-    """A value that Terraform shows as "known after apply"."""
+    """Return a value that Terraform shows as "known after apply"."""
     reasons = frozenset([Reason(Cause.AFTER_APPLY, attribute_address(instance, path))])
     not_null = (instance.declaration.type, *path) in quirks.NEVER_NULL
     result = Unknown(f"pending {instance.spelling} {path!r}", reasons, not_null=not_null)
@@ -148,6 +158,7 @@ def pending(instance: Instance, path: AttributePath, member: Member | None) -> U
 
 
 def attribute_address(instance: Instance, path: AttributePath) -> str:
+    """Return the address of the top-level attribute that the path lies in."""
     return f"{instance.spelling}.{path[0]}"
 
 

@@ -37,14 +37,14 @@ MAX_MODULE_DEPTH = 48
 
 
 class AttributeRead(NamedTuple):
-    """In a trace: an attribute of one of the block's instances, or with no name, all instances."""
+    """In a trace, a read of an instance's attribute; with no name, of all the block's instances."""
 
     block: ExpandedBlock
     name: str | None
 
 
 class ExpandedBlock(Lazy):
-    """What `aws_subnet.a` or `module.vpc` refers to."""
+    """A block in one module instance: what `aws_subnet.a` or `module.vpc` refers to."""
 
     def __init__(self, parent: ModuleInstance, declaration: Declaration) -> None:
         self.parent = parent
@@ -92,13 +92,16 @@ class ExpandedBlock(Lazy):
         return child
 
     def instance(self, key: InstanceKey) -> Instance:
-        """The instance for a key of the expansion."""
+        """Return the instance for a key of the expansion."""
         if key not in self._instances:
             self._instances[key] = Instance(self, key)
         return self._instances[key]
 
     def instances(self) -> list[Instance]:
-        """One stands for all, under the key EVERY, where the keys are not known."""
+        """Return the instances.
+
+        One stands for all, under the key EVERY, where the keys are not known.
+        """
         return [self.instance(key) for key in self.expansion.elements]
 
     def referenced(self) -> Operand:
@@ -194,13 +197,16 @@ class Instance(Lazy):
 
     @cached_property
     def child(self) -> ModuleInstance | None:
-        """None for a resource, and for a module that cannot be followed."""
+        """The module instance that a call makes.
+
+        None for a resource, or if it cannot be followed.
+        """
         if self.declaration.kind != "module" or isinstance(self.block.target, str):
             return None
         return self.block.parent.called(self.block.target, self)
 
     def ancestry(self) -> list[Instance]:
-        """The module call instances around it, outermost first, then itself."""
+        """Return the module call instances around it, outermost first, then itself."""
         calls = [module.call for module in self.block.parent.ancestry() if module.call]
         return [*reversed(calls), self]
 
@@ -220,7 +226,7 @@ class Instance(Lazy):
         return self._arguments[name]
 
     def argument(self, name: str) -> Value:
-        """As configured, in the schema's type; null if it is left out."""
+        """Return the argument as configured, in the schema's type; null if it is left out."""
         if name not in self.block.argument_names:
             return None
         return self.evaluation.cells.read(self.argument_cell(name))
@@ -229,7 +235,7 @@ class Instance(Lazy):
         return Map({name: self.argument(name) for name in self.block.argument_names})
 
     def attribute(self, name: str) -> Value:
-        """What a reference to the attribute, or to the module's output, yields."""
+        """Return what a reference to the attribute, or to the module's output, yields."""
         if self.child is not None:
             return self.child.output(name)
         meter = self.evaluation.meter
@@ -266,7 +272,7 @@ class Instance(Lazy):
         return self._open(known, f"the attributes of {self.declaration.address} are not known")
 
     def _open(self, known: Map, why: str) -> Unknown:
-        """An object with more attributes than we can list."""
+        """Return an object with more attributes than we can list."""
         return with_handle(unknown_result("object", (known,), [Reason(Cause.OUTSIDE, why)]), self)
 
 

@@ -38,7 +38,7 @@ def names_in(body: Body) -> list[str]:
 
 
 def expressions_of(body: Body, name: str) -> list[Expr]:
-    """Everything that the argument or the nested blocks of that name are computed from."""
+    """Return everything that the argument or the nested blocks of that name are computed from."""
     if name in body.arguments:
         return [body.arguments[name].expr]
     blocks = tuple([block for block in body.blocks if block.type == name])
@@ -46,7 +46,7 @@ def expressions_of(body: Body, name: str) -> list[Expr]:
 
 
 def evaluate_member(body: Body, name: str, scope: Scope) -> Value:
-    """An argument, or the nested blocks of one type as a tuple of objects."""
+    """Return an argument, or the nested blocks of one type as a tuple of objects."""
     if name in body.arguments:
         return scope.evaluate(body.arguments[name].expr)
     blocks: list[Value] = []
@@ -93,8 +93,9 @@ def _typical_content(body: Body, scope: Scope, collection: Unknown) -> Value:
 
 
 def conform(value: Value, member: Member | None) -> Value:
-    """The value in the member's type. What does not fit is left alone: our schema may be of
-    another version than the provider in use.
+    """Return the value in the member's type.
+
+    What does not fit is left alone: our schema may be of another version than the provider in use.
     """
     if member is None or value is None:
         return value
@@ -151,7 +152,7 @@ def _conform_nested(value: Value, member: Member) -> Value:
 
 
 def _map_objects(value: Value, member: Member, change: Callable[[Value, Hashable], Value]) -> Value:
-    """Applies `change` to each object of a nested member, telling it where the object is."""
+    """Return the value with `change` applied to each nested object, and told where that is."""
     if (member.nesting or member.kind) in ("single", "object"):
         return change(value, 0)
     if isinstance(value, Map):
@@ -168,7 +169,7 @@ def complete(
     path: AttributePath,
     fill: Callable[[AttributePath, Member], Value],
 ) -> Value:
-    """The value with the members that its nested objects leave out."""
+    """Return the value with the members that its nested objects leave out."""
     if member is None or not member.members:
         return value
     if isinstance(value, Sensitive):
@@ -191,7 +192,7 @@ def complete(
 
 
 def is_absent(value: Value, member: Member | None) -> bool:
-    """Null, or no nested block at all."""
+    """Return whether the value is null, or no nested block at all."""
     if member is not None and member.nesting:
         value = unmark(value)
         return value is None or (
@@ -201,12 +202,12 @@ def is_absent(value: Value, member: Member | None) -> bool:
 
 
 def is_computed(member: Member) -> bool:
-    """A schema does not say so of a block, but a plan shows it."""
+    """Return whether the provider fills the member in. Only a plan shows that of a block."""
     return member.computed or member.at_create == "unknown"
 
 
 def default_of(member: Member) -> Value:
-    """What an argument that is left out, and that the provider does not compute, stands for."""
+    """Return the value of an argument that is left out and that the provider does not compute."""
     if member.nesting in ("list", "set"):
         return Seq((), member.nesting)
     return conform(_from_plain(member.default), member) if member.default is not None else None

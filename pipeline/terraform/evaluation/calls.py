@@ -100,7 +100,7 @@ def _refine(name: str, arguments: list[Value], result: Unknown) -> Value:
 
 
 def _pieces(name: str, arguments: list[Value]) -> list[Value] | None:
-    """The call as a concatenation, where it is one."""
+    """Return the call as a concatenation, where it is one."""
     match name, arguments:
         case "join", [str(separator), Seq(items, "tuple" | "list")]:
             return [piece for item in items for piece in (separator, item)][1:]

@@ -24,7 +24,7 @@ _NO_TRACE: Set[Hashable] = frozenset()
 
 
 class Cell(Generic[T]):
-    """`recover` gives the result where `compute` fails. Steps are charged to `owner`."""
+    """One memoised computation. `recover` gives the result if it fails; `owner` pays its steps."""
 
     __slots__ = ("compute", "owner", "recover", "status", "trace", "value")
     value: T
@@ -40,18 +40,20 @@ class Cell(Generic[T]):
 
 
 class _TooDeep(BaseException):
-    """Unwinds the stack, collecting the unfinished cells, innermost first."""
+    """The signal that unwinds the stack, collecting the unfinished cells, innermost first."""
 
     def __init__(self) -> None:
         self.cells: list[Cell[Any]] = []
 
 
 class Cells:
-    """A chain of references can be longer than Python's stack. Past a fixed nesting the stack is
+    """The runner of one evaluation's cells.
+
+    A chain of references can be longer than Python's stack. Past a fixed nesting the stack is
     unwound and the unfinished cells are resumed from the innermost, so length is no limit.
 
     An owner joins `runaways` when one of its values runs out of steps, and from then on gets fewer:
-    its next instance, environment or trial would most likely spend as long on the same refusal.
+    its next instance, environment or plan would most likely spend as long on the same refusal.
     """
 
     def __init__(self, meter: Meter, runaways: set[Declaration]) -> None:
@@ -62,14 +64,14 @@ class Cells:
         self._is_breaking_cycle = False
 
     def read(self, cell: Cell[T]) -> T:
-        """The value. Its trace joins that of the reader."""
+        """Return the value. Its trace joins that of the reader."""
         value = cell.value if cell.status == _DONE else self.peek(cell)
         if cell.trace:
             self._meter.trace |= cell.trace
         return value
 
     def peek(self, cell: Cell[T]) -> T:
-        """The value, leaving the reader's trace alone."""
+        """Return the value, leaving the reader's trace alone."""
         if cell.status == _RUNNING:
             return self._break_cycle(cell)
         if cell.status == _NEW:

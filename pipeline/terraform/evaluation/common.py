@@ -14,7 +14,10 @@ from pipeline.terraform.values.model import Type
 
 @dataclass(frozen=True)
 class Common:
-    """`runaways` have had a value run out of steps. Nothing here may refer to the loader."""
+    """The caches that a loader's evaluations share. Nothing here may refer to the loader.
+
+    `runaways` are the declarations that have had a value run out of steps.
+    """
 
     free_names: FreeNames = field(default_factory=FreeNames)
     traversals: Traversals = field(default_factory=Traversals)

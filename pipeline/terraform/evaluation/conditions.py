@@ -47,7 +47,7 @@ def evaluate_conditional(expr: Conditional | TemplateIf, scope: Scope) -> Value:
 
 
 def _not_taken(expr: Expr, scope: Scope) -> Value:
-    """The branch not taken. It lends the result its type and marks, and nothing else."""
+    """Return the branch not taken. It lends the result its type and marks, and nothing else."""
     meter = scope.meter
     outer = meter.trace, meter.may_fail
     meter.trace = set()
@@ -64,7 +64,10 @@ def _common_type(one: Value, other: Value) -> Type:
 
 
 def _in_common_type(value: Value, unused: Value) -> Value:
-    """Our types are less exact than Terraform's, so a mismatch is not held against the code."""
+    """Return the value in the type that both branches share, if they have one.
+
+    Our types are less exact than Terraform's, so a mismatch is not held against the code.
+    """
     if unused is None or (type(value) is type(unused) and not isinstance(value, Seq | Map)):
         return value
     try:
@@ -92,7 +95,10 @@ def _is_not_null(value: Value) -> bool:
 
 
 def evaluate_logic(expr: Binary, scope: Scope) -> Value:
-    """Either operand can settle the result, and then an error in the other does not count."""
+    """Return the result of `&&` or `||`.
+
+    Either operand can decide it, and then an error in the other does not count.
+    """
     deciding = expr.operator == "||"
     operands: list[Value] = []
     failure: EvalError | None = None
@@ -138,7 +144,7 @@ def evaluate_can(expr: Call, scope: Scope) -> Value:
 
 
 def _probe(expr: Expr, scope: Scope) -> tuple[Value, frozenset[Reason]]:
-    """The value, and why we cannot say that Terraform would accept it.
+    """Return the value, and why we cannot say that Terraform would accept it.
 
     Terraform itself gives no verdict on a value with any part known only after apply.
     """

@@ -9,7 +9,7 @@ from pipeline.terraform.values.model import Cause, Reason, Value
 
 
 def evaluate_constant(expr: Expr, context: EvalContext | None = None) -> Value:
-    """Raises only EvalError; past a limit the value is unknown.
+    """Return the expression's value, which is unknown past a limit. Raises only EvalError.
 
     Without a `context` the expression can refer to nothing. Expressions that share a context
     share one budget of steps.

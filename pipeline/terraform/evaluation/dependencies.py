@@ -10,7 +10,10 @@ from pipeline.terraform.evaluation.modules import ModuleInstance
 
 
 def waits_for(reader: Instance) -> list[ExpandedBlock]:
-    """Resources and module calls: `depends_on`, its own and its callers', and direct references."""
+    """Return the resources and module calls that a data source waits for.
+
+    They come from `depends_on`, its own and its callers', and from its direct references.
+    """
     direct = _blocks_named(_arguments(reader.declaration), reader.block.parent)
     blocks = [block for block in direct if block.declaration.kind == "resource"]
     for instance in reader.ancestry():
@@ -20,12 +23,15 @@ def waits_for(reader: Instance) -> list[ExpandedBlock]:
 
 
 def has_conditions(reader: Instance) -> bool:
-    """A data source with a precondition or postcondition waits for all that is upstream of it."""
+    """Return whether a data source has a precondition or postcondition.
+
+    If so, it waits for all that is upstream of it.
+    """
     return any(b.type == "lifecycle" and b.body.blocks for b in reader.declaration.meta.blocks)
 
 
 def upstream_of(block: ExpandedBlock) -> list[ExpandedBlock]:
-    """Resources and module calls that the block refers to, however indirectly."""
+    """Return resources and module calls that the block refers to, however indirectly."""
     found: dict[ExpandedBlock, None] = {}
     seen: set[tuple[ModuleInstance, str, str]] = set()
     waiting = [(_arguments(block.declaration), block.parent)]

@@ -16,14 +16,17 @@ from pipeline.terraform.values.model import Value
 
 
 class Edit(NamedTuple):
-    """`change` is applied to the node's value each time the node is evaluated."""
+    """A what-if change to one expression. `change` gets its value each time it is evaluated."""
 
     node: Expr
     change: Callable[[Value], Value]
 
 
 class Edits:
-    """Nodes are matched by identity. Only the kinds of node that are edited pay for a look-up."""
+    """An evaluation's edits, as the handlers that apply them.
+
+    Nodes are matched by identity. Only the kinds of node that are edited pay for a look-up.
+    """
 
     def __init__(self, edits: Sequence[Edit], literals: Literals) -> None:
         self.given = edits
@@ -36,12 +39,15 @@ class Edits:
             self.handlers[edited] = self._editing(self.handlers[edited])
 
     def may_lie_within(self, expr: Expr) -> bool:
-        """By offsets alone, so an edit at the same place in another file counts too."""
+        """Return whether an edit may be inside the expression.
+
+        It goes by offsets alone, so an edit at the same place in another file counts too.
+        """
         at = bisect_left(self._starts, expr.start)
         return at < len(self._starts) and self._starts[at] <= expr.end
 
     def of_input(self, given: Input) -> Value:
-        """The value of a root variable, which was computed before the edits were known."""
+        """Return the value of a root variable, which was computed before the edits were known."""
         if not self._edits or given.argument is None:
             return given.value
         expr = given.argument.expr

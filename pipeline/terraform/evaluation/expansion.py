@@ -47,7 +47,7 @@ class InvalidRepetition(StrEnum):
 
 @dataclass(frozen=True)
 class Expansion:
-    """`elements` maps each instance key to `each.value`.
+    """The instances that a block has. `elements` maps each instance key to `each.value`.
 
     Where the keys are not known, or are refused, `unknown` is set and the only key is EVERY.
     """
@@ -58,7 +58,7 @@ class Expansion:
 
     @property
     def keys(self) -> list[InstanceKey] | None:
-        """In Terraform's order; `[None]` for a block that does not repeat."""
+        """The keys in Terraform's order; `[None]` for a block that does not repeat."""
         return None if self.unknown else list(self.elements)
 
     @property
@@ -94,14 +94,14 @@ class _Each(Lazy):
 
 
 def pair(key: Value, value: Operand) -> Operand:
-    """What `each`, or the iterator of a dynamic block, stands for."""
+    """Return what `each`, or the iterator of a dynamic block, stands for."""
     return _Each(key, value) if isinstance(value, Lazy) else Map({"key": key, "value": value})
 
 
 def bindings(
     declaration: Declaration, expansion: Expansion, key: InstanceKey, nesting: int
 ) -> dict[str, Operand]:
-    """The names that an instance's expressions can use. `nesting` is the module's depth."""
+    """Return the names that an instance's expressions can use. `nesting` is the module's depth."""
     if key is None:
         return {}
     if key is not EVERY:
@@ -117,7 +117,10 @@ def bindings(
 
 
 def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansion:
-    """Raises EvalError or LimitReached where the expression itself fails; see `failed`."""
+    """Return the block's instance keys.
+
+    Raises EvalError or LimitReached where the expression itself fails; see `failed`.
+    """
     count, for_each = declaration.count, declaration.for_each
     try:
         if count and for_each:
@@ -133,6 +136,7 @@ def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansio
 def failed(
     declaration: Declaration, scope: Scope, reason: Reason, refusal: InvalidRepetition | None = None
 ) -> Expansion:
+    """Return the expansion of a block whose `count` or `for_each` has no value."""
     exprs = [argument.expr for argument in (declaration.count, declaration.for_each) if argument]
     return _not_known(scope.opaque(exprs, reason), refusal)
 

@@ -122,18 +122,18 @@ class Scope:
         return Scope(self.context, self.names | names, self.nesting + 1)
 
     def reach(self, expr: Expr) -> Operand:
-        """Like `evaluate`, but a block or instance is left unevaluated."""
+        """Return the value as `evaluate` does, but leave a block or instance unevaluated."""
         return self._handlers[type(expr)](expr, self)
 
     def evaluate(self, expr: Expr) -> Value:
-        """Raises EvalError or LimitReached."""
+        """Return the expression's value. Raises EvalError or LimitReached."""
         operand = self._handlers[type(expr)](expr, self)
         if type(operand) in _PLAIN:
             return operand  # type: ignore[return-value]
         return force(operand)
 
     def attempt(self, expr: Expr) -> Value:
-        """The value of an expression that Terraform may never evaluate, so errors are values."""
+        """Return the value, or an unknown for an error: Terraform may never evaluate it."""
         try:
             return self.evaluate(expr)
         except EvalError as error:
@@ -141,7 +141,7 @@ class Scope:
             return self.opaque([expr], Reason(Cause.ERROR, str(error)))
 
     def opaque(self, exprs: Sequence[Expr], reason: Reason) -> Unknown:
-        """Stands for expressions we cannot evaluate: the same while they and their inputs are."""
+        """Return an unknown for what we cannot evaluate, the same while its inputs are."""
         inputs: list[Value] = [outline(expr) for expr in exprs]
         for reference in [found for expr in exprs for found in references(expr)]:
             try:
@@ -151,7 +151,7 @@ class Scope:
         return unknown_result("opaque", inputs, [reason])
 
     def size_of(self, operand: Operand) -> int | None:
-        """The length, where it can be had without looking at the elements."""
+        """Return the length, where it can be had without looking at the elements."""
         if isinstance(operand, Lazy):
             found = operand.entries()
             return None if found is None else len(found)
@@ -219,7 +219,7 @@ def _object(expr: syntax.ObjectOf, scope: Scope) -> Value:
 
 
 def _once(handler: Handler) -> Handler:
-    """Evaluates a node once for all instances and iterations if it reads none of their names.
+    """Return a handler that evaluates a node only once if it reads no instance's or loop's names.
 
     That keeps `element(x[*].id, count.index)` linear in the number of instances.
     """

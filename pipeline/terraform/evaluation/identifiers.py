@@ -18,7 +18,7 @@ _DISTINCTIVE_LENGTH = 6
 
 
 def of_identifiers(name: str, arguments: list[Value], result: Unknown) -> Value:
-    """More than `result` says of the call, or None."""
+    """Return a better result than `result` for a call on IDs, or None."""
     match name, arguments:
         case "compact", [Seq(items, "tuple" | "list")] if _are_of_one_kind(items):
             return Seq(items, "list", STRING)

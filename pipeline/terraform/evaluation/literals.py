@@ -7,13 +7,16 @@ from pipeline.terraform.values.model import Map, Seq, Value
 
 
 class Literals:
-    """Sharing a value also shares what is remembered on it: its size, symbol and conversion."""
+    """The values of lists and objects that are written out in full.
+
+    Sharing a value also shares what is remembered on it: its size, symbol and conversion.
+    """
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[Expr, Seq | Map | None]] = {}
 
     def of(self, expr: Expr) -> Seq | Map | None:
-        """None if any part of it has to be computed."""
+        """Return the value, or None if any part of it has to be computed."""
         known = self._known.get(id(expr))
         if known is None:
             known = self._known[id(expr)] = (expr, self._build(expr))

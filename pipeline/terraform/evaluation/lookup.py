@@ -47,12 +47,14 @@ def unknown_keys_along(instance: Instance) -> list[UnknownKeys]:
 
 
 def unknown_keys(block: ExpandedBlock) -> str:
+    """Return why the block's keys are not known."""
     construct = "count" if block.declaration.count else "for_each"
     reasons = describe_reasons(block.expansion.reasons)
     return f"the {construct} of {block.declaration.address} is not known ({reasons})"
 
 
 def locate(evaluation: Evaluation, address: Address) -> Instance | Doubt | None:
+    """Return the instance at the address, or why we cannot tell whether there is one."""
     module: ModuleInstance | None = evaluation.root
     instance = None
     for step in address:
@@ -71,6 +73,7 @@ def locate(evaluation: Evaluation, address: Address) -> Instance | Doubt | None:
 
 
 def module_at(evaluation: Evaluation, address: Address) -> ModuleInstance | None:
+    """Return the module instance at the address, if it exists and can be followed."""
     call = locate(evaluation, address)
     return call.child if isinstance(call, Instance) else None if address else evaluation.root
 
@@ -83,12 +86,12 @@ def _could_be_key(key: object, block: ExpandedBlock) -> bool:
 
 
 def first_unknown(instance: Instance) -> ExpandedBlock | None:
-    """The outermost block on the way to the instance whose keys are not known."""
+    """Return the outermost block on the way to the instance whose keys are not known."""
     return next((each.block for each in instance.ancestry() if each.key is EVERY), None)
 
 
 def modules_along(evaluation: Evaluation, names: Sequence[str]) -> list[Module]:
-    """The modules on the way to a block, root first, as far as the configuration has them."""
+    """Return the modules on the way to a block, root first, as far as they can be followed."""
     modules = [evaluation.root.module]
     for name in names[:MAX_MODULE_DEPTH]:
         call = (
@@ -113,7 +116,7 @@ def unread_along(evaluation: Evaluation, address: Address) -> str | None:
 
 
 def declaration_at(evaluation: Evaluation, names: Sequence[str]) -> Declaration | None:
-    """The block that the names lead to, whatever instances it has."""
+    """Return the block that the names lead to, whatever instances it has."""
     modules = modules_along(evaluation, names[:-1])
     if len(modules) < len(names):
         return None
@@ -125,7 +128,7 @@ def declaration_at(evaluation: Evaluation, names: Sequence[str]) -> Declaration 
 def managed(
     module: ModuleInstance, is_wanted: Callable[[ExpandedBlock], bool] = lambda _: True
 ) -> Iterator[Instance]:
-    """Managed resource instances, and instances of module calls that cannot be followed."""
+    """Yield managed resource instances, and instances of module calls that cannot be followed."""
     for block in module.blocks():
         if block.declaration.kind in ("resource", "module") and is_wanted(block):
             yield from managed_in(block, is_wanted)
@@ -134,6 +137,7 @@ def managed(
 def managed_in(
     block: ExpandedBlock, is_wanted: Callable[[ExpandedBlock], bool] = lambda _: True
 ) -> Iterator[Instance]:
+    """Yield the instances of a resource, or those that `managed` finds within a module call."""
     for instance in block.instances():
         if instance.child is None:
             yield instance

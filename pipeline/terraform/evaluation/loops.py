@@ -71,7 +71,7 @@ def evaluate_template_for(expr: TemplateFor, scope: Scope) -> Value:
 def open_collection(
     expr: Expr, scope: Scope, in_order: bool = True
 ) -> tuple[Entries | Unknown, bool]:
-    """The entries to loop over, and whether the collection is sensitive."""
+    """Return the entries to loop over, and whether the collection is sensitive."""
     collection = scope.reach(expr)
     if isinstance(collection, Lazy):
         return entries(collection), False
@@ -96,7 +96,7 @@ def as_condition(value: Value) -> bool | Unknown:
 
 
 def _iterations(expr: For | TemplateFor, found: Entries, scope: Scope) -> Iterator[Scope]:
-    """One scope, rebound for each element."""
+    """Yield one scope, rebound for each element."""
     scope.meter.spend(STEPS_PER_ITERATION * len(found))
     inner = scope.child({})
     if expr.key_name and found and type(found[0][0]) is int and scope.context.uses_key(expr):

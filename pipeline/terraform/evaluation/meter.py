@@ -27,8 +27,10 @@ class LimitReached(Exception):
 
 
 class Meter:
-    """`trace` collects what the value was computed from. `may_fail` is set by an operation on a
-    value we lack, which Terraform, having the value, might refuse.
+    """The steps left for the value being computed, and what was noticed on the way.
+
+    `trace` collects what the value was computed from. `may_fail` is set by an operation on a value
+    we lack, which Terraform, having the value, might refuse.
     """
 
     __slots__ = ("may_fail", "steps_left", "trace")
@@ -45,7 +47,10 @@ class Meter:
 
 
 def within_limits(value: Value) -> Value:
-    """Refuses a value that is cheap to build by sharing its parts but too large to walk."""
+    """Return the value. Raises LimitReached if it is too large to walk.
+
+    Such a value can be cheap to build, by sharing its parts.
+    """
     if type(value) in (Seq, Map, Sensitive):
         summary = summarise(value)
         if summary.size > MAX_VALUES or summary.characters > 16 * MAX_CHARACTERS:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Passed(NamedTuple):
-    """In a trace: a variable that a repeated module call passes in."""
+    """A trace's record that a variable which a repeated module call passes in was read."""
 
     call: ExpandedBlock
     name: str
@@ -48,7 +48,7 @@ class _Namespace(Lazy):
 
 
 class ModuleInstance:
-    """`call` is the instance of the module call that made it; the root module has none."""
+    """One instance of a module. `call` is the instance that made it; the root module has none."""
 
     def __init__(self, evaluation: Evaluation, module: Module, call: Instance | None) -> None:
         self.evaluation = evaluation
@@ -74,7 +74,7 @@ class ModuleInstance:
         return ModuleInstance(self.evaluation, module, call)
 
     def ancestry(self) -> Iterator[ModuleInstance]:
-        """Itself, then each caller up to the root."""
+        """Yield itself, then each caller up to the root."""
         module: ModuleInstance | None = self
         while module:
             yield module
@@ -86,7 +86,7 @@ class ModuleInstance:
         return self._blocks[declaration]
 
     def block(self, address: str) -> ExpandedBlock | None:
-        """By its address within the module: `aws_subnet.a`, `data.aws_vpc.b`, `module.c`."""
+        """Return a block by its address within the module: `aws_subnet.a`, `module.c`."""
         if address.startswith("module."):
             declaration = self.module.calls.get(address.removeprefix("module."))
         else:
@@ -94,7 +94,7 @@ class ModuleInstance:
         return self.block_for(declaration) if declaration else None
 
     def blocks(self) -> list[ExpandedBlock]:
-        """Resources, data sources and module calls."""
+        """Return the resources, data sources and module calls."""
         declarations = (*self.module.resources.values(), *self.module.calls.values())
         return [self.block_for(declaration) for declaration in declarations]
 
@@ -163,7 +163,7 @@ class ModuleInstance:
         return as_declared(declaration, self._value(declaration), self.evaluation)
 
     def _given(self, variable: Declaration) -> tuple[Value, bool]:
-        """What the caller or the environment passes, and whether it passes anything."""
+        """Return what the caller or the environment passes, and whether it passes anything."""
         if self.call:
             return self.call.argument(
                 variable.name

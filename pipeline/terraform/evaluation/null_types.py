@@ -62,7 +62,7 @@ def null_type(instance: Instance, name: str, path: ValueSteps) -> Type | None:
 
 
 class _ExpressionContext(NamedTuple):
-    """Where an expression stands. Each method gives the type of the null at a path, or None."""
+    """The scope of an expression. Each method returns the type of the null at a path, or None."""
 
     module: ModuleInstance
     scope: Scope

@@ -45,7 +45,7 @@ def _matters(name: str) -> bool:
 
 
 def _passed_as(call: Instance, name: str) -> str:
-    """What the caller calls the provider configuration that the module knows by this name."""
+    """Return the caller's name for the provider configuration that the module knows by this one."""
     argument = call.declaration.meta.arguments.get("providers")
     expr = ungroup(argument.expr) if argument else None
     if argument and isinstance(expr, ObjectOf):

@@ -26,7 +26,9 @@ MAX_MODULE_CALLS = 20_000
 
 
 class Evaluation:
-    """Nothing is computed until it is asked for, and nothing that is asked for raises.
+    """A root module in one environment.
+
+    Nothing is computed until it is asked for, and nothing that is asked for raises:
 
     for module in Evaluation(loader, environment, catalogue).modules():
         for block in module.blocks():
@@ -58,7 +60,10 @@ class Evaluation:
         self.root = ModuleInstance(self, loader.module(environment.module), None)
 
     def modules(self) -> Iterator[ModuleInstance]:
-        """Every module instance, callers first. One stands for all where the keys are not known."""
+        """Yield every module instance, callers first.
+
+        One stands for all where keys are not known.
+        """
         waiting = [self.root]
         while waiting:
             yield (module := waiting.pop())
@@ -67,7 +72,10 @@ class Evaluation:
             waiting += [child for child in reversed(children) if child]
 
     def count_instances(self, declaration: Declaration, number: int) -> None:
-        """Raises LimitReached, and counts nothing, if they would be too many."""
+        """Count a block's new instances.
+
+        Raises LimitReached, counting none, if they are too many.
+        """
         if self._instances[declaration] + number > MAX_INSTANCES_PER_BLOCK:
             raise LimitReached(f"a block has more than {MAX_INSTANCES_PER_BLOCK:,} instances")
         if self._total + number > MAX_INSTANCES:
@@ -76,6 +84,9 @@ class Evaluation:
         self._total += number
 
     def may_follow_call(self) -> bool:
-        """Modules that each call the next twice multiply without any `count`."""
+        """Count a module call, and return whether it is within the limit.
+
+        Modules that each call the next twice multiply without any `count`.
+        """
         self._calls_followed += 1
         return self._calls_followed <= MAX_MODULE_CALLS

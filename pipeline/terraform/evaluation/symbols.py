@@ -39,12 +39,14 @@ class OperationSymbol(str):
 
 
 def operation_symbol(operation: str, operands: Sequence[Value]) -> OperationSymbol:
+    """Return the symbol of an operation's result, from which `operands_of` reads the operands."""
     symbol = OperationSymbol(repr(symbol_of(Seq((operation, *operands)))))
     symbol.operation, symbol.operands = operation, tuple(operands)
     return symbol
 
 
 def operands_of(value: Value, operation: str) -> tuple[Value, ...] | None:
+    """Return the operands, if the value is an unknown result of that operation."""
     symbol = value.symbol if isinstance(value, Unknown) else None
     is_match = isinstance(symbol, OperationSymbol) and symbol.operation == operation
     return symbol.operands if isinstance(symbol, OperationSymbol) and is_match else None
@@ -53,18 +55,19 @@ def operands_of(value: Value, operation: str) -> tuple[Value, ...] | None:
 def unknown_result(
     operation: str, operands: Iterable[Value], reasons: Iterable[Reason], type: Type = ANY
 ) -> Unknown:
-    """A result determined by all of `operands` but unknown only for `reasons`."""
+    """Return a result determined by all of `operands` but unknown only for `reasons`."""
     return Unknown(symbol_of(Seq((operation, *operands))), frozenset(reasons), type)
 
 
 def is_pending(value: Value) -> bool:
-    """Whether the value is certainly unknown to Terraform too, and not merely to us."""
+    """Return whether the value is certainly unknown to Terraform too, and not merely to us."""
     return isinstance(value, Unknown) and all(
         reason.cause in _UNKNOWN_TO_TERRAFORM for reason in value.reasons
     )
 
 
 def unknowns_in(value: Value) -> list[Unknown]:
+    """Return the unknown parts of the value, at any depth."""
     found, waiting = [], [value]
     while waiting:
         part = peel(waiting.pop())
@@ -76,12 +79,16 @@ def unknowns_in(value: Value) -> list[Unknown]:
 
 
 def strict_reasons(unknowns: Sequence[Unknown]) -> frozenset[Reason]:
-    """Why an operation that needs every operand has no result: one pending operand settles it."""
+    """Return why an operation that needs every operand has no result.
+
+    An operand that is known only after apply is reason enough.
+    """
     deciding = [unknown for unknown in unknowns if is_pending(unknown)] or unknowns
     return frozenset().union(*[unknown.reasons for unknown in deciding])
 
 
 def concatenate(pieces: Iterable[str | Unknown]) -> str | Unknown:
+    """Return the pieces as one string, or as an unknown that keeps them."""
     parts: list[str | Unknown] = []
     text: list[str] = []
     size = 0
@@ -100,12 +107,13 @@ def concatenate(pieces: Iterable[str | Unknown]) -> str | Unknown:
 
 
 def parts_of(string: str | Unknown) -> list[str | Unknown]:
+    """Return the pieces that a string was concatenated from."""
     operands = operands_of(string, CONCATENATION) or (string,)
     return [part for part in operands if isinstance(part, str | Unknown)]
 
 
 def is_never_empty(value: Value) -> bool:
-    """For a string that only we lack."""
+    """Return whether a string that Terraform has, and we lack, is certainly not empty."""
     if not isinstance(value, Unknown) or is_pending(value):
         return False
     return any(isinstance(p, str) or operands_of(p, IDENTIFIER) for p in parts_of(value))

@@ -20,13 +20,17 @@ if TYPE_CHECKING:
 
 
 def flag(declaration: Declaration, name: str) -> bool | None:
+    """Return a bool argument that is written as a literal, or None."""
     argument = declaration.body.arguments.get(name)
     expr = ungroup(argument.expr) if argument else None
     return expr.value in (True, "true") if isinstance(expr, Literal) else None
 
 
 def root_value(variable: Declaration, evaluation: Evaluation) -> tuple[Value, bool]:
-    """The environment's value, and whether there is one. A required variable always has one."""
+    """Return the environment's value, and whether there is one.
+
+    A required variable always has one.
+    """
     given = evaluation.environment.variables.get(variable.name)
     if given is not None:
         return evaluation.edits.of_input(given), True
@@ -37,6 +41,7 @@ def root_value(variable: Declaration, evaluation: Evaluation) -> tuple[Value, bo
 
 
 def as_declared(declaration: Declaration, value: Value, evaluation: Evaluation) -> Value:
+    """Return the value in the type, and with the sensitivity, that its block declares."""
     type_ = _declared_type(declaration, evaluation)
     try:
         value = convert(value, type_)

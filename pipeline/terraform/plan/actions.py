@@ -48,7 +48,7 @@ from pipeline.terraform.values.unknowns import peel
 
 @dataclass(frozen=True)
 class PlannedAction:
-    """`least` is what certainly happens to the instance, `most` what may; None is nothing.
+    """What a plan does to one instance: `least` for certain, and `most` perhaps. None is nothing.
 
     `triggers` are the instances whose change may replace it through `replace_triggered_by`.
     """
@@ -66,6 +66,8 @@ def _in_doubt(reason: str) -> PlannedAction:
 
 
 class PlannedActions:
+    """The action for each instance of the new configuration, decided when it is first asked for."""
+
     def __init__(self, before: PriorState, after: Evaluation) -> None:
         self.before = before
         self.after = after
@@ -75,6 +77,7 @@ class PlannedActions:
         self._ignored: dict[Declaration, dict[Value, list[list[Value]]]] = {}
 
     def of(self, instance: Instance) -> PlannedAction:
+        """Return what the plan does to the instance."""
         if instance not in self._cells:
             self._cells[instance] = Cell(
                 instance.declaration,
@@ -84,14 +87,14 @@ class PlannedActions:
         return self.after.cells.peek(self._cells[instance])
 
     def ignored(self, instance: Instance, name: str) -> list[list[Value]]:
-        """The paths within the argument whose changes are ignored."""
+        """Return the paths within the argument whose changes are ignored."""
         if instance.declaration not in self._ignored:
             self._ignored[instance.declaration] = ignored_paths(instance.declaration)
         paths = self._ignored[instance.declaration]
         return paths.get(EVERYTHING) or paths.get(name, [])
 
     def kept_argument(self, prior: PriorInstance, instance: Instance, name: str) -> Value:
-        """The argument as it is planned for an instance that is not replaced."""
+        """Return the argument as it is planned for an instance that is not replaced."""
         value, member = instance.argument(name), instance.member(name)
         is_untyped = member is not None and member.kind == "any"
         if member and is_same_policy(name, prior.argument(name), value):
@@ -145,7 +148,7 @@ class PlannedActions:
 
     @cached_property
     def _imported(self) -> set[Address | str]:
-        """Addresses; or where a key is not known, the resource's address within its module."""
+        """The imported addresses; where a key is not known, the block's within its module."""
         return {
             each.to or _resource_named(each.declaration) for each in imports_in(self.after.root)
         }
@@ -191,7 +194,7 @@ class PlannedActions:
         )
 
     def _triggers(self, expr: Expr, instance: Instance) -> Iterator[tuple[Instance, bool]]:
-        """Instances that the reference names and that may change it, and whether they surely do."""
+        """Yield the named instances that may change the reference, and whether each surely does."""
         steps = steps_of(expr, instance.scope.evaluate)
         block, path = instance.block.parent.block(".".join(map(str, steps[:2]))), steps[2:]
         if block is None:
@@ -223,7 +226,7 @@ class PlannedActions:
 def _with_switch_applied(
     member: Member | None, prior: PriorInstance, instance: Instance
 ) -> Member | None:
-    """Settles an argument that forces replacement only while another is true."""
+    """Return the member with its effect decided, if that depends on another argument being true."""
     if member is None or member.replace_if is None:
         return member
     switches = [peel(each.argument(member.replace_if)) for each in (prior, instance)]
@@ -266,6 +269,7 @@ def _is_retyped(prior: PriorInstance, instance: Instance, name: str) -> bool:
 def _action_for(
     prior: PriorInstance | None, instance: Instance, found: tuple[Difference, ...]
 ) -> PlannedAction:
+    """Return the action that the differences add up to."""
     if not found:
         return PlannedAction(None, None, prior)
     certain = [difference for difference in found if difference.doubt is None]

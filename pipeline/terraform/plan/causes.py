@@ -26,6 +26,8 @@ _RECURRING = Explanation(Why.RECURRING)
 
 
 class Causes:
+    """The reason for each change in one plan, found when it is first asked for."""
+
     def __init__(
         self,
         actions: PlannedActions,
@@ -81,7 +83,7 @@ class Causes:
     def _shifted_call(
         self, priors: Iterable[Instance], calls: Iterable[Instance], trace: Set[Hashable]
     ) -> Explanation | None:
-        """Whether the trace leads back to a shifted argument of one of the module calls."""
+        """Return the shift of a module call's argument that the trace leads back to, if any."""
         passed = sorted((item for item in trace if isinstance(item, Passed)), key=lambda p: p.name)
         for prior, call in zip(priors, calls, strict=False):
             for block, name in passed:
@@ -92,7 +94,7 @@ class Causes:
         return None
 
     def _within_shifted_module(self, instance: Instance) -> Explanation | None:
-        """An instance that comes or goes because the module around it now has another element."""
+        """Return the shift of a module around the instance, if that is why it comes or goes."""
         if self._old is None:
             return None
         is_old = instance.evaluation is self._old
@@ -147,7 +149,7 @@ class Causes:
         return self._downstream_of(self._embedded(difference, reads))
 
     def _changed_within(self, picks: list[Instance], reads: list[AttributeRead]) -> list[Instance]:
-        """Of the instances picked by position, those in which what was read changes."""
+        """Return those of the instances picked by position in which what was read changes."""
         return [
             pick
             for pick in picks
@@ -159,7 +161,7 @@ class Causes:
         ]
 
     def _is_resized(self, block: ExpandedBlock) -> bool:
-        """Whether the edit adds or removes instances, so that a list of them changes anyway."""
+        """Return whether instances are added or removed, so that a list of them changes anyway."""
         if block not in self._resized:
             first = next(iter(block.instances()), None)
             counterpart = locate(self._old, first.address) if first and self._old else None
@@ -172,7 +174,7 @@ class Causes:
         return self._resized[block]
 
     def _embedded(self, difference: Difference, reads: list[AttributeRead]) -> list[Instance]:
-        """Instances with a changed attribute that was read, and that both values contain."""
+        """Return instances whose changed attribute was read, and is part of both values."""
         old, new = unmark(difference.before), unmark(difference.after)
         if not (isinstance(old, str) and isinstance(new, str)):
             return []
@@ -190,7 +192,7 @@ class Causes:
 
 
 def _with_sensitivity(explanation: Explanation, difference: Difference) -> Explanation:
-    """An element is as sensitive as the argument that it feeds."""
+    """Return the explanation with its elements as sensitive as the argument that they feed."""
     if explanation.shift and (is_sensitive(difference.before) or is_sensitive(difference.after)):
         return explanation._replace(shift=Shift(*map(mark, explanation.shift)))
     return explanation

@@ -12,6 +12,8 @@ from pipeline.terraform.values.model import Value
 
 
 class Action(StrEnum):
+    """What a plan does to an instance."""
+
     CREATE = "create"
     UPDATE = "update"
     REPLACE = "replace"
@@ -66,7 +68,10 @@ class Shift(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """`related` is the other address of a lost one, or the instance that this one follows."""
+    """Why an instance changes, with the evidence.
+
+    `related` is the other address of a lost one, or the instance that this one follows.
+    """
 
     why: Why
     related: Address | None = None
@@ -111,7 +116,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Plan:
-    """`errors` are reasons why Terraform would refuse to make the plan at all."""
+    """The predicted changes, and the `errors` for which Terraform would refuse to plan at all."""
 
     changes: tuple[Change, ...] = ()
     errors: tuple[str, ...] = ()

@@ -28,18 +28,21 @@ Parts = list[str | Unknown]
 
 
 def same(before: Value, after: Value) -> bool | None:
-    """None where we cannot tell. To a plan, a value known only after apply is a change."""
+    """Return whether the values are equal, or None where we cannot tell.
+
+    To a plan, a value known only after apply is a change.
+    """
     return _same(unmark(before), unmark(after))
 
 
 def doubt_about(before: Value, after: Value) -> str:
-    """Why `same` could not tell, naming first what only one side depends on."""
+    """Return why `same` could not tell, naming first what only one side depends on."""
     old, new = reasons_in(before), reasons_in(after)
     return describe_reasons(new - old or old - new or new)
 
 
 def loosened(value: Value) -> Value:
-    """Without the distinctions that conversion to a type we do not know would erase."""
+    """Return the value without the distinctions that conversion to another type would erase."""
     value = unmark(value)
     if isinstance(value, Seq):
         return Seq(tuple(map(loosened, value.items)))
@@ -109,7 +112,7 @@ def _same_unknown(before: Value, after: Value) -> bool | None:
 
 
 def _random_ids_in(value: Value) -> set[Hashable] | None:
-    """The random IDs that a value is built from, which no other value can happen to contain.
+    """Return the random IDs that a value is built from, which no other value can happen to contain.
 
     None if it is also built from something we know nothing of.
     """
@@ -129,7 +132,7 @@ def _random_ids_in(value: Value) -> set[Hashable] | None:
 
 
 def _texts_differ(one: Parts, other: Parts) -> bool:
-    """Whether two concatenations differ whatever their unknown parts hold."""
+    """Return whether two concatenations differ whatever their unknown parts hold."""
     for _ in range(2):
         one, other = _without_common_start(one, other)
         if one and other and _starts_differ(one[0], other[0]):
@@ -160,7 +163,7 @@ def _reversed(parts: Parts) -> Parts:
 
 
 def _starts_differ(one: str | Unknown, other: str | Unknown) -> bool:
-    """Two instances of one type never share an identifier."""
+    """Return whether two first parts differ. Two instances of a type never share an identifier."""
     if isinstance(one, str) and isinstance(other, str):
         return True
     first, second = operands_of(one, IDENTIFIER), operands_of(other, IDENTIFIER)

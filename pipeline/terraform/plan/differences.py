@@ -22,6 +22,7 @@ _EFFECTS = {"update": Action.UPDATE, "replace": Action.REPLACE}
 
 
 def differences(name: str, before: Value, after: Value, member: Member | None) -> list[Difference]:
+    """Return the changes within one argument, each with what it does to the instance."""
     found = list(_differences((name,), before, after, member, Action.UNKNOWN))
     if found or before is after or not same(before, after):
         return found
@@ -39,13 +40,16 @@ def differences(name: str, before: Value, after: Value, member: Member | None) -
 
 
 def retyping(name: str, value: Value, member: Member) -> Difference:
-    """The change of an argument whose value stays but for its type. No null replaces another."""
+    """Return the change of an argument whose value stays but for its type.
+
+    No null replaces another.
+    """
     effect = Action.UPDATE if value is None else _EFFECTS.get(member.on_change, Action.UNKNOWN)
     return Difference((name,), value, value, effect)
 
 
 def _marked_paths(value: Value, path: Steps = ()) -> set[Steps]:
-    """Where the value is sensitive, which the state records."""
+    """Return where the value is sensitive, which the state records."""
     if not is_sensitive(value):
         return set()
     bare = peel(value)
@@ -101,7 +105,7 @@ def _without_schema(path: Steps, before: Value, after: Value) -> Iterator[Differ
 def _aligned(
     path: Steps, before: Value, after: Value, member: Member
 ) -> list[tuple[Steps, Value, Value]]:
-    """The nested objects side by side, where each has a counterpart."""
+    """Return the nested objects side by side, where each has a counterpart."""
     old, new = peel(before), peel(after)
     pairs: list[tuple[Steps, Value, Value]] = []
     if (member.nesting or member.kind) in ("single", "object"):
@@ -130,7 +134,7 @@ def _inside(
 
 
 def _with_defaults(value: Value, member: Member) -> Value:
-    """Nested objects without the members that only restate a default."""
+    """Return nested objects without the members that only restate a default."""
     if not member.members or not isinstance(value, Seq | Map):
         return value
     if isinstance(value, Seq):
@@ -154,7 +158,7 @@ def _object_with_defaults(value: Value, member: Member) -> Value:
 
 
 def _may_be_equivalent(old: Value, new: Value, member: Member) -> str | None:
-    """Providers suppress some differences, and their schemas do not say which."""
+    """Return why the provider may suppress the difference, if it may. No schema says so."""
     if member.kind == "any" or any(map(is_pending, unknowns_in(new))):
         return None
     if same(_without_blanks(old), _without_blanks(new)) is not False:
@@ -168,7 +172,10 @@ def _may_be_equivalent(old: Value, new: Value, member: Member) -> str | None:
 
 
 def _says_nothing(written: Value, reduced: Value) -> bool:
-    """Whether a block sets only defaults. One that sets nothing, like `allow {}`, is a switch."""
+    """Return whether a block sets only defaults.
+
+    One that sets nothing, like `allow {}`, is a switch.
+    """
     blocks = written.items if isinstance(written, Seq) else ()
     if len(blocks) != 1 or not isinstance(blocks[0], Map) or not blocks[0].items:
         return False
@@ -217,7 +224,7 @@ def _effect(old: Value, new: Value, member: Member, inherited: Action) -> Action
 
 
 def _edits(old: Value, new: Value, member: Member) -> set[str]:
-    """The kinds of edit that this one may be, in the words of `Member.replace_when`."""
+    """Return the kinds of edit that this one may be, in the words of `Member.replace_when`."""
     if isinstance(old, Unknown) or isinstance(new, Unknown):
         return set()
     if is_absent(old, member) or is_absent(new, member):

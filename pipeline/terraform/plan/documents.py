@@ -13,7 +13,7 @@ from pipeline.terraform.values.unknowns import symbol_of
 
 
 def is_same_document(old: Value, new: Value) -> bool:
-    """Whether they differ only in layout, in order, or in `"a"` for `["a"]`."""
+    """Return whether they differ only in layout, in order, or in `"a"` for `["a"]`."""
     one, other = _content(old), _content(new)
     return one is not None and other is not None and _outline(one) == _outline(other)
 

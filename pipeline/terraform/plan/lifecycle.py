@@ -21,13 +21,14 @@ class _Dotted(str):
 
 
 def lifecycle_list(declaration: Declaration, name: str) -> Sequence[Expr]:
+    """Return the items of a `lifecycle` argument."""
     argument = declaration.lifecycle(name)
     expr = ungroup(argument.expr) if argument else None
     return expr.items if isinstance(expr, TupleOf) else () if expr is None else (expr,)
 
 
 def steps_of(expr: Expr, evaluate_key: Callable[[Expr], Value]) -> list[Value]:
-    """The names and keys of a reference. A quoted one is the syntax of old versions."""
+    """Return the names and keys of a reference. A quoted one is the syntax of old versions."""
     expr = ungroup(expr)
     if isinstance(expr, GetAttr):
         return [*steps_of(expr.target, evaluate_key), _Dotted(expr.name)]
@@ -41,7 +42,7 @@ def steps_of(expr: Expr, evaluate_key: Callable[[Expr], Value]) -> list[Value]:
 
 
 def ignored_paths(declaration: Declaration) -> dict[Value, list[list[Value]]]:
-    """What is ignored within each argument. The key EVERYTHING stands for `all`."""
+    """Return what is ignored within each argument. The key EVERYTHING stands for `all`."""
     paths: dict[Value, list[list[Value]]] = {}
     for expr in lifecycle_list(declaration, "ignore_changes"):
         try:
@@ -55,7 +56,7 @@ def ignored_paths(declaration: Declaration) -> dict[Value, list[list[Value]]]:
 def with_ignored_part(
     before: Value, after: Value, path: Sequence[Value], is_untyped: bool
 ) -> Value:
-    """`after`, with what `before` holds at the path.
+    """Return `after`, with what `before` holds at the path.
 
     In an argument of no fixed type an object is just that; elsewhere it may be a block whose
     unset members we leave out, or become a map in a provider we know nothing of.
@@ -78,7 +79,10 @@ def with_ignored_part(
 
 
 def _with_ignored_unknown(old: Value, new: Value, after: Value) -> Value:
-    """A part of a value we lack is ignored, so a difference between the two proves nothing."""
+    """Return the value after, where a part of one that we lack is ignored.
+
+    A difference between the two then proves nothing.
+    """
     if old == new or (isinstance(new, Unknown) and not isinstance(old, Unknown)):
         return after
     result = unknown_result("ignoring", (old, new), reasons_in(Seq((old, new))))

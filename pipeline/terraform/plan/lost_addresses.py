@@ -26,6 +26,8 @@ Pairs = dict[Instance, tuple[Instance, Why]]
 
 
 class _Matcher:
+    """The pairs found so far between deleted and created instances."""
+
     def __init__(self, deleted: Sequence[Instance], created: Sequence[Instance]) -> None:
         self.deleted = deleted
         self.created = created
@@ -37,7 +39,7 @@ class _Matcher:
         accept: Callable[[Instance, Instance], Why | None],
         created: Iterable[Instance] | None = None,
     ) -> None:
-        """Pairs the unpaired that share a signature, in order. None is no signature."""
+        """Pair the unpaired that share a signature, in order. None is no signature."""
         wanted = [
             new for new in (self.created if created is None else created) if new not in self.pairs
         ]
@@ -60,7 +62,10 @@ def lost_addresses(
     moved: Iterable[PriorInstance],
     sources: Mapping[Reason, Instance | PriorInstance],
 ) -> Pairs:
-    """Each instance of a pair with its counterpart. `moved` are priors that keep their object."""
+    """Return each instance of a pair with its counterpart.
+
+    `moved` are priors that keep their object.
+    """
     matcher = _Matcher(deleted, created)
     if not deleted or not created:
         return matcher.pairs
@@ -85,7 +90,7 @@ def lost_addresses(
 
 
 def _is_rekeyed(old: Instance, new: Instance) -> bool:
-    """Whether some block on the way changed between `count`, `for_each` and neither."""
+    """Return whether some block on the way changed between `count`, `for_each` and neither."""
     return [_repetition(each) for each in old.ancestry()] != [
         _repetition(e) for e in new.ancestry()
     ]
@@ -132,7 +137,7 @@ def _renumbered(old: Instance, new: Instance) -> Why | None:
 def _by_pending_arguments(
     matcher: _Matcher, sources: Mapping[Reason, Instance | PriorInstance]
 ) -> dict[frozenset[str], list[Instance]]:
-    """New instances, by the arguments that are unknown only as their source lost its address."""
+    """Return new instances by the arguments that wait for an instance that lost its address."""
     groups: defaultdict[frozenset[str], list[Instance]] = defaultdict(list)
     types = {old.declaration.type for old in matcher.deleted if old not in matcher.pairs}
     for new in matcher.created:
@@ -159,7 +164,10 @@ def _arguments_except(names: frozenset[str]) -> Callable[[Instance], Hashable]:
 
 
 def _same_object(old: Instance, new: Instance) -> Why | None:
-    """Equal arguments make it the same object, unless one element simply gives way to another."""
+    """Return why two instances with equal arguments are one object, if they are.
+
+    They are not where one element simply gives way to another.
+    """
     if names_of(old.address) != names_of(new.address):
         return Why.LOST_ADDRESS if _is_renamed(old, new) else None
     if _is_rekeyed(old, new):
@@ -174,7 +182,10 @@ def _same_object(old: Instance, new: Instance) -> Why | None:
 
 
 def _is_renamed(old: Instance, new: Instance) -> bool:
-    """The old block is gone, or the new one is new; not merely one shrinking as another grows."""
+    """Return whether the old block is gone or the new one is new.
+
+    One block shrinking as another grows is no renaming.
+    """
     return not _declares(new, old) or not _declares(old, new)
 
 
@@ -183,7 +194,7 @@ def _declares(side: Instance, instance: Instance) -> bool:
 
 
 def _is_same_map_value(old: Instance, new: Instance) -> bool:
-    """Whether only the key of a map element was renamed."""
+    """Return whether only the key of a map element was renamed."""
     if not isinstance(new.key, str) or not isinstance(element := element_of(new), Map | str):
         return False
     is_distinctive = bool(element.items if isinstance(element, Map) else element)

@@ -39,11 +39,11 @@ class MoveStatement(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        """Without a key on either side it moves all instances, and they keep their keys."""
+        """Whether it names no key, and so moves all instances under their own keys."""
         return self.source[-1].key is None and self.target[-1].key is None
 
     def apply(self, address: Address) -> tuple[Address, int]:
-        """The new address, and how many of its steps the move names."""
+        """Return the new address, and how many of its steps the move names."""
         start, end = len(self.within), len(self.within) + len(self.source)
         last = (
             self.target[-1]._replace(key=address[end - 1].key) if self.is_whole else self.target[-1]
@@ -64,6 +64,7 @@ class _Ends(NamedTuple):
 
 
 def address_in(declaration: Declaration, name: str) -> Address | None:
+    """Return the address in a block's `from` or `to`, or None if it is not valid."""
     argument = declaration.body.arguments.get(name)
     try:
         return parse_address(argument.expr, evaluate_constant) if argument else None
@@ -80,7 +81,10 @@ def _whole(address: Address) -> Address:
 
 
 class Moves:
-    """Only instances that a `moved` block may concern are ever listed."""
+    """The moves from a prior state to a configuration.
+
+    Only instances that a `moved` block may concern are ever listed.
+    """
 
     def __init__(self, before: PriorState, after: Evaluation) -> None:
         self._before = before
@@ -97,7 +101,7 @@ class Moves:
         return self._implied(address)
 
     def prior_of(self, instance: Instance) -> PriorInstance | Doubt | None:
-        """The instance of the state that ends up at this one's address."""
+        """Return the instance of the state that ends up at this one's address."""
         address = instance.address
         if self._is_touched(names_of(address)):
             if prior := self._by_destination.get(address):
@@ -115,7 +119,7 @@ class Moves:
         return found
 
     def doubt_about(self, address: Address) -> Doubt | None:
-        """Whether a move may concern the address in a way that we cannot follow."""
+        """Return why a move may concern the address in a way that we cannot follow, if one may."""
         names = names_of(address)
         if self._is_touched(names):
             for end in range(len(names)):
@@ -204,7 +208,10 @@ class Moves:
         return {new: priors[old] for old, new in self._destinations.items()}
 
     def _route(self, address: Address, occupied: set[Address]) -> Iterator[Address]:
-        """Each address in turn. Terraform skips a move whose target is taken."""
+        """Yield each address that an instance has in turn.
+
+        Terraform skips a move to a taken one.
+        """
         yield address
         if names_of(address) not in self._named:
             yield (address := self._implied(address))
@@ -216,7 +223,7 @@ class Moves:
                 yield (address := moved)
 
     def _matching(self, address: Address) -> Iterator[MoveStatement]:
-        """The most specific first, as a move within a module precedes the module's own."""
+        """Yield the moves that apply, those within a module before the module's own."""
         names = names_of(address)
         for end in range(len(address), 0, -1):
             for start in range(end):
@@ -225,7 +232,7 @@ class Moves:
                         yield move
 
     def _implied(self, address: Address) -> Address:
-        """A resource that gains or loses `count` moves between no key and index 0."""
+        """Return the address after the move to or from index 0 that a change of `count` implies."""
         last = address[-1]
         if last.is_module or last.key not in (None, 0):
             return address
@@ -256,7 +263,7 @@ class Moves:
         return doubts
 
     def still_declared(self) -> Iterator[str]:
-        """Terraform refuses a move whose source is still in the configuration."""
+        """Yield an error for each move whose source is still declared, which Terraform refuses."""
         for move in self._moves if any(self._touched.values()) else ():
             if not move.within and isinstance(locate(self._after, move.source), Instance):
                 yield f"a moved block moves {spell(move.source)}, which is still declared"

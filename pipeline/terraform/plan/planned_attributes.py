@@ -34,7 +34,9 @@ from pipeline.terraform.values.unknowns import is_sensitive, mark
 
 
 class PlannedAttributes(FirstPlanAttributes):
-    """A kept instance keeps its symbols, a replaced one loses them, and doubt spreads as doubt.
+    """What attributes hold in a plan that starts from a prior state.
+
+    A kept instance keeps its values, a replaced one loses them, and doubt spreads as doubt.
 
     It makes the evaluation that it serves, `actions.after`, as each needs the other.
     `sources` says which instance each reason for an unknown value goes back to.
@@ -158,7 +160,7 @@ class PlannedAttributes(FirstPlanAttributes):
 def _survives_update(
     instance: Instance, planned: PlannedAction, path: AttributePath, member: Member | None
 ) -> bool | None:
-    """Whether an update in place leaves a computed attribute as it is."""
+    """Return whether an update in place leaves a computed attribute as it is."""
     found = [difference for difference in planned.differences if not difference.only_marks]
     changed = {difference.name for difference in found}
     certain = {difference.name for difference in found if difference.doubt is None}

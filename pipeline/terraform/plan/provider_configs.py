@@ -44,7 +44,7 @@ def _default_tags(before: Value, after: Value, instance: Instance) -> list[Diffe
 
 
 def _effective(blocks: Value, own: Value) -> Value:
-    """The default tags that the resource does not override."""
+    """Return the default tags that the resource does not override."""
     block = blocks.items[0] if isinstance(blocks, Seq) and blocks.items else blocks
     tags = block.items.get(DEFAULT_TAGS.argument) if isinstance(block, Map) else block
     if peel(tags) is None or tags == Seq(()):

@@ -1,4 +1,4 @@
-"""Settles and raises doubts by habits that providers share and that no schema records."""
+"""Applies providers' quirks to the differences that an argument's schema alone gives."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from pipeline.terraform.values.unknowns import is_known, peel
 def with_quirks(
     found: Iterable[Difference], prior: PriorInstance, instance: Instance
 ) -> Iterator[Difference]:
+    """Yield the differences, made certain, doubtful or dropped as the provider's quirks require."""
     for difference in found:
         if _is_respelled(difference):
             yield difference._replace(doubt="the provider may treat the two spellings as one")
@@ -39,7 +40,7 @@ def _is_respelled(difference: Difference) -> bool:
 
 
 def _only_nulls_differ(difference: Difference, instance: Instance) -> bool:
-    """The null and random providers replace nothing for a key that holds null."""
+    """Return whether triggers differ only in keys that hold null, which replaces nothing."""
     provider = instance.declaration.type.partition("_")[0]
     if (provider, difference.name) not in quirks.TRIGGERS_IGNORING_NULL:
         return False
@@ -48,7 +49,7 @@ def _only_nulls_differ(difference: Difference, instance: Instance) -> bool:
 
 
 def _rewrites_opaque_text(difference: Difference) -> bool:
-    """Text that is only stored is compared as text, even if it is JSON."""
+    """Return whether text that is only stored changes, though it is the same as JSON."""
     old, new = peel(difference.before), peel(difference.after)
     return (
         difference.name in quirks.OPAQUE_TEXT
@@ -58,7 +59,7 @@ def _rewrites_opaque_text(difference: Difference) -> bool:
 
 
 def _names_it_anew(difference: Difference, prior: PriorInstance, instance: Instance) -> bool:
-    """A generated name ends in a timestamp, and a name that was written out has no prefix."""
+    """Return whether a name or name prefix that is now set cannot be what the object has."""
     name, after = difference.name, peel(difference.after)
     if difference.before is not None or not isinstance(after, str) or not after:
         return False
@@ -69,7 +70,7 @@ def _names_it_anew(difference: Difference, prior: PriorInstance, instance: Insta
 
 
 def _is_empty_map_for_none(difference: Difference, instance: Instance) -> bool:
-    """The older plugin SDK, known by an `id` that may be set, does not tell `{}` from null."""
+    """Return whether `{}` and null trade places in a type that does not tell them apart."""
     member = instance.member(difference.name)
     if not (quirks.takes_empty_map_for_null(instance.block.schema) and member) or member.computed:
         return False

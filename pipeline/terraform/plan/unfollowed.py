@@ -1,8 +1,8 @@
 """Whether the outputs of a module that cannot be followed stay as they were.
 
 They do if its inputs do. But an input may come from one of the module's own outputs, which is no
-cycle to Terraform, as it sees inside. Such modules are assumed unchanged in a trial prediction,
-and the trial is repeated without those that prove the assumption wrong.
+cycle to Terraform, as it sees inside. Such modules are assumed unchanged in a second prediction,
+which is repeated without those that prove the assumption wrong.
 """
 
 from __future__ import annotations
@@ -17,7 +17,10 @@ from pipeline.terraform.plan.actions import PlannedActions
 
 
 class UnfollowedModules:
-    """`replan` starts the same prediction afresh. `changed` is given only within a trial."""
+    """The module calls that cannot be followed, and whether each is unchanged.
+
+    `replan` starts the same prediction afresh. `changed` is given only within such a rerun.
+    """
 
     def __init__(
         self,
@@ -55,7 +58,7 @@ class UnfollowedModules:
             changed |= found
 
     def _check_assumptions(self, first: Address, actions: PlannedActions) -> dict[Address, bool]:
-        """Whether each call's inputs stay the same, for all calls that the first relies on."""
+        """Return whether the inputs stay the same, for each call that the first relies on."""
         verdicts: dict[Address, bool] = {}
         self._assumed[first] = None
         while waiting := [address for address in self._assumed if address not in verdicts]:

@@ -25,7 +25,7 @@ _VERSIONS = "versions.json"
 
 
 class Archive:
-    """Reads what `pack` wrote."""
+    """The shipped catalogue, as `pack` wrote it."""
 
     def __init__(self, content: bytes) -> None:
         # In memory, because forked workers would share the offset of an open file.
@@ -52,7 +52,7 @@ def pack(
     data_sources: Iterable[ResourceType],
     versions: Mapping[str, str],
 ) -> bytes:
-    """The same types give the same bytes, in whatever order they come."""
+    """Return the types as an archive: the same bytes, in whatever order they come."""
     shards: dict[str, list[ResourceType]] = defaultdict(list)
     for resource in resources:
         shards[_shard_name("resource", resource.name)].append(resource)

@@ -18,7 +18,10 @@ SHIPPED = Path(__file__).with_name("catalogue.zip")
 
 
 class Catalogue:
-    """Raises SchemaError on opening if a schema file is bad. A later file wins over an earlier."""
+    """The resource types and data sources that are known, by name.
+
+    Raises SchemaError on opening if a schema file is bad. A later file wins over an earlier.
+    """
 
     def __init__(self, schema_files: Sequence[Path] = ()) -> None:
         self._files = tuple(schema_files)
@@ -40,7 +43,7 @@ class Catalogue:
         return self._find("data", type)
 
     def outlines(self) -> list[ResourceType]:
-        """Every resource type, by name. To stay cheap, nested members may be left out."""
+        """Return every resource type, by name. To stay cheap, nested members may be left out."""
         types = {each.name: each for each in _archive().outlines()}
         for (mode, name), declared in self._declared.items():
             if mode == "resource":
@@ -54,7 +57,7 @@ class Catalogue:
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever an answer could."""
+        """A hash that changes whenever an answer could."""
         return hashlib.sha256(b"".join([SHIPPED.read_bytes(), *self._file_digests])).hexdigest()
 
     def _find(self, mode: Mode, name: str) -> ResourceType | None:
@@ -82,14 +85,17 @@ def _schema_file(path: Path) -> tuple[bytes, dict[tuple[Mode, str], DeclaredType
 def _read_once(
     path: Path, label: str, *_stamp: int
 ) -> tuple[bytes, dict[tuple[Mode, str], DeclaredType]]:
-    """A worker opens a catalogue for every unit, and a cloud provider's schema is 20 MB."""
+    """Return a schema file's digest and types, cached.
+
+    A worker opens a catalogue for every unit, and a cloud provider's schema is 20 MB.
+    """
     content = path.read_bytes()
     declared = {(each.mode, each.name): each for each in read_schema(label, content)}
     return hashlib.sha256(content).digest(), declared
 
 
 def _overlay(declared: ResourceType, shipped: ResourceType | None) -> ResourceType:
-    """The file decides what exists; what probing found is kept for whatever still does."""
+    """Return the declared type, with what probing found for the members that it still has."""
     if shipped is None:
         return declared
     members = _overlay_members(declared.members, shipped.members)

@@ -72,7 +72,7 @@ class ImportFormat:
 
 @dataclass(frozen=True, slots=True)
 class ResourceType:
-    """`id_copies` is the argument that `id` is confirmed to repeat.
+    """A resource type or data source. `id_copies` is the argument that `id` is known to repeat.
 
     `identity` lists the attributes that identify an instance, in import order where known.
     `import_formats` holds every accepted form, and is empty where they are not known.

@@ -56,7 +56,7 @@ class DeclaredType:
 
 
 def read_schema(file: str, content: bytes) -> list[DeclaredType]:
-    """Every type in the file, checked now so that `build` cannot fail later."""
+    """Return every type in the file, checked now so that `build` cannot fail later."""
     try:
         document = json.loads(content)
     except json.JSONDecodeError as error:

@@ -40,7 +40,10 @@ from pipeline.terraform.values.unknowns import unmark
 
 
 class AppliedAttributes(FirstPlanAttributes):
-    """What was known only after apply is now a symbol tied to its instance."""
+    """What attributes hold once applied.
+
+    A value that was known only after apply is now a symbol tied to its instance.
+    """
 
     def delays(self, reader: Instance) -> list[Reason]:
         return []
