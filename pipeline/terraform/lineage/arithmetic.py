@@ -48,15 +48,28 @@ def binary(operator: str, left: Shape, right: Shape) -> Shape:
                 product(a, b) for a in (left.low, left.high) for b in (right.low, right.high)
             ]
             return number(min(corners), max(corners), both)
-        case "/" if min(right.low, right.high) > 0 and left.low >= 0:
-            return number(left.low / right.high, left.high / right.low, both)
         case "/":
-            return number(0, math.inf, both)
+            return number(*_quotient(left, right), both)
         case "%":
-            return number(0, min(left.high, right.high - 1), both).marked([Wrapped()])
+            return number(*_remainder(left, right), both).marked([Wrapped()])
         case "==" | "!=":
             return boolean(_compared(left, right) | _compared(right, left))
     return boolean(left.marks | right.marks)
+
+
+def _quotient(left: Shape, right: Shape) -> tuple[float, float]:
+    if right.low <= 0 <= right.high:
+        return (0 if min(left.low, right.low) >= 0 else -math.inf), math.inf
+    corners = [a / b for a in (left.low, left.high) for b in (right.low, right.high)]
+    # Infinity over infinity says nothing that the other corners do not.
+    corners = [corner for corner in corners if not math.isnan(corner)]
+    return min(corners, default=-math.inf), max(corners, default=math.inf)
+
+
+def _remainder(left: Shape, right: Shape) -> tuple[float, float]:
+    """Return the bounds of `%` on whole numbers. It keeps the sign of `left`, and `x % 0` is x."""
+    largest = math.inf if right.low <= 0 <= right.high else max(-right.low, right.high, 1) - 1
+    return max(min(left.low, 0), -largest), min(max(left.high, 0), largest)
 
 
 def _compared(side: Shape, other: Shape) -> Marks:

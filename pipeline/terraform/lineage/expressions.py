@@ -204,7 +204,10 @@ def _object(tracer: Tracer, node: syntax.ObjectOf) -> Shape:
             tracer.label = label
     length = len(fields) + len(others)
     shape = written(Fields(fields, others, keys), "map", length, tracer.origin(node))
-    return shape.marked(taints(marks_of(keys))) if keys else shape
+    if not keys:
+        return shape
+    shape.low = max(len(fields), 1)  # Computed keys may turn out equal.
+    return shape.marked(taints(marks_of(keys)))
 
 
 def _loop_names(

@@ -12,6 +12,7 @@ from pipeline.terraform.lineage.access import or_anything, picks
 from pipeline.terraform.lineage.arithmetic import product
 from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.functions.registry import Use, rule
+from pipeline.terraform.lineage.inputs import scalar
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Iteration,
@@ -92,11 +93,13 @@ def _range(use: Use) -> Shape:
     marks = marks_of(args)
     overs: list[Shape | None] = [mark.of for mark in marks if type(mark) is Length]
     numbers = Shape("number", frozenset(Position(loop, "number", o) for o in overs or [None]))
-    start, limit = (args[0].low, args[1].high) if len(args) > 1 else (0, args[0].high)
+    start, limit = args[:2] if len(args) > 1 else (scalar(0), args[0])
+    # It counts down if the limit is below the start.
+    longest = max(limit.high - start.low, start.high - limit.low)
     return Shape(
         "list",
         frozenset(mark for mark in sealed(marks) if type(mark) in (Taint, Picked)),
-        high=limit - start if limit >= start and len(args) < 3 else math.inf,
+        high=longest if len(args) < 3 else math.inf,
         inside=each(numbers),
         sources=(replace(use.tracer.origin(use.node), kind="range"),),
         loops=frozenset([loop]),
@@ -161,6 +164,7 @@ def _zipmap(use: Use) -> Shape:
     numbered = frozenset(m for m in key.marks if type(m) is Position and m.loop in keys.loops)
     value = or_anything(values.element).marked(picks(values, Shape("number", numbered)))
     shape = _built("map", each(value, key), [keys], taints(key.marks) | values.marks)
+    shape.low = min(shape.low, 1)  # Keys may repeat.
     shape.loops |= values.loops
     if numbered:
         shape.sources += (values,)
@@ -232,7 +236,10 @@ def _flattened(shape: Shape, depth: int) -> Shape:
 def _formatlist(use: Use) -> Shape:
     lists = [arg for arg in use.args if arg.kind in ("list", "set", "any")]
     text = Shape("string", sealed(marks_of(use.args)))
-    return _built("list", each(text), lists, taints(text.marks, "sensitive"))
+    shape = _built("list", each(text), lists, taints(text.marks, "sensitive"))
+    if not lists:
+        shape.low = shape.high = 1
+    return shape
 
 
 @rule("split", arity=2)

@@ -55,7 +55,8 @@ def call(tracer: Tracer, node: Call, args: list[Shape]) -> Shape:
         return shape
     high = shape.high if expanded.high <= 1 or name in ("min", "max") else math.inf
     sources = shape.sources if isinstance(expanded.inside, Items) else (expanded, *shape.sources)
-    return replace(shape, low=0, high=high, sources=sources, loops=shape.loops | expanded.loops)
+    low, loops = min(shape.low, 0), shape.loops | expanded.loops
+    return replace(shape, low=low, high=high, sources=sources, loops=loops)
 
 
 def _opaque(name: str, args: list[Shape]) -> Shape:
@@ -67,7 +68,8 @@ def _opaque(name: str, args: list[Shape]) -> Shape:
     if name in _UNTYPED or "::" in name:
         return Shape("any", marks)
     kind = "number" if name in _NUMERIC else "list" if name == "regexall" else "string"
-    return Shape(kind, marks, sources=tuple(arg for arg in args if arg.sources), not_null=True)
+    low = -math.inf if name == "sum" and any(arg.element.low < 0 for arg in args) else 0
+    return Shape(kind, marks, low, sources=tuple(arg for arg in args if arg.sources), not_null=True)
 
 
 def rule(*names: str, arity: int = 1) -> Callable[[_Rule], _Rule]:

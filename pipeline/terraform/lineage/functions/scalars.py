@@ -43,13 +43,16 @@ def _extreme(use: Use) -> Shape:
     return number(choose(a.low for a in use.args), choose(a.high for a in use.args), use.args)
 
 
-@rule("ceil", "floor", "signum", "tonumber")
+@rule("ceil", "floor", "tonumber")
 def _rounded(use: Use) -> Shape:
+    # Outwards, whichever way the function rounds: the bounds are floats, and not exact.
+    return number(use.args[0].low // 1, -(-use.args[0].high // 1), use.args)
+
+
+@rule("signum")
+def _signum(use: Use) -> Shape:
     low, high = use.args[0].low, use.args[0].high
-    if use.node.name.endswith("signum"):
-        return number(min(low, 0), min(high, 1), use.args)
-    is_whole = low % 1 == 0 and high % 1 == 0
-    return number(low, high, use.args) if is_whole else number(min(low, 0), -(-high // 1), use.args)
+    return number(-1 if low < 0 else 0, (high > 0) - (high < 0), use.args)
 
 
 @rule("tobool", "can")
@@ -96,12 +99,18 @@ def _try(use: Use) -> Shape:
 
 @rule("coalesce", "coalescelist")
 def _coalesce(use: Use) -> Shape:
-    return either([arg for arg in use.args if not is_padding(arg)] or use.args)
+    shape = either([arg for arg in use.args if not is_padding(arg)] or use.args)
+    # Padding is no origin of elements, but it is what the result is when the rest is empty.
+    sizes = [arg.high for arg in use.args if is_padding(arg) and arg.high]
+    if not sizes:
+        return shape
+    return replace(shape, low=min(shape.low, *sizes), high=max(shape.high, *sizes))
 
 
 @rule("one")
 def _one(use: Use) -> Shape:
-    return replace(or_anything(use.args[0].element), low=0, not_null=False)
+    element = or_anything(use.args[0].element)
+    return replace(element, low=min(element.low, 0), not_null=False)
 
 
 @rule("element", arity=2)
