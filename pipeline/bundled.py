@@ -10,7 +10,7 @@ RULE_PAGES = _ROOT / "docs" / "rules"
 
 
 def rule_name(path: Path) -> str:
-    """`index_drift.sql` holds the rule `index-drift`."""
+    """Return the name of the rule in a file: `index-drift` for `index_drift.sql`."""
     return path.stem.replace("_", "-")
 
 

@@ -63,7 +63,7 @@ class _Table(BaseModel):
 
 
 class SourceTable(_Table):
-    """`location` is a git URL or a path."""
+    """One repository to audit. `location` is a git URL or a path."""
 
     location: Text = Field(repr=False)
     name: Text | None = None
@@ -117,7 +117,7 @@ class EnvironmentTable(_Table):
 
 
 class Owner(_Table):
-    """Who owns files that no CODEOWNERS entry covers. The last match wins, as it does there."""
+    """The owner of files that no CODEOWNERS entry covers. The last match wins, as it does there."""
 
     owner: Text
     repo: Text = "*"
@@ -130,7 +130,10 @@ class Exclusion(_Table):
 
 
 class Waiver(_Table):
-    """Holds through the day `expires`. `rule` is a glob like the other three."""
+    """An accepted finding, or a set of them.
+
+    It holds through the day `expires`. `rule`, `repo`, `path` and `address` are globs.
+    """
 
     reason: Text
     rule: Text = "*"
@@ -154,7 +157,10 @@ class Timeouts(_Table):
 
 
 class Config(_Table):
-    """Patterns are globs as in `fnmatch` and SQL's GLOB: `*` also matches `/`."""
+    """The whole of `tfaudit.toml`.
+
+    Patterns are globs as in `fnmatch` and SQL's GLOB: `*` also matches `/`.
+    """
 
     data_dir: RelativePath = Field(default=Path(".tfaudit"), validate_default=True)
     reports: RelativePath = Field(default=Path("reports"), validate_default=True)
@@ -174,7 +180,7 @@ class Config(_Table):
 
 
 def load_config(path: Path | None) -> Config:
-    """Without a path, `tfaudit.toml` in the current folder if it exists, or else the defaults."""
+    """Return the config in a file: by default `tfaudit.toml` here, or without one the defaults."""
     if path is None and not DEFAULT_FILE.exists():
         return Config()
     path = path or DEFAULT_FILE

@@ -27,7 +27,10 @@ _INGEST_FIRST = "run `tfaudit ingest`"
 
 @dataclass(frozen=True)
 class AuditRequest:
-    """`now` is the clock: the demo and the tests set it to record live runs on other days."""
+    """What to audit, and how.
+
+    `now` is the clock: the demo and the tests set it to record live runs on other days.
+    """
 
     config: Config
     sources: Sequence[str] = ()
@@ -47,7 +50,7 @@ class AuditRequest:
 
 
 def audit(request: AuditRequest, *, reports: bool = True) -> RunOutcome:
-    """Ingests, models and, unless the run is backdated, reports."""
+    """Ingest, model and, unless the run is backdated, report."""
     project = read_project(request.config)
     folder = request.config.reports
     if folder.exists() and not folder.is_dir():
@@ -66,7 +69,7 @@ def audit(request: AuditRequest, *, reports: bool = True) -> RunOutcome:
 
 
 def ingest(request: AuditRequest) -> bool:
-    """Returns whether every repository could be read."""
+    """Ingest, and return whether every repository could be read."""
     with run_lock(request.config.data_dir):
         _leave_demo(request)
         errors = _ingest(request)
@@ -90,7 +93,10 @@ def _leave_demo(request: AuditRequest) -> None:
 
 
 def _facts_home(request: AuditRequest) -> Path:
-    """A backdated run shares the clones, but must not replace the facts of the present."""
+    """Return the folder for this run's facts.
+
+    A backdated run shares the clones, but must not replace the facts of the present.
+    """
     data_dir = request.config.data_dir
     if not request.as_of:
         return data_dir

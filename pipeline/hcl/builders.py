@@ -62,7 +62,10 @@ _EMPTY_BODY = BodyItems((), ())
 
 
 def check_depth(expr: Expr) -> None:
-    """Every level takes a character, so only nodes longer than the room left are looked into."""
+    """Refuse an expression that is too deep.
+
+    Every level takes a character, so only nodes longer than the room left are looked into.
+    """
     level = [expr]
     for room in range(MAX_DEPTH, 0, -1):
         level = [
@@ -74,7 +77,7 @@ def check_depth(expr: Expr) -> None:
 
 
 def check_unfinished(stack: Values, offset: int) -> None:
-    """Refuses an endless chain of operators or steps without waiting for its end."""
+    """Refuse an endless chain of operators or steps without waiting for its end."""
     if len(stack) > _MAX_STACK:
         raise SyntaxFault(_TOO_DEEP, offset)
     for node in stack:
@@ -87,7 +90,10 @@ def check_unfinished(stack: Values, offset: int) -> None:
 
 
 def _name(node: Any) -> str:
-    """The lexer takes `true`, `false` and `null` for values, but they are also good names."""
+    """Return a token as a name.
+
+    The lexer takes `true`, `false` and `null` for values, but they are also good names.
+    """
     written = node[0]
     if type(written) is str:
         return written
@@ -177,7 +183,7 @@ def _call(values: Values) -> Call:
 
 
 def _traverse(values: Values) -> Expr:
-    """A target and one step. An attribute step is a plain `(name, start, end)`."""
+    """Return a target with one step applied. An attribute step is a plain `(name, start, end)`."""
     target, step = values
     return new(_TRAVERSALS[type(step)], (target, step[0], target[-2], step[-1]))
 
@@ -190,7 +196,7 @@ def _splat(marker: Values, steps: Values) -> _SplatStep:
 
 
 def _loop(values: Values) -> tuple[str | None, str, Expr]:
-    """From `for`, one name or two, `in`, the collection and one more token."""
+    """Return the head of a `for`, from its keyword, names, `in`, collection and one more token."""
     return _name(values[1]) if len(values) == 7 else None, _name(values[-4]), values[-2]
 
 
@@ -262,7 +268,7 @@ _BUILDERS: dict[str, Builder] = {
 
 
 def builder_for(rule: str, size: int, *, legacy: bool) -> Builder | None:
-    """None if the rule only passes its one value on."""
+    """Return what builds a rule's node, or None if the rule only passes its one value on."""
     if legacy and rule == "body":
         return _legacy_body
     if rule in _COLLECTORS:

@@ -21,7 +21,10 @@ _cache_folder: Path | None = None
 
 
 class ParseTable(TypedDict):
-    """`states[n][symbol]` is the state to shift to or, if negative, `~` the rule to reduce by."""
+    """The compiled grammar.
+
+    `states[n][symbol]` is the state to shift to or, if negative, `~` the rule to reduce by.
+    """
 
     states: list[dict[str, int]]
     # The symbol a rule yields, the name of what it builds, and the symbols it consumes.
@@ -111,7 +114,7 @@ def _read(path: Path) -> ParseTable | None:
 
 
 def _write(path: Path, table: ParseTable) -> None:
-    """Without a writable cache the next process only has to compile again."""
+    """Cache the table if possible. Otherwise the next process only has to compile again."""
     payload = json.dumps(table, separators=(",", ":"))
     with contextlib.suppress(OSError):
         write_json(path, [_checksum(payload), payload])

@@ -22,7 +22,7 @@ _CHARACTER = re.compile(r"(?i:\\ud[89ab]..\\ud[c-f]..)|\\u....|\\.|.")
 
 
 def parse_json(data: bytes) -> tuple[str, Expr]:
-    """The decoded text and its value. Strings stay literal and repeated keys are kept."""
+    """Return the decoded text and its value. Strings stay literal and repeated keys are kept."""
     text = decode(data)
     tokens = _tokens(text)
     try:
@@ -35,7 +35,7 @@ def parse_json(data: bytes) -> tuple[str, Expr]:
 
 
 def with_templates(text: str, expr: Expr) -> Expr:
-    """The value as Terraform reads it in an argument: every string and key is a template."""
+    """Return the value as Terraform reads it in an argument: every string and key is a template."""
     match expr:
         case Literal(str(value)) if "${" in value or "%{" in value:
             return _reparse(text, expr, Lexer.template)
@@ -48,14 +48,16 @@ def with_templates(text: str, expr: Expr) -> Expr:
 
 
 def as_expression(text: str, literal: Expr) -> Expr:
-    """The expression a string holds without `${}`, as in `depends_on` or a variable's `type`."""
+    """Return the expression a string holds without `${}`, as in `depends_on` or a variable's
+    `type`.
+    """
     if not (isinstance(literal, Literal) and isinstance(literal.value, str)):
         raise SyntaxFault("expected a string that holds an expression", literal.start).located(text)
     return _reparse(text, literal, Lexer.expression)
 
 
 def _tokens(text: str) -> Iterator[re.Match[str]]:
-    """The last token is empty, and nothing reads past it."""
+    """Return the tokens. The last is empty, and nothing reads past it."""
     return _TOKEN.finditer(text, 1 if text.startswith("\ufeff") else 0)
 
 
@@ -106,7 +108,7 @@ def _string(token: re.Match[str]) -> Literal:
 
 
 def _unescaped(word: str, start: int) -> str:
-    """Like Go, reads a byte that is not UTF-8, or half a surrogate pair, as U+FFFD."""
+    """Return a string's value. As in Go, a stray byte or half a surrogate pair is U+FFFD."""
     try:
         return _SURROGATE.sub("\ufffd", json.loads(word))
     except json.JSONDecodeError as error:
@@ -125,7 +127,7 @@ def _unexpected(token: re.Match[str], expected: str) -> SyntaxFault:
 
 
 def _reparse(text: str, literal: Literal, scan: Callable[[Lexer], Iterator[Token]]) -> Expr:
-    """Parses a string's value, moving each token to where it is written in the file."""
+    """Return a string's value parsed, with each token moved to where it is in the file."""
     start, end = literal.start, literal.end
     value = _unescaped(text[start:end], start)
     offsets = [found.start() for found in _CHARACTER.finditer(text, start + 1, end)]

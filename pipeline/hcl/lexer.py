@@ -120,7 +120,7 @@ class _Bracket(NamedTuple):
 
 
 class Lexer:
-    """Tokenises one text, once. `comments` fills as the tokens are consumed."""
+    """The tokens of one text, to be read once. `comments` fills as they are consumed."""
 
     def __init__(self, text: str, *, legacy: bool = False) -> None:
         self.comments: list[tuple[int, int]] = []
@@ -147,7 +147,7 @@ class Lexer:
         yield "DBLQUOTE", ("", position, position)
 
     def _code(self, position: int, mode: int) -> Scan:
-        """Up to the end of the text, or the brace that ends the current `${` or `%{`.
+        """Yield tokens up to the end of the text, or the brace that ends the current `${` or `%{`.
 
         Every token passes through this loop, so the common ones are handled without a call.
         """
@@ -219,7 +219,7 @@ class Lexer:
         self._open.append(new(_Bracket, (bracket, start, mode)))
 
     def _sequence(self, start: int) -> Scan:
-        """A whole `${...}` or `%{...}`. The opening and closing tokens keep their `~`."""
+        """Yield a whole `${...}` or `%{...}`. The opening and closing tokens keep their `~`."""
         end = _end_of(_SEQUENCE_START, self._text, start)
         opening = self._text[start:end]
         yield "INTERP_START" if opening[0] == "$" else "DIRECTIVE_START", (opening, start, end)

@@ -25,7 +25,7 @@ NOT_UTF8 = "a byte that is not valid UTF-8; Terraform allows those only in comme
 
 
 def number(written: str, offset: int) -> int | Decimal:
-    """An int if the number is whole, however it is written."""
+    """Return a number's value: an int if it is whole, however it is written."""
     if written.isdecimal() and len(written) <= MAX_NUMBER_DIGITS:
         return int(written)
     form = _NUMBER.fullmatch(written)
@@ -39,7 +39,7 @@ def number(written: str, offset: int) -> int | Decimal:
 
 
 def name(written: str, offset: int) -> str:
-    """The lexer takes any character outside ASCII for a letter; this checks that it is one."""
+    """Return a name, once checked: the lexer takes any character outside ASCII for a letter."""
     if written.replace("-", "_").isidentifier():
         return normalised(written, offset)
     for index, character in enumerate(written):
@@ -63,7 +63,7 @@ def check_encoding(text: str, offset: int) -> None:
 
 
 def normalised(text: str, offset: int) -> str:
-    """Terraform holds every string in NFC."""
+    """Return the text in NFC, as Terraform holds every string."""
     if text.isascii():
         return text
     check_encoding(text, offset)
@@ -91,5 +91,5 @@ def quoted_text(written: str, offset: int) -> str:
 
 
 def unquoted_text(written: str, offset: int) -> str:
-    """In a heredoc or a template file a backslash is an ordinary character."""
+    """Return the text of a heredoc or template file, where a backslash is an ordinary character."""
     return normalised(written, offset).replace("$${", "${").replace("%%{", "%{")

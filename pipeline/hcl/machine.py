@@ -54,7 +54,7 @@ class Machine:
         self._climbs: dict[tuple[int, int, str], int] = {}
 
     def run(self, start: str, tokens: Iterable[Token], end: int) -> Any:
-        """The value of the grammar's rule `start`. `end` is the offset after the last token."""
+        """Return the value of the rule `start`. `end` is the offset after the last token."""
         actions, climbs = self._actions, self._climbs
         state = self._starts[start]
         # The states under the current one, each with the value that was pushed on it.
@@ -85,7 +85,7 @@ class Machine:
         return values[0]
 
     def _climb(self, key: tuple[int, int, str]) -> int:
-        """The state after a run of rules that only pass a value on."""
+        """Return the state after a run of rules that only pass a value on."""
         under, state, kind = key
         while type(action := self._actions[state].get(kind)) is tuple and action[2] is None:
             state = self._actions[under][action[0]]
@@ -93,7 +93,10 @@ class Machine:
         return state
 
     def _reread(self, states: list[int], state: int, kind: str, value: tuple[Any, ...]) -> str:
-        """HCL reserves no words: a name is a keyword only where it cannot be a name."""
+        """Return the kind that a token has in this place.
+
+        HCL reserves no words: a name is a keyword only where it cannot be a name.
+        """
         if type(value) is Name and value.name in _KEYWORDS:
             other = _KEYWORDS[value.name] if kind == "NAME" else "NAME"
             if other in self._actions[state]:
@@ -128,7 +131,7 @@ def machine(legacy: bool) -> Machine:
 
 
 def _batches(tokens: Iterator[Token], stack: Values, end: int) -> Iterator[Iterable[Token]]:
-    """The tokens and an end marker, with a look at the stack that is too costly for every token."""
+    """Yield the tokens and an end marker in batches: checking the stack for each is too costly."""
     for first in tokens:
         check_unfinished(stack, first[1][-2])
         yield chain([first], islice(tokens, _BATCH))
@@ -142,7 +145,7 @@ def _describe(kind: str, value: tuple[Any, ...]) -> str:
 
 
 def _is_repetition(symbol: str) -> bool:
-    """Lark turns `x*` and `x+` into left-recursive rules of its own."""
+    """Return whether this is a left-recursive rule that Lark made for `x*` or `x+`."""
     return symbol.startswith("__")
 
 

@@ -17,7 +17,10 @@ __all__ = ["parse", "parse_expression", "parse_template", "use_cache"]
 
 
 def parse(data: bytes, *, legacy: bool = False) -> Document:
-    """`legacy` also accepts most of Terraform 0.11's syntax, and keeps repeated attributes."""
+    """Return a file's syntax tree.
+
+    `legacy` also accepts most of Terraform 0.11's syntax, and keeps repeated attributes.
+    """
     text = decode(data)
     try:
         if legacy:
@@ -30,17 +33,17 @@ def parse(data: bytes, *, legacy: bool = False) -> Document:
 
 
 def parse_expression(text: str) -> Expr:
-    """One expression. As inside parentheses, newlines do not end it."""
+    """Return one expression. As inside parentheses, newlines do not end it."""
     return _parse_text(text, Lexer(text).expression())
 
 
 def parse_template(text: str) -> Expr:
-    """The body of a template file."""
+    """Return the body of a template file."""
     return _parse_text(text, Lexer(text).template())
 
 
 def expression_from(tokens: Iterable[Token], end: int) -> Expr:
-    """For this package's own use: it raises `SyntaxFault`."""
+    """Return the expression that tokens make. For this package alone: it raises `SyntaxFault`."""
     expr: Expr = machine(False).run("expression", tokens, end)
     check_depth(expr)
     return expr
@@ -48,7 +51,10 @@ def expression_from(tokens: Iterable[Token], end: int) -> Expr:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A tree holds no cycles, so looking for them while it grows is wasted."""
+    """Pause the garbage collector.
+
+    A tree holds no cycles, so looking for them while it grows is wasted.
+    """
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -39,7 +39,7 @@ def check_size(content: bytes | str) -> None:
 
 
 def decode(data: bytes) -> str:
-    """Bytes that are not UTF-8 survive as surrogates: Terraform allows them in comments."""
+    """Return Terraform source as text. Stray bytes, which comments may hold, become surrogates."""
     check_size(data)
     for encoding, opening in _WIDE_ENCODINGS:
         if opening.match(data):
@@ -48,7 +48,10 @@ def decode(data: bytes) -> str:
 
 
 def diagnose(text: str, refusal: SyntaxFault) -> HclError:
-    """Only a file that failed is examined, since any of these signs is legal in a heredoc."""
+    """Return the error that best says why a file does not parse.
+
+    Only a file that failed is examined, since any of these signs is legal in a heredoc.
+    """
     if _LFS_POINTER.match(text):
         return HclError("the file is a Git LFS pointer, not the content it stands for", 1)
     if "\0" in text or _is_mostly_undecodable(text[:1000]):
@@ -61,7 +64,7 @@ def diagnose(text: str, refusal: SyntaxFault) -> HclError:
 
 
 def _line_at(text: str, offset: int) -> int:
-    """The end of the file counts as its last line."""
+    """Return the line of an offset. The end of the file counts as its last line."""
     return text.count("\n", 0, max(0, min(offset, len(text) - 1))) + 1
 
 

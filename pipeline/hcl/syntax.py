@@ -102,7 +102,10 @@ class Splat(NamedTuple):
 
 
 class Call(NamedTuple):
-    """`name` keeps its namespace, as in `provider::aws::arn_parse`. `expand` is a final `...`."""
+    """A function call.
+
+    `name` keeps its namespace, as in `provider::aws::arn_parse`. `expand` is a final `...`.
+    """
 
     name: str
     args: tuple[Expr, ...]
@@ -141,7 +144,7 @@ class TupleOf(NamedTuple):
 
 
 class ObjectOf(NamedTuple):
-    """Pairs of key and value. A bare key is a string `Literal`."""
+    """An object as written: pairs of key and value. A bare key is a string `Literal`."""
 
     items: tuple[tuple[Expr, Expr], ...]
     start: int
@@ -149,7 +152,10 @@ class ObjectOf(NamedTuple):
 
 
 class For(NamedTuple):
-    """Builds an object if it has a `key`, else a tuple. `grouped` is the `...` after the value."""
+    """A `for` expression.
+
+    It builds an object if it has a `key`, else a tuple. `grouped` is the `...` after the value.
+    """
 
     key_name: str | None
     value_name: str
@@ -209,7 +215,7 @@ class Document(NamedTuple):
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
-    """The direct operands, in source order."""
+    """Return the direct operands, in source order."""
     match expr:
         case Literal() | Name() | SplatItem():
             return ()
@@ -243,7 +249,7 @@ def children(expr: Expr) -> tuple[Expr, ...]:
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
-    """The expression and everything inside it, parents first."""
+    """Yield the expression and everything inside it, parents first."""
     pending = [expr]
     while pending:
         node = pending.pop()

@@ -35,7 +35,10 @@ class _Section:
 
 
 def assemble(opening: str, pieces: list[Piece], start: int, end: int) -> Expr:
-    """`opening` is a quote, a heredoc's first line, or empty for a template file."""
+    """Return the template that the pieces make.
+
+    `opening` is a quote, a heredoc's first line, or empty for a template file.
+    """
     if len(pieces) == 1 and isinstance(tag := pieces[0], Tag) and not tag.keyword:
         return Group(tag.operands[0], start, end)
     if opening.startswith("<<-") or any(
@@ -50,7 +53,10 @@ def assemble(opening: str, pieces: list[Piece], start: int, end: int) -> Expr:
 
 
 def _trimmed(opening: str, pieces: list[Piece]) -> list[Piece]:
-    """Outside quotes Terraform reads text by the line, so a `~` reaches only one line far."""
+    """Return the pieces without the white space that `~` removes.
+
+    Outside quotes Terraform reads text by the line, so a `~` reaches only one line far.
+    """
     runs = [
         None if isinstance(piece, Tag) else _lines(str(piece.value), whole=opening == '"')
         for piece in pieces
@@ -77,7 +83,10 @@ def _lines(text: str, *, whole: bool) -> list[str]:
 
 
 def _dedent(runs: list[list[str] | None]) -> None:
-    """Blank lines are left alone, and so is a line whose preceding newline a `~` removed."""
+    """Remove the common indentation of a `<<-` heredoc.
+
+    Blank lines are left alone, and so is a line whose preceding newline a `~` removed.
+    """
     indented: list[tuple[list[str], int]] = []
     widths = []
     at_line_start = True

@@ -20,7 +20,7 @@ _LIBRARIES = ("python-hcl2", "lark", "pyyaml", "regex", "google-re2", "webencodi
 
 @dataclass(frozen=True)
 class Extractor:
-    """Both functions are pure, and can be pickled by name."""
+    """What turns a project into facts. Both functions are pure, and can be pickled by name."""
 
     module_groups: Callable[[Project], Sequence[ModuleGroup]]
     extract: Callable[[Project, ModuleGroup, RootCache], Frames]

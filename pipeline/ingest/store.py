@@ -45,7 +45,10 @@ class Ingest:
 
 @dataclass(frozen=True)
 class StoredPart:
-    """`key` says what made it, `note` is its maker's, and `checksums` has one for each file."""
+    """The facts of one part, on disk.
+
+    `key` says what made it, `note` is its maker's, and `checksums` has one for each file.
+    """
 
     folder: Path
     key: str
@@ -61,7 +64,7 @@ class StoredPart:
         return {table: pl.read_parquet(path, glob=False) for table, path in self.files.items()}
 
     def details(self) -> Any:
-        """What its maker needs only when the part must be made again."""
+        """Return what its maker needs only when the part must be made again."""
         return json.loads((self.folder / "details.json").read_bytes())
 
 
@@ -70,7 +73,7 @@ class Store:
         self._root = data_dir.absolute() / "facts"
 
     def load(self, name: str, key: str) -> StoredPart | None:
-        """The part, if it was saved with this key and is whole."""
+        """Return the part, if it was saved with this key and is whole."""
         home = self._root / folder_name(name)
         try:
             stored = json.loads((home / "part.json").read_bytes())
@@ -108,7 +111,7 @@ class Store:
         as_of: date | None,
         history_since: date | None,
     ) -> None:
-        """Makes these parts the facts, and deletes all others but those named in `spare`."""
+        """Make these parts the facts, and delete all others but those named in `spare`."""
         tables: dict[str, list[str]] = defaultdict(list)
         current = {}
         for part in parts:
@@ -148,7 +151,7 @@ def last_ingest(data_dir: Path) -> Ingest | None:
 
 
 def combine(pieces: Iterable[Frames]) -> Frames:
-    """Each table's rows, in the order given."""
+    """Return each table's rows, in the order given."""
     tables: dict[str, list[pl.DataFrame]] = defaultdict(list)
     for frames in pieces:
         for table, frame in frames.items():

@@ -13,7 +13,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
-    """Spells out the characters that would steer a terminal or reorder what is shown."""
+    """Return the text with characters that would steer a terminal, or reorder it, spelled out."""
     if text.isprintable():
         return text
     text = _STEERING.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
@@ -21,14 +21,14 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
 
 
 def markdown_text(text: str) -> str:
-    """One line, safe in a paragraph, a heading, a link's label or a table cell."""
+    """Return one line, safe in a paragraph, a heading, a link's label or a table cell."""
     escaped = _MARKUP.sub(r"\\\g<0>", printable(text).strip())
     # A forge would notify @name even if escaped; a word joiner after the sign stops that.
     return _BLOCK_START.sub(r"\1\\\2", escaped).replace("@", "@&#8288;")
 
 
 def markdown_code(text: str, *, in_table: bool = False) -> str:
-    """A code span. In a table, a bare | would end the cell even here."""
+    """Return a code span. In a table, a bare | would end the cell even here."""
     text = printable(text) or " "
     fence = "`" * (_longest_backticks(text) + 1)
     padding = " " if "`" in text else ""
@@ -42,13 +42,13 @@ def markdown_block(text: str, language: str = "") -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """A CSV cell that no spreadsheet runs as a formula."""
+    """Return a CSV cell that no spreadsheet runs as a formula."""
     text = printable(text, keep_lines=True)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def script_json(encoded: str) -> str:
-    """JSON that cannot end, or comment out the end of, the script element that holds it."""
+    """Return jSON that cannot end, or comment out the end of, the script element that holds it."""
     return encoded.replace("<", "\\u003c")
 
 

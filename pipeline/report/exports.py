@@ -90,7 +90,7 @@ def findings_json(audit: Audit) -> str:
 
 
 def json_document(members: Mapping[str, Any]) -> str:
-    """One record a line: it diffs and greps well, and is quicker to write than indented JSON."""
+    """Return JSON with one record a line, which diffs and greps well and is quick to write."""
     encode = json.JSONEncoder(default=date.isoformat, check_circular=False).encode
 
     def member(value: Any) -> str:

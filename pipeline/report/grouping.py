@@ -35,7 +35,10 @@ class FindingGroup:
 
 
 def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
-    """In the order given, by each group's first member. A head that is left out frees its chain."""
+    """Return the findings in groups, in the order of each group's first member.
+
+    A head that is left out frees its chain.
+    """
     known = {found.fingerprint: found for found in findings}
     groups: dict[object, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for found in known.values():
@@ -52,7 +55,10 @@ def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
 
 
 def _head(finding: Finding, known: Mapping[str, Finding]) -> Finding:
-    """Blocks that follow each other in a circle have no head, so each stands alone."""
+    """Return the first finding of a chain.
+
+    Blocks that follow each other in a circle have no head, so each stands alone.
+    """
     passed = set()
     head = finding
     while head.head_fingerprint and head.head_fingerprint in known:

@@ -13,7 +13,10 @@ from pipeline.report.wording import counted
 
 @dataclass(frozen=True)
 class Headline:
-    """Counts of findings leave out those at info severity, except `info` itself."""
+    """The figures that open a report.
+
+    Counts of findings leave out those at info severity, except `info` itself.
+    """
 
     open: int
     by_severity: Mapping[str, int]
@@ -48,7 +51,7 @@ class Headline:
 
     @property
     def caveats(self) -> list[str]:
-        """What keeps the figures from being the whole story."""
+        """Return what keeps the figures from being the whole story."""
         unread = [
             counted(number, noun)
             for number, noun in ((self.repos_failed, "repository"), (self.files_failed, "file"))

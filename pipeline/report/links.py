@@ -11,7 +11,10 @@ _SEPARATORS = {"github": "/", "gitlab": "/-/"}
 
 
 def forge_url(repo: Repo | None) -> str | None:
-    """What comes before `blob/` or `commit/`. None unless the repository is on a known forge."""
+    """Return what comes before `blob/` or `commit/`.
+
+    None unless the repository is on a known forge.
+    """
     if not repo or repo.forge not in _SEPARATORS or not repo.web_url:
         return None
     if not repo.web_url.startswith(("https://", "http://")):
@@ -26,7 +29,7 @@ def url_path(path: str) -> str:
 
 @lru_cache(maxsize=1024)
 def files_url(repo: Repo | None) -> str | None:
-    """What comes before a path, at the audited commit."""
+    """Return what comes before a path, at the audited commit."""
     forge = forge_url(repo)
     if not repo or not forge or not repo.commit_sha:
         return None

@@ -51,7 +51,7 @@ def _joined(names: Iterable[str]) -> str:
 
 
 def _digest(source: str) -> str:
-    """The content security policy admits only the script and the style with these digests."""
+    """Return the digest by which the content security policy admits a script or a style."""
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
@@ -97,7 +97,9 @@ def _table(record: type[Any], rows: Sequence[object]) -> dict[str, Any]:
 
 
 def _column(values: Iterable[Hashable]) -> list[list[Any]]:
-    """The distinct values, then each row's index into them: most columns repeat a great deal."""
+    """Return the distinct values, then each row's index into them: most columns repeat a great
+    deal.
+    """
     distinct: dict[Hashable, int] = {}
     indexes = [distinct.setdefault(value, len(distinct)) for value in values]
     return [[_shown(value) for value in distinct], indexes]

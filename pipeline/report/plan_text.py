@@ -54,7 +54,7 @@ def render_text(diff: TreeDiff) -> str:
 
 
 def one_line(text: str) -> str:
-    """A name from a repository cannot start a line of its own."""
+    """Return the text on one line, so that a name from a repository cannot start its own."""
     return " ".join(text.splitlines())
 
 
@@ -101,7 +101,7 @@ def change_lines(change: Change) -> Iterator[str]:
 
 
 def _unseen(difference: Difference, line: Line) -> str:
-    """What changes, where both sides look alike."""
+    """Return what changes, where both sides look alike."""
     if difference.only_marks:
         return "  # only its sensitivity changes"
     is_alike = line.before == line.after != HIDDEN and same(
@@ -135,7 +135,7 @@ def totals(plans: Sequence[Plan]) -> str:
 
 
 def remarks(diff: TreeDiff) -> list[str]:
-    """What the totals leave out, and what to do about collateral changes."""
+    """Return what the totals leave out, and what to do about collateral changes."""
     changes = [change for each in diff.plans for change in each.plan.changes]
     known = [change for change in changes if change.action is not Action.UNKNOWN]
     lines = [advice for why, advice in _ADVICE.items() if any(c.why is why for c in changes)]

@@ -69,7 +69,7 @@ _CALLERS = "finding_callers ORDER BY repo, path, line"
 
 
 def read_audit(path: Path) -> Audit:
-    """Asking again for the same published file costs nothing."""
+    """Return what the reports show. Asking again for the same published file costs nothing."""
     stat = path.stat() if path.is_file() else None
     return _read(path, stat and (stat.st_dev, stat.st_ino, stat.st_mtime_ns, stat.st_size))
 

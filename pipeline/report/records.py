@@ -13,7 +13,10 @@ DRIFT_RULES = ("index-drift", "positional-key", "positional-value", "pinned-inde
 
 
 def split_owners(owner: str | None) -> list[str]:
-    """Only CODEOWNERS gives several, each with an @. One from the config may hold spaces."""
+    """Return each owner.
+
+    Only CODEOWNERS gives several, each with an @. One from the config may hold spaces.
+    """
     names = (owner or "").split()
     return names if all("@" in name for name in names) else [" ".join(names)]
 
@@ -196,7 +199,7 @@ class Audit:
     callers: Mapping[str, Sequence[Caller]]
 
     def namesakes(self, finding: Finding) -> Sequence[Finding]:
-        """The other findings of its rule and address, in other modules of its repository."""
+        """Return the other findings of its rule and address, in other modules of its repository."""
         alike = self._by_name[finding.repo, finding.rule, finding.address]
         return [other for other in alike if other is not finding]
 
@@ -208,7 +211,7 @@ class Audit:
         return by_name
 
     def way_back(self, finding: Finding) -> list[str]:
-        """The named values between a finding's block and its collection, nearest first."""
+        """Return the named values between a finding's block and its collection, nearest first."""
         edited = (finding.collection, finding.collection_path, finding.collection_line)
         for found in self.collections.get(finding.repetition_id, ()):
             if (found.name, found.path, found.line) == edited and found.via:
@@ -216,5 +219,8 @@ class Audit:
         return []
 
     def impacts_of(self, finding: Finding) -> Sequence[ImpactRecord]:
-        """Another rule may fire on the same repetition, and a shift is not what it is about."""
+        """Return the predicted impacts of a finding.
+
+        Another rule may fire on the same repetition, and a shift is not what it is about.
+        """
         return self.impacts.get(finding.repetition_id, ()) if finding.rule in DRIFT_RULES else ()

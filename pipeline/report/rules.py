@@ -10,7 +10,7 @@ from pipeline import bundled
 
 @cache
 def rule_summaries() -> dict[str, str]:
-    """The first sentence of the comment that opens each built-in rule."""
+    """Return the first sentence of the comment that opens each built-in rule."""
     summaries = {}
     for path in sorted((bundled.SQL / "rules").glob("*.sql")):
         lines = path.read_text(encoding="utf-8").splitlines()

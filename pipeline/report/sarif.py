@@ -24,7 +24,7 @@ _CALLERS_SHOWN = 20
 
 
 def sarif_runs(audit: Audit) -> dict[str, str]:
-    """Each repository's run, encoded once for both of the files that hold it."""
+    """Return each repository's run, encoded once for both of the files that hold it."""
     findings = defaultdict(list)
     for found in audit.findings:
         findings[found.repo].append(found)
@@ -123,7 +123,10 @@ def _result(audit: Audit, repo: Repo, found: Finding, rule_index: int) -> Json:
 
 
 def _related(audit: Audit, repo: Repo, found: Finding) -> Iterator[Json]:
-    """A path in another repository would be taken for one in this, so those are left out."""
+    """Yield the related locations.
+
+    A path in another repository would be taken for one in this, so those are left out.
+    """
     if found.collection_repo == repo.repo and found.collection_path:
         label = _message(f"{found.collection}, the collection that is edited")
         yield _location(repo, found.collection_path, found.collection_line) | {"message": label}
@@ -150,7 +153,10 @@ def _location(repo: Repo, path: str, line: int | None) -> Json:
 
 
 def _message(text: str) -> Json:
-    """In SARIF, braces mark a placeholder and `[text](target)` is a link."""
+    """Return a message with its text escaped.
+
+    In SARIF, braces mark a placeholder and `[text](target)` is a link.
+    """
     if "](" in text:
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
     return {"text": text.replace("{", "{{").replace("}", "}}")}

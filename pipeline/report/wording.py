@@ -21,14 +21,14 @@ def day(when: date) -> str:
 
 
 def previous_run(run: Run) -> str:
-    """By its time if it was on the same day, since the date would name this run as well."""
+    """Return a name for the previous run: its time if the date would name this run as well."""
     if run.previous_as_of == run.as_of:
         return f"the earlier run at {run.previous_started_at:%H:%M} UTC"
     return f"the run of {run.previous_as_of}"
 
 
 def incident_search(audit: Audit) -> str:
-    """Tells finding none from not looking."""
+    """Return what the search for incidents came to, telling finding none from not looking."""
     if audit.run.history_since is None:
         return "Incidents were not looked for: no git history was read."
     found = counted(len(audit.incidents), "incident") if audit.incidents else "No incidents"
@@ -43,7 +43,7 @@ def place(path: str | None, line: int | None) -> str:
 
 
 def fix_command(audit: Audit, finding: Finding) -> str | None:
-    """To be run at the top of the finding's repository. It selects that finding alone."""
+    """Return the command that fixes this finding alone, from the top of its repository."""
     if finding.fix_status not in ("available", "needs flag"):
         return None
     # Only the folder may be written to, and moved blocks can belong in the module's callers.

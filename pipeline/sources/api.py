@@ -33,7 +33,7 @@ class _Reply(NamedTuple):
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """urllib would send the token along to any host."""
+    """A handler that refuses redirects, since urllib would send the token along to any host."""
 
     def redirect_request(self, *args: Any, **kwargs: Any) -> None:
         return None
@@ -46,7 +46,7 @@ class Api:
     sleep: Callable[[float], None] = time.sleep
 
     def items(self, url: str) -> Iterator[Any]:
-        """Every item of every page. No request goes to another server than `url`'s."""
+        """Yield every item of every page. No request goes to another server than `url`'s."""
         for _ in range(_MAX_PAGES):
             url, reply = self._follow(url)
             try:
@@ -122,7 +122,7 @@ def _server(url: str) -> tuple[str, str]:
 
 
 def _delay(reply: _Reply, attempt: int) -> float | None:
-    """How long to wait before asking again; None if asking again would not help."""
+    """Return how long to wait before asking again; None if asking again would not help."""
     asked = _retry_after(reply.headers) or _until_reset(reply.headers)
     if reply.status >= 500:
         return asked or 2.0**attempt

@@ -24,7 +24,10 @@ _HELPER = (
 
 
 def update_clone(url: GitUrl, clone: Path, timeout: float) -> None:
-    """On failure the clone stays as it was. Only one process at a time may call this for it."""
+    """Create or fetch a clone.
+
+    On failure the clone stays as it was. Only one process at a time may call this for it.
+    """
     if is_bare(clone):
         _clear_leftovers(clone)
         try:
@@ -87,7 +90,7 @@ def _environment(url: GitUrl) -> dict[str, str]:
 
 
 def _clear_leftovers(clone: Path) -> None:
-    """Removes the locks and half-written packs of a git that was killed."""
+    """Remove the locks and half-written packs of a git that was killed."""
     for pattern in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*", "objects/*.lock"):
         for leftover in clone.glob(pattern):
             leftover.unlink()

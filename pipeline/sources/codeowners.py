@@ -27,7 +27,10 @@ class _Rule(NamedTuple):
 
 
 class CodeOwners:
-    """GitLab's dialect is used if `gitlab` is set or the text has sections."""
+    """The rules of one CODEOWNERS file.
+
+    GitLab's dialect is used if `gitlab` is set or the text has sections.
+    """
 
     def __init__(self, text: str, gitlab: bool = False) -> None:
         lines = [line.strip() for line in text.splitlines()]
@@ -39,7 +42,7 @@ class CodeOwners:
             self._rules[plain[-1] if plain else ""].append(rule)
 
     def of(self, path: str) -> list[str]:
-        """The owners from each section's last match, sorted."""
+        """Return the owners from each section's last match, sorted."""
         parts = path.split("/")
         candidates = sorted(rule for name in {"", *parts} for rule in self._rules.get(name, ()))
         matches = [rule for rule in candidates if _matches(rule.steps, parts)]
@@ -49,7 +52,7 @@ class CodeOwners:
 
 
 def read_codeowners(tree: Tree, forge: str | None) -> CodeOwners:
-    """From the first place that the forge looks in; failing that, from the other forge's."""
+    """Return the rules in the first place that the forge looks in, or else the other forge."""
     gitlab = forge == "gitlab"
     for place in _GITLAB_PLACES + _GITHUB_PLACES if gitlab else _GITHUB_PLACES + _GITLAB_PLACES:
         try:
@@ -79,7 +82,7 @@ def _owners(text: str) -> tuple[str, ...]:
 
 
 def _steps(pattern: str, gitlab: bool) -> tuple[str, ...]:
-    """A glob for each part of a path, where `**` stands for any number of parts."""
+    """Return a glob for each part of a path, where `**` stands for any number of parts."""
     pattern = re.sub(r"\\(.)", lambda m: f"[{m[1]}]" if m[1] in "*?[" else m[1], pattern)
     steps = [step for step in pattern.split("/") if step]
     # As in .gitignore, a slash inside a pattern anchors it on GitHub. On GitLab it does not.

@@ -11,7 +11,9 @@ from pipeline.sources.tree import Entry, Missing, Tree, Unreadable
 
 
 class CommitTree(Tree):
-    """`git_dir` may also be a checkout. With `prefix`, that folder is the top of the tree.
+    """The files of one commit.
+
+    `git_dir` may also be a checkout. With `prefix`, that folder is the top of the tree.
 
     Raises `Unreadable` if there is no such revision, and `Missing` if it has no such folder.
     """

@@ -20,7 +20,10 @@ from pipeline.sources.tree import (
 
 
 class FolderTree(Tree):
-    """Each folder is listed once: make a new tree to see later changes."""
+    """The files in a folder on disk.
+
+    Each folder is listed once: make a new tree to see later changes.
+    """
 
     def __init__(self, path: Path | str, repo: str) -> None:
         super().__init__(repo, os.fspath(path))

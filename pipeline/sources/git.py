@@ -45,7 +45,7 @@ class GitTimeout(GitError):
 def start_git(
     git_dir: Path, *args: str, online: Mapping[str, str] | None = None, **popen: Any
 ) -> Any:
-    """A running git, as GitPython's handle that ends it when dropped.
+    """Return a running git, as GitPython's handle that ends it when dropped.
 
     It can reach a remote only if `online` is given, which holds extra environment variables.
     """
@@ -70,7 +70,10 @@ def run_git(
     timeout: float = DEFAULT_TIMEOUT,
     online: Mapping[str, str] | None = None,
 ) -> bytes:
-    """What the command printed. Pass `--no-textconv --no-ext-diff` to one that shows patches."""
+    """Return what the command printed.
+
+    Pass `--no-textconv --no-ext-diff` to one that shows patches.
+    """
     handle = start_git(git_dir, *args, online=online)
     process: subprocess.Popen[bytes] = handle.proc
     try:
@@ -91,7 +94,7 @@ def run_git(
 
 @contextlib.contextmanager
 def _ending_with_us(group: int) -> Iterator[None]:
-    """Ends a process group if we are killed, so that no fetch writes on into the next run."""
+    """End a process group if we are killed, so that no fetch writes on into the next run."""
     # The shell's `read` fails only if the pipe closes without the line written below.
     command = ["sh", "-c", f"read -r _ || kill -s KILL -- -{group}"]
     guard = subprocess.Popen(
@@ -110,7 +113,7 @@ def _complaint(errors: bytes) -> str:
 
 
 def find_git_dir(path: Path) -> tuple[Path, str] | None:
-    """The repository that a folder is or lies in, and the folder's path inside it."""
+    """Return the repository that a folder is or lies in, and the folder's path inside it."""
     path = path.resolve()
     if is_bare(path):
         return path, "."

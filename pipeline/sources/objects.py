@@ -30,7 +30,10 @@ class GitObject(NamedTuple):
 
 
 class Objects:
-    """Folders are cached by sha, so neighbouring commits share all that they have in common."""
+    """The objects of one git repository.
+
+    Folders are cached by sha, so neighbouring commits share all that they have in common.
+    """
 
     def __init__(self, git_dir: Path) -> None:
         self._git_dir = git_dir
@@ -39,7 +42,7 @@ class Objects:
         self._folders: OrderedDict[str, Mapping[str, Entry]] = OrderedDict()
 
     def get(self, name: str, limit: int | None = None) -> GitObject | None:
-        """The object that a sha or a revision names; None if the repository lacks it."""
+        """Return the object that a sha or a revision names; None if the repository lacks it."""
         if "\n" in name:
             return None
         with self._lock:
@@ -96,7 +99,10 @@ class Objects:
 
 @lru_cache(maxsize=_OPEN_REPOSITORIES)
 def objects_of(git_dir: Path) -> Objects:
-    """Ask each time and keep no reference: that is what bounds the number of git processes."""
+    """Return a repository's objects.
+
+    Ask each time and keep no reference: that is what bounds the number of git processes.
+    """
     return Objects(git_dir)
 
 

@@ -38,7 +38,7 @@ _OVERVIEWS: dict[str, Callable[..., Any]] = {}
 
 
 def overview(look: _Look) -> _Look:
-    """Marks a function of a tree and some strings that looks all over it for a small answer.
+    """Mark a function of a tree and some strings that looks all over it for a small answer.
 
     Facts then depend on the answer's `repr`, and not on every file that it took to find it.
     """
@@ -48,7 +48,9 @@ def overview(look: _Look) -> _Look:
 
 
 class Tree(ABC):
-    """Paths are POSIX and relative to the repository; the top folder is `.`.
+    """The files of one repository at one revision.
+
+    Paths are POSIX and relative to the repository; the top folder is `.`.
 
     Symlinks are resolved here, never by the operating system, so no path leaves the tree.
     Folders are listed only when asked for, so opening a tree costs next to nothing.
@@ -64,11 +66,11 @@ class Tree(ABC):
 
     @abstractmethod
     def _list(self, folder: Entry) -> Mapping[str, Entry]:
-        """What a folder holds, without the `HIDDEN` names."""
+        """Return what a folder holds, without the `HIDDEN` names."""
 
     @abstractmethod
     def _load(self, entry: Entry) -> bytes:
-        """The content of a file, or the target of a symlink."""
+        """Return the content of a file, or the target of a symlink."""
 
     def _digest(self, entry: Entry) -> str:
         # Spelled as git spells it, so a folder and a commit can share parsed documents.
@@ -76,27 +78,27 @@ class Tree(ABC):
         return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
 
     def paths(self) -> Sequence[str]:
-        """Every file and symlink, sorted, without `.git/` and `.terraform/`."""
+        """Return every file and symlink, sorted, without `.git/` and `.terraform/`."""
         return self._walk(".")
 
     def link_target(self, path: str) -> str | None:
-        """What the entry points at, if it is a symlink."""
+        """Return what the entry points at, if it is a symlink."""
         entry = self._entry(path)
         return decode_name(self._load(entry)) if entry and entry.kind == "link" else None
 
     def resolve(self, path: str) -> str:
-        """The path with `..` and symlinks followed. It need not exist."""
+        """Return the path with `..` and symlinks followed. It need not exist."""
         if path not in self._resolved:
             self._resolved[path] = self._follow(path)
         return self._resolved[path]
 
     def names(self, folder: str) -> Sequence[str]:
-        """The files and symlinks directly in a folder, sorted."""
+        """Return the files and symlinks directly in a folder, sorted."""
         listing = self._listing(self.resolve(folder))
         return sorted(name for name, entry in listing.items() if entry.kind != "folder")
 
     def below(self, folder: str) -> Sequence[str]:
-        """The files and symlinks at any depth in a folder, relative to it."""
+        """Return the files and symlinks at any depth in a folder, relative to it."""
         return self._walk(self.resolve(folder))
 
     def is_folder(self, path: str) -> bool:
@@ -111,11 +113,11 @@ class Tree(ABC):
         return self._load(self._file(path))
 
     def digest(self, path: str) -> str:
-        """Changes whenever the content does."""
+        """Return a text that changes whenever the content does."""
         return self._digest(self._file(path))
 
     def overview(self, name: str, *arguments: str) -> Any:
-        """The answer of a function marked as an `overview`, worked out once."""
+        """Return the answer of a function marked as an `overview`, worked out once."""
         if (key := (name, *arguments)) not in self._overviews:
             self._overviews[key] = _OVERVIEWS[name](self, *arguments)
         return self._overviews[key]
@@ -210,7 +212,10 @@ class MemoryTree(Tree):
 
 
 def decode_name(name: bytes) -> str:
-    r"""Bytes that are not UTF-8 are spelled `\xe9`, which tables and reports can hold."""
+    r"""Return a file name as text.
+
+    Bytes that are not UTF-8 are spelled `\xe9`, which tables and reports can hold.
+    """
     return name.decode("utf-8", "backslashreplace")
 
 

@@ -49,7 +49,7 @@ class BuildInputs:
 
 @contextmanager
 def build_warehouse(run: BuildInputs) -> Iterator[Database]:
-    """Yields the checked build, private tables and all, then publishes it unless the body raises.
+    """Yield the checked build, private tables and all, then publish it unless the body raises.
 
     The caller holds the run lock.
     """
@@ -97,12 +97,15 @@ def _providers(schema_files: Sequence[Path]) -> dict[str, pl.DataFrame]:
 
 @cache
 def _shipped_providers() -> dict[str, pl.DataFrame]:
-    """The demo builds five warehouses in one process."""
+    """Return the shipped catalogue as tables, cached: the demo builds five warehouses."""
     return provider_frames(Catalogue())
 
 
 def _refuse_empty_start(database: Database, run: BuildInputs) -> None:
-    """Once there is a history, the last file going away is a change worth recording."""
+    """Refuse a first run that found no files.
+
+    Once there is a history, the last file going away is a change worth recording.
+    """
     query = """
         SELECT 1 FROM files UNION ALL SELECT 1 FROM runs
         UNION ALL SELECT 1 FROM repos WHERE status = 'failed' LIMIT 1

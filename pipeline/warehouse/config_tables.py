@@ -29,7 +29,7 @@ def config_rows(config: Config) -> dict[str, list[dict[str, Any]]]:
 
 
 def _as_regex(glob: str) -> str:
-    """`fnmatch.translate` uses syntax that DuckDB's regular expressions lack."""
+    """Return a glob as a regular expression. DuckDB cannot read what `fnmatch.translate` gives."""
 
     def translate(part: str) -> str:
         if len(part) == 1:

@@ -13,7 +13,10 @@ WAREHOUSE_FILE = "audit.duckdb"
 
 
 def connect(path: Path | None = None) -> Database:
-    """A scratch database in memory, or a file opened read-only. Never downloads an extension."""
+    """Return a scratch database in memory, or a file opened read-only.
+
+    Never downloads an extension.
+    """
     database = duckdb.connect(
         str(path.absolute()) if path else ":memory:",
         read_only=path is not None,
@@ -26,7 +29,7 @@ def connect(path: Path | None = None) -> Database:
 def execute(
     database: Database, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()
 ) -> list[tuple[Any, ...]]:
-    """Runs to the end, so that errors are raised here, and returns the last statement's rows."""
+    """Return the last statement's rows. It runs to the end, so that errors are raised here."""
     return database.execute(sql, parameters or None).fetchall()
 
 
@@ -35,12 +38,12 @@ def run_script(database: Database, path: Path) -> list[tuple[Any, ...]]:
 
 
 def forbid_files(database: Database) -> None:
-    """From here on, SQL reaches only the databases already attached. It cannot be undone."""
+    """Confine SQL to the databases already attached. It cannot be undone."""
     execute(database, "SET enable_external_access = false")
 
 
 def table_names(database: Database, *, published: bool = False) -> list[str]:
-    """A table is published if it has a comment."""
+    """Return the names of the tables. A table is published if it has a comment."""
     query = """
         SELECT table_name FROM duckdb_tables()
         WHERE database_name = current_database() AND (comment IS NOT NULL OR NOT ?) ORDER BY 1
@@ -57,10 +60,10 @@ def identifier(name: str) -> str:
 
 
 def literal(text: str | Path) -> str:
-    """For the statements that take no parameters: ATTACH, COMMENT, COPY, SET."""
+    """Return an SQL string, for statements that take no parameters: ATTACH, COMMENT, COPY, SET."""
     return "'" + str(text).replace("'", "''") + "'"
 
 
 def log_of(path: Path) -> Path:
-    """Where DuckDB keeps a database's write-ahead log."""
+    """Return where DuckDB keeps a database's write-ahead log."""
     return path.with_name(path.name + ".wal")

@@ -13,7 +13,7 @@ _REPOSITORIES = "example"
 
 
 def claim_for_demo(data_dir: Path) -> Path:
-    """Clears any earlier demo, and returns the folder for its repositories."""
+    """Clear any earlier demo, and return the folder for its repositories."""
     warehouse, folder = data_dir / WAREHOUSE_FILE, data_dir / _REPOSITORIES
     if not (data_dir / _MARKER).exists() and (warehouse.exists() or folder.exists()):
         raise UserError(f"{data_dir} holds a real audit; give the demo another with --data-dir")
@@ -23,7 +23,7 @@ def claim_for_demo(data_dir: Path) -> Path:
 
 
 def release_from_demo(data_dir: Path, sources: Sequence[str]) -> bool:
-    """Drops the demo's history if other sources are about to be audited. Returns whether it did."""
+    """Drop the demo's history if other sources are about to be audited. Return whether it did."""
     folder = (data_dir / _REPOSITORIES).resolve()
     is_demo = sources and all(Path(source).resolve().is_relative_to(folder) for source in sources)
     if is_demo or not (data_dir / _MARKER).exists():

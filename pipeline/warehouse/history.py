@@ -26,12 +26,12 @@ MIGRATIONS = bundled.SQL / "migrations"
 
 
 def current_format() -> int:
-    """The layout began as format 1, and `N.sql` migrates format N - 1 to N."""
+    """Return the format of the history tables. `N.sql` migrates format N - 1 to N."""
     return max((int(path.stem) for path in MIGRATIONS.glob("*.sql")), default=1)
 
 
 def restore(database: Database, published: Path, scratch: Path) -> list[str]:
-    """Makes the history tables, fills them from the last warehouse, and returns their names.
+    """Make the history tables, fill them from the last warehouse, and return their names.
 
     That warehouse stays attached as `previous`. It is a copy: the original may be locked by an
     analyst or have a stray log beside it, and migrations write to it.
@@ -72,7 +72,7 @@ def _migrate(database: Database, published: Path) -> None:
 
 
 def check_backdating(published: Path, day: date) -> None:
-    """A quarter's figures, once live runs stand behind them, are not to be rewritten."""
+    """Refuse a backdated run that would rewrite figures which live runs stand behind."""
     query = """
         SELECT DISTINCT quarter FROM runs
         WHERE NOT backdated AND date_trunc('quarter', as_of) = date_trunc('quarter', ?::DATE)
@@ -84,7 +84,7 @@ def check_backdating(published: Path, day: date) -> None:
 
 
 def record(database: Database, build: Callable[..., None]) -> None:
-    """Adds this run. `build(*names)` makes the models that the next step reads."""
+    """Add this run to the history. `build(*names)` makes the models that the next step reads."""
     _step(database, "begin_run")
     _step(database, "keep_unlisted")
     build("coverage", "repo_keys")
@@ -106,7 +106,7 @@ def record(database: Database, build: Callable[..., None]) -> None:
 
 
 def keep_current_tables(database: Database, history_tables: list[str]) -> None:
-    """After a backdated run, puts back what the last live run published, if there was one."""
+    """Put back what the last live run published, if any, after a backdated run."""
     query = "SELECT table_name FROM duckdb_tables() WHERE database_name = 'previous'"
     previous = {name for (name,) in execute(database, query)}
     for table in set(table_names(database, published=True)).difference(history_tables):

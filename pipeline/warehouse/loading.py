@@ -23,7 +23,10 @@ HISTORY_SCHEMA = bundled.SQL / "schema" / "history"
 
 
 def create_tables(database: Database) -> None:
-    """Macros come last, since they may read tables. History has made its own tables by now."""
+    """Create the fact tables and macros.
+
+    Macros come last, since they may read tables. History has made its own tables by now.
+    """
     paths = [p for p in (bundled.SQL / "schema").rglob("*.sql") if p.parent != HISTORY_SCHEMA]
     for path in sorted(paths, key=lambda path: (path.stem.endswith("macros"), path.stem)):
         try:
@@ -48,7 +51,7 @@ def load_parquet(database: Database, table: str, files: Sequence[Path]) -> None:
 
 @dataclass(frozen=True)
 class _ArrowStream:
-    """Given a Polars frame itself, DuckDB asks for pyarrow."""
+    """A frame as an Arrow stream. Given a Polars frame itself, DuckDB asks for pyarrow."""
 
     frame: pl.DataFrame
 
@@ -66,7 +69,7 @@ def load_frame(database: Database, table: str, frame: pl.DataFrame) -> None:
 
 
 def load_rows(database: Database, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
-    """For small tables. One statement, since `executemany` takes milliseconds a row."""
+    """Insert a few rows. One statement, since `executemany` takes milliseconds a row."""
     if listed := list(rows):
         shape = json.dumps([dict.fromkeys(listed[0], "VARCHAR")])
         source = f"SELECT unnest(from_json(?, {literal(shape)}), recursive := true)"

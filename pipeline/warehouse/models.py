@@ -25,7 +25,7 @@ class ModelError(UserError):
 
 @dataclass(frozen=True)
 class Model:
-    """It is published if its leading comment describes columns."""
+    """One SELECT that makes a table. It is published if its leading comment describes columns."""
 
     name: str
     path: Path
@@ -46,7 +46,7 @@ def read_model(database: Database, path: Path) -> Model:
 
 
 def read_header(sql: str) -> tuple[str, dict[str, str]]:
-    """The leading comment: a description, then `column: text` lines, continued by indenting."""
+    """Return the leading comment: a description, then `column: text` lines, indented to go on."""
     description: list[str] = []
     columns: dict[str, list[str]] = {}
     current = description
@@ -90,7 +90,7 @@ def _tables_read(node: Any, local: frozenset[str]) -> Iterator[str]:
 
 
 def upstream(models: Mapping[str, Model], names: Iterable[str]) -> list[Model]:
-    """The named models and all that they read, each after what it reads."""
+    """Return the named models and all that they read, each after what it reads."""
     graph: dict[str, list[str]] = {}
     pending = sorted(names)
     while pending:

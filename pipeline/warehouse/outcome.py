@@ -10,7 +10,10 @@ from pipeline.warehouse.database import Database, execute
 
 @dataclass(frozen=True)
 class RunOutcome:
-    """`findings` holds counts by severity and status. What was unread is `where: why`."""
+    """What a run found, for its messages and exit status.
+
+    `findings` holds counts by severity and status. What was unread is `where: why`.
+    """
 
     findings: Sequence[tuple[str, str, int]]
     unread_repos: Sequence[str]

@@ -27,14 +27,17 @@ _OPTIONAL = "SELECT NULL::VARCHAR AS discriminator, NULL::VARCHAR AS expression 
 
 @dataclass(frozen=True)
 class SqlProject:
-    """`rules` maps each rule's name to its model's; `custom` names the models of the user's."""
+    """The models and rules to build.
+
+    `rules` maps each rule's name to its model's; `custom` names the models of the user's.
+    """
 
     models: Mapping[str, Model]
     rules: Mapping[str, str]
     custom: frozenset[str]
 
     def rule_digests(self, extractor: str) -> dict[str, str]:
-        """For each rule, a digest of everything but the repositories that decides its findings."""
+        """Return each rule's digest of all that decides its findings, but the repositories."""
         macros = (bundled.SQL / "schema" / "macros.sql").read_text(encoding="utf-8")
         digests = {}
         for rule, name in self.rules.items():
@@ -45,7 +48,7 @@ class SqlProject:
 
 
 def read_project(config: Config) -> SqlProject:
-    """Cheap, so that a mistake in a rule or its settings is reported before any cloning."""
+    """Return the models and rules. Cheap, so that a mistake is reported before any cloning."""
     models = dict(_bundled_models())
     rules = {rule: rule.replace("-", "_") for rule in bundled.rule_names()}
     custom = []

@@ -26,7 +26,10 @@ _NEXT = "next.duckdb"
 
 @contextmanager
 def run_lock(data_dir: Path) -> Iterator[None]:
-    """The system releases it when the process ends, however it ends. Workers do not inherit it."""
+    """Hold the data directory's lock.
+
+    The system releases it when the process ends, however it ends. Workers do not inherit it.
+    """
     if data_dir.exists() and not data_dir.is_dir():
         raise UserError(f"the data directory {data_dir} is a file")
     data_dir.mkdir(parents=True, exist_ok=True)
@@ -42,7 +45,7 @@ def run_lock(data_dir: Path) -> Iterator[None]:
 
 @contextmanager
 def scratch_folder(data_dir: Path) -> Iterator[Path]:
-    """Beside the warehouse, so that a rename works. Clears what a killed run left."""
+    """Yield an empty folder beside the warehouse, so that a rename works."""
     folder = data_dir.absolute() / "audit.building"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -53,7 +56,10 @@ def scratch_folder(data_dir: Path) -> Iterator[Path]:
 
 
 def attach_next(database: Database, scratch: Path) -> None:
-    """DuckDB 1.x, which many analysts have, cannot open the default format of 2.0."""
+    """Attach the file that will be the next warehouse.
+
+    DuckDB 1.x, which many analysts have, cannot open the default format of 2.0.
+    """
     execute(database, f"ATTACH {literal(scratch / _NEXT)} AS next (STORAGE_VERSION 'v1.0.0')")
 
 

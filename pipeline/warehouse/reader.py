@@ -43,7 +43,10 @@ def open_warehouse(path: Path) -> Iterator[Database]:
 
 
 def _open_in_place(path: Path) -> Database | None:
-    """Someone who opens the file for writing locks it, and leaves a log that is not ours."""
+    """Return the warehouse opened where it lies, or None if that is not safe.
+
+    Someone who opens the file for writing locks it, and leaves a log that is not ours.
+    """
     if not log_of(path).exists():
         with suppress(duckdb.Error):
             return connect(path)
@@ -51,7 +54,10 @@ def _open_in_place(path: Path) -> Database | None:
 
 
 def run_query(path: Path, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """The column names and rows. The query can neither change the warehouse nor touch a file."""
+    """Return the column names and rows.
+
+    The query can neither change the warehouse nor touch a file.
+    """
     with open_warehouse(path) as database:
         forbid_files(database)
         try:
@@ -64,7 +70,7 @@ def run_query(path: Path, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
 
 
 def saved_queries() -> dict[str, str]:
-    """Each name with its description, which is the first line of its file."""
+    """Return each name with its description, which is the first line of its file."""
     return {
         path.stem: path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("--").strip()
         for path in sorted((bundled.SQL / "queries").glob("*.sql"))

@@ -13,7 +13,7 @@ from pipeline.report.templating import render
 
 
 def write_quarterly(database: Path, reports_dir: Path, quarter: str) -> list[Path]:
-    """Returns the HTML, Markdown and workbook files. The Markdown's charts go in a folder."""
+    """Write the HTML, Markdown and workbook, and return their paths. Charts go in a folder."""
     period = parse_quarter(quarter)
     document = outline(read_figures(database, period))
     stem = f"quarterly-{period}"

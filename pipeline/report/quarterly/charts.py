@@ -21,7 +21,7 @@ _SEVERITIES = {"critical": "#6b1420", "high": "#c4472f", "medium": "#e8a55a", "l
 
 
 def trend(quarters: Sequence[Row]) -> str:
-    """Open findings at the end of each quarter, stacked by severity."""
+    """Return a chart of open findings at the end of each quarter, stacked by severity."""
     parts = [
         {"label": q["label"], "severity": name.capitalize(), "order": order, "open": q[name]}
         for q in quarters
@@ -52,7 +52,7 @@ def trend(quarters: Sequence[Row]) -> str:
 
 
 def by_run(runs: Sequence[Row]) -> str:
-    """Open findings at each run. Backdated runs are hollow."""
+    """Return a chart of open findings at each run. Backdated runs are hollow."""
     points = [
         {
             "day": run["as_of"].isoformat(),
@@ -73,7 +73,9 @@ def by_run(runs: Sequence[Row]) -> str:
 
 
 def bridge(start: int, steps: Sequence[tuple[str, int, bool]], end: int) -> str:
-    """From the opening count to the closing one. A step is (label, change, is good or bad news).
+    """Return a chart from the opening count to the closing one.
+
+    A step is (label, change, is good or bad news).
 
     A | in a label breaks the line.
     """
@@ -124,7 +126,7 @@ def _step_colour(change: int, is_news: bool) -> str:
 
 
 def _counts(field: str, highest: int) -> alt.Y:
-    """Whole numbers from zero, with room for a label above the highest."""
+    """Return an axis of whole numbers from zero, with room for a label above the highest."""
     return alt.Y(
         field,
         title="Open findings",
@@ -134,7 +136,7 @@ def _counts(field: str, highest: int) -> alt.Y:
 
 
 def _chart(rows: Sequence[Row]) -> Any:
-    """Altair's annotations stop at its generated methods."""
+    """Return an untyped chart. Altair's annotations stop at its generated methods."""
     return alt.Chart({"values": rows})
 
 

@@ -16,7 +16,7 @@ _LONGEST_CELL = 240
 
 
 def shown(value: TableCell, style: Style = "number") -> str:
-    """As printed. The workbook holds the value itself."""
+    """Return a value as printed. The workbook holds the value itself."""
     match value:
         case None:
             return "\N{EN DASH}"
@@ -50,7 +50,7 @@ class Column:
         return self.style in _NUMERIC
 
     def style_in(self, row: Row) -> Style:
-        """A row can restyle its own cells, under the key `styles`."""
+        """Return a cell's style. A row can restyle its own cells, under the key `styles`."""
         style: Style = row.get("styles", {}).get(self.key, self.style)
         return style
 
@@ -60,7 +60,9 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is its sheet's. At most `limit` rows are printed; the workbook has them all.
+    """A table of the report.
+
+    `name` is its sheet's. At most `limit` rows are printed; the workbook has them all.
 
     A row with a true `strong` is a total. One with a `group` starts a group under that heading.
     """
@@ -124,7 +126,10 @@ class Tiles:
 
 @dataclass(frozen=True)
 class Chart:
-    """`name` is its file's. Its figures are also in a table, for those who cannot see it."""
+    """A chart of the report.
+
+    `name` is its file's. Its figures are also in a table, for those who cannot see it.
+    """
 
     kind: ClassVar = "chart"
     name: str
@@ -160,7 +165,10 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
-    """`dated` is the last day that it describes, never the day on which it was written."""
+    """A quarterly report, in no format yet.
+
+    `dated` is the last day that it describes, never the day on which it was written.
+    """
 
     title: str
     quarter: str

@@ -21,7 +21,10 @@ Row = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Figures:
-    """Each field but the first holds the rows of the SQL file of its name."""
+    """The figures of one quarter.
+
+    Each field but the first holds the rows of the SQL file of its name.
+    """
 
     quarter: Quarter
     quarter_totals: Sequence[Row]
@@ -45,7 +48,7 @@ class Figures:
 
     @property
     def is_first(self) -> bool:
-        """No run came before this quarter's."""
+        """Whether no run came before this quarter's."""
         return self.now["opening_run_id"] is None
 
     def by(self, cut: str) -> list[Row]:

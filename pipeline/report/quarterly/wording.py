@@ -89,7 +89,7 @@ INCIDENTS = {
 
 
 def rule_label(rule: str) -> str:
-    """An organisation's own rule goes by its name."""
+    """Return a rule's name in plain words. An organisation's own rule goes by its name."""
     return _RULES[rule][0] if rule in _RULES else rule
 
 
@@ -102,7 +102,7 @@ def consequence(rule: str, collection: str | None) -> str:
 
 
 def thing(address: str) -> str:
-    """aws_s3_bucket.logs becomes AWS S3 bucket “logs”."""
+    """Return an address in plain words: AWS S3 bucket “logs” for aws_s3_bucket.logs."""
     kind, _, name = address.removeprefix("data.").partition(".")
     words = " ".join(w.upper() if _ACRONYMS.fullmatch(w) else w for w in kind.split("_"))
     return short_name(f"{words[:1].upper()}{words[1:]} “{name}”" if name else address)
@@ -113,12 +113,15 @@ def long_day(day: date) -> str:
 
 
 def short_name(name: str) -> str:
-    """The summary has one page, however long a repository's or a team's name."""
+    """Return a name cut short: the summary has one page, however long a team's name."""
     return clipped(name, 64)
 
 
 def owner_name(owner: str | None) -> str:
-    """CODEOWNERS can give a file a dozen joint owners, each with an @."""
+    """Return an owner's name for print.
+
+    CODEOWNERS can give a file a dozen joint owners, each with an @.
+    """
     if not owner:
         return "No owner"
     first, *others = split_owners(owner)
@@ -136,7 +139,7 @@ def listing(parts: Sequence[str]) -> str:
 
 
 def number_ranges(numbers: Iterable[int]) -> str:
-    """1, 2, 3 and 7 become "1 to 3 and 7"."""
+    """Return numbers as ranges: "1 to 3 and 7" for 1, 2, 3 and 7."""
     parts = []
     for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
         run = [str(number) for _, number in pairs]

@@ -85,7 +85,10 @@ def _look(value: TableCell, style: Style) -> list[tuple[str, Any]]:
 
 
 def _write(sheet: Any, y: int, x: int, value: TableCell, look: Any) -> None:
-    """Never `sheet.write`, which makes formulas and links of text that looks like them."""
+    """Write one cell.
+
+    Never `sheet.write`, which makes formulas and links of text that looks like them.
+    """
     match value:
         case str():
             text = printable(value, keep_lines=True)

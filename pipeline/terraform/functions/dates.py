@@ -49,7 +49,7 @@ def _out_of_range() -> Undecided:
 
 
 def _parse(text: str) -> tuple[datetime, Fraction]:
-    """The fraction of a second is apart because it goes down to nanoseconds."""
+    """Return a timestamp and, apart, its fraction of a second, which goes down to nanoseconds."""
     if text.startswith("0000-"):
         raise _out_of_range()
     found = _TIMESTAMP.fullmatch(text)

@@ -54,13 +54,13 @@ def _in_checkout(path: str) -> bool:
 
 
 def in_repository(cwd: str, path: str) -> str | None:
-    """The path from the top of the repository, unless it leads out."""
+    """Return the path from the top of the repository, unless it leads out."""
     full = absolute(cwd, path)
     return (full.removeprefix(CHECKOUT).lstrip("/") or ".") if _in_checkout(full) else None
 
 
 def _locate(host: Host, path: str | Unknown) -> str:
-    """The path in the tree, with `..` left for the tree to resolve after symlinks."""
+    """Return the path in the tree, with `..` left for the tree to resolve after symlinks."""
     try:
         text = _path_of(path)
     except Pending:
@@ -75,7 +75,7 @@ def _locate(host: Host, path: str | Unknown) -> str:
 
 
 def _data_digest(tree: Tree, folder: str) -> str:
-    """A file we cannot name is the same only while the data files that it might be are."""
+    """Return a digest of the data files that a path we cannot compute might name."""
     digests = _DATA_DIGESTS.setdefault(tree, {})
     if folder not in digests:
         digest = hashlib.blake2b()
@@ -89,7 +89,7 @@ def _data_digest(tree: Tree, folder: str) -> str:
 
 
 def absolute(cwd: str, path: str) -> str:
-    """Starts with `CHECKOUT` if it is in the repository."""
+    """Return the absolute path. It starts with `CHECKOUT` if it is in the repository."""
     return clean(posixpath.join(CHECKOUT, cwd, path))
 
 
@@ -105,7 +105,7 @@ def _reading(path: str) -> Iterator[None]:
 
 
 def _path_of(path: str | Unknown) -> str:
-    """What `abspath` gives is unknown as text, yet we know which file it names."""
+    """Return the path that a value names, even where `abspath` has made its text unknown."""
     if isinstance(path, str):
         return path
     if isinstance(path.symbol, str) and _in_checkout(path.symbol):

@@ -23,7 +23,7 @@ _quote = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def encode_json(value: Value) -> str:
-    """Of a known, unmarked value."""
+    """Return a known, unmarked value as JSON."""
     check_characters(summarise(value).characters)
     return _encode(value).translate(_GO_ESCAPES)
 
@@ -63,7 +63,10 @@ def _text(text: str) -> str:
 
 
 def from_data(data: object, depth: int = 0) -> Value:
-    """Lists become tuples, dicts objects, and anything exotic, such as a date, a string."""
+    """Return decoded data as a value.
+
+    Lists become tuples, dicts objects, and anything exotic, such as a date, a string.
+    """
     if isinstance(data, str):
         return _text(data)
     if data is None or isinstance(data, (int, Decimal)):

@@ -39,7 +39,7 @@ MAX_RANGE = 1024
 
 
 def sequence(value: Value, *, sets: bool = False) -> Seq:
-    """The argument as a list or tuple, or as a set if allowed. Raises `Pending` if unknown."""
+    """Return the argument as a list or tuple, or a set if allowed. Raises `Pending` if unknown."""
     kind = kind_of(value)
     if value is None or not (kind in ("list", "tuple", "any") or (sets and kind == "set")):
         raise EvalError(f"a list is required, not {'null' if value is None else kind}")
@@ -49,7 +49,10 @@ def sequence(value: Value, *, sets: bool = False) -> Seq:
 
 
 def has_known_length(value: Seq) -> bool:
-    """Unknown members of a set may yet turn out equal to others."""
+    """Return whether the length is certain.
+
+    Unknown members of a set may yet turn out equal to others.
+    """
     return value.kind != "set" or len(value.items) < 2 or is_known(value)
 
 
@@ -184,7 +187,7 @@ def _sort(source: Seq | Unknown) -> Value:
 
 
 def _position(source: Seq, wanted: Value) -> int | None:
-    """In constant time after the first call, since there is often one for each instance."""
+    """Return where an element is, in constant time after the first call: each instance may ask."""
     positions: dict[object, int] | None = source.memo.get("positions")
     if positions is None:
         pairs = reversed(list(enumerate(source.items)))

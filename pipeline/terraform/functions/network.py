@@ -44,7 +44,7 @@ def _address(network: Network, offset: int) -> str:
 
 
 def _extended(network: Network, bits: Number) -> tuple[int, int]:
-    """The length of the longer prefix, and how many addresses it spans."""
+    """Return the length of the longer prefix, and how many addresses it spans."""
     length = network.prefixlen + whole(bits)
     if not network.prefixlen <= length <= network.max_prefixlen:
         raise EvalError("the prefix cannot be extended by that many bits")

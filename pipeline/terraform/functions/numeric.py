@@ -60,7 +60,7 @@ def _sum(collection: Value) -> Value:
 
 
 def _in_floats(compute: Callable[[], float]) -> Value:
-    """Terraform computes powers and logarithms in 64 bits."""
+    """Return a result computed in 64 bits, as Terraform does for powers and logarithms."""
     try:
         result = compute()
     except OverflowError:
@@ -74,7 +74,7 @@ def _in_floats(compute: Callable[[], float]) -> Value:
 
 
 def _power(base: float, exponent: float) -> float:
-    """By repeated squaring, to round as Go does."""
+    """Return a power, by repeated squaring, to round as Go does."""
     if abs(exponent) == 0.5:
         result = math.sqrt(base)
     elif exponent.is_integer():
@@ -87,7 +87,7 @@ def _power(base: float, exponent: float) -> float:
 
 
 def _logarithm(number: float) -> float:
-    """By fdlibm's polynomial, as in Go: the last bit decides `ceil(log(9, 3))`."""
+    """Return a logarithm by fdlibm's method, as in Go: the last bit decides `ceil(log(9, 3))`."""
     if not 0 < number < math.inf:
         raise ValueError
     mantissa, exponent = math.frexp(number)

@@ -116,7 +116,7 @@ Implementation = TypeVar("Implementation", bound=Callable[..., Value])
 def function(
     name: str, *params: Type | Nullable, **traits: Any
 ) -> Callable[[Implementation], Implementation]:
-    """Registers a function. `traits` are the fields of `Function`."""
+    """Register a function. `traits` are the fields of `Function`."""
 
     def register(body: Implementation) -> Implementation:
         FUNCTIONS[name] = Function(body, params, **traits)
@@ -126,7 +126,10 @@ def function(
 
 
 def call(name: str, args: Sequence[Value], host: Host) -> Value:
-    """Raises `EvalError` where Terraform would fail. Its message never quotes an argument."""
+    """Return the result of a function.
+
+    Raises `EvalError` where Terraform would fail. Its message never quotes an argument.
+    """
     name = name.removeprefix("core::")
     try:
         return _call(name, args, host)
@@ -209,7 +212,7 @@ def _run(spec: Function, args: Sequence[Value], given: Summary, host: Host) -> V
 
 
 def normal(text: str) -> str:
-    """Terraform keeps every string in Unicode's composed form."""
+    """Return the text in Unicode's composed form, as Terraform keeps every string."""
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
@@ -220,7 +223,7 @@ def whole(number: Number) -> int:
 
 
 def texts(strings: Seq) -> list[str]:
-    """The items of a known list of strings, none of which may be null."""
+    """Return the items of a known list of strings, none of which may be null."""
     items = [item for item in strings.items if isinstance(item, str)]
     if len(items) != len(strings.items):
         raise EvalError("the list must not contain null")

@@ -32,7 +32,7 @@ _SPACE = (
 
 
 def graphemes(text: str) -> Sequence[str]:
-    """The characters as a reader counts them, which is how Terraform measures strings."""
+    """Return the characters as a reader counts them, which is how Terraform measures strings."""
     if text.isascii() and "\r\n" not in text:
         return text
     import regex  # Slow to import, and most runs never get here.
@@ -41,7 +41,7 @@ def graphemes(text: str) -> Sequence[str]:
 
 
 def _recase(text: str, change: Callable[[str], str]) -> str:
-    """Go changes case one character at a time, so that `ß` never becomes `SS`."""
+    """Return the text recased one character at a time, as in Go: `ß` never becomes `SS`."""
     if text.isascii():
         return change(text)
     return "".join(new if len(new := change(old)) == 1 else old for old in text)

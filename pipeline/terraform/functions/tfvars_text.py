@@ -46,7 +46,10 @@ def _encode_expr(value: Value) -> Value:
 
 
 def _reindented(text: str) -> str:
-    """`terraform fmt` keeps the inner indentation on a line that closes and opens, as in `}, {`."""
+    """Return the text indented.
+
+    `terraform fmt` keeps the inner indentation on a line that closes and opens, as in `}, {`.
+    """
     return re.sub(r"(?m)^ *\}.*\{$", r"  \g<0>", text)
 
 
@@ -69,7 +72,7 @@ def _escape(character: str) -> str:
 
 
 def _assignments(value: Map, indent: str) -> str:
-    """As `terraform fmt` does, aligns the `=` of neighbours that take one line each."""
+    """Return assignments, with the `=` of one-line neighbours aligned as by `terraform fmt`."""
     pairs = [
         (key if _IDENTIFIER.fullmatch(key) else _expression(key, ""), _expression(item, indent))
         for key, item in sorted(value.items.items())

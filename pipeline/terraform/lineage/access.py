@@ -6,39 +6,39 @@ from dataclasses import replace
 
 from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
+    FromElement,
     Iteration,
     Length,
+    LookedUp,
     Mark,
-    Picked,
     Position,
-    Tied,
     Wrapped,
-    sealed,
+    computed,
 )
 from pipeline.terraform.lineage.shapes import ANYTHING, NOTHING, Shape
 
 
 def iteration(collection: Shape, loop: Iteration) -> tuple[Shape, Shape]:
-    """The key and the value that one round of `loop` sees."""
-    own = Picked(loop, collection)
+    """Return the key and the value that one iteration of `loop` sees."""
+    own = FromElement(loop, collection)
     value = or_anything(collection.element).marked([own])
     if collection.kind == "set":
         return value, value
     if collection.kind == "list":
         return Shape("number", frozenset([Position(loop, "index", collection)])), value
-    key = or_anything(collection.key).marked(sealed(frozenset([own])))
+    key = or_anything(collection.key).marked(computed(frozenset([own])))
     if collection.kind == "any":
         key = Shape("any", key.marks | {Position(loop, "maybe", collection)})
     return key, value
 
 
 def or_anything(shape: Shape | None) -> Shape:
-    """What is absent today may be there after the next edit."""
+    """Return the shape or, if it is absent, any value: the next edit may add it."""
     return ANYTHING if shape is None or shape is NOTHING else shape
 
 
 def select(collection: Shape, key: Shape, *, wraps: bool = False) -> Shape:
-    """`collection[key]`, or with `wraps`, `element(collection, key)`."""
+    """Return `collection[key]` or, with `wraps`, `element(collection, key)`."""
     by_number = wraps or collection.kind in ("list", "set")
     by_number = by_number or (collection.kind == "any" and key.kind == "number")
     if (constant := key.constant) is None:
@@ -52,39 +52,42 @@ def select(collection: Shape, key: Shape, *, wraps: bool = False) -> Shape:
 
 
 def picks(collection: Shape, index: Shape, *, wraps: bool = False) -> list[Mark]:
-    """The marks that using `index` as a position leaves on what it selects."""
+    """Return the marks that using `index` as a position leaves on what it selects."""
     wraps = wraps or Wrapped() in index.marks
     marks = [
-        Picked(mark.loop, collection, mark, wraps) if type(mark) is Position else mark
-        for mark in sealed(index.marks)
+        FromElement(mark.loop, collection, mark, wraps) if type(mark) is Position else mark
+        for mark in computed(index.marks)
         if type(mark) not in (Length, Wrapped)
     ]
     if any(type(mark) is Position for mark in index.marks):
         # `count.index` picked this position from a list of them, and so picks here too.
         marks += [
-            Picked(mark.loop, collection, mark.by, wraps)
+            FromElement(mark.loop, collection, mark.by, wraps)
             for mark in index.marks
-            if type(mark) is Picked and mark.by and mark.by.how == "number" and mark.loop.owner
+            if type(mark) is FromElement and mark.by and mark.by.how == "number" and mark.loop.owner
         ]
     return marks
 
 
 def _looked_up(collection: Shape, key: Shape) -> list[Mark]:
+    """Return the marks that looking `key` up in a map leaves on what it selects."""
     marks: list[Mark] = []
-    for mark in sealed(key.marks):
+    for mark in computed(key.marks):
         if type(mark) is Position:
             if mark.how == "maybe":
                 continue
             # A map keyed by position is a list in disguise.
             marks += [
-                Picked(mark.loop, inner.over, mark, sealed=True)
+                FromElement(mark.loop, inner.over, mark, computed=True)
                 for inner in collection.key.marks
                 if type(inner) is Position and inner.how == "index" and inner.over
             ]
             if mark.how == "number" and mark.loop.owner:
-                marks.append(Picked(mark.loop, collection, replace(mark, how="label"), sealed=True))
-        elif type(mark) is Picked and mark.by is None:
+                marks.append(
+                    FromElement(mark.loop, collection, replace(mark, how="label"), computed=True)
+                )
+        elif type(mark) is FromElement and mark.by is None:
             spend(len(collection.loops))
-            marks += [Tied(inner, mark.loop) for inner in collection.loops]
+            marks += [LookedUp(inner, mark.loop) for inner in collection.loops]
         marks.append(mark)
     return marks

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from pipeline.terraform.lineage.marks import Length, Marks, Taint, Wrapped, sealed
+from pipeline.terraform.lineage.marks import Length, Marks, Taint, Wrapped, computed
 from pipeline.terraform.lineage.shapes import WILDCARD, Shape, marks_of
 
 
 def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
+    """Return a number within these bounds, computed from the operands."""
     return Shape(
         "number",
-        sealed(marks_of(operands)),
+        computed(marks_of(operands)),
         -math.inf if math.isnan(low) else float(low),
         math.inf if math.isnan(high) else float(high),
         growable=any(operand.growable for operand in operands),
@@ -21,7 +22,8 @@ def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
 
 
 def boolean(marks: Marks) -> Shape:
-    kept = frozenset(mark for mark in sealed(marks) if type(mark) is not Length)
+    """Return a bool computed from a value with these marks."""
+    kept = frozenset(mark for mark in computed(marks) if type(mark) is not Length)
     return Shape("bool", kept, high=1, not_null=True)
 
 
@@ -73,7 +75,7 @@ def _remainder(left: Shape, right: Shape) -> tuple[float, float]:
 
 
 def _compared(side: Shape, other: Shape) -> Marks:
-    """Terraform can compare some values before it knows them."""
+    """Return the marks that `side` gives `==`. Terraform can compare some unknown values."""
     if other.kind == "null" or other.high == 0:
         is_decided = side.not_null and other.kind == "null"
         marks = side.marks

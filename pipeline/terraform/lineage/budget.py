@@ -17,7 +17,7 @@ T = TypeVar("T")
 MAX_STEPS = 200_000
 MAX_STEPS_PER_GROUP = 5_000_000
 FREE_STEPS = 2_000
-"""What each value gets without charge to its unit, so that an ordinary one is always traced."""
+"""What each value gets without charge to its group, so that an ordinary one is always traced."""
 MAX_REFERENCE_DEPTH = 1_000
 
 TOO_COSTLY = Taint("gap", "tracing it takes too many steps")
@@ -31,7 +31,10 @@ class _Spent(Exception):
 
 
 class Budget:
-    """The steps of one unit. A step is one part of a shape, or one mark, handled once."""
+    """The steps that one module group may take.
+
+    A step is one part of a shape, or one mark, handled once.
+    """
 
     def __init__(self) -> None:
         self.left = 0
@@ -39,8 +42,10 @@ class Budget:
         self._depth = 0
 
     def attempt(self, work: Callable[[], T]) -> T | Taint:
-        """The result, or the limit that stopped it. Nested attempts have their own allowance, so
-        that a costly reader does not spoil a value that others read too.
+        """Return the result, or the limit that stopped it.
+
+        Nested attempts have their own allowance, so that a costly reader does not spoil a value
+        that others read too.
         """
         if self._depth >= MAX_REFERENCE_DEPTH:
             return TOO_DEEP
@@ -65,6 +70,7 @@ _current: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 def spend(steps: int) -> None:
+    """Charge steps to the value being traced, and stop tracing it if it has none left."""
     if budget := _current.get():
         budget.left -= steps
         if budget.left < 0:

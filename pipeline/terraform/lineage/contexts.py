@@ -21,7 +21,7 @@ from pipeline.terraform.lineage.access import iteration
 from pipeline.terraform.lineage.budget import TOO_MANY_CALLS, Budget
 from pipeline.terraform.lineage.expressions import Tracer
 from pipeline.terraform.lineage.files import TOP
-from pipeline.terraform.lineage.inputs import decoded, from_callers, given_by, variable
+from pipeline.terraform.lineage.inputs import assigned_shape, caller_marks, decoded, variable
 from pipeline.terraform.lineage.instances import InstanceAttributes
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
@@ -37,8 +37,8 @@ from pipeline.terraform.lineage.reads import BlockReads
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     STRING,
-    Fields,
-    Inside,
+    AttributeShapes,
+    Contents,
     Shape,
     each,
     either,
@@ -55,7 +55,10 @@ _CYCLE = gap("it refers to itself")
 
 
 class Lineage:
-    """`modules` must hold every caller of each of them; modules they call are added."""
+    """The shapes of a group of modules.
+
+    `modules` must hold every caller of each of them; modules they call are added.
+    """
 
     def __init__(
         self,
@@ -84,6 +87,8 @@ class Lineage:
 
 
 class TraceContext:
+    """One module's names as shapes: for all of its callers, or for one `caller`."""
+
     def __init__(
         self,
         lineage: Lineage,
@@ -102,7 +107,7 @@ class TraceContext:
         return shape
 
     def bounded(self, trace: Callable[[], Shape]) -> Shape:
-        """Past a limit, a gap that names it."""
+        """Return the traced shape or, past a limit, a gap that names the limit."""
         found = self.lineage.budget.attempt(trace)
         return found if isinstance(found, Shape) else Shape(marks=frozenset([found]))
 
@@ -115,7 +120,7 @@ class TraceContext:
         return Tracer(self, argument.file, label, bindings, observe).trace(argument.expr)
 
     def argument(self, declaration: Declaration, name: str) -> Shape:
-        """An argument of the block, as any one of its instances sees it."""
+        """Return an argument of the block, as any one of its instances sees it."""
         argument = declaration.body.arguments[name]
         return self._once(
             (declaration, name),
@@ -123,6 +128,7 @@ class TraceContext:
         )
 
     def repetition(self, declaration: Declaration, argument: Argument) -> Shape:
+        """Return the shape of a block's `count` or `for_each`."""
         return self._once(
             (declaration, "meta", argument.name), lambda: self.trace(declaration, argument, {})
         )
@@ -131,12 +137,12 @@ class TraceContext:
         return self._loops.setdefault(declaration, Iteration(declaration))
 
     def bindings(self, declaration: Declaration) -> dict[str, Shape]:
-        """`count` or `each`, for the inside of a block."""
+        """Return `count` or `each`, for the inside of a block."""
         if declaration.for_each:
             return {"each": self._once((declaration, "meta"), partial(self._each, declaration))}
         if declaration.count:
             index = Shape("number", frozenset([Position(self.loop(declaration), "number")]))
-            return {"count": Shape("map", inside=Fields({"index": index}))}
+            return {"count": Shape("map", contents=AttributeShapes({"index": index}))}
         return {}
 
     def _each(self, declaration: Declaration) -> Shape:
@@ -184,8 +190,8 @@ class TraceContext:
             InstanceAttributes(self.module, declaration, find(declaration.type), argument),
         )
 
-    def _instances(self, declaration: Declaration, inside: Inside) -> Shape:
-        instance = Shape("map", inside=inside, not_null=True)
+    def _instances(self, declaration: Declaration, contents: Contents) -> Shape:
+        instance = Shape("map", contents=contents, not_null=True)
         if (argument := declaration.for_each or declaration.count) is None:
             return instance
         shape = self.repetition(declaration, argument)
@@ -200,7 +206,7 @@ class TraceContext:
             "map" if declaration.for_each else "list",
             low=max(shape.low, 0),
             high=max(shape.high, 0),
-            inside=each(instance, key),
+            contents=each(instance, key),
             sources=sources,
             loops=shape.loops,
             growable=shape.growable,
@@ -219,12 +225,12 @@ class TraceContext:
             if name in call.body.arguments
         ]
         if self._caller is None:
-            values = [filtered(value, from_callers) for value in values]
+            values = [filtered(value, caller_marks) for value in values]
             inputs = self.lineage.inputs[self.module, name].values()
             values += [self._assigned(declaration, given) for given in inputs]
         if "default" in arguments and not (self._caller and values):
             values.append(self.argument(declaration, "default"))
-        shape = variable(type_, given_by(values), _declared_at(declaration, "input"))
+        shape = variable(type_, assigned_shape(values), _declared_at(declaration, "input"))
         return _with_sensitivity(shape, declaration)
 
     @cached_property
@@ -240,7 +246,7 @@ class TraceContext:
         return decoded(given.value, Origin("literal", declaration.address, *place, node))
 
     def called(self, call: Declaration) -> TraceContext | Marks:
-        """The module as this one call of it sees it, or else the marks of its outputs."""
+        """Return the module as this one call of it sees it, or else the marks of its outputs."""
         child = self.lineage.loader.child(self.module, call)
         if isinstance(child, str):
             return NO_MARKS
@@ -252,7 +258,9 @@ class TraceContext:
         return TraceContext(self.lineage, child, (self, call))
 
 
-class _Outputs(Inside):
+class _Outputs(Contents):
+    """The outputs of one module call."""
+
     def __init__(self, caller: TraceContext, call: Declaration) -> None:
         self._caller, self._call = caller, call
 
@@ -279,9 +287,9 @@ class _Outputs(Inside):
 
 
 def iterator(collection: Shape, loop: Iteration) -> Shape:
-    """`each`, or the iterator of a dynamic block."""
+    """Return `each`, or the iterator of a dynamic block."""
     key, value = iteration(collection, loop)
-    return Shape("map", inside=Fields({"key": key, "value": value}))
+    return Shape("map", contents=AttributeShapes({"key": key, "value": value}))
 
 
 def _declared_at(declaration: Declaration, kind: OriginKind) -> Origin:

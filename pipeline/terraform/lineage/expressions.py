@@ -18,22 +18,22 @@ from pipeline.terraform.lineage.arithmetic import binary, unary
 from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
+    FromElement,
     Iteration,
     Length,
     Origin,
-    Picked,
     Position,
-    deciding,
-    sealed,
+    computed,
+    condition_marks,
     taints,
 )
 from pipeline.terraform.lineage.shapes import (
     COLLECTIONS,
     NOTHING,
     WILDCARD,
-    Fields,
-    Items,
+    AttributeShapes,
     Shape,
+    TupleItems,
     each,
     either,
     gap,
@@ -51,7 +51,7 @@ class TraceScope(Protocol):
     module: Module
 
     def reference(self, names: list[str]) -> tuple[Shape, int]:
-        """The shape that a dotted reference starts with, and how many names that used."""
+        """Return the shape that a dotted reference starts with, and how many names that used."""
 
 
 Observer = Callable[[Shape, Shape, Shape, Expr], Shape]
@@ -59,7 +59,10 @@ Observer = Callable[[Shape, Shape, Shape, Expr], Shape]
 
 
 class Tracer:
-    """`label` names the value being defined, for the origins of the literals within it."""
+    """What traces the expressions of one argument.
+
+    `label` names the value being defined, for the origins of the literals within it.
+    """
 
     def __init__(
         self,
@@ -108,7 +111,7 @@ def _template(tracer: Tracer, node: syntax.Template) -> Shape:
     text = "".join(p.text if p.text is not None else p.constant or WILDCARD for p in parts)
     return Shape(
         "string",
-        sealed(marks_of(parts)),
+        computed(marks_of(parts)),
         sources=tuple(part for part in parts if part.sources),
         text=text if len(text) < MAX_TEXT else None,
         not_null=True,
@@ -116,13 +119,13 @@ def _template(tracer: Tracer, node: syntax.Template) -> Shape:
 
 
 def _template_if(tracer: Tracer, node: syntax.TemplateIf) -> Shape:
-    return Shape("string", sealed(marks_of(map(tracer.trace, syntax.children(node)))))
+    return Shape("string", computed(marks_of(map(tracer.trace, syntax.children(node)))))
 
 
 def _template_for(tracer: Tracer, node: syntax.TemplateFor) -> Shape:
     collection = tracer.trace(node.collection)
     with tracer.binding(_loop_names(node, collection, Iteration())):
-        return Shape("string", sealed(tracer.trace(node.body).marks | collection.marks))
+        return Shape("string", computed(tracer.trace(node.body).marks | collection.marks))
 
 
 def _traversal(tracer: Tracer, node: syntax.GetAttr | syntax.Name) -> Shape:
@@ -157,10 +160,10 @@ def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
     is_single = source.kind not in ("list", "set", "any")
     item = source if is_single else iteration(source, Iteration())[1]
     with tracer.binding({_SPLAT_ITEM: item}):
-        inside = each(tracer.trace(node.each))
+        contents = each(tracer.trace(node.each))
     if is_single:
-        return Shape("list", source.marks, high=1, inside=inside)
-    return replace(source, kind="list", exact=True, inside=inside, marks=sealed(source.marks))
+        return Shape("list", source.marks, high=1, contents=contents)
+    return replace(source, kind="list", exact=True, contents=contents, marks=computed(source.marks))
 
 
 def _conditional(tracer: Tracer, node: syntax.Conditional) -> Shape:
@@ -169,12 +172,15 @@ def _conditional(tracer: Tracer, node: syntax.Conditional) -> Shape:
     if shape.kind in COLLECTIONS:
         if shape.high <= 1 and _is_inline(node.then) and _is_inline(node.otherwise):
             shape = replace(shape, growable=False)
-        return shape.marked(deciding(condition.marks))
-    return shape.marked(mark for mark in sealed(condition.marks) if type(mark) is not Length)
+        return shape.marked(condition_marks(condition.marks))
+    return shape.marked(mark for mark in computed(condition.marks) if type(mark) is not Length)
 
 
 def _is_inline(branch: Expr) -> bool:
-    """`on ? [x] : []` is a switch, where `on ? local.names : []` is a list that may grow."""
+    """Return whether a branch is written in place.
+
+    `on ? [x] : []` is a switch, where `on ? local.names : []` is a list that may grow.
+    """
     match ungroup(branch):
         case syntax.Call(args=args):
             return all(map(_is_inline, args))
@@ -187,7 +193,7 @@ def _is_inline(branch: Expr) -> bool:
 
 def _tuple(tracer: Tracer, node: syntax.TupleOf) -> Shape:
     items = [tracer.trace(item) for item in node.items]
-    return written(Items(items), "list", len(items), tracer.origin(node))
+    return written(TupleItems(items), "list", len(items), tracer.origin(node))
 
 
 def _object(tracer: Tracer, node: syntax.ObjectOf) -> Shape:
@@ -203,7 +209,7 @@ def _object(tracer: Tracer, node: syntax.ObjectOf) -> Shape:
             fields[name] = tracer.trace(value_node)
             tracer.label = label
     length = len(fields) + len(others)
-    shape = written(Fields(fields, others, keys), "map", length, tracer.origin(node))
+    shape = written(AttributeShapes(fields, others, keys), "map", length, tracer.origin(node))
     if not keys:
         return shape
     shape.low = max(len(fields), 1)  # Computed keys may turn out equal.
@@ -224,8 +230,10 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         value = tracer.trace(node.value)
         condition = tracer.trace(node.condition).marks if node.condition else NO_MARKS
     loops = collection.loops | {loop}
-    outer = [m for m in deciding(condition) if type(m) is not Picked or m.loop not in loops]
-    marks = sealed(collection.marks).union(outer, taints(key.marks) if key else ())
+    outer = [
+        m for m in condition_marks(condition) if type(m) is not FromElement or m.loop not in loops
+    ]
+    marks = computed(collection.marks).union(outer, taints(key.marks) if key else ())
     positions = {mark for mark in condition if type(mark) is Position}
     if any(position.loop is loop and position.how == "index" for position in positions):
         # `if i == count.index` picks an element as surely as an index does.
@@ -233,10 +241,10 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         marks = marks.union(picks(collection, Shape("number", theirs)))
     sources: tuple[Shape, ...] = (collection,)
     if collection.loops and any(route.origin.kind == "range" for route in collection.routes()):
-        picked = [m for m in value.all_marks if type(m) is Picked and m.by and m.loop in loops]
+        picked = [m for m in value.all_marks if type(m) is FromElement and m.by and m.loop in loops]
         sources += tuple(mark.source for mark in picked)
     if node.grouped:
-        value = Shape("list", inside=each(value), sources=sources)
+        value = Shape("list", contents=each(value), sources=sources)
     return Shape(
         "map" if key else "list",
         marks,

@@ -14,7 +14,7 @@ from pipeline.hcl.syntax import Call
 from pipeline.sources.tree import Tree, Unreadable, join
 from pipeline.terraform import functions
 from pipeline.terraform.lineage.inputs import decoded
-from pipeline.terraform.lineage.marks import Origin, Taint, sealed
+from pipeline.terraform.lineage.marks import Origin, Taint, computed
 from pipeline.terraform.lineage.shapes import WILDCARD, Shape, either
 from pipeline.terraform.values.model import Cause, EvalError, Unknown, Value
 
@@ -36,20 +36,21 @@ class _Decoder:
         raise EvalError("lineage renders no templates")
 
     def spend(self, steps: int) -> None:
-        """Decoding has limits of its own."""
+        """Charge nothing: decoding has limits of its own."""
 
 
 def content(tracer: Tracer, node: Call, path: Shape) -> Shape:
+    """Return the shape of `file(path)`, whose origins are the files that the path could name."""
     module = tracer.module
     origins = tuple(
         Origin("file", match, module.tree.repo, match, 1, node, module=module)
         for match in _matches(module.tree, module.folder, path.text or WILDCARD)
     )
-    return Shape("string", sealed(path.marks), sources=origins, not_null=True)
+    return Shape("string", computed(path.marks), sources=origins, not_null=True)
 
 
 def _matches(tree: Tree, folder: str, path: str) -> list[str]:
-    """The files that a path could name, where only the end of it varies."""
+    """Return the files that a path could name, where only the end of it varies."""
     path = path[1:] if path.startswith(TOP) else join(folder, path)
     fixed, varies, rest = path.partition(WILDCARD)
     try:
@@ -67,7 +68,12 @@ def _matches(tree: Tree, folder: str, path: str) -> list[str]:
 
 
 def decode(tracer: Tracer, node: Call, text: Shape) -> Shape:
-    name, tree, marks = node.name.removeprefix("core::"), tracer.module.tree, sealed(text.all_marks)
+    """Return the shape of `jsondecode`, `yamldecode` or `csvdecode` of the text."""
+    name, tree, marks = (
+        node.name.removeprefix("core::"),
+        tracer.module.tree,
+        computed(text.all_marks),
+    )
     shapes = []
     for origin, _ in text.routes():
         if origin.kind == "file" and not origin.steps and origin.repo == tree.repo:
@@ -93,7 +99,7 @@ def decode(tracer: Tracer, node: Call, text: Shape) -> Shape:
 
 
 def line_of(origin: Origin) -> int:
-    """The line of the collection itself, also within a JSON or YAML file."""
+    """Return the line of the collection itself, also within a JSON or YAML file."""
     if origin.kind != "file" or not origin.steps or origin.module is None:
         return origin.line
     if isinstance(origin.node, Call) and origin.node.name.endswith("csvdecode"):

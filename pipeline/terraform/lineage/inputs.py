@@ -9,16 +9,24 @@ from decimal import Decimal
 from functools import cached_property
 
 from pipeline.terraform.lineage.budget import spend
-from pipeline.terraform.lineage.marks import NO_MARKS, Marks, Origin, Picked, Tied, doubted, taints
+from pipeline.terraform.lineage.marks import (
+    NO_MARKS,
+    FromElement,
+    LookedUp,
+    Marks,
+    Origin,
+    as_doubtful,
+    taints,
+)
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     NOTHING,
     NULL,
     STRING,
-    Fields,
-    Inside,
-    Items,
+    AttributeShapes,
+    Contents,
     Shape,
+    TupleItems,
     either,
 )
 from pipeline.terraform.values.model import ANY, Map, Sensitive, Seq, Type, Value
@@ -28,7 +36,7 @@ _MAX_DIGITS = 15
 
 
 def variable(type_: Type, given: Shape, origin: Origin) -> Shape:
-    """Any value of the type. What was `given` lends its marks and origins, but no bounds."""
+    """Return any value of the type. What was `given` lends its marks and origins, but no bounds."""
     kind = given.kind if type_.kind == "any" else _KINDS.get(type_.kind, type_.kind)
     marks = given.marks
     if kind == "set" and given.kind != "set":
@@ -43,11 +51,13 @@ def variable(type_: Type, given: Shape, origin: Origin) -> Shape:
         not_null=given.not_null,
     )
     if kind not in ("string", "number", "bool"):
-        shape.inside = _Declared(type_, given, origin)
+        shape.contents = _Declared(type_, given, origin)
     return shape
 
 
-class _Declared(Inside):
+class _Declared(Contents):
+    """The contents of a variable, as its type constraint and its assigned values describe them."""
+
     def __init__(self, type_: Type, given: Shape, origin: Origin) -> None:
         self._type, self._given, self._origin = type_, given, origin
         self._fields: dict[str, Shape] = {}
@@ -82,17 +92,17 @@ class _Declared(Inside):
     def names(self) -> frozenset[str] | None:
         if self._type.kind == "object":
             return frozenset(field.name for field in self._type.fields)
-        return None if self._given.kind == "null" else self._given.inside.names
+        return None if self._given.kind == "null" else self._given.contents.names
 
     @cached_property
     def marks(self) -> Marks:
-        return self._given.inside.marks
+        return self._given.contents.marks
 
 
-def from_callers(marks: Marks) -> Marks:
-    """What still matters of a caller's marks inside the module it calls."""
-    kept = frozenset(mark for mark in marks if type(mark) not in (Picked, Tied))
-    return doubted(kept - taints(kept, "gap"))
+def caller_marks(marks: Marks) -> Marks:
+    """Return what still matters of a caller's marks inside the module it calls."""
+    kept = frozenset(mark for mark in marks if type(mark) not in (FromElement, LookedUp))
+    return as_doubtful(kept - taints(kept, "gap"))
 
 
 def scalar(value: str | bool | int | Decimal | None) -> Shape:
@@ -109,13 +119,13 @@ def scalar(value: str | bool | int | Decimal | None) -> Shape:
     return shape
 
 
-def written(inside: Inside, kind: str, length: int, origin: Origin) -> Shape:
-    """A collection whose elements someone has listed."""
+def written(contents: Contents, kind: str, length: int, origin: Origin) -> Shape:
+    """Return a collection whose elements someone has listed."""
     return Shape(
         kind,
         low=length,
         high=length,
-        inside=inside,
+        contents=contents,
         sources=(origin,),
         growable=True,
         not_null=True,
@@ -123,7 +133,7 @@ def written(inside: Inside, kind: str, length: int, origin: Origin) -> Shape:
 
 
 def decoded(value: Value, origin: Origin) -> Shape:
-    """The shape of a known value that is written at `origin`."""
+    """Return the shape of a known value that is written at `origin`."""
     spend(1)
     match value:
         case Seq():
@@ -140,8 +150,8 @@ def decoded(value: Value, origin: Origin) -> Shape:
     return ANYTHING
 
 
-class _DecodedItems(Items):
-    """Opened only when read: a data file can be large, and larger still through its aliases."""
+class _DecodedItems(TupleItems):
+    """A decoded list, opened only when read: a data file can be large, more so with aliases."""
 
     def __init__(self, value: Seq, origin: Origin) -> None:
         self._value, self._origin, self.marks = value, origin, NO_MARKS
@@ -151,7 +161,7 @@ class _DecodedItems(Items):
         return [decoded(item, _step(self._origin, at)) for at, item in enumerate(self._value.items)]
 
 
-class _DecodedFields(Fields):
+class _DecodedFields(AttributeShapes):
     def __init__(self, value: Map, origin: Origin) -> None:
         self._value, self._origin, self.marks = value, origin, NO_MARKS
         self._others = self._keys = ()
@@ -163,7 +173,7 @@ class _DecodedFields(Fields):
 
 
 def is_delimited(text: str) -> bool:
-    """Whether the text may be a list waiting for `split`."""
+    """Return whether the text may be a list waiting for `split`."""
     return "," in text or "\n" in text
 
 
@@ -173,8 +183,8 @@ def _step(origin: Origin, step: str | int) -> Origin:
     return Origin(origin.kind, name, *place, origin.node, (*origin.steps, step), origin.module)
 
 
-def given_by(values: Sequence[Shape]) -> Shape:
-    """What defaults, callers and variable files say together. One list among them is enough."""
+def assigned_shape(values: Sequence[Shape]) -> Shape:
+    """Return what defaults, callers and variable files say together. One list makes it a list."""
     given = either(values)
     if given.kind in ("any", "set"):
         filled = {value.kind for value in values if value.high > 0}

@@ -8,8 +8,8 @@ from functools import cached_property
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.marks import NO_MARKS, IdOf, Marks, Origin, Taint, taints
 from pipeline.terraform.lineage.shapes import (
-    Fields,
-    Inside,
+    AttributeShapes,
+    Contents,
     Shape,
     each,
     filtered,
@@ -22,7 +22,7 @@ _KINDS = {"object": "map", "single": "map"}
 _UNDESCRIBED = Member()
 
 
-class InstanceAttributes(Inside):
+class InstanceAttributes(Contents):
     """Any one instance of a resource or data source. `argument` traces what is configured."""
 
     def __init__(
@@ -70,7 +70,7 @@ class InstanceAttributes(Inside):
 
     @cached_property
     def _is_deferred(self) -> bool:
-        """A data source whose own arguments are unknown is read only during apply."""
+        """Whether this data source has unknown arguments, and so is read only during apply."""
         arguments = map(self._argument, self._declaration.body.arguments)
         return bool(taints(marks_of(arguments), "after_apply"))
 
@@ -82,16 +82,19 @@ def _is_late(name: str, member: Member) -> bool:
 
 
 def _described(member: Member, origin: Origin, marks: Marks, later: Taint | None) -> Shape:
-    """The shape that the schema gives. `later` marks those parts that are unknown at plan time."""
+    """Return the shape that the schema gives.
+
+    `later` marks those parts that are unknown at plan time.
+    """
     kind = member.nesting or member.kind
     shape = Shape(_KINDS.get(kind, kind), marks, sources=(origin,), exact=kind != "any")
     if member.members:
-        fields = Fields(_fields(member.members, origin, later))
+        fields = AttributeShapes(_fields(member.members, origin, later))
         is_object = kind in _KINDS
-        shape.inside = fields if is_object else each(Shape("map", inside=fields))
+        shape.contents = fields if is_object else each(Shape("map", contents=fields))
     elif kind in ("list", "set", "map"):
         element = _KINDS.get(member.element_kind, member.element_kind)
-        shape.inside = each(Shape(element, sources=(origin,)))
+        shape.contents = each(Shape(element, sources=(origin,)))
     return shape
 
 

@@ -1,4 +1,4 @@
-"""What a traced value depends on, and where a collection is written."""
+"""Marks say what a traced value depends on, and origins where a collection is written."""
 
 from __future__ import annotations
 
@@ -43,14 +43,14 @@ class Route(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Iteration:
-    """One iteration: a `for`, a `range`, or the repetition of `owner`."""
+    """One loop: a `for`, a `range`, or the `count` or `for_each` of `owner`."""
 
     owner: Declaration | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """Depends on how far `loop` has got.
+    """The mark of a value that depends on how far `loop` has got.
 
     An `index` is a position in the list `over`, and `maybe` is one if `over` is a list. A `number`
     only counts, as `count.index` does; `over` is then the collection whose length it runs to.
@@ -63,10 +63,10 @@ class Position:
 
 
 @dataclass(frozen=True, slots=True)
-class Picked:
-    """Comes from the element of `source` that `loop` is at, read down to `path`.
+class FromElement:
+    """The mark of a value from the element of `source` that `loop` is at, read down to `path`.
 
-    `by` is the position that selected it, or None for the loop's own element. Once `sealed`, the
+    `by` is the position that selected it, or None for the loop's own element. If `computed`, the
     value was computed from the element and further attribute reads no longer extend `path`.
     """
 
@@ -75,12 +75,12 @@ class Picked:
     by: Position | None = None
     wraps: bool = False
     path: tuple[str, ...] = ()
-    sealed: bool = False
+    computed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Tied:
-    """Looked up by an element of `outer` in a map that `inner` built, so both are in step."""
+class LookedUp:
+    """The mark of a value looked up by an element of `outer` in a map that `inner` built."""
 
     inner: Iteration
     outer: Iteration
@@ -88,17 +88,19 @@ class Tied:
 
 @dataclass(frozen=True, slots=True)
 class Length:
+    """The mark of a number computed from the length of the collection `of`."""
+
     of: Shape
 
 
 @dataclass(frozen=True, slots=True)
 class Wrapped:
-    """Went through `%`, so as an index it goes round its list."""
+    """The mark of a number that went through `%`, so that as an index it wraps around."""
 
 
 @dataclass(frozen=True, slots=True)
 class IdOf:
-    """Is the `id` of `declaration`, at the very place where it is read."""
+    """The mark of the `id` of `declaration`, kept only at the place where it is read."""
 
     module: Module
     declaration: Declaration
@@ -106,7 +108,9 @@ class IdOf:
 
 @dataclass(frozen=True, slots=True)
 class Taint:
-    """Would stop a plan if it reached a key, or (`gap`) could not be traced.
+    """The mark of a value that would stop a plan as a key, or (`gap`) could not be traced.
+
+    It has nothing to do with Terraform's tainted instances.
 
     For `after_apply`, `subject` is an attribute of `declaration`. It is `doubtful` where tracing
     cannot tell that it arrives: it is from just one of several callers, or lifted by `try`.
@@ -119,36 +123,38 @@ class Taint:
     doubtful: bool = False
 
 
-Mark: TypeAlias = Position | Picked | Tied | Length | Wrapped | IdOf | Taint
+Mark: TypeAlias = Position | FromElement | LookedUp | Length | Wrapped | IdOf | Taint
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
 
 
 def taints(marks: Marks, *kinds: str) -> Marks:
+    """Return the taints among the marks: of these kinds, or of any."""
     return frozenset(m for m in marks if type(m) is Taint and (not kinds or m.kind in kinds))
 
 
-def doubted(marks: Marks) -> Marks:
+def as_doubtful(marks: Marks) -> Marks:
+    """Return the marks with every taint made doubtful."""
     return frozenset(replace(m, doubtful=True) if type(m) is Taint else m for m in marks)
 
 
-def sealed(marks: Marks) -> Marks:
-    """The marks of a value computed from one with these."""
-    if not any(type(mark) is Picked and not mark.sealed for mark in marks):
+def computed(marks: Marks) -> Marks:
+    """Return the marks of a value computed from one with these."""
+    if not any(type(mark) is FromElement and not mark.computed for mark in marks):
         return marks
-    return frozenset(replace(m, sealed=True) if type(m) is Picked else m for m in marks)
+    return frozenset(replace(m, computed=True) if type(m) is FromElement else m for m in marks)
 
 
-def deciding(marks: Marks) -> Marks:
-    """What a condition with these marks passes on to the collection that it switches or filters."""
-    return sealed(frozenset(mark for mark in marks if type(mark) in (Taint, Picked)))
+def condition_marks(marks: Marks) -> Marks:
+    """Return what a condition with these marks passes on to a collection that it decides."""
+    return computed(frozenset(mark for mark in marks if type(mark) in (Taint, FromElement)))
 
 
-def descended(marks: Marks, name: str) -> Marks:
-    """The marks of the attribute `name` of a value with these."""
+def attribute_marks(marks: Marks, name: str) -> Marks:
+    """Return the marks of the attribute `name` of a value with these."""
     return frozenset(
-        Picked(m.loop, m.source, m.by, m.wraps, (*m.path, name))
-        if type(m) is Picked and not m.sealed
+        FromElement(m.loop, m.source, m.by, m.wraps, (*m.path, name))
+        if type(m) is FromElement and not m.computed
         else m
         for m in marks
     )

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.lineage.marks import IdOf, Picked, Position
+from pipeline.terraform.lineage.marks import FromElement, IdOf, Position
 from pipeline.terraform.lineage.shapes import Shape
 
 
 @dataclass(frozen=True, slots=True)
 class BlockRead:
-    """`reader` reads the `id` of `target` or, given an `index`, that instance of it."""
+    """A place where `reader` reads the `id` of `target` or, given an `index`, that instance."""
 
     module: Module
     reader: Declaration
@@ -25,9 +25,13 @@ class BlockRead:
 
 
 class BlockReads:
+    """The reads of ids and fixed indexes seen so far."""
+
     def __init__(self) -> None:
         self.found: dict[BlockRead, None] = {}
-        self.picks_for_call: dict[Declaration | None, dict[Picked, Declaration]] = defaultdict(dict)
+        self.picks_for_call: dict[Declaration | None, dict[FromElement, Declaration]] = defaultdict(
+            dict
+        )
         """Elements that a child module selects with the index its call hands it, and where."""
 
     def observe(
@@ -39,7 +43,10 @@ class BlockReads:
         result: Shape,
         node: Expr,
     ) -> Shape:
-        """Without a `module`, this is a second look at an expression and nothing is noted."""
+        """Note a read, and return its result.
+
+        Without a `module` it was seen before, and is not noted.
+        """
         ids = [mark for mark in result.marks if type(mark) is IdOf] if key.text == "id" else []
         if module is not None:
             for mark in ids:
@@ -55,16 +62,19 @@ class BlockReads:
 
     def _note_picks(self, reader: Declaration, result: Shape) -> None:
         for mark in result.marks:
-            if type(mark) is not Picked or not mark.by or mark.by.how == "label":
+            if type(mark) is not FromElement or not mark.by or mark.by.how == "label":
                 continue
             if mark.loop.owner not in (None, reader):
                 self.picks_for_call[mark.loop.owner][mark] = reader
 
 
 def _blocks_behind(container: Shape) -> Iterator[tuple[Module, Declaration]]:
-    """Not through a variable: a module cannot help what its callers pass."""
+    """Yield the blocks whose instances this collection lists.
+
+    Not through a variable: a module cannot help what its callers pass.
+    """
     # A list split out of one element is not the list of instances that it came from.
-    is_part = any(type(mark) is Picked and mark.by for mark in container.marks)
+    is_part = any(type(mark) is FromElement and mark.by for mark in container.marks)
     for origin, via in () if is_part else container.routes():
         if origin.module and origin.declaration and not any(n.startswith("var.") for n in via):
             yield origin.module, origin.declaration

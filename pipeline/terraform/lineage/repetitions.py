@@ -14,14 +14,14 @@ from pipeline.terraform.configs.model import Argument, Body, Declaration, Module
 from pipeline.terraform.lineage.budget import LIMITS, Budget
 from pipeline.terraform.lineage.contexts import Lineage, TraceContext, iterator
 from pipeline.terraform.lineage.marks import (
+    FromElement,
     Iteration,
     Length,
+    LookedUp,
     Marks,
     Origin,
-    Picked,
     Position,
     Taint,
-    Tied,
 )
 from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 
@@ -46,7 +46,9 @@ class Dependence(NamedTuple):
 
 @dataclass(eq=False)
 class Repetition:
-    """`label` tells a block's dynamic blocks apart. `line` is where the repeated block starts.
+    """One `count`, `for_each` or `dynamic`, traced.
+
+    `label` tells a block's dynamic blocks apart. `line` is where the repeated block starts.
 
     `numbered` keys hold a plain number and `named` ones something of an element. A dynamic block
     that `shadows` an outer iterator has in `hidden_fields` what it reads that only the outer has.
@@ -71,8 +73,8 @@ class Repetition:
     @property
     def key_marks(self) -> Marks:
         """The marks of the keys themselves, without those of the whole collection."""
-        inside = self.shape.inside
-        return inside.element.marks if self.shape.kind == "set" else inside.key.marks
+        contents = self.shape.contents
+        return contents.element.marks if self.shape.kind == "set" else contents.key.marks
 
     @property
     def taints(self) -> list[Taint]:
@@ -83,7 +85,7 @@ class Repetition:
 def repetitions(
     lineage: Lineage, is_wanted: Callable[[Module, Declaration], bool] = lambda *_: True
 ) -> list[Repetition]:
-    """Those of the wanted blocks in every module of the lineage. Also fills `lineage.reads`."""
+    """Return the repetitions of the wanted blocks in every module. Also fills `lineage.reads`."""
     found = [
         repetition
         for context in lineage.contexts.values()
@@ -157,7 +159,7 @@ class _Block:
         return frozenset([marks]) if isinstance(marks, Taint) else marks
 
     def _examine(self, found: Repetition, examine: Callable[[], object]) -> Repetition:
-        """Past a limit, the repetition keeps only a gap that names it."""
+        """Return the repetition, examined. Past a limit it keeps only a gap that names it."""
         limit = self._context.lineage.budget.attempt(examine)
         if isinstance(limit, Taint):
             found.shape, found.dependences = Shape(marks=frozenset([limit])), []
@@ -200,7 +202,7 @@ class _Block:
     ) -> Iterator[Dependence]:
         for name, marks in self._arguments:
             for mark in marks:
-                if type(mark) is not Picked or mark.loop not in loops or not (mark.by or own):
+                if type(mark) is not FromElement or mark.loop not in loops or not (mark.by or own):
                     continue
                 # A map from index to value pins its entries, unless its length is the count: then
                 # removing one means renumbering the rest.
@@ -214,7 +216,7 @@ class _Block:
         counted = {position.loop for position in positions}
         found.numbered = any(position.how == "number" for position in positions)
         found.named = any(
-            type(mark) is Picked and mark.loop in loops and not _is_numbers(mark.source)
+            type(mark) is FromElement and mark.loop in loops and not _is_numbers(mark.source)
             for mark in marks
         ) or (bool(positions) and _has_written_keys(found.shape))
         found.dependences += [
@@ -226,22 +228,24 @@ class _Block:
         found.dependences += [
             Dependence("key", mark.source, "index")
             for mark in marks
-            if type(mark) is Picked and mark.by and mark.loop in counted
+            if type(mark) is FromElement and mark.by and mark.loop in counted
         ]
         found.dependences += self._picks(counted, own=loop)
         # Where the key too is picked from a parallel list, the lists are a table, kept in step.
-        tables = {mark.loop for mark in marks if type(mark) is Picked and mark.by}
+        tables = {mark.loop for mark in marks if type(mark) is FromElement and mark.by}
         found.dependences += self._values(found, (loops | {loop}) - counted, tables)
 
     def _values(
         self, found: Repetition, loops: frozenset[Iteration], tables: set[Iteration]
     ) -> Iterator[Dependence]:
         for name, marks in self._arguments:
-            tied = loops | {m.inner for m in marks if type(m) is Tied and m.outer in loops}
+            in_step = loops | {m.inner for m in marks if type(m) is LookedUp and m.outer in loops}
             for mark in marks:
-                if type(mark) is Position and mark.loop in tied and mark.over:
+                if type(mark) is Position and mark.loop in in_step and mark.over:
                     yield Dependence("value", mark.over, mark.how, name)
-                elif type(mark) is Picked and mark.loop in tied and mark.by and mark.by.over:
+                elif (
+                    type(mark) is FromElement and mark.loop in in_step and mark.by and mark.by.over
+                ):
                     over = mark.by.over
                     if mark.by.how == "maybe" or mark.loop in tables:
                         continue
@@ -253,8 +257,8 @@ class _Block:
 
 
 def _note_hidden_fields(found: Repetition, block: NestedBlock, outer: Shape) -> None:
-    inner_names = found.shape.element.inside.names
-    outer_names = (outer.attribute("value") or ANYTHING).inside.names
+    inner_names = found.shape.element.contents.names
+    outer_names = (outer.attribute("value") or ANYTHING).contents.names
     if inner_names and outer_names and block.iterator:
         read = set(_fields_read(block.body, block.iterator))
         found.hidden_fields = tuple(sorted(read & outer_names - inner_names))
@@ -267,7 +271,7 @@ def _is_worth_tracing(argument: Argument) -> bool:
     return bool(_WORTH_TRACING.search(argument.file.code, expr.start, expr.end))
 
 
-def _pick(argument: str | None, mark: Picked) -> Dependence:
+def _pick(argument: str | None, mark: FromElement) -> Dependence:
     how = "wrapped" if mark.wraps else "index" if mark.by else "element"
     return Dependence("pick", mark.source, how, argument, mark.path)
 
@@ -290,7 +294,9 @@ def _share_origin(one: Shape, other: Shape) -> bool:
 
 
 def _is_in_step(positions: Shape, other: Shape) -> bool:
-    """Whether `other` is made from all that `positions` is, so that an edit shifts both alike."""
+    """Return whether `other` is made from all that `positions` is, so that an edit shifts both
+    alike.
+    """
     written = {origin for origin in _origins(positions) if origin.kind != "block"}
     return _share_origin(positions, other) and written <= _origins(other)
 
@@ -306,7 +312,9 @@ def _fields_read(body: Body, name: str) -> Iterator[str]:
 
 
 def picked_part(dependence: Dependence) -> tuple[tuple[str, ...], set[str]]:
-    """The field that a pick reads, as the listed elements call it, and the taints that it has."""
+    """Return the field that a pick reads, as the listed elements call it, and the taints that it
+    has.
+    """
     part = Budget().attempt(partial(_picked_part, dependence))
     return (dependence.path or (), {part.kind}) if isinstance(part, Taint) else part
 
@@ -315,6 +323,6 @@ def _picked_part(dependence: Dependence) -> tuple[tuple[str, ...], set[str]]:
     shape, path = dependence.source.element, dependence.path or ()
     for name in path:
         shape = shape.attribute(name) or ANYTHING
-    copied = {m.path for m in shape.marks if type(m) is Picked and not (m.by or m.sealed)}
+    copied = {m.path for m in shape.marks if type(m) is FromElement and not (m.by or m.computed)}
     kinds: set[str] = {mark.kind for mark in shape.marks if type(mark) is Taint}
     return min(copied, key=lambda found: (-len(found), found), default=path), kinds

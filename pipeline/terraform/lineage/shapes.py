@@ -19,7 +19,7 @@ from pipeline.terraform.lineage.marks import (
     Origin,
     Route,
     Taint,
-    descended,
+    attribute_marks,
 )
 
 COLLECTIONS = ("list", "set", "map")
@@ -28,11 +28,11 @@ MAX_ROUTES = 200
 _MAX_INDEX_DIGITS = 9
 
 
-class Inside:
-    """The parts of a shape. This base knows nothing of them."""
+class Contents:
+    """The elements, keys and attributes of a shape. This base knows nothing of them."""
 
     def field(self, name: str) -> Shape | None:
-        """None where there certainly is no such attribute."""
+        """Return an attribute, or None where there certainly is none of that name."""
         return self.element
 
     def item(self, index: int) -> Shape:
@@ -57,12 +57,14 @@ class Inside:
         return NO_MARKS
 
 
-OPAQUE = Inside()
+OPAQUE = Contents()
 
 
 @dataclass(eq=False, slots=True)
 class Shape:
-    """Never changed once built; not frozen because that would triple the cost of building one.
+    """Every value that an expression could have.
+
+    Never changed once built; not frozen because that would triple the cost of building one.
 
     `kind` is string, number, bool, list (tuples too), set, map (objects too), null or any; it is
     `exact` where no other kind is possible. `low` and `high` bound a number, or a collection's
@@ -75,7 +77,7 @@ class Shape:
     marks: Marks = NO_MARKS
     low: float = 0
     high: float = math.inf
-    inside: Inside = OPAQUE
+    contents: Contents = OPAQUE
     sources: tuple[Origin | Shape, ...] = ()
     loops: frozenset[Iteration] = field(default=frozenset())
     growable: bool = False
@@ -85,10 +87,10 @@ class Shape:
     trail: tuple[str, ...] = ()
 
     def with_marks(self, marks: Marks, trail: tuple[str, ...] = ()) -> Shape:
-        """A copy with these marks in place of its own, reached through `trail`."""
+        """Return a copy with these marks in place of its own, reached through `trail`."""
         spend(1 + len(marks))
         return Shape(
-            *(self.kind, marks, self.low, self.high, self.inside, self.sources, self.loops),
+            *(self.kind, marks, self.low, self.high, self.contents, self.sources, self.loops),
             *(self.growable, self.exact, self.text, self.not_null, trail + self.trail),
         )
 
@@ -101,7 +103,7 @@ class Shape:
 
     @property
     def all_marks(self) -> Marks:
-        inner = self.inside.marks
+        inner = self.contents.marks
         return self.marks | inner if inner else self.marks
 
     @property
@@ -119,31 +121,33 @@ class Shape:
         return int(digits) if digits.isdecimal() and len(digits) <= _MAX_INDEX_DIGITS else None
 
     def attribute(self, name: str) -> Shape | None:
-        found = None if self.kind == "null" else self.inside.field(name)
-        return found and self._part(found, descended(self.marks, name) if self.marks else NO_MARKS)
+        found = None if self.kind == "null" else self.contents.field(name)
+        return found and self._part(
+            found, attribute_marks(self.marks, name) if self.marks else NO_MARKS
+        )
 
     def item(self, index: int) -> Shape:
-        marks = descended(self.marks, str(index)) if self.marks else NO_MARKS
-        return self._part(self.inside.item(index), marks)
+        marks = attribute_marks(self.marks, str(index)) if self.marks else NO_MARKS
+        return self._part(self.contents.item(index), marks)
 
     @property
     def element(self) -> Shape:
-        return NOTHING if self.kind == "null" else self._part(self.inside.element, self.marks)
+        return NOTHING if self.kind == "null" else self._part(self.contents.element, self.marks)
 
     @property
     def key(self) -> Shape:
-        return self.element if self.kind == "set" else self._part(self.inside.key, self.marks)
+        return self.element if self.kind == "set" else self._part(self.contents.key, self.marks)
 
     def _part(self, part: Shape, marks: Marks) -> Shape:
         spend(1 + len(marks))
         if part is NOTHING:
             return part
-        if self.inside is OPAQUE and self.sources:
+        if self.contents is OPAQUE and self.sources:
             return Shape(part.kind, marks, sources=(self,))
         return part.with_marks(part.marks | marks, self.trail) if marks or self.trail else part
 
     def routes(self) -> list[Route]:
-        """The origins of the elements, nearest first."""
+        """Return the origins of the elements, nearest first."""
         found: list[Route] = []
         seen: set[Origin | Shape] = set()
         pending: list[tuple[Origin | Shape, tuple[str, ...]]] = [(self, ())]
@@ -167,17 +171,18 @@ NOTHING = Shape("null", high=0)
 
 
 def gap(reason: str) -> Shape:
+    """Return the shape of a value that could not be traced, for this reason."""
     return Shape(marks=frozenset([Taint("gap", reason)]))
 
 
 def marks_of(shapes: Iterable[Shape]) -> Marks:
-    """Every mark at any depth."""
+    """Return every mark of these shapes, at any depth."""
     marks = [shape.all_marks for shape in shapes]
     spend(sum(map(len, marks)))
     return NO_MARKS.union(*marks)
 
 
-class Items(Inside):
+class TupleItems(Contents):
     """A tuple as written."""
 
     def __init__(self, items: Sequence[Shape]) -> None:
@@ -195,8 +200,8 @@ class Items(Inside):
         return marks_of(self.items)
 
 
-class Fields(Inside):
-    """Attributes by name, and `others` under computed `keys`."""
+class AttributeShapes(Contents):
+    """The contents of a map or object: attributes by name, and `others` under computed `keys`."""
 
     def __init__(
         self, fields: Mapping[str, Shape], others: Sequence[Shape] = (), keys: Sequence[Shape] = ()
@@ -223,12 +228,12 @@ class Fields(Inside):
         return marks_of([*self._fields.values(), *self._others, *self._keys])
 
 
-def each(element: Shape, key: Shape = STRING) -> Inside:
-    """A collection whose elements all have one shape."""
-    return Fields({}, [element], [key])
+def each(element: Shape, key: Shape = STRING) -> Contents:
+    """Return a collection whose elements all have one shape."""
+    return AttributeShapes({}, [element], [key])
 
 
-class Either(Inside):
+class EitherContents(Contents):
     """The parts of any of several shapes."""
 
     def __init__(self, shapes: Sequence[Shape]) -> None:
@@ -260,29 +265,31 @@ class Either(Inside):
 
     @cached_property
     def names(self) -> frozenset[str] | None:
-        known = [shape.inside.names for shape in self._shapes if shape.kind != "null"]
+        known = [shape.contents.names for shape in self._shapes if shape.kind != "null"]
         return None if None in known else frozenset().union(*filter(None, known))
 
     @cached_property
     def marks(self) -> Marks:
-        return NO_MARKS.union(*[shape.inside.marks for shape in self._shapes])
+        return NO_MARKS.union(*[shape.contents.marks for shape in self._shapes])
 
 
-class Merged(Either):
-    """As `merge` has it: an attribute that a later map certainly has hides the earlier ones."""
+class MergedContents(EitherContents):
+    """The contents of a `merge`: an attribute that a later map certainly has hides earlier ones."""
 
     def _candidates(self, name: str) -> list[Shape]:
         found = []
         for shape in reversed(self._shapes):
             if part := shape.attribute(name):
                 found.append(part)
-                if isinstance(shape.inside, Fields) and name in (shape.inside.names or ()):
+                if isinstance(shape.contents, AttributeShapes) and name in (
+                    shape.contents.names or ()
+                ):
                     break
         return found
 
 
 def either(shapes: Iterable[Shape]) -> Shape:
-    """A shape that covers all of these."""
+    """Return a shape that covers all of these."""
     options = [shape for shape in dict.fromkeys(shapes) if shape is not NOTHING]
     if len(options) < 2:
         return options[0] if options else NOTHING
@@ -295,7 +302,7 @@ def either(shapes: Iterable[Shape]) -> Shape:
         NO_MARKS.union(*[shape.marks for shape in options]),
         min(shape.low for shape in options),
         max(shape.high for shape in options),
-        Either(present) if has_parts else OPAQUE,
+        EitherContents(present) if has_parts else OPAQUE,
         tuple(shape for shape in present if shape.sources),
         first.loops.union(*[shape.loops for shape in present]),
         any(shape.growable for shape in present),
@@ -319,8 +326,10 @@ def _common_kind(shapes: Sequence[Shape]) -> str:
     return "string" if filled and filled.isdisjoint(COLLECTIONS) else "any"
 
 
-class Filtered(Inside):
-    def __init__(self, inner: Inside, change: Callable[[Marks], Marks]) -> None:
+class FilteredContents(Contents):
+    """The contents of another shape, with their marks changed."""
+
+    def __init__(self, inner: Contents, change: Callable[[Marks], Marks]) -> None:
         self._inner, self._change = inner, change
 
     def field(self, name: str) -> Shape | None:
@@ -348,8 +357,10 @@ class Filtered(Inside):
 
 
 def filtered(shape: Shape, change: Callable[[Marks], Marks]) -> Shape:
-    """The shape with its marks changed at every depth."""
+    """Return the shape with its marks changed at every depth."""
     spend(1 + len(shape.marks))
-    if shape.inside is OPAQUE:
+    if shape.contents is OPAQUE:
         return shape.with_marks(change(shape.marks)) if shape.marks else shape
-    return replace(shape, marks=change(shape.marks), inside=Filtered(shape.inside, change))
+    return replace(
+        shape, marks=change(shape.marks), contents=FilteredContents(shape.contents, change)
+    )

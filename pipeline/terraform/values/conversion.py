@@ -58,7 +58,7 @@ def _mismatch(value: Value, wanted: str) -> EvalError:
 
 
 def to_string(value: Value) -> str:
-    """Of a known, unmarked value, like `to_number` and `to_bool`. `convert` takes any value."""
+    """Return a known, unmarked value as a string. `convert` takes any value."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -91,7 +91,7 @@ def to_bool(value: Value) -> bool:
 
 
 def convert(value: Value, type: Type) -> Value:
-    """The value as that type, with the defaults of `optional()` applied. Raises `EvalError`."""
+    """Return the value as that type, with `optional()` defaults applied. Raises `EvalError`."""
     kind = type.kind
     if kind == "any" or value is None or (kind == "string" and isinstance(value, str)):
         return value
@@ -189,7 +189,7 @@ def _convert_object(value: Map, type: Type) -> Value:
 
 
 def unify_values(values: Sequence[Value]) -> tuple[Sequence[Value], Type]:
-    """The values converted to their common type, and that type. Raises `EvalError`."""
+    """Return the values converted to their common type, and that type. Raises `EvalError`."""
     types = [type_of(value) for value in values]
     common = unify(types)
     if common is None:
@@ -199,7 +199,7 @@ def unify_values(values: Sequence[Value]) -> tuple[Sequence[Value], Type]:
 
 
 def make_set(values: Iterable[Value], element: Type = ANY) -> Value:
-    """A set of values of one type. A mark on any of them moves to the set."""
+    """Return a set of values of one type. A mark on any of them moves to the set."""
     items = list(values)
     strings = {item for item in items if isinstance(item, str)}
     if all(isinstance(item, str) for item in items):
@@ -223,7 +223,7 @@ def _set_order(value: Value) -> tuple[int, Any]:
 
 
 def _sort_text(value: Value) -> str:
-    """Terraform orders the collections in a set by this spelling of them."""
+    """Return the text by which Terraform orders the collections in a set."""
     match value:
         case str():
             return go_quote(value)

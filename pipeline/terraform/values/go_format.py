@@ -11,7 +11,7 @@ _ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
 
 
 def go_quote(text: str) -> str:
-    """Go's `%q`."""
+    """Return the text as Go's `%q` prints it."""
     if text.isprintable() and '"' not in text and "\\" not in text:
         return f'"{text}"'
     return f'"{"".join(map(_escape, text))}"'
@@ -29,7 +29,10 @@ def _escape(character: str) -> str:
 
 
 def go_number(number: Number, verb: str, precision: int | None) -> str:
-    """Go's `%e`, `%f` or `%g`. Without a precision, the fewest digits that identify the number."""
+    """Return a number as Go's `%e`, `%f` or `%g` prints it.
+
+    Without a precision, the fewest digits that identify the number.
+    """
     if verb == "g" and type(number) is int and abs(number) < 10 ** (precision or 1):
         return str(number)
     exact = Decimal(number) if precision is None else _binary_value(number)

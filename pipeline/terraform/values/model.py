@@ -11,11 +11,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 
 class EvalError(Exception):
-    """Terraform would refuse this expression. `try` and `can` catch it."""
+    """An expression that Terraform would refuse. `try` and `can` catch it."""
 
 
 class Undecided(Exception):
-    """We cannot compute a result that Terraform could. The caller makes it an `Unknown`.
+    """A result that Terraform could compute and we cannot. The caller makes it an `Unknown`.
 
     `evidence` is whatever the result depends on besides the operands, such as a file's digest.
     """
@@ -27,7 +27,7 @@ class Undecided(Exception):
 
 
 class Type(NamedTuple):
-    """`kind` is any, string, number, bool, list, set, map, tuple or object."""
+    """A Terraform type. `kind` is any, string, number, bool, list, set, map, tuple or object."""
 
     kind: str
     element: Type | None = None
@@ -95,7 +95,7 @@ class Seq:
 
 @dataclass(frozen=True, slots=True)
 class Map:
-    """`items` is in no particular order: Terraform iterates by sorted key."""
+    """A map or object. `items` is in no particular order: Terraform iterates by sorted key."""
 
     items: dict[str, Value]
     kind: Literal["object", "map"] = "object"
@@ -105,7 +105,7 @@ class Map:
 
 @dataclass(frozen=True, slots=True)
 class Sensitive:
-    """Marks a value. Never directly around another `Sensitive`."""
+    """A value marked as sensitive. Never directly around another `Sensitive`."""
 
     value: Value
 

@@ -37,7 +37,7 @@ def _rounded(exact: Fraction) -> Fraction:
 
 
 def as_float(number: Number) -> Fraction:
-    """The exact value of the binary float that Terraform holds."""
+    """Return the exact value of the binary float that Terraform holds."""
     if isinstance(number, Decimal) and abs(number.adjusted()) > MAX_EXPONENT:
         raise _too_large()
     return _rounded(Fraction(number))
@@ -87,7 +87,7 @@ def format_number(number: Number) -> str:
 
 
 def calculate(operator: str, left: Number, right: Number) -> Number:
-    """`+`, `-`, `*`, `/` or `%`."""
+    """Return the result of `+`, `-`, `*`, `/` or `%`."""
     if right == 0 and operator in "/%":
         if operator == "%":
             return left

@@ -104,7 +104,10 @@ def _compare_bounds(op: str, left: Value, right: Value) -> Value:
 
 
 def equal(left: Value, right: Value) -> Value:
-    """`==`: a bool, perhaps unknown or sensitive. Types count, so a list never equals a tuple."""
+    """Return `==`: a bool, perhaps unknown or sensitive.
+
+    Types count, so a list never equals a tuple.
+    """
     if type(left) is str and type(right) is str:
         return left == right
     if is_sensitive(left) or is_sensitive(right):

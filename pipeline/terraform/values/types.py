@@ -38,14 +38,14 @@ _KEYWORDS = {
 
 
 def kind_of(value: Value) -> str:
-    """The `kind` of its type, without a walk. Null is `any`."""
+    """Return the `kind` of its type, without a walk. Null is `any`."""
     if isinstance(value, (Seq, Map)):
         return value.kind
     return kind_of(value.value) if isinstance(value, Sensitive) else type_of(value).kind
 
 
 def type_of(value: Value) -> Type:
-    """Null has no type of its own here, so it is `any`."""
+    """Return a value's type. Null has no type of its own here, so it is `any`."""
     if isinstance(value, (Seq, Map)):
         found: Type | None = value.memo.get("type")
         if found is None:
@@ -70,7 +70,7 @@ def _collection_type(value: Seq | Map) -> Type:
 
 
 def parts_of(type: Type) -> Sequence[Type]:
-    """The types directly inside it."""
+    """Return the types directly inside it."""
     if type.kind == "tuple":
         return type.items
     if type.kind == "object":
@@ -83,7 +83,7 @@ def has_any(type: Type) -> bool:
 
 
 def without_defaults(type: Type) -> Type:
-    """The type of a value that meets a constraint: `optional()` is no part of it."""
+    """Return the type of a value that meets a constraint: `optional()` is no part of it."""
     match type.kind:
         case "object":
             fields = (Field(field.name, without_defaults(field.type)) for field in type.fields)
@@ -96,7 +96,7 @@ def without_defaults(type: Type) -> Type:
 
 
 def unify(types: Iterable[Type]) -> Type | None:
-    """The type that all of these convert to, or None. `any` goes along with the others."""
+    """Return the type that all of these convert to, or None. `any` goes along with the others."""
     distinct: list[Type] = []
     for type in types:
         if type.kind != "any" and type not in distinct[-8:]:
@@ -134,7 +134,7 @@ def _unify_columns(types: Sequence[Type]) -> tuple[Type, ...] | None:
 
 
 def parse_type(expr: Expr, evaluate_default: Callable[[Expr], Value]) -> Type:
-    """A variable's `type`. `evaluate_default` computes the second argument of `optional()`."""
+    """Return a variable's `type`. `evaluate_default` computes the default of an `optional()`."""
     match ungroup(expr):
         case Name(name=str(word)) | Literal(value=str(word)) if word in _KEYWORDS:
             return _KEYWORDS[word]

@@ -27,7 +27,10 @@ NO_REASONS: frozenset[Reason] = frozenset()
 
 
 class Summary(NamedTuple):
-    """`size` counts nested values and `characters` their text, as if nothing were shared."""
+    """What a value holds at any depth.
+
+    `size` counts nested values and `characters` their text, as if nothing were shared.
+    """
 
     known: bool
     sensitive: bool
@@ -76,7 +79,7 @@ def summarise_all(values: Iterable[Value]) -> Summary:
 
 
 def _merge(left: frozenset[Reason], right: frozenset[Reason]) -> frozenset[Reason]:
-    """Keeps every cause, but only so many subjects of each: merging must not grow with a list."""
+    """Return the reasons together: every cause, but few subjects, so as not to grow with a list."""
     if not left:
         return right
     merged = left | right
@@ -89,12 +92,12 @@ def _merge(left: frozenset[Reason], right: frozenset[Reason]) -> frozenset[Reaso
 
 
 def is_known(value: Value) -> bool:
-    """Whether it is known at every depth."""
+    """Return whether it is known at every depth."""
     return type(value) is str or summarise(value).known
 
 
 def is_sensitive(value: Value) -> bool:
-    """Whether it is marked at any depth."""
+    """Return whether it is marked at any depth."""
     return type(value) is not str and summarise(value).sensitive
 
 
@@ -107,12 +110,12 @@ def mark(value: Value) -> Value:
 
 
 def peel(value: Value) -> Value:
-    """Without its own mark; its elements keep theirs."""
+    """Return the value without its own sensitive mark; its elements keep theirs."""
     return value.value if isinstance(value, Sensitive) else value
 
 
 def unmark(value: Value) -> Value:
-    """Without marks at any depth."""
+    """Return the value without marks at any depth."""
     value = peel(value)
     if not isinstance(value, (Seq, Map)) or not summarise(value).sensitive:
         return value
@@ -133,12 +136,12 @@ def _digest(*parts: object) -> bytes:
 
 @lru_cache(maxsize=64)
 def _text_digest(text: str) -> bytes:
-    """One long string may be in a collection a million times."""
+    """Return a string's digest, cached: one long string may be in a list a million times."""
     return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
 def symbol_of(value: Value) -> Hashable:
-    """A small stand-in. Equal symbols mean equal values; marks are ignored."""
+    """Return a small stand-in. Equal symbols mean equal values; marks are ignored."""
     if isinstance(value, Unknown):
         return value.symbol
     if isinstance(value, Sensitive):
@@ -157,7 +160,7 @@ def symbol_of(value: Value) -> Hashable:
 
 
 def _token(value: Value) -> object:
-    """Something whose `repr` identifies the value."""
+    """Return something whose `repr` identifies the value."""
     if isinstance(value, str):
         return value if len(value) < _LONG_TEXT else _text_digest(value)
     if value is None or type(value) is bool:
@@ -178,7 +181,7 @@ def derived(
     length: int | None = None,
     reason: Reason | None = None,
 ) -> Unknown:
-    """The result of a pure operation, unknown for its operands' reasons and for `reason`.
+    """Return the result of a pure operation, unknown for its operands' reasons and for `reason`.
 
     The caller marks it if it is sensitive.
     """
@@ -190,5 +193,5 @@ def derived(
 
 
 def only_we_lack(value: Value) -> bool:
-    """Whether Terraform knows all of it when it plans, though we may not."""
+    """Return whether Terraform knows all of it when it plans, though we may not."""
     return all(cause not in (Cause.AFTER_APPLY, Cause.IMPURE) for cause, _ in reasons_in(value))

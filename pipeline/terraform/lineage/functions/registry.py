@@ -12,11 +12,11 @@ from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean
 from pipeline.terraform.lineage.marks import (
     Taint,
-    sealed,
+    computed,
 )
 from pipeline.terraform.lineage.shapes import (
-    Items,
     Shape,
+    TupleItems,
     marks_of,
 )
 
@@ -29,7 +29,7 @@ _UNTYPED = {"regex", "templatefile", "templatestring", "ephemeralasnull"}
 _IMPURE = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
 
 
-class Use(NamedTuple):
+class TracedCall(NamedTuple):
     """One call. After `f(xs...)`, the last of `args` stands for each element of `expanded`."""
 
     tracer: Tracer
@@ -38,29 +38,32 @@ class Use(NamedTuple):
     expanded: Shape | None
 
 
-_Rule = Callable[[Use], Shape]
+_Rule = Callable[[TracedCall], Shape]
 RULES: dict[str, tuple[int, _Rule]] = {}
 
 
 def call(tracer: Tracer, node: Call, args: list[Shape]) -> Shape:
+    """Return the shape of a function call, given the shapes of its arguments."""
     name, expanded = node.name.removeprefix("core::"), None
     if node.expand and args:
         expanded = args[-1]
         args = [*args[:-1], or_anything(expanded.element)]
-    arity, shaper = RULES.get(name, (0, None))
-    if shaper is None or len(args) < arity:
+    arity, shape_of = RULES.get(name, (0, None))
+    if shape_of is None or len(args) < arity:
         return _opaque(name, args)
-    shape = shaper(Use(tracer, node, args, expanded))
+    shape = shape_of(TracedCall(tracer, node, args, expanded))
     if expanded is None:
         return shape
     high = shape.high if expanded.high <= 1 or name in ("min", "max") else math.inf
-    sources = shape.sources if isinstance(expanded.inside, Items) else (expanded, *shape.sources)
+    sources = (
+        shape.sources if isinstance(expanded.contents, TupleItems) else (expanded, *shape.sources)
+    )
     low, loops = min(shape.low, 0), shape.loops | expanded.loops
     return replace(shape, low=low, high=high, sources=sources, loops=loops)
 
 
 def _opaque(name: str, args: list[Shape]) -> Shape:
-    marks = sealed(marks_of(args))
+    marks = computed(marks_of(args))
     if name in _BOOLEAN:
         return boolean(marks)
     if name in _IMPURE:
@@ -73,8 +76,10 @@ def _opaque(name: str, args: list[Shape]) -> Shape:
 
 
 def rule(*names: str, arity: int = 1) -> Callable[[_Rule], _Rule]:
-    def register(shaper: _Rule) -> _Rule:
-        RULES.update(dict.fromkeys(names, (arity, shaper)))
-        return shaper
+    """Register what the named functions do to shapes. `arity` is their fewest arguments."""
+
+    def register(shape_of: _Rule) -> _Rule:
+        RULES.update(dict.fromkeys(names, (arity, shape_of)))
+        return shape_of
 
     return register

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean, number
 from pipeline.terraform.lineage.functions.collections import is_padding
-from pipeline.terraform.lineage.functions.registry import Use, rule
+from pipeline.terraform.lineage.functions.registry import TracedCall, rule
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Length,
     Taint,
-    doubted,
-    sealed,
+    as_doubtful,
+    computed,
     taints,
 )
 from pipeline.terraform.lineage.shapes import (
@@ -29,60 +29,62 @@ FALLBACK = "fallback"
 
 
 @rule("length")
-def _length(use: Use) -> Shape:
-    of = use.args[0]
+def _length(traced: TracedCall) -> Shape:
+    of = traced.args[0]
     if of.kind == "string":
         return number(0, math.inf, [of])
-    marks = sealed(of.marks) | {Length(of)}
+    marks = computed(of.marks) | {Length(of)}
     return Shape("number", marks, of.low, of.high, growable=of.growable, not_null=True)
 
 
 @rule("min", "max")
-def _extreme(use: Use) -> Shape:
-    choose = min if use.node.name.endswith("min") else max
-    return number(choose(a.low for a in use.args), choose(a.high for a in use.args), use.args)
+def _extreme(traced: TracedCall) -> Shape:
+    choose = min if traced.node.name.endswith("min") else max
+    return number(
+        choose(a.low for a in traced.args), choose(a.high for a in traced.args), traced.args
+    )
 
 
 @rule("ceil", "floor", "tonumber")
-def _rounded(use: Use) -> Shape:
+def _rounded(traced: TracedCall) -> Shape:
     # Outwards, whichever way the function rounds: the bounds are floats, and not exact.
-    return number(use.args[0].low // 1, -(-use.args[0].high // 1), use.args)
+    return number(traced.args[0].low // 1, -(-traced.args[0].high // 1), traced.args)
 
 
 @rule("signum")
-def _signum(use: Use) -> Shape:
-    low, high = use.args[0].low, use.args[0].high
-    return number(-1 if low < 0 else 0, (high > 0) - (high < 0), use.args)
+def _signum(traced: TracedCall) -> Shape:
+    low, high = traced.args[0].low, traced.args[0].high
+    return number(-1 if low < 0 else 0, (high > 0) - (high < 0), traced.args)
 
 
 @rule("tobool", "can")
-def _tested(use: Use) -> Shape:
-    return boolean(use.args[0].all_marks)
+def _tested(traced: TracedCall) -> Shape:
+    return boolean(traced.args[0].all_marks)
 
 
 @rule("contains", arity=2)
-def _contains(use: Use) -> Shape:
-    return boolean(marks_of(use.args))
+def _contains(traced: TracedCall) -> Shape:
+    return boolean(marks_of(traced.args))
 
 
 @rule("issensitive")
-def _issensitive(_: Use) -> Shape:
+def _issensitive(_: TracedCall) -> Shape:
     return boolean(NO_MARKS)
 
 
 @rule("tostring")
-def _tostring(use: Use) -> Shape:
-    return replace(use.args[0], kind="string", text=use.args[0].constant, exact=True)
+def _tostring(traced: TracedCall) -> Shape:
+    return replace(traced.args[0], kind="string", text=traced.args[0].constant, exact=True)
 
 
 @rule("sensitive")
-def _sensitive(use: Use) -> Shape:
-    return use.args[0].marked([Taint("sensitive", "sensitive()")])
+def _sensitive(traced: TracedCall) -> Shape:
+    return traced.args[0].marked([Taint("sensitive", "sensitive()")])
 
 
 @rule("nonsensitive")
-def _nonsensitive(use: Use) -> Shape:
-    return filtered(use.args[0], lambda marks: marks - taints(marks, "sensitive"))
+def _nonsensitive(traced: TracedCall) -> Shape:
+    return filtered(traced.args[0], lambda marks: marks - taints(marks, "sensitive"))
 
 
 def _fallback(shape: Shape) -> Shape:
@@ -90,39 +92,39 @@ def _fallback(shape: Shape) -> Shape:
 
 
 @rule("try")
-def _try(use: Use) -> Shape:
+def _try(traced: TracedCall) -> Shape:
     # try() gives up on a value with anything unknown inside it.
-    shape = either([use.args[0], *map(_fallback, use.args[1:])])
-    unknown = doubted(taints(marks_of(use.args[:-1]), "after_apply") - shape.marks)
+    shape = either([traced.args[0], *map(_fallback, traced.args[1:])])
+    unknown = as_doubtful(taints(marks_of(traced.args[:-1]), "after_apply") - shape.marks)
     return replace(shape, not_null=False).marked(unknown) if unknown else shape
 
 
 @rule("coalesce", "coalescelist")
-def _coalesce(use: Use) -> Shape:
-    shape = either([arg for arg in use.args if not is_padding(arg)] or use.args)
+def _coalesce(traced: TracedCall) -> Shape:
+    shape = either([arg for arg in traced.args if not is_padding(arg)] or traced.args)
     # Padding is no origin of elements, but it is what the result is when the rest is empty.
-    sizes = [arg.high for arg in use.args if is_padding(arg) and arg.high]
+    sizes = [arg.high for arg in traced.args if is_padding(arg) and arg.high]
     if not sizes:
         return shape
     return replace(shape, low=min(shape.low, *sizes), high=max(shape.high, *sizes))
 
 
 @rule("one")
-def _one(use: Use) -> Shape:
-    element = or_anything(use.args[0].element)
+def _one(traced: TracedCall) -> Shape:
+    element = or_anything(traced.args[0].element)
     return replace(element, low=min(element.low, 0), not_null=False)
 
 
 @rule("element", arity=2)
-def _element(use: Use) -> Shape:
-    return use.tracer.read(use.args[0], use.args[1], use.node, wraps=True)
+def _element(traced: TracedCall) -> Shape:
+    return traced.tracer.read(traced.args[0], traced.args[1], traced.node, wraps=True)
 
 
 @rule("lookup", arity=2)
-def _lookup(use: Use) -> Shape:
-    container, key, *default = use.args
+def _lookup(traced: TracedCall) -> Shape:
+    container, key, *default = traced.args
     if container.kind == "any":
         container = replace(container, kind="map")
     if default and key.constant is not None and container.attribute(key.constant) is None:
         return default[0].marked(container.marks)
-    return either([use.tracer.read(container, key, use.node), *map(_fallback, default)])
+    return either([traced.tracer.read(container, key, traced.node), *map(_fallback, default)])
