@@ -15,6 +15,7 @@ from pipeline.ingest.facts import (
     evaluations,
     files,
     fixes,
+    keys,
     requirements,
     tracing,
     waivers,
@@ -40,6 +41,7 @@ def extract(
     requirements.record(rows, lineage, modules)
     tracing.record_repetitions(rows, [each for each in traced if each.module in own], positions)
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
+    keys.record(rows, positions, project.catalogue, own)
     evaluations.record(rows, lineage, group.environments, positions, own, root_cache)
     fixes.record(rows, ModuleUsage.of(group))
     return rows.frames()

@@ -65,18 +65,18 @@ SELECT
                 || ' block for each instance.'
         WHEN keys.unusable_because IS NOT NULL
             THEN concat(
-                'Do not use the element', '''s ' || nullif(keys.field, ''), ' as a key: it ',
+                'Do not use the element', '''s ' || keys.fields[1], ' as a key: it ',
                 keys.unusable_because, '. Make the collection a map whose keys are names written in',
                 ' the configuration, use for_each over that, and add a moved block for each instance.'
             )
         ELSE concat(
             'Use for_each keyed by ',
             CASE
-                WHEN len(keys.identity_fields) > 1
-                    THEN 'the element''s ' || listing(keys.identity_fields) || ' together,'
+                WHEN len(keys.fields) > 1
+                    THEN 'the element''s ' || full_listing(keys.fields) || ' together,'
                 ELSE concat(
-                    'the element', '''s ' || nullif(keys.field, ''),
-                    if(keys.field = keys.argument, '', ', which sets ' || keys.argument),
+                    'the element', '''s ' || keys.fields[1],
+                    if(keys.fields[1] = keys.argument, '', ', which sets ' || keys.argument),
                     if(keys.identifies, ',', ', if that is unique,')
                 )
             END,

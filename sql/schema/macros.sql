@@ -12,6 +12,9 @@ CASE
     ELSE array_to_string(items[:3], ', ') || ' and ' || (len(items) - 3) || ' more'
 END;
 
+CREATE MACRO full_listing(items) AS
+concat_ws(' and ', nullif(array_to_string(items[:-2], ', '), ''), items[-1]);
+
 CREATE MACRO top_argument(argument) AS split_part(argument, '.', 1);
 
 CREATE MACRO fits_production_patterns(name, negations) AS
@@ -26,6 +29,3 @@ coalesce(
 CREATE MACRO is_production(folder, environment := NULL) AS
 (fits_production_patterns(folder, FALSE) OR fits_production_patterns(environment, FALSE))
 AND NOT (fits_production_patterns(folder, TRUE) OR fits_production_patterns(environment, TRUE));
-
--- Whether a name suggests an identifier that a provider makes up, as in subnet_ids or role_arn.
-CREATE MACRO sounds_generated(name) AS regexp_matches(name, '(^|[._])(ids?|arns?|self_links?)$');

@@ -5,39 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pipeline.analysis.blast_radius.editable_collections import EditableCollection
 from pipeline.analysis.blast_radius.written_collections import CollectionValue, Element
+from pipeline.analysis.identity.field_uses import field_uses
+from pipeline.analysis.identity.keys import KeyRanking, is_label
 from pipeline.hcl.syntax import GetAttr, Name, TupleOf, ungroup
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Map, Sensitive, Value
-from pipeline.terraform.values.secrets import is_secret_name
+from pipeline.terraform.values.secrets import looks_like_credential
 
 MAX_NAME = 80
 
-_NAME_FIELDS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in ("name", r"\w*name", "id|key|slug|email|domain|host|title", "cidr|cidr_block")
-]
 _PLAIN = re.compile(r"[\w .:/@*+-]+")
-_CREDENTIAL = re.compile(
-    r":[^/@]*@|[0-9a-fA-F]{24}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}"
-    r"|\b(?:AKIA|ASIA|AIza|gh[opsu]_|github_pat_|glpat-|xox\w-|sk[-_])"
-)
-_CLOUD_ID = re.compile(r"[a-z]+-(?:[0-9a-f]{8}|[0-9a-f]{17})")
-_RUN = re.compile(r"[A-Za-z0-9]{12,}")
-_SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 
-def names_of(contents: CollectionValue, *, is_private: bool, feeds_secret: bool) -> list[str]:
-    """`feeds_secret` hides elements that are plain values; keys and name fields are not those."""
+def element_names(collection: EditableCollection) -> list[str]:
+    """Return a name for each element, none of which may be a secret."""
+    contents = collection.contents
     entries = contents.entries
     labels: Sequence[Value] = [None] * len(entries)
-    if not (is_private or isinstance(contents.value, Sensitive)):
+    if not (collection.source.is_sensitive or isinstance(contents.value, Sensitive)):
         if entries and entries[0].key is not None:
             labels = [entry.key for entry in entries]
         elif any(isinstance(entry.value, Map) for entry in entries):
-            labels = _name_field(entries) or labels
-        elif not (feeds_secret or is_secret_name(contents.written.origin.name)):
+            labels = _best_field(entries, _ranking(collection)) or labels
+        elif not _ranking(collection).may_be_secret(()):
             labels = [entry.value for entry in entries]
     return [
         _shown(label) or _reference(contents, at) or by_position(at)
@@ -45,8 +38,14 @@ def names_of(contents: CollectionValue, *, is_private: bool, feeds_secret: bool)
     ]
 
 
+def _ranking(collection: EditableCollection) -> KeyRanking:
+    reader, dependences = collection.reader, collection.source.dependences
+    uses = field_uses(dependences, reader.schema, reader.instances()[:1], as_written=True)
+    return KeyRanking(uses, list({each.source for each in dependences}))
+
+
 def _reference(contents: CollectionValue, position: int) -> str | None:
-    """An element written as `data.aws_subnet.a.id` is best known by that."""
+    """Return the reference that an element is written as, such as `data.aws_subnet.a.id`."""
     node = contents.written.nodes[0]
     if not isinstance(node, TupleOf) or contents.written.origin.steps:
         return None
@@ -60,15 +59,17 @@ def by_position(position: int) -> str:
     return f"element {position}"
 
 
-def _name_field(entries: list[Element]) -> list[Value] | None:
-    """The values of the likeliest name that tells all elements apart."""
+def _best_field(entries: list[Element], ranking: KeyRanking) -> list[Value] | None:
+    """Return the values of the best-ranked name that tells all elements apart."""
     objects = [entry.value.items if isinstance(entry.value, Map) else {} for entry in entries]
-    for pattern in _NAME_FIELDS:
-        for field in sorted(filter(pattern.fullmatch, objects[0])):
-            values = [each.get(field) for each in objects]
-            is_distinct = len({v for v in values if isinstance(v, str | int)}) == len(values)
-            if is_distinct and not is_secret_name(field):
-                return values
+    for field in sorted(objects[0], key=lambda name: (ranking.rank((name,)), name)):
+        values = [each.get(field) for each in objects]
+        is_distinct = len({v for v in values if isinstance(v, str | int)}) == len(values)
+        # A number in the identity, such as a port or a priority, does not tell a reader much.
+        is_text = all(isinstance(value, str) and not value.isdecimal() for value in values)
+        is_name = is_label((field,)) or (is_text and ranking.identifies((field,)))
+        if is_distinct and is_name and not ranking.may_be_secret((field,)):
+            return values
     return None
 
 
@@ -77,11 +78,4 @@ def _shown(label: Value) -> str | None:
         return None
     text = to_string(label)
     is_plain = len(text) <= MAX_NAME and _PLAIN.fullmatch(text) and text.strip()
-    return text if is_plain and not _could_be_secret(text) else None
-
-
-def _could_be_secret(text: str) -> bool:
-    """A known form of credential, or a long run of letters and digits that is no word or number."""
-    runs = [] if _CLOUD_ID.fullmatch(text) else _RUN.findall(text)
-    is_random = any(len(_SYLLABLE.findall(run)) * 3 > len(run) for run in runs)
-    return is_random or _CREDENTIAL.search(text) is not None
+    return text if is_plain and not looks_like_credential(text) else None

@@ -15,10 +15,11 @@ from pipeline.analysis.blast_radius.editable_collections import (
     EditableCollections,
     grouped,
 )
+from pipeline.analysis.blast_radius.element_names import element_names
 from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, PositionalBlocks
 from pipeline.analysis.blast_radius.readers import Readers
 from pipeline.analysis.blast_radius.removals import PlanFails, append_shifts, worst_removal
-from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, element_names, shift_table
+from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, shift_table
 from pipeline.analysis.blast_radius.what_if import counterpart
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection
 from pipeline.analysis.identity.positional import PositionAnalysis

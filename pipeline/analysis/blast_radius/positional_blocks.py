@@ -33,6 +33,7 @@ class SourceCollection:
     wraps: bool = False
     is_sensitive: bool = False
     arguments: set[str] = field(default_factory=set)
+    dependences: list[Dependence] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -138,6 +139,7 @@ def preference(source: SourceCollection) -> tuple[object, ...]:
 
 
 def _note(source: SourceCollection, dependence: Dependence) -> None:
+    source.dependences.append(dependence)
     source.drives |= dependence.role == "driver"
     source.shifts |= dependence.role != "driver"
     source.wraps |= dependence.how == "wrapped"

@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.editable_collections import EditableCollection
-from pipeline.analysis.blast_radius.element_names import by_position, names_of
+from pipeline.analysis.blast_radius.element_names import by_position, element_names
 from pipeline.analysis.blast_radius.removals import Removal
 from pipeline.analysis.blast_radius.what_if import BY_DAMAGE
 from pipeline.terraform.configs.addresses import InstanceKey, Step, spell
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.plan.changes import Action
-from pipeline.terraform.values.secrets import is_secret_name
-from pipeline.terraform.values.unknowns import is_sensitive
 
 MAX_SHIFTS = 12
 
@@ -28,21 +26,6 @@ class ShiftedInstance(NamedTuple):
     before: str | None
     after: str | None
     action: str
-
-
-def element_names(collection: EditableCollection) -> list[str]:
-    first = collection.reader.instances()[0]
-    feeds_secret = any(_is_secret(first, name) for name in collection.source.arguments)
-    return names_of(
-        collection.contents, is_private=collection.source.is_sensitive, feeds_secret=feeds_secret
-    )
-
-
-def _is_secret(instance: Instance, name: str) -> bool:
-    member, child = instance.member(name), instance.child
-    is_input = child is not None and name in child.module.variables
-    value = child.variable(name) if child and is_input else instance.argument(name)
-    return is_secret_name(name) or is_sensitive(value) or bool(member and member.sensitive)
 
 
 def shift_table(

@@ -18,7 +18,7 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Route
 from pipeline.terraform.lineage.reads import BlockRead
-from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 
 MAX_EXPRESSION = 2000
 MAX_BOUND = 10**15
@@ -70,7 +70,6 @@ def _order(dependence: Dependence, routes: list[Route]) -> tuple[str, ...]:
 def _record_dependence(
     rows: Rows, key: str, number: int, dependence: Dependence, decides: str | None
 ) -> None:
-    path, taints = picked_part(dependence) if dependence.role == "pick" else (None, set())
     rows.add(
         "dependence_facts",
         repetition_id=key,
@@ -79,9 +78,6 @@ def _record_dependence(
         how=dependence.how,
         position_decides=decides,
         argument=dependence.argument,
-        field=None if path is None else ".".join(path),
-        known_at_plan=taints.isdisjoint(["after_apply", "impure"]),
-        sensitive="sensitive" in taints,
     )
 
 

@@ -41,10 +41,7 @@ CREATE TABLE dependence_facts (
     role VARCHAR,
     how VARCHAR,
     position_decides VARCHAR, -- identity or value, if a position in the collection certainly does
-    argument VARCHAR,
-    field VARCHAR, -- the part of the element that is read; empty for all of it
-    known_at_plan BOOLEAN, -- of that part
-    sensitive BOOLEAN
+    argument VARCHAR
 );
 
 -- One row per place that decides the elements of such a collection.

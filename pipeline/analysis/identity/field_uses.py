@@ -1,0 +1,84 @@
+"""Which argument each field of an element feeds, and what that argument means to its block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.lineage.repetitions import Dependence, picked_part
+from pipeline.terraform.providers.schema import Member, ResourceType
+from pipeline.terraform.values.model import Sensitive, Value
+from pipeline.terraform.values.secrets import is_secret_name
+from pipeline.terraform.values.unknowns import is_sensitive
+
+
+class FieldUse(NamedTuple):
+    """The part of an element at `path`, which is empty for all of it, feeding `argument`.
+
+    The argument is `in_identity` if the provider identifies the resource by it. It `is_secret` as a
+    whole, or else `holds_secret` beside whatever the element gives it.
+    """
+
+    path: tuple[str, ...]
+    argument: str
+    in_identity: bool
+    replaces: bool
+    is_required: bool
+    is_secret: bool
+    holds_secret: bool
+
+
+def field_uses(
+    dependences: Iterable[Dependence],
+    schema: ResourceType | None,
+    instances: Iterable[Instance] = (),
+    *,
+    as_written: bool,
+) -> list[FieldUse]:
+    """Return what one block does with the elements of the dependences' collections.
+
+    With `as_written`, fields are named as in the list that someone edits, and otherwise as in the
+    list that the block reads, which may be made from it. `instances` of the block add what only
+    evaluation shows to be sensitive.
+    """
+    found, instances = [], list(instances)
+    for each in dependences:
+        if each.role == "driver":
+            continue
+        path = picked_part(each)[0] if as_written and each.role == "pick" else each.path or ()
+        argument = each.argument or ""
+        members = _members(schema, argument)
+        top = argument.partition(".")[0]
+        values = [_value(instance, top) for instance in instances]
+        is_marked = any(m.sensitive for m in members) or any(type(v) is Sensitive for v in values)
+        use = FieldUse(
+            path,
+            argument,
+            in_identity=bool(schema and (top in schema.identity or argument == schema.id_copies)),
+            replaces=bool(members and members[0].on_change == "replace"),
+            is_required=bool(members and members[0].required),
+            is_secret=is_marked or is_secret_name(argument),
+            holds_secret=any(map(is_sensitive, values)),
+        )
+        found.append(use)
+    return found
+
+
+def _members(schema: ResourceType | None, argument: str) -> list[Member]:
+    """Return the nested blocks on the way to an argument, then the argument, if known."""
+    found: list[Member] = []
+    members = schema.members if schema else {}
+    for name in argument.split("."):
+        if name not in members:
+            break
+        found.append(members[name])
+        members = members[name].members
+    return found
+
+
+def _value(instance: Instance, name: str) -> Value:
+    """Return an argument's value, as a called module sees it: its variable may add a mark."""
+    child = instance.child
+    is_input = child is not None and name in child.module.variables
+    return child.variable(name) if child and is_input else instance.argument(name)

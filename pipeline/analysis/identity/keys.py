@@ -1,0 +1,158 @@
+"""The one ranking of keys: which part of an element best says which element it is.
+
+A finding's advice, the fixer and the names in reports each take the first part in this ranking
+that serves them, and none takes a part that may be secret.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple, TypeAlias
+
+from pipeline.analysis.identity.field_uses import FieldUse
+from pipeline.terraform.lineage.budget import Budget
+from pipeline.terraform.lineage.marks import Picked
+from pipeline.terraform.lineage.shapes import ANYTHING, Shape
+from pipeline.terraform.values.name_fields import NameRank, name_rank
+from pipeline.terraform.values.secrets import is_secret_name
+
+FieldPath: TypeAlias = tuple[str | int, ...]
+"""The steps from an element to a part of it. Empty for the whole element."""
+
+_NAMING_ARGUMENT = re.compile(r"(^|_)(name|identifier|key|bucket)$")
+_DESCRIBING_ARGUMENTS = ("tags", "labels", "description", "provisioner", "connection")
+_PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
+
+
+class KeyRank(NamedTuple):
+    """How good a key a field is. The least is the best, and earlier parts weigh more."""
+
+    not_in_identity: bool
+    does_not_set_name: bool
+    own_name: NameRank
+    sets_no_naming_argument: bool
+    other_name: NameRank
+    only_describes: bool
+    does_not_replace: bool
+    is_not_required: bool
+    depth: int
+
+
+@dataclass(frozen=True)
+class KeyRanking:
+    """The ranking of the fields of one collection's elements, for one block.
+
+    `uses` are that block's. `other_uses` are those of blocks that will take the same keys: they
+    can make a field secret, but not better. `collections` hold the elements.
+    """
+
+    uses: Sequence[FieldUse]
+    collections: Sequence[Shape]
+    other_uses: Sequence[FieldUse] = ()
+
+    def rank(self, path: FieldPath) -> KeyRank:
+        uses, name = self._uses_of(path), field_rank(path)
+        return KeyRank(
+            not any(use.in_identity for use in uses),
+            not any(use.argument == "name" for use in uses),
+            name if name <= NameRank.ID else NameRank.OTHER,
+            not any(_NAMING_ARGUMENT.search(use.argument) for use in uses),
+            name,
+            self.only_describes(path),
+            not any(use.replaces for use in uses),
+            not any(use.is_required for use in uses),
+            len(path),
+        )
+
+    @property
+    def identity(self) -> list[tuple[str, ...]]:
+        """The fields that feed the resource's identity, which make one key together."""
+        return sorted({use.path for use in self.uses if use.in_identity and use.path})
+
+    def identifies(self, path: FieldPath) -> bool:
+        """Return whether the field feeds an argument that identifies or names the instance."""
+        uses = self._uses_of(path)
+        return any(use.in_identity or _NAMING_ARGUMENT.search(use.argument) for use in uses)
+
+    def replaces(self, path: FieldPath) -> bool:
+        """Return whether an edit to the field would replace the instance, whatever its key."""
+        uses = [use for use in self.uses if use.path and use.path[:1] == _names(path)[:1]]
+        return any(use.replaces or use.in_identity for use in uses)
+
+    def only_describes(self, path: FieldPath) -> bool:
+        """Return whether the field is no name, and feeds nothing but tags and the like."""
+        tops = {use.argument.partition(".")[0] for use in self._uses_of(path)}
+        is_name = field_rank(path) <= NameRank.SOME_NAME
+        return bool(tops) and tops.issubset(_DESCRIBING_ARGUMENTS) and not is_name
+
+    def may_be_secret(self, path: FieldPath) -> bool:
+        """Return whether the part's name, its list's name or what it feeds suggests a secret.
+
+        An object's name is not the secret that the object holds, so `name` serves in a list of
+        secrets. What a value looks like is a separate test, `looks_like_credential`.
+        """
+        names, uses = _names(path), [*self.uses, *self.other_uses]
+        if any(map(is_secret_name, names)):
+            return True
+        if not path or isinstance(path[-1], int):
+            return self._is_named_secret or any(use.is_secret or use.holds_secret for use in uses)
+        rank = field_rank(path)
+        if is_label(path) and not self._is_made_from_plain_value(names):
+            own = [use.is_secret and not use.in_identity for use in uses if use.path == names]
+            return bool(own) and all(own) and rank not in (NameRank.NAME, NameRank.SOME_NAME)
+        feeding = (use for use in uses if use.path == names[: len(use.path)])
+        return self._is_named_secret or any(use.is_secret for use in feeding)
+
+    def _uses_of(self, path: FieldPath) -> list[FieldUse]:
+        names = _names(path)
+        return [use for use in self.uses if use.path == names]
+
+    @cached_property
+    def _is_named_secret(self) -> bool:
+        """Whether a list is written under a secret-sounding name, or passes through one."""
+        routes = (route for each in self.collections for route in each.routes())
+        names = (name for origin, via in routes for name in (origin.name, *_own_names(via)))
+        return any(map(is_secret_name, names))
+
+    def _is_made_from_plain_value(self, names: tuple[str, ...]) -> bool:
+        """Return whether the field is a list's element in disguise, as in `{ name = password }`."""
+        attempts = (partial(_holds_whole_element, each, names) for each in self.collections)
+        return any(Budget().attempt(each) is not False for each in attempts)
+
+
+def _holds_whole_element(collection: Shape, names: tuple[str, ...]) -> bool:
+    shape = collection.element
+    for name in names:
+        shape = shape.attribute(name) or ANYTHING
+    reads = (mark for mark in shape.marks if type(mark) is Picked)
+    return any(not read.path and read.source.kind != "map" for read in reads)
+
+
+def _own_names(via: Iterable[str]) -> list[str]:
+    """Return the last name of each address: `module.secrets.zones` is a list of zones."""
+    return [address.rpartition(".")[2] for address in via]
+
+
+def _names(path: FieldPath) -> tuple[str, ...]:
+    return tuple(map(str, path))
+
+
+def field_rank(path: FieldPath) -> NameRank:
+    """Return how much a part is called like a name, whatever it is used for."""
+    return name_rank(str(path[-1])) if path else NameRank.OTHER
+
+
+def is_label(path: FieldPath) -> bool:
+    """Return whether a field is called like something that is there to be shown.
+
+    `license_key` and `client_id` tell elements apart as well, but need not be public.
+    """
+    return field_rank(path) not in (NameRank.SOME_ID, NameRank.OTHER)
+
+
+def is_prose(field: str | int) -> bool:
+    """Return whether a field is called like free text, which is edited too often to be a key."""
+    return bool(_PROSE.search(str(field)))
