@@ -70,14 +70,16 @@ SELECT
                 ' the configuration, use for_each over that, and add a moved block for each instance.'
             )
         ELSE concat(
-            'Use for_each keyed by ',
+            if(keys.is_added, 'Write a name for each element in the configuration, use', 'Use'),
+            ' for_each keyed by ',
             CASE
+                WHEN keys.is_map_key THEN 'the map''s keys,'
                 WHEN len(keys.fields) > 1
                     THEN 'the element''s ' || full_listing(keys.fields) || ' together,'
                 ELSE concat(
                     'the element', '''s ' || keys.fields[1],
                     if(keys.fields[1] = keys.argument, '', ', which sets ' || keys.argument),
-                    if(keys.identifies, ',', ', if that is unique,')
+                    if(keys.may_repeat, ', if that is unique,', ',')
                 )
             END,
             ' and add a moved block for each instance.'

@@ -1,13 +1,46 @@
--- One row per positional repetition that has a key to advise, or to advise against.
+-- One row per positional repetition that has a key to advise, or to advise against. Where a fix is
+-- offered, that is the key of the fix, which has seen the values. Otherwise it is the best on paper.
+WITH offered AS (
+    SELECT DISTINCT
+        facts.repetition_id,
+        chosen.fields,
+        chosen.is_map_key,
+        chosen.is_added
+    FROM fix_key_facts AS chosen
+    INNER JOIN fix_statuses AS fixes
+        ON chosen.repo = fixes.repo AND chosen.module_dir = fixes.module_dir AND chosen.address = fixes.address
+    INNER JOIN repetition_facts AS facts
+        ON chosen.repo = facts.repo AND chosen.module_dir = facts.module_dir AND chosen.address = facts.address
+    WHERE fixes.status <> 'declined' AND fixes.rule IN ('index-drift', 'positional-key')
+),
+
+compared AS (
+    SELECT
+        best.* EXCLUDE (repetition_id, fields),
+        coalesce(offered.repetition_id, best.repetition_id) AS repetition_id,
+        from_json(coalesce(offered.fields, best.fields), '["VARCHAR"]') AS fields,
+        coalesce(offered.is_map_key, FALSE) AS is_map_key,
+        coalesce(offered.is_added, FALSE) AS is_added,
+        offered.repetition_id IS NULL AS is_on_paper,
+        is_on_paper OR coalesce(offered.fields = best.fields, FALSE) AS is_best
+    FROM key_facts AS best
+    FULL JOIN offered ON best.repetition_id = offered.repetition_id
+)
+
 SELECT
     repetition_id,
-    from_json(fields, '["VARCHAR"]') AS fields,
-    argument,
-    identifies,
-    CASE obstacle
-        WHEN 'after_apply' THEN 'is known only after apply'
-        WHEN 'sensitive' THEN 'is sensitive'
-        WHEN 'maybe_secret' THEN 'may be secret'
-        WHEN 'maybe_after_apply' THEN 'may be known only after apply'
+    fields,
+    is_map_key,
+    is_added,
+    if(is_best, argument, NULL) AS argument,
+    coalesce(identifies, FALSE) AS identifies,
+    is_best AND NOT identifies AS may_repeat,
+    CASE WHEN is_on_paper OR (is_best AND is_added AND is_map_key) THEN
+        CASE obstacle
+            WHEN 'after_apply' THEN 'is known only after apply'
+            WHEN 'sensitive' THEN 'is sensitive'
+            WHEN 'maybe_secret' THEN 'may be secret'
+            WHEN 'maybe_after_apply' THEN 'may be known only after apply'
+        END
     END AS unusable_because
-FROM key_facts
+FROM compared

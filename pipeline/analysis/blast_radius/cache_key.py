@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 
+from pipeline.analysis.blast_radius.element_names import naming_basis
 from pipeline.analysis.blast_radius.positional_blocks import (
     PositionalBlock,
     PositionalBlocks,
@@ -58,7 +59,7 @@ def _positional(
 def _source(source: SourceCollection) -> object:
     blocks = [(module.tree.repo, module.folder, block.address) for module, block in source.blocks]
     traits = source.shifts, source.drives, source.wraps, source.is_sensitive
-    return blocks, traits, sorted(source.arguments)
+    return blocks, traits, sorted(source.arguments), naming_basis(source)
 
 
 def _written(positional_blocks: PositionalBlocks, written: WrittenCollection) -> object:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from pipeline.analysis.blast_radius.editable_collections import EditableCollection
+from pipeline.analysis.blast_radius.positional_blocks import SourceCollection
 from pipeline.analysis.blast_radius.written_collections import CollectionValue, Element
 from pipeline.analysis.identity.field_uses import field_uses
 from pipeline.analysis.identity.keys import KeyRanking, is_label
@@ -42,6 +43,12 @@ def _ranking(collection: EditableCollection) -> KeyRanking:
     reader, dependences = collection.reader, collection.source.dependences
     uses = field_uses(dependences, reader.schema, reader.instances()[:1], as_written=True)
     return KeyRanking(uses, list({each.source for each in dependences}))
+
+
+def naming_basis(source: SourceCollection) -> object:
+    """Return what the names take from lineage, as plain data."""
+    uses = sorted(set(field_uses(source.dependences, None, as_written=True)))
+    return uses, KeyRanking([], [each.source for each in source.dependences]).may_be_secret(())
 
 
 def _reference(contents: CollectionValue, position: int) -> str | None:

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from pipeline.analysis.identity.field_uses import FieldUse
 from pipeline.terraform.lineage.budget import Budget
-from pipeline.terraform.lineage.marks import Picked
+from pipeline.terraform.lineage.marks import FromElement
 from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 from pipeline.terraform.values.name_fields import NameRank, name_rank
 from pipeline.terraform.values.secrets import is_secret_name
@@ -127,7 +127,7 @@ def _holds_whole_element(collection: Shape, names: tuple[str, ...]) -> bool:
     shape = collection.element
     for name in names:
         shape = shape.attribute(name) or ANYTHING
-    reads = (mark for mark in shape.marks if type(mark) is Picked)
+    reads = (mark for mark in shape.marks if type(mark) is FromElement)
     return any(not read.path and read.source.kind != "map" for read in reads)
 
 

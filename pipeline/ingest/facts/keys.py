@@ -67,7 +67,7 @@ def _record(
     rows.add(
         "key_facts",
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
-        fields=json.dumps([".".join(path) for path in paths if path]),
+        fields=json.dumps(sorted(".".join(path) for path in paths if path)),
         argument=use.argument or None,
         identifies=ranking.identifies(use.path),
         obstacle=next((each for each in _OBSTACLES if each in obstacles[use]), None),

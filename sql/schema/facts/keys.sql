@@ -8,3 +8,13 @@ CREATE TABLE key_facts (
     identifies BOOLEAN, -- that argument identifies or names the instance
     obstacle VARCHAR -- after_apply, sensitive, maybe_secret or maybe_after_apply, if it is no key
 );
+
+-- One row per block that a fix would give new keys, with the key that it chose from today's values.
+CREATE TABLE fix_key_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    address VARCHAR,
+    fields VARCHAR, -- as in key_facts
+    is_map_key BOOLEAN, -- the collection is a map, whose own keys serve
+    is_added BOOLEAN -- the fix first writes the key into the collection
+);

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, moves_of, suppliers
@@ -14,8 +14,9 @@ from pipeline.fix.strategies.for_each.collection_types import CollectionType, co
 from pipeline.fix.strategies.for_each.elements import InstanceElements, evaluate, listings
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.ranking import chain_ranking
 from pipeline.fix.usage import ModuleUsage, ModuleUse
-from pipeline.hcl.syntax import Call, GetAttr, Index, Literal, ungroup, walk
+from pipeline.hcl.syntax import Call, Index, ungroup, walk
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.values.model import Cause, Seq, Unknown, Value
@@ -84,7 +85,7 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     everywhere = [each for listed in found.values() for each in listed if each.elements]
     if not everywhere:
         raise _no_instances(usage, module)
-    key = natural_key(everywhere, set(_identifying_fields(usage, loops[0])))
+    key = natural_key(everywhere, chain_ranking(usage, module, loops))
     chain = Chain(module, loops, key, collection_type_of(module, loops, uses))
     _place(usage, chain, found)
     check_chains(usage, module, [*chain.moves, *chain.scripted])
@@ -215,17 +216,3 @@ def _is_resorted(use: ModuleUse, code: Code) -> bool:
 def _names_a_block(module: Module, addresses: list[str]) -> bool:
     blocks = filter(None, (block_at(module, address) for address in addresses))
     return any(block.count or block.for_each for block in blocks)
-
-
-def _identifying_fields(usage: ModuleUsage, loop: Loop) -> Iterator[str]:
-    declaration = loop.declaration
-    schema = usage.catalogue.resource(declaration.type) if declaration.type else None
-    for path, argument in declaration.body.all_arguments():
-        name = path.partition(".")[0]
-        member = schema.members.get(name) if schema else None
-        if schema and member and (member.on_change == "replace" or name in schema.identity):
-            for node in walk(argument.expr):
-                if isinstance(node, GetAttr):
-                    yield node.name
-                elif isinstance(node, Literal) and isinstance(node.value, str):
-                    yield node.value

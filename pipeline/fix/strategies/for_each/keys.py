@@ -1,31 +1,25 @@
-"""Chooses the natural key: unique, known at plan time and not sensitive at every site."""
+"""Chooses the natural key: the best-ranked one that is unique, known and no secret everywhere."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from pipeline.analysis.identity.keys import FieldPath, KeyRanking, field_rank, is_prose
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Map, Seq, Value
+from pipeline.terraform.values.name_fields import NameRank
+from pipeline.terraform.values.secrets import looks_like_credential
 from pipeline.terraform.values.unknowns import is_known, is_sensitive
-
-FieldPath: TypeAlias = tuple[str | int, ...]
 
 MAX_KEY_LENGTH = 256
 MAX_FIELDS = 6
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*")
-_NAMES = [re.compile(p, re.I) for p in ("^name$", "^(key|id)$", "name$", "(^|_)(key|id|email)$")]
-_SECRET = re.compile(
-    r"(pass(word|phrase|wd)?|pwd|psk|secret|token|credential)s?(_?(hash|string|value|data))?$"
-    r"|(private|api|access|secret|shared)_?key",
-    re.I,
-)
-_PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
 
 
 class KeyField(NamedTuple):
@@ -40,7 +34,7 @@ class KeyField(NamedTuple):
 
 
 class NaturalKey(NamedTuple):
-    """`is_element` if the elements are strings, and their own keys."""
+    """The fields that make a key together. `is_element` if each string is its own key."""
 
     parts: tuple[KeyField, ...]
     is_element: bool = False
@@ -49,27 +43,44 @@ class NaturalKey(NamedTuple):
         texts = [part.spell(element) for part in self.parts]
         return texts[0] if len(texts) == 1 else '"' + ":".join(f"${{{t}}}" for t in texts) + '"'
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The parts by name, such as `owner.login`. Empty if the key is the whole element."""
+        return tuple("".join(map(_step, part.path)).lstrip(".") for part in self.parts if part.path)
+
     def of(self, element: Value) -> str | None:
-        texts = [_text(_at(element, part.path), part.is_list) for part in self.parts]
-        return None if None in texts else ":".join(map(str, texts))
+        """Return the element's key, or None if a part is missing, unknown or may be secret."""
+        texts = [_text(part, element) for part in self.parts]
+        if any(text is None or looks_like_credential(text) for text in texts):
+            return None
+        return ":".join(map(str, texts))
 
 
-def natural_key(listings: Sequence[InstanceElements], identifying: Collection[str]) -> NaturalKey:
-    """`identifying` names the fields whose change would replace the instance anyway."""
+def natural_key(listings: Sequence[InstanceElements], ranking: KeyRanking) -> NaturalKey:
+    """Return the best key that tells the elements apart in every listing, or raise Declined."""
     elements = [element for listing in listings for element in listing.elements.values()]
-    parts = [
+    known = [
         part
         for part in _parts(elements[0], ())
-        if all(_text(_at(element, part.path), part.is_list) is not None for element in elements)
+        if all(_text(part, element) is not None for element in elements)
         and not _is_key_today(part, listings)
     ]
-    for key in _candidates(parts, elements, identifying):
+    secrets = {part: why for part in known if (why := _why_secret(part, elements, ranking))}
+    parts = [part for part in known if part not in secrets]
+    for key in _candidates(parts, elements, ranking):
         if all(is_unique(key, listing) for listing in listings):
             return key
     for listing in listings:
         for element in listing.elements.values():
             if not is_known(element) or is_sensitive(element):
                 raise unusable(listing.use, "What tells the elements apart", element)
+    for part, why in secrets.items():
+        if len({_text(part, element) for element in elements}) > 1 or not parts:
+            raise Declined(
+                FixReason.SENSITIVE_KEY,
+                f"What tells the elements apart may be secret ({why}), and keys show in every plan",
+                "Give each element a name that is no secret, or convert it by hand if this is none",
+            )
     if parts and not isinstance(elements[0], Map):
         raise Declined(
             FixReason.DUPLICATE_ELEMENTS,
@@ -81,6 +92,14 @@ def natural_key(listings: Sequence[InstanceElements], identifying: Collection[st
         "Nothing in the elements is fit to be a key",
         "Give each element a unique name",
     )
+
+
+def _why_secret(part: KeyField, elements: list[Value], ranking: KeyRanking) -> str | None:
+    if ranking.may_be_secret(part.path):
+        return "judging by its name, the name of its list or the argument that it feeds"
+    if any(looks_like_credential(_text(part, element) or "") for element in elements):
+        return "a value looks like a credential"
+    return None
 
 
 def _is_key_today(part: KeyField, listings: Sequence[InstanceElements]) -> bool:
@@ -96,25 +115,34 @@ def is_unique(key: NaturalKey, listing: InstanceElements) -> bool:
 
 
 def _candidates(
-    parts: list[KeyField], elements: list[Value], identifying: Collection[str]
+    parts: list[KeyField], elements: list[Value], ranking: KeyRanking
 ) -> Iterator[NaturalKey]:
+    """Yield the keys to try: the identity, each name, and then ever more fields together."""
     if KeyField(()) in parts:
         yield NaturalKey((KeyField(()),), all(isinstance(element, str) for element in elements))
         return
+    ranked = sorted(parts, key=lambda part: ranking.rank(part.path))
     if isinstance(elements[0], Seq):
         # A pair from setproduct() is told from the others by both of its halves.
-        halves = [[p for p in parts if p.path[0] == i] for i in range(len(elements[0].items))]
+        halves = [[p for p in ranked if p.path[0] == i] for i in range(len(elements[0].items))]
         if halves and all(halves):
-            yield NaturalKey(tuple(min(half, key=_rank) for half in halves))
-    strings = [p for p in parts if not p.is_list and isinstance(_at(elements[0], p.path), str)]
-    named = sorted((p for p in strings if _rank(p)[0] < len(_NAMES)), key=_rank)
-    yield from (NaturalKey((part,)) for part in named if len(part.path) == 1)
+            yield NaturalKey(tuple(half[0] for half in halves))
+    strings = [p for p in ranked if not p.is_list and isinstance(_at(elements[0], p.path), str)]
+    identity = [KeyField(path) for path in ranking.identity]
+    # A number in the identity, such as a rule's priority, is often renumbered with the positions.
+    if identity and all(part in strings for part in identity):
+        yield NaturalKey(tuple(sorted((p for p in parts if p in identity), key=_names_first)))
+    for part in strings:
+        is_named = len(part.path) == 1 and field_rank(part.path) <= NameRank.SOME_ID
+        is_whole_identity = len(identity) < 2 or part not in identity
+        if is_named or (is_whole_identity and ranking.identifies(part.path)):
+            yield NaturalKey((part,))
     plain = [part for part in parts if not any(map(is_prose, part.path))]
-    if 0 < len(fixed := [part for part in plain if part.path[0] in identifying]) <= MAX_FIELDS:
-        yield NaturalKey(tuple(sorted(fixed, key=_rank)))
-    ranked = sorted((part for part in plain if part in strings), key=_rank)[:MAX_FIELDS]
-    telling = ranked or [part for part in plain if "port" in str(part.path[-1])]
-    for pool in (ranked, [*ranked, *(p for p in plain if p not in strings)][: 2 * MAX_FIELDS]):
+    if 0 < len(fixed := [part for part in plain if ranking.replaces(part.path)]) <= MAX_FIELDS:
+        yield NaturalKey(tuple(sorted(fixed, key=_names_first)))
+    texts = [part for part in strings if part in plain][:MAX_FIELDS]
+    telling = texts or [part for part in plain if "port" in str(part.path[-1])]
+    for pool in (texts, [*texts, *(p for p in plain if p not in strings)][: 2 * MAX_FIELDS]):
         for size in range(1, MAX_FIELDS + 1):
             for chosen in combinations(pool, size):
                 # A size or a switch alone is a setting: editing it must not replace anything.
@@ -122,23 +150,12 @@ def _candidates(
                     yield NaturalKey(tuple(part for part in parts if part in chosen))
 
 
-def is_prose(field: str | int) -> bool:
-    return bool(_PROSE.search(str(field)))
-
-
-def is_secret(field: str | int) -> bool:
-    return bool(_SECRET.search(str(field)))
-
-
-def _rank(part: KeyField) -> tuple[int, int]:
-    name = str(part.path[-1])
-    rank = next((i for i, pattern in enumerate(_NAMES) if pattern.search(name)), len(_NAMES))
-    return rank, len(part.path)
+def _names_first(part: KeyField) -> tuple[NameRank, int]:
+    """Return a part's place within a key: after any names, the fields stay as they are written."""
+    return min(field_rank(part.path), NameRank.LABEL), len(part.path)
 
 
 def _parts(value: Value, path: FieldPath) -> Iterator[KeyField]:
-    if path and is_secret(path[-1]):
-        return
     if isinstance(value, Map) and len(path) < 2:
         for name, item in value.items.items():
             yield from _parts(item, (*path, name))
@@ -160,9 +177,15 @@ def _at(value: Value, path: FieldPath) -> Value:
     return value
 
 
-def _text(value: Value, is_list: bool) -> str | None:
+def _text(part: KeyField, element: Value) -> str | None:
+    return _as_text(_at(element, part.path), part.is_list)
+
+
+def _as_text(value: Value, is_list: bool) -> str | None:
     if is_list:
-        texts = [_text(item, False) for item in value.items] if isinstance(value, Seq) else [None]
+        texts = (
+            [_as_text(item, False) for item in value.items] if isinstance(value, Seq) else [None]
+        )
         return None if None in texts else ",".join(map(str, texts))
     if value is None or isinstance(value, Seq | Map) or not is_known(value) or is_sensitive(value):
         return None

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
+from pipeline.analysis.identity.keys import KeyRanking, is_prose
 from pipeline.fix.source.expressions import steps_of
-from pipeline.fix.strategies.for_each.keys import MAX_KEY_LENGTH, is_prose, is_secret
+from pipeline.fix.strategies.for_each.keys import MAX_KEY_LENGTH
 from pipeline.fix.strategies.key_attribute.object_lists import (
     ObjectList,
     Untraceable,
@@ -16,6 +17,7 @@ from pipeline.fix.strategies.key_attribute.object_lists import (
 )
 from pipeline.hcl.syntax import Call, Expr, Literal, ObjectOf, TupleOf, children, ungroup
 from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
 
 MAX_CONSTANT_FIELDS = 5
 _SHORT_WORD = re.compile(r"[\w.:/*-]{1,43}")  # An IPv6 range still fits.
@@ -30,11 +32,15 @@ class _Detail(IntEnum):
     WHOLE_REFERENCES = 3
 
 
-def labels_for(objects: Sequence[ObjectOf], object_lists: list[ObjectList]) -> dict[int, str]:
-    """By object id. Raises Lost if two objects of one list cannot be told apart."""
+def labels_for(
+    objects: Sequence[ObjectOf], object_lists: list[ObjectList], ranking: KeyRanking
+) -> dict[int, str]:
+    """Return a key for each object, by its id. Raises Untraceable if two in a list are alike."""
     rows = [fields_of(made) for made in objects]
+    names = {name for row in rows for name in row}
+    secrets = {name for name in names if _may_hold_secret(name, ranking)}
     for detail in _Detail:
-        table = _table(rows, detail)
+        table = _table(rows, detail, secrets)
         labels = {id(made): _label(row, detail) for made, row in zip(objects, table, strict=True)}
         is_fit = all(0 < len(label) <= MAX_KEY_LENGTH for label in labels.values())
         if is_fit and are_distinct(object_lists, labels):
@@ -42,11 +48,19 @@ def labels_for(objects: Sequence[ObjectOf], object_lists: list[ObjectList]) -> d
     raise Untraceable
 
 
-def _table(rows: list[dict[str, Expr]], detail: _Detail) -> list[list[str]]:
-    """A field that all objects have alike gives no text, and in a wide object nothing at all."""
+def _may_hold_secret(name: str, ranking: KeyRanking) -> bool:
+    inner = (use.path for use in ranking.other_uses if use.path[:1] == (name,))
+    return any(map(ranking.may_be_secret, [(name,), *inner]))
+
+
+def _table(rows: list[dict[str, Expr]], detail: _Detail, secrets: set[str]) -> list[list[str]]:
+    """Return each object's words. One of `secrets` gives only the names that it refers to.
+
+    A field that all objects have alike gives no text, and in a wide object nothing at all.
+    """
 
     def words(row: dict[str, Expr], name: str, level: _Detail) -> tuple[str, ...]:
-        return tuple(_field(name, row[name], level)) if name in row else ()
+        return tuple(_field(name, row[name], level, name in secrets)) if name in row else ()
 
     names = {name for row in rows for name in row}
     constant = {name for name in names if len({words(row, name, detail) for row in rows}) == 1}
@@ -67,11 +81,14 @@ def _label(words: list[str], detail: _Detail) -> str:
     return "_".join(words if detail is _Detail.WHOLE_REFERENCES else dict.fromkeys(words))
 
 
-def _field(name: str, value: Expr, detail: _Detail) -> Iterator[str]:
+def _field(name: str, value: Expr, detail: _Detail, is_secret: bool = False) -> Iterator[str]:
+    if is_secret_name(name):
+        return
     if is_prose(name):
         yield from _references(value, detail) if detail >= _Detail.PROSE_REFERENCES else ()
-    elif not is_secret(name):
-        yield from _words(name, value, detail)
+    else:
+        words = _references(value, detail) if is_secret else _words(name, value, detail)
+        yield from (word for word in words if not looks_like_credential(word))
 
 
 def _words(name: str, value: Expr, detail: _Detail) -> Iterator[str]:
@@ -102,7 +119,7 @@ def _references(expr: Expr, detail: _Detail) -> Iterator[str]:
 
 
 def _telling(steps: list[str]) -> list[str]:
-    """A value goes by its own name, an attribute by that of its block."""
+    """Return the telling names: a value's own, or those of an attribute's block."""
     match steps:
         case ["var" | "local" | "each", *_, last]:
             return [last]

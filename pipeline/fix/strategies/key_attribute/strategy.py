@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.source.splicing import Splice, line_end
 from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.ranking import list_ranking
 from pipeline.fix.strategies.key_attribute.flow import Flow, flow_through, holders_in
 from pipeline.fix.strategies.key_attribute.key_text import labels_for
 from pipeline.fix.strategies.key_attribute.object_lists import (
@@ -55,7 +56,9 @@ def _labelled(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Labelled
         ]
         name = _unused_name(flow, [made for _, made in typed])
         splices = [(file, _added(file, made, name, "string")) for file, made in typed]
-        labels = labels_for(list(flow.objects.values()), flow.object_lists)
+        labels = labels_for(
+            list(flow.objects.values()), flow.object_lists, list_ranking(usage, flow.holders)
+        )
         for (file, _), made in flow.objects.items():
             splices.append((file, _added(file, made, name, quote(labels[id(made)]))))
         return LabelledList(

@@ -1,0 +1,83 @@
+"""Gives the ranking of keys what it needs to know about the blocks that a fix converts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from pipeline.analysis.identity.field_uses import FieldUse, field_uses
+from pipeline.analysis.identity.keys import KeyRanking
+from pipeline.analysis.identity.positional import drivers
+from pipeline.fix.source.expressions import defined
+from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.syntax import Call
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition
+from pipeline.terraform.lineage.shapes import Shape
+
+
+def chain_ranking(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> KeyRanking:
+    """Return the ranking for blocks that take the same keys. The first block decides the order."""
+    head, traced = loops[0], usage.once(_by_block, None)
+    if not head.builder and defined(module, head.items).operand_of("keys"):
+        # The elements are a map's keys, which are names whatever its values are.
+        return KeyRanking([], [])
+    repetitions = [traced[loop.declaration] for loop in loops if loop.declaration in traced]
+    collections = [each.source for first in repetitions[:1] for each in drivers(first)]
+    # Where the count is a number of its own, it does not say which list the elements are from.
+    is_sliced = isinstance(head.items.expr, Call) and head.items.expr.name == "slice"
+    places = set() if is_sliced else _places(collections)
+    uses: list[list[FieldUse]] = []
+    for repetition in repetitions:
+        reads = [
+            each
+            for each in repetition.dependences
+            if each.role == "pick" and not _is_from_elsewhere(each.source, places)
+        ]
+        collections += [each.source for each in reads if _places([each.source])]
+        uses.append(_uses(usage, repetition, reads, as_written=False))
+    own, *others = uses or [[]]
+    return KeyRanking(own, list(set(collections)), [use for each in others for use in each])
+
+
+def list_ranking(usage: ModuleUsage, holders: Iterable[Declaration]) -> KeyRanking:
+    """Return the ranking for the objects in these variables and local values, over all readers."""
+    addresses = {holder.address for holder in holders}
+    uses: list[FieldUse] = []
+    collections: set[Shape] = set()
+    for repetition in usage.once(_by_block, None).values():
+        reads = [
+            each
+            for each in repetition.dependences
+            if each.role == "pick"
+            and any(addresses & {origin.name, *via} for origin, via in each.source.routes())
+        ]
+        if reads:
+            collections.update(each.source for each in reads)
+            uses += _uses(usage, repetition, reads, as_written=True)
+    return KeyRanking([], list(collections), uses)
+
+
+def _by_block(usage: ModuleUsage, _: None) -> dict[Declaration, Repetition]:
+    return {each.declaration: each for each in usage.traced if each.construct != "dynamic"}
+
+
+def _uses(
+    usage: ModuleUsage, repetition: Repetition, reads: list[Dependence], *, as_written: bool
+) -> list[FieldUse]:
+    declaration = repetition.declaration
+    schema = usage.catalogue.resource(declaration.type) if declaration.type else None
+    blocks = (use.module.block_for(declaration) for use in usage.uses(repetition.module))
+    instances = [first for block in blocks for first in block.instances()[:1]]
+    return field_uses(reads, schema, instances, as_written=as_written)
+
+
+def _places(collections: Iterable[Shape]) -> set[tuple[str, str, int, str]]:
+    """Return where the collections' elements come from, other than from a block's instances."""
+    origins = (route.origin for each in collections for route in each.routes())
+    return {(o.repo, o.path, o.line, o.name) for o in origins if o.kind not in ("block", "range")}
+
+
+def _is_from_elsewhere(collection: Shape, places: set[tuple[str, str, int, str]]) -> bool:
+    """Return whether it is a parallel list, or the instances of a block that is followed."""
+    return bool(places and collection.routes()) and places.isdisjoint(_places([collection]))
