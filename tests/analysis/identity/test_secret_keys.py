@@ -66,3 +66,15 @@ def test_a_key_that_the_fix_writes_leaves_out_what_feeds_a_secret():
     text += block('resource "x_y" "user"', *EACH, *reads)
 
     assert [move[2] for move in fixed(text).moves] == ['x_y.user["a"]', 'x_y.user["b"]']
+
+
+def test_a_field_read_through_each_value_is_judged_by_what_it_feeds():
+    rows = '[for i, x in local.xs : { key = "k${i}", v = x.inner.a }]'
+    text = block(
+        "locals",
+        'xs = [{ inner = { a = "hidden" } }, { inner = { a = "b" } }]',
+        f"all = merge({{ for row in {rows} : row.key => {{ v = row.v }} }})",
+    )
+    result = fixed(text + block(PARAMETER, "for_each = local.all", "value = each.value.v"))
+
+    assert "may be secret" in result.note("aws_ssm_parameter.user")

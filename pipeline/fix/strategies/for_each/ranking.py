@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.analysis.identity.field_uses import FieldUse, field_uses
 from pipeline.analysis.identity.keys import KeyRanking
@@ -10,8 +10,9 @@ from pipeline.analysis.identity.positional import drivers
 from pipeline.fix.source.expressions import defined
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUsage
-from pipeline.hcl.syntax import Call
+from pipeline.hcl.syntax import Call, For, Name
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
 
@@ -28,6 +29,7 @@ def chain_ranking(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> 
     is_sliced = isinstance(head.items.expr, Call) and head.items.expr.name == "slice"
     places = set() if is_sliced else _places(collections)
     uses: list[list[FieldUse]] = []
+    is_value = _is_each_value(head)
     for repetition in repetitions:
         reads = [
             each
@@ -35,9 +37,27 @@ def chain_ranking(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> 
             if each.role == "pick" and not _is_from_elsewhere(each.source, places)
         ]
         collections += [each.source for each in reads if _places([each.source])]
+        if is_value and repetition.declaration is head.declaration:
+            reads += _each_value_reads(repetition)
         uses.append(_uses(usage, repetition, reads, as_written=False))
     own, *others = uses or [[]]
     return KeyRanking(own, list(set(collections)), [use for each in others for use in each])
+
+
+def _is_each_value(loop: Loop) -> bool:
+    """Return whether the block's `each.value` is the loop's element, unchanged."""
+    match loop.builder.expr if loop.builder else None:
+        case For(value=Name(name), value_name=element):
+            return name == element
+    return False
+
+
+def _each_value_reads(repetition: Repetition) -> Iterator[Dependence]:
+    """Yield the reads of `each.value`. Lineage records only those of the list that is numbered."""
+    for name, argument in repetition.declaration.body.all_arguments():
+        for names in map(traversal, references(argument.expr)):
+            if names[:2] == ["each", "value"]:
+                yield Dependence("pick", repetition.shape, "element", name, tuple(names[2:]))
 
 
 def list_ranking(usage: ModuleUsage, holders: Iterable[Declaration]) -> KeyRanking:
