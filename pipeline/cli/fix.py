@@ -18,9 +18,8 @@ from pipeline.report.escaping import printable
 if TYPE_CHECKING:
     from pipeline.analysis.project import Project
     from pipeline.config import Config
-    from pipeline.fix.outcomes import FixRequest, Target
+    from pipeline.fix.outcomes import Fixes, FixRequest, Target
     from pipeline.fix.source.patches import FileChange
-    from pipeline.fix.strategies.for_each.strategy import Fixes
     from pipeline.fix.usage import ModuleUsage
     from pipeline.sources.tree import Tree
 
@@ -67,8 +66,8 @@ def fix(
     selects = _selection(rules or (), addresses or (), found)
     request = FixRequest(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
-        projects = _projects(project, request)
-        results = [(_unread(each, request), propose(each, request)) for each in projects]
+        usages = _usages(project, request)
+        results = [(_unread(each, request), propose(each, request)) for each in usages]
         changes = [change for _, fixes in results for change in _changes(tree, inside, fixes)]
     except Unreadable as error:
         raise UserError(str(error)) from None
@@ -102,18 +101,18 @@ def _open(folder: Path, config: Config) -> tuple[Project, str]:
     return project, real.relative_to(top).as_posix()
 
 
-def _projects(project: Project, request: FixRequest) -> Iterator[ModuleUsage]:
+def _usages(project: Project, request: FixRequest) -> Iterator[ModuleUsage]:
     from pipeline.analysis.module_groups import module_groups
     from pipeline.analysis.tracing import trace_group
     from pipeline.fix.usage import ModuleUsage
 
     for folders in module_groups(project):
         if any(map(request.covers, folders)):
-            yield ModuleUsage.of(trace_group(project, folders))
+            yield ModuleUsage(trace_group(project, folders))
 
 
-def _unread(project: ModuleUsage, request: FixRequest) -> list[str]:
-    problems = [each for module in project.modules for each in module.problems]
+def _unread(usage: ModuleUsage, request: FixRequest) -> list[str]:
+    problems = [each for module in usage.group.modules for each in module.problems]
     return [str(each) for each in problems if each.status == "failed" and request.covers(each.path)]
 
 
@@ -154,7 +153,7 @@ def _changes(tree: Tree, inside: str, fixes: Fixes) -> Iterator[FileChange]:
     from pipeline.fix.source.patches import FileChange
     from pipeline.hcl.parser import encoded
 
-    for path, document in sorted(fixes.files.items()):
+    for (_, path), document in sorted(fixes.files.items()):
         relative = posixpath.relpath(f"/{tree.resolve(path)}", f"/{inside}")
         yield FileChange(relative, tree.read(path), encoded(document.text))
 
@@ -174,7 +173,7 @@ def _report(results: Sequence[Fixes], inside: str, is_written: bool) -> Iterator
     applied = {target for fixes in results for target in fixes.applied}
     outcomes = [outcome for fixes in results for outcome in fixes.outcomes]
     done = "fixed" if is_written else "in the patch"
-    for target, status, note, _ in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
+    for target, status, note, *_ in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
         path = posixpath.relpath(f"/{target.path}", f"/{inside}")
         state = done if target in applied else status
         yield f"{path}:{target.line}: {target.address} ({target.rule}): {state}. {note}"

@@ -1,65 +1,228 @@
-"""Every fix for a project, as one consistent set of new files."""
+"""Offers each strategy the findings that are left, and keeps the rewrites that pass their check."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from traceback import extract_tb
 
-from pipeline.fix.outcomes import FixRequest, FixStatus, Outcome
+from pipeline.fix.batches import Batches
+from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, Target
+from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.strategies.corrections import correct, correctable
-from pipeline.fix.strategies.for_each.strategy import Fixes, positional_blocks, targets_among
-from pipeline.fix.strategies.named_elements.strategy import convert
-from pipeline.fix.strategies.pinned_map.strategy import Pinner, pools_among
+from pipeline.fix.statements import scripts
+from pipeline.fix.strategies.order import STRATEGIES
 from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.syntax import Document
 from pipeline.sources.tree import Unreadable
+from pipeline.terraform.configs.overlay import RepoPath
+
+_WHY = {
+    Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default or on the default workspace,"
+    " which TF_VAR_ or a remote workspace may override",
+    Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
+    " all and each state must be moved by a script",
+}
 
 
-def propose(usage: ModuleUsage, request: FixRequest) -> Fixes:
-    """The small fixes come first: until they are made, there is no plan to keep empty."""
+@dataclass(frozen=True)
+class _Progress:
+    """The work of some strategies. `outcomes` also has findings that were not asked for."""
+
+    files: Mapping[RepoPath, Document] = field(default_factory=dict)
+    outcomes: Mapping[Target, Outcome] = field(default_factory=dict)
+    applied: Sequence[Target] = ()
+    scripts: Sequence[str] = ()
+
+    def then(self, later: _Progress) -> _Progress:
+        return _Progress(
+            {**self.files, **later.files},
+            {**self.outcomes, **later.outcomes},
+            [*self.applied, *later.applied],
+            [*self.scripts, *later.scripts],
+        )
+
+    @property
+    def refused(self) -> dict[Target, FixReason]:
+        return {target: each.reason for target, each in self.outcomes.items() if each.reason}
+
+
+def propose(
+    usage: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy] = STRATEGIES
+) -> Fixes:
+    """Return every fix for a group of modules, as one consistent set of new files."""
     try:
-        small = correct(usage, request)
-        corrected = usage.edited(small.files) if small.files else usage
-        large = _pinned(corrected, request, convert(corrected, request))
+        done = _run(usage, request, strategies)
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
-        return _failed(usage, request, error)
-    return Fixes(
-        small.files | large.files,
-        small.outcomes + large.outcomes,
-        small.applied + large.applied,
-        large.scripts,
-    )
+        why = _fault(error)
+        targets = (target for strategy in strategies for target in strategy.find(usage))
+        done = _Progress(outcomes={target: Outcome.declined(target, why) for target in targets})
+    outcomes = [o for o in done.outcomes.values() if not o.reason or request.wants(o.target)]
+    return Fixes(done.files, outcomes, done.applied, done.scripts)
 
 
-def _pinned(usage: ModuleUsage, request: FixRequest, converted: Fixes) -> Fixes:
-    """A pool is pinned only if it could not be given keys."""
-    if not pools_among(usage, converted.refused):
-        return converted
-    edited = usage.edited(converted.files) if converted.files else usage
-    pinned = Pinner(edited, request).pin(pools_among(edited, converted.refused)).located(usage)
-    outcomes = {each.target: each for each in (*converted.outcomes, *pinned.outcomes)}
-    return Fixes(
-        converted.files | pinned.files,
-        list(outcomes.values()),
-        converted.applied + pinned.applied,
-        converted.scripts,
-    )
+def _run(original: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]) -> _Progress:
+    done = _Progress()
+    seen: set[Target] = set()
+    usage, unread = original, done.files
+    for strategy in strategies:
+        found, refused = list(strategy.find(original)), done.refused
+        targets = {t: refused.get(t) for t in found if t in refused or t not in seen}
+        seen.update(found)
+        if any(map(request.wants, targets)):
+            # Tracing edited source is slow, so it waits for a strategy that has work to do.
+            usage = usage.edited(unread) if unread else usage
+            result = _apply(strategy, usage, request, Offer(targets, request.wants))
+            done, unread = done.then(result), result.files
+    return done
 
 
-def _failed(usage: ModuleUsage, request: FixRequest, error: Exception) -> Fixes:
-    """An arbitrary error's message may quote a secret, so its kind and place stand for it."""
+def _apply(strategy: Strategy, usage: ModuleUsage, request: FixRequest, offer: Offer) -> _Progress:
+    first = _Attempt(strategy, usage, request, offer)
+    if preparations := _preparations(strategy.preparers, usage, offer, first.refusals):
+        return _with_preparations(first, preparations)
+    return first.result
+
+
+class _Attempt:
+    """One strategy's proposals for one version of the source. Only `result` costs a check."""
+
+    def __init__(
+        self, strategy: Strategy, usage: ModuleUsage, request: FixRequest, offer: Offer
+    ) -> None:
+        self._strategy, self._usage, self._offer = strategy, usage, offer
+        self.request, self.batches = request, Batches(usage, request)
+        proposals = list(strategy.propose(usage, offer))
+        self.rewrites = [each for each in proposals if isinstance(each, Rewrite)]
+        self.refusals = [each for each in proposals if isinstance(each, Refusal)]
+
+    def again(self, files: Mapping[RepoPath, Document]) -> _Attempt:
+        """Return the attempt on the source with these files."""
+        return _Attempt(self._strategy, self._usage.edited(files), self.request, self._offer)
+
+    def allowed(self, rewrites: Iterable[Rewrite], *more: Flag) -> list[Rewrite]:
+        """Return the rewrites whose flags were given, or are among `more`."""
+        return [each for each in rewrites if each.flags <= {*self.request.flags, *more}]
+
+    @cached_property
+    def result(self) -> _Progress:
+        # One that needs a flag is checked too, so that the flag is never asked for in vain.
+        sound = self.batches.verified(self.rewrites)
+        made = self._made(self.allowed(sound), self._strategy.remaining)
+        failed = [
+            Refusal(r.targets, why) for r in self.rewrites if (why := self.batches.failed.get(r))
+        ]
+        outcomes = [
+            Outcome.declined(target, refusal.why)
+            for refusal in (*self.refusals, *failed)
+            for target in refusal.targets
+        ]
+        outcomes += [
+            _offered(rewrite, target)
+            for rewrite in sound
+            if not rewrite.flags <= self.request.flags
+            for target in rewrite.targets
+        ]
+        printed = [r for r in self.allowed(sound, Flag.STATE_MV) if r not in self.batches.failed]
+        others = _Progress(outcomes={o.target: o for o in outcomes}, scripts=scripts(printed))
+        return others.then(made)
+
+    def _made(self, rewrites: Sequence[Rewrite], remaining: Find | None) -> _Progress:
+        def judged(batch: Sequence[Rewrite]) -> _Progress:
+            files = self.batches.files(batch)
+            outcomes = {t: _offered(r, t) for r in batch for t in r.followers}
+            outcomes |= {t: _offered(r, t) for r in batch for t in r.targets}
+            if remaining:
+                left = {(t.rule, t.folder, t.address) for t in remaining(self._usage.edited(files))}
+                outcomes = {
+                    t: o for t, o in outcomes.items() if (t.rule, t.folder, t.address) not in left
+                }
+            return _Progress(files, outcomes, list(outcomes))
+
+        return self.useful(rewrites, judged) or _Progress()
+
+    def useful(
+        self, rewrites: Sequence[Rewrite], judged: Callable[[Sequence[Rewrite]], _Progress]
+    ) -> _Progress | None:
+        """Return what comes of the rewrites that pass and end a wanted finding, if any do.
+
+        Leaving one out may undo another, so the rest are checked and judged again.
+        """
+        while batch := self.batches.verified(rewrites):
+            result = judged(batch)
+            ended = set(filter(self.request.wants, result.applied))
+            rewrites = [r for r in batch if not ended.isdisjoint([*r.targets, *r.followers])]
+            if rewrites == batch:
+                return result
+        return None
+
+
+def _preparations(
+    preparers: Iterable[Propose], usage: ModuleUsage, offer: Offer, refusals: Iterable[Refusal]
+) -> list[Rewrite]:
+    """Return the preparers' rewrites. Each is offered what those before it did not take."""
+    left = {target: refusal.why.code for refusal in refusals for target in refusal.targets}
+    found: list[Rewrite] = []
+    for prepare in preparers:
+        proposals = prepare(usage, offer._replace(targets=left))
+        found += [each for each in proposals if isinstance(each, Rewrite)]
+        taken = {target for rewrite in found for target in rewrite.targets}
+        left = {target: code for target, code in left.items() if target not in taken}
+    return found
+
+
+def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Progress:
+    """Return the result of a second try on prepared source, or else that of the first.
+
+    The second try is of all the findings, so that all the strategy's rewrites are spliced
+    together. It counts only if it costs no finding the fix that the first had for it.
+    """
+    tries: list[_Progress] = []
+
+    def judged(batch: Sequence[Rewrite]) -> _Progress:
+        files = first.batches.files(batch)
+        tries.append(_Progress(files).then(first.again(files).result))
+        return tries[-1]
+
+    result = first.useful(preparations, judged) or first.result
+    kept = set(result.applied)
+    hoped_for = (target for rewrite in first.allowed(first.rewrites) for target in rewrite.targets)
+    if not (kept.issuperset(hoped_for) or kept.issuperset(first.result.applied)):
+        return first.result
+    outcomes = dict(result.outcomes)
+    for preparation in preparations:
+        for target in filter(outcomes.__contains__, preparation.targets):
+            # A preparation that waits for a flag is left out of the files, but is on offer.
+            tried = tries[0].outcomes.get(target) if tries else None
+            if outcomes[target].reason and tried and tried.status is FixStatus.NEEDS_FLAG:
+                outcomes[target] = tried
+            if not (outcome := outcomes[target]).reason:
+                outcomes[target] = outcome._replace(note=_joined(outcome.note, preparation.warning))
+    return replace(result, outcomes=outcomes)
+
+
+def _offered(rewrite: Rewrite, target: Target) -> Outcome:
+    needs = [f"Needs {flag}: {_WHY[flag]}." for flag in sorted(rewrite.flags)]
+    note = _joined(rewrite.followers.get(target, rewrite.note), *needs, rewrite.warning)
+    status = FixStatus.NEEDS_FLAG if rewrite.flags else FixStatus.AVAILABLE
+    return Outcome(target, status, note, exposed=rewrite.exposed)
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _fault(error: Exception) -> Declined:
+    """Return the reason to decline for an error, by its kind and place.
+
+    The message of an arbitrary error may quote a secret.
+    """
+    if isinstance(error, Unreadable):
+        advice = "Make it readable, and run the fix again"
+        return Declined(FixReason.UNREAD_FILE, str(error), advice)
     frame = extract_tb(error.__traceback__)[-1]
     fault = f"{type(error).__name__} in {frame.name}, {Path(frame.filename).name}:{frame.lineno}"
-    why = Declined(
-        FixReason.INTERNAL_ERROR,
-        f"tfaudit failed while working out the fix ({fault})",
-        "Please report it",
-    )
-    if isinstance(error, Unreadable):
-        why = Declined(FixReason.UNREAD_FILE, str(error), "Make it readable, and run the fix again")
-    targets = correctable(usage)
-    for module, blocks in positional_blocks(usage).items():
-        targets += targets_among(module, blocks).values()
-    return Fixes(
-        outcomes=[Outcome(t, FixStatus.DECLINED, str(why)) for t in targets if request.wants(t)]
-    )
+    reason = f"tfaudit failed while working out the fix ({fault})"
+    return Declined(FixReason.INTERNAL_ERROR, reason, "Please report it")

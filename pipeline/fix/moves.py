@@ -7,12 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import addresses_in, arguments_of, block_at, local_at
-from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
-from pipeline.fix.strategies.for_each.keys import NaturalKey, is_unique
-from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.configs.addresses import EVERY, Address, Step
+from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
@@ -45,35 +42,14 @@ class Move(NamedTuple):
         return (*calls, last), (*calls, last._replace(key=self.key))
 
 
-def moves_of(
-    loop: Loop, key: NaturalKey, listings: Iterable[InstanceElements], at_root: bool
-) -> list[Move]:
-    moves = []
-    for listing in listings:
-        use = listing.use
-        if not is_unique(key, listing):
-            lacking = [each for each in listing.elements.values() if key.of(each) is None]
-            raise unusable(use, "A key", lacking[0] if lacking else None)
-        host, anchor = _host(loop, use, at_root)
-        depth = len(host.address)
-        for call in [each.call for each in use.module.ancestry()][
-            : len(use.module.address) - depth
-        ]:
-            if call and call.key is EVERY:
-                what = f"Which instances {call.declaration.address} has"
-                unknown = call.block.expansion.unknown
-                raise unusable(use, what, unknown, FixReason.UNKNOWN_MODULE_INSTANCES)
-        for old, element in listing.elements.items():
-            source = (*use.module.address, Step(loop.declaration.address, old))
-            new = str(key.of(element))
-            moves.append(Move(use.environment, source, new, host.module, depth, anchor))
-    return moves
+def host_of(
+    use: ModuleUse, block: Declaration, collection: Expr, at_root: bool
+) -> tuple[ModuleInstance, Declaration]:
+    """Return the module that states the block's moves, and the block there that they follow.
 
-
-def _host(loop: Loop, use: ModuleUse, at_root: bool) -> tuple[ModuleInstance, Declaration]:
-    """The nearest module that is not handed the list by its caller."""
-    module, anchor = use.module, loop.declaration
-    exprs = [(loop.builder or loop.items).expr]
+    It is the nearest that is not handed the collection by its caller, or else the root.
+    """
+    module, anchor, exprs = use.module, block, [collection]
     while module.call and ((passed := variables_behind(module.module, exprs)) or at_root):
         anchor, module = module.call.declaration, module.call.block.parent
         exprs = _given(anchor, passed)

@@ -1,13 +1,16 @@
-"""What became of each finding that a fix was considered for."""
+"""What a fix is asked for, and what became of each finding."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from pipeline.fix.reasons import Declined, FixReason
+from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.overlay import RepoPath
 
 INDEX_DRIFT, POSITIONAL_KEY = "index-drift", "positional-key"
 MISSING_ID, IMPORT_ID_FORMAT = "missing-id", "import-id-format"
@@ -28,7 +31,7 @@ class FixStatus(StrEnum):
 
 
 class Target(NamedTuple):
-    """A finding: a rule and a block."""
+    """A finding: a rule and a block. `line` is that of the source before any fix."""
 
     rule: str
     folder: str
@@ -42,22 +45,43 @@ def target_of(rule: str, module: Module, block: Declaration) -> Target:
 
 
 class Outcome(NamedTuple):
-    """`exposed` has the folders whose callers in other repositories would lack their moves."""
+    """What can be done about one finding. Only a declined one has a `reason`.
+
+    `exposed` has the folders whose callers in other repositories would lack their moves.
+    """
 
     target: Target
     status: FixStatus
     note: str
+    reason: FixReason | None = None
     exposed: frozenset[str] = frozenset()
+
+    @staticmethod
+    def declined(target: Target, why: Declined) -> Outcome:
+        return Outcome(target, FixStatus.DECLINED, str(why), why.code)
+
+
+@dataclass(frozen=True)
+class Fixes:
+    """The new content of each changed file, the findings that it ends, and every outcome."""
+
+    files: Mapping[RepoPath, Document] = field(default_factory=dict)
+    outcomes: Sequence[Outcome] = ()
+    applied: Sequence[Target] = ()
+    scripts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class FixRequest:
-    """`folder` bounds what may be written. `is_hurried` bounds the number of checks."""
+    """The findings to fix and the flags given. Nothing is written outside `folder`.
+
+    With `limits_checks`, a batch in which many rewrites fail is not checked to the end.
+    """
 
     flags: frozenset[Flag] = frozenset()
     selects: Callable[[Target], bool] = lambda _: True
     folder: str = "."
-    is_hurried: bool = False
+    limits_checks: bool = False
 
     def covers(self, path: str) -> bool:
         return self.folder in (".", path) or path.startswith(f"{self.folder}/")

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import filterfalse
 
 from pipeline.conventions import Conventions
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.syntax import Literal, walk
 from pipeline.sources.modules.versions import select_version
-from pipeline.sources.tree import Tree, Unreadable, overview
+from pipeline.sources.tree import Tree, Unreadable, folder_of, overview
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.configs.model import Module, Problem, SourceFile
+from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.roots.environments import has_backend
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 
@@ -56,10 +59,32 @@ def check_versions(usage: ModuleUsage, module: Module) -> None:
                 )
 
 
+def check_provider_version(usage: ModuleUsage, module: Module, type_: ResourceType | None) -> None:
+    """The facts are those of one version of the provider."""
+    if type_ is None or type_.version is None:
+        return
+    for wanted in _provider_versions(usage.with_callers(module), type_.name.partition("_")[0]):
+        if select_version([type_.version], wanted) is None:
+            raise Declined(
+                FixReason.PROVIDER_VERSION,
+                f"The module does not allow version {type_.version} of the provider, which the"
+                " finding rests on",
+                "Check the documentation of the version in use",
+            )
+
+
+def _provider_versions(modules: Sequence[Module], provider: str) -> Iterator[str]:
+    for settings in (each for module in modules for each in module.of_kind("terraform")):
+        for path, argument in settings.body.all_arguments():
+            if path == f"required_providers.{provider}":
+                texts = [node.value for node in walk(argument.expr) if isinstance(node, Literal)]
+                yield from (t for t in texts if isinstance(t, str) and re.match(r"\s*[\d<>=~!]", t))
+
+
 def check_callers(usage: ModuleUsage, module: Module) -> None:
     """Where callers supply the list, we must have found them all."""
-    for other in usage.modules:
-        if not other.is_complete and not usage.conventions.is_example(other.folder):
+    for other in usage.group.modules:
+        if not other.is_complete and not usage.is_example(other.folder):
             raise Declined(
                 FixReason.UNREAD_CALLER,
                 f"{other.problems[0].path} could not be read, and may call this module",
@@ -68,12 +93,19 @@ def check_callers(usage: ModuleUsage, module: Module) -> None:
     folders = [each.folder for each in usage.with_callers(module) if not has_backend(each)]
     folders = [folder for folder in folders if folder != "."]
     callers = _remote_callers(usage.loader.tree, *folders) if folders else []
-    for path in filterfalse(usage.conventions.is_example_file, callers):
+    for path in filterfalse(partial(_is_example_file, usage), callers):
         raise Declined(
             FixReason.REMOTE_CALLER,
             f"{path} calls this module through a remote source, so others may too",
             "Release it as a breaking change, and have each caller add its own moved blocks",
         )
+
+
+def _is_example_file(usage: ModuleUsage, path: str) -> bool:
+    folder = folder_of(path)
+    if usage.conventions.is_example(folder):
+        return usage.is_example(folder)
+    return usage.conventions.is_example_file(path)
 
 
 def is_overridden(module: Module) -> bool:
@@ -85,7 +117,7 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
     callers = [caller for caller, _ in usage.lineage.callers.get(module, ())]
     if not callers or usage.is_published or has_backend(module):
         return False
-    if any(usage.conventions.is_example(each.folder) for each in (module, *callers)):
+    if any(usage.is_example(each.folder) for each in (module, *callers)):
         return False
     for environment in usage.environments(module):
         if environment.module == module.folder or usage.is_library(environment):
@@ -94,8 +126,10 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
         usage.once(check_callers, module)
     except Declined:
         return False
-    return not _is_set_elsewhere(
-        usage.loader.tree, module.folder, variable, *usage.conventions.examples
+    rewritten = {file.path for each in (module, *callers) for file in each.files}
+    examples = usage.conventions.examples
+    return rewritten.issuperset(
+        _other_setters(usage.loader.tree, module.folder, variable, *examples)
     )
 
 
@@ -103,13 +137,12 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
 def is_tested(tree: Tree, address: str) -> bool:
     """Whether a test file, which no fix rewrites, may read what has this address."""
     paths = (path for path in tree.paths() if path.endswith(("test.hcl", "test.json")))
-    return _is_mentioned(tree, paths, address)
+    return any(_mentions(tree, path, address) for path in paths)
 
 
 @overview
-def _is_set_elsewhere(tree: Tree, folder: str, variable: str, *examples: str) -> bool:
-    """By a test, an example, Terragrunt or a variables file, none of which a fix rewrites."""
-
+def _other_setters(tree: Tree, folder: str, variable: str, *examples: str) -> list[str]:
+    """Return the tests, examples, Terragrunt files and variables files that name the variable."""
     conventions = Conventions(examples)
 
     def may_set(path: str) -> bool:
@@ -117,13 +150,13 @@ def _is_set_elsewhere(tree: Tree, folder: str, variable: str, *examples: str) ->
         is_input = path.startswith(f"{folder}/") and path.endswith(VARIABLE_SUFFIXES)
         return is_example or is_input or path.endswith((".hcl", "test.json"))
 
-    return _is_mentioned(tree, filter(may_set, tree.paths()), variable)
+    return [path for path in filter(may_set, tree.paths()) if _mentions(tree, path, variable)]
 
 
-def _is_mentioned(tree: Tree, paths: Iterable[str], name: str) -> bool:
+def _mentions(tree: Tree, path: str, name: str) -> bool:
     word = re.compile(rb"(?<![\w-])%b(?![\w-])" % re.escape(name.encode()))
     try:
-        return any(word.search(tree.read(path)) for path in paths)
+        return word.search(tree.read(path)) is not None
     except Unreadable:
         return True
 
@@ -155,6 +188,13 @@ class Writable:
         self._tree, self._request = tree, request
 
     def check(self, file: SourceFile) -> None:
+        """Raise Declined unless the file may change."""
+        if file.repo != self._tree.repo:
+            raise Declined(
+                FixReason.OUTSIDE_FOLDER,
+                f"{file.path} would have to change, and is in {file.repo}",
+                "Run the fix in that repository",
+            )
         real = self._tree.resolve(file.path)
         if file.is_json:
             raise Declined(

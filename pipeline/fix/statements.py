@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.fix.moves import Move, Renames
+from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.splicing import Splice, line_end, rest_of_line
-from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.source.splicing import FileSplice, Splice, line_end, rest_of_line
 from pipeline.fix.usage import describe
 from pipeline.hcl.syntax import Expr, Index, walk
 from pipeline.terraform.configs.addresses import (
@@ -18,15 +18,15 @@ from pipeline.terraform.configs.addresses import (
     parse_address,
     quote,
 )
-from pipeline.terraform.configs.model import Declaration, Module, SourceFile
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.moved import moved_block, state_mv
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import EvalError, Value
 
 
-def renames_in(chains: Iterable[Chain]) -> Renames:
-    moves = (move for chain in chains for move in (*chain.moves, *chain.scripted))
+def renames_in(rewrites: Iterable[Rewrite]) -> Renames:
+    moves = (move for rewrite in rewrites for move in (*rewrite.moves, *rewrite.scripted))
     return {(move.environment, move.source): move.key for move in moves}
 
 
@@ -44,7 +44,7 @@ def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
     return "".join(f"\n{moved_block(*pair)}\n" for pair in dict.fromkeys(pairs))
 
 
-def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[tuple[SourceFile, Splice]]:
+def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[FileSplice]:
     """Next to the block and not in a new file, which `git commit -a` would leave behind."""
     anchored: dict[Declaration, list[Move]] = defaultdict(list)
     for move in moves:
@@ -62,7 +62,7 @@ def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[tuple[Sour
         yield anchor.file, Splice(at, at, blocks.replace("\n", line_end(text)))
 
 
-def import_targets(root: Module, renames: Renames) -> Iterator[tuple[SourceFile, Splice]]:
+def import_targets(root: Module, renames: Renames) -> Iterator[FileSplice]:
     """An import block must follow its instance, or Terraform refuses the plan."""
     own = [(at, key) for (where, at), key in renames.items() if where.module == root.folder]
     for block in root.of_kind("import"):
@@ -94,10 +94,10 @@ def _address(expr: Expr) -> Address:
         return ()
 
 
-def scripts(chains: Iterable[Chain]) -> list[str]:
+def scripts(rewrites: Iterable[Rewrite]) -> list[str]:
     """One for each environment. Instances move before the module instances that hold them."""
     moves: dict[Environment, list[Move]] = defaultdict(list)
-    for move in with_state(move for chain in chains for move in chain.scripted):
+    for move in with_state(move for rewrite in rewrites for move in rewrite.scripted):
         moves[move.environment].append(move)
     return [
         _script(where, sorted(own, key=lambda m: -len(m.source))) for where, own in moves.items()

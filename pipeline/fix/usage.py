@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
-from pipeline.analysis.identity.positional import positional
+from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import Conventions
 from pipeline.fix.reasons import Declined
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.configs.overlay import EditedLoader
+from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
 from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
-from pipeline.terraform.lineage.repetitions import Repetition, repetitions
+from pipeline.terraform.lineage.repetitions import repetitions
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.environments import has_backend
+from pipeline.terraform.roots.terragrunt.units import is_unit
 from pipeline.terraform.values.model import Cause, Reason, Unknown
 
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
@@ -40,25 +42,23 @@ class ModuleUse(NamedTuple):
     module: ModuleInstance
 
 
+class Scenario(Enum):
+    """How an environment is evaluated, to learn whether a fix rests on what may be overridden."""
+
+    AS_WRITTEN = auto()
+    NO_DEFAULTS = auto()
+    """No variable of the root module keeps its default."""
+    OTHER_WORKSPACE = auto()
+    """The workspace in use is not the default one."""
+
+
 @dataclass(eq=False)
 class ModuleUsage:
-    modules: Sequence[Module]
-    planned: Sequence[Environment]
-    lineage: Lineage
-    traced: Sequence[Repetition]
-    conventions: Conventions
-    _evaluations: dict[tuple[Environment, str], Evaluation] = field(default_factory=dict)
-    _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
+    """Who calls each module of a traced group, and its instances in each environment."""
 
-    @staticmethod
-    def of(group: TracedGroup) -> ModuleUsage:
-        return ModuleUsage(
-            group.modules,
-            group.environments,
-            group.lineage,
-            group.repetitions,
-            group.project.conventions,
-        )
+    group: TracedGroup
+    _evaluations: dict[tuple[Environment, Scenario], Evaluation] = field(default_factory=dict)
+    _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
 
     def once(self, question: Callable[[ModuleUsage, About], Answer], about: About) -> Answer:
         """For what each block of a module would ask again. A refusal is remembered too."""
@@ -72,6 +72,10 @@ class ModuleUsage:
         return cast(Answer, answer)
 
     @property
+    def lineage(self) -> Lineage:
+        return self.group.lineage
+
+    @property
     def loader(self) -> Loader:
         return self.lineage.loader
 
@@ -79,55 +83,111 @@ class ModuleUsage:
     def catalogue(self) -> Catalogue:
         return self.lineage.catalogue
 
-    def loader_with(self, files: Mapping[str, Document]) -> Loader:
+    @property
+    def conventions(self) -> Conventions:
+        return self.group.project.conventions
+
+    @cached_property
+    def positions(self) -> PositionAnalysis:
+        return PositionAnalysis(self.group.repetitions, self.conventions)
+
+    def loader_with(self, files: Mapping[RepoPath, Document]) -> Loader:
         return EditedLoader(self.loader, files)
 
-    def edited(self, files: Mapping[str, Document]) -> ModuleUsage:
-        """No fix makes a block positional, so only those that are now are traced again."""
+    def edited(self, files: Mapping[RepoPath, Document]) -> ModuleUsage:
+        """Return the usage with these files replaced.
+
+        No fix makes a block positional, so only those that are now are traced again.
+        """
         loader, picks = self.loader_with(files), self.lineage.reads.picks_for_call.values()
-        addresses = {each.declaration.address for each in positional(self.traced, self.conventions)}
+        addresses = {each.declaration.address for each in self.positions.positional}
         addresses |= {reader.address for readers in picks for reader in readers.values()}
-        modules = [loader.module(module.folder) for module in self.modules]
-        lineage = Lineage(loader, self.catalogue, modules, self.planned)
+        modules = [loader.module(module.folder) for module in self.group.modules]
+        lineage = Lineage(loader, self.catalogue, modules, self.group.environments)
         traced = repetitions(lineage, lambda _, block: block.address in addresses)
-        return ModuleUsage(modules, self.planned, lineage, traced, self.conventions)
+        project = replace(self.group.project, loader=loader)
+        return ModuleUsage(
+            replace(
+                self.group, project=project, modules=modules, lineage=lineage, repetitions=traced
+            )
+        )
+
+    def is_example(self, folder: str) -> bool:
+        """Return whether the folder is only an example or a test, and so has no state.
+
+        Users also list applied folders, such as sandboxes, among the config's low-priority paths.
+        """
+        if not self.conventions.is_example(folder):
+            return False
+        return folder not in self._called_for_real and not self._is_applied(folder)
+
+    def _is_applied(self, folder: str) -> bool:
+        # A bare `*` is said of every root module, and so says nothing about this one.
+        stated = (each for each in self.group.project.settings.environments if each.root != "*")
+        return (
+            any(each.covers(folder) for each in stated)
+            or is_unit(self.loader, folder)
+            or has_backend(self.loader.module(folder))
+        )
+
+    @cached_property
+    def _called_for_real(self) -> set[str]:
+        """The folders that an applied root module, or a module that is no example, leads to."""
+
+        def is_real(folder: str) -> bool:
+            return not self.conventions.is_example(folder) or self._is_applied(folder)
+
+        found = {each.module for each in self.group.environments if is_real(each.root)}
+        found |= {module.folder for module in self.group.modules if is_real(module.folder)}
+        pending = [module for module in self.group.modules if module.folder in found]
+        for module in pending:
+            for call in module.calls.values():
+                child = self.loader.child(module, call)
+                if not isinstance(child, Module) or child.tree is not module.tree:
+                    continue
+                if child.folder not in found:
+                    found.add(child.folder)
+                    pending.append(child)
+        return found
+
+    def _counts_for(self, folder: str, module: Module) -> bool:
+        """Return whether the folder counts as a caller. Examples do only for their own kind."""
+        return self.conventions.is_example(module.folder) or not self.is_example(folder)
 
     def with_callers(self, module: Module) -> list[Module]:
-        """The module and all above it. Examples and tests are callers only of their own kind."""
+        """Return the module and all that call it, directly or not."""
         return self.once(ModuleUsage._with_callers, module)
 
     def _with_callers(self, module: Module) -> list[Module]:
         found = [module]
         for each in found:
             for caller, _ in self.lineage.callers.get(each, ()):
-                if caller not in found and self.conventions.is_example(
-                    caller.folder
-                ) <= self.conventions.is_example(module.folder):
+                if caller not in found and self._counts_for(caller.folder, module):
                     found.append(caller)
         return found
 
     def environments(self, module: Module) -> list[Environment]:
-        """Those that reach the module. A library stands in for the callers that we cannot see."""
+        """Return those that reach the module. A library stands in for callers out of sight."""
         folders = {each.folder for each in self.with_callers(module)}
         return [
             each
-            for each in (*self.planned, *self._unplanned)
-            if each.module in folders
-            and self.conventions.is_example(each.root) <= self.conventions.is_example(module.folder)
+            for each in (*self.group.environments, *self._unplanned)
+            if each.module in folders and self._counts_for(each.root, module)
         ]
 
     @cached_property
     def _unplanned(self) -> list[Environment]:
-        planned = {
-            each.module for each in self.planned if not self.conventions.is_example(each.root)
-        }
+        """An environment for each module that only examples use."""
+        # A published module has callers out of sight, even if its examples are applied.
+        is_example = self.conventions.is_example if self.is_published else self.is_example
+        planned = {each.module for each in self.group.environments if not is_example(each.root)}
         return [
             Environment(module.folder, "default", module.folder)
-            for module in self.modules
+            for module in self.group.modules
             if module.files
             and not self.conventions.is_example(module.folder)
             and module.folder not in planned
-            if len(self.with_callers(module)) == 1
+            if all(is_example(caller.folder) for caller in self.with_callers(module)[1:])
         ]
 
     def is_library(self, environment: Environment) -> bool:
@@ -142,28 +202,28 @@ class ModuleUsage:
             return False
         if has_backend(module) or module.of_kind("provider"):
             return False
-        is_shelved = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
-        return (is_shelved or self.is_published) and not self.conventions.is_example(module.folder)
+        is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
+        return (is_in_library_folder or self.is_published) and not self.conventions.is_example(
+            module.folder
+        )
 
     @cached_property
     def is_published(self) -> bool:
         """Laid out or named as a registry wants: the repository itself is the module."""
-        top = [module for module in self.modules if module.folder == "."]
+        top = [module for module in self.group.modules if module.folder == "."]
         is_called = any(self.lineage.callers.get(module) for module in top)
         return is_called or bool(top and _REGISTRY_NAME.search(self.loader.tree.repo))
 
-    def uses(self, module: Module, supposing: str = "") -> list[ModuleUse]:
-        """`supposing` is "overrides" (no root variable keeps its default) or "workspace" (the
-        default workspace is not the one in use).
-        """
-        return self.once(ModuleUsage._uses, (module, supposing))
+    def uses(self, module: Module, scenario: Scenario = Scenario.AS_WRITTEN) -> list[ModuleUse]:
+        """Return the module's instances in all environments."""
+        return self.once(ModuleUsage._uses, (module, scenario))
 
-    def _uses(self, about: tuple[Module, str]) -> list[ModuleUse]:
-        module, supposing = about
+    def _uses(self, about: tuple[Module, Scenario]) -> list[ModuleUse]:
+        module, scenario = about
         return [
             ModuleUse(environment, instance)
             for environment in self.environments(module)
-            for instance in self.instances(self._evaluation(environment, supposing), module)
+            for instance in self.instances(self._evaluation(environment, scenario), module)
         ]
 
     def instances(self, evaluation: Evaluation, module: Module) -> Iterator[ModuleInstance]:
@@ -177,20 +237,20 @@ class ModuleUsage:
                 if self.loader.child(instance.module, call) in on_the_way:
                     waiting += [i.child for i in instance.block_for(call).instances() if i.child]
 
-    def _evaluation(self, environment: Environment, supposing: str) -> Evaluation:
-        supposed = environment
-        if supposing == "overrides":
+    def _evaluation(self, environment: Environment, scenario: Scenario) -> Evaluation:
+        evaluated = environment
+        if scenario is Scenario.NO_DEFAULTS:
             names = self.loader.module(environment.module).variables
             overrides = {name: _override(name) for name in names}
-            supposed = replace(environment, variables={**overrides, **environment.variables})
-        elif supposing == "workspace" and environment.workspace == "default":
-            supposed = replace(environment, workspace=_ANOTHER_WORKSPACE)
+            evaluated = replace(environment, variables={**overrides, **environment.variables})
+        elif scenario is Scenario.OTHER_WORKSPACE and environment.workspace == "default":
+            evaluated = replace(environment, workspace=_ANOTHER_WORKSPACE)
         else:
-            supposing = ""
-        if (environment, supposing) not in self._evaluations:
-            evaluation = Evaluation(self.loader, supposed, self.catalogue)
-            self._evaluations[environment, supposing] = evaluation
-        return self._evaluations[environment, supposing]
+            scenario = Scenario.AS_WRITTEN
+        if (environment, scenario) not in self._evaluations:
+            evaluation = Evaluation(self.loader, evaluated, self.catalogue)
+            self._evaluations[environment, scenario] = evaluation
+        return self._evaluations[environment, scenario]
 
 
 def _override(name: str) -> Input:

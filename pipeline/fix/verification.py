@@ -6,16 +6,17 @@ state, nothing that reads them can change.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from pipeline.analysis.identity.positional import positional, shifting_argument
 from pipeline.fix.moves import Renames
+from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import moved_text, renames_in, with_state
-from pipeline.fix.strategies.for_each.chains import Chain
-from pipeline.fix.strategies.for_each.rewriting import holder_of
 from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
@@ -23,6 +24,7 @@ from pipeline.sources.tree import folder_of, join
 from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.configs.overlay import RepoPath
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment
@@ -38,63 +40,58 @@ from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in
 
+_Blocks: TypeAlias = Sequence[tuple[Module, Declaration]]
+
 _SCRIPT_AS_FILE = "~state-mv.tf"
 _BY_HAND = "Convert it by hand, and read the plan"
 
 
 class Verifier:
-    """Keeps the evaluated "before" of each environment from one check to the next."""
+    """The check of a batch. It keeps the prior state of each environment for the next."""
 
     def __init__(self, usage: ModuleUsage) -> None:
         self._usage = usage
         self._before: dict[Environment, InferredState] = {}
 
-    def check(self, chains: Sequence[Chain], files: Mapping[str, Document]) -> None:
-        """Raises Declined."""
-        usage, renames = self._usage, renames_in(chains)
+    def check(self, rewrites: Sequence[Rewrite], files: Mapping[RepoPath, Document]) -> None:
+        """Raise Declined unless `files` bear out all that the rewrites claim."""
+        usage, renames = self._usage, renames_in(rewrites)
         loader = usage.loader_with(files)
-        modules = list(dict.fromkeys(chain.module for chain in chains))
-        for folder in {folder_of(path) for path in files}:
-            if loader.module(folder).problems:
-                raise Declined(
-                    FixReason.INVALID_REWRITE, "The rewritten module would not load", _BY_HAND
-                )
-        for environment in dict.fromkeys(e for m in modules for e in usage.environments(m)):
-            scripted = [m for c in chains for m in c.scripted if m.environment is environment]
+        modules = list(dict.fromkeys(module for each in rewrites for module in each.modules))
+        rekeyed = [block for each in rewrites for block in each.rekeyed]
+        reshaped = Reshaped.union([each.reshaped for each in rewrites])
+        if rekeyed and any(loader.module(folder_of(at.path)).problems for at in files):
+            reason = "The rewritten module would not load"
+            raise Declined(FixReason.INVALID_REWRITE, reason, _BY_HAND)
+        reached: dict[Environment, list[Module]] = defaultdict(list)
+        for module in modules:
+            for environment in usage.environments(module):
+                reached[environment].append(module)
+        for environment, own in reached.items():
+            scripted = [m for r in rewrites for m in r.scripted if m.environment is environment]
             after = loader
             if text := moved_text(move.ends(renames) for move in with_state(scripted)):
-                path = join(environment.module, _SCRIPT_AS_FILE)
-                after = usage.loader_with({**files, path: parse(encoded(text))})
-            self._check_environment(environment, after, chains, renames)
-        _check_hazards(usage, loader, chains)
-
-    def check_values(
-        self, modules: Sequence[Module], files: Mapping[str, Document], edit: Reshaped
-    ) -> None:
-        """For an edit that moves nothing. Raises Declined."""
-        usage, loader = self._usage, self._usage.loader_with(files)
-        for environment in dict.fromkeys(e for m in modules for e in usage.environments(m)):
+                script = RepoPath(loader.tree.repo, join(environment.module, _SCRIPT_AS_FILE))
+                after = usage.loader_with({**files, script: parse(encoded(text))})
             before = self._applied(environment)
-            after = Prediction(before, loader, environment, usage.catalogue).after
-            comparison = _Comparison(environment, after, {}, edit)
-            for module in modules:
-                if environment in usage.environments(module):
-                    comparison.check(usage.instances(before.configuration, module), set())
+            prediction = Prediction(before, after, environment, usage.catalogue)
+            if rekeyed:
+                self._check_plan(environment, prediction, rekeyed)
+            comparison = _Comparison(environment, prediction.after, renames, reshaped)
+            for module in own:
+                comparison.check(usage.instances(before.configuration, module))
+        if rekeyed:
+            _check_hazards(usage, loader, rekeyed)
 
-    def _check_environment(
-        self, environment: Environment, loader: Loader, chains: Sequence[Chain], renames: Renames
+    def _check_plan(
+        self, environment: Environment, prediction: Prediction, blocks: _Blocks
     ) -> None:
         usage, before = self._usage, self._applied(environment)
-        only = [BlockName(c.module.folder, x.declaration.address) for c in chains for x in c.loops]
-        prediction = Prediction(before, loader, environment, usage.catalogue)
+        only = [BlockName(module.folder, block.address) for module, block in blocks]
         plan = prediction.plan(only)
         if plan.changes or plan.errors:
             unedited = Prediction(before, usage.loader, environment, usage.catalogue)
             _check_against(plan, unedited.plan(only), environment)
-        exempt = {holder_of(chain.module, loop) for chain in chains for loop in chain.loops}
-        comparison = _Comparison(environment, prediction.after, renames, Reshaped())
-        for module in dict.fromkeys(chain.module for chain in chains):
-            comparison.check(usage.instances(before.configuration, module), exempt)
 
     def _applied(self, environment: Environment) -> InferredState:
         usage = self._usage
@@ -146,8 +143,8 @@ class _Comparison:
         found = locate(self._after, moved)
         return found if isinstance(found, Instance) else None
 
-    def check(self, instances: Iterable[ModuleInstance], exempt: set[Declaration | None]) -> None:
-        for block in (each for old in instances for each in self._unequal(old, exempt)):
+    def check(self, instances: Iterable[ModuleInstance]) -> None:
+        for block in (each for old in instances for each in self._unequal(old)):
             raise Declined(
                 FixReason.VALUE_MAY_CHANGE,
                 f"The prediction cannot show that {block.address} keeps its value in"
@@ -155,9 +152,7 @@ class _Comparison:
                 _BY_HAND,
             )
 
-    def _unequal(
-        self, old: ModuleInstance, exempt: set[Declaration | None]
-    ) -> Iterator[Declaration]:
+    def _unequal(self, old: ModuleInstance) -> Iterator[Declaration]:
         call = self._counterpart(old.address) if old.call else None
         new = call.child if call else None if old.call else self._after.root
         if new is None:
@@ -171,7 +166,7 @@ class _Comparison:
         for before, after in zip(_evaluated(old.module), kept, strict=True):
             is_edited = before.file is not after.file or may_be_merged
             is_edited = is_edited or before.file in self._reading
-            if is_edited and before not in exempt and not self._is_equal(old, before, new, after):
+            if is_edited and not self._is_equal(old, before, new, after):
                 yield before
 
     def _is_equal(
@@ -240,10 +235,11 @@ def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
     return (each for each in declaration.meta.all_arguments() if "." in each[0])
 
 
-def _check_hazards(usage: ModuleUsage, loader: Loader, chains: Sequence[Chain]) -> None:
-    converted = {(c.module.folder, loop.declaration.address) for c in chains for loop in c.loops}
-    above = {each.folder for chain in chains for each in usage.with_callers(chain.module)}
-    planned = [environment for environment in usage.planned if environment.module in above]
+def _check_hazards(usage: ModuleUsage, loader: Loader, blocks: _Blocks) -> None:
+    """Raise Declined if a block still takes its keys, or an argument, from a position."""
+    converted = {(module.folder, block.address) for module, block in blocks}
+    above = {each.folder for module, _ in blocks for each in usage.with_callers(module)}
+    planned = [each for each in usage.group.environments if each.module in above]
     lineage = Lineage(loader, usage.catalogue, map(loader.module, sorted(above)), planned)
     found = repetitions(
         lineage, lambda m, block: m.tree is loader.tree and (m.folder, block.address) in converted

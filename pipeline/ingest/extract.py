@@ -43,5 +43,5 @@ def extract(
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
     keys.record(rows, positions, project.catalogue, own)
     evaluations.record(rows, lineage, group.environments, positions, own, root_cache)
-    fixes.record(rows, ModuleUsage.of(group))
+    fixes.record(rows, ModuleUsage(group))
     return rows.frames()

@@ -37,6 +37,7 @@
 -- score_production: Points for being in production.
 -- score_history: Points for how often the collection is edited, and for its incidents.
 -- score_weight: The factor for confidence and low-priority paths.
+-- fix_reason: Why the fix is declined, as a code of docs/fix-reasons.md. Otherwise null.
 WITH appeared AS (
     SELECT events.fingerprint
     FROM finding_events AS events
@@ -89,7 +90,8 @@ SELECT
     found.score_chain,
     found.score_production,
     found.score_history,
-    found.score_weight
+    found.score_weight,
+    found.fix_reason
 FROM tracked_findings AS found
 LEFT JOIN first_sightings ON found.fingerprint = first_sightings.fingerprint
 WHERE NOT found.excluded

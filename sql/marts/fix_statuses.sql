@@ -25,6 +25,7 @@ SELECT
     offers.address,
     offers.rule,
     if(uncovered.caller IS NULL, offers.status, 'declined') AS status,
+    if(uncovered.caller IS NULL, offers.reason, 'caller-in-other-repository') AS reason,
     coalesce(
         'A caller in ' || uncovered.caller || ' would get no moved blocks, and tfaudit fix cannot see it.'
         || ' Release it as a breaking change, and have each caller add its own moved blocks.',

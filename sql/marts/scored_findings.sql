@@ -50,6 +50,7 @@ components AS (
         chains.head_fingerprint,
         fixes.status AS fix_status,
         fixes.note AS fix_note,
+        fixes.reason AS fix_reason,
         [1, 10, 30, 55, 80][severity_order(found.severity)]::DOUBLE AS score_severity,
         -- A needless replacement counts as five needless updates; each doubling adds the same.
         round(

@@ -1,5 +1,6 @@
 """Neither a fault nor a large module may cost an audit its findings."""
 
+from pipeline.fix import batches
 from pipeline.fix.strategies.for_each import strategy as conversion
 from tests.support.cli import Audit
 from tests.support.fixes import NAMES, USERS, counted, fixed, resource
@@ -21,11 +22,11 @@ def test_a_fault_declines_the_fix_and_keeps_the_finding(monkeypatch, tmp_path):
 
 
 def test_only_an_audit_gives_up_when_many_checks_fail(monkeypatch):
-    monkeypatch.setattr(conversion, "CHECK_BUDGET", 0)
-    monkeypatch.setattr(conversion, "MIN_CHECKS", 2)
+    monkeypatch.setattr(batches, "CHECK_BUDGET", 0)
+    monkeypatch.setattr(batches, "MIN_CHECKS", 2)
     commented = resource(
         "bad", "count = length(/* all */ local.names)", "input = local.names[count.index]"
     )
     source = NAMES + commented + counted("local.names")
     assert fixed(source).status() == "available"
-    assert "the audit did not get to it" in fixed(source, is_hurried=True).note()
+    assert "the audit did not get to it" in fixed(source, limits_checks=True).note()

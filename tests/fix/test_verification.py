@@ -2,8 +2,7 @@
 
 import pytest
 
-from pipeline.fix import statements
-from pipeline.fix.strategies.for_each import strategy as conversion
+from pipeline.fix import editing, statements
 from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from tests.support.fixes import USERS, fixed, output
 
@@ -14,12 +13,12 @@ def test_moves_to_the_wrong_instances_are_caught(monkeypatch):
         wrong = [move._replace(key=key) for move, key in zip(moves, keys, strict=True)]
         return statements.moved_blocks(wrong, renames)
 
-    monkeypatch.setattr(conversion, "moved_blocks", crossed)
+    monkeypatch.setattr(editing, "moved_blocks", crossed)
     assert "is not empty: it would update terraform_data.user" in fixed(USERS).note()
 
 
 def test_missing_moves_are_caught(monkeypatch):
-    monkeypatch.setattr(conversion, "moved_blocks", lambda *_: ())
+    monkeypatch.setattr(editing, "moved_blocks", lambda *_: ())
     assert "is not empty" in fixed(USERS).note()
 
 

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 
 from pipeline.analysis.tracing import trace_group
 from pipeline.fix.driver import propose
-from pipeline.fix.outcomes import FixRequest
-from pipeline.fix.strategies.for_each.strategy import Fixes
+from pipeline.fix.outcomes import Fixes, FixRequest
 from pipeline.fix.usage import ModuleUsage
 from tests.support.projects import project_of
 
@@ -47,7 +46,7 @@ class Fixed:
 
     @property
     def after(self):
-        return self.before | {path: new.text for path, new in self.fixes.files.items()}
+        return self.before | {at.path: new.text for at, new in self.fixes.files.items()}
 
     @property
     def added(self):
@@ -73,22 +72,25 @@ class Fixed:
     def status(self, address="terraform_data.user"):
         return self._outcome(address).status
 
+    def reason(self, address="terraform_data.user"):
+        return self._outcome(address).reason
+
     def note(self, address="terraform_data.user"):
         return self._outcome(address).note
 
 
-def fixed(files, *flags, links=None, repo="memory", is_hurried=False, only=None):
+def fixed(files, *flags, links=None, repo="memory", limits_checks=False, only=None, settings=None):
     """Also checks that a second run changes nothing."""
     files = {"main.tf": files} if isinstance(files, str) else files
     request = FixRequest(
-        frozenset(flags), lambda t: only in (None, t.address), is_hurried=is_hurried
+        frozenset(flags), lambda t: only in (None, t.address), limits_checks=limits_checks
     )
-    result = Fixed(files, _propose(files, request, links or {}, repo))
-    if result.fixes.files and not is_hurried:
-        assert not _propose(result.after, request, links or {}, repo).files
+    result = Fixed(files, _propose(files, request, links or {}, repo, settings))
+    if result.fixes.files and not limits_checks:
+        assert not _propose(result.after, request, links or {}, repo, settings).files
     return result
 
 
-def _propose(files, request, links, repo):
-    project = project_of(files, repo=repo, links=links)
-    return propose(ModuleUsage.of(trace_group(project, project.loader.folders())), request)
+def _propose(files, request, links, repo, settings):
+    project = project_of(files, settings, repo=repo, links=links)
+    return propose(ModuleUsage(trace_group(project, project.loader.folders())), request)

@@ -15,8 +15,7 @@ from typing import NamedTuple
 
 from pipeline.analysis.tracing import trace_group
 from pipeline.fix.driver import propose
-from pipeline.fix.outcomes import FixRequest, Flag
-from pipeline.fix.strategies.for_each.strategy import Fixes
+from pipeline.fix.outcomes import Fixes, FixRequest, Flag
 from pipeline.fix.usage import ModuleUsage
 from tools.oracle.cases import Actions, project_of
 from tools.oracle.generator import new_module
@@ -49,9 +48,9 @@ class Removal:
 
 def fix(files: Files) -> tuple[Files, Fixes]:
     project = project_of(files)
-    usage = ModuleUsage.of(trace_group(project, project.loader.folders()))
+    usage = ModuleUsage(trace_group(project, project.loader.folders()))
     fixes = propose(usage, FixRequest(frozenset([Flag.ASSUME_DEFAULTS])))
-    return files | {path: document.text for path, document in fixes.files.items()}, fixes
+    return files | {at.path: document.text for at, document in fixes.files.items()}, fixes
 
 
 def _counted_fix(files: Files, tally: Counter[str]) -> tuple[Files, Fixes]:

@@ -71,8 +71,12 @@ class Reshaped(NamedTuple):
             *(frozenset((a.file, a.start) for a in each) for each in (changed, readers))
         )
 
-    def including(self, other: Reshaped) -> Reshaped:
-        return Reshaped(self.changed | other.changed, self.readers | other.readers)
+    @staticmethod
+    def union(edits: Collection[Reshaped]) -> Reshaped:
+        return Reshaped(
+            frozenset(at for edit in edits for at in edit.changed),
+            frozenset(at for edit in edits for at in edit.readers),
+        )
 
 
 def code_of(argument: Argument) -> Code:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Attribute, Block, Document, ObjectOf, walk
+from pipeline.terraform.configs.model import SourceFile
 
 _EQUALS = re.compile(r"[ \t]*(?==)")
 _COMMENT = re.compile(r"#|//|/\*")
@@ -19,6 +20,10 @@ class Splice(NamedTuple):
     start: int
     end: int
     text: str
+
+
+FileSplice: TypeAlias = tuple[SourceFile, Splice]
+"""A splice with its file, which has the repository, the path and the text that it cuts."""
 
 
 class _Cell(NamedTuple):

@@ -8,9 +8,11 @@ from pipeline.fix.usage import ModuleUsage
 from pipeline.ingest.facts.rows import Rows
 
 
-def record(rows: Rows, project: ModuleUsage) -> None:
-    for target, status, note, exposed in propose(project, FixRequest(is_hurried=True)).outcomes:
+def record(rows: Rows, usage: ModuleUsage) -> None:
+    outcomes = propose(usage, FixRequest(limits_checks=True)).outcomes
+    for target, status, note, reason, exposed in outcomes:
         finding = {"module_dir": target.folder, "address": target.address, "rule": target.rule}
-        rows.add("fix_facts", **finding, status=status.value, note=note)
+        code = reason.value if reason else None
+        rows.add("fix_facts", **finding, status=status.value, note=note, reason=code)
         for folder in sorted(exposed):
             rows.add("fix_exposures", **finding, called_dir=folder)

@@ -1,9 +1,9 @@
-"""A repository as it would be with some files replaced."""
+"""Repositories as they would be with some files replaced."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeline.hcl.parser import encoded
 from pipeline.hcl.syntax import Document
@@ -12,18 +12,47 @@ from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Problem, SourceFile
 
 
-class EditedLoader(Loader):
-    """Files that were not replaced are not parsed again."""
+class RepoPath(NamedTuple):
+    """A file in one of several repositories."""
 
-    def __init__(self, base: Loader, files: Mapping[str, Document]) -> None:
-        super().__init__(_EditedTree(base.tree, files), base.remote)
-        self._base = base
-        self._edited = {path: SourceFile(base.tree.repo, path, new) for path, new in files.items()}
+    repo: str
+    path: str
+
+
+class EditedLoader(Loader):
+    """A loader that sees `files` in place of what `base` has. Others are not parsed again.
+
+    A module from another repository has that repository's files replaced, whichever revision the
+    call names. One that names the loader's own repository by a remote source is a release, and
+    stays as it is.
+    """
+
+    def __init__(self, base: Loader, files: Mapping[RepoPath, Document]) -> None:
+        self._base, self._replaced = base, files
+        self._overlays: dict[Tree, _EditedTree] = {}
+        self._originals: dict[Tree, Tree] = {}
+        self._edited = {at: SourceFile(at.repo, at.path, new) for at, new in files.items()}
+        super().__init__(self._overlay(base.tree), self._remote if base.remote else None)
 
     def document(self, tree: Tree, path: str) -> SourceFile | Problem:
-        if tree is not self.tree:
+        if (original := self._originals.get(tree)) is None:
             return self._base.document(tree, path)
-        return self._edited.get(path) or self._base.document(self._base.tree, path)
+        return self._edited.get(RepoPath(tree.repo, path)) or self._base.document(original, path)
+
+    def _overlay(self, tree: Tree) -> Tree:
+        if tree not in self._overlays:
+            files = {at.path: new for at, new in self._replaced.items() if at.repo == tree.repo}
+            self._overlays[tree] = _EditedTree(tree, files)
+            self._originals[self._overlays[tree]] = tree
+        return self._overlays[tree]
+
+    def _remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
+        assert self._base.remote
+        if (found := self._base.remote(source, version)) is None:
+            return None
+        tree, folder = found
+        is_edited = tree.repo != self.tree.repo and any(at.repo == tree.repo for at in self._edited)
+        return (self._overlay(tree) if is_edited else tree), folder
 
 
 class _EditedTree(Tree):

@@ -5,7 +5,8 @@ CREATE TABLE fix_facts (
     address VARCHAR,
     rule VARCHAR,
     status VARCHAR, -- available, needs flag or declined
-    note VARCHAR
+    note VARCHAR,
+    reason VARCHAR -- why it is declined, as a code of docs/fix-reasons.md; otherwise null
 );
 
 -- One row per offered fix and module whose callers need moved blocks of their own for it.

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, moves_of, suppliers
+from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_callers, check_readable, check_versions
 from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, block_at, defined
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
 from pipeline.fix.strategies.for_each.elements import InstanceElements, evaluate, listings
+from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
-from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Call, Index, ungroup, walk
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Module
@@ -112,13 +113,13 @@ def _place(usage: ModuleUsage, chain: Chain, found: dict[Loop, list[InstanceElem
         chain.flags.add(Flag.STATE_MV)
     if at_root:
         chain.exposed |= {each.folder for each in usage.with_callers(chain.module)}
-    _suppose(usage, chain, at_root)
+    _try_scenarios(usage, chain, at_root)
 
 
-def _suppose(usage: ModuleUsage, chain: Chain, at_root: bool) -> None:
+def _try_scenarios(usage: ModuleUsage, chain: Chain, at_root: bool) -> None:
     """Whether the moves also hold where defaults are overridden, and in another workspace."""
     known, stated = {*chain.moves, *chain.scripted}, MovedBlocks(chain.moves, {})
-    for use in usage.uses(chain.module, "overrides"):
+    for use in usage.uses(chain.module, Scenario.NO_DEFAULTS):
         more = _further_moves(chain, use, at_root, known)
         if more is None or (more and chain.scripted) or any(map(stated.contradicts, more)):
             if usage.is_library(use.environment):
@@ -129,7 +130,7 @@ def _suppose(usage: ModuleUsage, chain: Chain, at_root: bool) -> None:
             chain.moves += more
             known.update(more)
             stated.add(more)
-    for use in usage.uses(chain.module, "workspace"):
+    for use in usage.uses(chain.module, Scenario.OTHER_WORKSPACE):
         # Source that looks its workspace up fails in any other, and so needs no moves there.
         if not all(map(stated.states, _further_moves(chain, use, at_root, known) or ())):
             chain.flags.add(Flag.ASSUME_DEFAULTS)

@@ -79,7 +79,9 @@ def list_ranking(usage: ModuleUsage, holders: Iterable[Declaration]) -> KeyRanki
 
 
 def _by_block(usage: ModuleUsage, _: None) -> dict[Declaration, Repetition]:
-    return {each.declaration: each for each in usage.traced if each.construct != "dynamic"}
+    return {
+        each.declaration: each for each in usage.group.repetitions if each.construct != "dynamic"
+    }
 
 
 def _uses(

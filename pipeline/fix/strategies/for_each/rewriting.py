@@ -19,7 +19,7 @@ from pipeline.fix.source.expressions import (
     readers_in,
     signature,
 )
-from pipeline.fix.source.splicing import Splice, spliced
+from pipeline.fix.source.splicing import FileSplice, Splice, spliced
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from pipeline.fix.strategies.for_each.loops import Loop
@@ -67,7 +67,14 @@ class _Place:
         return replace(self, bound={**self.bound, **{n: n for n in names if n}, **texts})
 
 
-class Rewriter:
+def chain_splices(chains: Sequence[Chain]) -> Iterator[FileSplice]:
+    """Yield the splices for these chains, each of which may refer to the blocks of another."""
+    for module in dict.fromkeys(chain.module for chain in chains):
+        rewriter = _Rewriter(module, [chain for chain in chains if chain.module is module])
+        yield from ((file, each) for file in module.files for each in rewriter.splices(file))
+
+
+class _Rewriter:
     def __init__(self, module: Module, chains: Sequence[Chain]) -> None:
         self._module = module
         self._converted = {

@@ -9,15 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pipeline.fix.safety import is_overridden, is_private, is_tested
 from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
     defined,
     dynamics_in,
-    local_at,
     may_read,
-    variable_at,
 )
 from pipeline.fix.strategies.key_attribute.object_lists import (
     ObjectList,
@@ -27,6 +24,7 @@ from pipeline.fix.strategies.key_attribute.object_lists import (
     object_type,
 )
 from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.written_lists import holder_named, where_written
 from pipeline.hcl.syntax import (
     Binary,
     Call,
@@ -48,7 +46,6 @@ from pipeline.hcl.syntax import (
     walk,
 )
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
-from pipeline.terraform.configs.references import address_of
 
 
 @dataclass(eq=False)
@@ -68,7 +65,7 @@ class Flow:
 
 def holders_in(module: Module, items: Expr) -> list[Declaration]:
     """The local values and variables whose elements the expression passes on."""
-    return [holder for part in _parts(items) if (holder := _holder(module, part))]
+    return [holder for part in _parts(items) if (holder := holder_named(module, part))]
 
 
 def flow_through(usage: ModuleUsage, module: Module, holder: Declaration) -> Flow:
@@ -78,11 +75,6 @@ def flow_through(usage: ModuleUsage, module: Module, holder: Declaration) -> Flo
     if not all(object_list.has_room for object_list in tracer.flow.object_lists):
         raise Untraceable
     return tracer.flow
-
-
-def _holder(module: Module, expr: Expr) -> Declaration | None:
-    address = address_of(expr)
-    return variable_at(module, address) or local_at(module, address)
 
 
 def _passed_on(expr: Expr) -> tuple[Expr, ...]:
@@ -149,9 +141,10 @@ class _Tracer:
         if holder not in self._held:
             object_list = self._held[holder] = ObjectList(is_choice=True)
             self.flow.holders[holder] = module
-            for owner, argument in self._givers(module, holder):
-                if is_overridden(owner) or is_overridden(module):
-                    raise Untraceable
+            if (written := where_written(self._usage, module, holder)) is None:
+                raise Untraceable
+            self.flow.callers += written.callers
+            for owner, argument in written.arguments:
                 self.flow.carriers.append(argument)
                 given = self._gather(owner, argument.file, argument.expr)
                 object_list.parts.append(self._converted(given, holder.body.arguments.get("type")))
@@ -162,21 +155,8 @@ class _Tracer:
         for declaration in module.declarations:
             for place in _places(module, declaration, holder.name):
                 for node in walk(place.argument.expr):
-                    if _holder(module, node) is holder:
+                    if holder_named(module, node) is holder:
                         self._follow_list(place, node)
-
-    def _givers(self, module: Module, holder: Declaration) -> list[tuple[Module, Argument]]:
-        if holder.kind == "local":
-            if is_tested(module.tree, holder.address):
-                raise Untraceable
-            return [(module, holder.body.arguments["value"])]
-        if "sensitive" in holder.body.arguments or not is_private(self._usage, module, holder.name):
-            raise Untraceable
-        calls = self._usage.lineage.callers[module]
-        self.flow.callers += [caller for caller, _ in calls]
-        given = [(caller, call.body.arguments.get(holder.name)) for caller, call in calls]
-        given.append((module, holder.body.arguments.get("default")))
-        return [(owner, argument) for owner, argument in given if argument]
 
     def _noted(self, object_list: ObjectList) -> ObjectList:
         self.flow.object_lists.append(object_list)
@@ -191,7 +171,7 @@ class _Tracer:
         return ObjectList(parts=[given], typed=frozenset(fields_of(made) if made else ()))
 
     def _gather(self, module: Module, file: SourceFile, expr: Expr) -> ObjectList:
-        if holder := _holder(module, expr):
+        if holder := holder_named(module, expr):
             return self.hold(module, holder)
         if operands := _passed_on(expr):
             parts = [self._gather(module, file, operand) for operand in operands]
@@ -250,7 +230,7 @@ class _Tracer:
         child = self._usage.loader.child(place.module, place.declaration) if is_call else None
         if (
             isinstance(child, Module)
-            and child in self._usage.modules
+            and child in self._usage.group.modules
             and place.name in child.variables
         ):
             return child, child.variables[place.name]

@@ -7,12 +7,14 @@ how the object is written, and stays when its other fields are edited.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
 
+from pipeline.fix.proposals import JointSplices, Offer, Rewrite
 from pipeline.fix.source.expressions import Reshaped
-from pipeline.fix.source.splicing import Splice, line_end
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.source.splicing import FileSplice, Splice, line_end
+from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.for_each.ranking import list_ranking
 from pipeline.fix.strategies.key_attribute.flow import Flow, flow_through, holders_in
 from pipeline.fix.strategies.key_attribute.key_text import labels_for
@@ -23,6 +25,7 @@ from pipeline.fix.strategies.key_attribute.object_lists import (
     object_type,
 )
 from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.written_lists import retyping_warning
 from pipeline.hcl.syntax import ObjectOf
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
@@ -31,22 +34,20 @@ FIELD_NAMES = ("key", "name", "instance_key")
 _END_OF_LINE = re.compile(r"[ \t]*(?:(?:#|//)[^\n]*)?\r?\n")
 
 
-class LabelledList(NamedTuple):
-    """`retyped` has the variables whose callers must now give the key."""
-
-    splices: frozenset[tuple[SourceFile, Splice]]
-    modules: frozenset[Module]
-    reshaped: Reshaped
-    retyped: frozenset[Declaration]
-
-
-def labelled_list(usage: ModuleUsage, module: Module, loop: Loop) -> LabelledList | None:
-    """The list that the loop runs over, if all its objects are written out and can take a key."""
-    holders = holders_in(module, loop.items.expr)
-    return usage.once(_labelled, (module, holders[0])) if holders else None
+def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
+    # Blocks that reach the same objects through different holders share one rewrite.
+    served: dict[frozenset[FileSplice], Rewrite] = {}
+    for target, module, loop in keyless_loops(usage, offer):
+        holders = holders_in(module, loop.items.expr)
+        if holders and (rewrite := usage.once(_with_keys, (module, holders[0]))):
+            assert not isinstance(rewrite.splices, JointSplices)
+            known = served.get(splices := frozenset(rewrite.splices), rewrite)
+            served[splices] = replace(known, targets=[*known.targets, target])
+    yield from served.values()
 
 
-def _labelled(usage: ModuleUsage, about: tuple[Module, Declaration]) -> LabelledList | None:
+def _with_keys(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Rewrite | None:
+    """Return the rewrite of the holder's list, if all its objects can be given a key."""
     with suppress(Untraceable, RecursionError):
         flow = flow_through(usage, *about)
         variables = [holder for holder in flow.holders if holder.kind == "variable"]
@@ -56,16 +57,17 @@ def _labelled(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Labelled
         ]
         name = _unused_name(flow, [made for _, made in typed])
         splices = [(file, _added(file, made, name, "string")) for file, made in typed]
-        labels = labels_for(
+        keys = labels_for(
             list(flow.objects.values()), flow.object_lists, list_ranking(usage, flow.holders)
         )
         for (file, _), made in flow.objects.items():
-            splices.append((file, _added(file, made, name, quote(labels[id(made)]))))
-        return LabelledList(
-            frozenset(splices),
-            frozenset([*flow.holders.values(), *flow.callers]),
-            Reshaped.of([*flow.carriers, *types], flow.readers),
-            frozenset(variables),
+            splices.append((file, _added(file, made, name, quote(keys[id(made)]))))
+        return Rewrite(
+            [],
+            splices,
+            [*flow.holders.values(), *flow.callers],
+            warning=retyping_warning(variables),
+            reshaped=Reshaped.of([*flow.carriers, *types], flow.readers),
         )
     return None
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pipeline.fix.safety import is_overridden, is_private
 from pipeline.fix.source.expressions import (
+    Code,
     Reshaped,
     arguments_of,
     code_of,
@@ -19,8 +19,8 @@ from pipeline.fix.source.expressions import (
     steps_of,
     variable_at,
 )
-from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.written_lists import where_written
 from pipeline.hcl.syntax import (
     Call,
     Expr,
@@ -34,7 +34,7 @@ from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 
 
-class Written(NamedTuple):
+class NamedLiteral(NamedTuple):
     """A list literal, and a name for each of its elements."""
 
     argument: Argument
@@ -49,7 +49,7 @@ class NamedList(NamedTuple):
     list of objects instead.
     """
 
-    literals: tuple[Written, ...]
+    literals: tuple[NamedLiteral, ...]
     holders: tuple[tuple[Module, Declaration], ...]
     is_map: bool
     handed_on: tuple[Argument, ...] = ()
@@ -65,43 +65,34 @@ class NamedList(NamedTuple):
         written = (each.argument for each in self.literals)
         return Reshaped.of([*written, *self.handed_on, *filter(None, [self.type])])
 
-    @property
-    def retyped(self) -> list[Declaration]:
-        return [holder for _, holder in self.holders if holder.kind == "variable"]
+
+def named_list(usage: ModuleUsage, module: Module, items: Code) -> NamedList | None:
+    """Return the list that `items` stands for, if its references can name its elements."""
+    *way, made = definitions(module, items)
+    holder = variable_at(module, address_of(made.expr))
+    holder = holder or (local_at(module, address_of(way[-1].expr)) if way else None)
+    return usage.once(_named, (module, holder)) if holder else None
 
 
-def named_list(usage: ModuleUsage, module: Module, loop: Loop) -> NamedList | None:
-    """The list that the loop runs over, if its references can name its elements."""
-    *way, made = definitions(module, loop.items)
-    if variable := variable_at(module, address_of(made.expr)):
-        return usage.once(_passed_list, (module, variable.name))
-    local = local_at(module, address_of(way[-1].expr)) if way else None
-    if local and not is_overridden(module) and (found := _written(local.body.arguments["value"])):
-        holders = ((module, local),)
-        return NamedList((found,), holders, _suits_a_map([found], module, local))
-    return None
-
-
-def _passed_list(usage: ModuleUsage, about: tuple[Module, str]) -> NamedList | None:
-    module, name = about
-    variable, calls = module.variables[name], usage.lineage.callers.get(module, [])
-    callers = tuple(dict.fromkeys(caller for caller, _ in calls))
-    type_ = variable.body.arguments.get("type")
-    if any(map(is_overridden, (module, *callers))) or not _can_be_retyped(type_):
+def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList | None:
+    module, holder = about
+    type_ = holder.body.arguments.get("type")
+    if not _can_be_retyped(type_) or not (written := where_written(usage, module, holder)):
         return None
-    given = [(caller, call.body.arguments.get(name)) for caller, call in calls]
-    holders, handed_on, literals = [(module, variable)], [], []
-    for owner, argument in (*given, (module, variable.body.arguments.get("default"))):
-        if argument and (local := local_at(owner, address_of(ungroup(argument.expr)))):
+    holders, handed_on, literals = [about], [], []
+    for owner, argument in written.arguments:
+        if local := local_at(owner, address_of(ungroup(argument.expr))):
+            if not (definition := where_written(usage, owner, local)):
+                return None
             holders.append((owner, local))
             handed_on.append(argument)
-            literals.append(_written(local.body.arguments["value"]))
-        elif argument:
-            literals.append(_written(argument))
-    if None in literals or not is_private(usage, module, name):
+            literals += [_named_literal(value) for _, value in definition.arguments]
+        else:
+            literals.append(_named_literal(argument))
+    if None in literals:
         return None
-    found = list(filter(None, literals))
-    is_map = _suits_a_map(found, module, variable)
+    found, callers = list(filter(None, literals)), tuple(written.callers)
+    is_map = _suits_a_map(found, module, holder)
     return NamedList(tuple(found), tuple(holders), is_map, tuple(handed_on), type_, callers)
 
 
@@ -115,7 +106,7 @@ def _can_be_retyped(type_: Argument | None) -> bool:
     return type_.text == "any"
 
 
-def _suits_a_map(literals: list[Written], module: Module, holder: Declaration) -> bool:
+def _suits_a_map(literals: list[NamedLiteral], module: Module, holder: Declaration) -> bool:
     """A `for` that numbers the elements needs each to bring its name along."""
     return all(list(each.names) == sorted(each.names) for each in literals) and not any(
         numbered_by(node) == holder.address
@@ -133,7 +124,7 @@ def numbered_by(expr: Expr) -> str | None:
     return None
 
 
-def _written(argument: Argument) -> Written | None:
+def _named_literal(argument: Argument) -> NamedLiteral | None:
     made = code_of(argument).expr
     if argument.file.is_json or not isinstance(made, TupleOf):
         return None
@@ -142,8 +133,8 @@ def _written(argument: Argument) -> Written | None:
         return None
     for names in zip(*(_names(steps) for steps in references if steps), strict=True):
         if len(set(names)) == len(names):
-            return Written(argument, names)
-    return None if references else Written(argument, ())
+            return NamedLiteral(argument, names)
+    return None if references else NamedLiteral(argument, ())
 
 
 def _names(steps: list[str]) -> Iterator[str]:

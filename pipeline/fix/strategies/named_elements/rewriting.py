@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from pipeline.fix.source.expressions import Code, arguments_of, code_of
-from pipeline.fix.source.splicing import Splice
-from pipeline.fix.strategies.named_elements.names import NamedList, Written, numbered_by
+from pipeline.fix.source.literals import as_map
+from pipeline.fix.source.splicing import FileSplice, Splice
+from pipeline.fix.strategies.named_elements.names import NamedList, NamedLiteral, numbered_by
 from pipeline.hcl.syntax import (
     Call,
     Expr,
@@ -17,20 +17,16 @@ from pipeline.hcl.syntax import (
     Name,
     Splat,
     TemplateFor,
-    TupleOf,
     children,
     ungroup,
     walk,
 )
 from pipeline.terraform.configs.addresses import quote
-from pipeline.terraform.configs.model import Module, SourceFile
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 
-_BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)
-_LAST_COMMA = re.compile(r"[ \t]*,(?=[ \t]*(\r?\n|#|//|\]))")
 
-
-def naming_splices(lists: Sequence[NamedList]) -> Iterator[tuple[SourceFile, Splice]]:
+def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
     held: dict[Module, dict[str, NamedList]] = defaultdict(dict)
     for named in lists:
         for literal in named.literals:
@@ -47,24 +43,8 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[tuple[SourceFile, Spl
                     yield from ((argument.file, splice) for splice in _reads(argument.expr, own))
 
 
-def _literal(literal: Written, is_map: bool) -> Iterator[Splice]:
+def _literal(literal: NamedLiteral, is_map: bool) -> Iterator[Splice]:
     return (as_map if is_map else _as_objects)(code_of(literal.argument), literal.names)
-
-
-def as_map(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
-    made, text = literal
-    assert isinstance(made, TupleOf)
-    for name, item in zip(names, made.items, strict=True):
-        key = name if _BARE_KEY.fullmatch(name) else quote(name)
-        yield Splice(item.start, item.start, f"{key} = ")
-        if comma := _LAST_COMMA.match(text, item.end):
-            yield Splice(*comma.span(), "")
-    opens, closes = (
-        " " if made.items and not text[at].isspace() else ""
-        for at in (made.start + 1, made.end - 2)
-    )
-    yield Splice(made.start, made.start + 1, "{" + opens)
-    yield Splice(made.end - 1, made.end, closes + "}")
 
 
 def _as_objects(literal: Code, names: Sequence[str]) -> Iterator[Splice]:

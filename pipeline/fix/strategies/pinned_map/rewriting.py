@@ -20,8 +20,8 @@ from pipeline.fix.source.expressions import (
     may_read,
     signature,
 )
-from pipeline.fix.source.splicing import Splice, line_end, rest_of_line, spliced
-from pipeline.fix.strategies.named_elements.rewriting import as_map
+from pipeline.fix.source.literals import as_map
+from pipeline.fix.source.splicing import FileSplice, Splice, line_end, rest_of_line, spliced
 from pipeline.hcl.syntax import (
     Binary,
     Call,
@@ -34,7 +34,7 @@ from pipeline.hcl.syntax import (
     children,
     walk,
 )
-from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
+from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.configs.selections import as_selection
 
@@ -110,33 +110,22 @@ def _is_plain(position: Expr, lengths: Sequence[Expr], wraps: bool) -> bool:
     return all(_is_plain(child, lengths, wraps) for child in children(position))
 
 
-class Pins(NamedTuple):
-    """`maps` are the local values that were lists."""
-
-    splices: list[tuple[SourceFile, Splice]]
-    maps: list[Argument]
-
-
-def pins(module: Module, pools: Sequence[Pool]) -> Pins:
-    """A list that has other readers stays, and the map is written beside it."""
-    made = Pins([], [])
-    reads: dict[Declaration | None, list[ListRead]] = defaultdict(list)
-    for read in (read for pool in pools for read in pool.reads):
-        reads[read.holder].append(read)
-    for holder, own in reads.items():
+def pinning_splices(pools: Sequence[Pool]) -> Iterator[FileSplice]:
+    """Yield the splices for these pools. A list with other readers stays, beside its map."""
+    reads: dict[tuple[Module, Declaration | None], list[ListRead]] = defaultdict(list)
+    for pool in pools:
+        for read in pool.reads:
+            reads[pool.module, read.holder].append(read)
+    for (module, holder), own in reads.items():
         name = None
         if holder is None:
-            made.splices.extend((r.argument.file, each) for r in own for each in _inline(r))
+            yield from ((read.argument.file, each) for read in own for each in _inline(read))
         elif _has_other_readers(module, holder, own):
             name = _free_name(module, holder)
-            made.splices.append((holder.file, _copy(holder, own[0].literal, name)))
+            yield holder.file, _copy(holder, own[0].literal, name)
         else:
-            made.splices.extend((holder.file, each) for each in _numbered(own[0].literal))
-            made.maps.append(holder.body.arguments["value"])
-        for read in own:
-            splices = _by_index(read, name)
-            made.splices.extend((read.argument.file, each) for each in splices)
-    return made
+            yield from ((holder.file, each) for each in _numbered(own[0].literal))
+        yield from ((read.argument.file, each) for read in own for each in _by_index(read, name))
 
 
 def _size(literal: Code) -> int:

@@ -1,0 +1,31 @@
+"""Rewrites a list literal in place, keeping its lines and comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pipeline.fix.source.expressions import Code
+from pipeline.fix.source.splicing import Splice
+from pipeline.hcl.syntax import TupleOf
+from pipeline.terraform.configs.addresses import quote
+
+_BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)
+_LAST_COMMA = re.compile(r"[ \t]*,(?=[ \t]*(\r?\n|#|//|\]))")
+
+
+def as_map(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
+    """Yield the splices that turn the list into a map with these keys."""
+    made, text = literal
+    assert isinstance(made, TupleOf)
+    for name, item in zip(names, made.items, strict=True):
+        key = name if _BARE_KEY.fullmatch(name) else quote(name)
+        yield Splice(item.start, item.start, f"{key} = ")
+        if comma := _LAST_COMMA.match(text, item.end):
+            yield Splice(*comma.span(), "")
+    opens, closes = (
+        " " if made.items and not text[at].isspace() else ""
+        for at in (made.start + 1, made.end - 2)
+    )
+    yield Splice(made.start, made.start + 1, "{" + opens)
+    yield Splice(made.end - 1, made.end, closes + "}")
