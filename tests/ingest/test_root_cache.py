@@ -1,4 +1,4 @@
-"""Within a unit, only the roots that a change can affect are evaluated again."""
+"""Within a group of modules, only the roots that a change can affect are evaluated again."""
 
 import shutil
 from collections import Counter
@@ -86,7 +86,7 @@ def test_only_what_a_change_reaches_is_evaluated(night, files, roots):
     assert night(files) == roots
 
 
-def test_what_a_recalled_root_read_is_still_watched(night):
+def test_what_a_cached_root_read_is_still_watched(night):
     assert night({"listed/main.tf": root('["a", "b"]')}) == {"listed"}
     assert night({"filed/off": ""}) == {"filed"}
 

@@ -80,7 +80,7 @@ def test_a_length_passed_beside_its_list_is_no_spread(finding):
 
 def test_a_list_that_nobody_edits_and_a_follower_of_a_spread_are_low(finding):
     tokens = finding("wording", "aws_route53_record.dkim", "index-drift")
-    follower = finding("wording", "aws_eip.of_dealt", "index-drift")
+    follower = finding("wording", "aws_eip.of_round_robin", "index-drift")
     assert (tokens["severity"], tokens["confidence"]) == ("low", "low")
     assert follower["severity"] == "low"
     assert follower["advice"].startswith("Pin the assignment")
@@ -118,9 +118,9 @@ def test_a_harmless_environment_does_not_speak_for_an_unknown_one(finding):
     assert "Where today's values are known no removal shifts anything, but not" in row["message"]
 
 
-def test_a_pool_dealt_round_the_subnets_of_a_block_is_a_spread(finding):
-    dealt = finding("lists_in_disguise", "aws_instance.dealt", "index-drift")
+def test_a_pool_placed_round_robin_in_the_subnets_of_a_block_is_a_spread(finding):
+    pool = finding("lists_in_disguise", "aws_instance.round_robin", "index-drift")
     tied = finding("lists_in_disguise", "aws_instance.one_per_subnet", "index-drift")
-    assert dealt["severity"] == "low"
-    assert dealt["advice"].startswith("The instances have no natural key")
+    assert pool["severity"] == "low"
+    assert pool["advice"].startswith("The instances have no natural key")
     assert tied["message"].startswith("Instances are tied by index to aws_subnet.public")

@@ -1,1 +1,1 @@
-"""What the worst single removal from a collection would plan. Start at `impacts.Survey`."""
+"""What the worst single removal from a collection would plan. Start at `impacts.BlastRadii`."""

@@ -1,4 +1,4 @@
-"""One environment as it stands, and the trials made on it so far."""
+"""One environment as it stands, and the what-if plans made against it so far."""
 
 from __future__ import annotations
 
@@ -49,18 +49,16 @@ class Baseline:
         self.matcher = cache(Matcher)
         self.words = cache(self._words)
         self._plans: dict[frozenset[ElementEdit], WhatIfPlan] = {}
-        self.inputs = _Inputs(
-            positional_blocks.written_collections.editable(planned.environment, planned.root.module)
-        )
+        written = positional_blocks.written_collections
+        self.inputs = _Inputs(written.editable(planned.environment, planned.root.module))
         environment = replace(planned.environment, variables=self.inputs)
         modules = list(dict.fromkeys(instance.module for instance in planned.modules()))
-        watching = positional_blocks.written_collections.watching(
-            files_of(modules, [planned.environment]), self._note
-        )
+        watching = written.watching(files_of(modules, [planned.environment]), self._note)
         self._state = InferredState(planned.loader, environment, planned.catalogue, watching)
         self.before = self._state.configuration
 
     def _note(self, written: WrittenCollection, value: Value) -> None:
+        """Keep the collection's value, and add it to the trace of whatever is being evaluated."""
         if written not in self.contents:
             self.contents[written] = CollectionValue(written, value)
         self.before.meter.trace.add(written)
@@ -70,13 +68,10 @@ class Baseline:
         return stands_for(instance, positional) if positional else ()
 
     def plan_with(self, element_edits: Sequence[ElementEdit]) -> WhatIfPlan:
+        """Return the plan for these edits. Blocks that read one collection share it."""
         key = frozenset(element_edits)
         if key not in self._plans:
-            edits, written_collections = (
-                self.positional_blocks.written_collections.edits(element_edits),
-                {each.written for each in element_edits},
-            )
-            self._plans[key] = WhatIfPlan(
-                self._state, edits, written_collections, self.positional_blocks
-            )
+            edits = self.positional_blocks.written_collections.edits(element_edits)
+            edited = {each.written for each in element_edits}
+            self._plans[key] = WhatIfPlan(self._state, edits, edited, self.positional_blocks)
         return self._plans[key]

@@ -1,7 +1,8 @@
-"""What the impacts in one root take from lineage, which covers every root of a unit.
+"""The cache key of one root module's impacts: all that they take from lineage.
 
-Stored impacts are reused while this stays equal, so whatever the package reads of a subject, a
-source or a site belongs here. A site in another root's files does not: it is never evaluated.
+Lineage covers every root module of a group. Stored impacts are reused while the key stays equal, so
+whatever this package reads of a positional block or of its collections belongs here. A collection
+written in another root module's files does not: it is never evaluated.
 """
 
 from __future__ import annotations
@@ -24,56 +25,41 @@ from pipeline.terraform.lineage.marks import Origin
 
 
 def basis(
-    positional_blocks: PositionalBlocks, modules: Sequence[Module], group: Iterable[Environment]
+    blocks: PositionalBlocks, modules: Sequence[Module], group: Iterable[Environment]
 ) -> object:
-    """`modules` are all that the root calls, after the root itself."""
+    """Return the key as plain data. `modules` are the root module, then all that it calls."""
     files = files_of(modules, group)
-    return [
-        [_positional(positional_blocks, each, files) for each in positional_blocks.involved_in(m)]
-        for m in modules
-    ]
+    return [[_block_key(blocks, each, files) for each in blocks.involved_in(m)] for m in modules]
 
 
-def _positional(
-    positional_blocks: PositionalBlocks, positional: PositionalBlock, files: Set[tuple[str, str]]
+def _block_key(
+    blocks: PositionalBlocks, positional: PositionalBlock, files: Set[tuple[str, str]]
 ) -> object:
     declaration = positional.repetition.declaration
-    is_measured = declaration in positional_blocks.measured
-    behind = positional_blocks.behind(positional) if is_measured else []
+    is_measured = declaration in blocks.measured
+    behind = blocks.behind(positional) if is_measured else []
     outside = min((name for source in behind for name in source.outside), default=None)
     sources = [
         (
-            _source(each),
-            [
-                _written(positional_blocks, written)
-                for written in each.written_collections
-                if written.is_within(files)
-            ],
+            _source_key(s),
+            [_written_key(blocks, w) for w in s.written_collections if w.is_within(files)],
         )
-        for each in sorted(positional.sources, key=preference)
+        for s in sorted(positional.sources, key=preference)
     ]
     picks = positional.arguments, positional.picks_inside
     return declaration.address, is_measured, picks, outside, sources
 
 
-def _source(source: SourceCollection) -> object:
-    blocks = [(module.tree.repo, module.folder, block.address) for module, block in source.blocks]
-    traits = source.shifts, source.drives, source.wraps, source.is_sensitive
-    return blocks, traits, sorted(source.arguments), naming_basis(source)
+def _source_key(source: SourceCollection) -> object:
+    followed = [(module.tree.repo, module.folder, block.address) for module, block in source.blocks]
+    flags = source.shifts, source.drives, source.wraps, source.is_sensitive
+    return followed, flags, sorted(source.arguments), naming_basis(source)
 
 
-def _written(positional_blocks: PositionalBlocks, written: WrittenCollection) -> object:
-    nodes = sorted(
-        (n.start, n.end, positional_blocks.written_collections.reads_several(n))
-        for n in written.nodes
-    )
-    return (
-        written.order,
-        written.origin.kind,
-        written.origin.steps,
-        nodes,
-        _data_digest(written.origin),
-    )
+def _written_key(blocks: PositionalBlocks, written: WrittenCollection) -> object:
+    origin, reads_several = written.origin, blocks.written_collections.reads_several
+    nodes = sorted((node.start, node.end, reads_several(node)) for node in written.nodes)
+    return written.order, origin.kind, origin.steps, nodes, _data_digest(origin)
 
 
 def _data_digest(origin: Origin) -> str | None:

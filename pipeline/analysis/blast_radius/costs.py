@@ -1,4 +1,4 @@
-"""Adds up what an edit does to a block and to whatever follows it."""
+"""The cost of an edit to a block and to whatever follows it."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ from pipeline.terraform.plan.changes import Action
 
 @dataclass(frozen=True)
 class Cost:
-    """In resource instances. One destroyed here and created under another key is replaced.
+    """What an edit plans, counted in resource instances.
 
-    Stable keys would destroy as many, and leave the `undetermined` ones alone.
+    One that is destroyed here and created under another key is replaced. Stable keys would destroy
+    as many, and leave the `undetermined` ones alone.
     """
 
     updated: int
@@ -31,7 +32,7 @@ class Cost:
 
     @property
     def harm(self) -> tuple[int, int]:
-        """Needless replacements, then all needless changes."""
+        """The number of needless replacements, then that of all needless changes."""
         replaced = self.replaced - self.keyed_replaced
         return replaced, replaced + self.updated - self.keyed_updated + self.undetermined
 
@@ -39,7 +40,7 @@ class Cost:
 def chain(
     plan: WhatIfPlan, heads: Sequence[ExpandedBlock], readers: Readers
 ) -> list[Effect] | None:
-    """The effects on the blocks and on those that change because of them. None if any fails."""
+    """Return the effects on the blocks and on those they change, or None if any fails to plan."""
     blocks = dict.fromkeys(heads)
     seen: set[tuple[ModuleInstance, str]] = set()
     for block in (pending := list(heads)):
@@ -61,7 +62,7 @@ def _follows(plan: WhatIfPlan, reader: ExpandedBlock, argument: str) -> bool:
 
 
 def cost_of(effects: Iterable[Effect], is_own: Callable[[Instance], bool]) -> Cost:
-    """An instance that `is_own` stood for the removed element, so it has to change."""
+    """Return the effects' cost. An instance that `is_own` used the element, so it has to change."""
     actual: Counter[Action] = Counter()
     keyed: Counter[Action | None] = Counter()
     deleted: Counter[tuple[tuple[str, ...], str]] = Counter()

@@ -57,19 +57,23 @@ class EditableCollection:
         return self.contents.written
 
     def without(self, position: int, *, to_end: bool = False) -> list[ElementEdit]:
-        return [
-            ElementEdit(written, position, to_end) for written in (self.written, *self.parallel)
-        ]
+        """Return the edits that remove an element, or with `to_end` move it to the end."""
+        return [ElementEdit(each, position, to_end) for each in (self.written, *self.parallel)]
 
 
 class EditableCollections:
+    """The collections whose edits shift each block, in one baseline."""
+
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
         self._found: dict[tuple[ExpandedBlock, ...], list[EditableCollection]] = {}
         self._depth = 0
 
     def of(self, blocks: Sequence[ExpandedBlock]) -> list[EditableCollection]:
-        """For one block in every instance of one module call. All must have known instances."""
+        """Return the collections that shift one block, given in each instance of a module call.
+
+        All of `blocks` must have known instances.
+        """
         key = tuple(blocks)
         positional = self._baseline.positional_blocks.of(blocks[0].declaration)
         if key not in self._found and positional and self._depth < MAX_CHAIN:
@@ -101,11 +105,12 @@ class EditableCollections:
         source: SourceCollection,
         trace: set[Hashable],
     ) -> Iterator[EditableCollection]:
+        """Yield the source's written collections from which a removal reaches the blocks."""
         baseline, kept = self._baseline, 0
-        all_contents = [
+        values = [
             baseline.contents[written] for written in source.written_collections if written in trace
         ]
-        for contents in self._likeliest([each for each in all_contents if each.entries], blocks):
+        for contents in self._likeliest([each for each in values if each.entries], blocks):
             collection = self._editable(contents, source, blocks)
             plans = (baseline.plan_with(collection.without(at)) for at in collection.candidates)
             if any(plan.disturbs(block, positional) for plan in plans for block in blocks):
@@ -114,11 +119,11 @@ class EditableCollections:
                     return
 
     def _likeliest(
-        self, all_contents: list[CollectionValue], blocks: Sequence[ExpandedBlock]
+        self, values: list[CollectionValue], blocks: Sequence[ExpandedBlock]
     ) -> list[CollectionValue]:
-        """Those that feed the first instance of the largest block, then the longest."""
-        if len(all_contents) < 2:
-            return all_contents
+        """Return the few to try: first those that feed the largest block, then the longest."""
+        if len(values) < 2:
+            return values
         words = self._baseline.words(max(blocks, key=_size).instances()[0])
         environment = set(_WORD.findall(self._baseline.before.environment.name))
 
@@ -130,7 +135,7 @@ class EditableCollections:
 
         # One expression may read any of several files. If they are equal, a name has to decide.
         distinct: dict[Hashable, CollectionValue] = {}
-        for contents in sorted(all_contents, key=rank):
+        for contents in sorted(values, key=rank):
             written = contents.written
             key = (id(written.nodes[0]), written.origin.steps, symbol_of(contents.value))
             distinct.setdefault(key, contents)
@@ -149,6 +154,7 @@ class EditableCollections:
         )
 
     def _assigned(self, contents: CollectionValue, block: ExpandedBlock) -> list[int | None]:
+        """Return the position of the element behind each instance, where that can be told."""
         matcher = self._baseline.matcher(contents)
         words = [self._baseline.words(instance) for instance in block.instances()]
         found = [matcher.find(each) for each in words]
@@ -160,6 +166,7 @@ class EditableCollections:
     def _inherited(
         self, blocks: Sequence[ExpandedBlock], source: SourceCollection, trace: set[Hashable]
     ) -> Iterator[EditableCollection]:
+        """Yield the collections that shift the blocks whose instances the source lists."""
         wanted = {declaration for _, declaration in source.blocks}
         followed = {
             block.parent.block_for(declaration)
@@ -172,36 +179,31 @@ class EditableCollections:
             yield from self.of(group)
 
     def _joined(self, collections: list[EditableCollection], size: int) -> list[EditableCollection]:
-        """Lists with one element for each instance are parallel, and make one lever."""
-        full = [
-            collection for collection in collections if len(collection.contents.entries) == size
-        ]
+        """Return those that shift the block, with parallel lists joined into one.
+
+        Lists are parallel if each has one element for each of the `size` instances.
+        """
+        full = [each for each in collections if len(each.contents.entries) == size]
         lead = min((each for each in full if each.shifts), key=lambda e: not e.drives, default=None)
         if lead is None:
             return [collection for collection in collections if collection.shifts]
         others = [each for each in full if each is not lead and self._is_parallel(each, lead)]
-        written_collections = [
-            written for each in (lead, *others) for written in (each.written, *each.parallel)
-        ]
-        joined = replace(lead, parallel=tuple(dict.fromkeys(written_collections))[1:])
-        return [
-            joined,
-            *(
-                each
-                for each in collections
-                if each.shifts and each.written not in written_collections
-            ),
-        ]
+        edited = [written for each in (lead, *others) for written in (each.written, *each.parallel)]
+        joined = replace(lead, parallel=tuple(dict.fromkeys(edited))[1:])
+        return [joined, *(c for c in collections if c.shifts and c.written not in edited)]
 
     def _is_parallel(self, collection: EditableCollection, lead: EditableCollection) -> bool:
-        """Two parts of one collection are so only where it needs them equal, as `zipmap` does."""
+        """Return whether the two would be edited together.
+
+        Two parts of one collection are only where it needs them equally long, as `zipmap` does.
+        """
         if collection.source is not lead.source:
             return True
         return self._baseline.plan_with(lead.without(0)).effects(lead.reader).fails
 
 
 def grouped(blocks: Sequence[ExpandedBlock]) -> list[list[ExpandedBlock]]:
-    """By the module calls that lead to them, whatever the instance keys."""
+    """Return the blocks grouped by the module calls that lead to them, whatever the keys."""
     groups: dict[tuple[str, ...], list[ExpandedBlock]] = defaultdict(list)
     for block in blocks:
         groups[names_of(block.address)].append(block)
@@ -213,7 +215,7 @@ def _size(block: ExpandedBlock) -> int:
 
 
 def _trace(block: ExpandedBlock, positional: PositionalBlock) -> set[Hashable]:
-    """What the keys and positions of the block were computed from, judging by its two ends."""
+    """Return what the block's keys and positions were computed from, judging by its two ends."""
     instances = block.instances()
     trace: set[Hashable] = set()
     for instance in instances[0].ancestry():
@@ -236,10 +238,11 @@ def _blocks_in(trace: set[Hashable]) -> Iterator[ExpandedBlock]:
 def _candidates(
     contents: CollectionValue, assigned: list[int | None], is_counted: bool
 ) -> list[int]:
-    """Where each element has one index to itself, removing the lowest shifts all that any would.
+    """Return the positions whose removal may be the worst, the likeliest first.
 
-    Under `for_each` the position may be that in the written or in the sorted collection. Where
-    elements share instances, or cannot be told by their values, a short list is tried in full.
+    Where each element has one index to itself, removing the lowest shifts all that any would. Under
+    `for_each` the position may be that in the written or in the sorted collection. Where elements
+    share instances, or cannot be told by their values, a short list is tried in full.
     """
     everything = range(len(contents.entries))
     used = [position for position in assigned if position is not None]

@@ -49,7 +49,7 @@ class BlastRadius:
 
 @dataclass(frozen=True)
 class Impact:
-    """`outcome` is a radius, or why there is none. Without `environment`, that holds for all."""
+    """A repetition's blast radius, or why it is not known. No `environment` means all of them."""
 
     repetition: Repetition
     environment: Environment | None
@@ -74,7 +74,7 @@ def _given(environment: Environment, name: str) -> Hashable:
 
 
 class BlastRadii:
-    """Takes the environments of a group of modules one at a time, so that none has to be kept."""
+    """The blast radii in a group of modules. Environments come one at a time, and are not kept."""
 
     def __init__(self, positions: PositionAnalysis) -> None:
         self.positional_blocks = PositionalBlocks(positions)
@@ -82,7 +82,7 @@ class BlastRadii:
         self._earlier: dict[Hashable, deque[_Outcomes]] = {}
 
     def impacts(self, planned: Evaluation) -> Iterator[Impact]:
-        """`planned` says which blocks have instances; only those are evaluated further."""
+        """Yield the impacts in one environment, for the blocks that have instances in `planned`."""
         known: dict[PositionalBlock, list[ExpandedBlock]] = defaultdict(list)
         for positional, block in self._blocks(planned):
             if doubt := first_unknown(block.instance(next(iter(block.expansion.elements)))):
@@ -106,7 +106,10 @@ class BlastRadii:
     def _outcomes(
         self, planned: Evaluation, known: dict[PositionalBlock, list[ExpandedBlock]]
     ) -> dict[PositionalBlock, list[BlastRadius | str]]:
-        """Environments that differ only in inputs that none of this reads are worked out once."""
+        """Return each block's outcomes, reusing those of an environment with the same inputs.
+
+        Only the inputs that were read have to be the same.
+        """
         environment = planned.environment
         addresses = tuple(block.address for blocks in known.values() for block in blocks)
         key = (environment.module, environment.workspace, addresses)
@@ -124,6 +127,8 @@ class BlastRadii:
 
 
 class _Measurements:
+    """The blast radii against one baseline."""
+
     def __init__(self, baseline: Baseline, readers: Readers) -> None:
         self._baseline, self._readers = baseline, readers
         self._collections = EditableCollections(baseline)
@@ -141,7 +146,7 @@ class _Measurements:
         return list(self._measured(blocks)) or [reasons.unedited(blocks[0], positional, behind)]
 
     def _measured(self, blocks: list[ExpandedBlock]) -> Iterator[BlastRadius | str]:
-        """One edit reaches the block in every module instance that reads the collection."""
+        """Yield an outcome for each collection, over all the module instances that read it."""
         reached: dict[
             WrittenCollection,
             tuple[EditableCollection, list[EditableCollection], list[ExpandedBlock]],
@@ -149,9 +154,8 @@ class _Measurements:
         for group in grouped(blocks):
             collections = self._collections.of(group)
             for collection in collections:
-                reached.setdefault(collection.written, (collection, collections, []))[2].extend(
-                    group
-                )
+                *_, readers = reached.setdefault(collection.written, (collection, collections, []))
+                readers.extend(group)
         for collection, others, readers in reached.values():
             try:
                 yield from self._radius(collection, others, readers)

@@ -25,7 +25,7 @@ Words = tuple[str, ...]
 
 
 def words_of(values: Iterable[Value]) -> Words:
-    """The first strings, numbers and unknowns within the values, the least nested first."""
+    """Return the first strings, numbers and unknowns within the values, least nested first."""
     return tuple(dict.fromkeys(islice(_words(list(values)), MAX_WORDS)))
 
 
@@ -43,13 +43,13 @@ def _words(pending: list[Value]) -> Iterator[str]:
 
 
 def picks_of(instance: Instance, positional: PositionalBlock) -> list[Value | Lazy]:
-    """What the instance's arguments select by its position."""
+    """Return what the instance's arguments select by its position."""
     exprs = [expr for name in positional.arguments for expr in selections(instance, name)]
     return [selected(instance, expr) for expr in exprs]
 
 
 def stands_for(instance: Instance, positional: PositionalBlock) -> Words:
-    """The words of what the instance picks by position, or else of its arguments."""
+    """Return the words of what the instance picks by position, or else of its arguments."""
     if instance.declaration.for_each:
         element = instance.block.expansion.elements[instance.key]
         return words_of([str(instance.key), None if isinstance(element, Lazy) else element])
@@ -65,6 +65,8 @@ def _first_inside(call: Instance) -> list[Instance]:
 
 
 class Matcher:
+    """An index from words to the positions of one collection's elements."""
+
     def __init__(self, contents: CollectionValue) -> None:
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, entry in enumerate(contents.entries):
@@ -72,7 +74,7 @@ class Matcher:
                 self._holders[word].append(position)
 
     def find(self, words: Words) -> int | None:
-        """The element that shares most with the words. A rare word counts for more."""
+        """Return the position of the element that shares most words. Rare ones count for more."""
         votes: dict[int, float] = defaultdict(float)
         for word in words:
             holders = self._holders.get(word, ())
@@ -81,7 +83,7 @@ class Matcher:
         return min(votes, key=lambda position: (-votes[position], position), default=None)
 
     def search(self, words: Words) -> int | None:
-        """Also finds an element within longer text, which takes a pass over all elements."""
+        """Return as `find` does, or else an element within longer text, which is slower."""
         if (found := self.find(words)) is not None:
             return found
         text = "\0".join(words)

@@ -38,7 +38,10 @@ class SourceCollection:
 
 @dataclass(eq=False)
 class PositionalBlock:
-    """`arguments` depend on the position. A module that `picks_inside` is handed the index."""
+    """A repeated block, the collections behind it, and its `arguments` that depend on a position.
+
+    A module call that `picks_inside` hands its index to the module.
+    """
 
     repetition: Repetition
     sources: list[SourceCollection]
@@ -47,13 +50,13 @@ class PositionalBlock:
 
 
 class PositionalBlocks:
-    """`measured` are the resources and module calls that a removal may shift."""
+    """The blocks of a group of modules. `measured` are those that a removal may shift."""
 
     def __init__(self, positions: PositionAnalysis) -> None:
         self.written_collections = WrittenCollections()
         self._routes = positions.routes
         self._repetitions = {each.declaration: each for each in positions.repetitions}
-        self._positional_blocks: dict[Declaration, PositionalBlock | None] = {}
+        self._blocks: dict[Declaration, PositionalBlock | None] = {}
         self.measured = {
             declaration: positional
             for declaration, repetition in self._repetitions.items()
@@ -66,32 +69,26 @@ class PositionalBlocks:
             self.behind(each)
 
     def of(self, declaration: Declaration) -> PositionalBlock | None:
-        """None for a block whose instances no collection can reorder."""
-        if declaration not in self._positional_blocks:
+        """Return the block with its sources, or None if no collection can reorder it."""
+        if declaration not in self._blocks:
             repetition = self._repetitions.get(declaration)
-            self._positional_blocks[declaration] = (
-                self._positional(repetition) if repetition else None
-            )
-        return self._positional_blocks[declaration]
+            self._blocks[declaration] = self._positional(repetition) if repetition else None
+        return self._blocks[declaration]
 
     def involved_in(self, module: Module) -> list[PositionalBlock]:
-        """Those that are measured, and those that they follow."""
+        """Return the module's blocks that are measured, or that a measured one follows."""
         return [
-            positional
-            for each in module.declarations
-            if (positional := self._positional_blocks.get(each))
+            positional for each in module.declarations if (positional := self._blocks.get(each))
         ]
 
     def behind(self, first: PositionalBlock) -> list[SourceCollection]:
-        """What shifts the block, and the blocks that it follows. Registers their sites too."""
-        positional_blocks, sources = [first], []
-        for positional in positional_blocks:
+        """Return the sources that shift the block or one that it follows, and register them."""
+        chain, sources = [first], []
+        for positional in chain:
             for source in filter(lambda each: each.shifts, positional.sources):
                 sources.append(source)
                 followed = dict.fromkeys(self.of(block) for _, block in source.blocks)
-                positional_blocks += [
-                    each for each in followed if each and each not in positional_blocks
-                ]
+                chain += [each for each in followed if each and each not in chain]
         return sources
 
     def _positional(self, repetition: Repetition) -> PositionalBlock | None:
@@ -132,7 +129,7 @@ class PositionalBlocks:
 
 
 def preference(source: SourceCollection) -> tuple[object, ...]:
-    """Sources come in no fixed order, and the result must not depend on that."""
+    """Return a sort key. Sources come in no fixed order, and results must not depend on that."""
     places = [written.order for written in source.written_collections]
     blocks = [(module.folder, declaration.address) for module, declaration in source.blocks]
     return not source.shifts, not source.drives, source.wraps, places, blocks

@@ -18,7 +18,7 @@ _PASSING = ("local", "output", "data", "ephemeral", "resource", "module")
 
 
 class Readers:
-    """It goes by references alone, so a reader may turn out not to change."""
+    """An index of the blocks that refer to each block. A reader may turn out not to change."""
 
     def __init__(self) -> None:
         self._indexes: dict[Module, _Index] = {}
@@ -26,7 +26,7 @@ class Readers:
     def of(
         self, block: ExpandedBlock, seen: set[tuple[ModuleInstance, str]]
     ) -> list[tuple[ExpandedBlock, str]]:
-        """Resources, and module calls taken whole, each with the argument that reads the block.
+        """Return the resources and whole module calls that read the block, with the argument.
 
         Names in `seen` are not followed again.
         """
@@ -62,7 +62,7 @@ def _is_whole(module: ModuleInstance, declaration: Declaration, argument: str) -
 def _onwards(
     module: ModuleInstance, declaration: Declaration, argument: str
 ) -> list[tuple[ModuleInstance, str]]:
-    """The names under which what the declaration reads is passed on."""
+    """Return the names under which what the declaration reads is passed on."""
     if declaration.kind == "module":
         calls = module.block_for(declaration).instances()
         return [(call.child, f"var.{argument}") for call in calls if call.child]

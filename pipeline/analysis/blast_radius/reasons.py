@@ -30,7 +30,7 @@ _PLAINLY = {
 
 
 def lacking(reasons: Iterable[Reason]) -> str:
-    """For the most useful of the reasons. No value or instance key is quoted."""
+    """Return the most useful of the reasons in words. No value or instance key is quoted."""
     causes = list(Cause)
     first = min(reasons, key=lambda each: (causes.index(each.cause), each.subject), default=None)
     if first is None:
@@ -47,7 +47,7 @@ def lacking(reasons: Iterable[Reason]) -> str:
 def unedited(
     block: ExpandedBlock, positional: PositionalBlock, behind: Iterable[SourceCollection]
 ) -> str:
-    """For a block with known instances that no written collection reaches."""
+    """Return why no written collection reaches a block whose instances are known."""
     picks = picks_of(block.instances()[0], positional)
     lacked = [reason for pick in picks if isinstance(pick, Unknown) for reason in pick.reasons]
     if inputs := [reason for reason in lacked if reason.cause is Cause.INPUT]:

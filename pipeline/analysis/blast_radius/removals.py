@@ -15,7 +15,7 @@ from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 
 @dataclass(frozen=True)
 class Removal:
-    """Of the element at `position`. It reaches `blocks`, of all those that were asked about."""
+    """The removal of the element at `position`, and the `blocks` asked about that it reaches."""
 
     position: int
     cost: Cost
@@ -33,7 +33,10 @@ def worst_removal(
     blocks: Sequence[ExpandedBlock],
     readers: Readers,
 ) -> Removal | None:
-    """None if no removal changes any of the blocks. Raises Fails."""
+    """Return the removal that does most harm, or None if none changes any of the blocks.
+
+    Raises `PlanFails` if each one that reaches them leaves a configuration that cannot be planned.
+    """
     worst, has_failed = None, False
     for position in collection.candidates:
         plan = baseline.plan_with(collection.without(position))
@@ -57,7 +60,7 @@ def _reaches(baseline: Baseline, plan: WhatIfPlan, block: ExpandedBlock) -> bool
 
 
 def _moves_all(collection: EditableCollection, plan: WhatIfPlan) -> bool:
-    """Whether each instance has an element to itself and changes, so no removal can be worse."""
+    """Return whether each instance has its own element and changes, so that nothing is worse."""
     size, depth = len(collection.assigned), len(collection.reader.address) - 1
     if len(collection.candidates) == 1 or len(set(collection.assigned) - {None}) < size:
         return False
@@ -75,7 +78,10 @@ def _keeps_size(collection: EditableCollection, plan: WhatIfPlan) -> bool:
 def _ownership(
     baseline: Baseline, collection: EditableCollection, plan: WhatIfPlan, position: int
 ) -> Callable[[Instance], bool]:
-    """Where no instance goes with the element, those that used it must take another."""
+    """Return a test for the instances that used the removed element, and must take another.
+
+    There are such instances only where the block keeps its size.
+    """
     if not _keeps_size(collection, plan):
         return lambda _: False
     keys = collection.reader.expansion.elements
@@ -95,7 +101,7 @@ def _ownership(
 def append_shifts(
     baseline: Baseline, collection: EditableCollection, worst: Removal
 ) -> bool | None:
-    """Whether adding an element at the end can shift others; None if that cannot be told.
+    """Return whether adding an element at the end can shift others; None if that cannot be told.
 
     Appending is the reverse of removing the last element, so none has to be made up. Where the
     written order does not matter, the elements are sorted, and a new one may come first.

@@ -20,7 +20,7 @@ MAX_SHIFTS = 12
 
 
 class ShiftedInstance(NamedTuple):
-    """`before` is None for an address that is new, and `after` for one that goes."""
+    """An address, and its element `before` and `after`: None where the address is new or goes."""
 
     address: str
     before: str | None
@@ -34,7 +34,10 @@ def shift_table(
     others: Sequence[EditableCollection],
     removal: Removal,
 ) -> list[ShiftedInstance]:
-    """`others` are the block's other levers, which may be parts of the same collection."""
+    """Return the first addresses that the removal changes, each with its elements.
+
+    `others` are all the block's editable collections, which may be parts of the same source.
+    """
     reader, plan = collection.reader, removal.plan
     block = next((each for each in removal.blocks if each.parent is reader.parent), None)
     block = block or removal.blocks[0]
@@ -67,7 +70,7 @@ def _keys(*blocks: ExpandedBlock) -> list[list[InstanceKey] | None]:
 def _actions(
     removal: Removal, block: ExpandedBlock, after: ExpandedBlock
 ) -> dict[InstanceKey, Action]:
-    """For an instance of a module, the most damaging action within it."""
+    """Return the action for each key: for a module's instance, the most damaging within it."""
     old, new = block.expansion.elements, after.expansion.elements
     found: dict[InstanceKey, Action] = {}
     for effect in removal.plan.effects(block).found:
@@ -99,6 +102,6 @@ class _Labels:
 
     @cached_property
     def _places(self) -> dict[tuple[str, ...], int]:
-        """Where each element was, for those that are not written out."""
+        """The position of each element before the edit, for those that are not written out."""
         places = enumerate(map(self._baseline.words, self._reader.instances()))
         return {words: at for at, words in reversed(list(places)) if words}

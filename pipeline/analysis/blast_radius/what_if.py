@@ -37,37 +37,40 @@ class Effect(NamedTuple):
 
 
 class Effects(NamedTuple):
-    """`fails` if the edit leaves something in the block that Terraform would refuse."""
+    """The effects on one block. It `fails` if Terraform would refuse what the edit leaves there."""
 
     found: list[Effect]
     fails: bool
 
 
 class WhatIfPlan:
-    """Blocks are always those of `before`, whose traces hold the sites that were read."""
+    """The plan for an edit to the `edited` collections.
+
+    It is asked about the blocks of the baseline, whose traces hold the collections that were read.
+    """
 
     def __init__(
         self,
         before: InferredState,
         edits: Sequence[Edit],
-        written_collections: Set[WrittenCollection],
+        edited: Set[WrittenCollection],
         positional_blocks: PositionalBlocks,
     ) -> None:
         old = self._before = before.configuration
         attributes = PlannedAttributes(before, old.loader, old.environment, old.catalogue, edits)
         self._actions, self._after = attributes.actions, attributes.actions.after
         self._causes = Causes(self._actions, attributes.sources, {})
-        self._edited, self._positional_blocks = written_collections, positional_blocks
+        self._edited, self._positional_blocks = edited, positional_blocks
         self._effects: dict[ExpandedBlock, Effects] = {}
         self._shared: dict[ExpandedBlock, set[str]] = {}
         self._shifted: dict[ExpandedBlock, bool] = {}
 
     def after(self, block: ExpandedBlock) -> ExpandedBlock | None:
-        """The block after the edit, unless the module around it is gone."""
+        """Return the block after the edit, unless the module around it is gone."""
         return counterpart(block, self._after)
 
     def disturbs(self, block: ExpandedBlock, positional: PositionalBlock) -> bool:
-        """Whether the edit reaches the block's keys or positions at all. Cheaper than a plan."""
+        """Return whether the edit reaches the block's keys or positions. Cheaper than a plan."""
         after = self.after(block)
         if after is None:
             return False
@@ -82,7 +85,7 @@ class WhatIfPlan:
         )
 
     def effects(self, block: ExpandedBlock) -> Effects:
-        """On the block's instances or, for a module call, on all that they hold."""
+        """Return the effects on the block's instances or, for a module call, on all they hold."""
         if block not in self._effects:
             self._effects[block] = self._plan(block)
         return self._effects[block]
@@ -127,6 +130,7 @@ class WhatIfPlan:
         )
 
     def _anyway(self, instance: Instance, planned: PlannedAction, action: Action) -> Action | None:
+        """Return the action that the instance would get even with stable keys."""
         holders = (_configured_prior(planned) or instance).ancestry()
         positional = [each for each in holders if self._is_shifted(each.block)]
         if not positional:
@@ -139,7 +143,7 @@ class WhatIfPlan:
         return max((each.effect for each in shared), key=BY_DAMAGE.index, default=None)
 
     def _is_shifted(self, block: ExpandedBlock) -> bool:
-        """A positional module that the edit does not reach is no more than a place to be in."""
+        """Return whether the block is positional and, if it is a module call, edited too."""
         if block.declaration not in self._positional_blocks.measured:
             return False
         if block.declaration.kind != "module" or block.evaluation is self._after:
@@ -152,7 +156,7 @@ class WhatIfPlan:
         return self._shifted[block]
 
     def _is_shared(self, difference: Difference, prior: Instance, holder: Instance) -> bool:
-        """Whether the difference comes from the collection as a whole, or with every plan."""
+        """Return whether the difference comes from the whole collection, or with every plan."""
         if any(reason.cause is Cause.IMPURE for reason in reasons_in(difference.before)):
             return True
         if holder.block not in self._shared:
@@ -165,6 +169,7 @@ class WhatIfPlan:
         return bool(passed) and passed <= self._shared[holder.block]
 
     def _aggregates(self, instance: Instance, name: str) -> bool:
+        """Return whether the argument reads a whole edited collection, or a whole block."""
         positional = self._positional_blocks.measured[instance.declaration]
         exprs = expressions_of(instance.declaration.body, name)
         free = instance.evaluation.free_names
@@ -176,7 +181,7 @@ class WhatIfPlan:
 
 
 def counterpart(block: ExpandedBlock, evaluation: Evaluation) -> ExpandedBlock | None:
-    """The block at the same address in another evaluation of the same root."""
+    """Return the block at the same address in another evaluation of the same root module."""
     if block.parent.call is None:
         return evaluation.root.block_for(block.declaration)
     call = locate(evaluation, block.parent.address)
@@ -185,7 +190,7 @@ def counterpart(block: ExpandedBlock, evaluation: Evaluation) -> ExpandedBlock |
 
 
 def trace_of(instance: Instance, name: str) -> Set[Hashable]:
-    """What the argument was computed from."""
+    """Return what the argument was computed from."""
     instance.argument(name)
     return instance.argument_cell(name).trace
 

@@ -36,21 +36,21 @@ class WrittenCollection:
         return origin.repo, origin.path, origin.line, origin.name, self.nodes[0].start
 
     def is_within(self, files: Set[tuple[str, str]]) -> bool:
-        """Whether code and inputs in these files may evaluate it. Any may read a data file."""
+        """Return whether code and inputs in these files may evaluate it, as any may a data file."""
         return self.origin.kind == "file" or (self.origin.repo, self.origin.path) in files
 
 
 def files_of(
     modules: Sequence[Module], environments: Iterable[Environment]
 ) -> set[tuple[str, str]]:
-    """The repositories and paths of code and inputs. The root module comes first."""
+    """Return the repositories and paths of code and inputs. `modules` start with the root."""
     inputs = (given for environment in environments for given in environment.variables.values())
     files = {(file.repo, file.path) for module in modules for file in module.files}
     return files | {(modules[0].tree.repo, given.path) for given in inputs}
 
 
 class ElementEdit(NamedTuple):
-    """Takes the element at `position` out of its place, and with `to_end` puts it last."""
+    """An edit that removes the element at `position`, or with `to_end` puts it last."""
 
     written: WrittenCollection
     position: int
@@ -65,7 +65,7 @@ class Element(NamedTuple):
 
 
 class WrittenCollections:
-    """Lineage has many origins for one place. Here each place is one `WrittenCollection`."""
+    """The written collections met so far: one for each place, though it has many origins."""
 
     def __init__(self) -> None:
         self._by_place: dict[Hashable, WrittenCollection] = {}
@@ -75,7 +75,7 @@ class WrittenCollections:
         self._contents: dict[tuple[int, str], Hashable] = {}
 
     def at(self, origin: Origin) -> WrittenCollection | None:
-        """None if nobody can edit the origin."""
+        """Return the collection that is written at the origin, or None if nobody can edit it."""
         node = (origin.node or self._input_node(origin)) if _is_written(origin) else None
         if node is None:
             return None
@@ -92,13 +92,13 @@ class WrittenCollections:
         return written
 
     def _input_node(self, origin: Origin) -> Expr | None:
-        """An input that is computed, by Terragrunt say, has no node until it is lent one."""
+        """Return a stand-in node for an input that is computed, by Terragrunt say, and has none."""
         found = _VARIABLE.match(origin.name)
         key = (origin.path, origin.line, found[1] if found else "")
         return self._input_nodes.setdefault(key, Literal(None, 0, 0)) if found else None
 
     def editable(self, environment: Environment, module: Module) -> dict[str, Input]:
-        """The environment's inputs, each open to edits."""
+        """Return the environment's inputs, each open to edits."""
         inputs = environment.variables.items()
         return {name: self._editable(name, given, module) for name, given in inputs}
 
@@ -117,7 +117,7 @@ class WrittenCollections:
     def watching(
         self, files: Set[tuple[str, str]], note: Callable[[WrittenCollection, Value], None]
     ) -> list[Edit]:
-        """Edits that change nothing, but tell `note` of each collection that is evaluated."""
+        """Return edits that change nothing, but tell `note` of each collection evaluated."""
 
         def watch(node: Expr, written_collections: list[WrittenCollection], value: Value) -> Value:
             for written in written_collections:
@@ -137,6 +137,7 @@ class WrittenCollections:
         ]
 
     def edits(self, element_edits: Iterable[ElementEdit]) -> list[Edit]:
+        """Return the edits to expressions that make these edits to elements."""
         by_node: dict[int, list[ElementEdit]] = defaultdict(list)
         for edit in element_edits:
             for node in edit.written.nodes:
@@ -153,7 +154,7 @@ class WrittenCollections:
         return id(node) in self._reading_several
 
     def _holds(self, node: Expr, written: WrittenCollection, value: Value) -> bool:
-        """A node that can read several files counts only while it yields the site's."""
+        """Return whether the value is this collection's, since a node may read several files."""
         if not self.reads_several(node):
             return True
         key = (id(node), written.origin.path)
@@ -167,7 +168,7 @@ def _is_written(origin: Origin) -> bool:
 
 
 def _reading(node: Expr) -> str:
-    """The function that yields a file's content, as text or decoded."""
+    """Return the name of the function that yields a file's content, as text or decoded."""
     return node.name.removeprefix("core::") if isinstance(node, Call) else "file"
 
 
@@ -224,7 +225,7 @@ def _without(collection: Value, edit: ElementEdit) -> Value:
 
 
 def _delimited(text: str) -> tuple[str, list[str], str]:
-    """The delimiter, the elements, and the white space after the last one."""
+    """Return the delimiter, the elements, and the white space after the last one."""
     body = text.rstrip()
     lines = [line.rstrip() for line in body.split("\n")]
     is_by_line = len(lines) > 1 and not all(line.endswith(",") for line in lines[:-1])
@@ -234,14 +235,14 @@ def _delimited(text: str) -> tuple[str, list[str], str]:
 
 @dataclass(frozen=True, eq=False)
 class CollectionValue:
-    """A site, and the collection that it holds in one environment."""
+    """A written collection's value in one environment."""
 
     written: WrittenCollection
     value: Value
 
     @cached_property
     def entries(self) -> list[Element]:
-        """As written, but a map's by key. Empty if the value is no known collection."""
+        """The elements as written, but a map's by key. Empty if it is no known collection."""
         match peel(self.value):
             case Seq(elements):
                 return [Element(None, element) for element in elements]

@@ -1,4 +1,4 @@
-"""Evaluates a unit's roots, except those whose facts a change cannot have reached."""
+"""The facts from evaluating a group's root modules, cached where no change can reach them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ def record(
     own: Collection[Module],
     root_cache: RootCache | None,
 ) -> None:
-    """Environments of one root module share work, so they are evaluated or recalled together."""
+    """Add the facts of every environment to the rows.
+
+    Environments of one root module share work, so they are evaluated or cached together.
+    """
     groups: dict[str, list[Environment]] = defaultdict(list)
     for environment in planned:
         groups[environment.module].append(environment)
@@ -35,7 +38,7 @@ def record(
     roots = _Roots(lineage, impacts, own)
     for group in groups.values():
         rows.extend(
-            roots.recalled(group, root_cache)
+            roots.cached(group, root_cache)
             if root_cache and len(groups) > 1
             else roots.evaluated(group)
         )
@@ -54,7 +57,7 @@ class _Roots:
         expansions.record(rows, self._impacts.recording(rows, evaluations), self._own)
         return rows.tables
 
-    def recalled(self, group: Sequence[Environment], root_cache: RootCache) -> Tables:
+    def cached(self, group: Sequence[Environment], root_cache: RootCache) -> Tables:
         # After a runaway, what a root may spend depends on the roots before it.
         runaways = common_to(self._loader).runaways
         if runaways:
@@ -67,7 +70,7 @@ class _Roots:
         return tables
 
     def _basis(self, group: Sequence[Environment]) -> object:
-        """All that evaluation is given: the code that it can reach, its inputs, and lineage."""
+        """Return all that evaluation is given: the code it can reach, its inputs, and lineage."""
         loader = self._loader
         numbers = {loader.module(group[0].module): 0}
         modules, calls = list(numbers), list[int | str]()

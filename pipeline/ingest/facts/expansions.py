@@ -17,6 +17,7 @@ _INSTANCE_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\[\]]|\[[^\]]*\])*\]')
 
 
 def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module]) -> None:
+    """Add each environment, how its repetitions expand, and its import IDs to the rows."""
     seen: set[tuple[Declaration, str, str | None, str]] = set()
     for evaluation in evaluations:
         root, environment = evaluation.environment.root, evaluation.environment.name

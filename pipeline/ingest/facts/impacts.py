@@ -28,25 +28,27 @@ _FIGURES = (
 
 
 class Impacts:
+    """The recorder of `impact_facts` for one group of modules."""
+
     def __init__(self, positions: PositionAnalysis) -> None:
         self._radii, self._lines = BlastRadii(positions), cache(line_of)
 
     def recording(self, rows: Rows, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
-        """Passes each evaluation on, so that it serves others too and one is held at a time."""
+        """Yield each evaluation and record its impacts, so that only one is held at a time."""
         for evaluation in evaluations:
             yield evaluation
             for impact in self._radii.impacts(evaluation):
                 self._add(rows, impact)
 
     def record_absent(self, rows: Rows, own: Collection[Module]) -> None:
-        """For the blocks that have no row yet, since no environment has instances of them."""
+        """Add a row for each block that has none, since no environment has instances of it."""
         present = {row["repetition_id"] for row in rows.tables.get(_TABLE, ())}
         for repetition in self._measured_in(own):
             if repetition_id(repetition.module, repetition.declaration) not in present:
                 self._add(rows, Impact(repetition, None, NO_INSTANCES))
 
     def basis(self, modules: Sequence[Module], group: Iterable[Environment]) -> object:
-        """All that the rows of these environments take from lineage, as plain data."""
+        """Return all that the rows of these environments take from lineage, as plain data."""
         limits = [_reason(each, "") for each in self._measured_in(set(modules))]
         return limits, basis(self._radii.positional_blocks, modules, group)
 
@@ -70,7 +72,7 @@ class Impacts:
 
 
 def _reason(repetition: Repetition, reason: str) -> str:
-    """Where a limit cut tracing short, that is why no collection was found to edit."""
+    """Return the limit that cut tracing short, which is why no list was found, or else `reason`."""
     return min((limit.subject for limit in LIMITS & repetition.shape.marks), default=reason)
 
 

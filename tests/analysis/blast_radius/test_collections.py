@@ -185,7 +185,7 @@ def test_a_follower_with_a_parallel_list_of_its_own():
     assert figures(impact(text, "terraform_data.disk")) == (0, 2, 1)
 
 
-def test_the_picture_names_the_elements_of_every_part():
+def test_the_shift_table_names_the_elements_of_every_part():
     rows = impacts('locals { own = ["a", "b"] }\n' + reading('concat(local.own, ["audit"])'))
 
     assert shifts(next(row for row in rows if row["collection"] == "local.own")) == [
@@ -195,7 +195,7 @@ def test_the_picture_names_the_elements_of_every_part():
     ]
 
 
-def test_the_picture_is_short():
+def test_the_shift_table_is_short():
     names = ", ".join(f'"n{number}"' for number in range(40))
 
     assert len(shifts(impact(reading(f"[{names}]")))) == 12

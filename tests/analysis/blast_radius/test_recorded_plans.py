@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.analysis.blast_radius import editable_collections as levers
+from pipeline.analysis.blast_radius import editable_collections
 from tests.support.impacts import figures, impacts, totals
 
 CASES = Path(__file__).parents[2] / "cases" / "plan"
@@ -60,7 +60,7 @@ def predicted(case):
 def test_the_same_removal_costs_what_terraform_planned_and_the_worst_no_less(case, monkeypatch):
     recorded = totals(json.loads((CASES / case / "expected.json").read_text())["changes"].values())
     updated, replaced, _ = predicted(case)
-    monkeypatch.setattr(levers, "_candidates", lambda *_: [REMOVALS[case][1]])
+    monkeypatch.setattr(editable_collections, "_candidates", lambda *_: [REMOVALS[case][1]])
 
     assert predicted(case) == recorded
     assert (replaced, updated) >= (recorded[1], recorded[0])

@@ -119,20 +119,22 @@ def test_a_spread_has_to_move_only_the_instances_that_used_the_element(count, ap
 
 @pytest.mark.parametrize("shape", ["plain", "inner of a product", "value from position", "hashed"])
 def test_a_longer_list_takes_no_more_predictions(shape, monkeypatch):
-    trials = []
+    plans = []
     real = baseline.WhatIfPlan
-    monkeypatch.setattr(baseline, "WhatIfPlan", lambda *given: trials.append(1) or real(*given))
+    monkeypatch.setattr(baseline, "WhatIfPlan", lambda *given: plans.append(1) or real(*given))
 
     row = impact(source(SHAPES[shape][0], [f"n{i:03}" for i in range(120)]))
 
     assert row["replaced"] >= 119
-    assert len(trials) <= 5
+    assert len(plans) <= 5
 
 
 def test_environments_that_differ_in_other_inputs_share_one_prediction(monkeypatch):
-    benches = []
+    baselines = []
     real = baseline.InferredState
-    monkeypatch.setattr(baseline, "InferredState", lambda *given: benches.append(1) or real(*given))
+    monkeypatch.setattr(
+        baseline, "InferredState", lambda *given: baselines.append(1) or real(*given)
+    )
     files = {
         "main.tf": 'variable "names" { default = ["a", "b", "c"] }\nvariable "tier" {}\n'
         + counted("var.names"),
@@ -148,4 +150,4 @@ def test_environments_that_differ_in_other_inputs_share_one_prediction(monkeypat
         "prod": "x",
         "test": "a",
     }
-    assert len(benches) == 2
+    assert len(baselines) == 2

@@ -167,7 +167,7 @@ resource "terraform_data" "position_among_keys" { #: pattern=keyed expect=positi
   input    = 100 + index(keys(var.users), each.key)
 }
 
-resource "terraform_data" "dealt_round" { #: pattern=keyed expect=positional-value
+resource "terraform_data" "round_robin" { #: pattern=keyed expect=positional-value
   for_each = { for i, name in var.names : name => element(sort(var.zones), i) }
   input    = each.value
 }

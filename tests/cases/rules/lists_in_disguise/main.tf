@@ -93,7 +93,7 @@ resource "aws_subnet" "public" { #: pattern=positional expect=index-drift
   availability_zone = var.names[count.index]
 }
 
-resource "aws_instance" "dealt" { #: pattern=positional expect=index-drift
+resource "aws_instance" "round_robin" { #: pattern=positional expect=index-drift
   count     = 5
   subnet_id = element(aws_subnet.public[*].id, count.index)
 }
@@ -104,7 +104,7 @@ resource "aws_instance" "one_per_subnet" { #: pattern=positional expect=index-dr
 }
 
 output "first_of_a_pool" {
-  value = aws_instance.dealt[0].id
+  value = aws_instance.round_robin[0].id
 }
 
 resource "terraform_data" "names_and_numbers" { #: pattern=keyed

@@ -25,12 +25,12 @@ resource "aws_subnet" "zone" { #: expect=index-drift
   availability_zone = var.zones[count.index]
 }
 
-resource "aws_instance" "dealt" { #: expect=index-drift
+resource "aws_instance" "round_robin" { #: expect=index-drift
   count     = 5
   subnet_id = element(aws_subnet.zone[*].id, count.index)
 }
 
-resource "aws_eip" "of_dealt" { #: expect=index-drift
+resource "aws_eip" "of_round_robin" { #: expect=index-drift
   count    = 5
-  instance = aws_instance.dealt[count.index].id
+  instance = aws_instance.round_robin[count.index].id
 }
