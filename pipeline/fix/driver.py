@@ -199,7 +199,9 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
             if outcomes[target].reason and tried and tried.status is FixStatus.NEEDS_FLAG:
                 outcomes[target] = tried
             if not (outcome := outcomes[target]).reason:
-                outcomes[target] = outcome._replace(note=_joined(outcome.note, preparation.warning))
+                note = _joined(outcome.note, preparation.warning)
+                key = outcome.key._replace(is_added=True) if outcome.key else None
+                outcomes[target] = outcome._replace(note=note, key=key)
     return replace(result, outcomes=outcomes)
 
 
@@ -207,7 +209,7 @@ def _offered(rewrite: Rewrite, target: Target) -> Outcome:
     needs = [f"Needs {flag}: {_WHY[flag]}." for flag in sorted(rewrite.flags)]
     note = _joined(rewrite.followers.get(target, rewrite.note), *needs, rewrite.warning)
     status = FixStatus.NEEDS_FLAG if rewrite.flags else FixStatus.AVAILABLE
-    return Outcome(target, status, note, exposed=rewrite.exposed)
+    return Outcome(target, status, note, exposed=rewrite.exposed, key=rewrite.key)
 
 
 def _joined(*sentences: str) -> str:

@@ -44,6 +44,17 @@ def target_of(rule: str, module: Module, block: Declaration) -> Target:
     return Target(rule, module.folder, block.address, block.file.path, block.line)
 
 
+class ChosenKey(NamedTuple):
+    """The key that a fix gives a block: some `fields` of the element, or with none all of it.
+
+    It `is_added` if the fix first writes it into the collection.
+    """
+
+    fields: tuple[str, ...]
+    is_map_key: bool
+    is_added: bool = False
+
+
 class Outcome(NamedTuple):
     """What can be done about one finding. Only a declined one has a `reason`.
 
@@ -55,6 +66,7 @@ class Outcome(NamedTuple):
     note: str
     reason: FixReason | None = None
     exposed: frozenset[str] = frozenset()
+    key: ChosenKey | None = None
 
     @staticmethod
     def declined(target: Target, why: Declined) -> Outcome:

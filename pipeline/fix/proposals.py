@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from pipeline.fix.moves import Move
-from pipeline.fix.outcomes import Flag, Target
+from pipeline.fix.outcomes import ChosenKey, Flag, Target
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.source.splicing import FileSplice
@@ -52,6 +52,8 @@ class Rewrite:
     reshaped: Reshaped = field(default_factory=Reshaped)
     rekeyed: Sequence[tuple[Module, Declaration]] = ()
     """Blocks that take new keys. They must plan nothing, and no longer depend on a position."""
+    key: ChosenKey | None = None
+    """Their new key, which the findings' advice names."""
     moves: Sequence[Move] = ()
     """The driver writes these as `moved` blocks."""
     scripted: Sequence[Move] = ()

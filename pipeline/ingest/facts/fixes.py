@@ -5,14 +5,17 @@ from __future__ import annotations
 from pipeline.fix.driver import propose
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.usage import ModuleUsage
+from pipeline.ingest.facts import keys
 from pipeline.ingest.facts.rows import Rows
 
 
 def record(rows: Rows, usage: ModuleUsage) -> None:
     outcomes = propose(usage, FixRequest(limits_checks=True)).outcomes
-    for target, status, note, reason, exposed in outcomes:
+    for target, status, note, reason, exposed, key in outcomes:
         finding = {"module_dir": target.folder, "address": target.address, "rule": target.rule}
         code = reason.value if reason else None
         rows.add("fix_facts", **finding, status=status.value, note=note, reason=code)
+        if key:
+            keys.record_chosen(rows, target, key)
         for folder in sorted(exposed):
             rows.add("fix_exposures", **finding, called_dir=folder)

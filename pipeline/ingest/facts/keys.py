@@ -1,4 +1,4 @@
-"""The best key for each positional repetition, as far as its source tells without any values."""
+"""The best key for each positional repetition by its source alone, and the key of its fix."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Collection
 from pipeline.analysis.identity.field_uses import FieldUse, field_uses
 from pipeline.analysis.identity.keys import KeyRanking
 from pipeline.analysis.identity.positional import PositionAnalysis
+from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
@@ -29,6 +30,17 @@ def record(
         )
         if reads and repetition.module in own:
             _record(rows, repetition, list(reads), positions, catalogue)
+
+
+def record_chosen(rows: Rows, target: Target, key: ChosenKey) -> None:
+    rows.add(
+        "fix_key_facts",
+        module_dir=target.folder,
+        address=target.address,
+        fields=json.dumps(sorted(key.fields)),
+        is_map_key=key.is_map_key,
+        is_added=key.is_added,
+    )
 
 
 def _record(

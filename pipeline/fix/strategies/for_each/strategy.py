@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from pipeline.fix.outcomes import Target
+from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, declining_the_intricate
 from pipeline.fix.safety import is_tested
@@ -103,6 +103,7 @@ def _rewrite(chain: Chain, targets: list[Target]) -> Rewrite:
         warning="A test file names it, and is not rewritten." if is_in_test else "",
         reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
         rekeyed=[(module, block) for block in blocks],
+        key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].mapping is not None),
         moves=chain.moves,
         scripted=chain.scripted,
         flags=frozenset(chain.flags),
