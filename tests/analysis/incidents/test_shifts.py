@@ -222,7 +222,7 @@ def test_moved_blocks_that_follow_the_elements_are_no_shift(tmp_path):
 
 
 def test_an_unrelated_edit_is_not_evaluated(tmp_path, monkeypatch):
-    monkeypatch.delattr(scenarios.Scenarios, "sites")
+    monkeypatch.delattr(scenarios.Scenarios, "prior_blocks")
     files = {"main.tf": NAMES + names("ab") + "locals {\n  other = 1\n}\n", "n.json": "1"}
     edit = {"main.tf": files["main.tf"].replace("= 1", "= 2") + "# Note\n", "n.json": "2"}
     assert facts_of(tmp_path, files, edit) == {}
