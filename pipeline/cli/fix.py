@@ -83,7 +83,10 @@ def fix(
 
 
 def _open(folder: Path, config: Config) -> tuple[Project, str]:
-    """The whole checkout, because callers may be anywhere in it, and the folder's place there."""
+    """Return the whole checkout as a project, and the folder's place in it.
+
+    Callers may be anywhere in the checkout.
+    """
     from pipeline.analysis.project import open_project
     from pipeline.analysis.settings import settings_for
     from pipeline.sources.folder import FolderTree
@@ -119,7 +122,10 @@ def _unread(usage: ModuleUsage, request: FixRequest) -> list[str]:
 def _selection(
     rules: Sequence[str], addresses: Sequence[str], findings: set[tuple[str, str, str]] | None
 ) -> Callable[[Target], bool]:
-    """Values of one option are alternatives; different options must all hold."""
+    """Return the test of whether a finding is selected.
+
+    Values of one option are alternatives; different options must all hold.
+    """
     from pipeline.fix.outcomes import RULES
 
     for rule in rules:
@@ -133,7 +139,10 @@ def _selection(
 
 
 def _look_up(fingerprints: Sequence[str], config: Config, inside: str) -> set[tuple[str, str, str]]:
-    """Rule, address and path. The audit may have been of the checkout, or of just the folder."""
+    """Return the rule, address and path of each finding.
+
+    The audit may have been of the checkout, or of just the folder.
+    """
     from pipeline.sources.tree import join
     from pipeline.warehouse.database import WAREHOUSE_FILE
     from pipeline.warehouse.reader import run_query
@@ -159,7 +168,10 @@ def _changes(tree: Tree, inside: str, fixes: Fixes) -> Iterator[FileChange]:
 
 
 def _emit(output: bytes) -> None:
-    """A patch must keep its bytes, but a terminal must not be steered by them."""
+    """Print the output.
+
+    A patch must keep its bytes, but a terminal must not be steered by them.
+    """
     if sys.stdout.isatty():
         text = output.decode(errors="surrogateescape").replace("\r\n", "\n")
         print(printable(text, keep_lines=True), end="")

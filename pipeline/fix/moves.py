@@ -33,7 +33,10 @@ class Move(NamedTuple):
     anchor: Declaration
 
     def ends(self, renames: Renames) -> tuple[Address, Address]:
-        """From the host. A module instance that moves too has done so by then."""
+        """Return the old and the new address, as the host names them.
+
+        A module instance that moves too has done so by then.
+        """
         calls = [
             Step(step.name, renames.get((self.environment, self.source[: at + 1]), step.key))
             for at, step in enumerate(self.source[:-1])
@@ -62,7 +65,7 @@ def _given(call: Declaration, variables: Iterable[str]) -> list[Expr]:
 
 
 def variables_behind(module: Module, exprs: Iterable[Expr]) -> set[str]:
-    """The names of the module's variables that the expressions may depend on."""
+    """Return the names of the module's variables that the expressions may depend on."""
     pending = [address for expr in exprs for address in addresses_in(expr)]
     seen = set()
     while pending:
@@ -106,7 +109,7 @@ def disputed_hosts(moves: Iterable[Move], renames: Renames) -> set[Module]:
 
 
 def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> set[str]:
-    """The folders of the modules that take the list from their callers."""
+    """Return the folders of the modules that take the list from their callers."""
     pending = [(module, frozenset(variables_behind(module, exprs)))]
     seen = set(pending)
     for called, passed in pending:
@@ -119,7 +122,10 @@ def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> set[
 
 
 def check_chains(usage: ModuleUsage, module: Module, moves: Sequence[Move]) -> None:
-    """Terraform follows one move with the next, and refuses two from or to the same address."""
+    """Raise Declined if the moves clash with each other or with existing `moved` blocks.
+
+    Terraform follows one move with the next, and refuses two from or to the same address.
+    """
     sources = {(m.environment, m.source) for m in moves if m.source[-1].key != m.key}
     targets = {(m.environment, _target(m)) for m in moves if m.source[-1].key != m.key}
     if {address for _, address in sources} & {address for _, address in targets}:
@@ -145,7 +151,7 @@ def _target(move: Move) -> Address:
 
 
 def _existing(usage: ModuleUsage, module: Module) -> tuple[_Ends, _Ends]:
-    """The sources and the targets of the `moved` blocks in the module and above it."""
+    """Return the sources and the targets of the `moved` blocks in the module and above it."""
     sources: _Ends = {}
     targets: _Ends = {}
     above = {(s.environment, each) for s in usage.uses(module) for each in s.module.ancestry()}

@@ -74,7 +74,7 @@ class FixReason(StrEnum):
 
 
 class Declined(Exception):
-    """No fix is safe. The message reaches the warehouse, so it never quotes a value."""
+    """The reason why no fix is safe. It reaches the warehouse, so it never quotes a value."""
 
     def __init__(self, code: FixReason, reason: str, advice: str) -> None:
         super().__init__(f"{reason}. {advice}.")

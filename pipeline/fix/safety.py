@@ -40,7 +40,7 @@ def check_readable(usage: ModuleUsage, module: Module) -> None:
 
 
 def _only_has_settings(usage: ModuleUsage, problem: Problem) -> bool:
-    """Such as a `versions.tf` that was passed over for its `versions.tofu`."""
+    """Return whether a skipped file, such as a `versions.tf`, has only `terraform` blocks."""
     file = usage.loader.document(usage.loader.tree, problem.path)
     if problem.status == "failed" or isinstance(file, Problem):
         return False
@@ -60,7 +60,7 @@ def check_versions(usage: ModuleUsage, module: Module) -> None:
 
 
 def check_provider_version(usage: ModuleUsage, module: Module, type_: ResourceType | None) -> None:
-    """The facts are those of one version of the provider."""
+    """Raise Declined unless the module allows the provider version that the facts are of."""
     if type_ is None or type_.version is None:
         return
     for wanted in _provider_versions(usage.with_callers(module), type_.name.partition("_")[0]):
@@ -82,7 +82,7 @@ def _provider_versions(modules: Sequence[Module], provider: str) -> Iterator[str
 
 
 def check_callers(usage: ModuleUsage, module: Module) -> None:
-    """Where callers supply the list, we must have found them all."""
+    """Raise Declined if the module may have a caller that was not found."""
     for other in usage.group.modules:
         if not other.is_complete and not usage.is_example(other.folder):
             raise Declined(
@@ -113,7 +113,9 @@ def is_overridden(module: Module) -> bool:
 
 
 def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
-    """Whether nothing but the calls that we see sets the variable, so that its type may change."""
+    """Return whether nothing but the calls that we see sets the variable, so that its type may
+    change.
+    """
     callers = [caller for caller, _ in usage.lineage.callers.get(module, ())]
     if not callers or usage.is_published or has_backend(module):
         return False
@@ -135,7 +137,7 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
 
 @overview
 def is_tested(tree: Tree, address: str) -> bool:
-    """Whether a test file, which no fix rewrites, may read what has this address."""
+    """Return whether a test file, which no fix rewrites, may read what has this address."""
     paths = (path for path in tree.paths() if path.endswith(("test.hcl", "test.json")))
     return any(_mentions(tree, path, address) for path in paths)
 

@@ -31,7 +31,10 @@ def renames_in(rewrites: Iterable[Rewrite]) -> Renames:
 
 
 def with_state(moves: Iterable[Move]) -> list[Move]:
-    """Data sources are read again under their new keys."""
+    """Return the moves that change an address in the state.
+
+    Data sources are read again under their new keys.
+    """
     return [
         move
         for move in moves
@@ -45,7 +48,10 @@ def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
 
 
 def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[FileSplice]:
-    """Next to the block and not in a new file, which `git commit -a` would leave behind."""
+    """Yield the splices that add `moved` blocks.
+
+    They go next to the block and not in a new file, which `git commit -a` would leave behind.
+    """
     anchored: dict[Declaration, list[Move]] = defaultdict(list)
     for move in moves:
         anchored[move.anchor].append(move)
@@ -63,7 +69,10 @@ def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[FileSplice
 
 
 def import_targets(root: Module, renames: Renames) -> Iterator[FileSplice]:
-    """An import block must follow its instance, or Terraform refuses the plan."""
+    """Yield the splices that give `import` blocks the new keys.
+
+    An import block must follow its instance, or Terraform refuses the plan.
+    """
     own = [(at, key) for (where, at), key in renames.items() if where.module == root.folder]
     for block in root.of_kind("import"):
         to = block.body.arguments.get("to")
@@ -95,7 +104,10 @@ def _address(expr: Expr) -> Address:
 
 
 def scripts(rewrites: Iterable[Rewrite]) -> list[str]:
-    """One for each environment. Instances move before the module instances that hold them."""
+    """Return a `state mv` script for each environment.
+
+    Instances move before the module instances that hold them.
+    """
     moves: dict[Environment, list[Move]] = defaultdict(list)
     for move in with_state(move for rewrite in rewrites for move in rewrite.scripted):
         moves[move.environment].append(move)

@@ -61,7 +61,10 @@ class ModuleUsage:
     _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
 
     def once(self, question: Callable[[ModuleUsage, About], Answer], about: About) -> Answer:
-        """For what each block of a module would ask again. A refusal is remembered too."""
+        """Return the question's answer, worked out once.
+
+        A refusal is remembered too.
+        """
         if (question, about) not in self._answers:
             try:
                 self._answers[question, about] = question(self, about)
@@ -132,7 +135,7 @@ class ModuleUsage:
 
     @cached_property
     def _called_for_real(self) -> set[str]:
-        """The folders that an applied root module, or a module that is no example, leads to."""
+        """Return the folders that an applied root, or a module that is no example, leads to."""
 
         def is_real(folder: str) -> bool:
             return not self.conventions.is_example(folder) or self._is_applied(folder)
@@ -177,7 +180,7 @@ class ModuleUsage:
 
     @cached_property
     def _unplanned(self) -> list[Environment]:
-        """An environment for each module that only examples use."""
+        """Return an environment for each module that only examples use."""
         # A published module has callers out of sight, even if its examples are applied.
         is_example = self.conventions.is_example if self.is_published else self.is_example
         planned = {each.module for each in self.group.environments if not is_example(each.root)}
@@ -191,7 +194,7 @@ class ModuleUsage:
         ]
 
     def is_library(self, environment: Environment) -> bool:
-        """Whether its root is there to be called, and nothing shows that it is ever applied."""
+        """Return whether its root is there to be called, with no sign that it is applied."""
         return self.once(ModuleUsage._is_library, environment)
 
     def _is_library(self, environment: Environment) -> bool:
@@ -209,7 +212,7 @@ class ModuleUsage:
 
     @cached_property
     def is_published(self) -> bool:
-        """Laid out or named as a registry wants: the repository itself is the module."""
+        """Return whether the repository itself is a module, by its layout or its name."""
         top = [module for module in self.group.modules if module.folder == "."]
         is_called = any(self.lineage.callers.get(module) for module in top)
         return is_called or bool(top and _REGISTRY_NAME.search(self.loader.tree.repo))

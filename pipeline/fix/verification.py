@@ -101,7 +101,10 @@ class Verifier:
 
 
 def _check_against(plan: Plan, usual: Plan, environment: Environment) -> None:
-    """Some changes, such as that of a timestamp, are in every plan."""
+    """Raise Declined if the plan has more than the unedited source's.
+
+    Some changes, such as that of a timestamp, are in every plan.
+    """
 
     def essence(change: Change) -> object:
         names = [difference.name for difference in change.differences]
@@ -206,12 +209,18 @@ class _Comparison:
 
 
 def _same(before: Value, after: Value) -> bool:
-    """A timestamp equals nothing, itself included."""
+    """Return whether two values are equal, or both impure.
+
+    A timestamp equals nothing, itself included.
+    """
     return bool(same(before, after)) or _is_due_to(Cause.IMPURE, before, after)
 
 
 def _same_around(old: Instance, before: Argument, new: Instance, after: Argument) -> bool:
-    """For provisioners and conditions, where `self` cannot be evaluated."""
+    """Return whether an argument of a provisioner or condition keeps its value.
+
+    There, `self` cannot be evaluated.
+    """
     pairs = [(before.expr, after.expr)]
     match before.name, ungroup(before.expr), ungroup(after.expr):
         case "replace_triggered_by", TupleOf(triggers), TupleOf(others):
@@ -231,7 +240,7 @@ def _evaluated(module: Module) -> list[Declaration]:
 
 
 def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
-    """Those of provisioners and conditions. A trigger's instance is compared, not its spelling."""
+    """Yield the arguments of provisioners, conditions and triggers."""
     return (each for each in declaration.meta.all_arguments() if "." in each[0])
 
 

@@ -9,6 +9,7 @@ result.status("terraform_data.user"), result.note("terraform_data.user")
 import re
 from dataclasses import dataclass
 
+from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.tracing import trace_group
 from pipeline.fix.driver import propose
 from pipeline.fix.outcomes import Fixes, FixRequest
@@ -93,4 +94,5 @@ def fixed(files, *flags, links=None, repo="memory", limits_checks=False, only=No
 
 def _propose(files, request, links, repo, settings):
     project = project_of(files, settings, repo=repo, links=links)
-    return propose(ModuleUsage(trace_group(project, project.loader.folders())), request)
+    folders = sorted(folder for group in module_groups(project) for folder in group)
+    return propose(ModuleUsage(trace_group(project, folders)), request)

@@ -29,8 +29,10 @@ _PAIRED = re.compile(r"<paired:(\w+):")
 
 
 class FixCase(NamedTuple):
-    """`edited` is `fixed` without a middle element, or with another in its place. `collateral`
-    gives the changes in its plan that the edit should not cause.
+    """One configuration before and after its fix.
+
+    `edited` is `fixed` without a middle element, or with another in its place. `collateral` gives
+    the changes in its plan that the edit should not cause.
     """
 
     before: Files
@@ -87,7 +89,7 @@ def keyless_case(seed: int, tally: Counter[str]) -> FixCase:
 
 
 def collateral_of(case: Removal, plan: Actions) -> Iterator[str]:
-    """Changes to converted blocks that are not the removed element's, and aggregate nothing."""
+    """Yield changes to converted blocks that neither are the removed element's nor aggregate."""
     for prefix, module, block in _converted(case, case.module, ""):
         pattern = re.compile(re.escape(prefix + block.address) + r'\["([^"]*)"\]')
         for address, action in plan.items():
@@ -102,7 +104,10 @@ def collateral_of(case: Removal, plan: Actions) -> Iterator[str]:
 
 
 def _converted(case: Removal, module: Module, prefix: str) -> Iterator[tuple[str, Module, Block]]:
-    """Not inside repeated calls, whose instances hold other lists than the one that is edited."""
+    """Yield the converted blocks, each with its address prefix and module.
+
+    Not inside repeated calls, whose instances hold other lists than the one that is edited.
+    """
     for block in module.blocks:
         if block.address in case.converted:
             yield prefix, module, block
@@ -116,7 +121,7 @@ def _leader(module: Module, block: Block) -> Block:
 
 
 def _aggregates(case: Removal, module: Module, block: Block) -> bool:
-    """Whether it reads a whole list, or an instance that may change for such a reason."""
+    """Return whether it reads a whole list, or an instance that may change for such a reason."""
     text = " ".join(block.arguments.values())
     watched = [block.triggered_by[0]] if block.triggered_by else []
     others = filter(None, map(module.find, [*_PAIRED.findall(text), *watched]))
@@ -149,7 +154,7 @@ def _real_faults(binary: str, cases: dict[int, FixCase], tally: Counter[str]) ->
 
 
 def _format_faults(binary: str, cases: dict[int, FixCase]) -> Iterator[str]:
-    """What passed `terraform fmt` must still pass."""
+    """Yield a fault for each case that passed `terraform fmt` and no longer does."""
     with tempfile.TemporaryDirectory() as name:
         command = [binary, f"-chdir={name}", "fmt", "-recursive"]
         folders = {seed: Path(name, str(seed)) for seed in cases}

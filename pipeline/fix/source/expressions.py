@@ -36,7 +36,7 @@ _OPPOSITES = {"==": "!=", "!=": "=="}
 
 
 class Code(NamedTuple):
-    """`source` is the text that the ranges of `expr` point into."""
+    """An expression with `source`, the text that its ranges point into."""
 
     expr: Expr
     source: str
@@ -46,11 +46,11 @@ class Code(NamedTuple):
         return self.source[self.expr.start : self.expr.end]
 
     def part(self, expr: Expr) -> Code:
-        """An operand, without the parentheses or legacy quotes around it."""
+        """Return an operand, without the parentheses or legacy quotes around it."""
         return Code(ungroup(expr), self.source)
 
     def operand_of(self, *functions: str) -> Code | None:
-        """The only argument, if this calls one of the functions."""
+        """Return the only argument, if this calls one of the functions."""
         match self.expr:
             case Call(name, (operand,), False) if name in functions:
                 return self.part(operand)
@@ -58,8 +58,10 @@ class Code(NamedTuple):
 
 
 class Reshaped(NamedTuple):
-    """Arguments by file and offset. Only the `changed` ones may take another value. `readers` must
-    keep theirs although what they read has changed.
+    """The arguments that an edit reshapes, by file and offset.
+
+    Only the `changed` ones may take another value. `readers` must keep theirs although what they
+    read has changed.
     """
 
     changed: frozenset[tuple[SourceFile, int]] = frozenset()
@@ -93,7 +95,10 @@ def arguments_of(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
 
 
 def may_read(declaration: Declaration, word: str) -> Iterator[tuple[str, Argument]]:
-    """The arguments worth searching for a value of that name. JSON may spell it with escapes."""
+    """Yield the arguments worth searching for a value of that name.
+
+    JSON may spell it with escapes.
+    """
     for name, argument in arguments_of(declaration):
         if name != "depends_on" and (argument.file.is_json or word in argument.text):
             yield name, argument
@@ -108,7 +113,7 @@ def dynamics_in(declaration: Declaration) -> Iterator[NestedBlock]:
 
 
 def steps_of(expr: Expr) -> list[str] | None:
-    """The names in a reference. A number among them is a position, and no name."""
+    """Return the names in a reference. A number among them is a position, and no name."""
     match expr:
         case Name(name):
             return [name]
@@ -123,7 +128,7 @@ def addresses_in(expr: Expr) -> list[str]:
 
 
 def block_at(module: Module, address: str | None) -> Declaration | None:
-    """A resource, data source or module call."""
+    """Return the resource, data source or module call with this address."""
     if address and address.startswith("module."):
         return module.calls.get(address.removeprefix("module."))
     return module.resources.get(address or "")
@@ -140,7 +145,7 @@ def variable_at(module: Module, address: str | None) -> Declaration | None:
 
 
 def readers_in(module: Module) -> dict[str, list[Argument]]:
-    """The arguments that read each local value, by its address."""
+    """Return the arguments that read each local value, by its address."""
     readers = defaultdict(list)
     for declaration in module.declarations:
         for _, argument in arguments_of(declaration):
@@ -151,7 +156,7 @@ def readers_in(module: Module) -> dict[str, list[Argument]]:
 
 
 def definitions(module: Module, code: Code) -> Iterator[Code]:
-    """The code, then what it stands for as long as it only names a local value."""
+    """Yield the code, then what it stands for as long as it only names a local value."""
     seen = set()
     yield code
     while (local := local_at(module, address_of(code.expr))) and local not in seen:
@@ -166,7 +171,7 @@ def defined(module: Module, code: Code) -> Code:
 
 
 def signature(module: Module, code: Code) -> str:
-    """Equal for two spellings of one list."""
+    """Return a text that is equal for two spellings of one list."""
     code = defined(module, code)
     return outline(defined(module, code.operand_of("tolist") or code).expr)
 
@@ -176,7 +181,7 @@ def names_in(exprs: Iterable[Expr]) -> set[str]:
 
 
 def singular(items: Code) -> str:
-    """A name for one of them."""
+    """Return a name for one of the items."""
     match items.expr:
         case Call("keys"):
             return "key"
@@ -197,7 +202,7 @@ def fresh_name(wanted: str, taken: Collection[str]) -> str:
 
 
 def enclosed(text: str) -> str:
-    """Fit to stand before `[0]` or after `!`."""
+    """Return the text, fit to stand before `[0]` or after `!`."""
     return f"({text})" if isinstance(parsed(text).expr, Binary | Conditional | Unary) else text
 
 
@@ -224,13 +229,16 @@ def conjunction(texts: Collection[str]) -> str:
 
 
 def keyword(word: str, text: str) -> str:
-    """`terraform fmt` takes `in (` for a call and `if [` for an index, and closes the gap."""
+    """Return `in` or `if` with the text after it.
+
+    `terraform fmt` takes `in (` for a call and `if [` for an index, and closes the gap.
+    """
     is_tight = text.startswith("(" if word == "in" else ("(", "["))
     return f"{word}{text}" if is_tight else f"{word} {text}"
 
 
 def one_line(text: str) -> str:
-    """Code that is copied elsewhere, where its indentation would be wrong."""
+    """Return code on one line, to be copied where its indentation would be wrong."""
     if "\n" not in text:
         return text
     joined = re.sub(r"(?<=[(\[])\s*\n\s*|,?\s*\n\s*(?=[)\]])", "", text)

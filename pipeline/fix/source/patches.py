@@ -16,7 +16,10 @@ from pipeline.errors import UserError
 
 
 class FileChange(NamedTuple):
-    """`path` is relative to the folder being fixed, and passes through no symlink."""
+    """One file's old and new content.
+
+    `path` is relative to the folder being fixed, and passes through no symlink.
+    """
 
     path: str
     old: bytes
@@ -24,7 +27,10 @@ class FileChange(NamedTuple):
 
 
 def patch(changes: Sequence[FileChange]) -> bytes:
-    """Without git's own header, `git apply` takes the paths from the folder that it is run in."""
+    """Return the changes as a unified diff.
+
+    Without git's own header, `git apply` takes the paths from the folder that it is run in.
+    """
     return b"".join(line for change in changes for line in _diff(change))
 
 
@@ -43,7 +49,10 @@ def _name(side: str, path: str) -> bytes:
 
 
 def write(folder: Path, changes: Sequence[FileChange]) -> None:
-    """Every file is drafted before any is replaced, and a failure puts the originals back."""
+    """Write all the changes or none.
+
+    Every file is drafted before any is replaced, and a failure puts the originals back.
+    """
     with ExitStack() as cleanup:
         steps = []
         for change in changes:

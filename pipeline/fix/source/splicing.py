@@ -49,13 +49,16 @@ def line_end(text: str) -> str:
 
 
 def rest_of_line(text: str, offset: int) -> int | None:
-    """Where the next line starts, past any comment. None on a last line without an end."""
+    """Return where the next line starts, past any comment. None on a last line without an end."""
     rest = _REST_OF_LINE.match(text, offset)
     return rest.end() if rest else None
 
 
 def edited(document: Document, splices: Sequence[Splice]) -> Document:
-    """Runs of lines that were lined up still are; others stay as they were. Raises HclError."""
+    """Return the document with the splices made.
+
+    Runs of lines that were lined up still are; others stay as they were. Raises HclError.
+    """
     result = parse(encoded(spliced(document.text, splices)))
     history = [_landed(splices)]
     for cells in (_assignments, _comments):
@@ -73,7 +76,7 @@ def edited(document: Document, splices: Sequence[Splice]) -> Document:
 
 
 def _landed(splices: Iterable[Splice]) -> list[tuple[int, Splice]]:
-    """Each splice with the offset at which its text starts in the result."""
+    """Return each splice with the offset at which its text starts in the result."""
     landed, growth = [], 0
     for splice in sorted(set(splices)):
         landed.append((splice.start + growth, splice))
@@ -82,7 +85,7 @@ def _landed(splices: Iterable[Splice]) -> list[tuple[int, Splice]]:
 
 
 def _earlier(offset: int, history: Sequence[Sequence[tuple[int, Splice]]]) -> int:
-    """Where an offset was before these rounds of splices."""
+    """Return where an offset was before these rounds of splices."""
     for landed in reversed(history):
         if passed := bisect_left(landed, offset, key=lambda each: each[0]):
             at, splice = landed[passed - 1]
@@ -112,8 +115,10 @@ def _line_after(text: str, offset: int) -> int:
 
 
 def _assignments(document: Document) -> Iterator[_Cell]:
-    """A value that opens a bracket and closes it on a later line takes no part, nor does one
-    whose line closes a bracket around it.
+    """Yield the padding before each `=` that `terraform fmt` lines up.
+
+    A value that opens a bracket and closes it on a later line takes no part, nor does one whose
+    line closes a bracket around it.
     """
     text = document.text
     for start, name_end, value_start, end in _pairs(document.attributes, document.blocks):

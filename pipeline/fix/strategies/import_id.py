@@ -93,7 +93,10 @@ def _fits(form: ImportFormat, id_: str) -> bool:
 def _separator(
     usage: ModuleUsage, module: Module, block: Declaration, type_: ResourceType, ids: list[object]
 ) -> tuple[list[FileSplice], str]:
-    """Every separator must be written in the block, and only one swap may fit."""
+    """Return the splices that swap the separator, and the note.
+
+    Every separator must be written in the block, and only one swap may fit.
+    """
     argument = _own_definition(module, block.body.arguments["id"])
     pieces = [(piece, argument.file.text(piece)) for piece in _written(argument.expr)]
     is_joined = isinstance(ungroup(argument.expr), Call)
@@ -117,14 +120,14 @@ def _separator(
 
 
 def _own_definition(module: Module, argument: Argument) -> Argument:
-    """That of the local value which the argument names, if nothing else reads it."""
+    """Return the value of the local that only this argument reads, or else the argument."""
     local = local_at(module, address_of(ungroup(argument.expr)))
     is_private = local and readers_in(module)[local.address] == [argument]
     return local.body.arguments["value"] if local and is_private else argument
 
 
 def _written(expr: Expr) -> list[Literal]:
-    """The text between the parts."""
+    """Return the text between the parts."""
     parts: Sequence[Expr] = [expr := ungroup(expr)]
     match expr:
         case Template():

@@ -45,7 +45,7 @@ class Chain:
 
 
 def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
-    """Each group has the loops that follow each other or share a `for`, leaders first."""
+    """Return groups of the loops that follow each other or share a `for`, leaders first."""
     group_of: dict[Loop, list[Loop]] = {}
     first_user: dict[int, Loop] = {}
 
@@ -67,7 +67,7 @@ def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
 
 
 def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
-    """What can rule out one block and leave the rest of its chain."""
+    """Raise Declined for what rules out one block and leaves the rest of its chain."""
     usage.once(check_readable, module)
     for use in usage.uses(module):
         if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
@@ -117,7 +117,7 @@ def _place(usage: ModuleUsage, chain: Chain, found: dict[Loop, list[InstanceElem
 
 
 def _try_scenarios(usage: ModuleUsage, chain: Chain, at_root: bool) -> None:
-    """Whether the moves also hold where defaults are overridden, and in another workspace."""
+    """Add the moves or flags that overridden defaults and another workspace call for."""
     known, stated = {*chain.moves, *chain.scripted}, MovedBlocks(chain.moves, {})
     for use in usage.uses(chain.module, Scenario.NO_DEFAULTS):
         more = _further_moves(chain, use, at_root, known)
@@ -154,7 +154,7 @@ def _check_hosts(chain: Chain, uses: Sequence[ModuleUse]) -> None:
 def _further_moves(
     chain: Chain, use: ModuleUse, at_root: bool, known: set[Move]
 ) -> list[Move] | None:
-    """None if they cannot be worked out."""
+    """Return the use's moves that are not yet known, or None if they cannot be worked out."""
     try:
         return [
             move
@@ -185,7 +185,7 @@ def _no_instances(usage: ModuleUsage, module: Module) -> Declined:
 
 
 def _check_parallels(module: Module, loop: Loop, listing: InstanceElements) -> None:
-    """A second list can be zipped to the keys if it is a plain column of the same table."""
+    """Raise Declined unless each second list is a plain column of the same table."""
     keyed = [
         ungroup(node.key)
         for _, argument in arguments_of(loop.declaration)
@@ -208,7 +208,10 @@ def _check_parallels(module: Module, loop: Loop, listing: InstanceElements) -> N
 
 
 def _is_resorted(use: ModuleUse, code: Code) -> bool:
-    """Its order is not the one written, so removing a row from both lists pairs the rest anew."""
+    """Return whether the list's order is not the one written.
+
+    Removing a row from both lists then pairs the rest anew.
+    """
     value, made = evaluate(use, code), defined(use.module.module, code)
     calls = {node.name for node in walk(made.expr) if isinstance(node, Call)}
     return bool(calls & _SORTING) or (isinstance(value, Seq) and value.kind == "set")

@@ -62,7 +62,7 @@ def collection_type_of(
 
 
 def _as_written(module: Module, loop: Loop) -> Expr:
-    """The collection's definition, or a variable's default."""
+    """Return the collection's definition, or a variable's default."""
     expr = defined(module, loop.mapping or loop.items).expr
     variable = variable_at(module, address_of(expr))
     default = variable.body.arguments.get("default") if variable else None
@@ -81,7 +81,10 @@ def _may_be_null(expr: Expr) -> bool:
 
 
 def _is_always_there(module: Module, loop: Loop) -> bool:
-    """A local value is evaluated whatever the gates say, and what it writes out is never null."""
+    """Return whether the list can be evaluated with the gates closed.
+
+    A local value is evaluated whatever the gates say, and what it writes out is never null.
+    """
     items = loop.mapping or loop.items
     is_local = local_at(module, address_of(items.expr)) is not None
     return is_local and isinstance(defined(module, items).expr, TupleOf | ObjectOf | For)
@@ -93,7 +96,10 @@ def _is_tested(loop: Loop) -> bool:
 
 
 def _is_uniform(collection: Seq | Map) -> bool:
-    """Elements of unknown types may differ, unless the collection has given them one."""
+    """Return whether the elements have one type.
+
+    Elements of unknown types may differ, unless the collection has given them one.
+    """
     items: list[Value] = list(members(collection))
     is_mixable = collection.kind in ("tuple", "object") and len(items) > 1
     if is_mixable and any(has_any(type_of(item)) and not is_known(item) for item in items):

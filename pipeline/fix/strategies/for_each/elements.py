@@ -1,4 +1,4 @@
-"""The elements that a loop runs over at each site, and the key that each has today."""
+"""The elements that a loop runs over in each use, and the key that each has today."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _FROM_STATE = "Take the keys from the state, and write the moved blocks by hand"
 
 
 class InstanceElements(NamedTuple):
-    """`elements` maps the instance keys of today to what each stands for."""
+    """A block's instance keys of today in one use, and the element that each stands for."""
 
     use: ModuleUse
     elements: dict[int | str, Value]
@@ -41,7 +41,7 @@ def evaluate(use: ModuleUse, code: Code) -> Value:
 
 
 def listings(loop: Loop, uses: list[ModuleUse]) -> list[InstanceElements]:
-    """Sites where the block has no instances are left out: they have nothing to move."""
+    """Return the loop's elements in each use where it has instances."""
     found = []
     rows = _rows(loop)
     for use in uses:
@@ -59,9 +59,9 @@ def listings(loop: Loop, uses: list[ModuleUse]) -> list[InstanceElements]:
     return found
 
 
-@lru_cache(maxsize=1)  # Asked for at one site after another.
+@lru_cache(maxsize=1)  # Asked for for one use after another.
 def _rows(loop: Loop) -> Code:
-    """Pairs of key and element."""
+    """Return code for the pairs of key and element."""
     if loop.builder is None:
         return parsed(f"[for i, item in [for item in {loop.items.text} : item] : [i, item]]")
     builder, made = loop.builder, loop.builder.expr

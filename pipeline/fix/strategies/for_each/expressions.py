@@ -26,7 +26,7 @@ from pipeline.hcl.syntax import For, GetAttr, TupleOf, ungroup
 
 
 class Clause(NamedTuple):
-    """`for name in list`, and any `if` that goes after the result."""
+    """A `for name in list`, and any `if` that goes after the result."""
 
     head: str
     name: str
@@ -41,7 +41,10 @@ class Clause(NamedTuple):
 
 @dataclass(frozen=True)
 class ForEachExpressions:
-    """`render` gives the text of code with its own references to converted blocks rewritten."""
+    """The expressions for one converted block.
+
+    `render` gives the text of code with its own references to converted blocks rewritten.
+    """
 
     chain: Chain
     loop: Loop
@@ -57,7 +60,7 @@ class ForEachExpressions:
 
     @property
     def passes_element(self) -> bool:
-        """Whether the builder's value is the element as it is."""
+        """Return whether the builder's value is the element as it is."""
         value = ungroup(self.builder.value) if self.builder else None
         return self.builder is None or getattr(value, "name", "") == self.builder.value_name
 
@@ -68,7 +71,7 @@ class ForEachExpressions:
 
     @property
     def zipped(self) -> Pick | None:
-        """The one other list that is read, if its elements can be `each.value`."""
+        """Return the one other list that is read, if its elements can be `each.value`."""
         loop = self.loop
         if loop.gates or loop.mapping or not self.chain.key.is_element:
             return None
@@ -89,7 +92,7 @@ class ForEachExpressions:
         return loop.gates == loop.leader.gates and not (loop.picks or loop.values or loop.parallels)
 
     def element(self) -> str:
-        """Inside the block, its own element."""
+        """Return the block's own element, as it is written inside the block."""
         loop = self.loop
         if self.passes_element and not (self.inherits_keys or loop.mapping or self.zipped):
             return "each.value"
@@ -102,7 +105,10 @@ class ForEachExpressions:
         )
 
     def parallel(self, pick: Pick) -> str:
-        """Unlike an index, `zipmap` fails if the two lists ever get out of step."""
+        """Return the read of a second list by key.
+
+        Unlike an index, `zipmap` fails if the two lists ever get out of step.
+        """
         if self.zipped:
             return "each.value"
         clause, key = self.clause(is_gated=False), self.chain.key
@@ -144,7 +150,10 @@ class ForEachExpressions:
         return f"tolist({items})" if self.chain.collection_type.is_set else items
 
     def clause(self, taken: Collection[str] = (), uses: str = "", is_gated: bool = True) -> Clause:
-        """Runs over the elements that have an instance. `uses` is code that may need the index."""
+        """Return a `for` over the elements that have an instance.
+
+        `uses` is code that may need the index.
+        """
         loop, builder = self.loop, self.builder
         items, tests = self.copy(loop.items), []
         if loop.gates and is_gated and self.chain.collection_type.is_guarded:
@@ -171,14 +180,14 @@ class ForEachExpressions:
 
     @property
     def is_numbered(self) -> bool:
-        """Whether today's keys are the bare positions in the list."""
+        """Return whether today's keys are the bare positions in the list."""
         if not (self.loop.builder and self.builder and self.builder.key):
             return True
         key = self.loop.builder.part(self.builder.key)
         return (key.operand_of("tostring") or key).text == self.builder.key_name
 
     def as_it_was(self, taken: Collection[str]) -> str:
-        """The whole block, with the keys and the order that it has today."""
+        """Return the whole block, with the keys and the order that it has today."""
         if (
             self.loop.builder
             and self.builder

@@ -118,7 +118,10 @@ class Loops:
         return loop
 
     def _as_written(self, declaration: Declaration) -> list[Declaration]:
-        """An argument that an override file hides must still work once that file is gone."""
+        """Return the block as each file has it.
+
+        An argument that an override file hides must still work once that file is gone.
+        """
         return self._overridden.get(declaration.address, [declaration])
 
     @cached_property
@@ -131,7 +134,7 @@ class Loops:
         return written
 
     def _ungated(self, code: Code, depth: int = 0) -> tuple[Code, list[Code]]:
-        """Takes `enabled ? x : 0` and `x * flag` apart."""
+        """Return `x` and the conditions, for `enabled ? x : 0` and `x * flag`."""
         meaning = defined(self._module, code)
         match meaning.expr:
             case Conditional(test, then, otherwise) if _is_nothing(otherwise):
@@ -217,7 +220,7 @@ class Loops:
         return False
 
     def _measured_by(self, number: Code, items: Code) -> Code | None:
-        """The list, if the number is its length in other words."""
+        """Return the list, if the number is its length in other words."""
         number, made = defined(self._module, number), defined(self._module, items)
         match number.expr, made.expr:
             case (Binary("+", a, b), Call("concat", (x, y))) | (
@@ -234,7 +237,10 @@ class Loops:
         return None
 
     def _ordered(self, driver: Code, picks: list[Pick]) -> Code:
-        """`length(x)` says how many there are, but `sort(x)[count.index]` says which is which."""
+        """Return the list in the order in which the block reads it.
+
+        `length(x)` says how many there are, but `sort(x)[count.index]` says which is which.
+        """
         if isinstance(driver.expr, Splat):
             driver = driver.part(driver.expr.source)
         for pick in picks:
@@ -321,7 +327,7 @@ def _terms(test: Code) -> list[Code]:
 
 
 def _numbered(code: Code) -> Code | None:
-    """The list, if the code only numbers its elements without a plain `for i, x in list`."""
+    """Return the list, if the code only numbers its elements without a plain `for i, x in list`."""
 
     def counted(expr: Expr) -> Code | None:
         length = code.part(expr).operand_of("range")

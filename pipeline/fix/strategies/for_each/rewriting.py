@@ -46,7 +46,7 @@ _STATIC = ("depends_on", "lifecycle.replace_triggered_by")
 
 
 class _Along(NamedTuple):
-    """Inside a `for`: the signature of its collection, and the names that it binds."""
+    """An enclosing `for`: the signature of its collection, and the names that it binds."""
 
     collection: str
     position: str
@@ -89,7 +89,10 @@ class _Rewriter:
         }
 
     def splices(self, file: SourceFile) -> Iterator[Splice]:
-        """Blocks are taken as the file has them, so that what an override hides changes too."""
+        """Yield the file's splices.
+
+        Blocks are taken as the file has them, so that what an override hides changes too.
+        """
         text = file.document.text
         names = [converted.loop.declaration.name for converted in self._converted.values()]
         if not self._in_place and not any(name in text for name in names):
@@ -108,7 +111,10 @@ class _Rewriter:
                     )
 
     def _is_edited_in_place(self, converted: ForEachExpressions) -> bool:
-        """A `for` in a local value is changed there only if nothing else sees the change."""
+        """Return whether the block's `for` changes where it is written.
+
+        A `for` in a local value is changed there only if nothing else sees the change.
+        """
         builder, loop = converted.loop.builder, converted.loop
         assert builder and loop.declaration.for_each
         if _holds(loop.declaration.for_each, builder):
@@ -180,7 +186,7 @@ class _Rewriter:
         return None
 
     def _target(self, expr: Expr, place: _Place) -> ForEachExpressions | None:
-        """The converted block that the expression names."""
+        """Return the converted block that the expression names."""
         address = address_of(ungroup(expr)) or ""
         return None if address.partition(".")[0] in place.bound else self._converted.get(address)
 
@@ -189,7 +195,7 @@ class _Rewriter:
         return operand is not None and self._target(operand.expr, place) is not None
 
     def _picked(self, expr: Expr, place: _Place, own: ForEachExpressions) -> str | None:
-        """What takes the place of a selection by the block's own position."""
+        """Return what takes the place of a selection by the block's own position."""
         loop = own.loop
         if self._is_own_value(Code(expr, place.source), loop):
             return "each.value"
@@ -261,7 +267,7 @@ class _Rewriter:
     def _over_elements(
         self, expr: For | TemplateFor, place: _Place, over: ForEachExpressions
     ) -> Iterator[Splice]:
-        """A `for` over the instances becomes one over the list that gives them their order."""
+        """Yield splices that make a `for` over the instances one over the list that orders them."""
         parts, index = children(expr)[1:], expr.key_name
         clause = over.clause({*place.bound, *names_in(parts), index or ""})
         inner = place.binding(index, **{expr.value_name: over.instance(clause.name)})
@@ -277,7 +283,7 @@ class _Rewriter:
 
 
 def holder_of(module: Module, loop: Loop) -> Declaration | None:
-    """The local value in which the loop's `for` is written."""
+    """Return the local value in which the loop's `for` is written."""
     repetition = loop.declaration.count or loop.declaration.for_each
     if loop.leader:
         return holder_of(module, loop.leader)

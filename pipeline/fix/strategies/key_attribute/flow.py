@@ -50,8 +50,10 @@ from pipeline.terraform.configs.model import Argument, Declaration, Module, Sour
 
 @dataclass(eq=False)
 class Flow:
-    """`holders` are the local values and variables that the objects pass through, and `carriers`
-    the arguments whose value holds them. `readers` take `fields` out of them.
+    """The way that a list's objects take through the modules.
+
+    `holders` are the local values and variables that the objects pass through, and `carriers` the
+    arguments whose value holds them. `readers` take `fields` out of them.
     """
 
     objects: dict[tuple[SourceFile, int], ObjectOf] = field(default_factory=dict)
@@ -64,12 +66,12 @@ class Flow:
 
 
 def holders_in(module: Module, items: Expr) -> list[Declaration]:
-    """The local values and variables whose elements the expression passes on."""
+    """Return the local values and variables whose elements the expression passes on."""
     return [holder for part in _parts(items) if (holder := holder_named(module, part))]
 
 
 def flow_through(usage: ModuleUsage, module: Module, holder: Declaration) -> Flow:
-    """The same from whichever of its holders it is asked for. Raises Lost."""
+    """Return the flow, which is the same from any of its holders. Raises Untraceable."""
     tracer = _Tracer(usage)
     tracer.hold(module, holder)
     if not all(object_list.has_room for object_list in tracer.flow.object_lists):
@@ -78,7 +80,7 @@ def flow_through(usage: ModuleUsage, module: Module, holder: Declaration) -> Flo
 
 
 def _passed_on(expr: Expr) -> tuple[Expr, ...]:
-    """The operands whose elements are the expression's own, unchanged."""
+    """Return the operands whose elements are the expression's own, unchanged."""
     match expr:
         case Group(inner) | Call("tolist", (inner,), False):
             return (inner,)
@@ -101,7 +103,10 @@ def _parts(expr: Expr) -> Iterator[Expr]:
 
 
 def _unifies(module: Module, file: SourceFile, expr: Expr) -> bool:
-    """`concat` does so only if none of its lists is a tuple."""
+    """Return whether the expression converts its elements to one type.
+
+    `concat` does so only if none of its lists is a tuple.
+    """
     match expr:
         case Call("concat", lists):
             codes = (defined(module, Code(ungroup(each), file.document.text)) for each in lists)
@@ -121,7 +126,7 @@ class _Place:
         return {id(child): node for node in walk(self.argument.expr) for child in children(node)}
 
     def around(self, node: Expr) -> tuple[Expr, Expr | None]:
-        """The node with its parentheses, and what it is an operand of."""
+        """Return the node with its parentheses, and what it is an operand of."""
         while isinstance(parent := self._parents.get(id(node)), Group):
             node = parent
         return node, parent
@@ -210,7 +215,7 @@ class _Tracer:
                 raise Untraceable
 
     def _follow_argument(self, place: _Place) -> None:
-        """The whole argument is the collection."""
+        """Follow an argument whose whole value is the collection."""
         module, declaration, argument = place.module, place.declaration, place.argument
         iterators = {id(block.for_each): block.iterator for block in dynamics_in(declaration)}
         if argument is declaration.for_each:
@@ -225,7 +230,7 @@ class _Tracer:
             self.hold(*self._receiver(place))
 
     def _receiver(self, place: _Place) -> tuple[Module, Declaration]:
-        """The variable that the argument sets."""
+        """Return the variable that the argument sets."""
         is_call = place.declaration.kind == "module"
         child = self._usage.loader.child(place.module, place.declaration) if is_call else None
         if (
@@ -273,5 +278,8 @@ class _Tracer:
 
 
 def _uses(expr: Expr, name: str) -> list[Name]:
-    """An inner loop may have taken the name. Counting its uses too can only lose the objects."""
+    """Return the uses of a name.
+
+    An inner loop may have taken the name. Counting its uses too can only lose the objects.
+    """
     return [node for node in walk(expr) if type(node) is Name and node.name == name]

@@ -32,7 +32,7 @@ class _Detail(IntEnum):
     WHOLE_REFERENCES = 3
 
 
-def labels_for(
+def keys_for(
     objects: Sequence[ObjectOf], object_lists: list[ObjectList], ranking: KeyRanking
 ) -> dict[int, str]:
     """Return a key for each object, by its id. Raises Untraceable if two in a list are alike."""
@@ -41,10 +41,10 @@ def labels_for(
     secrets = {name for name in names if _may_hold_secret(name, ranking)}
     for detail in _Detail:
         table = _table(rows, detail, secrets)
-        labels = {id(made): _label(row, detail) for made, row in zip(objects, table, strict=True)}
-        is_fit = all(0 < len(label) <= MAX_KEY_LENGTH for label in labels.values())
-        if is_fit and are_distinct(object_lists, labels):
-            return labels
+        keys = {id(made): _key(row, detail) for made, row in zip(objects, table, strict=True)}
+        is_fit = all(0 < len(key) <= MAX_KEY_LENGTH for key in keys.values())
+        if is_fit and are_distinct(object_lists, keys):
+            return keys
     raise Untraceable
 
 
@@ -77,7 +77,7 @@ def _table(rows: list[dict[str, Expr]], detail: _Detail, secrets: set[str]) -> l
     ]
 
 
-def _label(words: list[str], detail: _Detail) -> str:
+def _key(words: list[str], detail: _Detail) -> str:
     return "_".join(words if detail is _Detail.WHOLE_REFERENCES else dict.fromkeys(words))
 
 

@@ -10,15 +10,16 @@ from pipeline.hcl.syntax import Call, Expr, Literal, Name, ObjectOf
 
 
 class Untraceable(Exception):
-    """Some of the objects come from, or go to, a place that cannot change with them."""
+    """An error for objects that come from, or go to, a place that cannot change with them."""
 
 
 @dataclass(eq=False)
 class ObjectList:
-    """Its own `objects`, and those of all its `parts`, or of just one if it `is_choice`.
+    """A list as it is put together.
 
-    Where it `is_unified`, Terraform finds one type for the objects. A variable's type may state
-    their fields instead, in `typed`.
+    Its own `objects`, and those of all its `parts`, or of just one if it `is_choice`. Where it
+    `is_unified`, Terraform finds one type for the objects. A variable's type may state their fields
+    instead, in `typed`.
     """
 
     objects: list[ObjectOf] = field(default_factory=list)
@@ -36,23 +37,24 @@ class ObjectList:
 
     @property
     def has_room(self) -> bool:
-        """Objects whose fields differ are unified as maps, which one more string would retype."""
+        """Return whether the objects can take another field.
+
+        Objects whose fields differ are unified as maps, which one more string would retype.
+        """
         return not self.is_unified or len(self._shapes) <= 1
 
 
-def are_distinct(object_lists: list[ObjectList], labels: Mapping[int, str]) -> bool:
-    """Whether no list can hold one label twice, whatever is chosen. `labels` go by object id."""
+def are_distinct(object_lists: list[ObjectList], keys: Mapping[int, str]) -> bool:
+    """Return whether no list can hold one key twice. `keys` go by object id."""
     held: dict[ObjectList, list[str]] = {}
 
-    def labels_in(object_list: ObjectList) -> list[str]:
+    def keys_in(object_list: ObjectList) -> list[str]:
         if object_list not in held:
-            found = [
-                label for part in object_list.parts for label in dict.fromkeys(labels_in(part))
-            ]
-            held[object_list] = found + [labels[id(made)] for made in object_list.objects]
+            found = [key for part in object_list.parts for key in dict.fromkeys(keys_in(part))]
+            held[object_list] = found + [keys[id(made)] for made in object_list.objects]
         return held[object_list]
 
-    lists = (labels_in(object_list) for object_list in object_lists if not object_list.is_choice)
+    lists = (keys_in(object_list) for object_list in object_lists if not object_list.is_choice)
     return all(len(set(found)) == len(found) for found in lists)
 
 
@@ -64,7 +66,10 @@ def fields_of(made: ObjectOf) -> dict[str, Expr]:
 
 
 def element_type(type_: Expr) -> Expr:
-    """A set would change its order with a new field, and other maps the type of their values."""
+    """Return the type of the elements, if they can take another field.
+
+    A set would change its order with a new field, and other maps the type of their values.
+    """
     match type_:
         case Name("any"):
             return type_

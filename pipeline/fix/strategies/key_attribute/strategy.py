@@ -17,7 +17,7 @@ from pipeline.fix.source.splicing import FileSplice, Splice, line_end
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.for_each.ranking import list_ranking
 from pipeline.fix.strategies.key_attribute.flow import Flow, flow_through, holders_in
-from pipeline.fix.strategies.key_attribute.key_text import labels_for
+from pipeline.fix.strategies.key_attribute.key_text import keys_for
 from pipeline.fix.strategies.key_attribute.object_lists import (
     Untraceable,
     element_type,
@@ -57,7 +57,7 @@ def _with_keys(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Rewrite
         ]
         name = _unused_name(flow, [made for _, made in typed])
         splices = [(file, _added(file, made, name, "string")) for file, made in typed]
-        keys = labels_for(
+        keys = keys_for(
             list(flow.objects.values()), flow.object_lists, list_ranking(usage, flow.holders)
         )
         for (file, _), made in flow.objects.items():
@@ -81,7 +81,7 @@ def _unused_name(flow: Flow, types: list[ObjectOf]) -> str:
 
 
 def _added(file: SourceFile, made: ObjectOf, name: str, value: str) -> Splice:
-    """First in the object, or before the first field that has a line of its own."""
+    """Return the splice that adds a field: first, or before the first on a line of its own."""
     text = file.document.text
     for key, item in made.items:
         line = text.rfind("\n", 0, key.start) + 1

@@ -97,7 +97,10 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
 
 
 def _can_be_retyped(type_: Argument | None) -> bool:
-    """A set has an order of its own, and `list(any)` a type that depends on all its elements."""
+    """Return whether a variable of this type can hold named elements.
+
+    A set has an order of its own, and `list(any)` a type that depends on all its elements.
+    """
     if type_ is None:
         return True
     match type_.expr:
@@ -107,7 +110,10 @@ def _can_be_retyped(type_: Argument | None) -> bool:
 
 
 def _suits_a_map(literals: list[NamedLiteral], module: Module, holder: Declaration) -> bool:
-    """A `for` that numbers the elements needs each to bring its name along."""
+    """Return whether the list can become a map.
+
+    A `for` that numbers the elements needs each to bring its name along.
+    """
     return all(list(each.names) == sorted(each.names) for each in literals) and not any(
         numbered_by(node) == holder.address
         for declaration in module.declarations
@@ -118,7 +124,7 @@ def _suits_a_map(literals: list[NamedLiteral], module: Module, holder: Declarati
 
 
 def numbered_by(expr: Expr) -> str | None:
-    """The address of the list, if the expression is `{ for i, x in list : ... }`."""
+    """Return the address of the list, if the expression is `{ for i, x in list : ... }`."""
     if isinstance(expr, For) and expr.key and expr.key_name:
         return address_of(ungroup(expr.collection))
     return None
@@ -138,7 +144,10 @@ def _named_literal(argument: Argument) -> NamedLiteral | None:
 
 
 def _names(steps: list[str]) -> Iterator[str]:
-    """The block's name, then with its instance key, then with the attribute, then with the type."""
+    """Yield ever longer names for a reference.
+
+    The block's name, then with its instance key, then with the attribute, then with the type.
+    """
     steps = steps[1:] if steps[0] == "data" and len(steps) > 2 else steps
     for part in (steps[1:2], steps[1:-1] or steps[1:], steps[1:], steps):
         yield "_".join(part)

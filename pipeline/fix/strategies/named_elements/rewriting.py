@@ -88,7 +88,7 @@ def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
 
 
 def _unwrapped(expr: Expr, element: str) -> Iterator[Splice]:
-    """Each use of a loop's element reads its value, unless an inner loop has taken the name."""
+    """Yield `.value` for each use of a loop's element, unless an inner loop has the name."""
     if isinstance(expr, Name) and expr.name == element:
         yield Splice(expr.end, expr.end, ".value")
     elif isinstance(expr, For | TemplateFor) and element in (expr.key_name, expr.value_name):

@@ -40,7 +40,9 @@ from pipeline.terraform.configs.selections import as_selection
 
 
 class ListRead(NamedTuple):
-    """`node` takes the element at `position` of `items`, which is the list `literal` or names its
+    """A read of a list by position.
+
+    `node` takes the element at `position` of `items`, which is the list `literal` or names its
     `holder`. `lengths` are the parts of the position that measure the list.
     """
 
@@ -60,7 +62,7 @@ class Pool(NamedTuple):
 
 
 def pool_of(module: Module, block: Declaration) -> Pool | None:
-    """None unless it reads a list that its own module writes out."""
+    """Return the block as a pool, if it reads a list that its own module writes out."""
     reads = tuple(
         read
         for _, argument in arguments_of(block)
@@ -96,7 +98,10 @@ def _measures(module: Module, number: Code, items: Code) -> bool:
 
 
 def _is_plain(position: Expr, lengths: Sequence[Expr], wraps: bool) -> bool:
-    """A local value may hide the list's length, and `%` does not wrap a negative number."""
+    """Return whether the position can index a map as it did the list.
+
+    A local value may hide the list's length, and `%` does not wrap a negative number.
+    """
     address = address_of(position) or ""
     if address == "count.index" or any(position is each for each in lengths):
         return True
@@ -138,14 +143,20 @@ def _numbered(literal: Code) -> Iterator[Splice]:
 
 
 def _inline(read: ListRead) -> Iterator[Splice]:
-    """`terraform fmt` keeps the brace of a map apart from that of `${`."""
+    """Yield the splices for a list that is written where it is read.
+
+    `terraform fmt` keeps the brace of a map apart from that of `${`.
+    """
     if read.items.source.endswith("${", 0, read.node.start):
         yield Splice(read.node.start, read.node.start, " ")
     yield from _numbered(read.literal)
 
 
 def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[ListRead]) -> bool:
-    """A fixed index reads the map as it read the list."""
+    """Return whether anything else needs the list.
+
+    A fixed index reads the map as it read the list.
+    """
     own = {id(node) for read in reads for part in _lists(read) for node in walk(part)}
     for declaration in module.declarations:
         for _, argument in may_read(declaration, holder.name):
@@ -183,7 +194,10 @@ def _copy(holder: Declaration, literal: Code, name: str) -> Splice:
 
 
 def _by_index(read: ListRead, name: str | None) -> Iterator[Splice]:
-    """The size is written out, so that the others keep their entries when one is removed."""
+    """Yield the splices that read the map.
+
+    The size is written out, so that the others keep their entries when one is removed.
+    """
     size, items, index = _size(read.literal), read.items.expr, read.position.expr
     if name:
         yield Splice(items.start, items.end, f"local.{name}")

@@ -1,0 +1,60 @@
+"""A caller under a low-priority path gets its moves if it shows that it is applied."""
+
+import pytest
+
+from pipeline.analysis.settings import Settings
+from pipeline.conventions import Conventions
+from pipeline.terraform.roots.environments import StatedEnvironment
+from tests.support.fixes import TEAM, block, fixed
+
+BACKEND = block("terraform", 'backend "local" {}')
+
+
+def call(name, source="../../modules/team"):
+    return block('module "team"', f'source = "{source}"', f'names = ["{name}", "zed"]')
+
+
+def with_sandbox(files, *stated):
+    estate = {"modules/team/main.tf": TEAM, "live/prod/main.tf": BACKEND + call("ada")}
+    environments = tuple(StatedEnvironment(root, "dev") for root in stated)
+    return fixed(estate | files, settings=Settings((), environments, Conventions(("sandbox/*",))))
+
+
+def hosts(result):
+    return {path for path, _, _ in result.moves}
+
+
+@pytest.mark.parametrize(
+    ("more", "stated"),
+    [(BACKEND, []), (block("terraform", "cloud {}"), []), ("", ["sandbox/*"])],
+)
+def test_an_applied_caller_gets_its_moves(more, stated):
+    result = with_sandbox({"sandbox/a/main.tf": more + call("bo")}, *stated)
+    assert hosts(result) == {"live/prod/main.tf", "sandbox/a/main.tf"}
+
+
+@pytest.mark.parametrize("stated", [[], ["*"]])
+def test_a_mere_example_gets_none(stated):
+    assert hosts(with_sandbox({"sandbox/a/main.tf": call("bo")}, *stated)) == {"live/prod/main.tf"}
+
+
+def test_a_module_between_an_applied_caller_and_the_block_counts_too():
+    root = BACKEND + block('module "b"', 'source = "../b"')
+    result = with_sandbox({"sandbox/a/main.tf": root, "sandbox/b/main.tf": call("bo")})
+    assert hosts(result) == {"live/prod/main.tf", "sandbox/b/main.tf"}
+
+
+def test_a_terragrunt_unit_gets_its_moves():
+    unit = block("terraform", 'source = "../..//sandbox/b"')
+    result = with_sandbox({"sandbox/a/terragrunt.hcl": unit, "sandbox/b/main.tf": call("bo")})
+    assert hosts(result) == {"live/prod/main.tf", "sandbox/b/main.tf"}
+
+
+def test_an_applied_caller_with_a_remote_source_declines_the_fix():
+    remote = call("bo", "git::https://example.com/infra.git//modules/team?ref=v1")
+    assert with_sandbox({"sandbox/a/main.tf": BACKEND + remote}).reason() == "remote-caller"
+
+
+def test_an_applied_example_does_not_stand_for_all_callers_of_a_published_module():
+    files = {"main.tf": TEAM, "examples/a/main.tf": BACKEND + call("bo", "../..")}
+    assert fixed(files).reason() == "unknown-callers"
