@@ -15,13 +15,15 @@ DEFAULT = "default"
 class Input:
     """A root variable's value, not yet converted to its type, and where it is set.
 
-    `argument` is the assignment, if the value is written out there.
+    `argument` is the assignment, if the value is written out there. `assumptions` names each guess
+    at an environment variable that the value rests on, as in `the default of get_env("ZONES")`.
     """
 
     value: Value
     path: str
     line: int | None = None
     argument: Argument | None = None
+    assumptions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,3 +42,9 @@ class Environment:
     variables: Mapping[str, Input] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     is_terragrunt: bool = False
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """The guesses at environment variables that any of its inputs rests on."""
+        guesses = {each for given in self.variables.values() for each in given.assumptions}
+        return tuple(sorted(guesses))
