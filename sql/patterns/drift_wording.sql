@@ -48,10 +48,6 @@ SELECT
         )
         WHEN worst.repetition_id IS NOT NULL AND unknown_impacts.repetition_id IS NULL
             THEN ' With today''s values no removal shifts anything.'
-        WHEN worst.repetition_id IS NOT NULL THEN concat(
-            ' Where today''s values are known no removal shifts anything, but not all are',
-            ': ' || unknown_impacts.reason, '.'
-        )
         ELSE concat(
             ' How many instances that affects is not known', ': ' || unknown_impacts.reason, '.'
         )

@@ -115,7 +115,8 @@ def test_points_through_split_and_zipmap(finding, address, rule, collection):
 
 def test_a_harmless_environment_does_not_speak_for_an_unknown_one(finding):
     row = finding("wording", "terraform_data.partly_known", "index-drift")
-    assert "Where today's values are known no removal shifts anything, but not" in row["message"]
+    assert "no removal shifts anything" not in row["message"]
+    assert "How many instances that affects is not known: " in row["message"]
 
 
 def test_a_pool_placed_round_robin_in_the_subnets_of_a_block_is_a_spread(finding):
@@ -124,3 +125,8 @@ def test_a_pool_placed_round_robin_in_the_subnets_of_a_block_is_a_spread(finding
     assert pool["severity"] == "low"
     assert pool["advice"].startswith("The instances have no natural key")
     assert tied["message"].startswith("Instances are tied by index to aws_subnet.public")
+
+
+def test_a_shift_behind_duplicates_is_not_called_harmless(finding):
+    row = finding("distinct_flatten_middle_removed", "aws_network_acl_rule.open", "positional-key")
+    assert "Today, removing" in row["message"]

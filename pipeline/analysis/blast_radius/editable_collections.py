@@ -31,6 +31,7 @@ MAX_KEPT = 4
 MAX_EXHAUSTIVE = 5
 MAX_SEARCHED = 3
 MAX_CHAIN = 30
+MAX_REMOVALS = 40
 
 _WORD = re.compile("[A-Za-z0-9]+")
 
@@ -62,10 +63,16 @@ class EditableCollection:
 
 
 class EditableCollections:
-    """The collections whose edits shift each block, in one baseline."""
+    """The collections whose edits shift each block, in one baseline.
 
-    def __init__(self, baseline: Baseline) -> None:
-        self._baseline = baseline
+    With `is_exhaustive` every element is a candidate, up to `MAX_REMOVALS` in all. `is_complete`
+    is false once any collection or element has been left untried.
+    """
+
+    def __init__(self, baseline: Baseline, *, is_exhaustive: bool = False) -> None:
+        self._baseline, self._is_exhaustive = baseline, is_exhaustive
+        self.is_complete = is_exhaustive
+        self._removals: set[tuple[WrittenCollection, int]] = set()
         self._found: dict[tuple[ExpandedBlock, ...], list[EditableCollection]] = {}
         self._depth = 0
 
@@ -81,6 +88,7 @@ class EditableCollections:
             self._depth += 1
             self._found[key] = self._collections(blocks, positional)
             self._depth -= 1
+        self.is_complete &= key in self._found or positional is None
         return self._found.get(key, [])
 
     def _collections(
@@ -115,7 +123,7 @@ class EditableCollections:
             plans = (baseline.plan_with(collection.without(at)) for at in collection.candidates)
             if any(plan.disturbs(block, positional) for plan in plans for block in blocks):
                 yield collection
-                if (kept := kept + 1) == MAX_KEPT:
+                if (kept := kept + 1) == MAX_KEPT and not self._is_exhaustive:
                     return
 
     def _likeliest(
@@ -139,7 +147,7 @@ class EditableCollections:
             written = contents.written
             key = (id(written.nodes[0]), written.origin.steps, symbol_of(contents.value))
             distinct.setdefault(key, contents)
-        return list(distinct.values())[:MAX_TRIED]
+        return list(distinct.values())[: None if self._is_exhaustive else MAX_TRIED]
 
     def _editable(
         self, contents: CollectionValue, source: SourceCollection, blocks: Sequence[ExpandedBlock]
@@ -149,9 +157,20 @@ class EditableCollections:
         candidates = _candidates(
             contents, assignments[reader], reader.declaration.count is not None
         )
+        if self._is_exhaustive:
+            candidates = self._within_allowance(contents)
         return EditableCollection(
             contents, source, reader, assignments[reader], candidates, source.shifts, source.drives
         )
+
+    def _within_allowance(self, contents: CollectionValue) -> list[int]:
+        """Return the collection's positions, as far as `MAX_REMOVALS` goes."""
+        removals = [(contents.written, at) for at in range(len(contents.entries))]
+        for removal in removals:
+            if len(self._removals) < MAX_REMOVALS:
+                self._removals.add(removal)
+        self.is_complete &= self._removals.issuperset(removals)
+        return [at for written, at in removals if (written, at) in self._removals]
 
     def _assigned(self, contents: CollectionValue, block: ExpandedBlock) -> list[int | None]:
         """Return the position of the element behind each instance, where that can be told."""

@@ -11,6 +11,7 @@ from pipeline.analysis.blast_radius import reasons
 from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.costs import Cost
 from pipeline.analysis.blast_radius.editable_collections import (
+    MAX_REMOVALS,
     EditableCollection,
     EditableCollections,
     grouped,
@@ -23,6 +24,7 @@ from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, shift_ta
 from pipeline.analysis.blast_radius.what_if import counterpart
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection
 from pipeline.analysis.identity.positional import PositionAnalysis
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.lookup import first_unknown
@@ -83,6 +85,8 @@ class BlastRadii:
 
     def impacts(self, planned: Evaluation) -> Iterator[Impact]:
         """Yield the impacts in one environment, for the blocks that have instances in `planned`."""
+        for positional, limit in dict(self._beyond_limits(planned)).items():
+            yield Impact(positional.repetition, planned.environment, limit)
         known: dict[PositionalBlock, list[ExpandedBlock]] = defaultdict(list)
         for positional, block in self._blocks(planned):
             if doubt := first_unknown(block.instance(next(iter(block.expansion.elements)))):
@@ -102,6 +106,22 @@ class BlastRadii:
             for declaration in (*module.resources.values(), *module.calls.values()):
                 if declaration in measured and instance.block_for(declaration).expansion.elements:
                     yield measured[declaration], instance.block_for(declaration)
+
+    def _beyond_limits(self, planned: Evaluation) -> Iterator[tuple[PositionalBlock, str]]:
+        """Yield the blocks in modules that evaluation could not enter, each with the limit."""
+        measured, seen = self.positional_blocks.measured, set[Module]()
+        pending = [
+            (planned.loader.child(instance.module, call), block.target)
+            for instance in (planned.modules() if measured else ())
+            for call in instance.module.calls.values()
+            if (block := instance.block_for(call)).expansion.elements
+            and isinstance(block.target, str)
+        ]
+        for module, limit in pending:
+            if isinstance(module, Module) and module not in seen:
+                seen.add(module)
+                yield from ((measured[d], limit) for d in module.declarations if d in measured)
+                pending += [(planned.loader.child(module, c), limit) for c in module.calls.values()]
 
     def _outcomes(
         self, planned: Evaluation, known: dict[PositionalBlock, list[ExpandedBlock]]
@@ -126,6 +146,14 @@ class BlastRadii:
         return found.outcomes
 
 
+def _harms(outcome: BlastRadius | str) -> bool:
+    return isinstance(outcome, BlastRadius) and any(outcome.cost.harm)
+
+
+def _certainly_harms(outcome: BlastRadius | str) -> bool:
+    return isinstance(outcome, BlastRadius) and outcome.cost.harm[1] > outcome.cost.undetermined
+
+
 class _Measurements:
     """The blast radii against one baseline."""
 
@@ -142,17 +170,40 @@ class _Measurements:
             return [reasons.lacking(())]
         if sum(len(block.expansion.elements) for block in blocks) > MAX_INSTANCES:
             return [reasons.TOO_MANY.format(MAX_INSTANCES)]
-        behind = self._baseline.positional_blocks.behind(positional)
-        return list(self._measured(blocks)) or [reasons.unedited(blocks[0], positional, behind)]
+        likeliest = list(self._measured(blocks, self._collections))
+        if not any(_certainly_harms(each) for each in likeliest) and (
+            broken := reasons.unevaluated(blocks, positional)
+        ):
+            return [broken]
+        return likeliest if any(map(_harms, likeliest)) else self._ruled_out(positional, blocks)
 
-    def _measured(self, blocks: list[ExpandedBlock]) -> Iterator[BlastRadius | str]:
+    def _ruled_out(
+        self, positional: PositionalBlock, blocks: list[ExpandedBlock]
+    ) -> list[BlastRadius | str]:
+        """Return the outcomes of trying every removal: harmless only if none is left out."""
+        collections = EditableCollections(self._baseline, is_exhaustive=True)
+        outcomes = list(self._measured(blocks, collections))
+        if any(map(_harms, outcomes)):
+            return outcomes
+        if reasons.FAILS in outcomes:
+            return [reasons.FAILS]
+        behind = self._baseline.positional_blocks.behind(positional)
+        if unseen := reasons.unseen(blocks, positional, behind):
+            return [unseen]
+        if not collections.is_complete:
+            return [reasons.UNTRIED.format(MAX_REMOVALS)]
+        return outcomes or [reasons.unedited(blocks[0], positional)]
+
+    def _measured(
+        self, blocks: list[ExpandedBlock], editable: EditableCollections
+    ) -> Iterator[BlastRadius | str]:
         """Yield an outcome for each collection, over all the module instances that read it."""
         reached: dict[
             WrittenCollection,
             tuple[EditableCollection, list[EditableCollection], list[ExpandedBlock]],
         ] = {}
         for group in grouped(blocks):
-            collections = self._collections.of(group)
+            collections = editable.of(group)
             for collection in collections:
                 *_, readers = reached.setdefault(collection.written, (collection, collections, []))
                 readers.extend(group)

@@ -24,7 +24,7 @@ class Removal:
 
 
 class PlanFails(Exception):
-    """No removal that reaches the block leaves a configuration that can be planned."""
+    """A removal leaves a configuration that cannot be planned, and no other does harm."""
 
 
 def worst_removal(
@@ -35,7 +35,7 @@ def worst_removal(
 ) -> Removal | None:
     """Return the removal that does most harm, or None if none changes any of the blocks.
 
-    Raises `PlanFails` if each one that reaches them leaves a configuration that cannot be planned.
+    Raises `PlanFails` rather than call the collection harmless when a removal cannot be planned.
     """
     worst, has_failed = None, False
     for position in collection.candidates:
@@ -48,9 +48,9 @@ def worst_removal(
         cost = cost_of(effects, _ownership(baseline, collection, plan, position))
         if worst is None or cost.harm > worst.cost.harm:
             worst = Removal(position, cost, plan, reached)
-        if _moves_all(collection, plan):
+        if any(cost.harm) and _moves_all(collection, plan):
             break
-    if worst is None and has_failed:
+    if has_failed and not (worst and any(worst.cost.harm)):
         raise PlanFails
     return worst
 

@@ -60,7 +60,11 @@ def predicted(case):
 def test_the_same_removal_costs_what_terraform_planned_and_the_worst_no_less(case, monkeypatch):
     recorded = totals(json.loads((CASES / case / "expected.json").read_text())["changes"].values())
     updated, replaced, _ = predicted(case)
-    monkeypatch.setattr(editable_collections, "_candidates", lambda *_: [REMOVALS[case][1]])
+    only = [REMOVALS[case][1]]
+    monkeypatch.setattr(editable_collections, "_candidates", lambda *_: only)
+    monkeypatch.setattr(
+        editable_collections.EditableCollections, "_within_allowance", lambda *_: only
+    )
 
     assert predicted(case) == recorded
     assert (replaced, updated) >= (recorded[1], recorded[0])

@@ -5,6 +5,7 @@ import pytest
 from tests.support.impacts import USERS, figures, impact, impacts
 
 ZONES = 'data "aws_availability_zones" "z" {}\n'
+NOT_FOUND = "the module's source is not an audited repository"
 FIXED = USERS.replace("length(local.all)", "3")
 
 
@@ -28,7 +29,7 @@ FIXED = USERS.replace("length(local.all)", "3")
         ],
         (
             'module "m" { source = "a/b/aws" }\nlocals { all = module.m.ids }' + USERS,
-            "it depends on module.m, whose source is not audited",
+            "it depends on module.m, which was not followed: " + NOT_FOUND,
         ),
         (
             'resource "aws_ses_domain_dkim" "d" {}\n'
