@@ -55,11 +55,13 @@ def fix(
     """Print a patch from count to for_each, with moved blocks."""
     from pipeline.fix.driver import propose
     from pipeline.fix.outcomes import FixRequest, Flag
-    from pipeline.fix.source import patches as patching
+    from pipeline.fix.source import patches, writing
     from pipeline.sources.tree import Unreadable
 
     config = configure(config_file, schemas, data_dir=data_dir)
-    project, inside = _open(folder, config)
+    top = _top_of(folder)
+    _finish_interrupted(top, write)
+    project, inside = _open(top, config), folder.resolve().relative_to(top).as_posix()
     tree = project.tree
     flags = {Flag.ASSUME_DEFAULTS: assume_defaults, Flag.STATE_MV: state_mv}
     found = _look_up(fingerprints, config, inside) if fingerprints else None
@@ -73,35 +75,47 @@ def fix(
         raise UserError(str(error)) from None
     if not results:
         raise UserError(f"there are no Terraform files in {folder}")
+    scripts = [f"{s}\n".encode(errors="surrogateescape") for _, f in results for s in f.scripts]
+    # The scripts cannot be worked out again once the source has changed, so they come first.
+    _emit(b"".join(scripts) + (b"" if write else patches.patch(changes)))
     if write:
-        patching.write(folder, changes)
-    scripts = "".join(f"{script}\n" for _, fixes in results for script in fixes.scripts)
-    _emit(scripts.encode(errors="surrogateescape") + (b"" if write else patching.patch(changes)))
+        for path in writing.save_scripts(folder, scripts if state_mv else ()):
+            print(printable(f"Saved the script {path}"), file=sys.stderr)
+        writing.write(folder, changes)
     unread = [line for lines, _ in results for line in lines]
     for line in (*unread, *_report([fixes for _, fixes in results], inside, write)):
         print(printable(line), file=sys.stderr)
 
 
-def _open(folder: Path, config: Config) -> tuple[Project, str]:
-    """Return the whole checkout as a project, and the folder's place in it.
-
-    Callers may be anywhere in the checkout.
-    """
-    from pipeline.analysis.project import open_project
-    from pipeline.analysis.settings import settings_for
-    from pipeline.sources.folder import FolderTree
-    from pipeline.sources.modules.audited import AuditedModules
-
+def _top_of(folder: Path) -> Path:
+    """Return the checkout around the folder, since callers may be anywhere in it."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder")
     real = folder.resolve()
     checkouts = [each for each in (real, *real.parents) if (each / ".git").exists()]
     shelves = [each.parent for each in (real, real.parent) if each.name == "modules"]
-    top = [*checkouts, *shelves, real][0]
+    return [*checkouts, *shelves, real][0]
+
+
+def _finish_interrupted(top: Path, may_write: bool) -> None:
+    from pipeline.fix.source.writing import finish, unfinished
+
+    for folder in unfinished(top):
+        if not may_write:
+            raise UserError(f"a fix of {folder} is half written; run it with --write to finish it")
+        finish(folder)
+        print(printable(f"warning: finished an interrupted fix of {folder}"), file=sys.stderr)
+
+
+def _open(top: Path, config: Config) -> Project:
+    from pipeline.analysis.project import open_project
+    from pipeline.analysis.settings import settings_for
+    from pipeline.sources.folder import FolderTree
+    from pipeline.sources.modules.audited import AuditedModules
+
     audited = AuditedModules(config, top)
     settings = settings_for(config, *audited.names())
-    project = open_project(FolderTree(top, top.name), settings, audited.remote)
-    return project, real.relative_to(top).as_posix()
+    return open_project(FolderTree(top, top.name), settings, audited.remote)
 
 
 def _usages(project: Project, request: FixRequest) -> Iterator[ModuleUsage]:
@@ -179,6 +193,7 @@ def _emit(output: bytes) -> None:
         sys.stdout.buffer.write(output)
     else:
         sys.stdout.write(output.decode(errors="surrogateescape"))
+    sys.stdout.flush()
 
 
 def _report(results: Sequence[Fixes], inside: str, is_written: bool) -> Iterator[str]:

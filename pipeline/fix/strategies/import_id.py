@@ -35,6 +35,12 @@ from pipeline.terraform.evaluation.imports import imports_in
 from pipeline.terraform.providers.schema import ImportFormat, ResourceType
 
 _SEPARATORS = (",", ":", "/", "|", ";")
+# Values that have separators of their own. Nothing says where an ARN or a URL ends.
+_INDIVISIBLE = re.compile(
+    r"(?<![\w-])arn:.*|\w+://.*|\d{1,3}(\.\d{1,3}){3}/\d+"
+    r"|(?<![\w-])[0-9a-f]*(:[0-9a-f]*){2,7}(/\d+|(?![\w-]))",
+    re.IGNORECASE,
+)
 _REGION = re.compile(r"@[a-z]{2,4}(-[a-z]+)+-\d+$")
 
 
@@ -140,4 +146,10 @@ def _written(expr: Expr) -> list[Literal]:
 def _swap_fits(form: ImportFormat, wrong: str, id_: object) -> bool:
     if not isinstance(id_, str) or not form.separator or form.separator in id_:
         return False
-    return len(parts := id_.split(wrong)) == len(form.parts) and all(parts)
+    if wrong in ":/" and any(wrong in found[0] for found in _INDIVISIBLE.finditer(id_)):
+        return False
+    parts = id_.split(wrong)
+    return len(parts) == len(form.parts) and all(
+        part and (part.startswith("arn:") or not name.endswith("_arn"))
+        for name, part in zip(form.parts, parts, strict=True)
+    )
