@@ -9,7 +9,7 @@ from pipeline.analysis.blast_radius.editable_collections import EditableCollecti
 from pipeline.analysis.blast_radius.positional_blocks import SourceCollection
 from pipeline.analysis.blast_radius.written_collections import CollectionValue, Element
 from pipeline.analysis.identity.field_uses import field_uses
-from pipeline.analysis.identity.keys import KeyRanking, is_label
+from pipeline.analysis.identity.keys import KeyRanking, is_category, is_label
 from pipeline.hcl.syntax import GetAttr, Name, TupleOf, ungroup
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.values.conversion import to_string
@@ -42,13 +42,19 @@ def element_names(collection: EditableCollection) -> list[str]:
 def _ranking(collection: EditableCollection) -> KeyRanking:
     reader, dependences = collection.reader, collection.source.dependences
     uses = field_uses(dependences, reader.schema, reader.instances()[:1], as_written=True)
-    return KeyRanking(uses, list({each.source for each in dependences}))
+    return KeyRanking(
+        uses, list({each.source for each in dependences}), collection.source.secret_uses
+    )
 
 
 def naming_basis(source: SourceCollection) -> object:
     """Return what the names take from lineage, as plain data."""
     uses = sorted(set(field_uses(source.dependences, None, as_written=True)))
-    return uses, KeyRanking([], [each.source for each in source.dependences]).may_be_secret(())
+    return (
+        uses,
+        source.secret_uses,
+        KeyRanking([], [each.source for each in source.dependences]).may_be_secret(()),
+    )
 
 
 def _reference(contents: CollectionValue, position: int) -> str | None:
@@ -75,6 +81,7 @@ def _best_field(entries: list[Element], ranking: KeyRanking) -> list[Value] | No
         # A number in the identity, such as a port or a priority, does not tell a reader much.
         is_text = all(isinstance(value, str) and not value.isdecimal() for value in values)
         is_name = is_label((field,)) or (is_text and ranking.identifies((field,)))
+        is_name = is_name and not is_category((field,))
         if is_distinct and is_name and not ranking.may_be_secret((field,)):
             return values
     return None

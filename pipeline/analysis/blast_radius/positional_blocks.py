@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection, WrittenCollections
+from pipeline.analysis.identity.field_uses import FieldUse
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     drivers,
     identity_dependences,
     value_dependences,
 )
+from pipeline.analysis.identity.secret_uses import SecretUses
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.marks import taints
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
@@ -34,6 +36,7 @@ class SourceCollection:
     is_sensitive: bool = False
     arguments: set[str] = field(default_factory=set)
     dependences: list[Dependence] = field(default_factory=list)
+    secret_uses: list[FieldUse] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -54,7 +57,7 @@ class PositionalBlocks:
 
     def __init__(self, positions: PositionAnalysis) -> None:
         self.written_collections = WrittenCollections()
-        self._routes = positions.routes
+        self._routes, self._secret_uses = positions.routes, SecretUses(positions.repetitions)
         self._repetitions = {each.declaration: each for each in positions.repetitions}
         self._blocks: dict[Declaration, PositionalBlock | None] = {}
         self.measured = {
@@ -125,6 +128,7 @@ class PositionalBlocks:
             tuple(sorted(written_collections, key=lambda written: written.order)),
             tuple(sorted(set(blocks), key=lambda block: (block[0].folder, block[1].address))),
             frozenset(origin.name for origin in origins if origin.kind == "outside"),
+            secret_uses=self._secret_uses.of([shape]),
         )
 
 

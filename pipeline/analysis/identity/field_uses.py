@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.lineage.repetitions import Dependence, picked_part
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.providers.schema import Member, ResourceType
 from pipeline.terraform.values.model import Sensitive, Value
 from pipeline.terraform.values.secrets import is_secret_name
@@ -63,6 +64,14 @@ def field_uses(
         )
         found.append(use)
     return found
+
+
+def each_value_reads(repetition: Repetition) -> Iterator[Dependence]:
+    """Yield the reads of `each.value`. Lineage records only those of the list that is numbered."""
+    for name, argument in repetition.declaration.body.all_arguments():
+        for names in map(traversal, references(argument.expr) if "each" in argument.text else ()):
+            if names[:2] == ["each", "value"]:
+                yield Dependence("pick", repetition.shape, "element", name, tuple(names[2:]))
 
 
 def _members(schema: ResourceType | None, argument: str) -> list[Member]:

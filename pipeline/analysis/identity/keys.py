@@ -25,6 +25,26 @@ FieldPath: TypeAlias = tuple[str | int, ...]
 _NAMING_ARGUMENT = re.compile(r"(^|_)(name|identifier|key|bucket)$")
 _DESCRIBING_ARGUMENTS = ("tags", "labels", "description", "provisioner", "connection")
 _PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
+_WORDS = r"(^|_)({})(es|s)?(_|$)"
+_CATEGORY = re.compile(
+    _WORDS.format(
+        "protocol|proto|type|kind|class|category|tier|mode|zone|az|region|location|env|environment"
+        "|stage|action|effect|direction|access|level|state|status|method|scheme|os"
+    ),
+    re.I,
+)
+_SHARED = re.compile(
+    _WORDS.format(
+        "port|cidr|range|prefix|source|destination|target|role|policy|permission|scope|team|group"
+        "|owner|member|principal|project|account|namespace|network|subnet|vpc|arn|id"
+    ),
+    re.I,
+)
+_SETTING = re.compile(
+    _WORDS.format("size|sku|version|ami|image|ttl|timeout|weight|priority|count|enabled")
+    + "|(instance|machine|node)_(type|class)",
+    re.I,
+)
 
 
 class KeyRank(NamedTuple):
@@ -32,6 +52,7 @@ class KeyRank(NamedTuple):
 
     not_in_identity: bool
     does_not_set_name: bool
+    is_category: bool
     own_name: NameRank
     sets_no_naming_argument: bool
     other_name: NameRank
@@ -58,6 +79,7 @@ class KeyRanking:
         return KeyRank(
             not any(use.in_identity for use in uses),
             not any(use.argument == "name" for use in uses),
+            is_category(path),
             name if name <= NameRank.ID else NameRank.OTHER,
             not any(_NAMING_ARGUMENT.search(use.argument) for use in uses),
             name,
@@ -102,7 +124,10 @@ class KeyRanking:
         rank = field_rank(path)
         if is_label(path) and not self._is_made_from_plain_value(names):
             own = [use.is_secret and not use.in_identity for use in uses if use.path == names]
-            return bool(own) and all(own) and rank not in (NameRank.NAME, NameRank.SOME_NAME)
+            if rank in (NameRank.NAME, NameRank.SOME_NAME):
+                # A name often feeds a secret too, by selecting it or by being a part of it.
+                return False
+            return any(own)
         feeding = (use for use in uses if use.path == names[: len(use.path)])
         return self._is_named_secret or any(use.is_secret for use in feeding)
 
@@ -156,3 +181,24 @@ def is_label(path: FieldPath) -> bool:
 def is_prose(field: str | int) -> bool:
     """Return whether a field is called like free text, which is edited too often to be a key."""
     return bool(_PROSE.search(str(field)))
+
+
+def is_category(path: FieldPath) -> bool:
+    """Return whether a field is called like a choice among a few values, such as `protocol`."""
+    return _is_called(_CATEGORY, path) and field_rank(path) is NameRank.OTHER
+
+
+def is_shared(path: FieldPath) -> bool:
+    """Return whether elements often have the field in common, however distinct it is today."""
+    is_own_name = field_rank(path) <= NameRank.EMAIL
+    return not is_own_name and (is_category(path) or _is_called(_SHARED, path))
+
+
+def is_setting(path: FieldPath) -> bool:
+    """Return whether a field is called like something to tune, which must not change the key."""
+    return _is_called(_SETTING, path) and field_rank(path) is NameRank.OTHER
+
+
+def _is_called(pattern: re.Pattern[str], path: FieldPath) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", str(path[-1])) if path else ""
+    return pattern.search(words) is not None

@@ -10,8 +10,8 @@ EACH = ("count = length(local.all)",)
 PARAMETER = 'resource "aws_ssm_parameter" "user"'
 HIDDEN = {
     "the list's name": block("locals", 'passwords = ["hidden", "b"]') + counted("local.passwords"),
-    "a name that may be harmless": block("locals", 'secret_names = ["hidden", "b"]')
-    + counted("local.secret_names"),
+    "a name that may be harmless": block("locals", 'secret_ids = ["hidden", "b"]')
+    + counted("local.secret_ids"),
     "a name on the way": block("locals", 'a = ["hidden", "b"]', "psks = local.a")
     + counted("local.psks"),
     "the argument": PLAIN + block('resource "x_y" "user"', *EACH, "token = local.all[count.index]"),
@@ -40,6 +40,32 @@ def test_neither_shows_it(files):
     assert (outcome.status, result.moves) == ("declined", [])
     assert "may be secret" in outcome.note
     assert "hidden" not in str(row) + outcome.note
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_hidden"),
+    [
+        (["for_each = toset(local.all)", "password = each.value"], True),
+        ([*EACH, "password = element(local.all, count.index)"], True),
+        ([*EACH, "password = var.by_user[local.all[count.index]]"], False),
+    ],
+)
+def test_what_another_block_uses_as_a_secret_is_one(lines, is_hidden):
+    text = PLAIN + counted("local.all") + block('resource "x_y" "other"', *lines)
+    text += block('variable "by_user"')
+    (row,) = impacts(text, "terraform_data.user")
+
+    assert row["removed_element"] == ("element 0" if is_hidden else "hidden")
+    assert fixed(text).status() == ("declined" if is_hidden else "available")
+
+
+def test_a_field_called_key_that_feeds_a_password_is_hidden_whatever_else_it_feeds():
+    text = block("locals", 'all = [{ key = "hidden" }, { key = "b" }]')
+    feeds = (f"{name} = local.all[count.index].key" for name in ("password", "note"))
+    text += block('resource "x_y" "user"', *EACH, *feeds)
+
+    assert "hidden" not in str(impacts(text))
+    assert fixed(text).moves == []
 
 
 def test_both_use_the_name_of_an_object_that_holds_a_secret():

@@ -57,6 +57,31 @@ def test_import_separator(before, after):
     assert result.status("aws_iam_role_policy.a") == ("available" if after else "declined")
 
 
+@pytest.mark.parametrize(
+    ("type_", "before", "after"),
+    [
+        ("aws_eks_access_policy_association", "a:arn:aws:eks::aws:p/x:arn:aws:iam::1:role/r", None),
+        (
+            "aws_eks_access_policy_association",
+            "a,arn:aws:x:r/r,arn:aws:y",
+            "a#arn:aws:x:r/r#arn:aws:y",
+        ),
+        ("aws_eks_access_policy_association", "a,b,c", None),
+        ("aws_lb_target_group_attachment", "arn:aws:elb:eu-west-1:1:targetgroup/web", None),
+        ("aws_route", "10.0.0.0/16", None),
+        ("aws_route", "rtb-1:10.0.0.0/16", "rtb-1_10.0.0.0/16"),
+        ("aws_route", "rtb-1,2001:db8::/32", "rtb-1_2001:db8::/32"),
+        ("aws_route", "2001:db8::/32", None),
+    ],
+)
+def test_an_import_id_is_never_cut_inside_an_arn_or_a_cidr(type_, before, after):
+    result = fixed(
+        block(f'resource "{type_}" "a"') + block("import", f"to = {type_}.a", f'id = "{before}"')
+    )
+    assert result.added == ([f'id = "{after}"'] if after else [])
+    assert result.status(f"{type_}.a") == ("available" if after else "declined")
+
+
 def test_an_id_in_a_local_is_corrected_only_if_nothing_else_reads_it():
     text = block('resource "aws_iam_role_policy" "a"') + block("locals", 'id = "app,read"')
     text += block("import", "to = aws_iam_role_policy.a", "id = local.id")

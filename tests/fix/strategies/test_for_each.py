@@ -126,11 +126,40 @@ def test_a_gate_that_guards_the_list_is_evaluated_first():
         ('[{ password = "p", user = "a" }, { password = "q", user = "b" }]', '"a"'),
         ('[{ name = sensitive("p"), user = "a" }, { name = "q", user = "b" }]', '"a"'),
         ('setproduct(["a", "b"], ["r", "w"])', '"a:r"'),
+        ('[{ protocol = "tcp", port_range_min = 1, port_range_max = 2 }]', '"tcp:1:2"'),
+        ('[{ protocol = "tcp", port = 53 }, { protocol = "udp", port = 123 }]', '"tcp:53"'),
+        (
+            '[{ cidr = "a", fromPort = 1, description = "d" }, { cidr = "b", fromPort = 1 }]',
+            '"a:1"',
+        ),
+        ('[{ vpc_id = "v", host = "h", instance_type = "small" }]', '"v:h"'),
+        ('[{ host = "a", zone = "x" }, { host = "b", zone = "y" }]', '"a"'),
+        ('["user:ada@example.com", "group:ops@example.com"]', '"user:ada@example.com"'),
         (r'["a\"$${x}\\", "b"]', r'"a\"$${x}\\"'),
     ],
 )
 def test_natural_key(items, first):
     assert keys(fixed(block("locals", f"xs = {items}") + counted("local.xs")))[0] == f"[{first}]"
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        '[{ zone = "a", size = 1 }, { zone = "b", size = 1 }]',
+        "[{ port = 1, source = timestamp() }]",
+    ],
+)
+def test_a_field_that_the_next_element_may_share_is_no_key(items):
+    result = fixed(block("locals", f"xs = {items}") + counted("local.xs"))
+    assert (result.status(), result.moves) == ("declined", [])
+
+
+def test_a_key_is_written_where_only_a_category_differs():
+    text = block("locals", 'xs = [{ zone = "a", size = 1 }, { zone = "b", size = 1 }]')
+    result = fixed(
+        text + resource("user", "count = length(local.xs)", "input = local.xs[count.index].zone")
+    )
+    assert result.note().startswith("Keyed by element.key,")
 
 
 def test_without_a_name_the_key_is_what_would_replace_the_instance():

@@ -12,7 +12,7 @@ from pipeline.fix.targets import targets_by_block
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Module
 
-_KEYLESS = (FixReason.UNKNOWN_KEY, FixReason.SENSITIVE_KEY)
+_KEYLESS = (FixReason.UNKNOWN_KEY, FixReason.SENSITIVE_KEY, FixReason.NO_KEY)
 
 
 def keyless_loops(usage: ModuleUsage, offer: Offer) -> Iterator[tuple[Target, Module, Loop]]:

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from decimal import Decimal
 from typing import NamedTuple
 
-from pipeline.analysis.identity.keys import FieldPath, KeyRanking, field_rank, is_prose
+from pipeline.analysis.identity.keys import (
+    FieldPath,
+    KeyRanking,
+    field_rank,
+    is_category,
+    is_prose,
+    is_setting,
+    is_shared,
+)
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.terraform.configs.addresses import quote
@@ -67,7 +75,13 @@ def natural_key(listings: Sequence[InstanceElements], ranking: KeyRanking) -> Na
     ]
     secrets = {part: why for part in known if (why := _why_secret(part, elements, ranking))}
     parts = [part for part in known if part not in secrets]
-    for key in _candidates(parts, elements, ranking):
+    missing = {part for each in elements for part in _parts(each, ())}.difference(known)
+    is_partial = any(
+        _describes(part, elements)
+        for part in missing
+        if not _is_key_today(part, listings) and not ranking.may_be_secret(part.path)
+    )
+    for key in _candidates(parts, elements, ranking, is_partial):
         if all(is_unique(key, listing) for listing in listings):
             return key
     for listing in listings:
@@ -115,9 +129,13 @@ def is_unique(key: NaturalKey, listing: InstanceElements) -> bool:
 
 
 def _candidates(
-    parts: list[KeyField], elements: list[Value], ranking: KeyRanking
+    parts: list[KeyField], elements: list[Value], ranking: KeyRanking, is_partial: bool
 ) -> Iterator[NaturalKey]:
-    """Yield the keys to try: the identity, each name, and then ever more fields together."""
+    """Yield the keys to try: the identity, each name, and then several fields together.
+
+    Each must suit the next element as well, so being unique today is not enough. With
+    `is_partial`, some field that may tell elements apart is not among the parts.
+    """
     if KeyField(()) in parts:
         yield NaturalKey((KeyField(()),), all(isinstance(element, str) for element in elements))
         return
@@ -135,19 +153,37 @@ def _candidates(
     for part in strings:
         is_named = len(part.path) == 1 and field_rank(part.path) <= NameRank.SOME_ID
         is_whole_identity = len(identity) < 2 or part not in identity
-        if is_named or (is_whole_identity and ranking.identifies(part.path)):
+        is_naming = is_whole_identity and ranking.identifies(part.path)
+        if (is_named and not is_shared(part.path)) or (is_naming and not is_category(part.path)):
             yield NaturalKey((part,))
     plain = [part for part in parts if not any(map(is_prose, part.path))]
-    if 0 < len(fixed := [part for part in plain if ranking.replaces(part.path)]) <= MAX_FIELDS:
+    fixed = [part for part in plain if ranking.replaces(part.path)]
+    if _can_tell_apart(fixed):
         yield NaturalKey(tuple(sorted(fixed, key=_names_first)))
-    texts = [part for part in strings if part in plain][:MAX_FIELDS]
-    telling = texts or [part for part in plain if "port" in str(part.path[-1])]
-    for pool in (texts, [*texts, *(p for p in plain if p not in strings)][: 2 * MAX_FIELDS]):
-        for size in range(1, MAX_FIELDS + 1):
-            for chosen in combinations(pool, size):
-                # A size or a switch alone is a setting: editing it must not replace anything.
-                if any(part in telling for part in chosen):
-                    yield NaturalKey(tuple(part for part in parts if part in chosen))
+    described = [part for part in parts if _describes(part, elements)]
+    if len(elements) > 1:
+        yield from (NaturalKey((p,)) for p in strings if p in described and not is_shared(p.path))
+    if not is_partial and (_can_tell_apart(described) or described == plain):
+        # Two elements that agree in all of these are one thing, configured twice.
+        yield from (
+            NaturalKey(tuple(each)) for each in (described, plain) if 0 < len(each) <= MAX_FIELDS
+        )
+
+
+def _describes(part: KeyField, elements: list[Value]) -> bool:
+    """Return whether the field says what an element is, rather than how it is set up.
+
+    A size or a switch is a setting: editing it must not replace anything.
+    """
+    if any(map(is_prose, part.path)) or is_setting(part.path):
+        return False
+    values = [value for each in elements if (value := _at(each, part.path)) is not None]
+    is_plain_number = all(isinstance(value, int | Decimal) for value in values)
+    return bool(values) and (is_shared(part.path) or not is_plain_number)
+
+
+def _can_tell_apart(parts: list[KeyField]) -> bool:
+    return len(parts) <= MAX_FIELDS and not all(is_category(part.path) for part in parts)
 
 
 def _names_first(part: KeyField) -> tuple[NameRank, int]:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from pipeline.analysis.identity.field_uses import FieldUse, field_uses
+from pipeline.analysis.identity.field_uses import FieldUse, each_value_reads, field_uses
 from pipeline.analysis.identity.keys import KeyRanking
 from pipeline.analysis.identity.positional import drivers
+from pipeline.analysis.identity.secret_uses import SecretUses
 from pipeline.fix.source.expressions import defined
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Call, For, Name
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
 
@@ -38,9 +38,10 @@ def chain_ranking(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> 
         ]
         collections += [each.source for each in reads if _places([each.source])]
         if is_value and repetition.declaration is head.declaration:
-            reads += _each_value_reads(repetition)
+            reads += each_value_reads(repetition)
         uses.append(_uses(usage, repetition, reads, as_written=False))
     own, *others = uses or [[]]
+    others.append(usage.once(_secret_uses, None).of(collections))
     return KeyRanking(own, list(set(collections)), [use for each in others for use in each])
 
 
@@ -50,14 +51,6 @@ def _is_each_value(loop: Loop) -> bool:
         case For(value=Name(name), value_name=element):
             return name == element
     return False
-
-
-def _each_value_reads(repetition: Repetition) -> Iterator[Dependence]:
-    """Yield the reads of `each.value`. Lineage records only those of the list that is numbered."""
-    for name, argument in repetition.declaration.body.all_arguments():
-        for names in map(traversal, references(argument.expr)):
-            if names[:2] == ["each", "value"]:
-                yield Dependence("pick", repetition.shape, "element", name, tuple(names[2:]))
 
 
 def list_ranking(usage: ModuleUsage, holders: Iterable[Declaration]) -> KeyRanking:
@@ -75,7 +68,12 @@ def list_ranking(usage: ModuleUsage, holders: Iterable[Declaration]) -> KeyRanki
         if reads:
             collections.update(each.source for each in reads)
             uses += _uses(usage, repetition, reads, as_written=True)
+    uses += usage.once(_secret_uses, None).of(collections)
     return KeyRanking([], list(collections), uses)
+
+
+def _secret_uses(usage: ModuleUsage, _: None) -> SecretUses:
+    return SecretUses(usage.group.repetitions)
 
 
 def _by_block(usage: ModuleUsage, _: None) -> dict[Declaration, Repetition]:
