@@ -167,6 +167,8 @@ class Config(_Table):
     history_since: Day | None = None
     sources: tuple[Annotated[SourceTable, _shorthand("location")], ...] = ()
     discovery: tuple[Discovery, ...] = ()
+    module_mirrors: tuple[RelativePath, ...] = ()
+    fetch_modules: StrictBool = False
     provider_schemas: tuple[RelativePath, ...] = ()
     environments: tuple[EnvironmentTable, ...] = ()
     owners: tuple[Owner, ...] = ()
@@ -192,6 +194,9 @@ def load_config(path: Path | None) -> Config:
     for schema in config.provider_schemas:
         if not schema.is_file():
             raise ConfigError(f"{path}: provider_schemas: there is no file {schema}")
+    for mirror in config.module_mirrors:
+        if not mirror.is_dir():
+            raise ConfigError(f"{path}: module_mirrors: there is no folder {mirror}")
     if config.rules_dir and not config.rules_dir.is_dir():
         raise ConfigError(f"{path}: rules_dir: there is no folder {config.rules_dir}")
     return config

@@ -9,8 +9,9 @@ from functools import cached_property, partial
 from pipeline.analysis.settings import Settings
 from pipeline.conventions import Conventions
 from pipeline.hcl.parser import parse
+from pipeline.sources.modules.remote import Remote
 from pipeline.sources.tree import Tree
-from pipeline.terraform.configs.loader import Documents, Loader, Remote
+from pipeline.terraform.configs.loader import Documents, Loader
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.environments import environments, roots
@@ -53,7 +54,8 @@ def open_project(
 ) -> Project:
     """Return the project in a tree. Nothing is read until it is asked for.
 
-    `remote` is `ModuleResolver.remote`, or None to follow no source outside the tree. Projects that
-    share `documents` parse a file once. With `legacy`, the syntax of Terraform 0.11 is read too.
+    `remote` is from `ModuleResolver.remote_for`, or None to follow no source outside the tree.
+    Projects that share `documents` parse a file once. With `legacy`, the syntax of Terraform 0.11
+    is read too.
     """
     return Project(Loader(tree, remote, documents, partial(parse, legacy=legacy)), settings)

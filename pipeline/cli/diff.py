@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipeline.cli.exits import ExitStatus
-from pipeline.cli.options import ConfigFile, DataDir, configure
+from pipeline.cli.options import ConfigFile, DataDir, FetchModules, ModuleMirrors, configure
 from pipeline.cli.run import Schemas
 from pipeline.errors import UserError
 from pipeline.report.escaping import printable
@@ -53,6 +53,8 @@ def diff(
     data_dir: DataDir = None,
     config_file: ConfigFile = None,
     schemas: Schemas = None,
+    mirrors: ModuleMirrors = None,
+    fetch_modules: FetchModules = None,
 ) -> None:
     """Predict the plan between two folders, or two revisions."""
     from pipeline.report.plan_json import render_json
@@ -60,7 +62,10 @@ def diff(
     from pipeline.report.plan_text import render_text
 
     gc.set_threshold(100_000)  # Nearly all that is allocated stays in use until the end.
-    result = _predict(before, after, repo, configure(config_file, schemas, data_dir=data_dir))
+    config = configure(
+        config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
+    )
+    result = _predict(before, after, repo, config)
     for side, problem in result.unread:
         print(printable(f"{side}: {problem}"), file=sys.stderr)
     render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]
@@ -89,8 +94,10 @@ def _predict(before: str, after: str, repo: Path | None, config: Config) -> Tree
         documents: Documents = {}
         return diff_projects(
             *(
-                open_project(tree, settings, audited.remote, documents=documents)
-                for tree in (old, new)
+                open_project(
+                    tree, settings, audited.remote_for(repo or Path(side)), documents=documents
+                )
+                for tree, side in ((old, before), (new, after))
             )
         )
     except (Unreadable, SchemaError) as error:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.options import ConfigFile, DataDir, configure
+from pipeline.cli.options import ConfigFile, DataDir, FetchModules, ModuleMirrors, configure
 from pipeline.cli.run import Schemas
 from pipeline.errors import UserError
 from pipeline.report.escaping import printable
@@ -51,6 +51,8 @@ def fix(
     data_dir: DataDir = None,
     config_file: ConfigFile = None,
     schemas: Schemas = None,
+    mirrors: ModuleMirrors = None,
+    fetch_modules: FetchModules = None,
 ) -> None:
     """Print a patch from count to for_each, with moved blocks."""
     from pipeline.fix.driver import propose
@@ -58,7 +60,9 @@ def fix(
     from pipeline.fix.source import patches, writing
     from pipeline.sources.tree import Unreadable
 
-    config = configure(config_file, schemas, data_dir=data_dir)
+    config = configure(
+        config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
+    )
     top = _top_of(folder)
     _finish_interrupted(top, write)
     project, inside = _open(top, config), folder.resolve().relative_to(top).as_posix()
@@ -115,7 +119,7 @@ def _open(top: Path, config: Config) -> Project:
 
     audited = AuditedModules(config, top)
     settings = settings_for(config, *audited.names())
-    return open_project(FolderTree(top, top.name), settings, audited.remote)
+    return open_project(FolderTree(top, top.name), settings, audited.remote_for(top))
 
 
 def _usages(project: Project, request: FixRequest) -> Iterator[ModuleUsage]:

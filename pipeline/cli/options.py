@@ -24,9 +24,31 @@ ReportsDir = Annotated[
     typer.Option("--reports", metavar="DIR", help="Where reports go. [default: reports]"),
 ]
 
+ModuleMirrors = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--module-mirror",
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+        help="A folder of git clones of the modules that are called. May be repeated.",
+    ),
+]
+FetchModules = Annotated[
+    bool | None,
+    typer.Option(
+        "--fetch-modules/--no-fetch-modules",
+        help="Download the modules that nothing else supplies. [default: no]",
+        show_default=False,
+    ),
+]
+
 
 def configure(
-    file: Path | None, schemas: Sequence[Path] | None = None, **options: object
+    file: Path | None,
+    schemas: Sequence[Path] | None = None,
+    mirrors: Sequence[Path] | None = None,
+    **options: object,
 ) -> Config:
     """The configuration, with each option that was given in place of its key."""
     from pipeline.config import load_config
@@ -34,4 +56,5 @@ def configure(
     config = load_config(file)
     given = {key: value for key, value in options.items() if value is not None}
     given["provider_schemas"] = (*config.provider_schemas, *(schemas or ()))
+    given["module_mirrors"] = (*(mirrors or ()), *config.module_mirrors)
     return config.model_copy(update=given)

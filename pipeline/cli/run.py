@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipeline.cli.exits import ExitStatus
-from pipeline.cli.options import ConfigFile, DataDir, ReportsDir, configure
+from pipeline.cli.options import (
+    ConfigFile,
+    DataDir,
+    FetchModules,
+    ModuleMirrors,
+    ReportsDir,
+    configure,
+)
 from pipeline.cli.progress import note
 from pipeline.errors import UserError
 
@@ -80,6 +87,8 @@ def run(
     data_dir: DataDir = None,
     reports: ReportsDir = None,
     schemas: Schemas = None,
+    mirrors: ModuleMirrors = None,
+    fetch_modules: FetchModules = None,
     history_since: HistorySince = None,
     no_history: NoHistory = False,
     jobs: Jobs = None,
@@ -91,7 +100,13 @@ def run(
     """Audit repositories: ingest, model and report."""
     _check_gate(fail_on, only_new)
     config = configure(
-        config_file, schemas, data_dir=data_dir, reports=reports, history_since=history_since
+        config_file,
+        schemas,
+        mirrors,
+        data_dir=data_dir,
+        reports=reports,
+        history_since=history_since,
+        fetch_modules=fetch_modules,
     )
     from pipeline.cli import stages
 
@@ -111,12 +126,21 @@ def ingest(
     config_file: ConfigFile = None,
     data_dir: DataDir = None,
     schemas: Schemas = None,
+    mirrors: ModuleMirrors = None,
+    fetch_modules: FetchModules = None,
     history_since: HistorySince = None,
     no_history: NoHistory = False,
     jobs: Jobs = None,
 ) -> None:
     """Fetch repositories and record their facts."""
-    config = configure(config_file, schemas, data_dir=data_dir, history_since=history_since)
+    config = configure(
+        config_file,
+        schemas,
+        mirrors,
+        data_dir=data_dir,
+        history_since=history_since,
+        fetch_modules=fetch_modules,
+    )
     from pipeline.cli import stages
 
     request = stages.AuditRequest(config, sources or (), not no_history, jobs, now=context.obj)

@@ -11,9 +11,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from pipeline.sources.modules.addresses import without_secrets
+from pipeline.sources.modules.remote import ModuleRequest, RemoteModule
 from pipeline.sources.modules.resolver import ModuleResolver
+from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Entry, Missing, Tree, Unavailable, Unreadable
-from pipeline.urls import redact
 
 T = TypeVar("T")
 
@@ -37,32 +39,35 @@ class Recorder:
     asked: dict[Question, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        own = self.resolver.tree(self.repo, self.resolver.snapshots[self.repo].version)
-        self.tree = _WatchedTree(own, self, 0)
+        self._snapshot = self.resolver.snapshots[self.repo]
+        self.tree = _WatchedTree(self.resolver.tree(self._snapshot), self, 0)
         self._trees = [self.tree]
-        self._numbers: dict[tuple[str, str], int] = {}
+        self._numbers: dict[Snapshot, int] = {}
 
-    def remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
-        source = redact(source)  # Questions are stored.
-        question = (0, "remote", source, version)
+    def remote(self, request: ModuleRequest) -> RemoteModule | str:
+        request = request._replace(source=without_secrets(request.source))  # Questions are stored.
+        question: Question = (0, "remote", *request)
         self.asked[question] = None
-        if (target := self.resolver.locate(source, version)) is None:
-            self.answers[question] = ""
-            return None
-        number = self._numbers.setdefault((target.repo, target.version), len(self._trees))
+        if isinstance(target := self.resolver.locate(request, self._snapshot.folder), str):
+            self.answers[question] = _summary(target)
+            return target
+        snapshot, folder, package = target
+        number = self._numbers.setdefault(snapshot, len(self._trees))
         if number == len(self._trees):
-            tree = self.resolver.tree(target.repo, target.version)
-            self._trees.append(_WatchedTree(tree, self, number))
+            self._trees.append(_WatchedTree(self.resolver.tree(snapshot), self, number))
         # Not the commit: a new one matters only if what was read from it differs.
-        self.answers[question] = _summary((number, target.repo, target.folder))
-        return self._trees[number], target.folder
+        self.answers[question] = _summary((number, snapshot.repo, folder, package))
+        return RemoteModule(self._trees[number], folder, package)
 
     def still_holds(self, reads: Sequence[TreeRead]) -> bool:
         """Return whether the same questions, asked in order, get the same answers."""
         for question, answer in reads:
             number, method, *arguments = question
             with contextlib.suppress(Unreadable):  # It is noted as the answer.
-                getattr(self if method == "remote" else self._trees[number], method)(*arguments)
+                if method == "remote":
+                    self.remote(ModuleRequest._make(arguments))
+                else:
+                    getattr(self._trees[number], method)(*arguments)
             if self.answers.get(question) != answer:
                 return False
         return True

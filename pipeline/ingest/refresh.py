@@ -16,6 +16,7 @@ from pipeline.ingest.reads import Recorder, TreeRead
 from pipeline.ingest.root_cache import CachedRoot
 from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.codeowners import read_codeowners
+from pipeline.sources.modules.remote import ModuleRequest
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Tree
 from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, VARIABLE_SUFFIXES
@@ -54,7 +55,7 @@ class Refresh:
 
     @property
     def tree(self) -> Tree:
-        return self.context.resolver.tree(self.snapshot.repo, self.snapshot.version)
+        return self.context.resolver.tree(self.snapshot)
 
     @property
     def is_complete(self) -> bool:
@@ -66,12 +67,13 @@ class Refresh:
         """
         if self._stored is None or (note := self._stored.note) is None:
             return None
-        calls = [(source, version) for source, version, *_ in note["modules"]]
+        calls = [ModuleRequest(*request) for request, _ in note["modules"]]
         return self._stored if note == self._note(calls) else None
 
     def plan(self) -> list[Batch]:
         tree = self.tree
-        project = open_project(tree, self.settings, self.context.resolver.remote)
+        remote = self.context.resolver.remote_for(self.snapshot.folder)
+        project = open_project(tree, self.settings, remote)
         self._groups = list(self.context.extractor.module_groups(project))
         wanted, records = set(self._groups), self._records()
         self._reused = {r.group for r in records if r.group in wanted and self._holds(r)}
@@ -92,7 +94,7 @@ class Refresh:
         records, frames = gather([found[group] for group in self._groups])
         frames["file_owners"] = _file_owners(self.tree, self.snapshot.forge)
         calls = {
-            (str(arguments[0]), arguments[1])
+            ModuleRequest._make(arguments)
             for record in records
             for (_, method, *arguments), _ in record.reads or ()
             if method == "remote"
@@ -101,10 +103,9 @@ class Refresh:
         note = self._note(sorted(calls, key=str)) if settled else None
         return self.store.save(part_name(self.snapshot.repo), self._key, frames, note, records)
 
-    def _note(self, calls: list[tuple[str, str | None]]) -> dict[str, Any]:
-        locate = self.context.resolver.locate
-        modules = [[*call, *(locate(*call) or ())] for call in calls]
-        snapshot = self.snapshot
+    def _note(self, calls: list[ModuleRequest]) -> dict[str, Any]:
+        snapshot, state = self.snapshot, self.context.resolver.state
+        modules = [[list(call), state(call, snapshot.folder)] for call in calls]
         return {"state": [snapshot.version, snapshot.prefix, snapshot.forge], "modules": modules}
 
     def _records(self) -> list[GroupRecord]:

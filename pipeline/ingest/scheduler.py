@@ -26,7 +26,7 @@ from pipeline.ingest.refresh import Refresh, part_name
 from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.gather import gather_sources, remember_sources
 from pipeline.sources.git import GitError
-from pipeline.sources.modules.resolver import ModuleResolver
+from pipeline.sources.modules.resolver import ModuleResolver, OutsideModules
 from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot, fetch_source, take_snapshot
 from pipeline.sources.source import Source
@@ -73,7 +73,8 @@ def ingest_all(
     wanted = gather_sources(config, sources, data_dir)
     snapshots = _snapshots(wanted, data_dir, config.timeouts.git, as_of, report)
     extractor = extractor or terraform_extractor(config)
-    context = JobContext(ModuleResolver(snapshots, as_of), extractor, data_dir.absolute())
+    resolver = ModuleResolver(snapshots, as_of, OutsideModules.of(config))
+    context = JobContext(resolver, extractor, data_dir.absolute())
     use_cache(context.data_dir / "cache")
     store = Store(data_dir)
     ingest = _Ingest(config, context, store, report, history_since)

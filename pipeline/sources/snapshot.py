@@ -97,7 +97,7 @@ def _local(snapshot: Snapshot, path: Path, data_dir: Path) -> Snapshot:
     if path.name.endswith(".git") and (path / "refs").is_dir():
         raise Unreadable(f"{path} is a damaged git repository")
     snapshot = replace(_with_history(snapshot, path), folder=path)
-    return replace(snapshot, version=_folder_version(path, data_dir))
+    return replace(snapshot, version=folder_version(path, data_dir))
 
 
 def _with_history(snapshot: Snapshot, path: Path) -> Snapshot:
@@ -148,7 +148,8 @@ def _backdated(snapshot: Snapshot, day: date) -> Snapshot | None:
     return then
 
 
-def _folder_version(top: Path, data_dir: Path) -> str:
+def folder_version(top: Path, data_dir: Path) -> str:
+    """Return a text that changes whenever a file below the folder may have."""
     digest, newest = hashlib.sha256(), 0
     pending, own = [os.path.realpath(top)], os.path.realpath(data_dir)
     while pending:

@@ -2,7 +2,13 @@
 
 from pipeline.analysis.project import open_project
 from pipeline.analysis.settings import Settings
+from pipeline.sources.modules.remote import ModulePackage, RemoteModule, Supplier
 from pipeline.sources.tree import MemoryTree, Tree
+
+
+def remote_to(library, supplier=Supplier.AUDITED):
+    """Return a `remote` that answers every source with the top folder of this tree."""
+    return lambda request: RemoteModule(library, ".", ModulePackage(request.source, None, supplier))
 
 
 def project_of(files, settings=None, remote=None, *, repo="memory", links=None):

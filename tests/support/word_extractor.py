@@ -12,6 +12,7 @@ import time
 import polars as pl
 
 from pipeline.ingest.extractor import Extractor
+from pipeline.sources.modules.remote import ModuleRequest
 from pipeline.sources.tree import Unreadable, folder_of, join
 
 
@@ -46,8 +47,12 @@ def _obey(tree, remote, settings, word, argument=None, version=None):
         case "exists":
             return str(tree.is_file(argument))
         case "module":
-            found = remote(argument, version)
-            return found and found[0].read(join(found[1], "main.tf")).decode()
+            found = remote(ModuleRequest(argument, version))
+            return (
+                None
+                if isinstance(found, str)
+                else found.tree.read(join(found.folder, "main.tf")).decode()
+            )
         case "environments":
             return " ".join(environment.name for environment in settings.environments)
         case "raise":

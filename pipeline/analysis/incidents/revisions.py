@@ -19,9 +19,10 @@ from pipeline.analysis.incidents.outlines import BlockTexts, Outline, cut
 from pipeline.analysis.project import open_project
 from pipeline.analysis.settings import Settings
 from pipeline.sources.commit import CommitTree
+from pipeline.sources.modules.remote import Remote
 from pipeline.sources.objects import objects_of
 from pipeline.sources.tree import Entry, Unavailable, Unreadable, decode_name, folder_of, join
-from pipeline.terraform.configs.loader import Remote, is_configuration
+from pipeline.terraform.configs.loader import is_configuration
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, ancestors
 from pipeline.terraform.roots.terragrunt import units as terragrunt
 

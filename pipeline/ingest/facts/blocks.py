@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place
+from pipeline.sources.modules.addresses import split_source, without_secrets
 from pipeline.terraform.configs.declarations import literal_string
-from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.loader import CallSource, Loader, is_local_source
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
-from pipeline.urls import redact
 
 
 def record(rows: Rows, loader: Loader, module: Module) -> None:
@@ -42,17 +42,30 @@ def _provider(declaration: Declaration) -> str | None:
 
 
 def _record_call(rows: Rows, loader: Loader, module: Module, call: Declaration) -> None:
-    source, child = literal_string(call.meta.arguments.get("source")), loader.child(module, call)
-    target = child if isinstance(child, Module) else None
+    named, child = loader.source_of(module, call), loader.child(module, call)
+    source, version = named if isinstance(named, CallSource) else _literal_source(call)
+    source = source and without_secrets(source)
+    parts = split_source(source) if source and not is_local_source(source) else None
+    target = child if isinstance(child, Module) and child.is_audited else None
+    package = loader.package_of(module, call)
     rows.add(
         "module_calls",
         **place(module, call),
-        source=source and redact(source),
-        version=literal_string(call.meta.arguments.get("version")),
+        source=source,
+        version=version,
         target_repo=target.tree.repo if target else None,
         target_dir=target.folder if target else None,
         unresolved_reason=child if isinstance(child, str) else None,
+        package=parts.package if parts else None,
+        ref=(parts.ref or version) if parts else None,
+        resolved_version=package.version if package else None,
+        resolved_from=package.supplier.value if package else None,
     )
+
+
+def _literal_source(call: Declaration) -> tuple[str | None, str | None]:
+    arguments = call.meta.arguments
+    return literal_string(arguments.get("source")), literal_string(arguments.get("version"))
 
 
 def _targets(module: Module, expr: syntax.Expr) -> Iterator[str]:

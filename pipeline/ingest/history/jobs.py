@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from pipeline.analysis.incidents.commits import Facts, examine, gap
 from pipeline.analysis.incidents.revisions import Revision
@@ -13,11 +13,9 @@ from pipeline.analysis.settings import Settings
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import JobContext
 from pipeline.ingest.pool import Failure
-from pipeline.sources.tree import Missing, Tree, Unavailable, Unreadable
-from pipeline.urls import redact
-
-ModuleCall: TypeAlias = tuple[str, str | None]
-"""The source and version of a call to a remote module."""
+from pipeline.sources.modules.addresses import without_secrets
+from pipeline.sources.modules.remote import ModuleRequest, RemoteModule
+from pipeline.sources.tree import Missing, Unavailable, Unreadable
 
 
 class HistoryCommit(NamedTuple):
@@ -36,7 +34,7 @@ class Examined(NamedTuple):
 
     facts: Facts
     is_final: bool = True
-    calls: Sequence[ModuleCall] = ()
+    calls: Sequence[ModuleRequest] = ()
 
 
 @dataclass(frozen=True)
@@ -58,12 +56,12 @@ class CommitBatch:
 
     def _examined(self, commit: HistoryCommit, context: JobContext) -> Examined:
         snapshot = context.resolver.snapshots[self.repo]
-        day, calls = datetime.fromtimestamp(commit.time, UTC).date(), dict[ModuleCall, None]()
+        day, calls = datetime.fromtimestamp(commit.time, UTC).date(), dict[ModuleRequest, None]()
 
-        def remote(source: str, version: str | None) -> tuple[Tree, str] | None:
+        def remote(request: ModuleRequest) -> RemoteModule | str:
             # One day serves both sides, so that a module's own change is not laid to this commit.
-            calls[redact(source), version] = None
-            return context.resolver.remote(source, version, day)
+            calls[request._replace(source=without_secrets(request.source))] = None
+            return context.resolver.remote_for(snapshot.folder, day)(request)
 
         def revision(sha: str | None) -> Revision | None:
             assert snapshot.git_dir

@@ -27,6 +27,7 @@ from pipeline.ingest.facts.rows import Rows
 from pipeline.ingest.history.jobs import CommitBatch, Examined, HistoryCommit
 from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.git import GitError, run_git
+from pipeline.sources.modules.remote import ModuleRequest, Supplier
 from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.source import folder_name
@@ -34,8 +35,8 @@ from pipeline.sources.source import folder_name
 # Some seconds of work, of which reading the files that the first commit starts from is little.
 BATCH_COMMITS = 400
 
-_Modules = list[tuple[str, str | None, str | None]]
-"""Each remote source and version, with the repository that supplied it."""
+_Modules = list[tuple[str | None, ...]]
+"""The fields of each request for a remote module, then the repository or package that met it."""
 
 _log = logging.getLogger(__name__)
 
@@ -125,7 +126,7 @@ class Mining:
         for sha, (facts, is_final, calls) in results.items():
             (self._final if is_final else self._provisional)[sha] = facts
             if calls:
-                self._modules[sha] = [(*call, self._supplier(*call)) for call in calls]
+                self._modules[sha] = [(*call, self._supplier(call)) for call in calls]
         self._missing -= len(results)
         write_json(
             self._memory, {"key": self._key, "commits": self._final, "modules": self._modules}
@@ -164,12 +165,16 @@ class Mining:
                 }
                 self._modules = {sha: modules[sha] for sha in modules if sha not in outdated}
 
-    def _supplier(self, source: str, version: str | None) -> str | None:
-        found = self.context.resolver.locate(source, version)
-        return found.repo if found else None
+    def _supplier(self, request: ModuleRequest) -> str | None:
+        found = self.context.resolver.locate(request, self.snapshot.folder)
+        if isinstance(found, str):
+            return None
+        # Not the version: a later release says nothing new about an old commit.
+        is_audited = found.package.supplier is Supplier.AUDITED
+        return found.snapshot.repo if is_audited else found.package.name
 
     def _are_unchanged(self, modules: _Modules) -> bool:
-        return all(self._supplier(source, version) == repo for source, version, repo in modules)
+        return all(self._supplier(ModuleRequest._make(call)) == repo for *call, repo in modules)
 
     def _has_parent(self, sha: str) -> bool:
         """Return whether the commit names a parent, which git hides in a shallow clone."""

@@ -3,38 +3,31 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.config import Config
 from pipeline.sources.gather import known_sources
 from pipeline.sources.git import find_git_dir
 from pipeline.sources.modules.addresses import parse_module_source
-from pipeline.sources.modules.resolver import ModuleResolver
+from pipeline.sources.modules.clones import Clones
+from pipeline.sources.modules.remote import Supplier
+from pipeline.sources.modules.resolver import ModuleResolver, OutsideModules
 from pipeline.sources.snapshot import origin_of, take_snapshot
 from pipeline.sources.source import Source
-from pipeline.sources.tree import Tree
 
 
-class AuditedModules:
+class AuditedModules(ModuleResolver):
     """The modules that a run would follow, for a command that works on one `checkout`.
 
     Only the clones that a call may name are opened, since an organisation can have thousands.
     """
 
     def __init__(self, config: Config, checkout: Path) -> None:
+        super().__init__((), outside=OutsideModules.of(config))
         self._sources, self._data_dir = known_sources(config), config.data_dir
         self._checkout = Source(checkout.resolve().name.removesuffix(".git"), checkout.resolve())
-        self._resolvers: dict[tuple[Source, ...], ModuleResolver] = {}
-
-    def remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
-        """Return what `ModuleResolver.remote` would. The checkout may call its own modules too."""
-        if (address := parse_module_source(source)) is None:
-            return None
-        name = posixpath.basename(address.path)
-        audited = self._resolver(*(each for each in self._sources if _may_be_named(each, name)))
-        return audited.remote(source, version) or self._resolver(self._checkout).remote(
-            source, version
-        )
+        self._opened: dict[tuple[Source, ...], Clones] = {}
 
     def names(self) -> list[str]:
         """Return the name of the checkout's folder, then any that it is audited under."""
@@ -44,11 +37,19 @@ class AuditedModules:
             identities |= {origin.identity} if origin else set()
         return [self._checkout.name, *(s.name for s in self._sources if s.identity in identities)]
 
-    def _resolver(self, *sources: Source) -> ModuleResolver:
-        if sources not in self._resolvers:
+    def _audited(self, source: str) -> Iterator[Clones]:
+        """Yield the audited repositories, then the checkout, which may call its own modules."""
+        if address := parse_module_source(source):
+            name = posixpath.basename(address.path)
+            sources = [each for each in self._sources if _may_be_named(each, name)]
+            yield self._open(*sources)
+            yield self._open(self._checkout)
+
+    def _open(self, *sources: Source) -> Clones:
+        if sources not in self._opened:
             snapshots = (take_snapshot(each, self._data_dir) for each in sources)
-            self._resolvers[sources] = ModuleResolver(filter(None, snapshots))
-        return self._resolvers[sources]
+            self._opened[sources] = Clones(filter(None, snapshots), Supplier.AUDITED)
+        return self._opened[sources]
 
 
 def _may_be_named(source: Source, name: str) -> bool:

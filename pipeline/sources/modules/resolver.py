@@ -1,163 +1,121 @@
-"""Finds the code that a module call's `source` names, for every command. Nothing is fetched."""
+"""Finds the code that a module call's `source` names, for every command."""
 
 from __future__ import annotations
 
-import posixpath
-import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
 
-from pipeline.sources.commit import CommitTree
-from pipeline.sources.git import GitError
-from pipeline.sources.modules.addresses import ModuleAddress, parse_module_source
-from pipeline.sources.modules.versions import select_version
-from pipeline.sources.revisions import Ref, commit_as_of, end_of, find_commit, list_refs
-from pipeline.sources.snapshot import Snapshot
-from pipeline.sources.tree import Tree, Unreadable
-from pipeline.urls import parse_url
+from pipeline.config import Config
+from pipeline.sources.modules.addresses import without_secrets
+from pipeline.sources.modules.clones import Clones
+from pipeline.sources.modules.installed import InstalledModules
+from pipeline.sources.modules.mirror import mirrored_snapshots
+from pipeline.sources.modules.remote import (
+    ModuleRequest,
+    Remote,
+    RemoteModule,
+    ResolvedModule,
+    Supplier,
+)
+from pipeline.sources.snapshot import Snapshot, folder_version
 
-_OPEN_TREES = 32
+NOT_FETCHED = (
+    "the module is not audited and was not fetched: use --fetch-modules or --module-mirror"
+)
+_OPEN_TREES = 256
 
 
-class ResolvedModule(NamedTuple):
-    """A module's folder in a repository. `version` is a commit, or that of the snapshot."""
+@dataclass(frozen=True)
+class OutsideModules:
+    """Where to look for modules that are neither audited nor installed."""
 
-    repo: str
-    version: str
-    folder: str
+    mirrors: tuple[Path, ...] = ()
+    data_dir: Path = Path()
+
+    @classmethod
+    def of(cls, config: Config) -> OutsideModules:
+        return cls(config.module_mirrors, config.data_dir.absolute())
+
+    @cached_property
+    def mirrored(self) -> list[list[Snapshot]]:
+        return [mirrored_snapshots(mirror, self.data_dir) for mirror in self.mirrors]
 
 
 class ModuleResolver:
-    """The repositories of one run, by the addresses that modules may know them under."""
+    """The remote modules of one run. It tries each `Supplier` in turn.
 
-    def __init__(self, snapshots: Iterable[Snapshot], as_of: date | None = None) -> None:
+    `tree` opens a snapshot, or returns the tree that is open already.
+    """
+
+    def __init__(
+        self,
+        snapshots: Iterable[Snapshot],
+        as_of: date | None = None,
+        outside: OutsideModules | None = None,
+    ) -> None:
         self.snapshots = {snapshot.repo: snapshot for snapshot in snapshots}
-        self._as_of = as_of
-        self._by_basename: dict[str, list[Snapshot]] = defaultdict(list)
-        self._refs: dict[str, dict[str, Ref]] = {}
-        self._resolved: dict[tuple[str, str | None, date | None], ResolvedModule | None] = {}
-        self.tree = lru_cache(_OPEN_TREES)(self._open)
-        for snapshot in self.snapshots.values():
-            paths = [path for _, path in _places(snapshot)] + _names(snapshot)
-            for basename in set(map(posixpath.basename, paths)):
-                self._by_basename[basename].append(snapshot)
+        self.tree = lru_cache(_OPEN_TREES)(Snapshot.tree)
+        self._as_of, self._outside = as_of, outside or OutsideModules()
+        self._clones = Clones(self.snapshots.values(), Supplier.AUDITED)
+        self._installed = lru_cache(_OPEN_TREES)(InstalledModules)
+        self._folder_version = cache(folder_version)
 
-    def __reduce__(self) -> tuple[type[ModuleResolver], tuple[list[Snapshot], date | None]]:
-        return ModuleResolver, (list(self.snapshots.values()), self._as_of)
+    def __reduce__(self) -> tuple[object, ...]:
+        _ = self._outside.mirrored  # Listed once, so that every worker sees the same commits.
+        return ModuleResolver, (list(self.snapshots.values()), self._as_of, self._outside)
 
-    def remote(
-        self, source: str, version: str | None, day: date | None = None
-    ) -> tuple[Tree, str] | None:
-        """Return the module's tree and folder. This is what `open_project` takes."""
-        found = self.locate(source, version, day)
-        return (self.tree(found.repo, found.version), found.folder) if found else None
+    def remote_for(self, project: Path | None, day: date | None = None) -> Remote:
+        """Return what `open_project` takes. The arguments are those of `locate`."""
+
+        def remote(request: ModuleRequest) -> RemoteModule | str:
+            if isinstance(found := self.locate(request, project, day), str):
+                return found
+            return RemoteModule(self.tree(found.snapshot), found.folder, found.package)
+
+        return remote
 
     def locate(
-        self, source: str, version: str | None, day: date | None = None
-    ) -> ResolvedModule | None:
-        """Return where the module is now or, given a `day`, where it was when that ended."""
-        if (call := (source, version, day)) not in self._resolved:
-            try:
-                self._resolved[call] = self._locate(*call)
-            except (GitError, Unreadable):
-                self._resolved[call] = None
-        return self._resolved[call]
+        self, request: ModuleRequest, project: Path | None = None, day: date | None = None
+    ) -> ResolvedModule | str:
+        """Return where the module is, or why it is out of reach.
 
-    def _open(self, repo: str, version: str) -> Tree:
-        snapshot = self.snapshots[repo]
-        if version == snapshot.version or snapshot.git_dir is None:
-            return snapshot.tree()
-        return CommitTree(snapshot.git_dir, version, repo, snapshot.prefix)
+        `project` is the caller's folder on disk, if it has one, where modules may be installed.
+        With a `day`, a clone's branches and releases are as they were when that ended.
+        """
+        request = request._replace(source=without_secrets(request.source))
+        reasons = []
+        for answer in self._answers(request, project, day):
+            if isinstance(answer, ResolvedModule):
+                return answer
+            reasons += [answer] if answer else []
+        return "; ".join(dict.fromkeys(reasons)) or NOT_FETCHED
 
-    def _locate(
-        self, source: str, constraints: str | None, day: date | None
-    ) -> ResolvedModule | None:
-        if (address := parse_module_source(source)) is None:
-            return None
-        if (snapshot := self._repository(address)) is None:
-            return None
-        if address.registry or address.ref not in (None, "HEAD"):
-            version = self._commit(snapshot, address, constraints, day or self._as_of)
-        elif day and snapshot.git_dir and snapshot.commit:
-            commit = commit_as_of(snapshot.git_dir, snapshot.commit.sha, day)
-            version = commit.sha if commit else None
-        else:
-            version = snapshot.version
-        if not version:
-            return None
-        self.tree(snapshot.repo, version)  # Raises if that commit lacks the snapshot's folder.
-        return ResolvedModule(
-            snapshot.repo, version, posixpath.relpath(address.folder, snapshot.prefix)
-        )
+    def state(self, request: ModuleRequest, project: Path | None) -> str:
+        """Return a text that changes whenever the answer, or any file of its package, may have."""
+        if isinstance(found := self.locate(request, project), str):
+            return found
+        snapshot, version = found.snapshot, found.snapshot.version
+        if snapshot.folder and not version:
+            version = self._folder_version(snapshot.folder, self._outside.data_dir)
+        return repr((snapshot.repo, version, found.folder, found.package))
 
-    def _repository(self, address: ModuleAddress) -> Snapshot | None:
-        candidates = [
-            snapshot
-            for snapshot in self._by_basename.get(posixpath.basename(address.path), ())
-            if snapshot.prefix == "." or f"{address.folder}/".startswith(f"{snapshot.prefix}/")
-        ]
-        matches = [s for s in candidates if _is_at(s, address)]
-        matches = matches or [s for s in candidates if _is_named(s, address)]
-        return matches[0] if len(matches) == 1 else None
+    def _answers(
+        self, request: ModuleRequest, project: Path | None, day: date | None
+    ) -> Iterator[ResolvedModule | str | None]:
+        call = (request.source, request.version, day or self._as_of)
+        for clones in self._audited(request.source):
+            yield clones.locate(*call)
+        if project:
+            yield self._installed(project).locate(request)
+        for clones in self._mirrors:
+            yield clones.locate(*call)
 
-    def _commit(
-        self, snapshot: Snapshot, address: ModuleAddress, wanted: str | None, day: date | None
-    ) -> str | None:
-        if (git_dir := snapshot.git_dir) is None:
-            return None
-        if snapshot.repo not in self._refs:
-            self._refs[snapshot.repo] = list_refs(git_dir)
-        refs = self._refs[snapshot.repo]
-        name = select_version(_tags(refs, day), wanted) if address.registry else address.ref
-        if name is None:
-            return None
-        places = ("refs/tags/", "refs/heads/", "refs/remotes/origin/", "refs/", "")
-        if full := next((place + name for place in places if place + name in refs), None):
-            commit = find_commit(git_dir, refs[full].sha)
-            if commit and day and not full.startswith("refs/tags/"):
-                commit = commit_as_of(git_dir, commit.sha, day)
-        else:
-            commit = (
-                find_commit(git_dir, name) if re.fullmatch(r"[0-9a-fA-F]{7,64}", name) else None
-            )
-        return commit.sha if commit else None
+    def _audited(self, source: str) -> Iterable[Clones]:
+        return [self._clones]
 
-
-def _tags(refs: dict[str, Ref], day: date | None) -> list[str]:
-    return [
-        name.removeprefix("refs/tags/")
-        for name, ref in refs.items()
-        if name.startswith("refs/tags/") and not (day and ref.created > end_of(day))
-    ]
-
-
-def _places(snapshot: Snapshot) -> list[tuple[str, str]]:
-    """Return the host and path of its origin, and of a `file://` URL for it."""
-    origin, git_dir = snapshot.origin, snapshot.git_dir
-    urls = [origin, git_dir and parse_url(git_dir.as_uri())]
-    return [(url.host, url.path.lower()) for url in urls if url]
-
-
-def _names(snapshot: Snapshot) -> list[str]:
-    return [name.lower().replace("+", "/") for name in (snapshot.repo, *snapshot.former_names)]
-
-
-def _is_at(snapshot: Snapshot, address: ModuleAddress) -> bool:
-    places = _places(snapshot)
-    return any(address.host in (None, host) and _same_path(path, address) for host, path in places)
-
-
-def _is_named(snapshot: Snapshot, address: ModuleAddress) -> bool:
-    """Return whether its name fits. One that repeats its path on another host does not."""
-    hosted = [path for host, path in _places(snapshot) if host]
-    return any(_same_path(name, address) for name in _names(snapshot) if name not in hosted)
-
-
-def _same_path(path: str, address: ModuleAddress) -> bool:
-    if address.host is None:  # A private registry's namespace may have subgroups below it.
-        parts = path.split("/")
-        return f"{parts[0]}/{parts[-1]}" == address.path
-    return path == address.path
+    @cached_property
+    def _mirrors(self) -> list[Clones]:
+        return [Clones(snapshots, Supplier.MIRROR) for snapshots in self._outside.mirrored]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, MutableMapping, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pipeline.hcl.parser import parse
 from pipeline.hcl.syntax import Document, HclError
+from pipeline.sources.modules.remote import ModulePackage, ModuleRequest, Remote
 from pipeline.sources.tree import Tree, Unreadable, folder_of, join
 from pipeline.terraform.configs.declarations import (
     RESOURCE_KINDS,
@@ -20,7 +22,6 @@ from pipeline.terraform.configs.model import Declaration, Module, Problem, Sourc
 CONFIGURATION_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
-Remote: TypeAlias = Callable[[str, str | None], tuple[Tree, str] | None]
 Documents: TypeAlias = MutableMapping[str, Document | HclError]
 
 
@@ -31,6 +32,13 @@ def is_configuration(name: str) -> bool:
 
 def is_local_source(source: str) -> bool:
     return source.startswith(("./", "../", ".\\", "..\\")) or source in (".", "..")
+
+
+class CallSource(NamedTuple):
+    """The values of a module block's `source` and `version`."""
+
+    source: str
+    version: str | None = None
 
 
 class Loader:
@@ -55,6 +63,7 @@ class Loader:
         self._files: dict[tuple[Tree, str], SourceFile | Problem] = {}
         self._modules: dict[tuple[Tree, str], Module] = {}
         self._children: dict[Declaration, Module | str] = {}
+        self._packages: dict[Declaration, ModulePackage] = {}
 
     def folders(self) -> list[str]:
         paths = self.tree.paths()
@@ -71,6 +80,26 @@ class Loader:
             except Unreadable as error:
                 self._children[call] = str(error)
         return self._children[call]
+
+    def source_of(self, module: Module, call: Declaration) -> CallSource | str:
+        """Return what a call names, or why that is not known."""
+        values = {}
+        for name in sorted(call.meta.arguments.keys() & CallSource._fields):
+            if (value := literal_string(call.meta.arguments[name])) is None:
+                return f"the module's {name} is not a literal"
+            values[name] = value
+        return CallSource(**values) if "source" in values else "the module has no source"
+
+    def package_of(self, module: Module, call: Declaration) -> ModulePackage | None:
+        """Return what a call's remote source came to, if it is followed."""
+        return self._packages.get(call) if isinstance(self.child(module, call), Module) else None
+
+    def remote_module(self, source: str, version: str | None = None) -> Module | str:
+        """Return the module at a remote source that no module block names, or why not."""
+        try:
+            return self._remote_module(ModuleRequest(source, version))[0]
+        except Unreadable as error:
+            return str(error)
 
     def document(self, tree: Tree, path: str) -> SourceFile | Problem:
         if (tree, path) not in self._files:
@@ -101,23 +130,31 @@ class Loader:
         return parsed
 
     def _follow(self, module: Module, call: Declaration) -> Module | str:
-        source = literal_string(call.meta.arguments.get("source"))
-        if source is None:
-            return "the module's source is not a literal"
-        if is_local_source(source):
-            tree, folder = module.tree, join(module.folder, source.replace("\\", "/"))
-        else:
-            version = literal_string(call.meta.arguments.get("version"))
-            found = self.remote(source, version) if self.remote else None
-            if found is None:
-                return "the module's source is not an audited repository"
-            tree, folder = found
-        child = self._module(tree, tree.resolve(folder))
-        return child if child.files or child.problems else f"no Terraform files in {child.folder}"
+        if isinstance(named := self.source_of(module, call), str):
+            return named
+        if is_local_source(named.source):
+            folder = join(module.folder, named.source.replace("\\", "/"))
+            return self._called(module.tree, folder, module.package)
+        request = ModuleRequest(*named, _folder_in_project(module), call.name)
+        child, self._packages[call] = self._remote_module(request)
+        return child
 
-    def _module(self, tree: Tree, folder: str) -> Module:
+    def _remote_module(self, request: ModuleRequest) -> tuple[Module, ModulePackage]:
+        found = self.remote(request) if self.remote else "remote modules are not followed"
+        if isinstance(found, str):
+            raise Unreadable(found)
+        return self._called(*found), found.package
+
+    def _called(self, tree: Tree, folder: str, package: ModulePackage | None) -> Module:
+        child = self._module(tree, tree.resolve(folder), package)
+        if not child.files and not child.problems:
+            where = f" of {package}" if package else ""
+            raise Unreadable(f"no Terraform files in {child.folder}{where}")
+        return child
+
+    def _module(self, tree: Tree, folder: str, package: ModulePackage | None = None) -> Module:
         if (tree, folder) not in self._modules:
-            module = Module(tree, folder)
+            module = Module(tree, folder, package)
             for name in _reading_order(module, tree.names(folder)):
                 self._add_file(module, join(folder, name), _is_override(name))
             module.declarations = [_in_force(module, each) for each in module.declarations]
@@ -140,6 +177,13 @@ class Loader:
         module.files.append(file)
         for declaration in declarations:
             _declare(module, declaration, is_override)
+
+
+def _folder_in_project(module: Module) -> str | None:
+    if module.package is None:
+        return module.folder
+    top = module.package.installed_in
+    return top and posixpath.normpath(join(top, module.folder))
 
 
 def _is_override(name: str) -> bool:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Document, Expr
+from pipeline.sources.modules.remote import ModulePackage, Supplier
 from pipeline.sources.tree import Tree
 
 
@@ -148,10 +149,14 @@ class Problem(NamedTuple):
 
 @dataclass(eq=False)
 class Module:
-    """One folder. `resources` holds data sources too, by address; the other tables go by name."""
+    """One folder. `resources` holds data sources too, by address; the other tables go by name.
+
+    It has a `package` if it was reached through a remote source, also by relative paths from there.
+    """
 
     tree: Tree
     folder: str
+    package: ModulePackage | None = None
     files: list[SourceFile] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
@@ -164,6 +169,11 @@ class Module:
     def of_kind(self, kind: str) -> list[Declaration]:
         """Return the blocks of a kind that has no table, such as `moved` or `import`."""
         return [declaration for declaration in self.declarations if declaration.kind == kind]
+
+    @property
+    def is_audited(self) -> bool:
+        """Whether it is in the project or another audited repository, where it can be edited."""
+        return self.package is None or self.package.supplier is Supplier.AUDITED
 
     @property
     def is_complete(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pipeline.hcl.parser import encoded
 from pipeline.hcl.syntax import Document
+from pipeline.sources.modules.remote import ModuleRequest, RemoteModule
 from pipeline.sources.tree import Entry, Tree, folder_of
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Problem, SourceFile
@@ -46,13 +47,13 @@ class EditedLoader(Loader):
             self._originals[self._overlays[tree]] = tree
         return self._overlays[tree]
 
-    def _remote(self, source: str, version: str | None) -> tuple[Tree, str] | None:
+    def _remote(self, request: ModuleRequest) -> RemoteModule | str:
         assert self._base.remote
-        if (found := self._base.remote(source, version)) is None:
-            return None
-        tree, folder = found
+        if isinstance(found := self._base.remote(request), str):
+            return found
+        tree = found.tree
         is_edited = tree.repo != self.tree.repo and any(at.repo == tree.repo for at in self._edited)
-        return (self._overlay(tree) if is_edited else tree), folder
+        return found._replace(tree=self._overlay(tree)) if is_edited else found
 
 
 class _EditedTree(Tree):

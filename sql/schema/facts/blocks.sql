@@ -17,7 +17,11 @@ CREATE TABLE module_calls (
     version VARCHAR,
     target_repo VARCHAR,
     target_dir VARCHAR,
-    unresolved_reason VARCHAR
+    unresolved_reason VARCHAR,
+    package VARCHAR,
+    ref VARCHAR,
+    resolved_version VARCHAR,
+    resolved_from VARCHAR
 );
 
 COMMENT ON TABLE module_calls IS 'One row per module block.';
@@ -30,7 +34,11 @@ COMMENT ON COLUMN module_calls.source IS 'The source as written, less any creden
 COMMENT ON COLUMN module_calls.version IS 'The version constraint as written.';
 COMMENT ON COLUMN module_calls.target_repo IS 'The audited repository that holds the called module. Null if none does.';
 COMMENT ON COLUMN module_calls.target_dir IS 'The called module''s folder in target_repo.';
-COMMENT ON COLUMN module_calls.unresolved_reason IS 'Why the call could not be followed.';
+COMMENT ON COLUMN module_calls.unresolved_reason IS 'Why the call could not be followed. Null if it was.';
+COMMENT ON COLUMN module_calls.package IS 'A remote source without its subfolder or query. Null for a relative path.';
+COMMENT ON COLUMN module_calls.ref IS 'The git ref, or else the version constraint, that a remote call asks for.';
+COMMENT ON COLUMN module_calls.resolved_version IS 'The registry version, tag or commit that was read.';
+COMMENT ON COLUMN module_calls.resolved_from IS 'Where a remote module was found: audited, installed, mirror or cache.';
 
 CREATE TABLE block_references (
     repo VARCHAR,

@@ -5,6 +5,7 @@ import pytest
 from pipeline.analysis.settings import Settings
 from pipeline.terraform.roots.environments import StatedEnvironment
 from tests.support.impacts import USERS, figures, impact, impacts, shifts, tree_of
+from tests.support.projects import remote_to
 
 PLACE = ("collection", "collection_path", "collection_line", "elements", "removed_element")
 BY_VARIABLE = 'variable "names" { type = list(string) }\nlocals { all = var.names }\n' + USERS
@@ -131,7 +132,7 @@ def test_a_library_in_another_repository_gets_the_callers_list():
     library = tree_of(BY_VARIABLE, "library")
     call = 'module "m" {\n source = "example/users/aws"\n names = ["a", "b", "c"]\n}'
 
-    row = impact(call, remote=lambda *_: (library, "."))
+    row = impact(call, remote=remote_to(library))
 
     assert row["repetition_id"] == "library:.:terraform_data.user:count"
     assert figures(row, "repo", "collection_repo", "replaced") == ("estate", "estate", 2)

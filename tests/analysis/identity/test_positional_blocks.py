@@ -6,7 +6,7 @@ from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.tracing import trace_group
 from pipeline.ingest.extract import extract
 from tests.support.impacts import impacts, tree_of
-from tests.support.projects import project_of
+from tests.support.projects import project_of, remote_to
 
 LISTS = 'locals {\n names = ["a", "b", "c"]\n zones = ["x", "y"]\n}\n'
 BY_VARIABLE = """
@@ -133,7 +133,7 @@ def test_a_leader_in_another_repository_is_judged_as_it_is_called(names, leaders
     library = tree_of(BY_VARIABLE, "library")
     code = LISTS + POOL + call("example/queues/aws", names) + follower("aws_eip.a", "module.m.ids")
 
-    frames = extract(project_of(code, remote=lambda *_: (library, ".")), (".",))
+    frames = extract(project_of(code, remote=remote_to(library)), (".",))
 
     found = frames["leader_facts"]["leader_id"].to_list() if "leader_facts" in frames else []
     assert found == leaders

@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from pipeline.sources.modules.remote import ModuleRequest
 from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.snapshot import Snapshot, take_snapshot
 from pipeline.sources.source import parse_source
@@ -27,8 +28,8 @@ def library(tmp_path_factory):
 
 def follow(path, source, version=None, as_of=None):
     snapshot = take_snapshot(parse_source(str(path)), path / "unused", as_of)
-    found = ModuleResolver([snapshot], as_of).remote(source, version)
-    return found and found[0].read(f"{found[1]}/main.tf").decode()
+    found = ModuleResolver([snapshot], as_of).remote_for(None)(ModuleRequest(source, version))
+    return None if isinstance(found, str) else found[0].read(f"{found[1]}/main.tf").decode()
 
 
 @pytest.mark.parametrize(
@@ -86,8 +87,8 @@ def known(name, origin=None, former=()):
     ],
 )
 def test_which_repository(snapshots, expected):
-    target = ModuleResolver(snapshots).locate("github.com/acme/net", None)
-    assert (target and target.repo) == expected
+    target = ModuleResolver(snapshots).locate(ModuleRequest("github.com/acme/net"))
+    assert (None if isinstance(target, str) else target.snapshot.repo) == expected
 
 
 def test_a_file_url_finds_a_local_source(library):
@@ -96,5 +97,7 @@ def test_a_file_url_finds_a_local_source(library):
 
 def test_a_ref_is_not_guessed_for_a_plain_folder(tmp_path):
     resolver = ModuleResolver([replace(known("acme+net"), folder=tmp_path)])
-    assert resolver.locate("github.com/acme/net", None)
-    assert resolver.locate("github.com/acme/net?ref=v1", None) is None
+    assert resolver.locate(ModuleRequest("github.com/acme/net")).folder == "."
+    assert resolver.locate(ModuleRequest("github.com/acme/net?ref=v1")) == (
+        "the audited repository acme+net has no git history, and so no ref v1"
+    )

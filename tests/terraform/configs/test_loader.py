@@ -93,6 +93,6 @@ def test_calls_follow_symlinks_but_never_leave_the_tree():
     assert found == {
         "linked": loader.module("real"),
         "outside": "root/../../x leads outside the repository",
-        "remote": "the module's source is not an audited repository",
+        "remote": "remote modules are not followed",
         "empty": "no Terraform files in root/none",
     }
