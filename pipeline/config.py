@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import logging
+import re
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -45,6 +46,12 @@ def _no_number(value: object) -> object:
     if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
         raise ValueError("write a date such as 2026-01-31")
     return value
+
+
+def _host_pattern(text: str) -> str:
+    if not re.fullmatch(r"([\w*.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?", text.lower(), re.ASCII):
+        raise ValueError("write a host such as git.example.com, *.example.com or example.com:8443")
+    return text.lower()
 
 
 def _shorthand(key: str) -> BeforeValidator:
@@ -169,6 +176,7 @@ class Config(_Table):
     discovery: tuple[Discovery, ...] = ()
     module_mirrors: tuple[RelativePath, ...] = ()
     fetch_modules: StrictBool = False
+    module_hosts: tuple[Annotated[Text, AfterValidator(_host_pattern)], ...] = ()
     provider_schemas: tuple[RelativePath, ...] = ()
     environments: tuple[EnvironmentTable, ...] = ()
     owners: tuple[Owner, ...] = ()

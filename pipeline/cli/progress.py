@@ -24,6 +24,7 @@ class _Notes(logging.Handler):
 
 # Python's own last resort would print warnings with no timestamp, and control characters raw.
 logging.getLogger("pipeline").addHandler(_Notes())
+logging.getLogger("pipeline").setLevel(logging.INFO)
 
 
 @contextmanager

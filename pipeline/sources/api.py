@@ -5,38 +5,24 @@ from __future__ import annotations
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from email.message import Message
 from email.utils import parsedate_to_datetime
-from http.client import HTTPException, responses
-from typing import Any, NamedTuple
-from urllib.error import HTTPError
+from typing import Any
 from urllib.parse import urljoin, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from pipeline.sources.web import REDIRECTS, LimitExceeded, Reply, RequestFailed, get
 
 ATTEMPTS = 5
 MAX_WAIT = 3700  # GitHub's primary limit resets within an hour.
 _MAX_REDIRECTS = 5
 _MAX_PAGES = 2000
+_WAITS_FOR_A_PAGE = 20
 _NEXT = re.compile(r'<([^>]*)>[^<]*\brel="?next\b')
 
 
 class ApiError(Exception):
     """The listing could not be had. The message never holds the token."""
-
-
-class _Reply(NamedTuple):
-    status: int
-    headers: Message
-    body: bytes
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    """A handler that refuses redirects, since urllib would send the token along to any host."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -56,29 +42,31 @@ class Api:
             if not isinstance(page, list):
                 raise ApiError("the answer is not a JSON list; check api_url")
             yield from page
-            if not (link := _NEXT.search(", ".join(reply.headers.get_all("Link", [])))):
+            if not (link := _NEXT.search(reply.headers.get("Link", ""))):
                 return
             url = _on_same_server(url, link[1])
             if wait := _until_reset(reply.headers):
                 self._wait(wait)
         raise ApiError(f"the listing has more than {_MAX_PAGES} pages")
 
-    def _follow(self, url: str) -> tuple[str, _Reply]:
+    def _follow(self, url: str) -> tuple[str, Reply]:
         for _ in range(_MAX_REDIRECTS):
             reply = self._retry(url)
             if reply.status == 200:
                 return url, reply
-            if reply.status not in (301, 302, 303, 307, 308):
+            if reply.status not in REDIRECTS:
                 raise ApiError(_status(reply))
             url = _on_same_server(url, reply.headers.get("Location", ""))
         raise ApiError("too many redirects")
 
-    def _retry(self, url: str) -> _Reply:
+    def _retry(self, url: str) -> Reply:
         for attempt in range(ATTEMPTS):
             try:
                 reply = self._get(url)
-            except (OSError, HTTPException) as error:
-                problem, wait = str(getattr(error, "reason", error)), 2.0**attempt
+            except LimitExceeded as error:
+                raise ApiError(str(error)) from None
+            except RequestFailed as error:
+                problem, wait = str(error), 2.0**attempt
             else:
                 if (asked := _delay(reply, attempt)) is None:
                     return reply
@@ -87,20 +75,13 @@ class Api:
                 self._wait(wait)
         raise ApiError(f"{problem}, after {ATTEMPTS} attempts")
 
-    def _get(self, url: str) -> _Reply:
-        headers = {"Accept": "application/json", "User-Agent": "tfaudit"}
+    def _get(self, url: str) -> Reply:
+        headers = {"Accept": "application/json"}
         if self.token:
             if not re.fullmatch(r"[!-~]+", self.token):
                 raise ApiError("the token holds spaces or other characters that no token has")
             headers["Authorization"] = f"Bearer {self.token}"
-        try:
-            answer = build_opener(_NoRedirects).open(
-                Request(url, None, headers), None, self.timeout
-            )
-        except HTTPError as refusal:
-            answer = refusal
-        with answer:
-            return _Reply(answer.status, answer.headers, answer.read())
+        return get(url, headers, patience=self.timeout, timeout=self.timeout * _WAITS_FOR_A_PAGE)
 
     def _wait(self, seconds: float) -> None:
         if seconds > MAX_WAIT:
@@ -121,7 +102,7 @@ def _server(url: str) -> tuple[str, str]:
     return parts.scheme, parts.netloc.lower().removesuffix(usual_port)
 
 
-def _delay(reply: _Reply, attempt: int) -> float | None:
+def _delay(reply: Reply, attempt: int) -> float | None:
     """Return how long to wait before asking again; None if asking again would not help."""
     asked = _retry_after(reply.headers) or _until_reset(reply.headers)
     if reply.status >= 500:
@@ -132,7 +113,7 @@ def _delay(reply: _Reply, attempt: int) -> float | None:
     return None
 
 
-def _retry_after(headers: Message) -> float | None:
+def _retry_after(headers: Mapping[str, str]) -> float | None:
     text = headers.get("Retry-After", "").strip()
     try:
         seconds = (
@@ -143,7 +124,7 @@ def _retry_after(headers: Message) -> float | None:
     return max(1.0, seconds)
 
 
-def _until_reset(headers: Message) -> float | None:
+def _until_reset(headers: Mapping[str, str]) -> float | None:
     for prefix in ("X-RateLimit-", "RateLimit-"):  # GitHub's and GitLab's.
         reset = headers.get(f"{prefix}Reset", "")
         if headers.get(f"{prefix}Remaining") == "0" and reset.isdigit():
@@ -151,6 +132,6 @@ def _until_reset(headers: Message) -> float | None:
     return None
 
 
-def _status(reply: _Reply) -> str:
+def _status(reply: Reply) -> str:
     advice = "; check the name and the token" if reply.status in (401, 403, 404) else ""
-    return f"HTTP {reply.status} {responses.get(reply.status, '')}".strip() + advice
+    return reply.status_line + advice

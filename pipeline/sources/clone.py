@@ -62,7 +62,7 @@ def _clone(url: GitUrl, clone: Path, timeout: float, hashes: str = "sha1") -> No
 
 def _fetch(url: GitUrl, clone: Path, timeout: float) -> None:
     fetch = (*_FETCH, "--", url.address, *_REFSPECS)
-    environment = _environment(url)
+    environment = online_environment(url)
     try:
         run_git(clone, *fetch, f"+HEAD:{_DEFAULT}", timeout=timeout, online=environment)
     except GitError as error:
@@ -73,7 +73,8 @@ def _fetch(url: GitUrl, clone: Path, timeout: float) -> None:
         run_git(clone, "update-ref", "-d", _DEFAULT)
 
 
-def _environment(url: GitUrl) -> dict[str, str]:
+def online_environment(url: GitUrl) -> dict[str, str]:
+    """Return the variables with which git reaches the URL, and never prompts."""
     environment = {"SSH_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
     if url.credentials is None or url.scheme not in ("http", "https"):
         return environment

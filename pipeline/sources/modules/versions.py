@@ -5,9 +5,14 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
-_VERSION = re.compile(r"v?(\d{1,18}(?:\.\d{1,18}){0,2})(-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?")
-_CONSTRAINT = re.compile(rf"\s*(=|!=|>=|<=|>|<|~>)?\s*{_VERSION.pattern}\s*")
+_VERSION = re.compile(
+    r"v?(\d{1,18}(?:\.\d{1,18})*)((?:-|(?=[A-Za-z~]))[0-9A-Za-z~.-]+)?(\+[0-9A-Za-z~.-]+)?",
+    re.ASCII,
+)
+_CONSTRAINT = re.compile(r"(!=|>=|<=|~>|=|>|<)?\s*(.*)", re.DOTALL)
+_RELEASE_TAG = re.compile(r"v?\d+\.\d+\.\d+([-+].*)?")
 _COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -18,36 +23,89 @@ _COMPARISONS = {
 }
 
 
+class _Version(NamedTuple):
+    numbers: tuple[int, ...]
+    prerelease: str
+    build: str
+
+    @property
+    def rank(self) -> tuple[tuple[int, ...], bool]:
+        """Its place among releases: `1.2` equals `1.2.0`, and follows its pre-releases."""
+        numbers = list(self.numbers)
+        while numbers and not numbers[-1]:
+            numbers.pop()
+        return tuple(numbers), not self.prerelease
+
+    @property
+    def padded(self) -> tuple[int, ...]:
+        return self.numbers + (0,) * (3 - len(self.numbers))
+
+    def __str__(self) -> str:
+        prerelease = self.prerelease and f"-{self.prerelease}"
+        return ".".join(map(str, self.padded)) + prerelease + self.build
+
+
 def select_version(tags: Iterable[str], constraints: str | None) -> str | None:
-    """Return the newest tag that meets the constraints. A pre-release must be asked for exactly."""
+    """Return the newest tag that meets the constraints, of those that a registry would publish."""
+    return _select(sorted(filter(_RELEASE_TAG.fullmatch, tags), reverse=True), constraints)
+
+
+def select_listed_version(listed: Iterable[str], constraints: str | None) -> str | None:
+    """Return the version that Terraform takes from a registry's list, spelled as it asks for it."""
+    chosen = _select(listed, constraints)
+    return chosen and str(_parse(chosen))
+
+
+def exact_version(constraints: str | None) -> str | None:
+    """Return the one version that the constraints allow, if they name one."""
+    wanted = _parse_constraints(constraints) or []
+    for sign, bound in wanted:
+        if sign == "=" and _allows(wanted, bound):
+            return str(bound)
+    return None
+
+
+def is_valid_constraint(constraints: str | None) -> bool:
+    return _parse_constraints(constraints) is not None
+
+
+def _select(texts: Iterable[str], constraints: str | None) -> str | None:
+    if (wanted := _parse_constraints(constraints)) is None:
+        return None
+    ranks = {
+        text: version.rank
+        for text in texts
+        if (version := _parse(text)) and _allows(wanted, version)
+    }
+    return max(ranks, key=ranks.__getitem__, default=None)  # Of equals, the first.
+
+
+def _parse(text: str) -> _Version | None:
+    if (found := _VERSION.fullmatch(text)) is None:
+        return None
+    numbers = tuple(map(int, found[1].split(".")))
+    return _Version(numbers, (found[2] or "").removeprefix("-"), found[3] or "")
+
+
+def _parse_constraints(constraints: str | None) -> list[tuple[str, _Version]] | None:
     wanted = []
     for text in constraints.split(",") if constraints and constraints.strip() else ():
-        if (found := _CONSTRAINT.fullmatch(text)) is None:
+        found = _CONSTRAINT.fullmatch(text.strip())
+        if found is None or (bound := _parse(found[2])) is None:
             return None
-        wanted.append((found[1] or "=", _numbers(found[2]), found[3]))
-    fitting = []
-    for tag in tags:
-        if (found := _VERSION.fullmatch(tag)) and found[1].count(".") == 2:
-            version, pre = _numbers(found[1]), found[2]
-            asked_for = pre is None or ("=", version, pre) in wanted
-            if asked_for and all(_meets(version, pre, *constraint) for constraint in wanted):
-                fitting.append((version, tag))
-    return max(fitting)[1] if fitting else None
+        wanted.append((found[1] or "=", bound))
+    return wanted
 
 
-def _numbers(text: str) -> tuple[int, ...]:
-    return tuple(map(int, text.split(".")))
+def _allows(wanted: list[tuple[str, _Version]], version: _Version) -> bool:
+    if version.prerelease:  # It must be asked for exactly, and alone.
+        return [(sign, str(bound)) for sign, bound in wanted] == [("=", str(version))]
+    return all(_meets(version, sign, bound) for sign, bound in wanted)
 
 
-def _meets(
-    version: tuple[int, ...],
-    pre: str | None,
-    sign: str,
-    bound: tuple[int, ...],
-    bound_pre: str | None,
-) -> bool:
-    # A release sorts after its pre-releases.
-    ours, theirs = (version, pre or "~"), ((*bound, 0, 0)[:3], bound_pre or "~")
-    if sign == "~>":
-        return ours >= theirs and version[: len(bound) - 1] == bound[:-1]
-    return bool(_COMPARISONS[sign](ours, theirs))
+def _meets(release: _Version, sign: str, bound: _Version) -> bool:
+    if sign != "~>":
+        return bool(_COMPARISONS[sign](release.rank, bound.rank))
+    fixed = bound.numbers[:-1]
+    is_in_range = release.rank >= bound.rank and release.padded[: len(fixed)] == fixed
+    return is_in_range and not bound.prerelease
