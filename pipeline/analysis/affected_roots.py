@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Literal
 
-from pipeline.analysis.environment_pairs import environment_pairs
+from pipeline.analysis.blind_spots import (
+    BlindSpot,
+    handed_over,
+    left_out,
+    new_providers,
+    unread_file,
+)
+from pipeline.analysis.changed_files import LOCK_FILE, ChangedFiles, is_prose
+from pipeline.analysis.environment_pairs import environment_pairs, state_of
 from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.project import Project, open_project
-from pipeline.sources.tree import MemoryTree, Tree, Unreadable, folder_of, join
-from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_configuration
+from pipeline.sources.noting import NotingTree
+from pipeline.sources.tree import MemoryTree, Unreadable, folder_of, join
+from pipeline.terraform.configs.loader import Documents, Loader
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.evaluation.environment import Environment
-from pipeline.terraform.plan.changes import Plan
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.changes import Action, Plan, Why
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.unknowns import symbol_of
-
-_READS_FILES = re.compile(rb"file\w*\s*\(")
-_LEAVES_FOLDER = re.compile(r"\.\.[/\\\"]|dirname\s*\(")
-_INPUT_SUFFIXES = (*VARIABLE_SUFFIXES, ".hcl")
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,15 @@ class RootPlan:
     """The plan of one root module in one environment.
 
     An `added` environment is planned from empty state, a `removed` one to empty source.
+    `assumptions` are the defaults that the plan rests on, though a real run may override them.
     """
 
     root: str
     environment: str
     status: Literal["kept", "added", "removed"]
     plan: Plan
+    blind_spots: tuple[BlindSpot, ...] = ()
+    assumptions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,98 +51,187 @@ class TreeDiff:
     """The plans that an edit leads to.
 
     `unread` has each file that an affected root needs and that failed, with its side.
+    `unclaimed` has each changed file that could be an input, and that no root module reads.
     """
 
     plans: tuple[RootPlan, ...]
     unread: tuple[tuple[str, Problem], ...]
+    unclaimed: tuple[BlindSpot, ...] = ()
+
+    @property
+    def unknowns(self) -> int:
+        """The number of changes and blind spots that cannot be predicted."""
+        within = (each.plan.count(Action.UNKNOWN) + len(each.blind_spots) for each in self.plans)
+        return sum(within) + len(self.unclaimed)
+
+    @property
+    def refused(self) -> int:
+        """The number of plans that Terraform is likely to refuse."""
+        return sum(bool(each.plan.errors) for each in self.plans)
 
 
 def diff_projects(old: Project, new: Project) -> TreeDiff:
     """Return the plan of each environment that the edit reaches. Other folders are not parsed."""
-    edit = _Edit(old.tree, new.tree)
-    groups = [*module_groups(old), *module_groups(new)] if edit.paths else []
-    folders = edit.folders_within_reach(groups)
-    plans: list[RootPlan] = []
-    unread: list[tuple[str, Problem]] = []
-    for was, now in environment_pairs(old, new, folders):
-        sides = (("before", old, was), ("after", new, now))
-        modules = {name: _modules(side.loader, env) for name, side, env in sides if env}
-        if was and now and _same_inputs(was, now) and not edit.reaches(now.root, modules.values()):
-            continue
-        plans.append(_plan(old, was, new, now))
-        for name, _, env in sides:
-            problems = [p for module in modules.get(name, ()) for p in module.problems]
-            problems += env.problems if env else ()
-            unread += [(name, problem) for problem in problems if problem.status == "failed"]
-    return TreeDiff(tuple(plans), tuple(dict.fromkeys(unread)))
+    changed = ChangedFiles(old.tree, new.tree)
+    if not changed.paths:
+        return TreeDiff((), ())
+    documents: Documents = {}
+    planner = _Planner(_Side(old, documents), _Side(new, documents), changed)
+    plans = list(planner.plans())
+    unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
+    return TreeDiff(tuple(plans), tuple(planner.unread), tuple(unclaimed))
 
 
-class _Edit:
-    def __init__(self, before: Tree, after: Tree) -> None:
-        self._trees = (before, after)
-        paths = {*before.paths(), *after.paths()}
-        self.paths = {path for path in paths if _content(before, path) != _content(after, path)}
-        code = {path for path in self.paths if is_configuration(path.rpartition("/")[2])}
-        self._code_folders = set(map(folder_of, code))
-        self._data = self.paths - code
+class _Side:
+    """A project before or after the edit, opened on a tree that notes what is read."""
 
-    @cached_property
-    def _moves_a_link(self) -> bool:
-        return any(tree.link_target(path) for tree in self._trees for path in self._data)
+    def __init__(self, project: Project, documents: Documents) -> None:
+        self.tree = NotingTree(project.tree)
+        self._given, self._documents = project, documents
+        self.project = self._open()
+        self.loader = self.project.loader
+        self.modules = cache(partial(_modules, self.loader))
 
-    def folders_within_reach(self, groups: Sequence[Sequence[str]]) -> list[str]:
-        """Return the folders that the edit may affect.
+    def _open(self) -> Project:
+        settings, remote = self._given.settings, self._given.loader.remote
+        return open_project(self.tree, settings, remote, documents=self._documents)
 
-        They come as whole groups, so that each side can tell its root modules from the rest.
-        """
-        is_everywhere = self._moves_a_link or any(p.endswith(_INPUT_SUFFIXES) for p in self._data)
-        found = {f for group in groups for f in group if is_everywhere or self._may_reach(f)}
-        size = -1
-        while size < len(found):
-            size = len(found)
-            found.update(*[group for group in groups if not found.isdisjoint(group)])
-        return sorted(found)
+    def sources(self, environment: Environment, changed: Set[str]) -> set[str]:
+        """Return the changed files that an environment's inputs and settings come from."""
+        paths = {*environment.var_files, join(environment.root, LOCK_FILE)}
+        if environment.is_terragrunt:
+            with self.tree.noted() as read:
+                # A loader reads each file once, and units share the files that they include.
+                self._open().environments(environment.root)
+            # Terragrunt copies all of a unit's files to where it runs Terraform.
+            paths |= read | {
+                path
+                for path in changed
+                if folder_of(path) == environment.root != environment.module and not is_prose(path)
+            }
+        return self.real(paths) & changed
 
-    def _may_reach(self, folder: str) -> bool:
-        if folder in self._code_folders:
-            return True
-        return bool(self._data) and any(_reads_files(tree, folder) for tree in self._trees)
-
-    def reaches(self, root: str, sides: Iterable[list[Module]]) -> bool:
-        modules = [module for side in sides for module in side]
-        folders = {module.folder for module in modules}
-        if self._moves_a_link or folders & self._code_folders:
-            return True
-        if not self._data or not any(_reads_files(m.tree, m.folder) for m in modules):
-            return False
-        is_below = any(p.startswith(join(folder, "")) for p in self._data for folder in folders)
-        paths = [join(root, name) for name in self._trees[1].names(root)]
-        paths += [file.path for module in modules for file in module.files]
-        texts = (_source(self._trees[1], path).decode(errors="replace") for path in paths)
-        return is_below or root not in folders or any(map(_LEAVES_FOLDER.search, texts))
+    def real(self, paths: Set[str]) -> set[str]:
+        """Return the paths, and the files that those which are symlinks lead to."""
+        found = set(paths)
+        for path in paths:
+            try:
+                found.add(self.tree.resolve(path))
+            except Unreadable:
+                continue
+        return found
 
 
-def _content(tree: Tree, path: str) -> str:
-    try:
-        return tree.digest(path)
-    except Unreadable as error:
-        return str(error)
+class _Planner:
+    """Plans what an edit reaches, and keeps account of the changed files that are read."""
+
+    def __init__(self, old: _Side, new: _Side, changed: ChangedFiles) -> None:
+        self._old, self._new, self._changed = old, new, changed
+        self._claimed: set[str] = set()
+        self.unread: dict[tuple[str, Problem], None] = {}
+
+    def plans(self) -> Iterator[RootPlan]:
+        old, new = self._old.project, self._new.project
+        folders = self._changed.folders_within_reach([*module_groups(old), *module_groups(new)])
+        for was, now in environment_pairs(old, new, folders):
+            if plan := self._plan_if_reached(was, now):
+                yield plan
+
+    def unclaimed(self, paths: list[str]) -> list[str]:
+        return [path for path in paths if path not in self._claimed]
+
+    def _plan_if_reached(self, was: Environment | None, now: Environment | None) -> RootPlan | None:
+        changed = self._changed
+        both = (("before", self._old, was), ("after", self._new, now))
+        sides = [(name, side, env) for name, side, env in both if env]
+        modules = [module for _, side, env in sides for module in side.modules(env.module)]
+        folders = {m.folder for m in modules if m.tree in (self._old.tree, self._new.tree)}
+        sources = {path for _, side, env in sides for path in side.sources(env, changed.paths)}
+        is_reached = (
+            bool(sources)
+            or not (was and now and _same_inputs(was, now))
+            or any(map(changed.changes_code_in, folders))
+        )
+        if not is_reached and not any(map(changed.may_be_read_in, folders)):
+            return None
+        planned, read = self._plan(was, now)
+        is_eventful = any(change.why is not Why.RECURRING for change in planned.plan.changes)
+        if not (is_reached or read or is_eventful):
+            return None
+        for name, side, env in sides:
+            problems = [p for module in side.modules(env.module) for p in module.problems]
+            failed = [p for p in (*problems, *env.problems) if p.status == "failed"]
+            self.unread |= dict.fromkeys((name, problem) for problem in failed)
+        code = {
+            file.path for module in modules if module.folder in folders for file in module.files
+        }
+        code = (self._old.real(code) | self._new.real(code)) & changed.paths
+        spots = [spot for _, _, env in sides for spot in left_out(env, sources or code)]
+        # A folder that only declares variables plans nothing, whatever files lie below it.
+        if spots or any(module.resources or module.calls or module.outputs for module in modules):
+            self._claimed |= sources | read
+        self._claimed |= code
+        return replace(planned, blind_spots=tuple(dict.fromkeys([*spots, *planned.blind_spots])))
+
+    def _plan(self, was: Environment | None, now: Environment | None) -> tuple[RootPlan, set[str]]:
+        """Return the plan, and the changed files that it reads or hands over."""
+        old, new, changed = self._old, self._new, self._changed.paths
+        catalogue, bare = new.project.catalogue, Environment(".", "", ".")
+        empty = Loader(MemoryTree({}))
+        with old.tree.noted() as read_before, new.tree.noted() as read_after:
+            before = InferredState(old.loader if was else empty, was or bare, catalogue)
+            prediction = Prediction(before, new.loader if now else empty, now or bare, catalogue)
+            plan = prediction.plan()
+            evaluations = (before.configuration, prediction.after)
+            assumptions = sorted({text for each in evaluations for text in _assumptions(each)})
+            spots = [spot for each in evaluations for spot in handed_over(each, changed)]
+            if self._changed.has_data:
+                for each in evaluations:
+                    _evaluate_named_values(each)
+        read = ((read_before | read_after) & changed) | {spot.path for spot in spots}
+        if was and now:
+            spots += new_providers(old.loader, was, new.loader, now)
+            spots += _other_state(old.loader, was, new.loader, now)
+        known = now or was
+        assert known is not None
+        return RootPlan(
+            known.root,
+            known.name,
+            "kept" if was and now else "added" if now else "removed",
+            plan,
+            tuple(spots) if was and now else (),
+            tuple(assumptions),
+        ), read
 
 
-def _source(tree: Tree, path: str) -> bytes:
-    is_source = is_configuration(path.rpartition("/")[2]) or path.endswith(_INPUT_SUFFIXES)
-    try:
-        return tree.read(path) if is_source else b""
-    except Unreadable:
-        return b""
+def _assumptions(evaluation: Evaluation) -> Iterator[str]:
+    """Yield the defaults that what has been evaluated so far rests on."""
+    environment = evaluation.environment
+    yield from environment.assumptions
+    for variable in evaluation.root.variables_read():
+        if variable.name not in environment.variables and "default" in variable.body.arguments:
+            yield f"the default of {variable.address}"
 
 
-def _reads_files(tree: Tree, folder: str) -> bool:
-    return any(_READS_FILES.search(_source(tree, join(folder, n))) for n in tree.names(folder))
+def _evaluate_named_values(evaluation: Evaluation) -> None:
+    """Evaluate what no resource needs, so that a file which only it reads is known to be read."""
+    for module in evaluation.modules():
+        for name in module.module.locals:
+            module.local(name)
+        for name in module.module.outputs:
+            module.output(name)
 
 
-def _modules(loader: Loader, environment: Environment) -> list[Module]:
-    modules = [loader.module(environment.module)]
+def _other_state(old: Loader, was: Environment, new: Loader, now: Environment) -> list[BlindSpot]:
+    one, other = state_of(old, was.module), state_of(new, now.module)
+    if not one or not other or one == other:
+        return []
+    path = new.module(now.module).of_kind("terraform")[0].file.path
+    return [BlindSpot(path, "the backend names another state, which may hold anything")]
+
+
+def _modules(loader: Loader, folder: str) -> list[Module]:
+    modules = [loader.module(folder)]
     for module in modules:
         children = dict.fromkeys(loader.child(module, call) for call in module.calls.values())
         modules += [c for c in children if isinstance(c, Module) and c not in modules]
@@ -147,13 +244,3 @@ def _same_inputs(was: Environment, now: Environment) -> bool:
         return environment.module, environment.workspace, values, environment.problems
 
     return inputs(was) == inputs(now)
-
-
-def _plan(old: Project, was: Environment | None, new: Project, now: Environment | None) -> RootPlan:
-    empty, bare = open_project(MemoryTree({}), new.settings, None), Environment(".", "", ".")
-    before = InferredState((old if was else empty).loader, was or bare, new.catalogue)
-    plan = Prediction(before, (new if now else empty).loader, now or bare, new.catalogue).plan()
-    if now:
-        return RootPlan(now.root, now.name, "kept" if was else "added", plan)
-    assert was is not None
-    return RootPlan(was.root, was.name, "removed", plan)

@@ -12,18 +12,19 @@ from pipeline.analysis.project import Project
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
-from pipeline.terraform.roots.environments import StatedEnvironment, environments
+from pipeline.terraform.roots.environments import StatedEnvironment, environments, unused_parts
 from pipeline.terraform.roots.layout import automatic_files
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces
 
 Pair = tuple[Environment | None, Environment | None]
 
 _STATE_NAMES = ("key", "prefix", "address", "secret_suffix")
+_STATE_STORES = ("bucket", "workspace_key_prefix", "storage_account_name", "container_name")
 
 
 def environment_pairs(old: Project, new: Project, folders: list[str]) -> Iterator[Pair]:
     """Yield each environment before and after the edit, with None for a side that lacks it."""
-    old_roots, new_roots = set(old.roots(folders)), set(new.roots(folders))
+    old_roots, new_roots = _planned_roots(old, folders), _planned_roots(new, folders)
     # A module that gains its first caller or loses its last was never planned.
     gone = {root for root in old_roots - new_roots if not new.loader.module(root).files}
     added = {root for root in new_roots - old_roots if not old.loader.module(root).files}
@@ -39,21 +40,27 @@ def environment_pairs(old: Project, new: Project, folders: list[str]) -> Iterato
             yield from ((each, None) for each in old.environments(root))
 
 
+def _planned_roots(project: Project, folders: list[str]) -> set[str]:
+    stated = project.settings.environments
+    unused = unused_parts(project.loader, folders, stated, project.conventions)
+    return set(project.roots(folders)) - unused
+
+
 def _renamed(old: Loader, gone: set[str], new: Loader, added: set[str]) -> dict[str, str]:
     """Return the former folder of each root that takes its state along."""
-    owners = {_state_of(old, root): root for root in sorted(gone)}
-    states = {root: _state_of(new, root) for root in added}
+    owners = {state_of(old, root): root for root in sorted(gone)}
+    states = {root: state_of(new, root) for root in added}
     return {root: owners[state] for root, state in states.items() if state and state in owners}
 
 
-def _state_of(loader: Loader, root: str) -> Hashable:
-    """Return the backend's settings, if they name one state."""
+def state_of(loader: Loader, root: str) -> Hashable:
+    """Return the backend's settings that say where the state is, if they name one."""
     module = loader.module(root)
     for settings in module.of_kind("terraform"):
         for block in (each for each in settings.body.blocks if each.type == "backend"):
             values = {name: literal_string(each) for name, each in block.body.arguments.items()}
             if any(map(values.get, _STATE_NAMES)):
-                return block.labels, frozenset(values.items())
+                return block.labels, *map(values.get, (*_STATE_NAMES, *_STATE_STORES))
     return fixed_workspace(module)
 
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.config import Config
     from pipeline.sources.tree import Tree
-    from pipeline.terraform.configs.loader import Documents
 
 
 class PlanFormat(StrEnum):
@@ -48,7 +47,8 @@ def diff(
         typer.Option(help="Exit with 1 if a change is due to a shift or a lost address."),
     ] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="--fail-on also counts what cannot be predicted.")
+        bool,
+        typer.Option("--strict", help="Exit with 1 if anything is unknown, or a plan is refused."),
     ] = False,
     data_dir: DataDir = None,
     config_file: ConfigFile = None,
@@ -70,7 +70,7 @@ def diff(
         print(printable(f"{side}: {problem}"), file=sys.stderr)
     render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]
     print(printable(render(result), keep_lines=True))
-    if fail_on and _trips_gate(result, strict):
+    if (fail_on and _has_collateral(result)) or (strict and (result.unknowns or result.refused)):
         raise typer.Exit(ExitStatus.FAIL_ON)
     raise typer.Exit(ExitStatus.UNREAD if result.unread else ExitStatus.DONE)
 
@@ -91,14 +91,9 @@ def _predict(before: str, after: str, repo: Path | None, config: Config) -> Tree
         old, new = _open(before, repo, name), _open(after, repo, name)
         if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):
             raise UserError(f"there are no Terraform files in {before} or {after}")
-        documents: Documents = {}
         return diff_projects(
-            *(
-                open_project(
-                    tree, settings, audited.remote_for(repo or Path(side)), documents=documents
-                )
-                for tree, side in ((old, before), (new, after))
-            )
+            open_project(old, settings, audited.remote_for(repo or Path(before))),
+            open_project(new, settings, audited.remote_for(repo or Path(after))),
         )
     except (Unreadable, SchemaError) as error:
         raise UserError(str(error)) from None
@@ -116,8 +111,5 @@ def _open(side: str, repo: Path | None, name: str) -> Tree:
     return FolderTree(side, name)
 
 
-def _trips_gate(result: TreeDiff, strict: bool) -> bool:
-    from pipeline.terraform.plan.changes import Action
-
-    changes = (change for each in result.plans for change in each.plan.changes)
-    return any(strict if c.action is Action.UNKNOWN else c.is_collateral for c in changes)
+def _has_collateral(result: TreeDiff) -> bool:
+    return any(c.is_surely_collateral for each in result.plans for c in each.plan.changes)

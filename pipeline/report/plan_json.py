@@ -5,14 +5,20 @@ from __future__ import annotations
 import json
 
 from pipeline.analysis.affected_roots import RootPlan, TreeDiff
+from pipeline.analysis.blind_spots import BlindSpot
 from pipeline.terraform.configs.addresses import spell
-from pipeline.terraform.plan.changes import Action, Change
+from pipeline.terraform.evaluation.environment import DEFAULT
+from pipeline.terraform.plan.changes import Action, Change, Why
 from pipeline.terraform.plan.display import lines_of
 
 
 def render_json(diff: TreeDiff) -> str:
     document = {
-        "changes": [_change(each, change) for each in diff.plans for change in each.plan.changes],
+        "changes": [
+            *(_change(each, change) for each in diff.plans for change in each.plan.changes),
+            *(_blind(e.root, e.environment, spot) for e in diff.plans for spot in e.blind_spots),
+            *(_blind(".", DEFAULT, spot) for spot in diff.unclaimed),
+        ],
         "plans": [_plan(each) for each in diff.plans],
         "unread": [
             {"side": side, "path": problem.path, "line": problem.line, "error": problem.reason}
@@ -32,8 +38,27 @@ def _plan(each: RootPlan) -> dict[str, object]:
         "change": plan.count(Action.UPDATE),
         "destroy": plan.count(Action.DELETE, Action.REPLACE),
         "forget": plan.count(Action.FORGET),
-        "unknown": plan.count(Action.UNKNOWN),
+        "unknown": plan.count(Action.UNKNOWN) + len(each.blind_spots),
         "errors": plan.errors,
+        "assumptions": each.assumptions,
+    }
+
+
+def _blind(root: str, environment: str, spot: BlindSpot) -> dict[str, object]:
+    """Return a blind spot as a change, so that a reader of `changes` alone cannot miss it."""
+    return {
+        "root": root,
+        "environment": environment,
+        "address": "*",
+        "action": Action.UNKNOWN,
+        "reason": spot.reason,
+        "cause": Why.INTENDED,
+        "collateral": False,
+        "related": None,
+        "moved_from": None,
+        "path": spot.path,
+        "line": None,
+        "arguments": [],
     }
 
 

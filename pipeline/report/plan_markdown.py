@@ -7,8 +7,14 @@ from collections.abc import Iterator
 
 from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.report.plan_text import (
+    ASSUMED,
+    NOT_SEEN,
     STATUS_NOTES,
+    UNCLAIMED_ADVICE,
+    assumption_lines,
+    blind_lines,
     change_lines,
+    headline,
     is_eventful,
     one_line,
     refusal,
@@ -20,13 +26,22 @@ from pipeline.report.plan_text import (
 # GitHub refuses a comment of more than 65,536 characters.
 _MAX_CHARACTERS = 60_000
 _MAX_LINES_PER_SECTION = 120
+_MAX_LINES_PER_NOTE = 12
 _MAX_LINE = 400
 
 
 def render_markdown(diff: TreeDiff) -> str:
-    parts = [f"### Predicted plan: {totals([each.plan for each in diff.plans])}", *remarks(diff)]
+    parts = [f"### Predicted plan: {headline(diff)}", *remarks(diff)]
     if diff.unread:
         parts.append(_block([f"{side}: {problem}" for side, problem in diff.unread]))
+    if diff.unclaimed:
+        parts += [
+            f"**{NOT_SEEN}**",
+            _block(blind_lines(diff.unclaimed), _MAX_LINES_PER_NOTE),
+            UNCLAIMED_ADVICE,
+        ]
+    if assumed := assumption_lines(diff):
+        parts.append(_folded(ASSUMED, _block(assumed, _MAX_LINES_PER_NOTE)))
     eventful = sorted(filter(is_eventful, diff.plans), key=_is_harmless)
     size = sum(map(len, parts))
     for shown, each in enumerate(eventful):
@@ -48,13 +63,19 @@ def _root(each: RootPlan) -> Iterator[str]:
         yield STATUS_NOTES[each.status]
     if each.plan.errors:
         yield _block([refusal(error) for error in each.plan.errors])
+    if each.blind_spots:
+        yield f"**{NOT_SEEN}**\n\n{_block(blind_lines(each.blind_spots))}"
     for title, changes in sorted(sections(each.plan), key=lambda found: found[0] != "Collateral"):
         block = _block([line for change in changes for line in change_lines(change)])
         heading = f"{title} ({len(changes)})"
         if title == "Collateral":
             yield f"**{heading}**\n\n{block}"
         else:
-            yield f"<details><summary>{heading}</summary>\n\n{block}\n\n</details>"
+            yield _folded(heading, block)
+
+
+def _folded(heading: str, block: str) -> str:
+    return f"<details><summary>{heading}</summary>\n\n{block}\n\n</details>"
 
 
 def _fence(text: str, at_least: int) -> str:
@@ -66,8 +87,8 @@ def _span(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _block(lines: list[str]) -> str:
-    shown = [one_line(line)[:_MAX_LINE] for line in lines[:_MAX_LINES_PER_SECTION]]
+def _block(lines: list[str], limit: int = _MAX_LINES_PER_SECTION) -> str:
+    shown = [one_line(line)[:_MAX_LINE] for line in lines[:limit]]
     if len(lines) > len(shown):
         shown.append(f"... and {len(lines) - len(shown)} more lines")
     text = "\n".join(shown)

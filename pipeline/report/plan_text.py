@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pipeline.analysis.affected_roots import RootPlan, TreeDiff
+from pipeline.analysis.blind_spots import BlindSpot
 from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.plan.changes import Action, Change, Difference, Plan, Why
 from pipeline.terraform.plan.comparison import loosened, same
@@ -36,7 +37,11 @@ _ADVICE = {
     Why.SHIFTED: "To avoid shifts, move to for_each first; `tfaudit fix` writes that change.",
     Why.LOST_ADDRESS: "To keep an instance, add a `moved` block from its old address to its new.",
 }
+NOT_SEEN = "Effect unknown"
+ASSUMED = "Assumed, though a real run may be given other values"
+UNCLAIMED_ADVICE = "If a root module takes such a file, state that environment in the config."
 _MAX_LINES_PER_CHANGE = 12
+_MAX_ASSUMPTIONS = 5
 
 
 def render_text(diff: TreeDiff) -> str:
@@ -47,9 +52,15 @@ def render_text(diff: TreeDiff) -> str:
         lines += [line for error in each.plan.errors for line in (refusal(error), "")]
         for title, changes in sections(each.plan):
             lines += [f"{title}:", *(line for c in changes for line in change_lines(c)), ""]
+        if each.blind_spots:
+            lines += [f"{NOT_SEEN}:", *blind_lines(each.blind_spots), ""]
         if sum(map(is_eventful, diff.plans)) > 1 and each.plan.changes:
             lines += [f"Here: {totals([each.plan])}.", ""]
-    lines += [*remarks(diff), f"Plan: {totals([each.plan for each in diff.plans])}."]
+    if diff.unclaimed:
+        lines += [f"{NOT_SEEN}:", *blind_lines(diff.unclaimed), "", UNCLAIMED_ADVICE]
+    if assumed := assumption_lines(diff):
+        lines += [f"{ASSUMED}:", *(f"  {line}" for line in assumed), ""]
+    lines += [*remarks(diff), f"Plan: {headline(diff)}."]
     return "\n".join(map(one_line, lines))
 
 
@@ -59,7 +70,38 @@ def one_line(text: str) -> str:
 
 
 def is_eventful(each: RootPlan) -> bool:
-    return bool(each.plan.changes or each.plan.errors or each.status == "removed")
+    return bool(
+        each.plan.changes or each.plan.errors or each.blind_spots or each.status == "removed"
+    )
+
+
+def blind_lines(spots: Sequence[BlindSpot]) -> list[str]:
+    return [f"  ? {spot.reason}" for spot in spots]
+
+
+def assumption_lines(diff: TreeDiff) -> list[str]:
+    """Return a line for each root module whose plans rest on defaults."""
+    by_root: dict[str, set[str]] = {}
+    for each in diff.plans:
+        if each.assumptions:
+            by_root.setdefault(each.root, set()).update(each.assumptions)
+    lines = []
+    for root, assumptions in by_root.items():
+        more = len(assumptions) - _MAX_ASSUMPTIONS
+        shown = ", ".join(sorted(assumptions)[:_MAX_ASSUMPTIONS])
+        lines.append(f"in {root}: {shown}" + (f", and {more} more" if more > 0 else ""))
+    return lines
+
+
+def headline(diff: TreeDiff) -> str:
+    """Return the totals, with whatever keeps them from being the whole answer."""
+    caveats = {
+        "unknown": diff.unknowns,
+        "likely to be refused": diff.refused,
+        "unread": len({problem.path for _, problem in diff.unread}),
+    }
+    counted = [f"{number} {what}" for what, number in caveats.items() if number]
+    return "; ".join([totals([each.plan for each in diff.plans]), *counted])
 
 
 def refusal(error: str) -> str:
@@ -74,7 +116,7 @@ def sections(plan: Plan) -> list[tuple[str, list[Change]]]:
         "Unknown": [],
     }
     for change in plan.changes:
-        if change.action is Action.UNKNOWN:
+        if change.action is Action.UNKNOWN and not change.is_surely_collateral:
             grouped["Unknown"].append(change)
         elif change.why is Why.RECURRING:
             grouped["On every plan"].append(change)
@@ -137,16 +179,17 @@ def totals(plans: Sequence[Plan]) -> str:
 def remarks(diff: TreeDiff) -> list[str]:
     """Return what the totals leave out, and what to do about collateral changes."""
     changes = [change for each in diff.plans for change in each.plan.changes]
-    known = [change for change in changes if change.action is not Action.UNKNOWN]
+    known = [c for c in changes if c.action is not Action.UNKNOWN or c.is_surely_collateral]
     lines = [advice for why, advice in _ADVICE.items() if any(c.why is why for c in changes)]
     if collateral := sum(change.is_collateral for change in known):
         lines.append(f"Collateral: {collateral} of {len(known)} changes.")
     if forgotten := sum(change.action is Action.FORGET for change in known):
         lines.append(f"To forget: {forgotten}.")
-    if len(changes) > len(known):
-        lines.append(f"Unknown, and not in the totals: {len(changes) - len(known)}.")
+    if diff.unknowns:
+        lines.append(f"Unknown, and not in the totals: {diff.unknowns}.")
     if diff.unread:
         lines.append(f"Files that could not be read: {len({p.path for _, p in diff.unread})}.")
-    elif not any(map(is_eventful, diff.plans)):
-        lines.append("No changes." if diff.plans else "No root module is affected.")
+    elif not diff.unclaimed and not any(map(is_eventful, diff.plans)):
+        proviso = ", if the assumed values hold" if assumption_lines(diff) else ""
+        lines.append(f"No changes{proviso}." if diff.plans else "No root module is affected.")
     return lines

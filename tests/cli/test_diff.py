@@ -184,3 +184,40 @@ def test_the_warehouses_libraries_are_not_loaded(tmp_path):
         command("diff", ".", ".", prelude=block_them), cwd=tmp_path, capture_output=True
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("output", ["text", "json", "markdown"])
+def test_a_file_that_no_root_reads_is_no_all_clear(diff, output):
+    sides = edited({"app/main.tf": resource("a"), "deploy/prod.tfvars": "n = @"}, "1", "2")
+    result = diff(*sides, "--format", output, "--fail-on", "collateral")
+    assert "deploy/prod.tfvars changes, and no root module is known to read it" in result.stdout
+    assert (result.status, "No changes" in result.stdout) == (0, False)
+    assert diff(*sides, "--strict").status == 1
+
+
+@pytest.mark.parametrize("output", ["text", "json", "markdown"])
+def test_no_changes_says_which_default_it_rests_on(diff, output):
+    sides = edited(USERS.replace("@", "[]") + "# @\n", "1", "2")
+    result = diff(*sides, "--format", output, "--strict")
+    assert (result.status, "the default of var.names" in result.stdout) == (0, True)
+    assert "No changes." not in result.stdout
+
+
+def test_a_refused_plan_is_no_all_clear(diff):
+    sides = edited(resource("a", "count = @; lifecycle {; prevent_destroy = true; }"), "1", "0")
+    result = diff(*sides, "--strict", "--format", "markdown")
+    assert result.status == 1
+    assert result.stdout.splitlines()[0].endswith("1 to destroy; 1 likely to be refused")
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        edited(USERS.replace("terraform_data", "nobody_knows"), '["a", "b"]', '["b"]'),
+        edited(call("@", "size = 1", "a/b/c"), "vpc", "network"),
+    ],
+    ids=["no provider facts", "renamed call"],
+)
+def test_a_sure_collateral_change_trips_the_gate_though_its_action_is_unknown(diff, sides):
+    result = diff(*sides, "--fail-on", "collateral")
+    assert (result.status, "Collateral:\n  ? " in result.stdout) == (1, True)

@@ -32,7 +32,7 @@ class Environment:
 
     `module` is the folder with the Terraform files; it differs from `root` under Terragrunt.
     A `failed` problem is a file that could not be read; the variables it might set are unknown.
-    A `skipped` one says what was left out.
+    A `skipped` one says what was left out. `var_files` are the variables files that it loads.
     """
 
     root: str
@@ -42,6 +42,7 @@ class Environment:
     variables: Mapping[str, Input] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     is_terragrunt: bool = False
+    var_files: tuple[str, ...] = ()
 
     @property
     def assumptions(self) -> tuple[str, ...]:

@@ -103,6 +103,10 @@ class ModuleInstance:
             self.evaluation.meter.trace.add(Passed(self.call.block, name))
         return self._named(self.module.variables.get(name), "var", name, self._variable)
 
+    def variables_read(self) -> list[Declaration]:
+        """Return the variables that have been asked for so far."""
+        return [each for each in self.module.variables.values() if each in self._cells]
+
     def local(self, name: str) -> Value:
         return self._named(self.module.locals.get(name), "local", name, self._value)
 

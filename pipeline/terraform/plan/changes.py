@@ -113,6 +113,11 @@ class Change:
     def is_collateral(self) -> bool:
         return self.why.is_collateral
 
+    @property
+    def is_surely_collateral(self) -> bool:
+        """Whether it is collateral and does happen, even if the action is not known."""
+        return self.is_collateral and self.expected is not None
+
 
 @dataclass(frozen=True)
 class Plan:

@@ -19,6 +19,7 @@ from pipeline.terraform.functions.json_text import from_data
 from pipeline.terraform.roots.inputs import Inputs
 from pipeline.terraform.roots.layout import (
     VarFiles,
+    ancestors,
     automatic_files,
     candidate_var_files,
     confirmed,
@@ -95,6 +96,44 @@ def roots(
     return sorted(found | _cycle_entries(calls, found | run_by_units))
 
 
+def unused_parts(
+    loader: Loader,
+    folders: Sequence[str],
+    stated: Sequence[StatedEnvironment] = (),
+    conventions: Conventions = DEFAULT_CONVENTIONS,
+) -> set[str]:
+    """Return the folders that merely come with a called module, such as its other submodules.
+
+    No call leads to them, so they are audited like any library, but nobody plans them.
+    """
+    calls = {
+        folder: {source_folder(loader, folder), *_called_folders(loader, loader.module(folder))}
+        for folder in folders
+        if not conventions.is_example(folder)
+    }
+    packages = {
+        child
+        for folder, children in calls.items()
+        for child in children
+        if child and child != folder and child not in ancestors(folder)
+    }
+
+    def is_applied(folder: str) -> bool:
+        module = loader.module(folder)
+        if any(entry.root != "*" and entry.covers(folder) for entry in stated):
+            return True
+        return not conventions.is_example(folder) and bool(
+            is_unit(loader, folder)
+            or has_backend(module)
+            or module.of_kind("provider")
+            or folder in layout_of(loader.tree).owned
+            or calls[folder].intersection(ancestors(folder))
+        )
+
+    within = (folder for folder in folders if packages.intersection(ancestors(folder)))
+    return {folder for folder in within if not is_applied(folder)}
+
+
 def _called_folders(loader: Loader, module: Module) -> set[str]:
     sources = ((call, call.meta.arguments.get("source")) for call in module.calls.values())
     children = (
@@ -165,7 +204,9 @@ def _plain_inputs(loader: Loader, folder: str) -> Inputs:
     return inputs
 
 
-def _environment(root: str, name: str, workspace: str, inputs: Inputs) -> Environment:
+def _environment(
+    root: str, name: str, workspace: str, inputs: Inputs, var_files: Sequence[str] = ()
+) -> Environment:
     return Environment(
         root,
         name,
@@ -174,6 +215,7 @@ def _environment(root: str, name: str, workspace: str, inputs: Inputs) -> Enviro
         inputs.variables,
         tuple(inputs.problems),
         is_terragrunt=is_unit(inputs.loader, root),
+        var_files=(*automatic_files(inputs.loader.tree, root), *var_files),
     )
 
 
@@ -186,7 +228,7 @@ def _stated(folder: str, base: Inputs, entry: StatedEnvironment) -> Environment:
             inputs.variables[name] = Input(from_data(data), CONFIG_PATH)
         except Undecided as undecided:
             inputs.variables[name] = Input(derived(name, reason=undecided.reason), CONFIG_PATH)
-    return _environment(folder, entry.name, entry.workspace, inputs)
+    return _environment(folder, entry.name, entry.workspace, inputs, entry.paths(folder))
 
 
 def _production_first(conventions: Conventions, name: str) -> tuple[bool, str]:
@@ -229,11 +271,12 @@ def _inferred(folder: str, base: Inputs, conventions: Conventions) -> Iterator[E
         yield _environment(folder, DEFAULT, fixed or DEFAULT, base)
     for var_files in chosen:
         inputs = base.copy()
-        for path in (*var_files.shared, *var_files.own):
+        paths = (*var_files.shared, *var_files.own)
+        for path in paths:
             inputs.add_file(path)
         workspace = fixed or _workspace_for(var_files.name, module, workspaces.names)
         unused = [name for name in unused if name not in (workspace, var_files.name)]
-        yield _environment(folder, var_files.name, workspace, inputs)
+        yield _environment(folder, var_files.name, workspace, inputs, paths)
     if stands_alone:
         yield from (_environment(folder, name, name, base) for name in unused if name != DEFAULT)
 

@@ -14,9 +14,11 @@ from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_conf
 from pipeline.terraform.configs.model import Module, Problem
 
 TERRAGRUNT_FILE = "terragrunt.hcl"
-CONTAINERS = frozenset(
-    {"env", "envs", "environment", "environments", "stages", "workspaces", "config", "configs"}
-    | {"vars", "variables", "tfvars", "var-files", "env-vars", "settings", "params", "values"}
+ENVIRONMENT_CONTAINERS = frozenset(
+    {"env", "envs", "environment", "environments", "stages", "workspaces", "tfvars", "var-files"}
+)
+CONTAINERS = ENVIRONMENT_CONTAINERS | frozenset(
+    {"config", "configs", "vars", "variables", "env-vars", "settings", "params", "values"}
 )
 SHARED = frozenset(
     {"all", "base", "common", "default", "defaults", "global", "globals", "secret", "secrets"}
@@ -41,12 +43,16 @@ class Layout(NamedTuple):
 
 
 class VarFiles(NamedTuple):
-    """Files to pass with `-var-file`. A `tentative` one lies where any root's files might."""
+    """Files to pass with `-var-file`. A `tentative` one lies where any root's files might.
+
+    One that is `for_all` lies beside a folder of roots, and may set variables for each of them.
+    """
 
     name: str
     own: tuple[str, ...]
     shared: tuple[str, ...] = ()
     tentative: bool = False
+    for_all: bool = False
 
 
 _LAYOUTS: WeakKeyDictionary[Tree, Layout] = WeakKeyDictionary()
@@ -186,6 +192,20 @@ def _beside_ancestor(layout: Layout, root: str, ancestor: str) -> Iterator[VarFi
                 yield var_files._replace(own=named)
             elif folder_of(root) == ancestor:
                 yield var_files._replace(tentative=True)
+            elif _is_component(root, ancestor) and (own := _for_any(layout, root, var_files.own)):
+                yield var_files._replace(own=own, tentative=True, for_all=True)
+
+
+def _is_component(root: str, top: str) -> bool:
+    """Return whether the root is one of a folder of roots, as in `components/<root>`."""
+    return folder_of(folder_of(root)) == top and "module" not in posixpath.basename(folder_of(root))
+
+
+def _for_any(layout: Layout, root: str, paths: Sequence[str]) -> tuple[str, ...]:
+    """Return the files that are not named after, or kept in a folder named after, another root."""
+    siblings = {f.rpartition("/")[2] for f in layout.configured if folder_of(f) == folder_of(root)}
+    paths = [path for path in paths if _name_of(path) not in SHARED]
+    return tuple(p for p in paths if siblings.isdisjoint([*p.split("/")[:-1], _name_of(p)]))
 
 
 def confirmed(loader: Loader, module: Module, var_files: VarFiles) -> list[VarFiles]:
@@ -198,7 +218,8 @@ def confirmed(loader: Loader, module: Module, var_files: VarFiles) -> list[VarFi
             continue
         assigned = {attribute.name for attribute in file.document.attributes}
         declared = assigned.intersection(module.variables)
-        is_foreign = declared != assigned if var_files.tentative else assigned and not declared
+        is_exclusive = var_files.tentative and not var_files.for_all
+        is_foreign = declared != assigned if is_exclusive else assigned and not declared
         if not is_foreign or not module.is_complete:
             names[path] = declared
     everything = [name for assigned in names.values() for name in assigned]

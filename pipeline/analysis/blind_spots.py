@@ -1,0 +1,137 @@
+"""The parts of an edit whose effect on a root module's plan cannot be seen."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from typing import NamedTuple
+
+from pipeline.analysis.changed_files import LOCK_FILE, is_prose
+from pipeline.hcl.syntax import Literal, ObjectOf
+from pipeline.sources.tree import Unreadable, join
+from pipeline.terraform.configs.loader import Loader, is_configuration
+from pipeline.terraform.configs.model import SourceFile
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.evaluation.symbols import parts_of
+from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
+from pipeline.terraform.roots.layout import ancestors
+from pipeline.terraform.values.model import Map, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import members, unmark
+
+_MAX_PATH = 1000
+# Stands for a part of a path that is not known.
+_ANY = "\1"
+
+
+class BlindSpot(NamedTuple):
+    """A changed file that may change the plan in ways that cannot be predicted."""
+
+    path: str
+    reason: str
+
+
+def unread_file(path: str) -> BlindSpot:
+    return BlindSpot(path, f"{path} changes, and no root module is known to read it")
+
+
+def left_out(environment: Environment, changed: Set[str]) -> Iterator[BlindSpot]:
+    """Yield the first of an environment's changed files, for each part that is not evaluated."""
+    for problem in environment.problems if changed else ():
+        if problem.status == "skipped":
+            yield BlindSpot(min(changed), f"{min(changed)} changes, and {problem.reason}")
+
+
+def handed_over(evaluation: Evaluation, changed: Set[str]) -> Iterator[BlindSpot]:
+    """Yield the changed files whose path, or folder, goes to something that may read it unseen.
+
+    That is a data source, such as `local_file` or `archive_file`, or a module that is not followed.
+    """
+    data = sorted(path for path in changed if not is_configuration(posixpath.basename(path)))
+    seen: set[str] = set()
+    for reader in _unseen_readers(evaluation) if data else ():
+        for text in _texts(unmark(reader.arguments())):
+            if text not in seen:
+                seen.add(text)
+                for path in _named_by(text, evaluation, data):
+                    name = reader.declaration.address
+                    yield BlindSpot(path, f"{path} changes, and {name} is given its path")
+
+
+def _unseen_readers(evaluation: Evaluation) -> Iterator[Instance]:
+    for module in evaluation.modules():
+        for block in module.blocks():
+            if block.declaration.kind in ("data", "module"):
+                yield from (each for each in block.instances() if each.child is None)
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, Seq | Map):
+        for item in members(value):
+            yield from _texts(item)
+    elif isinstance(value, str | Unknown):
+        yield "".join(map(_path_part, parts_of(value)))
+
+
+def _path_part(part: str | Unknown) -> str:
+    if isinstance(part, str):
+        return part
+    is_absolute = isinstance(part.symbol, str) and part.symbol.startswith(CHECKOUT)
+    return str(part.symbol) if is_absolute else _ANY
+
+
+def _named_by(text: str, evaluation: Evaluation, paths: list[str]) -> list[str]:
+    """Return the paths that a string names, or that lie in the folder that it names."""
+    is_path_like = "/" in text and not text.startswith(_ANY)
+    if not text or len(text) > _MAX_PATH or (_ANY in text and not is_path_like):
+        return []
+    if (target := in_repository(evaluation.environment.module, text)) is None:
+        return []
+    with suppress(Unreadable):
+        target = evaluation.loader.tree.resolve(target)
+    pattern = re.compile(re.escape(target).replace(_ANY, "[^/]*"))
+    # A bare word such as "prod" is seldom meant as the folder of that name.
+    may_be_folder = is_path_like or text in (".", "..", "src")
+    return [
+        path
+        for path in paths
+        if pattern.fullmatch(path)
+        or (may_be_folder and not is_prose(path) and any(map(pattern.fullmatch, ancestors(path))))
+    ]
+
+
+def new_providers(
+    old: Loader, was: Environment, new: Loader, now: Environment
+) -> Iterator[BlindSpot]:
+    """Yield each provider whose version changes. Its defaults and its rules may change with it."""
+    before, after = _provider_versions(old, was), _provider_versions(new, now)
+    for name in sorted(before.keys() & after.keys()):
+        (_, one), (path, other) = before[name], after[name]
+        if one != other and before[name][0].endswith(LOCK_FILE) == path.endswith(LOCK_FILE):
+            yield BlindSpot(path, f"the provider {name} goes from {one} to {other}")
+
+
+def _provider_versions(loader: Loader, environment: Environment) -> dict[str, tuple[str, str]]:
+    """Return the file and version of each provider: as locked, or else as the root requires it."""
+    found: dict[str, tuple[str, str]] = {}
+    for settings in loader.module(environment.module).of_kind("terraform"):
+        for block in (each for each in settings.body.blocks if each.type == "required_providers"):
+            for name, argument in block.body.arguments.items():
+                match argument.expr:
+                    case Literal(str(version)):
+                        found[name] = argument.file.path, version
+                    case ObjectOf(items):
+                        for key, value in items:
+                            if argument.file.text(key).strip('"') == "version":
+                                found[name] = settings.file.path, argument.file.text(value)[1:-1]
+    lock = loader.document(loader.tree, join(environment.root, LOCK_FILE))
+    if isinstance(lock, SourceFile):
+        for entry in lock.document.blocks:
+            for each in entry.attributes:
+                if each.name == "version" and isinstance(each.expr, Literal):
+                    name = "".join(entry.labels).rpartition("/")[2]
+                    found[name] = lock.path, str(each.expr.value)
+    return found
