@@ -144,7 +144,11 @@ class _Planner:
         changed = self._changed
         both = (("before", self._old, was), ("after", self._new, now))
         sides = [(name, side, env) for name, side, env in both if env]
-        modules = [module for _, side, env in sides for module in side.modules(env.module)]
+        modules = [
+            module
+            for _, side, env in sides
+            for module in side.modules(env.root_module(side.loader))
+        ]
         folders = {m.folder for m in modules if m.tree in (self._old.tree, self._new.tree)}
         sources = {path for _, side, env in sides for path in side.sources(env, changed.paths)}
         is_reached = (
@@ -159,7 +163,9 @@ class _Planner:
         if not (is_reached or read or is_eventful):
             return None
         for name, side, env in sides:
-            problems = [p for module in side.modules(env.module) for p in module.problems]
+            problems = [
+                p for module in side.modules(env.root_module(side.loader)) for p in module.problems
+            ]
             failed = [p for p in (*problems, *env.problems) if p.status == "failed"]
             self.unread |= dict.fromkeys((name, problem) for problem in failed)
         code = {
@@ -178,9 +184,11 @@ class _Planner:
         old, new, changed = self._old, self._new, self._changed.paths
         catalogue, bare = new.project.catalogue, Environment(".", "", ".")
         empty = Loader(MemoryTree({}))
+        # A module that only one side can reach would seem to be created or destroyed.
+        start, end = (None, None) if any(e and e.lacks_source for e in (was, now)) else (was, now)
         with old.tree.noted() as read_before, new.tree.noted() as read_after:
-            before = InferredState(old.loader if was else empty, was or bare, catalogue)
-            prediction = Prediction(before, new.loader if now else empty, now or bare, catalogue)
+            before = InferredState(old.loader if start else empty, start or bare, catalogue)
+            prediction = Prediction(before, new.loader if end else empty, end or bare, catalogue)
             plan = prediction.plan()
             evaluations = (before.configuration, prediction.after)
             assumptions = sorted({text for each in evaluations for text in _assumptions(each)})
@@ -230,8 +238,8 @@ def _other_state(old: Loader, was: Environment, new: Loader, now: Environment) -
     return [BlindSpot(path, "the backend names another state, which may hold anything")]
 
 
-def _modules(loader: Loader, folder: str) -> list[Module]:
-    modules = [loader.module(folder)]
+def _modules(loader: Loader, root: Module) -> list[Module]:
+    modules = [root]
     for module in modules:
         children = dict.fromkeys(loader.child(module, call) for call in module.calls.values())
         modules += [c for c in children if isinstance(c, Module) and c not in modules]

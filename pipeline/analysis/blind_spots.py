@@ -117,7 +117,7 @@ def new_providers(
 def _provider_versions(loader: Loader, environment: Environment) -> dict[str, tuple[str, str]]:
     """Return the file and version of each provider: as locked, or else as the root requires it."""
     found: dict[str, tuple[str, str]] = {}
-    for settings in loader.module(environment.module).of_kind("terraform"):
+    for settings in environment.root_module(loader).of_kind("terraform"):
         for block in (each for each in settings.body.blocks if each.type == "required_providers"):
             for name, argument in block.body.arguments.items():
                 match argument.expr:

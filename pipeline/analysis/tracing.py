@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pipeline.analysis.project import Project
 from pipeline.terraform.configs.model import Module
@@ -26,6 +26,11 @@ class TracedGroup:
 def trace_group(project: Project, folders: Sequence[str]) -> TracedGroup:
     """Return the traced folders, which must include every caller of each: see `module_groups`."""
     modules = [project.loader.module(folder) for folder in folders]
-    environments = [each for root in project.roots(folders) for each in project.environments(root)]
+    # Findings and fixes are about modules as written, so what a unit adds to one is set aside.
+    environments = [
+        replace(each, assembled=None)
+        for root in project.roots(folders)
+        for each in project.environments(root)
+    ]
     lineage = Lineage(project.loader, project.catalogue, modules, environments)
     return TracedGroup(project, modules, environments, lineage, repetitions(lineage))

@@ -20,8 +20,8 @@ from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.overlay import RepoPath
 
 _WHY = {
-    Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default or on the default workspace,"
-    " which TF_VAR_ or a remote workspace may override",
+    Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default, on the default workspace or on a"
+    " guess at Terragrunt's get_env, which the environment or a remote workspace may override",
     Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
     " all and each state must be moved by a script",
 }

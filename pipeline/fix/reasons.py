@@ -14,6 +14,7 @@ class FixReason(StrEnum):
 
     # What could not be seen
     UNREAD_FILE = "unread-file"
+    NOT_UNDERSTOOD = "not-understood"
     UNREAD_CALLER = "unread-caller"
     UNKNOWN_CALLERS = "unknown-callers"
     REMOTE_CALLER = "remote-caller"

@@ -6,37 +6,65 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import filterfalse
 
 from pipeline.conventions import Conventions
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.syntax import Literal, walk
 from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import Tree, Unreadable, folder_of, overview
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.configs.model import Module, Problem, SourceFile
+from pipeline.terraform.configs.references import attributes_read
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.schema import ResourceType
+from pipeline.terraform.roots.callers import possible_callers
 from pipeline.terraform.roots.environments import has_backend
-from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 
 _WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
-_REMOTE_FOLDER = re.compile(rb'(?m)^[ \t]*source\s*=\s*"[^."$][^"\n]*[^:]//([^"?\n]*?)/?[?"]')
+_MOVING = frozenset({"moved", "import", "removed"})
 
 
 def check_readable(usage: ModuleUsage, module: Module) -> None:
     problems = [problem for each in usage.with_callers(module) for problem in each.problems]
     problems = [problem for problem in problems if not _only_has_settings(usage, problem)]
     problems += [problem for each in usage.environments(module) for problem in each.problems]
+    if problems and problems[0].status == "skipped" and problems[0].path.endswith(".hcl"):
+        raise Declined(
+            FixReason.NOT_UNDERSTOOD,
+            f"{problems[0]}, so the list or the block's use may differ",
+            "Convert it by hand, and read the plan",
+        )
     if problems:
         raise Declined(
             FixReason.UNREAD_FILE,
             f"{problems[0].path} was not read in full, and may change the list or use the block",
             "`tfaudit run` says why in the table files",
         )
+    for environment in usage.environments(module):
+        if _is_entangled(environment, usage.loader.module(environment.module)):
+            raise Declined(
+                FixReason.NOT_UNDERSTOOD,
+                f"The unit in {describe(environment)} adds code that changes or reads its source",
+                "Move that code into the module, or convert the block by hand",
+            )
+
+
+def _is_entangled(environment: Environment, source: Module) -> bool:
+    """Return whether a unit's added blocks replace, move or read what a fix may rewrite."""
+    blocks = (*source.resources.values(), *source.calls.values())
+    at_stake = {each.address for each in blocks if each.count or each.for_each}
+    at_stake |= {each.address for each in source.locals.values()}
+    read = (
+        address
+        for each in environment.added
+        for _, argument in (*each.body.all_arguments(), *each.meta.all_arguments())
+        for address, _ in attributes_read(argument.expr)
+    )
+    moves = any(each.kind in _MOVING for each in environment.added)
+    return environment.replaces or moves or not at_stake.isdisjoint(read)
 
 
 def _only_has_settings(usage: ModuleUsage, problem: Problem) -> bool:
@@ -48,8 +76,9 @@ def _only_has_settings(usage: ModuleUsage, problem: Problem) -> bool:
 
 
 def check_versions(usage: ModuleUsage, module: Module) -> None:
+    added = [b for e in usage.environments(module) for b in e.added if b.kind == "terraform"]
     for each in usage.with_callers(module):
-        for block in each.of_kind("terraform"):
+        for block in (*each.of_kind("terraform"), *added):
             wanted = literal_string(block.body.arguments.get("required_version"))
             if wanted and select_version(_WITH_MOVED_BLOCKS, wanted) is None:
                 raise Declined(
@@ -81,8 +110,11 @@ def _provider_versions(modules: Sequence[Module], provider: str) -> Iterator[str
                 yield from (t for t in texts if isinstance(t, str) and re.match(r"\s*[\d<>=~!]", t))
 
 
-def check_callers(usage: ModuleUsage, module: Module) -> None:
-    """Raise Declined if the module may have a caller that was not found."""
+def check_callers(usage: ModuleUsage, module: Module) -> bool:
+    """Raise Declined if the module may have a caller that was not found.
+
+    Return whether that rests on a guess at an environment variable.
+    """
     for other in usage.group.modules:
         if not other.is_complete and not usage.is_example(other.folder):
             raise Declined(
@@ -90,15 +122,26 @@ def check_callers(usage: ModuleUsage, module: Module) -> None:
                 f"{other.problems[0].path} could not be read, and may call this module",
                 "`tfaudit run` says why in the table files",
             )
-    folders = [each.folder for each in usage.with_callers(module) if not has_backend(each)]
-    folders = [folder for folder in folders if folder != "."]
-    callers = _remote_callers(usage.loader.tree, *folders) if folders else []
-    for path in filterfalse(partial(_is_example_file, usage), callers):
-        raise Declined(
-            FixReason.REMOTE_CALLER,
-            f"{path} calls this module through a remote source, so others may too",
-            "Release it as a breaking change, and have each caller add its own moved blocks",
-        )
+    callers = [
+        caller
+        for each in usage.with_callers(module)
+        for caller in possible_callers(usage.loader.tree, each.folder)
+        if not _is_example_file(usage, caller.path)
+    ]
+    for caller in callers:
+        if caller.is_remote and not caller.is_guessed_away:
+            raise Declined(
+                FixReason.REMOTE_CALLER,
+                f"{caller.path} may call this module through a remote source, so others may too",
+                "Release it as a breaking change, and have each caller add its own moved blocks",
+            )
+        if not caller.is_guessed_away:
+            raise Declined(
+                FixReason.UNREAD_CALLER,
+                f"{caller.path} may run this module, with inputs that are not known",
+                "Convert it by hand, with moved blocks for each caller",
+            )
+    return bool(callers)
 
 
 def _is_example_file(usage: ModuleUsage, path: str) -> bool:
@@ -125,7 +168,8 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
         if environment.module == module.folder or usage.is_library(environment):
             return False
     try:
-        usage.once(check_callers, module)
+        if usage.once(check_callers, module):
+            return False
     except Declined:
         return False
     rewritten = {file.path for each in (module, *callers) for file in each.files}
@@ -161,26 +205,6 @@ def _mentions(tree: Tree, path: str, name: str) -> bool:
         return word.search(tree.read(path)) is not None
     except Unreadable:
         return True
-
-
-@overview
-def _remote_callers(tree: Tree, *folders: str) -> list[str]:
-    called = _remotely_called(tree)
-    return sorted({path for folder in folders for path in called.get(folder, ())})
-
-
-@overview
-def _remotely_called(tree: Tree) -> dict[str, list[str]]:
-    """Return each folder that a remote source names, with the files that do."""
-    called: dict[str, list[str]] = {}
-    for path in tree.paths():
-        name = path.rpartition("/")[2]
-        if is_configuration(name) or name == TERRAGRUNT_FILE:
-            with suppress(Unreadable):
-                content = tree.read(path)
-                for folder in _REMOTE_FOLDER.findall(content) if b"//" in content else ():
-                    called.setdefault(folder.decode(errors="surrogateescape"), []).append(path)
-    return called
 
 
 class Writable:

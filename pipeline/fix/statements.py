@@ -117,7 +117,7 @@ def scripts(rewrites: Iterable[Rewrite]) -> list[str]:
 
 
 def _script(environment: Environment, moves: list[Move]) -> str:
-    program = "terraform" if environment.root == environment.module else "terragrunt"
+    program = "terragrunt" if environment.is_terragrunt else "terraform"
     if environment.workspace != "default":
         program = f"TF_WORKSPACE={shlex.quote(environment.workspace)} {program}"
     where = " ".join(describe(environment).splitlines())

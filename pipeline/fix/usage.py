@@ -47,7 +47,7 @@ class Scenario(Enum):
 
     AS_WRITTEN = auto()
     NO_DEFAULTS = auto()
-    """No variable of the root module keeps its default."""
+    """No variable of the root module keeps its default, nor does Terragrunt's `get_env`."""
     OTHER_WORKSPACE = auto()
     """The workspace in use is not the default one."""
 
@@ -201,7 +201,7 @@ class ModuleUsage:
         if environment in self._unplanned:
             return True
         module = self.loader.module(environment.module)
-        if environment.variables or environment.root != environment.module:
+        if environment.variables or environment.is_terragrunt:
             return False
         if has_backend(module) or module.of_kind("provider"):
             return False
@@ -243,9 +243,12 @@ class ModuleUsage:
     def _evaluation(self, environment: Environment, scenario: Scenario) -> Evaluation:
         evaluated = environment
         if scenario is Scenario.NO_DEFAULTS:
-            names = self.loader.module(environment.module).variables
+            names = [*environment.root_module(self.loader).variables]
+            names += [each.name for each in environment.added if each.kind == "variable"]
             overrides = {name: _override(name) for name in names}
-            evaluated = replace(environment, variables={**overrides, **environment.variables})
+            evaluated = replace(
+                environment, variables=overrides | environment.without_assumptions()
+            )
         elif scenario is Scenario.OTHER_WORKSPACE and environment.workspace == "default":
             evaluated = replace(environment, workspace=_ANOTHER_WORKSPACE)
         else:

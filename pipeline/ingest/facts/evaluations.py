@@ -72,7 +72,7 @@ class _Roots:
     def _basis(self, group: Sequence[Environment]) -> object:
         """Return all that evaluation is given: the code it can reach, its inputs, and lineage."""
         loader = self._loader
-        numbers = {loader.module(group[0].module): 0}
+        numbers = {group[0].root_module(loader): 0}
         modules, calls = list(numbers), list[int | str]()
         for module in modules:
             for child in (loader.child(module, call) for call in module.calls.values()):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pipeline.hcl.parser import parse
@@ -101,6 +101,27 @@ class Loader:
         except Unreadable as error:
             return str(error)
 
+    def with_files(self, base: Module, files: Mapping[str, SourceFile | Problem | None]) -> Module:
+        """Return the module with these files beside or over its own, by name. None removes one.
+
+        The blocks that it keeps are the same objects.
+        """
+        module = Module(base.tree, base.folder, base.package)
+        names = {*base.tree.names(base.folder), *files}
+        for name in _reading_order(module, sorted(n for n in names if files.get(n, True))):
+            file = files.get(name) or self.document(base.tree, join(base.folder, name))
+            self._add_file(module, file, _is_override(name))
+        own = {(each.file, each.start): each for each in base.declarations}
+        is_overridden = any(map(_is_override, files))
+        for at, each in enumerate(module.declarations):
+            table, key = _table(module, each)
+            same = own.get((each.file, each.start))
+            if same and not (is_overridden and _in_force(module, each) is not each):
+                table[key] = same
+                each = same
+            module.declarations[at] = _in_force(module, each)
+        return module
+
     def document(self, tree: Tree, path: str) -> SourceFile | Problem:
         if (tree, path) not in self._files:
             try:
@@ -156,13 +177,13 @@ class Loader:
         if (tree, folder) not in self._modules:
             module = Module(tree, folder, package)
             for name in _reading_order(module, tree.names(folder)):
-                self._add_file(module, join(folder, name), _is_override(name))
+                file = self.document(tree, join(folder, name))
+                self._add_file(module, file, _is_override(name))
             module.declarations = [_in_force(module, each) for each in module.declarations]
             self._modules[tree, folder] = module
         return self._modules[tree, folder]
 
-    def _add_file(self, module: Module, path: str, is_override: bool) -> None:
-        file = self.document(module.tree, path)
+    def _add_file(self, module: Module, file: SourceFile | Problem, is_override: bool) -> None:
         if isinstance(file, Problem):
             module.problems.append(file)
             return
@@ -172,7 +193,7 @@ class Loader:
                 raise HclError(f"`{stray.name}` is set outside any block", file.line(stray.start))
             declarations = list(declarations_in(file, file.document.blocks))
         except HclError as error:
-            module.problems.append(Problem(path, error.line, error.reason))
+            module.problems.append(Problem(file.path, error.line, error.reason))
             return
         module.files.append(file)
         for declaration in declarations:

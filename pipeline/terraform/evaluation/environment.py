@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pipeline.terraform.configs.model import Argument, Problem
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.model import Argument, Declaration, Module, Problem
 from pipeline.terraform.values.model import Value
 
 DEFAULT = "default"
@@ -33,6 +34,12 @@ class Environment:
     `module` is the folder with the Terraform files; it differs from `root` under Terragrunt.
     A `failed` problem is a file that could not be read; the variables it might set are unknown.
     A `skipped` one says what was left out. `var_files` are the variables files that it loads.
+
+    The rest is Terragrunt's. A unit `lacks_source` if that is out of reach, and has a problem that
+    says why. `remote` is its source, if that is followed out of the project.
+    `added` are the blocks that the unit generates or copies beside its source, `replaces` tells
+    whether any of them stand in for the source's own, and `assembled` is the module with them all.
+    `unassumed` is what is known without guesses of each input that has `assumptions`, or may have.
     """
 
     root: str
@@ -43,9 +50,29 @@ class Environment:
     problems: tuple[Problem, ...] = ()
     is_terragrunt: bool = False
     var_files: tuple[str, ...] = ()
+    lacks_source: bool = False
+    remote: Module | None = None
+    assembled: Module | None = None
+    added: tuple[Declaration, ...] = ()
+    replaces: bool = False
+    unassumed: Mapping[str, Input] = field(default_factory=dict)
+
+    def root_module(self, loader: Loader) -> Module:
+        """Return the module that Terraform is run on."""
+        return self.assembled or self.remote or loader.module(self.module)
+
+    def added_variable(self, name: str) -> Declaration | None:
+        return next((each for each in self.added if each.address == f"var.{name}"), None)
+
+    def without_assumptions(self) -> dict[str, Input]:
+        """Return the variables as they are if no environment variable may be guessed."""
+        sure = {name: given for name, given in self.variables.items() if not given.assumptions}
+        return {**self.variables, **self.unassumed, **sure}
 
     @property
     def assumptions(self) -> tuple[str, ...]:
         """The guesses at environment variables that any of its inputs rests on."""
-        guesses = {each for given in self.variables.values() for each in given.assumptions}
+        guesses = {
+            each for given in self.without_assumptions().values() for each in given.assumptions
+        }
         return tuple(sorted(guesses))

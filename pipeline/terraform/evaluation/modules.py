@@ -55,8 +55,8 @@ class ModuleInstance:
         self.module = module
         self.call = call
         self.address: Address = call.address if call else ()
-        is_local = module.tree is evaluation.loader.tree
-        self._cwd = evaluation.environment.module if is_local else "."
+        root = evaluation.environment.root_module(evaluation.loader)
+        self._cwd = root.folder if module.tree is root.tree else "."
         context = EvalContext(
             self._resolve,
             tree=module.tree,
@@ -101,7 +101,10 @@ class ModuleInstance:
     def variable(self, name: str) -> Value:
         if self.call and self.call.key is not None:
             self.evaluation.meter.trace.add(Passed(self.call.block, name))
-        return self._named(self.module.variables.get(name), "var", name, self._variable)
+        declaration = self.module.variables.get(name)
+        if declaration is None and self.call is None:
+            declaration = self.evaluation.environment.added_variable(name)
+        return self._named(declaration, "var", name, self._variable)
 
     def variables_read(self) -> list[Declaration]:
         """Return the variables that have been asked for so far."""

@@ -57,7 +57,7 @@ class Evaluation:
         self._instances: Counter[Declaration] = Counter()
         self._total = 0
         self._calls_followed = 0
-        self.root = ModuleInstance(self, loader.module(environment.module), None)
+        self.root = ModuleInstance(self, environment.root_module(loader), None)
 
     def modules(self) -> Iterator[ModuleInstance]:
         """Yield every module instance, callers first.

@@ -207,15 +207,24 @@ def _plain_inputs(loader: Loader, folder: str) -> Inputs:
 def _environment(
     root: str, name: str, workspace: str, inputs: Inputs, var_files: Sequence[str] = ()
 ) -> Environment:
+    written, module = inputs.source or inputs.module, inputs.module
+    own, kept = set(written.declarations), set(module.declarations)
+    is_local = written.package is None
     return Environment(
         root,
         name,
-        inputs.module.folder,
+        written.folder if is_local else root,
         workspace,
         inputs.variables,
         tuple(inputs.problems),
         is_terragrunt=is_unit(inputs.loader, root),
         var_files=(*automatic_files(inputs.loader.tree, root), *var_files),
+        lacks_source=inputs.source is None and is_unit(inputs.loader, root),
+        remote=None if is_local else written,
+        assembled=None if module is written else module,
+        added=tuple(each for each in module.declarations if each not in own),
+        replaces=any(each.kind not in ("terraform", "provider") for each in own - kept),
+        unassumed=inputs.unassumed,
     )
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Module, Problem, SourceFile
+from pipeline.terraform.configs.references import outline
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Input
 from pipeline.terraform.values.model import Cause, EvalError, Reason, Unknown, Value
@@ -31,18 +32,32 @@ def unreadable(loader: Loader, problem: Problem) -> Unknown:
 
 @dataclass
 class Inputs:
-    """A root module's variable values so far. Whatever is added later wins."""
+    """A root module's variable values so far. Whatever is added later wins.
+
+    `source` is what a Terragrunt unit names, and `module` that with the unit's files.
+    `unassumed` is as in `Environment`.
+    """
 
     loader: Loader
     module: Module
     variables: dict[str, Input] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    source: Module | None = None
+    unassumed: dict[str, Input] = field(default_factory=dict)
 
     def copy(self) -> Inputs:
-        return Inputs(self.loader, self.module, {**self.variables}, [*self.problems])
+        return replace(
+            self,
+            variables={**self.variables},
+            problems=[*self.problems],
+            unassumed={**self.unassumed},
+        )
 
     def add_file(self, path: str) -> None:
-        file = self.loader.document(self.loader.tree, path)
+        self.add_document(self.loader.document(self.loader.tree, path))
+
+    def add_document(self, file: SourceFile | Problem) -> None:
+        path = file.path
         if isinstance(file, SourceFile) and file.document.blocks:
             block = file.document.blocks[0]
             reason = f"a variables file cannot hold the block `{block.type}`; is an `=` missing?"
@@ -69,8 +84,15 @@ class Inputs:
         """
         for name in {**self.module.variables, **self.variables}:
             earlier = self.variables.get(name)
-            value = derived("input", source, name, earlier.value if earlier else None)
+            value = derived(
+                "input", source, name, earlier.value if earlier else self._default(name)
+            )
             self.variables[name] = Input(value, path, line)
+
+    def _default(self, name: str) -> str | None:
+        """Return a variable's default as evidence: it holds if the source does not set it."""
+        default = self.module.variables[name].body.arguments.get("default")
+        return outline(default.expr) if default else None
 
     def _value(self, argument: Argument) -> Value:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -103,13 +103,14 @@ def automatic_files(tree: Tree, *folders: str) -> list[str]:
 
     A later folder overlays an earlier.
     """
-    paths = {
-        name: join(folder, name)
-        for folder in folders
-        for name in tree.names(folder)
-        if name.endswith(VARIABLE_SUFFIXES) and _is_automatic(name)
-    }
-    return [paths[name] for name in sorted(paths, key=lambda n: (_stem(n) != "terraform", n))]
+    paths = {name: join(folder, name) for folder in folders for name in tree.names(folder)}
+    return [paths[name] for name in in_loading_order(paths)]
+
+
+def in_loading_order(names: Iterable[str]) -> list[str]:
+    """Return those of a folder's files that Terraform loads as variables unasked, in its order."""
+    automatic = (n for n in names if n.endswith(VARIABLE_SUFFIXES) and _is_automatic(n))
+    return sorted(automatic, key=lambda name: (_stem(name) != "terraform", name))
 
 
 @overview

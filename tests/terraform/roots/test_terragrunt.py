@@ -111,7 +111,7 @@ locals {
 
 
 def value_of(text):
-    return values(f"{SOURCE}{INCLUDE}inputs = {{ a = {text} }}", FILES)["a"]
+    return values(f"{SOURCE}{INCLUDE}inputs = {{ undeclared = {text} }}", FILES)["undeclared"]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_an_unknown_operand_of_merge_hides_defaults_but_not_later_inputs():
 
 
 def test_a_variable_without_a_type_gets_json_text():
-    assert values(SOURCE + "inputs = { untyped = [1], a = null }") == {"untyped": "[1]"}
+    assert values(SOURCE + "inputs = { untyped = [1] }") == {"untyped": "[1]"}
 
 
 def test_variables_files_override_inputs():
@@ -178,11 +178,10 @@ inputs = { a = 1, b = 1 }
     assert values(unit, files) == {"a": 2, "b": 3}
 
 
-def test_a_broken_included_file_is_reported_and_hides_defaults():
+def test_a_broken_included_file_is_reported_and_hides_all_inputs():
     found = environment(SOURCE + INCLUDE + "inputs = { a = 1 }", {"live/terragrunt.hcl": "a = ["})
     assert [(p.path, p.status) for p in found.problems] == [("live/terragrunt.hcl", "failed")]
-    assert found.variables["a"].value == 1
-    assert causes(found.variables["b"].value) == {Cause.ERROR}
+    assert causes(found.variables["a"].value) == causes(found.variables["b"].value) == {Cause.ERROR}
 
 
 def test_a_broken_unit_is_reported_once():

@@ -92,9 +92,10 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     check_chains(usage, module, [*chain.moves, *chain.scripted])
     _check_hosts(chain, uses)
     usage.once(check_versions, module)
-    if supplied := suppliers(usage, module, [(x.builder or x.items).expr for x in loops]):
-        usage.once(check_callers, module)
-        chain.exposed |= supplied
+    chain.exposed |= suppliers(usage, module, [(x.builder or x.items).expr for x in loops])
+    # Moves that are not the module's own reach only the callers that we see.
+    if (chain.exposed or chain.scripted) and usage.once(check_callers, module):
+        chain.flags.add(Flag.ASSUME_DEFAULTS)
     return chain
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from inspect import signature
 from typing import NamedTuple
 
-from pipeline.hcl.syntax import Block
+from pipeline.hcl.syntax import Attribute, Block
 from pipeline.sources.tree import Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Problem, SourceFile
@@ -22,6 +22,7 @@ from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.roots.inputs import assignments, unreadable
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, ancestors
 from pipeline.terraform.roots.namespaces import Namespace, value_of
+from pipeline.terraform.roots.terragrunt.merging import merged_maps
 from pipeline.terraform.values.model import (
     Cause,
     EvalError,
@@ -32,11 +33,13 @@ from pipeline.terraform.values.model import (
     Unknown,
     Value,
 )
-from pipeline.terraform.values.unknowns import derived, is_known, unmark
+from pipeline.terraform.values.unknowns import derived, is_known, symbol_of, unmark
 
+_VALUES_FILE = "terragrunt.values.hcl"
 _FROM_OUTSIDE = (
     "run_cmd",
     "sops_decrypt_file",
+    "get_terragrunt_source_cli_flag",
     "get_platform",
     "get_working_dir",
     "get_terraform_cli_args",
@@ -45,19 +48,69 @@ _FROM_OUTSIDE = (
     "get_aws_caller_identity_arn",
     "get_aws_caller_identity_user_id",
 )
+# With one of these, a dependency's mocks may be what is applied.
+_SWITCHES = frozenset({"skip_outputs", "enabled"})
 _NAMES_ENVIRONMENT = re.compile(r"(?:.*_)?(?:ENV|ENVIRONMENT|STAGE)(?:_NAME)?", re.IGNORECASE)
 _ENVIRONMENT_FOLDER = re.compile(r"(?:^|/)(?:envs?|environments?|stages?|live)/([^/]+)")
 
 
 @dataclass
 class Unit:
-    """The folder that Terragrunt is run in, and what all the files it reads share."""
+    """The folder that Terragrunt is run in, and what all the files it reads share.
+
+    `guesses` names each guess at an environment variable. Without `may_guess` it is unknown.
+    """
 
     loader: Loader
     folder: str
+    name: str = TERRAGRUNT_FILE
+    may_guess: bool = True
+    guesses: set[str] = field(default_factory=set)
+    opened: set[str] = field(default_factory=set)
     meter: Meter = field(default_factory=Meter)
     problems: list[Problem] = field(default_factory=list)
-    configs: dict[str, Value] = field(default_factory=dict)
+    read_configs: dict[str, Value] = field(default_factory=dict)
+
+    @property
+    def path(self) -> str:
+        return join(self.folder, self.name)
+
+    @cached_property
+    def layers(self) -> list[tuple[TerragruntConfig | Unknown, bool]]:
+        """The files by rising precedence, each with whether later ones merge into it deeply."""
+        if isinstance(file := self.open(self.path), Unknown):
+            return [(file, False)]
+        own = TerragruntConfig(self, file, self.folder)
+        return [*((each.config, each.strategy == "deep") for each in own.merged), (own, False)]
+
+    @property
+    def configs(self) -> list[TerragruntConfig | Unknown]:
+        return [config for config, _ in self.layers]
+
+    def terraform_blocks(self, *types: str) -> list[tuple[TerragruntConfig, Block]]:
+        """Return blocks within `terraform`. One takes the place of an included one of its name."""
+        found = {
+            (block.type, block.labels): (config, block)
+            for config in self.configs
+            if isinstance(config, TerragruntConfig)
+            for settings in config.blocks("terraform")
+            for block in settings.blocks
+            if block.type in types
+        }
+        return list(found.values())
+
+    def generates(self) -> list[Generate]:
+        """Return the files to generate. One takes the place of an included one of its name."""
+        known = [config for config in self.configs if isinstance(config, TerragruntConfig)]
+        named = {name: each for config in known for name, each in config.generates().items()}
+        backends = [each for config in known for each in config.backends()]
+        return [*named.values(), *filter(None, backends[-1:])]
+
+    def digest(self, path: str | None) -> str | None:
+        try:
+            return self.loader.tree.digest(path) if path else None
+        except Unreadable:
+            return None
 
     def exists(self, path: str | None) -> bool:
         try:
@@ -68,11 +121,34 @@ class Unit:
     def open(self, path: str | None) -> SourceFile | Unknown:
         if path is None or not self.exists(path):
             return _outside(f"{path or 'a file'} is not in the repository")
+        self.opened.add(path)
         file = self.loader.document(self.loader.tree, path)
         if isinstance(file, SourceFile):
             return file
         self.problems.append(file)
         return unreadable(self.loader, file)
+
+
+class Doubt(NamedTuple):
+    """Something in a unit that is not understood. `evidence` changes whenever it does."""
+
+    path: str
+    line: int | None
+    reason: str
+    evidence: Value
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.path, self.line, self.reason, "skipped")
+
+
+class Generate(NamedTuple):
+    """A file to generate. `contents` is that setting as written, if it is in a block."""
+
+    config: TerragruntConfig
+    line: int
+    settings: Value
+    contents: Argument | None = None
 
 
 class Include(NamedTuple):
@@ -92,11 +168,16 @@ def _relative(folder: str, start: str) -> str:
 class TerragruntConfig:
     """A file as seen from `folder`: its own, or that of the file that includes it."""
 
-    def __init__(self, unit: Unit, file: SourceFile, folder: str, included: bool = False) -> None:
+    def __init__(
+        self, unit: Unit, file: SourceFile, folder: str, included_by: TerragruntConfig | None = None
+    ) -> None:
         self.unit = unit
         self.file = file
         self.folder = folder
-        self._includes: list[Include] | None = [] if included else None
+        self.is_included = included_by is not None
+        self._included_by = included_by
+        self._in_progress: set[str] = set()
+        self._includes: list[Include] | None = [] if included_by else None
         self.locals = {n: a for b in self.blocks("locals") for n, a in self.arguments(b).items()}
         self._local = Namespace(self.locals, lambda name: self.evaluate(self.locals[name]))
         self._context = EvalContext(
@@ -118,6 +199,63 @@ class TerragruntConfig:
     def evaluate(self, argument: Argument | None) -> Value:
         return value_of(argument, self._context) if argument else None
 
+    def get(self, name: str) -> Value:
+        """Return the value of a top-level attribute, or None."""
+        return self.evaluate(assignments(self.file).get(name))
+
+    def settings(self, block: Block) -> Map:
+        return Map({name: self.evaluate(each) for name, each in self.arguments(block).items()})
+
+    def doubt(self, part: Block | Attribute, reason: str) -> Doubt:
+        """Return a doubt about a part of the file, resting on its text, values and scripts."""
+        if isinstance(part, Block):
+            values = list(self.settings(part).items.values())
+        else:
+            values = [
+                self.evaluate(Argument(part.name, part.expr, self.file, part.start, part.end))
+            ]
+        words = [word for each in values if isinstance(each, Seq) for word in each.items]
+        text = "".join(self.file.code[part.start : part.end].split())
+        evidence = Seq((text, *values, *self._digests(words)))
+        return Doubt(self.file.path, self.file.line(part.start), reason, evidence)
+
+    def _digests(self, words: Sequence[Value]) -> Iterator[Value]:
+        """Yield the digest of each file that a program is given."""
+        for word in (each for each in words if isinstance(each, str)):
+            for folder in dict.fromkeys([self.folder, folder_of(self.file.path)]):
+                yield self.unit.digest(in_repository(folder, word))
+
+    def generates(self) -> dict[str, Generate]:
+        """Return the `generate` blocks and the entries of the attribute, by name."""
+        found = {}
+        if argument := assignments(self.file).get("generate"):
+            value = unmark(self.evaluate(argument))
+            entries = value.items if isinstance(value, Map) else {self.file.path: value}
+            found = {
+                n: Generate(self, argument.line, e) for n, e in entries.items() if e is not None
+            }
+        for block in self.blocks("generate"):
+            line, contents = self.file.line(block.start), self.arguments(block).get("contents")
+            found["".join(block.labels)] = Generate(self, line, self.settings(block), contents)
+        return found
+
+    def backends(self) -> Iterator[Generate | None]:
+        """Yield what each `remote_state` generates. Of its contents only the place matters."""
+        states: list[tuple[int, Value]] = [
+            (block.start, self.settings(block)) for block in self.blocks("remote_state")
+        ]
+        if argument := assignments(self.file).get("remote_state"):
+            states.append((argument.start, unmark(self.evaluate(argument))))
+        for start, state in states:
+            settings = state.items.get("generate") if isinstance(state, Map) else state
+            if isinstance(settings, Map):
+                settings = Map({**settings.items, "contents": ""})
+            yield None if settings is None else Generate(self, self.file.line(start), settings)
+
+    @property
+    def merged(self) -> list[Include]:
+        return [include for include in self.includes if include.strategy != "no_merge"]
+
     @property
     def includes(self) -> list[Include]:
         """The included files, by rising precedence. Terragrunt allows only one level."""
@@ -137,7 +275,7 @@ class TerragruntConfig:
         config = (
             file
             if isinstance(file, Unknown)
-            else TerragruntConfig(self.unit, file, self.folder, True)
+            else TerragruntConfig(self.unit, file, self.folder, self)
         )
         return Include(
             "".join(block.labels), config, self.evaluate(arguments.get("merge_strategy"))
@@ -151,10 +289,18 @@ class TerragruntConfig:
         items["dependency"] = self._resolve_dependency()
         for type in ("terraform", "remote_state"):
             for block in self.blocks(type):
-                items[type] = Map({n: self.evaluate(a) for n, a in self.arguments(block).items()})
-        if any(include.strategy != "no_merge" for include in self.includes):
-            reason = Reason(Cause.UNSUPPORTED, "inputs of a read file that includes another")
-            items["inputs"] = derived(self.file.path, items.get("inputs"), reason=reason)
+                items[type] = self.settings(block)
+        if generates := self.generates():
+            items["generate"] = Map({name: each.settings for name, each in generates.items()})
+        for include in reversed(self.merged):
+            if not isinstance(included := _exposed(include.config), Map):
+                return derived("include", included, Map(items))
+            for name in included.items.keys() - {"locals"}:
+                value, is_deep = included.items[name], include.strategy == "deep"
+                if name in ("inputs", "generate", "terraform"):
+                    value = merged_maps(value, items.get(name), is_deep and name == "inputs")
+                    items[name] = value
+                items.setdefault(name, value)
         return Map(items)
 
     def _resolve(self, name: str) -> Operand:
@@ -167,18 +313,39 @@ class TerragruntConfig:
                 configs = {include.label: include.config for include in self.includes}
                 exposed = Namespace(configs, lambda label: _exposed(configs[label]))
                 return exposed.attribute("") if "" in configs else exposed
+            case "values" if self.unit.exists(path := join(self.folder, _VALUES_FILE)):
+                if isinstance(file := self.unit.open(path), Unknown):
+                    return file
+                return Map({n: value_of(a, EvalContext()) for n, a in assignments(file).items()})
+            case "feature":
+                return _outside("a Terragrunt feature flag", self.folder, *self._written("feature"))
         return _outside(f"Terragrunt's {name}", self.folder)
+
+    def _written(self, type: str, *names: str) -> list[Value]:
+        """Return, as evidence, these settings (or all) of a type of block in the unit's files."""
+        if type in self._in_progress:
+            return []
+        self._in_progress.add(type)
+        head = self._included_by or self
+        family = [*(include.config for include in head.includes), head]
+        found: list[Value] = [
+            Seq((*block.labels, name, config.evaluate(argument)))
+            for config in family
+            if isinstance(config, TerragruntConfig)
+            for block in config.blocks(type)
+            for name, argument in config.arguments(block).items()
+            if not names or name in names or not _SWITCHES.isdisjoint(config.arguments(block))
+        ]
+        self._in_progress.remove(type)
+        return [symbol.hex() for each in found if isinstance(symbol := symbol_of(each), bytes)]
 
     def _resolve_dependency(self) -> Value:
         """Return `dependency`, which is unknown.
 
         Outputs are in another unit's state. Mocks are not used: they are not what is applied.
         """
-        arguments = (
-            self.arguments(block).get("config_path") for block in self.blocks("dependency")
-        )
-        paths = [argument.text for argument in arguments if argument]
-        return _outside("a Terragrunt dependency", self.folder, *sorted(paths))
+        evidence = sorted(map(str, self._written("dependency", "config_path")))
+        return _outside("a Terragrunt dependency", self.folder, *evidence)
 
     def _functions(self) -> dict[str, Callable[[Sequence[Value]], Value]]:
         """Return Terragrunt's functions whose arguments are strings, but for a last default."""
@@ -195,14 +362,20 @@ class TerragruntConfig:
             "path_relative_from_include": lambda label="": _relative(self._parent(label), here),
             "get_terraform_command": lambda: "plan",
             "get_terraform_commands_that_need_vars": lambda: Seq(("plan", "apply")),
+            "get_terraform_commands_that_need_locking": lambda: Seq(("plan", "apply")),
+            "get_terraform_commands_that_need_input": lambda: Seq(("init", "plan", "apply")),
+            "get_terraform_commands_that_need_parallelism": lambda: Seq(("plan", "apply")),
             "get_env": self._get_env,
             "find_in_parent_folders": self._find_in_parent_folders,
             "read_terragrunt_config": self._read_terragrunt_config,
             "read_tfvars_file": self._read_tfvars_file,
             "mark_as_read": lambda path: path,
         }
-        bodies |= {name: partial(_outside, f"{name}()", here) for name in _FROM_OUTSIDE}
+        bodies |= {name: partial(self._from_outside, name) for name in _FROM_OUTSIDE}
         return {name: partial(_apply, name, body) for name, body in bodies.items()}
+
+    def _from_outside(self, name: str, *arguments: Value) -> Value:
+        return _outside(f"{name}()", self.folder, *arguments, *self._digests(arguments))
 
     def _parent(self, label: str) -> str:
         for include in self.includes:
@@ -218,11 +391,18 @@ class TerragruntConfig:
         The folder says which environment a unit is in.
         """
         folder = _ENVIRONMENT_FOLDER.search(self.unit.folder)
+        value: Value
         if folder and _NAMES_ENVIRONMENT.fullmatch(name):
-            return folder[1]
-        if default and default[0] != "":
-            return default[0]
-        return derived("get_env", name, reason=Reason(Cause.INPUT, f"environment variable {name}"))
+            value, guess = folder[1], f'the folder\'s name for get_env("{name}")'
+        elif default and default[0] != "":
+            value, guess = default[0], f'the default of get_env("{name}")'
+        else:
+            reason = Reason(Cause.INPUT, f"environment variable {name}")
+            return derived("get_env", name, reason=reason)
+        self.unit.guesses.add(guess)
+        if self.unit.may_guess:
+            return value
+        return derived("get_env", name, reason=Reason(Cause.INPUT, guess))
 
     def _find_in_parent_folders(self, name: str = TERRAGRUNT_FILE, *fallback: Value) -> Value:
         for folder in ancestors(self.folder):
@@ -247,7 +427,7 @@ class TerragruntConfig:
             return default[0]
         if isinstance(file := self.unit.open(path), Unknown):
             return file
-        configs = self.unit.configs
+        configs = self.unit.read_configs
         if file.path not in configs:
             reason = Reason(Cause.ERROR, f"{file.path} reads itself")
             configs[file.path] = derived(file.document.text, reason=reason)

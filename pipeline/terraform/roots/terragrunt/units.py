@@ -2,46 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeAlias
 
-from pipeline.hcl.syntax import (
-    Block,
-    Call,
-    Conditional,
-    Expr,
-    GetAttr,
-    Name,
-    ObjectOf,
-    ungroup,
-    walk,
-)
-from pipeline.sources.tree import Unreadable, join
+from pipeline.hcl.syntax import Call, Expr, GetAttr, Name, ObjectOf, ungroup, walk
+from pipeline.sources.tree import join
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.configs.model import Argument, Module, Problem
+from pipeline.terraform.configs.model import Argument, Problem, SourceFile
 from pipeline.terraform.evaluation.environment import Input
-from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
-from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.roots.inputs import Inputs, assignments
-from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, automatic_files, is_above_terragrunt
-from pipeline.terraform.roots.terragrunt.config import TerragruntConfig, Unit
-from pipeline.terraform.values.model import (
-    Cause,
-    Map,
-    Reason,
-    Sensitive,
-    Seq,
-    Undecided,
-    Unknown,
-    Value,
+from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, in_loading_order, is_above_terragrunt
+from pipeline.terraform.roots.terragrunt.config import Doubt, TerragruntConfig, Unit
+from pipeline.terraform.roots.terragrunt.constructs import doubts
+from pipeline.terraform.roots.terragrunt.extra_arguments import (
+    Assignment,
+    ExtraArgument,
+    extra_arguments,
 )
-from pipeline.terraform.values.unknowns import derived, is_known, peel, unmark
-
-Layers: TypeAlias = list[tuple[TerragruntConfig | Unknown, bool]]
+from pipeline.terraform.roots.terragrunt.merging import merged
+from pipeline.terraform.roots.terragrunt.passing import received
+from pipeline.terraform.roots.terragrunt.sources import module_of, source_of
+from pipeline.terraform.roots.terragrunt.working_folder import WorkingFolder
+from pipeline.terraform.values.model import Cause, Map, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import derived, peel, reasons_in, symbol_of
 
 _MAX_DEPTH = 20
-_CHECKOUT_UNKNOWN = Reason(Cause.OUTSIDE, "where the repository is checked out")
+_GUESSED = Reason(Cause.INPUT, "an environment variable")
+_NULLS_FILE = ".terragrunt-null-vars.auto.tfvars.json"
 
 
 def is_unit(loader: Loader, folder: str) -> bool:
@@ -62,11 +48,7 @@ def source_folder(loader: Loader, folder: str) -> str | None:
 
     None if it is no unit or they are elsewhere.
     """
-    if not is_unit(loader, folder):
-        return None
-    unit = Unit(loader, folder)
-    source = _source(unit, _configs(unit))
-    return source if isinstance(source, str) else None
+    return source_of(Unit(loader, folder)).folder if is_unit(loader, folder) else None
 
 
 def unit_inputs(loader: Loader, folder: str) -> Inputs:
@@ -74,76 +56,117 @@ def unit_inputs(loader: Loader, folder: str) -> Inputs:
     variables.
     """
     unit = Unit(loader, folder)
-    configs = _configs(unit)
-    source = _source(unit, configs)
-    inputs = Inputs(loader, loader.module(source if isinstance(source, str) else folder))
-    for config, is_deep in configs:
-        if isinstance(config, Unknown):
-            inputs.add_unknown(config, join(folder, TERRAGRUNT_FILE), None)
-        elif argument := assignments(config.file).get("inputs"):
-            layer = Inputs(loader, inputs.module)
-            _add_layer(layer, config, argument, 0)
-            _overlay(inputs, layer, is_deep)
-    inputs.variables = {
-        name: replace(given, value=_as_passed(inputs.module, name, _scrubbed(given.value)))
-        for name, given in inputs.variables.items()
-        if given.value is not None
-    }
-    for path in automatic_files(loader.tree, inputs.module.folder, folder):
-        inputs.add_file(path)
-    for config, block in _extra_arguments(configs):
-        _add_extra_arguments(inputs, config, block)
-    problems = [*unit.problems, *([source] if isinstance(source, Problem) else [])]
-    inputs.problems = list(dict.fromkeys([*problems, *inputs.problems]))
+    source = source_of(unit)
+    module = module_of(unit, source)
+    empty = Inputs(loader, module or loader.module(folder), source=module)
+    inputs = _inputs(unit, empty.copy())
+    if unit.guesses:
+        # What a second pass cannot tell without the guesses is what rests on them.
+        strict = Unit(loader, folder, may_guess=False)
+        unguessed = _inputs(strict, empty.copy())
+        if isinstance(value := source_of(strict).value, Unknown) and value != source.value:
+            unguessed.add_unknown(value, source.path, source.line)
+        for problem in sorted(set(strict.problems).difference(unit.problems), key=str):
+            unguessed.add_unknown(
+                derived(str(problem), reason=_GUESSED), problem.path, problem.line
+            )
+        _add_assumptions(inputs, unguessed, unit.guesses)
     return inputs
 
 
-def _configs(unit: Unit) -> Layers:
-    """Return the files by rising precedence, each with whether it is merged deeply."""
-    file = unit.open(join(unit.folder, TERRAGRUNT_FILE))
-    if isinstance(file, Unknown):
-        return [(file, False)]
-    own = TerragruntConfig(unit, file, unit.folder)
-    includes = [include for include in own.includes if include.strategy != "no_merge"]
-    deep = [False, *(include.strategy == "deep" for include in includes)]
-    return list(zip([*(include.config for include in includes), own], deep, strict=True))
+def _add_assumptions(inputs: Inputs, unguessed: Inputs, guesses: set[str]) -> None:
+    """Say of each input which guesses it rests on, and what is known of it without them."""
+    for name, other in unguessed.variables.items():
+        given = inputs.variables.get(name)
+        if given is None or symbol_of(given.value) != symbol_of(other.value):
+            named = guesses & {reason.subject for reason in reasons_in(other.value)}
+            assumptions = tuple(sorted(named or guesses))
+            inputs.unassumed[name] = replace(other, assumptions=assumptions)
+            if given:
+                inputs.variables[name] = replace(given, assumptions=assumptions)
 
 
-def _source(unit: Unit, configs: Layers) -> str | Problem:
-    for config, _ in reversed(configs):
-        if isinstance(config, Unknown):
-            if unit.loader.module(unit.folder).files:
-                continue
-            if unit.problems:
-                return unit.problems[0]
-            reason = f"the unit's source is not known: {min(config.reasons)}"
-            return Problem(join(unit.folder, TERRAGRUNT_FILE), None, reason)
-        for block in config.blocks("terraform"):
-            if argument := config.arguments(block).get("source"):
-                reason = (
-                    "the unit's source is remote or pinned to a revision, so it is not evaluated"
-                )
-                problem = Problem(config.file.path, argument.line, reason, "skipped")
-                return _local_source(config, argument, 0) or problem
-    return unit.folder
+def _inputs(unit: Unit, inputs: Inputs) -> Inputs:
+    """Fill the inputs in Terraform's order: the environment, automatic files, then flags."""
+    source = inputs.module
+    folder = WorkingFolder(unit, source)
+    inputs.module = folder.module()
+    inputs.problems += [each for each in inputs.module.problems if each not in source.problems]
+    extra = list(extra_arguments(unit))
+    arguments = [each for each in extra if isinstance(each, ExtraArgument)]
+    unsure = [*doubts(unit, source), *folder.doubts, *(e for e in extra if isinstance(e, Doubt))]
+    given = _merged_inputs(unit, inputs)
+    for name, each in given.items():
+        value = received(inputs.module.variables.get(name), each.value)
+        is_as_written = isinstance(value, (Seq, Map)) == isinstance(each.value, (Seq, Map))
+        inputs.variables[name] = replace(
+            each, value=value, argument=each.argument if is_as_written else None
+        )
+    for argument in filter(_is_in_environment, arguments):
+        unsure += _add_argument(inputs, folder, argument)
+    for name in in_loading_order([*folder.names(), _NULLS_FILE]):
+        if name == _NULLS_FILE:
+            inputs.variables |= {n: each for n, each in given.items() if each.value is None}
+        else:
+            _add_file(inputs, folder, name)
+    for argument in (each for each in arguments if not _is_in_environment(each)):
+        unsure += _add_argument(inputs, folder, argument)
+    for doubt in unsure:
+        reason = Reason(Cause.UNSUPPORTED, str(doubt.problem))
+        is_explained = isinstance(doubt.evidence, Unknown) and not doubt.line
+        unknown = derived("doubt", doubt.evidence, reason=None if is_explained else reason)
+        inputs.add_unknown(unknown, doubt.path, doubt.line)
+    # A file that could not be read has its own problem, which says why.
+    has_failed = any(problem.status == "failed" for problem in unit.problems)
+    news = [
+        e.problem
+        for e in unsure
+        if not (has_failed and isinstance(e.evidence, Unknown) and not e.line)
+    ]
+    inputs.problems = list(dict.fromkeys([*unit.problems, *news, *inputs.problems]))
+    return inputs
 
 
-def _local_source(config: TerragruntConfig, argument: Argument, depth: int) -> str | None:
-    source = config.evaluate(argument)
-    if isinstance(source, Unknown) and depth < _MAX_DEPTH:
-        # A release named by an environment variable, or else the working copy: we have the latter.
-        choice = ungroup(argument.expr)
-        for branch in (choice.then, choice.otherwise) if isinstance(choice, Conditional) else ():
-            if folder := _local_source(config, argument._replace(expr=branch), depth + 1):
-                return folder
-    if not isinstance(source, str) or ":" in source:
-        return None
-    tree = config.unit.loader.tree
-    folder = in_repository(config.folder, source.partition("?")[0])
-    try:
-        return tree.resolve(folder) if folder and tree.is_folder(folder) else None
-    except Unreadable:
-        return None
+def _is_in_environment(argument: ExtraArgument) -> bool:
+    return isinstance(argument.setting, Assignment) and argument.setting.is_in_environment
+
+
+def _add_argument(inputs: Inputs, folder: WorkingFolder, argument: ExtraArgument) -> list[Doubt]:
+    setting, path, line = argument
+    if isinstance(setting, Assignment):
+        value = received(inputs.module.variables.get(setting.name), setting.text)
+        inputs.variables[setting.name] = Input(value, path, line)
+    elif not _add_file(inputs, folder, setting.name):
+        return [Doubt(path, line, "a variables file is not in the repository", setting.name)]
+    return []
+
+
+def _add_file(inputs: Inputs, folder: WorkingFolder, name: str) -> bool:
+    """Add a variables file, and return whether there is one."""
+    if (file := folder.open(name)) is None:
+        return False
+    inputs.add_document(file)
+    if isinstance(file, SourceFile) and (generate := folder.generated_at.get(name)):
+        for variable in assignments(file).keys() & inputs.variables.keys():
+            value = inputs.variables[variable].value
+            inputs.variables[variable] = Input(value, generate.config.file.path, generate.line)
+    return True
+
+
+def _merged_inputs(unit: Unit, inputs: Inputs) -> dict[str, Input]:
+    """Return the unit's `inputs`. Each include, last first, goes under the result so far."""
+    result: dict[str, Input] = {}
+    for config, is_deep in reversed(unit.layers):
+        if isinstance(config, Unknown) or "inputs" not in assignments(config.file):
+            continue
+        layer = Inputs(unit.loader, inputs.module, problems=inputs.problems)
+        _add_layer(layer, config, assignments(config.file)["inputs"], 0)
+        for name, included in layer.variables.items():
+            own = result.setdefault(name, included)
+            value = own.value if own is included else merged(included.value, own.value, is_deep)
+            if value is not own.value:
+                result[name] = Input(value, own.path, own.line)
+    return result
 
 
 def _add_layer(inputs: Inputs, config: TerragruntConfig, argument: Argument, depth: int) -> None:
@@ -193,110 +216,3 @@ def _add_value(inputs: Inputs, value: Value, argument: Argument) -> None:
             inputs.variables[name] = Input(plain.items[name], argument.file.path, argument.line)
     elif plain is not None:
         inputs.add_problem(Problem(argument.file.path, argument.line, "inputs must be a map"))
-
-
-def _overlay(inputs: Inputs, layer: Inputs, is_deep: bool) -> None:
-    inputs.problems += layer.problems
-    for name, given in layer.variables.items():
-        earlier = inputs.variables.get(name)
-        # An unknown input may be no input at all, so it depends on the earlier one too.
-        if earlier and (is_deep or isinstance(given.value, Unknown)):
-            merged = _deep_merge(earlier.value, given.value)
-            given = given if merged is given.value else Input(merged, given.path, given.line)
-        inputs.variables[name] = given
-
-
-def _deep_merge(base: Value, over: Value) -> Value:
-    if isinstance(base, Seq) and isinstance(over, Seq):
-        return Seq(base.items + over.items)
-    if isinstance(base, Map) and isinstance(over, Map):
-        both = {key: _deep_merge(base.items.get(key), item) for key, item in over.items.items()}
-        return Map(base.items | both)
-    if isinstance(over, Unknown) or (isinstance(base, Unknown) and isinstance(over, (Seq, Map))):
-        return over if base is None else derived("deep merge", base, over)
-    return over
-
-
-def _scrubbed(value: Value) -> Value:
-    """Return the value as Terraform gets it, without marks and collection types.
-
-    The placeholder for the checkout's path serves to find files, and becomes unknown here.
-    """
-    if isinstance(value, str) and CHECKOUT[1:] in value:
-        return derived("path", value, reason=_CHECKOUT_UNKNOWN)
-    if isinstance(value, Seq):
-        return Seq(tuple(map(_scrubbed, value.items)))
-    if isinstance(value, Map):
-        if any(CHECKOUT[1:] in key for key in value.items):
-            return derived("path", value, reason=_CHECKOUT_UNKNOWN)
-        return Map({key: _scrubbed(item) for key, item in value.items.items()})
-    return _scrubbed(value.value) if isinstance(value, Sensitive) else value
-
-
-def _as_passed(module: Module, name: str, value: Value) -> Value:
-    """Return the value as the variable receives it.
-
-    Inputs travel as JSON in `TF_VAR_` variables, which Terraform parses only given a type.
-    """
-    declaration = module.variables.get(name)
-    if not declaration or "type" in declaration.body.arguments or isinstance(value, (str, Unknown)):
-        return value
-    try:
-        return encode_json(value) if is_known(value) else derived("jsonencode", value)
-    except Undecided as undecided:
-        return derived("jsonencode", value, reason=undecided.reason)
-
-
-def _extra_arguments(configs: Layers) -> Iterator[tuple[TerragruntConfig, Block]]:
-    """Return the `extra_arguments` blocks. A block replaces an included one of the same name."""
-    found = {
-        block.labels: (config, block)
-        for config, _ in configs
-        if isinstance(config, TerragruntConfig)
-        for settings in config.blocks("terraform")
-        for block in settings.blocks
-        if block.type == "extra_arguments"
-    }
-    return iter(found.values())
-
-
-def _add_extra_arguments(inputs: Inputs, config: TerragruntConfig, block: Block) -> None:
-    arguments = config.arguments(block)
-    commands = config.evaluate(arguments.get("commands"))
-    if isinstance(commands, Seq) and "plan" not in commands.items:
-        return
-    for name in ("arguments", "required_var_files", "optional_var_files"):
-        if argument := arguments.get(name):
-            value = unmark(config.evaluate(argument))
-            items: list[Value] = list(value.items) if isinstance(value, Seq) else [value]
-            for path in _var_file_flags(items) if name == "arguments" else items:
-                _add_var_file(inputs, config, argument, path)
-
-
-def _var_file_flags(flags: list[Value]) -> Iterator[Value]:
-    """Yield the files named, and an unknown for a `-var` flag, which is not read."""
-    for flag, following in zip(flags, [*flags[1:], None], strict=True):
-        text = flag.prefix if isinstance(flag, Unknown) else flag
-        if text == "-var-file":
-            yield following
-        elif isinstance(flag, str) and flag.startswith("-var-file="):
-            yield flag.removeprefix("-var-file=")
-        elif isinstance(text, str) and text.startswith("-var"):
-            yield derived("-var", flag, following, reason=Reason(Cause.UNSUPPORTED, "a -var flag"))
-
-
-def _add_var_file(
-    inputs: Inputs, config: TerragruntConfig, argument: Argument, name: Value
-) -> None:
-    unit = config.unit
-    if isinstance(name, str):
-        # A relative path starts in Terragrunt's copy of the module, overlaid with the unit.
-        paths = (in_repository(folder, name) for folder in (unit.folder, inputs.module.folder))
-        if path := next(filter(unit.exists, paths), None):
-            inputs.add_file(path)
-            return
-        if argument.name == "optional_var_files":
-            return
-        name = derived(name, reason=Reason(Cause.OUTSIDE, "a variables file not in the repository"))
-    if isinstance(name, Unknown):
-        inputs.add_unknown(name, argument.file.path, argument.line)
