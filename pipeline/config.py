@@ -185,6 +185,7 @@ class Config(_Table):
     exclude_paths: tuple[Annotated[Exclusion, _shorthand("path")], ...] = ()
     low_priority_paths: tuple[Text, ...] = EXAMPLE_PATHS
     production_environments: tuple[Text, ...] = PRODUCTION_NAMES
+    tool: Literal["terraform", "tofu"] | None = None
     rules_dir: RelativePath | None = None
     timeouts: Timeouts = Field(default_factory=Timeouts)
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 
 from pipeline.analysis.project import Project
 from pipeline.terraform.configs.declarations import literal_string
@@ -93,4 +94,4 @@ def _counterpart(
     allowed = infer_workspaces(other.loader.module(found.module), found.variables)
     if known.name != DEFAULT and allowed.exhaustive and known.workspace not in allowed.names:
         return None
-    return found
+    return replace(found, stated_tool=known.stated_tool)

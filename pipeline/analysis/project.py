@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from pipeline.analysis.settings import Settings
@@ -41,7 +41,8 @@ class Project:
         return roots(self.loader, folders, self.settings.environments, self.conventions)
 
     def environments(self, root: str) -> list[Environment]:
-        return environments(self.loader, root, self.settings.environments, self.conventions)
+        found = environments(self.loader, root, self.settings.environments, self.conventions)
+        return [replace(each, stated_tool=self.settings.tool) for each in found]
 
 
 def open_project(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
+from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.roots.environments import StatedEnvironment
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Settings:
     provider_schemas: tuple[Path, ...] = ()
     environments: tuple[StatedEnvironment, ...] = ()
     conventions: Conventions = DEFAULT_CONVENTIONS
+    tool: Tool | None = None
 
 
 def settings_for(config: Config, *names: str) -> Settings:
@@ -32,4 +34,5 @@ def settings_for(config: Config, *names: str) -> Settings:
         tuple(path.absolute() for path in config.provider_schemas),
         environments,
         Conventions(config.low_priority_paths, config.production_environments),
+        tool=Tool(config.tool) if config.tool else None,
     )

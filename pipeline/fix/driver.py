@@ -126,7 +126,9 @@ class _Attempt:
             for target in rewrite.targets
         ]
         printed = [r for r in self.allowed(sound, Flag.STATE_MV) if r not in self.batches.failed]
-        others = _Progress(outcomes={o.target: o for o in outcomes}, scripts=scripts(printed))
+        others = _Progress(
+            outcomes={o.target: o for o in outcomes}, scripts=scripts(printed, self._usage.loader)
+        )
         return others.then(made)
 
     def _made(self, rewrites: Sequence[Rewrite], remaining: Find | None) -> _Progress:

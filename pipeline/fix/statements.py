@@ -18,8 +18,10 @@ from pipeline.terraform.configs.addresses import (
     parse_address,
     quote,
 )
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.moved import moved_block, state_mv
+from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import EvalError, Value
@@ -57,7 +59,7 @@ def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[FileSplice
         anchored[move.anchor].append(move)
     for anchor, own in anchored.items():
         text, blocks = anchor.file.document.text, moved_text(move.ends(renames) for move in own)
-        if anchor.file.path.removesuffix(".tf").endswith("override"):
+        if anchor.file.path.removesuffix(".tf").removesuffix(".tofu").endswith("override"):
             raise Declined(
                 FixReason.OVERRIDE_FILE,
                 f"{anchor.address} is only in an override file",
@@ -103,7 +105,7 @@ def _address(expr: Expr) -> Address:
         return ()
 
 
-def scripts(rewrites: Iterable[Rewrite]) -> list[str]:
+def scripts(rewrites: Iterable[Rewrite], loader: Loader) -> list[str]:
     """Return a `state mv` script for each environment.
 
     Instances move before the module instances that hold them.
@@ -112,12 +114,14 @@ def scripts(rewrites: Iterable[Rewrite]) -> list[str]:
     for move in with_state(move for rewrite in rewrites for move in rewrite.scripted):
         moves[move.environment].append(move)
     return [
-        _script(where, sorted(own, key=lambda m: -len(m.source))) for where, own in moves.items()
+        _script(where, sorted(own, key=lambda m: -len(m.source)), loader)
+        for where, own in moves.items()
     ]
 
 
-def _script(environment: Environment, moves: list[Move]) -> str:
-    program = "terragrunt" if environment.is_terragrunt else "terraform"
+def _script(environment: Environment, moves: list[Move], loader: Loader) -> str:
+    tool = environment.tool(loader) or Tool.TERRAFORM
+    program = "terragrunt" if environment.is_terragrunt else tool.value
     if environment.workspace != "default":
         program = f"TF_WORKSPACE={shlex.quote(environment.workspace)} {program}"
     where = " ".join(describe(environment).splitlines())

@@ -17,6 +17,7 @@ from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import moved_text, renames_in, with_state
+from pipeline.fix.understanding import check_understood
 from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
@@ -65,6 +66,7 @@ class Verifier:
             raise Declined(FixReason.INVALID_REWRITE, reason, _BY_HAND)
         reached: dict[Environment, list[Module]] = defaultdict(list)
         for module in modules:
+            check_understood(usage, module)
             for environment in usage.environments(module):
                 reached[environment].append(module)
         for environment, own in reached.items():

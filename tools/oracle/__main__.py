@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tools.oracle.cases import Actions, Case, generate, predict, wrong_answers
 from tools.oracle.fixes import check_fixes
+from tools.oracle.opentofu import check_opentofu
 from tools.oracle.terraform import Batch, write_files
 
 BATCH = 12
@@ -80,6 +81,10 @@ def main() -> int:
         record(results, options.record)
     is_predicted = check_predictions(results, options.keep)
     seeds = range(options.seed, options.seed + options.cases)
+    if tofu := shutil.which("tofu"):
+        is_predicted &= check_opentofu(os.path.abspath(tofu), seeds, options.keep)
+    else:
+        print("left out the OpenTofu configurations: tofu is not on the PATH")
     return 0 if check_fixes(os.path.abspath(binary), seeds) and is_predicted else 1
 
 

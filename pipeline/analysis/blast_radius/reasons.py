@@ -28,6 +28,7 @@ _PLAINLY = {
     Cause.OUTSIDE: "it depends on a value from outside the audited repositories",
     Cause.AFTER_APPLY: "it depends on a value that is known only after apply",
     Cause.IMPURE: "it depends on a value that differs on every run",
+    Cause.EPHEMERAL: "it depends on an ephemeral value",
     Cause.UNSUPPORTED: "it depends on an expression that tfaudit cannot evaluate",
     Cause.ERROR: "the configuration does not evaluate with the known inputs",
 }

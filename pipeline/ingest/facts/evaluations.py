@@ -13,6 +13,7 @@ from pipeline.ingest.facts.impacts import Impacts
 from pipeline.ingest.facts.rows import Rows, Tables
 from pipeline.ingest.root_cache import RootCache
 from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.tools import pinned_tool
 from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
@@ -81,7 +82,10 @@ class _Roots:
                     modules.append(child)
                 calls.append(child if isinstance(child, str) else numbers[child])
         code = [(self._content(m), m in self._own, m.tree is loader.tree) for m in modules]
-        inputs = [(_inputs(each), each.is_terragrunt) for each in group]
+        inputs = [
+            (_inputs(each), each.is_terragrunt, each.stated_tool or pinned_tool(loader, each.root))
+            for each in group
+        ]
         return code, calls, inputs, self._impacts.basis(modules, group)
 
 

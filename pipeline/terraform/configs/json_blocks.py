@@ -26,13 +26,14 @@ _NESTED_LABELS: dict[str, dict[str, int]] = {
     "resource": _RESOURCE_BLOCKS,
     "data": _RESOURCE_BLOCKS,
     "ephemeral": _RESOURCE_BLOCKS,
+    "module": {"lifecycle": 0},
     "removed": _RESOURCE_BLOCKS,
     "lifecycle": {"precondition": 0, "postcondition": 0},
     "dynamic": {"content": 0},
     "variable": {"validation": 0},
     "output": {"precondition": 0},
     "check": {"data": 2, "assert": 0},
-    "terraform": {"backend": 1, "cloud": 0, "required_providers": 0},
+    "terraform": {"backend": 1, "cloud": 0, "required_providers": 0, "encryption": 0},
 }
 _HOLD_NO_DYNAMIC = frozenset({"locals", "variable", "output", "module", "terraform"})
 _BARE_EXPRESSIONS = {

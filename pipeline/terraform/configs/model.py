@@ -127,6 +127,16 @@ class Declaration:
     def for_each(self) -> Argument | None:
         return self.meta.arguments.get("for_each")
 
+    @property
+    def enabled(self) -> Argument | None:
+        """OpenTofu's `lifecycle { enabled }`: the block has its one instance, or none."""
+        return self.lifecycle("enabled")
+
+    @property
+    def repeated_by(self) -> str:
+        """The name of the argument that decides which instances there are."""
+        return "count" if self.count else "for_each" if self.for_each else "enabled argument"
+
     def lifecycle(self, name: str) -> Argument | None:
         """Return an argument of the `lifecycle` block, such as `ignore_changes`."""
         for block in (*self.meta.blocks, *self.body.blocks):

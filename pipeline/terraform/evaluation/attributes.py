@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pipeline.terraform.configs.addresses import Address, spell
-from pipeline.terraform.configs.references import outline
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import (
     AttributePath,
@@ -16,6 +15,7 @@ from pipeline.terraform.evaluation.bodies import (
     type_for,
 )
 from pipeline.terraform.evaluation.dependencies import waits_for
+from pipeline.terraform.evaluation.provider_references import provider_of
 from pipeline.terraform.evaluation.symbols import (
     ENCODING,
     is_pending,
@@ -23,6 +23,7 @@ from pipeline.terraform.evaluation.symbols import (
     unknown_result,
     unknowns_in,
 )
+from pipeline.terraform.evaluation.variables import as_ephemeral
 from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.values.model import STRING, Cause, Map, Reason, Unknown, Value
@@ -42,6 +43,9 @@ class FirstPlanAttributes:
         """Return what a reference to the attribute yields."""
         if instance.declaration.kind == "module":
             return self.unfollowed_output(instance, name)
+        if instance.declaration.kind == "ephemeral":
+            address = attribute_address(instance, (name,))
+            return as_ephemeral(address, self._from_arguments(instance, (name,), None, "opened"))
         member = instance.member(name)
         value = self.configured(instance, name)
         if is_absent(value, member):
@@ -101,8 +105,7 @@ class FirstPlanAttributes:
         self, instance: Instance, path: AttributePath, member: Member | None, why: str
     ) -> Unknown:
         """Return a value we lack that is the same as long as the instance's arguments are."""
-        provider = instance.declaration.meta.arguments.get("provider")
-        source = (instance.declaration.type, provider and outline(provider.expr), repr(path))
+        source = (instance.declaration.type, *provider_of(instance), repr(path))
         reason = Reason(Cause.OUTSIDE, f"{attribute_address(instance, path)}, {why}")
         result = unknown_result("read", (*source, _set_arguments(instance)), [reason])
         return replace(result, type=type_for(member)) if member else result

@@ -12,7 +12,14 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.access import Lazy, Operand, force, position, with_handle
 from pipeline.terraform.evaluation.bodies import conform, evaluate_member, expressions_of, names_in
 from pipeline.terraform.evaluation.cells import Cell
-from pipeline.terraform.evaluation.expansion import SINGLE, Expansion, bindings, expand, failed
+from pipeline.terraform.evaluation.expansion import (
+    SINGLE,
+    Expansion,
+    bindings,
+    expand,
+    failed,
+    is_conditional,
+)
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.meter import POSITION, within_limits
 from pipeline.terraform.evaluation.symbols import unknown_result
@@ -51,6 +58,7 @@ class ExpandedBlock(Lazy):
         self.declaration = declaration
         self.evaluation = parent.evaluation
         self.repeats = bool(declaration.count or declaration.for_each)
+        self._expands = self.repeats or is_conditional(declaration)
         self._instances: dict[InstanceKey, Instance] = {}
         self.expansion_cell = Cell(
             declaration, self._expand, lambda reason: failed(declaration, parent.scope, reason)
@@ -62,7 +70,7 @@ class ExpandedBlock(Lazy):
 
     @property
     def expansion(self) -> Expansion:
-        return self.evaluation.cells.peek(self.expansion_cell) if self.repeats else SINGLE
+        return self.evaluation.cells.peek(self.expansion_cell) if self._expands else SINGLE
 
     def _expand(self) -> Expansion:
         reserve = partial(self.evaluation.count_instances, self.declaration)
@@ -105,8 +113,12 @@ class ExpandedBlock(Lazy):
         return [self.instance(key) for key in self.expansion.elements]
 
     def referenced(self) -> Operand:
-        """Return what a reference to the block yields: itself, or its only instance."""
-        return self if self.repeats else self.instance(None)
+        """Return what a reference to the block yields: itself, its only instance, or null."""
+        if self.repeats:
+            return self
+        if unknown := self.expansion.unknown:
+            return _MaybeInstance(self.instance(EVERY), unknown, None)
+        return self.instance(None) if self.expansion.elements else None
 
     def attribute(self, name: str) -> Operand:
         if self.declaration.count:
@@ -296,6 +308,17 @@ class _AnyInstance(Lazy):
         if isinstance(typical, Unknown):
             picked = replace(picked, type=typical.type)
         return mark(picked) if isinstance(typical, Sensitive) else picked
+
+
+class _MaybeInstance(_AnyInstance):
+    """The instance of a block that may be disabled, and then reads as null."""
+
+    def attribute(self, name: str) -> Operand:
+        self._instance.evaluation.meter.may_fail = True
+        return super().attribute(name)
+
+    def force(self) -> Value:
+        return self._pick(self._instance.force())
 
 
 class _OneOf(Lazy):

@@ -6,25 +6,29 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pipeline.hcl.syntax import Call
+from pipeline.hcl.syntax import Call, Expr
+from pipeline.terraform.configs.tools import OPENTOFU_FUNCTIONS, Tool
 from pipeline.terraform.evaluation.access import entries, force, split_mark
 from pipeline.terraform.evaluation.conditions import evaluate_can, evaluate_try
 from pipeline.terraform.evaluation.identifiers import of_identifiers
+from pipeline.terraform.evaluation.known_lengths import with_known_length
 from pipeline.terraform.evaluation.loops import as_text
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.evaluation.symbols import (
     ENCODING,
     concatenate,
     is_never_empty,
+    is_pending,
     operation_symbol,
     strict_reasons,
     unknowns_in,
 )
 from pipeline.terraform.functions import call
+from pipeline.terraform.functions.registry import FUNCTIONS
 from pipeline.terraform.values.conversion import convert
-from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
+from pipeline.terraform.values.model import Cause, EvalError, Map, Reason, Seq, Unknown, Value
 from pipeline.terraform.values.types import parse_type
-from pipeline.terraform.values.unknowns import derived, mark, unmark
+from pipeline.terraform.values.unknowns import derived, is_sensitive, mark, unmark
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.expressions import Scope
@@ -34,6 +38,17 @@ _ENCODERS = frozenset(
     | {"md5", "sha1", "sha256", "sha512", "base64sha256", "base64sha512"}
 )
 _PLAIN_VERB = re.compile("%[sdv]")
+
+_NEED_EVERY_ELEMENT = frozenset({"compact", "distinct"})
+_NEED_EVERY_ARGUMENT = frozenset({"concat", "merge", "setunion"})
+# With the words of a type, which `convert` takes.
+_NOT_REGISTERED = frozenset({"try", "can", "convert", "set", "object", "tuple", "optional"})
+
+
+def is_understood(function: str) -> bool:
+    """Return whether tfaudit knows a function. A provider's depends on its arguments alone."""
+    name = function.removeprefix("core::")
+    return name in FUNCTIONS or name in _NOT_REGISTERED or name.startswith("provider::")
 
 
 def evaluate_call(expr: Call, scope: Scope) -> Value:
@@ -49,7 +64,10 @@ def evaluate_call(expr: Call, scope: Scope) -> Value:
         if (size := scope.size_of(operand)) is not None:
             return size
         return _apply(name, [force(operand)], scope)
-    arguments = [scope.evaluate(argument) for argument in expr.args]
+    if is_understood(name) or name in scope.context.functions:
+        arguments = [scope.evaluate(argument) for argument in expr.args]
+    else:
+        arguments = [_unfamiliar_argument(name, argument, scope) for argument in expr.args]
     if not expr.expand:
         return _apply(name, arguments, scope)
     last, marked = split_mark(arguments.pop())
@@ -64,6 +82,14 @@ def evaluate_call(expr: Call, scope: Scope) -> Value:
     return mark(result) if marked else result
 
 
+def _unfamiliar_argument(function: str, expr: Expr, scope: Scope) -> Value:
+    """Return the value, and never raise: like `try`, the function may not evaluate it."""
+    try:
+        return scope.evaluate(expr)
+    except EvalError:
+        return scope.opaque([expr], Reason(Cause.UNSUPPORTED, f"{function}()"))
+
+
 def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
     context = scope.context
     scope.meter.spend(1)
@@ -71,7 +97,12 @@ def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
         return context.functions[name](arguments)
     if name in ("index", "range"):
         scope.meter.trace.add(POSITION)
-    result = call(name, arguments, context)
+    if name in OPENTOFU_FUNCTIONS and context.tool() is not Tool.OPENTOFU:
+        reason = Reason(Cause.UNSUPPORTED, f"{name}(), which only OpenTofu has")
+        result: Value = derived(name, *arguments, reason=reason)
+        result = mark(result) if any(map(is_sensitive, arguments)) else result
+    else:
+        result = call(name, arguments, context)
     bare, marked = split_mark(result)
     if not isinstance(bare, Unknown):
         return result
@@ -79,7 +110,9 @@ def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
         isinstance(split_mark(argument)[0], Unknown) for argument in arguments
     ):
         scope.meter.may_fail = True
-    refined = _refine(name, [unmark(argument) for argument in arguments], bare)
+    plain = [unmark(argument) for argument in arguments]
+    listed = None if scope.meter.is_probing else with_known_length(name, plain, bare)
+    refined = listed or _refine(name, plain, bare)
     return mark(refined) if marked else refined
 
 
@@ -89,6 +122,10 @@ def _refine(name: str, arguments: list[Value], result: Unknown) -> Value:
         if unknowns:
             symbol = operation_symbol(ENCODING, (name, *arguments))
             return replace(result, symbol=symbol, reasons=strict_reasons(unknowns))
+    if name in _NEED_EVERY_ELEMENT or name in _NEED_EVERY_ARGUMENT:
+        needed = unknowns_in(arguments[0]) if name in _NEED_EVERY_ELEMENT else arguments
+        if pending := [each for each in needed if isinstance(each, Unknown) and is_pending(each)]:
+            result = replace(result, reasons=strict_reasons(pending))
     if (refined := of_identifiers(name, arguments, result)) is not None:
         return refined
     if name == "coalesce" and is_never_empty(arguments[0]):

@@ -101,10 +101,10 @@ class Cells:
 
     def _run(self, cell: Cell[Any]) -> None:
         meter = self._meter
-        outer = meter.steps_left, meter.trace, meter.may_fail
+        outer = meter.steps_left, meter.trace, meter.may_fail, meter.is_probing
         most = MAX_STEPS_AFTER_RUNAWAY if cell.owner in self._runaways else MAX_STEPS
         allowed = max(0, min(most, MAX_STEPS_PER_BLOCK - self._spent[cell.owner]))
-        meter.steps_left, meter.trace = allowed, set()
+        meter.steps_left, meter.trace, meter.is_probing = allowed, set(), False
         cell.status = _RUNNING
         self._nesting += 1
         try:
@@ -121,7 +121,7 @@ class Cells:
             raise
         finally:
             self._nesting -= 1
-            meter.steps_left, meter.trace, meter.may_fail = outer
+            meter.steps_left, meter.trace, meter.may_fail, meter.is_probing = outer
 
     def _attempt(self, cell: Cell[T]) -> T:
         try:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, TemplateIf
 from pipeline.terraform.evaluation.access import split_mark
 from pipeline.terraform.evaluation.loops import as_condition
-from pipeline.terraform.evaluation.symbols import unknown_result
+from pipeline.terraform.evaluation.symbols import awaits_apply, unknown_result
 from pipeline.terraform.values.conversion import convert, unify
 from pipeline.terraform.values.model import (
     ANY,
@@ -24,7 +24,7 @@ from pipeline.terraform.values.model import (
 )
 from pipeline.terraform.values.operators import binary
 from pipeline.terraform.values.types import type_of
-from pipeline.terraform.values.unknowns import mark, reasons_in, symbol_of
+from pipeline.terraform.values.unknowns import is_known, mark, reasons_in, symbol_of
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.expressions import Scope
@@ -82,12 +82,20 @@ def _either(condition: Unknown, then: Value, otherwise: Value) -> Value:
     )
     if symbol_of(then) == symbol_of(otherwise) and (is_known_to_terraform or type(then) is int):
         return then
+    if isinstance(then, Seq | Map) and not then.items and symbol_of(then) == symbol_of(otherwise):
+        return then
     is_typed = not any(isinstance(v, Unknown) and v.type == ANY for v in (then, otherwise))
     common = _common_type(then, otherwise) if is_typed else ANY
     result = unknown_result("if", (condition, then, otherwise), condition.reasons, common)
     if type(then) is int and type(otherwise) is int:
         result = replace(result, bounds=(min(then, otherwise), max(then, otherwise)))
+    if _has_length(then) and _has_length(otherwise) and len(then.items) == len(otherwise.items):
+        result = replace(result, length=len(then.items))
     return replace(result, not_null=_is_not_null(then) and _is_not_null(otherwise))
+
+
+def _has_length(value: Value) -> TypeGuard[Seq | Map]:
+    return isinstance(value, Seq | Map) and (value.kind != "set" or is_known(value))
 
 
 def _is_not_null(value: Value) -> bool:
@@ -149,12 +157,13 @@ def _probe(expr: Expr, scope: Scope) -> tuple[Value, frozenset[Reason]]:
     Terraform itself gives no verdict on a value with any part known only after apply.
     """
     meter = scope.meter
-    outer, meter.may_fail = meter.may_fail, False
+    outer = meter.may_fail, meter.is_probing
+    meter.may_fail, meter.is_probing = False, True
     try:
         value = scope.evaluate(expr)
         reasons = frozenset(reasons_in(value))
         if meter.may_fail:
             return value, reasons
-        return value, frozenset(r for r in reasons if r.cause is Cause.AFTER_APPLY)
+        return value, frozenset(filter(awaits_apply, reasons))
     finally:
-        meter.may_fail = outer
+        meter.may_fail, meter.is_probing = outer

@@ -56,6 +56,7 @@ def upstream_of(block: ExpandedBlock) -> list[ExpandedBlock]:
 def _arguments(declaration: Declaration) -> list[Argument]:
     meta = declaration.meta.arguments
     ordering = [meta[name] for name in ("count", "for_each", "depends_on") if name in meta]
+    ordering += [declaration.enabled] if declaration.enabled else []
     return [*(argument for _, argument in declaration.body.all_arguments()), *ordering]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module, Problem
+from pipeline.terraform.configs.tools import Tool, tool_of
 from pipeline.terraform.values.model import Value
 
 DEFAULT = "default"
@@ -56,6 +57,11 @@ class Environment:
     added: tuple[Declaration, ...] = ()
     replaces: bool = False
     unassumed: Mapping[str, Input] = field(default_factory=dict)
+    stated_tool: Tool | None = None
+
+    def tool(self, loader: Loader) -> Tool | None:
+        """Return the program that runs the root module, if anything says which."""
+        return tool_of(loader, self.root, self.root_module(loader), self.stated_tool)
 
     def root_module(self, loader: Loader) -> Module:
         """Return the module that Terraform is run on."""

@@ -9,11 +9,12 @@ from enum import StrEnum
 from pipeline.hcl.syntax import Expr, TupleOf, ungroup
 from pipeline.terraform.configs.addresses import EVERY, InstanceKey
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.understood import unfamiliar_settings
 from pipeline.terraform.evaluation.access import Lazy, Operand, describe, force, typical_entry
 from pipeline.terraform.evaluation.expressions import Scope
-from pipeline.terraform.evaluation.loops import DUPLICATE_KEY
+from pipeline.terraform.evaluation.loops import DUPLICATE_KEY, as_condition
 from pipeline.terraform.evaluation.meter import within_limits
-from pipeline.terraform.evaluation.symbols import unknown_result
+from pipeline.terraform.evaluation.symbols import strict_reasons, unknown_result, unknowns_in
 from pipeline.terraform.values.conversion import to_number
 from pipeline.terraform.values.model import (
     NUMBER,
@@ -27,7 +28,7 @@ from pipeline.terraform.values.model import (
     Value,
 )
 from pipeline.terraform.values.types import PRIMITIVES, kind_of
-from pipeline.terraform.values.unknowns import derived, is_known, peel, reasons_in
+from pipeline.terraform.values.unknowns import derived, is_known, peel
 
 
 class InvalidRepetition(StrEnum):
@@ -122,7 +123,15 @@ def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansio
     Raises EvalError or LimitReached where the expression itself fails; see `failed`.
     """
     count, for_each = declaration.count, declaration.for_each
+    if unfamiliar := next(unfamiliar_settings(declaration), None):
+        # Like `enabled` before it was known, it may decide whether there are any instances.
+        return failed(declaration, scope, Reason(Cause.UNSUPPORTED, str(unfamiliar)))
     try:
+        if enabled := declaration.enabled:
+            if count or for_each:
+                message = f"{declaration.repeated_by} and enabled cannot be used together"
+                raise _Refused(InvalidRepetition.BOTH, message)
+            return _enabled(scope.evaluate(enabled.expr))
         if count and for_each:
             raise _Refused(InvalidRepetition.BOTH, "count and for_each cannot be used together")
         if count:
@@ -137,7 +146,11 @@ def failed(
     declaration: Declaration, scope: Scope, reason: Reason, refusal: InvalidRepetition | None = None
 ) -> Expansion:
     """Return the expansion of a block whose `count` or `for_each` has no value."""
-    exprs = [argument.expr for argument in (declaration.count, declaration.for_each) if argument]
+    arguments = [declaration.count, declaration.for_each, declaration.enabled]
+    arguments += [
+        argument for each in unfamiliar_settings(declaration) for argument in each.arguments
+    ]
+    exprs = [argument.expr for argument in arguments if argument]
     return _not_known(scope.opaque(exprs, reason), refusal)
 
 
@@ -147,6 +160,22 @@ def _not_known(value: Unknown, refusal: InvalidRepetition | None = None) -> Expa
         is_duplicate = any(subject.startswith(DUPLICATE_KEY) for subject in errors)
         refusal = InvalidRepetition.DUPLICATE_KEYS if is_duplicate else InvalidRepetition.ERROR
     return Expansion({EVERY: None}, value, refusal)
+
+
+def is_conditional(declaration: Declaration) -> bool:
+    """Return whether something besides `count` and `for_each` may leave it without an instance."""
+    has_blocks = declaration.meta.blocks or declaration.body.blocks
+    return bool(has_blocks and (declaration.enabled or any(unfamiliar_settings(declaration))))
+
+
+def _enabled(value: Value) -> Expansion:
+    if isinstance(value, Sensitive):
+        raise _Refused(InvalidRepetition.SENSITIVE, "enabled is sensitive")
+    if value is None:
+        raise _Refused(InvalidRepetition.NULL, "enabled is null")
+    if isinstance(condition := as_condition(value), Unknown):
+        return _not_known(condition)
+    return SINGLE if condition else Expansion()
 
 
 def _count(value: Value, reserve: Reserve) -> Expansion:
@@ -222,5 +251,5 @@ def _keys_of(value: Value) -> Expansion:
     if not all(kind_of(item) in ("string", "any") for item in value.items):
         raise _Refused(InvalidRepetition.NON_STRING_SET, "for_each is a set, but not of strings")
     if not is_known(value):
-        return _not_known(unknown_result("keys", (value,), reasons_in(value)))
+        return _not_known(unknown_result("keys", (value,), strict_reasons(unknowns_in(value))))
     return Expansion({str(item): item for item in value.items})

@@ -12,6 +12,7 @@ from pipeline.hcl.parser import parse_template
 from pipeline.hcl.syntax import Expr, For, HclError, TemplateFor
 from pipeline.sources.tree import MemoryTree, Tree
 from pipeline.terraform.configs.references import SPLAT_ITEM, FreeNames, outline, references
+from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.access import Lazy, Operand, attribute, force, index, split_mark
 from pipeline.terraform.evaluation.calls import evaluate_call
 from pipeline.terraform.evaluation.conditions import evaluate_conditional, evaluate_logic
@@ -64,6 +65,7 @@ class EvalContext:
         meter: Meter | None = None,
         handlers: Handlers | None = None,
         free_names: FreeNames | None = None,
+        tool: Callable[[], Tool | None] = lambda: None,
     ) -> None:
         self.resolve = resolve
         self.tree = tree
@@ -72,6 +74,7 @@ class EvalContext:
         self.meter = meter or Meter()
         self.handlers = handlers or HANDLERS
         self.free_names = free_names or FreeNames()
+        self.tool = tool
         self.invariants: dict[int, _Invariant] = {}
         self._templates_open = 0
 
@@ -92,6 +95,7 @@ class EvalContext:
             functions=self.functions,
             meter=self.meter,
             free_names=self.free_names,
+            tool=self.tool,
         )
         inner._templates_open = self._templates_open + 1
         return Scope(inner, dict(variables)).evaluate(template)

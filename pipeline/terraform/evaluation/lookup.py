@@ -48,9 +48,10 @@ def unknown_keys_along(instance: Instance) -> list[UnknownKeys]:
 
 def unknown_keys(block: ExpandedBlock) -> str:
     """Return why the block's keys are not known."""
-    construct = "count" if block.declaration.count else "for_each"
-    reasons = describe_reasons(block.expansion.reasons)
-    return f"the {construct} of {block.declaration.address} is not known ({reasons})"
+    declaration, reasons = block.declaration, describe_reasons(block.expansion.reasons)
+    if not block.repeats:
+        return f"whether {declaration.address} is enabled is not known ({reasons})"
+    return f"the {declaration.repeated_by} of {declaration.address} is not known ({reasons})"
 
 
 def locate(evaluation: Evaluation, address: Address) -> Instance | Doubt | None:
@@ -79,6 +80,8 @@ def module_at(evaluation: Evaluation, address: Address) -> ModuleInstance | None
 
 
 def _could_be_key(key: object, block: ExpandedBlock) -> bool:
+    if not block.repeats:
+        return key is None or bool(block.expansion.refusal)
     is_index = isinstance(key, int)
     return bool(block.expansion.refusal) or (
         key is not None and is_index == bool(block.declaration.count)

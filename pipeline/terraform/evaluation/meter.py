@@ -30,15 +30,17 @@ class Meter:
     """The steps left for the value being computed, and what was noticed on the way.
 
     `trace` collects what the value was computed from. `may_fail` is set by an operation on a value
-    we lack, which Terraform, having the value, might refuse.
+    we lack, which Terraform, having the value, might refuse. `is_probing` is set within `try`
+    and `can`, where no operation may be assumed to succeed.
     """
 
-    __slots__ = ("may_fail", "steps_left", "trace")
+    __slots__ = ("is_probing", "may_fail", "steps_left", "trace")
 
     def __init__(self) -> None:
         self.steps_left = MAX_STEPS
         self.trace: set[Hashable] = set()
         self.may_fail = False
+        self.is_probing = False
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps

@@ -64,6 +64,7 @@ class ModuleInstance:
             meter=evaluation.meter,
             handlers=evaluation.edits.handlers,
             free_names=evaluation.free_names,
+            tool=lambda: evaluation.tool,
         )
         self.scope = Scope(context, nesting=100 * len(self.address))
         self._namespaces: dict[str, _Namespace] = {}

@@ -2,54 +2,65 @@
 
 from __future__ import annotations
 
-from pipeline.hcl.syntax import ObjectOf, ungroup
+from dataclasses import replace
+
 from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.model import Body, Declaration
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
+from pipeline.terraform.evaluation.provider_references import (
+    ProviderReference,
+    passed_as,
+    provider_of,
+)
 from pipeline.terraform.providers.quirks import HARMLESS_SETTING_PREFIXES, HARMLESS_SETTINGS
-from pipeline.terraform.values.model import Map
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import Map, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import peel, symbol_of
 
 
 class ProviderSettings:
     """The arguments of the provider configurations in one evaluation, each looked up once."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[ModuleInstance, str], Map] = {}
+        self._found: dict[tuple[ModuleInstance, str, object], Map] = {}
 
     def of(self, instance: Instance) -> Map:
         """Return the arguments of the instance's provider that can affect a resource."""
-        chosen = instance.declaration.meta.arguments.get("provider")
-        name = chosen.text.strip('"') if chosen else instance.declaration.type.partition("_")[0]
-        return self._named(instance.block.parent, name)
+        return self._named(instance.block.parent, provider_of(instance))
 
-    def _named(self, module: ModuleInstance, name: str) -> Map:
-        if (module, name) not in self._found:
-            own = _declared(module, name)
+    def _named(self, module: ModuleInstance, reference: ProviderReference) -> Map:
+        key = module, reference.name, reference.key and symbol_of(reference.key)
+        if key not in self._found:
+            own = _declared(module, reference)
             if not own.items and module.call:
-                own = self._named(module.call.block.parent, _passed_as(module.call, name))
-            self._found[module, name] = own
-        return self._found[module, name]
+                own = self._named(module.call.block.parent, passed_as(module.call, reference))
+            self._found[key] = own
+        return self._found[key]
 
 
-def _declared(module: ModuleInstance, name: str) -> Map:
+def _declared(module: ModuleInstance, reference: ProviderReference) -> Map:
     for declaration in module.module.of_kind("provider"):
         alias = literal_string(declaration.body.arguments.get("alias"))
-        if name == (f"{declaration.name}.{alias}" if alias else declaration.name):
-            items = module.block_for(declaration).instance(None).arguments().items
+        if reference.name == (f"{declaration.name}.{alias}" if alias else declaration.name):
+            items = _arguments(module, declaration, peel(reference.key))
             return Map({key: value for key, value in items.items() if _matters(key)})
     return Map({})
 
 
+def _arguments(module: ModuleInstance, provider: Declaration, key: Value) -> dict[str, Value]:
+    arguments = dict(provider.body.arguments)
+    if (for_each := arguments.pop("for_each", None)) is None:
+        return module.block_for(provider).instance(None).arguments().items
+    # Only here is it a meta-argument: the configurations have no state, so no other part repeats.
+    body, meta = provider.body._replace(arguments=arguments), Body({"for_each": for_each}, ())
+    block = module.block_for(replace(provider, body=body, meta=meta))
+    name = None if key is None or isinstance(key, Unknown | Seq | Map) else to_string(key)
+    if name in block.expansion.elements:
+        return block.instance(name).arguments().items
+    every = Seq(tuple(each.arguments() for each in block.instances()))
+    return {"for_each": Seq((key, every))}
+
+
 def _matters(name: str) -> bool:
     return name not in HARMLESS_SETTINGS and not name.startswith(HARMLESS_SETTING_PREFIXES)
-
-
-def _passed_as(call: Instance, name: str) -> str:
-    """Return the caller's name for the provider configuration that the module knows by this one."""
-    argument = call.declaration.meta.arguments.get("providers")
-    expr = ungroup(argument.expr) if argument else None
-    if argument and isinstance(expr, ObjectOf):
-        for inner, outer in expr.items:
-            if argument.file.text(inner).strip('"()') == name:
-                return argument.file.text(outer).strip('"')
-    return name

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.attributes import FirstPlanAttributes
 from pipeline.terraform.evaluation.cells import Cells
 from pipeline.terraform.evaluation.common import common_to
@@ -58,6 +60,11 @@ class Evaluation:
         self._total = 0
         self._calls_followed = 0
         self.root = ModuleInstance(self, environment.root_module(loader), None)
+
+    @cached_property
+    def tool(self) -> Tool | None:
+        """The program that runs the root module, if anything says which."""
+        return self.environment.tool(self.loader)
 
     def modules(self) -> Iterator[ModuleInstance]:
         """Yield every module instance, callers first.

@@ -66,6 +66,11 @@ def is_pending(value: Value) -> bool:
     )
 
 
+def awaits_apply(reason: Reason) -> bool:
+    """Return whether Terraform lacks the value throughout a plan, as it does not a plan's time."""
+    return reason.cause in _UNKNOWN_TO_TERRAFORM and reason.subject != "plantimestamp"
+
+
 def unknowns_in(value: Value) -> list[Unknown]:
     """Return the unknown parts of the value, at any depth."""
     found, waiting = [], [value]

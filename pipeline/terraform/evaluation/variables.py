@@ -10,10 +10,11 @@ from pipeline.hcl.syntax import Literal, ungroup
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.expressions import EvalContext
+from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.conversion import convert
 from pipeline.terraform.values.model import ANY, Cause, EvalError, Reason, Type, Unknown, Value
-from pipeline.terraform.values.types import parse_type
-from pipeline.terraform.values.unknowns import mark
+from pipeline.terraform.values.types import parse_type, type_of
+from pipeline.terraform.values.unknowns import is_sensitive, mark, peel
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.root import Evaluation
@@ -49,7 +50,16 @@ def as_declared(declaration: Declaration, value: Value, evaluation: Evaluation) 
         raise EvalError(f"{declaration.address} does not fit its type: {error}") from None
     if isinstance(value, Unknown) and flag(declaration, "nullable") is False:
         value = replace(value, not_null=True)
+    if flag(declaration, "ephemeral"):
+        value = as_ephemeral(declaration.address, value)
     return mark(value) if flag(declaration, "sensitive") else value
+
+
+def as_ephemeral(address: str, value: Value) -> Value:
+    """Return an unknown that stands for an ephemeral value, which no plan or state holds."""
+    reasons = [Reason(Cause.EPHEMERAL, address)]
+    result = unknown_result("ephemeral", (value,), reasons, type_of(peel(value)))
+    return mark(result) if is_sensitive(value) else result
 
 
 def _declared_type(declaration: Declaration, evaluation: Evaluation) -> Type:

@@ -11,6 +11,7 @@ from pipeline.terraform.values.model import (
     BOOL,
     NUMBER,
     STRING,
+    Cause,
     EvalError,
     Map,
     Sensitive,
@@ -19,7 +20,8 @@ from pipeline.terraform.values.model import (
     Unknown,
     Value,
 )
-from pipeline.terraform.values.unknowns import is_known, mark, peel
+from pipeline.terraform.values.types import PRIMITIVES
+from pipeline.terraform.values.unknowns import is_known, mark, peel, reasons_in
 
 _any_value = partial(function, needs="nothing", marks="own", nullable=True, walks=False)
 
@@ -29,8 +31,24 @@ for _type in (STRING, NUMBER, BOOL, Type("list", ANY), Type("set", ANY), Type("m
 _any_value("sensitive", Nullable(ANY))(mark)
 _any_value("nonsensitive", Nullable(ANY))(peel)
 
-# Ephemeral values come from providers, so what is wholly known holds none.
-function("ephemeralasnull", Nullable(ANY), marks="own", nullable=True)(lambda value: value)
+
+@_any_value("ephemeralasnull", Nullable(ANY), walks=True)
+def _ephemeralasnull(value: Value) -> Value:
+    """Evaluation makes each ephemeral value an unknown, so that it can be found again here."""
+    causes = {reason.cause for reason in reasons_in(value)}
+    if Cause.EPHEMERAL not in causes:
+        return value
+    match value:
+        case Sensitive(inner):
+            return mark(_ephemeralasnull(inner))
+        case Seq(items, "tuple" | "list"):
+            return Seq(tuple(map(_ephemeralasnull, items)), value.kind, value.element)
+        case Map(members):
+            nulled = {key: _ephemeralasnull(member) for key, member in members.items()}
+            return Map(nulled, value.kind, value.element)
+        case Unknown() if len(causes) > 1 and value.type.kind not in PRIMITIVES:
+            raise Pending
+    return None
 
 
 @_any_value("issensitive", Nullable(ANY), returns=BOOL)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import base64
 import csv
 import io
+import re
+import zlib
 from functools import lru_cache
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, unquote_plus
 
 from pipeline.terraform.functions.json_text import BOM, decode_json, encode_json
-from pipeline.terraform.functions.limits import check_values
+from pipeline.terraform.functions.limits import MAX_CHARACTERS, check_characters, check_values
 from pipeline.terraform.functions.registry import Nullable, Pending, function
 from pipeline.terraform.values.model import (
     ANY,
@@ -96,6 +98,39 @@ def _base64gzip(_: str) -> Value:
 @function("urlencode", STRING, returns=STRING)
 def _urlencode(text: str) -> Value:
     return quote_plus(utf8(text))
+
+
+@function("urldecode", STRING, returns=STRING)
+def _urldecode(text: str) -> Value:
+    if re.search("%(?![0-9a-fA-F]{2})", text):
+        raise EvalError("invalid URL escape")
+    try:
+        return unquote_plus(text, errors="strict")
+    except UnicodeError:
+        raise Undecided(Cause.UNSUPPORTED, "a string that is not UTF-8") from None
+
+
+@function("base64gunzip", STRING, returns=STRING)
+def _base64gunzip(text: str) -> Value:
+    stream = zlib.decompressobj(wbits=16 + zlib.MAX_WBITS)
+    try:
+        data = stream.decompress(_from_base64(text), MAX_CHARACTERS + 1)
+    except zlib.error:
+        raise EvalError("invalid gzip data") from None
+    check_characters(len(data))
+    if not stream.eof:
+        raise EvalError("invalid gzip data")
+    if stream.unused_data:
+        raise Undecided(Cause.UNSUPPORTED, "gzip data in several parts")
+    try:
+        return data.decode()
+    except UnicodeError:
+        raise Undecided(Cause.UNSUPPORTED, "a string that is not UTF-8") from None
+
+
+@function("rsadecrypt", STRING, STRING, returns=STRING)
+def _rsadecrypt(_ciphertext: str, _key: str) -> Value:
+    raise Undecided(Cause.UNSUPPORTED, "rsadecrypt()")
 
 
 @function("jsonencode", Nullable(ANY), returns=STRING, needs="nothing")

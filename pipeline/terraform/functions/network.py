@@ -7,6 +7,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Network
 
 from pipeline.terraform.functions.registry import STRINGS, function, string_list, whole
 from pipeline.terraform.values.model import (
+    BOOL,
     NUMBER,
     STRING,
     Cause,
@@ -61,6 +62,15 @@ def _integer(number: Number) -> int:
 def _cidrhost(prefix: str, number: Number) -> Value:
     network = _network(prefix)
     return _address(network, _integer(number) + (network.num_addresses if number < 0 else 0))
+
+
+@function("cidrcontains", STRING, STRING, returns=BOOL)
+def _cidrcontains(prefix: str, contained: str) -> Value:
+    whole_length = "" if "/" in contained else "/128" if ":" in contained else "/32"
+    outer, inner = _network(prefix), _network(contained + whole_length)
+    if outer.version != inner.version:
+        raise EvalError("the addresses are of different families")
+    return inner.network_address in outer and inner.broadcast_address in outer
 
 
 @function("cidrnetmask", STRING, returns=STRING)

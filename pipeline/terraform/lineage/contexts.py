@@ -193,7 +193,7 @@ class TraceContext:
     def _instances(self, declaration: Declaration, contents: Contents) -> Shape:
         instance = Shape("map", contents=contents, not_null=True)
         if (argument := declaration.for_each or declaration.count) is None:
-            return instance
+            return replace(instance, not_null=False) if declaration.enabled else instance
         shape = self.repetition(declaration, argument)
         origin = replace(_declared_at(declaration, "block"), module=self.module)
         key = STRING

@@ -1,4 +1,4 @@
-"""`ignore_changes`, and the references in `replace_triggered_by`."""
+"""What a `lifecycle` block says: its flags, `ignore_changes` and `replace_triggered_by`."""
 
 from __future__ import annotations
 
@@ -25,6 +25,18 @@ def lifecycle_list(declaration: Declaration, name: str) -> Sequence[Expr]:
     argument = declaration.lifecycle(name)
     expr = ungroup(argument.expr) if argument else None
     return expr.items if isinstance(expr, TupleOf) else () if expr is None else (expr,)
+
+
+def lifecycle_flag(declaration: Declaration, name: str) -> bool | None:
+    """Return a bool argument of `lifecycle`, or None if it is absent or not a constant."""
+    argument = declaration.lifecycle(name)
+    try:
+        value = evaluate_constant(argument.expr) if argument else None
+    except EvalError:
+        return None
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value)
+    return value if isinstance(value, bool) else None
 
 
 def steps_of(expr: Expr, evaluate_key: Callable[[Expr], Value]) -> list[Value]:

@@ -15,12 +15,12 @@ from pipeline.terraform.configs.addresses import (
     spell,
 )
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.lookup import (
     Doubt,
     declaration_at,
-    locate,
     modules_along,
 )
 from pipeline.terraform.evaluation.root import MAX_MODULE_CALLS, Evaluation
@@ -36,11 +36,30 @@ class MoveStatement(NamedTuple):
     within: Names
     source: Address
     target: Address
+    place: str
 
     @property
     def is_whole(self) -> bool:
         """Whether it names no key, and so moves all instances under their own keys."""
         return self.source[-1].key is None and self.target[-1].key is None
+
+    @property
+    def ends(self) -> tuple[Address, Address]:
+        """The source and the target, with the key EVERY where they stand for a whole block."""
+        if self.is_whole:
+            return _whole(self.source), _whole(self.target)
+        return self.source, self.target
+
+    def selects(self, module: Address) -> bool:
+        """Return whether either end is the module instance, or a resource directly in it."""
+        within = [Step(name, EVERY) for name in self.within]
+        for end in self.ends:
+            steps = [*within, *(step for step in end if step.is_module)]
+            if names_of(tuple(steps)) == names_of(module) and all(
+                step.key in (EVERY, other.key) for step, other in zip(steps, module, strict=True)
+            ):
+                return True
+        return False
 
     def apply(self, address: Address) -> tuple[Address, int]:
         """Return the new address, and how many of its steps the move names."""
@@ -89,16 +108,22 @@ class Moves:
     def __init__(self, before: PriorState, after: Evaluation) -> None:
         self._before = before
         self._after = after
-        self._declared: dict[Module, list[tuple[Address, Address]]] = {}
+        self._declared: dict[Module, list[tuple[Address, Address, str]]] = {}
         self._ends: dict[Module, _Ends] = {}
         self._touched: dict[Names, bool] = {}
+        self._calls: dict[Address, Step] = {}
         self.errors: list[str] = []
 
     def destination(self, address: Address) -> Address:
         """Return where the prior instance at the address ends up."""
         if self._is_touched(names_of(address)):
             return self._destinations.get(address, address)
-        return self._implied(address)
+        return self._with_implied_calls(self._implied(address))
+
+    def tool(self) -> Tool | None:
+        """Return the program that makes the plan, if either side of the edit says which."""
+        before = self._before.configuration
+        return self._after.tool or (before.tool if before else None)
 
     def prior_of(self, instance: Instance) -> PriorInstance | Doubt | None:
         """Return the instance of the state that ends up at this one's address."""
@@ -108,10 +133,13 @@ class Moves:
                 return prior
             found = self._before.find(address)
             return found if isinstance(found, Doubt) else self.doubt_about(address)
-        found = self._before.find(address)
+        if (found := self._before.find(address)) is not None:
+            return found
+        if (earlier := self._before_implied_calls(address)) != address:
+            found = self._before.find(earlier)
         if found is None and instance.declaration.kind == "resource" and instance.key in (None, 0):
             key = 0 if instance.key is None else None
-            implied = self._before.find((*address[:-1], address[-1]._replace(key=key)))
+            implied = self._before.find((*earlier[:-1], earlier[-1]._replace(key=key)))
             if isinstance(implied, Doubt) or (
                 implied and self.destination(implied.address) == address
             ):
@@ -127,15 +155,16 @@ class Moves:
                     return doubt
         return None
 
-    def _declared_in(self, module: Module) -> list[tuple[Address, Address]]:
+    def _declared_in(self, module: Module) -> list[tuple[Address, Address, str]]:
         if module not in self._declared:
             self._declared[module] = []
             for block in module.of_kind("moved"):
                 source, target = address_in(block, "from"), address_in(block, "to")
+                place = f"{block.file.path}:{block.line}"
                 if source and target and source[-1].is_module == target[-1].is_module:
-                    self._declared[module].append((source, target))
+                    self._declared[module].append((source, target, place))
                 else:
-                    self.errors.append(f"invalid moved block ({block.file.path}:{block.line})")
+                    self.errors.append(f"invalid moved block ({place})")
         return self._declared[module]
 
     def _is_touched(self, names: Names) -> bool:
@@ -148,13 +177,14 @@ class Moves:
 
     def _ends_in(self, module: Module) -> _Ends:
         if module not in self._ends:
-            named = {names_of(end) for ends in self._declared_in(module) for end in ends}
+            named = {names_of(end) for ends in self._declared_in(module) for end in ends[:2]}
             starts = {names[:end] for names in named for end in range(len(names))}
             self._ends[module] = _Ends(named, starts)
         return self._ends[module]
 
     @cached_property
-    def _moves(self) -> list[MoveStatement]:
+    def statements(self) -> list[MoveStatement]:
+        """The `moved` blocks of every module, whether or not it has instances."""
         moves: list[MoveStatement] = []
         waiting: list[tuple[Names, tuple[Module, ...]]] = [((), (self._after.root.module,))]
         for _ in range(MAX_MODULE_CALLS):
@@ -170,13 +200,15 @@ class Moves:
 
     @cached_property
     def _named(self) -> set[Names]:
-        return {(*m.within, *names_of(end)) for m in self._moves for end in (m.source, m.target)}
+        return {
+            (*m.within, *names_of(end)) for m in self.statements for end in (m.source, m.target)
+        }
 
     @cached_property
     def _by_source(self) -> dict[tuple[Names, Address], MoveStatement]:
         return {
             (move.within, _whole(move.source) if move.is_whole else move.source): move
-            for move in reversed(self._moves)
+            for move in reversed(self.statements)
         }
 
     @cached_property
@@ -221,6 +253,8 @@ class Moves:
             moved, named = move.apply(address)
             if (_whole(moved[:named]) if move.is_whole else moved[:named]) not in occupied:
                 yield (address := moved)
+        if (implied := self._with_implied_calls(address)) != address:
+            yield implied
 
     def _matching(self, address: Address) -> Iterator[MoveStatement]:
         """Yield the moves that apply, those within a module before the module's own."""
@@ -243,6 +277,37 @@ class Moves:
             return (*address[:-1], last._replace(key=0))
         return address if declaration.count else (*address[:-1], last._replace(key=None))
 
+    def _with_implied_calls(self, address: Address) -> Address:
+        """Return the address after the moves that OpenTofu implies for module calls too."""
+        if not address[0].is_module:
+            return address
+        ends = range(1, len(address) + address[-1].is_module)
+        return (*[self._implied_call(address[:end]) for end in ends], *address[len(ends) :])
+
+    def _implied_call(self, module: Address) -> Step:
+        """Return the last step of a prior module instance, with the key that it has now."""
+        if module not in self._calls:
+            step = module[-1]
+            call = declaration_at(self._after, names_of(module)) if step.key in (None, 0) else None
+            key = step.key if call is None or call.for_each else 0 if call.count else None
+            is_moved = (
+                key != step.key
+                and self.tool() is Tool.OPENTOFU
+                and self._before.find(module) is not None
+                and not any(move.selects(module) for move in self.statements)
+            )
+            self._calls[module] = step._replace(key=key) if is_moved else step
+        return self._calls[module]
+
+    def _before_implied_calls(self, address: Address) -> Address:
+        """Return the address that `_with_implied_calls` turns into this one."""
+        earlier: Address = ()
+        for step in address:
+            other = step._replace(key=0 if step.key is None else None)
+            is_moved = step.is_module and self._implied_call((*earlier, other)) == step
+            earlier = (*earlier, other if is_moved else step)
+        return earlier
+
     @cached_property
     def _doubts(self) -> dict[Names, Doubt]:
         """Both ends of each move that names a key we lack, or a part of a module we cannot see."""
@@ -251,7 +316,7 @@ class Moves:
             if not prior.is_module and all(s.key is not EVERY for s in prior.address):
                 continue
             for address in {prior.address, self._destinations[prior.address]}:
-                for move in self._moves:
+                for move in self.statements:
                     if _is_out_of_sight(move, address):
                         doubt = Doubt(
                             f"a moved block names a part of {spell(address)} that is not known"
@@ -261,12 +326,6 @@ class Moves:
                         ]
                         doubts |= dict.fromkeys(ends, doubt)
         return doubts
-
-    def still_declared(self) -> Iterator[str]:
-        """Yield an error for each move whose source is still declared, which Terraform refuses."""
-        for move in self._moves if any(self._touched.values()) else ():
-            if not move.within and isinstance(locate(self._after, move.source), Instance):
-                yield f"a moved block moves {spell(move.source)}, which is still declared"
 
 
 def _is_out_of_sight(move: MoveStatement, address: Address) -> bool:

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from pipeline.hcl.syntax import Literal, ungroup
 from pipeline.terraform.configs.addresses import EVERY, Address, names_of, sort_key
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment
@@ -27,9 +26,12 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.causes import Causes
 from pipeline.terraform.plan.changes import Action, BlockName, Change, Output, Plan
 from pipeline.terraform.plan.comparison import same
+from pipeline.terraform.plan.forgetting import is_forgotten, keeps_objects
+from pipeline.terraform.plan.lifecycle import lifecycle_flag
 from pipeline.terraform.plan.lost_addresses import lost_addresses
-from pipeline.terraform.plan.moves import address_in
 from pipeline.terraform.plan.planned_attributes import PlannedAttributes
+from pipeline.terraform.plan.refusals import refused_moves, refused_repetitions
+from pipeline.terraform.plan.unfamiliar import unfamiliar_changes
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState, configured
 from pipeline.terraform.values.model import Cause, Value
@@ -63,8 +65,13 @@ class Prediction:
         found += [(prior, change) for prior in priors if (change := self._removal_of(prior))]
         causes = self._causes(found, priors)
         changes = [_qualified(replace(c, explanation=causes.of(i)), i) for i, c in found]
-        errors = dict.fromkeys(self._errors(found))
-        return Plan(tuple(sorted(changes, key=lambda c: sort_key(c.steps))), tuple(errors))
+        changes = [part for change in changes for part in _with_forgetting(change)]
+        errors = list(self._errors(found))
+        if only is None:
+            changes += unfamiliar_changes(self.before.configuration, self.after)
+            errors += refused_repetitions(self.after, self.before.configuration)
+        changes.sort(key=lambda change: sort_key(change.steps))
+        return Plan(tuple(changes), tuple(dict.fromkeys(errors)))
 
     def outputs(self) -> list[Output]:
         """Return every output of the root module, changed or not."""
@@ -98,8 +105,11 @@ class Prediction:
         doubt = found.reason if isinstance(found, Doubt) else self._actions.unread(address)
         if doubt is None and self._may_survive(prior, address):
             doubt = prior.unknown_keys()[0].reason
-        action = Action.FORGET if self._is_forgotten(address) else Action.DELETE
+        forgotten = is_forgotten(prior, address, self.after, moves.tool)
+        action = Action.FORGET if forgotten is True else Action.DELETE
         shown, expected = (Action.UNKNOWN, None) if doubt else (action, action)
+        if isinstance(forgotten, Doubt) and not doubt:
+            shown, doubt = Action.UNKNOWN, forgotten.reason
         change = _change(prior.configured, address, shown, expected, doubt)
         return replace(change, moved_from=prior.address if address != prior.address else None)
 
@@ -113,15 +123,6 @@ class Prediction:
                     return True
         return False
 
-    def _is_forgotten(self, address: Address) -> bool:
-        names = names_of(address)
-        for depth, module in enumerate(modules_along(self.after, names)):
-            for block in module.of_kind("removed"):
-                source = names_of(address_in(block, "from") or ())
-                if source and names[depth : depth + len(source)] == source:
-                    return _lifecycle_flag(block, "destroy") is False
-        return False
-
     def _causes(self, found: Found, priors: list[PriorInstance]) -> Causes:
         def those(action: Action) -> list[Instance]:
             chosen = (configured(each) for each, change in found if change.expected is action)
@@ -132,8 +133,8 @@ class Prediction:
         return Causes(self._actions, self._sources, lost)
 
     def _errors(self, found: Found) -> Iterator[str]:
+        yield from refused_moves(self._actions.moves.statements, self.after)
         yield from self._actions.moves.errors
-        yield from self._actions.moves.still_declared()
         for instance, change in found:
             is_destroyed = change.action in (Action.DELETE, Action.REPLACE)
             if is_destroyed and self._is_protected(change.steps):
@@ -146,7 +147,9 @@ class Prediction:
 
     def _is_protected(self, address: Address) -> bool:
         block = declaration_at(self.after, names_of(address))
-        return block is not None and _lifecycle_flag(block, "prevent_destroy") is True
+        if block is None or keeps_objects(block):
+            return False
+        return lifecycle_flag(block, "prevent_destroy") is True
 
 
 def _unknown_keys(instance: Instance | PriorInstance) -> Sequence[UnknownKeys]:
@@ -185,10 +188,15 @@ def _errors_in(instance: Instance | PriorInstance) -> dict[str, str]:
     return {r.subject.rpartition(" (")[0]: r.subject for r in reasons if r.cause is Cause.ERROR}
 
 
-def _lifecycle_flag(declaration: Declaration, name: str) -> object:
-    argument = declaration.lifecycle(name)
-    expr = ungroup(argument.expr) if argument else None
-    return expr.value if isinstance(expr, Literal) else None
+def _with_forgetting(change: Change) -> list[Change]:
+    """Return the change or, for a replacement under `destroy = false`, the two that it is."""
+    if change.action is not Action.REPLACE or change.declaration is None:
+        return [change]
+    if isinstance(verdict := keeps_objects(change.declaration), Doubt):
+        return [replace(change, action=Action.UNKNOWN, reason=verdict.reason)]
+    if not verdict:
+        return [change]
+    return [replace(change, action=each, expected=each) for each in (Action.CREATE, Action.FORGET)]
 
 
 def _change(

@@ -52,6 +52,7 @@ class Cause(StrEnum):
     OUTSIDE = "read from outside"
     AFTER_APPLY = "known after apply"
     IMPURE = "differs on every run"
+    EPHEMERAL = "ephemeral"
     UNSUPPORTED = "unsupported"
     LIMIT = "limit reached"
     ERROR = "error"

@@ -7,6 +7,7 @@ import pytest
 
 from pipeline.sources.folder import FolderTree
 from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.tools import OPENTOFU_FUNCTIONS
 from pipeline.terraform.functions.registry import FUNCTIONS
 from pipeline.terraform.values.model import ANY, Cause, EvalError, Reason, Unknown
 from pipeline.terraform.values.types import parse_type
@@ -79,4 +80,5 @@ def test_every_listed_difference_is_one():
 def test_every_function_that_the_console_can_repeat_is_recorded():
     called = set(re.findall(r"([\w:]+)\(", " ".join(RECORDED)))
     impure = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
-    assert FUNCTIONS.keys() - called == {*impure, "base64gzip", "templatestring", "list", "map"}
+    unrecorded = {"base64gzip", "rsadecrypt", "templatestring", "list", "map"}
+    assert FUNCTIONS.keys() - called == impure | unrecorded | OPENTOFU_FUNCTIONS

@@ -32,7 +32,8 @@ def sections(text, sign):
 def side(case, kept):
     text = re.sub(r"\[-(.*?)-\]|\{\+(.*?)\+\}", lambda m: m[kept] or "", case, flags=re.DOTALL)
     main, files = sections(text, "---")
-    return {"main.tf": main} | {path: body for path, body in files.items() if body.strip()}
+    own = {path: body for path, body in files.items() if body.strip()}
+    return {"main.tf": main, ".terraform-version": "1.15.5"} | own
 
 
 CASES = {

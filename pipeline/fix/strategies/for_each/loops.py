@@ -103,6 +103,9 @@ class Loops:
             )
         if declaration.count and declaration.for_each:
             raise Declined(FixReason.INVALID_BLOCK, "It has both count and for_each", "Remove one")
+        if declaration.enabled:
+            reason = f"It has both {declaration.repeated_by} and enabled"
+            raise Declined(FixReason.INVALID_BLOCK, reason, "Remove one")
         code, gates = self._ungated(code_of(argument))
         if declaration.count:
             picks = picks_in(self._as_written(declaration), ["count.index"])
