@@ -187,6 +187,7 @@ class Config(_Table):
     production_environments: tuple[Text, ...] = PRODUCTION_NAMES
     tool: Literal["terraform", "tofu"] | None = None
     rules_dir: RelativePath | None = None
+    memory_limit: Annotated[int, Field(gt=0, strict=True)] = 1_300
     timeouts: Timeouts = Field(default_factory=Timeouts)
 
 

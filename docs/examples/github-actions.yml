@@ -1,4 +1,5 @@
-# .github/workflows/tfaudit.yml, in a repository that holds your tfaudit.toml.
+# .github/workflows/tfaudit.yml, in a private repository that holds your tfaudit.toml. Whoever can
+# read it can download the findings.
 # Set the variable TFAUDIT_SOURCE to git+https://HOST/PATH/tfaudit.git@REVISION, and the secret
 # AUDIT_TOKEN to a token that can read the repositories.
 name: tfaudit
@@ -31,14 +32,8 @@ jobs:
           TFAUDIT_SOURCE: ${{ vars.TFAUDIT_SOURCE }}
         run: pip install "$TFAUDIT_SOURCE"
 
-      # Clones and facts only save time, so a cache, which may be evicted, is enough for them.
-      - uses: actions/cache/restore@v4
-        with:
-          path: .tfaudit
-          key: tfaudit-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: tfaudit-
-
-      # The history is in audit.duckdb. It comes from the newest artifact, which outlives a cache.
+      # Do not cache .tfaudit: it holds the clones, and a pull request's workflow can restore a cache.
+      # The history is in audit.duckdb, which comes from the newest artifact.
       - name: Restore the history
         env:
           GH_TOKEN: ${{ github.token }}
@@ -48,7 +43,6 @@ jobs:
                    | select(.workflow_run.head_repository_id == .workflow_run.repository_id)]
                   | max_by(.created_at) | .workflow_run.id // empty')
           if [ -n "$last" ]; then
-            rm -f .tfaudit/audit.duckdb
             gh run download "$last" --name tfaudit-warehouse --dir .tfaudit
           fi
 
@@ -68,11 +62,6 @@ jobs:
           path: .tfaudit/audit.duckdb
           include-hidden-files: true
           overwrite: true
-      - if: always() && hashFiles('.tfaudit/audit.duckdb') != ''
-        uses: actions/cache/save@v4
-        with:
-          path: .tfaudit
-          key: tfaudit-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -1,6 +1,6 @@
-# .gitlab-ci.yml, in a project that holds your tfaudit.toml. Add a pipeline schedule, and set the
-# variables TFAUDIT_SOURCE (git+https://HOST/PATH/tfaudit.git@REVISION) and GITLAB_TOKEN (masked,
-# with the scopes read_api and read_repository, for this project and the audited ones).
+# .gitlab-ci.yml, in a private project that holds your tfaudit.toml. Add a pipeline schedule, and set
+# the variables TFAUDIT_SOURCE (git+https://HOST/PATH/tfaudit.git@REVISION) and GITLAB_TOKEN (masked and
+# protected, with the scopes read_api and read_repository, for this project and the audited ones).
 tfaudit:
   image: python:3.12
   rules:
@@ -9,11 +9,7 @@ tfaudit:
   resource_group: tfaudit
   variables:
     HISTORY_URL: $CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/tfaudit/1.0.0/audit.duckdb
-  # Clones and facts only save time, so a cache, which may be evicted, is enough for them.
-  cache:
-    key: tfaudit
-    paths: [.tfaudit]
-    when: always
+  # Do not cache .tfaudit: it holds the clones, and other jobs of this project could restore them.
   script:
     - |
       git config --global "credential.$CI_SERVER_URL.helper" \

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -60,12 +59,12 @@ def diff(
     from pipeline.report.plan_json import render_json
     from pipeline.report.plan_markdown import render_markdown
     from pipeline.report.plan_text import render_text
+    from pipeline.watchdog import watchdog
 
-    gc.set_threshold(100_000)  # Nearly all that is allocated stays in use until the end.
     config = configure(
         config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
     )
-    result = _predict(before, after, repo, config)
+    result = watchdog(config, "predicting the plan").call(_predict, before, after, repo, config)
     for side, problem in result.unread:
         print(printable(f"{side}: {problem}"), file=sys.stderr)
     render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]

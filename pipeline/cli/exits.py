@@ -40,10 +40,12 @@ def _not_our_fault() -> tuple[type[Exception], ...]:
     from pipeline.config import ConfigError
     from pipeline.terraform.providers.catalogue import SchemaError
 
-    return UserError, ConfigError, SchemaError, OSError
+    return UserError, ConfigError, SchemaError, OSError, MemoryError
 
 
 def _describe(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "tfaudit needed more memory than the system allows"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

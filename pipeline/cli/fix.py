@@ -59,6 +59,7 @@ def fix(
     from pipeline.fix.outcomes import FixRequest, Flag
     from pipeline.fix.source import patches, writing
     from pipeline.sources.tree import Unreadable
+    from pipeline.watchdog import watchdog
 
     config = configure(
         config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
@@ -73,7 +74,8 @@ def fix(
     request = FixRequest(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
         usages = _usages(project, request)
-        results = [(_unread(each, request), propose(each, request)) for each in usages]
+        proposals = ((_unread(each, request), propose(each, request)) for each in usages)
+        results = watchdog(config, "working out the fixes").collect(proposals)
         changes = [change for _, fixes in results for change in _changes(tree, inside, fixes)]
     except Unreadable as error:
         raise UserError(str(error)) from None

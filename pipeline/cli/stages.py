@@ -143,7 +143,7 @@ def _model(request: AuditRequest, project: SqlProject) -> RunOutcome:
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)
     _warn(outcome.unread_files)
-    for waiver in outcome.idle_waivers[:_PROBLEMS_SHOWN]:
+    for waiver in outcome.waiver_warnings:
         note(f"warning: {waiver}")
     note(f"Published {request.warehouse}")
     return outcome

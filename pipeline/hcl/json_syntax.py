@@ -122,8 +122,13 @@ def _expect(token: re.Match[str], word: str, description: str) -> None:
 
 
 def _unexpected(token: re.Match[str], expected: str) -> SyntaxFault:
-    found = json.dumps(token[1].strip('"')[:40]) if token[1] else "end of the file"
-    return SyntaxFault(f"unexpected {found}; expected {expected}", token.start(1))
+    word, start = token[1], token.start(1)
+    if not word:
+        return SyntaxFault(f"unexpected end of the file; expected {expected}", start)
+    # Only punctuation is quoted. The column finds the rest, even in a file of one line.
+    found = f'"{word}"' if word in "{}[]:,'/#=" else "string" if word[0] == '"' else "text"
+    column = start - token.string.rfind("\n", 0, start)
+    return SyntaxFault(f"unexpected {found} in column {column}; expected {expected}", start)
 
 
 def _reparse(text: str, literal: Literal, scan: Callable[[Lexer], Iterator[Token]]) -> Expr:

@@ -267,7 +267,7 @@ class Lexer:
                 yield "DBLQUOTE", (marker, position, position + len(line.rstrip(SPACE)))
                 return end - 1
             position = end
-        raise SyntaxFault(f"the heredoc is never closed by {marker} and a newline", start)
+        raise SyntaxFault("the heredoc is never closed by its marker and a newline", start)
 
     def _unquoted(self, start: int, end: int) -> Token:
         value = literals.unquoted_text(self._text[start:end], start)
@@ -283,7 +283,7 @@ def _rare_token(group: int, word: str, start: int, *, after_dot: bool) -> Token:
     end = start + len(word)
     if group == _NUMBER:
         if after_dot and "." in word:
-            raise SyntaxFault(f".{word[:40]} chains legacy indexes: write them as [0][1]", start)
+            raise SyntaxFault("legacy indexes cannot be chained: write .0.1 as [0][1]", start)
         return "INT_LITERAL", Literal(literals.number(word, start), start, end)
     if group == _WIDE_NAME:
         return "NAME", Name(literals.name(word, start), start, end)

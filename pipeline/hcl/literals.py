@@ -30,7 +30,7 @@ def number(written: str, offset: int) -> int | Decimal:
         return int(written)
     form = _NUMBER.fullmatch(written)
     if form is None:
-        raise SyntaxFault(f"{written[:40]} is not a valid number", offset)
+        raise SyntaxFault("this is not a valid number", offset)
     if len(written) > MAX_NUMBER_DIGITS or abs(int(form[1] or 0)) > MAX_NUMBER_DIGITS:
         raise SyntaxFault(f"a number is beyond the limit of {MAX_NUMBER_DIGITS:,} digits", offset)
     value = Decimal(written)
@@ -84,7 +84,7 @@ def quoted_text(written: str, offset: int) -> str:
             code = int(sequence[2:], 16)
             if code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
                 return chr(code)
-        raise SyntaxFault(f"{sequence} is not a valid escape sequence", offset + escape.start())
+        raise SyntaxFault(f"{sequence[:2]} is not a valid escape sequence", offset + escape.start())
 
     check_encoding(written, offset)
     return normalised(_ESCAPE.sub(unescape, written), offset)

@@ -140,7 +140,8 @@ def _batches(tokens: Iterator[Token], stack: Values, end: int) -> Iterator[Itera
 
 def _describe(kind: str, value: tuple[Any, ...]) -> str:
     if type(value) is Name:
-        return f'"{value.name[:40]}"'
+        # Any other word may be a secret whose quotes were lost.
+        return f'"{value.name}"' if value.name in _KEYWORDS else "name"
     return _DESCRIPTIONS.get(kind, "value").removeprefix("the ").removeprefix("a ")
 
 

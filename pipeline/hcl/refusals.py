@@ -1,4 +1,8 @@
-"""Why input is refused, in words that name the real cause."""
+"""Why input is refused, in words that name the real cause.
+
+No reason quotes a word, a number or a string from the file, since any of them may be a secret.
+The name of an argument or a block is the exception: tables hold those anyway.
+"""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ def extract(
         files.record(rows, loader, module)
         blocks.record(rows, loader, module)
         copies.record(rows, module)
-        waivers.record(rows, module)
+        waivers.record(rows, loader, module)
     requirements.record(rows, lineage, modules)
     tracing.record_repetitions(rows, [each for each in traced if each.module in own], positions)
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])

@@ -6,26 +6,33 @@ with the current folder, which may be an audited repository, on the import path.
 
 from __future__ import annotations
 
-import gc
 import os
 import select
 import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
-RECURSION_LIMIT = 10_000
-MEMORY_LIMIT = 1_300 * 2**20
-_STACK_BYTES = 256 * 2**20
+from pipeline.watchdog import (
+    POLL_SECONDS,
+    PastLimit,
+    Watchdog,
+    WorkLimits,
+    resident_mebibytes,
+    start_with_deep_stack,
+)
+
+READING = "reading it"
+_PACKAGE = str(Path(__file__).parents[1])
 _OUT_OF_MEMORY = 86
 
 Job = TypeVar("Job", bound=Callable[[Any], Any])
@@ -40,35 +47,44 @@ class Failure:
 
     @classmethod
     def of(cls, error: Exception) -> Failure:
-        return cls(f"internal error: {type(error).__name__}: {error}"[:300])
+        """Return the failure for an exception, without its message, which may quote a secret."""
+        if isinstance(error, MemoryError):
+            return cls(f"{READING} took more memory than the system allows")
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = [frame for frame in frames if frame.filename.startswith(_PACKAGE)]
+        where = f" at {Path(ours[-1].filename).name}:{ours[-1].lineno}" if ours else ""
+        return cls(f"internal error: {type(error).__name__}{where}")
 
 
 def run_jobs(
-    queue: deque[Job], shared: object, workers: int, timeout: float
+    queue: deque[Job], shared: object, workers: int, limits: WorkLimits, *, is_tiny: bool = False
 ) -> Iterator[tuple[Job, Any]]:
     """Yield each job with the result of `job(shared)`, as they finish.
 
-    The caller may add to the queue. With no workers the jobs run in this process, where nothing
-    stops them.
+    The caller may add to the queue. Work that `is_tiny` is done in this process until a job passes
+    a limit. Workers do the rest, since only their end gives memory back for certain.
     """
-    if workers == 0:
-        while queue:
-            job = queue.popleft()
-            yield job, with_deep_stack(attempt, job, shared)
-        return
+    watchdog = Watchdog(limits, READING)
+    while is_tiny and queue:
+        job = queue.popleft()
+        try:
+            result = watchdog.call(attempt, job, shared)
+        except PastLimit as error:
+            result, is_tiny = Failure(str(error)), False
+        yield job, result
     crew: list[_Worker[Job]] = []
     try:
-        while _assign(queue, crew, shared, workers, timeout):
+        while _assign(queue, crew, shared, workers, limits):
             busy = [worker for worker in crew if worker.job is not None]
             patience = min(worker.deadline for worker in busy) - time.monotonic()
             ready = wait([worker.connection for worker in busy], max(0, patience))
             finished = [
-                worker.collect(worker.connection in ready, timeout)
+                worker.collect(worker.connection in ready)
                 for worker in busy
                 if worker.connection in ready or worker.deadline <= time.monotonic()
             ]
             # Before yielding, so that workers are not idle while the caller stores results.
-            _assign(queue, crew, shared, workers, timeout)
+            _assign(queue, crew, shared, workers, limits)
             yield from finished
     finally:
         for worker in crew:
@@ -76,28 +92,30 @@ def run_jobs(
 
 
 def _assign(
-    queue: deque[Job], crew: list[_Worker[Job]], shared: object, workers: int, timeout: float
+    queue: deque[Job], crew: list[_Worker[Job]], shared: object, workers: int, limits: WorkLimits
 ) -> bool:
     """Hand out jobs, starting workers as needed. Returns whether any worker is busy."""
     crew[:] = [worker for worker in crew if not worker.connection.closed]
     idle = [worker for worker in crew if worker.job is None]
-    new = [_Worker[Job]() for _ in range(min(workers - len(crew), len(queue) - len(idle)))]
+    new = [_Worker[Job](limits) for _ in range(min(workers - len(crew), len(queue) - len(idle)))]
     crew.extend(new)
     for worker in new:
         worker.send(shared)
     for worker in (idle + new)[: len(queue)]:
-        worker.job, worker.deadline = queue.popleft(), time.monotonic() + timeout
+        worker.job, worker.deadline = queue.popleft(), time.monotonic() + limits.seconds
         worker.send(worker.job)
     return any(worker.job is not None for worker in crew)
 
 
 class _Worker(Generic[Job]):
-    def __init__(self) -> None:
+    def __init__(self, limits: WorkLimits) -> None:
+        self._limits = limits
         ours, theirs = socket.socketpair()
         search_path = [str(Path(__file__).parents[2]), *filter(None, sys.path)]
+        script = f"import {__name__} as p; p.serve({theirs.fileno()}, {limits.mebibytes})"
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__} as p; p.serve({theirs.fileno()})"],
+                [sys.executable, "-P", "-c", script],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -115,16 +133,16 @@ class _Worker(Generic[Job]):
         except ConnectionError:
             self._process.kill()  # It is dead already, which `collect` will find.
 
-    def collect(self, answered: bool, timeout: float) -> tuple[Job, Any]:
+    def collect(self, answered: bool) -> tuple[Job, Any]:
         job, self.job = self.job, None
         assert job is not None
         if not answered:
             self.stop()
-            return job, Failure(f"reading it took more than {timeout:g} s")
+            return job, Failure(self._limits.too_slow(READING))
         try:
             result, worn = self.connection.recv()
         except (EOFError, OSError):
-            return job, Failure(_cause_of_death(self.stop()))
+            return job, Failure(_cause_of_death(self.stop(), self._limits))
         if worn:
             self.stop()
         return job, result
@@ -137,43 +155,33 @@ class _Worker(Generic[Job]):
         return self._process.returncode
 
 
-def _cause_of_death(status: int) -> str:
+def _cause_of_death(status: int, limits: WorkLimits) -> str:
     if status == _OUT_OF_MEMORY:
-        return f"reading it took more than {MEMORY_LIMIT // 2**20} MiB of memory"
+        return limits.too_large(READING)
     cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     return f"the process that was reading it died ({cause})"
 
 
-def serve(descriptor: int) -> None:
-    """Run jobs in a worker until there are no more."""
-    threading.Thread(target=_watch, daemon=True).start()
-    with_deep_stack(_answer, Connection(descriptor))
+def serve(descriptor: int, mebibytes: int) -> NoReturn:
+    """Run jobs in a worker until there are no more, or it holds more memory than it may."""
+    _, answering = start_with_deep_stack(_answer, Connection(descriptor), mebibytes)
+    # Standard input becomes readable only by closing, which it does when the parent ends.
+    while not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
+        if resident_mebibytes() > mebibytes:
+            os._exit(_OUT_OF_MEMORY)
+        if answering.done():
+            answering.result()
+            break
+    os._exit(0)
 
 
-def _answer(connection: Connection) -> None:
-    try:
+def _answer(connection: Connection, mebibytes: int) -> None:
+    with suppress(EOFError, ConnectionError):
         shared = connection.recv()
         while True:
             result = attempt(connection.recv(), shared)
             # Python seldom gives memory back, and the next job should not pay for this one.
-            connection.send((result, _resident_bytes() > MEMORY_LIMIT / 2))
-    except (EOFError, ConnectionError):
-        os._exit(0)
-
-
-def _watch() -> None:
-    # Standard input becomes readable only by closing, which it does when the parent ends.
-    while not select.select([sys.stdin], [], [], 0.2)[0]:
-        if _resident_bytes() > MEMORY_LIMIT:
-            os._exit(_OUT_OF_MEMORY)
-    os._exit(0)
-
-
-def _resident_bytes() -> int:
-    try:
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    except OSError:
-        return 0  # Not Linux.
+            connection.send((result, resident_mebibytes() > mebibytes / 2))
 
 
 def attempt(function: Callable[..., T], *arguments: object) -> T | Failure:
@@ -181,26 +189,3 @@ def attempt(function: Callable[..., T], *arguments: object) -> T | Failure:
         return function(*arguments)
     except Exception as error:
         return Failure.of(error)
-
-
-def with_deep_stack(function: Callable[..., T], *arguments: object) -> T:
-    """Call it in a thread whose stack has room for `RECURSION_LIMIT` frames."""
-    outcome: Future[T] = Future()
-
-    def call() -> None:
-        try:
-            outcome.set_result(function(*arguments))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-    # Syntax trees are many small objects that all stay alive. At Python's own thresholds, looking
-    # through them for garbage is a third of the work. At these, most evaluations are over before
-    # the collector first sees them, for some 150 MB more.
-    gc.set_threshold(1_000_000, 2, 1)
-    usual = threading.stack_size(_STACK_BYTES)
-    try:
-        threading.Thread(target=call, daemon=True).start()
-    finally:
-        threading.stack_size(usual)
-    return outcome.result()

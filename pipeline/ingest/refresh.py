@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +19,7 @@ from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.codeowners import read_codeowners
 from pipeline.sources.modules.remote import ModuleRequest
 from pipeline.sources.snapshot import Snapshot
-from pipeline.sources.tree import Tree
+from pipeline.sources.tree import Tree, Unreadable
 from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, VARIABLE_SUFFIXES
 
 _OWNED_SUFFIXES = (*CONFIGURATION_SUFFIXES, *VARIABLE_SUFFIXES, ".hcl")
@@ -93,6 +94,7 @@ class Refresh:
             found |= {piece[0].group: piece for piece in self._results.pop(0).by_group()}
         records, frames = gather([found[group] for group in self._groups])
         frames["file_owners"] = _file_owners(self.tree, self.snapshot.forge)
+        frames["symlinks"] = _symlinks(self.tree)
         calls = {
             ModuleRequest._make(arguments)
             for record in records
@@ -138,3 +140,12 @@ def _file_owners(tree: Tree, forge: str | None) -> pl.DataFrame:
         for owner in owners.of(path)
     ]
     return pl.DataFrame(rows, ["repo", "path", "owner"], orient="row")
+
+
+def _symlinks(tree: Tree) -> pl.DataFrame:
+    rows = []
+    for path in tree.paths():
+        with suppress(Unreadable):
+            if tree.link_target(path) is not None:
+                rows.append((tree.repo, path, tree.resolve(path)))
+    return pl.DataFrame(rows, ["repo", "path", "target"], orient="row")

@@ -15,13 +15,13 @@ from typing import Literal, NamedTuple, TypeVar
 import polars as pl
 
 from pipeline.analysis.settings import settings_for
-from pipeline.config import Config
+from pipeline.config import Config, Timeouts
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import Batch, Extracted, JobContext
 from pipeline.ingest.extractor import Extractor, terraform_extractor
 from pipeline.ingest.history.jobs import CommitBatch, Examined
-from pipeline.ingest.history.mining import Mining, forget_others, history_part_name
-from pipeline.ingest.pool import Failure, attempt, run_jobs, with_deep_stack
+from pipeline.ingest.history.mining import Mining, forget_history, forget_others, history_part_name
+from pipeline.ingest.pool import READING, Failure, attempt, run_jobs
 from pipeline.ingest.refresh import Refresh, part_name
 from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.gather import gather_sources, remember_sources
@@ -31,6 +31,7 @@ from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot, fetch_source, take_snapshot
 from pipeline.sources.source import Source
 from pipeline.sources.tree import Unreadable
+from pipeline.watchdog import PastLimit, Watchdog, WorkLimits
 
 T = TypeVar("T")
 
@@ -102,6 +103,9 @@ def _snapshots(
     # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
     with ThreadPool(_FETCHES_AT_ONCE) as threads:
         for done, source in enumerate(threads.imap_unordered(fetch, sources), 1):
+            if source.was_repaired:
+                Store(data_dir).forget(part_name(source.name))
+                forget_history(data_dir, source.name)
             if snapshot := take_snapshot(source, data_dir, as_of):
                 snapshots.append(snapshot)
             error = snapshot.error if snapshot else None
@@ -131,14 +135,15 @@ class _Ingest:
         self._readable = [s for s in self.context.resolver.snapshots.values() if not s.error]
 
     def run(self, jobs: int) -> None:
-        plans = with_deep_stack(lambda: [self._batches_of(s) for s in self._readable])
+        plans = [self._batches_of(snapshot) for snapshot in self._readable]
         # The longest jobs first, so that none is left for the end, but a repository at a time,
         # so that only a few repositories' frames are in memory.
         plans = sorted(filter(None, plans), key=lambda plan: -plan[0].weight)
         queue: deque[Batch | CommitBatch] = deque(job for plan in plans for job in plan)
         queue += [job for snapshot in self._readable for job in self._commit_batches_of(snapshot)]
-        workers = jobs if sum(job.weight for job in queue) > TINY_WORK_FILES else 0
-        for job, result in run_jobs(queue, self.context, workers, self.config.timeouts.evaluation):
+        is_tiny = sum(job.weight for job in queue) <= TINY_WORK_FILES
+        limits = WorkLimits.of(self.config)
+        for job, result in run_jobs(queue, self.context, jobs, limits, is_tiny=is_tiny):
             if isinstance(job, CommitBatch):
                 queue.extendleft(self._receive_history(job, result))
             elif isinstance(result, Failure) and len(job.groups) > 1:
@@ -180,7 +185,10 @@ class _Ingest:
         if part := refresh.current():
             self._close(repo, part)
             return []
-        batches = _guarded(refresh.plan)
+        # This covers a whole repository, so a time that was lowered to suit one group is too short.
+        seconds = max(self.config.timeouts.evaluation, Timeouts().evaluation)
+        watchdog = Watchdog(WorkLimits(seconds, self.config.memory_limit), READING)
+        batches = _guarded(lambda: watchdog.call(refresh.plan))
         if isinstance(batches, Failure):
             self._close(repo, batches)
             return []
@@ -218,7 +226,7 @@ def _guarded(step: Callable[[], T]) -> T | Failure:
     """
     try:
         return step()
-    except (Unreadable, GitError) as error:
+    except (Unreadable, GitError, PastLimit) as error:
         return Failure(str(error))
     except OSError:
         raise

@@ -103,6 +103,10 @@ class Store:
         write_json(folder.parent / "part.json", stored)
         return part
 
+    def forget(self, name: str) -> None:
+        """Make the part unknown to `load`. Its files stay for the last ingest, which lists them."""
+        (self._root / folder_name(name) / "part.json").unlink(missing_ok=True)
+
     def publish(
         self,
         parts: Iterable[StoredPart],

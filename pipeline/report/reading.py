@@ -65,6 +65,7 @@ _IMPACTS = """
         replaced - keyed_replaced DESC NULLS LAST, updated + destroyed DESC NULLS LAST,
         root_repo, root, environment, collection
 """
+_SYMLINKS = "SELECT repo, path, target FROM symlinks"
 _CALLERS = "finding_callers ORDER BY repo, path, line"
 
 
@@ -105,6 +106,7 @@ def _audit(database: Database, path: Path) -> Audit:
         collections=_by("repetition_id", select(records.Collection, _COLLECTIONS)),
         impacts=_by("repetition_id", select(records.ImpactRecord, _IMPACTS)),
         callers=_by("fingerprint", select(records.Caller, _CALLERS)),
+        symlinks={(repo, link): target for repo, link, target in execute(database, _SYMLINKS)},
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 
@@ -197,6 +197,15 @@ class Audit:
     collections: Mapping[str | None, Sequence[Collection]]
     impacts: Mapping[str | None, Sequence[ImpactRecord]]
     callers: Mapping[str, Sequence[Caller]]
+    symlinks: Mapping[tuple[str, str], str] = field(default_factory=dict, kw_only=True)
+
+    def real_path(self, repo: str, path: str) -> str:
+        """Return the path with every symlink in it followed."""
+        real = "."
+        for name in path.split("/"):
+            real = f"{real}/{name}".removeprefix("./")
+            real = self.symlinks.get((repo, real), real)
+        return real
 
     def namesakes(self, finding: Finding) -> Sequence[Finding]:
         """Return the other findings of its rule and address, in other modules of its repository."""

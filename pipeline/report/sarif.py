@@ -82,7 +82,7 @@ def _unread(audit: Audit, repo: Repo) -> Iterator[Json]:
             yield {
                 "level": "warning",
                 "message": _message(f"Could not be read: {file.error}"),
-                "locations": [_location(repo, file.path, file.line)],
+                "locations": [_location(audit, repo, file.path, file.line)],
             }
 
 
@@ -94,20 +94,22 @@ def _result(audit: Audit, repo: Repo, found: Finding, rule_index: int) -> Json:
         command and f"For the patch: {command}",
         found.stale and "(Stale: this code could not be read in the latest run.)",
     )
+    related = list(_related(audit, repo, found))
     block = {"logicalLocations": [{"fullyQualifiedName": found.address}]}
     return {
         "ruleId": found.rule,
         "ruleIndex": rule_index,
         "level": _LEVELS[found.severity],
-        "message": _message(" ".join(sentence for sentence in sentences if sentence)),
-        "locations": [_location(repo, found.path, found.line) | block],
+        "message": _message(" ".join(filter(None, sentences)), [name for name, _, _ in related]),
+        "locations": [_location(audit, repo, found.path, found.line) | block],
         "relatedLocations": [
-            {"id": number, **related}
-            for number, related in enumerate(_related(audit, repo, found), 1)
+            {"id": number, **place, "message": _message(description)}
+            for number, (_, description, place) in enumerate(related, 1)
         ],
         "partialFingerprints": {
             "tfaudit/v1": found.fingerprint,
-            # The only one that GitHub reads.
+            # The only one that GitHub reads. Its upload action keeps this, with a warning. A hash
+            # of the line would close and reopen an alert whenever the block's text was edited.
             "primaryLocationLineHash": f"{found.fingerprint}:1",
         },
         "baselineState": "new" if found.status == "new" else "unchanged",
@@ -122,18 +124,19 @@ def _result(audit: Audit, repo: Repo, found: Finding, rule_index: int) -> Json:
     }
 
 
-def _related(audit: Audit, repo: Repo, found: Finding) -> Iterator[Json]:
-    """Yield the related locations.
+def _related(audit: Audit, repo: Repo, found: Finding) -> Iterator[tuple[str, str, Json]]:
+    """Yield the name, the description and the location of each related place.
 
     A path in another repository would be taken for one in this, so those are left out.
     """
     if found.collection_repo == repo.repo and found.collection_path:
-        label = _message(f"{found.collection}, the collection that is edited")
-        yield _location(repo, found.collection_path, found.collection_line) | {"message": label}
+        place = _location(audit, repo, found.collection_path, found.collection_line)
+        name = found.collection or found.collection_path
+        yield name, f"{name}, the collection that is edited", place
     callers = [call for call in audit.callers.get(found.fingerprint, ()) if call.repo == repo.repo]
     for caller in callers[:_CALLERS_SHOWN]:
-        label = _message(f"{caller.address} calls this module")
-        yield _location(repo, caller.path, caller.line) | {"message": label}
+        place = _location(audit, repo, caller.path, caller.line)
+        yield caller.address, f"{caller.address} calls this module", place
 
 
 def _suppression(found: Finding) -> Json:
@@ -145,18 +148,28 @@ def _suppression(found: Finding) -> Json:
     }
 
 
-def _location(repo: Repo, path: str, line: int | None) -> Json:
-    physical: Json = {"artifactLocation": {"uri": url_path(path_in_checkout(repo, path))}}
+def _location(audit: Audit, repo: Repo, path: str, line: int | None) -> Json:
+    # GitHub cannot show a result at a symlink.
+    path = path_in_checkout(repo, audit.real_path(repo.repo, path))
+    physical: Json = {"artifactLocation": {"uri": url_path(path)}}
     if line and line > 0:
         physical["region"] = {"startLine": line}
     return {"physicalLocation": physical}
 
 
-def _message(text: str) -> Json:
-    """Return a message with its text escaped.
+def _message(text: str, links: Sequence[str] = ()) -> Json:
+    """Return a message with its text escaped, and a link to each related location by its name.
 
-    In SARIF, braces mark a placeholder and `[text](target)` is a link.
+    In SARIF, braces mark a placeholder and `[text](target)` is a link. GitHub shows a related
+    location only if the message links to it.
     """
-    if "](" in text:
-        text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    if links or "](" in text:
+        text = _without_links(text)
+    if links:
+        linked = (f"[{_without_links(name)}]({number})" for number, name in enumerate(links, 1))
+        text += f" See {', '.join(linked)}."
     return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _without_links(text: str) -> str:
+    return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")

@@ -11,6 +11,7 @@ import shutil
 from pathlib import Path
 
 from pipeline.sources.git import GitError, GitTimeout, is_bare, run_git
+from pipeline.sources.seal import is_sealed, seal
 from pipeline.urls import GitUrl
 
 # Fetching the remote's HEAD by that name follows a change of default branch with no second call.
@@ -23,21 +24,24 @@ _HELPER = (
 )
 
 
-def update_clone(url: GitUrl, clone: Path, timeout: float) -> None:
-    """Create or fetch a clone.
+def update_clone(url: GitUrl, clone: Path, timeout: float) -> bool:
+    """Create or fetch a clone, and return whether it took the place of a damaged one.
 
     On failure the clone stays as it was. Only one process at a time may call this for it.
     """
     if is_bare(clone):
         _clear_leftovers(clone)
-        try:
-            _fetch(url, clone, timeout)
-        except GitTimeout:
-            raise
-        except GitError:
-            pass  # The clone itself may be what is broken. A new one will tell.
-        else:
-            return
+        if is_sealed(clone) or _is_sound(clone, timeout):
+            try:
+                _fetch(url, clone, timeout)
+            except GitTimeout:
+                raise
+            except GitError:
+                pass  # The clone itself may be what is broken. A new one will tell.
+            else:
+                seal(clone)
+                return False
+    existed = clone.exists()
     fresh = clone.with_name(clone.name + ".new")
     try:
         _clone(url, fresh, timeout)
@@ -45,6 +49,20 @@ def update_clone(url: GitUrl, clone: Path, timeout: float) -> None:
         fresh.rename(clone)
     finally:
         shutil.rmtree(fresh, ignore_errors=True)
+    seal(clone)
+    return existed
+
+
+def _is_sound(clone: Path, timeout: float) -> bool:
+    """Return whether every object and ref is whole. A fetch looks only at what it brings."""
+    try:
+        # Given no commit to start from, fsck would object that HEAD is not a branch.
+        run_git(clone, "fsck", "--full", "--no-dangling", "--no-progress", "HEAD", timeout=timeout)
+        run_git(clone, "rev-list", "--all", "--objects", "--quiet", timeout=timeout)
+        head = run_git(clone, "symbolic-ref", "HEAD")
+    except GitError:
+        return False
+    return head.strip() == _DEFAULT.encode()
 
 
 def _clone(url: GitUrl, clone: Path, timeout: float, hashes: str = "sha1") -> None:

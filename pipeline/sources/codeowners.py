@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,8 +15,13 @@ from pipeline.sources.tree import Tree, Unreadable
 _GITHUB_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _GITLAB_PLACES = ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _SECTION = re.compile(r"\^?\[(?P<name>[^\]]+)\](?:\[\d+\])?(?P<rest>\s.*)?")
-_ENTRY = re.compile(r"(?P<pattern>(?:\\.|[^\s\\])+)(?P<rest>.*)")
-_OWNER = re.compile(r"@@?[\w./-]+|[^@\s]+@[^@\s]+")
+_ENTRY = re.compile(r"(?!#)(?P<pattern>(?:\\.|[^\s\\])+)(?P<rest>.*)")
+_EMAIL = r"[^@\s,;]+@[\w.-]+"
+_GITLAB_OWNER = re.compile(rf"@@?[\w./-]+|{_EMAIL}")
+_GITHUB_OWNER = re.compile(rf"@[\w-]+(?:/[\w.-]+)?|{_EMAIL}")
+_WARNINGS = 5
+
+_log = logging.getLogger(__name__)
 
 
 class _Rule(NamedTuple):
@@ -29,15 +35,19 @@ class _Rule(NamedTuple):
 class CodeOwners:
     """The rules of one CODEOWNERS file.
 
-    GitLab's dialect is used if `gitlab` is set or the text has sections.
+    With no `forge`, sections or roles show the text to be GitLab's. `skipped` has the number of
+    each line that GitHub finds invalid, and why.
     """
 
-    def __init__(self, text: str, gitlab: bool = False) -> None:
+    def __init__(self, text: str, forge: str | None = None) -> None:
         lines = [line.strip() for line in text.splitlines()]
-        gitlab = gitlab or any(map(_SECTION.fullmatch, lines))
+        if forge is None and any(_SECTION.fullmatch(line) or " @@" in line for line in lines):
+            forge = "gitlab"
+        self.skipped: list[tuple[int, str]] = []
+        rules = _gitlab_rules(lines) if forge == "gitlab" else _github_rules(lines, self.skipped)
         # Filed under a name that a matching path must contain, so few rules are tried for each.
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
-        for rule in _rules(lines, gitlab):
+        for rule in rules:
             plain = [step for step in rule.steps if not re.search(r"[*?\[]", step)]
             self._rules[plain[-1] if plain else ""].append(rule)
 
@@ -59,38 +69,69 @@ def read_codeowners(tree: Tree, forge: str | None) -> CodeOwners:
             data = tree.read(place)
         except Unreadable:
             continue
-        return CodeOwners(decode_text(data), gitlab or place.startswith(".gitlab/"))
+        owners = CodeOwners(decode_text(data), "gitlab" if place.startswith(".gitlab/") else forge)
+        for line, why in owners.skipped[:_WARNINGS]:
+            _log.warning(
+                "warning: %s/%s:%d: skipped, as on GitHub: %s", tree.repo, place, line, why
+            )
+        return owners
     return CodeOwners("")
 
 
-def _rules(lines: Sequence[str], gitlab: bool) -> Iterator[_Rule]:
-    section = ""
-    defaults: tuple[str, ...] = ()
-    for number, line in enumerate(lines):
+def _gitlab_rules(lines: Sequence[str]) -> Iterator[_Rule]:
+    section = defaults = ""
+    for number, line in enumerate(lines, 1):
         if header := _SECTION.fullmatch(line):
-            section, defaults = header["name"].lower(), _owners(header["rest"] or "")
-        elif not line.startswith("#") and (entry := _ENTRY.match(line)):
-            excludes = line.startswith("!")
-            if gitlab or not excludes:  # GitHub has no negation, and skips such a line.
-                steps = _steps(entry["pattern"].removeprefix("!"), gitlab)
-                yield _Rule(number, section, steps, _owners(entry["rest"]) or defaults, excludes)
+            section, defaults = header["name"].lower(), header["rest"] or ""
+        elif entry := _ENTRY.match(line):
+            pattern = entry["pattern"].removeprefix("!")
+            steps = _steps(pattern, anywhere=not pattern.startswith("/"))
+            if pattern.endswith("/"):
+                steps += ("**", "*")
+            elif steps[-1:] == ("**",):
+                steps = (*steps[:-1], "*")  # It crosses folders only when a slash follows.
+            # There are no inline comments: an owner after a `#` counts.
+            words = re.split(r"[\s,#]+", entry["rest"] or defaults)
+            owners = tuple(filter(_GITLAB_OWNER.fullmatch, words))
+            yield _Rule(number, section, steps, owners, line.startswith("!"))
 
 
-def _owners(text: str) -> tuple[str, ...]:
-    words = re.split(r"[\s,]+", re.split(r"\s#", text)[0])
-    return tuple(word for word in words if _OWNER.fullmatch(word))
+def _github_rules(lines: Sequence[str], skipped: list[tuple[int, str]]) -> Iterator[_Rule]:
+    for number, line in enumerate(lines, 1):
+        if not (entry := _ENTRY.match(line)):
+            continue
+        pattern, owners = entry["pattern"], tuple(entry["rest"].partition("#")[0].split())
+        if why := _invalid_on_github(pattern, owners):
+            skipped.append((number, why))
+            continue
+        # As in .gitignore, a slash inside a pattern anchors it, and a name may be a folder's.
+        steps = _steps(pattern, anywhere="/" not in pattern.rstrip("/"))
+        if pattern.endswith(("/", "/**")):
+            steps += ("*", "**")
+        elif not pattern.endswith("/*"):
+            steps += ("**",)
+        yield _Rule(number, "", steps, owners, False)
 
 
-def _steps(pattern: str, gitlab: bool) -> tuple[str, ...]:
+def _invalid_on_github(pattern: str, owners: Sequence[str]) -> str | None:
+    if pattern.startswith(("!", "\\#")):
+        return "a pattern cannot start with ! or \\#"
+    if re.search(r"[\[\]]", re.sub(r"\\.", "", pattern)):
+        return "a pattern cannot hold a [ ] range"
+    if not all(map(_GITHUB_OWNER.fullmatch, owners)):
+        return "owners are @user, @org/team or e-mail addresses, parted by spaces"
+    return None
+
+
+def _steps(pattern: str, *, anywhere: bool) -> tuple[str, ...]:
     """Return a glob for each part of a path, where `**` stands for any number of parts."""
-    pattern = re.sub(r"\\(.)", lambda m: f"[{m[1]}]" if m[1] in "*?[" else m[1], pattern)
-    steps = [step for step in pattern.split("/") if step]
-    # As in .gitignore, a slash inside a pattern anchors it on GitHub. On GitLab it does not.
-    if not pattern.startswith("/") and (gitlab or len(steps) == 1):
-        steps.insert(0, "**")
-    if pattern.endswith(("/", "/**")):
-        return (*steps, "*", "**")
-    return tuple(steps) if pattern.endswith("/*") else (*steps, "**")
+
+    def as_glob(found: re.Match[str]) -> str:
+        escaped = found[1]
+        return "[!" if escaped is None else f"[{escaped}]" if escaped in "*?[" else escaped
+
+    steps = tuple(filter(None, re.sub(r"\\(.)|\[\^", as_glob, pattern).split("/")))
+    return ("**", *steps) if anywhere else steps
 
 
 def _matches(steps: Sequence[str], parts: Sequence[str]) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.sources.git import start_git
+from pipeline.sources.seal import break_seal
 from pipeline.sources.tree import HIDDEN, MAX_FILE_BYTES, Entry, Unavailable, decode_name, too_large
 
 _OPEN_REPOSITORIES = 8
@@ -53,7 +54,8 @@ class Objects:
             try:
                 return self._ask(name, limit)
             except (BrokenPipeError, EOFError):
-                # Git exits when a partial clone lacks the object.
+                # Git exits when a partial clone lacks the object, or the object is damaged.
+                break_seal(self._git_dir)
                 self._close()
                 return None
             except BaseException:
@@ -83,12 +85,14 @@ class Objects:
 
     def blob(self, sha: str) -> bytes:
         if (found := self.get(sha, MAX_FILE_BYTES)) is None:
+            break_seal(self._git_dir)
             raise Unavailable("its content is missing from the clone")
         return found.data
 
     def folder(self, sha: str) -> Mapping[str, Entry]:
         if (listing := self._folders.get(sha)) is None:
             if (found := self.get(sha)) is None:
+                break_seal(self._git_dir)
                 raise Unavailable(f"a folder (tree {sha}) is missing from the clone")
             listing = self._folders[sha] = _parse_tree(found)
             if len(self._folders) > _CACHED_FOLDERS:

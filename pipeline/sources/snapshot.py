@@ -58,9 +58,10 @@ def fetch_source(source: Source, data_dir: Path, timeout: float) -> Source:
     """Update the clone of a URL. A failure comes back as the source's `error`."""
     if isinstance(source.location, GitUrl) and not source.error:
         try:
-            update_clone(source.location, _clone_of(source, data_dir), timeout)
+            was_repaired = update_clone(source.location, _clone_of(source, data_dir), timeout)
         except (GitError, OSError) as error:
             return replace(source, error=str(error))
+        return replace(source, was_repaired=was_repaired)
     return source
 
 

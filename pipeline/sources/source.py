@@ -24,7 +24,8 @@ class SourceError(Exception):
 class Source:
     """A repository to audit.
 
-    With `error`, it is already known that the repository cannot be read this time.
+    With `error`, it is already known that the repository cannot be read this time. If it
+    `was_repaired`, its clone was damaged, so what was read from it before is not to be trusted.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Source:
     former_names: tuple[str, ...] = ()
     forge: str | None = None
     error: str | None = None
+    was_repaired: bool = False
 
     @property
     def identity(self) -> str:

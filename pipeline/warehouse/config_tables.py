@@ -15,7 +15,10 @@ def config_rows(config: Config) -> dict[str, list[dict[str, Any]]]:
         "config_owners": [
             {"ordinal": number, **owner.model_dump()} for number, owner in enumerate(config.owners)
         ],
-        "config_waivers": [waiver.model_dump() for waiver in config.waivers],
+        "config_waivers": [
+            {"ordinal": number, **waiver.model_dump()}
+            for number, waiver in enumerate(config.waivers, start=1)
+        ],
         "config_severities": [
             {"rule": rule, "severity": severity} for rule, severity in config.severity.items()
         ],

@@ -18,7 +18,7 @@ class RunOutcome:
     findings: Sequence[tuple[str, str, int]]
     unread_repos: Sequence[str]
     unread_files: Sequence[str]
-    idle_waivers: Sequence[str]
+    waiver_warnings: Sequence[str]
 
     def count(self, severities: Sequence[str], statuses: Sequence[str]) -> int:
         return sum(
@@ -34,10 +34,7 @@ def read_outcome(database: Database) -> RunOutcome:
         SELECT concat(repo, '/', path, ':' || line, ': ', regexp_replace(error, '^line \\d+: ', ''))
         FROM files WHERE status = 'failed' ORDER BY repo, path
     """
-    waivers = """
-        SELECT DISTINCT concat(repo, '/', path, ':', line, ': no rule ', rule, ' to ignore')
-        FROM inline_waivers ANTI JOIN rule_digests USING (rule) ORDER BY 1
-    """
+    waivers = "SELECT warning FROM waiver_warnings ORDER BY warning"
     return RunOutcome(
         execute(database, "SELECT severity, status, count(*) FROM findings GROUP BY ALL"),
         [text for (text,) in execute(database, repos)],

@@ -49,12 +49,7 @@ matching_waivers AS (
         waivers.reason,
         waivers.expires
     FROM candidates
-    INNER JOIN config_waivers AS waivers
-        ON fits_glob(candidates.rule, waivers.rule)
-            AND fits_glob(candidates.repo, waivers.repo)
-            AND fits_glob(candidates.path, waivers.path)
-            AND fits_glob(candidates.address, waivers.address)
-            AND coalesce(candidates.fingerprint = waivers.fingerprint, TRUE)
+    INNER JOIN config_waivers AS waivers ON entry_covers(waivers, candidates)
     UNION ALL
     SELECT
         candidates.fingerprint,
@@ -62,11 +57,7 @@ matching_waivers AS (
         coalesce(nullif(waivers.reason, ''), 'No reason given.') AS reason,
         waivers.expires::DATE AS expires
     FROM candidates
-    INNER JOIN inline_waivers AS waivers
-        ON candidates.repo = waivers.repo
-            AND candidates.module_dir = waivers.module_dir
-            AND candidates.address = waivers.address
-            AND candidates.rule = waivers.rule
+    INNER JOIN inline_waivers AS waivers ON comment_covers(waivers, candidates)
     UNION ALL
     -- A comment in code that could not be read is taken to be there still.
     SELECT

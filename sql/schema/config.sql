@@ -5,6 +5,7 @@
 CREATE TABLE config_owners (ordinal INTEGER, owner VARCHAR, repo VARCHAR, path VARCHAR);
 
 CREATE TABLE config_waivers (
+    ordinal INTEGER,
     rule VARCHAR,
     repo VARCHAR,
     path VARCHAR,

@@ -10,6 +10,20 @@ list_position(['info', 'low', 'medium', 'high', 'critical'], severity);
 -- Equality comes first because addresses and paths may hold the brackets of a glob.
 CREATE MACRO fits_glob(text, pattern) AS text = pattern OR text GLOB pattern;
 
+-- Whether a row of config_waivers, or of inline_waivers, is about a finding.
+CREATE MACRO entry_covers(waiver, finding) AS
+fits_glob(finding['rule'], waiver['rule'])
+AND fits_glob(finding['repo'], waiver['repo'])
+AND fits_glob(finding['path'], waiver['path'])
+AND fits_glob(finding['address'], waiver['address'])
+AND coalesce(finding['fingerprint'] = waiver['fingerprint'], TRUE);
+
+CREATE MACRO comment_covers(waiver, finding) AS
+finding['repo'] = waiver['repo']
+AND finding['module_dir'] = waiver['module_dir']
+AND finding['address'] = waiver['address']
+AND finding['rule'] = waiver['rule'];
+
 CREATE MACRO waiver_holds(source, expires, day) AS
 source IS NOT NULL AND coalesce(expires >= day, TRUE);
 

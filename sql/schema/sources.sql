@@ -37,3 +37,14 @@ COMMENT ON TABLE file_owners IS 'One row per Terraform file and owner that CODEO
 COMMENT ON COLUMN file_owners.repo IS 'The repository, in repos.';
 COMMENT ON COLUMN file_owners.path IS 'The file, relative to the repository.';
 COMMENT ON COLUMN file_owners.owner IS 'A user, a team or an e-mail address, as written there.';
+
+CREATE TABLE symlinks (
+    repo VARCHAR NOT NULL,
+    path VARCHAR NOT NULL,
+    target VARCHAR NOT NULL
+);
+
+COMMENT ON TABLE symlinks IS 'One row per symlink that stays within its repository.';
+COMMENT ON COLUMN symlinks.repo IS 'The repository, in repos.';
+COMMENT ON COLUMN symlinks.path IS 'The link, relative to the repository.';
+COMMENT ON COLUMN symlinks.target IS 'The file or folder that it leads to, with every link followed.';

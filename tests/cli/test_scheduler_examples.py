@@ -81,3 +81,11 @@ def test_history_reaches_the_next_night(example, statuses, tmp_path):
             shutil.rmtree(audit.data_dir, ignore_errors=True)
         assert run_script(example(), audit.folder, environment) == status
     assert audit.rows("SELECT status FROM findings") == [("open",)]
+
+
+def test_no_example_hands_the_clones_to_the_forge():
+    steps = yaml.safe_load((EXAMPLES / "github-actions.yml").read_text())["jobs"]["audit"]["steps"]
+    kept = [step["with"]["path"] for step in steps if "path" in step.get("with", {})]
+    assert kept == [".tfaudit/audit.duckdb", "reports"]
+    job = yaml.safe_load((EXAMPLES / "gitlab-ci.yml").read_text())["tfaudit"]
+    assert ("cache" in job, job["artifacts"]["paths"]) == (False, ["reports"])

@@ -88,6 +88,54 @@ def test_waiver_comments(comment, waivers):
     assert facts(files, "inline_waivers", "rule", "reason", "expires") == waivers
 
 
+def waiver(comment):
+    files = {"main.tf": f'# tfaudit:ignore {comment}\nresource "x" "y" {{}}'}
+    [row] = facts(files, "inline_waivers", "rule", "reason", "expires", "doubt")
+    return row
+
+
+@pytest.mark.parametrize(
+    "expiry",
+    [
+        *(f"{word}2020-01-31" for word in ("Expires=", "EXPIRES = ", "Until ", "expiry: ")),
+        *(
+            f"{word}2020-01-31"
+            for word in ("expire=", "expires on ", "expires_at=", "valid until ")
+        ),
+        'expires="2020-01-31"',
+        "expires '2020-01-31'",
+        "expires 2020-01-31.",
+        "(until 2020/1/31)",
+        "expires=2020-01-31T00:00:00Z",
+        "expires=20200131",
+        "until 31st January 2020",
+        "until Jan 31, 2020",
+        "expires\u00a02020\u201301\u201331",
+    ],
+)
+def test_spellings_of_an_expiry(expiry):
+    for form in ("a {} why", "a, {} why", "a why {}", "{} a why", "a why\n# {}"):
+        assert waiver(form.format(expiry)) == ("a", "why", "2020-01-31", None)
+
+
+@pytest.mark.parametrize(
+    "expiry", ["=2027-02-30", " 2027-13-01", " 01/02/2027", " March 2027", "=soon", "=", " 2027"]
+)
+def test_an_expiry_that_names_no_day_ends_the_waiver(expiry):
+    _, _, expires, doubt = waiver(f"a until{expiry}")
+    assert (expires, doubt.startswith("is not applied")) == ("1970-01-01", True)
+
+
+@pytest.mark.parametrize("day", ["2020-01-31", "31.01.2020", "1/31/20", "Q3 2027", "3 May 2027"])
+def test_any_other_date_is_doubted(day):
+    assert waiver(f"a ends {day}.")[3].startswith(f"mentions {day}, which is not its expiry")
+
+
+def test_what_only_looks_like_a_date_is_not():
+    reason = "10.20.30.0/24 on v1.12.10 may grow until the move, OPS-2031, ports 8000-8080"
+    assert waiver(f"a {reason}") == ("a", reason, None, None)
+
+
 def test_a_waiver_belongs_to_the_block_around_beside_or_after_it():
     files = {
         "main.tf": """

@@ -1,17 +1,19 @@
 import os
+import re
 import sys
 from collections import deque
 from functools import partial
-from operator import add, mul, truediv
+from operator import add, mul
 
 import pytest
 
-from pipeline.ingest import pool
 from pipeline.ingest.pool import Failure, run_jobs
+from pipeline.watchdog import WorkLimits
 
 
-def results(jobs, shared, workers=1, timeout=60):
-    return [result for _, result in run_jobs(deque(jobs), shared, workers, timeout)]
+def results(jobs, shared, is_tiny=False, mebibytes=1300):
+    done = run_jobs(deque(jobs), shared, 1, WorkLimits(60, mebibytes), is_tiny=is_tiny)
+    return [result for _, result in done]
 
 
 def test_the_pool_outlives_its_workers():
@@ -22,10 +24,11 @@ def test_the_pool_outlives_its_workers():
     ]
 
 
-@pytest.mark.parametrize("workers", [0, 1])
-def test_an_exception_is_a_result(workers):
-    failure = Failure("internal error: ZeroDivisionError: division by zero")
-    assert results([partial(truediv, 1), partial(add, 1)], 0, workers) == [failure, 1]
+@pytest.mark.parametrize("is_tiny", [True, False])
+def test_an_exception_is_a_result_without_its_message(is_tiny):
+    failure, length = results([int, len], "s3cret", is_tiny)
+    assert re.fullmatch(r"internal error: ValueError at pool\.py:\d+", failure.reason)
+    assert length == 6
 
 
 def test_the_current_folder_is_not_imported_from(tmp_path, monkeypatch):
@@ -35,7 +38,11 @@ def test_the_current_folder_is_not_imported_from(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is watched only on Linux")
-def test_a_worker_past_its_memory_is_stopped():
-    lower_the_limit = f"import time, {pool.__name__} as p; p.MEMORY_LIMIT = 1; time.sleep(600)"
-    [failure] = results([exec], lower_the_limit)
-    assert failure == Failure("reading it took more than 1300 MiB of memory")
+@pytest.mark.parametrize("is_tiny", [True, False])
+def test_a_job_past_its_memory_is_stopped_and_a_worker_does_the_next(is_tiny):
+    hog = partial(exec, "held = b'x' * 2**27\nwhile True: pass", None)
+    failure, pid = results(
+        [hog, partial(eval, "__import__('os').getpid()", None)], None, is_tiny, 100
+    )
+    assert failure.reason == "reading it took more than 100 MiB of memory (the limit memory_limit)"
+    assert pid != os.getpid()

@@ -7,6 +7,7 @@ import time
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
+from unittest.mock import ANY
 
 import duckdb
 import polars as pl
@@ -17,6 +18,8 @@ from pipeline.ingest import scheduler, store
 from pipeline.ingest.scheduler import ingest_all
 from pipeline.ingest.store import last_ingest
 from pipeline.sources import snapshot
+from pipeline.sources.git import run_git
+from pipeline.sources.seal import is_sealed, seal
 from tests.support.git import GitRepo, Link, write_files
 from tests.support.word_extractor import WORDS
 
@@ -200,10 +203,9 @@ def test_a_repository_that_cannot_be_planned_costs_only_itself(audit, tmp_path):
 
     sources = [write_files(tmp_path / name, {"main.tf": "x"}) for name in "ab"]
     assert audit.run(*sources, extractor=replace(WORDS, module_groups=groups)) == ["a:."]
-    assert audit.rows("repos", "error") == [
-        (None,),
-        ("internal error: ZeroDivisionError: division by zero",),
-    ]
+    fine, failed = audit.rows("repos", "error")
+    assert fine == (None,)
+    assert failed[0].startswith("internal error: ZeroDivisionError at refresh.py:")
 
 
 def test_facts_are_those_of_exactly_these_sources(audit, tmp_path):
@@ -295,17 +297,21 @@ def test_a_bad_group_costs_only_itself_and_is_tried_again(audit, tmp_path, with_
         ("a/main.tf", "parsed", None),
         ("b/x.tf", "failed", died),
         ("b/y.tf", "failed", died),
-        ("c/main.tf", "failed", "internal error: ValueError: asked to"),
+        ("c/main.tf", "failed", ANY),
         ("d/main.tf", "parsed", None),
     ]
     assert audit.rows("repos", "status") == [("ok",)]
     assert set(audit.run(source, jobs=1)) == {"acme/net:b", "acme/net:c"}
 
 
-def test_a_group_that_hangs_is_stopped(audit, tmp_path, with_workers):
+@pytest.mark.parametrize("tiny", [0, 100])
+def test_a_group_that_hangs_is_stopped(audit, tmp_path, monkeypatch, tiny):
+    monkeypatch.setattr(scheduler, "TINY_WORK_FILES", tiny)
     folder = write_files(tmp_path / "net", {"main.tf": "hang"})
     audit.run(folder, config={"timeouts": {"evaluation": 0.2}})
-    assert audit.rows("files", "error") == [("reading it took more than 0.2 s",)]
+    assert audit.rows("files", "error") == [
+        ("reading it took more than 0.2 s (the time limit timeouts.evaluation)",)
+    ]
 
 
 def test_workers_end_with_a_killed_parent(audit, tmp_path):
@@ -335,3 +341,57 @@ def test_a_manifest_that_does_not_say_how_far_history_was_read_is_no_ingest(audi
     assert last_ingest(audit.data).history_since is None
     manifest.write_text(manifest.read_text().replace('"history_since":null,', ""))
     assert last_ingest(audit.data) is None
+
+
+def overwrite(path, change):
+    data = path.read_bytes()
+    path.chmod(0o644)
+    path.write_bytes(change(data))
+
+
+def loose(clone, name):
+    sha = run_git(clone, "rev-parse", name).decode().strip()
+    return clone / "objects" / sha[:2] / sha[2:]
+
+
+def pack(clone, suffix):
+    run_git(clone, "repack", "-a", "-d")
+    seal(clone)
+    return next(clone.glob(f"objects/pack/*.{suffix}"))
+
+
+DAMAGE = {
+    "truncated blob": lambda c: overwrite(loose(c, "HEAD:a/main.tf"), lambda data: data[:15]),
+    "garbled blob": lambda c: overwrite(loose(c, "HEAD:a/main.tf"), lambda data: data[::-1]),
+    "missing blob": lambda c: loose(c, "HEAD:a/main.tf").unlink(),
+    "missing folder": lambda c: loose(c, "HEAD:a").unlink(),
+    "truncated pack": lambda c: overwrite(pack(c, "pack"), lambda data: data[:-30]),
+    "missing index": lambda c: pack(c, "idx").unlink(),
+    "empty ref": lambda c: overwrite(c / "refs/heads/main", lambda _: b""),
+    "ref to nothing": lambda c: overwrite(c / "refs/tfaudit/default", lambda _: b"1" * 40),
+    "detached HEAD": lambda c: overwrite(c / "HEAD", lambda _: run_git(c, "rev-parse", "HEAD")),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_clone_heals_in_the_next_run(audit, tmp_path, damage):
+    repo = GitRepo(tmp_path / "net", {"a/main.tf": "first"})
+    audit.run(repo.url)
+    DAMAGE[damage](next(audit.data.glob("clones/*")))
+    repo.commit({"a/more.tf": "second"})
+    audit.run(repo.url)
+    assert audit.rows("answers", "answer") == [("first",), ("second",)]
+
+
+def test_damage_that_only_reading_shows_heals_and_leaves_no_facts(audit, tmp_path):
+    repo = GitRepo(tmp_path / "net", {"main.tf": "x", "CODEOWNERS": "* @example/a"})
+    audit.run(repo.url)
+    clone = next(audit.data.glob("clones/*"))
+    loose(clone, "HEAD:CODEOWNERS").unlink()
+    seal(clone)
+    shutil.rmtree(audit.data / "facts")
+    audit.run(repo.url)
+    assert audit.rows("file_owners") == []
+    audit.run(repo.url)
+    assert audit.rows("file_owners", "owner") == [("@example/a",)]
+    assert is_sealed(clone)

@@ -8,6 +8,8 @@ from jsonschema.validators import validator_for
 
 from pipeline.report.formats import write_all
 from pipeline.report.records import Caller, UnreadFile
+from tests.support.drift import drifting
+from tests.support.git import Link, write_files
 from tests.support.reports import SHA, audit_of, behind, failed_repo, finding, hostile_audit, repo
 
 AUDIT = audit_of(
@@ -71,6 +73,8 @@ def test_a_result_has_its_fingerprint_rule_and_related_places(runs):
     assert (result["level"], result["baselineState"]) == ("error", "new")
     assert r"Keys {{0}} and a\[0\](b)." in result["message"]["text"]
     assert list(map(where, result["relatedLocations"])) == [("vpc/prod.tfvars", 3), ("main.tf", 9)]
+    assert result["message"]["text"].endswith(" See [var.zones](1), [module.near](2).")
+    assert [each["id"] for each in result["relatedLocations"]] == [1, 2]
     assert run["versionControlProvenance"][0]["revisionId"] == SHA
     rules = run["tool"]["driver"]["rules"]
     assert all(rules[each["ruleIndex"]]["id"] == each["ruleId"] for each in run["results"])
@@ -108,3 +112,12 @@ def test_each_repository_that_was_read_has_a_file_and_no_other_does(tmp_path):
     ]
     (run,) = json.loads((tmp_path / "sarif" / "clean.sarif").read_text())["runs"]
     assert run["results"] == []
+
+
+def test_a_result_in_a_linked_file_is_at_the_real_one(audit, tmp_path):
+    files = {"shared/v1/main.txt": drifting("a"), "current": Link("shared/v1")}
+    audit.run(write_files(tmp_path / "net", files | {"prod/main.tf": Link("../current/main.txt")}))
+    [result] = json.loads((audit.reports / "findings.sarif").read_text())["runs"][0]["results"]
+    places = [*result["locations"], *result["relatedLocations"]]
+    assert [where(place)[0] for place in places] == ["shared/v1/main.txt"] * 2
+    assert audit.rows("SELECT path FROM findings") == [("prod/main.tf",)]

@@ -1,7 +1,6 @@
 from pkgutil import resolve_name
 
 from pipeline.config import Config
-from pipeline.ingest.pool import MEMORY_LIMIT
 from tests.support.cli import PROJECT
 
 # By stage, in the order of the table.
@@ -38,13 +37,13 @@ def in_the_code():
                 module = word
             else:
                 yield stage, resolve_name(f"pipeline.{module}{word}")
-    yield "Workers", MEMORY_LIMIT / 2**20
+    yield "Workers", Config().memory_limit
     yield "Workers", Config().timeouts.evaluation
     yield "Workers", resolve_name("pipeline.ingest.scheduler:TINY_WORK_FILES")
 
 
 def test_the_table_gives_the_limits_in_force():
-    lines = (PROJECT / "docs" / "limits.md").read_text().splitlines()
+    lines = (PROJECT / "docs" / "limits.md").read_text().partition("\n## ")[0].splitlines()
     rows = [line.removeprefix("| ").split(" | ") for line in lines if line.startswith("|")][2:]
     stated = [(stage, float(limit.replace(",", ""))) for stage, _, limit, _ in rows]
     assert stated == list(in_the_code())

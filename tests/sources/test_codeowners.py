@@ -18,7 +18,7 @@ from pipeline.sources.tree import MemoryTree
         ("/env/**/dns.tf", ["env/dns.tf", "env/a/b/dns.tf"], ["dns.tf"]),
         ("/env/**", ["env/a/b.tf"], ["env"]),
         (r"my\ net/", ["my net/a.tf"], ["my/a.tf"]),
-        (r"\#a\*.tf", ["#a*.tf"], ["#ab.tf"]),
+        (r"\[a\]\*.tf", ["[a]*.tf"], ["[a]b.tf"]),
         ("Net/", [], ["net/a.tf"]),
         ("*a" * 30 + "b", [], ["a" * 200]),
     ],
@@ -64,3 +64,36 @@ def test_each_forge_looks_in_its_own_order(forge, owner):
 )
 def test_files_as_people_save_them(data):
     assert read_codeowners(MemoryTree({".gitlab/CODEOWNERS": data}), None).of("a.tf") == ["@a"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "owned", "not_owned"),
+    [
+        ("*", ["main.tf", "a/.b/c.tf"], []),
+        ("/net/", ["net/a.tf", "net/x/a.tf"], ["x/net/a.tf"]),
+        ("/net", ["net"], ["net/a.tf"]),
+        ("net", ["x/net"], ["net/a.tf"]),
+        ("/net/*", ["net/a.tf"], ["net/x/a.tf"]),
+        ("/net/**", ["net/a.tf"], ["net/x/a.tf"]),
+        ("/net/**/*.tf", ["net/a.tf", "net/x/y/a.tf"], ["a.tf"]),
+        ("env/a.tf", ["env/a.tf", "x/env/a.tf"], ["a.tf"]),
+        ("/env[^12]/", ["env3/a.tf"], ["env1/a.tf"]),
+        (r"\#a.tf", ["#a.tf"], ["a.tf"]),
+    ],
+)
+def test_gitlab_patterns(pattern, owned, not_owned):
+    owners = CodeOwners(f"{pattern} @example/a", "gitlab")
+    assert [path for path in owned + not_owned if owners.of(path)] == owned
+
+
+def test_gitlab_has_no_inline_comments():
+    assert CodeOwners("* @a # ask @b", "gitlab").of("a.tf") == ["@a", "@b"]
+
+
+@pytest.mark.parametrize(
+    "line", ["[ab].tf @b", "*.tf team-b", "*.tf @b, @c", "*.tf @b/c/d", "!a.tf", "[Net] @b"]
+)
+def test_github_skips_an_invalid_line(line, caplog):
+    tree = MemoryTree({"CODEOWNERS": f"* @a\n{line}\n".encode()}, "net")
+    assert read_codeowners(tree, "github").of("a.tf") == ["@a"]
+    assert "net/CODEOWNERS:2: skipped" in caplog.text

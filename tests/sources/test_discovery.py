@@ -184,3 +184,40 @@ def test_the_token_goes_to_no_other_server(forge):
         for reply in (redirect, link):
             assert "another server" in forge.gather(reply)[0].error
     assert other.requests == []
+
+
+NOT_FOUND = (404, {}, b"")
+
+
+def project(path, **fields):
+    return {"path_with_namespace": path, "http_url_to_repo": f"https://g.example/{path}"} | fields
+
+
+def test_a_github_user_with_private_repositories(forge):
+    reachable = page(github("public"), github("private"), github("x", full_name="other/x"))
+    public = page(github("public"))
+    assert forge.names(NOT_FOUND, public, reachable) == ["acme/private", "acme/public"]
+    paths = [urlsplit(request.path).path for request in forge.server.requests]
+    assert paths == ["/api/orgs/acme/repos", "/api/users/acme/repos", "/api/user/repos"]
+    sources = forge.gather(NOT_FOUND, public, (403, {}, b""))
+    assert ["HTTP 403" in source.error for source in sources] == [True, True]
+
+
+def test_a_github_user_seen_with_the_token_of_an_app(forge):
+    assert forge.names(NOT_FOUND, page(github("a")), (403, {}, b"")) == ["acme/a"]
+
+
+def test_an_organisation_is_not_taken_for_a_user_later(forge):
+    forge.gather(page(github("private")))
+    [source] = forge.gather(NOT_FOUND, page(github("public")))
+    assert (source.name, "HTTP 404" in source.error) == ("acme/private", True)
+
+
+def test_a_gitlab_user_without_the_projects_pending_deletion(forge):
+    listing = page(
+        project("ada/net", marked_for_deletion_on=None),
+        project("ada/old-deletion_scheduled-7", marked_for_deletion_on="2026-03-01"),
+        project("ada/older-deleted-6", marked_for_deletion_at="2026-02-27"),
+    )
+    assert forge.names(NOT_FOUND, listing, gitlab="ada") == ["ada/net"]
+    assert urlsplit(forge.server.requests[-1].path).path == "/api/users/ada/projects"

@@ -182,6 +182,11 @@ class Mining:
         return commit is not None and b"\nparent " in commit.data.partition(b"\n\n")[0]
 
 
+def forget_history(data_dir: Path, repo: str) -> None:
+    _memory_of(data_dir, repo).unlink(missing_ok=True)
+    Store(data_dir).forget(history_part_name(repo))
+
+
 def forget_others(data_dir: Path, repos: Iterable[str]) -> None:
     wanted = {_memory_of(data_dir, repo) for repo in repos}
     for path in set((data_dir / "commits").glob("*.json")) - wanted:

@@ -45,7 +45,8 @@ class _Invariant(NamedTuple):
 
 
 def _nothing_named(name: str) -> Operand:
-    raise EvalError(f"{name} cannot be referred to here")
+    # The name is not quoted: it may be a secret whose quotes were lost.
+    raise EvalError("nothing can be referred to here; are quotes missing?")
 
 
 class EvalContext:

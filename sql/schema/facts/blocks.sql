@@ -100,7 +100,8 @@ CREATE TABLE copy_facts (
     differing_arguments VARCHAR
 );
 
--- One row per rule named in a waiver comment. The line is the comment's.
+-- One row per rule named in a waiver comment. The line is the comment's. The address is null if it
+-- belongs to no block. The doubt is a warning about its dates.
 CREATE TABLE inline_waivers (
     repo VARCHAR,
     module_dir VARCHAR,
@@ -109,7 +110,8 @@ CREATE TABLE inline_waivers (
     address VARCHAR,
     rule VARCHAR,
     reason VARCHAR,
-    expires DATE
+    expires DATE,
+    doubt VARCHAR
 );
 
 -- One row per version constraint or lock that binds a module, its callers' included.
