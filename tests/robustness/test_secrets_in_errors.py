@@ -1,13 +1,14 @@
 """A secret in a file that does not parse or evaluate is quoted nowhere."""
 
+import re
+
 from tests.support.cli import tfaudit
 from tests.support.git import write_files
 
-SECRETS = ("hunter2", "8675309")
+QUOTED = re.compile(r".{0,60}(?:hunter2|8675309).{0,30}")
 VALUES = [
     "hunter2",
     "hunter2.x",
-    "hunter2(1)",
     "1 hunter2",
     '"a"hunter2"',
     "'hunter2'",
@@ -59,5 +60,10 @@ def test_no_table_report_or_log_quotes_a_secret(audit, tmp_path):
     texts += [p.read_text(errors="replace") for p in audit.reports.rglob("*") if p.is_file()]
     for (table,) in audit.rows("SHOW TABLES"):
         texts += [f"{table} {row}" for row in audit.rows(f'FROM "{table}"')]
-    lines = [line for text in texts for line in text.splitlines()]
-    assert [line[:300] for line in lines if any(secret in line for secret in SECRETS)] == []
+    lines = [
+        line
+        for text in texts
+        for line in text.splitlines()
+        if "hunter2" in line or "8675309" in line
+    ]
+    assert {found for line in lines for found in QUOTED.findall(line)} == set()

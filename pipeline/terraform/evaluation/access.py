@@ -119,7 +119,10 @@ def index(operand: Operand, key: Value, meter: Meter) -> Operand:
         meter.may_fail = True
         return unknown_result("index", (operand, key), key.reasons)
     if isinstance(operand, Map):
-        return attribute(operand, to_string(key), meter)
+        # Unlike an attribute's name, a key is a value, and is not quoted.
+        if (name := to_string(key)) not in operand.items:
+            raise EvalError("the key selects no element")
+        return operand.items[name]
     return operand.items[position(key, len(operand.items))]
 
 
@@ -129,7 +132,7 @@ def position(key: Value, length: int) -> int:
     if not isinstance(number, int) or number < 0:
         raise EvalError("an index must be a whole number that is not negative")
     if number >= length:
-        raise EvalError(f"index {number} is past the end of {length} element(s)")
+        raise EvalError(f"the index is past the end of {length} element(s)")
     return number
 
 

@@ -35,6 +35,7 @@ from pipeline.terraform.values.unknowns import derived
 CHECKOUT = "/\0checkout"
 
 _WILDCARD = re.compile(r"[*?\[{\\]")
+_LONGEST_PATH_SHOWN = 255
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _BYTES_PER_STEP = 2000
 _PATHS_PER_STEP = 8
@@ -99,9 +100,15 @@ def _reading(path: str) -> Iterator[None]:
         yield
     except Missing:
         # It may be generated, ignored by git or in a submodule: Terraform may well find it.
-        raise Undecided(Cause.OUTSIDE, f"{clean(path)} is not in the repository") from None
+        raise Undecided(Cause.OUTSIDE, f"{_shown(path)} is not in the repository") from None
     except Unreadable as error:
         raise Undecided(Cause.OUTSIDE, str(error)) from None
+
+
+def _shown(path: str) -> str:
+    """Return the path for a reason, unless it is a key or a document given in place of one."""
+    is_content = any(mark in path for mark in '\n"=+') or len(path) > _LONGEST_PATH_SHOWN
+    return "the file" if is_content else clean(path)
 
 
 def _path_of(path: str | Unknown) -> str:

@@ -319,7 +319,8 @@ class TerragruntConfig:
                 return Map({n: value_of(a, EvalContext()) for n, a in assignments(file).items()})
             case "feature":
                 return _outside("a Terragrunt feature flag", self.folder, *self._written("feature"))
-        return _outside(f"Terragrunt's {name}", self.folder)
+        # The name is not quoted: it may be a secret whose quotes were lost.
+        return _outside("a name that the Terragrunt file does not define", self.folder, name)
 
     def _written(self, type: str, *names: str) -> list[Value]:
         """Return, as evidence, these settings (or all) of a type of block in the unit's files."""
