@@ -100,7 +100,9 @@ def _result(audit: Audit, repo: Repo, found: Finding, rule_index: int) -> Json:
         "ruleId": found.rule,
         "ruleIndex": rule_index,
         "level": _LEVELS[found.severity],
-        "message": _message(" ".join(filter(None, sentences)), [name for name, _, _ in related]),
+        "message": _message(
+            " ".join(each for each in sentences if each), [name for name, _, _ in related]
+        ),
         "locations": [_location(audit, repo, found.path, found.line) | block],
         "relatedLocations": [
             {"id": number, **place, "message": _message(description)}

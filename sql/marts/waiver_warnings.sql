@@ -24,7 +24,7 @@ comments AS (
         concat(waivers.repo, '/', waivers.path, ':', waivers.line) AS place,
         waivers.rule IN (SELECT known.rule FROM rule_digests AS known) AS is_rule,
         EXISTS (
-            SELECT 1 FROM tracked_findings AS found
+            SELECT found.fingerprint FROM tracked_findings AS found
             WHERE comment_covers(waivers, found)
         ) OR EXISTS (
             SELECT 1 FROM unread_paths AS unread
@@ -52,7 +52,7 @@ idle_entries AS (
     WHERE
         NOT this_run.backdated
         AND NOT EXISTS (
-            SELECT 1 FROM tracked_findings AS found
+            SELECT found.fingerprint FROM tracked_findings AS found
             WHERE entry_covers(waivers, found)
         )
         AND NOT EXISTS (
