@@ -14,6 +14,7 @@ from pipeline.sources.tree import Tree
 from pipeline.terraform.configs.loader import Documents, Loader
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.roots.computed_sources import computed_source
 from pipeline.terraform.roots.environments import environments, roots
 
 
@@ -59,4 +60,6 @@ def open_project(
     Projects that share `documents` parse a file once. With `legacy`, the syntax of Terraform 0.11
     is read too.
     """
-    return Project(Loader(tree, remote, documents, partial(parse, legacy=legacy)), settings)
+    compute = partial(computed_source, settings.environments, settings.conventions)
+    loader = Loader(tree, remote, documents, partial(parse, legacy=legacy), compute)
+    return Project(loader, settings)

@@ -59,6 +59,10 @@ class Recorder:
         self.answers[question] = _summary((number, snapshot.repo, folder, package))
         return RemoteModule(self._trees[number], folder, package)
 
+    def number_of(self, tree: Tree) -> int:
+        """Return the number that questions to one of its trees are noted under."""
+        return next(number for number, each in enumerate(self._trees) if each is tree)
+
     def still_holds(self, reads: Sequence[TreeRead]) -> bool:
         """Return whether the same questions, asked in order, get the same answers."""
         for question, answer in reads:

@@ -17,7 +17,8 @@ from pipeline.ingest.reads import Recorder, TreeRead
 from pipeline.ingest.root_cache import CachedRoot
 from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.codeowners import read_codeowners
-from pipeline.sources.modules.remote import ModuleRequest
+from pipeline.sources.modules.remote import ModuleRequest, Supplier
+from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Tree, Unreadable
 from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, VARIABLE_SUFFIXES
@@ -95,6 +96,8 @@ class Refresh:
         records, frames = gather([found[group] for group in self._groups])
         frames["file_owners"] = _file_owners(self.tree, self.snapshot.forge)
         frames["symlinks"] = _symlinks(self.tree)
+        if (module_calls := frames.get("module_calls")) is not None:
+            frames["module_calls"] = _with_commits(module_calls, self.context.resolver)
         calls = {
             ModuleRequest._make(arguments)
             for record in records
@@ -129,6 +132,26 @@ def _record(group: list[str], rows: Any, reads: Any, is_settled: bool, kept: Any
 
 def _reads(stored: Any) -> list[TreeRead]:
     return [(tuple(question), answer) for question, answer in stored]
+
+
+def _with_commits(calls: pl.DataFrame, resolver: ModuleResolver) -> pl.DataFrame:
+    """Return the calls with the commit that each branch came to.
+
+    It is added last so that a commit which leaves a module alone does not outdate its callers.
+    """
+
+    def version(call: dict[str, Any]) -> str | None:
+        # A stored frame lacks the columns that are all null.
+        if call.get("resolved_from") not in (Supplier.AUDITED, Supplier.MIRROR):
+            return call.get("resolved_version")
+        found = resolver.locate(ModuleRequest(call["source"], call.get("version")))
+        if isinstance(found, str):
+            return None
+        commit = found.snapshot.commit
+        return found.package.version or (commit.sha if commit else None)
+
+    versions = [version(call) for call in calls.iter_rows(named=True)]
+    return calls.with_columns(resolved_version=pl.Series(versions, dtype=pl.String))
 
 
 def _file_owners(tree: Tree, forge: str | None) -> pl.DataFrame:

@@ -74,7 +74,7 @@ def ingest_all(
     wanted = gather_sources(config, sources, data_dir)
     snapshots = _snapshots(wanted, data_dir, config.timeouts.git, as_of, report)
     extractor = extractor or terraform_extractor(config)
-    resolver = ModuleResolver(snapshots, as_of, OutsideModules.of(config))
+    resolver = ModuleResolver(snapshots, as_of, OutsideModules.of(config, wanted))
     context = JobContext(resolver, extractor, data_dir.absolute())
     use_cache(context.data_dir / "cache")
     store = Store(data_dir)

@@ -31,12 +31,12 @@ def moved(source, target):
     return f"moved {{\n  from = {source}\n  to   = {target}\n}}\n"
 
 
-def facts_of(folder, files, edit):
+def facts_of(folder, files, edit, remote=None):
     """What the commit that writes `edit` over `files` gives."""
     repo = GitRepo(folder, files)
     repo.commit(edit)
     before, after = (
-        Revision(repo.git_dir, name, "repo", ".", Settings(), None) for name in ("HEAD^", "HEAD")
+        Revision(repo.git_dir, name, "repo", ".", Settings(), remote) for name in ("HEAD^", "HEAD")
     )
     return examine(before, after)
 

@@ -8,10 +8,11 @@ from typing import TypeAlias
 
 from pipeline.analysis.incidents.changed_files import Changes
 from pipeline.analysis.incidents.migrations import Loss, Migration, losses, migrations
+from pipeline.analysis.incidents.remote_calls import inner_suspects
 from pipeline.analysis.incidents.revisions import Revision
 from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios
 from pipeline.analysis.incidents.shifts import CollectionEdit, edits_of
-from pipeline.analysis.incidents.suspects import suspects
+from pipeline.analysis.incidents.suspects import ChangedCall, Reach
 from pipeline.terraform.configs.addresses import Step
 from pipeline.terraform.configs.moved import moved_block, state_mv
 from pipeline.terraform.plan.changes import BlockName
@@ -42,8 +43,13 @@ def gap(reason: str) -> Facts:
 
 
 def _shift_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, FactRow]]:
-    for name, origins in suspects(changes).items():
-        edits = edits_of(name, origins, scenarios)
+    reach = Reach(changes)
+    found = {name: edits_of(name, origins, scenarios) for name, origins in reach.suspects()}
+    for call in reach.remote_calls():
+        # Where the call's own instances shift, those inside go with them.
+        if not any(edit.moved for edit in found.get(call.name, ())):
+            found.setdefault(call.name, []).extend(_edits_inside(call, changes.after, scenarios))
+    for name, edits in found.items():
         if edits:
             yield "collection_edits", {"module_dir": name.folder, "address": name.address}
         for edit in edits:
@@ -52,6 +58,17 @@ def _shift_rows(changes: Changes, scenarios: Scenarios) -> Iterator[tuple[str, F
                     "shift_facts",
                     _block(name, scenarios) | _where(edit.prior_block) | _shift(edit),
                 )
+
+
+def _edits_inside(
+    changed: ChangedCall, after: Revision, scenarios: Scenarios
+) -> list[CollectionEdit]:
+    module = after.loader.module(changed.name.folder)
+    if (call := module.calls.get(changed.name.address.removeprefix("module."))) is None:
+        scenarios.modules(module.folder)  # Its file does not parse, which is a gap.
+        return []
+    routes = list(inner_suspects(after.loader, module, call, changed.arguments))
+    return edits_of(changed.name, changed.origins, scenarios, routes) if routes else []
 
 
 def _shift(edit: CollectionEdit) -> FactRow:

@@ -22,7 +22,10 @@ from pipeline.sources.commit import CommitTree
 from pipeline.sources.modules.remote import Remote
 from pipeline.sources.objects import objects_of
 from pipeline.sources.tree import Entry, Unavailable, Unreadable, decode_name, folder_of, join
-from pipeline.terraform.configs.loader import is_configuration
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.loader import CallSource, is_configuration, is_local_source
+from pipeline.terraform.configs.mentions import computed_names
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, ancestors
 from pipeline.terraform.roots.terragrunt import units as terragrunt
 
@@ -33,10 +36,14 @@ Graph = Mapping[str, Set[str]]
 
 
 class Mentions(NamedTuple):
-    """A Terraform file's local module sources, and the names in other paths that lead out."""
+    """A Terraform file's local module sources, and the names in other paths that lead out.
+
+    It `computes` a source if that may be a local path, and is no literal.
+    """
 
     sources: frozenset[str] = frozenset()
     reads: frozenset[str] = frozenset()
+    computes: bool = False
 
 
 class Folder(NamedTuple):
@@ -139,6 +146,9 @@ class Revision:
             if mentions.sources:
                 targets = _targets(folder, mentions.sources)
                 graph[folder] = {self.links.get(t, t) for t in targets} if self.links else targets
+            if mentions.computes:
+                computed = self.loader.local_callees(self.loader.module(folder))
+                graph[folder] = {*graph.get(folder, ()), *computed} - {folder}
         for unit, source in self.units.items():
             if source and source != unit:
                 graph[unit] = {source}
@@ -152,8 +162,16 @@ class Revision:
                 graph[callee].add(caller)
         return graph
 
-    def target(self, folder: str, source: str) -> str:
-        """Return the folder that a local module source names."""
+    def target(self, folder: str, call: Declaration) -> str | None:
+        """Return the folder that a module block names, unless it is remote or not known."""
+        source = literal_string(call.meta.arguments.get("source"))
+        if source is None and self.modules.get(folder, Mentions()).computes:
+            module = self.loader.module(folder)
+            own = module.calls.get(call.name)
+            named = self.loader.source_of(module, own) if own else None
+            source = named.source if isinstance(named, CallSource) else None
+        if source is None or not is_local_source(source):
+            return None
         path = posixpath.normpath(join(folder, source))
         return self.links.get(path, path)
 
@@ -226,12 +244,13 @@ def _mentions(git_dir: Path, sha: str) -> Mentions:
         if b"../" in data or b"dirname" in data
         else []
     )
-    return Mentions(sources, frozenset(re.findall(r'[^/"\n]+', decode_name(b"\n".join(paths)))))
+    reads = frozenset(re.findall(r'[^/"\n]+', decode_name(b"\n".join(paths))))
+    return Mentions(sources, reads, bool(computed_names(data)))
 
 
 def _merged(files: Iterable[Mentions]) -> Mentions:
-    sources, reads = zip(*files, strict=True)
-    return Mentions(frozenset().union(*sources), frozenset().union(*reads))
+    sources, reads, computes = zip(*files, strict=True)
+    return Mentions(frozenset().union(*sources), frozenset().union(*reads), any(computes))
 
 
 @lru_cache(maxsize=10_000)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,6 +47,15 @@ class PriorBlock(NamedTuple):
 
     scenario: Scenario
     block: ExpandedBlock
+
+    def within(self, route: Sequence[str]) -> Iterator[PriorBlock]:
+        """Yield the block at the end of the route, in each instance of this module call."""
+        if not route:
+            yield self
+            return
+        for instance in self.block.instances():
+            if instance.child and (block := instance.child.block(route[0])):
+                yield from PriorBlock(self.scenario, block).within(route[1:])
 
 
 class Scenarios:
@@ -130,8 +139,7 @@ class Scenarios:
             yield from filter(None, [module.block(name.address)])
             return
         for call in module.module.calls.values():
-            source = call.meta.arguments.get("source")
-            if source and self._before.target(module.module.folder, source.text.strip('"')) in via:
+            if self._before.target(module.module.folder, call) in via:
                 for instance in module.block_for(call).instances():
                     if instance.child:
                         yield from self._blocks(instance.child, name, via)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from pipeline.analysis.identity.elements import (
@@ -12,6 +12,7 @@ from pipeline.analysis.identity.elements import (
     identity,
     survivors,
 )
+from pipeline.analysis.incidents.remote_calls import Route
 from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios, successor
 from pipeline.terraform.configs.addresses import EVERY, InstanceKey
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
@@ -32,17 +33,23 @@ class CollectionEdit(NamedTuple):
     is_certain: bool
 
 
-def edits_of(name: BlockName, origins: Set[str], scenarios: Scenarios) -> list[CollectionEdit]:
-    """Return an edit for each environment and module instance where the elements differ."""
-    found = [
-        e
-        for prior_block in scenarios.prior_blocks(name, origins)
-        if (e := _edit_at(prior_block, False))
-    ]
+def edits_of(
+    name: BlockName, origins: Set[str], scenarios: Scenarios, routes: Sequence[Route] = ((),)
+) -> list[CollectionEdit]:
+    """Return an edit for each environment and module instance where the elements differ.
+
+    With `routes`, the block is a module call, and the edits are those of these blocks inside it.
+    """
+
+    def edits(origins: Set[str], flags_on: bool) -> list[CollectionEdit]:
+        outer = scenarios.prior_blocks(name, origins, flags_on)
+        blocks = (block for each in outer for route in routes for block in each.within(route))
+        return [edit for block in blocks if (edit := _edit_at(block, flags_on))]
+
+    found = edits(origins, flags_on=False)
     # Feature flags are assumed on only within one module call of the edit: further is a guess.
     if not found and (near := scenarios.beside(name.folder, origins)):
-        prior_blocks = scenarios.prior_blocks(name, near, flags_on=True)
-        found = [edit for prior_block in prior_blocks if (edit := _edit_at(prior_block, True))]
+        found = edits(near, flags_on=True)
     return found
 
 

@@ -12,6 +12,7 @@ from pipeline.ingest.facts import expansions
 from pipeline.ingest.facts.impacts import Impacts
 from pipeline.ingest.facts.rows import Rows, Tables
 from pipeline.ingest.root_cache import RootCache
+from pipeline.sources.tree import Tree
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.tools import pinned_tool
 from pipeline.terraform.evaluation.common import common_to
@@ -63,15 +64,19 @@ class _Roots:
         runaways = common_to(self._loader).runaways
         if runaways:
             return self.evaluated(group)
-        key = hashlib.sha256(ascii(self._basis(group)).encode()).hexdigest()
-        if (tables := root_cache.find(key)) is None:
+        basis, trees = self._basis(group)
+        key = hashlib.sha256(ascii(basis).encode()).hexdigest()
+        if (tables := root_cache.find(key, trees)) is None:
             tables = self.evaluated(group)
             if not runaways:
-                root_cache.keep(key, tables)
+                root_cache.keep(key, trees, tables)
         return tables
 
-    def _basis(self, group: Sequence[Environment]) -> object:
-        """Return all that evaluation is given: the code it can reach, its inputs, and lineage."""
+    def _basis(self, group: Sequence[Environment]) -> tuple[object, list[Tree]]:
+        """Return all that evaluation is given, and the trees in which it may read files.
+
+        That is the code it can reach, its inputs, and lineage.
+        """
         loader = self._loader
         numbers = {group[0].root_module(loader): 0}
         modules, calls = list(numbers), list[int | str]()
@@ -81,17 +86,18 @@ class _Roots:
                     numbers[child] = len(modules)
                     modules.append(child)
                 calls.append(child if isinstance(child, str) else numbers[child])
-        code = [(self._content(m), m in self._own, m.tree is loader.tree) for m in modules]
+        trees = list(dict.fromkeys([loader.tree, *(module.tree for module in modules)]))
+        code = [(self._content(m), m in self._own, trees.index(m.tree)) for m in modules]
         inputs = [
             (_inputs(each), each.is_terragrunt, each.stated_tool or pinned_tool(loader, each.root))
             for each in group
         ]
-        return code, calls, inputs, self._impacts.basis(modules, group)
+        return (code, calls, inputs, self._impacts.basis(modules, group)), trees
 
 
 def _content(module: Module) -> object:
     files = [(file.path, module.tree.digest(file.path)) for file in module.files]
-    return module.tree.repo, module.folder, files, module.problems
+    return module.tree.repo, module.folder, module.package, files, module.problems
 
 
 def _inputs(environment: Environment) -> object:

@@ -13,7 +13,7 @@ _PUBLIC_REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 _SHORTHAND_HOSTS = ("github.com", "bitbucket.org")
 _REGISTRY = re.compile(r"(?:([^/.]+\.[^/]+)/)?([\w-]+)/([\w-]+)/([0-9a-zA-Z]+)")
 _SSH_LOGIN = re.compile(r"(?:\w+::)?(?:git\+)?ssh://[\w.-]+@")
-_PLAIN_REF = re.compile(r"([?&]ref=[^&]*)")
+_NO_SECRET = re.compile(r"([?&](?:ref|checksum)=[^&]*)")
 
 
 class SourceParts(NamedTuple):
@@ -101,7 +101,7 @@ def without_secrets(source: str) -> str:
     `redact` alone would take the account of an ssh URL, and a ref such as `vpc@1.2`, for some.
     """
     login = found[0] if (found := _SSH_LOGIN.match(source)) else ""
-    pieces = _PLAIN_REF.split(source.removeprefix(login))
+    pieces = _NO_SECRET.split(source.removeprefix(login))
     pieces[::2] = map(redact, pieces[::2])
     return login + "".join(pieces)
 

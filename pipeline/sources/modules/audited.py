@@ -24,9 +24,9 @@ class AuditedModules(ModuleResolver):
     """
 
     def __init__(self, config: Config, checkout: Path) -> None:
-        super().__init__((), outside=OutsideModules.of(config))
         self._sources, self._data_dir = known_sources(config), config.data_dir
         self._checkout = Source(checkout.resolve().name.removesuffix(".git"), checkout.resolve())
+        super().__init__((), outside=OutsideModules.of(config, [*self._sources, self._checkout]))
         self._opened: dict[tuple[Source, ...], Clones] = {}
 
     def names(self) -> list[str]:

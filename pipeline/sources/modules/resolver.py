@@ -9,11 +9,13 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from pipeline.config import Config
-from pipeline.sources.modules.addresses import without_secrets
+from pipeline.sources.modules.addresses import split_source, without_secrets
+from pipeline.sources.modules.cache import FetchError, ModuleCache, fetch_policy
 from pipeline.sources.modules.clones import Clones
 from pipeline.sources.modules.installed import InstalledModules
 from pipeline.sources.modules.mirror import mirrored_snapshots
 from pipeline.sources.modules.remote import (
+    ModulePackage,
     ModuleRequest,
     Remote,
     RemoteModule,
@@ -21,6 +23,7 @@ from pipeline.sources.modules.remote import (
     Supplier,
 )
 from pipeline.sources.snapshot import Snapshot, folder_version
+from pipeline.sources.source import Source
 
 NOT_FETCHED = (
     "the module is not audited and was not fetched: use --fetch-modules or --module-mirror"
@@ -30,14 +33,35 @@ _OPEN_TREES = 256
 
 @dataclass(frozen=True)
 class OutsideModules:
-    """Where to look for modules that are neither audited nor installed."""
+    """Where to look for modules that are neither audited nor installed.
+
+    What the `cache` lacks is downloaded only if it `fetches`.
+    """
 
     mirrors: tuple[Path, ...] = ()
     data_dir: Path = Path()
+    cache: ModuleCache | None = None
+    fetches: bool = False
 
     @classmethod
-    def of(cls, config: Config) -> OutsideModules:
-        return cls(config.module_mirrors, config.data_dir.absolute())
+    def of(cls, config: Config, audited: Iterable[Source]) -> OutsideModules:
+        data_dir = config.data_dir.absolute()
+        cache = ModuleCache(data_dir / "modules", fetch_policy(config, audited))
+        return cls(config.module_mirrors, data_dir, cache, config.fetch_modules)
+
+    def downloaded(self, source: str, version: str | None) -> ResolvedModule | str | None:
+        """Return the module's copy in the cache, or why fetching it failed, or else None."""
+        if self.cache is None:
+            return None
+        try:
+            found = (self.cache.fetch if self.fetches else self.cache.find)(source, version)
+        except FetchError as error:
+            return f"the module was not fetched: {error.reason}"
+        if found is None:
+            return None
+        package = ModulePackage(split_source(source).package, found.version, Supplier.CACHE)
+        snapshot = Snapshot(str(package), folder=found.root, version=found.root.name)
+        return ResolvedModule(snapshot, found.folder, package)
 
     @cached_property
     def mirrored(self) -> list[list[Snapshot]]:
@@ -61,6 +85,7 @@ class ModuleResolver:
         self._as_of, self._outside = as_of, outside or OutsideModules()
         self._clones = Clones(self.snapshots.values(), Supplier.AUDITED)
         self._installed = lru_cache(_OPEN_TREES)(InstalledModules)
+        self._downloaded = cache(self._outside.downloaded)
         self._folder_version = cache(folder_version)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -112,6 +137,7 @@ class ModuleResolver:
             yield self._installed(project).locate(request)
         for clones in self._mirrors:
             yield clones.locate(*call)
+        yield self._downloaded(request.source, request.version)
 
     def _audited(self, source: str) -> Iterable[Clones]:
         return [self._clones]

@@ -41,12 +41,16 @@ class CallSource(NamedTuple):
     version: str | None = None
 
 
+ComputeSource: TypeAlias = Callable[["Loader", Module, Declaration], CallSource | str]
+
+
 class Loader:
     """The modules of one tree, and those that they call.
 
     Each module is loaded once, so modules and their nodes can be compared by identity. `remote`
     resolves a source outside the repository. `documents` caches parses by content and may be shared
-    between loaders; `read` parses one native file.
+    between loaders; `read` parses one native file. `compute` evaluates a `source` or `version` that
+    is no literal.
     """
 
     def __init__(
@@ -55,9 +59,12 @@ class Loader:
         remote: Remote | None = None,
         documents: Documents | None = None,
         read: Callable[[bytes], Document] = parse,
+        compute: ComputeSource | None = None,
     ) -> None:
         self.tree = tree
         self.remote = remote
+        self.compute = compute
+        self._sources: dict[Declaration, CallSource | str] = {}
         self._documents = {} if documents is None else documents
         self._read = read
         self._files: dict[tuple[Tree, str], SourceFile | Problem] = {}
@@ -83,12 +90,19 @@ class Loader:
 
     def source_of(self, module: Module, call: Declaration) -> CallSource | str:
         """Return what a call names, or why that is not known."""
-        values = {}
-        for name in sorted(call.meta.arguments.keys() & CallSource._fields):
-            if (value := literal_string(call.meta.arguments[name])) is None:
-                return f"the module's {name} is not a literal"
-            values[name] = value
-        return CallSource(**values) if "source" in values else "the module has no source"
+        if call not in self._sources:
+            self._sources[call] = self._source(module, call)
+        return self._sources[call]
+
+    def local_callees(self, module: Module) -> set[str]:
+        """Return the folders of the modules that it calls by a relative path."""
+        children = (
+            self.child(module, call)
+            for call in module.calls.values()
+            if isinstance(named := self.source_of(module, call), CallSource)
+            and is_local_source(named.source)
+        )
+        return {child.folder for child in children if isinstance(child, Module)}
 
     def package_of(self, module: Module, call: Declaration) -> ModulePackage | None:
         """Return what a call's remote source came to, if it is followed."""
@@ -149,6 +163,17 @@ class Loader:
         if isinstance(parsed, HclError):
             raise HclError(parsed.reason, parsed.line)
         return parsed
+
+    def _source(self, module: Module, call: Declaration) -> CallSource | str:
+        arguments = call.meta.arguments
+        if "source" not in arguments:
+            return "the module has no source"
+        source, version = (literal_string(arguments.get(name)) for name in CallSource._fields)
+        if source is not None and (version is not None or "version" not in arguments):
+            return CallSource(source, version)
+        if self.compute is None:
+            return f"the module's {'source' if source is None else 'version'} is not a literal"
+        return self.compute(self, module, call)
 
     def _follow(self, module: Module, call: Declaration) -> Module | str:
         if isinstance(named := self.source_of(module, call), str):

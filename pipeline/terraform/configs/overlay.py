@@ -33,7 +33,8 @@ class EditedLoader(Loader):
         self._overlays: dict[Tree, _EditedTree] = {}
         self._originals: dict[Tree, Tree] = {}
         self._edited = {at: SourceFile(at.repo, at.path, new) for at, new in files.items()}
-        super().__init__(self._overlay(base.tree), self._remote if base.remote else None)
+        remote = self._remote if base.remote else None
+        super().__init__(self._overlay(base.tree), remote, compute=base.compute)
 
     def document(self, tree: Tree, path: str) -> SourceFile | Problem:
         if (original := self._originals.get(tree)) is None:

@@ -105,6 +105,11 @@ class ExpandedBlock(Lazy):
             self._instances[key] = Instance(self, key)
         return self._instances[key]
 
+    def constant(self, name: str) -> Value:
+        """Return a module call's `source` or `version` in this environment."""
+        argument = self.declaration.meta.arguments.get(name)
+        return self.parent.scope.attempt(argument.expr) if argument else None
+
     def instances(self) -> list[Instance]:
         """Return the instances.
 

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import Address, parse_address
-from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.access import force, index
 from pipeline.terraform.evaluation.blocks import Instance
@@ -43,7 +42,7 @@ from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.states.prior import PriorInstance, PriorState
 from pipeline.terraform.values.model import EvalError, Unknown, Value
-from pipeline.terraform.values.unknowns import peel
+from pipeline.terraform.values.unknowns import peel, symbol_of
 
 
 @dataclass(frozen=True)
@@ -157,8 +156,8 @@ class PlannedActions:
         if instance.declaration.kind == "module":
             for name in ("source", "version"):
                 old = prior.call_argument(name)
-                new = literal_string(instance.declaration.meta.arguments.get(name))
-                if old != new:
+                new = instance.block.constant(name)
+                if symbol_of(old) != symbol_of(new):
                     yield Difference((name,), old, new, Action.UNKNOWN)
         for name in dict.fromkeys([*instance.block.argument_names, *prior.argument_names]):
             yield from self._in_argument(prior, instance, name)

@@ -11,8 +11,7 @@ from itertools import islice
 
 from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
 from pipeline.sources.tree import join
-from pipeline.terraform.configs.declarations import literal_string
-from pipeline.terraform.configs.loader import Loader, is_local_source
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment, Input
 from pipeline.terraform.functions.json_text import from_data
@@ -76,7 +75,9 @@ def roots(
         folders = sorted(layout_of(loader.tree).configured)
     units = {folder: source_folder(loader, folder) for folder in folders if is_unit(loader, folder)}
     modules = [loader.module(folder) for folder in folders]
-    calls = {m.folder: _called_folders(loader, m) for m in modules if m.files or m.problems}
+    calls = {
+        m.folder: loader.local_callees(m) - {m.folder} for m in modules if m.files or m.problems
+    }
     called = {child for children in calls.values() for child in children}
     real = (folder for folder in calls if not conventions.is_example(folder))
     called_for_real = {child for folder in real for child in calls[folder]}
@@ -107,7 +108,7 @@ def unused_parts(
     No call leads to them, so they are audited like any library, but nobody plans them.
     """
     calls = {
-        folder: {source_folder(loader, folder), *_called_folders(loader, loader.module(folder))}
+        folder: {source_folder(loader, folder), *loader.local_callees(loader.module(folder))}
         for folder in folders
         if not conventions.is_example(folder)
     }
@@ -132,16 +133,6 @@ def unused_parts(
 
     within = (folder for folder in folders if packages.intersection(ancestors(folder)))
     return {folder for folder in within if not is_applied(folder)}
-
-
-def _called_folders(loader: Loader, module: Module) -> set[str]:
-    sources = ((call, call.meta.arguments.get("source")) for call in module.calls.values())
-    children = (
-        loader.child(module, call)
-        for call, source in sources
-        if is_local_source(literal_string(source) or "")
-    )
-    return {child.folder for child in children if isinstance(child, Module)} - {module.folder}
 
 
 def has_backend(module: Module) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from pipeline.terraform.configs.addresses import Address, names_of
-from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.attributes import (
     FirstPlanAttributes,
@@ -139,8 +138,8 @@ class _InferredInstance(PriorInstance):
     def provider_settings(self) -> Map | None:
         return self._providers.of(self.configured)
 
-    def call_argument(self, name: str) -> str | None:
-        return literal_string(self.configured.declaration.meta.arguments.get(name))
+    def call_argument(self, name: str) -> Value:
+        return self.configured.block.constant(name)
 
     def has_listed_contents(self) -> bool:
         return self.configured.child is not None

@@ -66,7 +66,7 @@ class PriorInstance(ABC):
         """Return the provider's arguments when the instance was applied, if they are known."""
         return None
 
-    def call_argument(self, name: str) -> str | None:
+    def call_argument(self, name: str) -> Value:
         """Return a module instance's `source` or `version`."""
         return None
 
