@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pipeline.config import Config
 from pipeline.sources.modules.addresses import split_source, without_secrets
-from pipeline.sources.modules.cache import FetchError, ModuleCache, fetch_policy
 from pipeline.sources.modules.clones import Clones
 from pipeline.sources.modules.installed import InstalledModules
 from pipeline.sources.modules.mirror import mirrored_snapshots
+from pipeline.sources.modules.policy import FetchError, fetch_policy
 from pipeline.sources.modules.remote import (
     ModulePackage,
     ModuleRequest,
@@ -25,9 +26,13 @@ from pipeline.sources.modules.remote import (
 from pipeline.sources.snapshot import Snapshot, folder_version
 from pipeline.sources.source import Source
 
+if TYPE_CHECKING:
+    from pipeline.sources.modules.cache import ModuleCache
+
 NOT_FETCHED = (
     "the module is not audited and was not fetched: use --fetch-modules or --module-mirror"
 )
+_CACHE = "modules"
 _OPEN_TREES = 256
 
 
@@ -46,7 +51,14 @@ class OutsideModules:
     @classmethod
     def of(cls, config: Config, audited: Iterable[Source]) -> OutsideModules:
         data_dir = config.data_dir.absolute()
-        cache = ModuleCache(data_dir / "modules", fetch_policy(config, audited))
+        if not config.fetch_modules and not (data_dir / _CACHE).is_dir():
+            return cls(config.module_mirrors, data_dir)
+        from pipeline.sources.modules.cache import ModuleCache  # With HTTP, it is slow to import.
+
+        # A server that hangs must cost only its call, and not the job that is waiting for it.
+        policy = fetch_policy(config, audited)
+        policy = replace(policy, timeout=min(policy.timeout, config.timeouts.evaluation / 2))
+        cache = ModuleCache(data_dir / _CACHE, policy)
         return cls(config.module_mirrors, data_dir, cache, config.fetch_modules)
 
     def downloaded(self, source: str, version: str | None) -> ResolvedModule | str | None:
