@@ -6,6 +6,7 @@ with the current folder, which may be an audited repository, on the import path.
 
 from __future__ import annotations
 
+import logging
 import os
 import select
 import signal
@@ -18,6 +19,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, Generic, NoReturn, TypeVar
@@ -79,9 +81,10 @@ def run_jobs(
             patience = min(worker.deadline for worker in busy) - time.monotonic()
             ready = wait([worker.connection for worker in busy], max(0, patience))
             finished = [
-                worker.collect(worker.connection in ready)
+                outcome
                 for worker in busy
                 if worker.connection in ready or worker.deadline <= time.monotonic()
+                if (outcome := worker.collect(worker.connection in ready))
             ]
             # Before yielding, so that workers are not idle while the caller stores results.
             _assign(queue, crew, shared, workers, limits)
@@ -133,16 +136,24 @@ class _Worker(Generic[Job]):
         except ConnectionError:
             self._process.kill()  # It is dead already, which `collect` will find.
 
-    def collect(self, answered: bool) -> tuple[Job, Any]:
+    def collect(self, answered: bool) -> tuple[Job, Any] | None:
+        """Return the job with its result, or None if the worker only had something to log."""
         job, self.job = self.job, None
         assert job is not None
         if not answered:
             self.stop()
             return job, Failure(self._limits.too_slow(READING))
         try:
-            result, worn = self.connection.recv()
+            message = self.connection.recv()
         except (EOFError, OSError):
             return job, Failure(_cause_of_death(self.stop(), self._limits))
+        if isinstance(message, logging.LogRecord):
+            if (log := logging.getLogger(message.name)).isEnabledFor(message.levelno):
+                log.handle(message)
+            # It is fetching a module, and many of those may take longer than one job may.
+            self.job, self.deadline = job, time.monotonic() + self._limits.seconds
+            return None
+        result, worn = message
         if worn:
             self.stop()
         return job, result
@@ -175,7 +186,20 @@ def serve(descriptor: int, mebibytes: int) -> NoReturn:
     os._exit(0)
 
 
+class _ToParent(QueueHandler):
+    """Sends what a worker logs to the process that shows progress."""
+
+    def __init__(self, connection: Connection) -> None:
+        logging.Handler.__init__(self)
+        self._connection = connection
+
+    def enqueue(self, record: logging.LogRecord) -> None:
+        self._connection.send(record)
+
+
 def _answer(connection: Connection, mebibytes: int) -> None:
+    logging.getLogger("pipeline").addHandler(_ToParent(connection))
+    logging.getLogger("pipeline").setLevel(logging.INFO)
     with suppress(EOFError, ConnectionError):
         shared = connection.recv()
         while True:

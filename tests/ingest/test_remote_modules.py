@@ -145,5 +145,6 @@ def test_each_package_is_fetched_once_by_all_workers(tmp_path, monkeypatch, capl
         "/inner.zip",
         "/outer.zip",
     ]
+    assert sum(message.startswith("Fetching") for message in caplog.messages) == 3
     assert rows["b"][-2:] == ("cache", None)
     assert "404" in rows["d"][-1]
