@@ -77,6 +77,7 @@ class _Module:
         parts = ['variable "hidden" {}\n', _braced("locals", f"names = {names}")]
         parts += [*(block.source() for block in self.blocks), *self.statements]
         if prefix:
+            parts += [_braced('output "given"', "value = var.hidden")] if self.guard else []
             parts += [_braced('resource "terraform_data" "given"', "input = var.hidden")]
         files = {f"{prefix}main.tf": "\n".join(parts)}
         for child in (block.child for block in self.blocks if block.child):

@@ -121,6 +121,11 @@ class ExpandedBlock(Lazy):
         """Return what a reference to the block yields: itself, its only instance, or null."""
         if self.repeats:
             return self
+        if self.declaration.kind == "module" and self.declaration.enabled:
+            # OpenTofu knows the instance only by its outputs, so one without any reads as null.
+            child = self.target
+            if isinstance(child, Module) and child.is_complete and not child.outputs:
+                return None
         if unknown := self.expansion.unknown:
             return _MaybeInstance(self.instance(EVERY), unknown, None)
         return self.instance(None) if self.expansion.elements else None
@@ -290,7 +295,9 @@ class Instance(Lazy):
 
     def _open(self, known: Map, why: str) -> Unknown:
         """Return an object with more attributes than we can list."""
-        return with_handle(unknown_result("object", (known,), [Reason(Cause.OUTSIDE, why)]), self)
+        whole = with_handle(unknown_result("object", (known,), [Reason(Cause.OUTSIDE, why)]), self)
+        may_lack_outputs = self.declaration.kind == "module" and self.declaration.enabled
+        return replace(whole, not_null=False) if may_lack_outputs else whole
 
 
 class _AnyInstance(Lazy):

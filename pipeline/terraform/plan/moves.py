@@ -47,7 +47,7 @@ class MoveStatement(NamedTuple):
     def ends(self) -> tuple[Address, Address]:
         """The source and the target, with the key EVERY where they stand for a whole block."""
         if self.is_whole:
-            return _whole(self.source), _whole(self.target)
+            return whole_block(self.source), whole_block(self.target)
         return self.source, self.target
 
     def selects(self, module: Address) -> bool:
@@ -95,7 +95,8 @@ def _overlap(one: Names, other: Names) -> bool:
     return one[: len(other)] == other[: len(one)]
 
 
-def _whole(address: Address) -> Address:
+def whole_block(address: Address) -> Address:
+    """Return the address with the key that stands for all instances of its last block."""
     return (*address[:-1], Step(address[-1].name, EVERY))
 
 
@@ -207,7 +208,7 @@ class Moves:
     @cached_property
     def _by_source(self) -> dict[tuple[Names, Address], MoveStatement]:
         return {
-            (move.within, _whole(move.source) if move.is_whole else move.source): move
+            (move.within, whole_block(move.source) if move.is_whole else move.source): move
             for move in reversed(self.statements)
         }
 
@@ -224,7 +225,7 @@ class Moves:
     @cached_property
     def _destinations(self) -> dict[Address, Address]:
         prefixes = {p.address[: end + 1] for p in self._priors for end in range(len(p.address))}
-        occupied = prefixes | {_whole(prefix) for prefix in prefixes}
+        occupied = prefixes | {whole_block(prefix) for prefix in prefixes}
         routes = {p.address: list(self._route(p.address, occupied)) for p in self._priors}
         taken: set[Address] = set()
         destinations = {}
@@ -251,7 +252,7 @@ class Moves:
         while move := next((m for m in self._matching(address) if m not in used), None):
             used.add(move)
             moved, named = move.apply(address)
-            if (_whole(moved[:named]) if move.is_whole else moved[:named]) not in occupied:
+            if (whole_block(moved[:named]) if move.is_whole else moved[:named]) not in occupied:
                 yield (address := moved)
         if (implied := self._with_implied_calls(address)) != address:
             yield implied
@@ -261,7 +262,7 @@ class Moves:
         names = names_of(address)
         for end in range(len(address), 0, -1):
             for start in range(end):
-                for source in (address[start:end], _whole(address[start:end])):
+                for source in (address[start:end], whole_block(address[start:end])):
                     if move := self._by_source.get((names[:start], source)):
                         yield move
 

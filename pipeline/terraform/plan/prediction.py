@@ -30,7 +30,7 @@ from pipeline.terraform.plan.forgetting import is_forgotten, keeps_objects
 from pipeline.terraform.plan.lifecycle import lifecycle_flag
 from pipeline.terraform.plan.lost_addresses import lost_addresses
 from pipeline.terraform.plan.planned_attributes import PlannedAttributes
-from pipeline.terraform.plan.refusals import refused_moves, refused_repetitions
+from pipeline.terraform.plan.refusals import refused_moves, refused_removals, refused_repetitions
 from pipeline.terraform.plan.unfamiliar import unfamiliar_changes
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState, configured
@@ -70,6 +70,7 @@ class Prediction:
         if only is None:
             changes += unfamiliar_changes(self.before.configuration, self.after)
             errors += refused_repetitions(self.after, self.before.configuration)
+            errors += refused_removals(self.after)
         changes.sort(key=lambda change: sort_key(change.steps))
         return Plan(tuple(changes), tuple(dict.fromkeys(errors)))
 

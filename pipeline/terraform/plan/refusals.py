@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from pipeline.terraform.configs.addresses import EVERY, Address, Step, spell
+from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of, spell
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
-from pipeline.terraform.evaluation.lookup import describe_reasons, locate, module_at
+from pipeline.terraform.evaluation.lookup import declaration_at, describe_reasons, locate, module_at
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.symbols import awaits_apply
-from pipeline.terraform.plan.moves import MoveStatement, Names
+from pipeline.terraform.plan.moves import MoveStatement, Names, address_in, whole_block
 from pipeline.terraform.values.model import Cause
 
 
@@ -91,19 +91,43 @@ def _is_declared(after: Evaluation, end: Address) -> bool:
 
 def _cycle(moves: Sequence[MoveStatement]) -> Iterator[str]:
     """Yield an error if moves lead back to their start, even in a module without instances."""
-    chains: TopologicalSorter[Address] = TopologicalSorter()
-    places = {}
-    for move in moves:
-        within = [Step(name, EVERY) for name in move.within]
-        source, target = ((*within, *end) for end in move.ends)
-        if source != target:
-            chains.add(target, source)
-            places[source] = move.place
+    ends = {
+        move: [(*(Step(name, EVERY) for name in move.within), *end) for end in move.ends]
+        for move in moves
+        if move.source != move.target
+    }
+    arriving: dict[tuple[Address, bool], list[MoveStatement]] = defaultdict(list)
+    for move, (_, target) in ends.items():
+        arriving[target, False].append(move)
+        if target[-1].is_module:
+            arriving[whole_block(target), True].append(move)
+    chains: TopologicalSorter[MoveStatement] = TopologicalSorter()
+    for move, (source, _) in ends.items():
+        earlier = arriving[source, False]
+        # A whole module call chains with any of its instances; a whole resource does not.
+        if source[-1].is_module:
+            earlier = [*earlier, *arriving[whole_block(source), move.is_whole]]
+        chains.add(move, *(other for other in earlier if other != move))
     try:
         chains.prepare()
     except CycleError as error:
         cycle = error.args[1]
-        yield f"moved blocks form a cycle: {' to '.join(map(_spelled, cycle))} ({places[cycle[0]]})"
+        path = " to ".join(_spelled(ends[move][0]) for move in cycle)
+        yield f"moved blocks form a cycle: {path} ({cycle[0].place})"
+
+
+def refused_removals(after: Evaluation) -> Iterator[str]:
+    """Yield an error for each `removed` block that names a block which is still declared."""
+    seen = set()
+    for instance in after.modules():
+        if instance.module in seen:
+            continue
+        seen.add(instance.module)
+        for block in instance.module.of_kind("removed"):
+            source = address_in(block, "from")
+            if source and declaration_at(after, names_of((*instance.address, *source))):
+                place = f"{block.file.path}:{block.line}"
+                yield f"a removed block names {spell(source)}, which is still declared ({place})"
 
 
 def _spelled(end: Address) -> str:

@@ -41,6 +41,13 @@ def test_a_disabled_block_reads_as_null():
     assert actions(*edited(text, "true", "false")) == {"a": "delete", "b[0]": "create"}
 
 
+@pytest.mark.parametrize(
+    ("child", "is_null"), [("", True), (block('output "o"', "value = 1"), False)]
+)
+def test_an_enabled_call_without_outputs_reads_as_null_too(child, is_null):
+    assert value("module.m == null", {"m/main.tf": child}, call("m", enabled("true"))) is is_null
+
+
 def test_a_block_that_may_be_disabled_may_be_null():
     text = LACKING + resource("a", enabled("var.lacking")) + resource("b", "input = @")
     assert actions(*edited(text, "true", "terraform_data.a != null")) == {"b": "unknown"}

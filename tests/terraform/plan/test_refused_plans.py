@@ -54,6 +54,8 @@ def test_keys_that_are_known_only_after_apply(repetition, is_refused):
         (moved(A, B) + moved(A, C), "and another to"),
         (moved(A, C) + moved(B, C), "and another moves"),
         (moved(A, B) + moved(B, A), "cycle"),
+        (moved("module.a", "module.b") + moved("module.b[0]", "module.a[0]"), "cycle"),
+        (block("removed", f"from = {A}") + resource("a", "count = 0"), "still declared"),
         (moved(A, A), "same address"),
         (moved(A, B) + resource("a", "count = 0"), "still declared"),
     ],
