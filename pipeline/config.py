@@ -25,7 +25,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from pipeline.conventions import EXAMPLE_PATHS, PRODUCTION_NAMES
+from pipeline.conventions import EXAMPLE_PATHS, PRODUCTION_NAMES, VENDORED_PATHS
 from pipeline.errors import UserError
 from pipeline.files import decode_text
 from pipeline.urls import parse_url
@@ -186,6 +186,7 @@ class Config(_Table):
     low_priority_paths: tuple[Text, ...] = EXAMPLE_PATHS
     production_environments: tuple[Text, ...] = PRODUCTION_NAMES
     tool: Literal["terraform", "tofu"] | None = None
+    vendored_paths: tuple[Text, ...] = VENDORED_PATHS
     rules_dir: RelativePath | None = None
     memory_limit: Annotated[int, Field(gt=0, strict=True)] = 1_300
     timeouts: Timeouts = Field(default_factory=Timeouts)

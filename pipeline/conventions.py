@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property
@@ -20,6 +20,12 @@ EXAMPLE_PATHS = (
     # Anywhere else, a folder named `test` is often an environment that is applied.
     "test/*/*",
     "*modules/*/test/*",
+)
+
+VENDORED_PATHS = tuple(
+    f"{above}{name}/*"
+    for name in ("vendor", "vendored", "vendor[_-]modules", "third[_-]party", ".external_modules")
+    for above in ("", "*/")
 )
 
 _PRODUCTION_WORDS = ("prod", "production", "prd", "live")
@@ -50,10 +56,11 @@ PRODUCTION_NAMES = (
 
 @dataclass(frozen=True)
 class Conventions:
-    """The config's `low_priority_paths` and `production_environments`, as globs."""
+    """The config's `low_priority_paths`, `production_environments` and `vendored_paths`."""
 
     examples: tuple[str, ...] = EXAMPLE_PATHS
     production: tuple[str, ...] = PRODUCTION_NAMES
+    vendored: tuple[str, ...] = VENDORED_PATHS
 
     def is_example_file(self, path: str) -> bool:
         return self._examples.match(path) is not None
@@ -66,20 +73,34 @@ class Conventions:
         wanted, ruled_out = self._production
         return bool(wanted.match(name.lower())) and not ruled_out.match(name.lower())
 
+    def is_vendored(self, folder: str) -> bool | None:
+        """Return whether the globs call the folder a copy, or None if none of them matches it."""
+        copies, ruled_out = self._vendored
+        if ruled_out.match(f"{folder}/"):
+            return False
+        return True if copies.match(f"{folder}/") else None
+
+    @cached_property
+    def _vendored(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        return _wanted_and_ruled_out(self.vendored)
+
     @cached_property
     def _examples(self) -> re.Pattern[str]:
         return _any_of(self.examples)
 
     @cached_property
     def _production(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
-        globs = [glob.lower() for glob in self.production]
-        return (
-            _any_of(glob for glob in globs if not glob.startswith("!")),
-            _any_of(glob[1:] for glob in globs if glob.startswith("!")),
-        )
+        return _wanted_and_ruled_out([glob.lower() for glob in self.production])
 
 
 DEFAULT_CONVENTIONS = Conventions()
+
+
+def _wanted_and_ruled_out(globs: Sequence[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return (
+        _any_of(glob for glob in globs if not glob.startswith("!")),
+        _any_of(glob[1:] for glob in globs if glob.startswith("!")),
+    )
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str]:

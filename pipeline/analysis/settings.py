@@ -33,6 +33,8 @@ def settings_for(config: Config, *names: str) -> Settings:
     return Settings(
         tuple(path.absolute() for path in config.provider_schemas),
         environments,
-        Conventions(config.low_priority_paths, config.production_environments),
+        Conventions(
+            config.low_priority_paths, config.production_environments, config.vendored_paths
+        ),
         tool=Tool(config.tool) if config.tool else None,
     )

@@ -50,6 +50,7 @@ class FixReason(StrEnum):
     IMPORT_BY_INDEX = "import-by-index"
 
     # Source that cannot be rewritten
+    THIRD_PARTY_MODULE = "third-party-module"
     JSON_SYNTAX = "json-syntax"
     OVERRIDE_FILE = "override-file"
     OUTSIDE_FOLDER = "outside-folder"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
+from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.module_groups import ModuleGroup
 from pipeline.analysis.project import Project
@@ -20,6 +21,7 @@ from pipeline.ingest.facts import (
     tracing,
     waivers,
 )
+from pipeline.ingest.facts.calls import CallFacts
 from pipeline.ingest.facts.rows import Rows
 from pipeline.ingest.root_cache import RootCache
 
@@ -42,6 +44,9 @@ def extract(
     tracing.record_repetitions(rows, [each for each in traced if each.module in own], positions)
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
     keys.record(rows, positions, project.catalogue, own)
-    evaluations.record(rows, lineage, group.environments, positions, own, root_cache)
+    tracing.record_library_taints(rows, traced, own)
+    calls = CallFacts(lineage, positions, ThirdParty(project.conventions, group.environments))
+    calls.record_modules(rows, modules)
+    evaluations.record(rows, lineage, group.environments, positions, calls, own, root_cache)
     fixes.record(rows, ModuleUsage(group))
     return rows.frames()

@@ -1,4 +1,5 @@
 -- One row per rule and source block, with its fingerprint and whether the config excludes it.
+-- One in a vendored module is excluded too, since the calls to that module have their own.
 -- A fingerprint leaves out the file and the line, because blocks move.
 WITH one_per_block AS (
     SELECT * FROM rule_findings
@@ -29,5 +30,9 @@ SELECT
     EXISTS ( -- noqa: CP03,LT01,LT06
         SELECT 1 FROM config_exclusions AS exclusions
         WHERE fits_glob(numbered.repo, exclusions.repo) AND fits_glob(numbered.path, exclusions.path)
+    )
+    OR EXISTS ( -- noqa: CP03,LT01,LT06
+        SELECT 1 FROM vendored_modules AS copies
+        WHERE numbered.repo = copies.repo AND numbered.module_dir = copies.module_dir
     ) AS excluded
 FROM numbered

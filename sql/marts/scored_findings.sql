@@ -48,9 +48,9 @@ components AS (
         edited.path AS collection_path,
         edited.line AS collection_line,
         chains.head_fingerprint,
-        fixes.status AS fix_status,
-        fixes.note AS fix_note,
-        fixes.reason AS fix_reason,
+        coalesce(on_call.status, fixes.status) AS fix_status,
+        coalesce(on_call.note, fixes.note) AS fix_note,
+        coalesce(on_call.reason, fixes.reason) AS fix_reason,
         [1, 10, 30, 55, 80][severity_order(found.severity)]::DOUBLE AS score_severity,
         -- A needless replacement counts as five needless updates; each doubling adds the same.
         round(
@@ -62,7 +62,7 @@ components AS (
             WHEN drift.holds = 'address' THEN 12
             ELSE 0
         END::DOUBLE AS score_data,
-        least(10, 2 * coalesce(followers.blocks, 0))::DOUBLE AS score_chain,
+        least(10, 2 * coalesce(followers.blocks, len(drift.blocks) - 1, 0))::DOUBLE AS score_chain,
         if(
             found.severity <> 'info' AND coalesce(drift.in_production, is_production(found.module_dir)),
             15, 0
@@ -85,6 +85,7 @@ components AS (
             AND (drift.fingerprint IS NOT NULL OR found.rule = 'pinned-index')
     LEFT JOIN past
         ON drift.repo = past.repo AND drift.module_dir = past.module_dir AND drift.address = past.address
+    LEFT JOIN call_fix_statuses AS on_call ON found.repetition_id = on_call.repetition_id
     LEFT JOIN fix_statuses AS fixes
         ON found.repo = fixes.repo
             AND found.module_dir = fixes.module_dir

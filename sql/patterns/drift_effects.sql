@@ -1,4 +1,5 @@
 -- One row per repetition that a shifted position can harm, with what the next such edit would do.
+-- A list passed to a third-party module counts as one, with is_call.
 -- A known impact decides; without one, the provider's word on the shifted arguments does.
 WITH shifted_sources AS (
     SELECT * FROM positional_sources
@@ -53,20 +54,38 @@ replaced_holdings AS (
     GROUP BY worst.repetition_id
 ),
 
-effects AS (
+subjects AS (
     SELECT
         repeated.*,
-        shifted.arguments,
-        shifted.only_follows,
-        shifted.is_inferred,
-        coalesce(shifted.is_unedited, FALSE) AS is_unedited,
+        shifted.* EXCLUDE (repetition_id),
+        types.holds,
+        FALSE AS is_call
+    FROM classified_repetitions AS repeated
+    INNER JOIN shifted_arguments AS shifted ON repeated.repetition_id = shifted.repetition_id
+    LEFT JOIN provider_types AS types ON repeated.type = types.type
+    WHERE repeated.has_state
+    UNION ALL BY NAME
+    SELECT
+        *,
+        TRUE AS is_call
+    FROM passed_lists
+),
+
+effects AS (
+    SELECT
+        repeated.* EXCLUDE (is_unedited, on_change, holds),
+        coalesce(repeated.is_unedited, FALSE) AS is_unedited,
+        repeated.is_call AND repeated.blocks IS NULL AS is_unseen,
         coalesce(worst.does_harm AND NOT worst.in_example, FALSE) AS is_measured,
         CASE
             WHEN worst.needless_replaced > 0 THEN 'replace'
             WHEN worst.needless_updated > 0 AND worst.undetermined = 0 THEN 'update'
-            ELSE shifted.on_change
+            ELSE repeated.on_change
         END AS on_change,
-        coalesce(replaced_holdings.holds, types.holds) AS holds,
+        -- Where a call's replacements are known, blocks that are only updated put no data at risk.
+        coalesce(
+            replaced_holdings.holds, if(repeated.is_call AND worst.needless_replaced > 0, NULL, repeated.holds)
+        ) AS holds,
         CASE
             WHEN worst.does_harm THEN worst.in_production AND NOT worst.in_example
             ELSE is_production(repeated.module_dir)
@@ -75,12 +94,9 @@ effects AS (
         if(worst.replaced_types = 'null_resource', worst.needless_replaced, 0) AS rerun,
         if(is_measured, worst.needless_replaced - rerun, 0) AS needless_replaced,
         if(is_measured, worst.needless_updated + worst.undetermined + rerun, 0) AS needless_changed
-    FROM classified_repetitions AS repeated
-    INNER JOIN shifted_arguments AS shifted ON repeated.repetition_id = shifted.repetition_id
+    FROM subjects AS repeated
     LEFT JOIN worst_impacts AS worst ON repeated.repetition_id = worst.repetition_id
     LEFT JOIN replaced_holdings ON repeated.repetition_id = replaced_holdings.repetition_id
-    LEFT JOIN provider_types AS types ON repeated.type = types.type
-    WHERE repeated.has_state
 )
 
 SELECT
@@ -93,5 +109,5 @@ SELECT
         WHEN holds IS NOT NULL OR needless_replaced >= if(in_production, 2, 3) THEN 'high'
         ELSE 'medium'
     END AS severity,
-    CASE WHEN is_unedited THEN 'low' WHEN is_inferred THEN 'medium' ELSE 'high' END AS confidence
+    CASE WHEN is_unedited OR is_unseen THEN 'low' WHEN is_inferred THEN 'medium' ELSE 'high' END AS confidence
 FROM effects

@@ -12,6 +12,7 @@ SELECT
     effects.*,
     coalesce(edited.described, 'a list') AS collection,
     heads.head_address,
+    worst.append_shifts,
     coalesce(listing(effects.arguments), 'its settings') AS shifted,
     concat(
         CASE effects.on_change
@@ -49,7 +50,8 @@ SELECT
         WHEN worst.repetition_id IS NOT NULL AND unknown_impacts.repetition_id IS NULL
             THEN ' With today''s values no removal shifts anything.'
         ELSE concat(
-            ' How many instances that affects is not known', ': ' || unknown_impacts.reason, '.'
+            ' How many instances that affects is not known',
+            ': ' || coalesce(unknown_impacts.reason, effects.unfollowed_because), '.'
         )
     END AS impact,
     CASE

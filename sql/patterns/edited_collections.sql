@@ -23,6 +23,12 @@ WITH own AS (
     WHERE preference = 1
 ),
 
+places AS (
+    SELECT repetition_id, repo FROM repetition_facts
+    UNION ALL
+    SELECT repetition_id, repo FROM passed_lists
+),
+
 candidates AS (
     SELECT * FROM own
     UNION ALL
@@ -40,5 +46,5 @@ SELECT
         ' in ' || nullif(candidates.repo, facts.repo), ')'
     ) AS described
 FROM candidates
-INNER JOIN repetition_facts AS facts ON candidates.repetition_id = facts.repetition_id
+INNER JOIN places AS facts ON candidates.repetition_id = facts.repetition_id
 QUALIFY row_number() OVER (PARTITION BY candidates.repetition_id ORDER BY candidates.preference) = 1

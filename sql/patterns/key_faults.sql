@@ -2,15 +2,13 @@
 -- the one cause to report. Tracing sees every branch and every caller at once, so where the cause
 -- is doubtful or in another module, or today's values give instances regardless, evaluation has the
 -- last word.
-WITH expansions AS (
+WITH outcomes AS (
     -- What an example passes to a library says nothing about the library.
-    SELECT outcomes.*
-    FROM expansion_facts AS outcomes
-    INNER JOIN repetition_facts AS facts ON outcomes.repetition_id = facts.repetition_id
+    SELECT * FROM expansions
     WHERE
-        outcomes.outcome = 'known'
-        OR outcomes.root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
-        OR facts.path IN (SELECT example_paths.path FROM example_paths)
+        outcome = 'known'
+        OR root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
+        OR path IN (SELECT example_paths.path FROM example_paths)
 ),
 
 evaluated AS (
@@ -21,7 +19,7 @@ evaluated AS (
         bool_or(detail = 'sensitive') AS is_sensitive,
         bool_or(outcome = 'known') AS gives_instances,
         list(detail) FILTER (WHERE outcome LIKE '%after apply') AS late_attributes
-    FROM expansions
+    FROM outcomes
     GROUP BY repetition_id
 ),
 
@@ -34,11 +32,14 @@ traced AS (
             ELSE evaluated.is_sensitive
         END, FALSE) AS confirmed,
         taints.doubtful
+        OR taints.repo <> facts.repo
+        OR facts.input IS NOT NULL
+        OR coalesce(taints.upstream_repo <> facts.repo, FALSE)
         OR coalesce(taints.upstream_dir <> facts.module_dir, FALSE)
         OR coalesce(evaluated.gives_instances, FALSE) AS needs_confirming,
         contains(array_to_string(evaluated.late_attributes, ' '), taints.upstream) AS is_named
     FROM taint_facts AS taints
-    INNER JOIN repetition_facts AS facts ON taints.repetition_id = facts.repetition_id
+    INNER JOIN key_sites AS facts ON taints.repetition_id = facts.repetition_id
     LEFT JOIN evaluated ON taints.repetition_id = evaluated.repetition_id
     WHERE
         NOT (taints.kind = 'sensitive' AND facts.construct = 'count')
@@ -49,15 +50,15 @@ traced AS (
 -- A data source that Terraform reads late because of what it depends on shows only in evaluation.
 untraced AS (
     SELECT
-        expansions.repo,
-        expansions.repetition_id,
+        outcomes.repo,
+        outcomes.repetition_id,
         'after_apply' AS kind,
-        expansions.detail AS subject,
+        outcomes.detail AS subject,
         TRUE AS confirmed
-    FROM expansions
+    FROM outcomes
     WHERE
-        expansions.outcome = 'after apply'
-        AND expansions.repetition_id NOT IN (
+        outcomes.outcome = 'after apply'
+        AND outcomes.repetition_id NOT IN (
             SELECT sources.repetition_id FROM repetition_sources AS sources
             INNER JOIN evaluated ON sources.origin_repetition_id = evaluated.repetition_id
             WHERE sources.role = 'driver' AND evaluated.is_late
@@ -76,5 +77,5 @@ QUALIFY row_number() OVER (
     PARTITION BY repetition_id
     ORDER BY
         list_position(['impure', 'sensitive', 'after_apply'], kind),
-        is_named DESC NULLS LAST, needs_confirming NULLS LAST, in_keys DESC, upstream, subject, upstream_path
+        is_named DESC NULLS LAST, needs_confirming NULLS LAST, in_keys DESC, upstream, subject, upstream_path, repo
 ) = 1

@@ -63,6 +63,7 @@ SELECT
         PARTITION BY repetition_id
         ORDER BY
             in_example,
+            repo NOT IN (SELECT repos.repo FROM repos),
             kind = 'block',
             drives DESC,
             CASE

@@ -5,11 +5,13 @@ SELECT
     repeated.path,
     repeated.line,
     repeated.address,
+    repeated.input AS discriminator,
     repeated.expression,
     repeated.repetition_id,
     'high' AS severity,
     'high' AS confidence,
     concat(
+        repeated.introduction,
         if(repeated.construct = 'count', 'The count comes from ', 'The keys come from '),
         faults.subject, '(), which ',
         if(
@@ -21,5 +23,5 @@ SELECT
     'Derive the instances from configuration. If they need a generated value, pass it as an'
     || ' argument, from a resource such as random_id or time_static that keeps it.' AS advice
 FROM key_faults AS faults
-INNER JOIN repetition_facts AS repeated ON faults.repetition_id = repeated.repetition_id
+INNER JOIN key_sites AS repeated ON faults.repetition_id = repeated.repetition_id
 WHERE faults.kind = 'impure'

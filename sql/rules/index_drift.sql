@@ -5,11 +5,12 @@ SELECT
     path,
     line,
     address,
+    discriminator,
     expression,
     repetition_id,
     severity,
     confidence,
-    concat(
+    coalesce(on_call.message, concat(
         CASE
             WHEN only_follows AND is_spread
                 THEN concat(
@@ -33,14 +34,15 @@ SELECT
         END,
         consequence,
         impact
-    ) AS message,
-    CASE
+    )) AS message,
+    coalesce(on_call.advice, CASE
         WHEN only_follows AND is_spread
             THEN 'Pin the assignment in the block that reads the list; nothing needs to change here.'
         WHEN is_spread
             THEN 'The instances have no natural key, so pin the assignment: write out which value'
                 || ' each index has today, in a map from index to value, and read from that.'
         ELSE rekeying
-    END AS advice
+    END) AS advice
 FROM drift_wording
+LEFT JOIN call_wording AS on_call USING (repetition_id)
 WHERE pattern = 'positional' AND construct = 'count'

@@ -31,10 +31,12 @@ refusals AS (
     UNION ALL
     SELECT
         outcomes.repetition_id,
-        outcomes.root || coalesce(', ' || nullif(outcomes.environment, 'default'), '') AS place,
+        concat(
+            nullif(outcomes.repo, facts.repo) || ', ', outcomes.root, ', ' || nullif(outcomes.environment, 'default')
+        ) AS place,
         CASE
             -- A variable that is declared nowhere in sight may have a type that makes it a set.
-            WHEN outcomes.detail = 'list' AND outcomes.repetition_id NOT IN (
+            WHEN outcomes.detail = 'list' AND facts.input IS NULL AND outcomes.repetition_id NOT IN (
                 SELECT origins.repetition_id FROM origin_facts AS origins
             ) THEN NULL
             -- A variable's null default waits for a value that we may merely lack.
@@ -48,8 +50,8 @@ refusals AS (
             WHEN outcomes.detail = 'wrong type' AND facts.max_instances <= 1 AND facts.expression NOT LIKE '"%'
                 THEN 'not a number'
         END AS refusal
-    FROM expansion_facts AS outcomes
-    INNER JOIN repetition_facts AS facts ON outcomes.repetition_id = facts.repetition_id
+    FROM expansions AS outcomes
+    INNER JOIN key_sites AS facts ON outcomes.repetition_id = facts.repetition_id
     WHERE outcomes.outcome = 'refused'
 )
 
@@ -59,20 +61,27 @@ SELECT
     repeated.path,
     repeated.line,
     repeated.address,
+    repeated.input AS discriminator,
     repeated.expression,
     repeated.repetition_id,
     'high' AS severity,
     -- A null may stand in for something that an inferred environment lacks.
     if(refusals.refusal = 'null', 'medium', 'high') AS confidence,
     concat(
+        repeated.introduction,
         explanations.problem, ', so the plan fails',
         ' with the values of ' || nullif(refusals.place, repeated.module_dir),
         if(refusals.refusal = 'null', ' unless something else sets a value', ''), '.'
     ) AS message,
-    explanations.advice
+    if(
+        repeated.input IS NULL,
+        explanations.advice,
+        'Give ' || repeated.input || ' a value that the module can repeat over: a whole number for a count, and'
+        || ' for for_each a map or a set of strings, with no null and no key twice.'
+    ) AS advice
 FROM refusals
 INNER JOIN explanations ON refusals.refusal = explanations.refusal
-INNER JOIN repetition_facts AS repeated ON refusals.repetition_id = repeated.repetition_id
+INNER JOIN key_sites AS repeated ON refusals.repetition_id = repeated.repetition_id
 QUALIFY row_number() OVER (
     PARTITION BY refusals.repetition_id ORDER BY refusals.place NULLS FIRST, refusals.refusal
 ) = 1

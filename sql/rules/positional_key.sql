@@ -5,20 +5,22 @@ SELECT
     path,
     line,
     address,
+    discriminator,
     expression,
     repetition_id,
     severity,
     confidence,
-    concat(
+    coalesce(on_call.message, concat(
         'The keys', ', taken from ' || head_address || ',', ' hold a position in ', collection,
         ', so this for_each drifts as a count does. Removing or inserting an element shifts all',
         ' later instances, and ', consequence, impact
-    ) AS message,
-    CASE
+    )) AS message,
+    coalesce(on_call.advice, CASE
         WHEN head_address IS NOT NULL
             THEN 'Give ' || head_address || ' stable keys, and add a moved block for each instance'
                 || ' there and here.'
         ELSE 'Take the position out of the key. ' || rekeying
-    END AS advice
+    END) AS advice
 FROM drift_wording
+LEFT JOIN call_wording AS on_call USING (repetition_id)
 WHERE pattern = 'positional' AND construct = 'for_each'

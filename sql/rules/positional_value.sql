@@ -5,18 +5,20 @@ SELECT
     path,
     line,
     address,
+    discriminator,
     expression,
     repetition_id,
     severity,
     confidence,
-    concat(
+    coalesce(on_call.message, concat(
         'The keys are stable, but the value of ', shifted, ' depends on a position in ', collection,
         '. Removing or inserting an element can change it for later instances, and ',
         consequence, impact
-    ) AS message,
-    concat(
+    )) AS message,
+    coalesce(on_call.advice, concat(
         'Store the number or value with each element, keeping what each has today, and set ',
         shifted, ' from that. No address changes, so no moved block is needed.'
-    ) AS advice
+    )) AS advice
 FROM drift_wording
+LEFT JOIN call_wording AS on_call USING (repetition_id)
 WHERE pattern = 'keyed'

@@ -5,21 +5,26 @@ SELECT
     repeated.path,
     repeated.line,
     repeated.address,
+    repeated.input AS discriminator,
     repeated.expression,
     repeated.repetition_id,
     'high' AS severity,
     if(faults.confirmed, 'high', 'medium') AS confidence,
     concat(
+        repeated.introduction,
         'The for_each value derives from ', faults.subject, ', which is sensitive. Terraform',
         ' prints keys in addresses, so it refuses to plan.'
     ) AS message,
-    if(
-        faults.in_keys,
-        'Key the instances by plain names, and keep the secret among the values. If the keys are'
-        || ' such names already, wrap just them in nonsensitive() and look the secret up by each.key.',
-        'If the keys, and whether there are any, reveal nothing, wrap just that part in'
-        || ' nonsensitive() and look the secret up by each.key. Otherwise key by plain names.'
-    ) AS advice
+    CASE
+        WHEN repeated.input IS NOT NULL
+            THEN 'If ' || repeated.input || ' holds no secret, wrap it in nonsensitive(). Otherwise pass the'
+                || ' secret through an input that the module does not repeat over.'
+        WHEN faults.in_keys
+            THEN 'Key the instances by plain names, and keep the secret among the values. If the keys are'
+                || ' such names already, wrap just them in nonsensitive() and look the secret up by each.key.'
+        ELSE 'If the keys, and whether there are any, reveal nothing, wrap just that part in'
+            || ' nonsensitive() and look the secret up by each.key. Otherwise key by plain names.'
+    END AS advice
 FROM key_faults AS faults
-INNER JOIN repetition_facts AS repeated ON faults.repetition_id = repeated.repetition_id
+INNER JOIN key_sites AS repeated ON faults.repetition_id = repeated.repetition_id
 WHERE faults.kind = 'sensitive'

@@ -21,6 +21,7 @@ SELECT
     repeated.path,
     repeated.line,
     repeated.address,
+    repeated.input AS discriminator,
     repeated.expression,
     repeated.repetition_id,
     if(late.upstream_repeats, 'high', 'medium') AS severity,
@@ -29,8 +30,13 @@ SELECT
         ELSE if(late.confirmed, 'high', 'medium')
     END AS confidence,
     concat(
+        repeated.introduction,
         if(repeated.construct = 'count', 'The count needs ', 'The keys need '), late.attribute,
-        if(late.upstream_dir <> repeated.module_dir, ' (' || late.upstream_path || ')', ''),
+        CASE
+            WHEN late.upstream_repo <> repeated.repo
+                THEN ' (' || late.upstream_path || ' in ' || late.upstream_repo || ')'
+            WHEN late.upstream_dir <> repeated.module_dir THEN ' (' || late.upstream_path || ')'
+        END,
         ', which is known only after apply. Plans work as long as ',
         CASE
             WHEN late.upstream_repeats
@@ -41,10 +47,16 @@ SELECT
         mismatches.caveat
     ) AS message,
     CASE
-        WHEN late.known_twin IS NOT NULL
+        WHEN late.known_twin IS NOT NULL AND late.upstream_repo IN (SELECT repos.repo FROM repos)
             THEN concat(
                 'Read ', late.upstream, '.', late.known_twin, ' instead: it has the same value, and',
                 ' is known at plan time if the configuration sets it.'
+            )
+        WHEN repeated.input IS NOT NULL
+            THEN concat(
+                'Give ', repeated.input, ' a value that is known at plan time, such as one built from names in',
+                ' the configuration, or use an input that takes a map with keys you write, if the module has',
+                ' one. Otherwise apply ', coalesce(late.upstream, 'what it comes from'), ' first, with -target.'
             )
         WHEN repeated.construct = 'count'
             THEN 'Decide the count from configuration, such as a bool variable or the condition'
@@ -53,9 +65,9 @@ SELECT
             || ' its values. Add a moved block for each existing instance whose key changes.'
     END AS advice
 FROM late
-INNER JOIN repetition_facts AS repeated ON late.repetition_id = repeated.repetition_id
+INNER JOIN key_sites AS repeated ON late.repetition_id = repeated.repetition_id
 LEFT JOIN version_mismatches AS mismatches
-    ON repeated.repo = mismatches.repo
+    ON late.upstream_repo = mismatches.repo
         AND late.upstream_dir = mismatches.module_dir
         AND late.provider = mismatches.provider
         AND late.provider_version = mismatches.provider_version

@@ -3,50 +3,31 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from pipeline.analysis.blast_radius import reasons
 from pipeline.analysis.blast_radius.baseline import Baseline
-from pipeline.analysis.blast_radius.costs import Cost
-from pipeline.analysis.blast_radius.editable_collections import (
-    MAX_REMOVALS,
-    EditableCollection,
-    EditableCollections,
-    grouped,
-)
-from pipeline.analysis.blast_radius.element_names import element_names
+from pipeline.analysis.blast_radius.measurements import BlastRadius, Measurements
 from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, PositionalBlocks
 from pipeline.analysis.blast_radius.readers import Readers
-from pipeline.analysis.blast_radius.removals import PlanFails, append_shifts, worst_removal
-from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, shift_table
-from pipeline.analysis.blast_radius.what_if import counterpart
-from pipeline.analysis.blast_radius.written_collections import WrittenCollection
+from pipeline.analysis.calls.passed_lists import PassedList, PassedLists, ShiftedBlocks
+from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.analysis.identity.positional import PositionAnalysis
+from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.lookup import first_unknown
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.values.unknowns import symbol_of
 
-MAX_INSTANCES = 10_000
 MAX_REMEMBERED = 8
 
-
-@dataclass(frozen=True)
-class BlastRadius:
-    """What removing `removed`, the worst of the collection's `elements`, would plan."""
-
-    collection: Origin
-    elements: int
-    removed: str
-    cost: Cost
-    append_shifts: bool | None
-    shifts: Sequence[ShiftedInstance]
+_Subject: TypeAlias = PositionalBlock | PassedList
+_OutcomesBySubject: TypeAlias = dict[_Subject, list[BlastRadius | str]]
 
 
 @dataclass(frozen=True)
@@ -58,12 +39,26 @@ class Impact:
     outcome: BlastRadius | str
 
 
+@dataclass(frozen=True)
+class CallImpact:
+    """The blast radius of a list passed to a third-party module, or why it is not known.
+
+    `blocks` are those of `shifted` that it concerns.
+    """
+
+    passed: PassedList
+    environment: Environment
+    outcome: BlastRadius | str
+    shifted: ShiftedBlocks
+    blocks: Sequence[ExpandedBlock]
+
+
 class _Outcomes(NamedTuple):
     """The outcomes in an environment, and the inputs that were `asked` for to reach them."""
 
     environment: Environment
     asked: Set[str]
-    outcomes: dict[PositionalBlock, list[BlastRadius | str]]
+    outcomes: _OutcomesBySubject
 
     def holds_for(self, other: Environment) -> bool:
         mine = self.environment
@@ -78,26 +73,44 @@ def _given(environment: Environment, name: str) -> Hashable:
 class BlastRadii:
     """The blast radii in a group of modules. Environments come one at a time, and are not kept."""
 
-    def __init__(self, positions: PositionAnalysis) -> None:
+    def __init__(
+        self, positions: PositionAnalysis, third_party: ThirdParty, passed_lists: PassedLists
+    ) -> None:
         self.positional_blocks = PositionalBlocks(positions)
+        self._third_party, self._passed_lists = third_party, passed_lists
         self._readers = Readers()
         self._earlier: dict[Hashable, deque[_Outcomes]] = {}
 
-    def impacts(self, planned: Evaluation) -> Iterator[Impact]:
+    def impacts(self, planned: Evaluation) -> Iterator[Impact | CallImpact]:
         """Yield the impacts in one environment, for the blocks that have instances in `planned`."""
+        environment, is_third_party = planned.environment, self._third_party.includes
         for positional, limit in dict(self._beyond_limits(planned)).items():
-            yield Impact(positional.repetition, planned.environment, limit)
-        known: dict[PositionalBlock, list[ExpandedBlock]] = defaultdict(list)
-        for positional, block in self._blocks(planned):
+            if not is_third_party(positional.repetition.module):
+                yield Impact(positional.repetition, environment, limit)
+        blocks = list(self._blocks(planned))
+        passed = self._passed_lists.behind(b for _, b in blocks if is_third_party(b.parent.module))
+        subjects: list[tuple[_Subject, ExpandedBlock]] = [
+            *(pair for pair in blocks if not is_third_party(pair[1].parent.module)),
+            *((each, block) for each, shifted in passed.items() for block in shifted.uses),
+        ]
+
+        def impact(
+            subject: _Subject, outcome: BlastRadius | str, among: list[ExpandedBlock]
+        ) -> Impact | CallImpact:
+            if isinstance(subject, PositionalBlock):
+                return Impact(subject.repetition, environment, outcome)
+            if isinstance(outcome, BlastRadius):
+                among = [block for block in among if names_of(block.address) in outcome.reached]
+            return CallImpact(subject, environment, outcome, passed[subject], among)
+
+        known: dict[_Subject, list[ExpandedBlock]] = defaultdict(list)
+        for subject, block in subjects:
             if doubt := first_unknown(block.instance(next(iter(block.expansion.elements)))):
-                reason = reasons.lacking(doubt.expansion.reasons)
-                yield Impact(positional.repetition, planned.environment, reason)
+                yield impact(subject, reasons.lacking(doubt.expansion.reasons), [block])
             else:
-                known[positional].append(block)
-        for positional, outcomes in self._outcomes(planned, known).items() if known else ():
-            yield from (
-                Impact(positional.repetition, planned.environment, each) for each in outcomes
-            )
+                known[subject].append(block)
+        for subject, outcomes in self._outcomes(planned, known, passed).items() if known else ():
+            yield from (impact(subject, each, known[subject]) for each in outcomes)
 
     def _blocks(self, planned: Evaluation) -> Iterator[tuple[PositionalBlock, ExpandedBlock]]:
         measured = self.positional_blocks.measured
@@ -124,107 +137,28 @@ class BlastRadii:
                 pending += [(planned.loader.child(module, c), limit) for c in module.calls.values()]
 
     def _outcomes(
-        self, planned: Evaluation, known: dict[PositionalBlock, list[ExpandedBlock]]
-    ) -> dict[PositionalBlock, list[BlastRadius | str]]:
-        """Return each block's outcomes, reusing those of an environment with the same inputs.
+        self,
+        planned: Evaluation,
+        known: Mapping[_Subject, list[ExpandedBlock]],
+        passed: Mapping[PassedList, ShiftedBlocks],
+    ) -> _OutcomesBySubject:
+        """Return each subject's outcomes, reusing those of an environment with the same inputs.
 
         Only the inputs that were read have to be the same.
         """
         environment = planned.environment
-        addresses = tuple(block.address for blocks in known.values() for block in blocks)
+        addresses = tuple((each, block.address) for each in known for block in known[each])
         key = (environment.module, environment.workspace, addresses)
         earlier = self._earlier.setdefault(key, deque(maxlen=MAX_REMEMBERED))
         found = next((each for each in earlier if each.holds_for(environment)), None)
         if found is None:
             baseline = Baseline(planned, self.positional_blocks)
-            measurements = _Measurements(baseline, self._readers)
+            measurements = Measurements(baseline, self._readers)
             outcomes = {
-                positional: measurements.of(positional, blocks)
-                for positional, blocks in known.items()
+                subject: measurements.of_block(subject, blocks)
+                if isinstance(subject, PositionalBlock)
+                else measurements.of_passed_list(passed[subject].routes, blocks)
+                for subject, blocks in known.items()
             }
             earlier.append(found := _Outcomes(environment, baseline.inputs.asked, outcomes))
         return found.outcomes
-
-
-def _harms(outcome: BlastRadius | str) -> bool:
-    return isinstance(outcome, BlastRadius) and any(outcome.cost.harm)
-
-
-def _certainly_harms(outcome: BlastRadius | str) -> bool:
-    return isinstance(outcome, BlastRadius) and outcome.cost.harm[1] > outcome.cost.undetermined
-
-
-class _Measurements:
-    """The blast radii against one baseline."""
-
-    def __init__(self, baseline: Baseline, readers: Readers) -> None:
-        self._baseline, self._readers = baseline, readers
-        self._collections = EditableCollections(baseline)
-
-    def of(
-        self, positional: PositionalBlock, planned: list[ExpandedBlock]
-    ) -> list[BlastRadius | str]:
-        counterparts = (counterpart(block, self._baseline.before) for block in planned)
-        blocks = [block for block in counterparts if block and block.expansion.keys]
-        if not blocks:
-            return [reasons.lacking(())]
-        if sum(len(block.expansion.elements) for block in blocks) > MAX_INSTANCES:
-            return [reasons.TOO_MANY.format(MAX_INSTANCES)]
-        likeliest = list(self._measured(blocks, self._collections))
-        if not any(_certainly_harms(each) for each in likeliest) and (
-            broken := reasons.unevaluated(blocks, positional)
-        ):
-            return [broken]
-        return likeliest if any(map(_harms, likeliest)) else self._ruled_out(positional, blocks)
-
-    def _ruled_out(
-        self, positional: PositionalBlock, blocks: list[ExpandedBlock]
-    ) -> list[BlastRadius | str]:
-        """Return the outcomes of trying every removal: harmless only if none is left out."""
-        collections = EditableCollections(self._baseline, is_exhaustive=True)
-        outcomes = list(self._measured(blocks, collections))
-        if any(map(_harms, outcomes)):
-            return outcomes
-        if reasons.FAILS in outcomes:
-            return [reasons.FAILS]
-        behind = self._baseline.positional_blocks.behind(positional)
-        if unseen := reasons.unseen(blocks, positional, behind):
-            return [unseen]
-        if not collections.is_complete:
-            return [reasons.UNTRIED.format(MAX_REMOVALS)]
-        return outcomes or [reasons.unedited(blocks[0], positional)]
-
-    def _measured(
-        self, blocks: list[ExpandedBlock], editable: EditableCollections
-    ) -> Iterator[BlastRadius | str]:
-        """Yield an outcome for each collection, over all the module instances that read it."""
-        reached: dict[
-            WrittenCollection,
-            tuple[EditableCollection, list[EditableCollection], list[ExpandedBlock]],
-        ] = {}
-        for group in grouped(blocks):
-            collections = editable.of(group)
-            for collection in collections:
-                *_, readers = reached.setdefault(collection.written, (collection, collections, []))
-                readers.extend(group)
-        for collection, others, readers in reached.values():
-            try:
-                yield from self._radius(collection, others, readers)
-            except PlanFails:
-                yield reasons.FAILS
-
-    def _radius(
-        self,
-        collection: EditableCollection,
-        others: list[EditableCollection],
-        blocks: list[ExpandedBlock],
-    ) -> Iterator[BlastRadius]:
-        if worst := worst_removal(self._baseline, collection, blocks, self._readers):
-            yield BlastRadius(
-                collection.written.origin,
-                len(collection.contents.entries),
-                element_names(collection)[worst.position],
-                worst.cost,
-                append_shifts(self._baseline, collection, worst),
-                tuple(shift_table(self._baseline, collection, others, worst)),
-            )

@@ -14,7 +14,7 @@ from pipeline.analysis.identity.positional import (
 )
 from pipeline.analysis.identity.secret_uses import SecretUses
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.lineage.marks import taints
+from pipeline.terraform.lineage.marks import Origin, taints
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
 
@@ -93,6 +93,17 @@ class PositionalBlocks:
                 followed = dict.fromkeys(self.of(block) for _, block in source.blocks)
                 chain += [each for each in followed if each and each not in chain]
         return sources
+
+    def collections_at(self, origins: list[Origin]) -> tuple[set[WrittenCollection], set[str]]:
+        """Return the written collections and the `outside` names at the origins, or behind them."""
+        blocks = [each.declaration for each in origins if each.kind == "block" and each.declaration]
+        followed = [s for block in blocks if (p := self.of(block)) for s in self.behind(p)]
+        written = {found for origin in origins if (found := self.written_collections.at(origin))}
+        outside = {origin.name for origin in origins if origin.kind == "outside"}
+        return (
+            written.union(*[source.written_collections for source in followed]),
+            outside.union(*[source.outside for source in followed]),
+        )
 
     def _positional(self, repetition: Repetition) -> PositionalBlock | None:
         shifting = identity_dependences(repetition) + value_dependences(repetition)

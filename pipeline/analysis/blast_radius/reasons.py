@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 
 from pipeline.analysis.blast_radius.matching import picks_of
-from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, SourceCollection
+from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.lineage.budget import LIMITS
 from pipeline.terraform.values.model import Cause, Reason, Unknown
@@ -50,14 +50,14 @@ def lacking(reasons: Iterable[Reason]) -> str:
     return _PLAINLY[first.cause]
 
 
-def unevaluated(blocks: Iterable[ExpandedBlock], positional: PositionalBlock) -> str | None:
+def unevaluated(blocks: Mapping[ExpandedBlock, PositionalBlock]) -> str | None:
     """Return why what the instances take by position cannot be evaluated, if it cannot.
 
     Such a value does not say which element it came from, so it can hide a shift.
     """
     failures = [
         reason
-        for block in blocks
+        for block, positional in blocks.items()
         for instance in block.instances()
         for name in positional.arguments
         for reason in reasons_in(instance.argument(name))
@@ -66,16 +66,17 @@ def unevaluated(blocks: Iterable[ExpandedBlock], positional: PositionalBlock) ->
     return lacking(failures) if failures else None
 
 
-def unseen(
-    blocks: Iterable[ExpandedBlock], positional: PositionalBlock, behind: Iterable[SourceCollection]
-) -> str | None:
-    """Return why a list behind the blocks cannot be tried, or None if all of them can."""
-    if limits := LIMITS & positional.repetition.shape.marks:
+def unseen(blocks: Mapping[ExpandedBlock, PositionalBlock], outside: Set[str]) -> str | None:
+    """Return why a list behind the blocks cannot be tried, or None if all of them can.
+
+    `outside` names those that are not written out.
+    """
+    if limits := {m for each in blocks.values() for m in LIMITS & each.repetition.shape.marks}:
         return min(limit.subject for limit in limits)
-    lacked = [reason for block in blocks for reason in _lacked(block, positional)]
+    lacked = [reason for pair in blocks.items() for reason in _lacked(*pair)]
     if inputs := [reason for reason in lacked if reason.cause is Cause.INPUT]:
         return lacking(inputs)
-    name = min((name for source in behind for name in source.outside), default=None)
+    name = min(outside, default=None)
     if name is None:
         return None
     if data := _DATA.match(name):

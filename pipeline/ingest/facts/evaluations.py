@@ -9,6 +9,7 @@ from functools import cache
 
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.ingest.facts import expansions
+from pipeline.ingest.facts.calls import CallFacts
 from pipeline.ingest.facts.impacts import Impacts
 from pipeline.ingest.facts.rows import Rows, Tables
 from pipeline.ingest.root_cache import RootCache
@@ -26,6 +27,7 @@ def record(
     lineage: Lineage,
     planned: Sequence[Environment],
     positions: PositionAnalysis,
+    calls: CallFacts,
     own: Collection[Module],
     root_cache: RootCache | None,
 ) -> None:
@@ -36,7 +38,7 @@ def record(
     groups: dict[str, list[Environment]] = defaultdict(list)
     for environment in planned:
         groups[environment.module].append(environment)
-    impacts = Impacts(positions)
+    impacts = Impacts(positions, calls)
     roots = _Roots(lineage, impacts, own)
     for group in groups.values():
         rows.extend(

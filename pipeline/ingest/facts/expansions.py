@@ -6,7 +6,9 @@ import re
 from collections.abc import Collection, Iterable
 
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
+from pipeline.ingest.facts.tracing import expression_text
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.imports import imports_in
 from pipeline.terraform.evaluation.root import Evaluation
@@ -18,7 +20,7 @@ _INSTANCE_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\[\]]|\[[^\]]*\])*\]')
 
 def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module]) -> None:
     """Add each environment, how its repetitions expand, and its import IDs to the rows."""
-    seen: set[tuple[Declaration, str, str | None, str]] = set()
+    seen: set[tuple[Declaration, tuple[str, str | None], str]] = set()
     for evaluation in evaluations:
         root, environment = evaluation.environment.root, evaluation.environment.name
         rows.add(
@@ -30,20 +32,38 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
         for instance in evaluation.modules():
             module = instance.module
             for declaration in (*module.resources.values(), *module.calls.values()):
-                if module not in own or not (declaration.count or declaration.for_each):
+                if not (declaration.count or declaration.for_each):
                     continue
-                outcome, detail = _outcome(instance.block_for(declaration).expansion)
-                if (declaration, outcome, detail, root) not in seen:
-                    seen.add((declaration, outcome, detail, root))
-                    rows.add(
-                        "expansion_facts",
-                        repetition_id=repetition_id(module, declaration),
-                        outcome=outcome,
-                        detail=detail,
-                        root=root,
-                        environment=environment,
-                    )
+                expansion = instance.block_for(declaration).expansion
+                outcome = _outcome(expansion)
+                # A library in another repository has its own rows, and lacks what stops a plan.
+                is_wanted = module in own or (module.is_audited and expansion.unknown)
+                if is_wanted and (declaration, outcome, root) not in seen:
+                    seen.add((declaration, outcome, root))
+                    key = repetition_id(module, declaration)
+                    argument = declaration.count or declaration.for_each
+                    text = expression_text(argument) if argument and module not in own else None
+                    record_expansion(rows, key, expansion, evaluation.environment, text)
         _record_imports(rows, evaluation)
+
+
+def record_expansion(
+    rows: Rows,
+    key: str,
+    expansion: Expansion,
+    environment: Environment,
+    expression: str | None = None,
+) -> None:
+    outcome, detail = _outcome(expansion)
+    rows.add(
+        "expansion_facts",
+        repetition_id=key,
+        outcome=outcome,
+        detail=detail,
+        root=environment.root,
+        environment=environment.name,
+        expression=expression,
+    )
 
 
 def _outcome(expansion: Expansion) -> tuple[str, str | None]:

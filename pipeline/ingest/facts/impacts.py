@@ -7,9 +7,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from pipeline.analysis.blast_radius.cache_key import basis
-from pipeline.analysis.blast_radius.impacts import BlastRadii, BlastRadius, Impact
+from pipeline.analysis.blast_radius.impacts import BlastRadii, CallImpact, Impact
+from pipeline.analysis.blast_radius.measurements import BlastRadius
 from pipeline.analysis.blast_radius.reasons import NO_INSTANCES
 from pipeline.analysis.identity.positional import PositionAnalysis
+from pipeline.ingest.facts.calls import CallFacts, passed_list_id
 from pipeline.ingest.facts.rows import FactValue, Rows, repetition_id
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
@@ -30,8 +32,9 @@ _FIGURES = (
 class Impacts:
     """The recorder of `impact_facts` for one group of modules."""
 
-    def __init__(self, positions: PositionAnalysis) -> None:
-        self._radii, self._lines = BlastRadii(positions), cache(line_of)
+    def __init__(self, positions: PositionAnalysis, calls: CallFacts) -> None:
+        self._radii = BlastRadii(positions, calls.third_party, calls.passed_lists)
+        self._calls, self._lines = calls, cache(line_of)
 
     def recording(self, rows: Rows, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
         """Yield each evaluation and record its impacts, so that only one is held at a time."""
@@ -39,34 +42,43 @@ class Impacts:
             yield evaluation
             for impact in self._radii.impacts(evaluation):
                 self._add(rows, impact)
+            self._calls.record_faults(rows, evaluation)
 
     def record_absent(self, rows: Rows, own: Collection[Module]) -> None:
         """Add a row for each block that has none, since no environment has instances of it."""
         present = {row["repetition_id"] for row in rows.tables.get(_TABLE, ())}
         for repetition in self._measured_in(own):
-            if repetition_id(repetition.module, repetition.declaration) not in present:
+            is_absent = repetition_id(repetition.module, repetition.declaration) not in present
+            if is_absent and not self._calls.third_party.includes(repetition.module):
                 self._add(rows, Impact(repetition, None, NO_INSTANCES))
 
     def basis(self, modules: Sequence[Module], group: Iterable[Environment]) -> object:
         """Return all that the rows of these environments take from lineage, as plain data."""
         limits = [_reason(each, "") for each in self._measured_in(set(modules))]
-        return limits, basis(self._radii.positional_blocks, modules, group)
+        blocks = basis(self._radii.positional_blocks, modules, group)
+        return limits, blocks, self._calls.basis(modules)
 
     def _measured_in(self, modules: Collection[Module]) -> list[Repetition]:
         measured = self._radii.positional_blocks.measured.values()
         return [each.repetition for each in measured if each.repetition.module in modules]
 
-    def _add(self, rows: Rows, impact: Impact) -> None:
-        outcome, environment, repetition = impact.outcome, impact.environment, impact.repetition
+    def _add(self, rows: Rows, impact: Impact | CallImpact) -> None:
+        outcome, environment = impact.outcome, impact.environment
+        if isinstance(impact, CallImpact):
+            key = passed_list_id(impact.passed)
+            self._calls.record_shifted(rows, impact.passed, impact.shifted, impact.blocks)
+        else:
+            key = repetition_id(impact.repetition.module, impact.repetition.declaration)
+            outcome = _reason(impact.repetition, outcome) if isinstance(outcome, str) else outcome
         figures: dict[str, FactValue] = dict.fromkeys(_FIGURES)
         if isinstance(outcome, BlastRadius):
             figures |= _figures(outcome) | {"collection_line": self._lines(outcome.collection)}
         rows.add(
             _TABLE,
-            repetition_id=repetition_id(repetition.module, repetition.declaration),
+            repetition_id=key,
             root=environment.root if environment else None,
             environment=environment.name if environment else None,
-            unknown_reason=_reason(repetition, outcome) if isinstance(outcome, str) else None,
+            unknown_reason=outcome if isinstance(outcome, str) else None,
             **figures,
         )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from pipeline.analysis.identity.origins import written_length
 from pipeline.analysis.identity.positional import (
@@ -14,7 +14,7 @@ from pipeline.analysis.identity.positional import (
 from pipeline.analysis.identity.spreads import placed_round_robin, spreads
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
-from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Route
 from pipeline.terraform.lineage.reads import BlockRead
@@ -33,10 +33,19 @@ def record_repetitions(
         key = _id_of(repetition)
         _record_repetition(rows, key, repetition, repetition in spread, repetition in round_robin)
         if repetition.construct != "dynamic":
-            _record_taints(rows, key, repetition)
+            record_taints(rows, key, repetition)
         _record_sources(rows, key, repetition, positions)
         for leader in sorted(map(_id_of, positions.leaders.get(repetition, ()))):
             rows.add("leader_facts", repetition_id=key, leader_id=leader)
+
+
+def record_library_taints(
+    rows: Rows, repetitions: Iterable[Repetition], own: Collection[Module]
+) -> None:
+    """Add what this group's calls bring into the keys of libraries in other repositories."""
+    for each in repetitions:
+        if each.module not in own and each.module.is_audited and each.construct != "dynamic":
+            record_taints(rows, _id_of(each), each)
 
 
 def _id_of(repetition: Repetition) -> str:
@@ -57,7 +66,7 @@ def _record_sources(
             numbers[found] = len(numbers)
             shifting = set(positions.shifting_routes(dependence.source))
             for route in found:
-                _record_origin(rows, key, numbers[found], route, route in shifting)
+                record_origin(rows, key, numbers[found], route, can_shift=route in shifting)
         _record_dependence(rows, key, numbers[found], dependence, decides.get(dependence))
 
 
@@ -98,7 +107,7 @@ def _record_repetition(
         type=declaration.type or None,
         construct=repetition.construct,
         label=repetition.label or None,
-        expression=repetition.argument.text.replace("\r\n", "\n")[:MAX_EXPRESSION],
+        expression=expression_text(repetition.argument),
         certain_kind=shape.kind if shape.exact and shape.kind != "any" else None,
         certain_element_kind=element.kind if element and element.exact else None,
         min_instances=_bound(shape.low),
@@ -114,6 +123,10 @@ def _record_repetition(
         is_spread=is_spread,
         is_placed_round_robin=is_round_robin,
     )
+
+
+def expression_text(argument: Argument) -> str:
+    return argument.text.replace("\r\n", "\n")[:MAX_EXPRESSION]
 
 
 def _bound(bound: float) -> int | None:
@@ -140,7 +153,7 @@ def _terms(test: syntax.Expr) -> int:
     return 1
 
 
-def _record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
+def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
     in_keys = repetition.key_marks if repetition.construct == "for_each" else frozenset()
     for taint in repetition.taints:
         declaration = taint.declaration
@@ -152,6 +165,7 @@ def _record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
                 subject=taint.subject,
                 in_keys=taint in in_keys,
                 doubtful=taint.doubtful,
+                upstream_repo=taint.module.tree.repo if taint.module else None,
                 upstream_dir=taint.module.folder if taint.module else None,
                 upstream_path=declaration.file.path if declaration else None,
                 upstream=declaration.address if declaration else None,
@@ -166,7 +180,7 @@ def _repetition_of(module: Module | None, declaration: Declaration | None) -> st
     return None
 
 
-def _record_origin(rows: Rows, key: str, number: int, route: Route, can_shift: bool) -> None:
+def record_origin(rows: Rows, key: str, number: int, route: Route, *, can_shift: bool) -> None:
     origin, via = route
     rows.add(
         "origin_facts",

@@ -94,10 +94,22 @@ def repetitions(
         for repetition in _Block(context, declaration).repetitions()
     ]
     for repetition in found:
-        if repetition.construct == "count" and repetition.declaration.kind == "module":
-            picks = lineage.reads.picks_for_call[repetition.declaration]
-            repetition.dependences += [_pick(None, mark) for mark in picks]
+        _add_picks_inside(lineage, repetition)
     return found
+
+
+def repetitions_of(context: TraceContext, declaration: Declaration) -> list[Repetition]:
+    """Return the repetitions of one block, in a context that may be that of a single call."""
+    found = _Block(context, declaration).repetitions()
+    for repetition in found:
+        _add_picks_inside(context.lineage, repetition)
+    return found
+
+
+def _add_picks_inside(lineage: Lineage, repetition: Repetition) -> None:
+    if repetition.construct == "count" and repetition.declaration.kind == "module":
+        picks = lineage.reads.picks_for_call[repetition.declaration]
+        repetition.dependences += [_pick(None, mark) for mark in picks]
 
 
 class _Block:

@@ -7,7 +7,8 @@ CREATE TABLE expansion_facts (
     outcome VARCHAR, -- known, empty, after apply, partly after apply, unknown or refused
     detail VARCHAR, -- the attribute that is not known yet, or the reason
     root VARCHAR,
-    environment VARCHAR
+    environment VARCHAR,
+    expression VARCHAR -- only for a block in another repository than the root
 );
 
 -- One row per import block and ID that it evaluates to. Sensitive IDs have none.

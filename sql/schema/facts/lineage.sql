@@ -69,6 +69,7 @@ CREATE TABLE leader_facts (
 );
 
 -- One row per after_apply, impure or sensitive value that a count or for_each depends on.
+-- repo is the repository that was traced, which may only call the repetition's.
 CREATE TABLE taint_facts (
     repo VARCHAR,
     repetition_id VARCHAR,
@@ -76,6 +77,7 @@ CREATE TABLE taint_facts (
     subject VARCHAR, -- the attribute of upstream, the function, or the sensitive value
     in_keys BOOLEAN,
     doubtful BOOLEAN, -- it is from one of several callers, or lifted out of a value by try()
+    upstream_repo VARCHAR,
     upstream_dir VARCHAR,
     upstream_path VARCHAR,
     upstream VARCHAR,

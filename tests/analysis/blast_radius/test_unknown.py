@@ -5,7 +5,7 @@ import pytest
 from tests.support.impacts import USERS, figures, impact, impacts
 
 ZONES = 'data "aws_availability_zones" "z" {}\n'
-NOT_FOUND = "the module's source is not an audited repository"
+NOT_FOUND = "remote modules are not followed"
 FIXED = USERS.replace("length(local.all)", "3")
 
 

@@ -1,0 +1,65 @@
+-- One row per list that a call passes to a third-party module, with its finding's message and
+-- advice. The caller cannot change the module, so the advice is about its own side.
+WITH named AS (
+    SELECT
+        *,
+        concat(if(len(inputs) = 1, 'input ', 'inputs '), full_listing(inputs)) AS named_inputs,
+        listing(blocks) AS named_blocks
+    FROM drift_wording
+    WHERE is_call
+)
+
+SELECT
+    repetition_id,
+    CASE
+        WHEN is_unseen
+            THEN concat(
+                'The keys of the ', named_inputs, ' hold a position in ', collection, '. The module was',
+                ' not followed. If it repeats over them, removing or inserting an element shifts all later',
+                ' instances, and '
+            )
+        WHEN is_keyed_by_caller
+            THEN concat(
+                'The keys of the ', named_inputs, ' hold a position in ', collection, ', and the module',
+                ' makes ', named_blocks, ' under them. Removing or inserting an element shifts all later',
+                ' instances, and '
+            )
+        WHEN pattern = 'keyed'
+            THEN concat(
+                'Inside the module, values of ', named_blocks, ' depend on a position in the ', named_inputs,
+                ', from ', collection, '. Removing or inserting an element can change them for later',
+                ' instances, and '
+            )
+        WHEN is_spread
+            THEN concat(
+                'The module assigns ', named_blocks, ' round-robin over the ', named_inputs, ', from ',
+                collection, '. Any edit to that list assigns them again, and '
+            )
+        ELSE concat(
+            'The module makes ', named_blocks, ' by position in the ', named_inputs, ', from ', collection,
+            '. Removing or inserting an element shifts all later instances, and '
+        )
+    END || consequence || impact AS message,
+    CASE
+        WHEN is_keyed_by_caller
+            THEN concat(
+                'Key the map by a name that is written in the configuration, and move each instance in ',
+                address, ' to its new key with a moved block or terraform state mv.'
+            )
+        ELSE concat(
+            if(
+                coalesce(append_shifts, is_spread),
+                'Check every edit to this list with tfaudit diff, even an addition at the end.',
+                'Only append to this list.'
+            ),
+            ' The module also takes ' || keyed_input || ', from which it makes the same kind of resource'
+            || ' under stable keys: use that instead if it can say the same, and move the state to it.',
+            if(
+                pattern = 'keyed',
+                ' Before any other edit, see with tfaudit diff which values would change.',
+                ' With any other edit, run terraform state mv for each instance that shifts before you'
+                || ' apply; tfaudit diff lists them.'
+            )
+        )
+    END AS advice
+FROM named
