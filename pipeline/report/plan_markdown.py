@@ -20,7 +20,6 @@ from pipeline.report.plan_text import (
     refusal,
     remarks,
     sections,
-    totals,
 )
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -58,7 +57,8 @@ def _is_harmless(each: RootPlan) -> bool:
 
 
 def _root(each: RootPlan) -> Iterator[str]:
-    yield f"#### {_span(each.root)}, environment {_span(each.environment)}: {totals([each.plan])}"
+    here = headline(TreeDiff((each,), ()))
+    yield f"#### {_span(each.root)}, environment {_span(each.environment)}: {here}"
     if each.status in STATUS_NOTES:
         yield STATUS_NOTES[each.status]
     if each.plan.errors:

@@ -55,7 +55,7 @@ def render_text(diff: TreeDiff) -> str:
         if each.blind_spots:
             lines += [f"{NOT_SEEN}:", *blind_lines(each.blind_spots), ""]
         if sum(map(is_eventful, diff.plans)) > 1 and each.plan.changes:
-            lines += [f"Here: {totals([each.plan])}.", ""]
+            lines += [f"Here: {headline(TreeDiff((each,), ()))}.", ""]
     if diff.unclaimed:
         lines += [f"{NOT_SEEN}:", *blind_lines(diff.unclaimed), "", UNCLAIMED_ADVICE]
     if assumed := assumption_lines(diff):
@@ -89,6 +89,7 @@ def assumption_lines(diff: TreeDiff) -> list[str]:
     for root, assumptions in by_root.items():
         more = len(assumptions) - _MAX_ASSUMPTIONS
         shown = ", ".join(sorted(assumptions)[:_MAX_ASSUMPTIONS])
+        shown = shown.replace(", the default of ", ", of ")
         lines.append(f"in {root}: {shown}" + (f", and {more} more" if more > 0 else ""))
     return lines
 
@@ -157,7 +158,8 @@ def _cause(change: Change) -> str | None:
     if shift and not any(is_secret_name(each.spelling) for each in change.differences):
         return f"shifted: was {show(by_name(shift.before))}, is now {show(by_name(shift.after))}"
     if related is None:
-        return "shifted" if why is Why.SHIFTED else None
+        by_length = "shifted: computed from a length() that changes"
+        return None if why is not Why.SHIFTED else "shifted" if shift else by_length
     if why is Why.DOWNSTREAM:
         return f"follows {spell(related)}"
     if change.differences:

@@ -1,7 +1,8 @@
 """Tells the changes that an edit asks for from those that only positions and addresses cause.
 
 Collateral needs evidence: an element that went from one instance to another, an object that is
-destroyed and created again, or a value that comes from such an instance. The rest is intended.
+destroyed and created again, a value that an order or a length displaces, or a value that comes
+from such an instance. The rest is intended.
 """
 
 from __future__ import annotations
@@ -15,7 +16,9 @@ from pipeline.terraform.evaluation.lookup import locate
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
+from pipeline.terraform.plan.block_order import reordered_blocks
 from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explanation, Shift, Why
+from pipeline.terraform.plan.displacements import Displacements
 from pipeline.terraform.plan.lost_addresses import Pairs
 from pipeline.terraform.plan.shifts import Shifts, selected, selections
 from pipeline.terraform.states.prior import PriorInstance, configured
@@ -39,6 +42,7 @@ class Causes:
         self._sources = sources
         self._lost = lost
         self._shifts = Shifts()
+        self._displacements = Displacements()
         self._cells: dict[Instance, Cell[Explanation]] = {}
         self._resized: dict[ExpandedBlock, bool] = {}
 
@@ -65,7 +69,26 @@ class Causes:
             for difference in planned.differences:
                 if shifted := self._shifted(old, instance, difference):
                     return _with_sensitivity(shifted, difference)
-        return self._from_differences(instance, planned)
+        found = self._from_differences(instance, planned)
+        if old and found is INTENDED:
+            return self._displaced(old, instance, planned) or found
+        return found
+
+    def _displaced(
+        self, prior: Instance, instance: Instance, planned: PlannedAction
+    ) -> Explanation | None:
+        """Return the shift that comes from an order or a length, and not from its own key."""
+        for difference in sorted(planned.differences, key=lambda each: bool(each.doubt)):
+            if difference.name not in instance.block.argument_names or difference.only_marks:
+                continue
+            shift = reordered_blocks(prior, instance, difference)
+            displaced = None if shift else self._displacements.of(prior, instance, difference.name)
+            if shift or displaced:
+                explanation = Explanation(
+                    Why.SHIFTED, shift=displaced.shift if displaced else shift
+                )
+                return _with_sensitivity(explanation, difference)
+        return None
 
     def _shifted(
         self, prior: Instance, instance: Instance, difference: Difference

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from pipeline.terraform.evaluation.bodies import default_of, is_absent, is_computed
-from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
+from pipeline.terraform.evaluation.symbols import IDENTIFIER, is_pending, operands_of, unknowns_in
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import doubt_about, loosened, same
 from pipeline.terraform.plan.documents import is_same_document, is_same_policy
 from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.values.conversion import make_set
 from pipeline.terraform.values.model import Map, Sensitive, Seq, Unknown, Value
+from pipeline.terraform.values.name_fields import NameRank, name_rank
 from pipeline.terraform.values.types import has_any, type_of
 from pipeline.terraform.values.unknowns import is_sensitive, mark, members, peel, unmark
 
@@ -85,11 +87,14 @@ def _differences(
             yield from _inside(where, old_object, new_object, member, effect)
         return
     doubt = doubt_about(old, new) if verdict is None else _may_be_equivalent(old, new, member)
+    effect = _effect(old, new, member, inherited)
+    if doubt is None and effect is not Action.UPDATE and _may_restate(old, new, member, path):
+        doubt = "what is added or removed may be what the provider fills in"
     if (was_absent and _says_nothing(after, new)) or (now_absent and _says_nothing(before, old)):
         doubt = "the provider may not tell a block of defaults from none"
     if was_absent and is_computed(member) and not any(map(is_pending, unknowns_in(new))):
         doubt = "the provider chose the value until now, and may have chosen this one"
-    yield Difference(path, before, after, _effect(old, new, member, inherited), doubt)
+    yield Difference(path, before, after, effect, doubt)
 
 
 def _without_schema(path: Steps, before: Value, after: Value) -> Iterator[Difference]:
@@ -171,6 +176,64 @@ def _may_be_equivalent(old: Value, new: Value, member: Member) -> str | None:
     return None
 
 
+def _may_restate(old: Value, new: Value, member: Member, path: Steps) -> bool:
+    """Return whether the values differ only in nested parts whose defaults we do not know.
+
+    The catalogue lacks some defaults of nested arguments, and a provider may imply a whole block.
+    """
+    if not member.members:
+        is_one_sided = old is None or new is None
+        return (
+            len(path) > 1 and is_one_sided and _may_be_default(new if old is None else old, member)
+        )
+    was, now = _objects(old, member), _objects(new, member)
+    if was is None or now is None:
+        return False
+    if len(was) + len(now) == 1:
+        return _may_be_implied([*was, *now][0], member)
+    # The blocks of a set are not aligned, so their arguments are not compared one by one.
+    open_ended = {
+        name
+        for name, inner in member.members.items()
+        if any(name not in each.items for each in (*was, *now))
+        and all(_may_be_default(e.items[name], inner) for e in (*was, *now) if name in e.items)
+    }
+    if len(was) != len(now) or not isinstance(old, Seq) or not isinstance(new, Seq):
+        return False
+    sides = [make_set(members(_without(side, open_ended))) for side in (old, new)]
+    return old.kind == "set" and same(*sides) is not False
+
+
+def _objects(value: Value, member: Member) -> list[Map] | None:
+    """Return the nested objects, if they can be listed."""
+    if value is None:
+        return []
+    is_single = (member.nesting or member.kind) in ("single", "object")
+    items = [value] if is_single or not isinstance(value, Seq | Map) else list(members(value))
+    objects = [item for item in items if isinstance(item, Map)]
+    return objects if len(objects) == len(items) else None
+
+
+def _may_be_implied(block: Map, member: Member) -> bool:
+    """Return whether a lone block, without its known defaults, may be what none stands for."""
+    for name, value in block.items.items():
+        inner = member.members.get(name)
+        is_own = name_rank(name) <= NameRank.SOME_ID or member.nesting == "set"
+        if inner and ((inner.required and is_own) or not _may_be_default(value, inner)):
+            return False
+    return True
+
+
+def _may_be_default(value: Value, member: Member) -> bool:
+    """Return whether a value that is not the known default, if there is one, may yet be it."""
+    if member.members:
+        blocks = _objects(value, member)
+        return blocks is None or (len(blocks) == 1 and _may_be_implied(blocks[0], member))
+    if member.default is not None or isinstance(value, Seq | Map):
+        return False
+    return not any(is_pending(u) or operands_of(u, IDENTIFIER) for u in unknowns_in(value))
+
+
 def _says_nothing(written: Value, reduced: Value) -> bool:
     """Return whether a block sets only defaults.
 
@@ -201,7 +264,7 @@ def _computed_and_sometimes_unset(old: Value, new: Value, member: Member) -> set
     return {name for name in names if any(name not in item.items for item in objects)}
 
 
-def _without(objects: Value, names: set[str]) -> Value:
+def _without(objects: Value, names: set[str]) -> Seq:
     assert isinstance(objects, Seq)
     items = [
         Map({k: v for k, v in item.items.items() if k not in names})

@@ -16,7 +16,7 @@ from pipeline.terraform.plan.comparison import loosened
 from pipeline.terraform.plan.shifts import element_of
 from pipeline.terraform.states.prior import PriorInstance, configured
 from pipeline.terraform.values.model import Map, Reason
-from pipeline.terraform.values.name_fields import by_name
+from pipeline.terraform.values.name_fields import NameRank, by_name, name_rank, own_name_fields
 from pipeline.terraform.values.unknowns import symbol_of
 
 _MAX_ROUNDS = 20
@@ -77,6 +77,7 @@ def lost_addresses(
             matcher.match(_arguments_except(names), _same_object, group)
         if len(matcher.pairs) == paired:
             break
+    matcher.match(_call_by_name, _renamed)
     moved_blocks = {names_of(prior.address) for prior in moved}
     matcher.match(
         lambda instance: names_of(instance.address),
@@ -157,10 +158,31 @@ def _arguments_except(names: frozenset[str]) -> Callable[[Instance], Hashable]:
     def signature(instance: Instance) -> Hashable:
         items = instance.arguments().items
         kept = Map({name: value for name, value in items.items() if name not in names})
-        source = instance.declaration.meta.arguments.get("source")
-        return instance.declaration.type, source and source.text, symbol_of(loosened(kept))
+        return instance.declaration.type, _source(instance), symbol_of(loosened(kept))
 
     return signature
+
+
+def _source(instance: Instance) -> str | None:
+    """Return a module call's source without its ref, which may be raised in the same edit."""
+    source = instance.declaration.meta.arguments.get("source")
+    return source.text.strip('"').partition("?")[0] if source else None
+
+
+def _call_by_name(instance: Instance) -> Hashable:
+    """Return the source of a call that is not followed, with the inputs that name what it makes."""
+    if instance.declaration.kind != "module":
+        return None
+    items = instance.arguments().items
+    names = {key: items[key] for key in items if name_rank(key) <= NameRank.SOME_NAME}
+    if not own_name_fields(names):
+        return None
+    return _source(instance), instance.key, symbol_of(loosened(Map(names)))
+
+
+def _renamed(old: Instance, new: Instance) -> Why | None:
+    is_another_block = names_of(old.address) != names_of(new.address)
+    return Why.LOST_ADDRESS if is_another_block and _is_renamed(old, new) else None
 
 
 def _same_object(old: Instance, new: Instance) -> Why | None:
@@ -169,7 +191,7 @@ def _same_object(old: Instance, new: Instance) -> Why | None:
     They are not where one element simply gives way to another.
     """
     if names_of(old.address) != names_of(new.address):
-        return Why.LOST_ADDRESS if _is_renamed(old, new) else None
+        return _renamed(old, new)
     if _is_rekeyed(old, new):
         return Why.LOST_ADDRESS
     steps = [

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.bodies import is_absent
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import loosened, same
 from pipeline.terraform.plan.documents import is_same_document
 from pipeline.terraform.providers import quirks
 from pipeline.terraform.states.prior import PriorInstance
-from pipeline.terraform.values.model import Map
-from pipeline.terraform.values.unknowns import is_known, peel
+from pipeline.terraform.values.model import Map, Seq
+from pipeline.terraform.values.unknowns import is_known, peel, unmark
 
 
 def with_quirks(
@@ -19,7 +20,9 @@ def with_quirks(
 ) -> Iterator[Difference]:
     """Yield the differences, made certain, doubtful or dropped as the provider's quirks require."""
     for difference in found:
-        if _is_respelled(difference):
+        if (restates := _restates_implied_block(difference, instance)) is not None:
+            yield from () if restates else [difference._replace(doubt=None)]
+        elif _is_respelled(difference):
             yield difference._replace(doubt="the provider may treat the two spellings as one")
         elif _only_nulls_differ(difference, instance):
             yield difference._replace(effect=Action.UPDATE, doubt=None)
@@ -29,6 +32,21 @@ def with_quirks(
             yield difference._replace(doubt=None)
         elif not _is_empty_map_for_none(difference, instance):
             yield difference
+
+
+def _restates_implied_block(difference: Difference, instance: Instance) -> bool | None:
+    """Return whether a new block is the one that the object has anyway; None if we cannot tell."""
+    implied = quirks.IMPLIED_BLOCKS.get((instance.declaration.type, *difference.path))
+    if implied is None or not is_absent(difference.before, instance.member(difference.name)):
+        return None
+    match unmark(difference.after):
+        case Seq((Map(written),)):
+            if any(
+                same(implied[name], written[name]) is False for name in implied.keys() & written
+            ):
+                return False
+            return same(Map(implied), Map({**implied, **written})) or None
+    return None
 
 
 def _is_respelled(difference: Difference) -> bool:

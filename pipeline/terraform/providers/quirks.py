@@ -125,6 +125,8 @@ VALIDATION_OPTIONS = {
     _path(entry["attribute"]): ValidationOptions(**entry) for entry in _TABLE["validation_options"]
 }
 WRITE_ONLY_SUFFIXES = _names("write_only_suffixes")
+ORDERED_BLOCKS = _names("ordered_blocks")
+IMPLIED_BLOCKS = {_path(entry["block"]): entry["arguments"] for entry in _TABLE["implied_blocks"]}
 OPAQUE_TEXT = _names("opaque_text")
 TRIGGERS_IGNORING_NULL = frozenset(map(_path, _names("triggers_ignoring_null")))
 SPELLINGS = {entry["argument"]: Spelling(**entry) for entry in _TABLE["spellings"]}

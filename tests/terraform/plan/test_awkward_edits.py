@@ -20,8 +20,6 @@ UNKNOWN = {
     "aws_framework_tags_emptied": {"aws_vpc_security_group_ingress_rule.a"},
     "aws_protocol_spelling": {"aws_security_group_rule.a", "aws_security_group_rule.b"},
 }
-# The provider facts lack the default of `encryption_type`.
-WRONG = {"aws_repository_blocks": {"aws_ecr_repository.d"}}
 
 
 def sections(text, sign):
@@ -50,6 +48,6 @@ def test_the_prediction_is_the_recorded_plan(name):
     expected = {address: action for action, _, address in lines}
     expected |= dict.fromkeys(UNKNOWN.get(name, ()), "unknown")
     plan = prediction(side(case, 1), side(case, 2)).plan()
-    found = {c.address: c.action for c in plan.changes if c.address not in WRONG.get(name, ())}
+    found = {c.address: c.action for c in plan.changes}
     assert found == expected
     assert not plan.errors

@@ -105,3 +105,110 @@ def test_a_look_up_inside_a_splat_or_loop_is_no_selection():
         "count = 2; input = [local.names[*][count.index], [for n in local.names : n[count.index]]]"
     )
     assert collateral(*edited(NAMES + resource("a", body), "[[1, 2]]", "[[1, 3]]")) == {}
+
+
+AB = '["a", "b"]'
+BY_ZONE = "count = length(local.names); input = "
+KEYED = NAMES + resource("k", "for_each = toset(local.names)")
+SIZES = block("locals", "sizes = @")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        resource("a", BY_ZONE + 'cidrsubnet("10.0.0.0/8", 8, count.index + length(local.names))'),
+        resource("a", BY_ZONE + 'cidrsubnet("10.0.0.0/8", length(local.names), count.index)'),
+        resource("a", BY_ZONE + '"10.0.${count.index + 9 * local.n}.0/24"')
+        + block("locals", "n = length(local.names)"),
+        resource("a", BY_ZONE + "slice(range(99), 5 * length(local.names), 99)[count.index]"),
+        resource("a", "for_each = { for s in local.all : s.name => s }; input = each.value.at")
+        + block(
+            "locals",
+            "all = [for i, n in local.names : { name = n, at = i + 9 * length(local.names) }]",
+        ),
+    ],
+)
+def test_an_append_that_moves_ranges(text):
+    assert list(collateral(*edited(NAMES + text, AB, ABC)).values()) == ["shifted"] * 2
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "length(local.names)",
+        '"${count.index + 1} of ${length(local.names)}"',
+        "floor(100 / length(local.names))",
+        "count.index == length(local.names) - 1",
+        "slice(local.names, length(local.names) - 1, length(local.names))",
+        "{ size = length(local.names), at = count.index + length(local.names) }.size",
+    ],
+)
+def test_a_length_that_is_meant_as_a_size_is_intended(value):
+    found = causes(*edited(NAMES + resource("a", BY_ZONE + value), AB, ABC))
+    assert (len(found) > 1, set(found.values())) == (True, {"intended"})
+
+
+def test_an_offset_that_is_edited_is_intended():
+    body = BY_ZONE + 'cidrsubnet("10.0.0.0/8", 8, count.index + @ * length(local.names))'
+    assert collateral(*edited(NAMES.replace("@", AB) + resource("a", body), "3", "9")) == {}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "values(terraform_data.k)[0].id",
+        "(values(terraform_data.k)[*].id)[0]",
+        "element(values(terraform_data.k)[*].id, 0)",
+        "[for each_one in terraform_data.k : each_one.id][0]",
+        "[for key in keys(terraform_data.k) : terraform_data.k[key].id][0]",
+        "terraform_data.k[keys(terraform_data.k)[0]].id",
+        'concat(["x"], flatten([[for one in terraform_data.k : one.id]]))[1]',
+        '"in-${tolist(toset(local.names))[0]}"',
+    ],
+)
+def test_a_fixed_index_into_what_keys_put_in_order(value):
+    text = KEYED + resource("a", f"input = {value}")
+    assert collateral(*edited(text, '["b", "c"]', '["b", "c", "a"]')) == {"a": "shifted"}
+    assert collateral(*edited(text, '["b", "c"]', '["b", "c", "d"]')) == {}
+    assert collateral(*edited(text, '["b", "c"]', '["a", "c"]')) == {}
+
+
+@pytest.mark.parametrize(
+    "value", ["values(local.sizes)", "[for k in keys(local.sizes) : upper(k)]", "local.sizes.b"]
+)
+def test_all_of_a_map_or_one_key_of_it_is_intended(value):
+    text = SIZES + resource("a", f"input = {value}")
+    assert causes(*edited(text, "{ b = 1 }", "{ a = 2, b = 3 }")) == {"a": "intended"}
+
+
+def test_a_position_is_followed_into_and_out_of_modules():
+    root = NAMES + call("m", "names = local.names") + call("n", "names = [module.m.ids[0]]")
+    child = block('variable "names"') + resource(
+        "a", "input = length(var.names) > 1 ? 0 : var.names[0]"
+    )
+    child += block('output "ids"', "value = [for name in toset(var.names) : upper(name)]")
+    sides = edited({"main.tf": root, "m/m.tf": child}, '["b", "c"]', '["b", "c", "a"]')
+    assert collateral(*sides) == {"module.n.a": "shifted"}
+
+
+def test_reordered_list_blocks():
+    content = block("content", 'name = container.value; image = "i"; cpu = 1; memory = 1')
+    dynamic = block('dynamic "container"', "for_each = local.names; " + content)
+    text = NAMES + resource("a", dynamic, "azurerm_container_group")
+    assert list(collateral(*edited(text, AB, '["b", "a"]')).values()) == ["shifted"]
+    for meant in (ABC, '["b"]', '["x", "b"]'):
+        assert set(causes(*edited(text, AB, meant)).values()) == {"intended"}
+
+
+@pytest.mark.parametrize(
+    ("ref", "body", "why"),
+    [
+        (2, 'name = "main"; size = 1', "lost-address"),
+        (1, 'name = "main"; size = 2', "lost-address"),
+        (1, 'name = "other"; size = 1', "intended"),
+    ],
+)
+def test_a_call_out_of_reach_that_is_edited_as_it_is_renamed(ref, body, why):
+    source = "git::https://git.example.test/m.git?ref=v"
+    before = call("a", 'name = "main"; size = 1', f"{source}1")
+    assert set(causes(before, call("b", body, f"{source}{ref}")).values()) == {why}
