@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from pipeline.analysis.documents import REMOTE_DOCUMENTS
 from pipeline.analysis.settings import Settings
 from pipeline.conventions import Conventions
 from pipeline.hcl.parser import parse
@@ -58,8 +59,9 @@ def open_project(
 
     `remote` is from `ModuleResolver.remote_for`, or None to follow no source outside the tree.
     Projects that share `documents` parse a file once. With `legacy`, the syntax of Terraform 0.11
-    is read too.
+    is read too. A remote module is parsed once in a process, however many projects call it.
     """
     compute = partial(computed_source, settings.environments, settings.conventions)
-    loader = Loader(tree, remote, documents, partial(parse, legacy=legacy), compute)
+    shared = REMOTE_DOCUMENTS if documents is None and not legacy else None
+    loader = Loader(tree, remote, documents, partial(parse, legacy=legacy), compute, shared)
     return Project(loader, settings)

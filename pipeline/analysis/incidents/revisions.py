@@ -14,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.analysis.incidents.documents import RECENT_DOCUMENTS
+from pipeline.analysis.documents import HISTORY_DOCUMENTS
 from pipeline.analysis.incidents.outlines import BlockTexts, Outline, cut
 from pipeline.analysis.project import open_project
 from pipeline.analysis.settings import Settings
@@ -67,7 +67,7 @@ class Revision:
     ) -> None:
         self.tree = CommitTree(git_dir, sha, repo, prefix)
         self.project = open_project(
-            self.tree, settings, remote, documents=RECENT_DOCUMENTS, legacy=True
+            self.tree, settings, remote, documents=HISTORY_DOCUMENTS, legacy=True
         )
         self.loader = self.project.loader
         self._git_dir = self.tree.git_dir

@@ -50,7 +50,7 @@ class Loader:
     Each module is loaded once, so modules and their nodes can be compared by identity. `remote`
     resolves a source outside the repository. `documents` caches parses by content and may be shared
     between loaders; `read` parses one native file. `compute` evaluates a `source` or `version` that
-    is no literal.
+    is no literal. `remote_documents` takes the place of `documents` for the files of other trees.
     """
 
     def __init__(
@@ -60,12 +60,14 @@ class Loader:
         documents: Documents | None = None,
         read: Callable[[bytes], Document] = parse,
         compute: ComputeSource | None = None,
+        remote_documents: Documents | None = None,
     ) -> None:
         self.tree = tree
         self.remote = remote
         self.compute = compute
         self._sources: dict[Declaration, CallSource | str] = {}
         self._documents = {} if documents is None else documents
+        self._remote_documents = self._documents if remote_documents is None else remote_documents
         self._read = read
         self._files: dict[tuple[Tree, str], SourceFile | Problem] = {}
         self._modules: dict[tuple[Tree, str], Module] = {}
@@ -154,12 +156,13 @@ class Loader:
         elif path.endswith(".json"):
             syntax, read = "variables", parse_variables
         key = f"{syntax}:{tree.digest(path)}"
-        if (parsed := self._documents.get(key)) is None:
+        documents = self._documents if tree is self.tree else self._remote_documents
+        if (parsed := documents.get(key)) is None:
             try:
                 parsed = read(tree.read(path))
             except HclError as error:
                 parsed = error
-            self._documents[key] = parsed
+            documents[key] = parsed
         if isinstance(parsed, HclError):
             raise HclError(parsed.reason, parsed.line)
         return parsed

@@ -1,4 +1,4 @@
-"""Parsed files, shared between the commits that a process reads, up to a limit."""
+"""Parsed files, shared between the commits or module groups that a process reads, up to a limit."""
 
 from __future__ import annotations
 
@@ -32,4 +32,6 @@ def _size(parsed: Document | HclError) -> int:
     return len(parsed.text) if isinstance(parsed, Document) else 10_000
 
 
-RECENT_DOCUMENTS = RecentDocuments(MAX_CHARACTERS)
+# Apart, because history also reads the syntax of Terraform 0.11.
+HISTORY_DOCUMENTS = RecentDocuments(MAX_CHARACTERS)
+REMOTE_DOCUMENTS = RecentDocuments(MAX_CHARACTERS)
