@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pipeline.analysis.project import Project
-from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.meta_arguments import is_toggle
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import Repetition, repetitions
@@ -33,4 +35,34 @@ def trace_group(project: Project, folders: Sequence[str]) -> TracedGroup:
         for each in project.environments(root)
     ]
     lineage = Lineage(project.loader, project.catalogue, modules, environments)
-    return TracedGroup(project, modules, environments, lineage, repetitions(lineage))
+    traced = repetitions(lineage, partial(_matters, _under_repeated_calls(lineage)))
+    return TracedGroup(project, modules, environments, lineage, traced)
+
+
+def _matters(repeated: Set[Module], module: Module, declaration: Declaration) -> bool:
+    """Return whether a block is worth tracing. Most of a remote module's are not.
+
+    Every group that calls one would trace it anew, and its own faults are not the caller's. What
+    counts is a block that may have several instances, the `count` of an audited library, and
+    anything that a `repeated` module may select with the index that it is handed.
+    """
+    if module.package is None or module in repeated or _may_be_several(declaration):
+        return True
+    return module.is_audited and declaration.count is not None
+
+
+def _may_be_several(declaration: Declaration) -> bool:
+    count = declaration.count
+    return declaration.for_each is not None or (count is not None and not is_toggle(count.expr))
+
+
+def _under_repeated_calls(lineage: Lineage) -> set[Module]:
+    found: set[Module] = set()
+    while more := {
+        module
+        for module, calls in lineage.callers.items()
+        if module not in found
+        if any(caller in found or _may_be_several(call) for caller, call in calls)
+    }:
+        found |= more
+    return found

@@ -4,7 +4,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from pipeline.analysis.incidents.documents import RecentDocuments
+from pipeline.analysis.documents import RecentDocuments
 from pipeline.config import Config
 from pipeline.hcl.parser import parse
 from pipeline.ingest import scheduler
