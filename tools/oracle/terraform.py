@@ -13,6 +13,8 @@ from pathlib import Path
 from tools.oracle.cases import Actions
 from tools.oracle.model import Files
 
+QUIET = {"CHECKPOINT_DISABLE": "1", "TF_INPUT": "0", "TF_IN_AUTOMATION": "1"}
+
 _CASE = re.compile(r"\bcase_(\d+)\b")
 _NO_CHANGE = (["no-op"], ["read"])
 
@@ -69,11 +71,10 @@ class Batch:
         write_files({"main.tf": "".join(calls)}, self._folder)
 
     def _call(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        quiet = {"CHECKPOINT_DISABLE": "1", "TF_INPUT": "0", "TF_IN_AUTOMATION": "1"}
         return subprocess.run(
             [self._binary, *arguments],
             cwd=self._folder,
-            env=os.environ | quiet,
+            env=os.environ | QUIET,
             capture_output=True,
             text=True,
             check=False,
