@@ -5,15 +5,31 @@ WITH offers AS (
     QUALIFY row_number() OVER (PARTITION BY repo, module_dir, address, rule ORDER BY status, note) = 1
 ),
 
+calls AS (
+    SELECT
+        repo,
+        path || ':' || line AS place,
+        target_repo,
+        target_dir
+    FROM module_calls
+    UNION ALL
+    SELECT
+        repo,
+        root AS place,
+        target_repo,
+        target_dir
+    FROM unit_sources
+),
+
 uncovered AS (
     SELECT
         exposed.repo,
         exposed.module_dir,
         exposed.address,
         exposed.rule,
-        min(calls.repo || ' (' || calls.path || ':' || calls.line || ')') AS caller
+        min(calls.repo || ' (' || calls.place || ')') AS caller
     FROM fix_exposures AS exposed
-    INNER JOIN module_calls AS calls
+    INNER JOIN calls
         ON exposed.repo = calls.target_repo AND exposed.called_dir = calls.target_dir
     WHERE calls.repo <> exposed.repo
     GROUP BY exposed.repo, exposed.module_dir, exposed.address, exposed.rule

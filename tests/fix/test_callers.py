@@ -132,6 +132,11 @@ PROVIDER = block('provider "aws"', 'profile = "p-${get_aws_account_id()}"', 'x =
         (include("r") + include("c", "deep") + unit(), {"r.hcl": ABC, "c.hcl": ""}, "abc"),
         (include("c") + ABC, {"c.hcl": unit(rest="")}, "abc"),
         (unit() + generate("provider.tf", PROVIDER), {}, "abc"),
+        (
+            'inputs = read_terragrunt_config("in.hcl").inputs',
+            {"live/in.hcl": ABC, "live/main.tf": TEAM, "modules/team/main.tf": ""},
+            "abc",
+        ),
         (unit() + generate("x.auto.tfvars", 'names = ["g"]'), {}, "g"),
         (
             unit() + generate("v.tf", block('variable "names"', "type = list(string)")),

@@ -16,6 +16,7 @@ from tools.oracle.cases import Actions, Case, generate, predict, wrong_answers
 from tools.oracle.fixes import check_fixes
 from tools.oracle.opentofu import check_opentofu
 from tools.oracle.terraform import Batch, write_files
+from tools.oracle.terragrunt import check_units
 
 BATCH = 12
 MAX_UNKNOWN = 0.02
@@ -85,6 +86,11 @@ def main() -> int:
         is_predicted &= check_opentofu(os.path.abspath(tofu), seeds, options.keep)
     else:
         print("left out the OpenTofu configurations: tofu is not on the PATH")
+    if terragrunt := shutil.which("terragrunt"):
+        # Each unit is run by itself, which is slow.
+        is_predicted &= check_units(terragrunt, os.path.abspath(binary), seeds[::10])
+    else:
+        print("left out the Terragrunt units: terragrunt is not on the PATH")
     return 0 if check_fixes(os.path.abspath(binary), seeds) and is_predicted else 1
 
 

@@ -47,7 +47,9 @@ class RealUnit:
             raise TerraformFailed((done.stdout + done.stderr)[-600:])
         events = (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))
         changes = (event["change"] for event in events if event.get("type") == "planned_change")
-        return {c["resource"]["addr"]: c["action"] for c in changes if c["action"] not in _NO_CHANGE}
+        return {
+            c["resource"]["addr"]: c["action"] for c in changes if c["action"] not in _NO_CHANGE
+        }
 
 
 def predict_unit(before: Files, after: Files) -> Actions:
@@ -91,6 +93,7 @@ def check_units(terragrunt: str, terraform: str, seeds: range) -> bool:
             print(f"unit {seed}: {fault}", flush=True)
     print(
         f"{len(seeds)} Terragrunt units, {tally['changes']} changes ({tally['unknown']} unknown),"
-        f" {tally['converted']} of {tally['blocks']} positional blocks fixed: {tally['faults']} faults"
+        f" {tally['converted']} of {tally['blocks']} positional blocks fixed:"
+        f" {tally['faults']} faults"
     )
     return not tally["faults"] and not tally["unknown"]

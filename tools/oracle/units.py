@@ -1,4 +1,4 @@
-"""Seeded Terragrunt configurations: the unit `live` runs `modules/m`, whose lists come many ways."""
+"""Seeded Terragrunt units: `live` runs `modules/m`, whose lists reach it in many ways."""
 
 from __future__ import annotations
 
@@ -135,7 +135,9 @@ class _Writer:
             # Blocks of one name in several files replace each other.
             label = f"x{sum('extra_arguments' in line for line in config.terraform)}"
             commands = "commands = get_terraform_commands_that_need_vars()"
-            config.terraform.append(f'extra_arguments "{label}" {{\n{commands}\n{settings[way]}\n}}')
+            config.terraform.append(
+                f'extra_arguments "{label}" {{\n{commands}\n{settings[way]}\n}}'
+            )
         elif way.startswith("generate"):
             self._generate(config, automatic, assignment)
         else:

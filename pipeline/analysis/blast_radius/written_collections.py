@@ -44,9 +44,12 @@ def files_of(
     modules: Sequence[Module], environments: Iterable[Environment]
 ) -> set[tuple[str, str]]:
     """Return the repositories and paths of code and inputs. `modules` start with the root."""
-    inputs = (given for environment in environments for given in environment.variables.values())
     files = {(file.repo, file.path) for module in modules for file in module.files}
-    return files | {(modules[0].tree.repo, given.path) for given in inputs}
+    return files | {
+        (environment.repo or modules[0].tree.repo, given.path)
+        for environment in environments
+        for given in environment.variables.values()
+    }
 
 
 class ElementEdit(NamedTuple):

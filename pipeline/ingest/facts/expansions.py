@@ -29,6 +29,10 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
             environment=environment,
             module_dir=evaluation.environment.module,
         )
+        if (source := evaluation.environment.remote) and source.is_audited:
+            rows.add(
+                "unit_sources", root=root, target_repo=source.tree.repo, target_dir=source.folder
+            )
         for instance in evaluation.modules():
             module = instance.module
             for declaration in (*module.resources.values(), *module.calls.values()):

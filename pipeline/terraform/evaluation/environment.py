@@ -37,7 +37,7 @@ class Environment:
     A `skipped` one says what was left out. `var_files` are the variables files that it loads.
 
     The rest is Terragrunt's. A unit `lacks_source` if that is out of reach, and has a problem that
-    says why. `remote` is its source, if that is followed out of the project.
+    says why. `remote` is its source, if that is followed out of the unit's `repo`.
     `added` are the blocks that the unit generates or copies beside its source, `replaces` tells
     whether any of them stand in for the source's own, and `assembled` is the module with them all.
     `unassumed` is what is known without guesses of each input that has `assumptions`, or may have.
@@ -53,6 +53,7 @@ class Environment:
     var_files: tuple[str, ...] = ()
     lacks_source: bool = False
     remote: Module | None = None
+    repo: str | None = None
     assembled: Module | None = None
     added: tuple[Declaration, ...] = ()
     replaces: bool = False

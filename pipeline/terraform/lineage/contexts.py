@@ -65,14 +65,15 @@ class Lineage:
         loader: Loader,
         catalogue: Catalogue,
         modules: Iterable[Module],
-        environments: Iterable[Environment],
+        environments: Sequence[Environment],
     ) -> None:
         self.loader, self.catalogue = loader, catalogue
         self.reads, self.budget = BlockReads(), Budget()
         self.call_contexts = 0
         self.callers: dict[Module, list[tuple[Module, Declaration]]] = defaultdict(list)
         self.inputs: dict[tuple[Module, str], dict[Hashable, Input]] = defaultdict(dict)
-        self.contexts = {module: TraceContext(self, module) for module in modules}
+        remote = [environment.remote for environment in environments if environment.remote]
+        self.contexts = {module: TraceContext(self, module) for module in (*modules, *remote)}
         for module in (pending := list(self.contexts)):
             for call in module.calls.values():
                 if isinstance(child := loader.child(module, call), Module):
@@ -81,7 +82,7 @@ class Lineage:
                         self.contexts[child] = TraceContext(self, child)
                         pending.append(child)
         for environment in environments:
-            module = loader.module(environment.module)
+            module = environment.remote or loader.module(environment.module)
             for name, given in environment.variables.items():
                 self.inputs[module, name][given.path, given.line] = given
 
@@ -242,7 +243,7 @@ class TraceContext:
         if given.argument and not given.path.endswith(".hcl"):
             return self.trace(declaration, given.argument, {})
         node = given.argument.expr if given.argument else None
-        place = (self.module.tree.repo, given.path, given.line or 1)
+        place = (self.lineage.loader.tree.repo, given.path, given.line or 1)
         return decoded(given.value, Origin("literal", declaration.address, *place, node))
 
     def called(self, call: Declaration) -> TraceContext | Marks:

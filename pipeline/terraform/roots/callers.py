@@ -33,6 +33,7 @@ from pipeline.terraform.values.unknowns import derived
 _STACKS = ("terragrunt.stack.hcl", ".tfcomponent.hcl", ".tfstack.hcl")
 _STACK_BLOCKS = ("unit", "stack", "component", "removed")
 _TERRAGRUNT_WORDS = re.compile(rb"(?m)^\s*(?:terraform\s*\{|include\b|inputs\s*=)")
+_READ_FILE = re.compile(r'read_terragrunt_config\(.*?([^"/]+\.hcl)"')
 _MODULE_BLOCK = re.compile(rb'(?m)^\W*module\b|"module"')
 _SOURCE = re.compile(rb'\bsource"?\s*[=:][ \t]*(?:"([^"$%\\\n]*)"[ \t\r]*(?=$|[#/},]))?', re.M)
 _NOT_A_CONSTANT = Reason(Cause.INPUT, "a variable")
@@ -181,12 +182,15 @@ def _beyond_terraform(tree: Tree) -> list[PossibleCaller]:
             unit = Unit(loader, folder_of(path))
             found += _in_unit(unit)
             opened |= unit.opened
+    files = (loader.document(tree, path) for path in opened)
+    code = "".join(file.code for file in files if isinstance(file, SourceFile))
+    read = set(_READ_FILE.findall(code)) - {TERRAGRUNT_FILE}
     for path in (each for each in paths if each not in opened):
         if path.endswith(_STACKS):
             found += _in_stack(loader, path)
         elif path.endswith(JSON_FILE):
             found += _in_json(loader, path)
-        elif _is_run_by_name(loader, path):
+        elif posixpath.basename(path) not in read and _is_run_by_name(loader, path):
             unit = Unit(loader, folder_of(path), posixpath.basename(path))
             found += (each._replace(follows=None) for each in _in_unit(unit))
     return found

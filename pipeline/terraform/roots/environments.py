@@ -212,6 +212,7 @@ def _environment(
         var_files=(*automatic_files(inputs.loader.tree, root), *var_files),
         lacks_source=inputs.source is None and is_unit(inputs.loader, root),
         remote=None if is_local else written,
+        repo=inputs.loader.tree.repo,
         assembled=None if module is written else module,
         added=tuple(each for each in module.declarations if each not in own),
         replaces=any(each.kind not in ("terraform", "provider") for each in own - kept),

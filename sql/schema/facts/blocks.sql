@@ -67,6 +67,9 @@ COMMENT ON COLUMN environments.root IS 'The folder that Terraform or Terragrunt 
 COMMENT ON COLUMN environments.environment IS 'The environment''s name; default is what a plain plan would use.';
 COMMENT ON COLUMN environments.module_dir IS 'The root module''s folder. It differs from root under Terragrunt.';
 
+-- One row per environment of a Terragrunt unit whose remote source is in an audited repository.
+CREATE TABLE unit_sources (repo VARCHAR, root VARCHAR, target_repo VARCHAR, target_dir VARCHAR);
+
 -- One row per folder. The digest covers its own Terraform files.
 CREATE TABLE modules (repo VARCHAR, module_dir VARCHAR, content_digest VARCHAR);
 

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import TypeAlias
 
 from pipeline.hcl.parser import encoded, parse
@@ -149,12 +150,18 @@ class WorkingFolder:
 
     def _parsed(self, generate: Generate, name: str, text: str) -> File:
         path = join(self._unit.folder, name)
-        tree = MemoryTree({name.rpartition("/")[2]: encoded(text)})
-        file = Loader(tree).document(tree, name.rpartition("/")[2])
+        file = _parse(posixpath.basename(name), text)
         if isinstance(file, SourceFile):
             return SourceFile(self._unit.loader.tree.repo, path, file.document)
         reason = f"line {file.line} of the generated {name}: {file.reason}"
         return Problem(generate.config.file.path, generate.line, reason)
+
+
+@lru_cache(maxsize=32)
+def _parse(name: str, text: str) -> File:
+    """Return the text as a file of this name. Most units of a repository generate the same."""
+    tree = MemoryTree({name: encoded(text)})
+    return Loader(tree).document(tree, name)
 
 
 def _is_removed(if_disabled: Value, file: File) -> bool:
