@@ -5,7 +5,7 @@ import shutil
 
 from tests.support.drift import drifting
 from tests.support.git import GitRepo, write_files
-from tests.support.http import serving
+from tools.loopback import serving
 
 
 def in_production(audit):

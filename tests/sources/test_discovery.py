@@ -6,7 +6,7 @@ import pytest
 
 from pipeline.config import Config, ConfigError
 from pipeline.sources.gather import gather_sources
-from tests.support.http import serving
+from tools.loopback import serving
 
 
 def github(name, **flags):

@@ -14,7 +14,7 @@ from pipeline.sources.revisions import list_refs
 from pipeline.sources.snapshot import fetch_source, take_snapshot
 from pipeline.sources.source import parse_source
 from tests.support.git import GitRepo, write_files
-from tests.support.http import serving
+from tools.loopback import serving
 
 
 @pytest.fixture

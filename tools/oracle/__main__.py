@@ -15,6 +15,7 @@ from pathlib import Path
 from tools.oracle.cases import Actions, Case, generate, predict, wrong_answers
 from tools.oracle.fixes import check_fixes
 from tools.oracle.opentofu import check_opentofu
+from tools.oracle.registry import check_registry
 from tools.oracle.terraform import Batch, write_files
 from tools.oracle.terragrunt import check_units
 
@@ -66,6 +67,7 @@ def record(results: list[tuple[Case, Actions]], path: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.oracle", description=__doc__)
     parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--modules", type=int, default=40, help="modules in the registry stage")
     parser.add_argument("--seed", type=int, default=0, help="that of the first case")
     parser.add_argument("--keep", type=Path, help="write wrong and unknown cases to this folder")
     parser.add_argument("--record", type=Path, help="write Terraform's answers to this file")
@@ -74,6 +76,8 @@ def main() -> int:
     binary = next(filter(None, map(shutil.which, names)), None)
     if binary is None:
         parser.error(f"{' or '.join(names)} is not on the PATH")
+    binaries = [os.path.abspath(found) for found in map(shutil.which, names) if found]
+    is_fetched = check_registry(binaries, range(options.seed, options.seed + options.modules))
     refusals: Counter[str] = Counter()
     results = list(real_plans(os.path.abspath(binary), options.seed, options.cases, refusals))
     for error, count in refusals.most_common():
@@ -91,7 +95,7 @@ def main() -> int:
         is_predicted &= check_units(terragrunt, os.path.abspath(binary), seeds[::10])
     else:
         print("left out the Terragrunt units: terragrunt is not on the PATH")
-    return 0 if check_fixes(os.path.abspath(binary), seeds) and is_predicted else 1
+    return 0 if check_fixes(os.path.abspath(binary), seeds) and is_predicted and is_fetched else 1
 
 
 if __name__ == "__main__":

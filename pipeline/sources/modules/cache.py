@@ -129,9 +129,10 @@ class ModuleCache:
                 # A forge's archive has all in one folder, whose name `*` stands for.
                 names = os.listdir(root / found) if "*" in part else []
                 matches = [name for name in names if fnmatchcase(name, part)]
-                found = tree.resolve(join(found, matches[0] if len(matches) == 1 else part))
-                if not tree.is_folder(found):
-                    raise FetchError(f"the package has no folder {'/'.join(wanted)}")
+                path = join(found, matches[0] if len(matches) == 1 else part)
+                if not tree.is_folder(found := tree.resolve(path)):
+                    link = f": {path} leads to {found}" if found != path else ""
+                    raise FetchError(f"the package has no folder {'/'.join(wanted)}{link}")
         except (Unreadable, OSError) as error:
             raise FetchError(f"{'/'.join(wanted)} in the package cannot be read: {error}") from None
         return CachedModule(root, found, stored.version)

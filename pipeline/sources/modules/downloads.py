@@ -7,6 +7,7 @@ import hashlib
 import netrc
 import os
 import posixpath
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +27,7 @@ from pipeline.sources.web import Reply
 from pipeline.urls import GitUrl
 
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
+_DENIED = re.compile(r"prompts disabled|Authentication failed|Permission denied|not found")
 _PAGE_HEAD = 2**15
 
 
@@ -58,7 +60,8 @@ class Downloader:
         try:
             return self._commit(package)
         except (GitError, Unreadable) as error:
-            raise FetchError(str(error)) from None
+            advice = "; check the name, and that git can log in without a prompt"
+            raise FetchError(f"{error}{advice if _DENIED.search(str(error)) else ''}") from None
 
     def follow(self, source: str, authorize: Authorize | None = None) -> StoredPackage:
         """Download the source that a registry or a page gave."""
