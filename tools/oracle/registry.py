@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import random
+import re
 import subprocess
 import tempfile
 from collections import Counter
@@ -20,9 +21,10 @@ from unittest.mock import patch
 
 from pipeline.sources.modules.cache import FetchError, FetchPolicy, ModuleCache
 from tools.loopback import Answer, answer_as_git, make_archive, make_certificate, serving
-from tools.oracle.terraform import write_files
+from tools.oracle.terraform import TerraformFailed, write_files
 
 _TOKEN = "oracle-token"
+_CALL = re.compile(r"\bcall_(\d+)")
 _JSON = {"Content-Type": "application/json"}
 _FOLDERS = ("", "", "//modules/a", "//modules/a/inner", "//modules/b/../a")
 _FORMATS = ("zip", "tar.gz", "tgz", "tar.bz2", "tar.xz", "txz")
@@ -37,6 +39,9 @@ class _Call(NamedTuple):
 class _Installed(NamedTuple):
     version: str | None
     files: dict[str, bytes]
+
+
+_Outcomes = dict[_Call, _Installed | str]
 
 
 class _Site:
@@ -166,16 +171,10 @@ def check_registry(binaries: list[str], seeds: Iterable[int]) -> bool:
         ):
             cache = ModuleCache(folder / "cache", FetchPolicy((server.host,)))
             for seed in seeds:
-                for call in _Module(seed, site, server.host).calls():
-                    ours = _fetch(cache, call)
-                    theirs = {binary: _init(binary, call) for binary in binaries}
-                    for binary, real in theirs.items():
-                        verdict = _verdict(ours, real, theirs.values())
-                        tallies[binary][verdict] += 1
-                        if verdict not in ("same", "refused"):
-                            tool = Path(binary).name
-                            print(f"seed {seed}: {verdict}: {call}")
-                            print(f"  tfaudit: {_shown(ours)}\n  {tool}: {_shown(real)}")
+                ours = {
+                    call: _fetch(cache, call) for call in _Module(seed, site, server.host).calls()
+                }
+                _compare(seed, ours, tallies)
     for binary, tally in tallies.items():
         print(
             f"{Path(binary).name} init, {tally.total()} module calls: {tally['wrong']} wrong, "
@@ -183,6 +182,20 @@ def check_registry(binaries: list[str], seeds: Iterable[int]) -> bool:
             f"{tally['disputed']} on which the binaries differ"
         )
     return not any(tally["wrong"] for tally in tallies.values())
+
+
+def _compare(seed: int, ours: _Outcomes, tallies: dict[str, Counter[str]]) -> None:
+    # Apart, since a refusal makes the binary install the others again.
+    refused = [call for call, outcome in ours.items() if isinstance(outcome, str)]
+    fetched = [call for call in ours if call not in refused]
+    theirs = {binary: _init(binary, fetched) | _init(binary, refused) for binary in tallies}
+    for binary, real in theirs.items():
+        for call in ours:
+            verdict = _verdict(ours[call], real[call], [each[call] for each in theirs.values()])
+            tallies[binary][verdict] += 1
+            if verdict not in ("same", "refused"):
+                print(f"seed {seed}: {verdict}: {call}\n  tfaudit: {_shown(ours[call])}")
+                print(f"  {Path(binary).name}: {_shown(real[call])}")
 
 
 def _verdict(
@@ -219,19 +232,33 @@ def _fetch(cache: ModuleCache, call: _Call) -> _Installed | str:
     return _Installed(module.version if is_from_registry else None, files)
 
 
-def _init(binary: str, call: _Call) -> _Installed | str:
-    """Return what the binary installs for the call, or its error."""
+def _init(binary: str, calls: list[_Call]) -> _Outcomes:
+    """Return what the binary installs for each call, or its error."""
+    if not calls:
+        return {}
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        arguments = {key: value for key, value in call._asdict().items() if value}
-        (root / "main.tf.json").write_text(json.dumps({"module": {"m": arguments}}))
+        for number, call in enumerate(calls):
+            arguments = (f'{key} = "{value}"\n' for key, value in call._asdict().items() if value)
+            text = f'module "call_{number}" {{\n{"".join(arguments)}}}\n'
+            (root / f"call_{number}.tf").write_text(text)
         command = [binary, "init", "-backend=false", "-input=false", "-no-color"]
         done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
-        if done.returncode:
-            return " ".join(done.stderr.split())
-        manifest = json.loads((root / ".terraform/modules/modules.json").read_text())
-        [entry] = (each for each in manifest["Modules"] if each["Key"] == "m")
-        return _Installed(entry.get("Version"), _files(root / entry["Dir"]))
+        if not done.returncode:
+            manifest = json.loads((root / ".terraform/modules/modules.json").read_text())
+            return {
+                calls[int(found[1])]: _Installed(each.get("Version"), _files(root / each["Dir"]))
+                for each in manifest["Modules"]
+                if (found := _CALL.match(each["Key"]))
+            }
+    errors: _Outcomes = {
+        calls[int(found[1])]: " ".join(error.split())
+        for error in done.stderr.split("Error: ")
+        if (found := _CALL.search(error))
+    }
+    if not errors:
+        raise TerraformFailed(done.stderr)
+    return errors | _init(binary, [call for call in calls if call not in errors])
 
 
 def _files(folder: Path) -> dict[str, bytes]:

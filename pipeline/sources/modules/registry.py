@@ -49,9 +49,10 @@ class Registries:
         if chosen := select_listed_version(listed, package.constraints):
             return chosen
         if newest := select_listed_version(listed, None):
-            raise FetchError(
-                f'no version of {package} meets "{package.constraints}"; the newest is {newest}'
-            )
+            problem = f'no version of {package} meets "{package.constraints}"'
+            if "-" in (package.constraints or ""):
+                problem += " (write a pre-release alone, with no sign, space or v)"
+            raise FetchError(f"{problem}; the newest is {newest}")
         raise FetchError(f"{package} has no release; a pre-release must be named exactly")
 
     def locate(self, package: RegistryPackage, version: str) -> DownloadLocation:

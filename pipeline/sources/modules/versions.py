@@ -11,7 +11,7 @@ _VERSION = re.compile(
     r"v?(\d{1,18}(?:\.\d{1,18})*)((?:-|(?=[A-Za-z~]))[0-9A-Za-z~.-]+)?(\+[0-9A-Za-z~.-]+)?",
     re.ASCII,
 )
-_CONSTRAINT = re.compile(r"(!=|>=|<=|~>|=|>|<)?\s*(.*)", re.DOTALL)
+_CONSTRAINT = re.compile(r"(!=|>=|<=|~>|=|>|<)?(.*)", re.DOTALL)
 _RELEASE_TAG = re.compile(r"v?\d+\.\d+\.\d+([-+].*)?")
 _COMPARISONS = {
     "=": operator.eq,
@@ -45,6 +45,14 @@ class _Version(NamedTuple):
         return ".".join(map(str, self.padded)) + prerelease + self.build
 
 
+class _Constraint(NamedTuple):
+    """`is_plain` if no space or `v` precedes the bound, or Terraform takes no pre-release."""
+
+    sign: str
+    bound: _Version
+    is_plain: bool
+
+
 def select_version(tags: Iterable[str], constraints: str | None) -> str | None:
     """Return the newest tag that meets the constraints, of those that a registry would publish."""
     return _select(sorted(filter(_RELEASE_TAG.fullmatch, tags), reverse=True), constraints)
@@ -59,7 +67,7 @@ def select_listed_version(listed: Iterable[str], constraints: str | None) -> str
 def exact_version(constraints: str | None) -> str | None:
     """Return the one version that the constraints allow, if they name one."""
     wanted = _parse_constraints(constraints) or []
-    for sign, bound in wanted:
+    for sign, bound, _ in wanted:
         if sign == "=" and _allows(wanted, bound):
             return str(bound)
     return None
@@ -87,20 +95,20 @@ def _parse(text: str) -> _Version | None:
     return _Version(numbers, (found[2] or "").removeprefix("-"), found[3] or "")
 
 
-def _parse_constraints(constraints: str | None) -> list[tuple[str, _Version]] | None:
+def _parse_constraints(constraints: str | None) -> list[_Constraint] | None:
     wanted = []
     for text in constraints.split(",") if constraints and constraints.strip() else ():
         found = _CONSTRAINT.fullmatch(text.strip())
-        if found is None or (bound := _parse(found[2])) is None:
+        if found is None or (bound := _parse(found[2].strip())) is None:
             return None
-        wanted.append((found[1] or "=", bound))
+        wanted.append(_Constraint(found[1] or "=", bound, found[2][0].isdigit()))
     return wanted
 
 
-def _allows(wanted: list[tuple[str, _Version]], version: _Version) -> bool:
+def _allows(wanted: list[_Constraint], version: _Version) -> bool:
     if version.prerelease:  # It must be asked for exactly, and alone.
-        return [(sign, str(bound)) for sign, bound in wanted] == [("=", str(version))]
-    return all(_meets(version, sign, bound) for sign, bound in wanted)
+        return [(c.sign, str(c.bound), c.is_plain) for c in wanted] == [("=", str(version), True)]
+    return all(_meets(version, sign, bound) for sign, bound, _ in wanted)
 
 
 def _meets(release: _Version, sign: str, bound: _Version) -> bool:
