@@ -15,7 +15,7 @@ _URL = re.compile(
 _SCP = re.compile(r"(?:(?P<user>[^/:]+)@)?(?P<host>\[[^\]/]+\]|[^/:@]{2,}):(?P<path>(?!//)[^:@]+)")
 _CREDENTIALS = re.compile(r"(?<=://)\S*@|(?<!\S)[^\s/:]+:[^\s/]+@")
 # Such as `sshkey`, `aws_access_key_secret` or a signature. Only the harmless ones can be listed.
-_PARAMETER = re.compile(r"([?&](?!(?:ref|depth|archive|version)=)[\w.-]+=)[^&\s'\"]+")
+_PARAMETER = re.compile(r"([?&](?!(?:ref|depth|archive|version|checksum)=)[\w.-]+=)[^&\s'\"]+")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from pipeline.ingest.facts import evaluations
 from pipeline.ingest.store import last_ingest
 from pipeline.sources.modules.resolver import NOT_FETCHED
 from tests.support.git import GitRepo, write_files
-from tests.support.http import serving
+from tools.loopback import serving
 
 GIT = "github.com/acme/terraform-aws-queues"
 QUEUES = """

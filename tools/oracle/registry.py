@@ -21,7 +21,7 @@ from unittest.mock import patch
 
 from pipeline.sources.modules.cache import FetchError, FetchPolicy, ModuleCache
 from tools.loopback import Answer, answer_as_git, make_archive, make_certificate, serving
-from tools.oracle.terraform import TerraformFailed, write_files
+from tools.oracle.terraform import write_files
 
 _TOKEN = "oracle-token"
 _CALL = re.compile(r"\bcall_(\d+)")
@@ -256,8 +256,10 @@ def _init(binary: str, calls: list[_Call]) -> _Outcomes:
         for error in done.stderr.split("Error: ")
         if (found := _CALL.search(error))
     }
-    if not errors:
-        raise TerraformFailed(done.stderr)
+    if not errors and len(calls) == 1:
+        return {calls[0]: " ".join(done.stderr.split())}
+    if not errors:  # Some errors name no call.
+        return {call: _init(binary, [call])[call] for call in calls}
     return errors | _init(binary, [call for call in calls if call not in errors])
 
 
