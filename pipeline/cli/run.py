@@ -72,7 +72,14 @@ FailOn = Annotated[
     SeverityOption | None,
     typer.Option(help="Exit with 1 if an unwaived finding is this bad or worse."),
 ]
-OnlyNew = Annotated[bool, typer.Option("--only-new", help="--fail-on counts only new findings.")]
+OnlyNew = Annotated[
+    bool,
+    typer.Option("--only-new", help="--fail-on counts only findings that are new or raised to it."),
+]
+AcceptUnread = Annotated[
+    bool,
+    typer.Option("--accept-unread", help="Judge stale findings by what can be read now."),
+]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 3 if any file is unreadable.")]
 AsOf = Annotated[
     date | None,
@@ -95,6 +102,7 @@ def run(
     fail_on: FailOn = None,
     only_new: OnlyNew = False,
     strict: Strict = False,
+    accept_unread: AcceptUnread = False,
     as_of: AsOf = None,
 ) -> None:
     """Audit repositories: ingest, model and report."""
@@ -110,7 +118,9 @@ def run(
     )
     from pipeline.cli import stages
 
-    request = stages.AuditRequest(config, sources or (), not no_history, jobs, as_of, context.obj)
+    request = stages.AuditRequest(
+        config, sources or (), not no_history, jobs, as_of, context.obj, accept_unread
+    )
     outcome = stages.audit(request)
     if as_of:
         found = outcome.count(
@@ -155,13 +165,16 @@ def model(
     fail_on: FailOn = None,
     only_new: OnlyNew = False,
     strict: Strict = False,
+    accept_unread: AcceptUnread = False,
 ) -> None:
     """Apply the rules to the last ingest and publish the warehouse."""
     _check_gate(fail_on, only_new)
     config = configure(config_file, schemas, data_dir=data_dir)
     from pipeline.cli import stages
 
-    outcome = stages.model(stages.AuditRequest(config, now=context.obj))
+    outcome = stages.model(
+        stages.AuditRequest(config, now=context.obj, accept_unread=accept_unread)
+    )
     raise typer.Exit(_status(outcome, fail_on, only_new, strict))
 
 
@@ -175,8 +188,12 @@ def _status(
 ) -> ExitStatus:
     if fail_on:
         severities = list(SeverityOption)[: list(SeverityOption).index(fail_on) + 1]
-        if reached := outcome.count(severities, ["new"] if only_new else ["new", "open"]):
-            note(f"--fail-on {fail_on}: reached by {reached} {'new' if only_new else 'open'}")
+        reached = outcome.count(severities, ["new"] if only_new else ["new", "open"])
+        raised = outcome.count_raised_to(severities) if only_new else 0
+        if reached or raised:
+            counts = {"new" if only_new else "open": reached, "raised by an edit": raised}
+            causes = " and ".join(f"{number} {what}" for what, number in counts.items() if number)
+            note(f"--fail-on {fail_on}: reached by {causes}")
             return ExitStatus.FAIL_ON
     unread = outcome.unread_repos or (strict and outcome.unread_files)
     return ExitStatus.UNREAD if unread else ExitStatus.DONE

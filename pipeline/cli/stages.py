@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
@@ -19,7 +20,7 @@ from pipeline.warehouse.demo_data import release_from_demo
 from pipeline.warehouse.history import check_backdating
 from pipeline.warehouse.outcome import RunOutcome, read_outcome
 from pipeline.warehouse.project import SqlProject, read_project
-from pipeline.warehouse.publish import run_lock
+from pipeline.warehouse.publish import mark_reported, run_lock
 
 _PROBLEMS_SHOWN = 20
 _INGEST_FIRST = "run `tfaudit ingest`"
@@ -38,6 +39,7 @@ class AuditRequest:
     jobs: int | None = None
     as_of: date | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    accept_unread: bool = False
 
     @property
     def warehouse(self) -> Path:
@@ -65,6 +67,8 @@ def audit(request: AuditRequest, *, reports: bool = True) -> RunOutcome:
         outcome = _model(request, project)
         if reports and not request.as_of:
             _report(request)
+        if not request.as_of:
+            _finish(request)
     return outcome
 
 
@@ -82,7 +86,15 @@ def model(request: AuditRequest) -> RunOutcome:
     if not request.config.data_dir.exists():
         raise UserError(f"there is no data directory {request.config.data_dir}; {_INGEST_FIRST}")
     with run_lock(request.config.data_dir):
-        return _model(request, project)
+        outcome = _model(request, project)
+        _finish(request)
+    return outcome
+
+
+def _finish(request: AuditRequest) -> None:
+    """Record that the run told of its new findings. It comes last, so no failure can follow."""
+    sys.stdout.flush()
+    mark_reported(request.warehouse)
 
 
 def _leave_demo(request: AuditRequest) -> None:
@@ -138,11 +150,22 @@ def _model(request: AuditRequest, project: SqlProject) -> RunOutcome:
             f"{request.config.data_dir} holds no whole ingest that this version can read; "
             f"{_INGEST_FIRST}"
         )
-    run = BuildInputs(request.config, project, facts, request.now)
+    run = BuildInputs(request.config, project, facts, request.now, request.accept_unread)
     with progress("Applying the rules"), build_warehouse(run) as database:
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)
     _warn(outcome.unread_files)
+    if outcome.stale or outcome.withheld:
+        note(
+            f"warning: findings that depend on what could not be read: {outcome.stale} stale, "
+            f"{outcome.withheld} withheld. If a file or module is gone for good, run once with "
+            "--accept-unread"
+        )
+    if not facts.as_of and outcome.as_of > (today := request.now.astimezone(UTC).date()):
+        note(
+            f"warning: the clock says {today}, but the history reaches {outcome.as_of}; "
+            "this run is recorded under that later day"
+        )
     for waiver in outcome.waiver_warnings:
         note(f"warning: {waiver}")
     note(f"Published {request.warehouse}")

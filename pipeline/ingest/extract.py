@@ -8,7 +8,7 @@ from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.module_groups import ModuleGroup
 from pipeline.analysis.project import Project
-from pipeline.analysis.tracing import trace_group
+from pipeline.analysis.tracing import TracedGroup, trace_group
 from pipeline.fix.usage import ModuleUsage
 from pipeline.ingest.facts import (
     blocks,
@@ -16,6 +16,7 @@ from pipeline.ingest.facts import (
     evaluations,
     files,
     fixes,
+    inputs,
     keys,
     requirements,
     tracing,
@@ -24,17 +25,27 @@ from pipeline.ingest.facts import (
 from pipeline.ingest.facts.calls import CallFacts
 from pipeline.ingest.facts.rows import Rows
 from pipeline.ingest.root_cache import RootCache
+from pipeline.terraform.functions.data_files import logged
 
 
 def extract(
     project: Project, folders: ModuleGroup, root_cache: RootCache | None = None
 ) -> dict[str, pl.DataFrame]:
     """Return the group's fact tables, by name."""
-    group = trace_group(project, folders)
+    rows = Rows(project.tree.repo)
+    with logged() as log:
+        group = trace_group(project, folders)
+        _record(rows, group, root_cache)
+    inputs.record(rows, group, log)
+    return rows.frames()
+
+
+def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> None:
+    project = group.project
     loader, modules, lineage = project.loader, group.modules, group.lineage
     traced = group.repetitions
     positions = PositionAnalysis(traced, project.conventions)
-    rows, own = Rows(project.tree.repo), set(modules)
+    own = set(modules)
     for module in modules:
         files.record(rows, loader, module)
         blocks.record(rows, loader, module)
@@ -49,4 +60,3 @@ def extract(
     calls.record_modules(rows, modules)
     evaluations.record(rows, lineage, group.environments, positions, calls, own, root_cache)
     fixes.record(rows, ModuleUsage(group))
-    return rows.frames()

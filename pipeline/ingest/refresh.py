@@ -95,6 +95,8 @@ class Refresh:
             found |= {piece[0].group: piece for piece in self._results.pop(0).by_group()}
         records, frames = gather([found[group] for group in self._groups])
         frames["file_owners"] = _file_owners(self.tree, self.snapshot.forge)
+        empty = [(self.snapshot.repo, path) for path in self.tree.empty_folders()]
+        frames["empty_folders"] = pl.DataFrame(empty, ["repo", "path"], orient="row")
         frames["symlinks"] = _symlinks(self.tree)
         if (module_calls := frames.get("module_calls")) is not None:
             frames["module_calls"] = _with_commits(module_calls, self.context.resolver)

@@ -21,6 +21,8 @@ def changes_markdown(audit: Audit) -> str:
     def only(*kinds: str) -> list[Event]:
         return [event for event in events if event.event in kinds]
 
+    raised = [event for event in events if event.raised_from]
+    regraded = {event.fingerprint for event in only("regraded")}
     figures = headline(audit)
     # All of the history of a repository that has just joined is new to us, but is not news.
     known = {name for name, repo in audit.repos.items() if repo.previous_status}
@@ -31,6 +33,7 @@ def changes_markdown(audit: Audit) -> str:
         figures=figures,
         open_before=figures.open - sum(event.open_change for event in events),
         new=only("opened", "reopened"),
+        raised=raised,
         fixed=only("fixed"),
         lapsed=only("waiver_lapsed"),
         waived=only("waived"),
@@ -45,7 +48,7 @@ def changes_markdown(audit: Audit) -> str:
         rules_removed=_tally(event.rule for event in only("rules_removed")),
         repos_added=_tally(event.repo for event in only("repo_added")),
         repos_dropped=_tally(event.repo for event in only("repo_dropped")),
-        regraded=len({event.fingerprint for event in only("regraded")}),
+        regraded=len(regraded.difference(event.fingerprint for event in raised)),
         limit=ROWS_SHOWN,
     )
 

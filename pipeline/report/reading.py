@@ -22,10 +22,17 @@ if TYPE_CHECKING:
 
 Record = TypeVar("Record", bound="DataclassInstance")
 
-_LATEST = "WITH latest AS (SELECT * FROM runs WHERE NOT backdated ORDER BY run_id DESC LIMIT 1)"
+# A run that failed after publishing told nobody, so what it saw is news with the latest run.
+_LATEST = """
+    WITH latest AS (SELECT * FROM runs WHERE NOT backdated ORDER BY run_id DESC LIMIT 1),
+    untold AS (
+        SELECT runs.run_id FROM runs JOIN latest
+            ON runs.compared_run_id IS NOT DISTINCT FROM latest.compared_run_id
+    )
+"""
 _RUN = """
     (SELECT latest.*, earlier.as_of AS previous_as_of, earlier.started_at AS previous_started_at
-    FROM latest LEFT JOIN runs AS earlier ON latest.previous_run_id = earlier.run_id)
+    FROM latest LEFT JOIN runs AS earlier ON latest.compared_run_id = earlier.run_id)
 """
 _REPOS = """
     repos
@@ -40,20 +47,20 @@ _REPOS = """
         FROM latest
         JOIN run_repos AS held ON latest.run_id = held.run_id
         JOIN run_repos AS earlier
-            ON latest.previous_run_id = earlier.run_id AND held.repo_key = earlier.repo_key
+            ON latest.compared_run_id = earlier.run_id AND held.repo_key = earlier.repo_key
     ) USING (repo)
     ORDER BY repo
 """
 _INCIDENTS = """
     (SELECT *, EXISTS (
-        SELECT 1 FROM incident_history AS seen JOIN latest USING (run_id)
+        SELECT 1 FROM incident_history AS seen JOIN untold USING (run_id)
         WHERE (seen.repo, seen.commit_sha, seen.kind, seen.module_dir, seen.address)
             = (found.repo, found.commit_sha, found.kind, found.module_dir, found.address)
     ) AS is_new FROM incidents AS found)
     ORDER BY committed_at DESC, repo, commit_sha, module_dir, address, kind
 """
 _UNREAD = "files WHERE status = 'failed' ORDER BY repo, path"
-_EVENTS = "finding_events SEMI JOIN latest USING (run_id) ORDER BY repo, path, line, fingerprint"
+_EVENTS = "finding_events SEMI JOIN untold USING (run_id) ORDER BY repo, path, line, fingerprint"
 _COLLECTIONS = """
     collections SEMI JOIN findings
         ON collections.repetition_id = findings.repetition_id AND name = findings.collection

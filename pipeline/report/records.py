@@ -182,6 +182,7 @@ class Event:
     address: str | None
     owner: str | None
     open_since: date | None
+    raised_from: str | None
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,24 @@ class Tree(ABC):
         """Return every file and symlink, sorted, without `.git/` and `.terraform/`."""
         return self._walk(".")
 
+    def empty_folders(self) -> list[str]:
+        """Return the outermost folders that show no files: what a missing mount leaves behind.
+
+        A git submodule shows none, and a dotfile such as `.gitkeep` does not count.
+        """
+        shown = set()
+        for path in self.paths():
+            if not path.rpartition("/")[2].startswith("."):
+                while path != "." and (path := folder_of(path)) not in shown:
+                    shown.add(path)
+        inner = (
+            join(folder, name)
+            for folder in shown
+            for name, entry in self._listing(folder).items()
+            if entry.kind in ("folder", "submodule")
+        )
+        return sorted({".", *inner} - shown)
+
     def link_target(self, path: str) -> str | None:
         """Return what the entry points at, if it is a symlink."""
         entry = self._entry(path)

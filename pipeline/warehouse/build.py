@@ -41,6 +41,7 @@ class BuildInputs:
     project: SqlProject
     facts: Ingest
     started_at: datetime
+    accept_unread: bool = False
 
     @property
     def backdated(self) -> bool:
@@ -86,6 +87,7 @@ def _load(database: Database, run: BuildInputs) -> None:
         "started_at": started_at,
         "tool_version": __version__,
         "ingest_id": run.facts.ingest_id,
+        "accepts_unread": run.accept_unread,
     }
     loading.load_rows(database, "this_run", [this_run])
     execute(database, "SET VARIABLE history_since = ?::DATE", [run.facts.history_since])

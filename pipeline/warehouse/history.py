@@ -87,7 +87,11 @@ def record(database: Database, build: Callable[..., None]) -> None:
     """Add this run to the history. `build(*names)` makes the models that the next step reads."""
     _step(database, "begin_run")
     _step(database, "keep_unlisted")
-    build("coverage", "repo_keys")
+    build("repo_keys")
+    _step(database, "note_emptied")
+    _step(database, "judge_modules")
+    _step(database, "list_unread_inputs")
+    build("coverage")
     _step(database, "record_scope")
     build("tracked_findings", "incidents")
     _step(database, "record_findings")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from pipeline.warehouse.database import Database, execute
 
@@ -12,10 +13,15 @@ from pipeline.warehouse.database import Database, execute
 class RunOutcome:
     """What a run found, for its messages and exit status.
 
-    `findings` holds counts by severity and status. What was unread is `where: why`.
+    `findings` holds counts by severity and status, and `raised` by severity and the one that an
+    edit raised it from. What was unread is `where: why`. `as_of` is the day it is recorded under.
     """
 
     findings: Sequence[tuple[str, str, int]]
+    raised: Sequence[tuple[str, str, int]]
+    stale: int
+    withheld: int
+    as_of: date
     unread_repos: Sequence[str]
     unread_files: Sequence[str]
     waiver_warnings: Sequence[str]
@@ -27,6 +33,14 @@ class RunOutcome:
             if severity in severities and status in statuses
         )
 
+    def count_raised_to(self, severities: Sequence[str]) -> int:
+        """Return how many open findings an edit has brought up to these severities from below."""
+        return sum(
+            number
+            for severity, before, number in self.raised
+            if severity in severities and before not in severities
+        )
+
 
 def read_outcome(database: Database) -> RunOutcome:
     repos = "SELECT repo || ': ' || error FROM repos WHERE status = 'failed' ORDER BY repo"
@@ -34,10 +48,35 @@ def read_outcome(database: Database) -> RunOutcome:
         SELECT concat(repo, '/', path, ':' || line, ': ', regexp_replace(error, '^line \\d+: ', ''))
         FROM files WHERE status = 'failed' ORDER BY repo, path
     """
+    others = """
+        SELECT DISTINCT concat(
+            if(kind = 'call', name, concat(input_repo, '/', name, ':' || line)),
+            ', which ', repo, '/', module_dir, ' uses: ', error
+        )
+        FROM stale_causes
+        WHERE (input_repo, name) NOT IN (SELECT repo, path FROM files WHERE status = 'failed')
+        ORDER BY 1
+    """
+    raised = """
+        SELECT severity, raised_from, count(*) FROM findings
+        WHERE status = 'open' AND raised_from IS NOT NULL GROUP BY ALL
+    """
+    totals = """
+        SELECT
+            (SELECT count(*) FROM findings WHERE stale AND severity <> 'info'),
+            (SELECT count(*) FROM withheld_findings WHERE severity <> 'info'),
+            as_of
+        FROM this_run
+    """
+    [(stale, withheld, as_of)] = execute(database, totals)
     waivers = "SELECT warning FROM waiver_warnings ORDER BY warning"
     return RunOutcome(
         execute(database, "SELECT severity, status, count(*) FROM findings GROUP BY ALL"),
+        execute(database, raised),
+        stale,
+        withheld,
+        as_of,
         [text for (text,) in execute(database, repos)],
-        [text for (text,) in execute(database, files)],
+        [text for (text,) in execute(database, files) + execute(database, others)],
         [text for (text,) in execute(database, waivers)],
     )

@@ -6,7 +6,7 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import duckdb
@@ -14,6 +14,7 @@ import duckdb
 from pipeline.errors import UserError
 from pipeline.warehouse.database import (
     Database,
+    connect,
     execute,
     identifier,
     literal,
@@ -69,7 +70,24 @@ def publish(database: Database, scratch: Path, target: Path) -> None:
         execute(database, "COPY FROM DATABASE memory TO next; CHECKPOINT next; DETACH next")
     except duckdb.Error as error:
         raise UserError(f"{target} was not replaced: {error}") from None
-    written = scratch / _NEXT
+    _put_in_place(scratch / _NEXT, target)
+
+
+def mark_reported(target: Path) -> None:
+    """Record that the latest live run has told of its changes, so that the next one need not."""
+    with scratch_folder(target.parent) as scratch, closing(connect()) as database:
+        copy = shutil.copyfile(target, scratch / _NEXT)
+        latest = "SELECT max(run_id) FROM next.runs WHERE NOT backdated"
+        try:
+            execute(database, f"ATTACH {literal(copy)} AS next")
+            execute(database, f"UPDATE next.runs SET reported = true WHERE run_id = ({latest})")
+            execute(database, "CHECKPOINT next; DETACH next")
+        except duckdb.Error as error:
+            raise UserError(f"{target} was not replaced: {error}") from None
+        _put_in_place(copy, target)
+
+
+def _put_in_place(written: Path, target: Path) -> None:
     # Read-only, so that DuckDB clients do not open it for writing, which locks others out.
     written.chmod(0o444)
     _sync(written)

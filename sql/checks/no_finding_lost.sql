@@ -1,4 +1,4 @@
--- Scoring and tracking drop nothing that a rule found.
+-- Scoring and tracking drop nothing that a rule found, but what it found in stale modules.
 SELECT
     rule,
     repo,
@@ -6,3 +6,4 @@ SELECT
     address
 FROM configured_findings
 ANTI JOIN findings USING (fingerprint)
+ANTI JOIN withheld_findings USING (fingerprint)

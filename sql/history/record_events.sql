@@ -93,7 +93,11 @@ explained AS (
             WHEN old_rule.digest <> new_rule.digest AND unchanged_modules.repo_key IS NOT NULL
                 THEN 'rules'
             ELSE 'code'
-        END AS cause
+        END AS cause,
+        coalesce(
+            old_rule.grading_digest = new_rule.grading_digest,
+            changes.rule NOT IN (SELECT overrides.rule FROM config_severities AS overrides)
+        ) AS graded_alike
     FROM changes
     LEFT JOIN pasts ON changes.fingerprint = pasts.fingerprint
     LEFT JOIN baselines ON changes.repo_key = baselines.repo_key
@@ -154,7 +158,14 @@ SELECT
     explained.address,
     explained.owner,
     explained.message,
-    if(explained.new_status IS NULL, explained.open_since, NULL) AS open_since
+    if(explained.new_status IS NULL, explained.open_since, NULL) AS open_since,
+    CASE
+        WHEN
+            events.event IN ('regraded', 'waiver_lapsed') AND events.open_change = 1
+            AND explained.cause = 'code' AND explained.graded_alike
+            AND severity_order(explained.new_severity) > severity_order(explained.old_severity)
+            THEN explained.old_severity
+    END AS raised_from
 FROM events
 INNER JOIN explained ON events.fingerprint = explained.fingerprint
 ORDER BY explained.repo, explained.path, explained.line, events.fingerprint, events.open_change;

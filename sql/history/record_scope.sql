@@ -26,48 +26,28 @@ ORDER BY ALL;
 
 INSERT INTO run_rules BY NAME
 SELECT
-    *,
-    getvariable('run') AS run_id
-FROM rule_digests;
-
-CREATE TABLE module_states AS
-WITH folders AS (
-    SELECT
-        repo,
-        module_dir,
-        content_digest,
-        TRUE AS readable
-    FROM modules
-    UNION ALL BY NAME
-    SELECT
-        repo,
-        containing_folder(path) AS module_dir,
-        FALSE AS readable
-    FROM files
-    WHERE status = 'failed'
-)
-
-SELECT
-    repo_keys.repo_key,
-    folders.module_dir,
-    coalesce(max(folders.content_digest::VARCHAR), '') AS content_digest,
-    bool_and(folders.readable) AS readable
-FROM folders
-INNER JOIN repo_keys ON folders.repo = repo_keys.repo
-GROUP BY repo_keys.repo_key, folders.module_dir;
+    rule_digests.*,
+    getvariable('run') AS run_id,
+    left(sha256(concat(
+        overrides.severity,
+        (SELECT list(names ORDER BY names) FROM config_production_patterns AS names)::VARCHAR,
+        (SELECT list(low.path ORDER BY low.path) FROM config_low_priority_paths AS low)::VARCHAR
+    )), 16) AS grading_digest
+FROM rule_digests
+LEFT JOIN config_severities AS overrides ON rule_digests.rule = overrides.rule;
 
 INSERT INTO module_versions BY NAME
 SELECT
-    *,
+    states.*,
     (SELECT coalesce(max(known.version_id), 0) FROM module_versions AS known)
-    + row_number() OVER (ORDER BY repo_key, module_dir) AS version_id
-FROM module_states
-ANTI JOIN module_versions USING (repo_key, module_dir, content_digest, readable);
+    + row_number() OVER (ORDER BY states.repo_key, states.module_dir) AS version_id
+FROM module_states AS states
+ANTI JOIN module_versions AS stored ON module_state(states) = module_state(stored);
 
 INSERT INTO run_module_versions BY NAME
 SELECT
     getvariable('run') AS run_id,
-    module_versions.version_id
-FROM module_states
-INNER JOIN module_versions USING (repo_key, module_dir, content_digest, readable)
-ORDER BY module_versions.version_id;
+    stored.version_id
+FROM module_states AS states
+INNER JOIN module_versions AS stored ON module_state(states) = module_state(stored)
+ORDER BY stored.version_id;

@@ -17,7 +17,7 @@
 -- status: new (it appeared in the code, or with its repository, since the run before), open, or
 --   waived. A finding that appears because the rules changed starts as open.
 -- first_seen: The day of the earliest run that held it.
--- stale: True if its code could not be read in this run, so it is as it was last seen.
+-- stale: True if something that it is derived from could not be read, so it is as it was last seen.
 -- low_priority: True under a path of examples or tests, which lowers score_weight.
 -- waiver_source: Where its waiver is: config or inline. Null without one; still set once it lapses.
 -- waiver_reason: The waiver's reason.
@@ -38,11 +38,18 @@
 -- score_history: Points for how often the collection is edited, and for its incidents.
 -- score_weight: The factor for confidence and low-priority paths.
 -- fix_reason: Why the fix is declined, as a code of docs/fix-reasons.md. Otherwise null.
-WITH appeared AS (
-    SELECT events.fingerprint
+-- raised_from: Its severity in the run before, if an edit has raised it since. Otherwise null.
+WITH news AS (
+    -- A run that failed after publishing told nobody, so its events count with this one's.
+    SELECT
+        events.fingerprint,
+        bool_or(events.event IN ('opened', 'reopened', 'repo_added')) AS appeared,
+        arg_min(events.raised_from, runs.sequence) AS raised_from
     FROM finding_events AS events
-    INNER JOIN this_run ON events.run_id = this_run.run_id
-    WHERE events.event IN ('opened', 'reopened', 'repo_added')
+    INNER JOIN runs ON events.run_id = runs.run_id
+    INNER JOIN runs AS own ON own.run_id = (SELECT this_run.run_id FROM this_run) AND runs.sequence <= own.sequence
+    WHERE runs.compared_run_id IS NOT DISTINCT FROM own.compared_run_id
+    GROUP BY events.fingerprint
 )
 
 SELECT
@@ -67,7 +74,7 @@ SELECT
     found.owner,
     CASE
         WHEN found.waived THEN 'waived'
-        WHEN found.fingerprint IN (SELECT appeared.fingerprint FROM appeared) THEN 'new'
+        WHEN news.appeared THEN 'new'
         ELSE 'open'
     END AS status,
     first_sightings.first_seen,
@@ -91,8 +98,11 @@ SELECT
     found.score_production,
     found.score_history,
     found.score_weight,
-    found.fix_reason
+    found.fix_reason,
+    if(severity_order(news.raised_from) < severity_order(found.severity), news.raised_from, NULL)
+        AS raised_from
 FROM tracked_findings AS found
+LEFT JOIN news ON found.fingerprint = news.fingerprint
 LEFT JOIN first_sightings ON found.fingerprint = first_sightings.fingerprint
 WHERE NOT found.excluded
 ORDER BY rank

@@ -7,11 +7,13 @@ WITH candidates AS (
         FALSE AS stale,
         FALSE AS excluded
     FROM scored_findings
+    ANTI JOIN doubtful_findings USING (fingerprint)
     UNION ALL BY NAME
     SELECT
         *,
         FALSE AS stale
     FROM fingerprinted_findings
+    ANTI JOIN doubtful_findings USING (fingerprint)
     WHERE excluded
     UNION ALL BY NAME
     SELECT
@@ -20,7 +22,6 @@ WITH candidates AS (
         TRUE AS stale
     FROM unchecked_findings AS unread
     INNER JOIN repo_keys ON unread.repo_key = repo_keys.repo_key
-    WHERE unread.fingerprint NOT IN (SELECT found.fingerprint FROM fingerprinted_findings AS found)
 ),
 
 code_owners AS (

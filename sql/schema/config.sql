@@ -36,5 +36,6 @@ CREATE TABLE this_run (
     backdated BOOLEAN,
     started_at TIMESTAMP,
     tool_version VARCHAR,
-    ingest_id VARCHAR
+    ingest_id VARCHAR,
+    accepts_unread BOOLEAN
 );

@@ -33,48 +33,56 @@ CREATE MACRO is_arrival(event) AS event IN ('opened', 'reopened', 'rules_added',
 CREATE MACRO findings_of_run(run) AS TABLE
 SELECT
     versions.*,
-    seen.waived
+    seen.waived,
+    seen.stale
 FROM run_finding_versions AS seen
 INNER JOIN finding_versions AS versions ON seen.version_id = versions.version_id
 WHERE seen.run_id = run;
 
--- The findings of the run before this one that this one was in no position to see: their
--- repository, their module folder or the folder of their collection could not be read.
+CREATE MACRO modules_of_run(run) AS TABLE
+SELECT versions.*
+FROM run_module_versions AS seen
+INNER JOIN module_versions AS versions ON seen.version_id = versions.version_id
+WHERE seen.run_id = run;
+
+CREATE MACRO run_before(run) AS (SELECT previous_run_id FROM runs WHERE run_id = run);
+
+-- All that a row of module_versions says, as one value.
+CREATE MACRO module_state(state) AS to_json(row(
+    state.repo_key, state.module_dir, state.content_digest, state.readable, state.unread_digest,
+    state.stale, state.uses, state.inputs_read, state.inputs_unread
+))::VARCHAR;
+
+CREATE MACRO is_within(path, folder) AS folder IN ('.', path) OR starts_with(path, folder || '/');
+
+CREATE MACRO sorted_union(one, other) AS list_sort(list_distinct(list_concat(one, other, [])));
+
+-- The findings of the run before that this one was in no position to see. A file that was already
+-- unreadable hides nothing, unless it has changed: a block may have moved into it.
 CREATE MACRO unread_findings(run) AS TABLE
 WITH unread AS (
     SELECT
         repo_key,
-        repo,
-        NULL AS module_dir
+        NULL AS module_dir,
+        TRUE AS hides_more
     FROM run_repos
     WHERE run_id = run AND status = 'failed'
     UNION ALL
     SELECT
-        repos.repo_key,
-        repos.repo,
-        versions.module_dir
-    FROM run_module_versions AS seen
-    INNER JOIN module_versions AS versions ON seen.version_id = versions.version_id
-    INNER JOIN run_repos AS repos ON seen.run_id = repos.run_id AND versions.repo_key = repos.repo_key
-    WHERE seen.run_id = run AND NOT versions.readable
+        held.repo_key,
+        held.module_dir,
+        held.stale OR held.unread_digest IS DISTINCT FROM prior.unread_digest
+    FROM modules_of_run(run) AS held
+    LEFT JOIN modules_of_run(run_before(run)) AS prior USING (repo_key, module_dir)
+    WHERE held.stale OR NOT held.readable
 )
 
-SELECT earlier.*
-FROM findings_of_run((SELECT previous_run_id FROM runs WHERE run_id = run)) AS earlier
+SELECT earlier.* EXCLUDE (stale)
+FROM findings_of_run(run_before(run)) AS earlier
+SEMI JOIN unread
+    ON earlier.repo_key = unread.repo_key
+        AND coalesce(earlier.module_dir = unread.module_dir, TRUE)
+        AND (unread.hides_more OR earlier.stale)
 WHERE
     earlier.rule IN (SELECT applied.rule FROM run_rules AS applied WHERE applied.run_id = run)
-    AND earlier.repo_key IN (SELECT repos.repo_key FROM run_repos AS repos WHERE repos.run_id = run)
-    AND (
-        EXISTS (
-            SELECT 1 FROM unread
-            WHERE
-                unread.repo_key = earlier.repo_key
-                AND coalesce(unread.module_dir = earlier.module_dir, TRUE)
-        )
-        OR EXISTS (
-            SELECT 1 FROM unread
-            WHERE
-                unread.repo = earlier.collection_repo
-                AND coalesce(unread.module_dir = containing_folder(earlier.collection_path), TRUE)
-        )
-    );
+    AND earlier.repo_key IN (SELECT repos.repo_key FROM run_repos AS repos WHERE repos.run_id = run);

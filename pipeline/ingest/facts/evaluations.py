@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from pipeline.analysis.identity.positional import PositionAnalysis
-from pipeline.ingest.facts import expansions
+from pipeline.ingest.facts import expansions, inputs
 from pipeline.ingest.facts.calls import CallFacts
-from pipeline.ingest.facts.impacts import Impacts
+from pipeline.ingest.facts.impacts import Impacts, withdraw_impacts
 from pipeline.ingest.facts.rows import Rows, Tables
 from pipeline.ingest.root_cache import RootCache
 from pipeline.sources.tree import Tree
@@ -19,6 +19,7 @@ from pipeline.terraform.configs.tools import pinned_tool
 from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.functions.data_files import logged
 from pipeline.terraform.lineage.contexts import Lineage
 
 
@@ -58,7 +59,10 @@ class _Roots:
     def evaluated(self, group: Sequence[Environment]) -> Tables:
         rows = Rows(self._loader.tree.repo)
         evaluations = (Evaluation(self._loader, each, self._catalogue) for each in group)
-        expansions.record(rows, self._impacts.recording(rows, evaluations), self._own)
+        with logged() as log:
+            expansions.record(rows, self._impacts.recording(rows, evaluations), self._own)
+        inputs.record_evaluated(rows, group, log)
+        withdraw_impacts(rows, log)
         return rows.tables
 
     def cached(self, group: Sequence[Environment], root_cache: RootCache) -> Tables:
@@ -90,11 +94,11 @@ class _Roots:
                 calls.append(child if isinstance(child, str) else numbers[child])
         trees = list(dict.fromkeys([loader.tree, *(module.tree for module in modules)]))
         code = [(self._content(m), m in self._own, trees.index(m.tree)) for m in modules]
-        inputs = [
+        given = [
             (_inputs(each), each.is_terragrunt, each.stated_tool or pinned_tool(loader, each.root))
             for each in group
         ]
-        return (code, calls, inputs, self._impacts.basis(modules, group)), trees
+        return (code, calls, given, self._impacts.basis(modules, group)), trees
 
 
 def _content(module: Module) -> object:

@@ -15,16 +15,26 @@ def record(rows: Rows, loader: Loader, module: Module) -> None:
     tree = module.tree
     paths = [join(module.folder, name) for name in tree.names(module.folder) if is_recorded(name)]
     problems = {problem.path: problem for problem in reversed(module.problems)}
+    failed = []
     for path in paths:
         outcome = problems.get(path) or loader.document(tree, path)
         if isinstance(outcome, Problem):
             error = f"line {outcome.line}: {outcome.reason}" if outcome.line else outcome.reason
             rows.add("files", path=path, status=outcome.status, error=error, line=outcome.line)
+            failed += [path] if outcome.status == "failed" else []
         else:
             rows.add("files", path=path, status="parsed", error=None, line=None)
+    rows.add(
+        "modules",
+        module_dir=module.folder,
+        content_digest=_digest_of_all(tree, paths),
+        unread_digest=_digest_of_all(tree, failed) if failed else None,
+    )
+
+
+def _digest_of_all(tree: Tree, paths: list[str]) -> str:
     content = repr([(path, _digest(tree, path)) for path in paths]).encode()
-    digest = hashlib.sha256(content).hexdigest()[:16]
-    rows.add("modules", module_dir=module.folder, content_digest=digest)
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def _digest(tree: Tree, path: str) -> str | None:

@@ -16,6 +16,7 @@ from pipeline.ingest.facts.rows import FactValue, Rows, repetition_id
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.functions.data_files import DataLog, FaultKind
 from pipeline.terraform.lineage.budget import LIMITS
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.repetitions import Repetition
@@ -81,6 +82,17 @@ class Impacts:
             unknown_reason=outcome if isinstance(outcome, str) else None,
             **figures,
         )
+
+
+def withdraw_impacts(rows: Rows, log: DataLog) -> None:
+    """Make a root module's impacts unknown where a broken data file may have hidden the damage."""
+    faults = log.files.items()
+    broken = [file.path for file, fault in faults if fault and fault.kind is FaultKind.BROKEN]
+    for row in rows.tables.get(_TABLE, ()) if broken else ():
+        is_doubtful = row["undetermined"] or (row["replaced"], row["updated"]) == (0, 0)
+        if row["collection_path"] in broken or is_doubtful:
+            path = row["collection_path"] if row["collection_path"] in broken else broken[0]
+            row.update(dict.fromkeys(_FIGURES), unknown_reason=f"{path} cannot be read")
 
 
 def _reason(repetition: Repetition, reason: str) -> str:

@@ -149,6 +149,11 @@ class Loader:
                 self._files[tree, path] = Problem(path, error.line, error.reason)
         return self._files[tree, path]
 
+    def unread_files(self) -> list[tuple[str, Problem]]:
+        """Return each file that was asked for and could not be parsed, with its repository."""
+        files = self._files.items()
+        return [(tree.repo, file) for (tree, _), file in files if isinstance(file, Problem)]
+
     def _parse(self, tree: Tree, path: str) -> Document:
         syntax, read = "native", self._read
         if path.endswith((".tf.json", ".tofu.json")):

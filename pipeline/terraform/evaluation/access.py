@@ -13,6 +13,7 @@ from pipeline.terraform.values.model import (
     ANY,
     EvalError,
     Map,
+    NoAttribute,
     Sensitive,
     Seq,
     Type,
@@ -81,7 +82,7 @@ def split_mark(value: Value) -> tuple[Value, bool]:
 def attribute(operand: Operand, name: str, meter: Meter) -> Operand:
     if type(operand) is Map:
         if name not in operand.items:
-            raise EvalError(f'there is no attribute named "{name}"')
+            raise NoAttribute(f'there is no attribute named "{name}"', operand, name)
         return operand.items[name]
     operand = reopen(operand)
     if isinstance(operand, Lazy):
@@ -90,7 +91,7 @@ def attribute(operand: Operand, name: str, meter: Meter) -> Operand:
         return mark(force(attribute(operand.value, name, meter)))
     if isinstance(operand, Unknown):
         return _part_of_unknown(operand, name, meter)
-    raise EvalError(f'{describe(operand)} has no attribute "{name}"')
+    raise NoAttribute(f'{describe(operand)} has no attribute "{name}"', operand, name)
 
 
 def index(operand: Operand, key: Value, meter: Meter) -> Operand:

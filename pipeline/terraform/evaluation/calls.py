@@ -23,7 +23,7 @@ from pipeline.terraform.evaluation.symbols import (
     strict_reasons,
     unknowns_in,
 )
-from pipeline.terraform.functions import call
+from pipeline.terraform.functions.data_files import logged_call
 from pipeline.terraform.functions.registry import FUNCTIONS
 from pipeline.terraform.values.conversion import convert
 from pipeline.terraform.values.model import Cause, EvalError, Map, Reason, Seq, Unknown, Value
@@ -102,7 +102,7 @@ def _apply(name: str, arguments: list[Value], scope: Scope) -> Value:
         result: Value = derived(name, *arguments, reason=reason)
         result = mark(result) if any(map(is_sensitive, arguments)) else result
     else:
-        result = call(name, arguments, context)
+        result = logged_call(name, arguments, context)
     bare, marked = split_mark(result)
     if not isinstance(bare, Unknown):
         return result

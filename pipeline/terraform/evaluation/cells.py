@@ -14,6 +14,7 @@ from pipeline.terraform.evaluation.meter import (
     LimitReached,
     Meter,
 )
+from pipeline.terraform.functions.data_files import log_failure
 from pipeline.terraform.values.model import Cause, EvalError, Reason
 
 T = TypeVar("T")
@@ -127,6 +128,7 @@ class Cells:
         try:
             return cell.compute()
         except EvalError as error:
+            log_failure(error, cell.owner.file.document.text)
             reason = _located(Cause.ERROR, cell, str(error))
         except LimitReached as limit:
             reason = _located(Cause.LIMIT, cell, str(limit))

@@ -36,7 +36,7 @@ CHECKOUT = "/\0checkout"
 
 _WILDCARD = re.compile(r"[*?\[{\\]")
 _LONGEST_PATH_SHOWN = 255
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _BYTES_PER_STEP = 2000
 _PATHS_PER_STEP = 8
 _NOT_DATA = (".tf", ".tf.json", ".tofu", ".tofu.json", ".tfvars", ".tfvars.json", ".hcl", ".md")
@@ -130,7 +130,7 @@ def read_file(host: Host, path: str | Unknown, limit: int | None = None) -> byte
     with _reading(located):
         data = host.tree.read(located)
     host.spend(len(data) // _BYTES_PER_STEP)
-    if data.startswith(_LFS_POINTER):
+    if data.startswith(LFS_POINTER):
         cause, problem = Cause.OUTSIDE, "is a Git LFS pointer"
     elif limit and len(data) > limit:
         cause, problem = Cause.LIMIT, f"has more than {limit:,} bytes"

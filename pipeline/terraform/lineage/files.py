@@ -13,6 +13,7 @@ import yaml
 from pipeline.hcl.syntax import Call
 from pipeline.sources.tree import Tree, Unreadable, join
 from pipeline.terraform import functions
+from pipeline.terraform.functions.data_files import DataFile, log_candidate
 from pipeline.terraform.lineage.inputs import decoded
 from pipeline.terraform.lineage.marks import Origin, Taint, computed
 from pipeline.terraform.lineage.shapes import WILDCARD, Shape, either
@@ -77,11 +78,14 @@ def decode(tracer: Tracer, node: Call, text: Shape) -> Shape:
     shapes = []
     for origin, _ in text.routes():
         if origin.kind == "file" and not origin.steps and origin.repo == tree.repo:
+            file = DataFile(tree, origin.path, tracer.module.folder)
             try:
                 source = tree.read(origin.path).decode(errors="replace")
                 value = functions.call(name, [source], _Decoder(tree))
-            except (Unreadable, EvalError):
+            except (Unreadable, EvalError) as error:
+                log_candidate(file, error)
                 continue
+            log_candidate(file, None)
             if isinstance(value, Unknown):
                 limits = [reason for reason in value.reasons if reason.cause is Cause.LIMIT]
                 marks |= {Taint("gap", f"{origin.path} holds {each.subject}") for each in limits}

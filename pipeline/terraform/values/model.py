@@ -14,6 +14,14 @@ class EvalError(Exception):
     """An expression that Terraform would refuse. `try` and `can` catch it."""
 
 
+class NoAttribute(EvalError):
+    """An attribute that its `holder` lacks, which may be a data file's fault."""
+
+    def __init__(self, message: str, holder: object, name: str) -> None:
+        super().__init__(message)
+        self.holder, self.name = holder, name
+
+
 class Undecided(Exception):
     """A result that Terraform could compute and we cannot. The caller makes it an `Unknown`.
 

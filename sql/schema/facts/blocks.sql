@@ -1,6 +1,6 @@
 CREATE TABLE files (repo VARCHAR, path VARCHAR, status VARCHAR, error VARCHAR, line INTEGER);
 
-COMMENT ON TABLE files IS 'One row per Terraform, variables or Terragrunt file.';
+COMMENT ON TABLE files IS 'One row per Terraform, variables or Terragrunt file, and per data file or emptied folder that could not be read.';
 COMMENT ON COLUMN files.repo IS 'The repository.';
 COMMENT ON COLUMN files.path IS 'The file, relative to the repository. A symlink has a row of its own.';
 COMMENT ON COLUMN files.status IS 'parsed, failed, or skipped where a .tofu file takes its place.';
@@ -70,8 +70,8 @@ COMMENT ON COLUMN environments.module_dir IS 'The root module''s folder. It diff
 -- One row per environment of a Terragrunt unit whose remote source is in an audited repository.
 CREATE TABLE unit_sources (repo VARCHAR, root VARCHAR, target_repo VARCHAR, target_dir VARCHAR);
 
--- One row per folder. The digest covers its own Terraform files.
-CREATE TABLE modules (repo VARCHAR, module_dir VARCHAR, content_digest VARCHAR);
+-- One row per folder. The digests cover its own Terraform files, and those of them that failed.
+CREATE TABLE modules (repo VARCHAR, module_dir VARCHAR, content_digest VARCHAR, unread_digest VARCHAR);
 
 -- One row per top-level block or local value. Argument names are separated by spaces.
 CREATE TABLE block_facts (

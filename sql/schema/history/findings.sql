@@ -163,7 +163,8 @@ CREATE TABLE finding_events (
     address VARCHAR,
     owner VARCHAR,
     message VARCHAR,
-    open_since DATE
+    open_since DATE,
+    raised_from VARCHAR
 );
 COMMENT ON TABLE finding_events IS
 'One row per change to a finding between a run and the one before it.';
@@ -184,3 +185,5 @@ COMMENT ON COLUMN finding_events.owner IS 'The finding''s owner.';
 COMMENT ON COLUMN finding_events.message IS 'The finding''s message.';
 COMMENT ON COLUMN finding_events.open_since IS
 'For a finding that goes: the day it last appeared. Gives the time to fix.';
+COMMENT ON COLUMN finding_events.raised_from IS
+'On the row into a higher severity, if an edit caused it and not the rules or the config: the old one.';

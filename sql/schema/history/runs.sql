@@ -17,7 +17,9 @@ CREATE TABLE runs (
     started_at TIMESTAMP NOT NULL,
     tool_version VARCHAR NOT NULL,
     ingest_id VARCHAR,
-    history_since DATE
+    history_since DATE,
+    reported BOOLEAN NOT NULL,
+    compared_run_id INTEGER
 );
 COMMENT ON TABLE runs IS 'One row per audit run. Order them by sequence, not by run_id.';
 COMMENT ON COLUMN runs.run_id IS
@@ -33,6 +35,10 @@ COMMENT ON COLUMN runs.tool_version IS 'The version of tfaudit that made it.';
 COMMENT ON COLUMN runs.ingest_id IS 'Identifies the ingest whose facts it modelled.';
 COMMENT ON COLUMN runs.history_since IS
 'The day from which it searched commits for incidents. Null if it read no git history.';
+COMMENT ON COLUMN runs.reported IS
+'False if it failed or was killed after publishing. The next run then reports its changes too.';
+COMMENT ON COLUMN runs.compared_run_id IS
+'The last reported run before it, since which its findings are new. Null if there is none.';
 
 CREATE TABLE run_repos (
     run_id INTEGER NOT NULL,
@@ -81,20 +87,28 @@ COMMENT ON COLUMN run_patterns.repetitions IS 'How many there were.';
 CREATE TABLE run_rules (
     run_id INTEGER NOT NULL,
     rule VARCHAR NOT NULL,
-    digest VARCHAR NOT NULL
+    digest VARCHAR NOT NULL,
+    grading_digest VARCHAR
 );
 COMMENT ON TABLE run_rules IS 'One row per run and rule that it applied.';
 COMMENT ON COLUMN run_rules.run_id IS 'The run, in runs.';
 COMMENT ON COLUMN run_rules.rule IS 'The rule''s name.';
 COMMENT ON COLUMN run_rules.digest IS
 'Changes with the rule''s SQL, the patterns, the extractor and its settings.';
+COMMENT ON COLUMN run_rules.grading_digest IS
+'Changes with the config that sets its severities. Null in runs of format 1.';
 
 CREATE TABLE module_versions (
     version_id INTEGER NOT NULL,
     repo_key VARCHAR NOT NULL,
     module_dir VARCHAR NOT NULL,
     content_digest VARCHAR,
-    readable BOOLEAN NOT NULL
+    readable BOOLEAN NOT NULL,
+    unread_digest VARCHAR,
+    stale BOOLEAN NOT NULL,
+    uses STRUCT(repo_key VARCHAR, module_dir VARCHAR)[],
+    inputs_read VARCHAR[],
+    inputs_unread VARCHAR[]
 );
 COMMENT ON TABLE module_versions IS
 'Storage: each distinct state of a module folder, kept once for all runs.';
@@ -104,6 +118,14 @@ COMMENT ON COLUMN module_versions.module_dir IS 'The module''s folder.';
 COMMENT ON COLUMN module_versions.content_digest IS
 'Changes when the folder''s Terraform files do.';
 COMMENT ON COLUMN module_versions.readable IS 'False if a file in the folder could not be read.';
+COMMENT ON COLUMN module_versions.unread_digest IS 'Changes when those unreadable files do.';
+COMMENT ON COLUMN module_versions.stale IS
+'True if something that its findings are derived from had become unreadable.';
+COMMENT ON COLUMN module_versions.uses IS 'The modules that it calls or, as a Terragrunt unit, runs.';
+COMMENT ON COLUMN module_versions.inputs_read IS
+'The data files, variables files and module calls that its findings were derived from.';
+COMMENT ON COLUMN module_versions.inputs_unread IS
+'What its findings were derived without. Null in runs of format 1.';
 
 CREATE TABLE run_module_versions (
     run_id INTEGER NOT NULL,

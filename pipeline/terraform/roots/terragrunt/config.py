@@ -11,12 +11,13 @@ from inspect import signature
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Attribute, Block
-from pipeline.sources.tree import Unreadable, folder_of, join
+from pipeline.sources.tree import Missing, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Problem, SourceFile
 from pipeline.terraform.evaluation.access import Operand
 from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.evaluation.meter import Meter
+from pipeline.terraform.functions.data_files import DataFile, log_candidate
 from pipeline.terraform.functions.filesystem import CHECKOUT, absolute, in_repository
 from pipeline.terraform.functions.json_text import encode_json
 from pipeline.terraform.roots.inputs import assignments, unreadable
@@ -118,7 +119,14 @@ class Unit:
         except Unreadable:
             return False
 
+    def log_need(self, path: str) -> None:
+        """Note a file that the unit cannot do without, so that an audit sees when it has gone."""
+        error = None if self.exists(path) else Missing("a unit reads it, and there is no such file")
+        log_candidate(DataFile(self.loader.tree, path, self.folder), error)
+
     def open(self, path: str | None) -> SourceFile | Unknown:
+        if path is not None:
+            self.log_need(path)
         if path is None or not self.exists(path):
             return _outside(f"{path or 'a file'} is not in the repository")
         self.opened.add(path)
@@ -410,6 +418,8 @@ class TerragruntConfig:
             path = in_repository(folder, name)
             if path and (self.unit.exists(path) or self._is_folder(path)):
                 return absolute(path, ".")
+        for folder in () if fallback else ancestors(self.folder):
+            self.unit.log_need(join(folder, name))
         return (
             fallback[0] if fallback else _outside(f"{name} is not in the repository", self.folder)
         )
