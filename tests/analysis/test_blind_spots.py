@@ -158,3 +158,14 @@ def test_an_uncalled_part_of_a_called_module_is_no_root(extra, roots):
     after = before | {"vendor/net/modules/logs/main.tf": resource("b") + extra}
     diff = diff_projects(project_of(before), project_of(after))
     assert ([each.root for each in diff.plans], diff.unknowns) == (roots, 0)
+
+
+def local_unit(text):
+    unit = block("terraform", 'source = "../m"') + text
+    return {"live/terragrunt.hcl": unit, "m/main.tf": NAMES}
+
+
+def test_a_guess_at_the_environment_is_assumed():
+    text = 'inputs = { names = get_env("SIZE", "small") == "large" ? [@] : [] }'
+    (plan,) = diffed(local_unit(text)).plans
+    assert (plan.plan.changes, plan.assumptions) == ((), ('the default of get_env("SIZE")',))
