@@ -36,6 +36,21 @@ baselines AS (
     GROUP BY repo_key
 ),
 
+-- A module that was stale is compared with the last run that could judge it.
+stale_baselines AS (
+    SELECT
+        versions.repo_key,
+        versions.module_dir,
+        arg_max(seen.run_id, earlier_runs.sequence) AS run_id
+    FROM run_module_versions AS seen
+    INNER JOIN module_versions AS versions ON seen.version_id = versions.version_id
+    INNER JOIN earlier_runs ON seen.run_id = earlier_runs.run_id
+    SEMI JOIN modules_of_run(run_before(getvariable('run'))) AS prior
+        ON versions.repo_key = prior.repo_key AND versions.module_dir = prior.module_dir AND prior.stale
+    WHERE NOT versions.stale
+    GROUP BY versions.repo_key, versions.module_dir
+),
+
 unchanged_modules AS (
     SELECT
         versions.repo_key,
@@ -43,7 +58,9 @@ unchanged_modules AS (
     FROM run_module_versions AS seen
     INNER JOIN module_versions AS versions ON seen.version_id = versions.version_id
     INNER JOIN baselines ON versions.repo_key = baselines.repo_key
-    WHERE seen.run_id IN (baselines.run_id, getvariable('run'))
+    LEFT JOIN stale_baselines AS judged
+        ON versions.repo_key = judged.repo_key AND versions.module_dir = judged.module_dir
+    WHERE seen.run_id IN (coalesce(judged.run_id, baselines.run_id), getvariable('run'))
     GROUP BY versions.repo_key, versions.module_dir, versions.content_digest
     HAVING count(*) = 2
 ),
@@ -103,8 +120,10 @@ explained AS (
     LEFT JOIN baselines ON changes.repo_key = baselines.repo_key
     LEFT JOIN run_repos AS audited
         ON changes.repo_key = audited.repo_key AND audited.run_id = getvariable('run')
+    LEFT JOIN stale_baselines AS judged
+        ON changes.repo_key = judged.repo_key AND changes.module_dir = judged.module_dir
     LEFT JOIN run_rules AS old_rule
-        ON changes.rule = old_rule.rule AND baselines.run_id = old_rule.run_id
+        ON changes.rule = old_rule.rule AND coalesce(judged.run_id, baselines.run_id) = old_rule.run_id
     LEFT JOIN run_rules AS new_rule
         ON changes.rule = new_rule.rule AND new_rule.run_id = getvariable('run')
     LEFT JOIN unchanged_modules

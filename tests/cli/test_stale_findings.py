@@ -284,3 +284,17 @@ def a_lost_include(home):
 def test_a_missing_terragrunt_include_regrades_nothing(nights):
     assert stale(nights[3], "include") == {"u": True}
     assert events(nights, "include") == []
+
+
+@story
+def a_rule_added_meanwhile(home):
+    repo = write_files(home / "ruled", {"main.tf": keyed("a")})
+    yield sources(repo)
+    rule = "SELECT repo, path, line, address, 'No' AS message FROM resources WHERE repo = 'ruled'"
+    write_files(home, {"audit/rules/banned.sql": rule, "ruled/more.tf": BROKEN})
+    yield sources(repo)
+    write_files(repo, {"more.tf": None})
+
+
+def test_what_a_new_rule_finds_in_a_stale_module_is_not_new_once_it_is_mended(nights):
+    assert events(nights, "ruled") == [(3, "a", "rules_added")]

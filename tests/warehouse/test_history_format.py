@@ -48,6 +48,20 @@ def test_format_1_is_migrated_once_and_its_fingerprints_still_match(
     assert audit.rows("FROM history_format") == [(latest + 2,)]
 
 
+def test_a_caller_that_breaks_on_the_night_of_the_migration_fixes_nothing(audit, source):
+    calls = """
+        INSERT INTO module_versions VALUES (3, 'net', 'caller', 'x', TRUE);
+        INSERT INTO run_module_versions VALUES (2, 3);
+        CREATE TABLE module_calls AS SELECT
+            'net' AS repo, 'caller' AS module_dir, '..' AS source,
+            'net' AS target_repo, '.' AS target_dir
+    """
+    install_format_1(audit, calls)
+    audit.run(write_files(source, {"main.tf": drifting("fixed"), "caller/main.tf": "oops {"}))
+    assert audit.rows("SELECT address, stale FROM findings") == [("terraform_data.kept", True)]
+    assert audit.rows("FROM finding_events WHERE run_id = 3") == []
+
+
 def test_a_newer_format_is_refused_and_left_alone(audit, source):
     install_format_1(audit, "UPDATE history_format SET version = 999")
     before = audit.warehouse.read_bytes()
