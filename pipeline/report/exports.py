@@ -35,6 +35,7 @@ _FINDING = (
 _REPO = (
     *("repo", "status", "error", "commit_sha", "web_url"),
     *("files", "files_failed", "resources", "repetitions", "unresolved"),
+    *("calls", "calls_unfollowed", "calls_partly_followed"),
 )
 _IMPACT = (
     *("root_repo", "root", "environment", "status", "unknown_reason", "collection", "elements"),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pipeline.report.grouping import group_findings
 from pipeline.report.records import SEVERITIES, Audit
-from pipeline.report.wording import counted
+from pipeline.report.wording import counted, unfollowed_calls
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,9 @@ class Headline:
     resources: int
     repetitions: int
     unresolved: int
+    calls: int
+    calls_unfollowed: int
+    calls_partly_followed: int
 
     @property
     def verdict(self) -> str:
@@ -44,7 +47,8 @@ class Headline:
         if self.repos == self.repos_failed:
             return "No repository could be read."
         if not self.open:
-            partly = self.repos_failed or self.files_failed
+            unfollowed = self.calls_unfollowed or self.calls_partly_followed
+            partly = self.repos_failed or self.files_failed or unfollowed
             return f"No open findings in {'what could be read of ' if partly else ''}{audited}."
         where = audited if self.repos == 1 else f"{self.repos_affected:,} of {audited}"
         return f"{counted(self.open, 'open finding')} in {where}."
@@ -60,6 +64,8 @@ class Headline:
         caveats = []
         if unread:
             caveats.append(f"{' and '.join(unread)} could not be read, so findings may be missing.")
+        if gap := unfollowed_calls(self.calls, self.calls_unfollowed, self.calls_partly_followed):
+            caveats.append(gap)
         if self.stale:
             caveats.append(
                 f"{counted(self.stale, 'open finding')} could not be checked again and "
@@ -98,4 +104,7 @@ def headline(audit: Audit) -> Headline:
         resources=sum(repo.resources for repo in repos),
         repetitions=sum(repo.repetitions for repo in repos),
         unresolved=sum(repo.unresolved for repo in repos),
+        calls=sum(repo.calls for repo in repos),
+        calls_unfollowed=sum(repo.calls_unfollowed for repo in repos),
+        calls_partly_followed=sum(repo.calls_partly_followed for repo in repos),
     )

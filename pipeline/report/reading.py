@@ -73,6 +73,10 @@ _IMPACTS = """
         root_repo, root, environment, collection
 """
 _SYMLINKS = "SELECT repo, path, target FROM symlinks"
+_UNFOLLOWED = """
+    (SELECT package, reason, count(*) AS calls FROM unfollowed_calls GROUP BY ALL)
+    ORDER BY calls DESC, package, reason
+"""
 _CALLERS = "finding_callers ORDER BY repo, path, line"
 
 
@@ -113,6 +117,7 @@ def _audit(database: Database, path: Path) -> Audit:
         collections=_by("repetition_id", select(records.Collection, _COLLECTIONS)),
         impacts=_by("repetition_id", select(records.ImpactRecord, _IMPACTS)),
         callers=_by("fingerprint", select(records.Caller, _CALLERS)),
+        unfollowed=select(records.UnfollowedPackage, _UNFOLLOWED),
         symlinks={(repo, link): target for repo, link, target in execute(database, _SYMLINKS)},
     )
 

@@ -48,6 +48,16 @@ class Repo:
     unresolved: int
     history_gaps: int
     previous_status: str | None
+    calls: int
+    calls_unfollowed: int
+    calls_partly_followed: int
+
+
+@dataclass(frozen=True, slots=True)
+class UnfollowedPackage:
+    package: str | None
+    reason: str
+    calls: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +208,7 @@ class Audit:
     collections: Mapping[str | None, Sequence[Collection]]
     impacts: Mapping[str | None, Sequence[ImpactRecord]]
     callers: Mapping[str, Sequence[Caller]]
+    unfollowed: Sequence[UnfollowedPackage] = ()
     symlinks: Mapping[tuple[str, str], str] = field(default_factory=dict, kw_only=True)
 
     def real_path(self, repo: str, path: str) -> str:

@@ -42,6 +42,19 @@ def place(path: str | None, line: int | None) -> str:
     return f"{path}:{line}" if path and line else path or ""
 
 
+def unfollowed_calls(calls: int, unfollowed: int, partly: int) -> str | None:
+    """Return how many module calls were not followed and how to follow them, if any were not."""
+    if not (number := unfollowed or partly):
+        return None
+    what = "not followed" if unfollowed else "followed only in part"
+    more = f", and {partly:,} more only in part" if unfollowed and partly else ""
+    return (
+        f"{number:,} of {counted(calls, 'module call')} {'was' if number == 1 else 'were'} {what}"
+        f"{more}, so findings may be missing. To follow remote modules, run with --fetch-modules, "
+        "or with --module-mirror and a folder of clones. The table unfollowed_calls says why."
+    )
+
+
 def fix_command(audit: Audit, finding: Finding) -> str | None:
     """Return the command that fixes this finding alone, from the top of its repository."""
     if finding.fix_status not in ("available", "needs flag"):

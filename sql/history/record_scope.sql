@@ -2,7 +2,7 @@
 
 INSERT INTO run_repos BY NAME
 SELECT
-    coverage.*,
+    coverage.* EXCLUDE (calls, calls_unfollowed, calls_partly_followed),
     repo_keys.repo_key,
     repos.commit_sha,
     getvariable('run') AS run_id

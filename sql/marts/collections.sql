@@ -1,5 +1,5 @@
 -- One row per repetition and place that decides its elements.
--- repetition_id: The repetition, in repetitions.
+-- repetition_id: The repetition, in repetitions; or a list passed to a third-party module, in findings.
 -- name: What the collection is called where it is written, such as local.zones.
 -- kind: literal (listed in Terraform or a variables file), file (in JSON, YAML or CSV), input (a
 --   variable), outside (a data source, attribute or unseen module) or block (a block's instances).

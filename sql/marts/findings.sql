@@ -23,6 +23,7 @@
 -- waiver_reason: The waiver's reason.
 -- waiver_expires: The last day of the waiver. Null if it has no end.
 -- repetition_id: The repetition at fault, in repetitions. Null if there is none, or if stale.
+--   On a call to a third-party module it stands for the input, and is not in repetitions.
 -- collection: The collection that someone edits to set it off. Null if there is none.
 -- collection_repo: The collection's repository.
 -- collection_path: The collection's file.

@@ -1,5 +1,5 @@
 -- One row per positional repetition, environment and collection: what the worst single removal would plan.
--- repetition_id: The repetition, in repetitions.
+-- repetition_id: The repetition, in repetitions; or a list passed to a third-party module, in findings.
 -- root_repo: The root module's repository, which may call the repetition's from outside.
 -- root: The root's folder; null where the block has no instances under any root.
 -- environment: The root's environment; null where root is.
@@ -16,7 +16,7 @@
 -- replaced: Resource instances replaced, or destroyed and created again under another key.
 -- destroyed: Resource instances destroyed and not created again.
 -- undetermined: Resource instances whose action cannot be told, and that stable keys would leave
---   alone. An instance of a module whose source is not audited counts as one.
+--   alone. An instance of a module that is not followed counts as one.
 -- keyed_updated: What updated would be with stable keys.
 -- keyed_replaced: What replaced would be with stable keys.
 -- keyed_destroyed: What destroyed would be with stable keys.

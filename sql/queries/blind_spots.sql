@@ -9,8 +9,7 @@ WITH gaps AS (
     SELECT 'repetition', repo, path, unresolved_reason FROM repetitions
     WHERE pattern = 'unresolved'
     UNION ALL
-    SELECT 'module call', repo, path, unresolved_reason FROM module_calls
-    WHERE unresolved_reason IS NOT NULL
+    SELECT 'module call', repo, path, reason FROM unfollowed_calls
     UNION ALL
     SELECT 'commit', repo, commit_sha, reason FROM history_gaps
 )

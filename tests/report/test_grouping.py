@@ -66,6 +66,12 @@ def test_headline_leaves_out_info_and_waived():
             "No open findings in what could be read of 2 repositories.",
             False,
         ),
+        (
+            [repo(calls=2, calls_unfollowed=1)],
+            "No open findings in what could be read of 1 repository.",
+            False,
+        ),
+        ([repo(calls=2)], "No open findings in 1 repository.", True),
         ([repo(history_gaps=2)], "No open findings in 1 repository.", False),
         ([failed_repo("a")], "No repository could be read.", False),
     ],

@@ -20,6 +20,7 @@ def _record(kind, /, **values):
 def repo(name="example/network", **changes):
     values = {"status": "ok", "previous_status": "ok", "commit_sha": SHA, "forge": "github"}
     values |= {"files": 4, "files_failed": 0, "resources": 9, "repetitions": 5, "unresolved": 0}
+    values |= {"calls": 0, "calls_unfollowed": 0, "calls_partly_followed": 0}
     values |= {"repo": name, "history_gaps": 0, "web_url": f"https://github.example/{name}"}
     return _record(records.Repo, **values | changes)
 

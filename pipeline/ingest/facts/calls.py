@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from pipeline.analysis.calls.call_tracing import Call, CallTracing
 from pipeline.analysis.calls.key_faults import InputFault, input_faults
@@ -13,6 +13,7 @@ from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.identity.spreads import spreads
 from pipeline.ingest.facts import expansions, tracing
 from pipeline.ingest.facts.rows import FactValue, Rows, repetition_id
+from pipeline.sources.modules.addresses import split_source, without_secrets
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
@@ -35,10 +36,16 @@ class CallFacts:
         self.third_party = third_party
         self._lineage, self._positions, self._tracing = lineage, positions, CallTracing(lineage)
         self.passed_lists = PassedLists(self._tracing, positions, third_party)
+        self._gaps_within = cache(self._unfollowed_within)
 
     def record_modules(self, rows: Rows, modules: Iterable[Module]) -> None:
-        """Add what needs no evaluation: vendored folders, and maps passed out of sight."""
+        """Add what needs no evaluation: vendored folders, and what goes out of sight."""
         for module in modules:
+            for call in module.calls.values():
+                for gap in self._gaps_within(self._lineage.loader.child(module, call)):
+                    rows.add(
+                        "inner_call_gaps", module_dir=module.folder, address=call.address, **gap
+                    )
             if self.third_party.includes(module):
                 rows.add("vendored_modules", module_dir=module.folder)
                 continue
@@ -89,6 +96,24 @@ class CallFacts:
             for module in modules
             if self.third_party.includes(module)
         ], list(map(self.third_party.includes, modules))
+
+    def _unfollowed_within(self, called: Module | str) -> list[dict[str, FactValue]]:
+        """Return the calls in a module that is not audited, at any depth, that lead nowhere."""
+        loader, found = self._lineage.loader, []
+        pending = [(called, "")] if isinstance(called, Module) and not called.is_audited else []
+        seen = {called}
+        for module, prefix in pending:
+            for call in module.calls.values():
+                child, address = loader.child(module, call), prefix + call.address
+                if isinstance(child, str):
+                    named = loader.source_of(module, call)
+                    source = None if isinstance(named, str) else without_secrets(named.source)
+                    package: FactValue = source and split_source(source).package
+                    found.append({"inner_address": address, "package": package, "reason": child})
+                elif not child.is_audited and child not in seen:
+                    seen.add(child)
+                    pending.append((child, f"{address}."))
+        return found
 
     def _record_fault(self, rows: Rows, fault: InputFault) -> None:
         block, environment = fault.block, fault.block.evaluation.environment

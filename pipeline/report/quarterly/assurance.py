@@ -34,7 +34,8 @@ _METHOD = (
     (
         "Repeatable",
         "Runs in later quarters do not change these figures. Only a run added to this quarter, or "
-        "backdated to before it, can.",
+        "backdated to before it, can. The count of module calls is the exception: it is the "
+        "latest run's.",
     ),
 )
 
@@ -62,7 +63,7 @@ def waivers(figures: Figures) -> Iterator[ReportPart]:
 
 def gaps(figures: Figures) -> Iterator[ReportPart]:
     now = figures.now
-    text = coverage_news(now)
+    text = coverage_news(figures)
     if unresolved := now["unresolved"]:
         text += (
             f" In {unresolved:,} of the {counted(now['repetitions'], 'place')} where the code "
@@ -74,7 +75,7 @@ def gaps(figures: Figures) -> Iterator[ReportPart]:
             "last seen."
         )
     yield Paragraph(
-        f"{text} Findings do not cover code outside these repositories, or paths that the "
+        f"{text} Findings do not cover modules that were not followed, or paths that the "
         "configuration excludes."
     )
     columns = [

@@ -36,6 +36,7 @@ class Figures:
     top_risks: Sequence[Row]
     lapsing_waivers: Sequence[Row]
     unscanned: Sequence[Row]
+    latest_calls: Sequence[Row]
 
     @property
     def now(self) -> Row:

@@ -16,7 +16,7 @@ from pipeline.report.quarterly.document import (
 )
 from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.wording import listing, long_day, owner_name, short_name, thing, verb
-from pipeline.report.wording import counted
+from pipeline.report.wording import counted, unfollowed_calls
 
 _WHY = (
     "Terraform builds our infrastructure from code. Where that code tracks things by their "
@@ -109,7 +109,7 @@ def _points(figures: Figures) -> Iterator[tuple[str, str]]:
     yield "Ownership", _ownership(figures)
     yield "Incidents", incident_news(figures.now)
     yield "Accepted risks", waiver_news(figures)
-    yield "Coverage", coverage_news(figures.now)
+    yield "Coverage", coverage_news(figures)
 
 
 def _progress(figures: Figures) -> str:
@@ -186,7 +186,8 @@ def waiver_news(figures: Figures) -> str:
     return f"{counted(waived, 'finding')} {verb(waived, 'is', 'are')} waived; {listing(parts)}."
 
 
-def coverage_news(now: Row) -> str:
+def coverage_news(figures: Figures) -> str:
+    now, (latest,) = figures.now, figures.latest_calls
     read = now["repos"] - now["repos_failed"]
     text = (
         f"The audit read {read:,} of {counted(now['repos'], 'repository')} and, in those, "
@@ -194,6 +195,9 @@ def coverage_news(now: Row) -> str:
     )
     if now["repos_failed"] or now["files_failed"]:
         text += " The rest may hold risks that are not counted here."
+    gap = unfollowed_calls(latest["calls"], latest["unfollowed"], latest["partly_followed"])
+    if gap and latest["as_of"]:
+        text += f" In the latest run, of {long_day(latest['as_of'])}, {gap}"
     return text
 
 

@@ -5,6 +5,16 @@
 -- One row per folder that is a copy of somebody else's module.
 CREATE TABLE vendored_modules (repo VARCHAR, module_dir VARCHAR);
 
+-- One row per call and call within its remote module, at any depth, that could not be followed.
+CREATE TABLE inner_call_gaps (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    address VARCHAR,
+    inner_address VARCHAR,
+    package VARCHAR,
+    reason VARCHAR
+);
+
 -- One row per list that a call passes, and use of a position in it by a block that is switched on.
 CREATE TABLE call_shift_facts (
     repo VARCHAR,
