@@ -47,18 +47,20 @@ SELECT
                 address, ' to its new key with a moved block or terraform state mv.'
             )
         ELSE concat(
-            if(
-                coalesce(append_shifts, is_spread),
-                'Check every edit to this list with tfaudit diff, even an addition at the end.',
-                'Only append to this list.'
-            ),
+            CASE
+                WHEN is_outside
+                    THEN 'Write out the list as it is today, so that nothing else reorders it, and only append to it.'
+                WHEN coalesce(append_shifts, is_spread)
+                    THEN 'Check every edit to this list with tfaudit diff, even an addition at the end.'
+                ELSE 'Only append to this list.'
+            END,
             ' The module also takes ' || keyed_input || ', from which it makes the same kind of resource'
             || ' under stable keys: use that instead if it can say the same, and move the state to it.',
             if(
                 pattern = 'keyed',
                 ' Before any other edit, see with tfaudit diff which values would change.',
-                ' With any other edit, run terraform state mv for each instance that shifts before you'
-                || ' apply; tfaudit diff lists them.'
+                ' Before you apply an edit that shifts instances, move each with terraform state mv;'
+                || ' tfaudit diff lists them.'
             )
         )
     END AS advice

@@ -44,7 +44,8 @@ lists AS (
         bool_or(is_keyed_by_caller) AS is_keyed_by_caller,
         coalesce(bool_and(is_spread), FALSE) AS is_spread,
         min(keyed_input) FILTER (WHERE NOT follows) AS keyed_input,
-        max(holds) AS holds,
+        if(bool_or(on_change = 'replace'), max(holds) FILTER (WHERE on_change = 'replace'), max(holds))
+            AS holds,
         CASE
             WHEN bool_or(on_change = 'replace') THEN 'replace'
             WHEN bool_and(coalesce(on_change = 'update', FALSE)) FILTER (WHERE argument IS NOT NULL) THEN 'update'
@@ -57,6 +58,7 @@ lists AS (
 inferences AS (
     SELECT
         repetition_id,
+        bool_and(kind = 'outside') AS is_outside,
         bool_and(kind = 'outside' OR how = 'paired') AS is_inferred
     FROM repetition_sources
     GROUP BY repetition_id
@@ -68,6 +70,7 @@ SELECT
     calls.line,
     calls.unresolved_reason AS unfollowed_because,
     inner_blocks.blocks,
+    inferences.is_outside,
     inferences.is_inferred
 FROM lists
 INNER JOIN module_calls AS calls

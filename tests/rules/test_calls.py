@@ -58,6 +58,32 @@ module "inner" {
   allow  = var.ports
 }
 """
+NETWORK = """
+variable "cidrs" {}
+variable "names" { default = [] }
+variable "zones" { default = [] }
+resource "aws_subnet" "this" {
+  count             = length(var.cidrs)
+  cidr_block        = var.cidrs[count.index]
+  availability_zone = element(var.zones, count.index)
+  tags              = { Name = try(var.names[count.index], "subnet") }
+}
+resource "aws_nat_gateway" "this" {
+  count     = 3
+  subnet_id = element(aws_subnet.this[*].id, count.index)
+}
+resource "aws_eip" "this" {
+  count = 3
+  tags  = { Zone = element(var.zones, count.index) }
+}
+output "ids" { value = aws_subnet.this[*].id }
+"""
+FOLLOWER = """
+resource "terraform_data" "probe" {
+  count = length(module.wall.ids)
+  input = module.wall.ids[count.index]
+}
+"""
 ABC = '["a", "b", "c"]'
 POLICY = 'resource "aws_iam_policy" "p" { name = "p" }\n'
 
@@ -105,6 +131,12 @@ REPOS = {
     ),
     "unknown": installed('variable "ports" { type = list(string) }\n' + call("allow = var.ports")),
     "nested": installed(call(f"ports = {ABC}", name="wrap", source="example/wrapper/aws")),
+    "network": installed(
+        'data "aws_availability_zones" "z" {}\n'
+        + call(f"cidrs = {ABC}", f"names = {ABC}", "zones = data.aws_availability_zones.z.names"),
+        NETWORK,
+    ),
+    "follower": installed('variable "cidrs" {}\n' + call("cidrs = var.cidrs") + FOLLOWER, NETWORK),
     "values": installed(call(f"ranked = {ABC}")),
     "late": installed(POLICY + call("grants = [aws_iam_policy.p.arn]")),
     "late_value": installed(POLICY + call("targets = { p = aws_iam_policy.p.arn }")),
@@ -189,7 +221,7 @@ def test_the_finding_is_the_callers_and_says_what_shifts(found, audit):
     assert "terraform_data.allow and terraform_data.follower" in row["message"]
     assert "input allow" in row["message"]
     assert "removing a replaces 4 instances" in row["message"]
-    assert row["advice"].startswith("Only append to this list. With any other edit")
+    assert row["advice"].startswith("Only append to this list. Before you apply")
     assert (row["severity"], row["fix_status"]) == ("high", "declined")
     assert row["score_damage"] > 0
     query = (
@@ -211,6 +243,24 @@ def test_a_keyed_input_is_advised_where_the_module_has_one(found):
 
 def test_a_list_without_a_value_has_an_unknown_cost(found):
     assert "not known: var.ports has no value" in found("unknown")[0]["message"]
+
+
+def test_each_of_several_parallel_lists_answers_for_what_it_sets(found):
+    rows = {row["collection"]: row for row in found("network")}
+    cidrs, names = rows["module.wall.cidrs"], rows["module.wall.names"]
+    zones = rows["data.aws_availability_zones.z.names"]
+
+    assert "destroys and recreates" in cidrs["message"]
+    assert cidrs["advice"].startswith("Only append")
+    assert "in place" in names["message"]
+    assert "interrupting" not in zones["message"]
+    assert zones["advice"].startswith("Write out the list")
+
+
+def test_a_block_that_follows_the_modules_output_points_at_the_callers_list(found):
+    assert {
+        (row["address"], row["collection"], row["collection_repo"]) for row in found("follower")
+    } == {(address, "var.cidrs", "follower") for address in ("module.wall", "terraform_data.probe")}
 
 
 def test_a_nested_call_is_reported_on_the_audited_one(found):

@@ -16,7 +16,7 @@ from pipeline.analysis.blast_radius.editable_collections import (
     grouped,
 )
 from pipeline.analysis.blast_radius.element_names import element_names
-from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock
+from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, SourceCollection
 from pipeline.analysis.blast_radius.readers import Readers
 from pipeline.analysis.blast_radius.removals import PlanFails, append_shifts, worst_removal
 from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, shift_table
@@ -95,6 +95,8 @@ class Measurements:
             for lead in (other for other in each.parallel if other in written):
                 if source := next((s for s in sources if lead in s.written_collections), None):
                     others = tuple(w for w in (each.written, *each.parallel) if w is not lead)
+                    # A list of tags is not to blame for the replacements that its neighbours cause.
+                    others = () if _only_updates(blocks[0], source) else others
                     contents = self._baseline.contents[lead]
                     found.append(replace(each, contents=contents, source=source, parallel=others))
         return found
@@ -168,6 +170,11 @@ class Measurements:
                 tuple(shift_table(self._baseline, collection, others, worst)),
                 {names_of(block.address) for block in worst.blocks},
             )
+
+
+def _only_updates(block: ExpandedBlock, source: SourceCollection) -> bool:
+    members = [block.instances()[0].member(name) for name in source.arguments]
+    return not source.drives and all(each and each.on_change == "update" for each in members)
 
 
 def _harms(outcome: BlastRadius | str) -> bool:

@@ -116,7 +116,18 @@ def append_shifts(
         # The last element is filtered out, and a new one need not be.
         last = max((at for at in collection.assigned if at is not None), default=last)
         plan = baseline.plan_with(collection.without(last))
-    plans = [plan.effects(block) for block in worst.blocks if _reaches(baseline, plan, block)]
+    reached = [block for block in worst.blocks if _reaches(baseline, plan, block)]
+    # Another block with a size of its own loses its element to a removal, but not to an addition.
+    pools = [
+        block
+        for block in reached
+        if block.declaration is not collection.reader.declaration
+        and (after := plan.after(block))
+        and after.expansion.keys == block.expansion.keys
+    ]
+    if any(len(block.expansion.elements) > size for block in pools):
+        return True
+    plans = [plan.effects(block) for block in reached if block not in pools]
     if any(plan.fails for plan in plans):
         return None
     effects = [effect for plan in plans for effect in plan.found]

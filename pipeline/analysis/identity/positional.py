@@ -68,10 +68,32 @@ class PositionAnalysis:
         """Return the collection's routes that end in a list, or in a positional block."""
         return [r for r in self._deciding(collection) if self._can_shift(_block_of(r.origin))]
 
+    def routes_behind(self, route: Route) -> list[Route]:
+        """Return the callers' lists that shift a block in a module that is not audited.
+
+        Such a block has no facts of its own for those that follow it to inherit.
+        """
+        module, block = route.origin.module, _block_of(route.origin)
+        first = self._by_block.get(block) if block and module and not module.is_audited else None
+        chain = [first, *self.leaders[first]] if first else []
+        inside = {each.module.tree.repo for each in chain if not each.module.is_audited}
+        shapes = dict.fromkeys(s.dependence.source for each in chain for s in self.positional[each])
+        found = {
+            origin: Route(origin, route.via)
+            for shape in shapes
+            for origin, _ in self.shifting_routes(shape)
+            if origin.repo not in inside and origin.kind != "block"
+        }
+        return sorted(found.values(), key=lambda r: (r.origin.path, r.origin.line, r.origin.name))
+
+    @cached_property
+    def _by_block(self) -> dict[Declaration, Repetition]:
+        return {each.declaration: each for each in self.positional}
+
     @cached_property
     def leaders(self) -> dict[Repetition, list[Repetition]]:
         """For each positional repetition, all the positional ones it follows, nearest first."""
-        by_block = {each.declaration: each for each in self.positional}
+        by_block = self._by_block
         direct = {
             each: [by_block[block] for block in self._followed(each) if block in by_block]
             for each in self.positional

@@ -53,7 +53,8 @@ class CallFacts:
             for call in module.calls.values():
                 if isinstance(self._lineage.loader.child(module, call), str):
                     for passed, routes in self.passed_lists.keyed_by_position(context, call):
-                        _record_list(rows, passed, routes, "index")
+                        behind = [b for each in routes for b in self._positions.routes_behind(each)]
+                        _record_list(rows, passed, [*routes, *behind], "index")
                         _record_use(rows, passed, input=passed.name, is_keyed_by_caller=True)
 
     def record_shifted(

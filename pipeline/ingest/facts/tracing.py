@@ -67,6 +67,8 @@ def _record_sources(
             shifting = set(positions.shifting_routes(dependence.source))
             for route in found:
                 record_origin(rows, key, numbers[found], route, can_shift=route in shifting)
+                for behind in positions.routes_behind(route):
+                    record_origin(rows, key, numbers[found], behind, can_shift=True)
         _record_dependence(rows, key, numbers[found], dependence, decides.get(dependence))
 
 
