@@ -74,7 +74,7 @@ WHERE
         WHEN earlier.inputs_unread IS NULL
             THEN (inputs.is_own AND earlier.readable)
                 OR list_contains(earlier.inputs_read, inputs.input)
-                OR (inputs.repo, inputs.name) IN (SELECT emptied.repo, emptied.path FROM emptied_folders AS emptied)
+                OR (inputs.repo, inputs.name) IN (SELECT emptied.repo, emptied.path FROM emptied_folders AS emptied) -- noqa: RF01
         ELSE
             NOT list_contains(earlier.inputs_unread, inputs.input)
             AND (inputs.is_fault OR list_contains(earlier.inputs_read, inputs.input))
@@ -101,11 +101,11 @@ links AS (
         earlier.repo,
         earlier.module_dir,
         repo_keys.repo AS target_repo,
-        earlier.target.module_dir AS target_dir
+        earlier.target.module_dir AS target_dir -- noqa: RF01
     FROM earlier_links AS earlier
-    INNER JOIN repo_keys ON earlier.target.repo_key = repo_keys.repo_key
+    INNER JOIN repo_keys ON earlier.target.repo_key = repo_keys.repo_key -- noqa: RF01
     WHERE
-        (earlier.repo, earlier.module_dir) IN (SELECT lost.repo, lost.module_dir FROM lost_inputs AS lost)
+        (earlier.repo, earlier.module_dir) IN (SELECT lost.repo, lost.module_dir FROM lost_inputs AS lost) -- noqa: RF01
         OR NOT EXISTS (
             SELECT 1 FROM modules
             WHERE modules.repo = earlier.repo AND modules.module_dir = earlier.module_dir

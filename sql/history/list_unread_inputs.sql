@@ -19,7 +19,7 @@ WHERE
 QUALIFY row_number() OVER (PARTITION BY repo, name ORDER BY is_fault DESC, inputs.error, line) = 1;
 
 DELETE FROM files
-WHERE (repo, path) IN (SELECT unread.repo, unread.path FROM unread_input_files AS unread);
+WHERE (repo, path) IN (SELECT unread.repo, unread.path FROM unread_input_files AS unread); -- noqa: RF01
 
 INSERT INTO files BY NAME
 SELECT * FROM unread_input_files

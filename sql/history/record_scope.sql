@@ -30,7 +30,7 @@ SELECT
     getvariable('run') AS run_id,
     left(sha256(concat(
         overrides.severity,
-        (SELECT list(names ORDER BY names) FROM config_production_patterns AS names)::VARCHAR,
+        (SELECT list(names ORDER BY names) FROM config_production_patterns AS names)::VARCHAR, -- noqa: AL05
         (SELECT list(low.path ORDER BY low.path) FROM config_low_priority_paths AS low)::VARCHAR
     )), 16) AS grading_digest
 FROM rule_digests
@@ -42,12 +42,12 @@ SELECT
     (SELECT coalesce(max(known.version_id), 0) FROM module_versions AS known)
     + row_number() OVER (ORDER BY states.repo_key, states.module_dir) AS version_id
 FROM module_states AS states
-ANTI JOIN module_versions AS stored ON module_state(states) = module_state(stored);
+ANTI JOIN module_versions AS stored ON module_state(states) = module_state(stored); -- noqa: AL05
 
 INSERT INTO run_module_versions BY NAME
 SELECT
     getvariable('run') AS run_id,
     stored.version_id
-FROM module_states AS states
+FROM module_states AS states -- noqa: AL05
 INNER JOIN module_versions AS stored ON module_state(states) = module_state(stored)
 ORDER BY stored.version_id;

@@ -15,5 +15,5 @@ WHERE
         WHERE repos.run_id = this_run.run_id AND repos.status = 'failed'
     )
     OR (unread.repo_key, unread.module_dir) IN (
-        SELECT states.repo_key, states.module_dir FROM module_states AS states WHERE states.stale
+        SELECT states.repo_key, states.module_dir FROM module_states AS states WHERE states.stale -- noqa: RF01
     )

@@ -29,7 +29,7 @@ FROM (
     links AS (
         SELECT repo, module_dir, source, target_repo, target_dir FROM module_calls
         UNION ALL
-        SELECT repo, root, NULL, repo, module_dir FROM environments
+        SELECT repo, root, NULL, repo AS target_repo, module_dir FROM environments
         WHERE root <> module_dir
     )
 

@@ -51,7 +51,7 @@ CREATE MACRO run_before(run) AS (SELECT previous_run_id FROM runs WHERE run_id =
 CREATE MACRO module_state(state) AS to_json(row(
     state.repo_key, state.module_dir, state.content_digest, state.readable, state.unread_digest,
     state.stale, state.uses, state.inputs_read, state.inputs_unread
-))::VARCHAR;
+))::VARCHAR; -- noqa: CP05
 
 CREATE MACRO is_within(path, folder) AS folder IN ('.', path) OR starts_with(path, folder || '/');
 
