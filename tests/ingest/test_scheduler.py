@@ -266,7 +266,10 @@ def test_as_of_leaves_out_what_did_not_exist(audit, tmp_path):
 
 def test_an_empty_repository_is_no_failure(audit, tmp_path):
     audit.run(GitRepo(tmp_path / "acme/new").url)
-    assert audit.facts() == {"repos": [{"repo": "acme/new", "status": "ok"}]}
+    assert audit.facts() == {
+        "repos": [{"repo": "acme/new", "status": "ok"}],
+        "empty_folders": [{"repo": "acme/new", "path": "."}],
+    }
 
 
 def test_nothing_to_audit(audit):
