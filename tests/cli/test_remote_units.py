@@ -68,3 +68,9 @@ def test_a_unit_counts_as_a_caller_of_an_audited_library(audit, tmp_path, librar
     audit.run(library, GitRepo(tmp_path / "app", unit("abcde")), "--no-history", "--jobs", "1")
     assert audit.rows("SELECT fix_reason FROM findings") == [("caller-in-other-repository",)]
     assert ("live", 5) in audit.rows("SELECT root, elements FROM impacts")
+
+
+def test_an_audit_evaluates_a_unit_whose_module_is_only_mirrored(audit, tmp_path, library):
+    app = GitRepo(tmp_path / "app", unit("abc"))
+    audit.run(app, "--module-mirror", tmp_path / "mirror", "--no-history", "--strict")
+    assert audit.rows("SELECT root FROM environments") == [("live",)]
