@@ -70,13 +70,16 @@ class TreeDiff:
         return sum(bool(each.plan.errors) for each in self.plans)
 
 
-def diff_projects(old: Project, new: Project) -> TreeDiff:
-    """Return the plan of each environment that the edit reaches. Other folders are not parsed."""
+def diff_projects(old: Project, new: Project, reinstalled: Set[str] = frozenset()) -> TreeDiff:
+    """Return the plan of each environment that the edit reaches. Other folders are not parsed.
+
+    It also reaches the `reinstalled` root modules, whose downloaded modules differ.
+    """
     changed = ChangedFiles(old.tree, new.tree)
-    if not changed.paths:
+    if not changed.paths and not reinstalled:
         return TreeDiff((), ())
     documents: Documents = {}
-    planner = _Planner(_Side(old, documents), _Side(new, documents), changed)
+    planner = _Planner(_Side(old, documents), _Side(new, documents), changed, reinstalled)
     plans = list(planner.plans())
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
     return TreeDiff(tuple(plans), tuple(planner.unread), tuple(unclaimed))
@@ -125,14 +128,18 @@ class _Side:
 class _Planner:
     """Plans what an edit reaches, and keeps account of the changed files that are read."""
 
-    def __init__(self, old: _Side, new: _Side, changed: ChangedFiles) -> None:
+    def __init__(
+        self, old: _Side, new: _Side, changed: ChangedFiles, reinstalled: Set[str]
+    ) -> None:
         self._old, self._new, self._changed = old, new, changed
+        self._reinstalled = reinstalled
         self._claimed: set[str] = set()
         self.unread: dict[tuple[str, Problem], None] = {}
 
     def plans(self) -> Iterator[RootPlan]:
         old, new = self._old.project, self._new.project
-        folders = self._changed.folders_within_reach([*module_groups(old), *module_groups(new)])
+        groups = [*module_groups(old), *module_groups(new)]
+        folders = self._changed.folders_within_reach(groups, self._reinstalled)
         for was, now in environment_pairs(old, new, folders):
             if plan := self._plan_if_reached(was, now):
                 yield plan
@@ -153,6 +160,7 @@ class _Planner:
         sources = {path for _, side, env in sides for path in side.sources(env, changed.paths)}
         is_reached = (
             bool(sources)
+            or any(env.root in self._reinstalled for _, _, env in sides)
             or not (was and now and _same_inputs(was, now))
             or any(map(changed.changes_code_in, folders))
         )

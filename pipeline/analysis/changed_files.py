@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -59,8 +59,8 @@ class ChangedFiles:
     def _moves_a_link(self) -> bool:
         return any(len({tree.link_target(p) for tree in self._trees}) > 1 for p in self._links)
 
-    def folders_within_reach(self, groups: Sequence[Sequence[str]]) -> list[str]:
-        """Return the folders that the edit may affect, and those above them.
+    def folders_within_reach(self, groups: Sequence[Sequence[str]], also: Set[str]) -> list[str]:
+        """Return the folders that the edit may affect, those in `also`, and those above them.
 
         They come as whole groups, so that each side can tell its root modules from the rest.
         """
@@ -73,6 +73,7 @@ class ChangedFiles:
             for folder in group
             if is_everywhere or folder in self._code_folders or self.may_be_read_in(folder)
         }
+        found |= also & {folder for group in groups for folder in group}
         above = {parent for folder in found for parent in ancestors(folder)} - {"."}
         found.update(folder for group in groups for folder in group if folder in above)
         size = -1

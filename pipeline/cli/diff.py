@@ -90,9 +90,14 @@ def _predict(before: str, after: str, repo: Path | None, config: Config) -> Tree
         old, new = _open(before, repo, name), _open(after, repo, name)
         if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):
             raise UserError(f"there are no Terraform files in {before} or {after}")
+        # A side where `init` was never run uses the other's downloads, where they fit its calls.
+        sides = [repo or Path(before), repo or Path(after)]
+        sides = [side for side in sides if audited.installed(side).roots] or sides
+        was, now = sides[0], sides[-1]
         return diff_projects(
-            open_project(old, settings, audited.remote_for(repo or Path(before))),
-            open_project(new, settings, audited.remote_for(repo or Path(after))),
+            open_project(old, settings, audited.remote_for(was)),
+            open_project(new, settings, audited.remote_for(now)),
+            audited.installed(now).reinstalled_since(audited.installed(was)),
         )
     except (Unreadable, SchemaError) as error:
         raise UserError(str(error)) from None

@@ -41,6 +41,8 @@ blocks_disturbed AS (
         listing(list(DISTINCT place ORDER BY place) FILTER (WHERE place IS NOT NULL)) AS places,
         coalesce(min(collection), 'its collection') AS collection,
         min(old_position || ' to ' || new_position) AS example,
+        listing(list(DISTINCT inner_block ORDER BY inner_block) FILTER (WHERE inner_block IS NOT NULL)) AS inside,
+        min(inner_block || old_position || ' to ' || new_position) AS inner_example,
         min(former_address) AS former_address,
         min(construct) AS construct
     FROM placed
@@ -74,8 +76,14 @@ SELECT
     path,
     address,
     instances_affected,
-    CASE kind
-        WHEN 'index_shift'
+    CASE
+        WHEN inside IS NOT NULL
+            THEN
+                'An edit to the inputs of ' || address || in_places || ' shifted '
+                || coalesce(at_least || counted(instances_affected, 'instance'), 'any instances')
+                || ' of ' || inside || ' inside it (' || inner_example
+                || if(instances_affected = 1, '', ', for one') || ').'
+        WHEN kind = 'index_shift'
             THEN
                 'An edit moved '
                 || coalesce(at_least || counted(instances_affected, 'surviving element'), 'surviving elements')
@@ -91,6 +99,8 @@ SELECT
             || in_places || ' and create new ones.'
     END || ' Git cannot show whether anyone ran `terraform state mv`.' AS message,
     CASE
+        WHEN inside IS NOT NULL
+            THEN 'Only append to such a list, or add moved blocks for the instances along with the edit.'
         WHEN kind = 'index_shift'
             THEN 'Key the instances by something that names the element, so that the next edit moves nothing.'
         WHEN NOT is_recent THEN NULL

@@ -78,6 +78,7 @@ def _shift(edit: CollectionEdit) -> FactRow:
         "instances": len(edit.moved) if edit.is_certain else None,
         "old_position": str(Step("", was)),
         "new_position": str(Step("", now)),
+        "inner_block": ".".join(edit.route) or None,
     }
 
 

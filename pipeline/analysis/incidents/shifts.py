@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from itertools import product
 from typing import NamedTuple
 
 from pipeline.analysis.identity.elements import (
@@ -25,12 +26,14 @@ class CollectionEdit(NamedTuple):
     """An edit to a block's collection, in one instance of its module.
 
     `moved` maps old positions to new. Unless `is_certain`, the instances may not exist.
+    `route` leads to the block from a call to a remote module, if it is inside one.
     """
 
     prior_block: PriorBlock
     collection: str | None
     moved: dict[InstanceKey, InstanceKey]
     is_certain: bool
+    route: Route = ()
 
 
 def edits_of(
@@ -43,8 +46,12 @@ def edits_of(
 
     def edits(origins: Set[str], flags_on: bool) -> list[CollectionEdit]:
         outer = scenarios.prior_blocks(name, origins, flags_on)
-        blocks = (block for each in outer for route in routes for block in each.within(route))
-        return [edit for block in blocks if (edit := _edit_at(block, flags_on))]
+        return [
+            edit._replace(route=route)
+            for each, route in product(outer, routes)
+            for block in each.within(route)
+            if (edit := _edit_at(block, flags_on))
+        ]
 
     found = edits(origins, flags_on=False)
     # Feature flags are assumed on only within one module call of the edit: further is a guess.

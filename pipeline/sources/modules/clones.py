@@ -13,7 +13,7 @@ from pathlib import Path
 from pipeline.sources.git import GitError
 from pipeline.sources.modules.addresses import ModuleAddress, parse_module_source, split_source
 from pipeline.sources.modules.remote import ModulePackage, ResolvedModule, Supplier
-from pipeline.sources.modules.versions import select_version
+from pipeline.sources.modules.versions import exact_version, select_version
 from pipeline.sources.revisions import Commit, Ref, commit_as_of, end_of, find_commit, list_refs
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Unreadable
@@ -105,7 +105,9 @@ class Clones:
         if git_dir not in self._refs:
             self._refs[git_dir] = list_refs(git_dir)
         refs = self._refs[git_dir]
-        name = select_version(_tags(refs, day), constraints) if address.registry else address.ref
+        # A version that is named exactly is the same code whenever it was tagged.
+        tags = _tags(refs, None if exact_version(constraints) else day)
+        name = select_version(tags, constraints) if address.registry else address.ref
         if name is None:
             return None, None
         if full := next((start + name for start in _REF_PREFIXES if start + name in refs), None):

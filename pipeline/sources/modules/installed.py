@@ -6,6 +6,7 @@ import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from pipeline.sources.tree import HIDDEN, Missing, Unreadable, join
 
 _MODULES = ".terraform/modules"
 _MANIFEST = "modules.json"
+_ADVICE = "run terraform init, or use --fetch-modules"
 
 
 class _Record(BaseModel):
@@ -76,10 +78,32 @@ class InstalledModules:
             if found := self._resolved(install, request):
                 return found
         if fitting:
-            return f"{join(fitting[0].root, _MODULES)} lacks the module's files"
+            return f"{join(fitting[0].root, _MODULES)} lacks the module's files: {_ADVICE}"
         if own:
-            return f"{join(own[0].root, _MODULES)} has another source or version of the module"
+            place = join(own[0].root, _MODULES)
+            return f"{place} has another source or version of the module: {_ADVICE}"
         return broken.get(request.folder)
+
+    @property
+    def roots(self) -> set[str]:
+        """The root modules that have downloads."""
+        return {install.root for install in self._index[0].get(None, ())}
+
+    def reinstalled_since(self, earlier: InstalledModules) -> set[str]:
+        """Return the root modules that have downloads in both, and different ones.
+
+        `init -upgrade` changes them without any edit to the code.
+        """
+        both = set() if earlier is self else self.roots & earlier.roots
+        return {root for root in both if self._downloads(root) != earlier._downloads(root)}
+
+    def _downloads(self, root: str) -> dict[str, str]:
+        tree = FolderTree(self._top / root / _MODULES, root)
+        digests = {}
+        for path in tree.paths():
+            with suppress(Unreadable):
+                digests[path] = tree.digest(path) if path != _MANIFEST else ""
+        return digests
 
     def _resolved(self, install: _Install, request: ModuleRequest) -> ResolvedModule | None:
         place = join(install.root, f"{_MODULES}/{install.download}")

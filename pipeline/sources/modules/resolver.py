@@ -83,7 +83,8 @@ class OutsideModules:
 class ModuleResolver:
     """The remote modules of one run. It tries each `Supplier` in turn.
 
-    `tree` opens a snapshot, or returns the tree that is open already.
+    `tree` opens a snapshot, or returns the tree that is open already. `installed` gives the modules
+    that are installed in a folder.
     """
 
     def __init__(
@@ -96,7 +97,7 @@ class ModuleResolver:
         self.tree = lru_cache(_OPEN_TREES)(Snapshot.tree)
         self._as_of, self._outside = as_of, outside or OutsideModules()
         self._clones = Clones(self.snapshots.values(), Supplier.AUDITED)
-        self._installed = lru_cache(_OPEN_TREES)(InstalledModules)
+        self.installed = lru_cache(_OPEN_TREES)(InstalledModules)
         self._downloaded = cache(self._outside.downloaded)
         self._folder_version = cache(folder_version)
 
@@ -146,7 +147,7 @@ class ModuleResolver:
         for clones in self._audited(request.source):
             yield clones.locate(*call)
         if project:
-            yield self._installed(project).locate(request)
+            yield self.installed(project).locate(request)
         for clones in self._mirrors:
             yield clones.locate(*call)
         yield self._downloaded(request.source, request.version)

@@ -3,6 +3,7 @@
 
 -- Surviving elements of a positional block that changed position. instances is how many, or null
 -- if the block may have had no instances. The positions, such as [2], are those of the first.
+-- If address is a call to a remote module, inner_block is the block in it whose elements moved.
 CREATE TABLE shift_facts (
     repo VARCHAR,
     commit_sha VARCHAR,
@@ -15,7 +16,8 @@ CREATE TABLE shift_facts (
     collection VARCHAR,
     instances INTEGER,
     old_position VARCHAR,
-    new_position VARCHAR
+    new_position VARCHAR,
+    inner_block VARCHAR
 );
 
 -- A block that went to construct (count or for_each) from the other, with instances that no moved
