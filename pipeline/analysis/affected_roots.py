@@ -9,6 +9,7 @@ from typing import Literal
 
 from pipeline.analysis.blind_spots import (
     BlindSpot,
+    computed_callers,
     handed_over,
     left_out,
     new_providers,
@@ -51,7 +52,8 @@ class TreeDiff:
     """The plans that an edit leads to.
 
     `unread` has each file that an affected root needs and that failed, with its side.
-    `unclaimed` has each changed file that could be an input, and that no root module reads.
+    `unclaimed` has each changed file that could be an input, and that no root module reads,
+    and each call that may lead to a changed folder without being followed.
     """
 
     plans: tuple[RootPlan, ...]
@@ -79,10 +81,12 @@ def diff_projects(old: Project, new: Project, reinstalled: Set[str] = frozenset(
     if not changed.paths and not reinstalled:
         return TreeDiff((), ())
     documents: Documents = {}
-    planner = _Planner(_Side(old, documents), _Side(new, documents), changed, reinstalled)
+    before, after = _Side(old, documents), _Side(new, documents)
+    planner = _Planner(before, after, changed, reinstalled)
     plans = list(planner.plans())
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
-    return TreeDiff(tuple(plans), tuple(planner.unread), tuple(unclaimed))
+    spots = (*unclaimed, *computed_callers(after.loader, changed.code_folders))
+    return TreeDiff(tuple(plans), tuple(planner.unread), spots)
 
 
 class _Side:

@@ -9,15 +9,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pipeline.analysis.changed_files import LOCK_FILE, is_prose
+from pipeline.hcl.parser import encoded
 from pipeline.hcl.syntax import Literal, ObjectOf
-from pipeline.sources.tree import Unreadable, join
+from pipeline.sources.tree import Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Loader, is_configuration
+from pipeline.terraform.configs.mentions import ANY_NAME, computed_names
 from pipeline.terraform.configs.model import SourceFile
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.symbols import parts_of
 from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
+from pipeline.terraform.roots.environments import has_backend
 from pipeline.terraform.roots.layout import ancestors
 from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import members, unmark
@@ -36,6 +39,22 @@ class BlindSpot(NamedTuple):
 
 def unread_file(path: str) -> BlindSpot:
     return BlindSpot(path, f"{path} changes, and no root module is known to read it")
+
+
+def computed_callers(loader: Loader, code_folders: Set[str]) -> Iterator[BlindSpot]:
+    """Yield the calls that are not followed, and whose computed source may name a changed folder.
+
+    Grouping the folders has brought all of them to the loader.
+    """
+    for call, why in loader.undetermined_calls().items():
+        source = call.meta.arguments.get("source")
+        names = computed_names(encoded(f"module\nsource = {source.text}")) if source else set[str]()
+        for folder in sorted(code_folders - {folder_of(call.file.path)}):
+            is_named = not names.isdisjoint({ANY_NAME, posixpath.basename(folder)})
+            if is_named and not has_backend(loader.module(folder)):
+                reason = f"{folder} changes, and {call.address} in {call.file.path} may call it"
+                yield BlindSpot(call.file.path, f"{reason}: {why}")
+                break
 
 
 def left_out(environment: Environment, changed: Set[str]) -> Iterator[BlindSpot]:

@@ -42,7 +42,7 @@ class ChangedFiles:
         paths = {*before.paths(), *after.paths()}
         self.paths = {path for path in paths if _content(before, path) != _content(after, path)}
         code = {path for path in self.paths if is_configuration(posixpath.basename(path))}
-        self._code_folders = set(map(folder_of, code))
+        self.code_folders = set(map(folder_of, code))
         self._data = self.paths - code
         self._may_read: dict[str, bool] = {}
 
@@ -71,7 +71,7 @@ class ChangedFiles:
             folder
             for group in groups
             for folder in group
-            if is_everywhere or folder in self._code_folders or self.may_be_read_in(folder)
+            if is_everywhere or folder in self.code_folders or self.may_be_read_in(folder)
         }
         found |= also & {folder for group in groups for folder in group}
         above = {parent for folder in found for parent in ancestors(folder)} - {"."}
@@ -83,7 +83,7 @@ class ChangedFiles:
         return sorted(found)
 
     def changes_code_in(self, folder: str) -> bool:
-        return self._moves_a_link or folder in self._code_folders
+        return self._moves_a_link or folder in self.code_folders
 
     def may_be_read_in(self, folder: str) -> bool:
         """Return whether evaluating the folder could lead to a changed data file.

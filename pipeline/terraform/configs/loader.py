@@ -96,6 +96,10 @@ class Loader:
             self._sources[call] = self._source(module, call)
         return self._sources[call]
 
+    def undetermined_calls(self) -> dict[Declaration, str]:
+        """Return the calls seen so far whose `source` or `version` is not known, each with why."""
+        return {call: why for call, why in self._sources.items() if isinstance(why, str)}
+
     def local_callees(self, module: Module) -> set[str]:
         """Return the folders of the modules that it calls by a relative path."""
         children = (

@@ -5,6 +5,7 @@ import pytest
 from pipeline.analysis.module_groups import module_groups
 from pipeline.sources.tree import MemoryTree
 from tests.support.cli import tfaudit
+from tests.support.git import write_files
 from tests.support.projects import project_of, remote_to
 
 DIFFERS = "the module's version differs by environment or by caller"
@@ -113,3 +114,16 @@ def test_diff_sees_an_edit_to_a_computed_version(tmp_path, files, changed):
     result = tfaudit("diff", "1.0.0", "2.0.0", *options, cwd=tmp_path)
     assert result.status == 1
     assert [each["environment"] for each in json.loads(result.stdout)["changes"]] == changed
+
+
+@pytest.mark.parametrize(
+    ("source", "status"), [('"../${var.v}"', 1), ('"${var.v}/lib"', 1), ('"${var.v}/other"', 0)]
+)
+def test_diff_admits_that_an_unfollowed_call_may_reach_the_edit(tmp_path, source, status):
+    for side in ("before", "after"):
+        files = {"app/main.tf": VARIABLE + passing(1, source), "lib/main.tf": f"# {side}\n"}
+        write_files(tmp_path / side, files)
+    options = ("--fail-on", "collateral", "--strict")
+    result = tfaudit("diff", "before", "after", *options, cwd=tmp_path)
+    assert result.status == status
+    assert ("module.m in app/main.tf may call it" in result.stdout) == bool(status)
