@@ -55,7 +55,7 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     tracing.record_repetitions(rows, [each for each in traced if each.module in own], positions)
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
     keys.record(rows, positions, project.catalogue, own)
-    tracing.record_library_taints(rows, traced, own)
+    tracing.record_library_keys(rows, positions, own)
     calls = CallFacts(lineage, positions, ThirdParty(project.conventions, group.environments))
     calls.record_modules(rows, modules)
     evaluations.record(rows, lineage, group.environments, positions, calls, own, root_cache)

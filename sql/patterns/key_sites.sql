@@ -29,5 +29,5 @@ SELECT
         'The module uses the input ', on_calls.input, ' in the ', on_calls.construct, ' of ', on_calls.block, '. '
     ) AS introduction
 FROM on_calls
-INNER JOIN module_calls AS calls
+INNER JOIN call_sites AS calls
     ON on_calls.call_repo = calls.repo AND on_calls.module_dir = calls.module_dir AND on_calls.address = calls.address

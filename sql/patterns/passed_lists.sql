@@ -47,7 +47,9 @@ lists AS (
         if(bool_or(on_change = 'replace'), max(holds) FILTER (WHERE on_change = 'replace'), max(holds))
             AS holds,
         CASE
-            WHEN bool_or(on_change = 'replace') THEN 'replace'
+            -- A follower is replaced only if what it reads changes, which an update may not do.
+            WHEN bool_or(on_change = 'replace' AND NOT follows) THEN 'replace'
+            WHEN bool_and(follows) AND bool_or(on_change = 'replace') THEN 'replace'
             WHEN bool_and(coalesce(on_change = 'update', FALSE)) FILTER (WHERE argument IS NOT NULL) THEN 'update'
             ELSE 'unknown'
         END AS on_change
@@ -73,7 +75,7 @@ SELECT
     inferences.is_outside,
     inferences.is_inferred
 FROM lists
-INNER JOIN module_calls AS calls
+INNER JOIN call_sites AS calls
     ON lists.repo = calls.repo AND lists.module_dir = calls.module_dir AND lists.address = calls.address
 LEFT JOIN inner_blocks ON lists.repetition_id = inner_blocks.repetition_id
 LEFT JOIN inferences ON lists.repetition_id = inferences.repetition_id

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.cli import Audit
-from tests.support.git import write_files
+from tests.support.git import GitRepo, write_files
 
 FIREWALL = """
 variable "allow" { default = [] }
@@ -161,7 +161,11 @@ REPOS = {
     "acme+terraform-aws-firewall": {"main.tf": FIREWALL},
     "library_caller": {
         "main.tf": POLICY
-        + call("grants = [aws_iam_policy.p.arn]", source="github.com/acme/terraform-aws-firewall")
+        + call(
+            "grants = [aws_iam_policy.p.arn]",
+            f"targets = {{ for at, each in {ABC} : at => each }}",
+            source="github.com/acme/terraform-aws-firewall",
+        )
     },
 }
 
@@ -301,6 +305,13 @@ def test_a_late_key_from_another_repository_is_the_librarys_finding(found):
     assert "aws_iam_policy.p.arn (main.tf in library_caller)" in row["message"]
 
 
+def test_keys_from_positions_in_another_repository_are_the_librarys_finding(found):
+    (row,) = (r for r in found("acme+terraform-aws-firewall") if r["rule"] == "positional-key")
+
+    assert (row["address"], row["collection_repo"]) == ("null_resource.target", "library_caller")
+    assert "replaces 2 instances" in row["message"]
+
+
 def test_a_fingerprint_survives_a_new_version_and_an_edit_to_the_list(found, tmp_path):
     renamed = FIREWALL.replace('"terraform_data" "allow"', '"terraform_data" "this"')
     module = renamed.replace("terraform_data.allow", "terraform_data.this")
@@ -318,3 +329,22 @@ def test_the_config_says_what_is_vendored(tmp_path):
     audit = audit_of(tmp_path, repos)
 
     assert audit.rows("SELECT repo FROM findings WHERE address = 'module.wall'") == [("own",)]
+
+
+def test_a_terragrunt_unit_answers_for_its_remote_source(tmp_path):
+    # Terraform reads Terragrunt's input as text unless the variable has a type.
+    typed = FIREWALL.replace('"allow" { default = [] }', '"allow" { type = list(string) }')
+    module = GitRepo(tmp_path / "mirror" / "example+terraform-aws-firewall", {"main.tf": typed})
+    module.git("tag", "v1.0.0")
+    unit = 'terraform { source = "tfr:///example/firewall/aws?version=1.0.0" }\n'
+    unit += f"inputs = {{\n allow = {ABC}\n targets = {ABC}\n}}"
+    live = write_files(tmp_path / "live", {"edge/terragrunt.hcl": unit})
+    audit = Audit(tmp_path / "audit")
+
+    audit.run(live, "--no-history", "--jobs", "1", "--module-mirror", tmp_path / "mirror")
+
+    drift, invalid = audit.objects("SELECT * FROM findings ORDER BY rule")
+    assert (drift["path"], drift["address"]) == ("edge/terragrunt.hcl", "terraform.source")
+    assert (drift["collection_repo"], drift["collection_line"]) == ("live", 3)
+    assert "replaces 4 instances" in drift["message"]
+    assert "input targets" in invalid["message"]

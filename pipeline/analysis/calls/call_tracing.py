@@ -4,26 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.lineage.contexts import Lineage, TraceContext
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.lineage.repetitions import Repetition, repetitions_of
 from pipeline.terraform.lineage.shapes import Shape
-
-
-class Call(NamedTuple):
-    """A module block, and the module that it is written in."""
-
-    module: Module
-    declaration: Declaration
-
-
-def call_of(instance: Instance) -> Call:
-    return Call(instance.block.parent.module, instance.declaration)
 
 
 class CallTracing:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pipeline.analysis.calls.call_tracing import Call, CallTracing, call_of
+from pipeline.analysis.calls.call_tracing import CallTracing
+from pipeline.analysis.calls.entries import CallPlace, ModuleEntry
 from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import attributes_read
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.expansion import InvalidRepetition
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.repetitions import Repetition
@@ -23,7 +24,7 @@ _UNKNOWN_TO_TERRAFORM = (Cause.AFTER_APPLY, Cause.IMPURE)
 class InputFault(NamedTuple):
     """An `input` that keeps a `block` from being planned. `repetition` is as this call sees it."""
 
-    call: Call
+    call: CallPlace
     input: str
     block: ExpandedBlock
     repetition: Repetition
@@ -39,15 +40,15 @@ def input_faults(
             if entry and (names := _inputs_at_fault(block, entry)):
                 repetition = tracing.repetition(tracing.context(instance), block.declaration)
                 if repetition:
-                    yield from (InputFault(call_of(entry), n, block, repetition) for n in names)
+                    yield from (InputFault(entry.place, n, block, repetition) for n in names)
 
 
-def _inputs_at_fault(block: ExpandedBlock, entry: Instance) -> list[str]:
+def _inputs_at_fault(block: ExpandedBlock, entry: ModuleEntry) -> list[str]:
     expansion = block.expansion
     late = {reason for reason in expansion.reasons if reason.cause in _UNKNOWN_TO_TERRAFORM}
     if not late and expansion.refusal in (None, InvalidRepetition.ERROR, InvalidRepetition.BOTH):
         return []
-    values = {name: entry.argument(name) for name in _inputs_read(block, entry)}
+    values = {name: entry.value(name) for name in _inputs_read(block, entry)}
     if expansion.refusal is InvalidRepetition.SENSITIVE:
         return [name for name, value in values.items() if is_sensitive(value)]
     if expansion.refusal:
@@ -56,17 +57,16 @@ def _inputs_at_fault(block: ExpandedBlock, entry: Instance) -> list[str]:
     return [name for name, value in values.items() if late & reasons_in(value)]
 
 
-def _inputs_read(block: ExpandedBlock, entry: Instance) -> list[str]:
+def _inputs_read(block: ExpandedBlock, entry: ModuleEntry) -> list[str]:
     """Return the passed inputs that the block's `count` or `for_each` reads, nearest first."""
     declaration = block.declaration
     exprs = [each.expr for each in (declaration.count, declaration.for_each) if each]
     for instance in block.parent.ancestry():
-        assert instance.call
+        names = _variables_read(instance.module, exprs)
+        if instance is entry.instance or instance.call is None:
+            return [name for name in names if name in entry.inputs]
         call = instance.call.declaration
-        names = [n for n in _variables_read(instance.module, exprs) if n in call.body.arguments]
-        if instance.call is entry:
-            return names
-        exprs = [call.body.arguments[name].expr for name in names]
+        exprs = [call.body.arguments[name].expr for name in names if name in call.body.arguments]
         exprs += [call.for_each.expr] if call.for_each else []
     return []
 

@@ -10,7 +10,8 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import Literal, NamedTuple
 
-from pipeline.analysis.calls.call_tracing import Call, CallTracing, call_of, sources_within
+from pipeline.analysis.calls.call_tracing import CallTracing, sources_within
+from pipeline.analysis.calls.entries import CallPlace, ModuleEntry, place_of
 from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
@@ -20,12 +21,12 @@ from pipeline.analysis.identity.positional import (
 )
 from pipeline.hcl import syntax
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.lineage.contexts import TraceContext
 from pipeline.terraform.lineage.marks import Position, Route
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
-from pipeline.terraform.values.model import Map, Seq
+from pipeline.terraform.values.model import Map, Seq, Value
 from pipeline.terraform.values.unknowns import peel
 
 _MAY_HOLD_MAP = re.compile(r"\b(for|local|var|module|zipmap)\b")
@@ -37,7 +38,7 @@ class PassedList(NamedTuple):
     `name` is the first input that is given the list, so no version of the module changes it.
     """
 
-    call: Call
+    call: CallPlace
     name: str
     construct: str
     decides: Literal["identity", "value"]
@@ -84,14 +85,13 @@ class PassedLists:
             if entry is None or (repetition := self._repetition(block)) is None:
                 continue
             is_identity = bool(identity_dependences(repetition))
-            caller = self._tracing.context(entry.block.parent)
             for use in self._uses(block, entry, set()):
                 routes = self._editable_routes(use.given)
-                if routes is None or _is_empty(entry, use.input):
+                if routes is None or _is_empty(entry.value(use.input)):
                     continue
-                name = self._names(caller, entry.declaration)[use.input]
+                name = self._name(entry, use.input)
                 passed = PassedList(
-                    call_of(entry),
+                    entry.place,
                     name,
                     repetition.construct,
                     "identity" if is_identity else "value",
@@ -100,18 +100,22 @@ class PassedLists:
                 found[passed].routes |= dict.fromkeys(routes)
         return found
 
+    def _name(self, entry: ModuleEntry, name: str) -> str:
+        if (call := entry.instance.call) is None:
+            return name
+        return self._names(self._tracing.context(call.block.parent), call.declaration)[name]
+
     def _repetition(self, block: ExpandedBlock) -> Repetition | None:
         return self._tracing.repetition(self._tracing.context(block.parent), block.declaration)
 
     def _uses(
-        self, block: ExpandedBlock, entry: Instance, seen: set[ExpandedBlock]
+        self, block: ExpandedBlock, entry: ModuleEntry, seen: set[ExpandedBlock]
     ) -> Iterator[InputUse]:
         """Yield the block's uses of the call's inputs, and those of the blocks that it follows."""
-        assert entry.child
         seen.add(block)
         if (repetition := self._repetition(block)) is None:
             return
-        module, passed = entry.child.module, entry.declaration.body.arguments
+        module, passed = entry.module, entry.inputs
         for each in _shifting(repetition):
             sources = list(sources_within(each.source, module))
             for origin, given in sources:
@@ -124,7 +128,7 @@ class PassedLists:
                         uses = self._uses(leader, entry, seen) if leader not in seen else ()
                         yield from (u._replace(argument=each.argument, follows=True) for u in uses)
             if each.role == "key" and all(given is None for _, given in sources):
-                yield from _keyed_by_caller(repetition, each, module, entry.declaration)
+                yield from _keyed_by_caller(repetition, each, entry)
 
     def _editable_routes(self, given: Shape) -> list[Route] | None:
         """Return the routes by which an edit can reorder what is given, or None if none can."""
@@ -170,7 +174,7 @@ class PassedLists:
             for over in _key_positions(caller, call, name):
                 if (routes := self._editable_routes(over)) is not None:
                     yield (
-                        PassedList(Call(caller.module, call), name, "for_each", "identity"),
+                        PassedList(place_of(caller.module, call), name, "for_each", "identity"),
                         routes,
                     )
 
@@ -200,29 +204,29 @@ def _shifting(repetition: Repetition) -> list[Dependence]:
 
 
 def _keyed_by_caller(
-    repetition: Repetition, key: Dependence, entry: Module, call: Declaration
+    repetition: Repetition, key: Dependence, entry: ModuleEntry
 ) -> Iterator[InputUse]:
     """Yield the inputs that bring in keys from positions in a list outside the module."""
     listed = {origin for origin, _ in key.source.routes()}
-    for origin, given in sources_within(repetition.shape, entry):
+    for origin, given in sources_within(repetition.shape, entry.module):
         name = origin.declaration.name if origin.declaration else ""
-        is_passed = given is not None and name in call.body.arguments
+        is_passed = given is not None and name in entry.inputs
         if is_passed and given and (not listed or listed & {o for o, _ in given.routes()}):
             yield InputUse(name, key.source, key.how, is_keyed_by_caller=True)
 
 
 def _blocks_for(
-    declaration: Declaration, reader: ExpandedBlock, entry: Instance
+    declaration: Declaration, reader: ExpandedBlock, entry: ModuleEntry
 ) -> Iterator[ExpandedBlock]:
     """Yield the declaration's block in the reader's module, or in one between it and the call."""
     for module in reader.parent.ancestry():
         block = module.block(declaration.address)
         if block and block.declaration is declaration and block.expansion.elements:
             yield block
-        if module.call is entry:
+        if module is entry.instance:
             return
 
 
-def _is_empty(call: Instance, name: str) -> bool:
-    value = peel(call.argument(name))
+def _is_empty(passed: Value) -> bool:
+    value = peel(passed)
     return value is None or (isinstance(value, Seq | Map) and not value.items)

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
+from pipeline.analysis.calls.entries import ModuleEntry
 from pipeline.conventions import Conventions
 from pipeline.sources.tree import Tree, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.roots.environments import has_backend
@@ -38,13 +38,15 @@ class ThirdParty:
         is_vendored = self._is_copy(module.tree, module.folder) if stated is None else stated
         return is_vendored and not self._is_applied(module)
 
-    def entry(self, instance: ModuleInstance) -> Instance | None:
-        """Return the call by which audited code reaches a third-party module instance, if any."""
-        for module in instance.ancestry():
-            if not (module.call and self.includes(module.module)):
+    def entry(self, instance: ModuleInstance) -> ModuleEntry | None:
+        """Return where audited code reaches a third-party module instance, if it does."""
+        for each in instance.ancestry():
+            if not self.includes(each.module):
                 break
-            if not self.includes(module.call.block.parent.module):
-                return module.call
+            if each.call is None:
+                return ModuleEntry(each) if each.evaluation.environment.remote else None
+            if not self.includes(each.call.block.parent.module):
+                return ModuleEntry(each)
         return None
 
     def _is_applied(self, module: Module) -> bool:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
-from pipeline.analysis.calls.call_tracing import Call, CallTracing
+from pipeline.analysis.calls.call_tracing import CallTracing
+from pipeline.analysis.calls.entries import CallPlace
 from pipeline.analysis.calls.key_faults import InputFault, input_faults
 from pipeline.analysis.calls.passed_lists import PassedList, PassedLists, ShiftedBlocks
 from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.identity.spreads import spreads
 from pipeline.ingest.facts import expansions, tracing
-from pipeline.ingest.facts.rows import FactValue, Rows, repetition_id
+from pipeline.ingest.facts.rows import FactValue, Rows
 from pipeline.sources.modules.addresses import split_source, without_secrets
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Declaration, Module
@@ -24,7 +25,7 @@ from pipeline.terraform.lineage.marks import Route
 
 def passed_list_id(passed: PassedList) -> str:
     """Return what stands for the list where other facts have a `repetition_id`."""
-    return repetition_id(*passed.call, passed.construct, f"{passed.decides} by {passed.name}")
+    return ":".join([*passed.call, passed.construct, f"{passed.decides} by {passed.name}"])
 
 
 class CallFacts:
@@ -65,10 +66,9 @@ class CallFacts:
         blocks: Sequence[ExpandedBlock],
     ) -> None:
         """Add the list, and how each of these blocks uses it."""
-        child = self._lineage.loader.child(*passed.call)
-        assert isinstance(child, Module)
         for block in blocks:
-            declaration = block.declaration
+            declaration, entry = block.declaration, self.third_party.entry(block.parent)
+            assert entry
             for use in shifted.uses[block]:
                 _record_list(rows, passed, shifted.routes, use.how)
                 _record_use(
@@ -81,7 +81,9 @@ class CallFacts:
                     argument=use.argument,
                     follows=use.follows,
                     is_spread=declaration in self._spreads,
-                    keyed_input=self.passed_lists.keyed_input(child, use.input, [declaration.type]),
+                    keyed_input=self.passed_lists.keyed_input(
+                        entry.module, use.input, [declaration.type]
+                    ),
                     root=block.evaluation.environment.root,
                 )
 
@@ -119,7 +121,7 @@ class CallFacts:
     def _record_fault(self, rows: Rows, fault: InputFault) -> None:
         block, environment = fault.block, fault.block.evaluation.environment
         inner, construct = self._inner_address(block), fault.repetition.construct
-        key = repetition_id(*fault.call, construct, f"{inner} from {fault.input}")
+        key = ":".join([*fault.call, construct, f"{inner} from {fault.input}"])
         rows.add(
             "call_key_facts",
             repetition_id=key,
@@ -135,20 +137,15 @@ class CallFacts:
         """Return the block's address within the called module, without instance keys."""
         entry = self.third_party.entry(block.parent)
         assert entry
-        return ".".join(names_of(block.address)[len(entry.address) :])
+        return ".".join(names_of(block.address)[len(entry.instance.address) :])
 
     @cached_property
     def _spreads(self) -> set[Declaration]:
         return {each.declaration for each in spreads(self._positions)}
 
 
-def _place(call: Call) -> dict[str, FactValue]:
-    module = call.module
-    return {
-        "call_repo": module.tree.repo,
-        "module_dir": module.folder,
-        "address": call.declaration.address,
-    }
+def _place(call: CallPlace) -> dict[str, FactValue]:
+    return {"call_repo": call.repo, "module_dir": call.folder, "address": call.address}
 
 
 def _record_list(rows: Rows, passed: PassedList, routes: Iterable[Route], how: str) -> None:

@@ -22,6 +22,7 @@ from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 
 MAX_EXPRESSION = 2000
 MAX_BOUND = 10**15
+_CALLERS_SOURCE = -1
 
 
 def record_repetitions(
@@ -39,13 +40,20 @@ def record_repetitions(
             rows.add("leader_facts", repetition_id=key, leader_id=leader)
 
 
-def record_library_taints(
-    rows: Rows, repetitions: Iterable[Repetition], own: Collection[Module]
-) -> None:
+def record_library_keys(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> None:
     """Add what this group's calls bring into the keys of libraries in other repositories."""
-    for each in repetitions:
-        if each.module not in own and each.module.is_audited and each.construct != "dynamic":
-            record_taints(rows, _id_of(each), each)
+    for each in positions.repetitions:
+        if each.module in own or not each.module.is_audited:
+            continue
+        key, library = _id_of(each), each.module.tree.repo
+        record_taints(rows, key, each)
+        for dependence in (d for d in identity_dependences(each) if d.role == "key"):
+            routes = positions.shifting_routes(dependence.source)
+            # A list that goes through the library's own variables is in its own facts.
+            if routes and all(route.origin.repo != library for route in routes):
+                _record_dependence(rows, key, _CALLERS_SOURCE, dependence, "identity")
+                for route in routes:
+                    record_origin(rows, key, _CALLERS_SOURCE, route, can_shift=True)
 
 
 def _id_of(repetition: Repetition) -> str:
