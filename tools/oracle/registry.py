@@ -265,7 +265,9 @@ def _init(binary: str, calls: list[_Call]) -> _Outcomes:
 
 def _files(folder: Path) -> dict[str, bytes]:
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return {str(path): (folder / path).read_bytes() for path in paths if ".git" not in path.parts}
+    # Terraform leaves git's own files out when it copies a package that it has already.
+    kept = (path for path in paths if not {".git", ".gitattributes"} & set(path.parts))
+    return {str(path): (folder / path).read_bytes() for path in kept}
 
 
 def _shown(outcome: _Installed | str) -> str:
