@@ -16,7 +16,7 @@ from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.roots.environments import has_backend
 
-_LICENCE = re.compile(r"(?i)(licen[cs]e|copying)(\.\w+)?")
+_LICENCE = re.compile(r"(?i)(licen[cs]e|copying)(\.md|\.txt)?")
 _README = re.compile(r"(?i)readme(\.\w+)?")
 _PROVIDER_META = re.compile(r'provider_meta\s+"\w+"\s*\{[^}]*?/(terraform-\w+-[\w-]+)')
 _REGISTRY_SOURCE = re.compile(r'source\s*=\s*"([\w-]+)/[\w-]+/\w+["/]')
