@@ -19,7 +19,7 @@ from pipeline.terraform.plan.moves import Moves
 from pipeline.terraform.states.inferred import InferredState
 
 
-class Scenario:
+class EnvironmentChange:
     """One environment before and after a commit.
 
     Both sides are evaluated as if applied, so an ID is known by the instance that has it.
@@ -45,7 +45,7 @@ class Scenario:
 class PriorBlock(NamedTuple):
     """A block, as it was, in one instance of its module."""
 
-    scenario: Scenario
+    scenario: EnvironmentChange
     block: ExpandedBlock
 
     def within(self, route: Sequence[str]) -> Iterator[PriorBlock]:
@@ -62,7 +62,7 @@ class Scenarios:
     def __init__(self, before: Revision, after: Revision) -> None:
         self._before, self._after = before, after
         self._environments: dict[str, list[tuple[Environment, Environment]]] = {}
-        self._scenarios: dict[tuple[str, bool], list[Scenario]] = {}
+        self._scenarios: dict[tuple[str, bool], list[EnvironmentChange]] = {}
         self.problems: list[Problem] = []
 
     def prior_blocks(
@@ -105,7 +105,7 @@ class Scenarios:
             reaching &= closure(real, own)
         return self._after.project.roots(sorted(reaching))
 
-    def _of_root(self, root: str, flags_on: bool) -> list[Scenario]:
+    def _of_root(self, root: str, flags_on: bool) -> list[EnvironmentChange]:
         if (root, flags_on) not in self._scenarios:
             pairs = self._environments_of(root)
             self._scenarios[root, flags_on] = [self._scenario(*p, flags_on) for p in pairs]
@@ -121,12 +121,12 @@ class Scenarios:
             self.problems += [p for e in (*was.values(), *now.values()) for p in e.problems]
         return self._environments[root]
 
-    def _scenario(self, was: Environment, now: Environment, flags_on: bool) -> Scenario:
+    def _scenario(self, was: Environment, now: Environment, flags_on: bool) -> EnvironmentChange:
         old, new = self._before.loader, self._after.loader
         # Nobody can have set a variable that the commit adds.
         settable = old.module(was.module).variables.keys() & new.module(now.module).variables.keys()
         self.problems += new.module(now.module).problems
-        return Scenario(
+        return EnvironmentChange(
             state_of(old, was, self._after.project.catalogue, settable, flags_on),
             state_of(new, now, self._after.project.catalogue, settable, flags_on),
         )

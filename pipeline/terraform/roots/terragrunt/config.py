@@ -137,7 +137,7 @@ class Unit:
         return unreadable(self.loader, file)
 
 
-class Doubt(NamedTuple):
+class NotUnderstood(NamedTuple):
     """Something in a unit that is not understood. `evidence` changes whenever it does."""
 
     path: str
@@ -214,7 +214,7 @@ class TerragruntConfig:
     def settings(self, block: Block) -> Map:
         return Map({name: self.evaluate(each) for name, each in self.arguments(block).items()})
 
-    def doubt(self, part: Block | Attribute, reason: str) -> Doubt:
+    def doubt(self, part: Block | Attribute, reason: str) -> NotUnderstood:
         """Return a doubt about a part of the file, resting on its text, values and scripts."""
         if isinstance(part, Block):
             values = list(self.settings(part).items.values())
@@ -225,7 +225,7 @@ class TerragruntConfig:
         words = [word for each in values if isinstance(each, Seq) for word in each.items]
         text = "".join(self.file.code[part.start : part.end].split())
         evidence = Seq((text, *values, *self._digests(words)))
-        return Doubt(self.file.path, self.file.line(part.start), reason, evidence)
+        return NotUnderstood(self.file.path, self.file.line(part.start), reason, evidence)
 
     def _digests(self, words: Sequence[Value]) -> Iterator[Value]:
         """Yield the digest of each file that a program is given."""

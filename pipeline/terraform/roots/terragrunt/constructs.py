@@ -13,7 +13,7 @@ from pipeline.hcl.syntax import Block
 from pipeline.sources.tree import join
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.roots.terragrunt.config import Doubt, TerragruntConfig, Unit
+from pipeline.terraform.roots.terragrunt.config import NotUnderstood, TerragruntConfig, Unit
 from pipeline.terraform.values.model import Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import unmark
 
@@ -46,15 +46,17 @@ _READ_ONLY_PROGRAMS = frozenset(
 )
 
 
-def doubts(unit: Unit, module: Module) -> Iterator[Doubt]:
+def doubts(unit: Unit, module: Module) -> Iterator[NotUnderstood]:
     """Yield each part of the unit's configuration that may change its inputs in a way unseen."""
     for path in (join(unit.folder, name) for name in _OTHER_FILES):
         if path != unit.path and unit.exists(path):
-            yield Doubt(path, None, f"{posixpath.basename(path)} is not read", unit.digest(path))
+            yield NotUnderstood(
+                path, None, f"{posixpath.basename(path)} is not read", unit.digest(path)
+            )
     for config in unit.configs:
         if isinstance(config, Unknown):
             reason = f"a file of the unit is not known: {min(config.reasons)}"
-            yield Doubt(unit.path, None, reason, config)
+            yield NotUnderstood(unit.path, None, reason, config)
         else:
             yield from _in_file(config, module)
     for config, block in unit.terraform_blocks(*_HOOKS):
@@ -63,7 +65,7 @@ def doubts(unit: Unit, module: Module) -> Iterator[Doubt]:
             yield config.doubt(block, reason)
 
 
-def _in_file(config: TerragruntConfig, module: Module) -> Iterator[Doubt]:
+def _in_file(config: TerragruntConfig, module: Module) -> Iterator[NotUnderstood]:
     document = config.file.document
     for attribute in document.attributes:
         if attribute.name not in _ATTRIBUTES:
@@ -84,7 +86,9 @@ def _in_file(config: TerragruntConfig, module: Module) -> Iterator[Doubt]:
             yield from _in_terraform_block(config, block, module)
 
 
-def _in_terraform_block(config: TerragruntConfig, block: Block, module: Module) -> Iterator[Doubt]:
+def _in_terraform_block(
+    config: TerragruntConfig, block: Block, module: Module
+) -> Iterator[NotUnderstood]:
     for attribute in block.attributes:
         if attribute.name not in _TERRAFORM_ATTRIBUTES:
             yield config.doubt(attribute, f"`{attribute.name}` is not understood")

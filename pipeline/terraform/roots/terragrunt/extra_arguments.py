@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pipeline.hcl.syntax import Block
 from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
-from pipeline.terraform.roots.terragrunt.config import Doubt, TerragruntConfig, Unit
+from pipeline.terraform.roots.terragrunt.config import NotUnderstood, TerragruntConfig, Unit
 from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import derived, unmark
 
@@ -42,7 +42,7 @@ class ExtraArgument(NamedTuple):
     line: int
 
 
-def extra_arguments(unit: Unit) -> Iterator[ExtraArgument | Doubt]:
+def extra_arguments(unit: Unit) -> Iterator[ExtraArgument | NotUnderstood]:
     """Yield what the blocks add to a plan, in order."""
     for config, block in unit.terraform_blocks("extra_arguments"):
         settings = {name: unmark(value) for name, value in config.settings(block).items.items()}

@@ -15,7 +15,7 @@ from pipeline.terraform.values.model import Unknown, Value
 from pipeline.terraform.values.unknowns import peel
 
 
-class Source(NamedTuple):
+class UnitSource(NamedTuple):
     """A unit's `terraform { source }`.
 
     `spellings` has each text that it may be, and `folders` the local folders among those.
@@ -34,19 +34,19 @@ class Source(NamedTuple):
         return self.folders[0] if self.folders else None
 
 
-def source_of(unit: Unit) -> Source:
+def source_of(unit: Unit) -> UnitSource:
     """Return the source that the unit's file sets, or else the last of its includes that does."""
     for config in reversed(unit.configs):
         if isinstance(config, Unknown):
             own = [unit.folder] if unit.loader.module(unit.folder).files else []
-            return Source([ANYTHING], own, config, unit.path)
+            return UnitSource([ANYTHING], own, config, unit.path)
         argument = _argument(config, "source")
         if argument and (value := config.evaluate(argument)) is not None:
             found = spellings(argument, config.evaluate, config.locals)
             folders = dict.fromkeys(filter(None, (_local_folder(unit, each) for each in found)))
             place = argument.file.path, argument.line
-            return Source(found, list(folders), peel(value), *place, _version(unit))
-    return Source([absolute(unit.folder, ".")], [unit.folder], None, unit.path)
+            return UnitSource(found, list(folders), peel(value), *place, _version(unit))
+    return UnitSource([absolute(unit.folder, ".")], [unit.folder], None, unit.path)
 
 
 def _version(unit: Unit) -> Value:
@@ -70,7 +70,7 @@ def _local_folder(unit: Unit, source: str) -> str | None:
         return None
 
 
-def _remote_module(unit: Unit, source: Source) -> Module | str:
+def _remote_module(unit: Unit, source: UnitSource) -> Module | str:
     """Return the module at a source that is no folder of the project, or why not."""
     if not isinstance(source.value, str) or (
         is_path(source.value) and "file://" not in source.value
@@ -82,7 +82,7 @@ def _remote_module(unit: Unit, source: Source) -> Module | str:
     return unit.loader.remote_module(address, version or source.version)
 
 
-def module_of(unit: Unit, source: Source) -> Module | None:
+def module_of(unit: Unit, source: UnitSource) -> Module | None:
     """Return the module that the unit runs. If there may be another, or none, note why."""
     if len(source.folders) > 1:
         reason = f"the unit's source may also be {source.folders[1]}, which is not evaluated"

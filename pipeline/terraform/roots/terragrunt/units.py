@@ -11,7 +11,7 @@ from pipeline.terraform.configs.model import Argument, Problem, SourceFile
 from pipeline.terraform.evaluation.environment import Input
 from pipeline.terraform.roots.inputs import Inputs, assignments
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, in_loading_order, is_above_terragrunt
-from pipeline.terraform.roots.terragrunt.config import Doubt, TerragruntConfig, Unit
+from pipeline.terraform.roots.terragrunt.config import NotUnderstood, TerragruntConfig, Unit
 from pipeline.terraform.roots.terragrunt.constructs import doubts
 from pipeline.terraform.roots.terragrunt.extra_arguments import (
     Assignment,
@@ -94,7 +94,11 @@ def _inputs(unit: Unit, inputs: Inputs) -> Inputs:
     inputs.problems += [each for each in inputs.module.problems if each not in source.problems]
     extra = list(extra_arguments(unit))
     arguments = [each for each in extra if isinstance(each, ExtraArgument)]
-    unsure = [*doubts(unit, source), *folder.doubts, *(e for e in extra if isinstance(e, Doubt))]
+    unsure = [
+        *doubts(unit, source),
+        *folder.doubts,
+        *(e for e in extra if isinstance(e, NotUnderstood)),
+    ]
     given = _merged_inputs(unit, inputs)
     for name, each in given.items():
         value = received(inputs.module.variables.get(name), each.value)
@@ -131,13 +135,17 @@ def _is_in_environment(argument: ExtraArgument) -> bool:
     return isinstance(argument.setting, Assignment) and argument.setting.is_in_environment
 
 
-def _add_argument(inputs: Inputs, folder: WorkingFolder, argument: ExtraArgument) -> list[Doubt]:
+def _add_argument(
+    inputs: Inputs, folder: WorkingFolder, argument: ExtraArgument
+) -> list[NotUnderstood]:
     setting, path, line = argument
     if isinstance(setting, Assignment):
         value = received(inputs.module.variables.get(setting.name), setting.text)
         inputs.variables[setting.name] = Input(value, path, line)
     elif not _add_file(inputs, folder, setting.name):
-        return [Doubt(path, line, "a variables file is not in the repository", setting.name)]
+        return [
+            NotUnderstood(path, line, "a variables file is not in the repository", setting.name)
+        ]
     return []
 
 

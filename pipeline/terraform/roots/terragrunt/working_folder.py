@@ -16,7 +16,7 @@ from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader, is_conf
 from pipeline.terraform.configs.model import Argument, Module, Problem, SourceFile
 from pipeline.terraform.evaluation.loops import as_text
 from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
-from pipeline.terraform.roots.terragrunt.config import Doubt, Generate, Unit
+from pipeline.terraform.roots.terragrunt.config import Generate, NotUnderstood, Unit
 from pipeline.terraform.values.model import EvalError, Map, Unknown, Value
 from pipeline.terraform.values.unknowns import derived, symbol_of, unmark
 
@@ -44,7 +44,7 @@ class WorkingFolder:
     def __init__(self, unit: Unit, source: Module) -> None:
         self._unit, self._source = unit, source
         self.files: dict[str, File | None] = {}
-        self.doubts: list[Doubt] = []
+        self.doubts: list[NotUnderstood] = []
         self.generated_at: dict[str, Generate] = {}
         if source.tree is not unit.loader.tree or source.folder != unit.folder:
             self._copy_unit()
@@ -94,7 +94,7 @@ class WorkingFolder:
             if name.partition("/")[0] in called if is_code else self._may_read(name):
                 path = join(unit.folder, name)
                 reason = "it is copied into the module, where it is not read"
-                self._leave_out(Doubt(path, None, reason, unit.digest(path)))
+                self._leave_out(NotUnderstood(path, None, reason, unit.digest(path)))
 
     def _called_folders(self) -> Iterator[str]:
         """Yield the folders below the source that it calls, which a unit's files may go into."""
@@ -111,12 +111,14 @@ class WorkingFolder:
         texts = [file.code for file in self._source.files] if self._file_readers() else []
         return any(kind in text or "fileset" in text for text in texts)
 
-    def _leave_out(self, doubt: Doubt) -> None:
+    def _leave_out(self, doubt: NotUnderstood) -> None:
         self._unit.problems.append(doubt.problem)
 
     def _generate(self, generate: Generate) -> None:
-        def doubt(reason: str) -> Doubt:
-            return Doubt(generate.config.file.path, generate.line, reason, generate.settings)
+        def doubt(reason: str) -> NotUnderstood:
+            return NotUnderstood(
+                generate.config.file.path, generate.line, reason, generate.settings
+            )
 
         plain = unmark(generate.settings)
         settings = plain.items if isinstance(plain, Map) else {}
