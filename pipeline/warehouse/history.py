@@ -20,14 +20,8 @@ from pipeline.warehouse.database import (
     table_names,
 )
 from pipeline.warehouse.loading import HISTORY_SCHEMA
+from pipeline.warehouse.migrations import current_format, migrate, stored_format
 from pipeline.warehouse.reader import open_warehouse
-
-MIGRATIONS = bundled.SQL / "migrations"
-
-
-def current_format() -> int:
-    """Return the format of the history tables. `N.sql` migrates format N - 1 to N."""
-    return max((int(path.stem) for path in MIGRATIONS.glob("*.sql")), default=1)
 
 
 def restore(database: Database, published: Path, scratch: Path) -> list[str]:
@@ -61,14 +55,12 @@ def restore(database: Database, published: Path, scratch: Path) -> list[str]:
 
 
 def _migrate(database: Database, published: Path) -> None:
-    [(stored,)] = execute(database, "SELECT coalesce(max(version), 1) FROM history_format")
-    if stored > current_format():
+    if (stored := stored_format(database)) > current_format():
         raise UserError(
             f"{published} holds history in format {stored}, and this tfaudit knows formats up to "
             f"{current_format()}. Upgrade tfaudit, or use another --data-dir."
         )
-    for version in range(stored + 1, current_format() + 1):
-        run_script(database, MIGRATIONS / f"{version}.sql")
+    migrate(database)
 
 
 def check_backdating(published: Path, day: date) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +22,12 @@ from pipeline.warehouse.database import (
     literal,
     log_of,
 )
+from pipeline.warehouse.migrations import current_format, migrate, stored_format
 
 
 @contextmanager
 def open_warehouse(path: Path) -> Iterator[Database]:
+    """Yield the warehouse, read-only. One from an earlier release is read from a migrated copy."""
     if not path.is_file():
         raise UserError(f"there is no warehouse at {path}; `tfaudit run` makes one")
     with ExitStack() as stack:
@@ -34,6 +36,7 @@ def open_warehouse(path: Path) -> Iterator[Database]:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tfaudit-"))
             copy = shutil.copyfile(path, Path(folder) / path.name)
             try:
+                _migrate_copy(copy)
                 database = connect(copy)
             except duckdb.Error as error:
                 reason = str(error).replace(str(copy), str(path))
@@ -43,14 +46,31 @@ def open_warehouse(path: Path) -> Iterator[Database]:
 
 
 def _open_in_place(path: Path) -> Database | None:
-    """Return the warehouse opened where it lies, or None if that is not safe.
+    """Return the warehouse opened where it lies, or None if that is not safe, or not enough.
 
     Someone who opens the file for writing locks it, and leaves a log that is not ours.
     """
     if not log_of(path).exists():
         with suppress(duckdb.Error):
-            return connect(path)
+            database = connect(path)
+            if not _is_older(database):
+                return database
+            database.close()
     return None
+
+
+def _is_older(database: Database) -> bool:
+    with suppress(duckdb.CatalogException):
+        return stored_format(database) < current_format()
+    return False
+
+
+def _migrate_copy(copy: Path) -> None:
+    with closing(connect()) as database:
+        execute(database, f"ATTACH {literal(copy)} AS older (TYPE duckdb); USE older")
+        if _is_older(database):
+            migrate(database, published=True)
+        execute(database, "USE memory; DETACH older")
 
 
 def run_query(path: Path, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:

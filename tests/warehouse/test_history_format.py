@@ -7,8 +7,9 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from pipeline.warehouse import history
+from pipeline.warehouse import migrations
 from pipeline.warehouse.database import execute
+from pipeline.warehouse.reader import saved_queries
 from tests.support.drift import drifting
 from tests.support.git import write_files
 
@@ -18,22 +19,22 @@ def source(tmp_path):
     return write_files(tmp_path / "net", {"main.tf": drifting("kept") + drifting("fixed")})
 
 
-def install_format_1(audit, then=""):
+def install_format_1(audit, then="", dump="format_1.sql"):
     audit.data_dir.mkdir()
     with duckdb.connect(audit.warehouse) as database:
-        execute(database, Path(__file__).with_name("format_1.sql").read_text() + then)
+        execute(database, Path(__file__).with_name(dump).read_text() + then)
 
 
 def test_format_1_is_migrated_once_and_its_fingerprints_still_match(
     audit, source, tmp_path, monkeypatch
 ):
-    latest = history.current_format()
-    migrations = shutil.copytree(history.MIGRATIONS, tmp_path / "migrations")
+    latest = migrations.current_format()
+    folder = shutil.copytree(migrations.MIGRATIONS, tmp_path / "migrations")
     scripts = {
         f"{latest + 1}.sql": "ALTER TABLE runs ADD COLUMN note VARCHAR DEFAULT '!'",
         f"{latest + 2}.sql": "UPDATE runs SET tool_version = note; ALTER TABLE runs DROP note",
     }
-    monkeypatch.setattr(history, "MIGRATIONS", write_files(migrations, scripts))
+    monkeypatch.setattr(migrations, "MIGRATIONS", write_files(folder, scripts))
     install_format_1(audit)
     audit.run(source)
     assert audit.rows("SELECT address, status, first_seen FROM findings ORDER BY 1") == [
@@ -60,6 +61,26 @@ def test_a_caller_that_breaks_on_the_night_of_the_migration_fixes_nothing(audit,
     audit.run(write_files(source, {"main.tf": drifting("fixed"), "caller/main.tf": "oops {"}))
     assert audit.rows("SELECT address, stale FROM findings") == [("terraform_data.kept", True)]
     assert audit.rows("FROM finding_events WHERE run_id = 3") == []
+
+
+def test_format_1_can_be_read_before_the_next_run(audit, source):
+    install_format_1(audit, dump="format_1_published.sql")
+    before = audit.warehouse.read_bytes()
+    audit.call("report")
+    audit.call("report", "--quarter", "2026Q1")
+    for name in saved_queries():
+        audit.call("sql", name)
+    assert "terraform_data.user" in (audit.reports / "findings.md").read_text()
+    assert audit.rows("SELECT calls, calls_unfollowed FROM coverage") == [(1, 1)]
+    assert audit.warehouse.read_bytes() == before
+
+    query = """
+        SELECT table_name, column_name, data_type FROM duckdb_columns()
+        WHERE NOT internal
+    """
+    migrated = set(audit.rows(query))
+    audit.run(source)
+    assert migrated == set(audit.rows(query))
 
 
 def test_a_newer_format_is_refused_and_left_alone(audit, source):
