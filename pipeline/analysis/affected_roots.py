@@ -4,29 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from itertools import groupby
 from typing import Literal
 
 from pipeline.analysis.blind_spots import (
     BlindSpot,
     computed_callers,
+    given_to_commands,
     handed_over,
     left_out,
     new_providers,
+    new_submodule_commit,
+    passed_over,
     unread_file,
 )
 from pipeline.analysis.changed_files import LOCK_FILE, ChangedFiles, is_prose
-from pipeline.analysis.environment_pairs import environment_pairs, state_of
+from pipeline.analysis.environment_pairs import Pair, environment_pairs
 from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.project import Project, open_project
+from pipeline.analysis.state_changes import OutputReaders, other_state
 from pipeline.sources.noting import NotingTree
 from pipeline.sources.tree import MemoryTree, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Documents, Loader
 from pipeline.terraform.configs.model import Module, Problem
+from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Plan, Why
 from pipeline.terraform.plan.prediction import Prediction
+from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces, reads_workspace
 from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.unknowns import symbol_of
 
@@ -37,6 +44,7 @@ class RootPlan:
 
     An `added` environment is planned from empty state, a `removed` one to empty source.
     `assumptions` are the defaults that the plan rests on, though a real run may override them.
+    `outputs` are the names of those that may change.
     """
 
     root: str
@@ -45,6 +53,7 @@ class RootPlan:
     plan: Plan
     blind_spots: tuple[BlindSpot, ...] = ()
     assumptions: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -85,7 +94,8 @@ def diff_projects(old: Project, new: Project, reinstalled: Set[str] = frozenset(
     planner = _Planner(before, after, changed, reinstalled)
     plans = list(planner.plans())
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
-    spots = (*unclaimed, *computed_callers(after.loader, changed.code_folders))
+    submodules = map(new_submodule_commit, changed.named_submodules())
+    spots = (*unclaimed, *submodules, *computed_callers(after.loader, changed.code_folders))
     return TreeDiff(tuple(plans), tuple(planner.unread), spots)
 
 
@@ -144,9 +154,38 @@ class _Planner:
         old, new = self._old.project, self._new.project
         groups = [*module_groups(old), *module_groups(new)]
         folders = self._changed.folders_within_reach(groups, self._reinstalled)
-        for was, now in environment_pairs(old, new, folders):
-            if plan := self._plan_if_reached(was, now):
-                yield plan
+        for _, of_root in groupby(environment_pairs(old, new, folders), _root_of):
+            reached = [(pair, plan) for pair in of_root if (plan := self._plan_if_reached(*pair))]
+            plans = [plan for _, plan in reached]
+            if plans and not any(map(_has_changes, plans)):
+                spots = (*plans[0].blind_spots, *self._in_other_workspaces(*reached[0][0]))
+                plans[0] = replace(plans[0], blind_spots=spots)
+            yield from plans
+
+    def _in_other_workspaces(
+        self, was: Environment | None, now: Environment | None
+    ) -> Iterator[BlindSpot]:
+        """Yield a change that only a workspace would see whose name could not be inferred."""
+        if not (was and now):
+            return
+        root = now.root_module(self._new.loader)
+        if (
+            not any(map(reads_workspace, self._new.modules(root)))
+            or any(each.covers(now.root) for each in self._new.project.settings.environments)
+            or fixed_workspace(root)
+            or infer_workspaces(root, now.variables).exhaustive
+        ):
+            return
+        planned, _ = self._plan(*(replace(each, in_any_workspace=True) for each in (was, now)))
+        for change in planned.plan.changes:
+            if change.why is not Why.RECURRING and change.declaration:
+                reason = f"{change.declaration.address} may change in a workspace that is not known"
+                yield BlindSpot(change.declaration.file.path, reason)
+                return
+
+    @cached_property
+    def _output_readers(self) -> OutputReaders:
+        return OutputReaders(self._new.tree)
 
     def unclaimed(self, paths: list[str]) -> list[str]:
         return [path for path in paths if path not in self._claimed]
@@ -171,8 +210,7 @@ class _Planner:
         if not is_reached and not any(map(changed.may_be_read_in, folders)):
             return None
         planned, read = self._plan(was, now)
-        is_eventful = any(change.why is not Why.RECURRING for change in planned.plan.changes)
-        if not (is_reached or read or is_eventful):
+        if not (is_reached or read or _has_changes(planned)):
             return None
         for name, side, env in sides:
             problems = [
@@ -185,6 +223,8 @@ class _Planner:
         }
         code = (self._old.real(code) | self._new.real(code)) & changed.paths
         spots = [spot for _, _, env in sides for spot in left_out(env, sources or code)]
+        if now and now.tool(self._new.loader) is not Tool.OPENTOFU:
+            spots += passed_over(modules, changed.paths)
         # A folder that only declares variables plans nothing, whatever files lie below it.
         if spots or any(module.resources or module.calls or module.outputs for module in modules):
             self._claimed |= sources | read
@@ -204,14 +244,21 @@ class _Planner:
             plan = prediction.plan()
             evaluations = (before.configuration, prediction.after)
             assumptions = sorted({text for each in evaluations for text in _assumptions(each)})
+            # Only now, since it reads every variable, and the plan rests on the defaults of few.
+            plan = prediction.validated(plan)
+            outputs = [each for each in prediction.outputs() if not each.is_same]
             spots = [spot for each in evaluations for spot in handed_over(each, changed)]
+            spots += given_to_commands(end or bare, changed)
             if self._changed.has_data:
                 for each in evaluations:
                     _evaluate_named_values(each)
         read = ((read_before | read_after) & changed) | {spot.path for spot in spots}
         if was and now:
             spots += new_providers(old.loader, was, new.loader, now)
-            spots += _other_state(old.loader, was, new.loader, now)
+            spots += other_state(old.loader, was, new.loader, now)
+            if stored := [each.name for each in outputs if each.before is not None]:
+                spots += self._output_readers.of(now, stored)
+            assumptions += _newly_required(*evaluations)
         known = now or was
         assert known is not None
         return RootPlan(
@@ -221,7 +268,27 @@ class _Planner:
             plan,
             tuple(spots) if was and now else (),
             tuple(assumptions),
+            tuple(each.name for each in outputs),
         ), read
+
+
+def _root_of(pair: Pair) -> str:
+    return next(each.root for each in reversed(pair) if each)
+
+
+def _has_changes(planned: RootPlan) -> bool:
+    return any(change.why is not Why.RECURRING for change in planned.plan.changes)
+
+
+def _newly_required(before: Evaluation, after: Evaluation) -> list[str]:
+    """Return an assumption for each variable that a run must now be given from outside."""
+
+    def unset(evaluation: Evaluation) -> set[str]:
+        variables = evaluation.root.module.variables
+        required = {n for n, each in variables.items() if "default" not in each.body.arguments}
+        return required.difference(evaluation.environment.variables)
+
+    return [f"some value for var.{name}" for name in sorted(unset(after) - unset(before))]
 
 
 def _assumptions(evaluation: Evaluation) -> Iterator[str]:
@@ -240,14 +307,6 @@ def _evaluate_named_values(evaluation: Evaluation) -> None:
             module.local(name)
         for name in module.module.outputs:
             module.output(name)
-
-
-def _other_state(old: Loader, was: Environment, new: Loader, now: Environment) -> list[BlindSpot]:
-    one, other = state_of(old, was.module), state_of(new, now.module)
-    if not one or not other or one == other:
-        return []
-    path = new.module(now.module).of_kind("terraform")[0].file.path
-    return [BlindSpot(path, "the backend names another state, which may hold anything")]
 
 
 def _modules(loader: Loader, root: Module) -> list[Module]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from pipeline.hcl.syntax import Literal, ObjectOf
 from pipeline.sources.tree import Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Loader, is_configuration
 from pipeline.terraform.configs.mentions import ANY_NAME, computed_names
-from pipeline.terraform.configs.model import SourceFile
+from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
@@ -23,7 +23,7 @@ from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
 from pipeline.terraform.roots.environments import has_backend
 from pipeline.terraform.roots.layout import ancestors
 from pipeline.terraform.values.model import Map, Seq, Unknown, Value
-from pipeline.terraform.values.unknowns import members, unmark
+from pipeline.terraform.values.unknowns import members, reasons_in, unmark
 
 _MAX_PATH = 1000
 # Stands for a part of a path that is not known.
@@ -39,6 +39,28 @@ class BlindSpot(NamedTuple):
 
 def unread_file(path: str) -> BlindSpot:
     return BlindSpot(path, f"{path} changes, and no root module is known to read it")
+
+
+def new_submodule_commit(path: str) -> BlindSpot:
+    return BlindSpot(path, f"the git submodule {path} changes, and its files are not read")
+
+
+def passed_over(modules: Iterable[Module], changed: Set[str]) -> Iterator[BlindSpot]:
+    """Yield the changed `.tf` files that a `.tofu` file stands in for. Terraform reads them."""
+    for problem in (problem for module in modules for problem in module.problems):
+        if problem.status == "skipped" and problem.path in changed:
+            reason = f"{problem.path} changes, and only under OpenTofu {problem.reason}"
+            yield BlindSpot(problem.path, reason)
+
+
+def given_to_commands(environment: Environment, changed: Set[str]) -> Iterator[BlindSpot]:
+    """Yield a unit's changed files, if an input comes from a command that is run beside them."""
+    reasons = (r for given in environment.variables.values() for r in reasons_in(given.value))
+    if environment.is_terragrunt and any(reason.subject == "run_cmd()" for reason in reasons):
+        for path in sorted(changed):
+            is_data = not (is_prose(path) or path.endswith(".hcl") or is_configuration(path))
+            if is_data and environment.root in ancestors(path):
+                yield BlindSpot(path, f"{path} changes, and run_cmd() may read it")
 
 
 def computed_callers(loader: Loader, code_folders: Set[str]) -> Iterator[BlindSpot]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -32,6 +33,10 @@ _FOR_OTHER_TOOLS = (
     *("action.y*ml", "infracost*.y*ml", "tfaudit.toml", *_APPLICATION_MANIFESTS),
 )
 _FILE_FUNCTION = rb"file\w*\s*\("
+_READS_CODE = re.compile(_FILE_FUNCTION + rb'.*(?:\.(?:tf|tofu)\b|\*")')
+_BACKEND_SETTINGS = re.compile(
+    r"(?:\.tfbackend|backend[^/]*\.(?:conf|config|cfg)|backends?(?:[-_]configs?)?/[^/]*\.conf)$"
+)
 
 
 class ChangedFiles:
@@ -86,17 +91,21 @@ class ChangedFiles:
         return self._moves_a_link or folder in self.code_folders
 
     def may_be_read_in(self, folder: str) -> bool:
-        """Return whether evaluating the folder could lead to a changed data file.
+        """Return whether evaluating the folder could lead to a changed file, as data.
 
         This only spares work: evaluation then shows what is read.
         """
-        if self._data and folder not in self._may_read:
-            self._may_read[folder] = (
-                folder in self._above_data
-                or any(folder in layout_of(tree).terragrunt for tree in self._trees)
-                or any(self._mention.search(_code(tree, folder)) for tree in self._trees)
+        if folder not in self._may_read:
+            reads_code = any(_READS_CODE.search(_code(tree, folder)) for tree in self._trees)
+            self._may_read[folder] = reads_code or (
+                bool(self._data)
+                and (
+                    folder in self._above_data
+                    or any(folder in layout_of(tree).terragrunt for tree in self._trees)
+                    or any(self._mention.search(_code(tree, folder)) for tree in self._trees)
+                )
             )
-        return self._may_read.get(folder, False)
+        return self._may_read[folder]
 
     @cached_property
     def _above_data(self) -> set[str]:
@@ -108,6 +117,14 @@ class ChangedFiles:
         parts = {part for path in self._data if not is_prose(path) for part in path.split("/")}
         names = [rb'["/]%s["/]' % re.escape(part.encode()) for part in sorted(parts)]
         return re.compile(b"|".join([_FILE_FUNCTION, *names]))
+
+    def named_submodules(self) -> list[str]:
+        """Return the changed git submodules whose folder is a part of a path in any code."""
+        return [
+            path
+            for path in sorted(self._data)
+            if any(_pinned(tree, path) and _is_named(tree, path) for tree in self._trees)
+        ]
 
     def possible_inputs(self, conventions: Conventions) -> list[str]:
         """Return the changed files that a plan might rest on, going by their names and places."""
@@ -121,6 +138,8 @@ class ChangedFiles:
         name = posixpath.basename(path)
         if name.endswith(VARIABLE_SUFFIXES):
             return not re.search(r"(?:^|[-_.])(?:example|sample|template)[-_.]", name)
+        if _BACKEND_SETTINGS.search(path):
+            return True
         is_hidden = any(part.startswith(".") for part in path.split("/"))
         if is_hidden or any(fnmatchcase(name, pattern) for pattern in _FOR_OTHER_TOOLS):
             return False
@@ -133,6 +152,26 @@ class ChangedFiles:
 
 def is_prose(path: str) -> bool:
     return path.endswith(_PROSE_SUFFIXES)
+
+
+def code_files(tree: Tree) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and text of each Terraform and Terragrunt file that can be read."""
+    for path in tree.paths():
+        if is_configuration(posixpath.basename(path)) or path.endswith((".hcl", ".hcl.json")):
+            with suppress(Unreadable):
+                yield path, tree.read(path)
+
+
+def _pinned(tree: Tree, path: str) -> str | None:
+    try:
+        return tree.submodule_commit(path)
+    except Unreadable:  # It lies within one.
+        return None
+
+
+def _is_named(tree: Tree, path: str) -> bool:
+    name = re.compile(rb'["/]%s["/]' % re.escape(posixpath.basename(path).encode()))
+    return any(name.search(text) for _, text in code_files(tree))
 
 
 def _belongs_elsewhere(tree: Tree, path: str) -> bool:
@@ -160,7 +199,7 @@ def _has(tree: Tree, path: str) -> bool:
 
 def _content(tree: Tree, path: str) -> str:
     try:
-        return tree.digest(path)
+        return tree.submodule_commit(path) or tree.digest(path)
     except Unreadable as error:
         return str(error)
 

@@ -41,6 +41,7 @@ def _plan(each: RootPlan) -> dict[str, object]:
         "unknown": plan.count(Action.UNKNOWN) + len(each.blind_spots),
         "errors": plan.errors,
         "assumptions": each.assumptions,
+        "outputs": each.outputs,
     }
 
 

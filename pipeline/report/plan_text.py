@@ -193,5 +193,7 @@ def remarks(diff: TreeDiff) -> list[str]:
         lines.append(f"Files that could not be read: {len({p.path for _, p in diff.unread})}.")
     elif not diff.unclaimed and not any(map(is_eventful, diff.plans)):
         proviso = ", if the assumed values hold" if assumption_lines(diff) else ""
+        if outputs := sorted({name for each in diff.plans for name in each.outputs}):
+            return [*lines, f"Only outputs may change{proviso}: {', '.join(outputs)}."]
         lines.append(f"No changes{proviso}." if diff.plans else "No root module is affected.")
     return lines

@@ -104,6 +104,11 @@ class Tree(ABC):
         entry = self._entry(path)
         return decode_name(self._load(entry)) if entry and entry.kind == "link" else None
 
+    def submodule_commit(self, path: str) -> str | None:
+        """Return the commit that the entry pins, if it is a git submodule."""
+        entry = self._entry(path)
+        return entry.handle if entry and entry.kind == "submodule" else None
+
     def resolve(self, path: str) -> str:
         """Return the path with `..` and symlinks followed. It need not exist."""
         if path not in self._resolved:

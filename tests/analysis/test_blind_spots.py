@@ -1,6 +1,9 @@
 import pytest
 
 from pipeline.analysis.affected_roots import diff_projects
+from pipeline.report.plan_text import render_text
+from tests.support.cli import tfaudit
+from tests.support.git import GitRepo
 from tests.support.plans import block, call, edited, resource
 from tests.support.projects import project_of
 
@@ -169,3 +172,90 @@ def test_a_guess_at_the_environment_is_assumed():
     text = 'inputs = { names = get_env("SIZE", "small") == "large" ? [@] : [] }'
     (plan,) = diffed(local_unit(text)).plans
     assert (plan.plan.changes, plan.assumptions) == ((), ('the default of get_env("SIZE")',))
+
+
+def unit(text):
+    return {"m/main.tf": NAMES, "u/terragrunt.hcl": block("terraform", 'source = "../m"') + text}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (block('backend "local"', 'path = "a"'), block('backend "local"', 'path = "b"')),
+        (block('backend "s3"', 'key = "a"'), ""),
+        (block('backend "s3"'), block('backend "gcs"')),
+        (block("cloud", 'organization = "a"'), block("cloud", 'organization = "b"')),
+    ],
+)
+def test_any_other_place_for_the_state(old, new):
+    files = {"main.tf": block("terraform", "@") + resource("a")}
+    assert blind(diffed(files, old, new)) == [(".", "main.tf")]
+
+
+@pytest.mark.parametrize("path", ["infra/app/prod.s3.tfbackend", "infra/app/backend.conf"])
+def test_a_file_of_backend_settings(path):
+    assert blind(diffed(ROOT | {path: 'key = "@"'})) == [(None, path)]
+
+
+@pytest.mark.parametrize(("setting", "is_blind"), [("key", True), ("dynamodb_table", False)])
+@pytest.mark.parametrize("form", ["remote_state", "remote_state ="])
+def test_the_remote_state_of_a_unit(form, setting, is_blind):
+    state = block(form, f'backend = "s3"; config = {{ {setting} = "${{local.name}}/x" }}')
+    files = unit(block("include", 'path = "../root.hcl"'))
+    files["root.hcl"] = block("locals", 'name = "@"') + state
+    assert blind(diffed(files)) == [("u", "root.hcl")] * is_blind
+
+
+@pytest.mark.parametrize(("name", "is_blind"), [("names", True), ("other", False)])
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("u/terragrunt.hcl", "inputs = { n = dependency.d.outputs.NAME }"),
+        ("u/main.tf", resource("a", 'input = data.terraform_remote_state.d.outputs["NAME"]')),
+    ],
+)
+def test_an_output_that_another_root_reads(path, text, name, is_blind):
+    files = {"d/main.tf": block('output "names"', "value = [@]"), path: text.replace("NAME", name)}
+    diff = diffed(files)
+    assert blind(diff) == [("d", path)] * is_blind
+    assert diff.plans[0].outputs == ("names",)
+    assert "No changes" not in render_text(diff)
+
+
+@pytest.mark.parametrize(("tool", "expected"), [("tf", [(".", "a.tf")]), ("opentofu", [])])
+def test_a_file_with_a_tofu_twin(tool, expected):
+    files = {"a.tf": resource("a", "input = @"), "a.tofu": resource("a"), f".{tool}-version": "1.9"}
+    assert blind(diffed(files)) == expected
+
+
+def test_a_workspace_whose_name_is_not_inferred():
+    text = resource("a", 'input = startswith(terraform.workspace, "prod") ? @ : 0')
+    assert blind(diffed({"main.tf": text})) == [(".", "main.tf")]
+    assert blind(diffed({"main.tf": call("m"), "m/main.tf": text})) == [(".", "m/main.tf")]
+    assert blind(diffed({"main.tf": text.replace("@", "1") + "# @"})) == []
+
+
+def test_a_file_beside_a_command_that_gives_an_input():
+    files = unit('inputs = { names = run_cmd("sh", "-c", "cat n.txt") }') | {"u/n.txt": "@"}
+    assert blind(diffed(files)) == [("u", "u/n.txt")]
+
+
+def test_code_that_another_root_hashes():
+    files = {"p/main.tf": resource("a", 'input = filemd5("../q/main.tf")'), "q/main.tf": "# @"}
+    assert [each.root for each in diffed(files).plans if each.plan.changes] == ["p"]
+
+
+def test_a_variable_that_is_now_required_is_assumed():
+    (plan,) = diffed({"main.tf": block('variable "v"', "@")}, "default = 1", "").plans
+    assert plan.assumptions == ("some value for var.v",)
+
+
+@pytest.mark.parametrize(("path", "status"), [("vendor/lib", 1), ("site/theme", 0)])
+def test_a_new_commit_of_a_git_submodule(tmp_path, path, status):
+    repo = GitRepo(tmp_path / "repo", {"main.tf": call("m", source="./vendor/lib/vpc")})
+    for digit in "12":
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},{path}")
+        repo.git("commit", "-m", "Pin")
+    result = tfaudit("diff", "HEAD~", "HEAD", "--repo", ".", "--strict", cwd=tmp_path / "repo")
+    assert result.status == status
+    assert (f"the git submodule {path} changes" in result.stdout) == bool(status)

@@ -130,9 +130,9 @@ class Loader:
         names = {*base.tree.names(base.folder), *files}
         for name in _reading_order(module, sorted(n for n in names if files.get(n, True))):
             file = files.get(name) or self.document(base.tree, join(base.folder, name))
-            self._add_file(module, file, _is_override(name))
+            self._add_file(module, file, is_override_file(name))
         own = {(each.file, each.start): each for each in base.declarations}
-        is_overridden = any(map(_is_override, files))
+        is_overridden = any(map(is_override_file, files))
         for at, each in enumerate(module.declarations):
             table, key = _table(module, each)
             same = own.get((each.file, each.start))
@@ -215,7 +215,7 @@ class Loader:
             module = Module(tree, folder, package)
             for name in _reading_order(module, tree.names(folder)):
                 file = self.document(tree, join(folder, name))
-                self._add_file(module, file, _is_override(name))
+                self._add_file(module, file, is_override_file(name))
             module.declarations = [_in_force(module, each) for each in module.declarations]
             self._modules[tree, folder] = module
         return self._modules[tree, folder]
@@ -244,7 +244,7 @@ def _folder_in_project(module: Module) -> str | None:
     return top and posixpath.normpath(join(top, module.folder))
 
 
-def _is_override(name: str) -> bool:
+def is_override_file(name: str) -> bool:
     stem = name.removesuffix(".json").rpartition(".")[0]
     return stem == "override" or stem.endswith("_override")
 
@@ -262,7 +262,7 @@ def _reading_order(module: Module, names: Sequence[str]) -> list[str]:
             module.problems.append(Problem(path, None, f"{twin} takes its place", "skipped"))
         else:
             wanted.append(name)
-    return sorted(wanted, key=_is_override)
+    return sorted(wanted, key=is_override_file)
 
 
 def _table(module: Module, declaration: Declaration) -> tuple[dict[str, Declaration], str]:

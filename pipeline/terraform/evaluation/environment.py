@@ -35,6 +35,7 @@ class Environment:
     `module` is the folder with the Terraform files; it differs from `root` under Terragrunt.
     A `failed` problem is a file that could not be read; the variables it might set are unknown.
     A `skipped` one says what was left out. `var_files` are the variables files that it loads.
+    With `in_any_workspace`, `terraform.workspace` is unknown.
 
     The rest is Terragrunt's. A unit `lacks_source` if that is out of reach, and has a problem that
     says why. `remote` is its source, if that is followed out of the unit's `repo`.
@@ -59,6 +60,7 @@ class Environment:
     replaces: bool = False
     unassumed: Mapping[str, Input] = field(default_factory=dict)
     stated_tool: Tool | None = None
+    in_any_workspace: bool = False
 
     def tool(self, loader: Loader) -> Tool | None:
         """Return the program that runs the root module, if anything says which."""

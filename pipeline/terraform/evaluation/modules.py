@@ -16,7 +16,7 @@ from pipeline.terraform.evaluation.meter import within_limits
 from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.evaluation.variables import as_declared, flag, root_value
 from pipeline.terraform.functions import call
-from pipeline.terraform.values.model import Cause, EvalError, Reason, Seq, Unknown, Value
+from pipeline.terraform.values.model import STRING, Cause, EvalError, Reason, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import mark
 
 if TYPE_CHECKING:
@@ -221,6 +221,8 @@ class ModuleInstance:
             case "path.root":
                 return "."
             case "terraform.workspace" | "tofu.workspace":
+                if self.evaluation.environment.in_any_workspace:
+                    return Unknown(name, frozenset([Reason(Cause.INPUT, name)]), STRING, True)
                 return self.evaluation.environment.workspace
             case "path.cwd":
                 return call("abspath", ["."], self.scope.context)

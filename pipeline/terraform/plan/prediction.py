@@ -32,6 +32,7 @@ from pipeline.terraform.plan.lost_addresses import lost_addresses
 from pipeline.terraform.plan.planned_attributes import PlannedAttributes
 from pipeline.terraform.plan.refusals import refused_moves, refused_removals, refused_repetitions
 from pipeline.terraform.plan.unfamiliar import unfamiliar_changes
+from pipeline.terraform.plan.validation import new_errors
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState, configured
 from pipeline.terraform.values.model import Cause, Value
@@ -73,6 +74,13 @@ class Prediction:
             errors += refused_removals(self.after)
         changes.sort(key=lambda change: sort_key(change.steps))
         return Plan(tuple(changes), tuple(dict.fromkeys(errors)))
+
+    def validated(self, plan: Plan) -> Plan:
+        """Return the plan, with the errors in parts that no instance reads too."""
+        known = {error.rpartition(" (")[0] for error in plan.errors}
+        found = new_errors(self.after, self.before.configuration)
+        more = (error for error in found if error.rpartition(" (")[0] not in known)
+        return replace(plan, errors=(*plan.errors, *more))
 
     def outputs(self) -> list[Output]:
         """Return every output of the root module, changed or not."""
