@@ -108,8 +108,8 @@ def disputed_hosts(moves: Iterable[Move], renames: Renames) -> set[Module]:
     return MovedBlocks(moves, renames).disputed
 
 
-def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> set[str]:
-    """Return the folders of the modules that take the list from their callers."""
+def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> dict[str, set[str]]:
+    """Return the variables by which modules take the list from their callers, by folder."""
     pending = [(module, frozenset(variables_behind(module, exprs)))]
     seen = set(pending)
     for called, passed in pending:
@@ -118,7 +118,10 @@ def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> set[
             if step not in seen:
                 seen.add(step)
                 pending.append(step)
-    return {called.folder for called, passed in pending if passed}
+    found: dict[str, set[str]] = {}
+    for called, passed in (step for step in pending if step[1]):
+        found.setdefault(called.folder, set()).update(passed)
+    return found
 
 
 def check_chains(usage: ModuleUsage, module: Module, moves: Sequence[Move]) -> None:

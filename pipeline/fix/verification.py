@@ -18,6 +18,7 @@ from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import moved_text, renames_in, with_state
 from pipeline.fix.understanding import check_understood
+from pipeline.fix.unseen_inputs import check_not_hashed
 from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
@@ -67,6 +68,7 @@ class Verifier:
         reached: dict[Environment, list[Module]] = defaultdict(list)
         for module in modules:
             check_understood(usage, module)
+            check_not_hashed(usage, module, {at.path for at in files})
             for environment in usage.environments(module):
                 reached[environment].append(module)
         for environment, own in reached.items():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pipeline.terraform.configs.addresses import Address
@@ -16,8 +16,9 @@ from pipeline.terraform.evaluation.meter import within_limits
 from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.evaluation.variables import as_declared, flag, root_value
 from pipeline.terraform.functions import call
+from pipeline.terraform.functions.filesystem import absolute
 from pipeline.terraform.values.model import STRING, Cause, EvalError, Reason, Seq, Unknown, Value
-from pipeline.terraform.values.unknowns import mark
+from pipeline.terraform.values.unknowns import mark, unmark
 
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.root import Evaluation
@@ -61,6 +62,7 @@ class ModuleInstance:
             self._resolve,
             tree=module.tree,
             cwd=self._cwd,
+            functions={"basename": self._basename} if evaluation.environment.is_terragrunt else {},
             meter=evaluation.meter,
             handlers=evaluation.edits.handlers,
             free_names=evaluation.free_names,
@@ -213,6 +215,15 @@ class ModuleInstance:
     def _referenced_block(self, address: str) -> Operand:
         block = self.block(address)
         return block.referenced() if block else self._undeclared(address)
+
+    def _basename(self, arguments: Sequence[Value]) -> Value:
+        """Return a path's last part. Terragrunt runs a copy, in a folder with a made-up name."""
+        name = call("basename", list(arguments), self.scope.context)
+        path, cwd = unmark(arguments[0]), absolute(self._cwd, ".")
+        if isinstance(path, Unknown) and f"{cwd}/".startswith(f"{path.symbol}/"):
+            reason = Reason(Cause.OUTSIDE, "the folder that Terragrunt runs Terraform in")
+            return unknown_result("basename", (path,), [reason], STRING)
+        return name
 
     def _built_in(self, name: str) -> Value:
         match name:

@@ -16,6 +16,7 @@ from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
+from pipeline.fix.unseen_inputs import check_variables_files
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Call, Index, ungroup, walk
 from pipeline.terraform.configs.addresses import names_of
@@ -92,7 +93,9 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     check_chains(usage, module, [*chain.moves, *chain.scripted])
     _check_hosts(chain, uses)
     usage.once(check_versions, module)
-    chain.exposed |= suppliers(usage, module, [(x.builder or x.items).expr for x in loops])
+    supplied = suppliers(usage, module, [(x.builder or x.items).expr for x in loops])
+    check_variables_files(usage, supplied)
+    chain.exposed.update(supplied)
     # Moves that are not the module's own reach only the callers that we see.
     if (chain.exposed or chain.scripted) and usage.once(check_callers, module):
         chain.flags.add(Flag.ASSUME_DEFAULTS)
