@@ -23,7 +23,8 @@ from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Tree, Unreadable
 from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, VARIABLE_SUFFIXES
 
-_OWNED_SUFFIXES = (*CONFIGURATION_SUFFIXES, *VARIABLE_SUFFIXES, ".hcl")
+_DATA_SUFFIXES = (".json", ".yaml", ".yml", ".csv", ".txt")
+_OWNED_SUFFIXES = (*CONFIGURATION_SUFFIXES, *VARIABLE_SUFFIXES, ".hcl", *_DATA_SUFFIXES)
 
 
 def part_name(repo: str) -> str:

@@ -13,7 +13,7 @@
 -- message: What will happen.
 -- advice: What to do.
 -- expression: The expression at fault, as written.
--- owner: From CODEOWNERS, or else the config. Several are separated by spaces. Null if neither says.
+-- owner: From CODEOWNERS or the config. Several are separated by spaces. Null if neither says.
 -- status: new (it appeared in the code, or with its repository, since the run before), open, or
 --   waived. A finding that appears because the rules changed starts as open.
 -- first_seen: The day of the earliest run that held it.
@@ -40,6 +40,7 @@
 -- score_weight: The factor for confidence and low-priority paths.
 -- fix_reason: Why the fix is declined, as a code of docs/fix-reasons.md. Otherwise null.
 -- raised_from: Its severity in the run before, if an edit has raised it since. Otherwise null.
+-- collection_owners: The owner of each file in which the collection is edited. Null if there is none.
 WITH news AS (
     -- A run that failed after publishing told nobody, so its events count with this one's.
     SELECT
@@ -101,7 +102,8 @@ SELECT
     found.score_weight,
     found.fix_reason,
     if(severity_order(news.raised_from) < severity_order(found.severity), news.raised_from, NULL)
-        AS raised_from
+        AS raised_from,
+    found.collection_owners
 FROM tracked_findings AS found
 LEFT JOIN news ON found.fingerprint = news.fingerprint
 LEFT JOIN first_sightings ON found.fingerprint = first_sightings.fingerprint

@@ -17,7 +17,7 @@ WITH candidates AS (
     WHERE excluded
     UNION ALL BY NAME
     SELECT
-        unread.* EXCLUDE (version_id, digest, waived, repo),
+        unread.* EXCLUDE (version_id, digest, waived, repo, fix_status),
         repo_keys.repo,
         TRUE AS stale
     FROM unchecked_findings AS unread
@@ -33,14 +33,51 @@ code_owners AS (
     GROUP BY repo, path
 ),
 
-fallback_owners AS (
-    SELECT
-        candidates.fingerprint,
-        arg_max(owners.owner, owners.ordinal) AS owner
+-- Each environment may have the list in a file of its own.
+collection_files AS (
+    SELECT fingerprint, collection_repo AS repo, collection_path AS path FROM candidates
+    UNION
+    SELECT candidates.fingerprint, impacts.collection_repo AS repo, impacts.collection_path AS path
     FROM candidates
+    INNER JOIN impacts ON candidates.repetition_id = impacts.repetition_id
+    WHERE candidates.collection IS NOT NULL
+),
+
+owned_files AS (
+    SELECT repo, path FROM candidates
+    UNION
+    SELECT repo, path FROM collection_files
+),
+
+configured_owners AS (
+    SELECT
+        owned_files.repo,
+        owned_files.path,
+        arg_max(owners.owner, owners.ordinal) FILTER (WHERE owners.override) AS overriding,
+        arg_max(owners.owner, owners.ordinal) AS fallback
+    FROM owned_files
     INNER JOIN config_owners AS owners
-        ON fits_glob(candidates.repo, owners.repo) AND fits_glob(candidates.path, owners.path)
-    GROUP BY candidates.fingerprint
+        ON fits_glob(owned_files.repo, owners.repo) AND fits_glob(owned_files.path, owners.path)
+    GROUP BY owned_files.repo, owned_files.path
+),
+
+path_owners AS (
+    SELECT
+        repo,
+        path,
+        coalesce(configured_owners.overriding, code_owners.owner) AS owner,
+        configured_owners.fallback
+    FROM configured_owners
+    FULL JOIN code_owners USING (repo, path)
+),
+
+editors AS (
+    SELECT
+        collection_files.fingerprint,
+        list_sort(list(DISTINCT coalesce(path_owners.owner, path_owners.fallback))) AS owners
+    FROM collection_files
+    INNER JOIN path_owners USING (repo, path)
+    GROUP BY collection_files.fingerprint
 ),
 
 matching_waivers AS (
@@ -78,14 +115,16 @@ longest_waivers AS (
 )
 
 SELECT
-    candidates.* EXCLUDE (owner, waiver_source, waiver_reason, waiver_expires),
-    coalesce(code_owners.owner, candidates.owner, fallback_owners.owner) AS owner,
+    candidates.* EXCLUDE (owner, collection_owners, waiver_source, waiver_reason, waiver_expires),
+    -- Only a stale finding comes with owners: its CODEOWNERS may not have been read either.
+    coalesce(path_owners.owner, candidates.owner, path_owners.fallback) AS owner,
+    coalesce(candidates.collection_owners, editors.owners) AS collection_owners,
     waivers.source AS waiver_source,
     waivers.reason AS waiver_reason,
     waivers.expires AS waiver_expires,
     waiver_holds(waivers.source, waivers.expires, this_run.as_of) AS waived
 FROM candidates
 CROSS JOIN this_run
-LEFT JOIN code_owners ON candidates.repo = code_owners.repo AND candidates.path = code_owners.path
-LEFT JOIN fallback_owners ON candidates.fingerprint = fallback_owners.fingerprint
+LEFT JOIN path_owners ON candidates.repo = path_owners.repo AND candidates.path = path_owners.path
+LEFT JOIN editors ON candidates.fingerprint = editors.fingerprint
 LEFT JOIN longest_waivers AS waivers ON candidates.fingerprint = waivers.fingerprint

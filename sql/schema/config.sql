@@ -1,8 +1,8 @@
 -- What the configuration says, and which run this is. Private to the build.
 -- Unless noted, a repo, path, rule or address here is a glob.
 
--- Owners for files that CODEOWNERS does not cover. The highest ordinal wins.
-CREATE TABLE config_owners (ordinal INTEGER, owner VARCHAR, repo VARCHAR, path VARCHAR);
+-- Owners for files that CODEOWNERS does not cover or, with override, in its place. The highest ordinal wins.
+CREATE TABLE config_owners (ordinal INTEGER, owner VARCHAR, repo VARCHAR, path VARCHAR, override BOOLEAN);
 
 CREATE TABLE config_waivers (
     ordinal INTEGER,

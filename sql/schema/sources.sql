@@ -33,7 +33,7 @@ CREATE TABLE file_owners (
     owner VARCHAR NOT NULL
 );
 
-COMMENT ON TABLE file_owners IS 'One row per Terraform file and owner that CODEOWNERS gives it.';
+COMMENT ON TABLE file_owners IS 'One row per Terraform or data file and owner that CODEOWNERS gives it.';
 COMMENT ON COLUMN file_owners.repo IS 'The repository, in repos.';
 COMMENT ON COLUMN file_owners.path IS 'The file, relative to the repository.';
 COMMENT ON COLUMN file_owners.owner IS 'A user, a team or an e-mail address, as written there.';

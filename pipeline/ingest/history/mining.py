@@ -147,6 +147,7 @@ class Mining:
     def _frames(self) -> Frames:
         rows = Rows(self.snapshot.repo)
         for sha, seconds, _ in self._commits:
+            rows.add("commit_facts", commit_sha=sha, committed_at=seconds)
             for table, found in (self._provisional.get(sha) or self._final.get(sha, {})).items():
                 for row in found:
                     rows.add(table, commit_sha=sha, committed_at=seconds, **row)

@@ -60,6 +60,13 @@ CREATE TABLE collection_edits (
     address VARCHAR
 );
 
+-- One row per commit in the search for incidents.
+CREATE TABLE commit_facts (
+    repo VARCHAR,
+    commit_sha VARCHAR,
+    committed_at TIMESTAMP
+);
+
 CREATE TABLE history_gaps (
     repo VARCHAR,
     commit_sha VARCHAR,

@@ -33,7 +33,10 @@ CREATE TABLE finding_versions (
     score_weight DOUBLE,
     low_priority BOOLEAN,
     excluded BOOLEAN NOT NULL,
-    digest VARCHAR NOT NULL
+    digest VARCHAR NOT NULL,
+    head_fingerprint VARCHAR,
+    fix_status VARCHAR,
+    collection_owners VARCHAR[]
 );
 COMMENT ON TABLE finding_versions IS
 'Storage: each distinct state of a finding, kept once. Query run_findings instead.';
@@ -72,6 +75,9 @@ COMMENT ON COLUMN finding_versions.score_weight IS 'As in findings.';
 COMMENT ON COLUMN finding_versions.low_priority IS 'As in findings.';
 COMMENT ON COLUMN finding_versions.excluded IS 'True if the config kept it out of the findings.';
 COMMENT ON COLUMN finding_versions.digest IS 'A hash of the other columns, to find a state again.';
+COMMENT ON COLUMN finding_versions.head_fingerprint IS 'As in findings. May be null in runs before format 3.';
+COMMENT ON COLUMN finding_versions.fix_status IS 'As in findings. May be null in runs before format 3.';
+COMMENT ON COLUMN finding_versions.collection_owners IS 'As in findings. Null in runs before format 3.';
 
 CREATE TABLE run_finding_versions (
     run_id INTEGER NOT NULL,

@@ -51,7 +51,12 @@ CREATE TABLE run_repos (
     files_failed INTEGER NOT NULL,
     resources INTEGER NOT NULL,
     repetitions INTEGER NOT NULL,
-    unresolved INTEGER NOT NULL
+    unresolved INTEGER NOT NULL,
+    calls INTEGER,
+    calls_unfollowed INTEGER,
+    calls_partly_followed INTEGER,
+    commits INTEGER,
+    quarter_commits INTEGER
 );
 COMMENT ON TABLE run_repos IS
 'One row per run and repository: the commit audited and how much of it was read.';
@@ -66,6 +71,12 @@ COMMENT ON COLUMN run_repos.files_failed IS 'Terraform files that could not be r
 COMMENT ON COLUMN run_repos.resources IS 'Resource blocks.';
 COMMENT ON COLUMN run_repos.repetitions IS 'Uses of count, for_each and dynamic.';
 COMMENT ON COLUMN run_repos.unresolved IS 'Repetitions whose pattern could not be told.';
+COMMENT ON COLUMN run_repos.calls IS 'As in coverage. May be null in runs before format 3.';
+COMMENT ON COLUMN run_repos.calls_unfollowed IS 'As in coverage. May be null in runs before format 3.';
+COMMENT ON COLUMN run_repos.calls_partly_followed IS 'As in coverage. May be null in runs before format 3.';
+COMMENT ON COLUMN run_repos.commits IS
+'First-parent commits that were examined in full for incidents. Null in runs before format 3.';
+COMMENT ON COLUMN run_repos.quarter_commits IS 'Those of them that were made in the run''s quarter.';
 
 CREATE TABLE run_patterns (
     run_id INTEGER NOT NULL,
