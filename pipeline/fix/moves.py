@@ -32,6 +32,12 @@ class Move(NamedTuple):
     depth: int
     anchor: Declaration
 
+    @property
+    def changes_state(self) -> bool:
+        """Whether an address in the state changes. Data sources are read again under new keys."""
+        last = self.source[-1]
+        return last.key != self.key and not last.name.startswith(("data.", "ephemeral."))
+
     def ends(self, renames: Renames) -> tuple[Address, Address]:
         """Return the old and the new address, as the host names them.
 
