@@ -211,7 +211,9 @@ def _offered(rewrite: Rewrite, target: Target) -> Outcome:
     needs = [f"Needs {flag}: {_WHY[flag]}." for flag in sorted(rewrite.flags)]
     note = _joined(rewrite.followers.get(target, rewrite.note), *needs, rewrite.warning)
     status = FixStatus.NEEDS_FLAG if rewrite.flags else FixStatus.AVAILABLE
-    return Outcome(target, status, note, exposed=rewrite.exposed, key=rewrite.key)
+    return Outcome(
+        target, status, note, exposed=frozenset(rewrite.placement.exposed), key=rewrite.key
+    )
 
 
 def _joined(*sentences: str) -> str:

@@ -46,7 +46,7 @@ def _own_splices(rewrites: Sequence[Rewrite]) -> Iterator[FileSplice]:
 
 def _move_splices(rewrites: Sequence[Rewrite], loader: Loader) -> Iterator[FileSplice]:
     renames = renames_in(rewrites)
-    moves = with_state(move for rewrite in rewrites for move in rewrite.moves)
+    moves = with_state(move for rewrite in rewrites for move in rewrite.placement.moves)
     if disputed_hosts(moves, renames):
         raise Declined(
             FixReason.CONFLICTING_MOVES,

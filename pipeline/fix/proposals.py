@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
-from pipeline.fix.moves import Move
 from pipeline.fix.outcomes import ChosenKey, Flag, Target
+from pipeline.fix.placement import Placement
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.source.splicing import FileSplice
@@ -54,15 +54,14 @@ class Rewrite:
     """Blocks that take new keys. They must plan nothing, and no longer depend on a position."""
     key: ChosenKey | None = None
     """Their new key, which the findings' advice names."""
-    moves: Sequence[Move] = ()
-    """The driver writes these as `moved` blocks."""
-    scripted: Sequence[Move] = ()
-    """Moves that need `terraform state mv`."""
-    flags: frozenset[Flag] = frozenset()
-    exposed: frozenset[str] = frozenset()
-    """Folders whose callers in other repositories would lack their moves."""
+    placement: Placement = field(default_factory=Placement)
+    """Their moves, which the driver writes down."""
     followers: Mapping[Target, str] = field(default_factory=dict)
     """Findings that may end with the targets although their blocks stay, each with its note."""
+
+    @property
+    def flags(self) -> frozenset[Flag]:
+        return frozenset(self.placement.flags)
 
 
 class Refusal(NamedTuple):

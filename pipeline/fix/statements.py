@@ -28,21 +28,12 @@ from pipeline.terraform.values.model import EvalError, Value
 
 
 def renames_in(rewrites: Iterable[Rewrite]) -> Renames:
-    moves = (move for rewrite in rewrites for move in (*rewrite.moves, *rewrite.scripted))
+    moves = (move for rewrite in rewrites for move in rewrite.placement.all_moves)
     return {(move.environment, move.source): move.key for move in moves}
 
 
 def with_state(moves: Iterable[Move]) -> list[Move]:
-    """Return the moves that change an address in the state.
-
-    Data sources are read again under their new keys.
-    """
-    return [
-        move
-        for move in moves
-        if move.source[-1].key != move.key
-        and not move.source[-1].name.startswith(("data.", "ephemeral."))
-    ]
+    return [move for move in moves if move.changes_state]
 
 
 def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
@@ -111,7 +102,7 @@ def scripts(rewrites: Iterable[Rewrite], loader: Loader) -> list[str]:
     Instances move before the module instances that hold them.
     """
     moves: dict[Environment, list[Move]] = defaultdict(list)
-    for move in with_state(move for rewrite in rewrites for move in rewrite.scripted):
+    for move in with_state(move for rewrite in rewrites for move in rewrite.placement.scripted):
         moves[move.environment].append(move)
     return [
         _script(where, sorted(own, key=lambda m: -len(m.source)), loader)

@@ -72,7 +72,9 @@ class Verifier:
             for environment in usage.environments(module):
                 reached[environment].append(module)
         for environment, own in reached.items():
-            scripted = [m for r in rewrites for m in r.scripted if m.environment is environment]
+            scripted = [
+                m for r in rewrites for m in r.placement.scripted if m.environment is environment
+            ]
             after = loader
             if text := moved_text(move.ends(renames) for move in with_state(scripted)):
                 script = RepoPath(loader.tree.repo, join(environment.module, _SCRIPT_AS_FILE))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
-from pipeline.fix.outcomes import Flag
+from pipeline.fix.moves import Move
+from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.safety import check_callers, check_readable, check_versions
+from pipeline.fix.safety import check_readable
 from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, block_at, defined
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
 from pipeline.fix.strategies.for_each.elements import InstanceElements, evaluate, listings
@@ -16,10 +16,8 @@ from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
-from pipeline.fix.unseen_inputs import check_variables_files
-from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
+from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Call, Index, ungroup, walk
-from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.values.model import Cause, Seq, Unknown, Value
 
@@ -28,21 +26,13 @@ _SORTING = frozenset({"sort", "toset", "keys", "values", "reverse", "distinct"})
 
 @dataclass(eq=False)
 class Chain:
-    """Blocks of one module that take the same keys together.
-
-    `moves` become `moved` blocks, unless they are of a data source. `scripted` ones need
-    `terraform state mv`. A caller that we cannot see would lack its moves if it calls a folder in
-    `exposed`.
-    """
+    """Blocks of one module that take the same keys together."""
 
     module: Module
     loops: list[Loop]
     key: NaturalKey
     collection_type: CollectionType
-    moves: list[Move] = field(default_factory=list)
-    scripted: list[Move] = field(default_factory=list)
-    flags: set[Flag] = field(default_factory=set)
-    exposed: set[str] = field(default_factory=set)
+    placement: Placement = field(default_factory=Placement)
 
 
 def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
@@ -72,7 +62,7 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     usage.once(check_readable, module)
     for use in usage.uses(module):
         if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
-            raise _unseen_callers()
+            raise unseen_callers()
         for listing in listings(loop, [use]):
             _check_parallels(module, loop, listing)
 
@@ -86,106 +76,16 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     found = {loop: listings(loop, uses) for loop in loops}
     everywhere = [each for listed in found.values() for each in listed if each.elements]
     if not everywhere:
-        raise _no_instances(usage, module)
+        raise no_instances(usage, module)
     key = natural_key(everywhere, chain_ranking(usage, module, loops))
     chain = Chain(module, loops, key, collection_type_of(module, loops, uses))
-    _place(usage, chain, found)
-    check_chains(usage, module, [*chain.moves, *chain.scripted])
-    _check_hosts(chain, uses)
-    usage.once(check_versions, module)
-    supplied = suppliers(usage, module, [(x.builder or x.items).expr for x in loops])
-    check_variables_files(usage, supplied)
-    chain.exposed.update(supplied)
-    # Moves that are not the module's own reach only the callers that we see.
-    if (chain.exposed or chain.scripted) and usage.once(check_callers, module):
-        chain.flags.add(Flag.ASSUME_DEFAULTS)
+
+    def moves_in(use: ModuleUse, at_root: bool) -> list[Move]:
+        return [m for loop in loops for m in moves_of(loop, key, listings(loop, [use]), at_root)]
+
+    blocks, lists = [x.declaration for x in loops], [(x.builder or x.items).expr for x in loops]
+    chain.placement = place(usage, Rekeying(module, blocks, lists, moves_in))
     return chain
-
-
-def _place(usage: ModuleUsage, chain: Chain, found: dict[Loop, list[InstanceElements]]) -> None:
-    def moves(at_root: bool) -> list[Move]:
-        return [m for loop in found for m in moves_of(loop, chain.key, found[loop], at_root)]
-
-    at_root = bool(disputed_hosts(known := moves(False), {}))
-    known = moves(True) if at_root else known
-    disputed = disputed_hosts(known, {})
-    if any(usage.is_library(move.environment) for move in known if move.host in disputed):
-        raise _unseen_callers()
-    chain.moves = [move for move in known if move.host not in disputed]
-    chain.scripted = [move for move in known if move.host in disputed]
-    if chain.scripted:
-        chain.flags.add(Flag.STATE_MV)
-    if at_root:
-        chain.exposed |= {each.folder for each in usage.with_callers(chain.module)}
-    _try_scenarios(usage, chain, at_root)
-
-
-def _try_scenarios(usage: ModuleUsage, chain: Chain, at_root: bool) -> None:
-    """Add the moves or flags that overridden defaults and another workspace call for."""
-    known, stated = {*chain.moves, *chain.scripted}, MovedBlocks(chain.moves, {})
-    for use in usage.uses(chain.module, Scenario.NO_DEFAULTS):
-        more = _further_moves(chain, use, at_root, known)
-        if more is None or (more and chain.scripted) or any(map(stated.contradicts, more)):
-            if usage.is_library(use.environment):
-                raise _unseen_callers()
-            chain.flags.add(Flag.ASSUME_DEFAULTS)
-        else:
-            # A block that only a default switches off gets its moves too: they do no harm.
-            chain.moves += more
-            known.update(more)
-            stated.add(more)
-    for use in usage.uses(chain.module, Scenario.OTHER_WORKSPACE):
-        # Source that looks its workspace up fails in any other, and so needs no moves there.
-        if not all(map(stated.states, _further_moves(chain, use, at_root, known) or ())):
-            chain.flags.add(Flag.ASSUME_DEFAULTS)
-
-
-def _check_hosts(chain: Chain, uses: Sequence[ModuleUse]) -> None:
-    moves = (*chain.moves, *chain.scripted)
-    stated = {(move.host, names_of(move.source[move.depth : -1])) for move in moves}
-    for use in uses:
-        calls = names_of(use.module.address)
-        above = [m for m in use.module.ancestry() if (m.module, calls[len(m.address) :]) in stated]
-        if len(above) > 1:
-            raise Declined(
-                FixReason.ROOT_IS_CALLED,
-                f"{above[0].module.folder} is both applied and called, so its own moved blocks"
-                " would also act on its callers' instances",
-                "Split it into a root module and a module that the root calls",
-            )
-
-
-def _further_moves(
-    chain: Chain, use: ModuleUse, at_root: bool, known: set[Move]
-) -> list[Move] | None:
-    """Return the use's moves that are not yet known, or None if they cannot be worked out."""
-    try:
-        return [
-            move
-            for loop in chain.loops
-            for move in moves_of(loop, chain.key, listings(loop, [use]), at_root)
-            if move not in known
-        ]
-    except Declined:
-        return None
-
-
-def _unseen_callers() -> Declined:
-    return Declined(
-        FixReason.UNKNOWN_CALLERS,
-        "The list comes from callers that are not in this repository",
-        "Release it as a breaking change, and have each caller add its own moved blocks",
-    )
-
-
-def _no_instances(usage: ModuleUsage, module: Module) -> Declined:
-    if all(map(usage.is_library, usage.environments(module))):
-        return _unseen_callers()
-    return Declined(
-        FixReason.NO_INSTANCES,
-        "It has no instances in any known environment, so there is no list to check keys against",
-        "State the environment that uses it in tfaudit.toml, or change it by hand if none does",
-    )
 
 
 def _check_parallels(module: Module, loop: Loop, listing: InstanceElements) -> None:

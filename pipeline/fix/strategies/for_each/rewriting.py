@@ -234,7 +234,7 @@ class _Rewriter:
             position = self._render(key, place)
             return converted.instance_at(position.strip('"') if is_number else position)
         if isinstance(index, Literal):
-            moves = (*converted.chain.moves, *converted.chain.scripted)
+            moves = converted.chain.placement.all_moves
             spellings = {f"{address}[{index.value}]", f"{address}[{quote(str(index.value))}]"}
             if len(keys := {m.key for m in moves if str(m.source[-1]) in spellings}) == 1:
                 return f"{address}[{quote(keys.pop())}]"

@@ -10,7 +10,6 @@ from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, declining_the_intricate
 from pipeline.fix.safety import is_tested
 from pipeline.fix.source.expressions import Reshaped, addresses_in
-from pipeline.fix.statements import with_state
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
 from pipeline.fix.strategies.for_each.loops import Loop, Loops, follows
 from pipeline.fix.strategies.for_each.rewriting import chain_splices, holder_of
@@ -104,17 +103,11 @@ def _rewrite(chain: Chain, targets: list[Target]) -> Rewrite:
         reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
         rekeyed=[(module, block) for block in blocks],
         key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].mapping is not None),
-        moves=chain.moves,
-        scripted=chain.scripted,
-        flags=frozenset(chain.flags),
-        exposed=frozenset(chain.exposed),
+        placement=chain.placement,
     )
 
 
 def _note(chain: Chain) -> str:
-    hosts = sorted({move.anchor.file.path for move in with_state(chain.moves)})
-    more = f" and {len(hosts) - 1} more" if len(hosts) > 1 else ""
-    key = chain.key.spell("element")
-    where = f", with moved blocks in {hosts[0]}{more}" if hosts else ""
+    key, where = chain.key.spell("element"), chain.placement.describe()
     itself = "the map's keys" if chain.loops[0].mapping else "the element"
     return f"Keyed by {itself if key == 'element' else key}{where}."
