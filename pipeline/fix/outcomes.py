@@ -13,8 +13,9 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.overlay import RepoPath
 
 INDEX_DRIFT, POSITIONAL_KEY = "index-drift", "positional-key"
+POSITIONAL_VALUE = "positional-value"
 MISSING_ID, IMPORT_ID_FORMAT = "missing-id", "import-id-format"
-RULES = (INDEX_DRIFT, POSITIONAL_KEY, MISSING_ID, IMPORT_ID_FORMAT)
+RULES = (INDEX_DRIFT, POSITIONAL_KEY, POSITIONAL_VALUE, MISSING_ID, IMPORT_ID_FORMAT)
 
 
 class Flag(StrEnum):
