@@ -124,11 +124,12 @@ class EnvironmentTable(_Table):
 
 
 class Owner(_Table):
-    """The owner of files that no CODEOWNERS entry covers. The last match wins, as it does there."""
+    """The owner of files that CODEOWNERS does not cover or, with `override`, in its place."""
 
     owner: Text
     repo: Text = "*"
     path: Text = "*"
+    override: StrictBool = False
 
 
 class Exclusion(_Table):
@@ -157,6 +158,12 @@ class Waiver(_Table):
         return self
 
 
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", text):
+        raise ValueError("give the http or https address of the reports folder, without @, ? or #")
+    return text
+
+
 class Timeouts(_Table):
     git: Seconds = 600
     api: Seconds = 30
@@ -171,6 +178,7 @@ class Config(_Table):
 
     data_dir: RelativePath = Field(default=Path(".tfaudit"), validate_default=True)
     reports: RelativePath = Field(default=Path("reports"), validate_default=True)
+    reports_url: Annotated[Text, AfterValidator(_web_address)] | None = None
     history_since: Day | None = None
     sources: tuple[Annotated[SourceTable, _shorthand("location")], ...] = ()
     discovery: tuple[Discovery, ...] = ()
