@@ -8,7 +8,7 @@ WITH states AS (
         collection, collection_repo, collection_path, collection_line,
         waiver_source, waiver_reason, waiver_expires,
         score_severity, score_damage, score_data, score_chain, score_production, score_history,
-        score_weight, low_priority, excluded
+        score_weight, low_priority, excluded, head_fingerprint, fix_status, collection_owners
     FROM tracked_findings
 )
 
