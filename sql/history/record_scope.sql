@@ -1,14 +1,29 @@
 -- Records what this run looked at, and with which rules.
 
 INSERT INTO run_repos BY NAME
+WITH examined AS (
+    SELECT
+        commits.repo,
+        count(*) AS commits,
+        count(*) FILTER (WHERE date_trunc('quarter', commits.committed_at) = date_trunc('quarter', this_run.as_of))
+            AS quarter_commits
+    FROM commit_facts AS commits
+    ANTI JOIN history_gaps USING (repo, commit_sha)
+    CROSS JOIN this_run
+    GROUP BY commits.repo
+)
+
 SELECT
-    coverage.* EXCLUDE (calls, calls_unfollowed, calls_partly_followed),
+    coverage.*,
+    coalesce(examined.commits, 0) AS commits,
+    coalesce(examined.quarter_commits, 0) AS quarter_commits,
     repo_keys.repo_key,
     repos.commit_sha,
     getvariable('run') AS run_id
 FROM coverage
 INNER JOIN repo_keys ON coverage.repo = repo_keys.repo
 INNER JOIN repos ON coverage.repo = repos.repo
+LEFT JOIN examined ON coverage.repo = examined.repo
 ORDER BY coverage.repo;
 
 INSERT INTO run_patterns BY NAME
