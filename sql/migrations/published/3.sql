@@ -1,0 +1,14 @@
+-- What a warehouse of format 2 lacks besides history, so that it can be read before the next run.
+
+ALTER TABLE findings ADD COLUMN collection_owners VARCHAR[];
+
+UPDATE findings SET collection_owners = [owned.owner]
+FROM (
+    SELECT
+        repo,
+        path,
+        string_agg(owner, ' ' ORDER BY owner) AS owner
+    FROM file_owners
+    GROUP BY repo, path
+) AS owned
+WHERE findings.collection_repo = owned.repo AND findings.collection_path = owned.path;
