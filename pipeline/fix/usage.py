@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import Conventions
+from pipeline.fix.additions import with_added_inputs
 from pipeline.fix.reasons import Declined
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.loader import Loader
@@ -106,14 +107,14 @@ class ModuleUsage:
         addresses = {each.declaration.address for each in self.positions.positional}
         addresses |= {reader.address for readers in picks for reader in readers.values()}
         modules = [loader.module(module.folder) for module in self.group.modules]
-        lineage = Lineage(loader, self.catalogue, modules, self.group.environments)
+        environments = [
+            with_added_inputs(each, self.group.project, loader, files)
+            for each in self.group.environments
+        ]
+        lineage = Lineage(loader, self.catalogue, modules, environments)
         traced = repetitions(lineage, lambda _, block: block.address in addresses)
         project = replace(self.group.project, loader=loader)
-        return ModuleUsage(
-            replace(
-                self.group, project=project, modules=modules, lineage=lineage, repetitions=traced
-            )
-        )
+        return ModuleUsage(TracedGroup(project, modules, environments, lineage, traced))
 
     def is_example(self, folder: str) -> bool:
         """Return whether the folder is only an example or a test, and so has no state.
