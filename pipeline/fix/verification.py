@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from pipeline.analysis.identity.positional import positional, shifting_argument
+from pipeline.fix.additions import failing_additions, paired, with_added_inputs
 from pipeline.fix.moves import Renames
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
@@ -80,7 +81,8 @@ class Verifier:
                 script = RepoPath(loader.tree.repo, join(environment.module, _SCRIPT_AS_FILE))
                 after = usage.loader_with({**files, script: parse(encoded(text))})
             before = self._applied(environment)
-            prediction = Prediction(before, after, environment, usage.catalogue)
+            given = with_added_inputs(environment, usage.group.project, loader, files)
+            prediction = Prediction(before, after, given, usage.catalogue)
             if rekeyed:
                 self._check_plan(environment, prediction, rekeyed)
             comparison = _Comparison(environment, prediction.after, renames, reshaped)
@@ -168,11 +170,13 @@ class _Comparison:
             assert old.call
             yield old.call.declaration
             return
-        kept = [
-            d for d in _evaluated(new.module) if d.kind != "local" or d.name in old.module.locals
-        ]
+        yield from failing_additions(old.module, new)
         may_be_merged = is_overridden(old.module)
-        for before, after in zip(_evaluated(old.module), kept, strict=True):
+        for _, before, after in paired(_evaluated(old.module), _evaluated(new.module)):
+            if after is None:
+                # A fix takes out a named value only with the last of its readers.
+                assert before.kind in ("variable", "local")
+                continue
             is_edited = before.file is not after.file or may_be_merged
             is_edited = is_edited or before.file in self._reading
             if is_edited and not self._is_equal(old, before, new, after):
@@ -208,8 +212,8 @@ class _Comparison:
     ) -> list[tuple[str, Argument, Argument]]:
         return [
             (name, a, b)
-            for (name, a), (_, b) in zip(before, after, strict=True)
-            if (a.file, a.start) not in self._changed
+            for name, a, b in paired(before, after)
+            if b and (a.file, a.start) not in self._changed
             if (a.file, a.start) in self._readers or (a.file is not b.file and a.text != b.text)
         ]
 
@@ -241,8 +245,8 @@ def _is_due_to(cause: Cause, *values: Value) -> bool:
     return all(any(reason.cause is cause for reason in reasons_in(value)) for value in values)
 
 
-def _evaluated(module: Module) -> list[Declaration]:
-    return [each for each in module.declarations if each.kind != "moved"]
+def _evaluated(module: Module) -> list[tuple[str, Declaration]]:
+    return [(f"{d.kind} {d.address}", d) for d in module.declarations if d.kind != "moved"]
 
 
 def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
