@@ -31,6 +31,7 @@ from pipeline.files import decode_text
 from pipeline.urls import parse_url
 
 DEFAULT_FILE = Path("tfaudit.toml")
+STATE_PATH_FIELDS = ("repo", "root", "folder", "environment", "workspace")
 
 
 class ConfigError(UserError):
@@ -52,6 +53,16 @@ def _host_pattern(text: str) -> str:
     if not re.fullmatch(r"([\w*.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?", text.lower(), re.ASCII):
         raise ValueError("write a host such as git.example.com, *.example.com or example.com:8443")
     return text.lower()
+
+
+def _state_path(text: str) -> str:
+    for name in re.findall(r"\{([^{}]*)\}", text):
+        if name not in STATE_PATH_FIELDS:
+            fields = ", ".join(f"{{{each}}}" for each in STATE_PATH_FIELDS)
+            raise ValueError(f"there is no {{{name}}}; a path may hold {fields}")
+    if text.startswith("/") or ".." in text.split("/"):
+        raise ValueError("write a path within the folder of states")
+    return text
 
 
 def _shorthand(key: str) -> BeforeValidator:
@@ -123,6 +134,15 @@ class EnvironmentTable(_Table):
     variables: dict[str, JsonValue] = {}
 
 
+class StateFileTable(_Table):
+    """Where in `states` some roots have their state. The last match whose file exists wins."""
+
+    path: Annotated[Text, AfterValidator(_state_path)]
+    repo: Text = "*"
+    root: Text = "*"
+    environment: Text = "*"
+
+
 class Owner(_Table):
     """The owner of files that CODEOWNERS does not cover or, with `override`, in its place."""
 
@@ -187,6 +207,8 @@ class Config(_Table):
     module_hosts: tuple[Annotated[Text, AfterValidator(_host_pattern)], ...] = ()
     provider_schemas: tuple[RelativePath, ...] = ()
     environments: tuple[EnvironmentTable, ...] = ()
+    states: RelativePath | None = None
+    state_files: tuple[StateFileTable, ...] = ()
     owners: tuple[Owner, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     severity: dict[str, Severity] = {}

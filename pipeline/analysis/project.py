@@ -11,12 +11,14 @@ from pipeline.analysis.settings import Settings
 from pipeline.conventions import Conventions
 from pipeline.hcl.parser import parse
 from pipeline.sources.modules.remote import Remote
+from pipeline.sources.state_folder import StateFolder
 from pipeline.sources.tree import Tree
 from pipeline.terraform.configs.loader import Documents, Loader
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.computed_sources import computed_source
 from pipeline.terraform.roots.environments import environments, roots
+from pipeline.terraform.roots.terragrunt.config import UnitOutputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Project:
 
     loader: Loader
     settings: Settings
+    states: StateFolder | None = None
 
     @property
     def tree(self) -> Tree:
@@ -42,8 +45,9 @@ class Project:
         """Return the root modules among the folders, by default among all."""
         return roots(self.loader, folders, self.settings.environments, self.conventions)
 
-    def environments(self, root: str) -> list[Environment]:
-        found = environments(self.loader, root, self.settings.environments, self.conventions)
+    def environments(self, root: str, outputs_of: UnitOutputs | None = None) -> list[Environment]:
+        stated = self.settings.environments
+        found = environments(self.loader, root, stated, self.conventions, outputs_of)
         return [replace(each, stated_tool=self.settings.tool) for each in found]
 
 
@@ -54,6 +58,7 @@ def open_project(
     *,
     documents: Documents | None = None,
     legacy: bool = False,
+    states: StateFolder | None = None,
 ) -> Project:
     """Return the project in a tree. Nothing is read until it is asked for.
 
@@ -64,4 +69,4 @@ def open_project(
     compute = partial(computed_source, settings.environments, settings.conventions)
     shared = REMOTE_DOCUMENTS if documents is None and not legacy else None
     loader = Loader(tree, remote, documents, partial(parse, legacy=legacy), compute, shared)
-    return Project(loader, settings)
+    return Project(loader, settings, states)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
 from pipeline.terraform.configs.tools import Tool
@@ -15,12 +15,21 @@ if TYPE_CHECKING:
     from pipeline.config import Config
 
 
+class StatedStateFile(NamedTuple):
+    """The `path` that the config gives for the states of some roots and environments, by glob."""
+
+    root: str
+    environment: str
+    path: str
+
+
 @dataclass(frozen=True)
 class Settings:
     provider_schemas: tuple[Path, ...] = ()
     environments: tuple[StatedEnvironment, ...] = ()
     conventions: Conventions = DEFAULT_CONVENTIONS
     tool: Tool | None = None
+    state_files: tuple[StatedStateFile, ...] = ()
 
 
 def settings_for(config: Config, *names: str) -> Settings:
@@ -37,4 +46,9 @@ def settings_for(config: Config, *names: str) -> Settings:
             config.low_priority_paths, config.production_environments, config.vendored_paths
         ),
         tool=Tool(config.tool) if config.tool else None,
+        state_files=tuple(
+            StatedStateFile(e.root, e.environment, e.path)
+            for e in config.state_files
+            if any(fnmatchcase(name, e.repo) for name in names)
+        ),
     )

@@ -4,61 +4,26 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from pipeline.analysis.blind_spots import BlindSpot
 from pipeline.analysis.changed_files import code_files
 from pipeline.sources.tree import Tree, folder_of
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.configs.references import outline
 from pipeline.terraform.evaluation.environment import Environment
-from pipeline.terraform.roots.terragrunt.config import TerragruntConfig, Unit
-from pipeline.terraform.values.model import Map, Value
-from pipeline.terraform.values.unknowns import symbol_of, unmark
+from pipeline.terraform.roots.backends import backend_of
 
-_PLACES = frozenset(
-    {"key", "prefix", "address", "secret_suffix", "path", "workspace_dir", "schema_name"}
-    | {"bucket", "workspace_key_prefix", "storage_account_name", "container_name", "namespace"}
-    | {"hostname", "organization", "workspaces.name", "workspaces.prefix", "workspaces.tags"}
-)
 # The names after `.outputs` in a file. Where there is none, it takes them all.
 _OUTPUT = re.compile(rb'\.outputs\b(?:\.([\w-]+)|\["([\w-]+)"\]|,\s*"([\w-]+)")?')
 
 
 def other_state(old: Loader, was: Environment, new: Loader, now: Environment) -> list[BlindSpot]:
     """Return a blind spot if the settings that say where the state is have changed."""
-    (old_path, one), (path, other) = _backend(old, was), _backend(new, now)
-    if one == other:
+    one, other = backend_of(old, was), backend_of(new, now)
+    if one.place == other.place:
         return []
-    return [BlindSpot(path or old_path, "the backend names another state, which may hold anything")]
-
-
-def _backend(loader: Loader, environment: Environment) -> tuple[str, dict[str, Hashable]]:
-    """Return the file that configures the backend, and its type and those settings."""
-    path, settings = "", dict[str, Hashable]()
-    for each in environment.root_module(loader).of_kind("terraform"):
-        for block in (b for b in each.body.blocks if b.type in ("backend", "cloud")):
-            arguments = block.body.all_arguments()
-            settings = {name: outline(a.expr) for name, a in arguments if name in _PLACES}
-            path = block.file.path
-            if block.labels != ("local",):
-                settings["backend"] = block.labels
-    for file, state in _remote_states(loader, environment) if environment.is_terragrunt else ():
-        config = state.items.get("config") if isinstance(state, Map) else state
-        given = config.items if isinstance(config, Map) else {"key": config}
-        settings |= {name: symbol_of(given[name]) for name in given.keys() & _PLACES}
-        if isinstance(state, Map):
-            settings["remote_state"] = symbol_of(state.items.get("backend"))
-        path = file
-    return path, settings
-
-
-def _remote_states(loader: Loader, environment: Environment) -> Iterator[tuple[str, Value]]:
-    for config in Unit(loader, environment.root).configs:
-        if isinstance(config, TerragruntConfig):
-            states = [*map(config.settings, config.blocks("remote_state"))]
-            for state in filter(None, [*states, config.get("remote_state")]):
-                yield config.file.path, unmark(state)
+    path = other.path or one.path
+    return [BlindSpot(path, "the backend names another state, which may hold anything")]
 
 
 class OutputReaders:

@@ -60,6 +60,15 @@ Schemas = Annotated[
         help="Output of `terraform providers schema -json`. May be repeated.",
     ),
 ]
+States = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+        help="A copy of the state bucket, or a folder with one for each bucket.",
+    ),
+]
 HistorySince = Annotated[
     date | None,
     typer.Option(parser=_day, metavar="DATE", help="Find incidents since. [default: a year ago]"),
@@ -96,6 +105,7 @@ def run(
     schemas: Schemas = None,
     mirrors: ModuleMirrors = None,
     fetch_modules: FetchModules = None,
+    states: States = None,
     history_since: HistorySince = None,
     no_history: NoHistory = False,
     jobs: Jobs = None,
@@ -115,6 +125,7 @@ def run(
         reports=reports,
         history_since=history_since,
         fetch_modules=fetch_modules,
+        states=states,
     )
     from pipeline.cli import stages
 
@@ -138,6 +149,7 @@ def ingest(
     schemas: Schemas = None,
     mirrors: ModuleMirrors = None,
     fetch_modules: FetchModules = None,
+    states: States = None,
     history_since: HistorySince = None,
     no_history: NoHistory = False,
     jobs: Jobs = None,
@@ -150,6 +162,7 @@ def ingest(
         data_dir=data_dir,
         history_since=history_since,
         fetch_modules=fetch_modules,
+        states=states,
     )
     from pipeline.cli import stages
 

@@ -19,6 +19,7 @@ from pipeline.ingest.reads import Recorder, TreeRead
 from pipeline.ingest.root_cache import CachedRoot, RootCache
 from pipeline.ingest.store import Frames, combine
 from pipeline.sources.modules.resolver import ModuleResolver
+from pipeline.sources.state_folder import StateFolder
 from pipeline.sources.tree import Tree, join
 
 # Under a second of work: enough to hide a job's overhead, and little to wait for at the end.
@@ -32,6 +33,7 @@ class JobContext:
     resolver: ModuleResolver
     extractor: Extractor
     data_dir: Path
+    states: StateFolder | None = None
 
 
 class GroupRecord(NamedTuple):
@@ -84,9 +86,11 @@ class Batch:
         return gather([self._extract(context, group) for group in self.groups])
 
     def _extract(self, context: JobContext, group: ModuleGroup) -> tuple[GroupRecord, Frames]:
-        recorder = Recorder(context.resolver, self.repo)
+        recorder = Recorder(context.resolver, self.repo, context.states)
         extract, root_cache = context.extractor.extract, RootCache(recorder, self.earlier)
-        project = open_project(recorder.tree, self.settings, recorder.remote)
+        project = open_project(
+            recorder.tree, self.settings, recorder.remote, states=recorder.states
+        )
         frames = attempt(extract, project, group, root_cache)
         if isinstance(frames, Failure):
             return _failed(recorder.tree, group, frames)

@@ -8,25 +8,27 @@ from __future__ import annotations
 import contextlib
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from pipeline.sources.modules.addresses import without_secrets
 from pipeline.sources.modules.remote import ModuleRequest, RemoteModule
 from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.snapshot import Snapshot
+from pipeline.sources.state_folder import StateFolder
 from pipeline.sources.tree import Entry, Missing, Tree, Unavailable, Unreadable
 
 T = TypeVar("T")
 
 # The number of a tree (0 is the group's own), a method of `Tree` or `remote`, and its arguments.
+# Those to the folder of states have the method `states`, and its own method as the first argument.
 Question = tuple[int, str, *tuple[str | None, ...]]
 TreeRead = tuple[Question, str]
 
 
 @dataclass
 class Recorder:
-    """Hands out the `tree` and the `remote` for one extraction, and notes how they are used.
+    """Hands out the `tree`, `remote` and `states` for one extraction, and notes their use.
 
     `settled` turns false when something could not be read that may be readable next time.
     `asked` also notes questions that were answered before, and may be cleared.
@@ -34,6 +36,7 @@ class Recorder:
 
     resolver: ModuleResolver
     repo: str
+    states: StateFolder | None = None
     answers: dict[Question, str] = field(default_factory=dict)
     settled: bool = True
     asked: dict[Question, None] = field(default_factory=dict)
@@ -43,6 +46,13 @@ class Recorder:
         self.tree = _WatchedTree(self.resolver.tree(self._snapshot), self, 0)
         self._trees = [self.tree]
         self._numbers: dict[Snapshot, int] = {}
+        self.states = self.states and replace(self.states, watch=self._note_state)
+
+    def _note_state(self, method: str, argument: str, answer: object) -> None:
+        question: Question = (0, "states", method, argument)
+        self.asked[question] = None
+        if question not in self.answers:
+            self.answers[question] = _summary(answer)
 
     def remote(self, request: ModuleRequest) -> RemoteModule | str:
         request = request._replace(source=without_secrets(request.source))  # Questions are stored.
@@ -70,6 +80,8 @@ class Recorder:
             with contextlib.suppress(Unreadable):  # It is noted as the answer.
                 if method == "remote":
                     self.remote(ModuleRequest._make(arguments))
+                elif method == "states":
+                    getattr(self.states, str(arguments[0]))(arguments[1])
                 else:
                     getattr(self._trees[number], method)(*arguments)
             if self.answers.get(question) != answer:

@@ -23,6 +23,7 @@ from pipeline.ingest.history.jobs import CommitBatch, Examined
 from pipeline.ingest.history.mining import Mining, forget_history, forget_others, history_part_name
 from pipeline.ingest.pool import READING, Failure, attempt, run_jobs
 from pipeline.ingest.refresh import Refresh, part_name
+from pipeline.ingest.state_claims import StateClaims
 from pipeline.ingest.store import Frames, Store, StoredPart
 from pipeline.sources.gather import gather_sources, remember_sources
 from pipeline.sources.git import GitError
@@ -30,6 +31,7 @@ from pipeline.sources.modules.resolver import ModuleResolver, OutsideModules
 from pipeline.sources.objects import objects_of
 from pipeline.sources.snapshot import Snapshot, fetch_source, take_snapshot
 from pipeline.sources.source import Source
+from pipeline.sources.state_folder import StateFolder
 from pipeline.sources.tree import Unreadable
 from pipeline.watchdog import PastLimit, Watchdog, WorkLimits
 
@@ -38,6 +40,8 @@ T = TypeVar("T")
 # Up to here, starting a worker takes longer than the work.
 TINY_WORK_FILES = 100
 _FETCHES_AT_ONCE = 8
+# The second is for the root modules that turn out to claim the same state.
+_ROUNDS = 2
 
 
 class Progress(NamedTuple):
@@ -72,20 +76,28 @@ def ingest_all(
     """
     report = progress or (lambda _: None)
     wanted = gather_sources(config, sources, data_dir)
+    # Today's states say nothing of a day in the past.
+    states = StateFolder.open(config.states) if config.states and not as_of else None
     snapshots = _snapshots(wanted, data_dir, config.timeouts.git, as_of, report)
     extractor = extractor or terraform_extractor(config)
     resolver = ModuleResolver(snapshots, as_of, OutsideModules.of(config, wanted))
-    context = JobContext(resolver, extractor, data_dir.absolute())
-    use_cache(context.data_dir / "cache")
+    use_cache(data_dir.absolute() / "cache")
     store = Store(data_dir)
-    ingest = _Ingest(config, context, store, report, history_since)
-    ingest.run(jobs or _usable_cores())
+    claims = StateClaims(store, [source.name for source in wanted])
+    for _ in range(_ROUNDS):
+        context = JobContext(resolver, extractor, data_dir.absolute(), claims.known_to(states))
+        ingest = _Ingest(config, context, store, report, history_since)
+        ingest.run(jobs or _usable_cores())
+        if states is None or not claims.update(ingest.parts):
+            break
     both = (ingest.parts, ingest.histories)
     parts = [found[repo] for repo in sorted(ingest.parts) for found in both if repo in found]
     parts.append(store.save("repos", "", _repo_frames(snapshots, ingest.errors)))
+    parts += [claims.save(states)] if states else []
     # The facts of a repository that failed are kept, unlisted, to spare work when it is back.
     spare = [name(source.name) for source in wanted for name in (part_name, history_part_name)]
-    store.publish(parts, spare, extractor.digest, as_of, history_since)
+    made_by = extractor.digest + ("+states" if states else "")
+    store.publish(parts, spare, made_by, as_of, history_since)
     remember_sources(wanted, data_dir)
     forget_others(context.data_dir, [source.name for source in wanted])
 

@@ -24,6 +24,7 @@ from pipeline.terraform.roots.layout import (
     confirmed,
     layout_of,
 )
+from pipeline.terraform.roots.terragrunt.config import UnitOutputs
 from pipeline.terraform.roots.terragrunt.units import is_unit, source_folder, unit_inputs
 from pipeline.terraform.roots.workspaces import (
     Workspaces,
@@ -163,12 +164,13 @@ def environments(
     folder: str,
     stated: Sequence[StatedEnvironment] = (),
     conventions: Conventions = DEFAULT_CONVENTIONS,
+    outputs_of: UnitOutputs | None = None,
 ) -> list[Environment]:
     """Return the root module's environments, of which there is at least one.
 
     Those stated for the folder replace the inferred ones.
     """
-    base = _plain_inputs(loader, folder)
+    base = _plain_inputs(loader, folder, outputs_of)
     if applicable := {entry.name: entry for entry in stated if entry.covers(folder)}:
         return [_stated(folder, base, entry) for entry in applicable.values()]
     if is_unit(loader, folder):
@@ -186,9 +188,9 @@ def _limit(folder: str, conventions: Conventions) -> int:
     return MAX_EXAMPLE_ENVIRONMENTS if conventions.is_example(folder) else MAX_ENVIRONMENTS
 
 
-def _plain_inputs(loader: Loader, folder: str) -> Inputs:
+def _plain_inputs(loader: Loader, folder: str, outputs_of: UnitOutputs | None) -> Inputs:
     if is_unit(loader, folder):
-        return unit_inputs(loader, folder)
+        return unit_inputs(loader, folder, outputs_of)
     inputs = Inputs(loader, loader.module(folder))
     for path in automatic_files(loader.tree, folder):
         inputs.add_file(path)

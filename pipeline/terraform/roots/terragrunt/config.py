@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from inspect import signature
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from pipeline.hcl.syntax import Attribute, Block
 from pipeline.sources.tree import Missing, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Problem, SourceFile
-from pipeline.terraform.evaluation.access import Operand
+from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.evaluation.meter import Meter
 from pipeline.terraform.functions.data_files import DataFile, log_candidate
@@ -54,18 +54,23 @@ _SWITCHES = frozenset({"skip_outputs", "enabled"})
 _NAMES_ENVIRONMENT = re.compile(r"(?:.*_)?(?:ENV|ENVIRONMENT|STAGE)(?:_NAME)?", re.IGNORECASE)
 _ENVIRONMENT_FOLDER = re.compile(r"(?:^|/)(?:envs?|environments?|stages?|live)/([^/]+)")
 
+UnitOutputs: TypeAlias = Callable[[str], Map | None]
+"""Returns the outputs in the state of the unit in a folder, if that state is at hand."""
+
 
 @dataclass
 class Unit:
     """The folder that Terragrunt is run in, and what all the files it reads share.
 
     `guesses` names each guess at an environment variable. Without `may_guess` it is unknown.
+    So is a `dependency` without `outputs_of`.
     """
 
     loader: Loader
     folder: str
     name: str = TERRAGRUNT_FILE
     may_guess: bool = True
+    outputs_of: UnitOutputs | None = None
     guesses: set[str] = field(default_factory=set)
     opened: set[str] = field(default_factory=set)
     meter: Meter = field(default_factory=Meter)
@@ -183,6 +188,7 @@ class TerragruntConfig:
         self.file = file
         self.folder = folder
         self.is_included = included_by is not None
+        self.is_resolving = False
         self._included_by = included_by
         self._in_progress: set[str] = set()
         self._includes: list[Include] | None = [] if included_by else None
@@ -294,7 +300,7 @@ class TerragruntConfig:
         """What `read_terragrunt_config` and an exposed `include` give."""
         items = {name: self.evaluate(argument) for name, argument in assignments(self.file).items()}
         items["locals"] = self._local.force()
-        items["dependency"] = self._resolve_dependency()
+        items["dependency"] = force(self._resolve_dependency())
         for type in ("terraform", "remote_state"):
             for block in self.blocks(type):
                 items[type] = self.settings(block)
@@ -335,12 +341,9 @@ class TerragruntConfig:
         if type in self._in_progress:
             return []
         self._in_progress.add(type)
-        head = self._included_by or self
-        family = [*(include.config for include in head.includes), head]
         found: list[Value] = [
             Seq((*block.labels, name, config.evaluate(argument)))
-            for config in family
-            if isinstance(config, TerragruntConfig)
+            for config in self._family()
             for block in config.blocks(type)
             for name, argument in config.arguments(block).items()
             if not names or name in names or not _SWITCHES.isdisjoint(config.arguments(block))
@@ -348,13 +351,50 @@ class TerragruntConfig:
         self._in_progress.remove(type)
         return [symbol.hex() for each in found if isinstance(symbol := symbol_of(each), bytes)]
 
-    def _resolve_dependency(self) -> Value:
-        """Return `dependency`, which is unknown.
+    def _resolve_dependency(self) -> Operand:
+        """Return `dependency`, which is unknown but for the outputs of states that are at hand.
 
-        Outputs are in another unit's state. Mocks are not used: they are not what is applied.
+        Mocks are not used: they are not what is applied.
         """
         evidence = sorted(map(str, self._written("dependency", "config_path")))
-        return _outside("a Terragrunt dependency", self.folder, *evidence)
+        unknown = _outside("a Terragrunt dependency", self.folder, *evidence)
+        if self.unit.outputs_of is None or "dependency" in self._in_progress:
+            return unknown
+        blocks = {
+            "".join(block.labels): (config, block)
+            for config in self._family()
+            for block in config.blocks("dependency")
+        }
+
+        def dependency(label: str) -> Value:
+            outputs = self._dependency_outputs(*blocks[label])
+            return derived(label, unknown) if outputs is None else Map({"outputs": outputs})
+
+        return Namespace(blocks, dependency) if blocks else unknown
+
+    def _dependency_outputs(self, config: TerragruntConfig, block: Block) -> Map | None:
+        if config.is_resolving:
+            return None
+        config.is_resolving = True
+        try:
+            arguments = config.arguments(block)
+            path, skips, is_enabled = (
+                config.evaluate(arguments.get(name))
+                for name in ("config_path", "skip_outputs", "enabled")
+            )
+        finally:
+            config.is_resolving = False
+        is_read = skips in (None, False) and is_enabled in (None, True)
+        folder = in_repository(self.folder, path) if is_read and isinstance(path, str) else None
+        if folder is None or self.unit.outputs_of is None:
+            return None
+        return self.unit.outputs_of(folder_of(folder) if folder.endswith(".hcl") else folder)
+
+    def _family(self) -> list[TerragruntConfig]:
+        """Return the including file and those that it includes, by rising precedence."""
+        head = self._included_by or self
+        family = [*(include.config for include in head.includes), head]
+        return [config for config in family if isinstance(config, TerragruntConfig)]
 
     def _functions(self) -> dict[str, Callable[[Sequence[Value]], Value]]:
         """Return Terragrunt's functions whose arguments are strings, but for a last default."""

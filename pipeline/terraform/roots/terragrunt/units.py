@@ -11,7 +11,12 @@ from pipeline.terraform.configs.model import Argument, Problem, SourceFile
 from pipeline.terraform.evaluation.environment import Input
 from pipeline.terraform.roots.inputs import Inputs, assignments
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, in_loading_order, is_above_terragrunt
-from pipeline.terraform.roots.terragrunt.config import NotUnderstood, TerragruntConfig, Unit
+from pipeline.terraform.roots.terragrunt.config import (
+    NotUnderstood,
+    TerragruntConfig,
+    Unit,
+    UnitOutputs,
+)
 from pipeline.terraform.roots.terragrunt.constructs import doubts
 from pipeline.terraform.roots.terragrunt.extra_arguments import (
     Assignment,
@@ -51,18 +56,18 @@ def source_folder(loader: Loader, folder: str) -> str | None:
     return source_of(Unit(loader, folder)).folder if is_unit(loader, folder) else None
 
 
-def unit_inputs(loader: Loader, folder: str) -> Inputs:
+def unit_inputs(loader: Loader, folder: str, outputs_of: UnitOutputs | None = None) -> Inputs:
     """Return everything that Terragrunt hands to Terraform, declared or not: it may generate
     variables.
     """
-    unit = Unit(loader, folder)
+    unit = Unit(loader, folder, outputs_of=outputs_of)
     source = source_of(unit)
     module = module_of(unit, source)
     empty = Inputs(loader, module or loader.module(folder), source=module)
     inputs = _inputs(unit, empty.copy())
     if unit.guesses:
         # What a second pass cannot tell without the guesses is what rests on them.
-        strict = Unit(loader, folder, may_guess=False)
+        strict = Unit(loader, folder, may_guess=False, outputs_of=outputs_of)
         unguessed = _inputs(strict, empty.copy())
         if isinstance(value := source_of(strict).value, Unknown) and value != source.value:
             unguessed.add_unknown(value, source.path, source.line)

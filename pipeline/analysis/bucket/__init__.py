@@ -1,0 +1,1 @@
+"""What a copy of the state bucket adds to an audit."""
