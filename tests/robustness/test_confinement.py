@@ -52,6 +52,7 @@ def test_nothing_outside_is_read(audit, tmp_path, outside):
     assert audit.rows("SELECT DISTINCT path FROM files WHERE status = 'failed' ORDER BY 1") == [
         ("absolute.tf",),
         ("linked.tf",),
+        ("linked/names.json",),
         ("self.tf",),
     ]
     assert audit.rows("SELECT * FROM module_calls WHERE target_dir IS NOT NULL") == []

@@ -60,7 +60,9 @@ def _obey(tree, remote, settings, word, argument=None, version=None):
         case "die":
             os.kill(os.getpid(), signal.SIGKILL)
         case "hang":
-            time.sleep(600)
+            # In short naps, so that it can be stopped. A stop that stays pending hangs cProfile.
+            for _ in range(12_000):
+                time.sleep(0.05)
         case "recurse":
             return str(_depth(int(argument)))
     return word
