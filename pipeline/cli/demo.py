@@ -27,13 +27,11 @@ def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir =
     with run_lock(config.data_dir):
         folder = claim_for_demo(config.data_dir)
         sources = [str(repo) for repo in build_organisation(folder, context.obj)]
-    note(f"Built {len(sources)} example repositories in {folder}")
-    request = stages.AuditRequest(config, sources, jobs=1, now=context.obj)
+    note(f"Auditing {len(sources)} example repositories in {folder}, past quarters included")
+    request = stages.AuditRequest(config, sources, jobs=1, now=context.obj, is_quiet=True)
     quarter = Quarter(request.now.year, (request.now.month + 2) // 3)
     for back in range(_PAST_QUARTERS, 0, -1):
-        day = quarter.shifted(-back).last_day
-        note(f"Auditing them as they stood on {day}")
-        stages.audit(replace(request, as_of=day))
+        stages.audit(replace(request, as_of=quarter.shifted(-back).last_day))
     stages.audit(request)
     page = write_quarterly(request.warehouse, config.reports, str(quarter))[0]
     print(f"Governance report: {page}")

@@ -28,8 +28,14 @@ logging.getLogger("pipeline").setLevel(logging.INFO)
 
 
 @contextmanager
-def progress(activity: str) -> Iterator[Callable[[str], None]]:
-    """Yields a function that tells how far the activity has come."""
+def progress(activity: str, *, is_quiet: bool = False) -> Iterator[Callable[[str], None]]:
+    """Yields a function that tells how far the activity has come.
+
+    One that `is_quiet` shows on a terminal while it lasts, and leaves nothing in a log.
+    """
+    if is_quiet and not sys.stderr.isatty():
+        yield lambda _: None
+        return
     if not sys.stderr.isatty():
         note(activity)
         yield note

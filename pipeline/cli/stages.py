@@ -30,7 +30,8 @@ _INGEST_FIRST = "run `tfaudit ingest`"
 class AuditRequest:
     """What to audit, and how.
 
-    `now` is the clock: the demo and the tests set it to record live runs on other days.
+    `now` is the clock: the demo and the tests set it to record live runs on other days. A run that
+    `is_quiet` logs only warnings.
     """
 
     config: Config
@@ -40,6 +41,7 @@ class AuditRequest:
     as_of: date | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     accept_unread: bool = False
+    is_quiet: bool = False
 
     @property
     def warehouse(self) -> Path:
@@ -123,7 +125,7 @@ def _facts_home(request: AuditRequest) -> Path:
 def _ingest(request: AuditRequest) -> dict[str, str]:
     Catalogue(request.config.provider_schemas)  # A bad schema is no fault of any repository.
     errors: dict[str, str] = {}
-    with progress("Reading repositories") as tell:
+    with progress("Reading repositories", is_quiet=request.is_quiet) as tell:
 
         def on_progress(step: Progress) -> None:
             verb = "failed" if step.error else {"fetch": "opened"}.get(step.stage, "read")
@@ -151,7 +153,10 @@ def _model(request: AuditRequest, project: SqlProject) -> RunOutcome:
             f"{_INGEST_FIRST}"
         )
     run = BuildInputs(request.config, project, facts, request.now, request.accept_unread)
-    with progress("Applying the rules"), build_warehouse(run) as database:
+    with (
+        progress("Applying the rules", is_quiet=request.is_quiet),
+        build_warehouse(run) as database,
+    ):
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)
     _warn(outcome.unread_files)
@@ -168,7 +173,8 @@ def _model(request: AuditRequest, project: SqlProject) -> RunOutcome:
         )
     for waiver in outcome.waiver_warnings:
         note(f"warning: {waiver}")
-    note(f"Published {request.warehouse}")
+    if not request.is_quiet:
+        note(f"Published {request.warehouse}")
     return outcome
 
 
@@ -182,6 +188,6 @@ def _warn(problems: Sequence[str]) -> None:
 def _report(request: AuditRequest) -> None:
     from pipeline.report import print_summary, write_reports
 
-    with progress("Writing reports"):
+    with progress("Writing reports", is_quiet=request.is_quiet):
         write_reports(request.warehouse, request.config.reports)
     print_summary(request.warehouse, request.config.reports)

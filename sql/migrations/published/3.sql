@@ -12,3 +12,8 @@ FROM (
     GROUP BY repo, path
 ) AS owned
 WHERE findings.collection_repo = owned.repo AND findings.collection_path = owned.path;
+
+CREATE TABLE version_requirements (
+    repo VARCHAR, module_dir VARCHAR, name VARCHAR, source VARCHAR, version_constraint VARCHAR,
+    locked_version VARCHAR, path VARCHAR, line INTEGER
+);
