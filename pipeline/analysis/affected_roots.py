@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import groupby
 from typing import Literal
@@ -44,7 +44,8 @@ class RootPlan:
 
     An `added` environment is planned from empty state, a `removed` one to empty source.
     `assumptions` are the defaults that the plan rests on, though a real run may override them.
-    `outputs` are the names of those that may change.
+    `outputs` are the names of those that may change. A kept environment that changes has the
+    `prediction` behind its plan, from which moves are worked out.
     """
 
     root: str
@@ -54,6 +55,7 @@ class RootPlan:
     blind_spots: tuple[BlindSpot, ...] = ()
     assumptions: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
+    prediction: Prediction | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -269,6 +271,7 @@ class _Planner:
             tuple(spots) if was and now else (),
             tuple(assumptions),
             tuple(each.name for each in outputs),
+            prediction if start and end and plan.changes else None,
         ), read
 
 
