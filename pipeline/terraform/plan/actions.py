@@ -116,14 +116,19 @@ class PlannedActions:
                 return self._imported_blank(instance)
             doubt = self._why_not_new(instance)
             return _in_doubt(doubt) if doubt else PlannedAction(Action.CREATE, Action.CREATE)
+        planned = self.between(prior, instance)
+        is_settled = planned.least is Action.REPLACE or planned.prior is None
+        return planned if is_settled else self._triggered(instance, planned)
+
+    def between(self, prior: PriorInstance, instance: Instance) -> PlannedAction:
+        """Return the action if the instance had this prior, `replace_triggered_by` aside."""
         if (block := first_unknown(instance)) and _has_other_keys(prior, instance):
             return _in_doubt(f"{unknown_keys(block)}, and its source changes")
         if prior.type != instance.declaration.type:
             return _in_doubt("it moves from another type of resource, which its provider converts")
         if prior.has_listed_contents():
             return _in_doubt(f"{instance.spelling}: {instance.block.target}")
-        planned = _action_for(prior, instance, tuple(self._differences(prior, instance)))
-        return planned if planned.least is Action.REPLACE else self._triggered(instance, planned)
+        return _action_for(prior, instance, tuple(self._differences(prior, instance)))
 
     def _imported_blank(self, instance: Instance) -> PlannedAction:
         """Return the action for an instance whose import brings its ID and nothing else."""
