@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -103,10 +103,17 @@ def whole_block(address: Address) -> Address:
 class Moves:
     """The moves from a prior state to a configuration.
 
-    Only instances that a `moved` block may concern are ever listed.
+    Only instances that a `moved` block may concern are ever listed. `added` has the ends of
+    further `moved` blocks, which are taken as written in their modules.
     """
 
-    def __init__(self, before: PriorState, after: Evaluation) -> None:
+    def __init__(
+        self,
+        before: PriorState,
+        after: Evaluation,
+        added: Mapping[Module, Sequence[tuple[Address, Address]]] | None = None,
+    ) -> None:
+        self._added = added or {}
         self._before = before
         self._after = after
         self._declared: dict[Module, list[tuple[Address, Address, str]]] = {}
@@ -158,7 +165,7 @@ class Moves:
 
     def _declared_in(self, module: Module) -> list[tuple[Address, Address, str]]:
         if module not in self._declared:
-            self._declared[module] = []
+            self._declared[module] = [(*ends, "new") for ends in self._added.get(module, ())]
             for block in module.of_kind("moved"):
                 source, target = address_in(block, "from"), address_in(block, "to")
                 place = f"{block.file.path}:{block.line}"
