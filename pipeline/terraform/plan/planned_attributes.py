@@ -65,7 +65,12 @@ class PlannedAttributes(FirstPlanAttributes):
 
     def origin(self, instance: Instance) -> Address:
         prior = self.actions.moves.prior_of(instance)
-        return prior.address if isinstance(prior, PriorInstance) else instance.address
+        if not isinstance(prior, PriorInstance):
+            return instance.address
+        # An unfollowed module's outputs are known by its address before any `state mv`.
+        return (
+            prior.configured.address if prior.configured and not instance.child else prior.address
+        )
 
     def unfollowed_output(self, instance: Instance, name: str) -> Value:
         if self._unfollowed.is_unchanged(instance, self.actions):
