@@ -56,6 +56,10 @@ class Prediction:
         self._actions, self._sources = attributes.actions, attributes.sources
         self.before, self.after = before, self._actions.after
 
+    @property
+    def actions(self) -> PlannedActions:
+        return self._actions
+
     def plan(self, only: Collection[BlockName] | None = None) -> Plan:
         """Return the plan, or its part for `only` some blocks. A module call is all within it."""
         is_wanted = _block_filter(self.after, only)
