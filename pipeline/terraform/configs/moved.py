@@ -12,6 +12,6 @@ def moved_block(source: Address, target: Address) -> str:
     return f"moved {{\n  from = {spell(source)}\n  to   = {spell(target)}\n}}"
 
 
-def state_mv(source: Address, target: Address, program: str = "terraform") -> str:
+def state_mv(source: Address, target: Address, program: str = "terraform", *options: str) -> str:
     """Return the shell command that makes the same move in the state."""
-    return f"{program} state mv {shlex.join([spell(source), spell(target)])}"
+    return " ".join([program, "state mv", *options, shlex.join([spell(source), spell(target)])])

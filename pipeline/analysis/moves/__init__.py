@@ -1,0 +1,1 @@
+"""The moves after which an edit changes only what it meant to."""

@@ -1,0 +1,82 @@
+"""The shell script that makes moves in one environment's state.
+
+It works on a copy and writes the state once, so it is never left half moved.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import shlex
+from collections.abc import Sequence
+
+from pipeline.terraform.configs.addresses import Address, quote
+from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.moved import state_mv
+from pipeline.terraform.configs.tools import Tool
+from pipeline.terraform.evaluation.environment import DEFAULT, Environment
+
+# `done` outlives the run, because after a swap the state lists the same addresses as before.
+_SCRIPT = """\
+#!/bin/sh
+# Run in {where}, against that environment's state only,
+# {when}.
+set -eu
+{workspace}work="$PWD/.tfaudit-moves-{digest}"
+if [ -e "$work/done" ]; then
+  echo "These moves have been made. To make them again, delete $work"
+  exit 0
+fi
+(umask 077 && mkdir -p "$work")
+echo '*' >"$work/.gitignore"
+copy="$work/copy.tfstate"
+{program} state pull >"$copy"
+if [ -e "$work/pushing" ] && ! cmp -s "$copy" "$work/backup.tfstate"; then
+  echo "An earlier run may have made these moves. Read a plan; if it did not, delete $work" >&2
+  exit 1
+fi
+cp "$copy" "$work/backup.tfstate"
+
+{moves}
+
+if ! {program} state pull | cmp -s - "$work/backup.tfstate"; then
+  echo "The state changed meanwhile, so nothing was moved. Run this again." >&2
+  exit 1
+fi
+touch "$work/pushing"
+{program} state push "$copy"
+touch "$work/done"
+rm -f "$copy" "$copy".*
+echo "Moved. The state as it was, secrets included, is in $work/backup.tfstate"
+"""
+
+
+def move_script(
+    environment: Environment,
+    loader: Loader,
+    moves: Sequence[tuple[Address, Address]],
+    when: str,
+    *,
+    has_workspaces: bool = False,
+) -> str:
+    """Return the script for moves that are in order. `when` completes the comment at its top.
+
+    The default workspace is selected only if the root module `has_workspaces`: elsewhere its
+    environments may be in workspaces that the source does not show.
+    """
+    tool = environment.tool(loader) or Tool.TERRAFORM
+    program = "terragrunt" if environment.is_terragrunt else tool.value
+    lines = [state_mv(*move, program, '-state="$copy"') for move in moves]
+    if program == Tool.OPENTOFU.value:
+        aside = ["# Away from any settings for encryption, which the copy lacks.", '(cd "$work"']
+        lines = [*aside, "unset TF_ENCRYPTION", *lines, ")"]
+    where = "the top folder" if environment.root == "." else environment.root
+    where += "" if environment.name == DEFAULT else f" ({environment.name})"
+    is_selected = has_workspaces or environment.workspace != DEFAULT
+    return _SCRIPT.format(
+        where=where if where.isprintable() else quote(where),
+        when=when,
+        workspace=f"export TF_WORKSPACE={shlex.quote(environment.workspace)}\n" * is_selected,
+        digest=hashlib.sha256(ascii((where, lines)).encode()).hexdigest()[:12],
+        program=program,
+        moves="\n".join(lines),
+    )
