@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -52,6 +53,7 @@ class Refresh:
             self.context.extractor.digest,
             self.settings.environments,
             self.settings.conventions,
+            self.context.states and self.settings.state_files,
         )
         self._key = hashlib.sha256(repr(made_by).encode()).hexdigest()[:16]
         self._stored = self.store.load(part_name(self.snapshot.repo), self._key)
@@ -65,13 +67,12 @@ class Refresh:
         return self._missing == 0
 
     def current(self) -> StoredPart | None:
-        """Return the stored facts, if neither the repository nor a module it uses has changed at
-        all.
-        """
+        """Return the stored facts, if the repository and the modules and states it uses stand."""
         if self._stored is None or (note := self._stored.note) is None:
             return None
         calls = [ModuleRequest(*request) for request, _ in note["modules"]]
-        return self._stored if note == self._note(calls) else None
+        is_same = note == self._note(calls, note["states"])
+        return self._stored if is_same and self._still_hold(_reads(note["states"])) else None
 
     def plan(self) -> list[Batch]:
         tree = self.tree
@@ -108,13 +109,15 @@ class Refresh:
             if method == "remote"
         }
         settled = all(record.is_settled for record in records)
-        note = self._note(sorted(calls, key=str)) if settled else None
+        states = {read for each in records for read in each.reads or () if read[0][1] == "states"}
+        note = self._note(sorted(calls, key=str), sorted(states)) if settled else None
         return self.store.save(part_name(self.snapshot.repo), self._key, frames, note, records)
 
-    def _note(self, calls: list[ModuleRequest]) -> dict[str, Any]:
+    def _note(self, calls: list[ModuleRequest], states: list[TreeRead]) -> dict[str, Any]:
         snapshot, state = self.snapshot, self.context.resolver.state
         modules = [[list(call), state(call, snapshot.folder)] for call in calls]
-        return {"state": [snapshot.version, snapshot.prefix, snapshot.forge], "modules": modules}
+        version = [snapshot.version, snapshot.prefix, snapshot.forge]
+        return {"state": version, "modules": modules, "states": states}
 
     def _records(self) -> list[GroupRecord]:
         """Return the stored records.
@@ -124,8 +127,13 @@ class Refresh:
         return [_record(*fields) for fields in (self._stored.details() if self._stored else ())]
 
     def _holds(self, record: GroupRecord) -> bool:
-        recorder = Recorder(self.context.resolver, self.snapshot.repo)
-        return record.reads is not None and recorder.still_holds(record.reads)
+        return record.reads is not None and self._still_hold(record.reads)
+
+    def _still_hold(self, reads: Sequence[TreeRead]) -> bool:
+        context = self.context
+        return not reads or Recorder(
+            context.resolver, self.snapshot.repo, context.states
+        ).still_holds(reads)
 
 
 def _record(group: list[str], rows: Any, reads: Any, is_settled: bool, kept: Any) -> GroupRecord:
