@@ -3,8 +3,42 @@
 
 -- One row per folder and thing that it asks for. A folder's own files count only if they failed.
 CREATE TABLE module_inputs AS
-WITH asked AS (
+WITH earlier_states AS (
+    SELECT
+        earlier.repo,
+        earlier.module_dir,
+        earlier.name,
+        regexp_extract(earlier.name, '^the state (of environment|of workspace|file) (.*)$', 1) AS how,
+        regexp_extract(earlier.name, '^the state (of environment|of workspace|file) (.*)$', 2) AS subject
+    FROM (SELECT repo, module_dir, unnest(inputs_read) AS name FROM earlier_modules) AS earlier
+    SEMI JOIN environments ON earlier.repo = environments.repo AND earlier.module_dir = environments.root
+    ANTI JOIN input_facts USING (repo, module_dir, name)
+),
+
+-- Nothing asks for a state that only its file made known, or for any in a run without states.
+vanished_states AS (
+    SELECT
+        repo,
+        module_dir,
+        'state' AS kind,
+        repo AS input_repo,
+        name,
+        if(EXISTS (FROM state_folders), 'its file is gone', 'this run was given no states') AS error,
+        'loss' AS absence,
+        FALSE AS is_listed
+    FROM earlier_states
+    WHERE CASE how
+        WHEN 'file' THEN subject NOT IN (SELECT present.path FROM state_file_facts AS present)
+        WHEN 'of environment' THEN NOT EXISTS (FROM state_folders)
+        WHEN 'of workspace'
+            THEN (repo, module_dir, subject) NOT IN (SELECT known.repo, known.root, known.environment FROM state_facts AS known) -- noqa: RF01
+    END
+),
+
+asked AS (
     SELECT * FROM input_facts
+    UNION ALL BY NAME
+    SELECT * FROM vanished_states
     UNION ALL BY NAME
     SELECT
         repo,

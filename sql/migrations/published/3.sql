@@ -17,3 +17,8 @@ CREATE TABLE version_requirements (
     repo VARCHAR, module_dir VARCHAR, name VARCHAR, source VARCHAR, version_constraint VARCHAR,
     locked_version VARCHAR, path VARCHAR, line INTEGER
 );
+
+CREATE TABLE states (
+    repo VARCHAR, root VARCHAR, environment VARCHAR, workspace VARCHAR, backend VARCHAR,
+    path VARCHAR, status VARCHAR, reason VARCHAR, instances INTEGER
+);

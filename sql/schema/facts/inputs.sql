@@ -8,7 +8,7 @@ CREATE TABLE module_links (repo VARCHAR, module_dir VARCHAR, target_repo VARCHAR
 CREATE TABLE input_facts (
     repo VARCHAR,
     module_dir VARCHAR,
-    kind VARCHAR, -- file or call
+    kind VARCHAR, -- file, call or state
     input_repo VARCHAR,
     name VARCHAR, -- a path; a local call's address; a remote call's source without its ref
     error VARCHAR, -- null if it was read
