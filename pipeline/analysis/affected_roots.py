@@ -65,11 +65,13 @@ class TreeDiff:
     `unread` has each file that an affected root needs and that failed, with its side.
     `unclaimed` has each changed file that could be an input, and that no root module reads,
     and each call that may lead to a changed folder without being followed.
+    `projects` are those before and after the edit, if anything was planned.
     """
 
     plans: tuple[RootPlan, ...]
     unread: tuple[tuple[str, Problem], ...]
     unclaimed: tuple[BlindSpot, ...] = ()
+    projects: tuple[Project, Project] | None = field(default=None, compare=False, repr=False)
 
     @property
     def unknowns(self) -> int:
@@ -98,7 +100,7 @@ def diff_projects(old: Project, new: Project, reinstalled: Set[str] = frozenset(
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
     submodules = map(new_submodule_commit, changed.named_submodules())
     spots = (*unclaimed, *submodules, *computed_callers(after.loader, changed.code_folders))
-    return TreeDiff(tuple(plans), tuple(planner.unread), spots)
+    return TreeDiff(tuple(plans), tuple(planner.unread), spots, (before.project, after.project))
 
 
 class _Side:
