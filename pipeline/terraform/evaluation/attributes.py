@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pipeline.terraform.configs.addresses import Address, spell
-from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import (
     AttributePath,
     complete,
@@ -15,6 +15,7 @@ from pipeline.terraform.evaluation.bodies import (
     type_for,
 )
 from pipeline.terraform.evaluation.dependencies import waits_for
+from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.provider_references import provider_of
 from pipeline.terraform.evaluation.symbols import (
     ENCODING,
@@ -107,7 +108,7 @@ class FirstPlanAttributes:
         """Return a value we lack that is the same as long as the instance's arguments are."""
         source = (instance.declaration.type, *provider_of(instance), repr(path))
         reason = Reason(Cause.OUTSIDE, f"{attribute_address(instance, path)}, {why}")
-        result = unknown_result("read", (*source, _set_arguments(instance)), [reason])
+        result = unknown_result("read", (*source, query_of(instance)), [reason])
         return replace(result, type=type_for(member)) if member else result
 
     def _unset(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
@@ -119,7 +120,7 @@ class FirstPlanAttributes:
 
     def _read(self, instance: Instance, path: AttributePath, member: Member | None) -> Value:
         result = self._from_arguments(instance, path, member, "from a data source")
-        arguments = _set_arguments(instance)
+        arguments = query_of(instance)
         if (instance.declaration.type, path[0]) in quirks.RENDERED_ATTRIBUTES:
             symbol = operation_symbol(
                 ENCODING, (f"{instance.declaration.type}.{path[0]}", arguments)
@@ -129,15 +130,36 @@ class FirstPlanAttributes:
         certain = {reason for reason in delays if reason.cause is Cause.AFTER_APPLY}
         certain.update(*[leaf.reasons for leaf in unknowns_in(arguments) if is_pending(leaf)])
         if not delays and not certain:
-            return result
+            return self.result(instance, path, member, result)
         return unknown_result(
             "deferred", (result,), certain or [*delays, *result.reasons], result.type
         )
+
+    def result(
+        self, reader: Instance, path: AttributePath, member: Member | None, unknown: Unknown
+    ) -> Value:
+        """Return what a data source that need not wait reads, or else the `unknown` for it."""
+        outputs = remote_outputs(reader, path)
+        return unknown if outputs is None else outputs
+
+    def expansion(self, block: ExpandedBlock, unknown: Expansion) -> Expansion:
+        """Return the instances of a block for which the source leaves the keys `unknown`."""
+        return unknown
 
     def unfollowed_output(self, instance: Instance, name: str) -> Value:
         """Return an output of a module that cannot be followed."""
         reason = Reason(Cause.OUTSIDE, f"{instance.spelling}.{name}: {instance.block.target}")
         return unknown_result("output", (spell(self.origin(instance)), name), [reason])
+
+
+def remote_outputs(reader: Instance, path: AttributePath) -> Map | None:
+    """Return the outputs that a `terraform_remote_state` reads, if that state is at hand."""
+    look_up = reader.evaluation.environment.remote_outputs
+    if not look_up or (reader.declaration.type, *path) != ("terraform_remote_state", "outputs"):
+        return None
+    defaults = unmark(reader.argument("defaults")) or Map({})
+    found = look_up(query_of(reader)) if isinstance(defaults, Map) else None
+    return Map({**defaults.items, **found.items}) if found and isinstance(defaults, Map) else None
 
 
 def is_early(instance: Instance, member: Member) -> bool:
@@ -165,6 +187,7 @@ def attribute_address(instance: Instance, path: AttributePath) -> str:
     return f"{instance.spelling}.{path[0]}"
 
 
-def _set_arguments(instance: Instance) -> Map:
+def query_of(instance: Instance) -> Map:
+    """Return the arguments that are set, without marks."""
     items = instance.arguments().items.items()
     return Map({k: unmark(v) for k, v in items if not is_absent(v, instance.member(k))})

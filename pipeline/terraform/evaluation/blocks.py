@@ -74,7 +74,8 @@ class ExpandedBlock(Lazy):
 
     def _expand(self) -> Expansion:
         reserve = partial(self.evaluation.count_instances, self.declaration)
-        return expand(self.declaration, self.parent.scope, reserve)
+        found = expand(self.declaration, self.parent.scope, reserve)
+        return self.evaluation.attributes.expansion(self, found) if found.unknown else found
 
     @cached_property
     def schema(self) -> ResourceType | None:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module, Problem
 from pipeline.terraform.configs.tools import Tool, tool_of
-from pipeline.terraform.values.model import Value
+from pipeline.terraform.values.model import Map, Value
+
+if TYPE_CHECKING:
+    from pipeline.terraform.evaluation.stored import StateFile
 
 DEFAULT = "default"
 
@@ -35,7 +39,9 @@ class Environment:
     `module` is the folder with the Terraform files; it differs from `root` under Terragrunt.
     A `failed` problem is a file that could not be read; the variables it might set are unknown.
     A `skipped` one says what was left out. `var_files` are the variables files that it loads.
-    With `in_any_workspace`, `terraform.workspace` is unknown.
+    With `in_any_workspace`, `terraform.workspace` is unknown. `state` is its state file, if that
+    is at hand. `remote_outputs` is given the arguments of a `terraform_remote_state`, and returns
+    the outputs of the state that they name, if that is at hand.
 
     The rest is Terragrunt's. A unit `lacks_source` if that is out of reach, and has a problem that
     says why. `remote` is its source, if that is followed out of the unit's `repo`.
@@ -61,6 +67,8 @@ class Environment:
     unassumed: Mapping[str, Input] = field(default_factory=dict)
     stated_tool: Tool | None = None
     in_any_workspace: bool = False
+    state: StateFile | None = None
+    remote_outputs: Callable[[Map], Map | None] | None = None
 
     def tool(self, loader: Loader) -> Tool | None:
         """Return the program that runs the root module, if anything says which."""

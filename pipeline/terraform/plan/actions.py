@@ -173,7 +173,7 @@ class PlannedActions:
                 yield found
 
     def _in_argument(self, prior: PriorInstance, instance: Instance, name: str) -> list[Difference]:
-        before, after = prior.argument(name), self.kept_argument(prior, instance, name)
+        before, after = prior.compared(name, instance, self.kept_argument(prior, instance, name))
         member = _with_switch_applied(instance.member(name), prior, instance)
         found = list(with_quirks(differences(name, before, after, member), prior, instance))
         if found or member is None or member.kind != "any" or self.ignored(instance, name):

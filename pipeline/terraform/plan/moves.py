@@ -128,6 +128,17 @@ class Moves:
             return self._destinations.get(address, address)
         return self._with_implied_calls(self._implied(address))
 
+    def origin_of(self, address: Address) -> Address:
+        """Return where a data source was, which moves only with the module around it."""
+        if len(address) > 1 and self._is_touched(names_of(address)):
+            return (*self._module_origins.get(address[:-1], address[:-1]), address[-1])
+        return address
+
+    @cached_property
+    def _module_origins(self) -> dict[Address, Address]:
+        moved = self._destinations.items()
+        return {new[:-1]: old[:-1] for old, new in moved if old[-1] == new[-1]}
+
     def tool(self) -> Tool | None:
         """Return the program that makes the plan, if either side of the edit says which."""
         before = self._before.configuration

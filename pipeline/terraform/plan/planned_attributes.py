@@ -17,6 +17,7 @@ from pipeline.terraform.evaluation.bodies import AttributePath
 from pipeline.terraform.evaluation.dependencies import has_conditions, upstream_of, waits_for
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.lookup import locate, managed_in
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.symbols import unknown_result
@@ -28,6 +29,7 @@ from pipeline.terraform.plan.unfollowed import UnfollowedModules
 from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.schema import Member
+from pipeline.terraform.states.agreement import stored_part
 from pipeline.terraform.states.prior import PriorInstance, PriorState
 from pipeline.terraform.values.model import Cause, Reason, Unknown, Value
 from pipeline.terraform.values.unknowns import is_sensitive, mark
@@ -56,6 +58,7 @@ class PlannedAttributes(FirstPlanAttributes):
                 before, loader, environment, catalogue, edits, assuming
             ).actions
 
+        self._before = before
         self._unfollowed = unfollowed or UnfollowedModules(replan)
         self.sources: dict[Reason, Instance | PriorInstance] = {}
         self._delays: dict[ExpandedBlock, list[Reason]] = {}
@@ -76,6 +79,18 @@ class PlannedAttributes(FirstPlanAttributes):
         if self._unfollowed.is_unchanged(instance, self.actions):
             return super().unfollowed_output(instance, name)
         return self._doubtful(instance, (name,), None)
+
+    def result(
+        self, reader: Instance, path: AttributePath, member: Member | None, unknown: Unknown
+    ) -> Value:
+        found = super().result(reader, path, member, unknown)
+        if found is not unknown:
+            return found
+        stored = self._before.result_for(reader, self.actions.moves.origin_of(reader.address))
+        return stored_part(stored, reader, path, unknown) if stored else unknown
+
+    def expansion(self, block: ExpandedBlock, unknown: Expansion) -> Expansion:
+        return self._before.expansion_for(block, unknown)
 
     def configured(self, instance: Instance, name: str) -> Value:
         value = instance.argument(name)

@@ -87,17 +87,17 @@ class InferredState(PriorState):
 
     def find(self, address: Address) -> PriorInstance | Doubt | None:
         found = locate(self.configuration, address)
-        return _InferredInstance(found, self._providers) if isinstance(found, Instance) else found
+        return InferredInstance(found, self._providers) if isinstance(found, Instance) else found
 
     def instances(self, is_wanted: BlockFilter) -> Iterable[PriorInstance]:
         found = managed(self.configuration.root, lambda block: is_wanted(names_of(block.address)))
-        return (_InferredInstance(each, self._providers) for each in found)
+        return (InferredInstance(each, self._providers) for each in found)
 
     def instances_under(self, module: Address, block: str) -> Iterable[PriorInstance]:
         parent = module_at(self.configuration, module)
         expanded = parent.block(block) if parent else None
         found = managed_in(expanded) if expanded else ()
-        return (_InferredInstance(each, self._providers) for each in found)
+        return (InferredInstance(each, self._providers) for each in found)
 
     def outputs(self) -> Mapping[str, Value]:
         root = self.configuration.root
@@ -107,7 +107,9 @@ class InferredState(PriorState):
         return unread_along(self.configuration, address)
 
 
-class _InferredInstance(PriorInstance):
+class InferredInstance(PriorInstance):
+    """An instance as its configuration has it."""
+
     configured: Instance
 
     def __init__(self, instance: Instance, providers: ProviderSettings) -> None:

@@ -6,11 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from pipeline.terraform.configs.addresses import Address, InstanceKey
-from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import AttributePath
+from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.lookup import Doubt, UnknownKeys
 from pipeline.terraform.evaluation.null_types import ValueSteps
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.evaluation.stored import StoredObject
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.values.model import Map, Type, Value
 
@@ -22,12 +24,13 @@ class PriorInstance(ABC):
     """A resource instance that exists, or a module instance that stands for all that it holds.
 
     What has a default here is what a state may lack. `configured` is this instance in the state's
-    `configuration`, if it is there.
+    `configuration`, if it is there, and `stored` is what a state file has of it.
     """
 
     address: Address
     type: str
     configured: Instance | None = None
+    stored: StoredObject | None = None
 
     @property
     def key(self) -> InstanceKey:
@@ -53,6 +56,14 @@ class PriorInstance(ABC):
     @abstractmethod
     def nested_attribute(self, path: AttributePath, member: Member | None) -> Value:
         """Return what the provider filled in within a nested block. `member` is its schema."""
+
+    def compared(self, name: str, instance: Instance, planned: Value) -> tuple[Value, Value]:
+        """Return the argument as it was applied and as the instance has it `planned`, to compare."""
+        return self.argument(name), planned
+
+    def lags(self, name: str) -> bool:
+        """Return whether the state has another value for the argument than its configuration."""
+        return False
 
     def unknown_keys(self) -> Sequence[UnknownKeys]:
         """Return why steps of the address have the key EVERY, outermost first."""
@@ -106,6 +117,18 @@ class PriorState(ABC):
     def unread(self, address: Address) -> str | None:
         """Return why the state may have an instance at the address that `find` does not see."""
         return None
+
+    def deposed(self) -> Iterable[StoredObject]:
+        """Return the objects that a replacement left behind, which the next apply destroys."""
+        return ()
+
+    def result_for(self, reader: Instance, origin: Address) -> StoredObject | None:
+        """Return the stored result that still holds for a data source, which was at `origin`."""
+        return None
+
+    def expansion_for(self, block: ExpandedBlock, unknown: Expansion) -> Expansion:
+        """Return the instances of a block whose keys the source leaves `unknown`, if they exist."""
+        return unknown
 
 
 def configured(instance: Instance | PriorInstance) -> Instance | None:

@@ -1,0 +1,131 @@
+"""Where a state does not match the source that it should go with, and what could explain that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pipeline.terraform.configs.addresses import Step, names_of
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.environment import Environment, Input
+from pipeline.terraform.evaluation.lookup import Doubt, declaration_at, locate, modules_along
+from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.evaluation.stored import StateFile
+from pipeline.terraform.plan.changes import Action, Change, Why
+from pipeline.terraform.plan.prediction import Prediction
+from pipeline.terraform.states.agreement import agreement, may_be
+from pipeline.terraform.states.recorded import RecordedState
+from pipeline.terraform.values.model import Cause, Reason, Unknown, Value
+from pipeline.terraform.values.unknowns import reasons_in, unmark
+
+WORKSPACE = "terraform.workspace"
+
+
+def own_prediction(state: RecordedState) -> Prediction:
+    """Return the prediction of the source as it stands against its own state."""
+    source = state.configuration
+    return Prediction(
+        state, source.loader, source.environment, source.catalogue, source.edits.given
+    )
+
+
+def mismatches(state: RecordedState) -> list[Change]:
+    """Return what the next apply would certainly change, though nobody edits the source.
+
+    The state matches the source if there is none. Tainted and deposed objects are no mismatch.
+    """
+    return [change for change in own_prediction(state).plan().changes if _is_mismatch(change, state)]
+
+
+def _is_mismatch(change: Change, state: RecordedState) -> bool:
+    if change.expected is None or change.why is Why.RECURRING or change.deposed:
+        return False
+    stored = state.file.objects.get(change.moved_from or change.steps)
+    if change.expected in (Action.CREATE, Action.DELETE, Action.FORGET) or stored is None:
+        return True
+    # What only waits for another instance agrees with the state as it is.
+    return any(
+        each.doubt is None and all(r.cause is Cause.INPUT for r in reasons_in(each.after))
+        for each in change.differences
+    )
+
+
+def is_unrelated(file: StateFile, source: Evaluation) -> bool:
+    """Return whether the state has resources, and the source accounts for none of them."""
+    blocks = {names_of(address) for address in file.objects}
+    if not file.managed() or not source.root.module.is_complete:
+        return False
+    root = source.root.module
+    gone = [each.body.arguments.get("from") for k in ("moved", "removed") for each in root.of_kind(k)]
+    named = [argument.text for argument in gone if argument]
+    return not any(
+        declaration_at(source, names[: len(modules_along(source, names))])
+        or any(text.startswith(names[0]) for text in named)
+        for names in blocks
+    )
+
+
+def without_defaults(environment: Environment, names: Sequence[str]) -> Environment:
+    """Return the environment with these unknown: variables as `var.NAME`, and WORKSPACE."""
+    unknown = {
+        name.removeprefix("var."): Input(Unknown(name, frozenset([Reason(Cause.INPUT, name)])), "")
+        for name in names
+        if name != WORKSPACE
+    }
+    return replace(
+        environment,
+        variables={**environment.variables, **unknown},
+        in_any_workspace=environment.in_any_workspace or WORKSPACE in names,
+    )
+
+
+def explaining_defaults(
+    state: RecordedState, found: Sequence[Change], knows_workspace: bool = True
+) -> list[str]:
+    """Return the defaults that could explain some of the mismatches, had a run overridden them.
+
+    A state records neither variables nor its workspace, so it cannot tell that from a lag.
+    """
+    source = state.configuration
+    defaults = [
+        each.address
+        for name, each in source.root.module.variables.items()
+        if name not in source.environment.variables and "default" in each.body.arguments
+    ]
+    defaults += [] if knows_workspace else [WORKSPACE]
+    if not found or not defaults:
+        return []
+    environment = without_defaults(source.environment, defaults)
+    loose = RecordedState(source.loader, environment, source.catalogue, source.edits.given)
+    subjects = {reason.subject for change in found for reason in _excuses(loose, change)}
+    return [name for name in defaults if name in subjects]
+
+
+def _excuses(loose: RecordedState, change: Change) -> Iterator[Reason]:
+    """Yield what the mismatch depends on, where it is gone once the defaults are unknown."""
+    address = change.steps
+    found = locate(loose.configuration, address)
+    if change.expected in (Action.CREATE, Action.DELETE, Action.FORGET):
+        module = loose.configuration.root
+        for end, step in enumerate(address):
+            if (block := module.block(step.name)) is None:
+                return
+            unknown = loose.taken_from_state.get((*address[:end], Step(step.name)))
+            yield from unknown.reasons if unknown else block.expansion.reasons
+            child = block.instance(step.key).child if step.key in block.expansion.elements else None
+            if child is None:
+                return
+            module = child
+    stored = loose.file.objects.get(change.moved_from or address)
+    if isinstance(found, Doubt):
+        yield from _excuses(loose, replace(change, expected=Action.DELETE))
+    elif isinstance(found, Instance) and stored:
+        for name in {each.name for each in change.differences}:
+            value, member = found.argument(name), found.member(name)
+            kept = stored.value(name, member)
+            if agreement(name, value, kept, member) and not _contradicts(value, kept):
+                yield from reasons_in(value)
+
+
+def _contradicts(value: Value, stored: Value) -> bool:
+    return isinstance(stored, str) and not may_be(unmark(value), stored)
