@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipeline.errors import UserError
+
 if TYPE_CHECKING:
+    from pipeline.analysis.selection import Selection
     from pipeline.config import Config
 
 ConfigFile = Annotated[
@@ -42,6 +45,73 @@ FetchModules = Annotated[
         show_default=False,
     ),
 ]
+
+StateOption = Annotated[
+    str | None,
+    typer.Option(
+        "--state",
+        metavar="FILE",
+        help="One root module's state: the file, or `terraform show -json`. - is stdin.",
+    ),
+]
+PlanOption = Annotated[
+    str | None,
+    typer.Option(
+        "--plan", metavar="FILE", help="`terraform show -json` of a saved plan of AFTER. - is stdin."
+    ),
+]
+Variables = Annotated[
+    list[str] | None,
+    typer.Option("--var", metavar="NAME=VALUE", help="As Terraform's -var. May be repeated."),
+]
+VarFileOptions = Annotated[
+    list[Path] | None,
+    typer.Option("--var-file", metavar="FILE", help="As Terraform's -var-file. May be repeated."),
+]
+Workspace = Annotated[
+    str | None, typer.Option("--workspace", metavar="NAME", help="The value of terraform.workspace.")
+]
+RootOption = Annotated[
+    str | None,
+    typer.Option("--root", metavar="DIR", help="The root module, where several would fit."),
+]
+
+
+def selection_from(
+    folders: Sequence[Path],
+    *,
+    state: str | None = None,
+    plan: str | None = None,
+    variables: Sequence[str] | None = None,
+    var_files: Sequence[Path] | None = None,
+    workspace: str | None = None,
+    root: str | None = None,
+) -> Selection | None:
+    """Return what the options select, with their files read; None if none was given.
+
+    `folders` are where the source lies on disk.
+    """
+    if not (variables or var_files) and (state, plan, workspace, root) == (None,) * 4:
+        return None
+    from pipeline.analysis.selection import Selection
+    from pipeline.terraform.states.plan_file import read_plan
+    from pipeline.terraform.states.reading import read_state
+
+    if state is not None and plan is not None:
+        raise UserError("give --state or --plan, not both: a plan holds the state it starts from")
+    assignments = [each.partition("=") for each in variables or ()]
+    if not all(name.strip() and sign for name, sign, _ in assignments):
+        raise UserError("--var takes NAME=VALUE")
+    planned = None if plan is None else read_plan(plan)
+    return Selection(
+        planned.prior if planned else None if state is None else read_state(state),
+        planned,
+        tuple((name.strip(), text) for name, _, text in assignments),
+        tuple(var_files or ()),
+        workspace or None,
+        root,
+        tuple(folders),
+    )
 
 
 def configure(

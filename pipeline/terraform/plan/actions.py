@@ -117,6 +117,8 @@ class PlannedActions:
             doubt = self._why_not_new(instance)
             return _in_doubt(doubt) if doubt else PlannedAction(Action.CREATE, Action.CREATE)
         planned = self.between(prior, instance)
+        if prior.stored and prior.stored.is_tainted:
+            return PlannedAction(Action.REPLACE, Action.REPLACE, prior, planned.differences)
         is_settled = planned.least is Action.REPLACE or planned.prior is None
         return planned if is_settled else self._triggered(instance, planned)
 

@@ -88,7 +88,8 @@ class Change:
     Where `action` is UNKNOWN, `reason` says why, and `expected` is what happens to the instance as
     far as we can tell: None if it may well stay as it is, UPDATE if it is at least updated.
     Otherwise `expected` is `action`. `folder` is that of the module holding `declaration`.
-    Both are None for a prior instance that has no configuration behind it.
+    Both are None for a prior instance whose block no source has. `deposed` is the key of
+    an object that a replacement left behind. `note` is what only a state or a plan file tells.
     """
 
     steps: Address
@@ -100,6 +101,8 @@ class Change:
     differences: tuple[Difference, ...] = ()
     reason: str | None = None
     moved_from: Address | None = None
+    deposed: str | None = None
+    note: str | None = None
 
     @property
     def address(self) -> str:

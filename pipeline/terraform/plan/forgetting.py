@@ -30,6 +30,12 @@ def is_forgotten(
     return False
 
 
+def is_removed_only(address: Address, after: Evaluation) -> bool:
+    """Return whether a `removed` block takes the address out of the state, and destroys nothing."""
+    removed = _removed_block(address, after)
+    return removed is not None and keeps_objects(removed) is True
+
+
 def keeps_objects(block: Declaration) -> bool | Doubt:
     """Return whether the block has `lifecycle { destroy = false }`."""
     if block.lifecycle("destroy") is None:

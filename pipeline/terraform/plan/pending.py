@@ -8,12 +8,13 @@ from dataclasses import replace
 from pipeline.terraform.configs.addresses import Step, names_of
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment, Input
-from pipeline.terraform.evaluation.lookup import Doubt, declaration_at, locate, modules_along
+from pipeline.terraform.evaluation.lookup import Doubt, declaration_at, first_unknown, locate, managed, modules_along
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.stored import StateFile
 from pipeline.terraform.plan.changes import Action, Change, Why
+from pipeline.terraform.plan.moves import address_in
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.states.agreement import agreement, may_be
+from pipeline.terraform.states.agreement import Agreement, agreement, may_be
 from pipeline.terraform.states.recorded import RecordedState
 from pipeline.terraform.values.model import Cause, Reason, Unknown, Value
 from pipeline.terraform.values.unknowns import reasons_in, unmark
@@ -52,17 +53,40 @@ def _is_mismatch(change: Change, state: RecordedState) -> bool:
 
 def is_unrelated(file: StateFile, source: Evaluation) -> bool:
     """Return whether the state has resources, and the source accounts for none of them."""
-    blocks = {names_of(address) for address in file.objects}
-    if not file.managed() or not source.root.module.is_complete:
-        return False
-    root = source.root.module
-    gone = [each.body.arguments.get("from") for k in ("moved", "removed") for each in root.of_kind(k)]
-    named = [argument.text for argument in gone if argument]
-    return not any(
-        declaration_at(source, names[: len(modules_along(source, names))])
-        or any(text.startswith(names[0]) for text in named)
-        for names in blocks
+    return bool(file.managed() and source.root.module.is_complete) and not blocks_declared(
+        file, source
     )
+
+
+def blocks_declared(file: StateFile, source: Evaluation) -> int:
+    """Return how many of the state's resources the source declares, moves or removes."""
+    root = source.root.module
+    blocks = (each for kind in ("moved", "removed") for each in root.of_kind(kind))
+    named = {names_of(address_in(each, "from") or ())[:1] for each in blocks}
+
+    def is_declared(names: tuple[str, ...]) -> bool:
+        modules = modules_along(source, names)
+        if names[:1] in named or (len(modules) > 1 and modules[-1].of_kind("moved")):
+            return True
+        return declaration_at(source, names[: len(modules)]) is not None
+
+    return sum(map(is_declared, {names_of(each.address) for each in file.managed()}))
+
+
+def fit_of(state: RecordedState) -> int:
+    """Return how many instances and arguments agree with the source, less those that do not."""
+    configured = {each.address: each for each in managed(state.configuration.root)}
+    fit = 0
+    for stored in state.file.managed():
+        instance = configured.pop(stored.address, None)
+        if instance is None or instance.block.address not in state.taken_from_state:
+            fit += 1 if instance else -1
+        for name in filter(stored.has, instance.block.argument_names if instance else ()):
+            assert instance is not None
+            member = instance.member(name)
+            found = agreement(name, instance.argument(name), stored.value(name, member), member)
+            fit += (found is Agreement.EQUAL) - (found is Agreement.DIFFERS)
+    return fit - sum(not first_unknown(each) for each in configured.values())
 
 
 def without_defaults(environment: Environment, names: Sequence[str]) -> Environment:

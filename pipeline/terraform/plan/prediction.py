@@ -24,9 +24,9 @@ from pipeline.terraform.evaluation.lookup import (
 )
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.causes import Causes
-from pipeline.terraform.plan.changes import Action, BlockName, Change, Output, Plan
+from pipeline.terraform.plan.changes import Action, BlockName, Change, Difference, Output, Plan
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.plan.forgetting import is_forgotten, keeps_objects
+from pipeline.terraform.plan.forgetting import is_forgotten, is_removed_only, keeps_objects
 from pipeline.terraform.plan.lifecycle import lifecycle_flag
 from pipeline.terraform.plan.lost_addresses import lost_addresses
 from pipeline.terraform.plan.planned_attributes import PlannedAttributes
@@ -39,6 +39,7 @@ from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in
 
 Found = list[tuple[Instance | PriorInstance, Change]]
+TAINTED = "tainted, so it is replaced whatever the edit"
 
 
 class Prediction:
@@ -71,6 +72,7 @@ class Prediction:
         causes = self._causes(found, priors)
         changes = [_qualified(replace(c, explanation=causes.of(i)), i) for i, c in found]
         changes = [part for change in changes for part in _with_forgetting(change)]
+        changes += [c for c in self._deposed() if was_wanted(names_of(c.steps))]
         errors = list(self._errors(found))
         if only is None:
             changes += unfamiliar_changes(self.before.configuration, self.after)
@@ -106,7 +108,21 @@ class Prediction:
             _change(instance, instance.address, action, planned.least, planned.doubt),
             differences=planned.differences,
             moved_from=planned.prior.address if planned.prior and is_moved else None,
+            note=_note(planned.prior, planned.differences) if planned.prior else None,
         )
+
+    def _deposed(self) -> Iterator[Change]:
+        for each in self.before.deposed():
+            address = self._actions.moves.destination(each.address)
+            block = declaration_at(self.after, names_of(address))
+            action = Action.FORGET if is_removed_only(address, self.after) else Action.DELETE
+            yield Change(address, action, action, block, None, deposed=each.deposed)
+
+    def _call_around(self, address: Address) -> Instance | None:
+        """Return the call of a module that is not followed, within which the address lies."""
+        depth = len(modules_along(self.after, names_of(address)))
+        found = locate(self.after, address[:depth]) if depth < len(address) else None
+        return found if isinstance(found, Instance) else None
 
     def _removal_of(self, prior: PriorInstance) -> Change | None:
         """Return the change to a prior instance that the new configuration may not have."""
@@ -115,6 +131,10 @@ class Prediction:
         found = locate(self.after, address) or moves.doubt_about(address)
         if isinstance(found, Instance):
             return None
+        if prior.stored and self._call_around(address):
+            if not prior.stored.is_tainted:
+                return None  # The change to the call stands for all that it holds.
+            return replace(_change(None, address, Action.REPLACE, Action.REPLACE, None), note=TAINTED)
         doubt = found.reason if isinstance(found, Doubt) else self._actions.unread(address)
         if doubt is None and self._may_survive(prior, address):
             doubt = prior.unknown_keys()[0].reason
@@ -124,6 +144,10 @@ class Prediction:
         if isinstance(forgotten, Doubt) and not doubt:
             shown, doubt = Action.UNKNOWN, forgotten.reason
         change = _change(prior.configured, address, shown, expected, doubt)
+        if prior.stored and not prior.configured:
+            block = declaration_at(self.after, names_of(address))
+            folder = modules_along(self.after, names_of(address))[-1].folder if block else None
+            change = replace(change, declaration=block, folder=folder)
         return replace(change, moved_from=prior.address if address != prior.address else None)
 
     def _may_survive(self, prior: PriorInstance, address: Address) -> bool:
@@ -163,6 +187,13 @@ class Prediction:
         if block is None or keeps_objects(block):
             return False
         return lifecycle_flag(block, "prevent_destroy") is True
+
+
+def _note(prior: PriorInstance, found: Sequence[Difference]) -> str | None:
+    if prior.stored and prior.stored.is_tainted:
+        return TAINTED
+    lagging = [each.name for each in found if prior.lags(each.name)]
+    return f"the state's {lagging[0]} is not that of the source as it stands" if lagging else None
 
 
 def _unknown_keys(instance: Instance | PriorInstance) -> Sequence[UnknownKeys]:
