@@ -23,6 +23,7 @@ from pipeline.analysis.changed_files import LOCK_FILE, ChangedFiles, is_prose
 from pipeline.analysis.environment_pairs import Pair, environment_pairs
 from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.project import Project, open_project
+from pipeline.analysis.selection import Selection, select_pair
 from pipeline.analysis.state_changes import OutputReaders, other_state
 from pipeline.sources.noting import NotingTree
 from pipeline.sources.tree import MemoryTree, Unreadable, folder_of, join
@@ -32,9 +33,12 @@ from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Plan, Why
+from pipeline.terraform.plan.guesses import keys_assumed, without_guesses
 from pipeline.terraform.plan.prediction import Prediction
+from pipeline.terraform.plan.real_plans import real_plan
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces, reads_workspace
-from pipeline.terraform.states.inferred import InferredState
+from pipeline.terraform.states.plan_file import PlanFile
+from pipeline.terraform.states.recorded import RecordedState, prior_state
 from pipeline.terraform.values.unknowns import symbol_of
 
 
@@ -85,17 +89,25 @@ class TreeDiff:
         return sum(bool(each.plan.errors) for each in self.plans)
 
 
-def diff_projects(old: Project, new: Project, reinstalled: Set[str] = frozenset()) -> TreeDiff:
+def diff_projects(
+    old: Project,
+    new: Project,
+    reinstalled: Set[str] = frozenset(),
+    selection: Selection | None = None,
+) -> TreeDiff:
     """Return the plan of each environment that the edit reaches. Other folders are not parsed.
 
-    It also reaches the `reinstalled` root modules, whose downloaded modules differ.
+    It also reaches the `reinstalled` root modules, whose downloaded modules differ. With a
+    `selection`, the one environment that it names is planned, whether the edit reaches it or not.
     """
     changed = ChangedFiles(old.tree, new.tree)
-    if not changed.paths and not reinstalled:
+    if not (changed.paths or reinstalled or selection):
         return TreeDiff((), ())
     documents: Documents = {}
     before, after = _Side(old, documents), _Side(new, documents)
     planner = _Planner(before, after, changed, reinstalled)
+    if selection:
+        return TreeDiff((planner.selected(selection),), tuple(planner.unread))
     plans = list(planner.plans())
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
     submodules = map(new_submodule_commit, changed.named_submodules())
@@ -151,6 +163,7 @@ class _Planner:
     ) -> None:
         self._old, self._new, self._changed = old, new, changed
         self._reinstalled = reinstalled
+        self._selection: Selection | None = None
         self._claimed: set[str] = set()
         self.unread: dict[tuple[str, Problem], None] = {}
 
@@ -165,6 +178,24 @@ class _Planner:
                 spots = (*plans[0].blind_spots, *self._in_other_workspaces(*reached[0][0]))
                 plans[0] = replace(plans[0], blind_spots=spots)
             yield from plans
+
+    def selected(self, selection: Selection) -> RootPlan:
+        old, new = self._old.project, self._new.project
+
+        @cache
+        def reached() -> set[str]:
+            groups = [*module_groups(old), *module_groups(new)]
+            return set(self._changed.folders_within_reach(groups, self._reinstalled))
+
+        self._selection = selection
+        planned = self._plan_if_reached(*select_pair(old, new, selection, lambda r: r in reached()))
+        assert planned is not None
+        if selection.plan:
+            self.unread.clear()
+            spots = tuple(_gaps_in(selection.plan))
+            outputs = selection.plan.outputs
+            return replace(planned, blind_spots=spots, assumptions=(), outputs=outputs)
+        return planned
 
     def _in_other_workspaces(
         self, was: Environment | None, now: Environment | None
@@ -206,7 +237,7 @@ class _Planner:
         folders = {m.folder for m in modules if m.tree in (self._old.tree, self._new.tree)}
         sources = {path for _, side, env in sides for path in side.sources(env, changed.paths)}
         is_reached = (
-            bool(sources)
+            bool(sources or self._selection)
             or any(env.root in self._reinstalled for _, _, env in sides)
             or not (was and now and _same_inputs(was, now))
             or any(map(changed.changes_code_in, folders))
@@ -243,13 +274,20 @@ class _Planner:
         # A module that only one side can reach would seem to be created or destroyed.
         start, end = (None, None) if any(e and e.lacks_source for e in (was, now)) else (was, now)
         with old.tree.noted() as read_before, new.tree.noted() as read_after:
-            before = InferredState(old.loader if start else empty, start or bare, catalogue)
+            origin = start or replace(bare, state=end.state if end else None)
+            before = prior_state(old.loader if start else empty, origin, catalogue)
             prediction = Prediction(before, new.loader if end else empty, end or bare, catalogue)
             plan = prediction.plan()
             evaluations = (before.configuration, prediction.after)
             assumptions = sorted({text for each in evaluations for text in _assumptions(each)})
             # Only now, since it reads every variable, and the plan rests on the defaults of few.
             plan = prediction.validated(plan)
+            if isinstance(before, RecordedState) and (selection := self._selection):
+                assumptions += keys_assumed(before)
+                if selection.plan:
+                    plan = real_plan(selection.plan, plan, prediction)
+                else:
+                    plan = without_guesses(plan, prediction, selection.knows_workspace(origin))
             outputs = [each for each in prediction.outputs() if not each.is_same]
             spots = [spot for each in evaluations for spot in handed_over(each, changed)]
             spots += given_to_commands(end or bare, changed)
@@ -275,6 +313,13 @@ class _Planner:
             tuple(each.name for each in outputs),
             prediction if start and end and plan.changes else None,
         ), read
+
+
+def _gaps_in(plan: PlanFile) -> Iterator[BlindSpot]:
+    if plan.is_errored:
+        yield BlindSpot(plan.name, "planning failed, so the plan may lack changes")
+    elif not plan.is_complete:
+        yield BlindSpot(plan.name, "the plan is not complete: it is targeted, or defers changes")
 
 
 def _root_of(pair: Pair) -> str:

@@ -9,16 +9,28 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipeline.cli.comparing import compare
 from pipeline.cli.exits import ExitStatus
-from pipeline.cli.options import ConfigFile, DataDir, FetchModules, ModuleMirrors, configure
+from pipeline.cli.options import (
+    ConfigFile,
+    DataDir,
+    FetchModules,
+    ModuleMirrors,
+    PlanOption,
+    RootOption,
+    Selected,
+    StateOption,
+    VarFileOptions,
+    Variables,
+    Workspace,
+    configure,
+)
 from pipeline.cli.run import Schemas
-from pipeline.errors import UserError
 from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
     from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.config import Config
-    from pipeline.sources.tree import Tree
 
 
 class PlanFormat(StrEnum):
@@ -49,6 +61,12 @@ def diff(
         bool,
         typer.Option("--strict", help="Exit with 1 if anything is unknown, or a plan is refused."),
     ] = False,
+    state: StateOption = None,
+    plan: PlanOption = None,
+    variables: Variables = None,
+    var_files: VarFileOptions = None,
+    workspace: Workspace = None,
+    root: RootOption = None,
     data_dir: DataDir = None,
     config_file: ConfigFile = None,
     schemas: Schemas = None,
@@ -64,7 +82,9 @@ def diff(
     config = configure(
         config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
     )
-    result = watchdog(config, "predicting the plan").call(_predict, before, after, repo, config)
+    selected = Selected(state, plan, variables, var_files, workspace, root)
+    watched = watchdog(config, "predicting the plan")
+    result = watched.call(_predict, before, after, repo, config, selected)
     for side, problem in result.unread:
         print(printable(f"{side}: {problem}"), file=sys.stderr)
     render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]
@@ -74,45 +94,13 @@ def diff(
     raise typer.Exit(ExitStatus.UNREAD if result.unread else ExitStatus.DONE)
 
 
-def _predict(before: str, after: str, repo: Path | None, config: Config) -> TreeDiff:
-    from pipeline.analysis.affected_roots import diff_projects
-    from pipeline.analysis.module_groups import is_recorded
-    from pipeline.analysis.project import open_project
-    from pipeline.analysis.settings import settings_for
-    from pipeline.sources.modules.audited import AuditedModules
-    from pipeline.sources.tree import Unreadable
-    from pipeline.terraform.providers.catalogue import SchemaError
+def _predict(
+    before: str, after: str, repo: Path | None, config: Config, selected: Selected
+) -> TreeDiff:
+    from pipeline.analysis.hiding import without_secrets
 
-    audited = AuditedModules(config, repo or Path(after))
-    name, *other_names = audited.names()
-    settings = settings_for(config, name, *other_names)
-    try:
-        old, new = _open(before, repo, name), _open(after, repo, name)
-        if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):
-            raise UserError(f"there are no Terraform files in {before} or {after}")
-        # A side where `init` was never run uses the other's downloads, where they fit its calls.
-        sides = [repo or Path(before), repo or Path(after)]
-        sides = [side for side in sides if audited.installed(side).roots] or sides
-        was, now = sides[0], sides[-1]
-        return diff_projects(
-            open_project(old, settings, audited.remote_for(was)),
-            open_project(new, settings, audited.remote_for(now)),
-            audited.installed(now).reinstalled_since(audited.installed(was)),
-        )
-    except (Unreadable, SchemaError) as error:
-        raise UserError(str(error)) from None
-
-
-def _open(side: str, repo: Path | None, name: str) -> Tree:
-    if repo is not None:
-        from pipeline.sources.commit import CommitTree
-
-        return CommitTree(repo, side, name)
-    from pipeline.sources.folder import FolderTree
-
-    if not Path(side).is_dir():
-        raise UserError(f"{side} is not a folder; to compare revisions, add --repo PATH")
-    return FolderTree(side, name)
+    found = compare(before, after, repo, config, selected)
+    return without_secrets(found.diff, found.secrets()) if found.selection else found.diff
 
 
 def _has_collateral(result: TreeDiff) -> bool:

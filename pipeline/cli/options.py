@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -57,7 +57,9 @@ StateOption = Annotated[
 PlanOption = Annotated[
     str | None,
     typer.Option(
-        "--plan", metavar="FILE", help="`terraform show -json` of a saved plan of AFTER. - is stdin."
+        "--plan",
+        metavar="FILE",
+        help="`terraform show -json` of a saved plan of AFTER. - is stdin.",
     ),
 ]
 Variables = Annotated[
@@ -69,7 +71,8 @@ VarFileOptions = Annotated[
     typer.Option("--var-file", metavar="FILE", help="As Terraform's -var-file. May be repeated."),
 ]
 Workspace = Annotated[
-    str | None, typer.Option("--workspace", metavar="NAME", help="The value of terraform.workspace.")
+    str | None,
+    typer.Option("--workspace", metavar="NAME", help="The value of terraform.workspace."),
 ]
 RootOption = Annotated[
     str | None,
@@ -77,41 +80,42 @@ RootOption = Annotated[
 ]
 
 
-def selection_from(
-    folders: Sequence[Path],
-    *,
-    state: str | None = None,
-    plan: str | None = None,
-    variables: Sequence[str] | None = None,
-    var_files: Sequence[Path] | None = None,
-    workspace: str | None = None,
-    root: str | None = None,
-) -> Selection | None:
-    """Return what the options select, with their files read; None if none was given.
+class Selected(NamedTuple):
+    """The options that select one root module and environment, as they were given."""
 
-    `folders` are where the source lies on disk.
-    """
-    if not (variables or var_files) and (state, plan, workspace, root) == (None,) * 4:
-        return None
-    from pipeline.analysis.selection import Selection
-    from pipeline.terraform.states.plan_file import read_plan
-    from pipeline.terraform.states.reading import read_state
+    state: str | None = None
+    plan: str | None = None
+    variables: Sequence[str] | None = None
+    var_files: Sequence[Path] | None = None
+    workspace: str | None = None
+    root: str | None = None
 
-    if state is not None and plan is not None:
-        raise UserError("give --state or --plan, not both: a plan holds the state it starts from")
-    assignments = [each.partition("=") for each in variables or ()]
-    if not all(name.strip() and sign for name, sign, _ in assignments):
-        raise UserError("--var takes NAME=VALUE")
-    planned = None if plan is None else read_plan(plan)
-    return Selection(
-        planned.prior if planned else None if state is None else read_state(state),
-        planned,
-        tuple((name.strip(), text) for name, _, text in assignments),
-        tuple(var_files or ()),
-        workspace or None,
-        root,
-        tuple(folders),
-    )
+    def read(self, folders: Sequence[Path]) -> Selection | None:
+        """Return what they select, with their files read; None if none was given.
+
+        `folders` are where the source lies on disk.
+        """
+        if not any(each or each == "" for each in self):
+            return None
+        from pipeline.analysis.selection import Selection
+        from pipeline.terraform.states.plan_file import read_plan
+        from pipeline.terraform.states.reading import read_state
+
+        if self.state is not None and self.plan is not None:
+            raise UserError("give --state or --plan, not both: a plan holds its own state")
+        assignments = [each.partition("=") for each in self.variables or ()]
+        if not all(name.strip() and sign for name, sign, _ in assignments):
+            raise UserError("--var takes NAME=VALUE")
+        plan = None if self.plan is None else read_plan(self.plan)
+        return Selection(
+            plan.prior if plan else None if self.state is None else read_state(self.state),
+            plan,
+            tuple((name.strip(), text) for name, _, text in assignments),
+            tuple(self.var_files or ()),
+            self.workspace or None,
+            self.root,
+            tuple(folders),
+        )
 
 
 def configure(

@@ -57,6 +57,8 @@ def _blind(root: str, environment: str, spot: BlindSpot) -> dict[str, object]:
         "collateral": False,
         "related": None,
         "moved_from": None,
+        "deposed": None,
+        "note": None,
         "path": spot.path,
         "line": None,
         "arguments": [],
@@ -75,6 +77,8 @@ def _change(each: RootPlan, change: Change) -> dict[str, object]:
         "collateral": change.is_collateral,
         "related": spell(related) if related else None,
         "moved_from": spell(change.moved_from) if change.moved_from else None,
+        "deposed": change.deposed,
+        "note": change.note,
         "path": change.declaration.file.path if change.declaration else None,
         "line": change.declaration.line if change.declaration else None,
         "arguments": [

@@ -127,9 +127,11 @@ def sections(plan: Plan) -> list[tuple[str, list[Change]]]:
 
 
 def change_lines(change: Change) -> Iterator[str]:
-    yield f"{_SIGNS[change.action]:>3} {change.address} {_OUTCOMES[change.action]}"
+    deposed = f" (deposed object {change.deposed})" if change.deposed else ""
+    yield f"{_SIGNS[change.action]:>3} {change.address}{deposed} {_OUTCOMES[change.action]}"
     moved = change.moved_from and f"moved from {spell(change.moved_from)}"
-    yield from (f"      # {note}" for note in (change.reason, moved, _cause(change)) if note)
+    notes = (change.reason, change.note, moved, _cause(change))
+    yield from (f"      # {note}" for note in notes if note)
     details = [
         f"      {line.path}: {line.before} -> {line.after}"
         + _unseen(each, line)

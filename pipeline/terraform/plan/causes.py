@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Set
 
-from pipeline.terraform.configs.addresses import spell
+from pipeline.terraform.configs.addresses import Address, spell
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.lookup import locate
@@ -21,6 +21,7 @@ from pipeline.terraform.plan.changes import INTENDED, Action, Difference, Explan
 from pipeline.terraform.plan.displacements import Displacements
 from pipeline.terraform.plan.lost_addresses import Pairs
 from pipeline.terraform.plan.shifts import Shifts, selected, selections
+from pipeline.terraform.plan.stored_causes import StoredShifts
 from pipeline.terraform.states.prior import PriorInstance, configured
 from pipeline.terraform.values.model import Cause, Map, Reason, Seq, Value
 from pipeline.terraform.values.unknowns import is_sensitive, mark, reasons_in, unmark
@@ -36,18 +37,24 @@ class Causes:
         actions: PlannedActions,
         sources: Mapping[Reason, Instance | PriorInstance],
         lost: Pairs,
+        lost_objects: Mapping[Address, tuple[Address, Why]],
     ) -> None:
         self._actions = actions
         self._old = actions.before.configuration
         self._sources = sources
         self._lost = lost
+        self._lost_objects = lost_objects
         self._shifts = Shifts()
+        self._stored_shifts = StoredShifts(actions)
         self._displacements = Displacements()
         self._cells: dict[Instance, Cell[Explanation]] = {}
         self._resized: dict[ExpandedBlock, bool] = {}
 
     def of(self, changed: Instance | PriorInstance) -> Explanation:
         """Return why an instance changes, or why a prior instance is destroyed."""
+        if isinstance(changed, PriorInstance) and changed.address in self._lost_objects:
+            other, why = self._lost_objects[changed.address]
+            return Explanation(why, other)
         if (instance := configured(changed)) is None:
             return INTENDED
         if instance not in self._cells:
@@ -63,10 +70,21 @@ class Causes:
         if instance.evaluation is self._old:
             return self._within_shifted_module(instance) or INTENDED
         planned = self._actions.of(instance)
+        if planned.prior is None and instance.address in self._lost_objects:
+            address, why = self._lost_objects[instance.address]
+            return Explanation(why, address)
         if planned.prior is None:
             return (planned.least and self._within_shifted_module(instance)) or INTENDED
+        stored = planned.prior.stored
+        if stored and stored.is_tainted:
+            return _RECURRING
+        for difference in planned.differences if stored else ():
+            if shift := self._stored_shifts.of(planned.prior, instance, difference.name):
+                return _with_sensitivity(Explanation(Why.SHIFTED, shift=shift), difference)
         if old := planned.prior.configured:
             for difference in planned.differences:
+                if planned.prior.lags(difference.name):
+                    continue
                 if shifted := self._shifted(old, instance, difference):
                     return _with_sensitivity(shifted, difference)
         found = self._from_differences(instance, planned)

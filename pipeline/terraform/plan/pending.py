@@ -8,7 +8,14 @@ from dataclasses import replace
 from pipeline.terraform.configs.addresses import Step, names_of
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment, Input
-from pipeline.terraform.evaluation.lookup import Doubt, declaration_at, first_unknown, locate, managed, modules_along
+from pipeline.terraform.evaluation.lookup import (
+    Doubt,
+    declaration_at,
+    first_unknown,
+    locate,
+    managed,
+    modules_along,
+)
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.stored import StateFile
 from pipeline.terraform.plan.changes import Action, Change, Why
@@ -35,7 +42,9 @@ def mismatches(state: RecordedState) -> list[Change]:
 
     The state matches the source if there is none. Tainted and deposed objects are no mismatch.
     """
-    return [change for change in own_prediction(state).plan().changes if _is_mismatch(change, state)]
+    return [
+        change for change in own_prediction(state).plan().changes if _is_mismatch(change, state)
+    ]
 
 
 def _is_mismatch(change: Change, state: RecordedState) -> bool:

@@ -23,6 +23,7 @@ from pipeline.terraform.evaluation.lookup import (
     unknown_keys_along,
 )
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.actions import PlannedActions
 from pipeline.terraform.plan.causes import Causes
 from pipeline.terraform.plan.changes import Action, BlockName, Change, Difference, Output, Plan
 from pipeline.terraform.plan.comparison import same
@@ -31,6 +32,7 @@ from pipeline.terraform.plan.lifecycle import lifecycle_flag
 from pipeline.terraform.plan.lost_addresses import lost_addresses
 from pipeline.terraform.plan.planned_attributes import PlannedAttributes
 from pipeline.terraform.plan.refusals import refused_moves, refused_removals, refused_repetitions
+from pipeline.terraform.plan.stored_causes import lost_objects
 from pipeline.terraform.plan.unfamiliar import unfamiliar_changes
 from pipeline.terraform.plan.validation import new_errors
 from pipeline.terraform.providers.catalogue import Catalogue
@@ -134,7 +136,9 @@ class Prediction:
         if prior.stored and self._call_around(address):
             if not prior.stored.is_tainted:
                 return None  # The change to the call stands for all that it holds.
-            return replace(_change(None, address, Action.REPLACE, Action.REPLACE, None), note=TAINTED)
+            return replace(
+                _change(None, address, Action.REPLACE, Action.REPLACE, None), note=TAINTED
+            )
         doubt = found.reason if isinstance(found, Doubt) else self._actions.unread(address)
         if doubt is None and self._may_survive(prior, address):
             doubt = prior.unknown_keys()[0].reason
@@ -167,7 +171,14 @@ class Prediction:
 
         moved = (p for p in priors if self._actions.moves.destination(p.address) != p.address)
         lost = lost_addresses(those(Action.DELETE), those(Action.CREATE), moved, self._sources)
-        return Causes(self._actions, self._sources, lost)
+        gone = [
+            each
+            for each, change in found
+            if isinstance(each, PriorInstance) and change.expected is Action.DELETE
+            if each.stored and each.configured not in lost
+        ]
+        new = [each for each in those(Action.CREATE) if each not in lost] if gone else []
+        return Causes(self._actions, self._sources, lost, lost_objects(gone, new))
 
     def _errors(self, found: Found) -> Iterator[str]:
         yield from refused_moves(self._actions.moves.statements, self.after)

@@ -64,7 +64,9 @@ def _agreement(
     return Agreement(not is_exact and _is_respelled(name, one, other))
 
 
-def _of_maps(name: str, value: Map, stored: Map, member: Member | None, is_exact: bool) -> Agreement:
+def _of_maps(
+    name: str, value: Map, stored: Map, member: Member | None, is_exact: bool
+) -> Agreement:
     if is_exact and value.items.keys() != stored.items.keys():
         return Agreement.DIFFERS
     is_block = member is not None and bool(member.members) and value.kind != "map"
@@ -160,7 +162,10 @@ def shaped_like(stored: Value, value: Value, member: Member | None) -> Value:
     if isinstance(stored, Seq) and isinstance(value, Seq) and value.items and member:
         if not member.members:
             return stored
-        items = [shaped_like(e, _nearest(e, value, at, member), member) for at, e in enumerate(stored.items)]
+        items = [
+            shaped_like(e, _nearest(e, value, at, member), member)
+            for at, e in enumerate(stored.items)
+        ]
         return make_set(items) if value.kind == "set" else Seq(tuple(items), value.kind)
     return stored
 
@@ -186,7 +191,9 @@ def stored_part(
     for where, inner in zip(path[1::2], path[2::2], strict=True):
         if isinstance(value, Seq) and isinstance(configured, Seq) and member:
             places = map(symbol_of, configured.items) if value.kind == "set" else None
-            blocks = dict(zip(places or range(len(configured.items)), configured.items, strict=True))
+            blocks = dict(
+                zip(places or range(len(configured.items)), configured.items, strict=True)
+            )
             configured = blocks.get(where)
             fitting = [
                 each

@@ -58,7 +58,7 @@ class PriorInstance(ABC):
         """Return what the provider filled in within a nested block. `member` is its schema."""
 
     def compared(self, name: str, instance: Instance, planned: Value) -> tuple[Value, Value]:
-        """Return the argument as it was applied and as the instance has it `planned`, to compare."""
+        """Return the argument as it was applied and as it is `planned`, fit to compare."""
         return self.argument(name), planned
 
     def lags(self, name: str) -> bool:

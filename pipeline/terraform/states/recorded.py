@@ -145,10 +145,10 @@ class RecordedState(PriorState):
         """Return the result of the same query: at the same address, or else under another name."""
         for address in dict.fromkeys([origin, *self._readers.get(reader.declaration.type, ())]):
             earlier = locate(self.configuration, address)
-            is_same = isinstance(earlier, Instance) and self._query(earlier) == self._query(reader)
-            if is_same and isinstance(earlier, Instance):
-                if stored := self.result_for(earlier, address):
-                    return stored
+            if not isinstance(earlier, Instance) or self._query(earlier) != self._query(reader):
+                continue
+            if stored := self.result_for(earlier, address):
+                return stored
         stored = self.file.objects.get(origin)
         earlier = locate(self.configuration, origin)
         # The state may be ahead of its configuration, and have the result of the new query.
@@ -190,7 +190,8 @@ class RecordedState(PriorState):
             return unknown
         block.evaluation.count_instances(block.declaration, len(keys))
         elements: dict[InstanceKey, Operand] = {
-            key: _element(value, key, block) for key in sorted(keys)  # type: ignore[type-var]
+            key: _element(value, key, block)
+            for key in sorted(keys)  # type: ignore[type-var]
         }
         return Expansion(elements)
 

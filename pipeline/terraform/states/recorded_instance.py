@@ -73,7 +73,7 @@ class Siblings:
         for address, (value, stored) in pairs.items():
             for unknown, part in () if address in lagging else _unknown_parts(value, stored):
                 seen.setdefault(unknown.symbol, {})[symbol_of(part)] = part
-        learned = {symbol: [*v.values()][0] for symbol, v in seen.items() if len(v) == 1}
+        learned = {symbol: next(iter(v.values())) for symbol, v in seen.items() if len(v) == 1}
         return _Column(lagging, learned)
 
 
@@ -87,9 +87,10 @@ def _unknown_parts(value: Value, stored: Value) -> Iterator[tuple[Unknown, Value
         for key, item in value.items.items():
             yield from _unknown_parts(item, stored.items.get(key))
     elif isinstance(value, Seq) and isinstance(stored, Seq) and not is_known(value):
-        if len(value.items) == len(stored.items) and (value.kind != "set" or len(value.items) == 1):
-            for item, part in zip(value.items, stored.items, strict=True):
-                yield from _unknown_parts(item, part)
+        size = len(value.items)
+        is_aligned = size == len(stored.items) and (value.kind != "set" or size == 1)
+        for item, part in zip(value.items, stored.items, strict=True) if is_aligned else ():
+            yield from _unknown_parts(item, part)
 
 
 def _settled(value: Value, learned: dict[Hashable, Value]) -> Value:

@@ -45,10 +45,19 @@ class Secrets:
     def add_object(self, stored: StoredObject, catalogue: Catalogue) -> None:
         find = catalogue.data_source if stored.is_data else catalogue.resource
         schema = find(stored.type)
-        self.add(stored.attributes or stored.flat, stored.marks, schema.members if schema else {})
+        self.add(
+            stored.attributes or stored.flat,
+            stored.marks,
+            schema.members if schema else {},
+            stored.wraps,
+        )
 
     def add(
-        self, data: Json, marks: Json = None, members: Mapping[str, Member] | None = None
+        self,
+        data: Json,
+        marks: Json = None,
+        members: Mapping[str, Member] | None = None,
+        wraps: bool = False,
     ) -> None:
         """Add what is secret in JSON: by its `marks`, by the schema, or by its name."""
         self.__dict__.pop("_index", None)
@@ -58,12 +67,10 @@ class Secrets:
             if type(data) is str:
                 waiting += self._add_text(data, marks is True)
             elif isinstance(data, dict):
-                if "type" in data and is_wrapped(data):
-                    # Marks go by the value within a raw state, and by the object anywhere else.
-                    waiting.append((data["value"], marks, None))
-                    if marks is True or not marks or "value" not in marks:
-                        continue
-                waiting += _entries(data, marks, members)
+                is_wrapper = wraps and "type" in data and is_wrapped(data)
+                waiting += (
+                    [(data["value"], marks, None)] if is_wrapper else _entries(data, marks, members)
+                )
             elif isinstance(data, list):
                 waiting += [(each, _at(marks, at), members) for at, each in enumerate(data)]
             elif marks is True and type(data) in (int, Decimal) and len(str(data)) > 3:
@@ -101,6 +108,10 @@ class Secrets:
     def holds(self, text: str) -> bool:
         """Return whether the text is a secret, or has one within it."""
         return text.strip().casefold() in self._index[0] or any(self._spans(text))
+
+    def starts_one(self, text: str) -> bool:
+        """Return whether the text may be a secret that was cut short."""
+        return text.casefold()[:MIN_PART] in self._index[1]
 
     def hide(self, text: str, mask: str) -> str:
         """Return the text with `mask` in place of each secret."""
