@@ -124,6 +124,7 @@ IMPORTED_WITHOUT_ARGUMENTS = _names("imported_without_arguments")
 VALIDATION_OPTIONS = {
     _path(entry["attribute"]): ValidationOptions(**entry) for entry in _TABLE["validation_options"]
 }
+SINGLE_RESULTS = _names("single_results")
 WRITE_ONLY_SUFFIXES = _names("write_only_suffixes")
 ORDERED_BLOCKS = _names("ordered_blocks")
 IMPLIED_BLOCKS = {_path(entry["block"]): entry["arguments"] for entry in _TABLE["implied_blocks"]}
