@@ -19,6 +19,7 @@ from pipeline.terraform.evaluation.access import Lazy, Operand, force
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
+from pipeline.terraform.plan.shifts import element_of
 from pipeline.terraform.values.model import Map, Seq
 from pipeline.terraform.values.name_fields import by_name
 from pipeline.terraform.values.unknowns import unmark
@@ -56,6 +57,8 @@ def surviving_keys(old: ExpandedBlock, new: ExpandedBlock) -> KeyPairs | None:
         return recognised_keys(old, new, was, now) or None
     if has_positional_keys(old) and has_positional_keys(new):
         return _shifted_keys(old, new)
+    if set(was).isdisjoint(now) and (has_positional_keys(old) or has_positional_keys(new)):
+        return recognised_keys(old, new, was, now) or None
     kept = {key: key for key in was if key in new.expansion.elements}
     gone, added = ([key for key in side if key not in kept] for side in (was, now))
     return kept | _renamed_keys(old, new, gone, added)
@@ -202,6 +205,7 @@ def _elements(block: ExpandedBlock) -> Iterator[Elements]:
         values = block.expansion.elements.items()
         yield {key: value for key, value in values if not isinstance(value, Lazy)}
         yield {key: str(key) for key in block.expansion.elements}
+        yield {key: by_name(element_of(block.instance(key))) for key in block.expansion.elements}
     elif block.declaration.count:
         columns = [column.elements for column in collections_of(block) if column.drives]
         for elements in (*columns, position_elements(block)):

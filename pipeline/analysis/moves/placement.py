@@ -113,9 +113,9 @@ class Placement:
         for prior, natural in user.natural.items():
             if now.doubt_about(prior) and not was.doubt_about(prior):
                 return False
-            if (arrival := now.destination(prior)) != natural:
-                if arrival != user.found.relocation.get(prior):
-                    return False
+            arrival = now.destination(prior)
+            if arrival != natural and arrival != user.found.relocation.get(prior):
+                return False
         return True
 
     def _is_understood(self, after: Evaluation, new: Sequence[MovedBlock]) -> bool:
@@ -136,7 +136,7 @@ class Placement:
         return is_read and all(select_version(releases, each) for each in wanted if each)
 
     def _placed(self, after: Evaluation, pair: AddressPair, is_deep: bool) -> MovedBlock | None:
-        """Return the block in the innermost module where it is right for any caller, or the root."""
+        """Return the block in the innermost module where it suits any caller, or in the root."""
         source, target = pair
         shared = 0
         while shared < min(map(len, pair)) - 1 and source[shared] == target[shared]:
@@ -157,7 +157,7 @@ class Placement:
             return None
         written = self._project.loader.module(host.folder).declarations
         blocks = [each for each in written if each.kind != "local"]
-        for block in sorted(reversed(blocks), key=lambda each: each.address != step.name):
+        for block in sorted(blocks[::-1], key=lambda each: each.address != step.name):
             path = block.file.path
             is_plain = not block.file.is_json and not is_override_file(path.rpartition("/")[2])
             if is_plain and path not in self._links():

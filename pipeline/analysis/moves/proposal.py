@@ -53,6 +53,9 @@ class RootMoves:
     obstacles: tuple[str, ...]
     unseen: tuple[str, ...]
 
+    def with_plan(self, plan: Plan) -> RootPlan:
+        return replace(self.without, plan=plan)
+
 
 @dataclass(frozen=True)
 class MoveProposal:
@@ -62,11 +65,14 @@ class MoveProposal:
     blocks: tuple[MovedBlock, ...] = ()
 
 
-def propose_moves(old: Project, new: Project, plans: Sequence[RootPlan]) -> MoveProposal:
-    """Return the moves for some plans of the edit from `old` to `new`."""
+def propose_moves(diff: TreeDiff) -> MoveProposal:
+    """Return the moves for the plans of an edit."""
+    if diff.projects is None:
+        return MoveProposal()
+    old, new = diff.projects
     searches = [
         (each, MoveSearch(each.prediction, each.plan) if each.prediction else None)
-        for each in plans
+        for each in diff.plans
         if each.status == "kept"
     ]
     own = [search for _, search in searches if search]
@@ -78,10 +84,10 @@ def propose_moves(old: Project, new: Project, plans: Sequence[RootPlan]) -> Move
     return MoveProposal(roots, tuple(placement.blocks))
 
 
-def offered_with(diff: TreeDiff, old: Project, new: Project) -> MoveProposal:
+def offered_with(diff: TreeDiff) -> MoveProposal:
     """Return the moves to show beside a plan, which are none unless it has collateral changes."""
     if any(change.is_collateral for each in diff.plans for change in each.plan.changes):
-        return propose_moves(old, new, diff.plans)
+        return propose_moves(diff)
     return MoveProposal()
 
 
@@ -122,7 +128,7 @@ def _has_unknown_keys(address: Address) -> bool:
 
 
 def _can_be_run(address: Address) -> bool:
-    """Return whether `state mv` can name it. It takes a whole resource, but no whole module call."""
+    """Return whether `state mv` can name it. It takes a whole resource, but no whole call."""
     return not _has_unknown_keys(address if address[-1].is_module else address[:-1])
 
 
