@@ -107,7 +107,8 @@ def diff_projects(
     before, after = _Side(old, documents), _Side(new, documents)
     planner = _Planner(before, after, changed, reinstalled)
     if selection:
-        return TreeDiff((planner.selected(selection),), tuple(planner.unread))
+        only = planner.selected(selection)
+        return TreeDiff((only,), tuple(planner.unread), (), (before.project, after.project))
     plans = list(planner.plans())
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
     submodules = map(new_submodule_commit, changed.named_submodules())
