@@ -22,6 +22,7 @@ class Flag(StrEnum):
     """What the user must vouch for before a fix is made."""
 
     ASSUME_DEFAULTS = "--assume-defaults"
+    BREAKING = "--breaking"
     STATE_MV = "--state-mv"
 
 
