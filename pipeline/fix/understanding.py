@@ -11,6 +11,7 @@ from pipeline.hcl.syntax import Call, walk
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.understood import (
     Unfamiliar,
+    legacy_files,
     unfamiliar_arguments,
     unfamiliar_blocks,
     unfamiliar_settings,
@@ -35,7 +36,7 @@ def check_understood(usage: ModuleUsage, module: Module) -> None:
 
 def _unfamiliar_in(_: ModuleUsage, module: Module) -> list[Unfamiliar]:
     settings = (each for block in module.declarations for each in unfamiliar_settings(block))
-    return [*unfamiliar_blocks(module), *settings, *_functions(module)]
+    return [*legacy_files(module), *unfamiliar_blocks(module), *settings, *_functions(module)]
 
 
 def _functions(module: Module) -> Iterator[Unfamiliar]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from pipeline.hcl.builders import BodyItems, check_depth
 from pipeline.hcl.grammar import use_cache
+from pipeline.hcl.legacy import is_written_for_0_11
 from pipeline.hcl.lexer import Lexer, Token
 from pipeline.hcl.machine import machine
 from pipeline.hcl.refusals import SyntaxFault, check_size, decode, diagnose
@@ -19,17 +20,24 @@ __all__ = ["parse", "parse_expression", "parse_template", "use_cache"]
 def parse(data: bytes, *, legacy: bool = False) -> Document:
     """Return a file's syntax tree.
 
-    `legacy` also accepts most of Terraform 0.11's syntax, and keeps repeated attributes.
+    A file that is plainly written for Terraform 0.11 may use most of that syntax, and repeat
+    attributes. With `legacy`, any file may.
     """
     text = decode(data)
     try:
-        if legacy:
-            # What today's Terraform accepts keeps today's meaning.
-            with suppress(SyntaxFault):
-                return _document(text, legacy=False)
-        return _document(text, legacy=legacy)
-    except SyntaxFault as refusal:
-        raise diagnose(text, refusal) from None
+        # What today's Terraform accepts keeps today's meaning.
+        return _document(text, legacy=False)
+    except SyntaxFault as fault:
+        refusal = fault
+    if legacy or '"${' in text:
+        try:
+            document = _document(text, legacy=True)
+        except SyntaxFault as fault:
+            refusal = fault if legacy else refusal
+        else:
+            if legacy or is_written_for_0_11(document):
+                return document
+    raise diagnose(text, refusal)
 
 
 def parse_expression(text: str) -> Expr:
@@ -68,7 +76,7 @@ def _document(text: str, *, legacy: bool) -> Document:
     lexer = Lexer(text, legacy=legacy)
     with collector_paused():
         body: BodyItems = machine(legacy).run("start", lexer.file(), len(text))
-    return Document(text, body.attributes, body.blocks, tuple(lexer.comments))
+    return Document(text, body.attributes, body.blocks, tuple(lexer.comments), legacy)
 
 
 def _parse_text(text: str, tokens: Iterable[Token]) -> Expr:

@@ -206,12 +206,16 @@ class Block(NamedTuple):
 
 
 class Document(NamedTuple):
-    """A file. `text` encodes back to its bytes as UTF-8 with `surrogateescape`, BOM included."""
+    """A file. `text` encodes back to its bytes as UTF-8 with `surrogateescape`, BOM included.
+
+    It `is_legacy` if only Terraform 0.11 accepts it.
+    """
 
     text: str
     attributes: tuple[Attribute, ...]
     blocks: tuple[Block, ...]
     comments: tuple[tuple[int, int], ...]
+    is_legacy: bool = False
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:

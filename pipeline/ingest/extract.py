@@ -18,6 +18,7 @@ from pipeline.ingest.facts import (
     fixes,
     inputs,
     keys,
+    orders,
     requirements,
     tracing,
     waivers,
@@ -60,3 +61,4 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     calls.record_modules(rows, modules)
     evaluations.record(rows, lineage, group.environments, positions, calls, own, root_cache)
     fixes.record(rows, ModuleUsage(group))
+    orders.record(rows, lineage, modules)

@@ -1,5 +1,6 @@
 -- One row per rule and source block, with its fingerprint and whether the config excludes it.
--- One in a vendored module is excluded too, since the calls to that module have their own.
+-- One in a vendored module is excluded too, since the calls to that module have their own. So is one
+-- that another finding summarises: history still knows it, and never takes it for fixed.
 -- A fingerprint leaves out the file and the line, because blocks move.
 WITH one_per_block AS (
     SELECT * FROM rule_findings
@@ -23,11 +24,12 @@ numbered AS (
 )
 
 SELECT
-    numbered.* EXCLUDE (occurrence),
+    numbered.* EXCLUDE (occurrence, is_summarised),
     left(sha256(to_json([
         rule, repo_key, module_dir, address, discriminator, occurrence::VARCHAR
     ])::VARCHAR), 16) AS fingerprint,
-    EXISTS ( -- noqa: CP03,LT01,LT06
+    coalesce(numbered.is_summarised, FALSE)
+    OR EXISTS ( -- noqa: CP03,LT01,LT06
         SELECT 1 FROM config_exclusions AS exclusions
         WHERE fits_glob(numbered.repo, exclusions.repo) AND fits_glob(numbered.path, exclusions.path)
     )

@@ -18,16 +18,23 @@ evaluated AS (
         bool_or(detail = 'differs on every run') AS is_impure,
         bool_or(detail = 'sensitive') AS is_sensitive,
         bool_or(outcome = 'known') AS gives_instances,
-        list(detail) FILTER (WHERE outcome LIKE '%after apply') AS late_attributes
+        list(detail) FILTER (WHERE outcome LIKE '%after apply') AS late_attributes,
+        string_agg('.' || regexp_replace(detail, '\[[^\]]*\]', '', 'g') || '.', ' ')
+        FILTER (WHERE outcome LIKE '%after apply') AS late_blocks
     FROM outcomes
     GROUP BY repetition_id
 ),
 
 traced AS (
     SELECT
-        taints.*,
+        taints.* REPLACE (if(taints.kind = 'deferred', 'after_apply', taints.kind) AS kind),
+        taints.kind = 'deferred' AS is_deferred,
         coalesce(CASE taints.kind
             WHEN 'after_apply' THEN evaluated.is_late
+            -- Evaluation names the block that the data source waits for.
+            WHEN 'deferred' THEN len(list_filter(
+                words(taints.awaited), LAMBDA name: contains(evaluated.late_blocks, '.' || name || '.')
+            )) > 0
             WHEN 'impure' THEN evaluated.is_impure
             ELSE evaluated.is_sensitive
         END, FALSE) AS confirmed,
@@ -37,7 +44,8 @@ traced AS (
         OR coalesce(taints.upstream_repo <> facts.repo, FALSE)
         OR coalesce(taints.upstream_dir <> facts.module_dir, FALSE)
         OR coalesce(evaluated.gives_instances, FALSE) AS needs_confirming,
-        contains(array_to_string(evaluated.late_attributes, ' '), taints.upstream) AS is_named
+        taints.kind = 'deferred'
+        OR contains(array_to_string(evaluated.late_attributes, ' '), taints.upstream) AS is_named
     FROM taint_facts AS taints
     INNER JOIN key_sites AS facts ON taints.repetition_id = facts.repetition_id
     LEFT JOIN evaluated ON taints.repetition_id = evaluated.repetition_id
@@ -47,7 +55,7 @@ traced AS (
         AND NOT (taints.subject = 'plantimestamp' AND NOT taints.in_keys)
 ),
 
--- A data source that Terraform reads late because of what it depends on shows only in evaluation.
+-- What tracing misses still shows in evaluation.
 untraced AS (
     SELECT
         outcomes.repo,
@@ -72,10 +80,19 @@ faults AS (
     SELECT * FROM untraced
 )
 
-SELECT * FROM faults
+SELECT
+    *,
+    list(DISTINCT upstream || '.' || subject)
+    FILTER (WHERE kind = 'after_apply' AND NOT needs_confirming AND coalesce(obstacle, 'set') = 'set')
+        OVER (PARTITION BY repetition_id) AS certain_attributes
+FROM faults
 QUALIFY row_number() OVER (
     PARTITION BY repetition_id
     ORDER BY
         list_position(['impure', 'sensitive', 'after_apply'], kind),
-        is_named DESC NULLS LAST, needs_confirming NULLS LAST, in_keys DESC, upstream, subject, upstream_path, repo
+        needs_confirming IS NULL,
+        -- A function is to blame only if nothing is unknown without it.
+        coalesce(obstacle IN ('try', 'can'), FALSE),
+        is_named DESC NULLS LAST, is_deferred, needs_confirming, in_keys DESC, upstream, subject, upstream_path, repo,
+        of_one_instance, obstacle, obstacle_path, obstacle_line
 ) = 1

@@ -1,4 +1,5 @@
--- A fixed index into a positional block. The instances of a spread pool keep their numbers.
+-- A fixed index into a positional block, or into a list of a keyed block's instances. The instances
+-- of a spread pool keep their numbers.
 WITH pins AS (
     SELECT
         reads.repo,
@@ -8,13 +9,18 @@ WITH pins AS (
         reads.address,
         reads.target,
         reads.target_repetition_id,
+        effects.repetition_id IS NULL AS is_keyed,
         -- A called module has other callers, and the list we would name may be one of theirs.
         reads.repo = reads.target_repo AND reads.module_dir = reads.target_dir AS is_own,
-        list(DISTINCT reads.target || '[' || reads.fixed_index || ']' ORDER BY reads.target || '[' || reads.fixed_index || ']') AS instances
+        list(DISTINCT reads.fixed_index ORDER BY reads.fixed_index) AS indexes,
+        list_transform(indexes, LAMBDA written: reads.target || '[' || written || ']') AS instances
     FROM read_facts AS reads
-    INNER JOIN drift_effects AS effects ON reads.target_repetition_id = effects.repetition_id
-    WHERE reads.fixed_index IS NOT NULL AND effects.pattern = 'positional' AND NOT effects.is_spread
-    GROUP BY ALL
+    LEFT JOIN drift_effects AS effects
+        ON reads.target_repetition_id = effects.repetition_id AND effects.pattern = 'positional'
+    WHERE reads.fixed_index IS NOT NULL AND coalesce(NOT effects.is_spread, reads.is_listed)
+    GROUP BY
+        reads.repo, reads.module_dir, reads.path, reads.line, reads.address, reads.target,
+        reads.target_repetition_id, is_keyed, is_own
 )
 
 SELECT
@@ -24,18 +30,29 @@ SELECT
     pins.line,
     pins.address,
     pins.target AS discriminator,
-    pins.instances[1] AS expression,
+    if(pins.is_keyed, 'values(' || pins.target || ')[' || pins.indexes[1] || ']', pins.instances[1]) AS expression,
     if(pins.is_own, pins.target_repetition_id, NULL) AS repetition_id,
     'low' AS severity,
     'high' AS confidence,
-    concat(
-        'This reads ', listing(pins.instances), ', and which instance has that index depends on ',
-        coalesce(edited.described, 'the order of a list in that module or its call'), '. After an edit there it silently points at another.'
-    ) AS message,
-    if(
-        pins.is_own,
-        'Give ' || pins.target || ' stable keys, and refer to the instance by its key.',
-        'Select the instance by a name or an attribute, from an output that carries one.'
-    ) AS advice
+    CASE
+        WHEN pins.is_keyed
+            THEN concat(
+                'This reads ', if(len(pins.indexes) = 1, 'position ', 'positions '), listing(pins.indexes),
+                ' of a list of the instances of ', pins.target, if(pins.is_own, '', ' in a called module'),
+                ', which are in the order of their keys. When a key comes or goes at or before that place,',
+                ' it silently points at another.'
+            )
+        ELSE concat(
+            'This reads ', listing(pins.instances), if(pins.is_own, '', ' in a called module'),
+            ', and which instance has that index depends on ',
+            coalesce(edited.described, 'the order of a list in that module or its call'),
+            '. After an edit there it silently points at another.'
+        )
+    END AS message,
+    CASE
+        WHEN NOT pins.is_own THEN 'Select the instance by a name or an attribute, from an output that carries one.'
+        WHEN pins.is_keyed THEN 'Refer to the instance by the key that has that position today: ' || pins.target || '["KEY"].'
+        ELSE 'Give ' || pins.target || ' stable keys, and refer to the instance by its key.'
+    END AS advice
 FROM pins
 LEFT JOIN edited_collections AS edited ON pins.target_repetition_id = edited.repetition_id AND pins.is_own

@@ -1,4 +1,5 @@
 -- A read of an id that only copies a configured argument, which unlike it is known at plan time.
+-- Those that make no key unknown are reported once for a module, on the first of them.
 WITH keys_made_unknown AS (
     SELECT
         faults.repo,
@@ -45,6 +46,15 @@ copies AS (
         AND reads.target_repo = reads.repo
         AND reads.target_dir = reads.module_dir
     GROUP BY ALL
+),
+
+tallied AS (
+    SELECT
+        *,
+        count(*) OVER harmless - 1 AS others,
+        broken_block IS NULL AND row_number() OVER (harmless ORDER BY path, line, address, target) > 1 AS is_summarised
+    FROM copies
+    WINDOW harmless AS (PARTITION BY repo, module_dir, broken_block IS NULL)
 )
 
 SELECT
@@ -59,7 +69,13 @@ SELECT
     if(caveat IS NULL, 'high', 'low') AS confidence,
     concat(
         'The id of ', target, ' only repeats its ', id_copies, ', but is unknown until apply.',
-        ' That keeps Terraform from planning the instances of ' || broken_block || '.', caveat
+        ' That keeps Terraform from planning the instances of ' || broken_block || '.',
+        if(
+            broken_block IS NULL AND others > 0 AND NOT is_summarised,
+            ' The module has ' || counted(others, 'more such read') || '.', ''
+        ),
+        caveat
     ) AS message,
-    concat('Read ', id_copies, ' instead of id.') AS advice
-FROM copies
+    concat('Read ', id_copies, ' instead of id.') AS advice,
+    is_summarised
+FROM tallied

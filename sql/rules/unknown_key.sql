@@ -4,8 +4,11 @@ WITH late AS (
     SELECT
         faults.*,
         coalesce(faults.upstream || '.', '') || faults.subject AS attribute,
-        coalesce(upstream.pattern <> 'toggle', FALSE) AS upstream_repeats,
+        coalesce(upstream.pattern <> 'toggle' AND NOT faults.is_deferred AND NOT faults.of_one_instance, FALSE) AS upstream_repeats,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
+        concat(' (', faults.obstacle_path, ':', faults.obstacle_line, ')') AS obstacle_place,
+        listing(words(faults.awaited)) AS awaited_blocks,
+        list_sort(list_filter(faults.certain_attributes, LAMBDA other: other <> attribute)) AS others,
         types.provider,
         types.provider_version
     FROM key_faults AS faults
@@ -13,6 +16,13 @@ WITH late AS (
         ON faults.upstream_repetition_id = upstream.repetition_id
     LEFT JOIN provider_types AS types ON faults.upstream_type = types.type
     WHERE faults.kind = 'after_apply'
+),
+
+sites AS (
+    SELECT
+        *,
+        if(starts_with(address, 'data.'), '', ' Add a moved block for each existing instance whose key changes.') AS moves
+    FROM key_sites
 )
 
 SELECT
@@ -37,8 +47,31 @@ SELECT
                 THEN ' (' || late.upstream_path || ' in ' || late.upstream_repo || ')'
             WHEN late.upstream_dir <> repeated.module_dir THEN ' (' || late.upstream_path || ')'
         END,
-        ', which is known only after apply. Plans work as long as ',
+        CASE late.obstacle
+            WHEN 'depends_on'
+                THEN concat(
+                    '. The depends_on of ', late.obstacle_address, late.obstacle_place,
+                    ' puts off reading that until apply, whenever ', late.awaited_blocks, ' has changes'
+                )
+            WHEN 'reference'
+                THEN concat(
+                    '. That data source refers to ', late.awaited_blocks,
+                    ', so it is read only during apply whenever that has changes'
+                )
+            ELSE ', which is known only after apply'
+                || if(starts_with(late.upstream, 'data.'), ', as an argument of that data source is', '')
+        END,
         CASE
+            WHEN late.obstacle IN ('try', 'can')
+                THEN concat(
+                    ', only because ', late.obstacle, '()', late.obstacle_place,
+                    ' gives up on a whole value if any part of it is unknown'
+                )
+        END,
+        '. The same goes for ' || listing(late.others),
+        '. Plans work as long as ',
+        CASE
+            WHEN late.is_deferred THEN 'it has none, and fail in a new environment or after an edit to it.'
             WHEN late.upstream_repeats
                 THEN 'every instance of it already exists, and fail whenever one is added or replaced.'
             ELSE 'what it comes from already exists, and fail in a new environment or when that is'
@@ -47,10 +80,34 @@ SELECT
         mismatches.caveat
     ) AS message,
     CASE
+        WHEN late.obstacle IN ('try', 'can') AND repeated.input IS NULL
+            THEN concat(
+                'Take ', late.obstacle, '() off that value. If an attribute may be missing, read it with lookup() or test',
+                ' contains(keys(...), "name"), which both look past unknown values. No key changes.'
+            )
+        WHEN late.obstacle = 'depends_on' AND late.obstacle_address = late.upstream
+            THEN concat(
+                'Remove the depends_on, if what the data source finds exists before the apply. If ', late.awaited_blocks,
+                ' makes it, take the ', if(repeated.construct = 'count', 'count', 'keys'),
+                ' from the configuration of that instead.'
+            )
+        WHEN late.obstacle = 'depends_on'
+            THEN concat(
+                'Remove the depends_on from ', late.obstacle_address, ', since it holds back every data source inside.',
+                ' To keep the order, pass an attribute or output of ', late.awaited_blocks,
+                ' to the resources that must wait for it.'
+            )
+        WHEN late.obstacle = 'reference'
+            THEN concat(
+                'Take the ', if(repeated.construct = 'count', 'count', 'keys'), ' from the configuration, or give ',
+                late.upstream, ' its arguments from variables or local values that do not need ', late.awaited_blocks,
+                ' to exist.'
+            )
         WHEN late.known_twin IS NOT NULL AND late.upstream_repo IN (SELECT repos.repo FROM repos)
             THEN concat(
                 'Read ', late.upstream, '.', late.known_twin, ' instead: it has the same value, and',
-                ' is known at plan time if the configuration sets it.'
+                ' is known at plan time if the configuration sets it.',
+                if(len(late.others) > 0, ' Replace each of the others with a value from the configuration too.', '')
             )
         WHEN repeated.input IS NOT NULL
             THEN concat(
@@ -58,14 +115,19 @@ SELECT
                 ' the configuration, or use an input that takes a map with keys you write, if the module has',
                 ' one. Otherwise apply ', coalesce(late.upstream, 'what it comes from'), ' first, with -target.'
             )
+        WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each'
+            THEN concat(
+                'Give ', late.upstream, ' only arguments that are known at plan time, or key the instances by',
+                ' what the configuration says of the things that it looks up.', repeated.moves
+            )
         WHEN repeated.construct = 'count'
             THEN 'Decide the count from configuration, such as a bool variable or the condition'
                 || ' that creates the upstream resource.'
         ELSE 'Use a map whose keys are written in the configuration and keep the unknown values as'
-            || ' its values. Add a moved block for each existing instance whose key changes.'
+            || ' its values.' || repeated.moves
     END AS advice
 FROM late
-INNER JOIN key_sites AS repeated ON late.repetition_id = repeated.repetition_id
+INNER JOIN sites AS repeated ON late.repetition_id = repeated.repetition_id
 LEFT JOIN version_mismatches AS mismatches
     ON late.upstream_repo = mismatches.repo
         AND late.upstream_dir = mismatches.module_dir

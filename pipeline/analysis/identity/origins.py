@@ -26,7 +26,7 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
     return [
         route
         for route in routes
-        if route.origin.kind != "range" and not _is_superseded(route.origin, generated)
+        if route.origin.kind != "range" and not _is_superseded(route, generated)
     ]
 
 
@@ -36,7 +36,10 @@ def written_length(origin: Origin) -> int | None:
     return len(node.items) if isinstance(node, TupleOf | ObjectOf) and not origin.steps else None
 
 
-def _is_superseded(origin: Origin, generated: list[tuple[str, ...]]) -> bool:
+def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:
+    origin = route.origin
     if origin.kind == "input" and (variable := _VARIABLE.match(origin.name)):
-        return any(variable[0] in via for via in generated)
+        # A caller's variable may have the same name. It lies further back, so it is named again.
+        depth = max(route.via.count(variable[0]), 1)
+        return any(via.count(variable[0]) >= depth for via in generated)
     return bool(generated) and written_length(origin) == 0

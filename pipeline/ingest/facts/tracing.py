@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Collection, Iterable
 
@@ -166,7 +167,7 @@ def _terms(test: syntax.Expr) -> int:
 def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
     in_keys = repetition.key_marks if repetition.construct == "for_each" else frozenset()
     for taint in repetition.taints:
-        declaration = taint.declaration
+        declaration, obstacle = taint.declaration, taint.obstacle
         if taint.kind != "gap":
             rows.add(
                 "taint_facts",
@@ -181,6 +182,12 @@ def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
                 upstream=declaration.address if declaration else None,
                 upstream_type=declaration.type if declaration else None,
                 upstream_repetition_id=_repetition_of(taint.module, declaration),
+                of_one_instance=taint.of_one,
+                obstacle=obstacle.kind if obstacle else None,
+                obstacle_path=obstacle.path if obstacle else None,
+                obstacle_line=obstacle.line if obstacle else None,
+                obstacle_address=obstacle.address if obstacle else None,
+                awaited=" ".join(obstacle.names) if obstacle else None,
             )
 
 
@@ -220,5 +227,6 @@ def record_reads(rows: Rows, reads: Iterable[BlockRead]) -> None:
             target_dir=read.target_module.folder,
             target_arguments=" ".join(read.target.body.arguments),
             target_repetition_id=_repetition_of(read.target_module, read.target),
-            fixed_index=read.index,
+            fixed_index=None if read.index is None else json.dumps(read.index, ensure_ascii=False),
+            is_listed=read.is_listed,
         )

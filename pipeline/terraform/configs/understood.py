@@ -40,6 +40,14 @@ def unfamiliar_blocks(module: Module) -> Iterator[Unfamiliar]:
             yield Unfamiliar(f"the block type {each.kind}", each, arguments)
 
 
+def legacy_files(module: Module) -> Iterator[Unfamiliar]:
+    """Yield a block of each file that only Terraform 0.11 accepts, which has no `moved` blocks."""
+    firsts = {each.file: each for each in reversed(module.declarations)}
+    for file, first in firsts.items():
+        if file.document.is_legacy:
+            yield Unfamiliar("a file in the syntax of Terraform 0.11", first, ())
+
+
 def unfamiliar_settings(declaration: Declaration) -> Iterator[Unfamiliar]:
     """Yield what is not understood in a resource or module call, and is not its provider's."""
     if (understood := _LIFECYCLE.get(declaration.kind)) is None:

@@ -9,13 +9,20 @@ from pipeline.terraform.lineage.marks import (
     FromElement,
     Iteration,
     Length,
+    Listed,
     LookedUp,
     Mark,
+    Marks,
+    Origin,
     Position,
+    Taint,
+    TakenAt,
     Wrapped,
     computed,
+    taints,
 )
-from pipeline.terraform.lineage.shapes import ANYTHING, NOTHING, Shape
+from pipeline.terraform.lineage.orders import is_written_positions
+from pipeline.terraform.lineage.shapes import ANYTHING, NOTHING, Shape, filtered
 
 
 def iteration(collection: Shape, loop: Iteration) -> tuple[Shape, Shape]:
@@ -44,11 +51,31 @@ def select(collection: Shape, key: Shape, *, wraps: bool = False) -> Shape:
     if (constant := key.constant) is None:
         found: Shape | None = collection.element
     elif by_number and (index := key.index) is not None:
-        found = collection.item(index)
+        found = collection.item(index).marked(
+            TakenAt(mark, index) for mark in collection.marks if type(mark) is Listed
+        )
     else:
         found = collection.attribute(constant)
+    if found and constant is not None:
+        found = _one_instance(collection, found)
     marks = picks(collection, key, wraps=wraps) if by_number else _looked_up(collection, key)
     return or_anything(found).marked(marks)
+
+
+def _one_instance(collection: Shape, element: Shape) -> Shape:
+    """Return an element that a constant selects, which needs no other instance of its block."""
+    origins = [source for source in collection.sources if isinstance(source, Origin)]
+    if taints(element.marks, "after_apply"):
+        origins = [route.origin for route in collection.routes()]
+    blocks = {origin.declaration for origin in origins if origin.kind == "block"}
+
+    def narrowed(marks: Marks) -> Marks:
+        return frozenset(
+            replace(m, of_one=True) if type(m) is Taint and m.declaration in blocks else m
+            for m in marks
+        )
+
+    return filtered(element, narrowed) if blocks else element
 
 
 def picks(collection: Shape, index: Shape, *, wraps: bool = False) -> list[Mark]:
@@ -58,6 +85,12 @@ def picks(collection: Shape, index: Shape, *, wraps: bool = False) -> list[Mark]
         FromElement(mark.loop, collection, mark, wraps) if type(mark) is Position else mark
         for mark in computed(index.marks)
         if type(mark) not in (Length, Wrapped)
+    ]
+    # Numbers that are written out are positions just as those of `range` are.
+    marks += [
+        FromElement(mark.loop, collection, Position(mark.loop, "number"), wraps)
+        for mark in index.marks
+        if type(mark) is FromElement and not mark.by and is_written_positions(mark.source)
     ]
     if any(type(mark) is Position for mark in index.marks):
         # `count.index` picked this position from a list of them, and so picks here too.

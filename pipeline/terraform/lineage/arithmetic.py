@@ -5,7 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from pipeline.terraform.lineage.marks import Length, Marks, Taint, Wrapped, computed
+from pipeline.terraform.lineage.access import picks
+from pipeline.terraform.lineage.marks import (
+    NO_MARKS,
+    Length,
+    Marks,
+    OneOrMany,
+    Position,
+    Taint,
+    TakenAt,
+    Wrapped,
+    computed,
+    unordered,
+)
 from pipeline.terraform.lineage.shapes import WILDCARD, Shape, marks_of
 
 
@@ -13,7 +25,7 @@ def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
     """Return a number within these bounds, computed from the operands."""
     return Shape(
         "number",
-        computed(marks_of(operands)),
+        computed(unordered(marks_of(operands))),
         -math.inf if math.isnan(low) else float(low),
         math.inf if math.isnan(high) else float(high),
         growable=any(operand.growable for operand in operands),
@@ -23,7 +35,9 @@ def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
 
 def boolean(marks: Marks) -> Shape:
     """Return a bool computed from a value with these marks."""
-    kept = frozenset(mark for mark in computed(marks) if type(mark) is not Length)
+    kept = frozenset(
+        m for m in computed(unordered(marks)) if type(m) not in (Length, OneOrMany, TakenAt)
+    )
     return Shape("bool", kept, high=1, not_null=True)
 
 
@@ -55,7 +69,10 @@ def binary(operator: str, left: Shape, right: Shape) -> Shape:
         case "%":
             return number(*_remainder(left, right), both).marked([Wrapped()])
         case "==" | "!=":
-            return boolean(_compared(left, right) | _compared(right, left))
+            matched = (
+                _matched(left, right) | _matched(right, left) if operator == "==" else NO_MARKS
+            )
+            return boolean(_compared(left, right) | _compared(right, left) | matched)
     return boolean(left.marks | right.marks)
 
 
@@ -72,6 +89,14 @@ def _remainder(left: Shape, right: Shape) -> tuple[float, float]:
     """Return the bounds of `%` on whole numbers. It keeps the sign of `left`, and `x % 0` is x."""
     largest = math.inf if right.low <= 0 <= right.high else max(-right.low, right.high, 1) - 1
     return max(min(left.low, 0), -largest), min(max(left.high, 0), largest)
+
+
+def _matched(position: Shape, other: Shape) -> Marks:
+    """Return the marks of `i == count.index`, which picks an element as surely as an index does."""
+    own = [mark for mark in position.marks if type(mark) is Position and not mark.loop.owner]
+    theirs = frozenset(m for m in other.marks if type(m) is Position and m.loop.owner)
+    lists = [mark.over for mark in own if mark.how == "index" and mark.over] if theirs else []
+    return frozenset(mark for over in lists for mark in picks(over, Shape("number", theirs)))
 
 
 def _compared(side: Shape, other: Shape) -> Marks:

@@ -6,6 +6,7 @@ Its outputs are traced once per call, so that one caller's arguments never reach
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.variables import flag
 from pipeline.terraform.lineage.access import iteration
 from pipeline.terraform.lineage.budget import TOO_MANY_CALLS, Budget
+from pipeline.terraform.lineage.delays import ordered_after, references_of
 from pipeline.terraform.lineage.expressions import Tracer
 from pipeline.terraform.lineage.files import TOP
 from pipeline.terraform.lineage.inputs import assigned_shape, caller_marks, decoded, variable
@@ -27,6 +29,7 @@ from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Iteration,
     Marks,
+    Obstacle,
     Origin,
     OriginKind,
     Position,
@@ -51,6 +54,7 @@ from pipeline.terraform.values.types import parse_type
 
 MAX_CALL_DEPTH = 12
 MAX_CALL_CONTEXTS = 20_000
+MAX_DELAYS = 8
 _CYCLE = gap("it refers to itself")
 
 
@@ -173,7 +177,7 @@ class TraceContext:
             return self._resource(module.resources[address])
         if root == "var" and module.is_complete:
             # Terragrunt and the like generate declarations that are in no repository.
-            return Shape(exact=False, trail=(address,))
+            return Shape(sources=_undeclared(module, address), exact=False, trail=(address,))
         if root == "path":
             return Shape("string", text=TOP + module.folder, not_null=True)
         if root in ("terraform", "tofu", "self"):
@@ -186,17 +190,32 @@ class TraceContext:
         catalogue = self.lineage.catalogue
         find = catalogue.resource if declaration.kind == "resource" else catalogue.data_source
         argument = partial(self.argument, declaration)
+        delays: list[Obstacle] = []
+        if declaration.kind == "data":
+            delays += ordered_after(self.module, declaration)
+            delays += [*references_of(self.module, declaration), *self._inherited_delays()]
         return self._instances(
             declaration,
-            InstanceAttributes(self.module, declaration, find(declaration.type), argument),
+            InstanceAttributes(self.module, declaration, find(declaration.type), argument, delays),
         )
+
+    def _inherited_delays(self) -> list[Obstacle]:
+        """Return the `depends_on` of the calls around this module, which all its blocks inherit."""
+        found: list[Obstacle] = []
+        seen = {self}
+        for context in (pending := [self]):
+            for caller, call in [context._caller] if context._caller else context._all_callers:
+                found += ordered_after(caller.module, call)
+                pending += [] if caller in seen else [caller]
+                seen.add(caller)
+        return found[:MAX_DELAYS]
 
     def _instances(self, declaration: Declaration, contents: Contents) -> Shape:
         instance = Shape("map", contents=contents, not_null=True)
         if (argument := declaration.for_each or declaration.count) is None:
             return replace(instance, not_null=False) if declaration.enabled else instance
         shape = self.repetition(declaration, argument)
-        origin = replace(_declared_at(declaration, "block"), module=self.module)
+        origin = replace(_declared_at(declaration, "block"), module=self.module, repeated_by=shape)
         key = STRING
         sources: tuple[Origin | Shape, ...] = (origin,)
         if declaration.for_each:
@@ -286,6 +305,9 @@ class _Outputs(Contents):
             return either(map(self.field, child.module.outputs))
         return ANYTHING.marked(child)
 
+    def unlisted_marks(self) -> Marks:
+        return self.element.all_marks
+
 
 def iterator(collection: Shape, loop: Iteration) -> Shape:
     """Return `each`, or the iterator of a dynamic block."""
@@ -296,6 +318,15 @@ def iterator(collection: Shape, loop: Iteration) -> Shape:
 def _declared_at(declaration: Declaration, kind: OriginKind) -> Origin:
     place = (declaration.file.repo, declaration.file.path, declaration.line)
     return Origin(kind, declaration.address, *place, declaration=declaration)
+
+
+def _undeclared(module: Module, address: str) -> tuple[Origin, ...]:
+    """Return the origin of a variable that has no declaration: the first place that reads it."""
+    mention = re.compile(re.escape(address) + r"(?![\w-])")
+    for file in module.files:
+        if found := mention.search(file.code):
+            return (Origin("input", address, file.repo, file.path, file.line(found.start())),)
+    return ()
 
 
 def _with_sensitivity(shape: Shape, declaration: Declaration) -> Shape:

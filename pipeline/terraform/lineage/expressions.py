@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any, Protocol
 
 from pipeline.hcl import syntax
@@ -21,12 +22,17 @@ from pipeline.terraform.lineage.marks import (
     FromElement,
     Iteration,
     Length,
+    OneOrMany,
     Origin,
     Position,
+    Rearranged,
     computed,
     condition_marks,
+    is_of_set,
     taints,
+    unordered,
 )
+from pipeline.terraform.lineage.orders import sorted_marks, without_listings
 from pipeline.terraform.lineage.shapes import (
     COLLECTIONS,
     NOTHING,
@@ -42,6 +48,7 @@ from pipeline.terraform.lineage.shapes import (
 
 MAX_TEXT = 1000
 _SPLAT_ITEM = "*"
+_NAME = re.compile(r"(?<![\w.-])[\w-]+")
 _LOOSELY_DELIMITED = re.compile(r"\w(?: |[;:|] ?)\w")
 
 
@@ -143,7 +150,7 @@ def _traversal(tracer: Tracer, node: syntax.GetAttr | syntax.Name) -> Shape:
         shape, used = tracer.scope.reference([root.name, *names])
         names = names[used - 1 :]
     for name in names:
-        found = shape.attribute(name) or Shape(marks=shape.marks, exact=False)
+        found = shape.attribute(name) or Shape(marks=unordered(shape.marks), exact=False)
         shape = tracer.observe(shape, _ID, found, node) if name == "id" else found
     return shape
 
@@ -168,7 +175,10 @@ def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
 
 def _conditional(tracer: Tracer, node: syntax.Conditional) -> Shape:
     condition = tracer.trace(node.condition)
-    shape = either([tracer.trace(node.then), tracer.trace(node.otherwise)])
+    branches = [tracer.trace(node.then), tracer.trace(node.otherwise)]
+    shape = either(branches)
+    if shape.kind == "number" and shape.high > 1 and any(each.index == 1 for each in branches):
+        shape = shape.marked([OneOrMany()])
     if shape.kind in COLLECTIONS:
         if shape.high <= 1 and _is_inline(node.then) and _is_inline(node.otherwise):
             shape = replace(shape, growable=False)
@@ -225,6 +235,8 @@ def _loop_names(
 
 def _for(tracer: Tracer, node: syntax.For) -> Shape:
     collection, loop = tracer.trace(node.collection), Iteration()
+    if collection.kind == "set":
+        collection = collection.with_marks(frozenset(filterfalse(is_of_set, collection.marks)))
     with tracer.binding(_loop_names(node, collection, loop)):
         key = tracer.trace(node.key) if node.key else None
         value = tracer.trace(node.value)
@@ -239,6 +251,11 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         # `if i == count.index` picks an element as surely as an index does.
         theirs = frozenset(position for position in positions if position.loop not in loops)
         marks = marks.union(picks(collection, Shape("number", theirs)))
+    if node.condition:
+        test = _test_of(tracer.file.text(node.condition), node)
+        marks = without_listings(marks) | {Rearranged("filtered", test)}
+    if key:
+        marks = sorted_marks(marks, collection)
     sources: tuple[Shape, ...] = (collection,)
     if collection.loops and any(route.origin.kind == "range" for route in collection.routes()):
         picked = [m for m in value.all_marks if type(m) is FromElement and m.by and m.loop in loops]
@@ -256,6 +273,12 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         collection.growable and not (collection.high <= 1 and _is_inline(node.collection)),
         not_null=True,
     )
+
+
+def _test_of(condition: str, node: syntax.For) -> str:
+    """Return a filter's text without spaces and the loop's own names, so that copies are equal."""
+    names = {node.key_name: "<key>", node.value_name: "<value>"}
+    return "".join(_NAME.sub(lambda found: names.get(found[0], found[0]), condition).split())
 
 
 def _call(tracer: Tracer, node: syntax.Call) -> Shape:

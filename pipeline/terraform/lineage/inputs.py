@@ -10,14 +10,19 @@ from functools import cached_property
 
 from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
+    IN_SET,
     NO_MARKS,
     FromElement,
+    Listed,
     LookedUp,
     Marks,
     Origin,
+    TakenAt,
     as_doubtful,
+    lifted,
     taints,
 )
+from pipeline.terraform.lineage.orders import sorted_marks
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     NOTHING,
@@ -33,6 +38,7 @@ from pipeline.terraform.values.model import ANY, Map, Sensitive, Seq, Type, Valu
 
 _KINDS = {"tuple": "list", "object": "map"}
 _MAX_DIGITS = 15
+_REPORTED_IN_CALLER = (FromElement, LookedUp, Listed, TakenAt)
 
 
 def variable(type_: Type, given: Shape, origin: Origin) -> Shape:
@@ -40,7 +46,7 @@ def variable(type_: Type, given: Shape, origin: Origin) -> Shape:
     kind = given.kind if type_.kind == "any" else _KINDS.get(type_.kind, type_.kind)
     marks = given.marks
     if kind == "set" and given.kind != "set":
-        marks |= taints(given.all_marks)
+        marks = sorted_marks(marks, given) | lifted(given.contents.marks, IN_SET)
     shape = Shape(
         "any" if kind == "null" else kind,
         marks,
@@ -101,7 +107,7 @@ class _Declared(Contents):
 
 def caller_marks(marks: Marks) -> Marks:
     """Return what still matters of a caller's marks inside the module it calls."""
-    kept = frozenset(mark for mark in marks if type(mark) not in (FromElement, LookedUp))
+    kept = frozenset(mark for mark in marks if type(mark) not in _REPORTED_IN_CALLER)
     return as_doubtful(kept - taints(kept, "gap"))
 
 

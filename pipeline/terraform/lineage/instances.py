@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.lineage.marks import NO_MARKS, IdOf, Marks, Origin, Taint, taints
+from pipeline.terraform.lineage.listings import is_listing
+from pipeline.terraform.lineage.marks import (
+    NO_MARKS,
+    IdOf,
+    Listed,
+    Marks,
+    Obstacle,
+    Origin,
+    Taint,
+    TakenAt,
+    taints,
+)
 from pipeline.terraform.lineage.shapes import (
     AttributeShapes,
     Contents,
@@ -23,7 +35,10 @@ _UNDESCRIBED = Member()
 
 
 class InstanceAttributes(Contents):
-    """Any one instance of a resource or data source. `argument` traces what is configured."""
+    """Any one instance of a resource or data source. `argument` traces what is configured.
+
+    A data source is read late while any of its `delays` has changes.
+    """
 
     def __init__(
         self,
@@ -31,7 +46,9 @@ class InstanceAttributes(Contents):
         declaration: Declaration,
         schema: ResourceType | None,
         argument: Callable[[str], Shape],
+        delays: Sequence[Obstacle] = (),
     ) -> None:
+        self._delays = delays
         self._module, self._declaration = module, declaration
         self._schema, self._argument = schema, argument
         self._fields: dict[str, Shape] = {}
@@ -43,6 +60,9 @@ class InstanceAttributes(Contents):
                 shape = shape.marked([IdOf(self._module, self._declaration)])
             self._fields[name] = shape
         return self._fields[name]
+
+    def unlisted_marks(self) -> Marks:
+        return taints(self.field("id").marks)
 
     @property
     def _is_data_without_id(self) -> bool:
@@ -56,11 +76,16 @@ class InstanceAttributes(Contents):
         marks = frozenset([Taint("sensitive", subject)]) if member.sensitive else NO_MARKS
         if name in declaration.body.arguments:
             # Its positions belong to the block that it is written in, and are reported there.
-            return filtered(self._argument(name), taints).marked(marks)
+            kept = _taints_and_choices if declaration.kind == "data" else taints
+            return filtered(self._argument(name), kept).marked(marks)
+        if is_listing(declaration, name, member):
+            marks |= {Listed(self._module, declaration, name, is_set=member.kind == "set")}
         later = Taint("after_apply", name, self._module, declaration)
         place = (declaration.file.repo, declaration.file.path, declaration.line)
         origin = Origin("outside", subject, *place)
         if declaration.kind != "resource":
+            deferred = replace(later, kind="deferred", doubtful=True)
+            marks |= {replace(deferred, obstacle=delay) for delay in self._delays}
             return _described(member, origin, marks | {later} if self._is_deferred else marks, None)
         is_written = any(block.type == name for block in declaration.body.blocks)
         is_generated = self._schema is None and name in ALWAYS_GENERATED
@@ -73,6 +98,11 @@ class InstanceAttributes(Contents):
         """Whether this data source has unknown arguments, and so is read only during apply."""
         arguments = map(self._argument, self._declaration.body.arguments)
         return bool(taints(marks_of(arguments), "after_apply"))
+
+
+def _taints_and_choices(marks: Marks) -> Marks:
+    """Return the taints, and the fixed positions that chose what a data source looks up."""
+    return frozenset(mark for mark in marks if type(mark) in (Taint, TakenAt))
 
 
 def _is_late(name: str, member: Member) -> bool:

@@ -20,7 +20,8 @@ class Origin:
 
     `literal` and `file` can be edited: the collection is at `steps` within the value of `node`.
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
-    instances of `declaration`, and `range` plain numbers.
+    instances of `declaration`, whose `count` or `for_each` is `repeated_by`, and `range` plain
+    numbers.
     """
 
     kind: OriginKind
@@ -32,6 +33,7 @@ class Origin:
     steps: tuple[str | int, ...] = ()
     module: Module | None = None
     declaration: Declaration | None = None
+    repeated_by: Shape | None = None
 
 
 class Route(NamedTuple):
@@ -99,11 +101,65 @@ class Wrapped:
 
 
 @dataclass(frozen=True, slots=True)
+class OneOrMany:
+    """The mark of a number that a condition sets to 1 or to more, as `shared ? 1 : n` does."""
+
+
+@dataclass(frozen=True, slots=True)
 class IdOf:
     """The mark of the `id` of `declaration`, kept only at the place where it is read."""
 
     module: Module
     declaration: Declaration
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """The mark of a list whose order a data source or provider decides, or of text made from one.
+
+    It is the `attribute` of `declaration`. The order of a set is only that of its values. In a list
+    that `is_cut`, the order also decides which elements there are. Elements do not have this mark.
+    """
+
+    module: Module
+    declaration: Declaration
+    attribute: str
+    is_set: bool = False
+    is_cut: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TakenAt:
+    """The mark of a value from the element at a fixed `index` of such a list."""
+
+    listed: Listed
+    index: int
+
+
+@dataclass(frozen=True, slots=True)
+class Rearranged:
+    """The mark of a collection whose elements left their positions. They do not have this mark.
+
+    `test` tells one filter from another.
+    """
+
+    how: Literal["sorted", "reversed", "filtered"]
+    test: str = ""
+
+
+class Obstacle(NamedTuple):
+    """What makes a value unknown that need not be, and where it is written.
+
+    `try` and `can` give up on all of a value for one unknown part. A `set` with such a part has no
+    known length. A data source waits for the blocks in `names`: those in the `depends_on` of
+    `address`, which may be a call around it, or those to which it has a direct `reference`.
+    """
+
+    kind: Literal["try", "can", "set", "depends_on", "reference"]
+    path: str = ""
+    line: int = 0
+    address: str = ""
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,19 +169,27 @@ class Taint:
     It has nothing to do with Terraform's tainted instances.
 
     For `after_apply`, `subject` is an attribute of `declaration`. It is `doubtful` where tracing
-    cannot tell that it arrives: it is from just one of several callers, or lifted by `try`.
+    cannot tell that it arrives: it is from just one of several callers, or lifted by `try`. A
+    `deferred` attribute is a data source's, and is unknown only while what that waits for changes.
+    One that is `of_one` instance is read by a constant key, so other instances do not matter.
     """
 
-    kind: Literal["after_apply", "impure", "sensitive", "gap"]
+    kind: Literal["after_apply", "deferred", "impure", "sensitive", "gap"]
     subject: str
     module: Module | None = None
     declaration: Declaration | None = None
     doubtful: bool = False
+    obstacle: Obstacle | None = None
+    of_one: bool = False
 
 
-Mark: TypeAlias = Position | FromElement | LookedUp | Length | Wrapped | IdOf | Taint
+Mark: TypeAlias = (Position | FromElement | LookedUp | Length | Wrapped | IdOf | Taint) | (
+    Listed | TakenAt | Rearranged | OneOrMany
+)
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
+IN_SET = Obstacle("set")
+_OF_THE_WHOLE = (Listed, Rearranged)
 
 
 def taints(marks: Marks, *kinds: str) -> Marks:
@@ -136,6 +200,27 @@ def taints(marks: Marks, *kinds: str) -> Marks:
 def as_doubtful(marks: Marks) -> Marks:
     """Return the marks with every taint made doubtful."""
     return frozenset(replace(m, doubtful=True) if type(m) is Taint else m for m in marks)
+
+
+def lifted(marks: Marks, obstacle: Obstacle | None) -> Marks:
+    """Return the taints of a value's parts, as the obstacle puts them on the whole value."""
+    return frozenset(
+        replace(m, obstacle=obstacle) if m.kind == "after_apply" and not m.obstacle else m
+        for m in marks
+        if type(m) is Taint
+    )
+
+
+def is_of_set(mark: Mark) -> bool:
+    """Return whether it hides only a set's length, and not the elements that `for` visits."""
+    return type(mark) is Taint and mark.obstacle is IN_SET
+
+
+def unordered(marks: Marks) -> Marks:
+    """Return the marks without those of a collection's order, which its parts and size lack."""
+    if not any(type(mark) in _OF_THE_WHOLE for mark in marks):
+        return marks
+    return frozenset(mark for mark in marks if type(mark) not in _OF_THE_WHOLE)
 
 
 def computed(marks: Marks) -> Marks:

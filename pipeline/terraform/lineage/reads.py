@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.lineage.marks import FromElement, IdOf, Position
+from pipeline.terraform.lineage.marks import FromElement, IdOf, OneOrMany, Position
+from pipeline.terraform.lineage.orders import has_one_element, is_filtered
 from pipeline.terraform.lineage.shapes import Shape
+
+_ATTRIBUTE = re.compile(r"\.([\w-]+)")
+_ITERATOR = re.compile(r"\b(?:count|each)\b")
 
 
 @dataclass(frozen=True, slots=True)
 class BlockRead:
-    """A place where `reader` reads the `id` of `target` or, given an `index`, that instance."""
+    """A place where `reader` reads the `id` of `target` or, given an `index`, that instance.
+
+    The index is a position or, as a string, a key that holds one. It `is_listed` if it is a
+    position in a list of instances that have other keys.
+    """
 
     module: Module
     reader: Declaration
     offset: int
     target_module: Module
     target: Declaration
-    index: int | None = None
+    index: int | str | None = None
+    is_listed: bool = False
 
 
 class BlockReads:
@@ -53,9 +63,11 @@ class BlockReads:
                 self.found[BlockRead(module, reader, node.end, mark.module, mark.declaration)] = (
                     None
                 )
-            if not key.marks and (index := key.index) is not None:
-                for place in _blocks_behind(container):
-                    self.found[BlockRead(module, reader, node.end, *place, index)] = None
+            if (index := _fixed_position(container, key)) is not None:
+                for home, block, is_listed in _blocks_behind(container, index):
+                    if not _reads_what_all_share(reader, node, block):
+                        read = BlockRead(module, reader, node.end, home, block, index, is_listed)
+                        self.found[read] = None
             elif any(type(mark) is Position for mark in key.marks):
                 self._note_picks(reader, result)
         return result.with_marks(result.marks.difference(ids)) if ids else result
@@ -68,13 +80,43 @@ class BlockReads:
                 self.picks_for_call[mark.loop.owner][mark] = reader
 
 
-def _blocks_behind(container: Shape) -> Iterator[tuple[Module, Declaration]]:
-    """Yield the blocks whose instances this collection lists.
+def _fixed_position(container: Shape, key: Shape) -> int | str | None:
+    """Return a constant index, or a constant key of a map whose keys hold positions."""
+    if key.marks or key.text == "id":
+        return None
+    if key.constant and container.kind == "map" and container.loops and _is_numbered(container):
+        return key.constant
+    return key.index
+
+
+def _blocks_behind(
+    container: Shape, index: int | str
+) -> Iterator[tuple[Module, Declaration, bool]]:
+    """Yield the blocks whose instances this collection has, and whether it drops their keys.
 
     Not through a variable: a module cannot help what its callers pass.
     """
     # A list split out of one element is not the list of instances that it came from.
     is_part = any(type(mark) is FromElement and mark.by for mark in container.marks)
-    for origin, via in () if is_part else container.routes():
-        if origin.module and origin.declaration and not any(n.startswith("var.") for n in via):
-            yield origin.module, origin.declaration
+    # The first element that passes a test is chosen by that test.
+    for origin, via in () if is_part or is_filtered(container) else container.routes():
+        module, block, size = origin.module, origin.declaration, origin.repeated_by
+        if not (module and block and size) or any(name.startswith("var.") for name in via):
+            continue
+        # Where a switch makes one instance of many, `[0]` is the way to read that one.
+        if not has_one_element(size) and not (index == 0 and OneOrMany() in size.marks):
+            is_keyed = block.for_each is not None and not _is_numbered(size)
+            yield module, block, is_keyed and container.kind == "list"
+
+
+def _is_numbered(collection: Shape) -> bool:
+    contents = collection.contents
+    keys = contents.element if collection.kind == "set" else contents.key
+    return any(type(mark) is Position and mark.how != "maybe" for mark in keys.marks)
+
+
+def _reads_what_all_share(reader: Declaration, node: Expr, block: Declaration) -> bool:
+    """Return whether the index is followed by an argument that is the same in every instance."""
+    found = _ATTRIBUTE.match(reader.file.code, node.end)
+    argument = found and block.body.arguments.get(found[1])
+    return bool(argument and not _ITERATOR.search(argument.text))

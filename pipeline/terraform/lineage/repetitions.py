@@ -23,6 +23,7 @@ from pipeline.terraform.lineage.marks import (
     Position,
     Taint,
 )
+from pipeline.terraform.lineage.orders import rearrangements
 from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 
 # Most arguments are plain references and literals, and tracing those would tell us nothing.
@@ -226,6 +227,7 @@ class _Block:
         loops, marks = found.shape.loops, found.key_marks
         positions = [mark for mark in marks if type(mark) is Position and mark.loop in loops]
         counted = {position.loop for position in positions}
+        counted |= self._written_positions(marks, loop)
         found.numbered = any(position.how == "number" for position in positions)
         found.named = any(
             type(mark) is FromElement and mark.loop in loops and not _is_numbers(mark.source)
@@ -246,6 +248,17 @@ class _Block:
         # Where the key too is picked from a parallel list, the lists are a table, kept in step.
         tables = {mark.loop for mark in marks if type(mark) is FromElement and mark.by}
         found.dependences += self._values(found, (loops | {loop}) - counted, tables)
+
+    def _written_positions(self, key_marks: Marks, own: Iteration) -> set[Iteration]:
+        """Return the loops over numbers that are written out, if they are keys and indexes."""
+        loops = {own} | {m.loop for m in key_marks if type(m) is FromElement and not m.by}
+        return {
+            mark.loop
+            for _, marks in self._arguments
+            for mark in marks
+            if type(mark) is FromElement and mark.loop in loops
+            if mark.by == Position(mark.loop, "number")
+        }
 
     def _values(
         self, found: Repetition, loops: frozenset[Iteration], tables: set[Iteration]
@@ -306,9 +319,11 @@ def _share_origin(one: Shape, other: Shape) -> bool:
 
 
 def _is_in_step(positions: Shape, other: Shape) -> bool:
-    """Return whether `other` is made from all that `positions` is, so that an edit shifts both
-    alike.
+    """Return whether `other` is made from all that `positions` is, and in the same way, so that an
+    edit shifts both alike.
     """
+    if rearrangements(positions) != rearrangements(other):
+        return False
     written = {origin for origin in _origins(positions) if origin.kind != "block"}
     return _share_origin(positions, other) and written <= _origins(other)
 

@@ -20,6 +20,7 @@ from pipeline.terraform.lineage.marks import (
     Route,
     Taint,
     attribute_marks,
+    unordered,
 )
 
 COLLECTIONS = ("list", "set", "map")
@@ -54,6 +55,10 @@ class Contents:
     @cached_property
     def marks(self) -> Marks:
         """The marks of all parts, at any depth."""
+        return NO_MARKS
+
+    def unlisted_marks(self) -> Marks:
+        """Return the marks of an instance's attributes, which `marks` spares itself."""
         return NO_MARKS
 
 
@@ -142,6 +147,7 @@ class Shape:
         spend(1 + len(marks))
         if part is NOTHING:
             return part
+        marks = marks and unordered(marks)
         if self.contents is OPAQUE and self.sources:
             return Shape(part.kind, marks, sources=(self,))
         return part.with_marks(part.marks | marks, self.trail) if marks or self.trail else part
@@ -354,6 +360,9 @@ class FilteredContents(Contents):
     @cached_property
     def marks(self) -> Marks:
         return self._change(self._inner.marks)
+
+    def unlisted_marks(self) -> Marks:
+        return self._change(self._inner.unlisted_marks())
 
 
 def filtered(shape: Shape, change: Callable[[Marks], Marks]) -> Shape:

@@ -68,7 +68,7 @@ CREATE TABLE leader_facts (
     leader_id VARCHAR
 );
 
--- One row per after_apply, impure or sensitive value that a count or for_each depends on.
+-- One row per after_apply, deferred, impure or sensitive value that a count or for_each depends on.
 -- repo is the repository that was traced, which may only call the repetition's.
 CREATE TABLE taint_facts (
     repo VARCHAR,
@@ -82,7 +82,13 @@ CREATE TABLE taint_facts (
     upstream_path VARCHAR,
     upstream VARCHAR,
     upstream_type VARCHAR,
-    upstream_repetition_id VARCHAR
+    upstream_repetition_id VARCHAR,
+    of_one_instance BOOLEAN, -- a constant key selects the instance of upstream
+    obstacle VARCHAR, -- what makes it unknown here: try, can, set, depends_on or reference
+    obstacle_path VARCHAR,
+    obstacle_line INTEGER,
+    obstacle_address VARCHAR, -- the block that has the depends_on or the reference
+    awaited VARCHAR -- the blocks that it names
 );
 
 -- One row per read of a block's id or, with a fixed_index, of one of its instances. A read that
@@ -101,5 +107,6 @@ CREATE TABLE read_facts (
     target_dir VARCHAR,
     target_arguments VARCHAR,
     target_repetition_id VARCHAR,
-    fixed_index BIGINT
+    fixed_index VARCHAR, -- as written between brackets: a number, or a key that holds one
+    is_listed BOOLEAN -- it is a position in a list of instances that have other keys
 );

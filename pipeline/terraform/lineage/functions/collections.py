@@ -14,17 +14,23 @@ from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.functions.registry import TracedCall, rule
 from pipeline.terraform.lineage.inputs import scalar
 from pipeline.terraform.lineage.marks import (
+    IN_SET,
     NO_MARKS,
     FromElement,
     Iteration,
     Length,
+    Listed,
     Marks,
     Origin,
     Position,
     Taint,
     computed,
+    is_of_set,
+    lifted,
     taints,
+    unordered,
 )
+from pipeline.terraform.lineage.orders import REVERSED, cut_listings, sorted_marks, without_listings
 from pipeline.terraform.lineage.shapes import (
     NOTHING,
     STRING,
@@ -70,7 +76,10 @@ def _elements(parts: Sequence[Shape]) -> Contents:
 
 def _compared(kind: str, parts: Sequence[Shape]) -> Shape:
     """Return a collection in which the elements' values decide which remain, or their order."""
-    shape = _built(kind, _elements(parts), parts, taints(marks_of(parts)))
+    inner = taints(NO_MARKS.union(*[part.contents.marks for part in parts]))
+    shape = _built(kind, _elements(parts), parts, lifted(inner, IN_SET) if kind == "set" else inner)
+    if kind == "set":
+        shape.marks = sorted_marks(shape.marks, *parts)
     shape.low = min(shape.low, 1)
     return shape
 
@@ -136,14 +145,34 @@ def _subset(traced: TracedCall) -> Shape:
     return replace(_compared("set", traced.args[:1]).marked(taints(marks_of(traced.args))), low=0)
 
 
-@rule("distinct", "compact", "sort", "matchkeys")
+@rule("distinct", "compact", "matchkeys")
 def _thinned(traced: TracedCall) -> Shape:
     return replace(_compared("list", traced.args[:1]).marked(taints(marks_of(traced.args))), low=0)
 
 
-@rule("tolist", "reverse", "concat", "values")
+@rule("sort")
+def _sort(traced: TracedCall) -> Shape:
+    shape = _thinned(traced)
+    return shape.with_marks(sorted_marks(shape.marks, traced.args[0]))
+
+
+@rule("tolist", "values")
 def _listed(traced: TracedCall) -> Shape:
     return _built("list", _elements(traced.args), traced.args)
+
+
+@rule("reverse")
+def _reverse(traced: TracedCall) -> Shape:
+    shape = _listed(traced)
+    return shape.with_marks(shape.marks ^ {REVERSED})
+
+
+@rule("concat")
+def _concat(traced: TracedCall) -> Shape:
+    shape = _listed(traced)
+    # Which positions fall in a later list is not known.
+    first = {mark for mark in traced.args[0].marks if type(mark) is Listed}
+    return shape.with_marks(without_listings(shape.marks) | first)
 
 
 @rule("keys")
@@ -171,6 +200,7 @@ def _zipmap(traced: TracedCall) -> Shape:
     value = or_anything(values.element).marked(picks(values, Shape("number", numbered)))
     shape = _built("map", each(value, key), [keys], taints(key.marks) | values.marks)
     shape.low = min(shape.low, 1)  # Keys may repeat.
+    shape.marks = unordered(shape.marks)
     shape.loops |= values.loops
     if numbered:
         shape.sources += (values,)
@@ -190,6 +220,11 @@ def _slice(traced: TracedCall) -> Shape:
     if (width := end.high - max(start.low, 0)) < source.high:
         shape.high, shape.growable = max(width, 0), end.growable
     shape.low = 0
+    if not marks:
+        is_all = start.high == 0 and any(type(mark) is Length for mark in end.marks)
+        shape.marks = shape.marks if is_all else cut_listings(shape.marks)
+    else:
+        shape.marks = without_listings(shape.marks)
     return shape
 
 
@@ -204,8 +239,10 @@ def _setproduct(traced: TracedCall) -> Shape:
     args = traced.args
     pair = TupleItems([or_anything(arg.element) for arg in args])
     is_set = any(arg.kind == "set" for arg in args)
-    marks = taints(marks_of(args)) if is_set else NO_MARKS
-    shape = _built("set" if is_set else "list", each(Shape("list", contents=pair)), args, marks)
+    shape = _built("set" if is_set else "list", each(Shape("list", contents=pair)), args)
+    # It needs the length of each argument, and then its own elements can be visited.
+    needed = [replace(m, obstacle=None) if is_of_set(m) else m for m in unordered(shape.marks)]
+    shape.marks = frozenset(needed) | (lifted(marks_of(args), IN_SET) if is_set else NO_MARKS)
     shape.low, shape.high = 0, reduce(product, [arg.high for arg in args])
     if not is_set and any(arg.kind == "any" for arg in args):
         shape.kind = "any"
@@ -241,7 +278,7 @@ def _flattened(shape: Shape, depth: int) -> Shape:
 @rule("formatlist")
 def _formatlist(traced: TracedCall) -> Shape:
     lists = [arg for arg in traced.args if arg.kind in ("list", "set", "any")]
-    text = Shape("string", computed(marks_of(traced.args)))
+    text = Shape("string", computed(unordered(marks_of(traced.args))))
     shape = _built("list", each(text), lists, taints(text.marks, "sensitive"))
     if not lists:
         shape.low = shape.high = 1

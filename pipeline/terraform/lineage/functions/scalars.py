@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Literal
 
 from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean, number
@@ -12,10 +13,14 @@ from pipeline.terraform.lineage.functions.registry import TracedCall, rule
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Length,
+    Marks,
+    Obstacle,
     Taint,
     as_doubtful,
     computed,
+    lifted,
     taints,
+    unordered,
 )
 from pipeline.terraform.lineage.shapes import (
     Shape,
@@ -33,7 +38,7 @@ def _length(traced: TracedCall) -> Shape:
     of = traced.args[0]
     if of.kind == "string":
         return number(0, math.inf, [of])
-    marks = computed(of.marks) | {Length(of)}
+    marks = computed(unordered(of.marks)) | {Length(of)}
     return Shape("number", marks, of.low, of.high, growable=of.growable, not_null=True)
 
 
@@ -57,9 +62,27 @@ def _signum(traced: TracedCall) -> Shape:
     return number(-1 if low < 0 else 0, (high > 0) - (high < 0), traced.args)
 
 
-@rule("tobool", "can")
-def _tested(traced: TracedCall) -> Shape:
+@rule("tobool")
+def _tobool(traced: TracedCall) -> Shape:
     return boolean(traced.args[0].all_marks)
+
+
+@rule("can")
+def _can(traced: TracedCall) -> Shape:
+    tested = traced.args[0]
+    inner = taints(tested.all_marks, "after_apply") - tested.marks
+    unknown = lifted(inner | _unknown_attributes(tested), _obstacle("can", traced))
+    return boolean(tested.all_marks - inner | unknown)
+
+
+def _unknown_attributes(shape: Shape) -> Marks:
+    """Return what may be unknown in a whole instance of a resource or module."""
+    return as_doubtful(taints(shape.contents.unlisted_marks(), "after_apply"))
+
+
+def _obstacle(function: Literal["try", "can"], traced: TracedCall) -> Obstacle:
+    file = traced.tracer.file
+    return Obstacle(function, file.path, file.line(traced.node.start))
 
 
 @rule("contains", arity=2)
@@ -95,7 +118,9 @@ def _fallback(shape: Shape) -> Shape:
 def _try(traced: TracedCall) -> Shape:
     # try() gives up on a value with anything unknown inside it.
     shape = either([traced.args[0], *map(_fallback, traced.args[1:])])
-    unknown = as_doubtful(taints(marks_of(traced.args[:-1]), "after_apply") - shape.marks)
+    inner = taints(marks_of(traced.args[:-1]), "after_apply") - shape.marks
+    inner = inner.union(*map(_unknown_attributes, traced.args[:-1]))
+    unknown = as_doubtful(lifted(inner, _obstacle("try", traced)))
     return replace(shape, not_null=False).marked(unknown) if unknown else shape
 
 
@@ -126,5 +151,5 @@ def _lookup(traced: TracedCall) -> Shape:
     if container.kind == "any":
         container = replace(container, kind="map")
     if default and key.constant is not None and container.attribute(key.constant) is None:
-        return default[0].marked(container.marks)
+        return default[0].marked(unordered(container.marks))
     return either([traced.tracer.read(container, key, traced.node), *map(_fallback, default)])

@@ -1,0 +1,90 @@
+"""Who decides the order of a list: the person who writes it, a sort, or a data source."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pipeline.terraform.lineage.budget import spend
+from pipeline.terraform.lineage.marks import (
+    Length,
+    Listed,
+    Marks,
+    Origin,
+    Rearranged,
+    Route,
+)
+from pipeline.terraform.lineage.shapes import COLLECTIONS, Shape, TupleItems
+
+SORTED = Rearranged("sorted")
+REVERSED = Rearranged("reversed")
+
+
+def written_orders(shape: Shape) -> list[Route]:
+    """Return the lists whose order, as someone writes it, this one keeps. Nearest first."""
+    if shape.kind != "list" or SORTED in shape.marks:
+        return []
+    found: list[Route] = []
+    seen: set[Origin | Shape] = set()
+    pending: list[tuple[Origin | Shape, tuple[str, ...]]] = [(shape, ())]
+    for source, via in pending:
+        if source in seen:
+            continue
+        seen.add(source)
+        if isinstance(source, Origin):
+            found += [Route(source, via)] if source.kind in ("literal", "file", "input") else []
+        elif source.kind == "list" and (source.high > 1 or source.growable):
+            pending += [(inner, via + source.trail) for inner in source.sources]
+    spend(len(pending))
+    return found
+
+
+def sorted_marks(marks: Marks, *given: Shape) -> Marks:
+    """Return what becomes of a collection's marks when the `given` elements are sorted."""
+    kept = without_listings(marks) - {REVERSED}
+    return kept | {SORTED} if any(map(written_orders, given)) else kept
+
+
+def without_listings(marks: Marks) -> Marks:
+    """Return the marks of a collection that is no longer in the order that it was listed in."""
+    return frozenset(mark for mark in marks if type(mark) is not Listed)
+
+
+def cut_listings(marks: Marks) -> Marks:
+    """Return the marks of a `slice` of a list with these."""
+    return frozenset(replace(m, is_cut=True) if type(m) is Listed else m for m in marks)
+
+
+def rearrangements(shape: Shape) -> set[Rearranged]:
+    """Return what was done to the elements that moves them to other positions."""
+    return {mark for mark in shape.marks if type(mark) is Rearranged}
+
+
+def is_filtered(shape: Shape) -> bool:
+    return any(each.how == "filtered" for each in rearrangements(shape))
+
+
+def is_written_positions(shape: Shape) -> bool:
+    """Return whether the collection is a list of whole numbers, written out: `["0", "1"]`."""
+    for each in (pending := [shape]):
+        if each.kind not in ("list", "set"):
+            return False
+        if isinstance(each.contents, TupleItems):
+            items = each.contents.items
+            return bool(items) and all(item.index is not None for item in items)
+        pending += [source for source in each.sources if isinstance(source, Shape)][:1]
+    return False
+
+
+def has_one_element(shape: Shape) -> bool:
+    """Return whether a collection, or the one that a count measures, is written with one element.
+
+    A variable is taken to hold what its default and its callers give it.
+    """
+    if shape.high <= 1:
+        return shape.high == 1
+    if shape.kind == "number":
+        inner = [mark.of for mark in shape.marks if type(mark) is Length]
+    else:
+        inner = [source for source in shape.sources if isinstance(source, Shape)]
+    spend(1)
+    return len(inner) == 1 and inner[0].kind in COLLECTIONS and has_one_element(inner[0])

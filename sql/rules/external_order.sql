@@ -1,0 +1,83 @@
+-- An argument that forces replacement takes a fixed position in a list whose order a data source
+-- or provider decides, or the whole of that order.
+WITH uses AS (
+    SELECT
+        facts.repo,
+        facts.module_dir,
+        facts.path,
+        facts.line,
+        facts.address,
+        facts.listing,
+        min(facts.listing_type) AS listing_type,
+        min(facts.input) AS input,
+        min(facts.listing_path) FILTER (
+            WHERE facts.listing_repo = facts.repo AND facts.listing_dir <> facts.module_dir
+        ) AS listed_in,
+        bool_or(facts.is_set) AS is_set,
+        bool_or(facts.is_cut) AS is_cut,
+        list(DISTINCT facts.argument ORDER BY facts.argument) AS arguments,
+        list(DISTINCT facts.type ORDER BY facts.type) AS replaced_types,
+        list(DISTINCT facts.fixed_index ORDER BY facts.fixed_index)
+        FILTER (WHERE facts.fixed_index IS NOT NULL) AS indexes,
+        max(types.holds) AS holds
+    FROM external_order_facts AS facts
+    LEFT JOIN provider_types AS types ON facts.type = types.type
+    GROUP BY ALL
+),
+
+worded AS (
+    SELECT
+        *,
+        ends_with(listing, '.domain_validation_options') AS is_validation,
+        regexp_matches(listing_type, 'zones$') AS is_zones,
+        coalesce('the input ' || input, listing(arguments)) AS subject,
+        concat(
+            CASE
+                WHEN indexes IS NOT NULL
+                    THEN if(len(indexes) = 1, 'position ', 'positions ') || listing(indexes::VARCHAR[])
+                WHEN is_cut THEN 'a slice'
+                ELSE 'the order'
+            END,
+            ' of ', listing, ' (' || listed_in || ')'
+        ) AS taken
+    FROM uses
+)
+
+SELECT
+    repo,
+    module_dir,
+    path,
+    line,
+    address,
+    listing AS discriminator,
+    listing || coalesce('[' || indexes[1] || ']', '') AS expression,
+    if(holds IS NULL, 'low', 'medium') AS severity,
+    'medium' AS confidence,
+    concat(
+        if(input IS NULL, 'The value of ', 'Through '), subject,
+        if(input IS NULL, '', ', the module''s ' || listing(arguments)), ' depends on ', taken, '. ',
+        CASE
+            WHEN is_validation THEN 'The provider orders that set, not the certificate''s arguments, so adding or removing a domain'
+            WHEN is_set THEN 'That is a set, in the order of its values, so a member that comes or goes'
+            WHEN is_zones THEN 'The cloud decides that list, so a zone that is added, enabled or unavailable'
+            ELSE 'The data source decides that order, so a result that comes, goes or moves'
+        END,
+        ' can change it', if(is_validation, '', ' with no edit here'), '. The plan then replaces ',
+        if(input IS NULL, 'this resource', 'the module''s ' || listing(replaced_types)),
+        CASE holds WHEN 'data' THEN ', which holds data' WHEN 'address' THEN ', which holds an address' END, '.'
+    ) AS message,
+    CASE
+        WHEN is_validation
+            THEN 'Select the element by its domain_name, or use for_each over the set, keyed by domain_name,'
+                || ' with a moved block for each record.'
+        WHEN is_zones
+            THEN 'Write out the zones that are in use today, in a variable or a local value, and set '
+                || subject || ' from that. Nothing is replaced.'
+        ELSE concat(
+            'Write out what is in use today, or look it up by its name or a tag, and set ', subject, ' from that.',
+            if(input IS NULL, ' If any will do, add ' || listing(list_distinct(list_transform(
+                arguments, LAMBDA argument: top_argument(argument)
+            )).list_sort()) || ' to ignore_changes.', '')
+        )
+    END AS advice
+FROM worded

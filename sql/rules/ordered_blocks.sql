@@ -1,0 +1,41 @@
+-- A dynamic block fills a list-typed block from a list, and a change of position replaces the resource.
+WITH dynamics AS (
+    SELECT
+        facts.repo,
+        facts.module_dir,
+        facts.path,
+        facts.line,
+        facts.address,
+        facts.label,
+        types.holds,
+        min(facts.expression) AS expression,
+        arg_min(facts.origin_name, (facts.origin_number, facts.origin_name)) AS collection,
+        bool_or(facts.origin_kind = 'outside') AS is_outside,
+        list(DISTINCT facts.argument ORDER BY facts.argument) AS arguments
+    FROM block_order_facts AS facts
+    LEFT JOIN provider_types AS types ON facts.type = types.type
+    GROUP BY ALL
+)
+
+SELECT
+    repo,
+    module_dir,
+    path,
+    line,
+    address,
+    label AS discriminator,
+    expression,
+    if(holds IS NULL, 'low', 'medium') AS severity,
+    'medium' AS confidence,
+    concat(
+        'The ', label, ' blocks come in the order of ', collection, ', and the provider compares them by position. ',
+        if(is_outside, 'When the data source returns another order, that', 'Only reordering that list'),
+        ' changes their ', listing(arguments), ', and so replaces this resource',
+        CASE holds WHEN 'data' THEN ', which holds data' WHEN 'address' THEN ', which holds an address' END, '.'
+    ) AS message,
+    concat(
+        'Give the dynamic block a map, which is always visited in the order of its keys. Choose keys that sort as the',
+        ' blocks stand today, or the change itself replaces the resource once.',
+        if(is_outside, '', ' Until then, note beside the list that it must not be reordered.')
+    ) AS advice
+FROM dynamics
