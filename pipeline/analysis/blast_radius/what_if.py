@@ -59,7 +59,7 @@ class WhatIfPlan:
         old = self._before = before.configuration
         attributes = PlannedAttributes(before, old.loader, old.environment, old.catalogue, edits)
         self._actions, self._after = attributes.actions, attributes.actions.after
-        self._causes = Causes(self._actions, attributes.sources, {})
+        self._causes = Causes(self._actions, attributes.sources, {}, {})
         self._edited, self._positional_blocks = edited, positional_blocks
         self._effects: dict[ExpandedBlock, Effects] = {}
         self._shared: dict[ExpandedBlock, set[str]] = {}
