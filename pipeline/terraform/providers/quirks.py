@@ -125,6 +125,8 @@ VALIDATION_OPTIONS = {
     _path(entry["attribute"]): ValidationOptions(**entry) for entry in _TABLE["validation_options"]
 }
 SINGLE_RESULTS = _names("single_results")
+FIXED_LISTS = frozenset(map(_path, _names("fixed_lists")))
+KEPT_ON_DESTROY: Mapping[str, Value] = _values("kept_on_destroy")
 WRITE_ONLY_SUFFIXES = _names("write_only_suffixes")
 ORDERED_BLOCKS = _names("ordered_blocks")
 IMPLIED_BLOCKS = {_path(entry["block"]): entry["arguments"] for entry in _TABLE["implied_blocks"]}
@@ -137,6 +139,11 @@ HARMLESS_SETTINGS = _names("harmless_settings")
 HARMLESS_SETTING_PREFIXES = _names("harmless_setting_prefixes")
 PUBLIC_SETTINGS = _names("public_settings")
 DEFAULT_TAGS = DefaultTags(**_TABLE["default_tags"])
+
+
+def is_kept_on_destroy(argument: Callable[[str], Value]) -> bool:
+    """Return whether an instance with these arguments leaves its remote object when destroyed."""
+    return any(argument(name) == value for name, value in KEPT_ON_DESTROY.items())
 
 
 def takes_empty_map_for_null(schema: ResourceType | None) -> bool:
