@@ -11,9 +11,11 @@ from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.conversion import to_number, to_string
 from pipeline.terraform.values.model import (
     ANY,
+    Cause,
     EvalError,
     Map,
     NoAttribute,
+    Reason,
     Sensitive,
     Seq,
     Type,
@@ -164,7 +166,11 @@ def entries(
         if collection.kind != "set":
             return list(enumerate(collection.items))
         if in_order and len(collection.items) > 1 and not is_known(collection):
-            return unknown_result("order", (collection,), reasons_in(collection), Type("set", ANY))
+            reasons = reasons_in(collection)
+            if not any(isinstance(item, Unknown) for item in collection.items):
+                # Terraform visits such elements, and can use their known parts. We lack the order.
+                reasons |= {Reason(Cause.UNSUPPORTED, "the order of a set with unknown parts")}
+            return unknown_result("order", (collection,), reasons, Type("set", ANY))
         return [(item, item) for item in collection.items]
     if isinstance(collection, Unknown) and collection.type.kind not in PRIMITIVES:
         return collection
