@@ -56,6 +56,9 @@ worded AS (
         move_recipes.moves,
         coalesce(' in ' || found.places, '') AS in_places,
         if(found.has_unknowns, 'at least ', '') AS at_least,
+        '`tfaudit moves ' || left(found.commit_sha, 12) || '~ '
+        || left(found.commit_sha, 12) || ' --repo .` gives checked moves, and a script that backs up the state.'
+            AS moves_command,
         -- After a month the commit has been applied, one way or another.
         found.committed_at >= (SELECT this_run.as_of - 30 FROM this_run) AS is_recent
     FROM blocks_disturbed AS found
@@ -100,9 +103,13 @@ SELECT
     END || ' Git cannot show whether anyone ran `terraform state mv`.' AS message,
     CASE
         WHEN inside IS NOT NULL
-            THEN 'Only append to such a list, or add moved blocks for the instances along with the edit.'
+            THEN
+                'Only append to such a list, or move the instances along with the edit.'
+                || if(is_recent, ' Where it has not been applied yet, ' || moves_command, '')
         WHEN kind = 'index_shift'
-            THEN 'Key the instances by something that names the element, so that the next edit moves nothing.'
+            THEN
+                'Key the instances by something that names the element, so that the next edit moves nothing.'
+                || if(is_recent, ' Where it has not been applied yet, ' || moves_command, '')
         WHEN NOT is_recent THEN NULL
         WHEN recipes IS NULL
             THEN
@@ -116,7 +123,7 @@ SELECT
                 has_unknowns OR moves < instances_affected,
                 ' They cover only the instances whose new key is known.', ''
             )
-            || chr(10) || chr(10) || recipes
+            || ' ' || moves_command || chr(10) || chr(10) || recipes
     END AS advice
 FROM worded
 ORDER BY committed_at, repo, commit_sha, module_dir, address, kind

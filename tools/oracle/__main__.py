@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tools.oracle.cases import Actions, Case, generate, predict, wrong_answers
 from tools.oracle.fixes import check_fixes
+from tools.oracle.moves import check_moves
 from tools.oracle.opentofu import check_opentofu
 from tools.oracle.registry import check_registry
 from tools.oracle.terraform import Batch, write_files
@@ -95,6 +96,8 @@ def main() -> int:
         is_predicted &= check_units(terragrunt, os.path.abspath(binary), seeds[::10])
     else:
         print("left out the Terragrunt units: terragrunt is not on the PATH")
+    # Each edit that needs moves is applied and planned by itself, which is slow.
+    is_predicted &= check_moves(os.path.abspath(binary), seeds[::2], options.keep)
     return 0 if check_fixes(os.path.abspath(binary), seeds) and is_predicted and is_fetched else 1
 
 

@@ -5,22 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.analysis.identity.elements import Elements, collections_of, unique_keys
 from pipeline.analysis.incidents.assumptions import DEFAULTED
 from pipeline.analysis.incidents.outlines import Outline
 from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios, successor
-from pipeline.terraform.configs.addresses import EVERY, Address, InstanceKey, Step, names_of
+from pipeline.analysis.moves.keys import recognised_keys
+from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.meta_arguments import repetition_of
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import collections_in
-from pipeline.terraform.evaluation.access import Lazy
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.lookup import modules_along
 from pipeline.terraform.plan.changes import BlockName
 from pipeline.terraform.plan.moves import address_in
-from pipeline.terraform.values.model import Map
-from pipeline.terraform.values.name_fields import by_name
 
 
 class Migration(NamedTuple):
@@ -148,48 +145,11 @@ def _named_by(kind: str, modules: Sequence[Module], names: tuple[str, ...]) -> I
 def _counterparts(
     lost: Sequence[Instance], vacant: Sequence[Instance], is_covered: bool
 ) -> list[tuple[Address, Address]]:
-    """Return the old and new address of each lost instance that matches a new one.
-
-    Instances are paired only on evidence: a wrong `moved` block does more harm than none.
-    """
+    """Return the old and new address of each lost instance that matches a new one."""
     if not lost or not vacant:
         return []
-    old, new = ({each.key: each for each in side} for side in (lost, vacant))
-    if len(old) == len(new) == 1 and not is_covered:
+    if len(lost) == len(vacant) == 1 and not is_covered:
         return [(lost[0].address, vacant[0].address)]
-    pairs: dict[InstanceKey, Address] = {}
-    for one, other in _descriptions(lost[0].block, vacant[0].block):
-        keys = unique_keys(other)
-        for symbol, key in unique_keys(one).items():
-            if key in old and key not in pairs and keys.get(symbol) in new:
-                pairs[key] = new.pop(keys[symbol]).address
-        if not new or len(pairs) == len(old):
-            break
-    return [(old[key].address, pairs[key]) for key in old if key in pairs]
-
-
-def _descriptions(old: ExpandedBlock, new: ExpandedBlock) -> Iterator[tuple[Elements, Elements]]:
-    """Yield values by which to match old instances to new ones, the most reliable first."""
-    for one in _elements(old):
-        for other in _elements(new):
-            yield one, other
-    shared = [name for name in old.argument_names if name in new.argument_names]
-    naming = [[name] for name in shared if name == "name" or name.endswith("_name")]
-    for names in (shared, *naming):
-        yield _arguments(old, names), _arguments(new, names)
-
-
-def _elements(block: ExpandedBlock) -> Iterator[Elements]:
-    if block.declaration.for_each:
-        values = block.expansion.elements.items()
-        yield {key: value for key, value in values if not isinstance(value, Lazy)}
-        yield {key: str(key) for key in block.expansion.elements}
-    else:
-        for column in collections_of(block):
-            if column.drives:
-                yield column.elements
-                yield {key: by_name(value) for key, value in column.elements.items()}
-
-
-def _arguments(block: ExpandedBlock, names: Sequence[str]) -> Elements:
-    return {i.key: Map({name: i.argument(name) for name in names}) for i in block.instances()}
+    old, new = lost[0].block, vacant[0].block
+    keys = recognised_keys(old, new, [each.key for each in lost], [each.key for each in vacant])
+    return [(old.instance(was).address, new.instance(now).address) for was, now in keys.items()]

@@ -92,6 +92,9 @@ def _shifted_keys(old: ExpandedBlock, new: ExpandedBlock) -> KeyPairs | None:
     before, after = position_elements(old), position_elements(new)
     if not (_are_distinct(before) and _are_distinct(after)):
         return None
+    # A map from names to positions: the numbers are what moves, and the keys say what stays.
+    if old.declaration.for_each and all(type(value) is int for value in before.values()):
+        return None
     found = survivors(before, after)
     return found | _edited_between(found, list(before), list(after))
 

@@ -157,7 +157,7 @@ class Placement:
             return None
         written = self._project.loader.module(host.folder).declarations
         blocks = [each for each in written if each.kind != "local"]
-        for block in sorted(blocks[::-1], key=lambda each: each.address != step.name):
+        for block in sorted(blocks, key=lambda each: (each.address != step.name, -each.start)):
             path = block.file.path
             is_plain = not block.file.is_json and not is_override_file(path.rpartition("/")[2])
             if is_plain and path not in self._links():

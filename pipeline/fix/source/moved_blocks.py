@@ -7,11 +7,7 @@ from collections.abc import Iterable
 from pipeline.fix.source.splicing import Splice, line_end, rest_of_line
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.configs.moved import moved_block
-
-
-def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
-    return "".join(f"\n{moved_block(*pair)}\n" for pair in dict.fromkeys(pairs))
+from pipeline.terraform.configs.moved import moved_text
 
 
 def blocks_after(anchor: Declaration, pairs: Iterable[tuple[Address, Address]]) -> Splice:

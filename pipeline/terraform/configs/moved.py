@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 
 from pipeline.terraform.configs.addresses import Address, spell
 
@@ -10,6 +11,11 @@ from pipeline.terraform.configs.addresses import Address, spell
 def moved_block(source: Address, target: Address) -> str:
     """Return a `moved` block as `terraform fmt` writes it, without a final newline."""
     return f"moved {{\n  from = {spell(source)}\n  to   = {spell(target)}\n}}"
+
+
+def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
+    """Return a `moved` block for each pair, each after a blank line."""
+    return "".join(f"\n{moved_block(*pair)}\n" for pair in dict.fromkeys(pairs))
 
 
 def state_mv(source: Address, target: Address, program: str = "terraform", *options: str) -> str:
