@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.cli import demo, diff, explain, fix, report, run, sql
+from pipeline.cli import demo, diff, explain, fix, moves, report, run, sql
 from pipeline.cli.exits import exit_statuses
 
 app = typer.Typer(
@@ -33,6 +33,7 @@ app.command()(report.report)
 app.command()(sql.sql)
 app.command()(sql.export)
 app.command()(diff.diff)
+app.command()(moves.moves)
 app.command()(fix.fix)
 app.command()(explain.explain)
 app.command()(demo.demo)

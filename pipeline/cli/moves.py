@@ -10,8 +10,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipeline.cli.comparing import compare
 from pipeline.cli.exits import ExitStatus
-from pipeline.cli.options import ConfigFile, DataDir, FetchModules, ModuleMirrors, configure
+from pipeline.cli.options import (
+    ConfigFile,
+    DataDir,
+    FetchModules,
+    ModuleMirrors,
+    PlanOption,
+    RootOption,
+    Selected,
+    StateOption,
+    VarFileOptions,
+    Variables,
+    Workspace,
+    configure,
+)
 from pipeline.cli.run import Schemas
 from pipeline.errors import UserError
 from pipeline.report.escaping import printable
@@ -42,6 +56,12 @@ def moves(
     output: Annotated[
         MovesFormat, typer.Option("--format", help="How to print the moves.")
     ] = MovesFormat.TEXT,
+    state: StateOption = None,
+    plan: PlanOption = None,
+    variables: Variables = None,
+    var_files: VarFileOptions = None,
+    workspace: Workspace = None,
+    root: RootOption = None,
     data_dir: DataDir = None,
     config_file: ConfigFile = None,
     schemas: Schemas = None,
@@ -50,7 +70,6 @@ def moves(
 ) -> None:
     """Give the moves that let an edit change only what it meant to."""
     from pipeline.analysis.moves.proposal import propose_moves
-    from pipeline.cli.diff import _predict
     from pipeline.report.moves_json import render_moves_json
     from pipeline.report.moves_text import render_moves
     from pipeline.watchdog import watchdog
@@ -60,8 +79,12 @@ def moves(
     )
     folder = repo or Path(after)
     _finish_interrupted(folder, write)
-    diff = watchdog(config, "predicting the plan").call(_predict, before, after, repo, config)
-    proposal = watchdog(config, "working out the moves").call(propose_moves, diff)
+    selected = Selected(state, plan, variables, var_files, workspace, root)
+    found = watchdog(config, "predicting the plan").call(
+        compare, before, after, repo, config, selected
+    )
+    diff, secrets = found.diff, found.secrets() if found.selection else None
+    proposal = watchdog(config, "working out the moves").call(propose_moves, diff, secrets)
     for side, problem in diff.unread:
         print(printable(f"{side}: {problem}"), file=sys.stderr)
     if write:

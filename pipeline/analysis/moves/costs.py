@@ -1,10 +1,12 @@
-"""Whether one plan is no worse than another, whatever their unknowns turn out to be."""
+"""Compares the plans with and without moves, whatever their unknowns turn out to be."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
+from pipeline.terraform.configs.addresses import Address, names_of, sort_key
 from pipeline.terraform.plan.changes import Action, Change, Plan, Why
+from pipeline.terraform.plan.moves import Names
 
 _PROTECTED = "prevent_destroy"
 
@@ -43,8 +45,41 @@ def is_no_worse(plan: Plan, than: Plan) -> bool:
     return len(new) <= len(sure) and len(may_replace) <= _count(sure, Action.REPLACE) + spared
 
 
+def doubted_blocks(shown: Plan, predicted: Plan) -> set[Names]:
+    """Return the blocks with a predicted change that a real plan or a state does not bear out."""
+    sure = {change.steps for change in shown.changes if change.expected}
+    changes = (c for c in predicted.changes if c.expected and not c.steps[-1].is_module)
+    return {names_of(change.steps) for change in changes if change.steps not in sure}
+
+
+def carried_over(shown: Plan, unmoved: Plan, moved: Plan) -> Plan:
+    """Return the plan that is `shown`, with what the moves change in its prediction."""
+    if moved is unmoved:
+        return shown
+    was, now = ({_outline(c): c for c in plan.changes} for plan in (unmoved, moved))
+    touched = {
+        change.steps for key, change in (was | now).items() if not (key in was and key in now)
+    }
+
+    def is_touched(address: Address) -> bool:
+        return any(address[: end + 1] in touched for end in range(len(address)))
+
+    changes = [change for change in shown.changes if not is_touched(change.steps)]
+    changes += [change for change in moved.changes if is_touched(change.steps)]
+    errors = [error for error in shown.errors if error not in unmoved.errors]
+    changes.sort(key=lambda change: sort_key(change.steps))
+    return Plan(tuple(changes), tuple(dict.fromkeys([*moved.errors, *errors])))
+
+
+def _outline(change: Change) -> Hashable:
+    paths = tuple(each.path for each in change.differences)
+    return change.steps, change.deposed, change.action, change.why, paths
+
+
 def _changes(plan: Plan) -> list[Change]:
-    return [change for change in plan.changes if change.why is not Why.RECURRING]
+    return [
+        change for change in plan.changes if change.why is not Why.RECURRING and not change.deposed
+    ]
 
 
 def _count(changes: Sequence[Change], action: Action) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 
 from pipeline.analysis.identity.elements import identity, unique_keys
 from pipeline.analysis.moves.keys import KeyPairs, is_rekeyed, surviving_keys
@@ -16,6 +16,7 @@ from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 
 _BlockPair = tuple[ExpandedBlock, ExpandedBlock]
+_MANAGED = ("resource", "module")
 
 
 class Counterparts:
@@ -23,9 +24,17 @@ class Counterparts:
 
     `gone` has the instances whose element was removed. A block whose own source does not tell
     goes in step with one that repeats in the same way, as far as that is `known` to have moved.
+    That is all there is in the `outdated` module instances, whose state is of another source.
     """
 
-    def __init__(self, before: Evaluation | None, after: Evaluation, known: Relocation) -> None:
+    def __init__(
+        self,
+        before: Evaluation | None,
+        after: Evaluation,
+        known: Relocation,
+        outdated: Set[Address],
+    ) -> None:
+        self._outdated = outdated
         self.of: dict[Address, Instance] = {}
         self.gone: set[Address] = set()
         self._known: dict[Address, KeyPairs] = defaultdict(dict)
@@ -46,9 +55,10 @@ class Counterparts:
         """Pair the instances of two versions of a module, and yield the modules that they call."""
         pairs = list(_block_pairs(was, now))
         for old, new in pairs:
-            keys = surviving_keys(old, new)
+            is_outdated = was.address in self._outdated and old.repeats
+            keys = None if is_outdated else surviving_keys(old, new)
             if keys is None and (keys := self._in_step(old, new, pairs)) is None:
-                keys = _by_arguments(old, new)
+                keys = {} if is_outdated else _by_arguments(old, new)
             else:
                 self.gone.update(i.address for i in old.instances() if i.key not in keys)
             for old_key, new_key in keys.items():
@@ -118,9 +128,6 @@ def _block_pairs(was: ModuleInstance, now: ModuleInstance) -> Iterator[_BlockPai
     for call, blocks in gone.items():
         if len(blocks) == len(added.get(call, ())) == 1:
             yield blocks[0], added[call][0]
-
-
-_MANAGED = ("resource", "module")
 
 
 def _by_call(

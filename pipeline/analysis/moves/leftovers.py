@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from itertools import count
 
 from pipeline.analysis.moves.moved_state import Relocation
-from pipeline.terraform.configs.addresses import Address, InstanceKey, names_of
+from pipeline.terraform.configs.addresses import Address, InstanceKey, names_of, sort_key
 
 
 def completed(
-    pairs: Relocation, natural: Mapping[Address, Address], declared: Set[Address], reuses: bool
+    pairs: Relocation,
+    natural: Mapping[Address, Address],
+    declared: Set[Address],
+    is_removed: Callable[[Address], bool],
 ) -> dict[Address, Address]:
     """Return where every prior goes, given the `pairs` that were matched.
 
     The others stay, or go along with their module instance. One whose address is taken moves
-    out of the way: to a key that nothing declares, where it is destroyed, or if it `reuses`, to
-    that of a new instance of its block.
+    out of the way, to a key that nothing declares, where it is destroyed. But unless its element
+    surely `is_removed`, it may only have been edited, so it takes a vacant key of its block first.
     """
     final = dict(pairs)
     taken = set(final.values())
@@ -38,10 +41,10 @@ def completed(
             final[prior] = target
             taken.add(target)
     vacant: dict[tuple[str, ...], list[Address]] = defaultdict(list)
-    for address in sorted(declared - taken, key=str, reverse=True) if reuses else ():
+    for address in sorted(declared - taken, key=sort_key, reverse=True):
         vacant[names_of(address)].append(address)
     for prior, address, depth in displaced:
-        if slots := vacant[names_of(address)]:
+        if (slots := vacant[names_of(address)]) and not is_removed(prior):
             final[prior] = slots.pop()
         else:
             keyed = [at + 1 for at, step in enumerate(address) if step.key is not None]

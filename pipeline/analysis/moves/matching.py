@@ -69,6 +69,7 @@ class Matching:
         self._take(self._in_place(), self._is_unchanged)
         self._search(self._is_unchanged, self._is_rekeyed, in_order=True)
         self._take(self._by_element(), self._is_not_moved_already)
+        self._search(self._is_same_but_edited, self._is_rekeyed, in_order=True, by_arguments=False)
         self._search(self._is_unchanged, self._is_renamed)
         self._search(self._is_updated, self._is_of_lost_block, by_arguments=False)
 
@@ -98,6 +99,12 @@ class Matching:
 
     def _is_updated(self, prior: PriorInstance, new: Instance) -> bool:
         return is_same_object(prior, new, self._between(prior, new))
+
+    def _is_same_but_edited(self, prior: PriorInstance, new: Instance) -> bool:
+        is_gone = self._counterparts.is_gone(prior.address)
+        return (
+            not is_gone and self._is_not_moved_already(prior, new) and self._is_updated(prior, new)
+        )
 
     def _is_not_moved_already(self, prior: PriorInstance, new: Instance) -> bool:
         """Return whether no `moved` block says otherwise. Only equal arguments overrule one."""

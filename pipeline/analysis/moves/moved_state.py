@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 from pipeline.terraform.configs.addresses import Address, names_of
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import AttributePath
+from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.lookup import Doubt, UnknownKeys
 from pipeline.terraform.evaluation.null_types import ValueSteps
+from pipeline.terraform.evaluation.stored import StoredObject
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState
 from pipeline.terraform.values.model import Map, Type, Value
@@ -18,20 +22,29 @@ Relocation: TypeAlias = Mapping[Address, Address]
 
 
 class MovedState(PriorState):
-    """The state `base`, whose instances are `priors`, with some of them at other addresses."""
+    """The state `base`, whose instances are `priors`, with some of them at other addresses.
+
+    What a module instance holds goes with it.
+    """
 
     def __init__(
         self, base: PriorState, priors: Iterable[PriorInstance], relocation: Relocation
     ) -> None:
         self.configuration = base.configuration
         self._base, self._relocation = base, relocation
-        moved = (each for each in priors if each.address in relocation)
-        self._arrived = {relocation[p.address]: _Moved(p, relocation[p.address]) for p in moved}
+        moved = ((each, self._new_address(each.address)) for each in priors)
+        self._arrived = {address: _Moved(each, address) for each, address in moved if address}
+
+    def _new_address(self, address: Address) -> Address | None:
+        for end in range(len(address), 0, -1):
+            if target := self._relocation.get(address[:end]):
+                return (*target, *address[end:])
+        return None
 
     def find(self, address: Address) -> PriorInstance | Doubt | None:
         if address in self._arrived:
             return self._arrived[address]
-        return None if address in self._relocation else self._base.find(address)
+        return None if self._new_address(address) else self._base.find(address)
 
     def instances(self, is_wanted: BlockFilter) -> Iterable[PriorInstance]:
         yield from self._staying(self._base.instances(is_wanted))
@@ -51,14 +64,33 @@ class MovedState(PriorState):
     def unread(self, address: Address) -> str | None:
         return self._base.unread(address)
 
+    def deposed(self) -> Iterable[StoredObject]:
+        for each in self._base.deposed():
+            yield each._replace(address=self._new_address(each.address) or each.address)
+
+    def result_for(self, reader: Instance, origin: Address) -> StoredObject | None:
+        return self._base.result_for(
+            reader, (*self._origins.get(origin[:-1], origin[:-1]), origin[-1])
+        )
+
+    def expansion_for(self, block: ExpandedBlock, unknown: Expansion) -> Expansion:
+        return self._base.expansion_for(block, unknown)
+
+    @cached_property
+    def _origins(self) -> dict[Address, Address]:
+        """The module instance that each one's resources came from, as its data sources do."""
+        moved = self._relocation.items()
+        return {new[:-1]: old[:-1] for old, new in moved if old[-1] == new[-1]}
+
     def _staying(self, priors: Iterable[PriorInstance]) -> Iterable[PriorInstance]:
-        return (each for each in priors if each.address not in self._relocation)
+        return (each for each in priors if not self._new_address(each.address))
 
 
 class _Moved(PriorInstance):
     def __init__(self, prior: PriorInstance, address: Address) -> None:
         self._prior = prior
         self.address, self.type, self.configured = address, prior.type, prior.configured
+        self.stored = prior.stored
 
     @property
     def argument_names(self) -> Sequence[str]:
@@ -72,6 +104,12 @@ class _Moved(PriorInstance):
 
     def nested_attribute(self, path: AttributePath, member: Member | None) -> Value:
         return self._prior.nested_attribute(path, member)
+
+    def compared(self, name: str, instance: Instance, planned: Value) -> tuple[Value, Value]:
+        return self._prior.compared(name, instance, planned)
+
+    def lags(self, name: str) -> bool:
+        return self._prior.lags(name)
 
     def unknown_keys(self) -> Sequence[UnknownKeys]:
         return self._prior.unknown_keys()

@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple
 
 from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.analysis.environment_pairs import environment_pairs
+from pipeline.analysis.hiding import without_secrets
 from pipeline.analysis.module_groups import ModuleGroup, module_groups
+from pipeline.analysis.moves.costs import carried_over, doubted_blocks
 from pipeline.analysis.moves.grouping import grouped
 from pipeline.analysis.moves.matching import AddressPair
 from pipeline.analysis.moves.moved_state import Relocation
@@ -19,14 +21,18 @@ from pipeline.analysis.moves.placement import MovedBlock, Placement, own_modules
 from pipeline.analysis.moves.search import MoveSearch
 from pipeline.analysis.project import Project
 from pipeline.sources.tree import MemoryTree
-from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of
+from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of, spell
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
 from pipeline.terraform.plan.changes import Plan
+from pipeline.terraform.plan.display import HIDDEN
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.roots.scripts import move_script
 from pipeline.terraform.states.inferred import InferredState
+from pipeline.terraform.states.secrets import Secrets
 
+_DOUBTED = "it is not moved, as the state or plan calls the values in the source into doubt"
+_SECRET = "it is not moved, as a key holds a secret"
 _UNSAYABLE = "its module's keys are not known, and no moved block can be added inside that module"
 
 
@@ -65,61 +71,90 @@ class MoveProposal:
     blocks: tuple[MovedBlock, ...] = ()
 
 
-def propose_moves(diff: TreeDiff) -> MoveProposal:
-    """Return the moves for the plans of an edit."""
+def propose_moves(diff: TreeDiff, secrets: Secrets | None = None) -> MoveProposal:
+    """Return the moves for the plans of an edit. Nothing in them holds one of the `secrets`."""
     if diff.projects is None:
         return MoveProposal()
     old, new = diff.projects
-    searches = [
-        (each, MoveSearch(each.prediction, each.plan) if each.prediction else None)
-        for each in diff.plans
-        if each.status == "kept"
-    ]
-    own = [search for _, search in searches if search]
+    searches = [(each, *_search(each, secrets)) for each in diff.plans if each.status == "kept"]
+    own = [search for _, search, _ in searches if search]
     placement = Placement(new, _Environments(old, new, own).reaching)
     for search in own:
         if search.found.relocation:
             placement.add(search)
-    roots = tuple(_root_moves(each, search, placement, new) for each, search in searches)
-    return MoveProposal(roots, tuple(placement.blocks))
+    roots = [_root_moves(*each, placement, new) for each in searches]
+    return MoveProposal(
+        tuple(_hidden(each, secrets) if secrets else each for each in roots),
+        tuple(placement.blocks),
+    )
 
 
-def offered_with(diff: TreeDiff) -> MoveProposal:
+def offered_with(diff: TreeDiff, secrets: Secrets | None = None) -> MoveProposal:
     """Return the moves to show beside a plan, which are none unless it has collateral changes."""
     if any(change.is_collateral for each in diff.plans for change in each.plan.changes):
-        return propose_moves(diff)
+        return propose_moves(diff, secrets)
     return MoveProposal()
 
 
+def _search(planned: RootPlan, secrets: Secrets | None) -> tuple[MoveSearch | None, list[Obstacle]]:
+    """Return the search in an environment, with what it has to leave alone."""
+    if planned.prediction is None:
+        return None, []
+    search = MoveSearch(planned.prediction)
+    doubted = doubted_blocks(planned.plan, search.unmoved)
+    left = [
+        Obstacle(prior, _DOUBTED if names_of(prior) in doubted else _SECRET)
+        for prior, target in search.found.relocation.items()
+        if {names_of(prior), names_of(target)} & doubted
+        or (secrets and secrets.holds(f"{spell(prior)} {spell(target)}"))
+    ]
+    return (search.without(names_of(each.address) for each in left) if left else search), left
+
+
 def _root_moves(
-    planned: RootPlan, search: MoveSearch | None, placement: Placement, project: Project
+    planned: RootPlan,
+    search: MoveSearch | None,
+    left: Sequence[Obstacle],
+    placement: Placement,
+    project: Project,
 ) -> RootMoves:
     spots = tuple(spot.reason for spot in planned.blind_spots)
     if search is None:
         return RootMoves(planned, planned.plan, (), None, (), spots)
-    found, added = search.found, placement.statements(search)
-    by_hand = search.by_hand(found.relocation, added)
+    added = placement.statements(search)
+    by_hand = search.by_hand(search.found.relocation, added)
     if unsayable := [prior for prior in by_hand if not _can_be_run(prior)]:
-        found = search.find(set(map(names_of, filter(_has_unknown_keys, search.natural))))
-        stuck = (Obstacle(prior, _UNSAYABLE) for prior in unsayable)
-        found = replace(found, obstacles=(*found.obstacles, *stuck))
-        by_hand = search.by_hand(found.relocation, added)
+        search = search.without(map(names_of, unsayable))
+        left = [*left, *(Obstacle(prior, _UNSAYABLE) for prior in unsayable)]
+        by_hand = search.by_hand(search.found.relocation, added)
+    found = search.found
     scripted = _commands(by_hand, list(search.natural))
     # Run as commands, the moves of the blocks too may strand what older blocks were moving.
     stated = {p: t for p, t in search.by_hand(found.relocation).items() if p not in by_hand}
     then = [by_hand.get(prior, prior) for prior in search.natural]
     moves = [OfferedMove(*pair, "state_mv") for pair in scripted]
     moves += [OfferedMove(*pair, "moved") for pair in _commands(stated, then)]
-    errors = (error for error in planned.plan.errors if "prevent_destroy" not in error)
-    plan = found.plan if found.relocation else planned.plan
-    plan = replace(plan, errors=tuple(dict.fromkeys([*plan.errors, *errors])))
+    plan = carried_over(planned.plan, search.unmoved, found.plan)
+    obstacles = [*left, *found.obstacles]
     return RootMoves(
         planned,
         plan,
         tuple(moves),
         _script(search, scripted, project) if scripted else None,
-        summarised([*found.obstacles, *left_in(plan, found.obstacles)]),
+        summarised([*obstacles, *left_in(plan, obstacles)]),
         (*summarised(unseen_in(plan)), *spots),
+    )
+
+
+def _hidden(each: RootMoves, secrets: Secrets) -> RootMoves:
+    plans = TreeDiff((each.without, each.with_plan(each.plan)), ())
+    without, with_moves = without_secrets(plans, secrets).plans
+    return replace(
+        each,
+        without=without,
+        plan=with_moves.plan,
+        obstacles=tuple(secrets.hide(line, HIDDEN) for line in each.obstacles),
+        unseen=tuple(secrets.hide(line, HIDDEN) for line in each.unseen),
     )
 
 

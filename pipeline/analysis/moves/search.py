@@ -5,8 +5,8 @@ A follower's arguments match only once its leader has moved, so matching and pla
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pipeline.analysis.moves.costs import cost, is_no_worse
@@ -23,8 +23,9 @@ from pipeline.analysis.moves.obstacles import (
 )
 from pipeline.terraform.configs.addresses import EVERY, Address, names_of
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.evaluation.lookup import managed
-from pipeline.terraform.plan.changes import Action, Change, Plan
+from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.lookup import locate, managed
+from pipeline.terraform.plan.changes import Action, Change, Plan, Why
 from pipeline.terraform.plan.moves import Moves, Names
 from pipeline.terraform.plan.prediction import Prediction
 
@@ -41,40 +42,54 @@ class FoundMoves:
 
     relocation: Relocation
     plan: Plan
-    obstacles: tuple[Obstacle, ...] = field(default=())
+    obstacles: tuple[Obstacle, ...] = ()
 
 
 class MoveSearch:
-    """The search in one environment. `natural` is where each prior ends up without new moves."""
+    """The search in one environment, which leaves the `frozen` blocks where they are.
 
-    def __init__(self, prediction: Prediction, plan: Plan | None = None) -> None:
+    `natural` is where each prior ends up without new moves, and `unmoved` is the plan then.
+    """
+
+    def __init__(self, prediction: Prediction, frozen: Set[Names] = frozenset()) -> None:
         self.prediction = prediction
-        self.priors = list(prediction.before.instances(lambda _: True))
+        self._frozen = frozen
+        self._stored = list(prediction.before.instances(lambda _: True))
+        # A call that is not followed stands for all that a state file lists within it.
+        calls = {each.address for each in self._stored if each.is_module}
+        self.priors = [
+            each
+            for each in self._stored
+            if not any(each.address[:end] in calls for end in range(1, len(each.address)))
+        ]
         destination = prediction.actions.moves.destination
         self.natural = {prior.address: destination(prior.address) for prior in self.priors}
-        self._given = plan
 
     @cached_property
     def found(self) -> FoundMoves:
-        return self.find()
+        return self._find(self._frozen)
 
-    def find(self, frozen: Set[Names] = frozenset()) -> FoundMoves:
-        """Return moves that make the plan no worse. The `frozen` blocks are left where they are."""
+    def without(self, blocks: Iterable[Names]) -> MoveSearch:
+        """Return a search that leaves these blocks where they are too."""
+        return MoveSearch(self.prediction, {*self._frozen, *blocks})
+
+    def _find(self, frozen: Set[Names]) -> FoundMoves:
+        """Return moves that make the plan no worse."""
         first = self._attempt(frozen, reuses=False)
         if not first.relocation:
             return first
         found = first
-        if not is_no_worse(first.plan, self._unmoved):
+        if not is_no_worse(first.plan, self.unmoved):
             found = self._second_best(first, frozen)
         is_stuck = any(each.is_replaced for each in found.obstacles)
         # With an equal plan the right objects are still kept, unless they are replaced anyway.
-        if is_stuck and cost(found.plan)[:2] >= cost(self._unmoved)[:2]:
-            return replace(found, relocation={}, plan=self._unmoved)
+        if is_stuck and cost(found.plan)[:2] >= cost(self.unmoved)[:2]:
+            return replace(found, relocation={}, plan=self.unmoved)
         return found
 
     def moves_after(self, relocation: Relocation, added: Statements | None = None) -> Moves:
         """Return what `moved` blocks do once the state has been relocated."""
-        state = MovedState(self.prediction.before, self.priors, relocation)
+        state = MovedState(self.prediction.before, self._stored, relocation)
         return Moves(state, self.prediction.after, added)
 
     def by_hand(self, wanted: Relocation, added: Statements | None = None) -> Relocation:
@@ -95,25 +110,41 @@ class MoveSearch:
             relocation |= astray
 
     @cached_property
-    def _unmoved(self) -> Plan:
-        return self._given or self.prediction.plan()
+    def unmoved(self) -> Plan:
+        return self.prediction.plan()
+
+    @cached_property
+    def _outdated(self) -> set[Address]:
+        """The module instances in which the state has other keys than the source, or is ahead."""
+        actions, found = self.prediction.actions, set[Address]()
+        for prior in self.priors:
+            keyed = [at for at, step in enumerate(prior.address) if step.key is not None]
+            if not (keyed and prior.stored):
+                continue
+            if prior.configured and any(map(prior.lags, prior.argument_names)):
+                new = locate(actions.after, self.natural[prior.address])
+                is_outdated = isinstance(new, Instance) and actions.of(new).most is None
+            else:
+                is_outdated = not prior.configured
+            found.update(prior.address[:at] for at in keyed if is_outdated)
+        return found
 
     def _second_best(self, first: FoundMoves, frozen: Set[Names]) -> FoundMoves:
         """Return the best that is no worse, with objects reused or with a block left out."""
         blocks = list(dict.fromkeys(map(names_of, first.relocation)))
         attempts = [self._attempt(frozen, reuses=True)]
-        if not is_no_worse(attempts[0].plan, self._unmoved) and len(blocks) > 1:
+        if not is_no_worse(attempts[0].plan, self.unmoved) and len(blocks) > 1:
             attempts += [self._attempt({*frozen, b}, reuses=True) for b in blocks[:_MAX_RETRIES]]
-        safe = [each for each in attempts if is_no_worse(each.plan, self._unmoved)]
+        safe = [each for each in attempts if is_no_worse(each.plan, self.unmoved)]
         best = min(safe, key=lambda each: cost(each.plan), default=None)
-        best = best or FoundMoves({}, self._unmoved, first.obstacles)
+        best = best or FoundMoves({}, self.unmoved, first.obstacles)
         moving = set(map(names_of, best.relocation))
         left = {names_of(p): p for p in first.relocation if names_of(p) not in moving}
         worse = [Obstacle(prior, WOULD_BE_WORSE) for prior in left.values()]
         return replace(best, obstacles=(*best.obstacles, *worse))
 
     def _attempt(self, frozen: Set[Names], reuses: bool) -> FoundMoves:
-        prediction, plan = self.prediction, self._unmoved
+        prediction, plan = self.prediction, self.unmoved
         forgotten = {c.moved_from or c.steps for c in plan.changes if c.action is Action.FORGET}
         movable = [p for p in self.priors if names_of(p.address) not in frozen]
         movable = [p for p in movable if p.address not in forgotten or self._is_declared(p.address)]
@@ -122,7 +153,9 @@ class MoveSearch:
         obstacles: list[Obstacle] = []
         concerned: set[Names] = set()
         for _ in range(_MAX_ROUNDS):
-            counterparts = Counterparts(prediction.before.configuration, prediction.after, pairs)
+            counterparts = Counterparts(
+                prediction.before.configuration, prediction.after, pairs, self._outdated
+            )
             concerned |= {names_of(change.steps) for change in plan.changes}
             for old, new in counterparts.of.items():
                 if self.natural.get(old, new.address) != new.address:
@@ -140,7 +173,8 @@ class MoveSearch:
             )
             pairs = matching.pairs
             staying = {p: at for p, at in self.natural.items() if p not in chosen}
-            proposed = completed(staying | pairs, self.natural, self._declared, reuses)
+            is_removed = (lambda _: False) if reuses else counterparts.is_gone
+            proposed = completed(staying | pairs, self.natural, self._declared, is_removed)
             if proposed != final:
                 final = proposed
                 prediction, plan = self._planned(final)
@@ -169,15 +203,19 @@ class MoveSearch:
 
     def _planned(self, final: Relocation) -> tuple[Prediction, Plan]:
         if not (wanted := self._differing(final)):
-            return self.prediction, self._unmoved
+            return self.prediction, self.unmoved
         after = self.prediction.after
-        state = MovedState(self.prediction.before, self.priors, self.by_hand(wanted))
+        state = MovedState(self.prediction.before, self._stored, self.by_hand(wanted))
         prediction = Prediction(state, after.loader, after.environment, after.catalogue)
         return prediction, prediction.plan()
 
     def _hopeless(self, pairs: Relocation, plan: Plan) -> dict[AddressPair, Change]:
         """Return the moves after which the instance is replaced anyway, causes before effects."""
-        replaced = {c.steps: c for c in plan.changes if c.expected is Action.REPLACE}
+        replaced = {
+            c.steps: c
+            for c in plan.changes
+            if c.expected is Action.REPLACE and c.why is not Why.RECURRING
+        }
         found = {
             (prior, target): replaced[target]
             for prior, target in self._differing(pairs).items()
