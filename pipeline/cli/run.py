@@ -32,6 +32,9 @@ class SeverityOption(StrEnum):
     LOW = "low"
     INFO = "info"
 
+    def or_worse(self) -> list[str]:
+        return [each.value for each in SeverityOption][: list(SeverityOption).index(self) + 1]
+
 
 def _day(text: str) -> date:
     try:
@@ -200,7 +203,7 @@ def _status(
     outcome: RunOutcome, fail_on: SeverityOption | None, only_new: bool, strict: bool
 ) -> ExitStatus:
     if fail_on:
-        severities = list(SeverityOption)[: list(SeverityOption).index(fail_on) + 1]
+        severities = fail_on.or_worse()
         reached = outcome.count(severities, ["new"] if only_new else ["new", "open"])
         raised = outcome.count_raised_to(severities) if only_new else 0
         if reached or raised:
