@@ -24,3 +24,13 @@ resource "aws_vpc_endpoint_private_dns" "ssm" {
 output "ssm_private_dns" {
   value = try(aws_vpc_endpoint_private_dns.ssm.id, null)
 }
+
+data "aws_availability_zones" "available" {
+  state = "available"
+}
+
+resource "aws_subnet" "inspection" {
+  vpc_id            = aws_vpc.main.id
+  cidr_block        = "10.20.240.0/24"
+  availability_zone = data.aws_availability_zones.available.names[0]
+}
