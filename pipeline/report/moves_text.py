@@ -120,6 +120,6 @@ def _conclusion(diff: TreeDiff, proposal: MoveProposal, is_written: bool) -> str
         return f"Moves: {' and '.join(parts)}."
     if any(each.obstacles for each in proposal.roots):
         return "No move helps."
-    if diff.unread or diff.unknowns:
+    if diff.unread or diff.unknowns or any(each.unseen for each in proposal.roots):
         return "No moves found, but not all of the plan is known."
     return "No moves are needed."

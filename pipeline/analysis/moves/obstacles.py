@@ -10,6 +10,7 @@ from pipeline.hcl.syntax import Expr, GetAttr, Name, children
 from pipeline.terraform.configs.addresses import EVERY, Address, names_of, spell
 from pipeline.terraform.configs.selections import as_selection
 from pipeline.terraform.evaluation.bodies import expressions_of
+from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Action, Change, Plan, Why
 
 WOULD_BE_WORSE = "its moves are left out, as they could make the plan worse"
@@ -25,10 +26,15 @@ class Obstacle(NamedTuple):
     is_replaced: bool = False
 
 
+def own_causes(change: Change) -> list[str]:
+    """Return the arguments that replace an instance, other than by waiting for another."""
+    forcing = (d for d in change.differences if d.effect is Action.REPLACE and not d.doubt)
+    return [each.name for each in forcing if not any(map(is_pending, unknowns_in(each.after)))]
+
+
 def still_replaced(prior: Address, change: Change) -> Obstacle:
     """Return the obstacle for a move after which the plan has this replacement."""
-    forcing = [d.name for d in change.differences if d.effect is Action.REPLACE and not d.doubt]
-    if change.why is Why.DOWNSTREAM or not forcing:
+    if not (forcing := own_causes(change)):
         return Obstacle(prior, "it follows an instance that is replaced", True)
     numbered = [name for name in forcing if _is_numbered(change, name)]
     cause = "is computed from the index" if numbered else "changes too"
@@ -48,8 +54,8 @@ def left_in(plan: Plan, explained: Iterable[Obstacle]) -> Iterator[Obstacle]:
     """Yield an obstacle for each shift or lost address in the plan that has none yet."""
     known = {names_of(each.address) for each in explained}
     for change in plan.changes:
-        related = change.explanation.related or ()
-        if known & {names_of(change.steps), names_of(related)} or not change.is_surely_collateral:
+        blocks = _blocks_along(change.steps) | _blocks_along(change.explanation.related or ())
+        if known & blocks or not change.is_surely_collateral:
             continue
         if change.why is not Why.DOWNSTREAM and change.differences:
             name = change.differences[0].name
@@ -58,16 +64,21 @@ def left_in(plan: Plan, explained: Iterable[Obstacle]) -> Iterator[Obstacle]:
             yield Obstacle(change.steps, "nothing shows which new instance it is, if any")
 
 
-def unseen_in(plan: Plan) -> Iterator[Obstacle]:
-    """Yield the changes behind which there may be instances to move that cannot be listed."""
-    for change in plan.changes:
+def unseen_in(plan: Plan, predicted: Plan) -> Iterator[Obstacle]:
+    """Yield the changes behind which there may be instances to move that cannot be listed.
+
+    A real plan has no unknowns, so those of the `predicted` one count where it has changes.
+    """
+    changed = {block for change in plan.changes for block in _blocks_along(change.steps)}
+    for change in (*plan.changes, *predicted.changes):
         is_open = change.steps[-1].is_module or any(step.key is EVERY for step in change.steps)
-        if (
-            change.action is Action.UNKNOWN
-            and change.reason
-            and (is_open or not change.differences)
-        ):
+        is_unseen = change.action is Action.UNKNOWN and (is_open or not change.differences)
+        if is_unseen and change.reason and names_of(change.steps) in changed:
             yield Obstacle(change.steps, change.reason)
+
+
+def _blocks_along(address: Address) -> set[tuple[str, ...]]:
+    return {names_of(address[: end + 1]) for end in range(len(address))}
 
 
 def summarised(obstacles: Iterable[Obstacle]) -> tuple[str, ...]:

@@ -135,14 +135,14 @@ def _root_moves(
     moves = [OfferedMove(*pair, "state_mv") for pair in scripted]
     moves += [OfferedMove(*pair, "moved") for pair in _commands(stated, then)]
     plan = carried_over(planned.plan, search.unmoved, found.plan)
-    obstacles = [*left, *found.obstacles]
+    obstacles, unseen = [*left, *found.obstacles], list(unseen_in(plan, found.plan))
     return RootMoves(
         planned,
         plan,
         tuple(moves),
         _script(search, scripted, project) if scripted else None,
-        summarised([*obstacles, *left_in(plan, obstacles)]),
-        (*summarised(unseen_in(plan)), *spots),
+        summarised([*obstacles, *left_in(plan, [*obstacles, *unseen])]),
+        (*summarised(unseen), *spots),
     )
 
 

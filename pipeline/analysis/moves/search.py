@@ -19,6 +19,7 @@ from pipeline.analysis.moves.obstacles import (
     WOULD_BE_WORSE,
     Obstacle,
     alike,
+    own_causes,
     still_replaced,
 )
 from pipeline.terraform.configs.addresses import EVERY, Address, names_of
@@ -221,5 +222,5 @@ class MoveSearch:
             for prior, target in self._differing(pairs).items()
             if target in replaced and all(step.key is not EVERY for step in target)
         }
-        causes = {pair: c for pair, c in found.items() if c.explanation.related not in replaced}
+        causes = {pair: change for pair, change in found.items() if own_causes(change)}
         return causes or found
