@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
@@ -23,6 +24,13 @@ from pipeline.warehouse.project import SqlProject, read_project
 from pipeline.warehouse.publish import mark_reported, run_lock
 
 _PROBLEMS_SHOWN = 20
+_STATES_SHOWN = 5
+_STATE_FAULTS = {
+    "unreadable": "could not use the state of",
+    "ambiguous": "could not tell the state of",
+    "no state": "no state for",
+    "no root": "no root module for the state",
+}
 _INGEST_FIRST = "run `tfaudit ingest`"
 
 
@@ -160,11 +168,12 @@ def _model(request: AuditRequest, project: SqlProject) -> RunOutcome:
         outcome = read_outcome(database)
     _warn(outcome.unread_repos)
     _warn(outcome.unread_files)
+    _tell_of_states(outcome.states, is_quiet=request.is_quiet)
     if outcome.stale or outcome.withheld:
         note(
             f"warning: findings that depend on what could not be read: {outcome.stale} stale, "
-            f"{outcome.withheld} withheld. If a file or module is gone for good, run once with "
-            "--accept-unread"
+            f"{outcome.withheld} withheld. If a file, module or state is gone for good, run once "
+            "with --accept-unread"
         )
     if not facts.as_of and outcome.as_of > (today := request.now.astimezone(UTC).date()):
         note(
@@ -183,6 +192,17 @@ def _warn(problems: Sequence[str]) -> None:
         note(f"warning: could not read {problem}")
     if len(problems) > _PROBLEMS_SHOWN:
         note(f"warning: and {len(problems) - _PROBLEMS_SHOWN} more; see the tables repos and files")
+
+
+def _tell_of_states(states: Sequence[tuple[str, str]], *, is_quiet: bool) -> None:
+    """Say how many states were matched, and name the first few of each kind that was not."""
+    counts = Counter(status for status, _ in states)
+    if states and not is_quiet:
+        told = (f"{counts[each]} {each}" for each in ("matched", *_STATE_FAULTS) if counts[each])
+        note(f"States: {', '.join(told) or 'none'}; see the table states")
+    for fault, words in _STATE_FAULTS.items():
+        for text in [text for status, text in states if status == fault][:_STATES_SHOWN]:
+            note(f"warning: {words} {text}")
 
 
 def _report(request: AuditRequest) -> None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -69,6 +69,22 @@ class Recorder:
         self.answers[question] = _summary((number, snapshot.repo, folder, package))
         return RemoteModule(self._trees[number], folder, package)
 
+    @contextlib.contextmanager
+    def discreetly(self) -> Iterator[None]:
+        """Keep paths that a repository lacks out of the questions, as a state may supply them.
+
+        The list of all its files stands in for them.
+        """
+        known = len(self.answers)
+        yield
+        for question in list(self.answers)[known:]:
+            number, method, *paths = question
+            is_about_path = method not in ("remote", "states", "overview", "paths")
+            if is_about_path and not self._trees[number].has(str(paths[0])):
+                del self.answers[question]
+                self.asked.pop(question, None)
+                self._trees[number].paths()
+
     def number_of(self, tree: Tree) -> int:
         """Return the number that questions to one of its trees are noted under."""
         return next(number for number, each in enumerate(self._trees) if each is tree)
@@ -110,6 +126,14 @@ class _WatchedTree(Tree):
         self._recorder.asked[question] = None
         self._recorder.answers[question] = _summary((isinstance(error, Missing), str(error)))
         self._recorder.settled &= not isinstance(error, Unavailable)
+
+    def has(self, path: str) -> bool:
+        """Return whether there is such a file or folder, without noting the question."""
+        with contextlib.suppress(Unreadable):
+            steps = [step for step in path.split("/") if step]
+            places = ("/".join(steps[: end + 1]) for end in range(len(steps)))
+            return all(self._tree.is_file(each) or self._tree.is_folder(each) for each in places)
+        return False
 
     def paths(self) -> Sequence[str]:
         return self._ask(self._tree.paths)

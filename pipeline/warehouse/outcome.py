@@ -15,6 +15,7 @@ class RunOutcome:
 
     `findings` holds counts by severity and status, and `raised` by severity and the one that an
     edit raised it from. What was unread is `where: why`. `as_of` is the day it is recorded under.
+    `states` has the status of each row of that table, and says where and why.
     """
 
     findings: Sequence[tuple[str, str, int]]
@@ -25,6 +26,7 @@ class RunOutcome:
     unread_repos: Sequence[str]
     unread_files: Sequence[str]
     waiver_warnings: Sequence[str]
+    states: Sequence[tuple[str, str]] = ()
 
     def count(self, severities: Sequence[str], statuses: Sequence[str]) -> int:
         return sum(
@@ -50,7 +52,7 @@ def read_outcome(database: Database) -> RunOutcome:
     """
     others = """
         SELECT DISTINCT concat(
-            if(kind = 'call', name, concat(input_repo, '/', name, ':' || line)),
+            if(kind <> 'file', name, concat(input_repo, '/', name, ':' || line)),
             ', which ', repo, '/', module_dir, ' uses: ', error
         )
         FROM stale_causes
@@ -69,6 +71,12 @@ def read_outcome(database: Database) -> RunOutcome:
         FROM this_run
     """
     [(stale, withheld, as_of)] = execute(database, totals)
+    states = """
+        SELECT status, coalesce(
+            concat(repo, '/' || nullif(root, '.'), ' (' || nullif(environment, 'default') || ')')
+            || ': ' || if(repo IS NULL, NULL, reason), path, ''
+        ) FROM states
+    """
     waivers = "SELECT warning FROM waiver_warnings ORDER BY warning"
     return RunOutcome(
         execute(database, "SELECT severity, status, count(*) FROM findings GROUP BY ALL"),
@@ -79,4 +87,5 @@ def read_outcome(database: Database) -> RunOutcome:
         [text for (text,) in execute(database, repos)],
         [text for (text,) in execute(database, files) + execute(database, others)],
         [text for (text,) in execute(database, waivers)],
+        execute(database, states),
     )

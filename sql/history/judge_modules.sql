@@ -8,8 +8,8 @@ WITH earlier_states AS (
         earlier.repo,
         earlier.module_dir,
         earlier.name,
-        regexp_extract(earlier.name, '^the state (of environment|of workspace|file) (.*)$', 1) AS how,
-        regexp_extract(earlier.name, '^the state (of environment|of workspace|file) (.*)$', 2) AS subject
+        regexp_extract(earlier.name, '^the state (of \w+|file) (.*)$', 1) AS how,
+        regexp_extract(earlier.name, '^the state (of \w+|file) (.*)$', 2) AS subject
     FROM (SELECT repo, module_dir, unnest(inputs_read) AS name FROM earlier_modules) AS earlier
     SEMI JOIN environments ON earlier.repo = environments.repo AND earlier.module_dir = environments.root
     ANTI JOIN input_facts USING (repo, module_dir, name)
@@ -30,6 +30,7 @@ vanished_states AS (
     WHERE CASE how
         WHEN 'file' THEN subject NOT IN (SELECT present.path FROM state_file_facts AS present)
         WHEN 'of environment' THEN NOT EXISTS (FROM state_folders)
+        WHEN 'of dependency' THEN NOT EXISTS (FROM state_folders)
         WHEN 'of workspace'
             THEN (repo, module_dir, subject) NOT IN (SELECT known.repo, known.root, known.environment FROM state_facts AS known) -- noqa: RF01
     END

@@ -6,6 +6,7 @@ import pytest
 
 from pipeline import bundled
 from tests.support.cli import Audit, tfaudit
+from tests.support.git import write_files
 
 RULES = bundled.rule_names()
 
@@ -14,11 +15,14 @@ RULES = bundled.rule_names()
 def fired(tmp_path_factory):
     audit = Audit(tmp_path_factory.mktemp("pages"))
     for rule in RULES:
-        examples = re.findall(r"```hcl\n(.*?)```", tfaudit("explain", rule).stdout, re.DOTALL)
+        page = tfaudit("explain", rule).stdout
+        examples = re.findall(r"```hcl\n(.*?)```", page, re.DOTALL)
         for side, text in zip(("example", "fix"), examples, strict=True):
             (folder := audit.folder / "docs" / rule / side).mkdir(parents=True)
             (folder / "main.tf").write_text(text)
-    audit.run("docs", "--no-history", "--strict")
+            for state in re.findall(r'```json\n(\{"version".*?)```', page, re.DOTALL):
+                write_files(audit.folder / "states", {f"{rule}/{side}/terraform.tfstate": state})
+    audit.run("docs", "--states", "states", "--no-history", "--strict")
     return audit.rows("SELECT module_dir, rule FROM findings")
 
 

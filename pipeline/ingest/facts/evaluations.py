@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
 
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.ingest.facts import expansions, inputs
@@ -40,18 +40,23 @@ def record(
     for environment in planned:
         groups[environment.module].append(environment)
     impacts = Impacts(positions, calls)
-    roots = _Roots(lineage, impacts, own)
+    roots = RootFacts(lineage, impacts, own, root_cache if len(groups) > 1 else None)
     for group in groups.values():
-        rows.extend(
-            roots.cached(group, root_cache)
-            if root_cache and len(groups) > 1
-            else roots.evaluated(group)
-        )
+        rows.extend(roots.cached(group, partial(roots.evaluated, group)))
     impacts.record_absent(rows, own)
 
 
-class _Roots:
-    def __init__(self, lineage: Lineage, impacts: Impacts, own: Collection[Module]) -> None:
+class RootFacts:
+    """The rows of root modules, from the cache where it has them."""
+
+    def __init__(
+        self,
+        lineage: Lineage,
+        impacts: Impacts,
+        own: Collection[Module],
+        root_cache: RootCache | None,
+    ) -> None:
+        self._root_cache = root_cache
         self._loader, self._catalogue = lineage.loader, lineage.catalogue
         self._impacts, self._own = impacts, own
         self._content = cache(_content)
@@ -65,15 +70,19 @@ class _Roots:
         withdraw_impacts(rows, log)
         return rows.tables
 
-    def cached(self, group: Sequence[Environment], root_cache: RootCache) -> Tables:
+    def cached(
+        self, group: Sequence[Environment], evaluate: Callable[[], Tables], further: object = None
+    ) -> Tables:
+        """Return what `evaluate` makes of one module's environments and of `further` plain data."""
+        root_cache = self._root_cache
         # After a runaway, what a root may spend depends on the roots before it.
         runaways = common_to(self._loader).runaways
-        if runaways:
-            return self.evaluated(group)
+        if runaways or root_cache is None:
+            return evaluate()
         basis, trees = self._basis(group)
-        key = hashlib.sha256(ascii(basis).encode()).hexdigest()
+        key = hashlib.sha256(ascii((basis, further)).encode()).hexdigest()
         if (tables := root_cache.find(key, trees)) is None:
-            tables = self.evaluated(group)
+            tables = evaluate()
             if not runaways:
                 root_cache.keep(key, trees, tables)
         return tables

@@ -62,6 +62,11 @@ def record_evaluated(rows: Rows, environments: Iterable[Environment], log: DataL
             _add_data(rows, root, file, fault)
 
 
+def record_state(rows: Rows, root: str, name: str, error: str | None) -> None:
+    """Add a state that a root module asks for. `judge_modules.sql` knows its forms of `name`."""
+    _add(rows, root, rows.repo, name, error, kind="state", absence="loss")
+
+
 def _readers(likeliest: str, folders: Sequence[str]) -> Sequence[str]:
     return [likeliest] if likeliest in folders else folders
 

@@ -22,3 +22,5 @@ CREATE TABLE states (
     repo VARCHAR, root VARCHAR, environment VARCHAR, workspace VARCHAR, backend VARCHAR,
     path VARCHAR, status VARCHAR, reason VARCHAR, instances INTEGER
 );
+
+ALTER TABLE impacts ADD COLUMN from_state BOOLEAN DEFAULT FALSE;

@@ -21,3 +21,37 @@ CREATE TABLE state_facts (
     reason VARCHAR,
     instances INTEGER
 );
+
+-- One row per repetition and environment whose impacts rest on the instances of a state.
+CREATE TABLE state_impacts (repo VARCHAR, repetition_id VARCHAR, root VARCHAR, environment VARCHAR);
+
+-- One row per environment and block whose instances, or whose followers', the state has otherwise
+-- than the source. The module calls around such a block have rows too.
+CREATE TABLE state_mismatches (
+    repo VARCHAR,
+    root VARCHAR,
+    environment VARCHAR,
+    block_repo VARCHAR,
+    module_dir VARCHAR,
+    address VARCHAR
+);
+
+-- One row per environment and block that the next apply would shift, or leave without addresses.
+CREATE TABLE pending_shift_facts (
+    repo VARCHAR,
+    root VARCHAR,
+    environment VARCHAR,
+    block_repo VARCHAR,
+    module_dir VARCHAR,
+    address VARCHAR,
+    instance VARCHAR, -- one of those that change
+    former_instance VARCHAR, -- its address in the state, if that is lost
+    element_before VARCHAR, -- what it stands for in the state, if that has a name that may be shown
+    element_after VARCHAR,
+    replaced INTEGER, -- or destroyed and created again at another address
+    updated INTEGER,
+    undetermined INTEGER,
+    downstream INTEGER, -- instances of other blocks that change because these do
+    replaced_types VARCHAR,
+    defaults VARCHAR -- variables that would explain it, had the last apply overridden them
+);
