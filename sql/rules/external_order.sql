@@ -31,6 +31,8 @@ worded AS (
         ends_with(listing, '.domain_validation_options') AS is_validation,
         regexp_matches(listing_type, 'zones$') AS is_zones,
         coalesce('the input ' || input, listing(arguments)) AS subject,
+        list_sort(list_distinct(list_transform(arguments, LAMBDA argument: top_argument(argument)))) AS top_arguments,
+        if(input IS NULL, ' If any will do, add ' || full_listing(top_arguments) || ' to ignore_changes.', '') AS ignoring,
         concat(
             CASE
                 WHEN indexes IS NOT NULL
@@ -72,12 +74,10 @@ SELECT
                 || ' with a moved block for each record.'
         WHEN is_zones
             THEN 'Write out the zones that are in use today, in a variable or a local value, and set '
-                || subject || ' from that. Nothing is replaced.'
-        ELSE concat(
-            'Write out what is in use today, or look it up by its name or a tag, and set ', subject, ' from that.',
-            if(input IS NULL, ' If any will do, add ' || listing(list_distinct(list_transform(
-                arguments, LAMBDA argument: top_argument(argument)
-            )).list_sort()) || ' to ignore_changes.', '')
-        )
+                || subject || ' from that.' || ignoring
+        WHEN indexes IS NULL AND NOT is_cut
+            THEN 'Wrap the list in sort(), so that only its members count. That may itself replace the resource once.'
+        ELSE 'Write out what is in use today, or look it up by its name or a tag, and set '
+            || subject || ' from that.' || ignoring
     END AS advice
 FROM worded

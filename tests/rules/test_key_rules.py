@@ -54,3 +54,36 @@ def test_shadowing_is_low_unless_it_hides_a_field(finding):
     broken = finding("wording", "example_firewall.main", "iterator-shadowing")
     assert (harmless["severity"], broken["severity"]) == ("low", "high")
     assert broken["message"].endswith("It reads port, which only the outer element has.")
+
+
+@pytest.mark.parametrize(
+    ("case", "address", "cause", "advice"),
+    [
+        (
+            "count_on_input_from_deferred_data",
+            "data.aws_partition.fallback",
+            "The depends_on of module.tower (main.tf:9) puts off",
+            "Remove the depends_on from module.tower,",
+        ),
+        (
+            "deferred_reads",
+            "terraform_data.ordered",
+            "The depends_on of data.aws_subnets.ordered (main.tf:8) puts off",
+            "Remove the depends_on, if",
+        ),
+        ("deferred_reads", "terraform_data.referring", "refers to aws_vpc.main,", "Take the keys"),
+        ("deferred_reads", "terraform_data.tested", "only because can()", "Take can() off"),
+        ("unknown_key_try_cause", "terraform_data.member", "only because try()", "Take try() off"),
+        ("deferred_reads", "terraform_data.unknown_without_try", "after apply. Plans", "Use a map"),
+    ],
+)
+def test_an_unknown_key_names_what_makes_it_unknown(finding, case, address, cause, advice):
+    row = finding(case, address, "unknown-key")
+    assert cause in row["message"]
+    assert row["advice"].startswith(advice)
+
+
+def test_one_instance_of_a_repeated_block_counts_as_one_resource(finding):
+    row = finding("deferred_reads", "terraform_data.one_instance", "unknown-key")
+    assert "The same goes for terraform_data.team.id." in row["message"]
+    assert row["severity"] == "medium"

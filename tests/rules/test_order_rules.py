@@ -1,0 +1,42 @@
+"""external-order, ordered-blocks, and pinned-index on a keyed block."""
+
+
+def test_an_external_order_names_the_argument_the_position_and_the_list(finding):
+    row = finding("external_orders", "aws_subnet.indexed", "external-order")
+    assert row["message"].startswith(
+        "The value of availability_zone depends on position 1 of "
+        "data.aws_availability_zones.all.names."
+    )
+    assert row["severity"] == "low"
+
+
+def test_an_external_order_ranks_higher_where_data_would_be_lost(finding):
+    row = finding("external_orders", "aws_rds_cluster.sliced", "external-order")
+    assert "a slice of" in row["message"]
+    assert row["severity"] == "medium"
+
+
+def test_a_list_that_a_module_is_given_is_reported_on_the_call(finding):
+    row = finding("external_orders", "module.given_all", "external-order")
+    assert row["message"].startswith("Through the input subnets, the module's subnet_id depends")
+    assert row["message"].endswith("replaces the module's aws_instance.")
+
+
+def test_a_certificate_record_is_to_be_selected_by_its_domain(finding):
+    case, address = "certificate_checks_by_position", "aws_route53_record.main_name"
+    assert "domain_name" in finding(case, address, "external-order")["advice"]
+
+
+def test_ordered_blocks_name_the_list_that_orders_them(finding):
+    row = finding("block_orders", "azurerm_container_group.filtered", "ordered-blocks")
+    assert row["message"].startswith("The container blocks come in the order of var.parts,")
+
+
+def test_a_position_among_keyed_instances_is_to_become_a_key(finding):
+    row = finding("chosen_instances", "output.first_value", "pinned-index")
+    assert row["advice"].endswith('aws_subnet.keyed["KEY"].')
+
+
+def test_an_undeclared_variable_is_the_collection(finding):
+    row = finding("undeclared_variable", "aws_route53_zone.site", "index-drift")
+    assert (row["collection"], row["collection_path"]) == ("var.sites", "main.tf")
