@@ -63,7 +63,7 @@ def test_findings_say_what_the_command_does_and_can_be_selected(repo, tmp_path):
         "user": "available",
         "keyed": "available",
         "defaulted": "needs flag",
-        "spread": "declined",
+        "spread": "needs flag",
     }
     said = audit.call("fix", repo).stderr
     assert all(note in said for _, _, note, _ in rows)

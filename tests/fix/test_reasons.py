@@ -21,7 +21,7 @@ def test_the_code_that_sql_gives_is_one_of_them():
 
 
 def test_an_audit_publishes_the_code_of_a_declined_fix(tmp_path):
-    numbered = "input = [local.names[count.index], count.index]"
+    numbered = "input = [local.names[count.index], slice(local.names, 0, count.index)]"
     (tmp_path / "repo").mkdir()
     (tmp_path / "repo/main.tf").write_text(
         USERS + resource("web", "count = length(local.names)", numbered)

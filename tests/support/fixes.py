@@ -1,7 +1,7 @@
 """Runs the fixes on files held in memory.
 
 result = fixed(NAMES + resource("user", "count = length(local.names)", "input = ..."))
-result.added         # the new lines, without moved blocks and with single spaces
+result.added         # the new lines, without moved blocks or comments, and with single spaces
 result.moves         # [(path, from, to)]
 result.status("terraform_data.user"), result.note("terraform_data.user")
 """
@@ -55,7 +55,7 @@ class Fixed:
             text = MOVED.sub("", "".join(files.values()))
             return [" ".join(line.split()) for line in text.splitlines()]
 
-        return [line for line in lines(self.after) if line not in lines(self.before)]
+        return [line for line in lines(self.after) if line not in lines(self.before) and line[:1] != "#"]
 
     @property
     def moves(self):

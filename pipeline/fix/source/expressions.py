@@ -8,12 +8,14 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.source.splicing import Splice
 from pipeline.hcl.parser import parse_expression
 from pipeline.hcl.syntax import (
     Binary,
     Call,
     Conditional,
     Expr,
+    For,
     GetAttr,
     Index,
     Literal,
@@ -189,10 +191,17 @@ def singular(items: Code) -> str:
             return singular(items.part(first))
         case GetAttr(_, name) | Name(name):
             word = re.split("[-_]", name)[-1]
-            for plural, one in _SINGULARS:
-                if word[:1].isalpha() and re.search(plural, word):
-                    return re.sub(plural, one, word)
+            if word[:1].isalpha() and (one := plural_to_singular(word)) != word:
+                return one
     return "item"
+
+
+def plural_to_singular(name: str) -> str:
+    """Return the name with its last word in the singular, if it is a regular plural."""
+    for plural, one in _SINGULARS:
+        if re.search(plural, name):
+            return re.sub(plural, one, name)
+    return name
 
 
 def fresh_name(wanted: str, taken: Collection[str]) -> str:
@@ -235,6 +244,13 @@ def keyword(word: str, text: str) -> str:
     """
     is_tight = text.startswith("(" if word == "in" else ("(", "["))
     return f"{word}{text}" if is_tight else f"{word} {text}"
+
+
+def without_index(expr: For, source: str) -> Iterator[Splice]:
+    """Yield the splice that takes the `i,` out of `for i, x in list`."""
+    pattern = re.compile(rf"\bfor\s+({re.escape(expr.key_name or '')}\s*,\s*)")
+    if found := pattern.search(source, expr.start, expr.collection.start):
+        yield Splice(*found.span(1), "")
 
 
 def one_line(text: str) -> str:

@@ -7,11 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from pipeline.fix.source.expressions import Code
 from pipeline.fix.source.splicing import Splice
-from pipeline.hcl.syntax import TupleOf
+from pipeline.hcl.syntax import TupleOf, children
 from pipeline.terraform.configs.addresses import quote
 
 _BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)
 _LAST_COMMA = re.compile(r"[ \t]*,(?=[ \t]*(\r?\n|#|//|\]))")
+
+
+def map_key(name: str) -> str:
+    return name if _BARE_KEY.fullmatch(name) else quote(name)
 
 
 def as_map(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
@@ -19,12 +23,17 @@ def as_map(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
     made, text = literal
     assert isinstance(made, TupleOf)
     for name, item in zip(names, made.items, strict=True):
-        key = name if _BARE_KEY.fullmatch(name) else quote(name)
-        yield Splice(item.start, item.start, f"{key} = ")
+        yield Splice(item.start, item.start, f"{map_key(name)} = ")
         if comma := _LAST_COMMA.match(text, item.end):
             yield Splice(*comma.span(), "")
+    yield from as_braces(literal)
+
+
+def as_braces(code: Code) -> Iterator[Splice]:
+    """Yield the splices that turn the brackets around the code into braces."""
+    made, text = code
     opens, closes = (
-        " " if made.items and not text[at].isspace() else ""
+        " " if children(made) and not text[at].isspace() else ""
         for at in (made.start + 1, made.end - 2)
     )
     yield Splice(made.start, made.start + 1, "{" + opens)

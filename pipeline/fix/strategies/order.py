@@ -5,6 +5,7 @@ from __future__ import annotations
 from pipeline.fix.proposals import Strategy
 from pipeline.fix.strategies import import_id, missing_id
 from pipeline.fix.strategies.for_each import strategy as for_each
+from pipeline.fix.strategies.frozen_values import strategy as frozen_values
 from pipeline.fix.strategies.key_attribute import strategy as key_attribute
 from pipeline.fix.strategies.named_elements import strategy as named_elements
 from pipeline.fix.strategies.pinned_map import strategy as pinned_map
@@ -19,5 +20,7 @@ STRATEGIES = (
         for_each.propose,
         preparers=(named_elements.propose, key_attribute.propose),
     ),
+    Strategy(for_each.find_leaders, for_each.propose_leaders),
+    Strategy(frozen_values.find, frozen_values.propose),
     Strategy(pinned_map.find, pinned_map.propose, remaining=positional_targets),
 )

@@ -233,13 +233,10 @@ def test_followers_are_converted_with_their_leader():
     assert len(result.moves) == 9
 
 
-def test_a_follower_that_needs_its_position_keeps_it():
-    key = resource("key", COUNT, "input = [count.index, terraform_data.user[count.index].id]")
-    result = fixed(USERS + key)
-    assert (
-        result.added[-1]
-        == "input = [count.index, terraform_data.user[local.names[count.index]].id]"
-    )
+def test_a_follower_that_cannot_be_converted_keeps_its_count():
+    value = "input = [slice(local.names, 0, count.index), terraform_data.user[count.index].id]"
+    result = fixed(USERS + resource("key", COUNT, value))
+    assert result.added[-1].endswith("terraform_data.user[local.names[count.index]].id]")
     assert (result.status(), result.status("terraform_data.key")) == ("available", "declined")
 
 
@@ -304,30 +301,26 @@ def test_a_local_is_changed_only_if_nothing_else_reads_it():
 @pytest.mark.parametrize(
     ("lines", "reason"),
     [
-        ([COUNT, "input = [local.names[count.index], count.index]"], "needs the position itself"),
+        ([COUNT, "input = [local.names[count.index], count.index, local.n]"], "on the length"),
         (
             [
                 "count = local.n - 1",
                 "input = [local.names[count.index], local.names[count.index + 1]]",
             ],
-            "needs the position",
+            "elsewhere in its own list",
         ),
         (
             [COUNT, "input = index(local.names, local.names[count.index])"],
             "still come from a position",
         ),
-        (["count = 5", "input = element(sort(local.zones), count.index)"], "no natural key"),
+        (["count = 5", 'input = element(split(",", timestamp()), count.index)'], "no natural key"),
         (
-            [COUNT, "input = [local.names[count.index], element(local.zones, count.index)]"],
+            [COUNT, 'input = [local.names[count.index], split(",", timestamp())[count.index]]'],
             "a second list",
         ),
         (["count = length(local.sizes)", "input = local.sizes[count.index]"], "same element twice"),
         (["count = local.off ? local.n : 0", INPUT], "no instances in any known environment"),
         ([COUNT, "input = local.names[ # which\n count.index]"], "A comment in main.tf"),
-        (
-            ["for_each = { for i, n in local.names : i => n }", "input = each.key"],
-            "needs the position",
-        ),
         (
             ['for_each = { for i, n in ["1", "0"] : i => n }', "input = each.value"],
             "equals the old key",
@@ -373,17 +366,6 @@ def test_a_gated_map_is_switched_off_with_an_empty_map():
     built = "merge({ for i, disk in local.disks : i => disk })"
     result = user(f"for_each = local.on ? {built} : {{}}", "input = each.value")
     assert f"in(local.on ? {built} : {{}})" in result.added[0]
-
-
-@pytest.mark.parametrize(
-    "value",
-    [
-        "[sort(local.names)[count.index], local.sizes[count.index]]",
-        "[local.names[count.index], element(local.sizes, count.index)]",
-    ],
-)
-def test_lists_that_need_not_stay_in_step_are_not_zipped(value):
-    assert "a second list" in user(COUNT, f"input = {value}").note()
 
 
 def test_moved_blocks_go_after_a_comment_that_follows_the_block():

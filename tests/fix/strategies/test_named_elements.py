@@ -79,7 +79,9 @@ def test_references_without_distinct_names_are_declined(items):
 
 def test_a_list_is_left_alone_if_its_names_lead_to_no_fix():
     numbered = resource(
-        "user", 'for_each = { for i, x in local.ids : i => "${i}${x}" }', "input = each.value"
+        "user",
+        "for_each = { for i, x in local.ids : i => x }",
+        "input = [each.value, slice([1, 2], 0, each.key)]",
     )
     result = fixed(
         listing(IN_ORDER, f"more = {IN_ORDER}") + numbered + counted("local.more", "key")

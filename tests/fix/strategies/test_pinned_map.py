@@ -41,9 +41,10 @@ def test_the_list_becomes_a_map_and_nothing_moves(value, count, expected):
     assert result.status() == "available"
 
 
-def test_a_list_written_in_place_is_pinned_there():
+def test_a_list_written_in_place_gets_a_name():
     result = fixed(pool('"x${element(["a", "b"], count.index)}"'))
-    assert result.added == ['input = "x${ { "0" = "a", "1" = "b" }[count.index % 2]}"']
+    assert result.added[1:4] == ["input_by_index = {", '"0" = "a"', '"1" = "b"']
+    assert result.added[-1] == 'input = "x${local.input_by_index[count.index % 2]}"'
 
 
 def test_a_fixed_index_reads_the_map_as_it_is():
@@ -54,7 +55,8 @@ def test_a_list_with_other_readers_stays_beside_its_map():
     zones = block("locals", 'zones = [\n    "a", # first\n    "b",\n  ] # all', "other = 1")
     after = fixed(zones + pool() + output("local.zones")).after["main.tf"]
     copy = '  zones_by_index = {\n    "0" = "a" # first\n    "1" = "b"\n  }\n'
-    assert f'"b",\n  ] # all\n\n{copy}\n  other = 1\n' in after
+    assert '"b",\n  ] # all\n\n  # Instances take these in turn' in after
+    assert f"renumber.\n{copy}\n  other = 1\n" in after
     assert "input = local.zones_by_index[count.index % 2]" in after
 
 
@@ -85,8 +87,8 @@ def test_servers_that_are_placed_in_subnets_are_a_spread():
 
 def test_instances_that_stand_for_the_elements_are_no_spread():
     source = ZONES + server('ami = "${local.zones[count.index]}${count.index}"')
-    assert not fixed(source).fixes.files
-    assert not fixed(ZONES + pool(f"[{DEALT}, count.index]", "length(local.zones)")).fixes.files
+    assert fixed(source).moves
+    assert fixed(ZONES + pool(f"[{DEALT}, count.index]", "length(local.zones)")).moves
 
 
 def test_followers_are_fixed_with_their_pool():
@@ -98,7 +100,7 @@ def test_followers_are_fixed_with_their_pool():
 
 
 def test_a_pool_that_would_still_read_another_list_is_left_alone():
-    sizes = block('variable "sizes"', "default = [1, 2]")
+    sizes = block('variable "sizes"')
     both = pool(f"[{DEALT}, element(var.sizes, count.index)]")
     result = fixed(ZONES + sizes + both + follower() + pool(name="other"))
     assert [target.address for target in result.fixes.applied] == ["terraform_data.other"]
@@ -119,7 +121,7 @@ def test_a_pool_that_cannot_be_rewritten_does_not_hold_up_another():
         {"main.tf": ZONES + pool(), "override.tf": block("locals", 'zones = ["d"]')},
         {"main.tf": 'locals { zones = ["a", "b"] }\n' + pool() + output("local.zones")},
         {
-            "main.tf": block('variable "zones"', 'default = ["a", "b"]')
+            "main.tf": block('variable "zones"', 'default = ["a"]')
             + pool(DEALT.replace("local", "var"))
         },
     ],
@@ -137,7 +139,7 @@ def test_selecting_a_follower_pins_its_pool_and_no_other():
 
 def test_pins_are_offered_where_findings_advise_them_and_end_those_findings(tmp_path):
     placed = server("subnet_id = local.zones[count.index]", 'ami = "a${count.index}"')
-    named = pool('"${local.zones[count.index]}${count.index}"', 2, "named")
+    named = pool('"${local.zones[count.index]}${local.zones[count.index + 1]}"', 2, "named")
     source = ZONES + pool() + follower() + placed + named
 
     def findings(name, text):

@@ -6,33 +6,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pipeline.fix.moves import Move
+from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
-from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_readable
-from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, block_at, defined
+from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
-from pipeline.fix.strategies.for_each.elements import InstanceElements, evaluate, listings
+from pipeline.fix.strategies.for_each.elements import listings
+from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
+from pipeline.fix.strategies.frozen.maps import FrozenMap
+from pipeline.fix.strategies.frozen.offering import trial_inputs
 from pipeline.fix.usage import ModuleUsage, ModuleUse
-from pipeline.hcl.syntax import Call, Index, ungroup, walk
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.values.model import Cause, Seq, Unknown, Value
-
-_SORTING = frozenset({"sort", "toset", "keys", "values", "reverse", "distinct"})
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.values.model import Cause, Unknown, Value
 
 
 @dataclass(eq=False)
 class Chain:
     """Blocks of one module that take the same keys together."""
 
+    usage: ModuleUsage
     module: Module
     loops: list[Loop]
     key: NaturalKey
     collection_type: CollectionType
+    freezings: dict[Loop, Freezing]
     placement: Placement = field(default_factory=Placement)
+    trial_inputs: dict[Environment, dict[str, Value]] = field(default_factory=dict)
+
+    @property
+    def maps(self) -> list[FrozenMap]:
+        return [frozen for freezing in self.freezings.values() for frozen in freezing.maps]
 
 
 def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
@@ -63,8 +71,7 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     for use in usage.uses(module):
         if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
             raise unseen_callers()
-        for listing in listings(loop, [use]):
-            _check_parallels(module, loop, listing)
+    pairings_of(usage, module, loop, listings(loop, usage.uses(module)))
 
 
 def _is_lacking(items: Value) -> bool:
@@ -78,49 +85,19 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     if not everywhere:
         raise no_instances(usage, module)
     key = natural_key(everywhere, chain_ranking(usage, module, loops))
-    chain = Chain(module, loops, key, collection_type_of(module, loops, uses))
+    freezings = {
+        loop: freezing_of(usage, module, loop, key, pairings_of(usage, module, loop, found[loop]))
+        for loop in loops
+    }
+    chain = Chain(usage, module, loops, key, collection_type_of(module, loops, uses), freezings)
 
     def moves_in(use: ModuleUse, at_root: bool) -> list[Move]:
         return [m for loop in loops for m in moves_of(loop, key, listings(loop, [use]), at_root)]
 
     blocks, lists = [x.declaration for x in loops], [(x.builder or x.items).expr for x in loops]
+    lists += [code.expr for frozen in chain.maps for code in frozen.lists]
     chain.placement = place(usage, Rekeying(module, blocks, lists, moves_in))
+    if any(frozen.rests_on_defaults for frozen in chain.maps):
+        chain.placement.flags.add(Flag.ASSUME_DEFAULTS)
+    chain.trial_inputs = trial_inputs(chain.maps, loops[0].declaration)
     return chain
-
-
-def _check_parallels(module: Module, loop: Loop, listing: InstanceElements) -> None:
-    """Raise Declined unless each second list is a plain column of the same table."""
-    keyed = [
-        ungroup(node.key)
-        for _, argument in arguments_of(loop.declaration)
-        for node in walk(argument.expr)
-        if isinstance(node, Index) and _names_a_block(module, addresses_in(node.target))
-    ]
-    for pick in loop.parallels:
-        value = evaluate(listing.use, pick.collection)
-        is_column = isinstance(value, Seq) and len(value.items) == len(listing.elements)
-        is_plain = not _names_a_block(module, addresses_in(pick.collection.expr))
-        is_key = any(pick.node is node for key in keyed for node in walk(key))
-        is_resorted = any(_is_resorted(listing.use, c) for c in (loop.items, pick.collection))
-        # `element` wraps round, so equal lengths may be chance.
-        if loop.builder or pick.wraps or not (is_column and is_plain) or is_key or is_resorted:
-            raise Declined(
-                FixReason.PARALLEL_LIST,
-                f"The argument {pick.argument} takes its value by position from a second list",
-                "Merge the lists into one list of objects, and run the fix again",
-            )
-
-
-def _is_resorted(use: ModuleUse, code: Code) -> bool:
-    """Return whether the list's order is not the one written.
-
-    Removing a row from both lists then pairs the rest anew.
-    """
-    value, made = evaluate(use, code), defined(use.module.module, code)
-    calls = {node.name for node in walk(made.expr) if isinstance(node, Call)}
-    return bool(calls & _SORTING) or (isinstance(value, Seq) and value.kind == "set")
-
-
-def _names_a_block(module: Module, addresses: list[str]) -> bool:
-    blocks = filter(None, (block_at(module, address) for address in addresses))
-    return any(block.count or block.for_each for block in blocks)

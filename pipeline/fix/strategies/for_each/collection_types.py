@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import addresses_in, defined, local_at, variable_at
-from pipeline.fix.strategies.for_each.elements import evaluate
+from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUse
 from pipeline.hcl.syntax import Call, Conditional, Expr, For, Literal, ObjectOf, TupleOf, ungroup

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Code, parsed
+from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.usage import ModuleUse, describe
 from pipeline.hcl.syntax import For
-from pipeline.terraform.evaluation.meter import MAX_STEPS, LimitReached
-from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.values.conversion import to_string
-from pipeline.terraform.values.model import Cause, EvalError, Reason, Sensitive, Seq, Value
+from pipeline.terraform.values.model import Cause, Reason, Sensitive, Seq, Value
 from pipeline.terraform.values.unknowns import is_known, is_sensitive, reasons_in
 
 _ADVICE = {
@@ -30,25 +29,14 @@ class InstanceElements(NamedTuple):
     elements: dict[int | str, Value]
 
 
-def evaluate(use: ModuleUse, code: Code) -> Value:
-    use.module.evaluation.meter.steps_left = MAX_STEPS
-    try:
-        return use.module.scope.evaluate(code.expr)
-    except (EvalError, LimitReached, RecursionError):
-        return unknown_result(
-            "failed", (code.text,), [Reason(Cause.ERROR, "it cannot be evaluated")]
-        )
-
-
 def listings(loop: Loop, uses: list[ModuleUse]) -> list[InstanceElements]:
     """Return the loop's elements in each use where it has instances."""
     found = []
-    rows = _rows(loop)
     for use in uses:
         expansion = use.module.block_for(loop.declaration).expansion
         if expansion.keys == []:
             continue
-        elements = _elements(use, evaluate(use, rows), loop)
+        elements = elements_in(loop, use)
         if expansion.keys is not None and set(expansion.keys) != elements.keys():
             raise Declined(
                 FixReason.COUNT_NOT_LENGTH,
@@ -72,7 +60,9 @@ def _rows(loop: Loop) -> Code:
     return parsed(f"[for {names} in {loop.items.text} : {pair}{test}]")
 
 
-def _elements(use: ModuleUse, rows: Value, loop: Loop) -> dict[int | str, Value]:
+def elements_in(loop: Loop, use: ModuleUse) -> dict[int | str, Value]:
+    """Return the elements by today's keys, as if the gates were open. Raises Declined."""
+    rows = evaluate(use, _rows(loop))
     if not isinstance(rows, Seq):
         raise unusable(use, "The list", rows, FixReason.UNKNOWN_COLLECTION)
     elements: dict[int | str, Value] = {}

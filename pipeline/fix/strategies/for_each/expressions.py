@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,9 +20,15 @@ from pipeline.fix.source.expressions import (
     singular,
 )
 from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.strategies.for_each.counts import is_same
+from pipeline.fix.strategies.for_each.freezing import Freezing, keys_text, zipped_name
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.strategies.for_each.selections import Pick
-from pipeline.hcl.syntax import For, GetAttr, TupleOf, ungroup
+from pipeline.fix.strategies.for_each.second_lists import Pairing
+from pipeline.fix.strategies.for_each.selections import ElementRead
+from pipeline.fix.strategies.frozen.maps import FrozenMap
+from pipeline.fix.strategies.frozen.writer import MapWriter
+from pipeline.hcl.syntax import For, TupleOf, ungroup
+from pipeline.terraform.configs.references import address_of
 
 
 class Clause(NamedTuple):
@@ -43,15 +49,46 @@ class Clause(NamedTuple):
 class ForEachExpressions:
     """The expressions for one converted block.
 
-    `render` gives the text of code with its own references to converted blocks rewritten.
+    `render` gives the text of code with its own references to converted blocks rewritten, and
+    with other text for some names.
     """
 
     chain: Chain
     loop: Loop
-    render: Callable[[Code], str]
+    render: Callable[[Code, Mapping[str, str]], str]
+    writer: MapWriter
 
-    def copy(self, code: Code) -> str:
-        return one_line(self.render(code))
+    def copy(self, code: Code, names: Mapping[str, str] | None = None) -> str:
+        """Return the code on one line. A list that needs its lines is given a name instead."""
+        text = self.render(code, names or {})
+        try:
+            return one_line(text)
+        except Declined:
+            whole, head = self.loop.whole, self.chain.loops[0].declaration
+            if whole.text not in text or "<<" in text or self.loop.is_written:
+                raise
+        last = whole.text.rpartition("\n")[2]
+        value = re.sub(rf"\r?\n{last.removesuffix(last.lstrip())}", "\n", whole.text)
+        field = next((read.argument.rpartition(".")[2] for read in self.loop.reads), "item")
+        name = f"{head.name}_{field}".replace("-", "_").removesuffix("s") + "s"
+        comment = f"There is one {head.address} for each of these."
+        local = self.writer.local(self.chain.module, name, comment, value, head)
+        return one_line(text.replace(whole.text, local))
+
+    @property
+    def freezing(self) -> Freezing:
+        return self.chain.freezings[self.loop]
+
+    def frozen(self, frozen: FrozenMap, key: str = "each.key") -> str:
+        """Return the read of what an element has today."""
+        return f"{self.writer.reference(frozen, self.loop.declaration)}[{key}]"
+
+    def frozen_index(self) -> dict[str, str]:
+        """Return the text that takes the place of the builder's index in its value, if any."""
+        if not (self.freezing.indexes and self.builder and self.builder.key_name):
+            return {}
+        key = self.chain.key.spell(self.builder.value_name)
+        return {self.builder.key_name: self.frozen(self.freezing.indexes, key)}
 
     @property
     def builder(self) -> For | None:
@@ -70,26 +107,30 @@ class ForEachExpressions:
         return self.chain.key.is_element and self.passes_element and not is_filtered
 
     @property
-    def zipped(self) -> Pick | None:
+    def zipped(self) -> ElementRead | None:
         """Return the one other list that is read, if its elements can be `each.value`."""
         loop = self.loop
-        if loop.gates or loop.mapping or not self.chain.key.is_element:
+        if loop.gates or loop.mapping or loop.builder or not self.chain.key.is_element:
             return None
-        lists = {pick.collection.text for pick in loop.parallels}
-        if len(lists) != 1:
+        lists = {read.collection.text for read in loop.parallels}
+        if len(lists) != 1 or set(self.freezing.pairings.values()) != {Pairing.ZIPPED}:
             return None
         # A computed list may be empty while the other is not, and `for_each` is always evaluated.
         both = (
             defined(self.chain.module, c).expr for c in (loop.items, loop.parallels[0].collection)
         )
-        return loop.parallels[0] if all(isinstance(e, TupleOf | GetAttr) for e in both) else None
+        is_plain = all(
+            isinstance(e, TupleOf) or (address_of(e) or "").startswith("var.") for e in both
+        )
+        return loop.parallels[0] if is_plain else None
 
     @property
     def inherits_keys(self) -> bool:
         loop = self.loop
         if loop.leader is None or loop.declaration.for_each:
             return loop.leader is not None
-        return loop.gates == loop.leader.gates and not (loop.picks or loop.values or loop.parallels)
+        is_read = bool(loop.reads or loop.values or loop.parallels)
+        return loop.gates == loop.leader.gates and not is_read
 
     def element(self) -> str:
         """Return the block's own element, as it is written inside the block."""
@@ -104,16 +145,36 @@ class ForEachExpressions:
             "Pass the element in each.value, and run the fix again",
         )
 
-    def parallel(self, pick: Pick) -> str:
+    def parallel(self, read: ElementRead, pairing: Pairing) -> str:
         """Return the read of a second list by key.
 
         Unlike an index, `zipmap` fails if the two lists ever get out of step.
         """
         if self.zipped:
             return "each.value"
-        clause, key = self.clause(is_gated=False), self.chain.key
-        keys = self._list() if key.is_element else clause.listing(key.spell(clause.name))
-        return f"zipmap({keys}, {self.copy(pick.collection)})[each.key]"
+        loop, chain = self.loop, self.chain
+        lists = keys_text(chain.key, loop.whole, self._list(loop.whole)), self.copy(read.collection)
+        gates = [self.copy(gate) for gate in loop.gates]
+        name = zipped_name(self.writer, chain.module, loop, read, pairing, lists, gates)
+        return f"{name}[each.key]"
+
+    def first(self) -> str:
+        return f"{enclosed(self._list(self.loop.whole))}[0]"
+
+    def linked(self, read: ElementRead, other: Loop) -> str:
+        """Return the instance of another block of the chain that this one is paired with."""
+        is_wider = not is_same(self.chain.module, other.items, self.loop.items)
+        test = read.first_if or (other.single if is_wider and read.wraps else None)
+        first = self.chain.key.spell(self.first()) if test else ""
+        key = f"{conjunction([self.copy(test)])} ? {first} : each.key" if test else "each.key"
+        return f"{other.declaration.address}[{key}]"
+
+    def keys(self) -> str:
+        """Return the keys that the block has after the fix."""
+        if self.is_plain_set and not self.loop.gates and not self.chain.collection_type.is_map:
+            return self.copy(self.loop.items)
+        clause = self.clause()
+        return clause.listing(self.chain.key.spell(clause.name))
 
     def for_each(self) -> str:
         loop = self.loop
@@ -121,13 +182,13 @@ class ForEachExpressions:
             return loop.leader.declaration.address
         if loop.mapping:
             return self._over_mapping(self.copy(loop.mapping))
-        if pick := self.zipped:
-            return f"zipmap({self._list()}, {self.copy(pick.collection)})"
+        if read := self.zipped:
+            return f"zipmap({self._list()}, {self.copy(read.collection)})"
         if self.is_plain_set and not self.chain.collection_type.is_map:
             items = self.copy(loop.items.operand_of("toset") or loop.items)
             return f"toset({self._gate()} ? {items} : [])" if loop.gates else f"toset({items})"
         value = (
-            self.copy(loop.builder.part(self.builder.value))
+            self.copy(loop.builder.part(self.builder.value), self.frozen_index())
             if loop.builder and self.builder
             else ""
         )
@@ -145,9 +206,9 @@ class ForEachExpressions:
     def _gate(self) -> str:
         return conjunction([self.copy(gate) for gate in self.loop.gates])
 
-    def _list(self) -> str:
-        items = self.copy(self.loop.items)
-        return f"tolist({items})" if self.chain.collection_type.is_set else items
+    def _list(self, items: Code | None = None) -> str:
+        text = self.copy(items or self.loop.items)
+        return f"tolist({text})" if self.chain.collection_type.is_set else text
 
     def clause(self, taken: Collection[str] = (), uses: str = "", is_gated: bool = True) -> Clause:
         """Return a `for` over the elements that have an instance.

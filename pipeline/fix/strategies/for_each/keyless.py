@@ -20,8 +20,4 @@ def keyless_loops(usage: ModuleUsage, offer: Offer) -> Iterator[tuple[Target, Mo
     keyless = (target for target, reason in offer.targets.items() if reason in _KEYLESS)
     for block, target in targets_by_block(usage, keyless).items():
         module = usage.loader.module(target.folder)
-        yield target, module, usage.once(_loops, module).of(block)
-
-
-def _loops(_: ModuleUsage, module: Module) -> Loops:
-    return Loops(module)
+        yield target, module, usage.once(Loops, module).of(block)

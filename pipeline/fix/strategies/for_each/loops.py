@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from pipeline.analysis.identity.spreads import spreads
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import (
@@ -16,29 +18,26 @@ from pipeline.fix.source.expressions import (
     definitions,
     fresh_name,
     names_in,
-    negated,
     parsed,
-    signature,
     singular,
 )
-from pipeline.fix.strategies.for_each.selections import Pick, picks_in
-from pipeline.hcl.syntax import (
-    Binary,
-    Call,
-    Conditional,
-    Expr,
-    For,
-    Literal,
-    ObjectOf,
-    Splat,
-    TupleOf,
-    ungroup,
+from pipeline.fix.strategies.evaluating import evaluate
+from pipeline.fix.strategies.for_each.counts import (
+    is_same,
+    is_written_size,
+    measured_by,
+    one_or_all,
+    only_tests_for_items,
+    passed_length,
+    ungated,
 )
+from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse, PositionUses
+from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.syntax import Call, Expr, For, Literal, Splat, TupleOf
 from pipeline.terraform.configs.declarations import declarations_in
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
 
-MAX_GATES = 8
 _REORDERING = ("tolist", "sort", "reverse", "keys", "values")
 
 
@@ -47,9 +46,11 @@ class Loop:
     """One instance for each of `items`, if all `gates` hold.
 
     `builder` is the `for` that gives a `for_each` its keys; `is_written` if the source has it in
-    that form. With a `leader`, the block repeats over that block's instances. `picks` read the
-    element, `values` the value of the map whose keys the items are, `parallels` another list, and
-    `links` an instance of another block.
+    that form. With a `leader`, the block repeats over that block's instances. While `single` holds,
+    only the first element has one. `counter` is a variable in which callers pass the list's length.
+
+    Of the uses of its `positions`, `reads` read the element, `values` the value of the map whose
+    keys the items are, `parallels` another list, and `links` an instance of another block.
     """
 
     declaration: Declaration
@@ -58,10 +59,22 @@ class Loop:
     builder: Code | None = None
     is_written: bool = False
     leader: Loop | None = None
-    picks: list[Pick] = field(default_factory=list)
-    values: list[Pick] = field(default_factory=list)
-    parallels: list[Pick] = field(default_factory=list)
-    links: list[tuple[Pick, Loop]] = field(default_factory=list)
+    single: Code | None = None
+    counter: Declaration | None = None
+    positions: tuple[str, ...] = ("count.index",)
+    reads: list[ElementRead] = field(default_factory=list)
+    values: list[ElementRead] = field(default_factory=list)
+    parallels: list[ElementRead] = field(default_factory=list)
+    links: list[tuple[ElementRead, Loop]] = field(default_factory=list)
+    numbers: list[NumberUse] = field(default_factory=list)
+
+    @property
+    def whole(self) -> Code:
+        """The list that the items are, or are the start of."""
+        match self.items.expr:
+            case Call("slice", (first, Literal(0), _)) | Call("try", (first, TupleOf(()))):
+                return self.items.part(first)
+        return self.items
 
     @property
     def mapping(self) -> Code | None:
@@ -75,8 +88,8 @@ class Loop:
 class Loops:
     """The loops of one module."""
 
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    def __init__(self, usage: ModuleUsage, module: Module) -> None:
+        self._usage, self._module = usage, module
         self._found: dict[Declaration, Loop | Declined] = {}
 
     def of(self, declaration: Declaration) -> Loop:
@@ -106,19 +119,25 @@ class Loops:
         if declaration.enabled:
             reason = f"It has both {declaration.repeated_by} and enabled"
             raise Declined(FixReason.INVALID_BLOCK, reason, "Remove one")
-        code, gates = self._ungated(code_of(argument))
+        code, gates = ungated(self._module, code_of(argument))
         if declaration.count:
-            picks = picks_in(self._as_written(declaration), ["count.index"])
-            loop = self._counted(declaration, code, picks)
+            uses = self._uses(declaration, ["count.index"])
+            loop = self._counted(declaration, code, uses)
         else:
             loop, positions = self._keyed(declaration, code)
-            picks = picks_in(self._as_written(declaration), positions)
-        needed = [gate for gate in gates if not self._only_tests_for_items(gate, loop.items)]
+            loop, uses = replace(loop, positions=(*positions,)), self._uses(declaration, positions)
+        needed = [g for g in gates if not only_tests_for_items(self._module, g, loop.items)]
         distinct = {gate.text: gate for gate in (*needed, *loop.gates)}
         loop = replace(loop, gates=tuple(distinct.values()))
-        for pick in picks:
-            self._classify(loop, pick)
+        for use in uses:
+            if isinstance(use, NumberUse):
+                loop.numbers.append(use)
+            else:
+                self._classify(loop, use)
         return loop
+
+    def _uses(self, block: Declaration, positions: list[str]) -> list[ElementRead | NumberUse]:
+        return PositionUses(self._module, positions).in_blocks(self._as_written(block))
 
     def _as_written(self, declaration: Declaration) -> list[Declaration]:
         """Return the block as each file has it.
@@ -136,40 +155,8 @@ class Loops:
                     written[each.address].append(each)
         return written
 
-    def _ungated(self, code: Code, depth: int = 0) -> tuple[Code, list[Code]]:
-        """Return `x` and the conditions, for `enabled ? x : 0` and `x * flag`."""
-        meaning = defined(self._module, code)
-        match meaning.expr:
-            case Conditional(test, then, otherwise) if _is_nothing(otherwise):
-                inner, gate = meaning.part(then), meaning.part(test)
-            case Conditional(test, then, otherwise) if _is_nothing(then):
-                inner, gate = meaning.part(otherwise), negated(meaning.part(test))
-            case Binary("*", left, right) if found := self._switched(meaning, left, right):
-                inner, gate = found
-            case _:
-                return code, []
-        inner, gates = self._ungated(inner, depth + 1) if depth < MAX_GATES else (inner, [])
-        return inner, [*_terms(gate), *gates]
-
-    def _switched(self, product: Code, left: Expr, right: Expr) -> tuple[Code, Code] | None:
-        for number, switch in ((left, right), (right, left)):
-            meaning = defined(self._module, product.part(switch))
-            match meaning.expr:
-                case Conditional(test, Literal(1), Literal(0)):
-                    return product.part(number), meaning.part(test)
-                case Conditional(test, Literal(0), Literal(1)):
-                    return product.part(number), negated(meaning.part(test))
-        return None
-
-    def _only_tests_for_items(self, gate: Code, items: Code) -> bool:
-        match gate.expr:
-            case Binary(">" | "!=", left, Literal(0)):
-                tested = gate.part(left).operand_of("length")
-                return tested is not None and self._is_same(tested, items)
-        return False
-
     def _is_same(self, one: Code, other: Code) -> bool:
-        return signature(self._module, one) == signature(self._module, other)
+        return is_same(self._module, one, other)
 
     def _repeated_block(self, code: Code) -> Declaration | None:
         if isinstance(code.expr, Splat):
@@ -185,72 +172,105 @@ class Loops:
 
     def _following(self, declaration: Declaration, block: Declaration) -> Loop:
         leader = self._follow(block)
-        return Loop(declaration, leader.items, leader.gates, leader.builder, leader=leader)
+        shape = leader.items, leader.gates, leader.builder
+        return Loop(declaration, *shape, leader=leader, single=leader.single)
 
-    def _counted(self, declaration: Declaration, number: Code, picks: list[Pick]) -> Loop:
-        driver = defined(self._module, number).operand_of("length")
+    def _counted(
+        self, declaration: Declaration, number: Code, uses: list[ElementRead | NumberUse]
+    ) -> Loop:
+        module = self._module
+        reads = [use for use in uses if isinstance(use, ElementRead) and not use.is_computed]
+        if (found := one_or_all(module, number)) and defined(module, found[1]).operand_of("length"):
+            every = self._counted(declaration, found[1], uses)
+            if not (every.builder or every.mapping or every.single):
+                return Loop(
+                    declaration, _start_of(every.items, number), every.gates, single=found[0]
+                )
+        driver = defined(module, number).operand_of("length")
         if driver and (block := self._repeated_block(driver)):
             return self._following(declaration, block)
-        lists = [pick for pick in picks if not self._repeated_block(pick.collection)]
+        lists = [read for read in reads if not self._repeated_block(read.collection)]
         if driver:
-            inner, gates = self._ungated(driver)
-            if gates and any(self._is_same(pick.collection, inner) for pick in lists):
+            inner, gates = ungated(module, driver)
+            if gates and any(self._is_same(read.collection, inner) for read in lists):
                 return Loop(declaration, inner, tuple(gates))
             return Loop(declaration, self._ordered(driver, lists))
-        for pick in lists:
-            if items := self._measured_by(number, pick.collection):
-                return Loop(declaration, items)
-        for pick in picks:
-            block = self._repeated_block(pick.collection)
-            if block and block.count and self._is_same(code_of(block.count), number):
+        for read in lists:
+            if measured := measured_by(module, number, read.collection):
+                return Loop(declaration, measured)
+        for read in reads:
+            block = self._repeated_block(read.collection)
+            is_alike = block and block.count and self._is_same(code_of(block.count), number)
+            # A block that reads no list has no keys to hand on.
+            if block and is_alike and (not lists or self._uses_a_list(block)):
                 return self._following(declaration, block)
+        for read in lists:
+            if counter := passed_length(self._usage, module, number, read.collection):
+                return Loop(declaration, read.collection, counter=counter)
+        return self._of_its_own_size(declaration, number, lists, len(reads) < len(uses))
+
+    def _uses_a_list(self, block: Declaration) -> bool:
+        try:
+            return any(isinstance(use, ElementRead) for use in self._uses(block, ["count.index"]))
+        except Declined:
+            return True
+
+    def _of_its_own_size(
+        self, declaration: Declaration, number: Code, lists: list[ElementRead], is_numbered: bool
+    ) -> Loop:
+        """Return the loop of a block whose count is no list's length, unless it is a pool."""
         first = min(lists, key=lambda each: each.wraps, default=None)
-        if first and self._is_written_size(number, first.collection):
-            return Loop(declaration, first.collection)
-        if first is None or first.wraps:
-            raise Declined(
-                FixReason.COUNT_NOT_LENGTH,
-                "The count is a number of its own and the instances only share out a list,"
-                " so they have no natural key",
-                "Pin the assignment in a map from index to value",
-            )
-        return Loop(declaration, parsed(f"slice({first.collection.text}, 0, {number.text})"))
+        if first is None and (reader := self._reader_of(declaration, number)):
+            return Loop(declaration, reader.items, counter=reader.counter)
+        # There is one subnet for each zone, but servers only share the zones out.
+        is_pool = "subnet" not in declaration.type and declaration in self._usage.once(_pools, None)
+        if first and not (is_pool and is_numbered):
+            if is_written_size(self._module, number, first.collection):
+                return Loop(declaration, first.collection)
+            if not first.wraps or (not is_pool and self._fits(number, first.collection)):
+                return Loop(declaration, _start_of(first.collection, number))
+        raise Declined(
+            FixReason.COUNT_NOT_LENGTH,
+            "The count is a number of its own and the instances only share out a list,"
+            " so they have no natural key",
+            "Pin the assignment in a map from index to value",
+        )
 
-    def _is_written_size(self, number: Code, items: Code) -> bool:
-        match defined(self._module, number).expr, defined(self._module, items).expr:
-            case Literal(int(size)), TupleOf(elements):
-                return size == len(elements)
-        return False
-
-    def _measured_by(self, number: Code, items: Code) -> Code | None:
-        """Return the list, if the number is its length in other words."""
-        number, made = defined(self._module, number), defined(self._module, items)
-        match number.expr, made.expr:
-            case (Binary("+", a, b), Call("concat", (x, y))) | (
-                Binary("*", a, b),
-                Call("setproduct", (x, y)),
-            ):
-                lengths = [number.part(side).operand_of("length") for side in (a, b)]
-                measured = [each.text for each in lengths if each]
-                return items if measured == [made.part(x).text, made.part(y).text] else None
-            case Call("try", (length, Literal(0))), _:
-                tried = number.part(length).operand_of("length")
-                if tried and self._is_same(tried, items):
-                    return parsed(f"try({items.text}, [])")
+    def _reader_of(self, declaration: Declaration, number: Code) -> Loop | None:
+        """Return the loop of a block with the same count that pairs its instances with these."""
+        for block in self._module.resources.values():
+            if block is declaration or not block.count:
+                continue
+            if self._is_same(ungated(self._module, code_of(block.count))[0], number):
+                with suppress(Declined):
+                    uses = self._uses(block, ["count.index"])
+                    own = [
+                        use
+                        for use in uses
+                        if isinstance(use, ElementRead)
+                        and self._repeated_block(use.collection) is declaration
+                    ]
+                    others = [use for use in uses if all(use is not each for each in own)]
+                    if own and any(isinstance(use, ElementRead) for use in others):
+                        return self._counted(block, number, others)
         return None
 
-    def _ordered(self, driver: Code, picks: list[Pick]) -> Code:
+    def _fits(self, number: Code, items: Code) -> bool:
+        fits = parsed(f"({number.text}) <= length({items.text})")
+        return all(evaluate(use, fits) is True for use in self._usage.uses(self._module))
+
+    def _ordered(self, driver: Code, reads: list[ElementRead]) -> Code:
         """Return the list in the order in which the block reads it.
 
         `length(x)` says how many there are, but `sort(x)[count.index]` says which is which.
         """
         if isinstance(driver.expr, Splat):
             driver = driver.part(driver.expr.source)
-        for pick in picks:
-            if self._is_same(self._unordered(pick.collection), self._unordered(driver)):
-                if mapping := defined(self._module, pick.collection).operand_of("values"):
+        for read in reads:
+            if self._is_same(self._unordered(read.collection), self._unordered(driver)):
+                if mapping := defined(self._module, read.collection).operand_of("values"):
                     return parsed(f"keys({mapping.text})")
-                return pick.collection.operand_of("tolist") or pick.collection
+                return read.collection.operand_of("tolist") or read.collection
         return driver
 
     def _unordered(self, code: Code) -> Code:
@@ -273,29 +293,34 @@ class Loops:
         # However the map was put together, its values can be given other keys.
         return _rekeyed(declaration, code), ["each.key"]
 
-    def _classify(self, loop: Loop, pick: Pick) -> None:
-        picked, mapping = pick.collection, loop.mapping
-        match loop.items.expr:
-            case Call("slice", (first, Literal(0), _)) | Call("try", (first, TupleOf(()))):
-                whole = loop.items.part(first)
-            case _:
-                whole = loop.items
-        if block := self._repeated_block(picked):
+    def _classify(self, loop: Loop, read: ElementRead) -> None:
+        listed, mapping = read.collection, loop.mapping
+        if block := self._repeated_block(listed):
             other = self._follow(block)
-            if not self._is_same(other.items, loop.items):
-                raise Declined(
-                    FixReason.PAIRED_BLOCK,
-                    f"It is paired by position with {block.address}, which repeats over another"
-                    " collection",
-                    "Repeat both over one collection first",
-                )
-            loop.links.append((pick, other))
-        elif self._is_same(picked, whole) or self._is_same(picked, loop.items):
-            loop.picks.append(pick)
-        elif mapping and self._is_same(picked, parsed(f"values({mapping.text})")):
-            loop.values.append(pick)
+            is_prefix = other.single or other.whole is other.items
+            is_alike = self._is_same(other.items, loop.items) or (
+                is_prefix and self._is_same(other.whole, loop.whole)
+            )
+            if is_alike and not read.is_computed:
+                loop.links.append((read, other))
+            else:
+                loop.parallels.append(read)
+        elif read.is_computed:
+            loop.parallels.append(read)
+        elif self._is_same(listed, loop.whole) or self._is_same(listed, loop.items):
+            loop.reads.append(read)
+        elif mapping and self._is_same(listed, parsed(f"values({mapping.text})")):
+            (loop.parallels if read.first_if else loop.values).append(read)
         else:
-            loop.parallels.append(pick)
+            loop.parallels.append(read)
+
+
+def _start_of(items: Code, number: Code) -> Code:
+    return parsed(f"slice({items.text}, 0, {number.text})")
+
+
+def _pools(usage: ModuleUsage, _: None) -> set[Declaration]:
+    return {each.declaration for each in spreads(usage.positions)}
 
 
 def _rekeyed(declaration: Declaration, items: Code) -> Loop:
@@ -311,22 +336,6 @@ def follows(block: Declaration) -> Declined:
         f"It follows {block.address} by position, and that has no fix",
         f"Give {block.address} stable keys first, or name the instance that is meant",
     )
-
-
-def _is_nothing(expr: Expr) -> bool:
-    match ungroup(expr):
-        case Literal(0 | "0") | ObjectOf(()) | TupleOf(()):
-            return True
-        case Call("toset" | "tomap", (operand,)):
-            return _is_nothing(operand)
-    return False
-
-
-def _terms(test: Code) -> list[Code]:
-    match test.expr:
-        case Binary("&&", left, right):
-            return [*_terms(test.part(left)), *_terms(test.part(right))]
-    return [test]
 
 
 def _numbered(code: Code) -> Code | None:

@@ -13,17 +13,23 @@ from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
     arguments_of,
+    conjunction,
     dynamics_in,
     local_at,
     names_in,
     readers_in,
     signature,
+    without_index,
 )
 from pipeline.fix.source.splicing import FileSplice, Splice, spliced
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.strategies.for_each.selections import Pick, selection
+from pipeline.fix.strategies.for_each.second_lists import Pairing
+from pipeline.fix.strategies.for_each.selections import ElementRead, selection
+from pipeline.fix.strategies.for_each.unused_counts import removal_splices
+from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
+from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.hcl.syntax import (
     Call,
     Expr,
@@ -69,16 +75,21 @@ class _Place:
 
 def chain_splices(chains: Sequence[Chain]) -> Iterator[FileSplice]:
     """Yield the splices for these chains, each of which may refer to the blocks of another."""
+    writer = MapWriter()
     for module in dict.fromkeys(chain.module for chain in chains):
-        rewriter = _Rewriter(module, [chain for chain in chains if chain.module is module])
+        own = [chain for chain in chains if chain.module is module]
+        rewriter = _Rewriter(module, own, writer)
         yield from ((file, each) for file in module.files for each in rewriter.splices(file))
+        yield from guard_splices(list(rewriter.readers()), writer)
+        yield from removal_splices(own[0].usage, module, [x for c in own for x in c.loops])
+    yield from writer.splices()
 
 
 class _Rewriter:
-    def __init__(self, module: Module, chains: Sequence[Chain]) -> None:
+    def __init__(self, module: Module, chains: Sequence[Chain], writer: MapWriter) -> None:
         self._module = module
         self._converted = {
-            loop.declaration.address: ForEachExpressions(chain, loop, self._render_code)
+            loop.declaration.address: ForEachExpressions(chain, loop, self._render_code, writer)
             for chain in chains
             for loop in chain.loops
         }
@@ -87,6 +98,16 @@ class _Rewriter:
             for converted in self._converted.values()
             if converted.loop.is_written and self._is_edited_in_place(converted)
         }
+
+    def readers(self) -> Iterator[Reader]:
+        """Yield each block with each frozen map that it reads."""
+        for own in self._converted.values():
+            block, loop = own.loop.declaration, own.loop
+            for frozen in own.freezing.maps:
+                name = own.writer.reference(frozen, block)
+                key = None if frozen is own.freezing.indexes else "each.key"
+                gates = tuple(code.text for code in (loop.items, *loop.gates))
+                yield Reader(frozen, name, block, key, own.keys, gates)
 
     def splices(self, file: SourceFile) -> Iterator[Splice]:
         """Yield the file's splices.
@@ -144,8 +165,8 @@ class _Rewriter:
             return
         yield Splice(argument.expr.start, argument.expr.end, own.for_each())
 
-    def _render_code(self, code: Code) -> str:
-        return self._render(code.expr, _Place(code.source))
+    def _render_code(self, code: Code, names: Mapping[str, str]) -> str:
+        return self._render(code.expr, _Place(code.source, bound=names))
 
     def _render(self, expr: Expr, place: _Place) -> str:
         return spliced(place.source, self._edits(expr, place), expr.start, expr.end)
@@ -163,7 +184,7 @@ class _Rewriter:
                 yield from self._edits(child, place)
 
     def _replacement(self, expr: Expr, place: _Place) -> str | None:
-        if place.own and (text := self._picked(expr, place, place.own)):
+        if place.own and (text := self._by_key(expr, place, place.own)):
             return text
         if along := place.along:
             found = selection(Code(expr, place.source), [along.position])
@@ -194,33 +215,42 @@ class _Rewriter:
         operand = Code(expr, place.source).operand_of("length")
         return operand is not None and self._target(operand.expr, place) is not None
 
-    def _picked(self, expr: Expr, place: _Place, own: ForEachExpressions) -> str | None:
-        """Return what takes the place of a selection by the block's own position."""
-        loop = own.loop
+    def _by_key(self, expr: Expr, place: _Place, own: ForEachExpressions) -> str | None:
+        """Return what takes the place of a use of the block's own position."""
+        loop, freezing = own.loop, own.freezing
         if self._is_own_value(Code(expr, place.source), loop):
             return "each.value"
-        if pick := _at(expr, loop.picks):
-            return self._with_steps(own.element(), pick, place)
-        if pick := _at(expr, loop.values):
-            return self._with_steps("each.value", pick, place)
-        if pick := _at(expr, loop.parallels):
-            return self._with_steps(own.parallel(pick), pick, place)
-        for pick, other in loop.links:
-            if pick.node is expr:
-                return self._with_steps(f"{other.declaration.address}[each.key]", pick, place)
-        return None
+        if test := freezing.tests.get(id(expr)):
+            return f"each.key {test}"
+        if frozen := freezing.by_node.get(id(expr)):
+            return own.frozen(frozen)
+        if read := _at(expr, loop.reads):
+            text = own.element()
+            if read.first_if:
+                text = f"({conjunction([own.copy(read.first_if)])} ? {own.first()} : {text})"
+            return self._with_steps(text, read, place)
+        if read := _at(expr, loop.values):
+            return self._with_steps("each.value", read, place)
+        pairing = freezing.pairings.get(id(expr), Pairing.BY_NUMBER)
+        if pairing is not Pairing.BY_NUMBER and (read := _at(expr, loop.parallels)):
+            text = own.parallel(read, pairing)
+            return self._with_steps(text, read, place)
+        for read, other in loop.links:
+            if read.node is expr:
+                return self._with_steps(own.linked(read, other), read, place)
+        return _number(Code(expr, place.source), own)
 
     def _is_own_value(self, code: Code, loop: Loop) -> bool:
         match code.expr:
             case Index(target, key) | Call("lookup", (target, key, *_)) if loop.mapping:
                 mappings = {signature(self._module, m) for m in (code.part(target), loop.mapping)}
-                return len(mappings) == 1 and _at(ungroup(key), loop.picks) is not None
+                return len(mappings) == 1 and _at(ungroup(key), loop.reads) is not None
         return False
 
-    def _with_steps(self, text: str, pick: Pick, place: _Place) -> str:
-        if pick.steps is None:
+    def _with_steps(self, text: str, read: ElementRead, place: _Place) -> str:
+        if read.steps is None:
             return text
-        return self._render(pick.steps.expr, place.binding(**{SPLAT_ITEM: text}))
+        return self._render(read.steps.expr, place.binding(**{SPLAT_ITEM: text}))
 
     def _indexed(self, converted: ForEachExpressions, key: Expr, place: _Place) -> str:
         address, index = converted.loop.declaration.address, ungroup(key)
@@ -254,7 +284,11 @@ class _Rewriter:
             assert expr.key
             parts = parts[1:]
             yield Splice(expr.key.start, expr.key.end, converted.chain.key.spell(expr.value_name))
-            yield from _without_index(expr, place.source, expr.key_name in names_in(parts))
+            frozen = converted.frozen_index()
+            is_used = expr.key_name in names_in(parts[1:] if frozen else parts)
+            yield from () if is_used else without_index(expr, place.source)
+            yield from self._edits(expr.value, inner.binding(**frozen))
+            parts = parts[1:]
         elif isinstance(expr, For) and over and _ignores_order(expr):
             yield from (splice for part in parts for splice in self._edits(part, inner))
             return
@@ -303,16 +337,25 @@ def _holds(argument: Argument, code: Code) -> bool:
     return is_within and argument.file.document.text is code.source
 
 
-def _at(expr: Expr, picks: Sequence[Pick]) -> Pick | None:
-    return next((pick for pick in picks if pick.node is expr), None)
+def _at(expr: Expr, reads: Sequence[ElementRead]) -> ElementRead | None:
+    return next((read for read in reads if read.node is expr), None)
+
+
+def _number(code: Code, own: ForEachExpressions) -> str | None:
+    """Return the read of today's number, if the code is the position."""
+    numbers, loop = own.freezing.numbers, own.loop
+    if numbers is None:
+        return None
+    is_text = any(isinstance(v, str) for each in numbers.entries.values() for v in each.values())
+    position = code if is_text else code.operand_of("tonumber") or code
+    if address_of(position.expr) not in loop.positions:
+        return None
+    # An instance key of `for_each` is a string, even if it spells a number.
+    is_typed = any(each.code.expr is code.expr and not each.is_converted for each in loop.numbers)
+    text = own.frozen(numbers)
+    return f"tostring({text})" if loop.declaration.for_each and is_typed and not is_text else text
 
 
 def _ignores_order(expr: For) -> bool:
     is_map = expr.key is not None and not expr.grouped
     return is_map and expr.key_name not in names_in(children(expr)[1:])
-
-
-def _without_index(expr: For, source: str, is_used: bool) -> Iterator[Splice]:
-    pattern = re.compile(rf"\bfor\s+({re.escape(expr.key_name or '')}\s*,\s*)")
-    if not is_used and (found := pattern.search(source, expr.start, expr.collection.start)):
-        yield Splice(*found.span(1), "")

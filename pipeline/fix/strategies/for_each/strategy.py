@@ -7,15 +7,21 @@ from contextlib import contextmanager
 
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
-from pipeline.fix.reasons import Declined, declining_the_intricate
+from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.safety import is_tested
 from pipeline.fix.source.expressions import Reshaped, addresses_in
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
 from pipeline.fix.strategies.for_each.loops import Loop, Loops, follows
 from pipeline.fix.strategies.for_each.rewriting import chain_splices, holder_of
-from pipeline.fix.targets import positional_blocks, targets_by_block
+from pipeline.fix.strategies.frozen.offering import frozen_note
+from pipeline.fix.targets import positional_blocks, positional_targets, targets_by_block
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Declaration, Module
+
+_MAY_BE_A_FOLLOWERS = frozenset(
+    {FixReason.PLAN_NOT_EMPTY, FixReason.PLAN_FAILS, FixReason.VALUE_MAY_CHANGE}
+    | {FixReason.INDEX_AS_VALUE, FixReason.ONE_LINE_BLOCK, FixReason.MULTILINE_COLLECTION}
+)
 
 
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
@@ -29,18 +35,49 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
             yield Refusal([targets[block]], why)
 
 
+def find_leaders(usage: ModuleUsage) -> list[Target]:
+    """Return the findings in chains that have a follower which needs more than its element."""
+    targets = targets_by_block(usage, positional_targets(usage))
+    groups = (group for _, group in _ChainFinder(usage, set(targets)).groups() if _intricate(group))
+    blocks = (loop.declaration for group in groups for loop in group)
+    return [targets[block] for block in blocks if block in targets]
+
+
+def _intricate(loops: Iterable[Loop]) -> list[Loop]:
+    return [x for x in loops if x.followed and (x.numbers or x.parallels or x.single)]
+
+
+def propose_leaders(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
+    """Yield rewrites for failed chains without the followers that need more than their element.
+
+    Those keep their `count`, and read the same instances as before.
+    """
+    failed = (target for target, reason in offer.targets.items() if reason in _MAY_BE_A_FOLLOWERS)
+    targets = targets_by_block(usage, failed)
+    wanted = {block for block, target in targets.items() if offer.is_wanted(target)}
+    for chain in _ChainFinder(usage, wanted, is_plain=True).chains() if wanted else ():
+        blocks = (loop.declaration for loop in chain.loops)
+        yield _rewrite(chain, [targets[block] for block in blocks if block in targets])
+
+
 class _ChainFinder:
     """Finds the chains that hold a wanted block. `declined` says why a block is in none."""
 
-    def __init__(self, usage: ModuleUsage, wanted: set[Declaration]) -> None:
-        self._usage, self._wanted = usage, wanted
+    def __init__(
+        self, usage: ModuleUsage, wanted: set[Declaration], is_plain: bool = False
+    ) -> None:
+        self._usage, self._wanted, self._is_plain = usage, wanted, is_plain
         self.declined: dict[Declaration, Declined] = {}
 
     def chains(self) -> Iterator[Chain]:
+        for module, group in self.groups():
+            yield from self._chains_of(module, group)
+
+    def groups(self) -> Iterator[tuple[Module, list[Loop]]]:
         for module, blocks in positional_blocks(self._usage).items():
-            loops = self._loops(Loops(module), [*blocks, *_triggered_by(module, blocks)])
-            for group in filter(self._is_wanted, linked(loops)):
-                yield from self._chains_of(module, group)
+            reader = self._usage.once(Loops, module)
+            loops = self._loops(reader, [*blocks, *_triggered_by(module, blocks)])
+            yield from ((module, group) for group in filter(self._is_wanted, linked(loops)))
 
     def _is_wanted(self, loops: Iterable[Loop]) -> bool:
         return any(loop.declaration in self._wanted for loop in loops)
@@ -53,6 +90,8 @@ class _ChainFinder:
         return loops
 
     def _chains_of(self, module: Module, group: list[Loop]) -> list[Chain]:
+        if self._is_plain:
+            self.declined |= {x.declaration: follows(x.declaration) for x in _intricate(group)}
         for loop in group:
             with self._declining([loop.declaration]):
                 for other in loop.followed:
@@ -110,4 +149,4 @@ def _rewrite(chain: Chain, targets: list[Target]) -> Rewrite:
 def _note(chain: Chain) -> str:
     key, where = chain.key.spell("element"), chain.placement.describe()
     itself = "the map's keys" if chain.loops[0].mapping else "the element"
-    return f"Keyed by {itself if key == 'element' else key}{where}."
+    return f"Keyed by {itself if key == 'element' else key}{where}.{frozen_note(chain.maps)}"

@@ -2,6 +2,7 @@
 
 `[aws_subnet.a.id, aws_subnet.b.id]` can become `{ a = aws_subnet.a.id, b = aws_subnet.b.id }`. The
 list is a local value, or a private module's variable for which every caller writes such a list.
+A list that a `for` makes from a map, as in `[for s in aws_subnet.a : s.id]`, keeps that map's keys.
 """
 
 from __future__ import annotations
@@ -13,12 +14,14 @@ from pipeline.fix.source.expressions import (
     Code,
     Reshaped,
     arguments_of,
+    block_at,
     code_of,
     definitions,
     local_at,
     steps_of,
     variable_at,
 )
+from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import where_written
 from pipeline.hcl.syntax import (
@@ -32,10 +35,11 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.values.model import Map
 
 
 class NamedLiteral(NamedTuple):
-    """A list literal, and a name for each of its elements."""
+    """A list literal and a name for each of its elements, or a `for` over a map and no names."""
 
     argument: Argument
     names: tuple[str, ...]
@@ -86,13 +90,15 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
                 return None
             holders.append((owner, local))
             handed_on.append(argument)
-            literals += [_named_literal(value) for _, value in definition.arguments]
+            literals += [_named_list(usage, owner, value) for _, value in definition.arguments]
         else:
-            literals.append(_named_literal(argument))
+            literals.append(_named_list(usage, owner, argument))
     if None in literals:
         return None
     found, callers = list(filter(None, literals)), tuple(written.callers)
     is_map = _suits_a_map(found, module, holder)
+    if not is_map and any(isinstance(code_of(each.argument).expr, For) for each in found):
+        return None
     return NamedList(tuple(found), tuple(holders), is_map, tuple(handed_on), type_, callers)
 
 
@@ -128,6 +134,16 @@ def numbered_by(expr: Expr) -> str | None:
     if isinstance(expr, For) and expr.key and expr.key_name:
         return address_of(ungroup(expr.collection))
     return None
+
+
+def _named_list(usage: ModuleUsage, owner: Module, argument: Argument) -> NamedLiteral | None:
+    made = code_of(argument)
+    if not isinstance(made.expr, For) or made.expr.key or argument.file.is_json:
+        return _named_literal(argument)
+    sources = [evaluate(use, made.part(made.expr.collection)) for use in usage.uses(owner)]
+    block = block_at(owner, address_of(ungroup(made.expr.collection)))
+    is_keyed = (block and block.for_each) or (sources and all(isinstance(s, Map) for s in sources))
+    return NamedLiteral(argument, ()) if is_keyed else None
 
 
 def _named_literal(argument: Argument) -> NamedLiteral | None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from pipeline.fix.source.expressions import Code, arguments_of, code_of
-from pipeline.fix.source.literals import as_map
+from pipeline.fix.source.expressions import Code, arguments_of, code_of, fresh_name, names_in
+from pipeline.fix.source.literals import as_braces, as_map
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.strategies.named_elements.names import NamedList, NamedLiteral, numbered_by
 from pipeline.hcl.syntax import (
@@ -44,7 +45,21 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
 
 
 def _literal(literal: NamedLiteral, is_map: bool) -> Iterator[Splice]:
-    return (as_map if is_map else _as_objects)(code_of(literal.argument), literal.names)
+    made = code_of(literal.argument)
+    if isinstance(made.expr, For):
+        return _with_its_keys(made.expr, made.source)
+    return (as_map if is_map else _as_objects)(made, literal.names)
+
+
+def _with_its_keys(loop: For, source: str) -> Iterator[Splice]:
+    """Yield the splices that make a `for` over a map give a map with the same keys."""
+    key = loop.key_name or fresh_name("key", {loop.value_name, *names_in([loop])})
+    yield from as_braces(Code(loop, source))
+    if not loop.key_name:
+        at = re.compile(r"for\s+").search(source, loop.start)
+        assert at
+        yield Splice(at.end(), at.end(), f"{key}, ")
+    yield Splice(loop.value.start, loop.value.start, f"{key} => ")
 
 
 def _as_objects(literal: Code, names: Sequence[str]) -> Iterator[Splice]:

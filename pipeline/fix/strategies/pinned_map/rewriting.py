@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
-from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.safety import is_overridden, is_tested
 from pipeline.fix.source.expressions import (
     Code,
@@ -18,10 +17,20 @@ from pipeline.fix.source.expressions import (
     definitions,
     local_at,
     may_read,
+    one_line,
+    plural_to_singular,
     signature,
 )
+from pipeline.fix.source.insertions import assignments, before_argument, has_own_lines, indented
 from pipeline.fix.source.literals import as_map
 from pipeline.fix.source.splicing import FileSplice, Splice, line_end, rest_of_line, spliced
+from pipeline.fix.strategies.frozen.writer import MapWriter
+from pipeline.fix.strategies.pinned_map.assignments import (
+    Assignment,
+    assignment_splices,
+    assignments_of,
+)
+from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import (
     Binary,
     Call,
@@ -34,9 +43,12 @@ from pipeline.hcl.syntax import (
     children,
     walk,
 )
+from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.configs.selections import as_selection
+
+_COMMENT = "Instances take these in turn, by index. Change a value, but do not renumber."
 
 
 class ListRead(NamedTuple):
@@ -59,10 +71,13 @@ class Pool(NamedTuple):
     module: Module
     declaration: Declaration
     reads: tuple[ListRead, ...]
+    assignments: tuple[Assignment, ...]
 
 
-def pool_of(module: Module, block: Declaration) -> Pool | None:
-    """Return the block as a pool, if it reads a list that its own module writes out."""
+def pool_of(usage: ModuleUsage, module: Module, block: Declaration) -> Pool | None:
+    """Return the block as a pool, if it reads a list that is written out or known."""
+    if is_overridden(module) or block.file.is_json:
+        return None
     reads = tuple(
         read
         for _, argument in arguments_of(block)
@@ -70,7 +85,12 @@ def pool_of(module: Module, block: Declaration) -> Pool | None:
         for node in walk(argument.expr)
         if (read := _read(module, argument, node))
     )
-    return Pool(module, block, reads) if reads and not is_overridden(module) else None
+    try:
+        with declining_the_intricate():
+            others = tuple(assignments_of(usage, module, block, [read.node for read in reads]))
+    except Declined:
+        others = ()
+    return Pool(module, block, reads, others) if reads or others else None
 
 
 def _read(module: Module, argument: Argument, node: Expr) -> ListRead | None:
@@ -117,20 +137,26 @@ def _is_plain(position: Expr, lengths: Sequence[Expr], wraps: bool) -> bool:
 
 def pinning_splices(pools: Sequence[Pool]) -> Iterator[FileSplice]:
     """Yield the splices for these pools. A list with other readers stays, beside its map."""
-    reads: dict[tuple[Module, Declaration | None], list[ListRead]] = defaultdict(list)
+    reads: dict[tuple[Module, Declaration], list[ListRead]] = defaultdict(list)
+    writer = MapWriter()
     for pool in pools:
         for read in pool.reads:
-            reads[pool.module, read.holder].append(read)
+            if read.holder:
+                reads[pool.module, read.holder].append(read)
+            else:
+                yield from ((read.argument.file, each) for each in _named(pool, read, writer))
     for (module, holder), own in reads.items():
         name = None
-        if holder is None:
-            yield from ((read.argument.file, each) for read in own for each in _inline(read))
-        elif _has_other_readers(module, holder, own):
-            name = _free_name(module, holder)
+        if _has_other_readers(module, holder, own):
+            name = writer.free_name(module, f"{holder.name}_by_index")
             yield holder.file, _copy(holder, own[0].literal, name)
         else:
             yield from ((holder.file, each) for each in _numbered(own[0].literal))
+            if has_own_lines(value := holder.body.arguments["value"]):
+                yield before_argument(value, [f"# {_COMMENT}"])
         yield from ((read.argument.file, each) for read in own for each in _by_index(read, name))
+    yield from assignment_splices([each for pool in pools for each in pool.assignments], writer)
+    yield from writer.splices()
 
 
 def _size(literal: Code) -> int:
@@ -142,14 +168,16 @@ def _numbered(literal: Code) -> Iterator[Splice]:
     return as_map(literal, [str(index) for index in range(_size(literal))])
 
 
-def _inline(read: ListRead) -> Iterator[Splice]:
-    """Yield the splices for a list that is written where it is read.
-
-    `terraform fmt` keeps the brace of a map apart from that of `${`.
-    """
-    if read.items.source.endswith("${", 0, read.node.start):
-        yield Splice(read.node.start, read.node.start, " ")
-    yield from _numbered(read.literal)
+def _named(pool: Pool, read: ListRead, writer: MapWriter) -> Iterator[Splice]:
+    """Yield the splices for a list that is written where it is read, and gets a name."""
+    made = read.literal.expr
+    assert isinstance(made, TupleOf)
+    texts = (one_line(Code(item, read.literal.source).text) for item in made.items)
+    values = [(quote(str(at)), [text]) for at, text in enumerate(texts)]
+    wanted = f"{plural_to_singular(read.argument.name.replace('-', '_'))}_by_index"
+    lines = ["{", *indented(assignments(values)), "}"]
+    name = writer.local(pool.module, wanted, _COMMENT, "\n".join(lines), pool.declaration)
+    yield from _by_index(read, name.removeprefix("local."))
 
 
 def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[ListRead]) -> bool:
@@ -171,11 +199,6 @@ def _lists(read: ListRead) -> tuple[Expr, ...]:
     return read.items.expr, *read.lengths
 
 
-def _free_name(module: Module, holder: Declaration) -> str:
-    names = (f"{holder.name}_by_index{f'_{n}' * (n > 1)}" for n in count(1))
-    return next(name for name in names if name not in module.locals)
-
-
 def _copy(holder: Declaration, literal: Code, name: str) -> Splice:
     value, text = holder.body.arguments["value"], literal.source
     indent = text[text.rfind("\n", 0, value.start) + 1 : value.start]
@@ -190,7 +213,7 @@ def _copy(holder: Declaration, literal: Code, name: str) -> Splice:
     mapping = spliced(text, _numbered(literal), literal.expr.start, literal.expr.end)
     end = line_end(text)
     gap = "" if text[at : text.find("\n", at)].strip() in ("", "}") else end
-    return Splice(at, at, f"{end}{indent}{name} = {mapping}{end}{gap}")
+    return Splice(at, at, f"{end}{indent}# {_COMMENT}{end}{indent}{name} = {mapping}{end}{gap}")
 
 
 def _by_index(read: ListRead, name: str | None) -> Iterator[Splice]:

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from pipeline.analysis.identity.positional import leaders
 from pipeline.analysis.identity.spreads import spreads
 from pipeline.fix.outcomes import Target
+from pipeline.fix.placement import Placement
 from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined
 from pipeline.fix.safety import check_readable
 from pipeline.fix.source.expressions import Reshaped
+from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of, trial_inputs
 from pipeline.fix.strategies.pinned_map.rewriting import Pool, pinning_splices, pool_of
 from pipeline.fix.targets import positional_targets, targets_by_block
 from pipeline.fix.usage import ModuleUsage
@@ -24,7 +26,7 @@ _PINNED = (
 
 def find(usage: ModuleUsage) -> list[Target]:
     """Return the findings of pools, and of the blocks that follow a pool."""
-    if not (pools := {pool.declaration for pool in _pools(usage)}):
+    if not (pools := {pool.declaration for pool in usage.once(_pools, None)}):
         return []
     followed = leaders(usage.group.repetitions, usage.conventions)
     targets = targets_by_block(usage, positional_targets(usage))
@@ -33,7 +35,7 @@ def find(usage: ModuleUsage) -> list[Target]:
 
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
     targets = targets_by_block(usage, offer.targets)
-    pools = [pool for pool in _pools(usage) if pool.declaration in targets]
+    pools = [pool for pool in usage.once(_pools, None) if pool.declaration in targets]
     pinned = [pool.declaration for pool in pools]
     followed = leaders(usage.group.repetitions, usage.conventions)
     for pool in pools:
@@ -47,6 +49,9 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
             continue
         try:
             usage.once(check_readable, pool.module)
+            maps = [each.frozen for each in pool.assignments]
+            placement = placement_of(usage, pool.module, pool.declaration, maps) if maps else None
+            trial_inputs(maps, pool.declaration)
         except Declined as why:
             yield Refusal([own], why)
             continue
@@ -55,16 +60,17 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
             [own],
             JointSplices(pinning_splices, pool),
             [pool.module],
-            note=_PINNED,
+            note=f"No instance moves.{frozen_note(maps)}" if maps else _PINNED,
+            placement=placement or Placement(),
             reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
             followers=followers,
         )
 
 
-def _pools(usage: ModuleUsage) -> list[Pool]:
+def _pools(usage: ModuleUsage, _: None) -> list[Pool]:
     round_robin = spreads(usage.positions)
     found = (
-        pool_of(each.module, each.declaration)
+        pool_of(usage, each.module, each.declaration)
         for each in usage.positions.positional
         if each in round_robin and each.construct == "count"
     )

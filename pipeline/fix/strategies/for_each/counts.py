@@ -1,0 +1,139 @@
+"""Reads a `count` as the length of a list, under conditions or in other words."""
+
+from __future__ import annotations
+
+from pipeline.fix.source.expressions import (
+    Code,
+    code_of,
+    defined,
+    negated,
+    parsed,
+    signature,
+    variable_at,
+)
+from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, ObjectOf, TupleOf, ungroup
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.references import address_of
+
+MAX_GATES = 8
+
+
+def is_same(module: Module, one: Code, other: Code) -> bool:
+    return signature(module, one) == signature(module, other)
+
+
+def ungated(module: Module, code: Code, depth: int = 0) -> tuple[Code, list[Code]]:
+    """Return `x` and the conditions, for `enabled ? x : 0` and `x * flag`."""
+    meaning = defined(module, code)
+    match meaning.expr:
+        case Conditional(test, then, otherwise) if _is_nothing(otherwise):
+            inner, gate = meaning.part(then), meaning.part(test)
+        case Conditional(test, then, otherwise) if _is_nothing(then):
+            inner, gate = meaning.part(otherwise), negated(meaning.part(test))
+        case Binary("*", left, right) if found := _switched(module, meaning, left, right):
+            inner, gate = found
+        case _:
+            return code, []
+    inner, gates = ungated(module, inner, depth + 1) if depth < MAX_GATES else (inner, [])
+    return inner, [*_terms(gate), *gates]
+
+
+def _switched(module: Module, product: Code, left: Expr, right: Expr) -> tuple[Code, Code] | None:
+    for number, switch in ((left, right), (right, left)):
+        meaning = defined(module, product.part(switch))
+        match meaning.expr:
+            case Conditional(test, Literal(1), Literal(0)):
+                return product.part(number), meaning.part(test)
+            case Conditional(test, Literal(0), Literal(1)):
+                return product.part(number), negated(meaning.part(test))
+    return None
+
+
+def only_tests_for_items(module: Module, gate: Code, items: Code) -> bool:
+    match gate.expr:
+        case Binary(">" | "!=", left, Literal(0)):
+            tested = defined(module, gate.part(left)).operand_of("length")
+            return tested is not None and is_same(module, tested, items)
+    return False
+
+
+def one_or_all(module: Module, number: Code) -> tuple[Code, Code] | None:
+    """Return the condition and the other number, for `shared ? 1 : length(x)`."""
+    meaning = defined(module, number)
+    match meaning.expr:
+        case Conditional(test, Literal(1), otherwise):
+            return meaning.part(test), meaning.part(otherwise)
+        case Conditional(test, then, Literal(1)):
+            return negated(meaning.part(test)), meaning.part(then)
+    return None
+
+
+def is_written_size(module: Module, number: Code, items: Code) -> bool:
+    match defined(module, number).expr, defined(module, items).expr:
+        case Literal(int() | str() as size), TupleOf(elements):
+            return str(size) == str(len(elements))
+    return False
+
+
+def measured_by(module: Module, number: Code, items: Code) -> Code | None:
+    """Return the list, if the number is its length in other words."""
+    number, made = defined(module, number), defined(module, items)
+    match number.expr, made.expr:
+        case (Binary("+", a, b), Call("concat", (x, y))) | (
+            Binary("*", a, b),
+            Call("setproduct", (x, y)),
+        ):
+            lengths = [number.part(side).operand_of("length") for side in (a, b)]
+            measured = [each.text for each in lengths if each]
+            return items if measured == [made.part(x).text, made.part(y).text] else None
+        case Call("try", (length, Literal(0))), _:
+            tried = number.part(length).operand_of("length")
+            if tried and is_same(module, tried, items):
+                return parsed(f"try({items.text}, [])")
+    return None
+
+
+def passed_length(
+    usage: ModuleUsage, module: Module, number: Code, items: Code, depth: int = 0
+) -> Declaration | None:
+    """Return the variable `number`, if every call sets it to the length of the variable `items`."""
+    counter, listed = (
+        variable_at(module, address_of(defined(module, each).expr)) for each in (number, items)
+    )
+    calls = usage.lineage.callers.get(module)
+    is_root = any(each.module == module.folder for each in usage.group.environments)
+    if not (counter and listed and calls) or is_root or depth > MAX_GATES:
+        return None
+    for caller, call in calls:
+        size, given = (
+            call.body.arguments.get(each.name) or each.body.arguments.get("default")
+            for each in (counter, listed)
+        )
+        if not (size and given):
+            return None
+        pair = code_of(size), code_of(given)
+        measured = defined(caller, pair[0]).operand_of("length")
+        if not (
+            (measured and is_same(caller, measured, pair[1]))
+            or is_written_size(caller, *pair)
+            or passed_length(usage, caller, *pair, depth + 1)
+        ):
+            return None
+    return counter
+
+
+def _is_nothing(expr: Expr) -> bool:
+    match ungroup(expr):
+        case Literal(0 | "0") | ObjectOf(()) | TupleOf(()):
+            return True
+        case Call("toset" | "tomap", (operand,)):
+            return _is_nothing(operand)
+    return False
+
+
+def _terms(test: Code) -> list[Code]:
+    match test.expr:
+        case Binary("&&", left, right):
+            return [*_terms(test.part(left)), *_terms(test.part(right))]
+    return [test]

@@ -1,0 +1,255 @@
+"""What a converted block needs besides its element: today's number, and values of other lists."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from pipeline.fix.moves import variables_behind
+from pipeline.fix.reasons import Declined
+from pipeline.fix.source.expressions import (
+    Code,
+    arguments_of,
+    code_of,
+    conjunction,
+    fresh_name,
+    keyword,
+    names_in,
+    singular,
+)
+from pipeline.fix.strategies.evaluating import evaluate
+from pipeline.fix.strategies.for_each.counts import is_same
+from pipeline.fix.strategies.for_each.elements import InstanceElements, elements_in
+from pipeline.fix.strategies.for_each.keys import NaturalKey
+from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.second_lists import Pairing, choices_of, pairing_of, values_at
+from pipeline.fix.strategies.for_each.selections import (
+    ElementRead,
+    NumberUse,
+    measured_in,
+    needs_position,
+)
+from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun
+from pipeline.fix.strategies.frozen.writer import MapWriter
+from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.hcl.syntax import Binary, For, Literal
+from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.values.model import Seq
+
+_ANY_BLOCK = ("this", "main", "default")
+
+
+@dataclass(frozen=True)
+class Freezing:
+    """The maps of one loop. `pairings` and `by_node` go by the `id` of the node that they replace.
+
+    `numbers` has the keys of today, and `indexes` the positions in the list of a `for`.
+    `tests` has what follows the key in place of a comparison of the position, as in `== "main"`.
+    """
+
+    pairings: dict[int, Pairing] = field(default_factory=dict)
+    by_node: dict[int, FrozenMap] = field(default_factory=dict)
+    numbers: FrozenMap | None = None
+    indexes: FrozenMap | None = None
+    tests: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def maps(self) -> list[FrozenMap]:
+        found = (self.numbers, self.indexes, *self.by_node.values())
+        return list(dict.fromkeys(filter(None, found)))
+
+
+def pairings_of(
+    usage: ModuleUsage, module: Module, loop: Loop, listings: Sequence[InstanceElements]
+) -> dict[int, Pairing]:
+    """Return how each second list is read. Raises Declined if a use of the position must stay."""
+    indexes = {each.use: list(each.elements) for each in listings}
+    if loop.numbers and usage.lineage.reads.picks_for_call.get(loop.declaration):
+        raise needs_position(loop.numbers[0].argument, "is an index that the module selects by")
+    for use in loop.numbers:
+        _check_number(module, loop, use, indexes)
+    return {
+        id(read.node): pairing_of(module, loop.whole, read, loop.positions, indexes)
+        for read in loop.parallels
+    }
+
+
+def _check_number(
+    module: Module, loop: Loop, number: NumberUse, indexes: dict[ModuleUse, list[int | str]]
+) -> None:
+    def own_lengths(lists: list[Code]) -> int:
+        return sum(is_same(module, each, loop.whole) for each in lists)
+
+    for use, own in indexes.items() if number.lengths else ():
+        if values_at(module, use, number.code, loop.positions, own) is None:
+            raise needs_position(number.argument, "adds it to a length that is not known")
+    arguments = (a for name, a in arguments_of(loop.declaration) if name == number.argument)
+    measured = [each for argument in arguments for each in measured_in(module, code_of(argument))]
+    frozen = [c for n in loop.numbers if n.argument == number.argument for c in n.lengths]
+    if own_lengths(measured) > own_lengths(frozen):
+        raise needs_position(number.argument, "depends on the length of the list too")
+
+
+def uses_index_in_value(loop: Loop) -> bool:
+    """Return whether the `for` that makes the block's map puts its index in `each.value`."""
+    made = loop.builder.expr if loop.builder and not loop.leader else None
+    return isinstance(made, For) and made.key_name in names_in([made.value])
+
+
+def freezing_of(
+    usage: ModuleUsage, module: Module, loop: Loop, key: NaturalKey, pairings: dict[int, Pairing]
+) -> Freezing:
+    maps = _Maps(usage, module, loop, key)
+    by_node = {id(use.code.expr): maps.offsets(use) for use in loop.numbers if use.lengths}
+    by_node |= {
+        id(read.node): maps.values(read)
+        for read in loop.parallels
+        if pairings[id(read.node)] is Pairing.FROZEN
+    }
+    tests = {
+        id(n.test.expr): text for n in loop.numbers if n.test and (text := maps.by_key(n.test))
+    }
+    is_numbered = Pairing.BY_NUMBER in pairings.values() or any(
+        not (each.lengths or (each.test and id(each.test.expr) in tests)) for each in loop.numbers
+    )
+    is_listed = all(isinstance(evaluate(use, loop.items), Seq) for use in usage.uses(module))
+    indexes = maps.indexes() if uses_index_in_value(loop) and is_listed else None
+    return Freezing(pairings, by_node, maps.numbers() if is_numbered else None, indexes, tests)
+
+
+def positions_in(items: Code, key: NaturalKey, use: ModuleUse) -> Entries | None:
+    """Return the position of each element by its key, if the keys are known and distinct."""
+    listed = evaluate(use, items)
+    keys = [key.of(each) for each in listed.items] if isinstance(listed, Seq) else [None]
+    is_distinct = None not in keys and len(set(keys)) == len(keys)
+    return {str(each): index for index, each in enumerate(keys)} if is_distinct else None
+
+
+def number_map(
+    usage: ModuleUsage,
+    module: Module,
+    items: Code,
+    name: str,
+    entries_in: Callable[[ModuleUse], Entries | None],
+) -> FrozenMap:
+    """Return the map of today's numbers, for a list whose elements are each called `name`."""
+    comment = f"A fixed number for each {_spoken(name)}, so that removing one renumbers no other."
+    return FrozenMap(
+        usage, module, f"{name}_numbers", comment, "an unused number", [items], entries_in
+    )
+
+
+def _spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+class _Maps:
+    def __init__(self, usage: ModuleUsage, module: Module, loop: Loop, key: NaturalKey) -> None:
+        self._usage, self._module, self._loop, self._key = usage, module, loop, key
+        self._noun = noun(module, loop.whole, loop.declaration.name)
+
+    def _keys_today(self, use: ModuleUse) -> dict[str, int | str] | None:
+        try:
+            elements = elements_in(self._loop, use)
+        except Declined:
+            return None
+        found = {self._key.of(element): old for old, element in elements.items()}
+        if None in found or len(found) < len(elements):
+            return None
+        is_decimal = all(str(old).isdecimal() and str(int(old)) == str(old) for old in elements)
+        return {str(key): int(old) if is_decimal else old for key, old in found.items()}
+
+    def numbers(self) -> FrozenMap:
+        def entries_in(use: ModuleUse) -> Entries | None:
+            # The elements beyond a `slice` get their numbers too, for when it grows.
+            whole = None if loop.builder else positions_in(loop.whole, self._key, use)
+            return whole or self._keys_today(use)
+
+        loop = self._loop
+        return number_map(self._usage, self._module, loop.whole, self._noun, entries_in)
+
+    def by_key(self, test: Code) -> str | None:
+        """Return the end of a test for the element that is at a position, if it is always one."""
+        assert isinstance(test.expr, Binary) and isinstance(test.expr.right, Literal)
+        loop, position = self._loop, test.expr.right.value
+        # The key of a `for_each` is a string, and equals no number.
+        if "each.key" in loop.positions or variables_behind(self._module, [loop.whole.expr]):
+            return None
+        found = (self._keys_today(use) or {} for use in self._usage.uses(self._module))
+        keys = {next((k for k, old in today.items() if old == position), None) for today in found}
+        key = keys.pop() if len(keys) == 1 else None
+        is_sure = key is not None and not self.numbers().rests_on_defaults
+        return f"{test.expr.operator} {quote(str(key))}" if is_sure else None
+
+    def indexes(self) -> FrozenMap:
+        entries_in = partial(positions_in, self._loop.whole, self._key)
+        return number_map(self._usage, self._module, self._loop.whole, self._noun, entries_in)
+
+    def _evaluated(self, code: Code, use: ModuleUse) -> Entries | None:
+        if not (today := self._keys_today(use)):
+            return today
+        values = values_at(self._module, use, code, self._loop.positions, list(today.values()))
+        return None if values is None else dict(zip(today, values, strict=True))
+
+    def offsets(self, number: NumberUse) -> FrozenMap:
+        block = self._loop.declaration
+        prefix = block.name.replace("-", "_")
+        if prefix in _ANY_BLOCK or prefix in self._noun:
+            prefix = number.argument.rpartition(".")[2]
+        comment = (
+            f"A fixed number for each {_spoken(self._noun)} in {block.address},"
+            " which no list's length changes."
+        )
+        name, lists = f"{prefix}_{self._noun}_numbers", [self._loop.whole]
+        entries_in = partial(self._evaluated, number.code)
+        what = "an unused number"
+        return FrozenMap(self._usage, self._module, name, comment, what, lists, entries_in)
+
+    def values(self, read: ElementRead) -> FrozenMap:
+        module, second = self._module, read.collection
+        name, comment = _pair_name(module, self._loop, read)
+        uses = [use for use in self._usage.uses(module) if self._keys_today(use)]
+        return FrozenMap(
+            self._usage,
+            module,
+            name,
+            f"{comment}, fixed so that editing a list reassigns no other.",
+            "a value",
+            [self._loop.whole, second],
+            partial(self._evaluated, read.code),
+            choices_of(module, read, uses),
+        )
+
+
+def keys_text(key: NaturalKey, items: Code, text: str) -> str:
+    """Return the list of the keys of `items`, which is to be spelled `text`."""
+    name = fresh_name(singular(items), names_in([items.expr]))
+    return text if key.is_element else f"[for {name} {keyword('in', text)} : {key.spell(name)}]"
+
+
+def zipped_name(
+    writer: MapWriter,
+    module: Module,
+    loop: Loop,
+    read: ElementRead,
+    pairing: Pairing,
+    lists: tuple[str, str],
+    gates: Sequence[str] = (),
+) -> str:
+    """Return a local value that pairs the `lists`: the loop's keys, and what the read takes."""
+    keys, second = lists
+    tests = [*gates, *[f"length({second}) > 0"] * (pairing is Pairing.ZIPPED_IF_GIVEN)]
+    value = f"zipmap({keys}, {second})"
+    value = f"{conjunction(dict.fromkeys(tests))} ? {value} : {{}}" if tests else value
+    name, holds = _pair_name(module, loop, read)
+    comment = f"{holds}. Keep the two lists in step."
+    return writer.local(module, name, comment, value, loop.declaration)
+
+
+def _pair_name(module: Module, loop: Loop, read: ElementRead) -> tuple[str, str]:
+    """Return a name for the map from the loop's keys to a second list, and what it holds."""
+    first = noun(module, loop.whole, loop.declaration.name)
+    second = noun(module, read.collection, read.argument.rpartition(".")[2])
+    return f"{second}_by_{first}", f"The {_spoken(second)} of each {_spoken(first)}"

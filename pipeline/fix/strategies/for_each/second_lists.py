@@ -1,0 +1,175 @@
+"""How a converted block reads what it took by position from a second list."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    block_at,
+    defined,
+    names_in,
+    parsed,
+)
+from pipeline.fix.source.splicing import Splice, spliced
+from pipeline.fix.strategies.evaluating import evaluate
+from pipeline.fix.strategies.for_each.counts import is_same
+from pipeline.fix.strategies.for_each.selections import (
+    ElementRead,
+    PositionUses,
+    measured_in,
+    needs_position,
+)
+from pipeline.fix.usage import ModuleUse
+from pipeline.hcl.syntax import Call, For, GetAttr, ObjectOf, children, walk
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
+from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
+
+_SORTING = frozenset({"sort", "toset", "keys", "values", "reverse", "distinct"})
+_SLOTS = frozenset({"range", "cidrsubnets"})
+
+
+class Pairing(Enum):
+    ZIPPED = auto()
+    """The lists are columns of one table. `zipmap` fails if they ever get out of step."""
+    ZIPPED_IF_GIVEN = auto()
+    """The same, but the second list may be empty."""
+    FROZEN = auto()
+    """Each element's value is written down."""
+    BY_NUMBER = auto()
+    """The list is not edited with the first, and is read at the element's frozen number."""
+
+
+def pairing_of(
+    module: Module,
+    items: Code,
+    read: ElementRead,
+    positions: Sequence[str],
+    indexes: dict[ModuleUse, list[int | str]],
+) -> Pairing:
+    """Return how to pair a list with `items`, whose instances have these `indexes` in each use."""
+    lists = [(evaluate(use, items), evaluate(use, read.collection)) for use in indexes]
+    sizes = [(_size(first), _size(second)) for first, second in lists]
+    is_rotation = "%" in read.code.text or read.is_computed or read.first_if is not None
+    is_in_step = not (is_rotation or is_slots(module, read.collection)) and not any(
+        _is_resorted(module, code, value)
+        for pair in lists
+        for code, value in zip((items, read.collection), pair, strict=True)
+    )
+    if is_in_step and all(first is not None and second in (first, 0) for first, second in sizes):
+        return Pairing.ZIPPED if all(second for _, second in sizes) else Pairing.ZIPPED_IF_GIVEN
+    if not _is_about(module, read, items):
+        if lists and all(isinstance(second, Map) for _, second in lists):
+            if isinstance(defined(module, read.collection).expr, ObjectOf | GetAttr):
+                return Pairing.BY_NUMBER
+        elif not is_secret_name(f"{read.argument} {read.code.text}") and all(
+            values_at(module, use, read.code, positions, own) is not None
+            for use, own in indexes.items()
+        ):
+            return Pairing.FROZEN
+        elif not _names_a_block(module, read.collection) and all(
+            _is_shared_out(read, is_rotation, first, second) for first, second in lists
+        ):
+            return Pairing.BY_NUMBER
+    elif is_slots(module, read.collection) and all(
+        values_at(module, use, read.code, positions, own) for use, own in indexes.items()
+    ):
+        return Pairing.FROZEN
+    if is_same(module, read.collection, items):
+        raise needs_position(read.argument, "reads elsewhere in its own list")
+    if _names_a_block(module, read.collection):
+        raise Declined(
+            FixReason.PAIRED_BLOCK,
+            f"It is paired by position with {addresses_in(read.collection.expr)[0]}, which repeats"
+            " over another collection",
+            "Repeat both over one collection first",
+        )
+    raise Declined(
+        FixReason.PARALLEL_LIST,
+        f"The argument {read.argument} takes its value by position from a second list, which is"
+        " neither known nor shown to be as long as the first",
+        "Merge the lists into one list of objects, and run the fix again",
+    )
+
+
+def values_at(
+    module: Module,
+    use: ModuleUse,
+    code: Code,
+    positions: Sequence[str],
+    indexes: Sequence[int | str],
+) -> list[Value] | None:
+    """Return the code's value at each index, if all are of one plain type and no secret."""
+    name = "tfaudit_index"
+    at = (Splice(n.start, n.end, name) for n in PositionUses(module, positions).bare(code))
+    text = spliced(code.source, at, code.expr.start, code.expr.end)
+    if not all(str(index).isdecimal() for index in indexes):
+        return None
+    found = evaluate(use, parsed(f"[for {name} in {[int(i) for i in indexes]} : {text}]"))
+    values = list(found.items) if isinstance(found, Seq) else [None]
+    is_plain = len({type(v) for v in values}) < 2 and all(isinstance(v, str | int) for v in values)
+    is_public = not any(isinstance(v, str) and looks_like_credential(v) for v in values)
+    return values if is_plain and is_public else None
+
+
+def choices_of(module: Module, read: ElementRead, uses: Sequence[ModuleUse]) -> Code | None:
+    """Return the list, if a frozen value of the read should go on being one of its strings."""
+    listed = read.collection
+    if read.steps or is_slots(module, listed) or address_of(listed.expr) is None:
+        return None
+    values = (evaluate(use, listed) for use in uses)
+    is_text = all(isinstance(v, Seq) and all(isinstance(e, str) for e in v.items) for v in values)
+    return listed if is_text else None
+
+
+def is_slots(module: Module, code: Code) -> bool:
+    """Return whether the list's elements are made from their own positions."""
+    for node in walk(defined(module, code).expr):
+        if isinstance(node, Call) and node.name in _SLOTS:
+            return True
+        if isinstance(node, For) and node.key_name in names_in(children(node)[1:]):
+            return True
+    return False
+
+
+def _size(value: Value) -> int | None:
+    return len(value.items) if isinstance(value, Seq) else None
+
+
+def _is_about(module: Module, read: ElementRead, items: Code) -> bool:
+    """Return whether the read is of the loop's own list, or depends on its length."""
+    made = defined(module, read.collection)
+    named = (made.part(node) for node in walk(made.expr) if isinstance(node, GetAttr))
+    lists = (read.collection, *measured_in(module, read.code), *named)
+    return any(is_same(module, each, items) for each in lists)
+
+
+def _is_shared_out(read: ElementRead, is_rotation: bool, first: Value, second: Value) -> bool:
+    """Return whether the second list only places the instances, as a list of zones does.
+
+    One that may be edited in step with the first would then be read at the wrong numbers.
+    """
+    if isinstance(second, Unknown):
+        sources = [each.subject for each in second.reasons if each.cause is Cause.OUTSIDE]
+        is_looked_up = len(sources) == len(second.reasons) and "remote_state" not in str(sources)
+        return is_looked_up and (read.wraps or "zones" in str(sources))
+    return read.wraps and bool(_size(second)) and (is_rotation or _size(second) != _size(first))
+
+
+def _is_resorted(module: Module, code: Code, value: Value) -> bool:
+    """Return whether the list's order is not the one written.
+
+    Removing a row from both lists then pairs the rest anew.
+    """
+    calls = {node.name for node in walk(defined(module, code).expr) if isinstance(node, Call)}
+    return bool(calls & _SORTING) or (isinstance(value, Seq) and value.kind == "set")
+
+
+def _names_a_block(module: Module, code: Code) -> bool:
+    blocks = filter(None, (block_at(module, address) for address in addresses_in(code.expr)))
+    return any(block.count or block.for_each for block in blocks)

@@ -1,0 +1,118 @@
+"""A map that holds what each element of a list has today, and its text as a literal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from pipeline.fix.source.expressions import Code, addresses_in, definitions, plural_to_singular
+from pipeline.fix.source.insertions import assignments, indented
+from pipeline.fix.source.literals import map_key
+from pipeline.fix.strategies.frozen.examples import example_uses
+from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
+from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.values.conversion import to_string
+from pipeline.terraform.values.model import Map, Value
+
+Entries: TypeAlias = Mapping[str, Any]
+"""Strings, numbers or bools by key, or further entries."""
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenMap:
+    """What the elements of `lists[0]` have today, by their keys. It is written beside the lists.
+
+    `entries_in` gives the map in one use of the module, or None if it is not known there. `what`
+    names one value, as in "an unused number". Each must be among `choices`, if there are any.
+    """
+
+    usage: ModuleUsage
+    module: Module
+    name: str
+    comment: str
+    what: str
+    lists: Sequence[Code]
+    entries_in: Callable[[ModuleUse], Entries | None]
+    choices: Code | None = None
+
+    @cached_property
+    def entries(self) -> dict[ModuleUse, Entries]:
+        """The map in each use where it is known. Examples need theirs too, to go on working."""
+        uses = (*self.usage.uses(self.module), *self.usage.once(example_uses, self.module))
+        return {use: found for use in uses if (found := self.entries_in(use)) is not None}
+
+    @property
+    def rests_on_defaults(self) -> bool:
+        """Whether it may differ if a default is overridden, or in another workspace."""
+        today = {(use.environment, use.module.address): each for use, each in self.entries.items()}
+
+        def differs(use: ModuleUse, if_unknown: bool) -> bool:
+            found = self.entries_in(use)
+            expected = today.get((use.environment, use.module.address))
+            if found is None:
+                return if_unknown and expected is not None
+            return not found.items() <= (expected or {}).items()
+
+        return any(
+            differs(use, scenario is Scenario.NO_DEFAULTS)
+            for scenario in (Scenario.NO_DEFAULTS, Scenario.OTHER_WORKSPACE)
+            for use in self.usage.uses(self.module, scenario)
+        )
+
+
+def noun(module: Module, items: Code, otherwise: str) -> str:
+    """Return a name for one element of the list: `public_subnet` for `var.public_subnets`."""
+    for code in definitions(module, items):
+        for address in addresses_in(code.expr)[:1]:
+            path = re.search(rf"{re.escape(address)}((?:\[[^\]]*\]|\.[\w*-]+)*)", code.text)
+            fields = re.findall(r"\.([A-Za-z_][\w-]*)", path[1]) if path else []
+            is_named = address.startswith(("var.", "local.", "module."))
+            name = fields[-1] if fields and is_named else address.rpartition(".")[2]
+            return plural_to_singular(re.sub(r"[_-]list$", "", name).replace("-", "_"))
+    return plural_to_singular(otherwise.replace("-", "_"))
+
+
+def union(maps: Iterable[Entries]) -> Entries | None:
+    """Return one map that holds them all, or None if two disagree about a key."""
+    merged: dict[str, Any] = {}
+    for entries in maps:
+        if any(merged.setdefault(key, value) != value for key, value in entries.items()):
+            return None
+    return merged
+
+
+def literal(entries: Entries, keys: Sequence[str] | None = None) -> list[str]:
+    """Return the lines of the map as an expression. `keys` has other text for its keys."""
+    is_bare = all(map_key(key) == key for key in entries)
+    keys = keys or [key if is_bare else quote(key) for key in entries]
+    pairs = [(key, _value(value)) for key, value in zip(keys, entries.values(), strict=True)]
+    return ["{", *indented(assignments(pairs)), "}"] if pairs else ["{}"]
+
+
+def _value(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return literal(value)
+    return [quote(value) if isinstance(value, str) else to_string(value)]
+
+
+def type_text(maps: Iterable[Entries]) -> str:
+    """Return the type of a variable that takes these maps."""
+    values = [value for entries in maps for value in entries.values()]
+    if any(isinstance(value, Mapping) for value in values):
+        return f"map({type_text(values)})"
+    if values and isinstance(values[0], str | bool):
+        return "map(string)" if isinstance(values[0], str) else "map(bool)"
+    return "map(number)"
+
+
+def as_value(entries: Entries) -> Value:
+    return Map({k: as_value(v) if isinstance(v, Mapping) else v for k, v in entries.items()})
+
+
+def holds(value: Value, entries: Entries) -> bool:
+    """Return whether a value is a map with all these entries."""
+    return isinstance(value, Map) and all(value.items.get(k) == v for k, v in entries.items())

@@ -1,0 +1,50 @@
+"""What a rewrite that adds frozen maps tells the driver and the user."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pipeline.fix.moves import Move
+from pipeline.fix.outcomes import Flag
+from pipeline.fix.placement import Placement, Rekeying, place, unseen_callers
+from pipeline.fix.strategies.frozen.maps import FrozenMap
+from pipeline.fix.strategies.frozen.writer import MapWriter
+from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.values.model import Value
+
+
+def placement_of(
+    usage: ModuleUsage, module: Module, block: Declaration, maps: Sequence[FrozenMap]
+) -> Placement:
+    """Return the flags and checks for maps that move nothing: each caller must get its own."""
+
+    def moves_in(use: ModuleUse, _: bool) -> list[Move]:
+        has_instances = use.module.block_for(block).expansion.keys != []
+        is_unknown = has_instances and any(frozen.entries_in(use) is None for frozen in maps)
+        if is_unknown and usage.is_library(use.environment):
+            raise unseen_callers()
+        return []
+
+    lists = [code.expr for frozen in maps for code in frozen.lists]
+    placement = place(usage, Rekeying(module, [block], lists, moves_in))
+    if any(frozen.rests_on_defaults for frozen in maps):
+        placement.flags.add(Flag.ASSUME_DEFAULTS)
+    return placement
+
+
+def trial_inputs(
+    maps: Sequence[FrozenMap], reader: Declaration
+) -> dict[Environment, dict[str, Value]]:
+    """Return the new variables of each trial. Raises Declined if a map has no place to go."""
+    writer = MapWriter()
+    for frozen in maps:
+        writer.reference(frozen, reader)
+    return dict(writer.trial_inputs)
+
+
+def frozen_note(maps: Sequence[FrozenMap]) -> str:
+    """Return a sentence that names the maps, after a space, or nothing if there are none."""
+    names = " and ".join(dict.fromkeys(frozen.name for frozen in maps))
+    return f" What each has today is written down in {names}." if names else ""

@@ -1,0 +1,266 @@
+"""Writes each frozen map where its list is written: in the module, in a caller or in an input."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.source.expressions import (
+    Code,
+    code_of,
+    definitions,
+    local_at,
+    names_in,
+    plural_to_singular,
+    signature,
+)
+from pipeline.fix.source.insertions import (
+    after_argument,
+    after_block,
+    assignments,
+    before_block,
+    block_lines,
+    has_own_lines,
+)
+from pipeline.fix.source.splicing import FileSplice
+from pipeline.fix.strategies.frozen.maps import (
+    Entries,
+    FrozenMap,
+    as_value,
+    holds,
+    literal,
+    type_text,
+    union,
+)
+from pipeline.fix.strategies.frozen.origins import (
+    Need,
+    assignment_of,
+    selected,
+    supplying_variable,
+    written_keys,
+)
+from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.evaluation.environment import DEFAULT, Environment
+from pipeline.terraform.values.model import Value
+
+_Lines = list[str]
+
+
+class _Request(NamedTuple):
+    """A map that `reader` needs in `module`, where `lists` are the lists that it is about."""
+
+    frozen: FrozenMap
+    name: str
+    module: Module
+    lists: Sequence[Code]
+    reader: Declaration
+    needs: Sequence[Need]
+
+
+class MapWriter:
+    """The maps that a batch of rewrites adds. Blocks over one list share one map.
+
+    `trial_inputs` has the value of each new variable in the environments that have no source.
+    """
+
+    def __init__(self) -> None:
+        self.trial_inputs: dict[Environment, dict[str, Value]] = defaultdict(dict)
+        self._splices: list[FileSplice] = []
+        self._locals: dict[Declaration, list[_Lines]] = defaultdict(list)
+        self._taken: dict[Module, set[str]] = defaultdict(set)
+        self._written: list[tuple[FrozenMap, str]] = []
+        self._derived: dict[object, str] = {}
+
+    def splices(self) -> Iterator[FileSplice]:
+        yield from self._splices
+        for reader, values in self._locals.items():
+            lines = [line for value in values for line in ("", *value)][1:]
+            yield before_block(reader, block_lines("locals", lines))
+
+    def reference(self, frozen: FrozenMap, reader: Declaration) -> str:
+        """Return the name by which the block reads the map, which is written if it is new."""
+        for other, text in self._written:
+            if _is_same(other, frozen):
+                return text
+        needs = [Need.of(use, entries) for use, entries in frozen.entries.items()]
+        request = _Request(frozen, frozen.name, frozen.module, frozen.lists, reader, needs)
+        self._written.append((frozen, text := _existing(request) or self._supply(request)))
+        return text
+
+    def local(
+        self, module: Module, name: str, comment: str, value: str, reader: Declaration
+    ) -> str:
+        """Return the name of a local value with this expression, which is written if it is new."""
+        if (module, value) not in self._derived:
+            found = (n for n, d in module.locals.items() if d.body.arguments["value"].text == value)
+            if not (known := next(found, None)):
+                known = self.free_name(module, name)
+                self._locals[reader].append([f"# {comment}", *f"{known} = {value}".split("\n")])
+            self._derived[module, value] = f"local.{known}"
+        return self._derived[module, value]
+
+    def free_name(self, module: Module, wanted: str) -> str:
+        taken = {*module.locals, *module.variables, *module.outputs, *self._taken[module]}
+        name = next(n for i in count(1) if (n := wanted + f"_{i}" * (i > 1)) not in taken)
+        self._taken[module].add(name)
+        return name
+
+    def _supply(self, request: _Request) -> str:
+        variable = supplying_variable(request.module, request.lists, request.needs)
+        return self._variable(request, variable) if variable else self._own(request)
+
+    def _own(self, request: _Request) -> str:
+        """Return a local value that holds the map, or a read of one that holds several."""
+        needs = [each for each in request.needs if not _is_trial(request, each)] or request.needs
+        maps = [need.entries for need in needs]
+        if keys := written_keys(request.module, request.lists[0], needs):
+            return self._add_local(request, literal(next(filter(None, maps)), keys))
+        merged = union(maps)
+        if merged is not None and (merged in maps or not maps):
+            return self._add_local(request, literal(merged))
+        if found := selected(request.module, request.lists, needs):
+            selector, by_choice = found
+            word = re.split(r"\W", selector)[-1]
+            named = request._replace(name=f"{request.name}_by_{word}")
+            whole = self._add_local(named, literal(by_choice))
+            has_fallback = selector == "terraform.workspace" and DEFAULT in by_choice
+            value = f"lookup({whole}, {selector}, {f'{whole}.{DEFAULT}' if has_fallback else '{}'})"
+            comment = f"Those of this {word}."
+            return self.local(request.module, request.name, comment, value, request.reader)
+        if merged is None:
+            raise _conflict()
+        return self._add_local(request, literal(merged))
+
+    def _add_local(self, request: _Request, value: _Lines) -> str:
+        module = request.module
+        name = self.free_name(module, request.name)
+        lines = [f"# {request.frozen.comment}", *assignments([(name, value)])]
+        holders = [
+            local_at(module, address_of(c.expr)) for c in definitions(module, request.lists[0])
+        ]
+        holder = next(filter(None, reversed(holders)), None)
+        beside = holder.body.arguments["value"] if holder else None
+        if beside and not beside.file.is_json and has_own_lines(beside):
+            self._splices.append(after_argument(beside, lines))
+        else:
+            self._locals[request.reader].append(lines)
+        return f"local.{name}"
+
+    def _variable(self, request: _Request, beside: Declaration) -> str:
+        """Return a new variable, which is set wherever the variable `beside` is."""
+        name = self.free_name(request.module, request.name)
+        by_call: dict[Declaration, list[Need]] = defaultdict(list)
+        by_input: dict[tuple[str, int], tuple[Argument, list[Entries]]] = {}
+        unset: list[Need] = []
+        for need in request.needs:
+            environment, call = need.environment, need.module.call
+            if call is None and _is_trial(request, need):
+                self.trial_inputs[environment][name] = as_value(need.entries)
+            elif call and beside.name in call.declaration.body.arguments:
+                by_call[call.declaration].append(need)
+            elif call is None and beside.name in environment.variables and need.entries:
+                loader = request.frozen.usage.loader
+                at = assignment_of(loader, environment, beside.name)
+                by_input.setdefault((at.file.path, at.start), (at, []))[1].append(need.entries)
+            else:
+                unset.append(need)
+        for at, maps in by_input.values():
+            self._splices.append(after_argument(at, assignments([(name, _merged(maps))])))
+        for declaration, needs in by_call.items():
+            if any(need.entries for need in needs):
+                given = declaration.body.arguments[beside.name]
+                value = self._passed(request, declaration, given, needs)
+                self._splices.append(after_argument(given, assignments([(name, value)])))
+        settings = [
+            ("description", [quote(request.frozen.comment)]),
+            ("type", [type_text(need.entries for need in request.needs)]),
+            ("default", _merged([need.entries for need in unset])),
+        ]
+        lines = block_lines(f'variable "{name}"', assignments(settings))
+        self._splices.append(after_block(beside, lines))
+        return f"var.{name}"
+
+    def _passed(
+        self, inner: _Request, call: Declaration, given: Argument, needs: Sequence[Need]
+    ) -> _Lines:
+        """Return what a call passes for the map, beside the list `given`."""
+        outer = [need.in_caller() for need in needs]
+        caller, lists = outer[0].module.module, [code_of(given)]
+        is_named = local_at(caller, address_of(lists[0].expr)) is not None
+        is_per_instance = not names_in([given.expr]).isdisjoint({"each", "count"})
+        name = inner.name if is_named else f"{call.name.replace('-', '_')}_{inner.name}"
+        if is_per_instance and any(need.entries != needs[0].entries for need in needs):
+            if not call.for_each:
+                raise _conflict()
+            lists = [code_of(call.for_each), *lists]
+            request = _Request(inner.frozen, name, caller, lists, call, Need.by_call_key(needs))
+            return [f"lookup({self._shared(request)}, each.key, {{}})"]
+        if variable := supplying_variable(caller, lists, outer):
+            name = _renamed(inner.name, given.name, variable.name) or name
+        elif not is_named:
+            maps = [need.entries for need in outer]
+            if keys := written_keys(caller, lists[0], outer):
+                return literal(next(filter(None, maps)), keys)
+            if all(each == maps[0] for each in maps):
+                return literal(maps[0])
+        else:
+            name = _renamed(inner.name, given.name, lists[0].text.partition(".")[2]) or name
+        return [self._shared(_Request(inner.frozen, name, caller, lists, call, outer))]
+
+    def _shared(self, request: _Request) -> str:
+        """Return the caller's map. Calls that pass one list pass one map."""
+        module, maps = request.module, sorted(repr(need.entries) for need in request.needs)
+        about = module, signature(module, request.lists[0]), *maps
+        if about not in self._derived:
+            self._derived[about] = _existing(request) or self._supply(request)
+        return self._derived[about]
+
+
+def _is_trial(request: _Request, need: Need) -> bool:
+    return False
+
+
+def _is_same(one: FrozenMap, other: FrozenMap) -> bool:
+    def about(each: FrozenMap) -> object:
+        return each.module, each.name, [signature(each.module, c) for c in each.lists]
+
+    return one is other or (about(one) == about(other) and one.entries == other.entries)
+
+
+def _existing(request: _Request) -> str | None:
+    """Return the map that an earlier fix wrote for the same list."""
+    module, name, needs = request.module, request.name, request.needs
+    if not any(need.entries for need in needs):
+        return None
+    if name in module.locals and all(holds(n.module.local(name), n.entries) for n in needs):
+        return f"local.{name}"
+    if name in module.variables and all(holds(n.module.variable(name), n.entries) for n in needs):
+        return f"var.{name}"
+    return None
+
+
+def _renamed(name: str, inner: str, outer: str) -> str | None:
+    """Return the map's name for a caller that calls the list `outer` and not `inner`."""
+    old, new = (plural_to_singular(each.replace("-", "_")) for each in (inner, outer))
+    return name.replace(old, new, 1) if old in name else None
+
+
+def _merged(maps: Sequence[Entries]) -> _Lines:
+    if (merged := union(maps)) is None:
+        raise _conflict()
+    return literal(merged)
+
+
+def _conflict() -> Declined:
+    return Declined(
+        FixReason.INDEX_AS_VALUE,
+        "An argument needs the position, and one element has different positions in uses that"
+        " would have to share a map",
+        "Store today's value with each element, read it from there, and run the fix again",
+    )

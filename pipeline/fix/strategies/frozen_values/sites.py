@@ -1,0 +1,74 @@
+"""The places where a block with stable keys works out a position: `index()`, or `for i, x`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    arguments_of,
+    code_of,
+    dynamics_in,
+    local_at,
+    names_in,
+)
+from pipeline.hcl.syntax import Call, Expr, For, TemplateFor, children
+from pipeline.terraform.configs.model import Argument, Declaration, Module
+
+
+class PositionSite(NamedTuple):
+    """Within `region` of an argument, the text `position` is that of `element` in `items`.
+
+    `binder` is the `for` whose index it is, or None for a call of `index`. A site `is_own` if it
+    can be evaluated wherever the block's `each` can.
+    """
+
+    argument: Argument
+    region: Code
+    position: str
+    items: Code
+    element: str
+    binder: For | None
+    is_own: bool
+
+
+def position_sites(module: Module, block: Declaration) -> list[PositionSite]:
+    """Return the sites in the block, and in the local values that it reads."""
+    arguments = [each for name, each in arguments_of(block) if not name.startswith("lifecycle")]
+    own, seen = len(arguments), set()
+    for argument in arguments:
+        for local in filter(None, (local_at(module, a) for a in addresses_in(argument.expr))):
+            if local not in seen:
+                seen.add(local)
+                arguments.append(local.body.arguments["value"])
+    iterators = frozenset(each.iterator or "" for each in dynamics_in(block))
+    found = {
+        (id(site.region.expr), site.position): site
+        for at, argument in enumerate(arguments)
+        if not argument.file.is_json
+        for site in _sites(argument, code_of(argument), iterators if at < own else frozenset())
+        # Elsewhere in the block, a `for` numbers the parts of one instance.
+        if site.binder is None or at >= own or argument is block.for_each
+    }
+    return list(found.values())
+
+
+def _sites(argument: Argument, code: Code, bound: frozenset[str]) -> Iterator[PositionSite]:
+    def is_free(items: Expr) -> bool:
+        return names_in([items]).isdisjoint({*bound, "each"})
+
+    match expr := code.expr:
+        case Call("index", (items, element), False) if is_free(items) and not is_free(element):
+            is_own = names_in([element]).isdisjoint(bound)
+            parts = code.text, code.part(items), code.part(element).text
+            yield PositionSite(argument, code_of(argument), *parts, None, is_own)
+        case For(str(index), name, items, key, value, test) if is_free(items):
+            if index in names_in([value]) and index not in names_in(filter(None, [key, test])):
+                region = Code(value, code.source)
+                yield PositionSite(argument, region, index, code.part(items), name, expr, False)
+    for at, child in enumerate(children(expr)):
+        is_body = isinstance(expr, For | TemplateFor) and at > 0
+        names = {expr.key_name or "", expr.value_name} if is_body else set()
+        yield from _sites(argument, Code(child, code.source), bound | names)

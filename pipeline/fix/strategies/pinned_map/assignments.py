@@ -1,0 +1,98 @@
+"""Writes down what each instance of a pool has today, where its module does not write the list."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pipeline.fix.source.expressions import arguments_of, code_of, plural_to_singular
+from pipeline.fix.source.splicing import FileSplice, Splice
+from pipeline.fix.strategies.evaluating import evaluate
+from pipeline.fix.strategies.for_each.second_lists import choices_of, values_at
+from pipeline.fix.strategies.for_each.selections import ElementRead, PositionUses
+from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
+from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun
+from pipeline.fix.strategies.frozen.writer import MapWriter
+from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.values.model import Seq
+from pipeline.terraform.values.secrets import is_secret_name
+
+_INDEX = ("count.index",)
+
+
+class Assignment(NamedTuple):
+    """A read of a list by a pool's index, and the map from index to value that replaces it."""
+
+    block: Declaration
+    argument: Argument
+    read: ElementRead
+    frozen: FrozenMap
+
+
+def assignments_of(
+    usage: ModuleUsage, module: Module, block: Declaration, pinned: Sequence[object]
+) -> list[Assignment]:
+    """Return the block's reads whose values are known, apart from the nodes in `pinned`."""
+    finder, found = PositionUses(module, _INDEX), []
+    for name, argument in arguments_of(block):
+        for read in finder.in_code(name, code_of(argument)):
+            if isinstance(read, ElementRead) and all(read.node is not each for each in pinned):
+                frozen = _assigned(usage, module, block, read)
+                if _can_be_written(usage, module, read, frozen):
+                    found.append(Assignment(block, argument, read, frozen))
+    return found
+
+
+def _can_be_written(
+    usage: ModuleUsage, module: Module, read: ElementRead, frozen: FrozenMap
+) -> bool:
+    uses = usage.uses(module)
+    if is_secret_name(f"{read.argument} {read.code.text}"):
+        return False
+    if not all(use in frozen.entries for use in uses):
+        return False
+    # With one element to choose from, there is no assignment to keep.
+    lists = (evaluate(use, read.collection) for use in uses if frozen.entries[use])
+    return any(isinstance(each, Seq) and len(each.items) > 1 for each in lists)
+
+
+def _assigned(
+    usage: ModuleUsage, module: Module, block: Declaration, read: ElementRead
+) -> FrozenMap:
+    def entries_in(use: ModuleUse) -> Entries | None:
+        keys = use.module.block_for(block).expansion.keys
+        if keys is None:
+            return None
+        values = values_at(module, use, read.code, _INDEX, [int(str(key)) for key in keys])
+        return None if values is None else dict(zip(map(str, keys), values, strict=True))
+
+    what = noun(module, read.collection, read.argument.rpartition(".")[2])
+    owner = plural_to_singular(block.name.replace("-", "_"))
+    name = f"{what}_by_index" if owner in ("this", "main", "default") else f"{what}_by_{owner}"
+    comment = (
+        f"The {what.replace('_', ' ')} of each instance of {block.address},"
+        " fixed so that editing the list moves none."
+    )
+    uses = [use for use in usage.uses(module) if entries_in(use)]
+    choices = choices_of(module, read, uses)
+    return FrozenMap(
+        usage, module, name, comment, "a value", [read.collection], entries_in, choices
+    )
+
+
+def _indexes(block: Declaration) -> str:
+    assert block.count
+    return f"[for index in range({block.count.text}) : tostring(index)]"
+
+
+def assignment_splices(found: Sequence[Assignment], writer: MapWriter) -> Iterator[FileSplice]:
+    readers = []
+    for block, argument, read, frozen in found:
+        name = writer.reference(frozen, block)
+        yield argument.file, Splice(read.node.start, read.node.end, f"{name}[count.index]")
+        readers.append(
+            Reader(frozen, name, block, "tostring(count.index)", partial(_indexes, block), ())
+        )
+    yield from guard_splices(readers, writer)
