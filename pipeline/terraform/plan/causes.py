@@ -78,15 +78,15 @@ class Causes:
         stored = planned.prior.stored
         if stored and stored.is_tainted:
             return _RECURRING
-        for difference in planned.differences if stored else ():
-            if shift := self._stored_shifts.of(planned.prior, instance, difference.name):
-                return _with_sensitivity(Explanation(Why.SHIFTED, shift=shift), difference)
         if old := planned.prior.configured:
             for difference in planned.differences:
                 if planned.prior.lags(difference.name):
                     continue
                 if shifted := self._shifted(old, instance, difference):
                     return _with_sensitivity(shifted, difference)
+        for difference in planned.differences if stored else ():
+            if shift := self._stored_shifts.of(planned.prior, instance, difference.name):
+                return _with_sensitivity(Explanation(Why.SHIFTED, shift=shift), difference)
         found = self._from_differences(instance, planned)
         if old and found is INTENDED:
             return self._displaced(old, instance, planned) or found

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pipeline.terraform.configs.addresses import EVERY, names_of, sort_key
+from pipeline.terraform.configs.addresses import EVERY, names_of, sort_key, spell
+from pipeline.terraform.evaluation.lookup import managed
 from pipeline.terraform.plan.changes import INTENDED, Action, Change, Plan
 from pipeline.terraform.plan.pending import (
     WORKSPACE,
+    defaults_of,
     explaining_defaults,
     mismatches,
     without_defaults,
@@ -17,9 +19,17 @@ from pipeline.terraform.states.recorded import RecordedState
 
 
 def keys_assumed(state: RecordedState) -> list[str]:
-    """Return an assumption for each block whose keys only the state gave."""
+    """Return what is assumed of keys that only the state gave, and of calls that it lacks."""
+    absent = {
+        spell(each.address)
+        for each in managed(state.configuration.root, lambda b: b.declaration.kind == "module")
+        if not state.file.keys_of(each.block.address)
+    }
     blocks = {".".join(names_of(address)) for address in state.taken_from_state}
-    return [f"that {block} keeps the keys in the state" for block in sorted(blocks)]
+    return [
+        *(f"that {block} keeps the keys in the state" for block in sorted(blocks)),
+        *(f"that {call}, of which the state has nothing, was applied" for call in sorted(absent)),
+    ]
 
 
 def without_guesses(plan: Plan, prediction: Prediction, knows_workspace: bool) -> Plan:
@@ -30,6 +40,8 @@ def without_guesses(plan: Plan, prediction: Prediction, knows_workspace: bool) -
     """
     state, after = prediction.before, prediction.after
     assert isinstance(state, RecordedState)
+    if not defaults_of(state, knows_workspace):
+        return plan
     if not (names := explaining_defaults(state, mismatches(state), knows_workspace)):
         return plan
     source = state.configuration

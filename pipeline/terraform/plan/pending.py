@@ -21,6 +21,7 @@ from pipeline.terraform.evaluation.stored import StateFile
 from pipeline.terraform.plan.changes import Action, Change, Why
 from pipeline.terraform.plan.moves import address_in
 from pipeline.terraform.plan.prediction import Prediction
+from pipeline.terraform.roots.workspaces import reads_workspace
 from pipeline.terraform.states.agreement import Agreement, agreement, may_be
 from pipeline.terraform.states.recorded import RecordedState
 from pipeline.terraform.values.model import Cause, Reason, Unknown, Value
@@ -112,6 +113,18 @@ def without_defaults(environment: Environment, names: Sequence[str]) -> Environm
     )
 
 
+def defaults_of(state: RecordedState, knows_workspace: bool) -> list[str]:
+    """Return the defaults that the source rests on: of variables, and of the workspace."""
+    source = state.configuration
+    defaults = [
+        each.address
+        for name, each in source.root.module.variables.items()
+        if name not in source.environment.variables and "default" in each.body.arguments
+    ]
+    modules = () if knows_workspace else {each.module for each in source.modules()}
+    return [*defaults, WORKSPACE] if any(map(reads_workspace, modules)) else defaults
+
+
 def explaining_defaults(
     state: RecordedState, found: Sequence[Change], knows_workspace: bool = True
 ) -> list[str]:
@@ -119,13 +132,7 @@ def explaining_defaults(
 
     A state records neither variables nor its workspace, so it cannot tell that from a lag.
     """
-    source = state.configuration
-    defaults = [
-        each.address
-        for name, each in source.root.module.variables.items()
-        if name not in source.environment.variables and "default" in each.body.arguments
-    ]
-    defaults += [] if knows_workspace else [WORKSPACE]
+    source, defaults = state.configuration, defaults_of(state, knows_workspace)
     if not found or not defaults:
         return []
     environment = without_defaults(source.environment, defaults)

@@ -73,7 +73,7 @@ class Prediction:
         found += [(prior, change) for prior in priors if (change := self._removal_of(prior))]
         causes = self._causes(found, priors)
         changes = [_qualified(replace(c, explanation=causes.of(i)), i) for i, c in found]
-        changes = [part for change in changes for part in _with_forgetting(change)]
+        changes = [part for change in _itemised(changes) for part in _with_forgetting(change)]
         changes += [c for c in self._deposed() if was_wanted(names_of(c.steps))]
         errors = list(self._errors(found))
         if only is None:
@@ -178,7 +178,7 @@ class Prediction:
             if each.stored and each.configured not in lost
         ]
         new = [each for each in those(Action.CREATE) if each not in lost] if gone else []
-        return Causes(self._actions, self._sources, lost, lost_objects(gone, new))
+        return Causes(self._actions, self._sources, lost, lost_objects(gone, new, self._actions))
 
     def _errors(self, found: Found) -> Iterator[str]:
         yield from refused_moves(self._actions.moves.statements, self.after)
@@ -241,6 +241,19 @@ def _errors_in(instance: Instance | PriorInstance) -> dict[str, str]:
         values = [instance.argument(name) for name in names]
     reasons = sorted(reason for value in values for reason in reasons_in(value))
     return {r.subject.rpartition(" (")[0]: r.subject for r in reasons if r.cause is Cause.ERROR}
+
+
+def _itemised(changes: list[Change]) -> list[Change]:
+    """Return the changes, with each call that goes replaced by what the state has within it."""
+    calls = {c.steps: c for c in changes if c.steps[-1].is_module and c.expected is Action.DELETE}
+    listed, found = set(), []
+    for change in changes:
+        around = (calls.get(change.steps[:end]) for end in range(1, len(change.steps)))
+        if call := next(filter(None, around), None) if calls else None:
+            listed.add(call.steps)
+        why = call.explanation if call and not change.is_collateral else change.explanation
+        found.append(replace(change, explanation=why) if call else change)
+    return [change for change in found if change.steps not in listed]
 
 
 def _with_forgetting(change: Change) -> list[Change]:

@@ -50,11 +50,10 @@ def real_plan(file: PlanFile, predicted: Plan, prediction: Prediction) -> Plan:
     for change in changes:
         if change.deposed or (guess := _counterpart(change, by_source)) is None:
             continue
-        if guess.why is not Why.INTENDED and (guess.steps == change.steps or guess.expected):
-            is_own = guess.steps == change.steps
-            found = {change.steps: guess.explanation, **found} if not is_own else found
-            found |= {change.steps: guess.explanation} if is_own else {}
-        elif guess.steps == change.steps and guess.action is change.action:
+        is_own = guess.steps == change.steps
+        if guess.why is not Why.INTENDED and (is_own or change.steps not in found):
+            found[change.steps] = guess.explanation
+        elif is_own and guess.action is change.action:
             judged.add(change.steps)
     # A source that shows the very change, and no position behind it, knows better than values do.
     found = {address: why for address, why in found.items() if address not in judged}
@@ -146,7 +145,14 @@ def _by_values(
         ]
         for side, those in enumerate((gone, new))
     ]
-    pairs = lost_pairs(*objects)
+    had, has = (
+        {names_of(e.address) for e in entries if e.actions != (a,)} for a in ("create", "delete")
+    )
+    pairs = lost_pairs(
+        objects[0],
+        objects[1],
+        lambda was, now: names_of(was) not in has or names_of(now) not in had,
+    )
     return found | {address: Explanation(why, other) for address, (other, why) in pairs.items()}
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pipeline.terraform.configs.addresses import Address, InstanceKey, Step
+from pipeline.terraform.configs.addresses import Address, InstanceKey, Step, names_of
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.evaluation.lookup import locate
+from pipeline.terraform.evaluation.lookup import declaration_at, locate
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.plan.actions import PlannedActions
 from pipeline.terraform.plan.changes import Shift, Why
@@ -24,7 +24,7 @@ class StoredShifts:
 
     def of(self, prior: PriorInstance, instance: Instance, name: str) -> Shift | None:
         """Return how the argument shifts, where the source before the edit cannot show it."""
-        if prior.configured and not prior.lags(name):
+        if prior.is_accounted_for(name):
             return None
         if name not in instance.block.argument_names or len(prior.address) != len(instance.address):
             return None
@@ -65,7 +65,7 @@ def _at(address: Address, depth: int, key: InstanceKey) -> Address:
 
 
 def lost_objects(
-    deleted: Sequence[PriorInstance], created: Sequence[Instance]
+    deleted: Sequence[PriorInstance], created: Sequence[Instance], actions: PlannedActions
 ) -> dict[Address, tuple[Address, Why]]:
     """Return the pairs among stored objects that go and instances that come.
 
@@ -74,7 +74,8 @@ def lost_objects(
     gone = [
         each.stored
         for each in deleted
-        if each.stored and (not each.configured or any(map(each.lags, each.argument_names)))
+        if each.stored
+        and (not each.configured or not all(map(each.is_accounted_for, each.argument_names)))
     ]
     types = {each.type for each in gone}
     new = [each for each in created if each.declaration.type in types]
@@ -88,6 +89,10 @@ def lost_objects(
         for each in gone
         if each.type in wanted
     ]
-    return lost_pairs(
-        old, [ObjectValues(e.address, e.declaration.type, e.arguments()) for e in new]
-    )
+
+    def is_renamed(was: Address, now: Address) -> bool:
+        is_new = not any(actions.before.instances_under(now[:-1], now[-1].name))
+        return is_new or declaration_at(actions.after, names_of(was)) is None
+
+    values = [ObjectValues(e.address, e.declaration.type, e.arguments()) for e in new]
+    return lost_pairs(old, values, is_renamed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pipeline.terraform.configs.addresses import Address, InstanceKey, names_of
@@ -87,9 +87,14 @@ class ObjectValues(NamedTuple):
 
 
 def lost_pairs(
-    deleted: Sequence[ObjectValues], created: Sequence[ObjectValues]
+    deleted: Sequence[ObjectValues],
+    created: Sequence[ObjectValues],
+    is_renamed: Callable[[Address, Address], bool],
 ) -> dict[Address, tuple[Address, Why]]:
-    """Return each of a destroyed object and the created one that has its values, with the other."""
+    """Return each of a destroyed object and the created one that has its values, with the other.
+
+    Across two blocks, `is_renamed` tells one that replaces the other from one that merely grows.
+    """
     holders: defaultdict[Hashable, list[int]] = defaultdict(list)
     old = [dict(leaves_of(each.values)) for each in deleted]
     for at, leaves in enumerate(old):
@@ -104,7 +109,14 @@ def lost_pairs(
         free = (at for at in rarest if deleted[at].address not in pairs)
         for at, _ in zip(free, range(_MAX_CANDIDATES), strict=False):
             was = deleted[at].address
-            if leaves.items() <= old[at].items() and (why := _why(was, new.address, len(rarest))):
+            if not leaves.items() <= old[at].items():
+                continue
+            if names_of(was) != names_of(new.address):
+                why = Why.LOST_ADDRESS if is_renamed(was, new.address) else None
+            else:
+                others = [str(text) for path, text in old[at].items() if path not in leaves]
+                why = _within_block(was, new.address, len(rarest) > 1, others)
+            if why:
                 pairs[was], pairs[new.address] = (new.address, why), (was, why)
                 break
     waiting: defaultdict[tuple[str, ...], list[Address]] = defaultdict(list)
@@ -125,12 +137,16 @@ def _is_rekeyed(old: Address, new: Address) -> bool:
     return [type(step.key) for step in old] != [type(step.key) for step in new]
 
 
-def _why(old: Address, new: Address, alike: int) -> Why | None:
-    """Return why two objects with equal values are one, unless one merely gives way to another."""
-    if names_of(old) != names_of(new) or _is_rekeyed(old, new):
+def _within_block(old: Address, new: Address, has_twin: bool, others: Sequence[str]) -> Why | None:
+    """Return why two objects with equal values are one, unless one merely gives way to another.
+
+    `others` are the old one's values that are not known of the new. They may hold its key.
+    """
+    if _is_rekeyed(old, new):
         return Why.LOST_ADDRESS
-    keys = [(a.key, b.key) for a, b in zip(old, new, strict=True) if a.key != b.key]
-    if alike > 1 or not keys:
+    keys = [(str(a.key), str(b.key)) for a, b in zip(old, new, strict=True) if a.key != b.key]
+    if has_twin or not keys:
         return None
-    is_renumbered = all(_DIGITS.sub("", str(a)) == _DIGITS.sub("", str(b)) for a, b in keys)
-    return Why.SHIFTED if is_renumbered else Why.LOST_ADDRESS
+    if all(_DIGITS.sub("", one) == _DIGITS.sub("", other) for one, other in keys):
+        return Why.SHIFTED
+    return None if any(key in text for key, _ in keys for text in others) else Why.LOST_ADDRESS

@@ -94,7 +94,11 @@ def _sensitive_inputs(module: Mapping[str, Json]) -> Iterator[tuple[Json, Json]]
 
 def read_plan(path: Path | str) -> PlanFile:
     """Return the plan in a file, or on stdin for `-`. Raises UnusableFile."""
-    document, name = read_json(path), name_of(path)
+    return plan_from(read_json(path), name_of(path))
+
+
+def plan_from(document: Mapping[str, Json], name: str) -> PlanFile:
+    """Return the plan in a parsed file. Raises UnusableFile."""
     if not is_plan(document):
         is_state = "values" in document or "lineage" in document
         what = "a state, not a plan; give it to --state" if is_state else "JSON, but not a plan"

@@ -65,6 +65,10 @@ class PriorInstance(ABC):
         """Return whether the state has another value for the argument than its configuration."""
         return False
 
+    def is_accounted_for(self, name: str) -> bool:
+        """Return whether the configuration shows what each of the block's instances was given."""
+        return True
+
     def unknown_keys(self) -> Sequence[UnknownKeys]:
         """Return why steps of the address have the key EVERY, outermost first."""
         return ()

@@ -70,14 +70,21 @@ class RecordedState(PriorState):
     def find(self, address: Address) -> PriorInstance | Doubt | None:
         if stored := self.file.objects.get(address):
             return self._instance(stored)
-        is_listed = address[-1].is_module and address[-1].key in self._keys_beside(address)
-        if is_listed or any(step.key is EVERY for step in address):
-            found = locate(self.configuration, address)
-            return InferredInstance(found, self._providers) if isinstance(found, Instance) else None
-        return None
-
-    def _keys_beside(self, address: Address) -> Sequence[InstanceKey]:
-        return self.file.keys_of((*address[:-1], Step(address[-1].name)))
+        is_call = address[-1].is_module
+        if not is_call and all(step.key is not EVERY for step in address):
+            return None
+        found = locate(self.configuration, address)
+        keys = self.file.keys_of((*address[:-1], Step(address[-1].name))) if is_call else ()
+        if keys and not (isinstance(found, Instance) and found.child):
+            is_known = isinstance(found, Instance) and set(keys) == set(
+                found.block.expansion.elements
+            )
+            if address[-1].key not in keys and not is_known:
+                return None
+            if not isinstance(found, Instance) or (found.declaration.count and not is_known):
+                return Doubt("the state shows that the call was applied with other inputs")
+        # A call that leaves nothing in the state may have no resources, so it is taken as applied.
+        return InferredInstance(found, self._providers) if isinstance(found, Instance) else None
 
     def _instance(self, stored: StoredObject) -> RecordedInstance:
         if stored.address not in self._instances:
@@ -95,7 +102,7 @@ class RecordedState(PriorState):
             self.configuration.root,
             lambda b: b.declaration.kind == "module" and is_wanted(names_of(b.address)),
         ):
-            if each.key in self._keys_beside(each.address):
+            if each.key in (self.file.keys_of(each.block.address) or [each.key]):
                 yield InferredInstance(each, self._providers)
 
     def instances_under(self, module: Address, block: str) -> Iterable[PriorInstance]:

@@ -35,11 +35,13 @@ class _Column(NamedTuple):
     """One argument over a block's instances.
 
     `lagging` are those whose stored value is not the configured one. `learned` has the stored value
-    of each unknown in the configured ones, by its symbol.
+    of each unknown in the configured ones, by its symbol. It `is_whole` if every stored value is
+    known from the configuration.
     """
 
     lagging: frozenset[Address]
     learned: dict[Hashable, Value]
+    is_whole: bool
 
 
 class Siblings:
@@ -74,7 +76,9 @@ class Siblings:
             for unknown, part in () if address in lagging else _unknown_parts(value, stored):
                 seen.setdefault(unknown.symbol, {})[symbol_of(part)] = part
         learned = {symbol: next(iter(v.values())) for symbol, v in seen.items() if len(v) == 1}
-        return _Column(lagging, learned)
+        is_listed = len(pairs) == len(self._file.keys_of(block.address))
+        is_whole = is_listed and not lagging and all(is_known(value) for value, _ in pairs.values())
+        return _Column(lagging, learned, is_whole)
 
 
 def _unknown_parts(value: Value, stored: Value) -> Iterator[tuple[Unknown, Value]]:
@@ -163,6 +167,9 @@ class RecordedInstance(PriorInstance):
     def lags(self, name: str) -> bool:
         configured = self.configured
         return bool(configured and self.address in self._column(configured, name).lagging)
+
+    def is_accounted_for(self, name: str) -> bool:
+        return self.configured is not None and self._column(self.configured, name).is_whole
 
     def _column(self, configured: Instance, name: str) -> _Column:
         return self._siblings.column(configured.block, name)
