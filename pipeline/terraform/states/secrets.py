@@ -109,6 +109,10 @@ class Secrets:
         """Return whether the text is a secret, or has one within it."""
         return text.strip().casefold() in self._index[0] or any(self._spans(text))
 
+    def has_part(self, text: str) -> bool:
+        """Return whether the text may have been cut out of a secret, as by `split`."""
+        return len(text) >= MIN_PART and any(text in each for each in self._texts)
+
     def starts_one(self, text: str) -> bool:
         """Return whether the text may be a secret that was cut short."""
         return text.casefold()[:MIN_PART] in self._index[1]
