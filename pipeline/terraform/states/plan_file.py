@@ -67,16 +67,30 @@ class PlanFile:
         for change in (*self.changes, *drifted):
             found.add_object(change.before, catalogue)
             found.add_object(change.after, catalogue)
-        for name, output in (self.document.get("output_changes") or {}).items():
-            for side in ("before", "after"):
-                found.add({name: output.get(side)}, {name: output.get(f"{side}_sensitive")})
-        root = (self.document.get("configuration") or {}).get("root_module") or {}
-        declared = root.get("variables") or {}
-        marks = {name: each.get("sensitive") for name, each in declared.items()}
-        found.add(dict(self.variables), marks)
-        for given, marks in _sensitive_inputs(root):
+        for given, marks in _other_values(self.document):
             found.add(given, marks)
         return found
+
+
+def _other_values(document: Mapping[str, Json]) -> Iterator[tuple[Json, Json]]:
+    """Yield what a plan holds outside its resources, each part with its marks."""
+    for name, output in (document.get("output_changes") or {}).items():
+        for side in ("before", "after"):
+            yield {name: output.get(side)}, {name: output.get(f"{side}_sensitive")}
+    for name, output in ((document.get("planned_values") or {}).get("outputs") or {}).items():
+        yield {name: output.get("value")}, {name: output.get("sensitive")}
+    configuration = document.get("configuration") or {}
+    root = configuration.get("root_module") or {}
+    marks = {name: each.get("sensitive") for name, each in (root.get("variables") or {}).items()}
+    yield {n: each.get("value") for n, each in (document.get("variables") or {}).items()}, marks
+    for provider in (configuration.get("provider_config") or {}).values():
+        yield _constants(provider), None
+    yield from _sensitive_inputs(root)
+
+
+def _constants(block: Mapping[str, Json]) -> dict[str, Json]:
+    arguments = (block.get("expressions") or {}).items()
+    return {name: each.get("constant_value") for name, each in arguments if isinstance(each, dict)}
 
 
 def _sensitive_inputs(module: Mapping[str, Json]) -> Iterator[tuple[Json, Json]]:
@@ -87,8 +101,7 @@ def _sensitive_inputs(module: Mapping[str, Json]) -> Iterator[tuple[Json, Json]]
     for call in (module.get("module_calls") or {}).values():
         child = call.get("module") or {}
         marks = {n: each.get("sensitive") for n, each in (child.get("variables") or {}).items()}
-        passed = (call.get("expressions") or {}).items()
-        yield {name: each.get("constant_value") for name, each in passed}, marks
+        yield _constants(call), marks
         yield from _sensitive_inputs(child)
 
 
@@ -109,7 +122,7 @@ def plan_from(document: Mapping[str, Json], name: str) -> PlanFile:
             plan = _plan(document, name)
             # What only the search for secrets reads must be well formed too.
             list(map(_change, document.get("resource_drift") or ()))
-            list(_sensitive_inputs((document.get("configuration") or {}).get("root_module") or {}))
+            list(_other_values(document))
             return plan
     except MALFORMED:
         raise UnusableFile(name, "it is damaged: a part is not as Terraform writes it") from None
