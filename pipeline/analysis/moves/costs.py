@@ -32,8 +32,6 @@ def is_no_worse(plan: Plan, than: Plan) -> bool:
         twin = old.get((change.steps, change.action))
         if twin and _is_within(change, twin):
             del old[change.steps, change.action]
-        elif change.expected is None and not change.differences and "import" in str(change.reason):
-            return False  # An import block would bring the moved object in a second time.
         else:
             new.append(change)
     sure = [change for change in old.values() if change.expected is not None]

@@ -30,6 +30,9 @@ MAX_COMPARISONS = 40_000
 # What decides between candidates that are otherwise alike.
 _TIE_BREAKERS: tuple[Callable[[_Side], Hashable], ...] = (
     lambda _: None,
+    lambda each: each.address[:-1],
+    lambda each: (each.address[:-1], elements_of(each)),
+    lambda each: (each.address[:-1], keys_of(each.address)),
     lambda each: (each.address[-1].name, elements_of(each)),
     elements_of,
     lambda each: (each.address[-1].name, keys_of(each.address)),

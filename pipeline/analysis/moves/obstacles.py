@@ -14,6 +14,7 @@ from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.changes import Action, Change, Plan, Why
 
 WOULD_BE_WORSE = "its moves are left out, as they could make the plan worse"
+IMPORTED = "an import block would import it again once it has moved; remove that block first"
 TOO_MANY = "some blocks have too many edited instances to compare each with each"
 _MAX_NAMED = 3
 

@@ -15,6 +15,7 @@ from pipeline.analysis.moves.leftovers import completed
 from pipeline.analysis.moves.matching import AddressPair, Matching
 from pipeline.analysis.moves.moved_state import MovedState, Relocation
 from pipeline.analysis.moves.obstacles import (
+    IMPORTED,
     TOO_MANY,
     WOULD_BE_WORSE,
     Obstacle,
@@ -25,6 +26,7 @@ from pipeline.analysis.moves.obstacles import (
 from pipeline.terraform.configs.addresses import EVERY, Address, names_of
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.blocks import Instance
+from pipeline.terraform.evaluation.imports import imports_in
 from pipeline.terraform.evaluation.lookup import locate, managed
 from pipeline.terraform.plan.changes import Action, Change, Plan, Why
 from pipeline.terraform.plan.moves import Moves, Names
@@ -79,6 +81,10 @@ class MoveSearch:
         first = self._attempt(frozen, reuses=False)
         if not first.relocation:
             return first
+        if imported := self._imported_again(first.relocation):
+            rest = self._find({*frozen, *map(names_of, imported)})
+            stuck = (Obstacle(prior, IMPORTED) for prior in imported)
+            return replace(rest, obstacles=(*rest.obstacles, *stuck))
         found = first
         if not is_no_worse(first.plan, self.unmoved):
             found = self._second_best(first, frozen)
@@ -129,6 +135,12 @@ class MoveSearch:
                 is_outdated = not prior.configured
             found.update(prior.address[:at] for at in keyed if is_outdated)
         return found
+
+    def _imported_again(self, relocation: Relocation) -> list[Address]:
+        """Return the priors whose move would let an `import` block bring them in a second time."""
+        targets = {each.to for each in imports_in(self.prediction.after.root)}
+        vacated = targets.difference(relocation.values()) & self._declared
+        return [prior for prior in relocation if self.natural[prior] in vacated]
 
     def _second_best(self, first: FoundMoves, frozen: Set[Names]) -> FoundMoves:
         """Return the best that is no worse, with objects reused or with a block left out."""
