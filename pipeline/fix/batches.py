@@ -26,8 +26,8 @@ class Batches:
 
     def __init__(self, usage: ModuleUsage, request: FixRequest) -> None:
         self._usage, self._request = usage, request
-        self._writable = Writable(usage.loader.tree, request)
-        self._verifier = Verifier(usage)
+        self._writable = Writable(usage, request)
+        self._verifier = Verifier(usage, self._edited)
         self._passed: dict[tuple[Rewrite, ...], dict[RepoPath, Document]] = {(): {}}
         self._checks_left = inf
         self.failed: dict[Rewrite, Declined] = {}
@@ -68,9 +68,12 @@ class Batches:
 
     def _checked(self, rewrites: Sequence[Rewrite]) -> dict[RepoPath, Document]:
         with declining_the_intricate():
-            files = edited_files(rewrites, self._usage.loader, self._writable)
+            files = self._edited(rewrites)
             self._verifier.check(rewrites, files)
         return files
+
+    def _edited(self, rewrites: Sequence[Rewrite]) -> dict[RepoPath, Document]:
+        return edited_files(rewrites, self._usage, self._writable)
 
 
 def _not_checked() -> Declined:

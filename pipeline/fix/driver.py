@@ -9,9 +9,11 @@ from pathlib import Path
 from traceback import extract_tb
 
 from pipeline.fix.batches import Batches
+from pipeline.fix.callers.widening import proposals_of
 from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, Target
 from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.safety import check_own
 from pipeline.fix.statements import scripts
 from pipeline.fix.strategies.order import STRATEGIES
 from pipeline.fix.usage import ModuleUsage
@@ -22,6 +24,8 @@ from pipeline.terraform.configs.overlay import RepoPath
 _WHY = {
     Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default, on the default workspace or on a"
     " guess at Terragrunt's get_env, which the environment or a remote workspace may override",
+    Flag.BREAKING: "callers outside this repository must move their instances as they upgrade. Audited"
+    " ones get a patch, and the rest get their moves from tfaudit moves",
     Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
     " all and each state must be moved by a script",
 }
@@ -71,12 +75,24 @@ def _run(original: ModuleUsage, request: FixRequest, strategies: Sequence[Strate
         found, refused = list(strategy.find(original)), done.refused
         targets = {t: refused.get(t) for t in found if t in refused or t not in seen}
         seen.update(found)
+        done = done.then(vendored := _vendored(original, targets))
+        targets = {t: code for t, code in targets.items() if t not in vendored.outcomes}
         if any(map(request.wants, targets)):
             # Tracing edited source is slow, so it waits for a strategy that has work to do.
             usage = usage.edited(unread) if unread else usage
             result = _apply(strategy, usage, request, Offer(targets, request.wants))
             done, unread = done.then(result), result.files
     return done
+
+
+def _vendored(usage: ModuleUsage, targets: Iterable[Target]) -> _Progress:
+    outcomes = {}
+    for target in targets:
+        try:
+            usage.once(check_own, usage.loader.module(target.folder))
+        except Declined as why:
+            outcomes[target] = Outcome.declined(target, why)
+    return _Progress(outcomes=outcomes)
 
 
 def _apply(strategy: Strategy, usage: ModuleUsage, request: FixRequest, offer: Offer) -> _Progress:
@@ -94,7 +110,7 @@ class _Attempt:
     ) -> None:
         self._strategy, self._usage, self._offer = strategy, usage, offer
         self.request, self.batches = request, Batches(usage, request)
-        proposals = list(strategy.propose(usage, offer))
+        proposals = proposals_of(strategy.propose, usage, offer, request.flags)
         self.rewrites = [each for each in proposals if isinstance(each, Rewrite)]
         self.refusals = [each for each in proposals if isinstance(each, Refusal)]
 

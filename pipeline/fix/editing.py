@@ -6,24 +6,34 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from pipeline.fix.callers.samples import MADE_UP
+from pipeline.fix.callers.units import generate_blocks
+from pipeline.fix.callers.wider_usage import WiderUsage
 from pipeline.fix.moves import disputed_hosts
 from pipeline.fix.proposals import JointSplices, Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import Writable
 from pipeline.fix.source.splicing import FileSplice, Splice, edited
 from pipeline.fix.statements import import_targets, moved_blocks, renames_in, with_state
+from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Document, HclError
-from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.configs.model import SourceFile
+from pipeline.terraform.configs.addresses import Address
+from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.configs.overlay import RepoPath
 
 
 def edited_files(
-    rewrites: Sequence[Rewrite], loader: Loader, writable: Writable
+    rewrites: Sequence[Rewrite], usage: ModuleUsage, writable: Writable
 ) -> dict[RepoPath, Document]:
     """Return the new content of each file that the rewrites change. Raises Declined."""
     by_file: dict[SourceFile, list[Splice]] = defaultdict(list)
-    for file, splice in (*_own_splices(rewrites), *_move_splices(rewrites, loader)):
+    for file, splice in (*_own_splices(rewrites), *_move_splices(rewrites, usage)):
+        if MADE_UP in splice.text:
+            raise Declined(
+                FixReason.UNKNOWN_COLLECTION,
+                f"{file.path} would have to name the elements, which only callers know",
+                "Convert it by hand",
+            )
         if file.document.text[splice.start : splice.end] != splice.text:
             by_file[file].append(splice)
     files = {}
@@ -44,8 +54,8 @@ def _own_splices(rewrites: Sequence[Rewrite]) -> Iterator[FileSplice]:
         yield from write(joined)
 
 
-def _move_splices(rewrites: Sequence[Rewrite], loader: Loader) -> Iterator[FileSplice]:
-    renames = renames_in(rewrites)
+def _move_splices(rewrites: Sequence[Rewrite], usage: ModuleUsage) -> Iterator[FileSplice]:
+    renames, wider = renames_in(rewrites), WiderUsage(usage, ())
     moves = with_state(move for rewrite in rewrites for move in rewrite.placement.moves)
     if disputed_hosts(moves, renames):
         raise Declined(
@@ -54,8 +64,14 @@ def _move_splices(rewrites: Sequence[Rewrite], loader: Loader) -> Iterator[FileS
             "Fix and apply that call first",
         )
     yield from moved_blocks(moves, renames)
-    for folder in sorted({environment.module for environment, _ in renames}):
-        yield from import_targets(loader.module(folder), renames)
+    in_units = with_state(move for rewrite in rewrites for move in rewrite.placement.in_units)
+    yield from generate_blocks(wider, in_units, renames)
+    by_root: dict[Module, list[tuple[Address, str]]] = defaultdict(list)
+    for (environment, address), key in renames.items():
+        if not usage.is_trial(environment):
+            by_root[environment.root_module(wider.loader_of(environment))].append((address, key))
+    for root, own in by_root.items():
+        yield from import_targets(root, own)
 
 
 def _edited(file: SourceFile, splices: Sequence[Splice]) -> Document:

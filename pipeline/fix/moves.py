@@ -11,6 +11,7 @@ from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.moved import moved_block
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.moves import address_in
@@ -49,6 +50,10 @@ class Move(NamedTuple):
         ][self.depth :]
         last = self.source[-1]
         return (*calls, last), (*calls, last._replace(key=self.key))
+
+
+def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
+    return "".join(f"\n{moved_block(*pair)}\n" for pair in dict.fromkeys(pairs))
 
 
 def host_of(
@@ -125,8 +130,9 @@ def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> dict
                 seen.add(step)
                 pending.append(step)
     found: dict[str, set[str]] = {}
-    for called, passed in (step for step in pending if step[1]):
-        found.setdefault(called.folder, set()).update(passed)
+    for called, passed in pending:
+        if passed and called.tree is usage.loader.tree:
+            found.setdefault(called.folder, set()).update(passed)
     return found
 
 
@@ -165,7 +171,8 @@ def _existing(usage: ModuleUsage, module: Module) -> tuple[_Ends, _Ends]:
     targets: _Ends = {}
     above = {(s.environment, each) for s in usage.uses(module) for each in s.module.ancestry()}
     for environment, instance in above:
-        for block in instance.module.of_kind("moved"):
+        added = [] if instance.call else [b for b in environment.added if b.kind == "moved"]
+        for block in (*instance.module.of_kind("moved"), *added):
             source, target = address_in(block, "from"), address_in(block, "to")
             if source and target:
                 sources[environment, (*instance.address, *source)] = block

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pipeline.fix.callers.repositories import OutsideEnvironment
+from pipeline.fix.callers.units import can_state
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.safety import check_callers, check_versions
+from pipeline.fix.safety import check_readable, check_versions, remote_caller, unfollowed_callers
 from pipeline.fix.unseen_inputs import check_variables_files
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Expr
+from pipeline.sources.tree import join
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.roots.callers import possible_callers
+from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 
 
 class Rekeying(NamedTuple):
@@ -34,114 +41,200 @@ class Rekeying(NamedTuple):
 class Placement:
     """The moves of a rewrite, by how each is made.
 
-    `moves` become `moved` blocks, unless they are of a data source. `scripted` ones need
-    `terraform state mv`. A caller that we cannot see would lack its moves if it calls a folder in
-    `exposed`.
+    `moves` become `moved` blocks, unless they are of a data source. Terragrunt units generate those
+    `in_units`, and `scripted` ones need `terraform state mv`. The `rehearsed` ones of trials are
+    only checked. A caller that we cannot see would lack its moves if it calls a folder in
+    `exposed`. `elsewhere` are the trials, and the environments of other repositories.
     """
 
     moves: list[Move] = field(default_factory=list)
+    in_units: list[Move] = field(default_factory=list)
     scripted: list[Move] = field(default_factory=list)
+    rehearsed: list[Move] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
     exposed: set[str] = field(default_factory=set)
+    elsewhere: list[Environment] = field(default_factory=list)
+
+    @property
+    def in_states(self) -> list[Move]:
+        return [*self.moves, *self.in_units, *self.scripted]
 
     @property
     def all_moves(self) -> list[Move]:
-        return [*self.moves, *self.scripted]
+        return [*self.in_states, *self.rehearsed]
 
     def describe(self) -> str:
         """Return where the moves are written, as the end of a sentence."""
-        hosts = sorted({move.anchor.file.path for move in self.moves if move.changes_state})
+        if self.rehearsed and not self.in_states and Flag.BREAKING not in self.flags:
+            return ". It has no instances, so nothing moves"
+        places = [(m, m.anchor.file.path) for m in self.moves]
+        places += [(m, join(m.environment.root, TERRAGRUNT_FILE)) for m in self.in_units]
+        hosts = sorted({_place(m.environment, path) for m, path in places if m.changes_state})
         more = f" and {len(hosts) - 1} more" if len(hosts) > 1 else ""
         return f", with moved blocks in {hosts[0]}{more}" if hosts else ""
 
 
+def _place(environment: Environment, path: str) -> str:
+    return f"{path} of {environment.repo}" if isinstance(environment, OutsideEnvironment) else path
+
+
 def place(usage: ModuleUsage, rekeying: Rekeying) -> Placement:
     """Return the placement that serves every environment, or raise Declined."""
-    module, placement = rekeying.module, Placement()
-    at_root = _place_known(usage, rekeying, placement)
-    _try_scenarios(usage, rekeying, placement, at_root)
-    check_chains(usage, module, placement.all_moves)
-    _check_hosts(placement, usage.uses(module))
-    usage.once(check_versions, module)
-    supplied = suppliers(usage, module, rekeying.collections)
-    check_variables_files(usage, supplied)
-    placement.exposed.update(supplied)
-    # Moves that are not the module's own reach only the callers that we see.
-    if (placement.exposed or placement.scripted) and usage.once(check_callers, module):
-        placement.flags.add(Flag.ASSUME_DEFAULTS)
-    return placement
+    return _Placer(usage, rekeying).placed()
 
 
-def _place_known(usage: ModuleUsage, rekeying: Rekeying, placement: Placement) -> bool:
-    """Add the moves of the environments as written. Return whether root modules state them."""
+class _Placer:
+    def __init__(self, usage: ModuleUsage, rekeying: Rekeying) -> None:
+        self._usage, self._rekeying, self._module = usage, rekeying, rekeying.module
+        uses = usage.uses(self._module)
+        self._trials = [use for use in uses if usage.is_trial(use.environment)]
+        self._real = [use for use in uses if not usage.is_trial(use.environment)]
+        self._placement = Placement()
 
-    def moves(at_root: bool) -> list[Move]:
-        found = [m for use in usage.uses(rekeying.module) for m in rekeying.moves_in(use, at_root)]
-        order = [block.address for block in rekeying.blocks]
-        return sorted(found, key=lambda move: order.index(move.source[-1].name))
+    def placed(self) -> Placement:
+        usage, module, placement = self._usage, self._module, self._placement
+        known = self._moves(self._real, at_root=False)
+        at_root = bool(disputed_hosts(known, {}))
+        self._check_suppliers(has_instances=bool(known), at_root=at_root)
+        self._distribute(self._moves(self._real, at_root) if at_root else known)
+        self._try_scenarios(at_root)
+        placement.rehearsed = self._moves(self._trials, at_root=True)
+        uses = (*self._trials, *(u for u in self._real if _is_outside(u.environment)))
+        placement.elsewhere = list(dict.fromkeys(use.environment for use in uses))
+        check_chains(usage, module, placement.in_states)
+        self._check_hosts()
+        usage.once(check_versions, module)
+        for other in usage.outside(module):
+            check_versions(other, module, is_across_packages=True)
+        return placement
 
-    at_root = bool(disputed_hosts(known := moves(False), {}))
-    known = moves(True) if at_root else known
-    disputed = disputed_hosts(known, {})
-    if any(usage.is_library(move.environment) for move in known if move.host in disputed):
-        raise unseen_callers()
-    placement.moves = [move for move in known if move.host not in disputed]
-    placement.scripted = [move for move in known if move.host in disputed]
-    if placement.scripted:
-        placement.flags.add(Flag.STATE_MV)
-    if at_root:
-        placement.exposed |= {each.folder for each in usage.with_callers(rekeying.module)}
-    return at_root
+    def _moves(self, uses: Sequence[ModuleUse], at_root: bool) -> list[Move]:
+        found = [move for use in uses for move in self._rekeying.moves_in(use, at_root)]
+        order = {block.address: at for at, block in enumerate(self._rekeying.blocks)}
+        return sorted(found, key=lambda move: order.get(move.source[-1].name, 0))
 
+    def _check_suppliers(self, has_instances: bool, at_root: bool) -> None:
+        """Decline, or add a flag, unless we know all who decide the moves."""
+        usage, module, placement = self._usage, self._module, self._placement
+        deciding = list(self._rekeying.collections)
+        if not has_instances:
+            # No moves are written, so whoever could switch a block on matters as well.
+            repetitions = (block.count or block.for_each for block in self._rekeying.blocks)
+            deciding += [each.expr for each in repetitions if each]
+        placement.exposed.update(supplied := suppliers(usage, module, deciding))
+        check_variables_files(usage, supplied)
+        if at_root:
+            placement.exposed |= {each.folder for each in usage.with_callers(module)}
+        # Moves that are not the module's own reach only the callers that we see.
+        for each in (usage, *usage.outside(module)) if placement.exposed else ():
+            callers = each.once(unfollowed_callers, module)
+            if remote := [c for c in callers if c.is_remote and not c.is_guessed_away]:
+                self._leave_to_callers(remote_caller(remote[0]))
+            if any(caller.is_guessed_away for caller in callers):
+                placement.flags.add(Flag.ASSUME_DEFAULTS)
+        for other in usage.outside(module):
+            other.once(check_readable, module)
+            check_variables_files(other, suppliers(other, module, deciding))
+            placement.flags.add(Flag.BREAKING)
 
-def _try_scenarios(
-    usage: ModuleUsage, rekeying: Rekeying, placement: Placement, at_root: bool
-) -> None:
-    """Add the moves or flags that overridden defaults and another workspace call for."""
-    known, stated = set(placement.all_moves), MovedBlocks(placement.moves, {})
+    def _leave_to_callers(self, why: Declined) -> None:
+        if not self._usage.is_widened:
+            raise why
+        self._placement.flags.add(Flag.BREAKING)
 
-    def further_moves(use: ModuleUse) -> list[Move] | None:
-        try:
-            return [move for move in rekeying.moves_in(use, at_root) if move not in known]
-        except Declined:
-            return None
-
-    for use in usage.uses(rekeying.module, Scenario.NO_DEFAULTS):
-        more = further_moves(use)
-        if more is None or (more and placement.scripted) or any(map(stated.contradicts, more)):
-            if usage.is_library(use.environment):
+    def _distribute(self, known: Sequence[Move]) -> None:
+        usage, placement = self._usage, self._placement
+        unfit = disputed_hosts(known, {}) | set(filter(self._is_shared, {m.host for m in known}))
+        placement.moves = [move for move in known if move.host not in unfit]
+        apart: dict[Environment, list[Move]] = defaultdict(list)
+        for move in (each for each in known if each.host in unfit):
+            apart[move.environment].append(move)
+        for environment, moves in apart.items():
+            if usage.is_library(environment):
                 raise unseen_callers()
-            placement.flags.add(Flag.ASSUME_DEFAULTS)
-        else:
-            # A block that only a default switches off gets its moves too: they do no harm.
-            placement.moves += more
-            known.update(more)
-            stated.add(more)
-    for use in usage.uses(rekeying.module, Scenario.OTHER_WORKSPACE):
-        # Source that looks its workspace up fails in any other, and so needs no moves there.
-        if not all(map(stated.states, further_moves(use) or ())):
-            placement.flags.add(Flag.ASSUME_DEFAULTS)
+            if any(move.depth for move in moves):
+                raise _root_is_called(moves[0].host)
+            is_stated = can_state(usage, environment, moves)
+            (placement.in_units if is_stated else placement.scripted).extend(moves)
+        if placement.scripted:
+            placement.flags.add(Flag.STATE_MV)
+
+    def _is_shared(self, host: Module) -> bool:
+        """Return whether others run the module with lists of their own, which its moves would hit."""
+        usage = self._usage
+        if not usage.is_widened or host.tree is not usage.loader.tree:
+            return False
+        if host.folder not in self._placement.exposed:
+            return False
+        return bool(usage.outside(host)) or any(
+            caller.is_remote for caller in possible_callers(host.tree, host.folder)
+        )
+
+    def _try_scenarios(self, at_root: bool) -> None:
+        """Add the moves or flags that overridden defaults and another workspace call for."""
+        usage, placement = self._usage, self._placement
+        known, stated = set(placement.in_states), MovedBlocks(placement.moves, {})
+        is_apart = bool(placement.scripted or placement.in_units)
+
+        def further_moves(use: ModuleUse) -> list[Move] | None:
+            try:
+                return [move for move in self._rekeying.moves_in(use, at_root) if move not in known]
+            except Declined:
+                return None
+
+        def fits(move: Move) -> bool:
+            return not (is_apart or stated.contradicts(move) or self._is_shared(move.host))
+
+        for use in usage.uses(self._module, Scenario.NO_DEFAULTS):
+            more = further_moves(use)
+            if more is not None and all(map(fits, more)):
+                # A block that only a default switches off gets its moves too: they do no harm.
+                placement.moves += more
+                known.update(more)
+                stated.add(more)
+            elif usage.is_library(use.environment):
+                self._leave_to_callers(unseen_callers())
+            else:
+                placement.flags.add(Flag.ASSUME_DEFAULTS)
+        for use in usage.uses(self._module, Scenario.OTHER_WORKSPACE):
+            if Flag.BREAKING in placement.flags and usage.is_library(use.environment):
+                continue
+            # Source that looks its workspace up fails in any other, and so needs no moves there.
+            if not all(map(stated.states, further_moves(use) or ())):
+                placement.flags.add(Flag.ASSUME_DEFAULTS)
+        if Flag.BREAKING in placement.flags:
+            # Such a fix is not checked with a library's own inputs, so it states nothing for them.
+            placement.moves = [m for m in placement.moves if not usage.is_library(m.environment)]
+
+    def _check_hosts(self) -> None:
+        moves = self._placement.in_states
+        stated = {(move.host, names_of(move.source[move.depth : -1])) for move in moves}
+        written = {move.host for move in self._placement.moves}
+        for use in self._real:
+            calls, ancestry = names_of(use.module.address), use.module.ancestry()
+            above = [m.module for m in ancestry if (m.module, calls[len(m.address) :]) in stated]
+            for lower in written.intersection(above[:-1]):
+                raise _root_is_called(lower)
 
 
-def _check_hosts(placement: Placement, uses: Sequence[ModuleUse]) -> None:
-    stated = {(move.host, names_of(move.source[move.depth : -1])) for move in placement.all_moves}
-    for use in uses:
-        calls = names_of(use.module.address)
-        above = [m for m in use.module.ancestry() if (m.module, calls[len(m.address) :]) in stated]
-        if len(above) > 1:
-            raise Declined(
-                FixReason.ROOT_IS_CALLED,
-                f"{above[0].module.folder} is both applied and called, so its own moved blocks"
-                " would also act on its callers' instances",
-                "Split it into a root module and a module that the root calls",
-            )
+def _is_outside(environment: Environment) -> bool:
+    return isinstance(environment, OutsideEnvironment)
+
+
+def _root_is_called(module: Module) -> Declined:
+    return Declined(
+        FixReason.ROOT_IS_CALLED,
+        f"{module.folder} is both applied and called, so its own moved blocks would also act on its"
+        " callers' instances",
+        "Split it into a root module and a module that the root calls",
+    )
 
 
 def unseen_callers() -> Declined:
     return Declined(
         FixReason.UNKNOWN_CALLERS,
-        "The list comes from callers that are not in this repository",
-        "Release it as a breaking change, and have each caller add its own moved blocks",
+        "The list comes from callers out of sight, and no example or type shows its elements",
+        "Declare the variable's type or add an example, and run the fix with --breaking",
     )
 
 
@@ -150,6 +243,6 @@ def no_instances(usage: ModuleUsage, module: Module) -> Declined:
         return unseen_callers()
     return Declined(
         FixReason.NO_INSTANCES,
-        "It has no instances in any known environment, so there is no list to check keys against",
+        "It has no instances in any known environment, and no inputs were found to check keys against",
         "State the environment that uses it in tfaudit.toml, or change it by hand if none does",
     )

@@ -13,6 +13,8 @@ from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.source.splicing import FileSplice
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.values.model import Value
 
 Part = TypeVar("Part")
 
@@ -56,6 +58,8 @@ class Rewrite:
     """Their new key, which the findings' advice names."""
     placement: Placement = field(default_factory=Placement)
     """Their moves, which the driver writes down."""
+    trial_inputs: Mapping[Environment, Mapping[str, Value]] = field(default_factory=dict)
+    """What a caller would have to pass as well, in each trial. No source holds a trial's inputs."""
     followers: Mapping[Target, str] = field(default_factory=dict)
     """Findings that may end with the targets although their blocks stay, each with its note."""
 

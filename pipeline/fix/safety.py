@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.conventions import Conventions
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.reasons import Declined, FixReason
@@ -20,16 +21,15 @@ from pipeline.terraform.configs.model import Module, Problem, SourceFile
 from pipeline.terraform.configs.references import attributes_read
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.schema import ResourceType
-from pipeline.terraform.roots.callers import possible_callers
+from pipeline.terraform.roots.callers import PossibleCaller, possible_callers
 from pipeline.terraform.roots.environments import has_backend
 
-_WITH_MOVED_BLOCKS = [f"1.{minor}.{patch}" for minor in range(1, 30) for patch in range(15)]
-_MOVING = frozenset({"moved", "import", "removed"})
+_MOVING = frozenset({"import", "removed"})
 
 
 def check_readable(usage: ModuleUsage, module: Module) -> None:
-    problems = [problem for each in usage.with_callers(module) for problem in each.problems]
-    problems = [problem for problem in problems if not _only_has_settings(usage, problem)]
+    found = ((each, problem) for each in usage.with_callers(module) for problem in each.problems)
+    problems = [problem for each, problem in found if not _only_has_settings(usage, each, problem)]
     problems += [problem for each in usage.environments(module) for problem in each.problems]
     if problems and problems[0].status == "skipped" and problems[0].path.endswith(".hcl"):
         raise Declined(
@@ -44,7 +44,7 @@ def check_readable(usage: ModuleUsage, module: Module) -> None:
             "`tfaudit run` says why in the table files",
         )
     for environment in usage.environments(module):
-        if _is_entangled(environment, usage.loader.module(environment.module)):
+        if _is_entangled(environment, environment.root_module(usage.loader)):
             raise Declined(
                 FixReason.NOT_UNDERSTOOD,
                 f"The unit in {describe(environment)} adds code that changes or reads its source",
@@ -53,13 +53,14 @@ def check_readable(usage: ModuleUsage, module: Module) -> None:
 
 
 def _is_entangled(environment: Environment, source: Module) -> bool:
-    """Return whether a unit's added blocks replace, move or read what a fix may rewrite."""
+    """Return whether a unit's added blocks replace, import or read what a fix may rewrite."""
     blocks = (*source.resources.values(), *source.calls.values())
     at_stake = {each.address for each in blocks if each.count or each.for_each}
     at_stake |= {each.address for each in source.locals.values()}
     read = (
         address
         for each in environment.added
+        if each.kind != "moved"  # `check_chains` looks at these.
         for _, argument in (*each.body.all_arguments(), *each.meta.all_arguments())
         for address, _ in attributes_read(argument.expr)
     )
@@ -67,24 +68,29 @@ def _is_entangled(environment: Environment, source: Module) -> bool:
     return environment.replaces or moves or not at_stake.isdisjoint(read)
 
 
-def _only_has_settings(usage: ModuleUsage, problem: Problem) -> bool:
+def _only_has_settings(usage: ModuleUsage, module: Module, problem: Problem) -> bool:
     """Return whether a skipped file, such as a `versions.tf`, has only `terraform` blocks."""
-    file = usage.loader.document(usage.loader.tree, problem.path)
+    file = usage.loader.document(module.tree, problem.path)
     if problem.status == "failed" or isinstance(file, Problem):
         return False
     return all(block.type == "terraform" for block in file.document.blocks)
 
 
-def check_versions(usage: ModuleUsage, module: Module) -> None:
+def check_versions(usage: ModuleUsage, module: Module, *, is_across_packages: bool = False) -> None:
+    """Raise Declined unless `required_version` allows a Terraform that can make the moves."""
+    least = 3 if is_across_packages else 1
+    versions = [f"1.{minor}.{patch}" for minor in range(least, 30) for patch in range(15)]
     added = [b for e in usage.environments(module) for b in e.added if b.kind == "terraform"]
     for each in usage.with_callers(module):
         for block in (*each.of_kind("terraform"), *added):
             wanted = literal_string(block.body.arguments.get("required_version"))
-            if wanted and select_version(_WITH_MOVED_BLOCKS, wanted) is None:
+            if wanted and select_version(versions, wanted) is None:
+                where = f" of {block.file.repo}" if is_across_packages else ""
+                into = " into a remote module" if is_across_packages else ""
                 raise Declined(
                     FixReason.TERRAFORM_VERSION,
-                    f"{block.file.path} requires a Terraform that has no moved blocks",
-                    "Upgrade to 1.1 or later first",
+                    f"{block.file.path}{where} requires a Terraform that has no moved blocks{into}",
+                    f"Upgrade to 1.{least} or later first",
                 )
 
 
@@ -110,10 +116,10 @@ def _provider_versions(modules: Sequence[Module], provider: str) -> Iterator[str
                 yield from (t for t in texts if isinstance(t, str) and re.match(r"\s*[\d<>=~!]", t))
 
 
-def check_callers(usage: ModuleUsage, module: Module) -> bool:
-    """Raise Declined if the module may have a caller that was not found.
+def unfollowed_callers(usage: ModuleUsage, module: Module) -> list[PossibleCaller]:
+    """Return what may call the module by a remote source, or unless a guess at `get_env` holds.
 
-    Return whether that rests on a guess at an environment variable.
+    Raises Declined if it may have any other caller that was not evaluated.
     """
     for other in usage.group.modules:
         if not other.is_complete and not usage.is_example(other.folder):
@@ -122,26 +128,30 @@ def check_callers(usage: ModuleUsage, module: Module) -> bool:
                 f"{other.problems[0].path} could not be read, and may call this module",
                 "`tfaudit run` says why in the table files",
             )
+    tree = usage.loader.tree
     callers = [
         caller
         for each in usage.with_callers(module)
-        for caller in possible_callers(usage.loader.tree, each.folder)
+        if each.tree is tree
+        for caller in possible_callers(tree, each.folder)
         if not _is_example_file(usage, caller.path)
     ]
     for caller in callers:
-        if caller.is_remote and not caller.is_guessed_away:
-            raise Declined(
-                FixReason.REMOTE_CALLER,
-                f"{caller.path} may call this module through a remote source, so others may too",
-                "Release it as a breaking change, and have each caller add its own moved blocks",
-            )
-        if not caller.is_guessed_away:
+        if not (caller.is_remote or caller.is_guessed_away):
             raise Declined(
                 FixReason.UNREAD_CALLER,
                 f"{caller.path} may run this module, with inputs that are not known",
                 "Convert it by hand, with moved blocks for each caller",
             )
-    return bool(callers)
+    return callers
+
+
+def remote_caller(caller: PossibleCaller) -> Declined:
+    return Declined(
+        FixReason.REMOTE_CALLER,
+        f"{caller.path} may call this module through a remote source, so others may too",
+        "Release it as a breaking change, and give each caller its moves with tfaudit moves",
+    )
 
 
 def _is_example_file(usage: ModuleUsage, path: str) -> bool:
@@ -168,7 +178,7 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
         if environment.module == module.folder or usage.is_library(environment):
             return False
     try:
-        if usage.once(check_callers, module):
+        if usage.once(unfollowed_callers, module):
             return False
     except Declined:
         return False
@@ -207,34 +217,53 @@ def _mentions(tree: Tree, path: str, name: str) -> bool:
         return True
 
 
-class Writable:
-    """Which files a fix may change."""
+def check_own(usage: ModuleUsage, module: Module) -> None:
+    """Raise Declined if the module is a vendored copy, whose next update would undo a fix."""
+    if usage.once(_third_party, None).includes(module):
+        raise Declined(
+            FixReason.THIRD_PARTY_MODULE,
+            f"{module.folder} is a vendored third-party module, which tfaudit fix does not edit",
+            "Fix it upstream, or rule the folder out of vendored_paths if you maintain it",
+        )
 
-    def __init__(self, tree: Tree, request: FixRequest) -> None:
-        self._tree, self._request = tree, request
+
+def _third_party(usage: ModuleUsage, _: None) -> ThirdParty:
+    return ThirdParty(usage.conventions, usage.group.environments)
+
+
+class Writable:
+    """Which files a fix may change: those in the folder, and those of callers elsewhere."""
+
+    def __init__(self, usage: ModuleUsage, request: FixRequest) -> None:
+        self._usage, self._request = usage, request
 
     def check(self, file: SourceFile) -> None:
         """Raise Declined unless the file may change."""
-        if file.repo != self._tree.repo:
+        usage = self._usage
+        caller = usage.others.callers.get(file.repo)
+        if not caller and file.repo != usage.loader.tree.repo:
             raise Declined(
                 FixReason.OUTSIDE_FOLDER,
                 f"{file.path} would have to change, and is in {file.repo}",
                 "Run the fix in that repository",
             )
-        real = self._tree.resolve(file.path)
+        loader = caller.project.loader if caller else usage.loader
+        real = loader.tree.resolve(file.path)
+        if is_configuration(file.path.rpartition("/")[2]):
+            check_own(usage, loader.module(folder_of(file.path)))
         if file.is_json:
             raise Declined(
                 FixReason.JSON_SYNTAX,
                 f"{file.path} would have to change, and is in JSON syntax",
                 "Change the program that writes the file",
             )
-        if not self._request.covers(real):
+        if not caller and not self._request.covers(real):
             raise Declined(
                 FixReason.OUTSIDE_FOLDER,
                 f"{real} would have to change, and is outside the folder",
                 "Run the fix on a folder that holds both",
             )
-        if _links(self._tree)[real] + is_configuration(real.rpartition("/")[2]) > 1:
+        if _links(loader.tree)[real] + is_configuration(real.rpartition("/")[2]) > 1:
             raise Declined(
                 FixReason.SHARED_FILE,
                 f"{real} would have to change, and other modules share it through a symlink",

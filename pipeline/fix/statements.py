@@ -6,7 +6,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pipeline.fix.moves import Move, Renames
+from pipeline.fix.moves import Move, Renames, moved_text
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.splicing import FileSplice, Splice, line_end, rest_of_line
@@ -20,7 +20,7 @@ from pipeline.terraform.configs.addresses import (
 )
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.moved import moved_block, state_mv
+from pipeline.terraform.configs.moved import state_mv
 from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment
@@ -34,10 +34,6 @@ def renames_in(rewrites: Iterable[Rewrite]) -> Renames:
 
 def with_state(moves: Iterable[Move]) -> list[Move]:
     return [move for move in moves if move.changes_state]
-
-
-def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
-    return "".join(f"\n{moved_block(*pair)}\n" for pair in dict.fromkeys(pairs))
 
 
 def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[FileSplice]:
@@ -61,12 +57,11 @@ def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[FileSplice
         yield anchor.file, Splice(at, at, blocks.replace("\n", line_end(text)))
 
 
-def import_targets(root: Module, renames: Renames) -> Iterator[FileSplice]:
-    """Yield the splices that give `import` blocks the new keys.
+def import_targets(root: Module, own: Sequence[tuple[Address, str]]) -> Iterator[FileSplice]:
+    """Yield the splices that give `import` blocks the new keys of the root's `own` instances.
 
     An import block must follow its instance, or Terraform refuses the plan.
     """
-    own = [(at, key) for (where, at), key in renames.items() if where.module == root.folder]
     for block in root.of_kind("import"):
         to = block.body.arguments.get("to")
         for node in walk(to.expr) if to else ():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -13,6 +13,7 @@ from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import Conventions
 from pipeline.fix.additions import with_added_inputs
+from pipeline.fix.callers.repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.loader import Loader
@@ -43,6 +44,11 @@ class ModuleUse(NamedTuple):
     module: ModuleInstance
 
 
+@dataclass(frozen=True, eq=False)
+class Trial(Environment):
+    """A module as a root, with inputs that a caller might give it. It has no state."""
+
+
 class Scenario(Enum):
     """How an environment is evaluated, to learn whether a fix rests on what may be overridden."""
 
@@ -58,6 +64,8 @@ class ModuleUsage:
     """Who calls each module of a traced group, and its instances in each environment."""
 
     group: TracedGroup
+    others: OtherRepositories = field(default_factory=OtherRepositories)
+    state: None = None
     _evaluations: dict[tuple[Environment, Scenario], Evaluation] = field(default_factory=dict)
     _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
 
@@ -114,7 +122,30 @@ class ModuleUsage:
         lineage = Lineage(loader, self.catalogue, modules, environments)
         traced = repetitions(lineage, lambda _, block: block.address in addresses)
         project = replace(self.group.project, loader=loader)
-        return ModuleUsage(TracedGroup(project, modules, environments, lineage, traced))
+        group = TracedGroup(project, modules, environments, lineage, traced)
+        return ModuleUsage(group, self.others.edited(files), self.state)
+
+    @property
+    def is_widened(self) -> bool:
+        """Whether the uses reach beyond the repository's own environments."""
+        return False
+
+    def outside(self, module: Module) -> Sequence[ModuleUsage]:
+        """Return the groups of other repositories whose uses of the module are among ours."""
+        return ()
+
+    def owner(self, environment: Environment) -> ModuleUsage:
+        """Return the usage of the repository that the environment is in."""
+        return self
+
+    def loader_of(self, environment: Environment) -> Loader:
+        return self.owner(environment).loader
+
+    def has(self, environment: Environment) -> bool:
+        return environment in self.group.environments or environment in self._unplanned
+
+    def is_trial(self, environment: Environment) -> bool:
+        return isinstance(environment, Trial)
 
     def is_example(self, folder: str) -> bool:
         """Return whether the folder is only an example or a test, and so has no state.
@@ -154,8 +185,9 @@ class ModuleUsage:
                     pending.append(child)
         return found
 
-    def _counts_for(self, folder: str, module: Module) -> bool:
-        """Return whether the folder counts as a caller. Examples do only for their own kind."""
+    def _counts_for(self, caller: Module | str, module: Module) -> bool:
+        """Return whether a module or folder counts as a caller. Examples do for their own kind."""
+        folder = caller if isinstance(caller, str) else caller.folder
         return self.conventions.is_example(module.folder) or not self.is_example(folder)
 
     def with_callers(self, module: Module) -> list[Module]:
@@ -166,7 +198,7 @@ class ModuleUsage:
         found = [module]
         for each in found:
             for caller, _ in self.lineage.callers.get(each, ()):
-                if caller not in found and self._counts_for(caller.folder, module):
+                if caller not in found and self._counts_for(caller, module):
                     found.append(caller)
         return found
 
@@ -199,8 +231,8 @@ class ModuleUsage:
         return self.once(ModuleUsage._is_library, environment)
 
     def _is_library(self, environment: Environment) -> bool:
-        if environment in self._unplanned:
-            return True
+        if environment in self._unplanned or self.is_trial(environment):
+            return not self.is_trial(environment)
         module = self.loader.module(environment.module)
         if environment.variables or environment.is_terragrunt:
             return False
@@ -220,18 +252,38 @@ class ModuleUsage:
 
     def uses(self, module: Module, scenario: Scenario = Scenario.AS_WRITTEN) -> list[ModuleUse]:
         """Return the module's instances in all environments."""
-        return self.once(ModuleUsage._uses, (module, scenario))
+        return self.once(type(self)._uses, (module, scenario))
 
     def _uses(self, about: tuple[Module, Scenario]) -> list[ModuleUse]:
         module, scenario = about
         return [
             ModuleUse(environment, instance)
             for environment in self.environments(module)
-            for instance in self.instances(self._evaluation(environment, scenario), module)
+            for instance in self.instances(self.evaluation(environment, scenario), module)
+        ]
+
+    def example_uses(self, module: Module) -> list[ModuleUse]:
+        """Return the module's instances in the examples that `uses` leaves out."""
+        return self.once(ModuleUsage._example_uses, module)
+
+    def _example_uses(self, module: Module) -> list[ModuleUse]:
+        above, counted = [module], self.environments(module)
+        for each in above:
+            callers = dict.fromkeys(caller for caller, _ in self.lineage.callers.get(each, ()))
+            above += [caller for caller in callers if caller not in above]
+        return [
+            ModuleUse(each, instance)
+            for each in self.group.environments
+            if each not in counted and each.root_module(self.loader) in above
+            for instance in self._instances(self.evaluation(each), module, set(above))
         ]
 
     def instances(self, evaluation: Evaluation, module: Module) -> Iterator[ModuleInstance]:
-        on_the_way = set(self.with_callers(module))
+        return self._instances(evaluation, module, set(self.with_callers(module)))
+
+    def _instances(
+        self, evaluation: Evaluation, module: Module, on_the_way: set[Module]
+    ) -> Iterator[ModuleInstance]:
         waiting = [evaluation.root]
         for instance in waiting:
             if instance.module is module:
@@ -241,7 +293,9 @@ class ModuleUsage:
                 if self.loader.child(instance.module, call) in on_the_way:
                     waiting += [i.child for i in instance.block_for(call).instances() if i.child]
 
-    def _evaluation(self, environment: Environment, scenario: Scenario) -> Evaluation:
+    def evaluation(
+        self, environment: Environment, scenario: Scenario = Scenario.AS_WRITTEN
+    ) -> Evaluation:
         evaluated = environment
         if scenario is Scenario.NO_DEFAULTS:
             names = [*environment.root_module(self.loader).variables]
@@ -266,4 +320,8 @@ def _override(name: str) -> Input:
 
 def describe(environment: Environment) -> str:
     root = "the top folder" if environment.root == "." else environment.root
+    if isinstance(environment, Trial):
+        return f"a trial with {environment.name}"
+    if isinstance(environment, OutsideEnvironment):
+        root = f"{root} of {environment.repo}"
     return root if environment.name == "default" else f"{root} ({environment.name})"

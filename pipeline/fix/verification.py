@@ -6,18 +6,22 @@ state, nothing that reads them can change.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import TypeAlias
 
 from pipeline.analysis.identity.positional import positional, shifting_argument
 from pipeline.fix.additions import failing_additions, paired, with_added_inputs
-from pipeline.fix.moves import Renames
+from pipeline.fix.callers.repositories import OutsideEnvironment
+from pipeline.fix.callers.wider_usage import WiderUsage
+from pipeline.fix.moves import Renames, moved_text
+from pipeline.fix.outcomes import Flag
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import Reshaped
-from pipeline.fix.statements import moved_text, renames_in, with_state
+from pipeline.fix.statements import renames_in, with_state
 from pipeline.fix.understanding import check_understood
 from pipeline.fix.unseen_inputs import check_not_hashed
 from pipeline.fix.usage import ModuleUsage, describe
@@ -30,7 +34,7 @@ from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.overlay import RepoPath
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.lookup import locate
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
@@ -40,72 +44,163 @@ from pipeline.terraform.plan.changes import Action, BlockName, Change, Plan
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.states.inferred import InferredState
+from pipeline.terraform.states.prior import PriorState
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in
 
 _Blocks: TypeAlias = Sequence[tuple[Module, Declaration]]
+_Files: TypeAlias = Mapping[RepoPath, Document]
 
 _SCRIPT_AS_FILE = "~state-mv.tf"
 _BY_HAND = "Convert it by hand, and read the plan"
 
 
 class Verifier:
-    """The check of a batch. It keeps the prior state of each environment for the next."""
+    """The check of a batch. It keeps the prior state of each environment for the next.
 
-    def __init__(self, usage: ModuleUsage) -> None:
-        self._usage = usage
-        self._before: dict[Environment, InferredState] = {}
+    `edit` returns the new files for some rewrites.
+    """
 
-    def check(self, rewrites: Sequence[Rewrite], files: Mapping[RepoPath, Document]) -> None:
+    def __init__(self, usage: ModuleUsage, edit: Callable[[Sequence[Rewrite]], _Files]) -> None:
+        self._usage, self._wider, self._edit = usage, WiderUsage(usage, ()), cache(edit)
+        self._before: dict[tuple[Environment, Loader], InferredState] = {}
+        self._passed: set[tuple[Environment, tuple[Rewrite, ...]]] = set()
+
+    def check(self, rewrites: Sequence[Rewrite], files: _Files) -> None:
         """Raise Declined unless `files` bear out all that the rewrites claim."""
-        usage, renames = self._usage, renames_in(rewrites)
-        loader = usage.loader_with(files)
-        modules = list(dict.fromkeys(module for each in rewrites for module in each.modules))
+        usage, batch = self._usage, tuple(rewrites)
+        source = _EditedSource(usage, files)
+        loader = source.loader(usage)
         rekeyed = [block for each in rewrites for block in each.rekeyed]
-        reshaped = Reshaped.union([each.reshaped for each in rewrites])
-        if rekeyed and any(loader.module(folder_of(at.path)).problems for at in files):
+        own_paths = {at.path for at in files if at.repo == loader.tree.repo}
+        if rekeyed and any(loader.module(folder_of(path)).problems for path in own_paths):
             reason = "The rewritten module would not load"
             raise Declined(FixReason.INVALID_REWRITE, reason, _BY_HAND)
-        reached: dict[Environment, list[Module]] = defaultdict(list)
-        for module in modules:
-            check_understood(usage, module)
-            check_not_hashed(usage, module, {at.path for at in files})
-            for environment in usage.environments(module):
-                reached[environment].append(module)
-        for environment, own in reached.items():
-            scripted = [
-                m for r in rewrites for m in r.placement.scripted if m.environment is environment
-            ]
-            after = loader
-            if text := moved_text(move.ends(renames) for move in with_state(scripted)):
-                script = RepoPath(loader.tree.repo, join(environment.module, _SCRIPT_AS_FILE))
-                after = usage.loader_with({**files, script: parse(encoded(text))})
-            before = self._applied(environment)
-            given = with_added_inputs(environment, usage.group.project, loader, files)
-            prediction = Prediction(before, after, given, usage.catalogue)
-            if rekeyed:
-                self._check_plan(environment, prediction, rekeyed)
-            comparison = _Comparison(environment, prediction.after, renames, reshaped)
-            for module in own:
-                comparison.check(usage.instances(before.configuration, module))
+        for module in _modules_of(batch):
+            for each in (usage, *self._callers_elsewhere(batch, module)):
+                check_understood(each, module)
+            check_not_hashed(usage, module, own_paths)
+        sources = {batch: source}
+        for environment, those in self._environments(batch).items():
+            if (environment, those) not in self._passed:
+                if those not in sources:
+                    sources[those] = _EditedSource(usage, self._edit(those))
+                self._check_in(environment, those, sources[those])
+                self._passed.add((environment, those))
+            if isinstance(environment, OutsideEnvironment):
+                self._check_upgrade(environment, those, source)
         if rekeyed:
             _check_hazards(usage, loader, rekeyed)
 
-    def _check_plan(
-        self, environment: Environment, prediction: Prediction, blocks: _Blocks
-    ) -> None:
-        usage, before = self._usage, self._applied(environment)
-        only = [BlockName(module.folder, block.address) for module, block in blocks]
-        plan = prediction.plan(only)
-        if plan.changes or plan.errors:
-            unedited = Prediction(before, usage.loader, environment, usage.catalogue)
-            _check_against(plan, unedited.plan(only), environment)
+    def _callers_elsewhere(self, batch: Sequence[Rewrite], module: Module) -> Sequence[ModuleUsage]:
+        is_theirs = any(module in r.modules and Flag.BREAKING in r.flags for r in batch)
+        return self._wider.outside(module) if is_theirs else ()
 
-    def _applied(self, environment: Environment) -> InferredState:
-        usage = self._usage
-        if environment not in self._before:
-            self._before[environment] = InferredState(usage.loader, environment, usage.catalogue)
-        return self._before[environment]
+    def _environments(self, batch: tuple[Rewrite, ...]) -> dict[Environment, tuple[Rewrite, ...]]:
+        """Return each environment to check, with the rewrites that have their moves for it.
+
+        A library's own inputs stand for callers that need do nothing, which a breaking fix has not.
+        """
+        usage, found = self._usage, {}
+        gentle = tuple(each for each in batch if Flag.BREAKING not in each.flags)
+        for rewrite in batch:
+            for environment in (e for m in rewrite.modules for e in usage.environments(m)):
+                if not usage.is_library(environment):
+                    found[environment] = batch
+                elif rewrite in gentle:
+                    found[environment] = gentle
+            for environment in rewrite.placement.elsewhere:
+                found[environment] = (*found.get(environment, ()), rewrite)
+        return found
+
+    def _check_in(
+        self, environment: Environment, rewrites: Sequence[Rewrite], source: _EditedSource
+    ) -> None:
+        owner = self._wider.owner(environment)
+        before = self._applied(environment, owner.loader)
+        prediction = source.prediction(before, environment, owner, rewrites)
+        if only := _rekeyed_in(rewrites):
+            plan = prediction.plan(only)
+            if plan.changes or plan.errors:
+                unedited = Prediction(before, owner.loader, environment, owner.catalogue)
+                _check_against(plan, unedited.plan(only), environment)
+        reshaped = Reshaped.union([each.reshaped for each in rewrites])
+        comparison = _Comparison(environment, prediction.after, renames_in(rewrites), reshaped)
+        for module in _modules_of(rewrites):
+            comparison.check(owner.instances(before.configuration, module))
+
+    def _check_upgrade(
+        self, environment: OutsideEnvironment, rewrites: Sequence[Rewrite], source: _EditedSource
+    ) -> None:
+        """Raise Declined unless the blocks plan nothing from the release that the caller has."""
+        assert environment.repo
+        owner, only = self._wider.owner(environment), _rekeyed_in(rewrites)
+        pinned = self._usage.others.callers[environment.repo].project.loader
+        before = self._applied(environment, pinned)
+        plan = source.prediction(before, environment, owner, rewrites).plan(only)
+        try:
+            if plan.changes or plan.errors:
+                unedited = Prediction(before, pinned, environment, owner.catalogue)
+                _check_against(plan, unedited.plan(only), environment)
+        except Declined:
+            raise Declined(
+                FixReason.CALLER_IN_OTHER_REPOSITORY,
+                f"The caller in {describe(environment)} names a release from which the block would"
+                " change",
+                "Upgrade that caller to today's source and apply it, then run the fix again",
+            ) from None
+
+    def _applied(self, environment: Environment, loader: Loader) -> InferredState:
+        if (environment, loader) not in self._before:
+            state = InferredState(loader, environment, self._usage.catalogue)
+            self._before[environment, loader] = state
+        return self._before[environment, loader]
+
+
+class _EditedSource:
+    """Every repository with some files replaced."""
+
+    def __init__(self, usage: ModuleUsage, files: _Files) -> None:
+        self._usage, self._files = usage, files
+        self._own = usage.loader_with(files)
+        self._others = usage.others.edited(files).loaders(self._own)
+
+    def loader(self, owner: ModuleUsage) -> Loader:
+        return self._own if owner is self._usage else self._others[owner.loader.tree.repo]
+
+    def prediction(
+        self,
+        before: PriorState,
+        environment: Environment,
+        owner: ModuleUsage,
+        rewrites: Sequence[Rewrite],
+    ) -> Prediction:
+        """Return the environment's plan, with the moves that no module states put in its root."""
+        placements = [each.placement for each in rewrites]
+        moves = (m for p in placements for m in (*p.in_units, *p.scripted, *p.rehearsed))
+        own, renames = (
+            with_state(m for m in moves if m.environment is environment),
+            renames_in(rewrites),
+        )
+        source = self
+        if text := moved_text(move.ends(renames) for move in own):
+            root = environment.root_module(owner.loader)
+            script = RepoPath(root.tree.repo, join(root.folder, _SCRIPT_AS_FILE))
+            source = _EditedSource(self._usage, {**self._files, script: parse(encoded(text))})
+        edited = [at for at in self._files if at.repo == owner.loader.tree.repo]
+        given = with_added_inputs(environment, owner.group.project, self.loader(owner), edited)
+        added = (each.trial_inputs.get(environment, {}) for each in rewrites)
+        if more := {name: Input(value, "") for each in added for name, value in each.items()}:
+            given = replace(given, variables={**given.variables, **more})
+        return Prediction(before, source.loader(owner), given, owner.catalogue)
+
+
+def _modules_of(rewrites: Iterable[Rewrite]) -> list[Module]:
+    return list(dict.fromkeys(module for each in rewrites for module in each.modules))
+
+
+def _rekeyed_in(rewrites: Iterable[Rewrite]) -> list[BlockName]:
+    return [BlockName(m.folder, block.address) for each in rewrites for m, block in each.rekeyed]
 
 
 def _check_against(plan: Plan, usual: Plan, environment: Environment) -> None:
@@ -246,7 +341,9 @@ def _is_due_to(cause: Cause, *values: Value) -> bool:
 
 
 def _evaluated(module: Module) -> list[tuple[str, Declaration]]:
-    return [(f"{d.kind} {d.address}", d) for d in module.declarations if d.kind != "moved"]
+    """Return the declarations by name. Those that have none, such as imports, go by their kind."""
+    kept = (each for each in module.declarations if each.kind != "moved")
+    return [(f"{each.kind} {each.name and each.address}", each) for each in kept]
 
 
 def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:

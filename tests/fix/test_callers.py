@@ -25,6 +25,10 @@ def with_other(files, *flags):
     )
 
 
+def is_breaking(result):
+    return not result.fixes.files and "Needs --breaking" in result.note()
+
+
 def keys(result):
     return "".join(target.split('"')[1] for _, _, target in result.moves)
 
@@ -44,7 +48,7 @@ def keys(result):
     ],
 )
 def test_a_remote_source_in_any_spelling(source):
-    assert with_other({"b/main.tf": call(f'"{source}"')}).reason() == "remote-caller"
+    assert is_breaking(with_other({"b/main.tf": call(f'"{source}"')}))
 
 
 @pytest.mark.parametrize(
@@ -59,7 +63,7 @@ def test_a_remote_source_in_any_spelling(source):
     ],
 )
 def test_a_remote_source_in_any_kind_of_file(files):
-    assert with_other(files).reason() == "remote-caller"
+    assert is_breaking(with_other(files))
 
 
 @pytest.mark.parametrize(
@@ -111,15 +115,16 @@ def test_a_source_that_only_a_guess_rules_out_needs_the_flag():
 
 
 @pytest.mark.parametrize(
-    ("other", "reason"),
+    ("other", "expected"),
     [
-        ({"b/main.tf": call(f'"{URL}?ref=v1"')}, "remote-caller"),
-        ({"b/terragrunt.hcl": remote_unit("tfr:///o/r/aws?version=1.0.0")}, "remote-caller"),
-        ({"b/main.tf": block('module "m"', f'source = "{URL}"', "cidr = 1")}, None),
+        ({"b/main.tf": call(f'"{URL}?ref=v1"')}, True),
+        ({"b/terragrunt.hcl": remote_unit("tfr:///o/r/aws?version=1.0.0")}, True),
+        ({"b/main.tf": block('module "m"', f'source = "{URL}"', "cidr = 1")}, False),
     ],
 )
-def test_a_remote_source_that_fits_the_top_folder(other, reason):
-    assert fixed({"main.tf": TEAM, "terraform.tfvars": 'names = ["a"]'} | other).reason() == reason
+def test_a_remote_source_that_fits_the_top_folder(other, expected):
+    result = fixed({"main.tf": TEAM, "terraform.tfvars": 'names = ["a"]'} | other)
+    assert is_breaking(result) == expected
 
 
 PROVIDER = block('provider "aws"', 'profile = "p-${get_aws_account_id()}"', 'x = ${run_cmd("x")}')

@@ -66,7 +66,7 @@ def test_examples_and_tests_are_not_callers():
         "examples/a/main.tf": call("t", 'names = ["x"]', source="../../team"),
         "team/main.tf": TEAM,
     }
-    assert "callers that are not in this repository" in fixed(files, *Flag).note()
+    assert "Needs --breaking" in fixed(files).note()
     result = fixed(files | {"main.tf": call("t", 'names = ["b"]')})
     assert ends(result) == [("main.tf", 'module.t.user["b"]')]
 
@@ -79,8 +79,10 @@ def test_examples_and_tests_are_not_callers():
         ({"main.tf": DEFAULTED}, "example/terraform-aws-team"),
     ],
 )
-def test_no_flag_vouches_for_the_default_of_a_library(files, repo):
-    assert "callers that are not in this repository" in fixed(files, *Flag, repo=repo).note()
+def test_the_default_of_a_library_gives_no_moves(files, repo):
+    assert not fixed(files, Flag.ASSUME_DEFAULTS, Flag.STATE_MV, repo=repo).fixes.files
+    result = fixed(files, Flag.BREAKING, repo=repo)
+    assert ("for_each = toset(var.names)" in result.added, result.moves) == (True, [])
 
 
 def test_a_library_with_its_own_list_is_fixed_for_all_callers():

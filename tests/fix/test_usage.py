@@ -50,11 +50,11 @@ def test_a_terragrunt_unit_gets_its_moves():
     assert hosts(result) == {"live/prod/main.tf", "sandbox/b/main.tf"}
 
 
-def test_an_applied_caller_with_a_remote_source_declines_the_fix():
+def test_an_applied_caller_with_a_remote_source_makes_the_fix_breaking():
     remote = call("bo", "git::https://example.com/infra.git//modules/team?ref=v1")
-    assert with_sandbox({"sandbox/a/main.tf": BACKEND + remote}).reason() == "remote-caller"
+    assert "Needs --breaking" in with_sandbox({"sandbox/a/main.tf": BACKEND + remote}).note()
 
 
 def test_an_applied_example_does_not_stand_for_all_callers_of_a_published_module():
     files = {"main.tf": TEAM, "examples/a/main.tf": BACKEND + call("bo", "../..")}
-    assert fixed(files).reason() == "unknown-callers"
+    assert "Needs --breaking" in fixed(files).note()

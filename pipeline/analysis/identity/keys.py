@@ -40,6 +40,7 @@ _SHARED = re.compile(
     ),
     re.I,
 )
+_GENERATED = re.compile(r"(^|[._])(ids?|arns?|self_links?)$")
 _SETTING = re.compile(
     _WORDS.format("size|sku|version|ami|image|ttl|timeout|weight|priority|count|enabled")
     + "|(instance|machine|node)_(type|class)",
@@ -176,6 +177,11 @@ def is_label(path: FieldPath) -> bool:
     `license_key` and `client_id` tell elements apart as well, but need not be public.
     """
     return field_rank(path) not in (NameRank.SOME_ID, NameRank.OTHER)
+
+
+def is_generated(name: str) -> bool:
+    """Return whether a list or field is called like something that is known only after apply."""
+    return bool(_GENERATED.search(name))
 
 
 def is_prose(field: str | int) -> bool:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Collection
 
 from pipeline.analysis.identity.field_uses import FieldUse, field_uses
-from pipeline.analysis.identity.keys import KeyRanking
+from pipeline.analysis.identity.keys import KeyRanking, is_generated
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
@@ -15,7 +14,6 @@ from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.providers.catalogue import Catalogue
 
-_GENERATED = re.compile(r"(^|[._])(ids?|arns?|self_links?)$")
 _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
 
 
@@ -99,6 +97,6 @@ def _obstacles(
     for origin, _ in positions.shifting_routes(read.source):
         # We cannot see what every caller passes, and an ID is rarely known before apply.
         is_unseen = origin.kind in ("input", "outside") and not origin.name.startswith("data.")
-        if is_unseen and _GENERATED.search(".".join(use.path) or origin.name):
+        if is_unseen and is_generated(".".join(use.path) or origin.name):
             found.add("maybe_after_apply")
     return found

@@ -1,0 +1,160 @@
+"""Made-up lists that stand for whatever a caller may pass to a module."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pipeline.analysis.identity.field_uses import each_value_reads
+from pipeline.analysis.identity.keys import FieldPath, field_rank, is_generated
+from pipeline.fix.moves import variables_behind
+from pipeline.fix.source.expressions import arguments_of
+from pipeline.fix.usage import ModuleUsage
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
+from pipeline.terraform.values.model import (
+    ANY,
+    STRING,
+    Cause,
+    EvalError,
+    Map,
+    Reason,
+    Seq,
+    Type,
+    Unknown,
+    Value,
+)
+from pipeline.terraform.values.name_fields import NameRank
+from pipeline.terraform.values.types import parse_type
+
+MADE_UP = "tfaudit-sample"
+"""Every made-up string starts with this, so that none can reach a patch unnoticed."""
+SIZE = 3
+
+
+@dataclass
+class ListReads:
+    """What a module's positional blocks read of the elements of one variable.
+
+    The `required` fields are read without a fallback. Some caller makes the `computed` parts known
+    only after apply. `is_text` if a whole element is only ever used as a string.
+    """
+
+    required: set[str] = field(default_factory=set)
+    computed: set[FieldPath] = field(default_factory=set)
+    has_fields: bool = False
+    is_text: bool = True
+
+
+def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
+    """Return the reads of each variable that a positional block of the module selects from."""
+    found: dict[str, ListReads] = defaultdict(ListReads)
+    for repetition in usage.positions.positional:
+        for name, read in _reads(repetition) if repetition.module is module else ():
+            reads, (path, taints) = found[name], picked_part(read)
+            if "after_apply" in taints:
+                reads.computed.add(path)
+            text = _text_of(repetition.declaration, read.argument)
+            reads.has_fields |= bool(path)
+            reads.is_text &= _takes_text(usage, repetition.declaration, read, text)
+            if len(path) == 1 and not _has_fallback(text, path[0]):
+                reads.required.add(path[0])
+    return found
+
+
+def _reads(repetition: Repetition) -> Iterator[tuple[str, Dependence]]:
+    module = repetition.module
+    for read in (each for each in repetition.dependences if each.role == "pick"):
+        named = {name for origin, via in read.source.routes() for name in (origin.name, *via)}
+        yield from ((name, read) for name in module.variables if f"var.{name}" in named)
+    if repetition.construct == "for_each":
+        for name in variables_behind(module, [repetition.argument.expr]):
+            if declared_type(module.variables.get(name)).kind in ("list", "set", "any"):
+                yield from ((name, read) for read in each_value_reads(repetition))
+
+
+def _text_of(block: Declaration, argument: str | None) -> str:
+    return " ".join(each.text for name, each in arguments_of(block) if name == argument)
+
+
+def _has_fallback(text: str, name: str) -> bool:
+    return not text or bool(re.search(rf'\b(try|can)\s*\(|"{re.escape(name)}"\s*,', text))
+
+
+def _takes_text(usage: ModuleUsage, block: Declaration, read: Dependence, text: str) -> bool:
+    if block.kind == "module" or re.search(r"(encode|merge|lookup|templatefile)\s*\(", text):
+        return False
+    schema = usage.catalogue.resource(block.type)
+    member = schema.members.get(read.argument or "") if schema else None
+    return member is None or member.kind in ("string", "any") or "${" in text
+
+
+def declared_type(variable: Declaration | None) -> Type:
+    constraint = variable.body.arguments.get("type") if variable else None
+    try:
+        return parse_type(constraint.expr, evaluate_constant) if constraint else ANY
+    except EvalError:
+        return ANY
+
+
+def sample_collection(variable: Declaration, reads: ListReads | None, size: int) -> Value:
+    """Return a value for the variable, or null unless it is a collection of a kind that we know."""
+    type_, maker = declared_type(variable), _Maker(variable.name, reads or ListReads())
+    if type_.kind not in ("list", "set", "map") and not (type_ == ANY and reads):
+        return None
+    element = type_.element or ANY
+    is_open = element == ANY or element.kind == "map"
+    made = [maker.open(i) if is_open else maker.typed(element, (), i) for i in range(size)]
+    if None in made or (is_open and not reads):
+        return None
+    if type_.kind == "map":
+        return Map({_text(variable.name, i): item for i, item in enumerate(made)})
+    return Seq(tuple(made))
+
+
+@dataclass(frozen=True)
+class _Maker:
+    name: str
+    reads: ListReads
+
+    def open(self, index: int) -> Value:
+        """Return an element whose type says nothing of its fields.
+
+        Only a name tells such objects apart, since the fields that we do not see may be the rest.
+        """
+        if not self.reads.has_fields:
+            return self.typed(STRING, (), index) if self.reads.is_text else None
+        fields = sorted(self.reads.required)
+        names = [each for each in fields if field_rank((each,)) <= NameRank.SOME_NAME]
+        made = {each: self.typed(STRING, (each,), index if each in names else 0) for each in fields}
+        return Map(made) if names else None
+
+    def typed(self, type_: Type, path: FieldPath, index: int) -> Value:
+        label = ".".join(map(str, (self.name, *path)))
+        if type_.kind == "object":
+            # What is optional is set once, so that it is seen to be no key.
+            present = (each for each in type_.fields if index == 0 or not each.optional)
+            return Map({f.name: self.typed(f.type, (*path, f.name), index) for f in present})
+        if type_.kind == "tuple":
+            return Seq(tuple(self.typed(t, (*path, i), index) for i, t in enumerate(type_.items)))
+        if type_.element:
+            item = self.typed(type_.element, path, index)
+            return Map({_text(label, index): item}) if type_.kind == "map" else Seq((item,))
+        if type_.kind in ("number", "bool"):
+            return _number(index) if type_.kind == "number" else True
+        if is_generated(label) or path in self.reads.computed:
+            reason = Reason(Cause.AFTER_APPLY, f"callers may pass such values in var.{label}")
+            return Unknown((MADE_UP, label, index), frozenset([reason]), STRING, not_null=True)
+        return _text(label, index)
+
+
+def _number(index: int) -> int:
+    """Return a number for each index. They are out of order, as a real list may be."""
+    return 10 * (index + 1) + (25 if index % 2 == 0 else 0)
+
+
+def _text(label: str, index: int) -> str:
+    return f"{MADE_UP}-{label}-{_number(index)}"

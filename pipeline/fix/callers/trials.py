@@ -1,0 +1,156 @@
+"""Environments in which to try a rewrite of a block that no known environment gives instances.
+
+A trial is the block's module as a root, with inputs that switch the block on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations, islice
+from typing import TypeAlias
+
+from pipeline.fix.callers.samples import MADE_UP, SIZE, declared_type, list_reads, sample_collection
+from pipeline.fix.moves import variables_behind
+from pipeline.fix.source.expressions import arguments_of
+from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario, Trial
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
+from pipeline.terraform.evaluation.environment import Input
+from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
+from pipeline.terraform.values.unknowns import members, peel, reasons_in, symbol_of
+
+MAX_STARTS = 3
+MAX_CHANGES = 3
+MAX_TRIES = 100
+
+_Inputs: TypeAlias = Mapping[str, Value]
+
+
+def trials_for(usage: ModuleUsage, module: Module, block: Declaration) -> list[Trial]:
+    """Return the trials in which the block has instances. There may be none."""
+    return _TrialFinder(usage, module, block).trials()
+
+
+def example_trials(usage: ModuleUsage, module: Module, block: Declaration) -> list[Trial]:
+    """Return a trial for each way in which an example gives the block elements that we know."""
+    finder = _TrialFinder(usage, module, block)
+    uses = (use for use in usage.example_uses(module) if use.module.block_for(block).expansion.keys)
+    found = {
+        finder.trial(inputs, f"the inputs that {use.environment.root} passes"): None
+        for use in uses
+        if finder.is_listed(inputs := usage.once(_inputs_of, use))
+    }
+    return list(found)[:MAX_STARTS]
+
+
+def _inputs_of(_: ModuleUsage, use: ModuleUse) -> _Inputs:
+    return {name: use.module.variable(name) for name in use.module.module.variables}
+
+
+def _known_trials(_: ModuleUsage, __: Module) -> dict[object, Trial]:
+    return {}
+
+
+class _TrialFinder:
+    def __init__(self, usage: ModuleUsage, module: Module, block: Declaration) -> None:
+        self._usage, self._module, self._block = usage, module, block
+        repetition = block.count or block.for_each
+        assert repetition
+        declared = module.variables.keys()
+        self._deciding = sorted(variables_behind(module, [repetition.expr]) & declared)
+        read = variables_behind(module, (each.expr for _, each in arguments_of(block)))
+        self._reads = usage.once(list_reads, module)
+        self._parallel = sorted(read.intersection(self._reads).difference(self._deciding))
+
+    def trials(self) -> list[Trial]:
+        usage, module = self._usage, self._module
+        uses = usage.uses(module) or usage.uses(module, Scenario.NO_DEFAULTS)
+        starts = {self._lists_in(i): i for i in (usage.once(_inputs_of, use) for use in uses)}
+        found = filter(None, map(self._switched_on, islice(starts.values(), MAX_STARTS)))
+        variants = (each for inputs in found for each in (inputs, *self._uneven(inputs)))
+        return list(dict.fromkeys(map(self.trial, variants)))
+
+    def trial(self, inputs: _Inputs, name: str = "sample inputs") -> Trial:
+        """Return the one trial with these inputs, so that blocks share what is evaluated."""
+        known, folder = self._usage.once(_known_trials, self._module), self._module.folder
+        if (key := tuple(map(symbol_of, inputs.values()))) not in known:
+            variables = {each: Input(value, "") for each, value in inputs.items()}
+            known[key] = Trial(folder, name, folder, variables=variables)
+        return known[key]
+
+    def is_listed(self, inputs: _Inputs) -> bool:
+        """Return whether we know as much of the block's lists as Terraform would."""
+        values = [peel(inputs[name]) for name in self._deciding]
+        values += [item for each in values if isinstance(each, Seq | Map) for item in members(each)]
+        return all(_is_computed(each) for each in values if isinstance(each, Unknown))
+
+    def _lists_in(self, inputs: _Inputs) -> object:
+        return tuple(symbol_of(inputs[name]) for name in self._deciding)
+
+    def _switched_on(self, start: _Inputs) -> _Inputs | None:
+        """Return the inputs, with the lists filled and as few other changes as give instances."""
+        inputs = {**start, **self._filled(start)}
+        options = [
+            (name, value)
+            for name in self._deciding
+            for value in self._alternatives(name, start[name], inputs[name])
+        ]
+        changes = (each for n in range(MAX_CHANGES + 1) for each in combinations(options, n))
+        tried = ({**inputs, **dict(each)} for each in islice(changes, MAX_TRIES))
+        return next((each for each in tried if self._expanded(each).expansion.keys), None)
+
+    def _filled(self, start: _Inputs) -> dict[str, Value]:
+        own = (peel(start[name]) for name in self._deciding)
+        size = max((len(each.items) for each in own if isinstance(each, Seq)), default=0) or SIZE
+        filled: dict[str, Value] = {}
+        for name in sorted({*self._deciding, *self._reads}):
+            variable, value = self._module.variables[name], peel(start[name])
+            is_lacking = isinstance(value, Unknown) and not _is_computed(value)
+            if is_lacking or value is None or (isinstance(value, Seq | Map) and not value.items):
+                made = sample_collection(variable, self._reads.get(name), size)
+                if made is None and is_lacking and name in self._deciding:
+                    made = _switch_on(declared_type(variable).kind, size)
+                filled |= {} if made is None else {name: made}
+        return filled
+
+    def _alternatives(self, name: str, start: Value, now: Value) -> Iterator[Value]:
+        kind, now = declared_type(self._module.variables[name]).kind, peel(now)
+        if isinstance(now, Seq | Map) and now is not peel(start):
+            yield Seq(()) if isinstance(now, Seq) else Map({})
+        elif isinstance(now, bool) or now in ("true", "false"):
+            yield now not in (True, "true")
+        elif now in (None, "", 0):
+            kind = "string" if now == "" else "number" if now == 0 else kind
+            yield from filter(None, [_switch_on(kind, SIZE)])
+
+    def _uneven(self, inputs: _Inputs) -> Iterator[_Inputs]:
+        """Yield the inputs with shorter and longer second lists, where the block allows for that."""
+        lists = {n: v.items for n in self._parallel if isinstance(v := inputs[n], Seq)}
+        shorter = {
+            name: Seq(items[:-1])
+            for name, items in lists.items()
+            if len(items) > 1
+            and self._failures({**inputs, name: Seq(items[:-1])}) <= self._failures(inputs)
+        }
+        if shorter:
+            yield {**inputs, **shorter}
+            yield {**inputs, **{name: Seq((*lists[name], lists[name][0])) for name in shorter}}
+
+    def _failures(self, inputs: _Inputs) -> int:
+        block = self._expanded(inputs)
+        values = (
+            each.argument(name) for each in block.instances() for name in block.argument_names
+        )
+        return sum(any(r.cause is Cause.ERROR for r in reasons_in(value)) for value in values)
+
+    def _expanded(self, inputs: _Inputs) -> ExpandedBlock:
+        return self._usage.evaluation(self.trial(inputs)).root.block_for(self._block)
+
+
+def _switch_on(kind: str, size: int) -> Value:
+    values: dict[str, Value] = {"bool": True, "number": size, "string": MADE_UP}
+    return values.get(kind)
+
+
+def _is_computed(value: Unknown) -> bool:
+    return any(reason.cause is Cause.AFTER_APPLY for reason in value.reasons)
