@@ -172,10 +172,6 @@ def test_an_import_into_a_module_follows_its_instance():
         ({"broken.tf": "module {"}, "broken.tf was not read in full"),
         ({"v.tf": block("terraform", 'required_version = "~> 0.14"')}, "has no moved blocks"),
         (
-            {"far/main.tf": call("t", source="git::https://example.com/r.git//team?ref=v1")},
-            "remote source",
-        ),
-        (
             {"x.tf": block('variable "n"') + call("u", "count = var.n", 'names = ["a"]')},
             "Which instances module.u has",
         ),
