@@ -3,24 +3,41 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.options import ConfigFile, DataDir, FetchModules, ModuleMirrors, configure
+from pipeline.cli.options import (
+    ConfigFile,
+    DataDir,
+    FetchModules,
+    ModuleMirrors,
+    RootOption,
+    Selected,
+    StateOption,
+    VarFileOptions,
+    Variables,
+    Workspace,
+    configure,
+)
 from pipeline.cli.run import Schemas
 from pipeline.errors import UserError
 from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
     from pipeline.analysis.project import Project
+    from pipeline.analysis.selection import Selection
+    from pipeline.cli.fix_callers import Rollout
     from pipeline.config import Config
     from pipeline.fix.outcomes import Fixes, FixRequest, Target
     from pipeline.fix.source.patches import FileChange
     from pipeline.fix.usage import ModuleUsage
+    from pipeline.sources.modules.audited import AuditedModules
     from pipeline.sources.tree import Tree
 
 _FINDINGS = "SELECT fingerprint, rule, address, path FROM findings"
@@ -37,6 +54,18 @@ def fix(
         bool,
         typer.Option("--state-mv", help="Also fix blocks that need the printed state mv scripts."),
     ] = False,
+    breaking: Annotated[
+        bool,
+        typer.Option("--breaking", help="Also fix blocks that callers elsewhere must move."),
+    ] = False,
+    release: Annotated[
+        str | None,
+        typer.Option(metavar="TAG", help="The release that the callers' patches are to name."),
+    ] = None,
+    patch_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to save the patches for other repositories."),
+    ] = None,
     rules: Annotated[
         list[str] | None, typer.Option("--rule", metavar="RULE", help="Only this rule.")
     ] = None,
@@ -48,6 +77,11 @@ def fix(
         list[str] | None,
         typer.Option("--fingerprint", metavar="ID", help="Only this finding of the last run."),
     ] = None,
+    state: StateOption = None,
+    variables: Variables = None,
+    var_files: VarFileOptions = None,
+    workspace: Workspace = None,
+    root: RootOption = None,
     data_dir: DataDir = None,
     config_file: ConfigFile = None,
     schemas: Schemas = None,
@@ -55,41 +89,53 @@ def fix(
     fetch_modules: FetchModules = None,
 ) -> None:
     """Print a patch from count to for_each, with moved blocks."""
-    from pipeline.fix.driver import propose
+    from pipeline.cli.fix_callers import Rollout, audited_callers, check_release
+    from pipeline.fix.callers.repositories import OtherRepositories
     from pipeline.fix.outcomes import FixRequest, Flag
     from pipeline.fix.source import patches, writing
+    from pipeline.sources.modules.audited import AuditedModules
     from pipeline.sources.tree import Unreadable
     from pipeline.watchdog import watchdog
 
     config = configure(
         config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
     )
+    check_release(release, breaking)
     top = _top_of(folder)
     _finish_interrupted(top, write)
-    project, inside = _open(top, config), folder.resolve().relative_to(top).as_posix()
-    tree = project.tree
-    flags = {Flag.ASSUME_DEFAULTS: assume_defaults, Flag.STATE_MV: state_mv}
+    audited, inside = AuditedModules(config, top), folder.resolve().relative_to(top).as_posix()
+    selection = Selected(state, None, variables, var_files, workspace, root).read([top])
+    flags = {
+        Flag.ASSUME_DEFAULTS: assume_defaults,
+        Flag.STATE_MV: state_mv,
+        Flag.BREAKING: breaking,
+    }
     found = _look_up(fingerprints, config, inside) if fingerprints else None
     selects = _selection(rules or (), addresses or (), found)
     request = FixRequest(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
-        usages = _usages(project, request)
-        proposals = ((_unread(each, request), propose(each, request)) for each in usages)
+        project = _open(top, config, audited)
+        others = audited_callers(top, config, audited) if breaking else OtherRepositories()
+        rollout = Rollout(project.tree.repo, others, release)
+        proposals = _proposals(project, selection, request, rollout)
         results = watchdog(config, "working out the fixes").collect(proposals)
-        changes = [change for _, fixes in results for change in _changes(tree, inside, fixes)]
+        changes = [each for _, fixes in results for each in _changes(project.tree, inside, fixes)]
+        patches_elsewhere = rollout.patches()
     except Unreadable as error:
         raise UserError(str(error)) from None
     if not results:
         raise UserError(f"there are no Terraform files in {folder}")
     scripts = [f"{s}\n".encode(errors="surrogateescape") for _, f in results for s in f.scripts]
-    # The scripts cannot be worked out again once the source has changed, so they come first.
+    # These cannot be worked out again once the source has changed, so they come first.
+    saved = _save_patches(patches_elsewhere, patch_dir or (folder if write else None))
     _emit(b"".join(scripts) + (b"" if write else patches.patch(changes)))
     if write:
         for path in writing.save_scripts(folder, scripts if state_mv else ()):
             print(printable(f"Saved the script {path}"), file=sys.stderr)
         writing.write(folder, changes)
     unread = [line for lines, _ in results for line in lines]
-    for line in (*unread, *_report([fixes for _, fixes in results], inside, write)):
+    report = _report([fixes for _, fixes in results], inside, write)
+    for line in (*unread, *report, *rollout.steps(saved)):
         print(printable(line), file=sys.stderr)
 
 
@@ -113,25 +159,55 @@ def _finish_interrupted(top: Path, may_write: bool) -> None:
         print(printable(f"warning: finished an interrupted fix of {folder}"), file=sys.stderr)
 
 
-def _open(top: Path, config: Config) -> Project:
+def _open(top: Path, config: Config, audited: AuditedModules) -> Project:
     from pipeline.analysis.project import open_project
     from pipeline.analysis.settings import settings_for
     from pipeline.sources.folder import FolderTree
-    from pipeline.sources.modules.audited import AuditedModules
 
-    audited = AuditedModules(config, top)
     settings = settings_for(config, *audited.names())
     return open_project(FolderTree(top, top.name), settings, audited.remote_for(top))
 
 
-def _usages(project: Project, request: FixRequest) -> Iterator[ModuleUsage]:
+def _proposals(
+    project: Project, selection: Selection | None, request: FixRequest, rollout: Rollout
+) -> Iterator[tuple[list[str], Fixes]]:
+    """Yield each group's unread files and its fixes."""
     from pipeline.analysis.module_groups import module_groups
     from pipeline.analysis.tracing import trace_group
+    from pipeline.fix.driver import propose
+    from pipeline.fix.recorded import with_selection
     from pipeline.fix.usage import ModuleUsage
 
-    for folders in module_groups(project):
-        if any(map(request.covers, folders)):
-            yield ModuleUsage(trace_group(project, folders))
+    groups = [each for each in module_groups(project) if any(map(request.covers, each))]
+    secrets = selection.secrets(project) if selection else None
+    if selection and groups:
+        project = with_selection(project, _within(selection, project, groups))
+        if not any(project.selected.root in each for each in groups):
+            raise UserError(f"the selected root module, {project.selected.root}, is not fixed here")
+    for folders in groups:
+        usage = ModuleUsage(trace_group(project, folders), rollout.others, secrets)
+        rollout.add(usage, fixes := propose(usage, request))
+        yield _unread(usage, request), fixes
+
+
+def _within(selection: Selection, project: Project, groups: Sequence[Sequence[str]]) -> Selection:
+    """Return the selection with its root, if the folder being fixed leaves only one."""
+    roots = [root for each in groups for root in project.roots(each)]
+    return (
+        replace(selection, root=roots[0]) if len(roots) == 1 and not selection.root else selection
+    )
+
+
+def _save_patches(patches: Mapping[str, bytes], folder: Path | None) -> dict[str, str]:
+    """Return how to refer to each repository's patch."""
+    from pipeline.fix.source.writing import save_once
+
+    if folder is None:
+        return dict.fromkeys(patches, "its patch, which --patch-dir DIR saves,")
+    if patches:
+        folder.mkdir(parents=True, exist_ok=True)
+    stems = {repo: "tfaudit-" + re.sub(r"[^\w.]+", "-", repo).strip("-") for repo in patches}
+    return {repo: str(save_once(folder, stems[repo], ".patch", patches[repo])) for repo in patches}
 
 
 def _unread(usage: ModuleUsage, request: FixRequest) -> list[str]:
@@ -182,9 +258,10 @@ def _changes(tree: Tree, inside: str, fixes: Fixes) -> Iterator[FileChange]:
     from pipeline.fix.source.patches import FileChange
     from pipeline.hcl.parser import encoded
 
-    for (_, path), document in sorted(fixes.files.items()):
-        relative = posixpath.relpath(f"/{tree.resolve(path)}", f"/{inside}")
-        yield FileChange(relative, tree.read(path), encoded(document.text))
+    for (repo, path), document in sorted(fixes.files.items()):
+        if repo == tree.repo:
+            relative = posixpath.relpath(f"/{tree.resolve(path)}", f"/{inside}")
+            yield FileChange(relative, tree.read(path), encoded(document.text))
 
 
 def _emit(output: bytes) -> None:

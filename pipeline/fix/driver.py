@@ -24,8 +24,8 @@ from pipeline.terraform.configs.overlay import RepoPath
 _WHY = {
     Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default, on the default workspace or on a"
     " guess at Terragrunt's get_env, which the environment or a remote workspace may override",
-    Flag.BREAKING: "callers outside this repository must move their instances as they upgrade. Audited"
-    " ones get a patch, and the rest get their moves from tfaudit moves",
+    Flag.BREAKING: "callers outside this repository must move their instances as they upgrade."
+    " Audited ones get a patch, and the rest get their moves from tfaudit moves",
     Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
     " all and each state must be moved by a script",
 }
@@ -64,6 +64,8 @@ def propose(
         targets = (target for strategy in strategies for target in strategy.find(usage))
         done = _Progress(outcomes={target: Outcome.declined(target, why) for target in targets})
     outcomes = [o for o in done.outcomes.values() if not o.reason or request.wants(o.target)]
+    if secrets := usage.secrets:
+        outcomes = [o._replace(note=secrets.hide(o.note, "(sensitive value)")) for o in outcomes]
     return Fixes(done.files, outcomes, done.applied, done.scripts)
 
 

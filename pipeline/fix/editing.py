@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from pipeline.fix.callers.wider_usage import WiderUsage
 from pipeline.fix.moves import disputed_hosts
 from pipeline.fix.proposals import JointSplices, Rewrite
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.safety import Writable
+from pipeline.fix.safety import Writable, check_no_secret
 from pipeline.fix.source.splicing import FileSplice, Splice, edited
 from pipeline.fix.statements import import_targets, moved_blocks, renames_in, with_state
 from pipeline.fix.usage import ModuleUsage
@@ -20,6 +21,8 @@ from pipeline.hcl.syntax import Document, HclError
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.configs.overlay import RepoPath
+
+_STRING = re.compile(r'[^"\s=]+|"[^"\n]*"')
 
 
 def edited_files(
@@ -34,6 +37,8 @@ def edited_files(
                 f"{file.path} would have to name the elements, which only callers know",
                 "Convert it by hand",
             )
+        strings = _STRING.findall(splice.text) if usage.secrets else ()
+        check_no_secret(usage, (each for each in strings if each not in file.document.text))
         if file.document.text[splice.start : splice.end] != splice.text:
             by_file[file].append(splice)
     files = {}

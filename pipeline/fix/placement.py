@@ -12,7 +12,13 @@ from pipeline.fix.callers.units import can_state
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.safety import check_readable, check_versions, remote_caller, unfollowed_callers
+from pipeline.fix.safety import (
+    check_no_secret,
+    check_readable,
+    check_versions,
+    remote_caller,
+    unfollowed_callers,
+)
 from pipeline.fix.unseen_inputs import check_variables_files
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Expr
@@ -101,6 +107,7 @@ class _Placer:
         placement.rehearsed = self._moves(self._trials, at_root=True)
         uses = (*self._trials, *(u for u in self._real if _is_outside(u.environment)))
         placement.elsewhere = list(dict.fromkeys(use.environment for use in uses))
+        check_no_secret(usage, (move.key for move in placement.in_states))
         check_chains(usage, module, placement.in_states)
         self._check_hosts()
         usage.once(check_versions, module)
@@ -160,7 +167,7 @@ class _Placer:
             placement.flags.add(Flag.STATE_MV)
 
     def _is_shared(self, host: Module) -> bool:
-        """Return whether others run the module with lists of their own, which its moves would hit."""
+        """Return whether its moves would also hit others, who run it with their own lists."""
         usage = self._usage
         if not usage.is_widened or host.tree is not usage.loader.tree:
             return False
@@ -200,7 +207,9 @@ class _Placer:
             if Flag.BREAKING in placement.flags and usage.is_library(use.environment):
                 continue
             # Source that looks its workspace up fails in any other, and so needs no moves there.
-            if not all(map(stated.states, further_moves(use) or ())):
+            # But a state says nothing of what a data source would return there.
+            more = further_moves(use)
+            if (more is None and use.environment.state) or not all(map(stated.states, more or ())):
                 placement.flags.add(Flag.ASSUME_DEFAULTS)
         if Flag.BREAKING in placement.flags:
             # Such a fix is not checked with a library's own inputs, so it states nothing for them.
@@ -243,6 +252,6 @@ def no_instances(usage: ModuleUsage, module: Module) -> Declined:
         return unseen_callers()
     return Declined(
         FixReason.NO_INSTANCES,
-        "It has no instances in any known environment, and no inputs were found to check keys against",
+        "It has no instances in any known environment, and no inputs were found that give it some",
         "State the environment that uses it in tfaudit.toml, or change it by hand if none does",
     )

@@ -19,6 +19,7 @@ class FixReason(StrEnum):
     UNKNOWN_CALLERS = "unknown-callers"
     REMOTE_CALLER = "remote-caller"
     CALLER_IN_OTHER_REPOSITORY = "caller-in-other-repository"
+    STATE_MISMATCH = "state-mismatch"
     NO_INSTANCES = "no-instances"
     UNKNOWN_COLLECTION = "unknown-collection"
     UNKNOWN_MODULE_INSTANCES = "unknown-module-instances"

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.conventions import Conventions
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.recorded import disagreement
 from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.syntax import Literal, walk
 from pipeline.sources.modules.versions import select_version
@@ -44,12 +45,31 @@ def check_readable(usage: ModuleUsage, module: Module) -> None:
             "`tfaudit run` says why in the table files",
         )
     for environment in usage.environments(module):
+        if environment.state:
+            usage.once(_check_state, environment)
         if _is_entangled(environment, environment.root_module(usage.loader)):
             raise Declined(
                 FixReason.NOT_UNDERSTOOD,
                 f"The unit in {describe(environment)} adds code that changes or reads its source",
                 "Move that code into the module, or convert the block by hand",
             )
+
+
+def _check_state(usage: ModuleUsage, environment: Environment) -> None:
+    if found := disagreement(usage.recorded(environment)):
+        what, advice = found
+        reason = f"The state does not match the source of {describe(environment)}: {what}"
+        raise Declined(FixReason.STATE_MISMATCH, reason, advice)
+
+
+def check_no_secret(usage: ModuleUsage, texts: Iterable[str]) -> None:
+    """Raise Declined if one of the texts, which a fix would write, is secret in the state."""
+    if usage.secrets and any(map(usage.secrets.holds, texts)):
+        raise Declined(
+            FixReason.SENSITIVE_KEY,
+            "A key would hold a value that is secret in the state, and keys show in every plan",
+            "Give each element a name that is no secret",
+        )
 
 
 def _is_entangled(environment: Environment, source: Module) -> bool:

@@ -15,6 +15,7 @@ from pipeline.conventions import Conventions
 from pipeline.fix.additions import with_added_inputs
 from pipeline.fix.callers.repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
+from pipeline.fix.recorded import StoredResults
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module
@@ -27,6 +28,8 @@ from pipeline.terraform.lineage.repetitions import repetitions
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.environments import has_backend
 from pipeline.terraform.roots.terragrunt.units import is_unit
+from pipeline.terraform.states.recorded import RecordedState
+from pipeline.terraform.states.secrets import Secrets
 from pipeline.terraform.values.model import Cause, Reason, Unknown
 
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
@@ -61,11 +64,14 @@ class Scenario(Enum):
 
 @dataclass(eq=False)
 class ModuleUsage:
-    """Who calls each module of a traced group, and its instances in each environment."""
+    """Who calls each module of a traced group, and its instances in each environment.
+
+    `secrets` are those of the state file that one environment may have.
+    """
 
     group: TracedGroup
     others: OtherRepositories = field(default_factory=OtherRepositories)
-    state: None = None
+    secrets: Secrets | None = None
     _evaluations: dict[tuple[Environment, Scenario], Evaluation] = field(default_factory=dict)
     _answers: dict[tuple[Any, Hashable], object] = field(default_factory=dict)
 
@@ -123,7 +129,7 @@ class ModuleUsage:
         traced = repetitions(lineage, lambda _, block: block.address in addresses)
         project = replace(self.group.project, loader=loader)
         group = TracedGroup(project, modules, environments, lineage, traced)
-        return ModuleUsage(group, self.others.edited(files), self.state)
+        return ModuleUsage(group, self.others.edited(files), self.secrets)
 
     @property
     def is_widened(self) -> bool:
@@ -161,6 +167,7 @@ class ModuleUsage:
         stated = (each for each in self.group.project.settings.environments if each.root != "*")
         return (
             any(each.covers(folder) for each in stated)
+            or any(each.state and each.root == folder for each in self.group.environments)
             or is_unit(self.loader, folder)
             or has_backend(self.loader.module(folder))
         )
@@ -234,7 +241,7 @@ class ModuleUsage:
         if environment in self._unplanned or self.is_trial(environment):
             return not self.is_trial(environment)
         module = self.loader.module(environment.module)
-        if environment.variables or environment.is_terragrunt:
+        if environment.variables or environment.is_terragrunt or environment.state:
             return False
         if has_backend(module) or module.of_kind("provider"):
             return False
@@ -293,11 +300,19 @@ class ModuleUsage:
                 if self.loader.child(instance.module, call) in on_the_way:
                     waiting += [i.child for i in instance.block_for(call).instances() if i.child]
 
+    def recorded(self, environment: Environment) -> RecordedState:
+        """Return the environment's state file, read beside the source."""
+        return self.once(ModuleUsage._recorded, environment)
+
+    def _recorded(self, environment: Environment) -> RecordedState:
+        return RecordedState(self.loader, environment, self.catalogue)
+
     def evaluation(
         self, environment: Environment, scenario: Scenario = Scenario.AS_WRITTEN
     ) -> Evaluation:
         evaluated = environment
-        if scenario is Scenario.NO_DEFAULTS:
+        # A state that matches the source shows that nothing overrides what its keys rest on.
+        if scenario is Scenario.NO_DEFAULTS and environment.state is None:
             names = [*environment.root_module(self.loader).variables]
             names += [each.name for each in environment.added if each.kind == "variable"]
             overrides = {name: _override(name) for name in names}
@@ -309,7 +324,8 @@ class ModuleUsage:
         else:
             scenario = Scenario.AS_WRITTEN
         if (environment, scenario) not in self._evaluations:
-            evaluation = Evaluation(self.loader, evaluated, self.catalogue)
+            stored = StoredResults(self.recorded(environment)) if environment.state else None
+            evaluation = Evaluation(self.loader, evaluated, self.catalogue, attributes=stored)
             self._evaluations[environment, scenario] = evaluation
         return self._evaluations[environment, scenario]
 

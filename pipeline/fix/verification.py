@@ -45,6 +45,7 @@ from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.states.prior import PriorState
+from pipeline.terraform.states.recorded import RecordedState
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in
 
@@ -150,7 +151,9 @@ class Verifier:
                 "Upgrade that caller to today's source and apply it, then run the fix again",
             ) from None
 
-    def _applied(self, environment: Environment, loader: Loader) -> InferredState:
+    def _applied(self, environment: Environment, loader: Loader) -> InferredState | RecordedState:
+        if environment.state:
+            return self._usage.recorded(environment)
         if (environment, loader) not in self._before:
             state = InferredState(loader, environment, self._usage.catalogue)
             self._before[environment, loader] = state
@@ -162,7 +165,8 @@ class _EditedSource:
 
     def __init__(self, usage: ModuleUsage, files: _Files) -> None:
         self._usage, self._files = usage, files
-        self._own = usage.loader_with(files)
+        # A caller elsewhere may already have its moves for the fixes of another group.
+        self._own = usage.loader_with({**usage.others.files, **files})
         self._others = usage.others.edited(files).loaders(self._own)
 
     def loader(self, owner: ModuleUsage) -> Loader:

@@ -1,8 +1,10 @@
--- One row per block and rule: what `tfaudit fix` offers, unless a caller in another repository
--- would be left without moved blocks. The fix sees only one repository, and cannot know that.
+-- One row per block and rule: what `tfaudit fix` offers. A fix that a caller in another repository
+-- depends on counts only if it was worked out with those callers.
 WITH offers AS (
     SELECT * FROM fix_facts
-    QUALIFY row_number() OVER (PARTITION BY repo, module_dir, address, rule ORDER BY status, note) = 1
+    QUALIFY row_number() OVER (
+        PARTITION BY repo, module_dir, address, rule ORDER BY with_callers DESC, status ASC, note ASC
+    ) = 1
 ),
 
 calls AS (
@@ -43,13 +45,15 @@ SELECT
     if(uncovered.caller IS NULL, offers.status, 'declined') AS status,
     if(uncovered.caller IS NULL, offers.reason, 'caller-in-other-repository') AS reason,
     coalesce(
-        'A caller in ' || uncovered.caller || ' would get no moved blocks, and tfaudit fix cannot see it.'
-        || ' Release it as a breaking change, and have each caller add its own moved blocks.',
+        'A caller in ' || uncovered.caller || ' needs moves of its own, and the audit could not check them.'
+        || ' Run tfaudit fix --breaking, which does.',
         offers.note
-    ) AS note
+    ) AS note,
+    offers.with_callers
 FROM offers
 LEFT JOIN uncovered
     ON offers.repo = uncovered.repo
         AND offers.module_dir = uncovered.module_dir
         AND offers.address = uncovered.address
         AND offers.rule = uncovered.rule
+        AND NOT offers.with_callers

@@ -11,7 +11,9 @@ WITH offered AS (
         ON chosen.repo = fixes.repo AND chosen.module_dir = fixes.module_dir AND chosen.address = fixes.address
     INNER JOIN repetition_facts AS facts
         ON chosen.repo = facts.repo AND chosen.module_dir = facts.module_dir AND chosen.address = facts.address
-    WHERE fixes.status <> 'declined' AND fixes.rule IN ('index-drift', 'positional-key')
+    WHERE chosen.with_callers = fixes.with_callers
+        AND fixes.status <> 'declined'
+        AND fixes.rule IN ('index-drift', 'positional-key')
 ),
 
 compared AS (

@@ -66,7 +66,7 @@ def test_a_release_out_of_reach_is_unknown_and_destroys_nothing(audit, tmp_path,
 
 def test_a_unit_counts_as_a_caller_of_an_audited_library(audit, tmp_path, library):
     audit.run(library, GitRepo(tmp_path / "app", unit("abcde")), "--no-history", "--jobs", "1")
-    assert audit.rows("SELECT fix_reason FROM findings") == [("caller-in-other-repository",)]
+    assert audit.rows("SELECT fix_status FROM findings") == [("needs flag",)]
     assert ("live", 5) in audit.rows("SELECT root, elements FROM impacts")
 
 

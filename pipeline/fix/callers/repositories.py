@@ -33,10 +33,16 @@ class LinkedLoader(Loader):
         return self._base.document(tree, path)
 
     def child(self, module: Module, call: Declaration) -> Module | str:
-        for other in self._links.values():
-            if other.tree is module.tree and other is not self:
-                return other.child(module, call)
-        return super().child(module, call)
+        other = self._other_for(module)
+        return other.child(module, call) if other else super().child(module, call)
+
+    def package_of(self, module: Module, call: Declaration) -> ModulePackage | None:
+        other = self._other_for(module)
+        return other.package_of(module, call) if other else super().package_of(module, call)
+
+    def _other_for(self, module: Module) -> Loader | None:
+        others = (each for each in self._links.values() if each is not self)
+        return next((each for each in others if each.tree is module.tree), None)
 
     def _remote_module(self, request: ModuleRequest) -> tuple[Module, ModulePackage]:
         module, package = super()._remote_module(request)
@@ -55,14 +61,13 @@ class OutsideEnvironment(Environment):
 
 @dataclass(frozen=True, eq=False)
 class CallingRepository:
-    """A repository with the groups that may call ours, and the `callees` that lead there.
+    """A repository with the groups that may call ours.
 
     Its `project` follows each call to the release that the call names.
     """
 
     project: Project
     groups: Sequence[ModuleGroup]
-    callees: frozenset[str]
 
     @cached_property
     def environments(self) -> dict[ModuleGroup, list[Environment]]:

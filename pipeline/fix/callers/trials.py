@@ -124,7 +124,7 @@ class _TrialFinder:
             yield from filter(None, [_switch_on(kind, SIZE)])
 
     def _uneven(self, inputs: _Inputs) -> Iterator[_Inputs]:
-        """Yield the inputs with shorter and longer second lists, where the block allows for that."""
+        """Yield the inputs with shorter and longer second lists, if the block allows that."""
         lists = {n: v.items for n in self._parallel if isinstance(v := inputs[n], Seq)}
         shorter = {
             name: Seq(items[:-1])

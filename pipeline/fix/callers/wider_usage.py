@@ -11,6 +11,7 @@ from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.states.recorded import RecordedState
 
 
 class OutsideUsage(ModuleUsage):
@@ -54,7 +55,7 @@ class WiderUsage(ModuleUsage):
     """
 
     def __init__(self, base: ModuleUsage, trials: Sequence[Trial]) -> None:
-        super().__init__(base.group, base.others, base.state)
+        super().__init__(base.group, base.others, base.secrets)
         self._base, self._trials = base, trials
         self.positions = base.positions
 
@@ -77,6 +78,9 @@ class WiderUsage(ModuleUsage):
 
     def is_library(self, environment: Environment) -> bool:
         return self.owner(environment).is_library(environment)
+
+    def recorded(self, environment: Environment) -> RecordedState:
+        return self._base.recorded(environment)
 
     def evaluation(
         self, environment: Environment, scenario: Scenario = Scenario.AS_WRITTEN

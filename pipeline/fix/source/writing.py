@@ -24,14 +24,16 @@ _STOPPING = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signa
 
 
 def save_scripts(folder: Path, scripts: Sequence[bytes]) -> list[Path]:
-    """Return the files that hold the scripts. One that may not have been run is never replaced."""
-    saved = []
-    for script in scripts:
-        paths = (folder / f"tfaudit-state-mv-{number}.sh" for number in count(1))
-        path = next(p for p in paths if not os.path.lexists(p) or _content(p) == script)
-        _replace(path, script)
-        saved.append(path)
-    return saved
+    """Return the files that hold the scripts."""
+    return [save_once(folder, "tfaudit-state-mv", ".sh", script) for script in scripts]
+
+
+def save_once(folder: Path, stem: str, suffix: str, content: bytes) -> Path:
+    """Return a numbered file with the content. One that may be unused is never replaced."""
+    paths = (folder / f"{stem}-{number}{suffix}" for number in count(1))
+    path = next(p for p in paths if not os.path.lexists(p) or _content(p) == content)
+    _replace(path, content)
+    return path
 
 
 def write(folder: Path, changes: Sequence[FileChange]) -> None:

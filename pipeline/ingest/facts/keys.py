@@ -30,7 +30,7 @@ def record(
             _record(rows, repetition, list(reads), positions, catalogue)
 
 
-def record_chosen(rows: Rows, target: Target, key: ChosenKey) -> None:
+def record_chosen(rows: Rows, target: Target, key: ChosenKey, with_callers: bool) -> None:
     rows.add(
         "fix_key_facts",
         module_dir=target.folder,
@@ -38,6 +38,7 @@ def record_chosen(rows: Rows, target: Target, key: ChosenKey) -> None:
         fields=json.dumps(sorted(key.fields)),
         is_map_key=key.is_map_key,
         is_added=key.is_added,
+        with_callers=with_callers,
     )
 
 

@@ -1,4 +1,4 @@
--- One row per block and rule that `tfaudit fix` looked at.
+-- One row per block and rule that `tfaudit fix` looked at, and another if `with_callers`.
 CREATE TABLE fix_facts (
     repo VARCHAR,
     module_dir VARCHAR,
@@ -6,7 +6,8 @@ CREATE TABLE fix_facts (
     rule VARCHAR,
     status VARCHAR, -- available, needs flag or declined
     note VARCHAR,
-    reason VARCHAR -- why it is declined, as a code of docs/fix-reasons.md; otherwise null
+    reason VARCHAR, -- why it is declined, as a code of docs/fix-reasons.md; otherwise null
+    with_callers BOOLEAN -- it was worked out a second time, with the callers in other repositories
 );
 
 -- One row per offered fix and module whose callers need moved blocks of their own for it.

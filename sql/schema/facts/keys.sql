@@ -16,5 +16,6 @@ CREATE TABLE fix_key_facts (
     address VARCHAR,
     fields VARCHAR, -- as in key_facts
     is_map_key BOOLEAN, -- the collection is a map, whose own keys serve
-    is_added BOOLEAN -- the fix first writes the key into the collection
+    is_added BOOLEAN, -- the fix first writes the key into the collection
+    with_callers BOOLEAN -- as in fix_facts
 );

@@ -1,0 +1,129 @@
+"""A block without instances, or with callers out of sight, is checked with inputs that give some."""
+
+import pytest
+
+from pipeline.fix.outcomes import Flag
+from tests.support.fixes import NAMES, TEAM, block, counted, fixed, output, resource
+
+INDEX_KEYS = resource(
+    "user", "for_each = { for k, v in local.names : k => v if var.on }", "input = each.value"
+)
+OFF = block('variable "on"', "default = false") + NAMES + INDEX_KEYS
+
+
+def library(type_, *lines, name="items"):
+    variable = block(f'variable "{name}"', *([f"type = {type_}"] if type_ else []))
+    user = resource("user", f"count = length(var.{name})", *lines)
+    return {"modules/m/main.tf": variable + user}
+
+
+def caller(*lines, folder="live"):
+    return {f"{folder}/main.tf": block('module "t"', 'source = "../modules/m"', *lines)}
+
+
+def test_a_default_that_switches_the_block_off_needs_the_flag_and_no_moves():
+    assert "Needs --assume-defaults" in fixed(OFF).note()
+    result = fixed(OFF, Flag.ASSUME_DEFAULTS)
+    assert result.added == ["for_each = { for v in local.names : v => v if var.on }"]
+    assert (result.moves, "nothing moves" in result.note()) == ([], True)
+
+
+def test_a_file_that_switches_it_off_needs_no_flag():
+    result = fixed({"main.tf": OFF, "terraform.tfvars": "on = false"})
+    assert (result.status(), result.moves) == ("available", [])
+
+
+def test_a_file_of_no_known_environment_may_switch_it_on():
+    files = {"a/main.tf": OFF, "a/terraform.tfvars": "on = false", "vars/a.json": '{"on": true}'}
+    assert not fixed(files, *Flag).fixes.files or fixed(files, *Flag).moves
+
+
+def test_an_empty_list_is_keyed_by_its_type():
+    result = fixed({"modules/m/main.tf": TEAM} | caller("names = []"))
+    assert (result.added[0], result.moves) == ("for_each = toset(var.names)", [])
+
+
+def test_a_block_that_nothing_can_switch_on_is_declined():
+    never = "for_each = { for k, v in local.names : k => v if 1 > 2 }"
+    assert fixed(NAMES + resource("user", never, "input = each.value")).reason() == "no-instances"
+
+
+def test_a_list_of_ids_behind_a_closed_gate_is_still_no_key():
+    gated = "for_each = { for k, v in var.items : k => v if var.on }"
+    module = 'variable "on" {}\nvariable "items" {}\n' + resource(
+        "user", gated, "input = each.value"
+    )
+    files = {"modules/m/main.tf": module} | caller("on = false", "items = local.ids")
+    files["live/n.tf"] = resource("n") + block("locals", 'ids = ["a-${terraform_data.n.id}", "b"]')
+    assert fixed(files, *Flag).reason() == "unknown-key"
+
+
+def test_a_library_is_converted_only_with_the_flag_and_its_outputs_keep_their_order():
+    files = {"modules/m/main.tf": TEAM + output("terraform_data.user[*].id")}
+    assert (fixed(files).status(), fixed(files).fixes.files) == ("needs flag", {})
+    result = fixed(files, Flag.BREAKING)
+    assert "value = [for name in var.names : terraform_data.user[name].id]" in result.added
+    assert result.moves == []
+
+
+def test_known_callers_of_a_library_get_their_moves():
+    files = {
+        "main.tf": TEAM,
+        "live/main.tf": block('module "t"', 'source = "../"', 'names = ["a"]'),
+    }
+    files["live/backend.tf"] = block("terraform", 'backend "local" {}')
+    assert [path for path, _, _ in fixed(files, Flag.BREAKING).moves] == ["live/main.tf"]
+
+
+@pytest.mark.parametrize(
+    ("type_", "line", "expected"),
+    [
+        ("list(object({ name = string, size = number }))", "var.items[count.index]", "item.name"),
+        ("list(any)", "var.items[count.index].name", "item.name"),
+        ("list(map(string))", 'var.items[count.index]["name"]', "item.name"),
+        (None, "var.items[count.index]", "toset(var.items)"),
+    ],
+)
+def test_the_key_comes_from_the_type_or_from_what_is_read(type_, line, expected):
+    assert expected in fixed(library(type_, f"input = {line}"), Flag.BREAKING).added[0]
+
+
+@pytest.mark.parametrize(
+    ("type_", "line"),
+    [
+        ("list(any)", 'lookup(var.items[count.index], "name", "x")'),
+        ("list(any)", "var.items[count.index].port"),
+        ("list(any)", "jsonencode(var.items[count.index])"),
+        ("list(object({ name = optional(string), zone = string }))", "var.items[count.index]"),
+    ],
+)
+def test_no_key_is_guessed(type_, line):
+    assert fixed(library(type_, f"input = {line}"), *Flag).status() == "declined"
+
+
+def test_callers_may_pass_ids_that_are_known_only_after_apply():
+    files = library("list(string)", "input = var.subnet_ids[count.index]", name="subnet_ids")
+    assert fixed(files, *Flag).reason() == "unknown-key"
+
+
+@pytest.mark.parametrize(
+    ("passed", "reason"),
+    [('["a", "a"]', "duplicate-elements"), ("terraform_data.n[*].id", "unknown-key")],
+)
+def test_an_example_shows_what_callers_pass(passed, reason):
+    example = block('module "t"', 'source = "../../modules/m"', f"names = {passed}")
+    files = {"modules/m/main.tf": TEAM, "examples/a/main.tf": example + resource("n", "count = 2")}
+    assert fixed(files, *Flag).reason() == reason
+
+
+def test_a_breaking_fix_and_one_for_all_callers_are_made_together():
+    files = {"modules/m/main.tf": TEAM + NAMES + counted("local.names", "own")}
+    assert len(fixed(files).fixes.applied) == 1
+    result = fixed(files, Flag.BREAKING)
+    assert (len(result.fixes.applied), len(result.moves)) == (2, 3)
+
+
+def test_a_vendored_module_is_not_edited():
+    call = block('module "t"', 'source = "./vendor/team"', 'names = ["a"]')
+    result = fixed({"vendor/team/main.tf": TEAM, "main.tf": call}, *Flag)
+    assert (result.reason(), result.fixes.files) == ("third-party-module", {})
