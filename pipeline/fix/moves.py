@@ -11,7 +11,6 @@ from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.moved import moved_block
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.moves import address_in
@@ -50,10 +49,6 @@ class Move(NamedTuple):
         ][self.depth :]
         last = self.source[-1]
         return (*calls, last), (*calls, last._replace(key=self.key))
-
-
-def moved_text(pairs: Iterable[tuple[Address, Address]]) -> str:
-    return "".join(f"\n{moved_block(*pair)}\n" for pair in dict.fromkeys(pairs))
 
 
 def host_of(

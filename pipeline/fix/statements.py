@@ -6,7 +6,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pipeline.fix.moves import Move, Renames, moved_text
+from pipeline.fix.moves import Move, Renames
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.splicing import FileSplice, Splice, line_end, rest_of_line
@@ -20,7 +20,7 @@ from pipeline.terraform.configs.addresses import (
 )
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.moved import state_mv
+from pipeline.terraform.configs.moved import moved_text, state_mv
 from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment

@@ -15,7 +15,7 @@ from pipeline.analysis.identity.positional import positional, shifting_argument
 from pipeline.fix.additions import failing_additions, paired, with_added_inputs
 from pipeline.fix.callers.repositories import OutsideEnvironment
 from pipeline.fix.callers.wider_usage import WiderUsage
-from pipeline.fix.moves import Renames, moved_text
+from pipeline.fix.moves import Renames
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
@@ -31,6 +31,7 @@ from pipeline.sources.tree import folder_of, join
 from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.configs.moved import moved_text
 from pipeline.terraform.configs.overlay import RepoPath
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.blocks import Instance

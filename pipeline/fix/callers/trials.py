@@ -16,6 +16,7 @@ from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario, Trial
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Input
+from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import members, peel, reasons_in, symbol_of
 
@@ -47,6 +48,10 @@ def _inputs_of(_: ModuleUsage, use: ModuleUse) -> _Inputs:
     return {name: use.module.variable(name) for name in use.module.module.variables}
 
 
+def _plain(usage: ModuleUsage, module: Module) -> ModuleInstance:
+    return usage.evaluation(Trial(module.folder, "no inputs", module.folder)).root
+
+
 def _known_trials(_: ModuleUsage, __: Module) -> dict[object, Trial]:
     return {}
 
@@ -74,7 +79,13 @@ class _TrialFinder:
         """Return the one trial with these inputs, so that blocks share what is evaluated."""
         known, folder = self._usage.once(_known_trials, self._module), self._module.folder
         if (key := tuple(map(symbol_of, inputs.values()))) not in known:
-            variables = {each: Input(value, "") for each, value in inputs.items()}
+            plain = self._usage.once(_plain, self._module)
+            # What a caller would leave to the default is left to it here.
+            variables = {
+                each: Input(value, "")
+                for each, value in inputs.items()
+                if symbol_of(value) != symbol_of(plain.variable(each))
+            }
             known[key] = Trial(folder, name, folder, variables=variables)
         return known[key]
 

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from pipeline.fix.moves import Move, Renames, moved_text
+from pipeline.fix.moves import Move, Renames
 from pipeline.fix.source.splicing import FileSplice, Splice, line_end
 from pipeline.fix.usage import ModuleUsage
 from pipeline.sources.tree import join
 from pipeline.terraform.configs.model import SourceFile
+from pipeline.terraform.configs.moved import moved_text
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, is_above_terragrunt
 from pipeline.terraform.roots.terragrunt.config import Unit
