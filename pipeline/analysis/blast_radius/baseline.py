@@ -18,7 +18,7 @@ from pipeline.analysis.blast_radius.written_collections import (
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Input
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.states.inferred import InferredState
+from pipeline.terraform.states.recorded import prior_state
 from pipeline.terraform.values.model import Value
 
 
@@ -54,7 +54,7 @@ class Baseline:
         environment = replace(planned.environment, variables=self.inputs)
         modules = list(dict.fromkeys(instance.module for instance in planned.modules()))
         watching = written.watching(files_of(modules, [planned.environment]), self._note)
-        self._state = InferredState(planned.loader, environment, planned.catalogue, watching)
+        self._state = prior_state(planned.loader, environment, planned.catalogue, watching)
         self.before = self._state.configuration
 
     def _note(self, written: WrittenCollection, value: Value) -> None:
