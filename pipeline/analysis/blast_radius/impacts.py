@@ -149,7 +149,9 @@ class BlastRadii:
         environment = planned.environment
         addresses = tuple((each, block.address) for each in known for block in known[each])
         key = (environment.module, environment.workspace, addresses)
-        earlier = self._earlier.setdefault(key, deque(maxlen=MAX_REMEMBERED))
+        earlier: deque[_Outcomes] = deque(maxlen=MAX_REMEMBERED)
+        if not (environment.state or environment.remote_outputs):  # Each has its own states.
+            earlier = self._earlier.setdefault(key, earlier)
         found = next((each for each in earlier if each.holds_for(environment)), None)
         if found is None:
             baseline = Baseline(planned, self.positional_blocks)
