@@ -18,6 +18,7 @@ from pipeline.terraform.plan.causes import Causes
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.planned_attributes import PlannedAttributes
 from pipeline.terraform.states.inferred import InferredState
+from pipeline.terraform.states.recorded import RecordedState
 from pipeline.terraform.values.model import Cause, Reason, Value
 from pipeline.terraform.values.unknowns import reasons_in, symbol_of
 
@@ -51,7 +52,7 @@ class WhatIfPlan:
 
     def __init__(
         self,
-        before: InferredState,
+        before: InferredState | RecordedState,
         edits: Sequence[Edit],
         edited: Set[WrittenCollection],
         positional_blocks: PositionalBlocks,
