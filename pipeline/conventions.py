@@ -20,6 +20,16 @@ EXAMPLE_PATHS = (
     # Anywhere else, a folder named `test` is often an environment that is applied.
     "test/*/*",
     "*modules/*/test/*",
+    *(
+        f"{above}{name}"
+        for word in ("example", "sample")
+        for name in (f"{word}[_-]inventory/*", f"{word}.tfvars")
+        for above in ("", "*/")
+    ),
+    "*[._-]example.tfvars",
+    "*[._-]sample.tfvars",
+    ".github/workflows/*",
+    "*[_-]examples/*",
 )
 
 VENDORED_PATHS = tuple(
@@ -50,6 +60,12 @@ PRODUCTION_NAMES = (
         f"!*live/{name}{after}"
         for name in ("dev", "development", "qa", "sandbox", "stage", "staging", "test", "uat")
         for after in _WORD_ENDS
+    ),
+    # The innermost name decides: `production/reports-dev` is a development stack.
+    *(
+        f"!*prod*/{before}{name}"
+        for name in ("dev", "development", "sandbox", "staging")
+        for before in ("", "*[_.-]")
     ),
 )
 

@@ -22,7 +22,12 @@
 -- keyed_destroyed: What destroyed would be with stable keys.
 -- replaced_types: The types of the needlessly replaced instances, separated by spaces.
 -- append_shifts: Whether even adding an element at the end can shift others; null if not known.
--- shifts: The block's first 12 changed addresses, as a JSON array of address, before, after and action.
+-- shifts: The block's first 12 changed addresses, as a JSON array of address, before, after,
+--   action, argument and needless. With an argument, before and after are its values, not elements.
+-- updated_types: The types of the needlessly updated instances, separated by spaces.
+-- parallel_collections: The lists that lose the same position, separated by commas.
+-- preference: 1 for the impact that the repetition's finding describes.
+-- from_state: Whether it rests on the real instances in the environment's state, and not on source alone.
 SELECT
     repetition_id,
     repo AS root_repo,
@@ -46,6 +51,10 @@ SELECT
     destroyed AS keyed_destroyed,
     replaced_types,
     append_shifts,
-    shifts
-FROM impact_facts
+    shifts,
+    updated_types,
+    parallel_collections,
+    preference::INTEGER AS preference,
+    (repo, repetition_id, root, environment) IN (SELECT * FROM state_impacts) IS TRUE AS from_state
+FROM ranked_impacts
 ORDER BY ALL

@@ -4,7 +4,12 @@ WITH named AS (
     SELECT
         *,
         concat(if(len(inputs) = 1, 'input ', 'inputs '), full_listing(inputs)) AS named_inputs,
-        listing(blocks) AS named_blocks
+        listing(blocks) AS named_blocks,
+        if(
+            list_contains(list_transform(inputs, LAMBDA input: address || '.' || input), edited.name),
+            ' (' || edited.place || ')',
+            ', from ' || collection
+        ) AS written
     FROM drift_wording
     WHERE is_call
 )
@@ -27,17 +32,17 @@ SELECT
         WHEN pattern = 'keyed'
             THEN concat(
                 'Inside the module, values of ', named_blocks, ' depend on a position in the ', named_inputs,
-                ', from ', collection, '. Removing or inserting an element can change them for later',
+                written, '. Removing or inserting an element can change them for later',
                 ' instances, and '
             )
         WHEN is_spread
             THEN concat(
-                'The module assigns ', named_blocks, ' round-robin over the ', named_inputs, ', from ',
-                collection, '. Any edit to that list assigns them again, and '
+                'The module assigns ', named_blocks, ' round-robin over the ', named_inputs, written,
+                '. Removing or inserting an element reassigns them, and '
             )
         ELSE concat(
-            'The module makes ', named_blocks, ' by position in the ', named_inputs, ', from ', collection,
-            '. Removing or inserting an element shifts all later instances, and '
+            'The module makes ', named_blocks, ' by position in the ', named_inputs, written, '. ',
+            shifting, ', and '
         )
     END || consequence || impact AS message,
     CASE

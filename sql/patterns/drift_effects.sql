@@ -1,113 +1,109 @@
--- One row per repetition that a shifted position can harm, with what the next such edit would do.
--- A list passed to a third-party module counts as one, with is_call.
+-- One row per drift finding: its one explanation, from which its message, advice, picture, severity
+-- and score are all made. It has the collection, the removal from it, and what that does.
 -- A known impact decides; without one, the provider's word on the shifted arguments does.
-WITH shifted_sources AS (
-    SELECT * FROM positional_sources
-    UNION ALL
-    SELECT * FROM positional_values
+WITH described AS (
+    SELECT * FROM ranked_impacts
+    WHERE preference = 1
 ),
 
-drivers AS (
-    SELECT DISTINCT repetition_id FROM dependence_facts
-    WHERE role = 'driver'
-),
-
-shifted_arguments AS (
+in_use AS (
     SELECT
-        sources.repetition_id,
-        list(DISTINCT top_argument(sources.argument) ORDER BY top_argument(sources.argument))
-        FILTER (WHERE sources.argument IS NOT NULL) AS arguments,
-        CASE
-            WHEN bool_or(arguments.on_change = 'replace') THEN 'replace'
-            WHEN bool_and(coalesce(arguments.on_change = 'update', FALSE))
-                FILTER (WHERE sources.argument IS NOT NULL) THEN 'update'
-            ELSE 'unknown'
-        END AS on_change,
-        -- Servers placed round-robin in the subnets of a block do not follow it.
-        bool_and(sources.kind = 'block' AND NOT facts.is_placed_round_robin) AS only_follows,
-        bool_and(sources.kind = 'outside' OR sources.how = 'paired') AS is_inferred,
-        -- A fixed number of a list that the provider fills in, such as DKIM tokens: nobody edits it.
-        bool_and(
-            sources.kind = 'outside'
-            AND drivers.repetition_id IS NULL
-            AND split_part(sources.name, '.', 1) IN (SELECT provider_types.type FROM provider_types)
-        ) AS is_unedited
-    FROM shifted_sources AS sources
-    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
-    LEFT JOIN drivers ON sources.repetition_id = drivers.repetition_id
-    LEFT JOIN provider_arguments AS arguments
-        ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
-    GROUP BY sources.repetition_id
+        repetition_id,
+        max(elements) AS longest,
+        bool_or(in_production AND NOT is_known) AS may_harm_production
+    FROM ranked_impacts
+    GROUP BY repetition_id
+),
+
+switched_off AS (
+    SELECT DISTINCT repetition_id FROM expansions
+    WHERE outcome = 'empty' AND root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
 ),
 
 replaced_holdings AS (
     SELECT
-        worst.repetition_id,
+        replaced.repetition_id,
         max(types.holds) AS holds
     FROM (
         SELECT
             repetition_id,
             unnest(words(replaced_types)) AS type
-        FROM worst_impacts
-    ) AS worst
-    INNER JOIN provider_types AS types ON worst.type = types.type
-    GROUP BY worst.repetition_id
+        FROM described
+    ) AS replaced
+    INNER JOIN provider_types AS types ON replaced.type = types.type
+    GROUP BY replaced.repetition_id
 ),
 
-subjects AS (
-    SELECT
-        repeated.*,
-        shifted.* EXCLUDE (repetition_id),
-        types.holds,
-        FALSE AS is_call
-    FROM classified_repetitions AS repeated
-    INNER JOIN shifted_arguments AS shifted ON repeated.repetition_id = shifted.repetition_id
-    LEFT JOIN provider_types AS types ON repeated.type = types.type
-    WHERE repeated.has_state
-    UNION ALL BY NAME
-    SELECT
-        *,
-        TRUE AS is_call
-    FROM passed_lists
+updated_leaders AS (
+    SELECT leaders.repetition_id
+    FROM leader_facts AS leaders
+    LEFT JOIN drift_subjects AS head ON leaders.leader_id = head.repetition_id
+    GROUP BY leaders.repetition_id
+    HAVING bool_and(coalesce(head.on_change = 'update' AND head.construct = 'count', FALSE))
 ),
 
 effects AS (
     SELECT
-        repeated.* EXCLUDE (is_unedited, on_change, holds),
-        coalesce(repeated.is_unedited, FALSE) AS is_unedited,
-        repeated.is_call AND repeated.blocks IS NULL AS is_unseen,
-        coalesce(worst.does_harm AND NOT worst.in_example, FALSE) AS is_measured,
+        subjects.* EXCLUDE (is_unedited, on_change, holds, keeps_objects),
+        removal,
+        edited,
+        coalesce(subjects.is_unedited, FALSE) AS is_unedited,
+        subjects.is_call AND subjects.blocks IS NULL AS is_unseen,
+        coalesce(removal.does_harm AND NOT removal.in_example, FALSE) AS is_measured,
         CASE
-            WHEN worst.needless_replaced > 0 THEN 'replace'
-            WHEN worst.needless_updated > 0 AND worst.undetermined = 0 THEN 'update'
-            ELSE repeated.on_change
-        END AS on_change,
-        -- Where a call's replacements are known, blocks that are only updated put no data at risk.
-        coalesce(
-            replaced_holdings.holds, if(repeated.is_call AND worst.needless_replaced > 0, NULL, repeated.holds)
-        ) AS holds,
+            WHEN removal.root IS NULL AND switched_off.repetition_id IS NOT NULL THEN 'empty'
+            WHEN removal.is_known AND NOT removal.does_harm AND NOT removal.in_example
+                THEN if(in_use.longest > 1, 'harmless', 'single')
+        END AS at_rest,
         CASE
-            WHEN worst.does_harm THEN worst.in_production AND NOT worst.in_example
-            ELSE is_production(repeated.module_dir)
-        END AS in_production,
+            WHEN removal.needless_replaced > 0 THEN 'replace'
+            WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
+            -- An update leaves an ID as it is.
+            WHEN subjects.only_follows AND subjects.reads_only_ids AND updated_leaders.repetition_id IS NOT NULL
+                AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
+            ELSE subjects.on_change
+        END AS effect,
+        if(removal.needless_replaced > 0, removal.keeps_objects, subjects.keeps_objects) IS TRUE
+        AND effect = 'replace' AS keeps_objects,
+        CASE
+            WHEN subjects.is_validation THEN NULL
+            -- Where the replacements are known, what is only updated puts no data at risk.
+            WHEN removal.needless_replaced > 0 THEN replaced_holdings.holds
+            ELSE subjects.holds
+        END AS holds,
+        coalesce(in_use.may_harm_production, FALSE)
+        OR if(is_measured, removal.in_production, is_production(subjects.module_dir)) AS in_production,
         -- Replacing a null_resource destroys nothing, so it weighs as an update does.
-        if(worst.replaced_types = 'null_resource', worst.needless_replaced, 0) AS rerun,
-        if(is_measured, worst.needless_replaced - rerun, 0) AS needless_replaced,
-        if(is_measured, worst.needless_updated + worst.undetermined + rerun, 0) AS needless_changed
-    FROM subjects AS repeated
-    LEFT JOIN worst_impacts AS worst ON repeated.repetition_id = worst.repetition_id
-    LEFT JOIN replaced_holdings ON repeated.repetition_id = replaced_holdings.repetition_id
+        if(removal.replaced_types = 'null_resource' OR removal.keeps_objects, removal.needless_replaced, 0)
+            AS rerun,
+        if(is_measured, removal.needless_replaced - rerun, 0) AS needless_replaced,
+        if(is_measured, removal.needless_updated + removal.undetermined + rerun, 0) AS needless_changed
+    FROM drift_subjects AS subjects
+    LEFT JOIN described AS removal ON subjects.repetition_id = removal.repetition_id
+    LEFT JOIN edited_collections AS edited ON subjects.repetition_id = edited.repetition_id
+    LEFT JOIN in_use ON subjects.repetition_id = in_use.repetition_id
+    LEFT JOIN switched_off ON subjects.repetition_id = switched_off.repetition_id
+    LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
+    LEFT JOIN updated_leaders ON subjects.repetition_id = updated_leaders.repetition_id
 )
 
 SELECT
     *,
+    coalesce(
+        is_spread OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
+        OR effect IN ('provision', 'none'),
+        FALSE
+    ) AS is_minor,
     CASE
-        WHEN is_spread OR is_unedited THEN 'low'
-        WHEN on_change = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
-        WHEN on_change = 'unknown' THEN 'medium'
-        WHEN holds IS NOT NULL AND in_production AND is_measured THEN 'critical'
-        WHEN holds IS NOT NULL OR needless_replaced >= if(in_production, 2, 3) THEN 'high'
+        WHEN is_minor THEN 'low'
+        WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
+        WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
+        WHEN effect = 'unknown' THEN 'medium'
+        WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
+        WHEN holds IS NOT NULL OR needless_replaced >= if(removal.in_production, 2, 3) THEN 'high'
         ELSE 'medium'
     END AS severity,
     CASE WHEN is_unedited OR is_unseen THEN 'low' WHEN is_inferred THEN 'medium' ELSE 'high' END AS confidence
 FROM effects
+-- A caller that passes one element has nothing to reorder, and nothing to mend.
+WHERE NOT (is_call AND at_rest IS NOT DISTINCT FROM 'single')

@@ -1,6 +1,6 @@
--- One row per repetition with the one collection to point at. That is the collection behind its
--- worst impact or, where no impact is known, the likeliest to be edited. A block that only follows
--- another points where that one does.
+-- One row per repetition with the one collection to point at. That is the collection of the impact
+-- that its finding describes or, where that is unknown or an example's, the likeliest to be edited.
+-- A block that only follows another points where that one does.
 WITH own AS (
     SELECT
         repetition_id,
@@ -8,9 +8,11 @@ WITH own AS (
         collection_repo AS repo,
         collection_path AS path,
         collection_line AS line,
+        'literal' AS kind,
+        is_closed,
         0 AS preference
-    FROM worst_impacts
-    WHERE does_harm AND NOT in_example
+    FROM ranked_impacts
+    WHERE preference = 1 AND collection IS NOT NULL AND NOT in_example AND (does_harm OR elements > 1)
     UNION ALL
     SELECT
         repetition_id,
@@ -18,6 +20,8 @@ WITH own AS (
         repo,
         path,
         line,
+        kind,
+        is_closed,
         preference
     FROM ranked_collections
     WHERE preference = 1
@@ -34,17 +38,15 @@ candidates AS (
     UNION ALL
     SELECT own.* REPLACE (heads.repetition_id AS repetition_id, 0.5 + own.preference / 10 AS preference)
     FROM chain_heads AS heads
-    INNER JOIN drift_effects AS effects ON heads.repetition_id = effects.repetition_id
+    INNER JOIN drift_subjects AS subjects ON heads.repetition_id = subjects.repetition_id
     INNER JOIN own ON heads.head_id = own.repetition_id
-    WHERE effects.only_follows
+    WHERE subjects.only_follows
 )
 
 SELECT
     candidates.* EXCLUDE (preference),
-    concat(
-        candidates.name, ' (', candidates.path, ':', candidates.line,
-        ' in ' || nullif(candidates.repo, facts.repo), ')'
-    ) AS described
+    concat(candidates.path, ':', candidates.line, ' in ' || nullif(candidates.repo, facts.repo)) AS place,
+    concat(candidates.name, ' (', place, ')') AS described
 FROM candidates
 INNER JOIN places AS facts ON candidates.repetition_id = facts.repetition_id
 QUALIFY row_number() OVER (PARTITION BY candidates.repetition_id ORDER BY candidates.preference) = 1

@@ -41,6 +41,7 @@ lists AS (
         construct,
         if(position_decides = 'identity', 'positional', 'keyed') AS pattern,
         list(DISTINCT input ORDER BY input) AS inputs,
+        list(DISTINCT top_argument(argument)) FILTER (WHERE argument IS NOT NULL) AS arguments,
         bool_or(is_keyed_by_caller) AS is_keyed_by_caller,
         coalesce(bool_and(is_spread), FALSE) AS is_spread,
         min(keyed_input) FILTER (WHERE NOT follows) AS keyed_input,

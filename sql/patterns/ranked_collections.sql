@@ -46,13 +46,20 @@ collections_once AS (
         first(found.via ORDER BY found.inherited, length(found.via), found.via) AS via,
         bool_or(found.in_example) AS in_example,
         max(found.elements) AS elements,
-        bool_or(drivers.name IS NOT NULL) AS drives
+        bool_or(drivers.name IS NOT NULL) AS drives,
+        bool_or(closed.name IS NOT NULL) AS is_closed
     FROM with_inherited AS found
     LEFT JOIN drivers
         ON found.repetition_id = drivers.repetition_id
             AND found.name = drivers.name
             AND found.origin_path = drivers.origin_path
             AND found.origin_line = drivers.origin_line
+    LEFT JOIN closed_lists AS closed
+        ON found.origin_repo = closed.origin_repo
+            AND found.origin_path = closed.path
+            AND found.origin_line = closed.line
+            AND found.name = closed.name
+            AND found.kind = 'literal'
     WHERE found.name IS NOT NULL AND found.kind <> 'range'
     GROUP BY ALL
 )
@@ -68,6 +75,9 @@ SELECT
             drives DESC,
             CASE
                 WHEN elements = 0 THEN 5
+                WHEN is_closed AND name NOT LIKE 'var.%' THEN 4.4
+                -- One element has no order, and is often padding for a list that may be empty.
+                WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%', 3.5, 4.3)
                 -- A field of a variable is seldom more than a wrapper passing one on.
                 WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
                 WHEN ends_with(via, 'fallback') THEN 4.2

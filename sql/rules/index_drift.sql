@@ -14,35 +14,30 @@ SELECT
         CASE
             WHEN only_follows AND is_spread
                 THEN concat(
-                    'Instances are tied by index to a pool that is dealt round ', collection,
-                    '. An edit to that list changes these with it, and '
+                    'Instances are tied by index to ', pool, ', which is assigned round-robin over ',
+                    collection, '. A change to that list reaches these too, and '
                 )
-            WHEN only_follows AND head_address IS NOT NULL
+            WHEN only_follows
                 THEN concat(
-                    'Instances are tied by index to ', head_address, ', which depends on positions',
+                    'Instances are tied by index to ', followed.address, ', which depends on positions',
                     ' in ', collection, '. When those shift, so do these, and '
                 )
             WHEN is_spread
                 THEN concat(
-                    'Instances are dealt round ', collection, ' for their ', shifted,
-                    '. Any edit to that list deals them out again, and '
+                    'Instances are assigned their ', shifted, ' round-robin from ', collection, other_lists,
+                    '. When an element is removed or inserted they are reassigned, and '
                 )
+            WHEN effect = 'provision'
+                THEN concat('A provisioner reads ', collection, ' by position. ', shifting, ', and ')
             ELSE concat(
-                'Instances take ', shifted, ' by position from ', collection, '. Removing or',
-                ' inserting an element shifts all later instances, and '
+                'Instances take ', shifted, ' by position from ', collection, other_lists, '. ',
+                if(is_validation, 'Adding or removing a domain reorders that set', shifting), ', and '
             )
         END,
         consequence,
         impact
     )) AS message,
-    coalesce(on_call.advice, CASE
-        WHEN only_follows AND is_spread
-            THEN 'Pin the assignment in the block that reads the list; nothing needs to change here.'
-        WHEN is_spread
-            THEN 'The instances have no natural key, so pin the assignment: write out which value'
-                || ' each index has today, in a map from index to value, and read from that.'
-        ELSE rekeying
-    END) AS advice
+    coalesce(on_call.advice, if(is_spread, pinning, rekeying)) AS advice
 FROM drift_wording
 LEFT JOIN call_wording AS on_call USING (repetition_id)
 WHERE pattern = 'positional' AND construct = 'count'

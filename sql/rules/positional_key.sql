@@ -12,8 +12,7 @@ SELECT
     confidence,
     coalesce(on_call.message, concat(
         'The keys', ', taken from ' || head_address || ',', ' hold a position in ', collection,
-        ', so this for_each drifts as a count does. Removing or inserting an element shifts all',
-        ' later instances, and ', consequence, impact
+        ', so this for_each drifts as a count does. ', shifting, ', and ', consequence, impact
     )) AS message,
     coalesce(on_call.advice, CASE
         WHEN head_address IS NOT NULL

@@ -39,7 +39,7 @@ def figures(row, *names):
 
 
 def shifts(row):
-    return [tuple(shift.values()) for shift in json.loads(row["shifts"])]
+    return [tuple(shift.values())[:4] for shift in json.loads(row["shifts"])]
 
 
 def totals(actions):

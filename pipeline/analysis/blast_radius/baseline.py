@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
+from pipeline.analysis.blast_radius.instance_reads import InstanceReads
 from pipeline.analysis.blast_radius.matching import Matcher, Words, stands_for
 from pipeline.analysis.blast_radius.positional_blocks import PositionalBlocks
 from pipeline.analysis.blast_radius.what_if import WhatIfPlan
@@ -48,6 +49,7 @@ class Baseline:
         self.contents: dict[WrittenCollection, CollectionValue] = {}
         self.matcher = cache(Matcher)
         self.words = cache(self._words)
+        self.reads = InstanceReads()
         self._plans: dict[frozenset[ElementEdit], WhatIfPlan] = {}
         written = positional_blocks.written_collections
         self.inputs = _Inputs(written.editable(planned.environment, planned.root.module))

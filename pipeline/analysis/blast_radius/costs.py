@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pipeline.analysis.blast_radius.readers import REPETITION, TRIGGER, Readers
 from pipeline.analysis.blast_radius.what_if import Effect, WhatIfPlan
 from pipeline.terraform.configs.addresses import names_of
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.changes import Action
+from pipeline.terraform.providers.quirks import is_kept_on_destroy
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Cost:
     """What an edit plans, counted in resource instances.
 
     One that is destroyed here and created under another key is replaced. Stable keys would destroy
-    as many, and leave the `undetermined` ones alone.
+    as many, and leave the `undetermined` ones alone. The types are those that change needlessly.
+    With `keeps_objects`, every replaced instance leaves its remote object in place.
     """
 
     updated: int
@@ -29,6 +31,8 @@ class Cost:
     keyed_updated: int
     keyed_replaced: int
     replaced_types: tuple[str, ...]
+    updated_types: tuple[str, ...]
+    keeps_objects: bool
 
     @property
     def harm(self) -> tuple[int, int]:
@@ -61,26 +65,30 @@ def _follows(plan: WhatIfPlan, reader: ExpandedBlock, argument: str) -> bool:
     )
 
 
-def cost_of(effects: Iterable[Effect], is_own: Callable[[Instance], bool]) -> Cost:
-    """Return the effects' cost. An instance that `is_own` used the element, so it has to change."""
+def cost_of(effects: Iterable[Effect]) -> Cost:
+    """Return the effects' cost."""
     actual: Counter[Action] = Counter()
     keyed: Counter[Action | None] = Counter()
     deleted: Counter[tuple[tuple[str, ...], str]] = Counter()
     created = deleted.copy()
-    types = set()
-    for instance, action, anyway, _ in effects:
+    types: dict[Action, set[str]] = defaultdict(set)
+    destroys = False
+    for effect in effects:
+        instance, action = effect.instance, effect.action
+        if action in (Action.REPLACE, Action.DELETE) and effect.anyway is not action:
+            destroys = destroys or not is_kept_on_destroy(instance.argument)
         if action in (Action.CREATE, Action.DELETE):
             moved = created if action is Action.CREATE else deleted
             moved[names_of(instance.address), instance.declaration.type] += 1
             continue
-        unavoidable = action if is_own(instance) else anyway
-        if action is not Action.UNKNOWN or unavoidable is None:
+        if action is not Action.UNKNOWN or effect.anyway is None:
             actual[action] += 1
-            keyed[unavoidable] += 1
-        if action is Action.REPLACE and unavoidable is not action:
-            types.add(instance.declaration.type)
+            keyed[effect.anyway] += 1
+        if effect.is_needless:
+            types[action].add(instance.declaration.type)
     again = deleted & created
     resources = Counter({block: number for block, number in again.items() if block[1]})
+    replaced_types = types[Action.REPLACE].union(type_ for _, type_ in resources)
     return Cost(
         updated=actual[Action.UPDATE],
         replaced=actual[Action.REPLACE] + resources.total(),
@@ -88,5 +96,7 @@ def cost_of(effects: Iterable[Effect], is_own: Callable[[Instance], bool]) -> Co
         undetermined=actual[Action.UNKNOWN] + (again - resources).total(),
         keyed_updated=keyed[Action.UPDATE],
         keyed_replaced=keyed[Action.REPLACE],
-        replaced_types=tuple(sorted(types.union(type_ for _, type_ in resources))),
+        replaced_types=tuple(sorted(replaced_types)),
+        updated_types=tuple(sorted(types[Action.UPDATE])),
+        keeps_objects=bool(replaced_types) and not destroys,
     )

@@ -34,7 +34,7 @@ def element_names(collection: EditableCollection) -> list[str]:
         elif not _ranking(collection).may_be_secret(()):
             labels = [entry.value for entry in entries]
     return [
-        _shown(label) or _reference(contents, at) or by_position(at)
+        shown(label) or _reference(contents, at) or by_position(at)
         for at, label in enumerate(labels)
     ]
 
@@ -87,7 +87,8 @@ def _best_field(entries: list[Element], ranking: KeyRanking) -> list[Value] | No
     return None
 
 
-def _shown(label: Value) -> str | None:
+def shown(label: Value) -> str | None:
+    """Return a short, plain string or number as text, unless it looks like a credential."""
     if type(label) not in (str, int):
         return None
     text = to_string(label)

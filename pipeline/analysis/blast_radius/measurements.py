@@ -34,6 +34,7 @@ class BlastRadius:
     """What removing `removed`, the worst of the collection's `elements`, would plan.
 
     `reached` are the addresses, without instance keys, of the blocks whose positions it disturbs.
+    `parallel` names the lists that lose the same position.
     """
 
     collection: Origin
@@ -43,6 +44,7 @@ class BlastRadius:
     append_shifts: bool | None
     shifts: Sequence[ShiftedInstance]
     reached: Set[tuple[str, ...]]
+    parallel: Sequence[str] = ()
 
 
 _Search = Callable[[EditableCollections, list[ExpandedBlock]], list[EditableCollection]]
@@ -169,6 +171,7 @@ class Measurements:
                 append_shifts(self._baseline, collection, worst),
                 tuple(shift_table(self._baseline, collection, others, worst)),
                 {names_of(block.address) for block in worst.blocks},
+                sorted({each.origin.name for each in collection.parallel}),
             )
 
 

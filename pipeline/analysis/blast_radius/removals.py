@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.costs import Cost, chain, cost_of
 from pipeline.analysis.blast_radius.editable_collections import EditableCollection
+from pipeline.analysis.blast_radius.needs import RemovalNeeds, keeps_size
 from pipeline.analysis.blast_radius.readers import Readers
-from pipeline.analysis.blast_radius.what_if import WhatIfPlan
-from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.analysis.blast_radius.what_if import Effect, WhatIfPlan
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Removal:
     cost: Cost
     plan: WhatIfPlan
     blocks: list[ExpandedBlock]
+    effects: list[Effect]
 
 
 class PlanFails(Exception):
@@ -45,9 +47,10 @@ def worst_removal(
         has_failed |= effects is None
         if not effects:
             continue
-        cost = cost_of(effects, _ownership(baseline, collection, plan, position))
+        effects = RemovalNeeds(baseline, collection, position, reached).marked(effects)
+        cost = cost_of(effects)
         if worst is None or cost.harm > worst.cost.harm:
-            worst = Removal(position, cost, plan, reached)
+            worst = Removal(position, cost, plan, reached, effects)
         if any(cost.harm) and _moves_all(collection, plan):
             break
     if has_failed and not (worst and any(worst.cost.harm)):
@@ -70,34 +73,6 @@ def _moves_all(collection: EditableCollection, plan: WhatIfPlan) -> bool:
     return changed.issuperset(collection.reader.expansion.elements)
 
 
-def _keeps_size(collection: EditableCollection, plan: WhatIfPlan) -> bool:
-    after = plan.after(collection.reader)
-    return after is not None and len(after.expansion.elements) == len(collection.assigned)
-
-
-def _ownership(
-    baseline: Baseline, collection: EditableCollection, plan: WhatIfPlan, position: int
-) -> Callable[[Instance], bool]:
-    """Return a test for the instances that used the removed element, and must take another.
-
-    There are such instances only where the block keeps its size.
-    """
-    if not _keeps_size(collection, plan):
-        return lambda _: False
-    keys = collection.reader.expansion.elements
-    own = {key for key, at in zip(keys, collection.assigned, strict=True) if at == position}
-
-    def is_own(instance: Instance) -> bool:
-        return any(
-            each.key in own
-            and each.declaration in baseline.positional_blocks.measured
-            and len(each.block.expansion.elements) == len(keys)
-            for each in instance.ancestry()
-        )
-
-    return is_own
-
-
 def append_shifts(
     baseline: Baseline, collection: EditableCollection, worst: Removal
 ) -> bool | None:
@@ -107,7 +82,7 @@ def append_shifts(
     written order does not matter, the elements are sorted, and a new one may come first.
     """
     size = len(collection.contents.entries)
-    is_fixed = _keeps_size(collection, worst.plan)
+    is_fixed = keeps_size(collection.reader, worst.plan)
     if is_fixed and collection.source.wraps and len(collection.assigned) > size:
         return True
     last = size - 1
@@ -131,7 +106,7 @@ def append_shifts(
     if any(plan.fails for plan in plans):
         return None
     effects = [effect for plan in plans for effect in plan.found]
-    if any(cost_of(effects, _ownership(baseline, collection, plan, last)).harm):
+    if any(cost_of(RemovalNeeds(baseline, collection, last, reached).marked(effects)).harm):
         return True
     if not any(worst.cost.harm):
         return False if size > 1 else None

@@ -28,13 +28,24 @@ BY_DAMAGE = (None, Action.CREATE, Action.UPDATE, Action.UNKNOWN, Action.DELETE, 
 class Effect(NamedTuple):
     """What happens to an instance, and what would `anyway`, with stable keys.
 
-    The instance is that of the state, unless it is created. `arguments` are those that change.
+    The instance is that of the state, unless it is created. `after` is what it becomes.
     """
 
     instance: Instance
     action: Action
     anyway: Action | None = None
-    arguments: frozenset[str] = frozenset()
+    differences: Sequence[Difference] = ()
+    after: Instance | None = None
+
+    @property
+    def arguments(self) -> set[str]:
+        """The names of the arguments that change."""
+        return {difference.name for difference in self.differences}
+
+    @property
+    def is_needless(self) -> bool:
+        """Whether an instance that keeps its address changes more than with stable keys."""
+        return self.action not in (Action.CREATE, Action.DELETE, self.anyway)
 
 
 class Effects(NamedTuple):
@@ -122,12 +133,12 @@ class WhatIfPlan:
         action = planned.most if is_certain and not is_opaque else Action.UNKNOWN
         if action is Action.CREATE:
             return Effect(instance, action)
-        names = frozenset(difference.name for difference in planned.differences)
         return Effect(
             _configured_prior(planned) or instance,
             action,
             self._anyway(instance, planned, action),
-            names,
+            planned.differences,
+            instance,
         )
 
     def _anyway(self, instance: Instance, planned: PlannedAction, action: Action) -> Action | None:

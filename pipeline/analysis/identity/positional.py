@@ -9,11 +9,15 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from pipeline.analysis.identity.closed_lists import is_fixed_by_provider
 from pipeline.analysis.identity.origins import deciding_routes
 from pipeline.conventions import Conventions
+from pipeline.hcl.syntax import Splat, ungroup
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import address_of, collections_in
+from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.marks import Origin, Route
-from pipeline.terraform.lineage.repetitions import Dependence, Repetition
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.lineage.shapes import Shape
 
 
@@ -39,7 +43,13 @@ class PositionAnalysis:
     def __init__(self, traced: Sequence[Repetition], conventions: Conventions) -> None:
         self.repetitions = [each for each in traced if each.construct != "dynamic"]
         self.routes = cache(Shape.routes)
-        self._deciding = cache(lambda shape: deciding_routes(self.routes(shape), conventions))
+        self._deciding = cache(
+            lambda shape: [
+                route
+                for route in deciding_routes(self.routes(shape), conventions)
+                if not is_fixed_by_provider(route.origin)
+            ]
+        )
 
     @cached_property
     def positional(self) -> dict[Repetition, list[ElementSource]]:
@@ -48,6 +58,35 @@ class PositionAnalysis:
             repetition: shifting
             for repetition, sources in self._candidates.items()
             if (shifting := self._shifting(sources))
+        }
+
+    def identity(self, repetition: Repetition) -> list[Dependence]:
+        """Return the identity dependences, less the reads of arguments that never shift."""
+        found = identity_dependences(repetition)
+        return [each for each in found if not self._reads_fixed_argument(repetition, each)]
+
+    def _reads_fixed_argument(self, follower: Repetition, read: Dependence) -> bool:
+        """Return whether it picks, straight from a counted resource, an argument no list sets."""
+        routes = self.routes(read.source) if read.role == "pick" else []
+        leader = self._counted.get(_block_of(routes[0].origin)) if len(routes) == 1 else None
+        if leader is None or leader.module is not follower.module:
+            return False
+        name = next(iter(picked_part(read)[0]), "")
+        argument = leader.declaration.body.arguments.get(name)
+        return (
+            argument is not None
+            # The provider fills in what is null, and anew for a replacement.
+            and "null" not in argument.text
+            and all(each.argument != name for each in identity_dependences(leader))
+            and _selects_directly(follower.declaration, leader.declaration)
+        )
+
+    @cached_property
+    def _counted(self) -> dict[Declaration | None, Repetition]:
+        return {
+            each.declaration: each
+            for each in self.repetitions
+            if each.construct == "count" and each.declaration.kind == "resource"
         }
 
     def value_sources(self, repetition: Repetition) -> list[ElementSource]:
@@ -116,7 +155,7 @@ class PositionAnalysis:
 
     @cached_property
     def _candidates(self) -> dict[Repetition, list[ElementSource]]:
-        return {each: self.sources(identity_dependences(each)) for each in self.repetitions}
+        return {each: self.sources(self.identity(each)) for each in self.repetitions}
 
     @cached_property
     def _positional_blocks(self) -> set[Declaration]:
@@ -180,6 +219,14 @@ def shifting_argument(repetition: Repetition, conventions: Conventions) -> str |
     """
     sources = PositionAnalysis([repetition], conventions).value_sources(repetition)
     return sources[0].dependence.argument if sources else next(iter(repetition.matched), None)
+
+
+def _selects_directly(follower: Declaration, leader: Declaration) -> bool:
+    """Return whether the follower indexes the leader itself, and no list that is made from it."""
+    lists = [ungroup(selection.collection) for selection in selections_in(follower)]
+    own = [each for each in lists if leader.address in collections_in(each)]
+    wholes = (each.source if isinstance(each, Splat) else each for each in own)
+    return bool(own) and all(address_of(each) == leader.address for each in wholes)
 
 
 def _block_of(origin: Origin) -> Declaration | None:

@@ -27,6 +27,7 @@ _FIGURES = (
     *("elements", "removed_element", "updated", "replaced", "destroyed", "undetermined"),
     *("keyed_updated", "keyed_replaced"),
     *("replaced_types", "append_shifts", "shifts"),
+    *("updated_types", "keeps_objects", "parallel_collections"),
 )
 
 
@@ -115,6 +116,9 @@ def _figures(radius: BlastRadius) -> dict[str, FactValue]:
         "keyed_updated": cost.keyed_updated,
         "keyed_replaced": cost.keyed_replaced,
         "replaced_types": " ".join(cost.replaced_types) or None,
+        "updated_types": " ".join(cost.updated_types) or None,
+        "keeps_objects": cost.keeps_objects,
+        "parallel_collections": ", ".join(radius.parallel) or None,
         "append_shifts": radius.append_shifts,
         "shifts": json.dumps([shifted._asdict() for shifted in radius.shifts], ensure_ascii=False),
     }

@@ -20,5 +20,8 @@ CREATE TABLE impact_facts (
     keyed_replaced INTEGER,
     replaced_types VARCHAR,
     append_shifts BOOLEAN,
-    shifts VARCHAR
+    shifts VARCHAR,
+    updated_types VARCHAR,
+    keeps_objects BOOLEAN, -- every replaced instance leaves its remote object in place
+    parallel_collections VARCHAR
 );

@@ -1,0 +1,100 @@
+"""The changes that a removal needs whatever the keys are: those to what used the element."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from pipeline.analysis.blast_radius.baseline import Baseline
+from pipeline.analysis.blast_radius.editable_collections import MAX_CHAIN, EditableCollection
+from pipeline.analysis.blast_radius.what_if import BY_DAMAGE, Effect, WhatIfPlan
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.plan.changes import Action
+
+
+class RemovalNeeds:
+    """What removing the element at `position` has to change. `reached` are the blocks it shifts.
+
+    An instance that used the element goes with it if its block shrinks. If the block keeps its
+    size, the instance must take another element, as a server in a removed subnet must.
+    """
+
+    def __init__(
+        self,
+        baseline: Baseline,
+        collection: EditableCollection,
+        position: int,
+        reached: Sequence[ExpandedBlock],
+    ) -> None:
+        self._baseline, self._collection, self._position = baseline, collection, position
+        self._plan, self._reached = baseline.plan_with(collection.without(position)), set(reached)
+        keys = zip(collection.reader.expansion.elements, collection.assigned, strict=True)
+        self._keys = {key for key, at in keys if at == position}
+        self._users: dict[Instance, bool] = {}
+        self._keeps_size = cache(lambda block: keeps_size(block, self._plan))
+        self._effects = cache(lambda b: {e.instance: e for e in self._plan.effects(b).found})
+
+    def marked(self, effects: Iterable[Effect]) -> list[Effect]:
+        """Return the effects, with `anyway` raised to what the removal needs of each."""
+        return [effect._replace(anyway=self._anyway(effect)) for effect in effects]
+
+    def _anyway(self, effect: Effect) -> Action | None:
+        instance = effect.instance
+        if effect.action in (Action.CREATE, Action.DELETE, effect.anyway):
+            return effect.anyway
+        if self._must_take_another(instance):
+            return effect.action
+        if not all(self._keeps_size(each.block) for each in instance.ancestry()):
+            return effect.anyway
+        needed = [each for each in effect.differences if self._reads_user(instance, each.name, 0)]
+        if needed and len(needed) == len(effect.differences):
+            return effect.action
+        actions = [effect.anyway, *(each.effect for each in needed)]
+        return min(max(actions, key=BY_DAMAGE.index), effect.action, key=BY_DAMAGE.index)
+
+    def _must_take_another(self, instance: Instance) -> bool:
+        """Return whether it is the element's own instance in a block that keeps its size."""
+        return self._keeps_size(self._collection.reader) and any(
+            each.key in self._keys
+            and each.declaration in self._baseline.positional_blocks.measured
+            and len(each.block.expansion.elements) == len(self._collection.assigned)
+            for each in instance.ancestry()
+        )
+
+    def _reads_user(self, instance: Instance, name: str, depth: int) -> bool:
+        reads = self._baseline.reads.of(instance, name)
+        return any(self._uses_element(each.instance, depth + 1) for each in reads)
+
+    def _uses_element(self, instance: Instance, depth: int) -> bool:
+        if instance not in self._users and depth < MAX_CHAIN:
+            self._users[instance] = False
+            self._users[instance] = any(map(self._stands_for_element, instance.ancestry())) or any(
+                self._reads_user(instance, name, depth) for name in self._following(instance)
+            )
+        return self._users.get(instance, False)
+
+    def _stands_for_element(self, instance: Instance) -> bool:
+        baseline, collection = self._baseline, self._collection
+        if instance.block is collection.reader:
+            return instance.key in self._keys
+        is_shifted = instance.block in self._reached or (
+            instance.declaration in baseline.positional_blocks.measured
+            and not self._keeps_size(instance.block)
+        )
+        edited = (collection.written, *collection.parallel) if is_shifted else ()
+        matchers = (baseline.matcher(baseline.contents[written]) for written in edited)
+        return any(each.find(baseline.words(instance)) == self._position for each in matchers)
+
+    def _following(self, instance: Instance) -> Sequence[str]:
+        """Return the arguments by which the instance may follow one that used the element."""
+        if positional := self._baseline.positional_blocks.measured.get(instance.declaration):
+            return positional.arguments
+        is_managed = instance.declaration.kind == "resource"
+        effect = self._effects(instance.block).get(instance) if is_managed else None
+        return sorted(effect.arguments) if effect else ()
+
+
+def keeps_size(block: ExpandedBlock, plan: WhatIfPlan) -> bool:
+    """Return whether the block has as many instances after the edit as before."""
+    after = plan.after(block)
+    return after is not None and len(after.expansion.elements) == len(block.expansion.elements)

@@ -1,0 +1,42 @@
+"""Lists that people have no reason to edit, or cannot."""
+
+from __future__ import annotations
+
+from pipeline.hcl.syntax import Literal, TupleOf
+from pipeline.terraform.lineage.marks import Origin
+from pipeline.terraform.providers.quirks import FIXED_LISTS
+
+_CHOICES = [
+    frozenset(words.split())
+    for words in (
+        "tcp udp icmp",
+        "http https",
+        "80 443",
+        "a aaaa",
+        "ipv4 ipv6",
+        "0.0.0.0/0 ::/0",
+        "ingress egress",
+        "inbound outbound",
+        "read write",
+        "reader writer",
+        "public private",
+        "internal external",
+        "primary secondary",
+        "blue green",
+        "true false",
+    )
+]
+
+
+def is_closed(origin: Origin) -> bool:
+    """Return whether a literal spells out the sides of a fixed choice, as `["tcp", "udp"]` does."""
+    node = origin.node
+    items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
+    words = {str(item.value).lower() if isinstance(item, Literal) else "" for item in items}
+    return len(words) > 1 and any(words <= choice for choice in _CHOICES)
+
+
+def is_fixed_by_provider(origin: Origin) -> bool:
+    """Return whether it is an attribute whose elements no edit changes, such as DKIM tokens."""
+    names = origin.name.removeprefix("data.").split(".")
+    return origin.kind == "outside" and (names[0], *names[2:3]) in FIXED_LISTS

@@ -1,0 +1,156 @@
+"""What a `count` is made of, and what else its block does with the index, read from the syntax."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from typing import Literal, NamedTuple
+
+from pipeline.hcl import syntax
+from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Template, ungroup, walk
+from pipeline.terraform.configs.model import Declaration, Module, SourceFile
+from pipeline.terraform.configs.references import address_of, collections_in
+from pipeline.terraform.configs.selections import selections_in
+from pipeline.terraform.values.secrets import looks_like_credential
+
+MAX_QUOTED = 120
+MAX_LOCALS = 8
+
+
+class WrittenExpression(NamedTuple):
+    """An expression in its file."""
+
+    expr: Expr
+    file: SourceFile
+
+    @property
+    def quoted(self) -> str | None:
+        """Its text, if that is short, on one line and holds no credential."""
+        text = self.file.text(self.expr)
+        is_plain = len(text) <= MAX_QUOTED and "\n" not in text and not self.file.is_json
+        return text if is_plain and not looks_like_credential(text) else None
+
+
+class CountGate(NamedTuple):
+    """A condition in a count. It is `on_off` if the other branch is 0, and `single` if it is 1.
+
+    The list sets the count where `condition` is as `wanted`.
+    """
+
+    kind: Literal["on_off", "single", "other"]
+    condition: WrittenExpression
+    wanted: bool
+
+    @property
+    def quoted(self) -> str | None:
+        """The condition for a `single` instance, or else that for the list to set the count."""
+        text = self.condition.quoted
+        if text is None or self.wanted != (self.kind == "single"):
+            return text
+        return f"!{text}" if address_of(self.condition.expr) else f"!({text})"
+
+
+class CountParts(NamedTuple):
+    """A count's `gate`, and the `size` that it has when that is open."""
+
+    gate: CountGate | None
+    size: WrittenExpression
+
+    @property
+    def listed(self) -> WrittenExpression | None:
+        """The collection whose length the size is, if it is just that."""
+        match self.size.expr:
+            case Call("length", (collection,), False):
+                return WrittenExpression(_bare(collection), self.size.file)
+        return None
+
+
+def count_parts(module: Module, declaration: Declaration) -> CountParts | None:
+    """Return the parts of the block's count, looking through locals. None if it has no count."""
+    if declaration.count is None:
+        return None
+    whole = _resolved(module, WrittenExpression(declaration.count.expr, declaration.count.file))
+
+    def part(expr: Expr) -> WrittenExpression:
+        return _resolved(module, WrittenExpression(expr, whole.file))
+
+    match whole.expr:
+        case Conditional(condition, then, otherwise):
+            wanted = _number(then) not in (0, 1) or _number(otherwise) == 0
+            size, other = (then, otherwise) if wanted else (otherwise, then)
+            inner = part(size)
+            is_nested = isinstance(inner.expr, Conditional)
+            kind = "other" if is_nested else _GATES.get(_number(other), "other")
+            return CountParts(
+                CountGate(kind, WrittenExpression(_bare(condition), whole.file), wanted), inner
+            )
+        case Binary("*", left, right):
+            for factor, size in ((part(left), right), (part(right), left)):
+                match factor.expr:
+                    case Conditional(test, yes, no) if {_number(yes), _number(no)} == {0, 1}:
+                        gate = CountGate(
+                            "on_off", WrittenExpression(_bare(test), factor.file), _number(yes) == 1
+                        )
+                        return CountParts(gate, part(size))
+    return CountParts(None, whole)
+
+
+_GATES: dict[object, Literal["on_off", "single", "other"]] = {0: "on_off", 1: "single"}
+
+
+def numbered_arguments(declaration: Declaration, keyed: Set[str]) -> list[str]:
+    """Return the arguments that use the index for more than an element of the `keyed` addresses."""
+    served = [
+        selection.key
+        for selection in selections_in(declaration)
+        if collections_in(selection.collection) & keyed
+    ]
+    spent = {id(node) for key in served for node in walk(key)}
+    return sorted(
+        {
+            name.partition(".")[0]
+            for name, argument in declaration.body.all_arguments()
+            for node in (walk(argument.expr) if "count" in argument.text else ())
+            if address_of(node) == "count.index" and id(node) not in spent
+        }
+    )
+
+
+def joined_blocks(module: Module, declaration: Declaration) -> list[Declaration]:
+    """Return the counted blocks whose instances it selects from after a `concat` of several."""
+    for selection in selections_in(declaration):
+        whole = _resolved(module, WrittenExpression(selection.collection, declaration.file))
+        for parts in _concatenations(whole.expr):
+            names = dict.fromkeys(name for each in parts for name in sorted(collections_in(each)))
+            blocks = [module.resources[name] for name in names if name in module.resources]
+            if len(counted := [block for block in blocks if block.count]) > 1:
+                return counted
+    return []
+
+
+def _concatenations(expr: Expr) -> Iterator[tuple[Expr, ...]]:
+    return (node.args for node in walk(expr) if isinstance(node, Call) and node.name == "concat")
+
+
+def _resolved(module: Module, source: WrittenExpression) -> WrittenExpression:
+    for _step in range(MAX_LOCALS):
+        source = source._replace(expr=_bare(source.expr))
+        root, _, name = (address_of(source.expr) or "").partition(".")
+        if root != "local" or name not in module.locals:
+            break
+        value = module.locals[name].body.arguments["value"]
+        source = WrittenExpression(value.expr, value.file)
+    return source
+
+
+def _bare(expr: Expr) -> Expr:
+    """Return the expression without parentheses, or the `"${...}"` of Terraform 0.11."""
+    match expr := ungroup(expr):
+        case Template((only,)):
+            return _bare(only)
+    return expr
+
+
+def _number(expr: Expr) -> object:
+    found = _bare(expr)
+    value = found.value if isinstance(found, syntax.Literal) else None
+    return int(value) if value in ("0", "1") else value

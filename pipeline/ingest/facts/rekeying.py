@@ -1,0 +1,84 @@
+"""What the source of a positional block says about how to key it, and about what a shift costs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from pipeline.analysis.identity.closed_lists import is_closed
+from pipeline.analysis.identity.counts import (
+    CountParts,
+    count_parts,
+    joined_blocks,
+    numbered_arguments,
+)
+from pipeline.analysis.identity.positional import PositionAnalysis, drivers
+from pipeline.hcl.syntax import Literal
+from pipeline.ingest.facts.rows import Rows, repetition_id
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.references import collections_in, outline
+from pipeline.terraform.configs.selections import selections_in
+from pipeline.terraform.lineage.files import line_of
+from pipeline.terraform.lineage.repetitions import Repetition, picked_part
+from pipeline.terraform.providers.quirks import IDENTIFIERS, is_kept_on_destroy
+from pipeline.terraform.values.model import Value
+
+
+def record(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> None:
+    """Add a row for each positional block of the `own` modules, and one for each closed list."""
+    for repetition in positions.positional:
+        if repetition.module in own:
+            _record(rows, repetition, positions)
+    shapes = {each.source for found in positions.repetitions for each in found.dependences}
+    origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
+    places = {(o.repo, o.path, line_of(o), o.name) for o in origins if is_closed(o)}
+    for repo, path, line, name in sorted(places):
+        rows.add("closed_lists", origin_repo=repo, path=path, line=line, name=name)
+
+
+def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> None:
+    module, declaration = repetition.module, repetition.declaration
+    parts = count_parts(module, declaration)
+    gate, listed = (parts.gate, parts.listed) if parts else (None, None)
+    leaders = [each for each in positions.leaders[repetition] if each.module is module]
+    selected = [selection.collection for selection in selections_in(declaration)]
+    is_read = listed and outline(listed.expr) in map(outline, selected)
+    keyed = {each.declaration.address for each in leaders}
+    if listed:
+        keyed |= collections_in(listed.expr)
+    elif len({outline(each) for each in selected}) == 1:
+        keyed |= collections_in(selected[0])
+    picks = [each.dependence for each in positions.positional[repetition]]
+    rows.add(
+        "rekeying_facts",
+        repetition_id=repetition_id(module, declaration, repetition.construct),
+        gate_kind=gate and gate.kind,
+        gate=gate and gate.quoted,
+        listed=listed.quoted if listed and is_read else None,
+        is_one_for_each_leader=_matches_leaders(repetition, parts, leaders),
+        numbered_arguments=" ".join(numbered_arguments(declaration, keyed)) or None,
+        joined_blocks=" ".join(each.address for each in joined_blocks(module, declaration)) or None,
+        reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
+        keeps_objects=is_kept_on_destroy(lambda name: _literal(declaration, name)),
+    )
+
+
+_IDS = [(name,) for name in IDENTIFIERS]
+
+
+def _matches_leaders(
+    repetition: Repetition, parts: CountParts | None, leaders: Sequence[Repetition]
+) -> bool:
+    """Return whether, with its gate open, the block has as many instances as those it follows."""
+    if parts is None or not leaders:
+        return False
+    theirs = [count_parts(each.module, each.declaration) for each in leaders]
+    if outline(parts.size.expr) in (outline(each.size.expr) for each in theirs if each):
+        return True
+    counted = {origin for each in drivers(repetition) for origin, _ in each.source.routes()}
+    blocks = {each.declaration for each in leaders}
+    return parts.listed is not None and {origin.declaration for origin in counted} <= blocks
+
+
+def _literal(declaration: Declaration, name: str) -> Value:
+    argument = declaration.body.arguments.get(name)
+    return argument.expr.value if argument and isinstance(argument.expr, Literal) else None

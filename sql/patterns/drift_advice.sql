@@ -1,0 +1,125 @@
+-- One row per explanation in drift_effects, with how to key the block and how to pin a pool.
+WITH pools AS (
+    -- The pool that reads the list itself, which is where a follower's assignment is pinned.
+    SELECT
+        leaders.repetition_id,
+        first(pool.address ORDER BY pool.path, pool.line) AS address
+    FROM leader_facts AS leaders
+    INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
+    WHERE pool.is_spread AND NOT pool.only_follows
+    GROUP BY leaders.repetition_id
+),
+
+parts AS (
+    SELECT
+        effects.*,
+        keys,
+        heads.head_address AS head,
+        coalesce(pools.address, heads.head_address, effects.followed.address) AS pool,
+        if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
+        CASE effects.gate_kind
+            WHEN 'on_off' THEN ' Keep the condition: no instances unless ' || coalesce(test, 'it holds') || '.'
+            WHEN 'single' THEN ' Keep the condition: where ' || coalesce(test, 'it says so')
+                || ', filter that down to the one key that stands for today''s index 0.'
+            WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
+        END AS keep_gate,
+        ' Store today''s ' || listing(words(effects.numbered_arguments))
+        || ' with each element or key too, since the index also sets '
+        || if(len(words(effects.numbered_arguments)) = 1, 'it.', 'them.') AS keep_values,
+        CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 THEN
+            '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
+        END AS keyed,
+        CASE
+            WHEN effects.gate_kind IS NULL THEN keyed
+            WHEN effects.gate_kind = 'on_off' THEN test || ' ? ' || keyed || ' : {}'
+        END AS own_for_each,
+        CASE WHEN effects.is_one_for_each_leader THEN
+            CASE
+                WHEN effects.gate_kind IS NULL THEN head
+                WHEN effects.gate_kind = 'on_off'
+                    THEN '{ for key, item in ' || head || ' : key => item if ' || test || ' }'
+            END
+        END AS following_for_each
+    FROM drift_effects AS effects
+    LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
+    LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
+    LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
+    WHERE NOT effects.is_call
+)
+
+SELECT
+    repetition_id,
+    pool,
+    CASE
+        WHEN only_follows THEN 'Pin the assignment in ' || pool || '; nothing needs to change here.'
+        WHEN followed.is_audited
+            THEN 'Give ' || followed.address || ' stable keys first. Then pin the assignment here: write'
+                || ' out which key each index has today, in a map from index to key, and read from that.'
+        ELSE 'The instances have no natural key, so pin the assignment: write out which value'
+            || ' each index has today, in a map from index to value, and read from that.'
+    END AS pinning,
+    CASE
+        WHEN is_validation
+            THEN concat(
+                'Use for_each over the certificate''s domain_validation_options, keyed by ', keys.fields[1],
+                ', which is known at plan time. Filter on it to leave out the domains that other blocks',
+                ' validate, and add a moved block for each instance.', keep_gate
+            )
+        WHEN head IS NOT NULL AND (keys.repetition_id IS NULL OR (is_one_for_each_leader AND NOT keys.identifies))
+            THEN concat(
+                'Give ', head, ' stable keys first, then ',
+                coalesce(
+                    'use for_each = ' || following_for_each || ' here',
+                    if(
+                        is_one_for_each_leader,
+                        'use for_each over its instances here',
+                        'key these instances by name too and select its instances by key'
+                    )
+                ),
+                ', with a moved block for each instance.',
+                if(following_for_each IS NULL, keep_gate, NULL), keep_values
+            )
+        WHEN keys.repetition_id IS NULL AND followed.is_audited
+            THEN concat(
+                'Give ', followed.address, ' (', followed.place, ') stable keys first, and pass its instances',
+                ' on as a map. Then use for_each over that here, with a moved block for each instance.',
+                keep_gate, keep_values
+            )
+        WHEN keys.repetition_id IS NULL AND followed IS NOT NULL
+            THEN concat(
+                'A third-party module makes ', followed.address, ' by position, so new keys here would not',
+                ' help. Only append to ', coalesce(edited.name, 'its list'),
+                ', and check any other edit with tfaudit diff.'
+            )
+        WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND NOT is_sized_by_list)
+            THEN concat(
+                'Key the instances by a name that is written in the configuration: use for_each over a map',
+                ' from name to what each has today, and add a moved block for each instance.', keep_gate
+            )
+        WHEN keys.unusable_because IS NOT NULL
+            THEN concat(
+                'Do not use the element', '''s ' || keys.fields[1], ' as a key: it ',
+                keys.unusable_because, '. Make the collection a map whose keys are names written in',
+                ' the configuration, use for_each over that, and add a moved block for each instance.',
+                keep_gate, keep_values
+            )
+        ELSE concat(
+            if(keys.is_added, 'Write a name for each element in the configuration, use', 'Use'),
+            ' for_each keyed by ',
+            CASE
+                WHEN keys.is_map_key THEN 'the map''s keys,'
+                WHEN len(keys.fields) > 1
+                    THEN 'the element''s ' || full_listing(keys.fields) || ' together,'
+                ELSE concat(
+                    'the element', '''s ' || keys.fields[1],
+                    if(keys.fields[1] = keys.argument, '', ', which sets ' || keys.argument),
+                    if(keys.may_repeat, ', if that is unique,', ',')
+                )
+            END,
+            ' and add a moved block for each instance.',
+            ' Here that is for_each = ' || own_for_each || '.',
+            if(own_for_each IS NULL, keep_gate, NULL), keep_values,
+            ' Give ' || head || ' stable keys as well, and select its instances by key.'
+        )
+    END AS rekeying
+FROM parts

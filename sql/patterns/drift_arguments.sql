@@ -1,0 +1,47 @@
+-- One row per repetition, with the arguments that come from the collection that its finding points
+-- at, and in other_lists each further collection with the arguments that come only from it.
+WITH sources AS (
+    SELECT * FROM positional_sources
+    UNION ALL
+    SELECT * FROM positional_values
+),
+
+reads AS (
+    SELECT
+        sources.repetition_id,
+        top_argument(sources.argument) AS argument,
+        bool_or(
+            (sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line)
+            OR behind.name IS NOT NULL
+        ) IS TRUE AS is_own,
+        -- The block knows a caller's list by the name of its own variable or local.
+        first(
+            if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), sources.name)
+            ORDER BY sources.in_example, length(sources.via), sources.name, sources.via
+        ) AS list_name
+    FROM sources
+    LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
+    LEFT JOIN ranked_collections AS behind
+        ON sources.origin_repetition_id = behind.repetition_id
+            AND edited.name = behind.name
+            AND edited.path = behind.path
+            AND edited.line = behind.line
+    WHERE sources.argument IS NOT NULL
+    GROUP BY sources.repetition_id, top_argument(sources.argument)
+),
+
+lists AS (
+    SELECT
+        repetition_id,
+        if(is_own, NULL, coalesce(list_name, 'another list')) AS other,
+        list(argument ORDER BY argument) AS arguments
+    FROM reads
+    GROUP BY repetition_id, other
+)
+
+SELECT
+    repetition_id,
+    first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
+    list(listing(arguments) || ' from ' || other ORDER BY other) FILTER (WHERE other IS NOT NULL) AS other_lists
+FROM lists
+GROUP BY repetition_id

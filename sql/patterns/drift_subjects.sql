@@ -1,0 +1,80 @@
+-- One row per repetition that a shifted position can harm, with what its source alone says.
+-- A list passed to a third-party module counts as one, with is_call.
+WITH shifted_sources AS (
+    SELECT * FROM positional_sources
+    UNION ALL
+    SELECT * FROM positional_values
+),
+
+drivers AS (
+    SELECT DISTINCT repetition_id FROM dependence_facts
+    WHERE role = 'driver'
+),
+
+uses AS (
+    SELECT
+        sources.*,
+        top_argument(sources.argument) AS top,
+        coalesce(top IN ('provisioner', 'connection'), FALSE) AS in_provisioner,
+        facts.is_placed_round_robin,
+        facts.named_keys AND sources.role = 'key' AS changes_keys,
+        arguments.on_change
+    FROM shifted_sources AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    LEFT JOIN provider_arguments AS arguments
+        ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
+),
+
+shifted AS (
+    SELECT
+        uses.repetition_id,
+        list(DISTINCT uses.top ORDER BY uses.top) FILTER (WHERE uses.top IS NOT NULL) AS arguments,
+        CASE
+            WHEN bool_or(uses.on_change = 'replace' OR uses.changes_keys) THEN 'replace'
+            WHEN bool_and(uses.in_provisioner) FILTER (WHERE uses.top IS NOT NULL) THEN 'provision'
+            WHEN bool_and(coalesce(uses.on_change = 'update', uses.in_provisioner))
+                FILTER (WHERE uses.top IS NOT NULL) THEN 'update'
+            ELSE 'unknown'
+        END AS on_change,
+        -- Servers placed round-robin in the subnets of a block do not follow it.
+        bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
+        bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
+        bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
+        -- A fixed number of a list that the provider fills in: nobody edits it directly.
+        bool_and(
+            uses.kind = 'outside'
+            AND drivers.repetition_id IS NULL
+            AND split_part(uses.name, '.', 1) IN (SELECT provider_types.type FROM provider_types)
+        ) AS is_unedited,
+        first(
+            {
+                'address': uses.name,
+                'is_audited': uses.origin_repo IN (SELECT repos.repo FROM repos),
+                'place': uses.origin_path || ':' || uses.origin_line
+            }
+            ORDER BY uses.in_example, uses.origin_path, uses.origin_line
+        ) FILTER (WHERE uses.kind = 'block') AS followed
+    FROM uses
+    LEFT JOIN drivers ON uses.repetition_id = drivers.repetition_id
+    GROUP BY uses.repetition_id
+)
+
+SELECT
+    repeated.*,
+    shifted.* EXCLUDE (repetition_id),
+    rekeying.* EXCLUDE (repo, repetition_id),
+    coalesce(keys.is_validation, FALSE) AS is_validation,
+    -- A record that only validates a certificate serves nobody.
+    if(keys.is_validation, NULL, types.holds) AS holds,
+    FALSE AS is_call
+FROM classified_repetitions AS repeated
+INNER JOIN shifted ON repeated.repetition_id = shifted.repetition_id
+LEFT JOIN rekeying_facts AS rekeying ON repeated.repetition_id = rekeying.repetition_id
+LEFT JOIN key_facts AS keys ON repeated.repetition_id = keys.repetition_id
+LEFT JOIN provider_types AS types ON repeated.type = types.type
+WHERE repeated.has_state
+UNION ALL BY NAME
+SELECT
+    *,
+    TRUE AS is_call
+FROM passed_lists

@@ -1,0 +1,19 @@
+-- One row per positional repetition, with what advice on keying it has to keep.
+-- Names of arguments and blocks are separated by spaces.
+CREATE TABLE rekeying_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    gate_kind VARCHAR, -- on_off, single or other, if the count has a condition
+    gate VARCHAR, -- the condition for a single instance, or else for any; null if it is long
+    listed VARCHAR, -- the list as the block reads it, if the count is its length
+    is_one_for_each_leader BOOLEAN,
+    numbered_arguments VARCHAR, -- those that use the index for more than that list or a leader
+    joined_blocks VARCHAR, -- those whose instances it selects from after a concat
+    reads_only_ids BOOLEAN,
+    keeps_objects BOOLEAN -- destroying an instance leaves its remote object in place
+);
+
+-- One row per literal that spells out a fixed choice, such as ["tcp", "udp"].
+CREATE TABLE closed_lists (
+    repo VARCHAR, origin_repo VARCHAR, path VARCHAR, line INTEGER, name VARCHAR
+);
