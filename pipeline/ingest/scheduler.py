@@ -18,6 +18,7 @@ from pipeline.analysis.settings import settings_for
 from pipeline.config import Config, Timeouts
 from pipeline.hcl.parser import use_cache
 from pipeline.ingest.batches import Batch, Extracted, JobContext
+from pipeline.ingest.caller_fixes import caller_fix_parts
 from pipeline.ingest.extractor import Extractor, terraform_extractor
 from pipeline.ingest.history.jobs import CommitBatch, Examined
 from pipeline.ingest.history.mining import Mining, forget_history, forget_others, history_part_name
@@ -92,6 +93,7 @@ def ingest_all(
             break
     both = (ingest.parts, ingest.histories)
     parts = [found[repo] for repo in sorted(ingest.parts) for found in both if repo in found]
+    parts += caller_fix_parts(config, context, store, ingest.parts, jobs or _usable_cores())
     parts.append(store.save("repos", "", _repo_frames(snapshots, ingest.errors)))
     parts += [claims.save(states)] if states else []
     # The facts of a repository that failed are kept, unlisted, to spare work when it is back.
