@@ -24,3 +24,6 @@ CREATE TABLE states (
 );
 
 ALTER TABLE impacts ADD COLUMN from_state BOOLEAN DEFAULT FALSE;
+ALTER TABLE impacts ADD COLUMN updated_types VARCHAR;
+ALTER TABLE impacts ADD COLUMN parallel_collections VARCHAR;
+ALTER TABLE impacts ADD COLUMN preference INTEGER;
