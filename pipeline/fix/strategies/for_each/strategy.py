@@ -143,6 +143,7 @@ def _rewrite(chain: Chain, targets: list[Target]) -> Rewrite:
         rekeyed=[(module, block) for block in blocks],
         key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].mapping is not None),
         placement=chain.placement,
+        trial_inputs=chain.trial_inputs,
     )
 
 
