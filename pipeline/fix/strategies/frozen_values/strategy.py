@@ -17,7 +17,7 @@ from pipeline.fix.strategies.for_each.freezing import freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.keys import natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
 from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses
-from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of
+from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of, trial_inputs
 from pipeline.fix.strategies.frozen_values.rewriting import FrozenSite, site_splices
 from pipeline.fix.strategies.frozen_values.sites import PositionSite, position_sites
 from pipeline.fix.targets import targets_by_block
@@ -83,6 +83,7 @@ def _rewrite(usage: ModuleUsage, repetition: Repetition, target: Target) -> Rewr
         note=f"No instance moves.{frozen_note(maps)}",
         rekeyed=[(module, block)],
         placement=placement,
+        trial_inputs=trial_inputs(maps, block),
     )
 
 
