@@ -44,7 +44,7 @@ from pipeline.fix.strategies.frozen.origins import (
     written_keys,
 )
 from pipeline.terraform.configs.addresses import quote
-from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
 from pipeline.terraform.values.model import Value
@@ -156,18 +156,18 @@ class MapWriter:
         """Return a new variable, which is set wherever the variable `beside` is."""
         name = self.free_name(request.module, request.name)
         by_call: dict[Declaration, list[Need]] = defaultdict(list)
-        by_input: dict[tuple[str, int], tuple[Argument, list[Entries]]] = {}
+        by_input: dict[tuple[SourceFile, int], tuple[Argument, list[Entries]]] = {}
         unset: list[Need] = []
         for need in request.needs:
             environment, call = need.environment, need.module.call
-            if call is None and _is_trial(request, need):
+            if call is None and _is_trial(request, need) and beside.name in environment.variables:
                 self.trial_inputs[environment][name] = as_value(need.entries)
             elif call and beside.name in call.declaration.body.arguments:
                 by_call[call.declaration].append(need)
             elif call is None and beside.name in environment.variables and need.entries:
-                loader = request.frozen.usage.loader
+                loader = request.frozen.usage.loader_of(environment)
                 at = assignment_of(loader, environment, beside.name)
-                by_input.setdefault((at.file.path, at.start), (at, []))[1].append(need.entries)
+                by_input.setdefault((at.file, at.start), (at, []))[1].append(need.entries)
             else:
                 unset.append(need)
         for at, maps in by_input.values():
@@ -223,7 +223,7 @@ class MapWriter:
 
 
 def _is_trial(request: _Request, need: Need) -> bool:
-    return False
+    return request.frozen.usage.is_trial(need.environment)
 
 
 def _is_same(one: FrozenMap, other: FrozenMap) -> bool:
