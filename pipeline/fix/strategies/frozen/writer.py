@@ -112,6 +112,9 @@ class MapWriter:
         return name
 
     def _supply(self, request: _Request) -> str:
+        if keys := written_keys(request.module, request.lists[0], request.needs):
+            entries = next(filter(None, (need.entries for need in request.needs)))
+            return self._add_local(request, literal(entries, keys))
         variable = supplying_variable(request.module, request.lists, request.needs)
         return self._variable(request, variable) if variable else self._own(request)
 
@@ -119,8 +122,6 @@ class MapWriter:
         """Return a local value that holds the map, or a read of one that holds several."""
         needs = [each for each in request.needs if not _is_trial(request, each)] or request.needs
         maps = [need.entries for need in needs]
-        if keys := written_keys(request.module, request.lists[0], needs):
-            return self._add_local(request, literal(next(filter(None, maps)), keys))
         merged = union(maps)
         if merged is not None and (merged in maps or not maps):
             return self._add_local(request, literal(merged))
@@ -201,12 +202,12 @@ class MapWriter:
             lists = [code_of(call.for_each), *lists]
             request = _Request(inner.frozen, name, caller, lists, call, Need.by_call_key(needs))
             return [f"lookup({self._shared(request)}, each.key, {{}})"]
+        maps = [need.entries for need in outer]
+        if not is_named and (keys := written_keys(caller, lists[0], outer)):
+            return literal(next(filter(None, maps)), keys)
         if variable := supplying_variable(caller, lists, outer):
             name = _renamed(inner.name, given.name, variable.name) or name
         elif not is_named:
-            maps = [need.entries for need in outer]
-            if keys := written_keys(caller, lists[0], outer):
-                return literal(next(filter(None, maps)), keys)
             if all(each == maps[0] for each in maps):
                 return literal(maps[0])
         else:
