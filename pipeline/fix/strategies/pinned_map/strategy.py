@@ -51,7 +51,7 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
             usage.once(check_readable, pool.module)
             maps = [each.frozen for each in pool.assignments]
             placement = placement_of(usage, pool.module, pool.declaration, maps) if maps else None
-            trial_inputs(maps, pool.declaration)
+            inputs = trial_inputs(maps, pool.declaration)
         except Declined as why:
             yield Refusal([own], why)
             continue
@@ -62,6 +62,7 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
             [pool.module],
             note=f"No instance moves.{frozen_note(maps)}" if maps else _PINNED,
             placement=placement or Placement(),
+            trial_inputs=inputs,
             reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
             followers=followers,
         )
