@@ -6,13 +6,22 @@ import json
 from collections.abc import Collection
 
 from pipeline.analysis.identity.field_uses import FieldUse, field_uses
-from pipeline.analysis.identity.keys import KeyRanking, is_generated
-from pipeline.analysis.identity.positional import PositionAnalysis
+from pipeline.analysis.identity.keys import (
+    KeyRanking,
+    field_rank,
+    is_generated,
+    is_label,
+    is_prose,
+    is_setting,
+)
+from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.fix.outcomes import ChosenKey, Target
+from pipeline.ingest.facts import rekeying
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
 
 _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
 
@@ -20,6 +29,7 @@ _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
 def record(
     rows: Rows, positions: PositionAnalysis, catalogue: Catalogue, own: Collection[Module]
 ) -> None:
+    rekeying.record(rows, positions, own)
     for repetition, sources in positions.positional.items():
         reads = dict.fromkeys(
             source.dependence
@@ -60,29 +70,85 @@ def _record(
     for read, use in uses.items():
         obstacles[use] |= _obstacles(read, use, rankings[read.source], positions)
 
+    counted = {place for each in drivers(repetition) for place in _places(each, positions)}
+
     def order(read: Dependence) -> tuple[object, ...]:
         use, ranking = uses[read], rankings[read.source]
         # Among the arguments that a field feeds, the advice names the one that makes it a key.
         alone = KeyRanking([use], []).rank(use.path)
-        usable = ranking.only_describes(use.path), bool(obstacles[use])
+        is_second_list = counted.isdisjoint(_places(read, positions))
+        usable = is_second_list, ranking.only_describes(use.path), bool(obstacles[use])
         return *usable, ranking.rank(use.path), alone, use.argument, use.path
 
     best = min(reads, key=order)
     use, ranking = uses[best], rankings[best.source]
-    together = {
-        each.path
-        for each, found in obstacles.items()
-        if each.in_identity and each.path and found <= {"maybe_after_apply"}
+    own = {
+        read: each
+        for read, each in uses.items()
+        if _places(read, positions) == _places(best, positions)
     }
-    paths = sorted(together) if len(together) > 1 and not obstacles[use] else [use.path]
+    usable = [each for each in own.values() if obstacles[each] <= {"maybe_after_apply"}]
+    paths = [use.path] if obstacles[use] else _key_paths(use, usable, ranking, best)
+    obstacle = next((each for each in _OBSTACLES if each in obstacles[use]), None)
+    if validated := _validation_key(best, positions):
+        paths, obstacle = [(validated,)], None
+    is_as_read = all(read.path == each.path for read, each in own.items())
     rows.add(
         "key_facts",
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
         fields=json.dumps(sorted(".".join(path) for path in paths if path)),
-        argument=use.argument or None,
-        identifies=ranking.identifies(use.path),
-        obstacle=next((each for each in _OBSTACLES if each in obstacles[use]), None),
+        argument=use.argument or None if use.path in paths else None,
+        identifies=bool(validated) or ranking.identifies(use.path),
+        obstacle=obstacle,
+        is_validation=bool(validated),
+        is_as_read=is_as_read and not _has_defaults(repetition, paths),
     )
+
+
+def _key_paths(
+    best: FieldUse, usable: list[FieldUse], ranking: KeyRanking, read: Dependence
+) -> list[tuple[str, ...]]:
+    """Return the fields that make the key together. `best` ranks first, and is what `read` uses."""
+    identity = {each.path for each in usable if each.in_identity and each.path}
+    if len(identity) > 1:
+        return sorted(identity)
+    if not best.path:
+        # An object that is passed on whole is no key, but its name is.
+        names = read.source.element.contents.names or ()
+        labels = [(n,) for n in names if is_label((n,)) and not ranking.may_be_secret((n,))]
+        return [min(labels, key=lambda path: (field_rank(path), path), default=())]
+    if ranking.identifies(best.path) or is_label(best.path):
+        return [best.path]
+    # A firewall rule has no name: only all that it says tells it from the others.
+    return sorted(
+        {best.path}.union(
+            each.path
+            for each in usable
+            if each.path
+            and not (is_prose(each.path[-1]) or is_setting(each.path))
+            and not ranking.only_describes(each.path)
+        )
+    )
+
+
+def _places(read: Dependence, positions: PositionAnalysis) -> set[tuple[str, int, str]]:
+    return {(o.path, o.line, o.name) for o, _ in positions.routes(read.source)}
+
+
+def _validation_key(read: Dependence, positions: PositionAnalysis) -> str | None:
+    """Return the field that is known at plan time, if it reads a certificate's validations."""
+    for origin, _ in positions.routes(read.source):
+        names = origin.name.split(".")
+        if options := VALIDATION_OPTIONS.get((names[0], *names[2:3])):
+            return options.key
+    return None
+
+
+def _has_defaults(repetition: Repetition, paths: list[tuple[str, ...]]) -> bool:
+    """Return whether the block reads one of the fields as if an element might lack it."""
+    texts = [argument.text for _, argument in repetition.declaration.body.all_arguments()]
+    guarded = [text for text in texts if "lookup(" in text or "try(" in text]
+    return any(path[-1] in text for path in paths if path for text in guarded)
 
 
 def _obstacles(
