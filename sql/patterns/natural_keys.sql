@@ -34,6 +34,8 @@ SELECT
     fields,
     is_map_key,
     is_added,
+    is_on_paper,
+    coalesce(is_best AND is_as_read AND NOT is_map_key AND NOT is_added, FALSE) AS is_as_read,
     if(is_best, argument, NULL) AS argument,
     coalesce(identifies, FALSE) AS identifies,
     is_best AND NOT identifies AS may_repeat,
