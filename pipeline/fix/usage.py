@@ -119,6 +119,8 @@ class ModuleUsage:
         """
         loader, picks = self.loader_with(files), self.lineage.reads.picks_for_call.values()
         addresses = {each.declaration.address for each in self.positions.positional}
+        shifting = filter(self.positions.value_sources, self.positions.repetitions)
+        addresses |= {each.declaration.address for each in shifting}
         addresses |= {reader.address for readers in picks for reader in readers.values()}
         modules = [loader.module(module.folder) for module in self.group.modules]
         environments = [
