@@ -71,7 +71,10 @@ def caller_fix_parts(
             found[check.repo] = part
         else:
             queue.append(check)
-    for check, frames in run_jobs(queue, context, jobs, WorkLimits.of(config)) if queue else ():
+    # One job gains nothing from a worker.
+    for check, frames in run_jobs(
+        queue, context, jobs, WorkLimits.of(config), is_tiny=len(queue) < 2
+    ):
         if not isinstance(frames, Failure):
             found[check.repo] = store.save(
                 _part_name(check.repo), keys[check.repo], combine([frames])

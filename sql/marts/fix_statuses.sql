@@ -42,9 +42,14 @@ SELECT
     offers.module_dir,
     offers.address,
     offers.rule,
-    if(uncovered.caller IS NULL, offers.status, 'declined') AS status,
-    if(uncovered.caller IS NULL, offers.reason, 'caller-in-other-repository') AS reason,
+    if(lagging.note IS NULL AND uncovered.caller IS NULL, offers.status, 'declined') AS status,
+    CASE
+        WHEN lagging.note IS NOT NULL THEN 'state-mismatch'
+        WHEN uncovered.caller IS NOT NULL THEN 'caller-in-other-repository'
+        ELSE offers.reason
+    END AS reason,
     coalesce(
+        lagging.note,
         'A caller in ' || uncovered.caller || ' needs moves of its own, and the audit could not check them.'
         || ' Run tfaudit fix --breaking, which does.',
         offers.note
@@ -57,3 +62,8 @@ LEFT JOIN uncovered
         AND offers.address = uncovered.address
         AND offers.rule = uncovered.rule
         AND NOT offers.with_callers
+LEFT JOIN lagging_blocks AS lagging
+    ON offers.repo = lagging.repo
+        AND offers.module_dir = lagging.module_dir
+        AND offers.address = lagging.address
+        AND offers.status <> 'declined'
