@@ -25,11 +25,12 @@ from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of,
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
 from pipeline.terraform.plan.changes import Plan
-from pipeline.terraform.plan.display import HIDDEN
+from pipeline.terraform.plan.display import HIDDEN, show
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.roots.scripts import move_script
 from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.states.secrets import Secrets
+from pipeline.terraform.values.name_fields import by_name
 
 _DOUBTED = "it is not moved, as the state or plan calls the values in the source into doubt"
 _SECRET = "it is not moved, as a key holds a secret"
@@ -178,12 +179,14 @@ def _commands(relocation: Relocation, existing: Sequence[Address]) -> list[Addre
 def _script(search: MoveSearch, moves: Sequence[AddressPair], project: Project) -> str:
     after = search.prediction.after
     others = project.environments(after.environment.root)
+    shifts = filter(None, (change.explanation.shift for change in search.unmoved.changes))
     return move_script(
         after.environment,
         after.loader,
         moves,
-        "just before the edit is applied, with no plan or apply of the old source in between",
+        "just before the edit is applied. Nothing may apply the old source in between",
         has_workspaces=any(each.workspace != DEFAULT for each in others),
+        edit=[show(by_name(element)) for shift in shifts for element in shift],
     )
 
 

@@ -16,6 +16,7 @@ from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
 
 # `done` outlives the run, because after a swap the state lists the same addresses as before.
+# States are compared by serial, since two pulls of one state need not be in the same order.
 _SCRIPT = """\
 #!/bin/sh
 # Run in {where}, against that environment's state only,
@@ -29,8 +30,10 @@ fi
 (umask 077 && mkdir -p "$work")
 echo '*' >"$work/.gitignore"
 copy="$work/copy.tfstate"
+serial() {{ grep -o '"serial": *[0-9]*' | sed -n 1p; }}
 {program} state pull >"$copy"
-if [ -e "$work/pushing" ] && ! cmp -s "$copy" "$work/backup.tfstate"; then
+start=$(serial <"$copy")
+if [ -e "$work/pushing" ] && [ "$start" != "$(cat "$work/pushing")" ]; then
   echo "An earlier run may have made these moves. Read a plan; if it did not, delete $work" >&2
   exit 1
 fi
@@ -38,11 +41,11 @@ cp "$copy" "$work/backup.tfstate"
 
 {moves}
 
-if ! {program} state pull | cmp -s - "$work/backup.tfstate"; then
+if [ "$({program} state pull | serial)" != "$start" ]; then
   echo "The state changed meanwhile, so nothing was moved. Run this again." >&2
   exit 1
 fi
-touch "$work/pushing"
+echo "$start" >"$work/pushing"
 {program} state push "$copy"
 touch "$work/done"
 rm -f "$copy" "$copy".*
@@ -57,11 +60,13 @@ def move_script(
     when: str,
     *,
     has_workspaces: bool = False,
+    edit: Sequence[str] = (),
 ) -> str:
     """Return the script for moves that are in order. `when` completes the comment at its top.
 
     The default workspace is selected only if the root module `has_workspaces`: elsewhere its
-    environments may be in workspaces that the source does not show.
+    environments may be in workspaces that the source does not show. `edit` tells this
+    script's runs from those of an earlier one that happened to have the same moves.
     """
     tool = environment.tool(loader) or Tool.TERRAFORM
     program = "terragrunt" if environment.is_terragrunt else tool.value
@@ -76,7 +81,7 @@ def move_script(
         where=where if where.isprintable() else quote(where),
         when=when,
         workspace=f"export TF_WORKSPACE={shlex.quote(environment.workspace)}\n" * is_selected,
-        digest=hashlib.sha256(ascii((where, lines)).encode()).hexdigest()[:12],
+        digest=hashlib.sha256(ascii((where, lines, *edit)).encode()).hexdigest()[:12],
         program=program,
         moves="\n".join(lines),
     )

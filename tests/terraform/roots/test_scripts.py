@@ -27,13 +27,13 @@ else:
     copy = pathlib.Path(rest[0].removeprefix("-state="))
     objects = json.loads(copy.read_text())
     objects[rest[2]] = objects.pop(rest[1])
-    copy.write_text(json.dumps(objects))
+    copy.write_text(json.dumps(objects | {"serial": objects["serial"] + 1}))
     if trouble == "another writer":
-        state.write_text("{}")
+        state.write_text('{"serial": 2}')
 """
 ONE, TWO, SPARE = ((Step("a.b", key),) for key in ("it's $(x) `y`\n", '"\\ {z}', "spare"))
-START = {spell(ONE): 1, spell(TWO): 2}
-SWAPPED = {spell(ONE): 2, spell(TWO): 1}
+START = {"serial": 1, spell(ONE): 1, spell(TWO): 2}
+SWAPPED = {"serial": 4, spell(ONE): 2, spell(TWO): 1}
 
 
 @pytest.fixture
@@ -71,4 +71,4 @@ def test_a_run_that_dies_after_writing_is_not_repeated(run):
 
 
 def test_a_state_that_changes_meanwhile_is_not_overwritten(run):
-    assert run("another writer") == (1, {})
+    assert run("another writer") == (1, {"serial": 2})
