@@ -30,7 +30,7 @@ def report(
     if quarter is None:
         from pipeline.report import print_summary, write_reports
 
-        write_reports(warehouse, config.reports)
+        write_reports(warehouse, config.reports, config.reports_url)
         print_summary(warehouse, config.reports)
     else:
         from pipeline.report.quarterly import write_quarterly

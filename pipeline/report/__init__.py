@@ -8,11 +8,11 @@ from __future__ import annotations
 from pathlib import Path
 
 
-def write_reports(database: Path, reports_dir: Path) -> None:
+def write_reports(database: Path, reports_dir: Path, reports_url: str | None = None) -> None:
     from pipeline.report.formats import write_all
     from pipeline.report.reading import read_audit
 
-    write_all(read_audit(database), reports_dir)
+    write_all(read_audit(database), reports_dir, reports_url)
 
 
 def print_summary(database: Path, reports_dir: Path) -> None:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import re
 
+from markupsafe import Markup, escape
+
 # Control characters other than tab and newline, the marks that reorder text, and the lone
 # surrogates that stand for undecodable bytes in a file name.
 _STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
 _BLOCK_START = re.compile(r"^(\d*)([-+=.)])(?=[-=\s]|$)")
+_QUOTED_CODE = re.compile(r"`([^`\n]+)`")
+_CHAT_SIGNS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u2060", "://": ":\u2060//"}
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -36,6 +40,38 @@ def markdown_code(text: str, *, in_table: bool = False) -> str:
     return span.replace("|", r"\|") if in_table else span
 
 
+def markdown_prose(text: str, *, in_table: bool = False) -> str:
+    """Return a message as `markdown_text` does, but with what it has in backticks as code."""
+    pieces = _QUOTED_CODE.split(printable(text).strip())
+    # Markdown would take two spans that touch for one that holds backticks.
+    if not all(pieces[2:-1:2]):
+        return markdown_text(text)
+    return "".join(
+        markdown_code(piece, in_table=in_table)
+        if index % 2
+        else " " * piece.startswith(" ") + markdown_text(piece) + " " * piece.endswith(" ")
+        for index, piece in enumerate(pieces)
+    )
+
+
+def html_prose(text: str) -> Markup:
+    """Return a message as HTML, with what it has in backticks as code."""
+    pieces = _QUOTED_CODE.split(printable(text, keep_lines=True))
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if index % 2 else escape(piece)
+        for index, piece in enumerate(pieces)
+    )
+
+
+def chat_code(text: str, longest: int = 120) -> str:
+    """Return a code span in which Slack or Mattermost finds no mention, link or markup."""
+    text = printable(text).replace("`", "'")
+    text = text if len(text) <= longest else text[: longest - 1] + "…"
+    for sign, harmless in _CHAT_SIGNS.items():
+        text = text.replace(sign, harmless)
+    return f"`{text or ' '}`"
+
+
 def markdown_block(text: str, language: str = "") -> str:
     fence = "`" * max(3, _longest_backticks(text) + 1)
     return f"{fence}{language}\n{printable(text, keep_lines=True)}\n{fence}"
@@ -48,7 +84,7 @@ def spreadsheet_text(text: str) -> str:
 
 
 def script_json(encoded: str) -> str:
-    """Return jSON that cannot end, or comment out the end of, the script element that holds it."""
+    """Return JSON that cannot end, or comment out the end of, the script element that holds it."""
     return encoded.replace("<", "\\u003c")
 
 

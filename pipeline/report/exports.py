@@ -15,7 +15,7 @@ from typing import Any
 from pipeline.report.escaping import spreadsheet_text
 from pipeline.report.headline import headline
 from pipeline.report.links import commit_url, line_url
-from pipeline.report.records import Audit, Finding, ImpactRecord
+from pipeline.report.records import Audit, Finding, ImpactRecord, editors_of
 from pipeline.report.wording import fix_command
 
 JSON_FORMAT = 1
@@ -110,13 +110,19 @@ def _finding(audit: Audit, found: Finding) -> dict[str, Any]:
         "path": found.collection_path,
         "line": found.collection_line,
         "via": audit.way_back(found),
+        "owners": editors_of(None, found.collection_owners),
     }
     waiver = {
         "source": found.waiver_source,
         "reason": found.waiver_reason,
         "expires": found.waiver_expires,
     }
-    fix = {"status": found.fix_status, "note": found.fix_note, "command": fix_command(audit, found)}
+    fix = {
+        "status": found.fix_status,
+        "note": found.fix_note,
+        "command": fix_command(audit, found),
+        "reason": found.fix_reason,
+    }
     callers = audit.callers.get(found.fingerprint, ())
     return _pick(found, _FINDING) | {
         "url": line_url(audit.repos.get(found.repo), found.path, found.line),

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from pipeline.errors import UserError
 from pipeline.files import write_atomically
+from pipeline.report import digests
 from pipeline.report.changes import changes_markdown
 from pipeline.report.exports import findings_csv, findings_json
 from pipeline.report.markdown import findings_markdown
@@ -24,10 +25,20 @@ FORMATS: dict[str, Callable[[Audit], str]] = {
 }
 
 
-def write_all(audit: Audit, folder: Path) -> None:
+def write_all(audit: Audit, folder: Path, reports_url: str | None = None) -> None:
     for name, render in FORMATS.items():
         write_file(folder / name, render(audit).encode())
     _write_sarif(audit, folder)
+    _write_digests(audit, folder / "owners", reports_url)
+
+
+def _write_digests(audit: Audit, folder: Path, reports_url: str | None) -> None:
+    files = digests.digest_files(audit, reports_url)
+    for path in folder.glob("*.md"):
+        if path.name not in files:
+            _remove_if_ours(path, digests.OPENING)
+    for name, text in files.items():
+        write_file(folder / name, text.encode())
 
 
 def _write_sarif(audit: Audit, folder: Path) -> None:
@@ -42,14 +53,14 @@ def _write_sarif(audit: Audit, folder: Path) -> None:
     }
     for path in (folder / "sarif").glob("*.sarif"):
         if path not in files:
-            _remove_if_ours(path)
+            _remove_if_ours(path, OPENING)
     for path, run in files.items():
         write_file(path, sarif_log([run]).encode())
 
 
-def _remove_if_ours(path: Path) -> None:
+def _remove_if_ours(path: Path, opening: str) -> None:
     try:
-        if path.is_file() and path.read_bytes().startswith(OPENING.encode()):
+        if path.is_file() and path.read_bytes().startswith(opening.encode()):
             path.unlink()
     except OSError as error:
         raise UserError(f"cannot remove the outdated {path}: {error.strerror}") from None

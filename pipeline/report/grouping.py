@@ -1,12 +1,14 @@
-"""Groups findings by the collection behind them, with each chain under its head."""
+"""Findings in the groups and the order that sql/reporting/grouped_findings.sql gives them."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
-from pipeline.report.records import SEVERITIES, Finding
+from pipeline.report.records import SEVERITIES, BlindSpot, Finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,42 +37,20 @@ class FindingGroup:
 
 
 def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
-    """Return the findings in groups, in the order of each group's first member.
-
-    A head that is left out frees its chain.
-    """
-    known = {found.fingerprint: found for found in findings}
-    groups: dict[object, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
-    for found in known.values():
-        head = _head(found, known)
-        followers = groups[_collection(head)][head.fingerprint]
-        if found is not head:
-            followers.append(found)
+    """Return the findings in their groups. One whose head is left out heads a chain itself."""
+    groups: dict[int, dict[str, list[Finding]]] = defaultdict(dict)
+    for found in sorted(findings, key=attrgetter("position")):
+        chains = groups[found.group_rank]
+        if found.follows in chains:
+            chains[found.follows].append(found)
+        else:
+            chains[found.fingerprint] = [found]
     return [
-        FindingGroup(
-            tuple(FindingChain(known[head], tuple(followers)) for head, followers in chains.items())
-        )
+        FindingGroup(tuple(FindingChain(head, tuple(rest)) for head, *rest in chains.values()))
         for chains in groups.values()
     ]
 
 
-def _head(finding: Finding, known: Mapping[str, Finding]) -> Finding:
-    """Return the first finding of a chain.
-
-    Blocks that follow each other in a circle have no head, so each stands alone.
-    """
-    passed = set()
-    head = finding
-    while head.head_fingerprint and head.head_fingerprint in known:
-        passed.add(head.fingerprint)
-        head = known[head.head_fingerprint]
-        if head.fingerprint in passed:
-            return finding
-    return head
-
-
-def _collection(finding: Finding) -> object:
-    if finding.collection is None:
-        return finding.fingerprint
-    place = (finding.collection_repo, finding.collection_path, finding.collection_line)
-    return (finding.collection, *place)
+def group_blind_spots(spots: Iterable[BlindSpot]) -> list[list[BlindSpot]]:
+    """Return together those that are next to each other with one subject and one reason."""
+    return [list(alike) for _, alike in groupby(spots, attrgetter("subject", "reason"))]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pipeline.report.grouping import group_findings
 from pipeline.report.records import SEVERITIES, Audit
-from pipeline.report.wording import counted, unfollowed_calls
+from pipeline.report.wording import counted, listing, unfollowed_calls
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,16 @@ class Headline:
             return f"No open findings in {'what could be read of ' if partly else ''}{audited}."
         where = audited if self.repos == 1 else f"{self.repos_affected:,} of {audited}"
         return f"{counted(self.open, 'open finding')} in {where}."
+
+    @property
+    def unseen(self) -> str:
+        """Return in a few words what the audit could not see, if anything."""
+        gaps = {
+            "repository": self.repos_failed,
+            "file": self.files_failed,
+            "module call": self.calls_unfollowed + self.calls_partly_followed,
+        }
+        return listing([counted(number, noun) for noun, number in gaps.items() if number])
 
     @property
     def caveats(self) -> list[str]:

@@ -1,13 +1,27 @@
-"""Links to a line or a commit on GitHub or GitLab."""
+"""Links to a line or a commit on GitHub or GitLab, and to a view of index.html."""
 
 from __future__ import annotations
 
 from functools import lru_cache
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
+from pipeline.report.escaping import printable
 from pipeline.report.records import Repo
 
+NO_OWNER = "(none)"
 _SEPARATORS = {"github": "/", "gitlab": "/-/"}
+
+
+def view(**filters: str) -> str:
+    """Return the fragment at which index.html has these filters."""
+    shown = {name: printable(value, keep_lines=True) for name, value in filters.items()}
+    return "#" + urlencode(shown, safe="/", quote_via=quote)
+
+
+def page_url(reports_url: str) -> str:
+    """Return the address of index.html, given that of its folder or its own."""
+    folder = reports_url.removesuffix("index.html").rstrip("/")
+    return quote(folder, safe=":/%[]") + "/index.html"
 
 
 def forge_url(repo: Repo | None) -> str | None:

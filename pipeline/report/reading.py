@@ -13,6 +13,7 @@ import duckdb
 
 from pipeline.errors import UserError
 from pipeline.report import records
+from pipeline.report.models import build_report_models
 from pipeline.report.records import Audit
 from pipeline.warehouse.database import Database, execute, identifier
 from pipeline.warehouse.reader import open_warehouse
@@ -49,7 +50,21 @@ _REPOS = """
         JOIN run_repos AS earlier
             ON latest.compared_run_id = earlier.run_id AND held.repo_key = earlier.repo_key
     ) USING (repo)
+    LEFT JOIN (SELECT repo, commits FROM reported_repos) USING (repo)
     ORDER BY repo
+"""
+_FINDINGS = """
+    grouped_findings LEFT JOIN (
+        SELECT repetition_id, expression, if(construct = 'count', 'count', 'for_each') AS argument
+        FROM repetitions
+    ) USING (repetition_id, expression)
+    ORDER BY rank
+"""
+_EARLIER_OWNERS = """
+    finding_versions SEMI JOIN (
+        SELECT version_id FROM run_finding_versions AS seen
+        JOIN latest ON seen.run_id = latest.compared_run_id
+    ) USING (version_id)
 """
 _INCIDENTS = """
     (SELECT *, EXISTS (
@@ -74,8 +89,18 @@ _IMPACTS = """
 """
 _SYMLINKS = "SELECT repo, path, target FROM symlinks"
 _UNFOLLOWED = """
-    (SELECT package, reason, count(*) AS calls FROM unfollowed_calls GROUP BY ALL)
-    ORDER BY calls DESC, package, reason
+    (SELECT *, package AS subject FROM unfollowed_calls)
+    ORDER BY count(*) OVER (PARTITION BY package, reason) DESC, package, reason, repo, path, line
+"""
+_UNRESOLVED = """
+    (SELECT *, unresolved_reason AS reason,
+        if(construct = 'count', 'count', 'for_each') || ' = ' || expression AS subject
+    FROM repetitions WHERE pattern = 'unresolved')
+    ORDER BY repo, path, line, repetition_id
+"""
+_UNEXAMINED = """
+    (SELECT *, NULL AS path, NULL AS line, NULL AS address, commit_sha AS subject FROM history_gaps)
+    ORDER BY repo, committed_at DESC, commit_sha, reason
 """
 _CALLERS = "finding_callers ORDER BY repo, path, line"
 
@@ -104,6 +129,7 @@ def _audit(database: Database, path: Path) -> Audit:
         rows = execute(database, f"{_LATEST} SELECT {columns} FROM {source}")
         return [record(*row) for row in rows]
 
+    build_report_models(database, ("repo_risks", "decisions"), "reporting/latest")
     runs = select(records.Run, _RUN)
     if not runs:
         raise UserError(f"{path} holds only backdated runs; `tfaudit run` adds the present")
@@ -111,13 +137,18 @@ def _audit(database: Database, path: Path) -> Audit:
         run=runs[0],
         repos={repo.repo: repo for repo in select(records.Repo, _REPOS)},
         unread_files=select(records.UnreadFile, _UNREAD),
-        findings=select(records.Finding, "findings ORDER BY rank"),
+        findings=select(records.Finding, _FINDINGS),
         incidents=select(records.Incident, _INCIDENTS),
         events=select(records.Event, _EVENTS),
         collections=_by("repetition_id", select(records.Collection, _COLLECTIONS)),
         impacts=_by("repetition_id", select(records.ImpactRecord, _IMPACTS)),
         callers=_by("fingerprint", select(records.Caller, _CALLERS)),
-        unfollowed=select(records.UnfollowedPackage, _UNFOLLOWED),
+        repo_risks=select(records.RepoRisk, "repo_risks"),
+        decisions={each.kind: each for each in select(records.PendingDecision, "decisions")},
+        unfollowed=select(records.BlindSpot, _UNFOLLOWED),
+        unresolved=select(records.BlindSpot, _UNRESOLVED),
+        unexamined=select(records.BlindSpot, _UNEXAMINED),
+        earlier_owners={e.fingerprint: e for e in select(records.EarlierOwners, _EARLIER_OWNERS)},
         symlinks={(repo, link): target for repo, link, target in execute(database, _SYMLINKS)},
     )
 

@@ -21,6 +21,13 @@ def split_owners(owner: str | None) -> list[str]:
     return names if all("@" in name for name in names) else [" ".join(names)]
 
 
+def editors_of(owner: str | None, collection_owners: Sequence[str] | None) -> list[str]:
+    """Return each owner of a collection who does not own the block. Forges ignore letter case."""
+    own = {name.lower() for name in split_owners(owner)}
+    names = {name.lower(): name for each in collection_owners or () for name in split_owners(each)}
+    return [name for key, name in names.items() if key not in own]
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     run_id: int
@@ -51,13 +58,41 @@ class Repo:
     calls: int
     calls_unfollowed: int
     calls_partly_followed: int
+    commits: int | None
 
 
 @dataclass(frozen=True, slots=True)
-class UnfollowedPackage:
-    package: str | None
+class RepoRisk:
+    repo: str
+    findings: int
+    critical: int
+    high: int
+    medium: int
+    low: int
+    ready: int
+    score: int
+    total_score: int
+    risk_share: float
+
+
+@dataclass(frozen=True, slots=True)
+class PendingDecision:
+    kind: str
+    number: int
+    serious: int
+    risk_share: float
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpot:
+    """Something that was read but could not be judged, such as a call that was not followed."""
+
+    repo: str
+    path: str | None
+    line: int | None
+    address: str | None
+    subject: str | None
     reason: str
-    calls: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +147,13 @@ class Finding:
     score_production: float
     score_history: float
     score_weight: float
+    fix_reason: str | None
+    raised_from: str | None
+    collection_owners: Sequence[str] | None
+    argument: str | None
+    group_rank: int
+    position: int
+    follows: str | None
 
     @property
     def counts(self) -> bool:
@@ -121,6 +163,25 @@ class Finding:
     @property
     def owners(self) -> list[str]:
         return split_owners(self.owner)
+
+    @property
+    def editors(self) -> list[str]:
+        """Those who own its collection but not its block."""
+        return editors_of(self.owner, self.collection_owners)
+
+    @property
+    def code(self) -> str | None:
+        """The expression, with the argument that it is given to."""
+        return f"{self.argument} = {self.expression}" if self.argument else self.expression
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierOwners:
+    """Whose a finding was in the run before."""
+
+    fingerprint: str
+    owner: str | None
+    collection_owners: Sequence[str] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,7 +258,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Audit:
-    """The latest live run. Findings are in order of rank, impacts worst first."""
+    """The latest live run. Findings are in order of rank; impacts and `repo_risks`, worst first."""
 
     run: Run
     repos: Mapping[str, Repo]
@@ -208,7 +269,12 @@ class Audit:
     collections: Mapping[str | None, Sequence[Collection]]
     impacts: Mapping[str | None, Sequence[ImpactRecord]]
     callers: Mapping[str, Sequence[Caller]]
-    unfollowed: Sequence[UnfollowedPackage] = ()
+    repo_risks: Sequence[RepoRisk]
+    decisions: Mapping[str, PendingDecision]
+    unfollowed: Sequence[BlindSpot] = ()
+    unresolved: Sequence[BlindSpot] = ()
+    unexamined: Sequence[BlindSpot] = ()
+    earlier_owners: Mapping[str, EarlierOwners] = field(default_factory=dict)
     symlinks: Mapping[tuple[str, str], str] = field(default_factory=dict, kw_only=True)
 
     def real_path(self, repo: str, path: str) -> str:

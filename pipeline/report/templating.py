@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from pipeline.report import escaping, links, wording
+from pipeline.report import escaping, grouping, links, wording
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -35,12 +35,18 @@ def _environment() -> Environment:
         "counted": wording.counted,
         "number": "{:,}".format,
         "day": wording.day,
+        "share": wording.share,
+        "prose": escaping.html_prose,
+        "prose_md": escaping.markdown_prose,
+        "alike": grouping.group_blind_spots,
     }
     environment.globals |= {
         "place": wording.place,
         "previous_run": wording.previous_run,
         "incident_search": wording.incident_search,
         "fix_command": wording.fix_command,
+        "why_no_command": wording.why_no_command,
+        "view": links.view,
         "line_url": links.line_url,
         "commit_url": links.commit_url,
     }

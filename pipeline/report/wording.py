@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from datetime import date
 
 from pipeline.report.records import Audit, Finding, Run
@@ -14,6 +15,10 @@ def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
     return f"{number:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{number:,} {noun}s"
+
+
+def listing(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def day(when: date) -> str:
@@ -32,7 +37,9 @@ def incident_search(audit: Audit) -> str:
     if audit.run.history_since is None:
         return "Incidents were not looked for: no git history was read."
     found = counted(len(audit.incidents), "incident") if audit.incidents else "No incidents"
-    text = f"{found} in git history since {audit.run.history_since}."
+    commits = [repo.commits for repo in audit.repos.values() if repo.commits is not None]
+    searched = f"the {counted(sum(commits), 'commit')} examined" if commits else "git history"
+    text = f"{found} in {searched} since {audit.run.history_since}."
     if plain := sum(r.status == "ok" and not r.commit_sha for r in audit.repos.values()):
         text += f" {counted(plain, 'repository')} had no history to search."
     return text
@@ -69,6 +76,22 @@ def fix_command(audit: Audit, finding: Finding) -> str | None:
     folder = f"./{folder}" if folder.startswith("-") else folder
     flags = [flag for flag in _FIX_FLAGS if flag in (finding.fix_note or "")]
     return shlex.join(["tfaudit", "fix", folder, *selection, *flags])
+
+
+def why_no_command(finding: Finding) -> str | None:
+    """Return why `tfaudit fix` offers nothing for a finding, or None if it does."""
+    if finding.fix_status in ("available", "needs flag"):
+        return None
+    if finding.stale:
+        return "Its code could not be read in the latest run, so no fix could be checked."
+    return finding.fix_note or "tfaudit fix has no rewrite for this kind of finding."
+
+
+def share(fraction: float) -> str:
+    """Return a percentage that rounds nothing to none, or to all."""
+    if 0 < fraction < 0.005 or 0.995 <= fraction < 1:
+        return "under 1%" if fraction < 0.5 else "over 99%"
+    return f"{fraction:.0%}"
 
 
 def _lies_in(module_dir: str, folder: str) -> bool:

@@ -35,6 +35,7 @@ lines AS (
         count(*) FILTER (WHERE entry = 'fixed') AS fixed,
         count(*) FILTER (WHERE entry = 'waived') AS waived,
         count(*) FILTER (WHERE entry = 'waived' AND came_with_scope) AS arrived_waived,
+        count(*) FILTER (WHERE entry = 'first_run') AS first_run,
         count(*) FILTER (WHERE entry = 'repo_added') AS repos_added,
         count(*) FILTER (WHERE entry = 'repo_dropped' AND change <> 0) AS repos_dropped,
         count(*) FILTER (WHERE entry = 'rules_added') AS rules_added,
@@ -48,7 +49,7 @@ lines AS (
         count(*) FILTER (WHERE entry = 'open_at_start' AND severity IN ('critical', 'high')) AS serious_at_start,
         count(*) FILTER (WHERE entry = 'fixed_while_waived') AS fixed_while_waived,
         -- A sum of decimals does not depend on the order of the rows; one of doubles does.
-        round(coalesce(sum(score::DECIMAL(18, 2)) FILTER (WHERE entry = 'open_at_end'), 0))::BIGINT AS risk_score,
+        coalesce(sum(score::DECIMAL(18, 2)) FILTER (WHERE entry = 'open_at_end'), 0) AS exact_score,
         round(median(days_open) FILTER (WHERE entry = 'fixed'))::INTEGER AS median_days_to_fix,
         max(days_open) FILTER (WHERE entry = 'fixed') AS longest_days_to_fix
     FROM cuts
@@ -57,10 +58,11 @@ lines AS (
 
 SELECT
     *,
+    round(exact_score)::BIGINT AS risk_score,
     critical + high AS serious,
     opened + reopened + waivers_lapsed AS came,
     came - fixed - waived AS own_change,
-    repos_added - repos_dropped + rules_added - rules_removed + regraded AS scope_change,
+    first_run + repos_added - repos_dropped + rules_added - rules_removed + regraded AS scope_change,
     -- The waivers that a new repository brings with it are no progress in the others.
     own_change + arrived_waived AS like_for_like,
     -- No event records that a finding passed to another owner.

@@ -24,7 +24,11 @@ entries AS (
     UNION ALL BY NAME
     SELECT
         periods.quarter,
-        if(events.event = 'fixed' AND events.open_change = 0, 'fixed_while_waived', events.event) AS entry,
+        CASE
+            WHEN events.event = 'fixed' AND events.open_change = 0 THEN 'fixed_while_waived'
+            WHEN events.event = 'repo_added' AND runs.previous_run_id IS NULL THEN 'first_run'
+            ELSE events.event
+        END AS entry,
         events.open_change AS change,
         events.severity,
         events.rule,

@@ -9,7 +9,11 @@ WITH scope AS (
         coalesce(sum(held.files_failed), 0) AS files_failed,
         coalesce(sum(held.resources), 0) AS resources,
         coalesce(sum(held.repetitions), 0) AS repetitions,
-        coalesce(sum(held.unresolved), 0) AS unresolved
+        coalesce(sum(held.unresolved), 0) AS unresolved,
+        -- Null where an earlier release did not count them.
+        sum(held.calls) AS calls,
+        sum(held.calls_unfollowed) AS calls_unfollowed,
+        sum(held.calls_partly_followed) AS calls_partly_followed
     FROM runs
     -- A run backdated to before any repository existed has none.
     LEFT JOIN run_repos AS held ON runs.run_id = held.run_id
@@ -52,6 +56,22 @@ searches AS (
     GROUP BY quarter
 ),
 
+-- A later run sees the commits that an earlier one did, unless its repository has left or failed.
+examined AS (
+    SELECT
+        quarter,
+        sum(commits) AS commits
+    FROM (
+        SELECT
+            runs.quarter,
+            max(held.quarter_commits) AS commits
+        FROM runs
+        INNER JOIN run_repos AS held ON runs.run_id = held.run_id
+        GROUP BY runs.quarter, held.repo_key
+    ) AS by_repo
+    GROUP BY quarter
+),
+
 -- Null, not zero, for a quarter in which no run looked.
 harm AS (
     SELECT
@@ -70,6 +90,7 @@ SELECT
     scope.* EXCLUDE (run_id),
     held.* EXCLUDE (quarter),
     harm.* EXCLUDE (quarter),
+    examined.commits,
     adoption.keyed,
     adoption.keyable,
     adoption.keyed / adoption.keyable AS adoption
@@ -79,4 +100,5 @@ LEFT JOIN scope ON periods.closing_run_id = scope.run_id
 LEFT JOIN adoption ON periods.closing_run_id = adoption.run_id
 LEFT JOIN held ON periods.quarter = held.quarter
 LEFT JOIN harm ON periods.quarter = harm.quarter
+LEFT JOIN examined ON periods.quarter = examined.quarter
 ORDER BY periods.first_day

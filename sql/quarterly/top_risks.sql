@@ -1,25 +1,15 @@
--- The ten highest risks open at the end. Findings that one list sets off are one risk, which the
--- highest of them stands for.
+-- The first ten groups of open findings, each as the finding that heads it.
 WITH risks AS (
     SELECT
         *,
-        count(*) OVER same_cause AS findings,
-        max(coalesce(score_data, 0)) OVER same_cause > 0 AS holds_data,
-        max(coalesce(score_production, 0)) OVER same_cause > 0 AS in_production
-    FROM closing_findings
-    WHERE NOT waived AND severity <> 'info'
-    WINDOW same_cause AS (
-        PARTITION BY collection_repo, collection_path, collection_line, coalesce(collection, fingerprint)
-    )
-    QUALIFY row_number() OVER (same_cause ORDER BY score DESC, repo, path, line, fingerprint) = 1
-),
-
-ranked AS (
-    SELECT
-        *,
-        row_number() OVER (ORDER BY score DESC, findings DESC, repo, path, line, fingerprint) AS rank
-    FROM risks
-    QUALIFY rank <= 10
+        count(*) OVER same_group AS findings,
+        count(*) FILTER (WHERE fix_status = 'available') OVER same_group AS ready,
+        max(coalesce(score_data, 0)) OVER same_group > 0 AS holds_data,
+        max(coalesce(score_production, 0)) OVER same_group > 0 AS in_production
+    FROM grouped_findings
+    WHERE counts AND group_rank <= 10
+    WINDOW same_group AS (PARTITION BY group_rank)
+    QUALIFY position = min(position) OVER same_group
 ),
 
 arrivals AS (
@@ -28,14 +18,14 @@ arrivals AS (
         max(runs.as_of) AS known_since
     FROM finding_events AS events
     INNER JOIN runs ON events.run_id = runs.run_id
-    INNER JOIN ranked ON events.fingerprint = ranked.fingerprint AND runs.as_of <= ranked.last_day
+    INNER JOIN reported_run ON runs.as_of <= reported_run.as_of
     WHERE events.event IN ('opened', 'reopened', 'rules_added', 'repo_added')
     GROUP BY events.fingerprint
 )
 
 SELECT
-    ranked.*,
+    risks.*,
     arrivals.known_since
-FROM ranked
-LEFT JOIN arrivals ON ranked.fingerprint = arrivals.fingerprint
-ORDER BY ranked.rank
+FROM risks
+LEFT JOIN arrivals ON risks.fingerprint = arrivals.fingerprint
+ORDER BY risks.group_rank

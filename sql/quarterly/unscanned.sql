@@ -4,7 +4,7 @@ WITH carried AS (
     SELECT
         repo_key,
         count(*) AS stale
-    FROM closing_findings
+    FROM reported_findings
     WHERE stale AND severity <> 'info'
     GROUP BY repo_key
 )

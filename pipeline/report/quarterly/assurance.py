@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pipeline.report.quarterly.document import Column, Paragraph, Points, ReportPart, Table
 from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.summary import coverage_news, waiver_news
-from pipeline.report.quarterly.wording import listing, long_day, number_ranges, owner_name, verb
-from pipeline.report.wording import counted
+from pipeline.report.quarterly.wording import long_day, number_ranges, owner_name, verb
+from pipeline.report.wording import counted, listing, unfollowed_calls
 
 _METHOD = (
     (
@@ -34,8 +34,7 @@ _METHOD = (
     (
         "Repeatable",
         "Runs in later quarters do not change these figures. Only a run added to this quarter, or "
-        "backdated to before it, can. The count of module calls is the exception: it is the "
-        "latest run's.",
+        "backdated to before it, can.",
     ),
 )
 
@@ -64,6 +63,8 @@ def waivers(figures: Figures) -> Iterator[ReportPart]:
 def gaps(figures: Figures) -> Iterator[ReportPart]:
     now = figures.now
     text = coverage_news(figures)
+    if gap := unfollowed_calls(now["calls"], now["calls_unfollowed"], now["calls_partly_followed"]):
+        text += f" {gap}"
     if unresolved := now["unresolved"]:
         text += (
             f" In {unresolved:,} of the {counted(now['repetitions'], 'place')} where the code "
@@ -105,7 +106,8 @@ def _gap(row: Row) -> Row:
 
 def scope(figures: Figures) -> Iterator[ReportPart]:
     if not figures.scope_changes:
-        yield Paragraph("No repository or rule was added, dropped or revised between these runs.")
+        since = "after the first run" if figures.is_first else "between these runs"
+        yield Paragraph(f"The repositories and the rules stayed the same {since}.")
         return
     columns = [
         Column("day", "Date", "day"),

@@ -117,6 +117,15 @@ class Points:
 
 
 @dataclass(frozen=True)
+class Requests:
+    """What the reader is asked to decide, as (request, reasons)."""
+
+    kind: ClassVar = "requests"
+    items: Sequence[tuple[str, str]]
+    heading: str
+
+
+@dataclass(frozen=True)
 class Tiles:
     """Headline figures, as (figure, label, comparison)."""
 
@@ -144,6 +153,7 @@ class Risk:
     severity: str
     facts: str
     consequence: str
+    action: str
     place: str
     detail: str
 
@@ -154,7 +164,7 @@ class Risks:
     items: Sequence[Risk]
 
 
-ReportPart = Paragraph | Points | Tiles | Table | Chart | Risks
+ReportPart = Paragraph | Points | Requests | Tiles | Table | Chart | Risks
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pipeline.report.quarterly import charts
+from pipeline.report.quarterly.decisions import action
 from pipeline.report.quarterly.document import (
     Chart,
     Column,
@@ -158,12 +159,13 @@ def top_risks(figures: Figures) -> Iterator[ReportPart]:
     )
     yield Risks([_risk(row) for row in figures.top_risks])
     columns = [
-        Column("rank", "Rank"),
+        Column("group_rank", "Rank"),
         Column("severity", "Severity", "text"),
         Column("score", "Score"),
         Column("findings", "Findings"),
         Column("repo", "Repository", "name"),
         Column("owner", "Owner", "name"),
+        Column("action", "Action", "text"),
         Column("known_since", "Known since", "day"),
         Column("rule", "Rule", "code"),
         Column("path", "File", "code"),
@@ -173,7 +175,8 @@ def top_risks(figures: Figures) -> Iterator[ReportPart]:
         Column("advice", "What to do", "text"),
         Column("fingerprint", "Fingerprint", "code"),
     ]
-    yield Table("Top risks", [replace(c, printed=False) for c in columns], figures.top_risks)
+    rows = [{**row, "action": action(row)} for row in figures.top_risks]
+    yield Table("Top risks", [replace(c, printed=False) for c in columns], rows)
 
 
 def _risk(row: Row) -> Risk:
@@ -191,6 +194,7 @@ def _risk(row: Row) -> Risk:
         severity=row["severity"],
         facts=" · ".join(filter(None, facts)),
         consequence=consequence(row["rule"], row["collection"]),
+        action=action(row),
         place=f"{row['address']} at {place(row['path'], row['line'])}",
-        detail=clipped(row["message"] or "", 900),
+        detail=" ".join(clipped(row[key] or "", 600) for key in ("message", "advice")),
     )

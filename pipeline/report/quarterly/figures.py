@@ -9,11 +9,10 @@ from typing import Any
 
 import duckdb
 
-from pipeline import bundled
 from pipeline.errors import UserError
+from pipeline.report.models import build_report_models
 from pipeline.report.quarterly.quarter import Quarter
 from pipeline.warehouse.database import Database, execute
-from pipeline.warehouse.models import read_model, upstream
 from pipeline.warehouse.reader import open_warehouse
 
 Row = Mapping[str, Any]
@@ -36,7 +35,9 @@ class Figures:
     top_risks: Sequence[Row]
     lapsing_waivers: Sequence[Row]
     unscanned: Sequence[Row]
-    latest_calls: Sequence[Row]
+    repo_risks: Sequence[Row]
+    decisions: Sequence[Row]
+    decision_findings: Sequence[Row]
 
     @property
     def now(self) -> Row:
@@ -59,12 +60,9 @@ class Figures:
 def read_figures(warehouse: Path, quarter: Quarter) -> Figures:
     names = [field.name for field in fields(Figures)[1:]]
     with open_warehouse(warehouse) as database:
-        paths = (bundled.SQL / "quarterly").glob("*.sql")
-        models = {path.stem: read_model(database, path) for path in paths}
         execute(database, f"SET VARIABLE first_day = DATE '{quarter.first_day}'")
         try:
-            for model in upstream(models, names):
-                execute(database, f"CREATE TEMPORARY TABLE {model.name} AS {model.sql}")
+            build_report_models(database, names, "quarterly")
         except (duckdb.CatalogException, duckdb.BinderException) as error:
             raise UserError(
                 f"{warehouse} does not hold history in this version's layout; `tfaudit run` "

@@ -20,8 +20,9 @@ _IN_THE_CODE = (
     ("waived", "Waived", -1),
 )
 _IN_THE_AUDIT = (
-    ("repos_added", "Repositories added", 1),
-    ("repos_dropped", "Repositories dropped", -1),
+    ("first_run", "Found by the first run", 1),
+    ("repos_added", "Found in added repositories", 1),
+    ("repos_dropped", "Gone with dropped repositories", -1),
     ("rules_added", "Found by changed rules", 1),
     ("rules_removed", "Cleared by changed rules", -1),
     ("regraded", "Severity regraded", 1),
@@ -61,6 +62,8 @@ def trend(figures: Figures) -> Iterator[ReportPart]:
         {**row, "strong": row["quarters_ago"] == 0, "closing_day": row["closing_day"] or "no runs"}
         for row in labelled_quarters(figures)
     ]
+    caption = "Open findings at the last run of each quarter"
+    yield Chart("trend", caption, charts.trend(labelled_quarters(figures)))
     yield Table("Trend", columns, quarters)
     if any(row["closing_backdated"] for row in quarters):
         yield Paragraph("* Backdated: reconstructed later from the code as it stood then.", "note")
@@ -76,9 +79,7 @@ def account(figures: Figures) -> Iterator[ReportPart]:
         "Every change between the start and the end is on one line below. Changes in what is "
         "audited are shown apart, because they are neither progress nor a setback."
     )
-    if figures.is_first:
-        yield Paragraph("What the first run found is counted under repositories added.", "notice")
-    elif not figures.before:
+    if not figures.is_first and not figures.before:
         yield Paragraph(
             f"{figures.quarter.shifted(-1)} had no runs, so these lines cover everything since "
             f"{long_day(now['opening_day'])}.",
@@ -88,7 +89,9 @@ def account(figures: Figures) -> Iterator[ReportPart]:
         (label.replace(" ", "|"), sign * now[key], key != "waived")
         for key, label, sign in _IN_THE_CODE
     ]
-    steps.append(("Changes in|the audit", now["scope_change"], False))
+    if figures.is_first:
+        steps.insert(0, ("Found by the|first run", now["first_run"], False))
+    steps.append(("Changes in|the audit", now["scope_change"] - now["first_run"], False))
     svg = charts.bridge(now["open_at_start"], steps, now["open_at_end"])
     yield Chart("movement", "From the start of the quarter to its end", svg)
     yield _account_table(figures)
@@ -112,10 +115,11 @@ def _account_table(figures: Figures) -> Table:
             values = {s: sign * row[key] for s, row in accounts.items()}
             yield {**head, **values, "styles": dict.fromkeys(accounts, "signed")}
 
+    in_the_audit = _IN_THE_AUDIT if figures.is_first else _IN_THE_AUDIT[1:]
     rows = [
         balance("open_at_start", "Open at start"),
         *changes("Changes in the code and its waivers", _IN_THE_CODE),
-        *changes("Changes in what is audited and how it is rated", _IN_THE_AUDIT),
+        *changes("Changes in what is audited and how it is rated", in_the_audit),
         balance("open_at_end", "Open at end"),
     ]
     columns = [Column("line", "Findings", "text"), *(Column(s, s.capitalize()) for s in accounts)]

@@ -10,11 +10,11 @@ from pipeline.report.quarterly.wording import long_day
 
 _TITLE = "Infrastructure change risk"
 _SECTIONS = (
+    ("Top ten risks", exposure.top_risks),
     ("Risk trend", movement.trend),
     ("Against the quarter before", movement.comparison),
     ("Opened, fixed and waived", movement.account),
     ("Time to fix", movement.time_to_fix),
-    ("Top ten risks", exposure.top_risks),
     ("Owners and repositories", exposure.owners),
     ("Pattern mix and for_each adoption", exposure.patterns),
     ("Incidents", exposure.incidents),

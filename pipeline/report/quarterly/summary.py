@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pipeline.report.quarterly import charts
+from pipeline.report.quarterly.decisions import decisions
 from pipeline.report.quarterly.document import (
-    Chart,
     Paragraph,
     Points,
     ReportPart,
@@ -15,8 +14,8 @@ from pipeline.report.quarterly.document import (
     shown,
 )
 from pipeline.report.quarterly.figures import Figures, Row
-from pipeline.report.quarterly.wording import listing, long_day, owner_name, short_name, thing, verb
-from pipeline.report.wording import counted, unfollowed_calls
+from pipeline.report.quarterly.wording import long_day, owner_name, short_name, thing, verb
+from pipeline.report.wording import counted, listing, share
 
 _WHY = (
     "Terraform builds our infrastructure from code. Where that code tracks things by their "
@@ -30,10 +29,7 @@ def summary(figures: Figures) -> Iterator[ReportPart]:
     yield Paragraph(_verdict(figures), "lead")
     yield Paragraph(_WHY)
     yield _tiles(figures)
-    quarters = labelled_quarters(figures)
-    marked = any(quarter["closing_backdated"] for quarter in quarters)
-    caption = "Open findings at the last run of each quarter" + " (* backdated)" * marked
-    yield Chart("trend", caption, charts.trend(quarters))
+    yield from decisions(figures)
     yield Points([point for point in _points(figures) if point[1]], "For the board's attention")
     yield Paragraph(_basis(figures), "note")
 
@@ -106,9 +102,8 @@ def _tiles(figures: Figures) -> Tiles:
 def _points(figures: Figures) -> Iterator[tuple[str, str]]:
     yield "Progress", _progress(figures)
     yield "Highest risk", _highest_risk(figures)
-    yield "Ownership", _ownership(figures)
+    yield "Where it lies", _concentration(figures)
     yield "Incidents", incident_news(figures.now)
-    yield "Accepted risks", waiver_news(figures)
     yield "Coverage", coverage_news(figures)
 
 
@@ -137,30 +132,33 @@ def _highest_risk(figures: Figures) -> str:
     return f"{thing(risk['address'])} in {repo}, rated {risk['severity']}.{concerns}"
 
 
-def _ownership(figures: Figures) -> str:
-    owners = [row for row in figures.by("owner") if row["open_at_end"]]
-    sentences = [
-        f"{owner_name(row['name'])} carries the most risk of any owner, with "
-        f"{counted(row['open_at_end'], 'open finding')}."
-        for row in owners
-        if row["name"]
-    ][:1]
-    sentences += [
-        f"No owner is recorded for {counted(row['open_at_end'], 'open finding')}."
-        for row in owners
-        if not row["name"]
-    ]
-    return " ".join(sentences)
+def _concentration(figures: Figures) -> str:
+    if not figures.now["open_at_end"]:
+        return ""
+    repo, owner = figures.repo_risks[0], figures.by("owner")[0]
+    text = ""
+    if len(figures.repo_risks) > 1:
+        text = f"The worst repository is {short_name(repo['repo'])}, with "
+        text += f"{share(repo['risk_share'])} of the risk. "
+    part = share(owner["risk_share"] or 0)
+    if owner["name"]:
+        return f"{text}Of the owners, {owner_name(owner['name'])} carries the most: {part}."
+    return f"{text}By owner, the largest share is nobody's: {part}."
 
 
 def incident_news(now: Row) -> str:
     if now["incidents"] is None:
         return "Incidents were not looked for: no run this quarter read the code's history."
-    text = "The audit found none in this quarter's code changes."
+    examined = "this quarter's code changes"
+    if now["commits"] is not None:
+        examined = f"the {counted(now['commits'], 'code change')} (commits) that it examined"
+    text = f"The audit found none in {examined}."
+    if now["commits"] == 0:
+        text = "The audit had no code changes (commits) of this quarter to examine."
     if now["incidents"]:
         text = (
-            f"The audit recorded {counted(now['incidents'], 'incident')}, from "
-            f"{counted(now['incident_commits'], 'code change')} that would have disturbed "
+            f"The audit recorded {counted(now['incidents'], 'incident')}: "
+            f"{now['incident_commits']:,} of {examined} would have disturbed "
             "resources needlessly if deployed as written."
         )
     if earlier := now["earlier_incidents"]:
@@ -187,17 +185,18 @@ def waiver_news(figures: Figures) -> str:
 
 
 def coverage_news(figures: Figures) -> str:
-    now, (latest,) = figures.now, figures.latest_calls
+    now = figures.now
     read = now["repos"] - now["repos_failed"]
     text = (
         f"The audit read {read:,} of {counted(now['repos'], 'repository')} and, in those, "
         f"{now['files'] - now['files_failed']:,} of {counted(now['files'], 'file')}."
     )
-    if now["repos_failed"] or now["files_failed"]:
+    if now["calls"]:
+        followed = now["calls"] - now["calls_unfollowed"] - now["calls_partly_followed"]
+        text += f" It followed {followed:,} of {counted(now['calls'], 'module call')} in full."
+    gaps = ("repos_failed", "files_failed", "calls_unfollowed", "calls_partly_followed")
+    if any(now[gap] for gap in gaps):
         text += " The rest may hold risks that are not counted here."
-    gap = unfollowed_calls(latest["calls"], latest["unfollowed"], latest["partly_followed"])
-    if gap and latest["as_of"]:
-        text += f" In the latest run, of {long_day(latest['as_of'])}, {gap}"
     return text
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
 from itertools import groupby
 
 from pipeline.report.quarterly.document import clipped
 from pipeline.report.records import split_owners
-from pipeline.report.wording import counted
+from pipeline.report.wording import counted, listing
 
 _ACRONYMS = re.compile(
     "acl|acm|api|aws|db|dns|ebs|ec[2rs]|e[fk]s|eip|iam|ip|kms|lb|nat|rds|s3|s[nq]s|sql|ssm|vp[cn]"
@@ -32,6 +32,18 @@ _RULES = {
     "pinned-index": (
         "Points at a position",
         "After {list} is edited, this would silently point at a different resource.",
+    ),
+    "external-order": (
+        "Relies on an outside order",
+        "If a provider returns a list in another order, this would be rebuilt with no edit at all.",
+    ),
+    "ordered-blocks": (
+        "Rebuilt when reordered",
+        "Changing the order of {list} would rebuild the whole resource.",
+    ),
+    "pending-shift": (
+        "Already set off",
+        "The next deployment would change or rebuild resources that nobody meant to touch.",
     ),
     "unknown-key": (
         "Cannot be planned",
@@ -132,10 +144,6 @@ def owner_name(owner: str | None) -> str:
 
 def verb(number: int, one: str, several: str) -> str:
     return one if number == 1 else several
-
-
-def listing(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def number_ranges(numbers: Iterable[int]) -> str:

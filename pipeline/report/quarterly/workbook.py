@@ -15,6 +15,7 @@ from pipeline.report.quarterly.document import (
     Paragraph,
     Points,
     Report,
+    Requests,
     Style,
     Table,
     TableCell,
@@ -48,7 +49,7 @@ def _summary(document: Report) -> Iterator[tuple[str, str]]:
         match block:
             case Paragraph():
                 yield "", block.text
-            case Points():
+            case Points() | Requests():
                 yield from block.items
             case Tiles():
                 yield from ((label, f"{figure} ({note})") for figure, label, note in block.items)

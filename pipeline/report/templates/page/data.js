@@ -24,17 +24,12 @@ function indexBy(rows, keyOf) {
 const blockOf = (row) => `${row.repo}\n${row.module_dir}\n${row.address}`;
 const findings = rowsOf(data.findings);
 const byFingerprint = new Map(findings.map((finding) => [finding.fingerprint, finding]));
-const followers = indexBy(findings, (finding) => finding.head_fingerprint);
+const followers = indexBy(findings, (finding) => finding.follows);
 const impacts = indexBy(rowsOf(data.impacts), (impact) => impact.repetition_id);
 const callers = indexBy(rowsOf(data.callers), (caller) => caller.fingerprint);
 const incidents = indexBy(rowsOf(data.incidents), blockOf);
 const repos = new Map(data.repos.map(([name, forge, files, failed]) => [name, { forge, files, failed }]));
 const ruleSummaries = new Map(Object.entries(data.rules));
 
-// Only CODEOWNERS gives several, each with an @. One from the config may hold spaces.
-function ownersOf(finding) {
-  const names = finding.owner?.split(" ") ?? [];
-  return names.every((name) => name.includes("@")) ? names : [finding.owner];
-}
 const impactsOf = (finding) => (finding.impact_count ? impacts.get(finding.repetition_id) : []);
 const incidentsOf = (finding) => incidents.get(blockOf(finding)) ?? [];

@@ -12,15 +12,15 @@ const INCIDENTS_SHOWN = 5;
 function detail(finding) {
   const sections = [
     ["Code", source(finding)],
-    ["Collection", trail(finding)],
     ["What shifts", shiftPicture(finding)],
     ["Impact", impactTable(finding)],
-    ["Chain", chain(finding)],
+    ["Fix", fix(finding)],
+    ["The list", trail(finding)],
+    ["Also shifts", chain(finding)],
     ["Called from", callerList(finding)],
     ["Incidents", incidentList(finding)],
-    ["Fix", fix(finding)],
     [`Why rank ${number(finding.rank)}`, scoreTable(finding)],
-    ["Record", record(finding)],
+    ["About", record(finding)],
   ];
   const section = ([title, body]) => body && element("section", element("h4", title), element("div.body", body));
   return element("div.detail", notices(finding), sections.map(section));
@@ -34,7 +34,7 @@ function notices(finding) {
     ? `Waived ${where}, ${until}.`
     : `Its waiver ended on ${finding.waiver_expires}.`;
   return [
-    finding.stale && notice("Stale.", "This code could not be read in the latest run. It is shown as last seen."),
+    finding.stale && notice("Not rechecked.", "This code could not be read in the latest run. It is shown as last seen."),
     finding.waiver_source && notice(waiver, finding.waiver_reason),
   ];
 }
@@ -42,13 +42,13 @@ function notices(finding) {
 function source(finding) {
   return [
     element("p.source", lineLink(finding.repo, finding.path, finding.line)),
-    finding.expression && element("pre", finding.expression),
+    finding.code && element("pre", finding.code),
   ];
 }
 
 function trail(finding) {
   if (!finding.collection) return null;
-  const names = [finding.address, ...finding.via.split(" < "), finding.collection]
+  const names = [finding.address, ...finding.via, finding.collection]
     .filter((name, index, all) => name && name !== all[index - 1]);
   return [
     element("ol.trail", names.map((name) => element("li", element("code", name)))),
@@ -56,16 +56,17 @@ function trail(finding) {
       "p",
       "Edited at ", lineLink(finding.collection_repo, finding.collection_path, finding.collection_line),
       finding.collection_repo !== finding.repo && ` in ${finding.collection_repo}`,
+      finding.editors.length > 0 && `, by ${finding.editors.join(", ")}`,
     ),
   ];
 }
 
 function chain(finding) {
   const named = (other) => findingLink(other, element("code", other.address));
-  const head = byFingerprint.get(finding.head_fingerprint);
-  if (head) return element("p", "Follows ", named(head), ". Fix that first.");
+  const head = byFingerprint.get(finding.follows);
+  if (head) return element("p", "It takes its positions from ", named(head), ". Fix that first.");
   const others = followers.get(finding.fingerprint);
-  return others && element("p", "Shifting with it: ", others.map((other, index) => [index > 0 && ", ", named(other)]));
+  return others && element("p", others.map((other, index) => [index > 0 && ", ", named(other)]));
 }
 
 function callerList(finding) {
@@ -88,24 +89,24 @@ function incidentList(finding) {
 }
 
 function fix(finding) {
-  const lead = {
-    available: "tfaudit fix can rewrite this.",
-    "needs flag": "tfaudit fix can rewrite this, on a condition that you must check.",
-    declined: "tfaudit fix declines to rewrite this.",
-  }[finding.fix_status];
+  const advice = element("p.lines", prose(finding.advice));
+  if (!finding.fix_command) {
+    const code = finding.fix_reason && element("span.muted", " Reason code: ", element("code", finding.fix_reason));
+    return [advice, element("p.no-command", element("strong", "No command."), " ", prose(sentence(finding.why_no_command)), code)];
+  }
+  const lead = finding.fix_status === "available" ? "A fix is ready." : "A fix is offered, on a condition that you must check.";
+  const lookup = finding.fix_command.includes(" --fingerprint ")
+    && [" Other modules have a block of this name, so it looks the finding up: add the audit's ", element("code", "--data-dir"), "."];
   return [
-    element("p.lines", prose(finding.advice)),
-    lead && element("p", element("strong", lead), " ", finding.fix_note && prose(sentence(finding.fix_note))),
-    finding.fix_command && [
-      element("p.muted", `At the top of ${finding.repo}, this prints the patch. Add `, element("code", "--write"), " to apply it.",
-        finding.fix_command.includes(" --fingerprint ") && [" Other modules have a block of this name, so it looks the finding up: add the audit's ", element("code", "--data-dir"), "."]),
-      element("pre", finding.fix_command),
-    ],
+    element("p", element("strong", lead), " ", finding.fix_note && prose(sentence(finding.fix_note))),
+    copyable(finding.fix_command),
+    element("p.muted", `At the top of ${finding.repo}, this prints the patch. Add `, element("code", "--write"), " to apply it.", lookup),
+    withProperties(advice, { className: "lines muted" }),
   ];
 }
 
 function sentence(text) {
-  return text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+  return text.replace(/^(?!tfaudit )[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
 }
 
 function scoreTable(finding) {
@@ -122,12 +123,12 @@ function scoreTable(finding) {
   const reasons = [
     `${finding.confidence} confidence`,
     finding.low_priority && "an example or test",
-    finding.head_fingerprint && "follows another finding",
+    finding.head_fingerprint && "follows another block",
   ];
   return element("table.score", element(
     "tbody",
     parts.map(partRow),
-    row("tr", `Weight: ${reasons.filter(Boolean).join(", ")}`, null, `× ${finding.score_weight}`),
+    row("tr", `Multiplied for ${reasons.filter(Boolean).join(", ")}`, null, `× ${finding.score_weight}`),
     row("tr.total", "Score", null, finding.score.toFixed(1)),
   ));
 }
@@ -136,7 +137,7 @@ function record(finding) {
   const summary = ruleSummaries.get(finding.rule);
   return [
     element("p", element("strong", finding.rule), summary ? [": ", prose(summary)] : ", a custom rule."),
-    element("p.muted", finding.owner ? `Owned by ${ownersOf(finding).join(", ")}` : "No owner is recorded."),
+    element("p.muted", finding.owner ? `Owned by ${finding.owners.join(", ")}` : "No owner is recorded."),
     element(
       "p.muted",
       joined(finding.first_seen && `First seen ${finding.first_seen}`, "Fingerprint "),

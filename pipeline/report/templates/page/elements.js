@@ -5,10 +5,11 @@ function element(kind, ...children) {
   const [tag, ...classes] = kind.split(".");
   const made = document.createElement(tag);
   if (classes.length) made.className = classes.join(" ");
-  made.append(...children.flat(2).filter((child) => child || child === 0));
+  made.append(...children.flat(Infinity).filter((child) => child || child === 0));
   return made;
 }
 
+const byId = (id) => document.getElementById(id);
 const withProperties = (made, properties) => Object.assign(made, properties);
 const numberFormat = new Intl.NumberFormat("en");
 const number = (value) => numberFormat.format(value);
@@ -37,10 +38,27 @@ function findingLink(finding, label) {
 
 const NAME = /((?:[\w-]+\/)*\b[A-Za-z][\w-]*(?:(?:[._][\w-]+|\[[\w"*.-]+\])+(?::\d+)?|\(\)))/;
 
-// Sets names such as var.zones[0], for_each and toset() in the code face.
+// Sets what is in backticks, and names such as var.zones[0], for_each and toset(), in the code face.
 function prose(text) {
-  const pieces = (text ?? "").split(NAME);
-  return pieces.map((piece, index) => (index % 2 ? element("code", piece) : piece));
+  const inCode = (pieces, plain) => pieces.flatMap((piece, index) => (index % 2 ? element("code", piece) : plain(piece)));
+  return inCode((text ?? "").split(/`([^`\n]+)`/), (rest) => inCode(rest.split(NAME), (words) => words));
+}
+
+// A command, with a button that copies it. The clipboard is not offered to a page served by plain HTTP.
+function copyable(text) {
+  const code = element("pre", text);
+  const button = withProperties(element("button.copy", "Copy"), { type: "button", ariaLive: "polite" });
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(code);
+      button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+    }
+  });
+  button.addEventListener("blur", () => { button.textContent = "Copy"; });
+  return element("div.command", code, button);
 }
 
 function table(kind, headings, rows) {

@@ -2,12 +2,14 @@
 const FIRST_ROWS = 4;
 const MORE_ROWS = 100;
 const findingOf = new WeakMap();
+// For each group's box, a function that draws it as far as a number of rows.
+const growers = new WeakMap();
 
 function groupBox(group) {
-  const first = byFingerprint.get(group[0].head_fingerprint) ?? group[0];
+  const first = byFingerprint.get(group[0].follows) ?? group[0];
   const header = first.collection && element(
     "header",
-    element("h3", element("span.muted", "Collection "), element("code", first.collection)),
+    element("h3", element("span.muted", "List "), element("code", first.collection)),
     element("span.muted", joined(first.collection_repo, place(first.collection_path, first.collection_line))),
     element("span.size", counted(group.length, "finding")),
   );
@@ -15,19 +17,21 @@ function groupBox(group) {
   const present = new Set(group.map((finding) => finding.fingerprint));
   const box = element("div.group", header, more);
   let shown = 0;
-  const show = (count) => {
-    const rows = group.slice(shown, shown + count).map(
-      (finding) => findingRow(finding, present.has(finding.head_fingerprint), header && first.collection_repo),
+  const grow = (total) => {
+    const rows = group.slice(shown, total).map(
+      (finding) => findingRow(finding, present.has(finding.follows), header && first.collection_repo),
     );
+    if (!rows.length) return null;
     more.before(...rows);
     shown += rows.length;
     more.textContent = `${number(group.length - shown)} more in this group`;
     if (shown === group.length) more.remove();
     return rows[0];
   };
-  more.addEventListener("click", () => show(MORE_ROWS).firstChild.focus());
+  more.addEventListener("click", () => grow(shown + MORE_ROWS).firstChild.focus());
   // A button that hides one row would save nothing.
-  show(group.length === FIRST_ROWS + 1 ? group.length : FIRST_ROWS);
+  grow(group.length === FIRST_ROWS + 1 ? group.length : FIRST_ROWS);
+  growers.set(box, grow);
   return box;
 }
 
@@ -36,19 +40,20 @@ function tags(finding) {
   return [
     finding.status === "new" && !data.first_run && element("span.tag", "New"),
     finding.status === "waived" && element("span.tag", "Waived"),
-    finding.stale && element("span.tag.stale", "Stale"),
-    past > 0 && element("span.tag.incident", counted(past, "incident")),
-    finding.fix_status === "available" && element("span.tag", "Fix ready"),
+    finding.stale && element("span.tag.warning", "Not rechecked"),
+    past > 0 && element("span.tag.warning", counted(past, "incident")),
+    finding.fix_status === "available" && element("span.tag.ready", "Fix ready"),
+    finding.fix_status === "needs flag" && element("span.tag", "Fix on a condition"),
   ];
 }
 
 function findingRow(finding, underHead, repoInHeader) {
-  const [owner, ...others] = ownersOf(finding);
+  const [owner, ...others] = finding.owners;
   const where = joined(
     finding.rule,
     finding.repo !== repoInHeader && finding.repo,
     place(finding.path, finding.line),
-    !underHead && (others.length ? `${owner} +${others.length}` : owner),
+    !underHead && (others.length ? `${owner} +${others.length}` : owner ?? "no owner"),
   );
   const row = element(`details.finding${underHead ? ".follower" : ""}`, element(
     "summary",

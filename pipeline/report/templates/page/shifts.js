@@ -88,18 +88,25 @@ function schematic(finding) {
   if (!rows) return null;
   const caption = element(
     "figcaption",
-    element("span.tag", "Schematic"),
+    element("span.tag", "Example"),
     "These are not your values. If A is removed from a list of A, B, C, D:",
   );
   return element("figure.schematic", caption, shiftTable(rows, "A"));
 }
 
 function plan(updated, replaced, destroyed, undetermined) {
-  const parts = [[replaced, "replaced"], [updated, "updated"], [destroyed, "destroyed"], [undetermined, "uncertain"]];
+  const parts = [[replaced, "replaced"], [updated, "updated"], [destroyed, "destroyed"], [undetermined, "may change"]];
   return parts.filter(([count]) => count).map(([count, verb]) => `${number(count)}\u00a0${verb}`).join(", ") || "no change";
 }
 
+const IMPACT_HEADINGS = ["Environment", "Worst entry to remove", "Plan today", "Plan once fixed"];
+
 function impactRow(impact, finding) {
+  const cell = (column, ...children) => {
+    const made = element("td", children);
+    made.dataset.label = IMPACT_HEADINGS[column];
+    return made;
+  };
   const where = withProperties(element("th", environmentOf(impact, finding)), { scope: "row" });
   if (impact.status !== "known") {
     const reason = element("td.muted", "Not known: ", prose(impact.unknown_reason));
@@ -112,15 +119,15 @@ function impactRow(impact, finding) {
   return element(
     "tr",
     where,
-    element("td", removal, from && [" from ", element("code", from)]),
-    element("td", element("strong", plan(impact.updated, impact.replaced, impact.destroyed, impact.undetermined))),
-    element("td", plan(impact.keyed_updated, impact.keyed_replaced, impact.keyed_destroyed)),
+    cell(1, removal, from && [" from ", element("code", from)]),
+    cell(2, element("strong", plan(impact.updated, impact.replaced, impact.destroyed, impact.undetermined))),
+    cell(3, plan(impact.keyed_updated, impact.keyed_replaced, impact.keyed_destroyed)),
   );
 }
 
 function impactTable(finding) {
   const rows = impactsOf(finding).map((impact) => impactRow(impact, finding));
   if (!rows.length) return null;
-  const headings = [["Environment"], ["Costliest removal"], ["Plan today"], ["With stable keys"]];
-  return [table("table.impacts", headings, rows), rest(finding.impact_count, rows.length)];
+  const headings = IMPACT_HEADINGS.map((heading) => [heading]);
+  return [table("table.impacts.stacks", headings, rows), rest(finding.impact_count, rows.length)];
 }
