@@ -1,7 +1,8 @@
 # .github/workflows/tfaudit.yml, in a private repository that holds your tfaudit.toml. Whoever can
 # read it can download the findings.
 # Set the variable TFAUDIT_SOURCE to git+https://HOST/PATH/tfaudit.git@REVISION, and the secret
-# AUDIT_TOKEN to a token that can read the repositories.
+# AUDIT_TOKEN to a token that can read the repositories. To tell teams, copy post_digests.py beside
+# tfaudit.toml and set the secret DIGEST_WEBHOOKS as it says.
 name: tfaudit
 
 on:
@@ -68,3 +69,9 @@ jobs:
           name: tfaudit-reports
           path: reports
           overwrite: true
+
+      - name: Tell each team its news
+        if: always() && hashFiles('post_digests.py') != '' && hashFiles('reports/owners/index.json') != ''
+        env:
+          DIGEST_WEBHOOKS: ${{ secrets.DIGEST_WEBHOOKS }}
+        run: python3 post_digests.py reports/owners/index.json

@@ -1,6 +1,7 @@
 # .gitlab-ci.yml, in a private project that holds your tfaudit.toml. Add a pipeline schedule, and set
 # the variables TFAUDIT_SOURCE (git+https://HOST/PATH/tfaudit.git@REVISION) and GITLAB_TOKEN (masked and
 # protected, with the scopes read_api and read_repository, for this project and the audited ones).
+# To tell teams, copy post_digests.py beside tfaudit.toml and set the variable DIGEST_WEBHOOKS as it says.
 tfaudit:
   image: python:3.12
   rules:
@@ -30,6 +31,7 @@ tfaudit:
       tfaudit run --fail-on high --only-new || status=$?
       if [ "$status" != 2 ]; then
         curl -fsS -H "JOB-TOKEN: $CI_JOB_TOKEN" --upload-file .tfaudit/audit.duckdb "$HISTORY_URL"
+        [ ! -e post_digests.py ] || python3 post_digests.py reports/owners/index.json
       fi
       exit "$status"
   artifacts:

@@ -15,7 +15,7 @@ from pipeline.report.headline import headline
 from pipeline.report.links import NO_OWNER, page_url, view
 from pipeline.report.records import SEVERITIES, Audit, Event, Finding, editors_of, split_owners
 from pipeline.report.templating import render
-from pipeline.report.wording import counted
+from pipeline.report.wording import counted, place
 
 OPENING = "<!-- A tfaudit digest. Each run replaces or removes it. -->"
 _INDEX_FORMAT = 1
@@ -206,6 +206,7 @@ def _message(digest: OwnerDigest, page: str | None, *, is_partial: bool) -> Iter
     for label, rows in sections.items():
         for row in rows[:_ROWS_POSTED]:
             where = f"{chat_code(row.address or '')} in {chat_code(row.repo)}"
+            where += f" {chat_code(place(row.path, row.line))}"
             yield f"• {label}: {where} ({row.severity})"
     if ready := len(digest.ready):
         yield f"A fix is ready for {counted(ready, 'finding')}."

@@ -288,7 +288,7 @@ class Audit:
     def namesakes(self, finding: Finding) -> Sequence[Finding]:
         """Return the other findings of its rule and address, in other modules of its repository."""
         alike = self._by_name[finding.repo, finding.rule, finding.address]
-        return [other for other in alike if other is not finding]
+        return [other for other in alike if other.fingerprint != finding.fingerprint]
 
     @cached_property
     def _by_name(self) -> Mapping[tuple[str, str, str], Sequence[Finding]]:

@@ -17,7 +17,7 @@ from pipeline.report.links import commit_url, line_url
 from pipeline.report.markdown import findings_markdown
 from pipeline.report.records import Caller, Collection, UnreadFile
 from pipeline.report.summary import show_summary
-from pipeline.report.wording import fix_command, incident_search, previous_run
+from pipeline.report.wording import fix_command, incident_search, previous_run, why_no_command
 from tests.support.reports import (
     HOSTILE,
     SHA,
@@ -266,13 +266,19 @@ def test_an_earlier_run_on_the_same_day_is_named_by_its_time():
 
 def test_no_incidents_is_told_from_not_looking():
     assert incident_search(audit_of()) == "No incidents in git history since 2025-03-02."
+    counted = audit_of(repos=[repo("a", commits=1200), repo("b", commits=34)])
+    assert incident_search(counted).startswith("No incidents in the 1,234 commits examined since")
     assert "not looked for" in incident_search(audit_of(since=None))
     mixed = audit_of(repos=[repo(), repo("folder", commit_sha=None), failed_repo("gone")])
     assert incident_search(mixed).endswith(" 1 repository had no history to search.")
 
 
 def test_a_declined_fix_has_no_command():
-    assert fix_command(AUDIT, finding(1, fix_status="declined")) is None
+    declined = finding(1, fix_status="declined", fix_note="It holds `a` twice.")
+    assert fix_command(AUDIT, declined) is None
+    assert "**No command:** It holds `a` twice." in findings_markdown(audit_of(declined))
+    assert "could not be read" in why_no_command(finding(1, stale=True))
+    assert "no rewrite for this kind" in why_no_command(finding(1, rule="unknown-key"))
 
 
 def test_a_folder_that_cannot_be_written_is_a_clear_error(tmp_path):

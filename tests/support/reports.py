@@ -1,15 +1,33 @@
-"""Builds what the reports are rendered from, without a warehouse."""
+"""Builds what the reports are rendered from, without a run. The shared models are the real ones."""
 
-from dataclasses import fields
+from contextlib import closing
+from dataclasses import fields, replace
 from datetime import date, datetime, time
 
+import polars as pl
+
 from pipeline.report import records
+from pipeline.report.models import build_report_models
+from pipeline.warehouse.database import connect, execute
+from pipeline.warehouse.loading import load_frame
 
 SHA = "0123456789abcdef0123456789abcdef01234567"
 HOSTILE = (
     "=1+1 </script><img src=x onerror=\"document.title='run'\"> <!-- [a](https://example.com) "
     "| `tick` **bold** @example/all {0} \x1b[31m\u202e\n# heading"
 )
+_INPUTS = """
+    CREATE TABLE runs AS SELECT 2 AS run_id, DATE '2026-03-02' AS as_of, false AS backdated;
+    CREATE TABLE run_repos (
+        run_id INT DEFAULT 2, repo TEXT, status TEXT, files_failed INT, calls_unfollowed INT,
+        calls_partly_followed INT
+    );
+    CREATE TABLE findings (
+        rank INT, fingerprint TEXT, repo TEXT, severity TEXT, score DOUBLE, status TEXT, stale BOOL,
+        owner TEXT, collection TEXT, collection_repo TEXT, collection_path TEXT,
+        collection_line INT, head_fingerprint TEXT, fix_status TEXT, waiver_expires DATE
+    )
+"""
 
 
 def _record(kind, /, **values):
@@ -75,7 +93,32 @@ def audit_of(*findings, repos=None, previous=date(2026, 3, 1), since=date(2025, 
     empty = {"unread_files": [], "incidents": [], "events": []}
     empty |= {"collections": {}, "impacts": {}, "callers": {}}
     by_name = {each.repo: each for each in repos or [repo()]}
-    return records.Audit(run=run, repos=by_name, findings=findings, **empty | tables)
+    return records.Audit(run=run, repos=by_name, **_modelled(findings, by_name) | empty | tables)
+
+
+def _modelled(findings, repos):
+    """The fields of an audit that sql/reporting works out."""
+    with closing(connect()) as database:
+        execute(database, _INPUTS)
+        for table, rows in (("findings", findings), ("run_repos", repos.values())):
+            names = [
+                name for name, *_ in execute(database, f"DESCRIBE {table}") if name != "run_id"
+            ]
+            frame = pl.DataFrame({name: [getattr(row, name) for row in rows] for name in names})
+            load_frame(database, table, frame)
+        build_report_models(database, ("repo_risks", "decisions"), "reporting/latest")
+
+        def select(kind, table):
+            names = ", ".join(field.name for field in fields(kind))
+            return [kind(*row) for row in execute(database, f"SELECT {names} FROM {table}")]
+
+        query = "SELECT fingerprint, {group_rank: group_rank, position: position, follows: follows}"
+        places = dict(execute(database, f"{query} FROM grouped_findings"))
+        return {
+            "findings": [replace(found, **places[found.fingerprint]) for found in findings],
+            "repo_risks": select(records.RepoRisk, "repo_risks"),
+            "decisions": {d.kind: d for d in select(records.PendingDecision, "decisions")},
+        }
 
 
 def hostile_audit():
@@ -87,6 +130,7 @@ def hostile_audit():
         **behind(text, path=text, repo=text),
         **dict.fromkeys(("repo", "module_dir", "path", "message", "advice", "expression"), text),
         **dict.fromkeys(("owner", "fix_note", "waiver_reason"), text),
+        collection_owners=[f"{text} too"],
         fix_status="available",
         waiver_source="inline",
     )
@@ -101,6 +145,8 @@ def hostile_audit():
             failed_repo(f"{text}2", error=text, web_url="javascript:alert(1)"),
         ],
         unread_files=[records.UnreadFile(text, text, 1, text)],
+        unfollowed=[records.BlindSpot(text, text, 1, text, text, text)],
+        unresolved=[records.BlindSpot(text, text, 1, text, text, text)],
         incidents=[incident(**named, module_dir=text, message=text, advice=text, is_new=True)],
         events=[event("opened", text, 1, repo=text, path=text, owner=text)],
         collections={"r1": [records.Collection("r1", text, text, text, 3, text)]},

@@ -6,8 +6,10 @@ from functools import cache
 import pytest
 
 from pipeline.errors import UserError
+from pipeline.report.grouping import group_findings
 from pipeline.report.quarterly.figures import read_figures
 from pipeline.report.quarterly.quarter import parse_quarter
+from pipeline.report.reading import read_audit
 
 QUARTERS = ["2025Q4", "2026Q2", "2026Q3", "2026Q4"]
 SIGNS = {
@@ -17,6 +19,7 @@ SIGNS = {
     "waivers_lapsed": 1,
     "fixed": -1,
     "waived": -1,
+    "first_run": 1,
     "repos_added": 1,
     "repos_dropped": -1,
     "rules_added": 1,
@@ -37,7 +40,7 @@ def pick(rows, *keys):
 @pytest.mark.parametrize(
     ("quarter", "lines", "open_at_end"),
     [
-        ("2025Q4", {"repos_added": 10, "waived": 1}, 9),
+        ("2025Q4", {"first_run": 10, "waived": 1}, 9),
         ("2026Q2", {"open_at_start": 9, "opened": 1, "fixed": 2, "waived": 2, "repos_added": 1}, 7),
         (
             "2026Q3",
@@ -174,6 +177,24 @@ def test_findings_that_one_list_sets_off_are_one_risk(year):
         ("aws_s3_bucket.store", 2, True, date(2025, 12, 31))
     ]
     assert sum(risk["findings"] for risk in report.top_risks) == report.now["open_at_end"]
+
+
+def test_groups_and_repositories_are_in_the_order_of_that_days_index_html(year):
+    report, audit = figures(year, "2026Q3"), read_audit(year.in_september.warehouse)
+    groups = group_findings(found for found in audit.findings if found.counts)
+    assert pick(report.top_risks, "fingerprint", "rank", "findings") == [
+        (group.first.fingerprint, group.first.rank, len(group.findings)) for group in groups
+    ]
+    repos = [(risk.repo, risk.score) for risk in audit.repo_risks]
+    assert pick(report.by("repo"), "name", "risk_score")[: len(repos)] == repos
+    assert pick(report.decisions, "kind", "number") == [
+        (decision.kind, decision.number) for decision in audit.decisions.values()
+    ]
+
+
+def test_a_quarter_counts_each_of_its_own_commits_once(year):
+    # Two in network and one in storage. That in apps came after the last run.
+    assert figures(year, "2026Q3").now["commits"] == 3
 
 
 def test_waivers_about_to_lapse_end_within_the_next_quarter(year):

@@ -77,6 +77,25 @@ def test_a_first_and_backdated_quarter_says_both(year):
     assert first.says("The first quarter audited ends with 9 open findings.")
     assert first.says("The quarter's run is backdated")
     assert first.says("1 31 Dec 2025 backdated 9 Apr 2026")
+    assert first.says("Found by the first run")
+    assert first.says("The repositories and the rules stayed the same after the first run.")
+    assert {row[0]: row[-1] for row in first.sheet("Movement")}["Found in added repositories"] == 0
+
+
+def test_the_first_page_asks_for_decisions_and_each_risk_has_its_action(third):
+    assert third.says("Name an owner for 1 finding.")
+    assert third.says("Renew or end the waiver on 1 finding.")
+    assert third.says("will lapse by the end of next quarter, on 31 December 2026.")
+    assert third.says("Close a blind spot: 1 repository could not be read. apps.")
+    assert third.says(f"Ask {ODD_OWNER} to merge the ready fix.")
+    assert third.says("Name an owner, to make its code readable again")
+    assert third.pages[0].count("<b>Action.</b>") == len(third.sheet("Top risks")) - 1
+    ready = [row for row in third.sheet("Decisions") if row[0] == "Merge the fix"]
+    assert third.says(f"Merge {len(ready)} ready fixes.")
+
+
+def test_unowned_risk_is_not_passed_over_for_an_owner_with_less(year):
+    assert Report(year.audit, "2026Q4").says("By owner, the largest share is nobody's: 100%.")
 
 
 def test_the_workbook_holds_numbers_that_add_up(third):
@@ -156,10 +175,10 @@ def test_a_quarter_before_any_repository_existed_says_so(audit, tmp_path):
 
 
 def test_no_incidents_is_said_only_of_the_days_searched():
-    now = {"incidents": 0, "earlier_incidents": 0}
+    now = {"incidents": 0, "earlier_incidents": 0, "commits": 41}
     now |= {"first_day": date(2026, 1, 1), "closing_day": date(2026, 3, 31)}
     whole = now | {"searched_from": now["first_day"], "searched_to": now["closing_day"]}
-    assert incident_news(whole) == "The audit found none in this quarter's code changes."
+    assert incident_news(whole).endswith("none in the 41 code changes (commits) that it examined.")
     part = incident_news(now | {"searched_from": date(2026, 2, 1), "searched_to": date(2026, 3, 2)})
     assert "before 1 February 2026 were not examined" in part
     assert "after 2 March 2026 were not examined" in part

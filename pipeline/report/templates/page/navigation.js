@@ -37,7 +37,10 @@ function restore(saved) {
 
 function remember(address = location.href) {
   clearTimeout(pending);
-  history.replaceState(snapshot(), "", address);
+  const state = snapshot();
+  // A needless write can cancel a Back that is under way.
+  const isStored = address === location.href && JSON.stringify(state) === JSON.stringify(history.state);
+  if (!isStored) history.replaceState(state, "", address);
 }
 
 function rememberSoon() {
@@ -77,7 +80,7 @@ function followAddress() {
   setFilters(asked);
   refresh();
   if (finding) makeRoomFor(finding);
-  const section = asked.size === 1 && byId([...asked.keys()][0]);
+  const section = asked.size === 1 ? byId([...asked.keys()][0]) : null;
   // After a reload, the entry may be about last night's report.
   if (history.state?.report === data.report) {
     restore(history.state);
