@@ -17,6 +17,7 @@ from tools.oracle.fixes import check_fixes
 from tools.oracle.moves import check_moves
 from tools.oracle.opentofu import check_opentofu
 from tools.oracle.registry import check_registry
+from tools.oracle.states import check_states
 from tools.oracle.terraform import Batch, write_files
 from tools.oracle.terragrunt import check_units
 
@@ -87,6 +88,7 @@ def main() -> int:
         record(results, options.record)
     is_predicted = check_predictions(results, options.keep)
     seeds = range(options.seed, options.seed + options.cases)
+    is_predicted &= check_states(os.path.abspath(binary), seeds, options.keep)
     if tofu := shutil.which("tofu"):
         is_predicted &= check_opentofu(os.path.abspath(tofu), seeds, options.keep)
     else:
