@@ -20,6 +20,7 @@ from pipeline.ingest.facts import (
     keys,
     orders,
     requirements,
+    states,
     tracing,
     waivers,
 )
@@ -38,6 +39,7 @@ def extract(
         group = trace_group(project, folders)
         _record(rows, group, root_cache)
     inputs.record(rows, group, log)
+    states.record(rows, group, root_cache)
     return rows.frames()
 
 
