@@ -66,7 +66,7 @@ def _record_sources(
     rows: Rows, key: str, repetition: Repetition, positions: PositionAnalysis
 ) -> None:
     routes = positions.routes
-    decides = dict.fromkeys(identity_dependences(repetition), "identity")
+    decides = dict.fromkeys(positions.identity(repetition), "identity")
     decides |= dict.fromkeys(value_dependences(repetition), "value")
     numbers: dict[tuple[Route, ...], int] = {}
     for dependence in sorted(repetition.dependences, key=lambda d: _order(d, routes(d.source))):
