@@ -11,7 +11,7 @@ SELECT
     severity,
     confidence,
     coalesce(on_call.message, concat(
-        'The keys are stable, but the value of ', shifted, ' depends on a position in ', collection,
+        'The keys are stable, but the value of ', shifted, ' depends on a position in ', collection, other_lists,
         '. Removing or inserting an element can change it for later instances, and ',
         consequence, impact
     )) AS message,
