@@ -18,8 +18,8 @@ judged AS (
         coalesce(needless_replaced + needless_updated + impacts.undetermined > 0, FALSE) AS does_harm,
         examples.root IS NOT NULL
         OR coalesce(impacts.collection_path IN (SELECT example_paths.path FROM example_paths), FALSE)
-            AS in_example,
-        is_production(impacts.root, environment := impacts.environment) AND NOT in_example AS in_production,
+            AS is_example,
+        is_production(impacts.root, environment := impacts.environment) AND NOT is_example AS in_production,
         coalesce(listed.is_closed, FALSE) AS is_closed,
         listed.preference AS collection_preference
     FROM impact_facts AS impacts
@@ -34,11 +34,12 @@ judged AS (
 )
 
 SELECT
-    *,
+    * EXCLUDE (is_example),
+    is_example AS in_example,
     row_number() OVER (
         PARTITION BY repetition_id
         ORDER BY
-            root IS NULL, in_example, does_harm AND NOT is_closed DESC, is_known, does_harm DESC,
+            root IS NULL, is_example, does_harm AND NOT is_closed DESC, is_known, does_harm DESC,
             in_production DESC, needless_replaced DESC, needless_updated DESC, undetermined DESC,
             elements > 1 DESC, collection_preference, repo, root, environment, collection_path,
             collection_line, collection, unknown_reason
