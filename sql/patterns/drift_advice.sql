@@ -26,7 +26,7 @@ parts AS (
         ' Store today''s ' || listing(words(effects.numbered_arguments))
         || ' with each element or key too, since the index also sets '
         || if(len(words(effects.numbered_arguments)) = 1, 'it.', 'them.') AS keep_values,
-        CASE WHEN FALSE AND len(keys.fields) <= 1 THEN
+        CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
         END AS keyed,
         CASE
@@ -91,7 +91,7 @@ SELECT
                 ' help. Only append to ', coalesce(edited.name, 'its list'),
                 ', and check any other edit with tfaudit diff.'
             )
-        WHEN keys.repetition_id IS NULL OR (FALSE AND keys.may_repeat AND NOT is_sized_by_list)
+        WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND NOT is_sized_by_list)
             THEN concat(
                 'Key the instances by a name that is written in the configuration: use for_each over a map',
                 ' from name to what each has today, and add a moved block for each instance.', keep_gate

@@ -63,9 +63,9 @@ SELECT
     repeated.*,
     shifted.* EXCLUDE (repetition_id),
     rekeying.* EXCLUDE (repo, repetition_id),
-    coalesce(FALSE, FALSE) AS is_validation,
+    coalesce(keys.is_validation, FALSE) AS is_validation,
     -- A record that only validates a certificate serves nobody.
-    if(FALSE, NULL, types.holds) AS holds,
+    if(keys.is_validation, NULL, types.holds) AS holds,
     FALSE AS is_call
 FROM classified_repetitions AS repeated
 INNER JOIN shifted ON repeated.repetition_id = shifted.repetition_id
