@@ -209,5 +209,5 @@ def _report(request: AuditRequest) -> None:
     from pipeline.report import print_summary, write_reports
 
     with progress("Writing reports", is_quiet=request.is_quiet):
-        write_reports(request.warehouse, request.config.reports)
+        write_reports(request.warehouse, request.config.reports, request.config.reports_url)
     print_summary(request.warehouse, request.config.reports)
