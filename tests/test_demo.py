@@ -11,7 +11,7 @@ from tools import sample_reports
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     audit = Audit(tmp_path_factory.mktemp("demo"))
-    audit.call("demo", on=sample_reports.DAY)
+    audit.log = audit.call("demo", on=sample_reports.DAY).stderr
     return audit
 
 
@@ -39,7 +39,21 @@ def test_harmful_commits_are_incidents_and_harmless_ones_are_not(demo):
         ("unmoved_migration", "aws_sqs_queue.feed"),
         ("unmoved_migration", "aws_route53_record.site"),
         ("index_shift", "aws_s3_bucket.dataset"),
+        ("index_shift", "aws_iam_role_policy_attachment.deploy"),
     ]
+
+
+def test_its_states_are_matched_and_its_log_is_short(demo):
+    assert demo.rows("SELECT repo, environment FROM states WHERE status <> 'no backend'") == [
+        ("data-platform", "production"),
+        ("data-platform", "staging"),
+        ("identity", "default"),
+    ]
+    assert demo.rows("SELECT DISTINCT root_repo FROM impacts WHERE from_state ORDER BY 1") == [
+        ("data-platform",),
+        ("identity",),
+    ]
+    assert len(demo.log.splitlines()) == 1
 
 
 @pytest.mark.parametrize("name", sample_reports.FILES)

@@ -16,13 +16,13 @@ def demo(context: typer.Context, data_dir: DataDir = None, reports: ReportsDir =
     """Build the example organisation and audit it, past quarters included."""
     from pipeline.cli import stages
     from pipeline.config import Config
-    from pipeline.demo import build_organisation
+    from pipeline.demo import STATES, build_organisation
     from pipeline.report.quarterly import write_quarterly
     from pipeline.report.quarterly.quarter import Quarter
     from pipeline.warehouse.demo_data import claim_for_demo
     from pipeline.warehouse.publish import run_lock
 
-    given = {"data_dir": data_dir, "reports": reports}
+    given = {"data_dir": data_dir, "reports": reports, "states": STATES}
     config = Config().model_copy(update={key: path for key, path in given.items() if path})
     with run_lock(config.data_dir):
         folder = claim_for_demo(config.data_dir)

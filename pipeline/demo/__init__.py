@@ -1,7 +1,8 @@
 """The example organisation: small git repositories in which every rule fires once.
 
 `organisation/REPO/` holds each repository as it is today. `commits.toml` lists the edits that
-led there, so that its history is built by undoing them.
+led there, so that its history is built by undoing them. `states/` is its state bucket, in which
+identity's last two commits are not yet applied.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from typing import Any
 from git import Git
 
 _ORGANISATION = Path(__file__).with_name("organisation")
+STATES = Path(__file__).with_name("states")
 _AUTHOR = {"NAME": "Example platform team", "EMAIL": "platform@example.com"}
 
 

@@ -40,7 +40,6 @@ class StateImpacts:
         self._from_source: dict[tuple[FactValue, ...], list[_Row]] = defaultdict(list)
         for row in rows.tables.get(_TABLE, ()):
             self._from_source[row["root"], row["repetition_id"]].append(row)
-        self._columns = list(next(iter(rows.tables.get(_TABLE, ())), ()))
 
     @cached_property
     def _positional_blocks(self) -> PositionalBlocks:
@@ -145,6 +144,8 @@ class StateImpacts:
                 "before": before,
                 "after": after,
                 "action": each.action.value,
+                "argument": None,
+                "needless": each.action is not Action.DELETE,
             }
             for each, before, after in zip(removal.shifts, labels, [*labels[1:], None], strict=True)
             if each.action
@@ -162,7 +163,7 @@ class StateImpacts:
             "updated_types": " ".join(sorted(removal.updated_types)) or None,
             "shifts": json.dumps(shifts[:MAX_SHIFTS], ensure_ascii=False),
         }
-        return {column: (where | figures).get(column) for column in self._columns}
+        return where | {"unknown_reason": None} | figures
 
 
 def replace_impacts(rows: Rows, found: Tables) -> None:
@@ -173,9 +174,13 @@ def replace_impacts(rows: Rows, found: Tables) -> None:
 
     replaced = set(map(key, found.get(_TABLE, ())))
     replaced |= {(each, None, None) for each, _, _ in replaced}
-    if replaced:
-        rows.tables[_TABLE] = [row for row in rows.tables[_TABLE] if key(row) not in replaced]
     rows.extend(found)
+    if replaced:
+        own = rows.tables[_TABLE][: -len(found[_TABLE])]
+        kept = [*(row for row in own if key(row) not in replaced), *found[_TABLE]]
+        # An impact from a state alone lacks the columns about a written collection.
+        columns = dict.fromkeys(column for row in kept for column in row)
+        rows.tables[_TABLE] = [columns | row for row in kept]
 
 
 def _shifts(row: _Row) -> list[dict[str, Any]]:
