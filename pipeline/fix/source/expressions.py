@@ -34,6 +34,10 @@ _RESERVED = frozenset(
     | {"terraform", "for", "in", "if", "null", "true", "false"}
 )
 _SINGULARS = (("ies$", "y"), ("(ss|x|ch|sh|alias)es$", r"\1"), ("([^su])s$", r"\1"))
+_NO_PLURALS = frozenset(
+    {"aws", "k8s", "dns", "tls", "https", "ecs", "eks", "aks", "efs", "ebs", "rds", "kms", "sns"}
+    | {"sqs", "ses", "gcs", "nfs", "os", "redis", "postgres", "kubernetes", "jenkins", "alias"}
+)
 _OPPOSITES = {"==": "!=", "!=": "=="}
 
 
@@ -190,17 +194,19 @@ def singular(items: Code) -> str:
         case Call("slice" | "sort" | "reverse" | "distinct" | "compact", (first, *_)):
             return singular(items.part(first))
         case GetAttr(_, name) | Name(name):
-            word = re.split("[-_]", name)[-1]
-            if word[:1].isalpha() and (one := plural_to_singular(word)) != word:
-                return one
+            for word in reversed(re.split("[-_]", name)):
+                if word[:1].isalpha() and (one := plural_to_singular(word)) != word:
+                    return one
     return "item"
 
 
 def plural_to_singular(name: str) -> str:
-    """Return the name with its last word in the singular, if it is a regular plural."""
-    for plural, one in _SINGULARS:
-        if re.search(plural, name):
-            return re.sub(plural, one, name)
+    """Return the name with its last regular plural in the singular: `subnet_v6` of `subnets_v6`."""
+    words = name.split("_")
+    for at, word in reversed(list(enumerate(words))):
+        for plural, one in () if word in _NO_PLURALS else _SINGULARS:
+            if re.search(plural, word):
+                return "_".join([*words[:at], re.sub(plural, one, word), *words[at + 1 :]])
     return name
 
 

@@ -41,7 +41,7 @@ def has_own_lines(argument: Argument) -> bool:
     rest = text[argument.end : rest_of_line(text, argument.end)]
     is_last = re.match(r"[ \t]*,?[ \t]*(#|//|/\*|\r?$)", rest, re.MULTILINE) is not None
     is_heredoc = text[argument.end - 1] == "\n"
-    return is_last and not is_heredoc and not _indent(text, argument.start).strip("\ufeff \t")
+    return is_last and not is_heredoc and not indent_at(text, argument.start).strip("\ufeff \t")
 
 
 def after_argument(argument: Argument, lines: Sequence[str]) -> FileSplice:
@@ -57,13 +57,13 @@ def after_argument(argument: Argument, lines: Sequence[str]) -> FileSplice:
     if len(lines) > 1:
         following = text[at:].partition("\n")[0].strip() if at else ""
         lines = ["", *lines, *([""] if following[:1] not in ("", "}") else [])]
-    indent = _indent(text, argument.start).lstrip("\ufeff")
+    indent = indent_at(text, argument.start).lstrip("\ufeff")
     return _insertion(argument.file, at, indented(lines, indent))
 
 
 def before_argument(argument: Argument, lines: Sequence[str]) -> FileSplice:
     """Return the splice that adds lines above an argument that `has_own_lines`."""
-    indent = _indent(argument.file.document.text, argument.start)
+    indent = indent_at(argument.file.document.text, argument.start)
     return _insertion(argument.file, argument.start - len(indent), indented(lines, indent))
 
 
@@ -74,7 +74,7 @@ def after_block(block: Declaration, lines: Sequence[str]) -> FileSplice:
 def before_block(block: Declaration, lines: Sequence[str]) -> FileSplice:
     """Return the splice that adds lines above a block and the comment that belongs to it."""
     text = block.file.document.text
-    at = block.start - len(_indent(text, block.start).lstrip("\ufeff"))
+    at = block.start - len(indent_at(text, block.start).lstrip("\ufeff"))
     while at > 1 and _COMMENT_LINE.match(text, above := text.rfind("\n", 0, at - 1) + 1):
         at = above
     return _insertion(block.file, at, [*lines, ""])
@@ -86,9 +86,9 @@ def in_lifecycle(block: Declaration, lines: Sequence[str]) -> FileSplice:
     found = (each for each in block.meta.blocks if each.type == "lifecycle")
     lifecycle = next((each for each in found if each.file is block.file), None)
     outer = lifecycle or block
-    indent, closing = _indent(text, outer.start).lstrip("\ufeff"), outer.end - 1
+    indent, closing = indent_at(text, outer.start).lstrip("\ufeff"), outer.end - 1
     added = indented(lines if lifecycle else block_lines("lifecycle", lines), f"{indent}  ")
-    if not (before := _indent(text, closing)).strip():
+    if not (before := indent_at(text, closing)).strip():
         at = closing - len(before)
         is_spaced = re.search(r"(\n[ \t]*|\{)\r?\n$", text[outer.start : at])
         return _insertion(block.file, at, added if is_spaced else ["", *added])
@@ -102,7 +102,7 @@ def in_lifecycle(block: Declaration, lines: Sequence[str]) -> FileSplice:
 def without_argument(argument: Argument) -> FileSplice:
     """Return the splice that removes an argument that `has_own_lines`."""
     text = argument.file.document.text
-    start = argument.start - len(_indent(text, argument.start))
+    start = argument.start - len(indent_at(text, argument.start))
     return argument.file, Splice(start, rest_of_line(text, argument.end) or len(text), "")
 
 
@@ -117,7 +117,8 @@ def without_block(block: Declaration) -> FileSplice:
     return block.file, Splice(start, end, "")
 
 
-def _indent(text: str, offset: int) -> str:
+def indent_at(text: str, offset: int) -> str:
+    """Return what stands before the offset on its line."""
     return text[text.rfind("\n", 0, offset) + 1 : offset]
 
 

@@ -110,6 +110,39 @@ def test_the_element_becomes_each_value(items, value, for_each, new_value, order
     assert keys(result) == [f'["{key}"]' for key in order.split()]
 
 
+def test_an_optional_field_is_read_in_the_key_as_in_the_block():
+    rules = block("locals", 'rules = [{ port = 53 }, { port = 53, protocol = "udp" }]')
+    value = 'input = lookup(local.rules[count.index], "protocol", "tcp")'
+    result = fixed(rules + resource("user", "count = length(local.rules)", value))
+    assert '"${rule.port}:${lookup(rule, "protocol", "tcp")}" => rule' in result.added[0]
+    assert keys(result) == ['["53:tcp"]', '["53:udp"]']
+
+
+def test_a_long_for_each_takes_several_lines():
+    name = "local.rules_that_the_security_team_has_approved_for_this_very_network_and_no_other"
+    rules = block("locals", f'{name[6:]} = [{{ name = "a" }}, {{ name = "b" }}]')
+    lines = f"  for_each = {{\n    for rule in {name} :\n    rule.name => rule\n  }}\n"
+    assert lines in fixed(rules + counted(name)).after["main.tf"]
+
+
+@pytest.mark.parametrize(
+    ("items", "before", "after"),
+    [
+        ("keys(local.ports)", "U[*].id", "values(U)[*].id"),
+        ("keys(local.ports)", "[for u in U : u.id]", "[for u in U : u.id]"),
+        (
+            "local.names",
+            "[for u in U : u.id]",
+            "[for name in local.names : U[name].id if local.on]",
+        ),
+    ],
+)
+def test_references_to_a_gated_block_stay_plain(items, before, after):
+    old, new = (output(text.replace("U", "terraform_data.user")) for text in (before, after))
+    lines = f"count = local.on ? length({items}) : 0", f"input = {items}[count.index]"
+    assert fixed(VALUES + resource("user", *lines) + old).after["main.tf"].endswith(new)
+
+
 def test_a_gate_that_guards_the_list_is_evaluated_first():
     result = user(
         "count = local.disks != null ? length(local.disks) : 0", "input = local.disks[count.index]"
@@ -365,7 +398,7 @@ def test_a_sum_of_lengths_is_the_length_of_the_joined_lists():
 def test_a_gated_map_is_switched_off_with_an_empty_map():
     built = "merge({ for i, disk in local.disks : i => disk })"
     result = user(f"for_each = local.on ? {built} : {{}}", "input = each.value")
-    assert f"in(local.on ? {built} : {{}})" in result.added[0]
+    assert f"in(local.on ? {built} : {{}})" in result.added[1]
 
 
 def test_moved_blocks_go_after_a_comment_that_follows_the_block():

@@ -16,6 +16,11 @@ from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pai
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.optional_fields import (
+    field_defaults,
+    filled_in,
+    with_defaults,
+)
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.offering import trial_inputs
@@ -84,7 +89,9 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     everywhere = [each for listed in found.values() for each in listed if each.elements]
     if not everywhere:
         raise no_instances(usage, module)
-    key = natural_key(everywhere, chain_ranking(usage, module, loops))
+    defaults = field_defaults(loops)
+    key = natural_key(filled_in(everywhere, defaults), chain_ranking(usage, module, loops))
+    key = with_defaults(key, defaults)
     freezings = {
         loop: freezing_of(usage, module, loop, key, pairings_of(usage, module, loop, found[loop]))
         for loop in loops

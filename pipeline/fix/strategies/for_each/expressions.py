@@ -27,8 +27,10 @@ from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.writer import MapWriter
-from pipeline.hcl.syntax import For, TupleOf, ungroup
+from pipeline.hcl.syntax import Call, For, TupleOf, ungroup
 from pipeline.terraform.configs.references import address_of
+
+MAX_LINE = 100
 
 
 class Clause(NamedTuple):
@@ -41,8 +43,13 @@ class Clause(NamedTuple):
     def listing(self, result: str) -> str:
         return f"[{self.head} : {result}{self.tail}]"
 
-    def mapping(self, key: str, value: str) -> str:
-        return f"{{ {self.head} : {key} => {value}{self.tail} }}"
+    def mapping(self, key: str, value: str, indent: str | None = None) -> str:
+        """Return the `for` as a map. With the `indent` of its line, a long one takes several."""
+        text = f"{{ {self.head} : {key} => {value}{self.tail} }}"
+        if indent is None or len(text) <= MAX_LINE:
+            return text
+        lines = [f"{self.head} :", f"{key} => {value}", *filter(None, [self.tail.strip()])]
+        return "".join(["{", *(f"{indent}  {line}" for line in lines), indent, "}"])
 
 
 @dataclass(frozen=True)
@@ -176,7 +183,8 @@ class ForEachExpressions:
         clause = self.clause()
         return clause.listing(self.chain.key.spell(clause.name))
 
-    def for_each(self) -> str:
+    def for_each(self, indent: str | None) -> str:
+        """Return the new `for_each`. `indent` starts a line below the argument's, if any may."""
         loop = self.loop
         if loop.leader and self.inherits_keys:
             return loop.leader.declaration.address
@@ -193,7 +201,7 @@ class ForEachExpressions:
             else ""
         )
         clause = self.clause(uses=value)
-        return clause.mapping(self.chain.key.spell(clause.name), value or clause.name)
+        return clause.mapping(self.chain.key.spell(clause.name), value or clause.name, indent)
 
     def _over_mapping(self, mapping: str) -> str:
         if not self.loop.gates:
@@ -237,7 +245,9 @@ class ForEachExpressions:
         return f"{self.loop.declaration.address}[{self.chain.key.spell(element)}]"
 
     def instance_at(self, position: str) -> str:
-        return self.instance(f"{enclosed(self._list())}[{position}]")
+        is_start = isinstance(self.loop.items.expr, Call) and self.loop.items.expr.name == "slice"
+        items = self._list(self.loop.whole if is_start else None)
+        return self.instance(f"{enclosed(items)}[{position}]")
 
     @property
     def is_numbered(self) -> bool:
@@ -258,5 +268,7 @@ class ForEachExpressions:
             key = self.copy(Code(self.builder.key, self.loop.builder.source))
             clause = self.clause(taken, uses=key)
             return clause.mapping(key, self.instance(clause.name))
+        if self.loop.mapping:
+            return f"values({self.loop.declaration.address})"
         clause = self.clause(taken)
         return clause.listing(self.instance(clause.name))

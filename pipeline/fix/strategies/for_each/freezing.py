@@ -30,7 +30,7 @@ from pipeline.fix.strategies.for_each.selections import (
     measured_in,
     needs_position,
 )
-from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun
+from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, short
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Binary, For, Literal
@@ -135,7 +135,8 @@ def number_map(
     entries_in: Callable[[ModuleUse], Entries | None],
 ) -> FrozenMap:
     """Return the map of today's numbers, for a list whose elements are each called `name`."""
-    comment = f"A fixed number for each {_spoken(name)}, so that removing one renumbers no other."
+    each = _spoken(short(name, items))
+    comment = f"A fixed number for each {each}, so that removing one renumbers no other."
     return FrozenMap(
         usage, module, f"{name}_numbers", comment, "an unused number", [items], entries_in
     )
@@ -198,9 +199,9 @@ class _Maps:
         prefix = block.name.replace("-", "_")
         if prefix in _ANY_BLOCK or prefix in self._noun:
             prefix = number.argument.rpartition(".")[2]
+        each = _spoken(short(self._noun, self._loop.whole))
         comment = (
-            f"A fixed number for each {_spoken(self._noun)} in {block.address},"
-            " which no list's length changes."
+            f"A fixed number for each {each} in {block.address}, which no list's length changes."
         )
         name, lists = f"{prefix}_{self._noun}_numbers", [self._loop.whole]
         entries_in = partial(self._evaluated, number.code)
@@ -252,4 +253,5 @@ def _pair_name(module: Module, loop: Loop, read: ElementRead) -> tuple[str, str]
     """Return a name for the map from the loop's keys to a second list, and what it holds."""
     first = noun(module, loop.whole, loop.declaration.name)
     second = noun(module, read.collection, read.argument.rpartition(".")[2])
+    first, second = short(first, loop.whole), short(second, read.collection)
     return f"{second}_by_{first}", f"The {_spoken(second)} of each {_spoken(first)}"

@@ -31,12 +31,18 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*")
 
 
 class KeyField(NamedTuple):
-    """A field of the element. `is_list` if its items are joined."""
+    """A field of the element. `is_list` if its items are joined. With a `default`, it is optional."""
 
     path: FieldPath
     is_list: bool = False
+    default: str | int | None = None
 
     def spell(self, element: str) -> str:
+        if self.default is not None:
+            default = (
+                quote(self.default) if isinstance(self.default, str) else to_string(self.default)
+            )
+            return f"lookup({element}, {quote(str(self.path[0]))}, {default})"
         steps = "".join(map(_step, self.path))
         return f'join(",", {element}{steps})' if self.is_list else element + steps
 
@@ -214,7 +220,8 @@ def _at(value: Value, path: FieldPath) -> Value:
 
 
 def _text(part: KeyField, element: Value) -> str | None:
-    return _as_text(_at(element, part.path), part.is_list)
+    is_absent = isinstance(element, Map) and part.path and part.path[0] not in element.items
+    return _as_text(part.default if is_absent else _at(element, part.path), part.is_list)
 
 
 def _as_text(value: Value, is_list: bool) -> str | None:

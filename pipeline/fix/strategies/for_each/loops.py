@@ -225,9 +225,12 @@ class Loops:
         # There is one subnet for each zone, but servers only share the zones out.
         is_pool = "subnet" not in declaration.type and declaration in self._usage.once(_pools, None)
         if first and not (is_pool and is_numbered):
-            if is_written_size(self._module, number, first.collection):
+            is_fixed = isinstance(defined(self._module, number).expr, Literal) and not is_pool
+            if is_written_size(self._module, number, first.collection) or (
+                is_fixed and self._compares(number, "==", first.collection)
+            ):
                 return Loop(declaration, first.collection)
-            if not first.wraps or (not is_pool and self._fits(number, first.collection)):
+            if not first.wraps or (not is_pool and self._compares(number, "<=", first.collection)):
                 return Loop(declaration, _start_of(first.collection, number))
         raise Declined(
             FixReason.COUNT_NOT_LENGTH,
@@ -255,9 +258,10 @@ class Loops:
                         return self._counted(block, number, others)
         return None
 
-    def _fits(self, number: Code, items: Code) -> bool:
-        fits = parsed(f"({number.text}) <= length({items.text})")
-        return all(evaluate(use, fits) is True for use in self._usage.uses(self._module))
+    def _compares(self, number: Code, operator: str, items: Code) -> bool:
+        """Return whether the number compares so with the list's length, wherever it is in use."""
+        test = parsed(f"tonumber({number.text}) {operator} length({items.text})")
+        return all(evaluate(use, test) is True for use in self._usage.uses(self._module))
 
     def _ordered(self, driver: Code, reads: list[ElementRead]) -> Code:
         """Return the list in the order in which the block reads it.

@@ -21,7 +21,8 @@ from pipeline.fix.source.expressions import (
     signature,
     without_index,
 )
-from pipeline.fix.source.splicing import FileSplice, Splice, spliced
+from pipeline.fix.source.insertions import has_own_lines, indent_at
+from pipeline.fix.source.splicing import FileSplice, Splice, line_end, spliced
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from pipeline.fix.strategies.for_each.loops import Loop
@@ -163,7 +164,10 @@ class _Rewriter:
         elif id(own.builder) in self._in_place:
             yield from self._edits(argument.expr, _Place(argument.file.document.text))
             return
-        yield Splice(argument.expr.start, argument.expr.end, own.for_each())
+        text = argument.file.document.text
+        indent = line_end(text) + indent_at(text, argument.start)
+        for_each = own.for_each(indent if has_own_lines(argument) else None)
+        yield Splice(argument.expr.start, argument.expr.end, for_each)
 
     def _render_code(self, code: Code, names: Mapping[str, str]) -> str:
         return self._render(code.expr, _Place(code.source, bound=names))
@@ -198,7 +202,7 @@ class _Rewriter:
             case Index(target, key) if converted := self._target(target, place):
                 return self._indexed(converted, key, place)
             case Splat(source, each) if converted := self._target(source, place):
-                if converted.loop.declaration.count:
+                if converted.loop.declaration.count and not converted.loop.mapping:
                     clause = converted.clause({*place.bound, *names_in([each])})
                     item = place.binding(**{SPLAT_ITEM: converted.instance(clause.name)})
                     return clause.listing(self._render(each, item))
@@ -289,10 +293,10 @@ class _Rewriter:
             yield from () if is_used else without_index(expr, place.source)
             yield from self._edits(expr.value, inner.binding(**frozen))
             parts = parts[1:]
-        elif isinstance(expr, For) and over and _ignores_order(expr):
+        elif over and _reads_alike(expr, over):
             yield from (splice for part in parts for splice in self._edits(part, inner))
             return
-        elif over and not (over.builder or over.loop.gates or over.chain.collection_type.is_set):
+        elif over and _can_run_over_elements(expr, over):
             yield from self._over_elements(expr, place, over)
             return
         yield from self._edits(expr.collection, place)
@@ -313,6 +317,7 @@ class _Rewriter:
         if index and re.search(rf"(?<![\w.]){re.escape(index)}(?![\w-])", rendered):
             head = head.replace("for ", f"for {index}, ", 1)
         yield Splice(place.source.index("for", expr.start), expr.collection.end, head)
+        yield Splice(parts[-1].end, parts[-1].end, clause.tail)
         yield from (splice for part in parts for splice in self._edits(part, inner))
 
 
@@ -356,6 +361,16 @@ def _number(code: Code, own: ForEachExpressions) -> str | None:
     return f"tostring({text})" if loop.declaration.for_each and is_typed and not is_text else text
 
 
-def _ignores_order(expr: For) -> bool:
-    is_map = expr.key is not None and not expr.grouped
-    return is_map and expr.key_name not in names_in(children(expr)[1:])
+def _reads_alike(expr: For | TemplateFor, over: ForEachExpressions) -> bool:
+    """Return whether a `for` over a block gives the same whether that is a list or a map."""
+    is_unordered = isinstance(expr, For) and expr.key is not None and not expr.grouped
+    is_in_order = over.loop.mapping is not None
+    return (is_unordered or is_in_order) and expr.key_name not in names_in(children(expr)[1:])
+
+
+def _can_run_over_elements(expr: For | TemplateFor, over: ForEachExpressions) -> bool:
+    if over.builder or over.chain.collection_type.is_set:
+        return False
+    # A gate may become the `if` of the `for`.
+    has_room = isinstance(expr, For) and not expr.condition and not expr.grouped
+    return not over.loop.gates or over.chain.collection_type.is_guarded or has_room

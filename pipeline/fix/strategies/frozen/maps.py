@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from pipeline.fix.source.expressions import Code, addresses_in, definitions, plural_to_singular
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    definitions,
+    plural_to_singular,
+    singular,
+)
 from pipeline.fix.source.insertions import assignments, indented
 from pipeline.fix.source.literals import map_key
 from pipeline.fix.strategies.frozen.examples import example_uses
@@ -74,6 +80,12 @@ def noun(module: Module, items: Code, otherwise: str) -> str:
             name = fields[-1] if fields and is_named else address.rpartition(".")[2]
             return plural_to_singular(re.sub(r"[_-]list$", "", name).replace("-", "_"))
     return plural_to_singular(otherwise.replace("-", "_"))
+
+
+def short(name: str, items: Code) -> str:
+    """Return the one word of a long noun that says what an element is."""
+    word = singular(items)
+    return word if name.count("_") > 1 and word in name.split("_") else name
 
 
 def union(maps: Iterable[Entries]) -> Entries | None:
