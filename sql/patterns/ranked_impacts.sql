@@ -19,7 +19,7 @@ judged AS (
         examples.root IS NOT NULL
         OR coalesce(impacts.collection_path IN (SELECT example_paths.path FROM example_paths), FALSE)
             AS is_example,
-        is_production(impacts.root, environment := impacts.environment) AND NOT is_example AS in_production,
+        is_production(impacts.root, environment := impacts.environment) AS is_named_production,
         coalesce(listed.is_closed, FALSE) AS is_closed,
         listed.preference AS collection_preference
     FROM impact_facts AS impacts
@@ -34,13 +34,14 @@ judged AS (
 )
 
 SELECT
-    * EXCLUDE (is_example),
+    * EXCLUDE (is_example, is_named_production),
+    is_named_production AND NOT is_example AS in_production,
     is_example AS in_example,
     row_number() OVER (
         PARTITION BY repetition_id
         ORDER BY
             root IS NULL, is_example, does_harm AND NOT is_closed DESC, is_known, does_harm DESC,
-            in_production DESC, needless_replaced DESC, needless_updated DESC, undetermined DESC,
+            is_named_production DESC, needless_replaced DESC, needless_updated DESC, undetermined DESC,
             elements > 1 DESC, collection_preference, repo, root, environment, collection_path,
             collection_line, collection, unknown_reason
     ) AS preference
