@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.fix.moves import Move, Renames
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.splicing import FileSplice, Splice, line_end, rest_of_line
-from pipeline.fix.usage import describe
+from pipeline.fix.source.moved_blocks import blocks_after
+from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.hcl.syntax import Expr, Index, walk
 from pipeline.terraform.configs.addresses import (
     Address,
@@ -20,10 +19,9 @@ from pipeline.terraform.configs.addresses import (
 )
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.moved import moved_text, state_mv
-from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.roots.scripts import move_script
 from pipeline.terraform.values.model import EvalError, Value
 
 
@@ -37,24 +35,18 @@ def with_state(moves: Iterable[Move]) -> list[Move]:
 
 
 def moved_blocks(moves: Sequence[Move], renames: Renames) -> Iterator[FileSplice]:
-    """Yield the splices that add `moved` blocks.
-
-    They go next to the block and not in a new file, which `git commit -a` would leave behind.
-    """
+    """Yield the splices that add `moved` blocks."""
     anchored: dict[Declaration, list[Move]] = defaultdict(list)
     for move in moves:
         anchored[move.anchor].append(move)
     for anchor, own in anchored.items():
-        text, blocks = anchor.file.document.text, moved_text(move.ends(renames) for move in own)
         if anchor.file.path.removesuffix(".tf").removesuffix(".tofu").endswith("override"):
             raise Declined(
                 FixReason.OVERRIDE_FILE,
                 f"{anchor.address} is only in an override file",
                 "Move it out",
             )
-        rest = rest_of_line(text, anchor.end)
-        at, blocks = (rest, blocks) if rest else (len(text), "\n" + blocks)
-        yield anchor.file, Splice(at, at, blocks.replace("\n", line_end(text)))
+        yield anchor.file, blocks_after(anchor, [move.ends(renames) for move in own])
 
 
 def import_targets(root: Module, own: Sequence[tuple[Address, str]]) -> Iterator[FileSplice]:
@@ -106,17 +98,6 @@ def scripts(rewrites: Iterable[Rewrite], loader: Loader) -> list[str]:
 
 
 def _script(environment: Environment, moves: list[Move], loader: Loader) -> str:
-    tool = environment.tool(loader) or Tool.TERRAFORM
-    program = "terragrunt" if environment.is_terragrunt else tool.value
-    if environment.workspace != "default":
-        program = f"TF_WORKSPACE={shlex.quote(environment.workspace)} {program}"
-    where = " ".join(describe(environment).splitlines())
-    lines = [
-        f"# Run in {where}, against that environment's state only,",
-        "# and together with the source change of `tfaudit fix --write --state-mv`.",
-        "set -e",
-    ]
-    for move in moves:
-        target = (*move.source[:-1], move.source[-1]._replace(key=move.key))
-        lines.append(state_mv(move.source, target, program))
-    return "".join(f"{line}\n" for line in lines)
+    pairs = [(m.source, (*m.source[:-1], m.source[-1]._replace(key=m.key))) for m in moves]
+    when = "and together with the source change of `tfaudit fix --write --state-mv`"
+    return move_script(environment, loader, pairs, when)
