@@ -134,9 +134,10 @@ def test_environments_that_disagree_get_scripts_and_the_source_waits_for_the_fla
     result = fixed(TWO_ENVIRONMENTS)
     assert (result.status(), result.fixes.files) == ("needs flag", {})
     dev, prod = (script.splitlines() for script in result.fixes.scripts)
-    assert "(dev)" in dev[0] and "(prod)" in prod[0]
+    assert "(dev)" in dev[1] and "(prod)" in prod[1]
     old, new = "terraform_data.user[1]", 'terraform_data.user["it\'s $a"]'
-    assert shlex.split(prod[-1]) == ["terraform", "state", "mv", old, new]
+    commands = [shlex.split(line) for line in prod if " state mv " in line]
+    assert commands[-1] == ["terraform", "state", "mv", "-state=$copy", old, new]
     written = fixed(TWO_ENVIRONMENTS, Flag.STATE_MV)
     assert "for_each = toset(var.names)" in written.added and not written.moves
     assert written.fixes.scripts == result.fixes.scripts
@@ -145,10 +146,8 @@ def test_environments_that_disagree_get_scripts_and_the_source_waits_for_the_fla
 def test_a_script_selects_its_workspace():
     names = block("locals", 'names = { dev = ["a"], prod = ["b", "a"] }[terraform.workspace]')
     scripts = fixed(names + counted("local.names")).fixes.scripts
-    assert [script.splitlines()[-1].split()[0] for script in scripts] == [
-        "TF_WORKSPACE=dev",
-        "TF_WORKSPACE=prod",
-    ]
+    selected = [line for script in scripts for line in script.splitlines() if "WORKSPACE" in line]
+    assert selected == ["export TF_WORKSPACE=dev", "export TF_WORKSPACE=prod"]
 
 
 def test_earlier_moves_are_continued():
