@@ -13,6 +13,7 @@ from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, 
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import (
+    check_no_part_of_secret,
     check_no_secret,
     check_readable,
     check_versions,
@@ -108,6 +109,7 @@ class _Placer:
         uses = (*self._trials, *(u for u in self._real if _is_outside(u.environment)))
         placement.elsewhere = list(dict.fromkeys(use.environment for use in uses))
         check_no_secret(usage, (move.key for move in placement.in_states))
+        check_no_part_of_secret(usage, (m.key for m in placement.in_states if m.environment.state))
         check_chains(usage, module, placement.in_states)
         self._check_hosts()
         usage.once(check_versions, module)
@@ -242,8 +244,8 @@ def _root_is_called(module: Module) -> Declined:
 def unseen_callers() -> Declined:
     return Declined(
         FixReason.UNKNOWN_CALLERS,
-        "The list comes from callers out of sight, and no example or type shows its elements",
-        "Declare the variable's type or add an example, and run the fix with --breaking",
+        "The list comes from callers out of sight, and no key could be shown to suit them all",
+        "Declare its elements with a required name, or add an example, and run the fix again",
     )
 
 

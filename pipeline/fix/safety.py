@@ -62,14 +62,26 @@ def _check_state(usage: ModuleUsage, environment: Environment) -> None:
         raise Declined(FixReason.STATE_MISMATCH, reason, advice)
 
 
+def check_no_part_of_secret(usage: ModuleUsage, keys: Iterable[str]) -> None:
+    """Raise Declined if a key that the source does not spell out was cut out of a secret."""
+    parts = [key for key in keys if usage.secrets and usage.secrets.has_part(key)]
+    files = [file for module in usage.group.modules for file in module.files] if parts else []
+    if any(all(key not in file.document.text for file in files) for key in parts):
+        raise _secret_key()
+
+
 def check_no_secret(usage: ModuleUsage, texts: Iterable[str]) -> None:
     """Raise Declined if one of the texts, which a fix would write, is secret in the state."""
     if usage.secrets and any(map(usage.secrets.holds, texts)):
-        raise Declined(
-            FixReason.SENSITIVE_KEY,
-            "A key would hold a value that is secret in the state, and keys show in every plan",
-            "Give each element a name that is no secret",
-        )
+        raise _secret_key()
+
+
+def _secret_key() -> Declined:
+    return Declined(
+        FixReason.SENSITIVE_KEY,
+        "A key would hold a value that is secret in the state, and keys show in every plan",
+        "Give each element a name that is no secret",
+    )
 
 
 def _is_entangled(environment: Environment, source: Module) -> bool:

@@ -34,6 +34,7 @@ from pipeline.terraform.values.model import Cause, Reason, Unknown
 
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
 _REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
+TRIAL = "a trial"
 _ANOTHER_WORKSPACE = "another-workspace"
 
 About = TypeVar("About", bound=Hashable)
@@ -248,9 +249,8 @@ class ModuleUsage:
         if has_backend(module) or module.of_kind("provider"):
             return False
         is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
-        return (is_in_library_folder or self.is_published) and not self.conventions.is_example(
-            module.folder
-        )
+        is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
+        return is_meant and not self.conventions.is_example(module.folder)
 
     @cached_property
     def is_published(self) -> bool:
@@ -332,6 +332,15 @@ class ModuleUsage:
         return self._evaluations[environment, scenario]
 
 
+def _waits_for_a_caller(module: Module) -> bool:
+    """Return whether a module that configures no provider names some, and requires inputs."""
+    settings = (
+        name for each in module.of_kind("terraform") for name, _ in each.body.all_arguments()
+    )
+    is_required = any("default" not in each.body.arguments for each in module.variables.values())
+    return is_required and any(name.startswith("required_providers.") for name in settings)
+
+
 def _override(name: str) -> Input:
     return Input(Unknown(f"var.{name}", frozenset([Reason(Cause.INPUT, f"var.{name}")])), "")
 
@@ -339,7 +348,7 @@ def _override(name: str) -> Input:
 def describe(environment: Environment) -> str:
     root = "the top folder" if environment.root == "." else environment.root
     if isinstance(environment, Trial):
-        return f"a trial with {environment.name}"
+        return f"{TRIAL} with {environment.name}"
     if isinstance(environment, OutsideEnvironment):
         root = f"{root} of {environment.repo}"
     return root if environment.name == "default" else f"{root} ({environment.name})"

@@ -15,6 +15,7 @@ from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
+from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.model import (
     ANY,
     STRING,
@@ -39,29 +40,39 @@ SIZE = 3
 class ListReads:
     """What a module's positional blocks read of the elements of one variable.
 
-    The `required` fields are read without a fallback. Some caller makes the `computed` parts known
-    only after apply. `is_text` if a whole element is only ever used as a string.
+    The `required` fields are read without a fallback, and the `optional` ones with one. The
+    provider identifies a resource by those in `identity`. Some caller makes the `computed` parts
+    known only after apply. `is_text` if a whole element is only ever used as a string.
     """
 
     required: set[str] = field(default_factory=set)
+    optional: set[str] = field(default_factory=set)
+    identity: set[str] = field(default_factory=set)
     computed: set[FieldPath] = field(default_factory=set)
-    has_fields: bool = False
     is_text: bool = True
+
+    @property
+    def has_fields(self) -> bool:
+        return bool(self.required or self.optional)
 
 
 def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
     """Return the reads of each variable that a positional block of the module selects from."""
     found: dict[str, ListReads] = defaultdict(ListReads)
-    for repetition in usage.positions.positional:
-        for name, read in _reads(repetition) if repetition.module is module else ():
+    for repetition in (each for each in usage.positions.positional if each.module is module):
+        block = repetition.declaration
+        schema = usage.catalogue.resource(block.type) if block.type else None
+        for name, read in _reads(repetition):
             reads, (path, taints) = found[name], picked_part(read)
+            text = _text_of(block, read.argument)
             if "after_apply" in taints:
                 reads.computed.add(path)
-            text = _text_of(repetition.declaration, read.argument)
-            reads.has_fields |= bool(path)
-            reads.is_text &= _takes_text(usage, repetition.declaration, read, text)
-            if len(path) == 1 and not _has_fallback(text, path[0]):
-                reads.required.add(path[0])
+            reads.is_text &= _takes_text(block, schema, read, text)
+            if path:
+                is_sure = len(path) == 1 and not _has_fallback(text, path[0])
+                (reads.required if is_sure else reads.optional).add(path[0])
+            if path and schema and read.argument in schema.identity:
+                reads.identity.add(path[0])
     return found
 
 
@@ -84,10 +95,11 @@ def _has_fallback(text: str, name: str) -> bool:
     return not text or bool(re.search(rf'\b(try|can)\s*\(|"{re.escape(name)}"\s*,', text))
 
 
-def _takes_text(usage: ModuleUsage, block: Declaration, read: Dependence, text: str) -> bool:
+def _takes_text(
+    block: Declaration, schema: ResourceType | None, read: Dependence, text: str
+) -> bool:
     if block.kind == "module" or re.search(r"(encode|merge|lookup|templatefile)\s*\(", text):
         return False
-    schema = usage.catalogue.resource(block.type)
     member = schema.members.get(read.argument or "") if schema else None
     return member is None or member.kind in ("string", "any") or "${" in text
 
@@ -121,16 +133,18 @@ class _Maker:
     reads: ListReads
 
     def open(self, index: int) -> Value:
-        """Return an element whose type says nothing of its fields.
+        """Return an element whose type says nothing of its fields, or null if none has a key.
 
-        Only a name tells such objects apart, since the fields that we do not see may be the rest.
+        A key is made of fields that every element has, and the others must not be needed for it.
         """
-        if not self.reads.has_fields:
-            return self.typed(STRING, (), index) if self.reads.is_text else None
-        fields = sorted(self.reads.required)
-        names = [each for each in fields if field_rank((each,)) <= NameRank.SOME_NAME]
-        made = {each: self.typed(STRING, (each,), index if each in names else 0) for each in fields}
-        return Map(made) if names else None
+        reads = self.reads
+        if not reads.has_fields:
+            return self.typed(STRING, (), index) if reads.is_text else None
+        telling = {each for each in reads.required if field_rank((each,)) <= NameRank.SOME_NAME}
+        telling |= reads.identity if reads.identity <= reads.required else set()
+        telling = telling if reads.optional - reads.required else reads.required
+        made = {f: self.typed(STRING, (f,), index * (f in telling)) for f in sorted(reads.required)}
+        return Map(made) if telling else None
 
     def typed(self, type_: Type, path: FieldPath, index: int) -> Value:
         label = ".".join(map(str, (self.name, *path)))

@@ -18,7 +18,7 @@ from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Input
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
-from pipeline.terraform.values.unknowns import members, peel, reasons_in, symbol_of
+from pipeline.terraform.values.unknowns import is_known, members, peel, reasons_in, symbol_of
 
 MAX_STARTS = 3
 MAX_CHANGES = 3
@@ -28,20 +28,13 @@ _Inputs: TypeAlias = Mapping[str, Value]
 
 
 def trials_for(usage: ModuleUsage, module: Module, block: Declaration) -> list[Trial]:
-    """Return the trials in which the block has instances. There may be none."""
+    """Return the trials of a block that has no instances in any known state. There may be none."""
     return _TrialFinder(usage, module, block).trials()
 
 
 def example_trials(usage: ModuleUsage, module: Module, block: Declaration) -> list[Trial]:
     """Return a trial for each way in which an example gives the block elements that we know."""
-    finder = _TrialFinder(usage, module, block)
-    uses = (use for use in usage.example_uses(module) if use.module.block_for(block).expansion.keys)
-    found = {
-        finder.trial(inputs, f"the inputs that {use.environment.root} passes"): None
-        for use in uses
-        if finder.is_listed(inputs := usage.once(_inputs_of, use))
-    }
-    return list(found)[:MAX_STARTS]
+    return _TrialFinder(usage, module, block).examples()
 
 
 def _inputs_of(_: ModuleUsage, use: ModuleUse) -> _Inputs:
@@ -70,10 +63,39 @@ class _TrialFinder:
     def trials(self) -> list[Trial]:
         usage, module = self._usage, self._module
         uses = usage.uses(module) or usage.uses(module, Scenario.NO_DEFAULTS)
-        starts = {self._lists_in(i): i for i in (usage.once(_inputs_of, use) for use in uses)}
-        found = filter(None, map(self._switched_on, islice(starts.values(), MAX_STARTS)))
-        variants = (each for inputs in found for each in (inputs, *self._uneven(inputs)))
-        return list(dict.fromkeys(map(self.trial, variants)))
+        starts = [usage.once(_inputs_of, use) for use in uses]
+        if any(usage.is_library(use.environment) for use in uses):
+            # A default or an example is one list among those that callers may pass.
+            if any(self._has_no_sure_key(name) for name in self._deciding):
+                return []
+            starts.insert(0, {**starts[0], **self._emptied(starts[0])})
+        distinct = {self._lists_in(each): each for each in starts}.values()
+        found = filter(None, map(self._switched_on, islice(distinct, MAX_STARTS)))
+        # A made-up string may not have the form that the block takes apart.
+        sound = (each for each in found if not self._failures(each))
+        variants = (each for inputs in sound for each in (inputs, *self._uneven(inputs)))
+        return list(dict.fromkeys([*self.examples(), *map(self.trial, variants)]))
+
+    def examples(self) -> list[Trial]:
+        found = {
+            self.trial(inputs, f"the inputs that {use.environment.root} passes"): None
+            for use in self._usage.example_uses(self._module)
+            if use.module.block_for(self._block).expansion.keys
+            if self._is_listed(inputs := self._usage.once(_inputs_of, use))
+        }
+        return list(found)[:MAX_STARTS]
+
+    def _has_no_sure_key(self, name: str) -> bool:
+        reads, variable = self._reads.get(name), self._module.variables[name]
+        return bool(reads and reads.has_fields) and sample_collection(variable, reads, 1) is None
+
+    def _emptied(self, inputs: _Inputs) -> dict[str, Value]:
+        """Return null for each of the block's lists that can be made up."""
+        names = (*self._deciding, *self._parallel)
+        made = (
+            (n, sample_collection(self._module.variables[n], self._reads.get(n), 1)) for n in names
+        )
+        return {n: None for n, value in made if value and is_known(peel(inputs[n]))}
 
     def trial(self, inputs: _Inputs, name: str = "sample inputs") -> Trial:
         """Return the one trial with these inputs, so that blocks share what is evaluated."""
@@ -89,7 +111,7 @@ class _TrialFinder:
             known[key] = Trial(folder, name, folder, variables=variables)
         return known[key]
 
-    def is_listed(self, inputs: _Inputs) -> bool:
+    def _is_listed(self, inputs: _Inputs) -> bool:
         """Return whether we know as much of the block's lists as Terraform would."""
         values = [peel(inputs[name]) for name in self._deciding]
         values += [item for each in values if isinstance(each, Seq | Map) for item in members(each)]
@@ -108,7 +130,12 @@ class _TrialFinder:
         ]
         changes = (each for n in range(MAX_CHANGES + 1) for each in combinations(options, n))
         tried = ({**inputs, **dict(each)} for each in islice(changes, MAX_TRIES))
-        return next((each for each in tried if self._expanded(each).expansion.keys), None)
+        return next(filter(self._has_instances, tried), None)
+
+    def _has_instances(self, inputs: _Inputs) -> bool:
+        """Return whether the block has some, or may have behind a gate read from outside."""
+        expansion = self._expanded(inputs).expansion
+        return bool(expansion.keys) or {each.cause for each in expansion.reasons} == {Cause.OUTSIDE}
 
     def _filled(self, start: _Inputs) -> dict[str, Value]:
         own = (peel(start[name]) for name in self._deciding)

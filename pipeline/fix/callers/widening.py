@@ -11,7 +11,7 @@ from pipeline.fix.outcomes import Flag, Target
 from pipeline.fix.proposals import Offer, Propose, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.targets import targets_by_block
-from pipeline.fix.usage import ModuleUsage, Trial
+from pipeline.fix.usage import TRIAL, ModuleUsage, Trial
 from pipeline.terraform.configs.model import Declaration, Module
 
 _FOR_WANT_OF_CALLERS = frozenset(
@@ -77,8 +77,16 @@ def _second_tries(
             by_trials[_trials(usage, module, blocks)] |= own
     for trials, own in by_trials.items():
         for each in propose(WiderUsage(usage, trials), offer._replace(is_wanted=own.__contains__)):
-            if tried := [target for target in each.targets if target in own & refused]:
-                yield each if isinstance(each, Rewrite) else each._replace(targets=tried)
+            tried = [target for target in each.targets if target in own & refused]
+            if tried and isinstance(each, Rewrite):
+                yield each
+            elif tried and isinstance(each, Refusal) and not _blames_a_trial(each.why):
+                yield each._replace(targets=tried)
+
+
+def _blames_a_trial(why: Declined) -> bool:
+    """Return whether only the inputs of a trial fall short, so that the first reason stands."""
+    return why.code is FixReason.UNKNOWN_COLLECTION and TRIAL in str(why)
 
 
 def _related(usage: ModuleUsage, targets: Mapping[Declaration, Target]) -> list[list[Declaration]]:
@@ -95,10 +103,9 @@ def _related(usage: ModuleUsage, targets: Mapping[Declaration, Target]) -> list[
 
 
 def _trials(usage: ModuleUsage, module: Module, blocks: Sequence[Declaration]) -> tuple[Trial, ...]:
-    """Return the trials of those blocks that have no instances in any state that we know of."""
+    """Return the trials of the blocks. Inputs are made up only where no state has instances."""
     real, found = WiderUsage(usage, ()).uses(module), []
     for block in (each for each in blocks if each.count or each.for_each):
-        found += example_trials(usage, module, block)
-        if all(use.module.block_for(block).expansion.keys == [] for use in real):
-            found += trials_for(usage, module, block)
+        is_off = all(use.module.block_for(block).expansion.keys == [] for use in real)
+        found += (trials_for if is_off else example_trials)(usage, module, block)
     return tuple(dict.fromkeys(found))

@@ -1,4 +1,4 @@
-"""A block without instances, or with callers out of sight, is checked with inputs that give some."""
+"""A block without instances, or with unseen callers, is checked with inputs that give it some."""
 
 import pytest
 
@@ -92,7 +92,7 @@ def test_the_key_comes_from_the_type_or_from_what_is_read(type_, line, expected)
     ("type_", "line"),
     [
         ("list(any)", 'lookup(var.items[count.index], "name", "x")'),
-        ("list(any)", "var.items[count.index].port"),
+        ("list(any)", '[var.items[count.index].port, lookup(var.items[count.index], "to", 1)]'),
         ("list(any)", "jsonencode(var.items[count.index])"),
         ("list(object({ name = optional(string), zone = string }))", "var.items[count.index]"),
     ],
@@ -114,6 +114,17 @@ def test_an_example_shows_what_callers_pass(passed, reason):
     example = block('module "t"', 'source = "../../modules/m"', f"names = {passed}")
     files = {"modules/m/main.tf": TEAM, "examples/a/main.tf": example + resource("n", "count = 2")}
     assert fixed(files, *Flag).reason() == reason
+
+
+def test_an_example_alone_gives_no_key_to_objects_whose_fields_are_all_optional():
+    files = library("list(map(string))", 'input = lookup(var.items[count.index], "cidr", "")')
+    files |= caller('items = [{ cidr = "a" }, { cidr = "b" }]', folder="examples")
+    assert fixed(files, *Flag).reason() == "unknown-callers"
+
+
+def test_a_module_that_requires_inputs_and_configures_no_provider_is_a_library():
+    providers = block("terraform", 'required_providers { aws = { source = "hashicorp/aws" } }')
+    assert "Needs --breaking" in fixed({"cluster/main.tf": providers + TEAM}).note()
 
 
 def test_a_breaking_fix_and_one_for_all_callers_are_made_together():
