@@ -9,7 +9,8 @@ WITH uses AS (
         facts.address,
         facts.listing,
         min(facts.listing_type) AS listing_type,
-        min(facts.input) AS input,
+        listing(list(DISTINCT facts.input ORDER BY facts.input) FILTER (WHERE facts.input IS NOT NULL)) AS input,
+        min(facts.index_path || ':' || facts.index_line) FILTER (WHERE facts.index_path <> facts.path) AS indexed_at,
         min(facts.listing_path) FILTER (
             WHERE facts.listing_repo = facts.repo AND facts.listing_dir <> facts.module_dir
         ) AS listed_in,
@@ -30,7 +31,6 @@ worded AS (
         *,
         ends_with(listing, '.domain_validation_options') AS is_validation,
         regexp_matches(listing_type, 'zones$') AS is_zones,
-        coalesce('the input ' || input, listing(arguments)) AS subject,
         list_sort(list_distinct(list_transform(arguments, LAMBDA argument: top_argument(argument)))) AS top_arguments,
         if(input IS NULL, ' If any will do, add ' || full_listing(top_arguments) || ' to ignore_changes.', '') AS ignoring,
         concat(
@@ -40,7 +40,7 @@ worded AS (
                 WHEN is_cut THEN 'a slice'
                 ELSE 'the order'
             END,
-            ' of ', listing, ' (' || listed_in || ')'
+            ' of ', listing, coalesce(', taken at ' || indexed_at, ' (' || listed_in || ')')
         ) AS taken
     FROM uses
 )
@@ -56,8 +56,7 @@ SELECT
     if(holds IS NULL, 'low', 'medium') AS severity,
     'medium' AS confidence,
     concat(
-        if(input IS NULL, 'The value of ', 'Through '), subject,
-        if(input IS NULL, '', ', the module''s ' || listing(arguments)), ' depends on ', taken, '. ',
+        'The value of ', listing(arguments), ' in the module, which comes through ' || input || ',', ' depends on ', taken, '. ',
         CASE
             WHEN is_validation THEN 'The provider orders that set, not the certificate''s arguments, so adding or removing a domain'
             WHEN is_set THEN 'That is a set, in the order of its values, so a member that comes or goes'
@@ -73,11 +72,10 @@ SELECT
             THEN 'Select the element by its domain_name, or use for_each over the set, keyed by domain_name,'
                 || ' with a moved block for each record.'
         WHEN is_zones
-            THEN 'Write out the zones that are in use today, in a variable or a local value, and set '
-                || subject || ' from that.' || ignoring
+            THEN 'Write out the zones that are in use today, in a variable or a local value, and use those instead.'
+                || ignoring
         WHEN indexes IS NULL AND NOT is_cut
             THEN 'Wrap the list in sort(), so that only its members count. That may itself replace the resource once.'
-        ELSE 'Write out what is in use today, or look it up by its name or a tag, and set '
-            || subject || ' from that.' || ignoring
+        ELSE 'Write out what is in use today, or look it up by its name or a tag, and use that instead.' || ignoring
     END AS advice
 FROM worded

@@ -43,6 +43,8 @@ refusals AS (
             WHEN outcomes.detail = 'null' AND outcomes.repetition_id IN (
                 SELECT origins.repetition_id FROM origin_facts AS origins WHERE origins.kind = 'input'
             ) THEN NULL
+            -- In Terraform 0.11, which quotes every expression, a module's count was an ordinary input.
+            WHEN facts.construct = 'count' AND facts.address LIKE 'module.%' AND facts.expression LIKE '"%' THEN NULL
             WHEN facts.construct = 'for_each' OR outcomes.detail NOT IN ('null', 'wrong type')
                 THEN outcomes.detail
             -- A count whose default is null or "" waits for a caller. Terraform 0.11, which quotes

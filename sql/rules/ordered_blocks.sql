@@ -1,4 +1,5 @@
 -- A dynamic block fills a list-typed block from a list, and a change of position replaces the resource.
+-- Blocks without a name, such as network interfaces, are usually known by their position on purpose.
 WITH dynamics AS (
     SELECT
         facts.repo,
@@ -8,6 +9,7 @@ WITH dynamics AS (
         facts.address,
         facts.label,
         types.holds,
+        bool_or(facts.is_named) AS is_named,
         min(facts.expression) AS expression,
         arg_min(facts.origin_name, (facts.origin_number, facts.origin_name)) AS collection,
         bool_or(facts.origin_kind = 'outside') AS is_outside,
@@ -25,7 +27,7 @@ SELECT
     address,
     label AS discriminator,
     expression,
-    if(holds IS NULL, 'low', 'medium') AS severity,
+    CASE WHEN NOT is_named THEN 'info' WHEN holds IS NULL THEN 'low' ELSE 'medium' END AS severity,
     'medium' AS confidence,
     concat(
         'The ', label, ' blocks come in the order of ', collection, ', and the provider compares them by position. ',
@@ -34,7 +36,8 @@ SELECT
         CASE holds WHEN 'data' THEN ', which holds data' WHEN 'address' THEN ', which holds an address' END, '.'
     ) AS message,
     concat(
-        'Give the dynamic block a map, which is always visited in the order of its keys. Choose keys that sort as the',
+        if(is_named, 'Give', 'If their order means nothing, give'),
+        ' the dynamic block a map, which is always visited in the order of its keys. Choose keys that sort as the',
         ' blocks stand today, or the change itself replaces the resource once.',
         if(is_outside, '', ' Until then, note beside the list that it must not be reordered.')
     ) AS advice

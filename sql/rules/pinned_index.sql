@@ -17,11 +17,6 @@ WITH pins AS (
     FROM read_facts AS reads
     LEFT JOIN drift_effects AS effects
         ON reads.target_repetition_id = effects.repetition_id AND effects.pattern = 'positional'
-    ANTI JOIN single_element_reads AS single
-        ON reads.repo = single.repo
-            AND reads.module_dir = single.module_dir
-            AND reads.address = single.address
-            AND reads.target_repetition_id = single.target_repetition_id
     WHERE reads.fixed_index IS NOT NULL AND coalesce(NOT effects.is_spread, reads.is_listed)
     GROUP BY
         reads.repo, reads.module_dir, reads.path, reads.line, reads.address, reads.target,

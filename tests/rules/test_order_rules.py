@@ -18,7 +18,10 @@ def test_an_external_order_ranks_higher_where_data_would_be_lost(finding):
 
 def test_a_list_that_a_module_is_given_is_reported_on_the_call(finding):
     row = finding("external_orders", "module.given_all", "external-order")
-    assert row["message"].startswith("Through the input subnets, the module's subnet_id depends")
+    assert row["message"].startswith(
+        "The value of subnet_id in the module, which comes through subnets, depends on position 0 "
+        "of data.aws_subnets.private.ids, taken at box/main.tf:10."
+    )
     assert row["message"].endswith("replaces the module's aws_instance.")
 
 
@@ -40,3 +43,11 @@ def test_a_position_among_keyed_instances_is_to_become_a_key(finding):
 def test_an_undeclared_variable_is_the_collection(finding):
     row = finding("undeclared_variable", "aws_route53_zone.site", "index-drift")
     assert (row["collection"], row["collection_path"]) == ("var.sites", "main.tf")
+
+
+def test_blocks_without_a_name_may_mean_their_order(finding):
+    named = finding("block_orders", "azurerm_container_group.listed", "ordered-blocks")
+    numbered = finding(
+        "block_orders", "google_compute_instance_template.numbered", "ordered-blocks"
+    )
+    assert (named["severity"], numbered["severity"]) == ("low", "info")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
-from pipeline.terraform.configs.model import Body, Declaration, Module
+from pipeline.terraform.configs.model import Body, Declaration, Module, NestedBlock
 from pipeline.terraform.lineage.contexts import Lineage, TraceContext
 from pipeline.terraform.lineage.forcing import (
     DynamicBlock,
@@ -16,20 +18,23 @@ from pipeline.terraform.lineage.forcing import (
 )
 from pipeline.terraform.lineage.listings import may_have_listings
 from pipeline.terraform.lineage.marks import FromElement, Listed, Marks, Route, TakenAt
-from pipeline.terraform.lineage.orders import written_orders
+from pipeline.terraform.lineage.orders import written_length, written_orders
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers import quirks
+from pipeline.terraform.providers.schema import Member
+
+_SETTINGS = re.compile(r"(?:^|_)(?:config|configuration|options|policy|profile|settings|spec)$")
 
 
 class OrderUse(NamedTuple):
-    """An `argument` of `resource` that takes the element of a listing at `index`, or all of it.
+    """An `argument` of `resource` that has the element `taken` from a listing, or all of it.
 
     `address` is the resource's, as the module that has the listing sees it. In a called module,
-    `input` is the argument of the call that brings the listing.
+    `input` is an argument of the call that brings the listing.
     """
 
     listed: Listed
-    index: int | None
+    taken: TakenAt | None
     resource: Declaration
     address: str
     argument: str
@@ -71,31 +76,38 @@ class ExternalOrders:
 
 
 def _uses(context: TraceContext) -> Iterator[tuple[Declaration, OrderUse]]:
-    for resource in _resources(context.module):
+    for resource in _resources(context):
         for argument in _unignored(context, resource):
-            for listed, index in _positions(argument):
-                yield resource, OrderUse(listed, index, resource, resource.address, argument.path)
-    for call in context.module.calls.values():
+            for listed, taken in _positions(argument):
+                yield resource, OrderUse(listed, taken, resource, resource.address, argument.path)
+    for call in filter(partial(_may_exist, context), context.module.calls.values()):
         inputs = {
-            (listed.declaration, listed.attribute): name
-            for name in sorted(call.body.arguments, reverse=True)
-            for listed in _listings(marks_within(context, context.argument(call, name)))
+            name: marks_within(context, context.argument(call, name))
+            for name in call.body.arguments
         }
-        child = context.called(call) if inputs else None
+        is_given = any(type(m) in (Listed, TakenAt) for marks in inputs.values() for m in marks)
+        child = context.called(call) if is_given else None
         for _, use in _uses(child) if isinstance(child, TraceContext) else ():
-            if name := inputs.get((use.listed.declaration, use.listed.attribute)):
+            for name in _inputs_behind(use, inputs):
                 yield call, use._replace(address=f"{call.address}.{use.address}", input=name)
 
 
-def _listings(marks: Marks) -> Iterator[Listed]:
-    yield from (mark for mark in marks if type(mark) is Listed)
-    yield from (mark.listed for mark in marks if type(mark) is TakenAt)
+def _inputs_behind(use: OrderUse, inputs: Mapping[str, Marks]) -> list[str]:
+    """Return the inputs that bring the very element, or else those that bring its list."""
+    whole = {use.listed, replace(use.listed, is_cut=False)}
+    exact = [name for name, marks in inputs.items() if use.taken in marks]
+    return exact or [name for name, marks in inputs.items() if whole & marks]
 
 
-def _positions(argument: ForcingArgument) -> Iterator[tuple[Listed, int | None]]:
+def _may_exist(context: TraceContext, block: Declaration) -> bool:
+    argument = block.count or block.for_each
+    return argument is None or context.repetition(block, argument).high > 0
+
+
+def _positions(argument: ForcingArgument) -> Iterator[tuple[Listed, TakenAt | None]]:
     for mark in argument.marks:
         if type(mark) is TakenAt:
-            yield mark.listed, mark.index
+            yield mark.listed, mark
         elif type(mark) is Listed:
             keeps_order = not mark.is_set and argument.member.kind != "set"
             if keeps_order or mark.is_cut:
@@ -104,29 +116,45 @@ def _positions(argument: ForcingArgument) -> Iterator[tuple[Listed, int | None]]
 
 def block_orders(context: TraceContext) -> Iterator[tuple[Declaration, BlockOrder]]:
     """Yield the module's resources that have such a dynamic block, for each argument at fault."""
-    for resource in _resources(context.module):
+    for resource in _resources(context):
         for argument in _unignored(context, resource) if _has_dynamic(resource.body) else ():
             loops = {mark.loop for mark in argument.marks if type(mark) is FromElement}
             for dynamic in argument.within:
                 if dynamic.loop in loops and _is_compared_by_position(dynamic):
-                    collection = dynamic.collection
-                    lists = context.lineage.budget.attempt(lambda c=collection: written_orders(c))  # type: ignore[misc]
-                    listed = [m for m in collection.marks if type(m) is Listed and not m.is_set]
-                    first = min(listed, key=lambda each: each.declaration.address, default=None)
-                    if isinstance(lists, list) and (lists or first):
-                        yield resource, BlockOrder(dynamic, argument.path, lists, first)
+                    order = _block_order(context, dynamic, argument.path)
+                    yield from [(resource, order)] if order.lists or order.listed else []
+
+
+def _block_order(context: TraceContext, dynamic: DynamicBlock, argument: str) -> BlockOrder:
+    written = context.lineage.budget.attempt(partial(written_orders, dynamic.collection))
+    lists = written if isinstance(written, list) else []
+    listed = [mark for mark in dynamic.collection.marks if type(mark) is Listed and not mark.is_set]
+    return BlockOrder(
+        dynamic,
+        argument,
+        [route for route in lists if written_length(route.origin) not in (0, 1)],
+        min(listed, key=lambda each: each.declaration.address, default=None),
+    )
 
 
 def _is_compared_by_position(dynamic: DynamicBlock) -> bool:
-    """Return whether it may make several blocks, of a list whose order means nothing."""
-    member = dynamic.member
-    if member.nesting != "list" or dynamic.block.type in quirks.ORDERED_BLOCKS:
+    """Return whether it may make several blocks, which the provider keeps in a list."""
+    member, block = dynamic.member, dynamic.block
+    if member.nesting != "list" or block.type in quirks.ORDERED_BLOCKS:
         return False
-    return dynamic.collection.high > 1
+    return dynamic.collection.high > 1 and _may_repeat(member, block)
 
 
-def _resources(module: Module) -> Iterable[Declaration]:
-    return (each for each in module.resources.values() if each.kind == "resource")
+def _may_repeat(member: Member, block: NestedBlock) -> bool:
+    """Return whether the provider takes several. A list is also how its SDK wraps one object."""
+    if member.replace_when:
+        return "grow" in member.replace_when
+    return "name" in block.body.arguments or not _SETTINGS.search(block.type)
+
+
+def _resources(context: TraceContext) -> Iterator[Declaration]:
+    blocks = context.module.resources.values()
+    return (each for each in blocks if each.kind == "resource" and _may_exist(context, each))
 
 
 def _has_dynamic(body: Body) -> bool:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 
 from pipeline.conventions import Conventions
-from pipeline.hcl.syntax import ObjectOf, TupleOf
-from pipeline.terraform.lineage.marks import Origin, Route
+from pipeline.terraform.lineage.marks import Route
+from pipeline.terraform.lineage.orders import written_length
 
 _VARIABLE = re.compile(r"var\.[\w-]+")
 
@@ -28,12 +28,6 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
         for route in routes
         if route.origin.kind != "range" and not _is_superseded(route, generated)
     ]
-
-
-def written_length(origin: Origin) -> int | None:
-    """Return how many elements the origin lists, if it is a list or map literal."""
-    node = origin.node
-    return len(node.items) if isinstance(node, TupleOf | ObjectOf) and not origin.steps else None
 
 
 def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:

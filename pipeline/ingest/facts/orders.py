@@ -40,7 +40,9 @@ def _use(use: OrderUse) -> dict[str, FactValue]:
         "listing_path": source.file.path,
         "is_set": listed.is_set,
         "is_cut": listed.is_cut,
-        "fixed_index": use.index,
+        "fixed_index": use.taken.index if use.taken else None,
+        "index_path": use.taken.path if use.taken else None,
+        "index_line": use.taken.line if use.taken else None,
     }
 
 
@@ -50,6 +52,7 @@ def _block(order: BlockOrder) -> dict[str, FactValue]:
     return {
         "label": order.dynamic.path,
         "expression": expression_text(block.for_each),
+        "is_named": "name" in block.body.arguments,
         "argument": order.argument.removeprefix(f"{order.dynamic.path}."),
     }
 

@@ -6,7 +6,6 @@ import json
 import math
 from collections.abc import Collection, Iterable
 
-from pipeline.analysis.identity.origins import written_length
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     identity_dependences,
@@ -18,6 +17,7 @@ from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Route
+from pipeline.terraform.lineage.orders import written_length
 from pipeline.terraform.lineage.reads import BlockRead
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 

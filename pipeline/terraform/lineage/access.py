@@ -9,14 +9,12 @@ from pipeline.terraform.lineage.marks import (
     FromElement,
     Iteration,
     Length,
-    Listed,
     LookedUp,
     Mark,
     Marks,
     Origin,
     Position,
     Taint,
-    TakenAt,
     Wrapped,
     computed,
     taints,
@@ -51,9 +49,7 @@ def select(collection: Shape, key: Shape, *, wraps: bool = False) -> Shape:
     if (constant := key.constant) is None:
         found: Shape | None = collection.element
     elif by_number and (index := key.index) is not None:
-        found = collection.item(index).marked(
-            TakenAt(mark, index) for mark in collection.marks if type(mark) is Listed
-        )
+        found = collection.item(index)
     else:
         found = collection.attribute(constant)
     if found and constant is not None:

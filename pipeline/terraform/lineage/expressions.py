@@ -22,10 +22,12 @@ from pipeline.terraform.lineage.marks import (
     FromElement,
     Iteration,
     Length,
+    Listed,
     OneOrMany,
     Origin,
     Position,
     Rearranged,
+    TakenAt,
     computed,
     condition_marks,
     is_of_set,
@@ -94,7 +96,14 @@ class Tracer:
         return Origin("literal", self.label, file.repo, file.path, file.line(node.start), node)
 
     def read(self, container: Shape, key: Shape, node: Expr, *, wraps: bool = False) -> Shape:
-        return self.observe(container, key, select(container, key, wraps=wraps), node)
+        found = select(container, key, wraps=wraps)
+        if (index := key.index) is not None and container.kind != "map":
+            found = found.marked(
+                TakenAt(mark, index, self.file.path, self.file.line(node.end))
+                for mark in container.marks
+                if type(mark) is Listed
+            )
+        return self.observe(container, key, found, node)
 
     @contextmanager
     def binding(self, names: Mapping[str, Shape]) -> Iterator[None]:
@@ -170,6 +179,9 @@ def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
         contents = each(tracer.trace(node.each))
     if is_single:
         return Shape("list", source.marks, high=1, contents=contents)
+    if source.kind != "list" and source.sources:
+        # It may be one object, or a set, and then nobody has written an order.
+        source = replace(source, sources=(source,), trail=())
     return replace(source, kind="list", exact=True, contents=contents, marks=computed(source.marks))
 
 

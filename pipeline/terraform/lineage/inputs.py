@@ -180,7 +180,7 @@ class _DecodedFields(AttributeShapes):
 
 def is_delimited(text: str) -> bool:
     """Return whether the text may be a list waiting for `split`."""
-    return "," in text or "\n" in text
+    return ("," in text or "\n" in text) and bool(text.strip(", \r\n"))
 
 
 def _step(origin: Origin, step: str | int) -> Origin:

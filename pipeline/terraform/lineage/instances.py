@@ -10,11 +10,14 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.listings import is_listing
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
+    FromElement,
     IdOf,
     Listed,
     Marks,
     Obstacle,
     Origin,
+    Position,
+    Steady,
     Taint,
     TakenAt,
     taints,
@@ -27,7 +30,7 @@ from pipeline.terraform.lineage.shapes import (
     filtered,
     marks_of,
 )
-from pipeline.terraform.providers.quirks import ALWAYS_GENERATED
+from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member, ResourceType
 
 _KINDS = {"object": "map", "single": "map"}
@@ -77,9 +80,13 @@ class InstanceAttributes(Contents):
         if name in declaration.body.arguments:
             # Its positions belong to the block that it is written in, and are reported there.
             kept = _taints_and_choices if declaration.kind == "data" else taints
-            return filtered(self._argument(name), kept).marked(marks)
+            shape = self._argument(name)
+            if (declaration.count or declaration.for_each) and _is_steady(shape, declaration):
+                marks |= {Steady(declaration)}
+            return filtered(shape, kept).marked(marks)
         if is_listing(declaration, name, member):
-            marks |= {Listed(self._module, declaration, name, is_set=member.kind == "set")}
+            is_set = member.kind == "set" or declaration.type in quirks.SORTED_RESULTS
+            marks |= {Listed(self._module, declaration, name, is_set)}
         later = Taint("after_apply", name, self._module, declaration)
         place = (declaration.file.repo, declaration.file.path, declaration.line)
         origin = Origin("outside", subject, *place)
@@ -88,7 +95,7 @@ class InstanceAttributes(Contents):
             marks |= {replace(deferred, obstacle=delay) for delay in self._delays}
             return _described(member, origin, marks | {later} if self._is_deferred else marks, None)
         is_written = any(block.type == name for block in declaration.body.blocks)
-        is_generated = self._schema is None and name in ALWAYS_GENERATED
+        is_generated = self._schema is None and name in quirks.ALWAYS_GENERATED
         if is_generated or (not is_written and _is_late(name, member)):
             marks |= {later}
         return _described(member, origin, marks, later if member.at_create == "partial" else None)
@@ -100,6 +107,13 @@ class InstanceAttributes(Contents):
         return bool(taints(marks_of(arguments), "after_apply"))
 
 
+def _is_steady(argument: Shape, block: Declaration) -> bool:
+    marks = argument.all_marks
+    if block.for_each and any(type(mark) is Position for mark in marks):
+        return False
+    return not any(type(mark) is FromElement and mark.loop.owner is block for mark in marks)
+
+
 def _taints_and_choices(marks: Marks) -> Marks:
     """Return the taints, and the fixed positions that chose what a data source looks up."""
     return frozenset(mark for mark in marks if type(mark) in (Taint, TakenAt))
@@ -107,7 +121,7 @@ def _taints_and_choices(marks: Marks) -> Marks:
 
 def _is_late(name: str, member: Member) -> bool:
     if member.at_create == "unprobed":
-        return member.computed and name in ALWAYS_GENERATED
+        return member.computed and name in quirks.ALWAYS_GENERATED
     return member.at_create == "unknown"
 
 

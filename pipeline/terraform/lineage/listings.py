@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 
-from pipeline.hcl.syntax import Expr, Literal, ObjectOf, TupleOf, walk
-from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.hcl.syntax import Expr, ObjectOf, TupleOf
+from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.schema import Member
 
 _PLURAL = re.compile(r"(?<!s)(?<!statu)(?<!alia)(?<!dn)(?<!tl)(?<!redi)(?<!_rd)(?<!_ef)s$|_set$")
-_EXACT_FILTER = re.compile(r"(?i)(?:tag:|group-|display_?)?name|cidr-?(?:block)?|.*subnet-id")
-_PATTERN = re.compile(r"[*?]")
+_EXACT_FILTER = re.compile(
+    r"(?i)(?:tag:|group-|display_?)?name|cidr-?(?:block)?|.*subnet-id|default|association\.main"
+)
+_DECIDING_ARGUMENT = re.compile(r"(?:display_)?name|name_regex|sort_\w+|order_by|most_recent|limit")
 
 
 def may_have_listings(module: Module, catalogue: Catalogue) -> bool:
@@ -42,11 +44,11 @@ def is_listing(declaration: Declaration, name: str, member: Member) -> bool:
         return _has_other_domains(declaration, quirk)
     if any(block.type == name for block in declaration.body.blocks):
         return False
-    if _is_set(member):
-        return declaration.kind == "data" and not _finds_one(declaration, is_search=False)
-    is_search = declaration.kind == "data" and _PLURAL.search(declaration.type) is not None
-    may_be_list = member.kind in ("list", "set", "any") and name != "id"
-    return is_search and may_be_list and not _finds_one(declaration, is_search=True)
+    if declaration.kind != "data" or (declaration.type, name) in quirks.FIXED_LISTS:
+        return False
+    if not _PLURAL.search(declaration.type):
+        return _is_set(member)
+    return member.kind in ("list", "set", "any") and name != "id" and not _is_decided(declaration)
 
 
 def _has_other_domains(certificate: Declaration, quirk: quirks.ValidationOptions) -> bool:
@@ -61,14 +63,13 @@ def _has_other_domains(certificate: Declaration, quirk: quirks.ValidationOptions
     return len({re.sub(r'\*\.|["{}$]', "", name) for name in names}) > 1
 
 
-def _finds_one(search: Declaration, *, is_search: bool) -> bool:
-    """Return whether the type has one result, or the search is for something by its name."""
-    if search.type in quirks.SINGLE_RESULTS:
+def _is_decided(search: Declaration) -> bool:
+    """Return whether a search is for one thing, or says itself how to order what it finds."""
+    singular = search.type.rpartition("_")[2].removesuffix("s")
+    if search.type in quirks.SINGLE_RESULTS or re.split("[-_]", search.name)[-1] == singular:
         return True
-    if not is_search:
-        return False
     for name, argument in search.body.arguments.items():
-        if name in ("name", "display_name", "name_regex") or _has_name_tag(argument):
+        if _DECIDING_ARGUMENT.fullmatch(name) or _has_name_tag(argument):
             return True
     filters = [block.body.arguments for block in search.body.blocks if block.type == "filter"]
     return any(_is_exact(f["name"], f["values"]) for f in filters if {"name", "values"} <= set(f))
@@ -76,15 +77,18 @@ def _finds_one(search: Declaration, *, is_search: bool) -> bool:
 
 def _has_name_tag(argument: Argument) -> bool:
     items = argument.expr.items if isinstance(argument.expr, ObjectOf) else ()
-    return any(argument.file.text(key).strip('"') == "Name" and _is_one(v) for key, v in items)
+    return any(
+        argument.file.text(key).strip('"') == "Name" and _is_one(v, argument.file)
+        for key, v in items
+    )
 
 
 def _is_exact(name: Argument, values: Argument) -> bool:
     items = values.expr.items if isinstance(values.expr, TupleOf) else ()
     is_naming = _EXACT_FILTER.fullmatch(name.text.strip('"')) is not None
-    return is_naming and len(items) == 1 and _is_one(items[0])
+    return is_naming and len(items) == 1 and _is_one(items[0], values.file)
 
 
-def _is_one(expr: Expr) -> bool:
-    texts = (node.value for node in walk(expr) if isinstance(node, Literal))
-    return not any(isinstance(text, str) and _PATTERN.search(text) for text in texts)
+def _is_one(name: Expr, file: SourceFile) -> bool:
+    """Return whether a name has no open end. Names that share a start differ in how they end."""
+    return not file.text(name).endswith(('*"', '?"'))

@@ -106,6 +106,13 @@ class OneOrMany:
 
 
 @dataclass(frozen=True, slots=True)
+class Steady:
+    """The mark of an argument of `declaration` that takes nothing from an instance's element."""
+
+    declaration: Declaration
+
+
+@dataclass(frozen=True, slots=True)
 class IdOf:
     """The mark of the `id` of `declaration`, kept only at the place where it is read."""
 
@@ -130,10 +137,12 @@ class Listed:
 
 @dataclass(frozen=True, slots=True)
 class TakenAt:
-    """The mark of a value from the element at a fixed `index` of such a list."""
+    """The mark of a value from the element at a fixed `index` of such a list, and where."""
 
     listed: Listed
     index: int
+    path: str
+    line: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +193,7 @@ class Taint:
 
 
 Mark: TypeAlias = (Position | FromElement | LookedUp | Length | Wrapped | IdOf | Taint) | (
-    Listed | TakenAt | Rearranged | OneOrMany
+    Listed | TakenAt | Rearranged | OneOrMany | Steady
 )
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()

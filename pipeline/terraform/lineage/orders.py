@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from pipeline.hcl.syntax import ObjectOf, TupleOf
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.marks import (
     Length,
@@ -13,7 +15,7 @@ from pipeline.terraform.lineage.marks import (
     Rearranged,
     Route,
 )
-from pipeline.terraform.lineage.shapes import COLLECTIONS, Shape, TupleItems
+from pipeline.terraform.lineage.shapes import Shape, TupleItems
 
 SORTED = Rearranged("sorted")
 REVERSED = Rearranged("reversed")
@@ -75,16 +77,27 @@ def is_written_positions(shape: Shape) -> bool:
     return False
 
 
-def has_one_element(shape: Shape) -> bool:
-    """Return whether a collection, or the one that a count measures, is written with one element.
+def has_several(size: Shape, caller: Module | None) -> bool:
+    """Return whether a `count` or `for_each` may give several instances, as its lists are written.
 
-    A variable is taken to hold what its default and its callers give it.
+    An empty list stands for whatever callers pass, unless the `caller` in question passes nothing.
     """
-    if shape.high <= 1:
-        return shape.high == 1
-    if shape.kind == "number":
-        inner = [mark.of for mark in shape.marks if type(mark) is Length]
-    else:
-        inner = [source for source in shape.sources if isinstance(source, Shape)]
-    spend(1)
-    return len(inner) == 1 and inner[0].kind in COLLECTIONS and has_one_element(inner[0])
+    if size.high <= 1 or size.low > 1:
+        return size.low > 1
+    lists = [m.of for m in size.marks if type(m) is Length] if size.kind == "number" else [size]
+    origins = [route.origin for each in lists for route in each.routes()]
+    lengths = [written_length(origin) for origin in origins if origin.kind in ("literal", "file")]
+    if filled := [length for length in lengths if length != 0]:
+        return any(length != 1 for length in filled)
+    if caller is None or not origins:
+        return True
+    return any(
+        origin.kind not in ("literal", "input") or origin.declaration in caller.variables.values()
+        for origin in origins
+    )
+
+
+def written_length(origin: Origin) -> int | None:
+    """Return how many elements the origin lists, if it is a list or map literal."""
+    node = origin.node
+    return len(node.items) if isinstance(node, TupleOf | ObjectOf) and not origin.steps else None

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.lineage.marks import FromElement, IdOf, OneOrMany, Position
-from pipeline.terraform.lineage.orders import has_one_element, is_filtered
+from pipeline.terraform.lineage.marks import FromElement, IdOf, OneOrMany, Position, Steady
+from pipeline.terraform.lineage.orders import has_several, is_filtered
 from pipeline.terraform.lineage.shapes import Shape
 
 _ATTRIBUTE = re.compile(r"\.([\w-]+)")
-_ITERATOR = re.compile(r"\b(?:count|each)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +63,8 @@ class BlockReads:
                     None
                 )
             if (index := _fixed_position(container, key)) is not None:
-                for home, block, is_listed in _blocks_behind(container, index):
-                    if not _reads_what_all_share(reader, node, block):
+                for home, block, is_listed in _blocks_behind(container, index, module):
+                    if block not in _steady_blocks(reader, node, result):
                         read = BlockRead(module, reader, node.end, home, block, index, is_listed)
                         self.found[read] = None
             elif any(type(mark) is Position for mark in key.marks):
@@ -90,7 +89,7 @@ def _fixed_position(container: Shape, key: Shape) -> int | str | None:
 
 
 def _blocks_behind(
-    container: Shape, index: int | str
+    container: Shape, index: int | str, reading: Module
 ) -> Iterator[tuple[Module, Declaration, bool]]:
     """Yield the blocks whose instances this collection has, and whether it drops their keys.
 
@@ -104,7 +103,8 @@ def _blocks_behind(
         if not (module and block and size) or any(name.startswith("var.") for name in via):
             continue
         # Where a switch makes one instance of many, `[0]` is the way to read that one.
-        if not has_one_element(size) and not (index == 0 and OneOrMany() in size.marks):
+        is_switched = index == 0 and OneOrMany() in size.marks
+        if not is_switched and has_several(size, None if module is reading else reading):
             is_keyed = block.for_each is not None and not _is_numbered(size)
             yield module, block, is_keyed and container.kind == "list"
 
@@ -115,8 +115,8 @@ def _is_numbered(collection: Shape) -> bool:
     return any(type(mark) is Position and mark.how != "maybe" for mark in keys.marks)
 
 
-def _reads_what_all_share(reader: Declaration, node: Expr, block: Declaration) -> bool:
-    """Return whether the index is followed by an argument that is the same in every instance."""
-    found = _ATTRIBUTE.match(reader.file.code, node.end)
-    argument = found and block.body.arguments.get(found[1])
-    return bool(argument and not _ITERATOR.search(argument.text))
+def _steady_blocks(reader: Declaration, node: Expr, result: Shape) -> set[Declaration]:
+    """Return the blocks of which only an argument is read that no shift changes."""
+    following = _ATTRIBUTE.match(reader.file.code, node.end)
+    read = (following and result.attribute(following[1])) or result
+    return {mark.declaration for mark in read.marks if type(mark) is Steady}

@@ -125,6 +125,7 @@ VALIDATION_OPTIONS = {
     _path(entry["attribute"]): ValidationOptions(**entry) for entry in _TABLE["validation_options"]
 }
 SINGLE_RESULTS = _names("single_results")
+SORTED_RESULTS = _names("sorted_results")
 FIXED_LISTS = frozenset(map(_path, _names("fixed_lists")))
 KEPT_ON_DESTROY: Mapping[str, Value] = _values("kept_on_destroy")
 WRITE_ONLY_SUFFIXES = _names("write_only_suffixes")

@@ -20,7 +20,9 @@ CREATE TABLE external_order_facts (
     listing_path VARCHAR,
     is_set BOOLEAN,
     is_cut BOOLEAN, -- it went through slice()
-    fixed_index BIGINT -- null for the whole list
+    fixed_index BIGINT, -- null for the whole list
+    index_path VARCHAR,
+    index_line INTEGER
 );
 
 -- One row per argument of a dynamic block that fills a list-typed block, and list that orders it.
@@ -33,6 +35,7 @@ CREATE TABLE block_order_facts (
     address VARCHAR,
     label VARCHAR, -- the dynamic block's path within the resource
     expression VARCHAR,
+    is_named BOOLEAN, -- each block has a name
     argument VARCHAR,
     origin_kind VARCHAR, -- literal, file, input or outside
     origin_name VARCHAR,

@@ -104,3 +104,32 @@ resource "azurerm_container_group" "ignored" {
     ignore_changes = [container]
   }
 }
+
+variable "anything" {}
+
+resource "azurerm_container_group" "one_or_none" {
+  dynamic "container" {
+    for_each = var.anything[*]
+    content {
+      name = container.value.name
+    }
+  }
+}
+
+resource "aws_instance" "takes_one" {
+  dynamic "root_block_device" {
+    for_each = var.parts
+    content {
+      kms_key_id = root_block_device.value.name
+    }
+  }
+}
+
+resource "google_compute_instance_template" "numbered" { #: expect=ordered-blocks
+  dynamic "network_interface" {
+    for_each = var.parts
+    content {
+      network = network_interface.value.name
+    }
+  }
+}

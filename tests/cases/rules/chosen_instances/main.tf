@@ -69,3 +69,11 @@ resource "terraform_data" "gateway" {
 output "the_shared_one" {
   value = terraform_data.gateway[0].id
 }
+
+output "same_in_all_through_a_loop" {
+  value = [for subnet in aws_subnet.keyed : subnet.vpc_id][0]
+}
+
+output "own_in_each" { #: expect=pinned-index
+  value = [for subnet in aws_subnet.keyed : subnet.cidr_block][0]
+}

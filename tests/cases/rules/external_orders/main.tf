@@ -127,3 +127,21 @@ resource "aws_route53_record" "one_record" {
   zone_id = "Z1"
   name    = tolist(aws_acm_certificate.wildcard.domain_validation_options)[0].resource_record_name
 }
+
+data "aws_iam_roles" "admin" {
+  name_regex = "Admin_.*"
+}
+
+data "aws_ip_ranges" "s3" {
+  services = ["s3"]
+}
+
+resource "terraform_data" "one_role_and_sorted_ranges" {
+  triggers_replace = [tolist(data.aws_iam_roles.admin.arns)[0], data.aws_ip_ranges.s3.cidr_blocks]
+}
+
+module "switched_off" {
+  count   = 0
+  source  = "./box"
+  subnets = data.aws_subnets.private.ids
+}
