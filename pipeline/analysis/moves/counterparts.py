@@ -134,7 +134,7 @@ def _by_call(
     blocks: dict[str, ExpandedBlock], others: dict[str, ExpandedBlock]
 ) -> dict[Hashable, list[ExpandedBlock]]:
     """Return the calls that only one side has, by their source and inputs as they are written."""
-    found = defaultdict(list)
+    found: dict[Hashable, list[ExpandedBlock]] = defaultdict(list)
     for name, block in blocks.items():
         if name not in others and block.declaration.kind == "module":
             source = str(block.constant("source")).partition("?")[0]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from functools import cache
+from itertools import product
 
 from pipeline.analysis.moves.counterparts import Counterparts
 from pipeline.analysis.moves.likeness import (
@@ -173,11 +174,14 @@ class Matching:
     ) -> list[tuple[PriorInstance, Instance]]:
         if len(priors) * len(instances) > MAX_COMPARISONS:
             self.is_cut_short = True
-            return []
+            by_keys = {keys_of(new.address): new for new in instances}
+            found = ((prior, by_keys.get(keys_of(prior.address))) for prior in priors)
+            pairs = [(prior, new) for prior, new in found if new and len(by_keys) == len(instances)]
+        else:
+            pairs = list(product(priors, instances))
         return [
             (prior, new)
-            for prior in priors
-            for new in instances
+            for prior, new in pairs
             if (prior.address, new.address) not in self._ruled_out
             and is_allowed(prior, new)
             and fits(prior, new)

@@ -197,7 +197,8 @@ class MoveSearch:
             else:
                 break
         obstacles += [alike(prior, others) for prior, others in matching.alike.items()]
-        obstacles += [Obstacle((), TOO_MANY)] * matching.is_cut_short
+        if matching.is_cut_short and any(change.is_collateral for change in plan.changes):
+            obstacles.append(Obstacle((), TOO_MANY))
         return FoundMoves(self._differing(final), plan, tuple(obstacles))
 
     @cached_property
