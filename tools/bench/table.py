@@ -15,11 +15,13 @@ from tools.bench import organisation
 from tools.bench.clones import Clone
 from tools.bench.measure import BenchError, Usage, measure
 from tools.bench.peers import Peers, Timing
+from tools.bench.states import write_large_root
 
 COMMITS = 5
 LIST_LENGTH = 1000
 SMALL_LIST_LENGTH = 5
 REPEATS = 5
+STATE_BYTES = 100_000_000
 _NEW_RESOURCE = 'resource "terraform_data" "benchmark" {\n  input = "added"\n}\n'
 
 
@@ -158,7 +160,14 @@ def commands(bench: Bench) -> Iterator[Row]:
     yield Row("`diff` on a small root", basis, median(diffs), 1)
 
 
-GROUPS = {each.__name__: each for each in (commands, first, scanners, nights, repositories, lists)}
+def states(bench: Bench) -> Iterator[Row]:
+    before, after, state = write_large_root(bench.folder / "large", STATE_BYTES)
+    run = bench.tfaudit("diff", before, after, "--state", state)
+    yield Row(f"`diff --state`, {STATE_BYTES / 1e6:.0f} MB", "seconds of CPU", run.cpu, 15)
+
+
+_GROUPS = (commands, first, scanners, nights, repositories, lists, states)
+GROUPS = {each.__name__: each for each in _GROUPS}
 
 
 def rows(bench: Bench, groups: Sequence[str]) -> Iterator[Row]:

@@ -166,7 +166,9 @@ class PlannedActions:
                 new = instance.block.constant(name)
                 if symbol_of(old) != symbol_of(new):
                     yield Difference((name,), old, new, Action.UNKNOWN)
-        for name in dict.fromkeys([*instance.block.argument_names, *prior.argument_names]):
+        for name in dict.fromkeys(
+            [*instance.block.argument_names, *prior.names_compared(instance)]
+        ):
             yield from self._in_argument(prior, instance, name)
         if prior.is_module or (settings := prior.provider_settings()) is None:
             return

@@ -24,6 +24,7 @@ from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.roots.workspaces import reads_workspace
 from pipeline.terraform.states.agreement import Agreement, agreement, may_be
 from pipeline.terraform.states.recorded import RecordedState
+from pipeline.terraform.states.recorded_instance import RecordedInstance
 from pipeline.terraform.values.model import Cause, Reason, Unknown, Value
 from pipeline.terraform.values.unknowns import reasons_in, unmark
 
@@ -43,9 +44,21 @@ def mismatches(state: RecordedState) -> list[Change]:
 
     The state matches the source if there is none. Tainted and deposed objects are no mismatch.
     """
+    if _plainly_matches(state):
+        return []
     return [
         change for change in own_prediction(state).plan().changes if _is_mismatch(change, state)
     ]
+
+
+def _plainly_matches(state: RecordedState) -> bool:
+    """Return whether both have the same instances and arguments, which saves making a plan."""
+    instances = list(managed(state.configuration.root))
+    priors = [state.find(each.address) for each in instances]
+    stored = [each for each in priors if isinstance(each, RecordedInstance)]
+    return len(instances) == len(stored) == len(state.file.managed()) and not any(
+        each.lags(name) for each in stored for name in each.argument_names
+    )
 
 
 def _is_mismatch(change: Change, state: RecordedState) -> bool:

@@ -7,18 +7,20 @@ is compared, and a difference counts only if no usual respelling explains it.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.evaluation.bodies import AttributePath
+from pipeline.terraform.evaluation.bodies import AttributePath, default_of
+from pipeline.terraform.evaluation.meter import LimitReached
 from pipeline.terraform.evaluation.stored import StoredObject, is_untyped
 from pipeline.terraform.evaluation.symbols import parts_of
+from pipeline.terraform.functions.json_text import decode_json
 from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.values.conversion import make_set, to_string
-from pipeline.terraform.values.model import Map, Seq, Unknown, Value
-from pipeline.terraform.values.unknowns import is_known, symbol_of, unmark
+from pipeline.terraform.values.model import EvalError, Map, Seq, Undecided, Unknown, Value
+from pipeline.terraform.values.unknowns import is_known, members, symbol_of, unmark
 
 _MAX_PAIRS = 250_000
 _DIGEST = re.compile(r"[0-9a-f]{32,128}|[A-Za-z0-9+/]{27,}=+")
@@ -28,18 +30,43 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT")
 
 
 class Agreement(IntEnum):
-    """How far the two agree. A whole agrees as little as its least part."""
+    """How far the two agree. A whole agrees as little as its least part.
+
+    It is `DOUBTFUL` where the value was either never applied, or is one that the provider ignores.
+    """
 
     DIFFERS = 0
-    RESPELLED = 1
-    UNKNOWN = 2
-    EQUAL = 3
+    DOUBTFUL = 1
+    RESPELLED = 2
+    UNKNOWN = 3
+    EQUAL = 4
+
+
+def _respelled_if(condition: bool) -> Agreement:
+    return Agreement.RESPELLED if condition else Agreement.DIFFERS
 
 
 def agreement(name: str, configured: Value, stored: Value, member: Member | None) -> Agreement:
     """Return how far an argument's stored value agrees with its configured one."""
     is_exact = member is not None and is_untyped(member)
-    return _agreement(name, unmark(configured), stored, member, is_exact)
+    value = unmark(configured)
+    if member and (member.inert or name.endswith(quirks.WRITE_ONLY_SUFFIXES)):
+        return Agreement.EQUAL
+    if (
+        member
+        and not is_exact
+        and not member.members
+        and is_blank(stored)
+        and _says_something(value)
+    ):
+        return Agreement.DIFFERS if isinstance(value, Map) else Agreement.DOUBTFUL
+    return _agreement(name, value, stored, member, is_exact)
+
+
+def _says_something(value: Value) -> bool:
+    if isinstance(value, Seq | Map):
+        return any(map(_says_something, members(value)))
+    return bool(value) and not isinstance(value, Unknown)
 
 
 def _agreement(
@@ -49,7 +76,6 @@ def _agreement(
         is_text = is_exact and isinstance(value, Unknown) and isinstance(stored, str)
         return Agreement.DIFFERS if is_text and not may_be(value, stored) else Agreement.UNKNOWN
     if not is_exact and (value is None or is_blank(stored)):
-        # A provider may not read back what it was given, such as a password.
         return Agreement.EQUAL if is_blank(value) and is_blank(stored) else Agreement.RESPELLED
     if isinstance(value, Map) and isinstance(stored, Map):
         return _of_maps(name, value, stored, member, is_exact)
@@ -57,11 +83,11 @@ def _agreement(
         return _of_sequences(name, value, stored, member, is_exact)
     if isinstance(value, Map | Seq) or isinstance(stored, Map | Seq) or None in (value, stored):
         is_equal = value is None and stored is None
-        return Agreement.EQUAL if is_equal else Agreement(not is_exact)
+        return Agreement.EQUAL if is_equal else _respelled_if(not is_exact)
     one, other = to_string(value), to_string(stored)
     if one == other and (not is_exact or isinstance(value, str) == isinstance(stored, str)):
         return Agreement.EQUAL
-    return Agreement(not is_exact and _is_respelled(name, one, other))
+    return Agreement.DIFFERS if is_exact else _of_texts(name, value, stored, member)
 
 
 def _of_maps(
@@ -79,8 +105,8 @@ def _of_maps(
             found.append(_agreement(key if is_block else name, item, part, inner, is_inner_exact))
         else:
             found.append(Agreement.RESPELLED if is_blank(item) else Agreement.DIFFERS)
-    if value.kind == "map" and not stored.items.keys() <= value.items.keys():
-        found.append(Agreement.RESPELLED)
+    if not is_block and not stored.items.keys() <= value.items.keys():
+        found.append(_respelled_if(member is None or member.computed))
     return _least(found)
 
 
@@ -93,7 +119,7 @@ def _of_sequences(
     is_as_long = len(value.items) == len(stored.items)
     in_order = _least(map(of, value.items, stored.items)) if is_as_long else Agreement.DIFFERS
     is_set = "set" in (value.kind, stored.kind)
-    if in_order or (is_exact and not is_set):
+    if in_order > Agreement.DOUBTFUL or (is_exact and not is_set):
         return in_order
     if len(value.items) * len(stored.items) > _MAX_PAIRS:
         return Agreement.UNKNOWN
@@ -102,7 +128,7 @@ def _of_sequences(
         return _least(best)
     # A provider may sort a list, and add nested blocks of its own.
     may_add = member is None or bool(member.members) or member.computed
-    return _least([*best, Agreement(not is_exact and (is_as_long or may_add))])
+    return _least([*best, _respelled_if(not is_exact and (is_as_long or may_add))])
 
 
 def _least(found: Iterable[Agreement]) -> Agreement:
@@ -126,6 +152,51 @@ def may_be(value: Value, text: str) -> bool:
     return not parts or not isinstance(parts[-1], str) or text.endswith(parts[-1])
 
 
+def _of_texts(name: str, value: Value, stored: Value, member: Member | None) -> Agreement:
+    one, other = to_string(value), to_string(stored)
+    if None not in (documents := (_document(one), _document(other))):
+        return _of_documents(*documents)
+    if _is_respelled(name, one, other):
+        return Agreement.RESPELLED
+    is_unset = not stored or (member is not None and stored == unmark(default_of(member)))
+    return Agreement.DOUBTFUL if is_unset else Agreement.DIFFERS
+
+
+def _document(text: str) -> Value:
+    try:
+        return decode_json(text) if text.lstrip()[:1] in ("{", "[") else None
+    except (EvalError, Undecided, LimitReached, RecursionError):
+        return None
+
+
+def _of_documents(one: Value, other: Value) -> Agreement:
+    """Return how far two JSON documents agree. A service may reorder one, and add to it."""
+    if symbol_of(one) == symbol_of(other):
+        return Agreement.EQUAL
+    given, kept = set(_texts_in(one)), set(_texts_in(other))
+    lost, added = given - kept, kept - given
+    if len(lost) * len(added) > _MAX_PAIRS:
+        return Agreement.DOUBTFUL
+    lost = {text for text in lost if not any(_is_part(text, each) for each in added)}
+    return Agreement.RESPELLED if not lost else Agreement.DIFFERS if added else Agreement.DOUBTFUL
+
+
+def _texts_in(document: Value) -> Iterator[str]:
+    if isinstance(document, Seq | Map):
+        for each in members(document):
+            yield from _texts_in(each)
+    elif document and not isinstance(document, bool):
+        yield to_string(document).casefold()
+
+
+def _is_part(one: str, other: str) -> bool:
+    """Return whether one is short for the other: a name for its ARN, a version for its patch."""
+    short, long = sorted((one, other), key=len)
+    return f":{short}:" in long or any(
+        long.endswith(each + short) or long.startswith(short + each) for each in ":/."
+    )
+
+
 def _is_respelled(name: str, one: str, other: str) -> bool:
     if (spelling := quirks.SPELLINGS.get(name)) and spelling.normal(one) == spelling.normal(other):
         return True
@@ -137,10 +208,8 @@ def _is_respelled(name: str, one: str, other: str) -> bool:
         units = [re.sub(r"[\d.]", "", each) for each in (one, other)]
         if units[0] != units[1]:
             return True
-    short, long = sorted((one.strip().casefold(), other.strip().casefold()), key=len)
-    # A name for its ARN or path, a version for its latest patch, `latest` for any.
-    is_part = any(long.endswith(s + short) or long.startswith(short + s) for s in ":/.")
-    return short == long or is_part or one.casefold() == "latest"
+    one, other = one.strip().casefold(), other.strip().casefold()
+    return one in (other, "latest") or _is_part(one, other)
 
 
 def shaped_like(stored: Value, value: Value, member: Member | None) -> Value:

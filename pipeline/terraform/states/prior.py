@@ -57,6 +57,10 @@ class PriorInstance(ABC):
     def nested_attribute(self, path: AttributePath, member: Member | None) -> Value:
         """Return what the provider filled in within a nested block. `member` is its schema."""
 
+    def names_compared(self, instance: Instance) -> Sequence[str]:
+        """Return the arguments that may have been set, if this is the prior of the instance."""
+        return self.argument_names
+
     def compared(self, name: str, instance: Instance, planned: Value) -> tuple[Value, Value]:
         """Return the argument as it was applied and as it is `planned`, fit to compare."""
         return self.argument(name), planned

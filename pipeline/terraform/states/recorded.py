@@ -146,7 +146,7 @@ class RecordedState(PriorState):
 
     def _own_result(self, reader: Instance) -> StoredObject | None:
         stored = self.file.objects.get(reader.address)
-        return stored if stored and _answers(stored, reader) else None
+        return stored if stored and _answers(stored, reader) > Agreement.DOUBTFUL else None
 
     def _unchanged_result(self, reader: Instance, origin: Address) -> StoredObject | None:
         """Return the result of the same query: at the same address, or else under another name."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pipeline.terraform.configs.addresses import Address, spell
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import AttributePath, is_absent, is_computed
-from pipeline.terraform.evaluation.lookup import locate
+from pipeline.terraform.evaluation.lookup import locate, module_at
 from pipeline.terraform.evaluation.null_types import ValueSteps, null_type
 from pipeline.terraform.evaluation.provider_settings import ProviderSettings
 from pipeline.terraform.evaluation.root import Evaluation
@@ -28,18 +28,30 @@ from pipeline.terraform.states.agreement import (
 from pipeline.terraform.states.prior import PriorInstance
 from pipeline.terraform.values.conversion import make_set
 from pipeline.terraform.values.model import Cause, Map, Reason, Sensitive, Seq, Type, Unknown, Value
-from pipeline.terraform.values.unknowns import is_known, is_sensitive, mark, peel, symbol_of, unmark
+from pipeline.terraform.values.types import has_any, type_of
+from pipeline.terraform.values.unknowns import (
+    derived,
+    is_known,
+    is_sensitive,
+    mark,
+    peel,
+    symbol_of,
+    unmark,
+)
+
+_UNSURE = (Agreement.DOUBTFUL, Agreement.RESPELLED)
 
 
 class _Column(NamedTuple):
     """One argument over a block's instances.
 
-    `lagging` are those whose stored value is not the configured one. `learned` has the stored value
-    of each unknown in the configured ones, by its symbol. It `is_whole` if every stored value is
-    known from the configuration.
+    `lagging` are those whose stored value is not the configured one, and `doubtful` those where it
+    may not be. `learned` has the stored value of each unknown in the configured ones, by its
+    symbol. It `is_whole` if every stored value is known from the configuration.
     """
 
     lagging: frozenset[Address]
+    doubtful: frozenset[Address]
     learned: dict[Hashable, Value]
     is_whole: bool
 
@@ -50,6 +62,13 @@ class Siblings:
     def __init__(self, file: StateFile) -> None:
         self._file = file
         self._columns: dict[tuple[ExpandedBlock, str], _Column] = {}
+        self._values: dict[tuple[ExpandedBlock, str], set[Hashable]] = {}
+
+    def were_given(self, block: ExpandedBlock, name: str, value: Value) -> bool:
+        """Return whether any of the block's instances has this value for the argument."""
+        if (block, name) not in self._values:
+            self._values[block, name] = {symbol_of(e.argument(name)) for e in block.instances()}
+        return symbol_of(value) in self._values[block, name]
 
     def column(self, block: ExpandedBlock, name: str) -> _Column:
         if (block, name) not in self._columns:
@@ -64,13 +83,20 @@ class Siblings:
             if (stored := self._file.objects.get(each.address)) and stored.has(name)
         }
         texts = {value for value, _ in pairs.values() if isinstance(value, str) and value}
-        lagging = frozenset(
-            address
-            for address, (value, stored) in pairs.items()
-            if not agreement(name, value, stored, member)
+        verdicts = {}
+        for address, (value, stored) in pairs.items():
             # What looks like a respelling is none if it is a neighbour's value.
-            or (isinstance(value, str) and isinstance(stored, str) and value != stored in texts)
-        )
+            is_neighbours = (
+                isinstance(value, str) and isinstance(stored, str) and value != stored in texts
+            )
+            is_other = is_neighbours or _is_retyped(
+                self._file.objects[address], member, value, stored
+            )
+            verdicts[address] = (
+                Agreement.DIFFERS if is_other else agreement(name, value, stored, member)
+            )
+        lagging = frozenset(a for a, each in verdicts.items() if each is Agreement.DIFFERS)
+        doubtful = frozenset(a for a, each in verdicts.items() if each is Agreement.DOUBTFUL)
         seen: dict[Hashable, dict[Hashable, Value]] = {}
         for address, (value, stored) in pairs.items():
             for unknown, part in () if address in lagging else _unknown_parts(value, stored):
@@ -78,7 +104,18 @@ class Siblings:
         learned = {symbol: next(iter(v.values())) for symbol, v in seen.items() if len(v) == 1}
         is_listed = len(pairs) == len(self._file.keys_of(block.address))
         is_whole = is_listed and not lagging and all(is_known(value) for value, _ in pairs.values())
-        return _Column(lagging, learned, is_whole)
+        return _Column(lagging, doubtful, learned, is_whole)
+
+
+def _has_types(stored: StoredObject, member: Member | None) -> bool:
+    """Return whether the file has the argument's type, a change of which alone is planned too."""
+    return stored.wraps and member is not None and is_untyped(member)
+
+
+def _is_retyped(stored: StoredObject, member: Member | None, value: Value, kept: Value) -> bool:
+    if not _has_types(stored, member) or not isinstance(value, Seq | Map) or not is_known(value):
+        return False
+    return not has_any(type_of(value)) and type_of(value) != type_of(kept)
 
 
 def _unknown_parts(value: Value, stored: Value) -> Iterator[tuple[Unknown, Value]]:
@@ -120,6 +157,8 @@ def _marked_like(value: Value, model: Value) -> Value:
     if isinstance(model, Map) and isinstance(value, Map):
         items = {k: _marked_like(item, model.items.get(k)) for k, item in value.items.items()}
         return Map(items, value.kind, value.element)
+    if isinstance(model, Seq) and isinstance(value, Seq) and len(model.items) == len(value.items):
+        return Seq(tuple(map(_marked_like, value.items, model.items)), value.kind, value.element)
     return mark(value)
 
 
@@ -184,24 +223,71 @@ class RecordedInstance(PriorInstance):
 
     def compared(self, name: str, instance: Instance, planned: Value) -> tuple[Value, Value]:
         member, configured = self._member(name), self.configured
-        if configured and not self.lags(name):
-            applied = configured.argument(name)
-            if symbol_of(applied) == symbol_of(planned) or not self.stored.has(name):
-                return applied, planned
-            return self._after_an_edit(name, configured, applied, planned)
         if not self.stored.has(name):
-            return planned, planned
-        stored = self._value(name)
-        if configured:
-            planned = _settled(planned, self._column(configured, name).learned)
-        verdict = agreement(name, planned, stored, member)
-        was_shifted = configured and symbol_of(configured.argument(name)) == symbol_of(planned)
-        if verdict is Agreement.EQUAL or (verdict is Agreement.RESPELLED and not was_shifted):
-            return planned, planned
-        is_plain = not isinstance(stored, Seq | Map)
-        return _marked_like(
-            stored if is_plain else shaped_like(stored, planned, member), planned
-        ), planned
+            return (
+                configured.argument(name) if configured else self._unread(name, instance, planned)
+            ), planned
+        if configured is None:
+            return self._without_source(name, instance, planned), planned
+        applied, column = configured.argument(name), self._column(configured, name)
+        is_edited = symbol_of(applied) != symbol_of(planned)
+        if self.address not in column.lagging and self.address not in column.doubtful:
+            return (
+                self._after_an_edit(name, configured, applied, planned)
+                if is_edited
+                else (applied, planned)
+            )
+        planned = _settled(planned, column.learned)
+        verdict = agreement(name, planned, self._value(name), member)
+        if not is_edited and self.address in column.lagging:
+            verdict = Agreement.DIFFERS
+        return self._as_applied(name, planned, verdict), planned
+
+    def _without_source(self, name: str, instance: Instance, planned: Value) -> Value:
+        """Return the argument of an instance that its configuration lacks at this address."""
+        verdict = agreement(name, planned, self._value(name), self._member(name))
+        if verdict is Agreement.RESPELLED and self._was_given(name, instance, planned):
+            return planned
+        is_left_out = is_absent(planned, self._member(name)) and not is_blank(self._value(name))
+        return self._as_applied(name, planned, Agreement.DIFFERS if is_left_out else verdict)
+
+    def _unread(self, name: str, instance: Instance, planned: Value) -> Value:
+        """Return an argument that the file does not have."""
+        is_absent_anyway = self.stored.attributes is not None
+        return (
+            planned
+            if is_absent_anyway or self._was_given(name, instance, planned)
+            else self._value(name)
+        )
+
+    def _was_given(self, name: str, instance: Instance, value: Value) -> bool:
+        """Return whether the block had the value before the edit, under either of its names."""
+        return any(self._siblings.were_given(b, name, value) for b in self._blocks_before(instance))
+
+    def _blocks_before(self, instance: Instance) -> Iterator[ExpandedBlock]:
+        for address in (self.address, instance.address):
+            module = module_at(self._configuration, address[:-1])
+            if block := module.block(address[-1].name) if module else None:
+                yield block
+
+    def names_compared(self, instance: Instance) -> Sequence[str]:
+        blocks = () if self.configured else self._blocks_before(instance)
+        return [*self.argument_names, *(name for each in blocks for name in each.argument_names)]
+
+    def _as_applied(self, name: str, planned: Value, verdict: Agreement) -> Value:
+        """Return the stored value in the form that a configuration would have given it."""
+        member, stored = self._member(name), self._value(name)
+        if _has_types(self.stored, member):
+            return _marked_like(stored, planned)
+        if verdict is Agreement.EQUAL:
+            return planned
+        if verdict in _UNSURE:
+            why = (
+                f"{spell(self.address)}.{name}, which the state has otherwise, as its provider may"
+            )
+            return derived("respelled", stored, reason=Reason(Cause.OUTSIDE, why))
+        is_nested = member is not None and bool(member.members)
+        return _marked_like(shaped_like(stored, planned, member) if is_nested else stored, planned)
 
     def _after_an_edit(
         self, name: str, configured: Instance, applied: Value, planned: Value
@@ -214,7 +300,7 @@ class RecordedInstance(PriorInstance):
         verdict = agreement(name, new, stored, member)
         if is_known(applied) and not is_absent(applied, member):
             # A value that was learned may be in the provider's spelling.
-            is_unsure = new is not planned and verdict is Agreement.RESPELLED
+            is_unsure = new is not planned and verdict in _UNSURE
             return applied, planned if is_unsure else new
         if verdict is Agreement.EQUAL and not is_absent(planned, member):
             is_whole = is_absent(applied, member) or not isinstance(peel(applied), Seq | Map)
@@ -223,7 +309,7 @@ class RecordedInstance(PriorInstance):
             is_chosen = member is not None and is_computed(member) and not member.members
             is_other = is_chosen and verdict is Agreement.DIFFERS
             return (stored if is_other else applied), new
-        is_clear = is_exact or verdict is not Agreement.RESPELLED or is_absent(planned, member)
+        is_clear = is_exact or verdict not in _UNSURE or is_absent(planned, member)
         is_block = isinstance(peel(applied), Unknown) and member is not None and member.members
         if is_block and isinstance(stored, Seq | Map):
             return applied, planned

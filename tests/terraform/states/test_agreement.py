@@ -21,7 +21,11 @@ from pipeline.terraform.states.agreement import Agreement, agreement
         ("user_data", "echo", "a" * 40, "RESPELLED"),
         ("policy", '{"a": [1]}', '{"a":1}', "RESPELLED"),
         ("timeout", "1h", "3600s", "RESPELLED"),
-        ("password", "x", None, "RESPELLED"),
+        ("policy", '{"a": ["x", "y"]}', '{"a": ["x", "z"]}', "DIFFERS"),
+        ("password", "x", None, "DOUBTFUL"),
+        ("iops", 3000, 0, "DOUBTFUL"),
+        ("tags", {"a": "1"}, None, "DIFFERS"),
+        ("tags", {"a": "1"}, {"a": "1", "b": "2"}, "DIFFERS"),
         ("zones", ["b", "a"], ["a", "b"], "RESPELLED"),
     ],
 )
