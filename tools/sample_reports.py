@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from contextlib import chdir, suppress
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -15,13 +16,20 @@ FILES = ("findings.md", "findings.csv", "changes.md")
 FOLDER = Path(__file__).resolve().parents[1] / "reports" / "sample"
 
 
-def main() -> None:
-    FOLDER.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def example_reports() -> Iterator[Path]:
+    """Yield a temporary folder with the reports."""
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         with suppress(SystemExit):
             cli.main(["demo"], now=datetime.fromisoformat(f"{DAY}T12:00:00Z"))
+        yield Path(scratch, "reports")
+
+
+def main() -> None:
+    with example_reports() as reports:
         for name in FILES:
-            shutil.copy(Path("reports", name), FOLDER)
+            (FOLDER / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(reports / name, FOLDER / name)
 
 
 if __name__ == "__main__":

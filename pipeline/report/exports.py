@@ -41,6 +41,7 @@ _IMPACT = (
     *("root_repo", "root", "environment", "status", "unknown_reason", "collection", "elements"),
     *("removed_element", "updated", "replaced", "destroyed", "undetermined"),
     *("keyed_updated", "keyed_replaced", "keyed_destroyed", "append_shifts"),
+    *("parallel_collections", "from_state"),
 )
 _INCIDENT = (
     *("repo", "commit_sha", "kind", "module_dir", "path", "address"),

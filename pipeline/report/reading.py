@@ -84,7 +84,7 @@ _COLLECTIONS = """
 _IMPACTS = """
     impacts SEMI JOIN findings USING (repetition_id)
     ORDER BY
-        replaced - keyed_replaced DESC NULLS LAST, updated + destroyed DESC NULLS LAST,
+        preference, replaced - keyed_replaced DESC NULLS LAST, updated + destroyed DESC NULLS LAST,
         root_repo, root, environment, collection
 """
 _SYMLINKS = "SELECT repo, path, target FROM symlinks"
@@ -148,6 +148,7 @@ def _audit(database: Database, path: Path) -> Audit:
         unfollowed=select(records.BlindSpot, _UNFOLLOWED),
         unresolved=select(records.BlindSpot, _UNRESOLVED),
         unexamined=select(records.BlindSpot, _UNEXAMINED),
+        states=select(records.StateMatch, "states"),
         earlier_owners={e.fingerprint: e for e in select(records.EarlierOwners, _EARLIER_OWNERS)},
         symlinks={(repo, link): target for repo, link, target in execute(database, _SYMLINKS)},
     )

@@ -223,6 +223,18 @@ class ImpactRecord:
     keyed_destroyed: int | None
     append_shifts: bool | None
     shifts: str | None
+    parallel_collections: str | None
+    from_state: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class StateMatch:
+    repo: str | None
+    root: str | None
+    environment: str | None
+    path: str | None
+    status: str
+    reason: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -274,6 +286,7 @@ class Audit:
     unfollowed: Sequence[BlindSpot] = ()
     unresolved: Sequence[BlindSpot] = ()
     unexamined: Sequence[BlindSpot] = ()
+    states: Sequence[StateMatch] = ()
     earlier_owners: Mapping[str, EarlierOwners] = field(default_factory=dict)
     symlinks: Mapping[tuple[str, str], str] = field(default_factory=dict, kw_only=True)
 

@@ -44,6 +44,7 @@ def _environment() -> Environment:
         "place": wording.place,
         "previous_run": wording.previous_run,
         "incident_search": wording.incident_search,
+        "state_coverage": wording.state_coverage,
         "fix_command": wording.fix_command,
         "why_no_command": wording.why_no_command,
         "view": links.view,

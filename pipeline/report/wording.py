@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
 from pipeline.report.records import Audit, Finding, Run
 
-_FIX_FLAGS = ("--assume-defaults", "--state-mv")
+_FIX_FLAGS = ("--assume-defaults", "--breaking", "--state-mv")
 
 
 def counted(number: int, noun: str) -> str:
@@ -45,6 +46,19 @@ def incident_search(audit: Audit) -> str:
     return text
 
 
+def state_coverage(audit: Audit) -> str | None:
+    """Return how many environments have a state, if the audit was given any."""
+    statuses = Counter(state.status for state in audit.states)
+    if not statuses:
+        return None
+    expected = statuses.total() - statuses["no backend"] - statuses["no root"]
+    text = f"Read the state of {statuses['matched']:,} of {counted(expected, 'environment')}"
+    text += " with a backend."
+    if orphans := statuses["no root"]:
+        text += f" No audited root module claims {counted(orphans, 'state')}."
+    return text
+
+
 def place(path: str | None, line: int | None) -> str:
     return f"{path}:{line}" if path and line else path or ""
 
@@ -58,7 +72,7 @@ def unfollowed_calls(calls: int, unfollowed: int, partly: int) -> str | None:
     return (
         f"{number:,} of {counted(calls, 'module call')} {'was' if number == 1 else 'were'} {what}"
         f"{more}, so findings may be missing. To follow remote modules, run with --fetch-modules, "
-        "or with --module-mirror and a folder of clones. The table unfollowed_calls says why."
+        "or with --module-mirror and a folder of clones."
     )
 
 
@@ -74,7 +88,7 @@ def fix_command(audit: Audit, finding: Finding) -> str | None:
     if any(_lies_in(other.module_dir, folder) for other in audit.namesakes(finding)):
         selection = ["--fingerprint", finding.fingerprint]
     folder = f"./{folder}" if folder.startswith("-") else folder
-    flags = [flag for flag in _FIX_FLAGS if flag in (finding.fix_note or "")]
+    flags = [flag for flag in _FIX_FLAGS if f"Needs {flag}:" in (finding.fix_note or "")]
     return shlex.join(["tfaudit", "fix", folder, *selection, *flags])
 
 

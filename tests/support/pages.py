@@ -7,7 +7,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
-from pipeline.report.records import BlindSpot, Caller, Collection, UnreadFile
+from pipeline.report.records import BlindSpot, Caller, Collection, StateMatch, UnreadFile
 from tests.support.browsers import set_viewport
 from tests.support.reports import audit_of, behind, failed_repo, finding, impact, incident, repo
 
@@ -35,6 +35,11 @@ AUDIT = audit_of(
     unread_files=[UnreadFile("example/network", "old.tf", 2, "unexpected brace")],
     unfollowed=[BlindSpot("example/network", "db.tf", 5, "module.db", "x/db/aws", "no copy")],
     unresolved=[BlindSpot("example/app", "a.tf", 8, "a.b", "count = f(x)", "f is not known")],
+    states=[
+        StateMatch("example/app", ".", "prod", "prod.tfstate", "matched", None),
+        StateMatch("example/app", ".", "dev", None, "no state", "there is no dev.tfstate"),
+        StateMatch(None, None, None, "old.tfstate", "no root", "nothing names it"),
+    ],
     incidents=[
         incident(message="Removed a zone. Did anyone run `terraform state mv`?"),
         incident(repo="example/app", address="aws_iam_user.people"),
@@ -45,7 +50,7 @@ AUDIT = audit_of(
     callers={"f1": [Caller("f1", "example/app", "main.tf", 4, "module.vpc")]},
     impacts={
         "r1": [
-            impact(**REMOVAL, **COST, shifts=json.dumps(SHIFTS)),
+            impact(**REMOVAL, **COST, shifts=json.dumps(SHIFTS), from_state=True),
             impact(environment="dev", status="unknown", unknown_reason="no value is given"),
             impact(root=None, environment=None, status="unknown", unknown_reason="it is off"),
         ]
@@ -119,7 +124,7 @@ class Tab:
 
     def open(self, address):
         """Opens a finding, and returns the text of each of its sections by heading."""
-        row = f"//details[summary//code[@class='address' and text()='{address}']]"
+        row = f"//details[summary//code[@class='address' and .='{address}']]"
         self.browser.find_element("xpath", f"{row}//*[@class='address']").click()
         sections = self.until(lambda: self.browser.find_elements("xpath", f"{row}//section"))
         texts = self.run("return arguments[0].map((each) => each.innerText)", sections)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from pipeline.report.quarterly.document import Column, Paragraph, ReportPart, Requests, Table
 from pipeline.report.quarterly.figures import Figures, Row
 from pipeline.report.quarterly.wording import long_day, owner_name, short_name, verb
+from pipeline.report.records import editors_of
 from pipeline.report.wording import counted, listing, share
 
-_REPOS_NAMED = 2
 _LABELS = {
     "owners": "Name an owner",
     "merge": "Merge the fix",
@@ -81,7 +81,10 @@ def _fixes(ready: Row | None, conditional: Row | None) -> tuple[str, str]:
     reasons = f"{_at(ready)} Each is written, and predicted to change nothing that is running."
     if conditional:
         reasons += f" Another {conditional['number']:,} can follow {check}."
-    return f"Merge {ready['number']:,} ready {verb(ready['number'], 'fix', 'fixes')}.", reasons
+    return (
+        f"Merge the ready {verb(ready['number'], 'fix', 'fixes')} for {_findings(ready)}.",
+        reasons,
+    )
 
 
 def _waivers(lapsing: Row | None, endless: Row | None) -> tuple[str, str]:
@@ -113,9 +116,10 @@ def _at(row: Row, *, by_severity: bool = True) -> str:
 
 
 def _repos(row: Row) -> str:
-    names = [short_name(name) for name in row["repos"][:_REPOS_NAMED]]
-    others = len(row["repos"]) - len(names)
-    return listing([*names, counted(others, "other repository")] if others else names)
+    first, *others = map(short_name, row["repos"])
+    if len(others) > 1:
+        others = [counted(len(others), "other repository")]
+    return listing([first, *others])
 
 
 def action(risk: Row) -> str:
@@ -130,8 +134,10 @@ def action(risk: Row) -> str:
         task = "check the condition on which a fix is offered, and merge it"
     else:
         task = "schedule the change in the small print"
-        if risk["collection"]:
-            task += ", and until then review the plan of each edit to the list"
-    if risk["owner"]:
-        return f"Ask {owner_name(risk['owner'])} to {task}."
-    return f"Name an owner, to {task}."
+    who = f"Ask {owner_name(risk['owner'])}" if risk["owner"] else "Name an owner,"
+    text = f"{who} to {task}."
+    if risk["collection"] and risk["fix_status"] != "available":
+        editors = editors_of(risk["owner"], risk["collection_owners"])
+        editor = owner_name(editors[0]) if editors else "whoever edits the list"
+        text += f" Until then, {editor} should check each edit's plan."
+    return text

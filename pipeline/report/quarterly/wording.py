@@ -108,7 +108,7 @@ def rule_label(rule: str) -> str:
 def consequence(rule: str, collection: str | None) -> str:
     if rule not in _RULES:
         return "This breaks one of the organisation's own rules."
-    name = re.fullmatch(r"(?:var|local)\.([\w-]+)", collection or "")
+    name = re.fullmatch(r"(?:var|local|module)(?:\.([\w-]+))+", collection or "")
     the_list = f"the list “{short_name(name[1].replace('_', ' '))}”" if name else "a list"
     return _RULES[rule][1].format(list=the_list)
 

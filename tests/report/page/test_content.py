@@ -1,14 +1,15 @@
 """What index.html says."""
 
 import base64
+import json
 import re
 from functools import cache
 
 import pytest
 from selenium.webdriver import Keys
 
-from tests.support.pages import OPEN
-from tests.support.reports import SHA, audit_of, behind, finding, hostile_audit, repo
+from tests.support.pages import COST, OPEN, REMOVAL
+from tests.support.reports import SHA, audit_of, behind, finding, hostile_audit, impact, repo
 
 GITHUB, GITLAB = "https://github.example/example/network", "https://gitlab.example/example/app"
 
@@ -55,14 +56,23 @@ def test_a_finding_opens_to_its_whole_story(visit):
     assert "count = length(var.zones)" in text["Code"]
     assert "If a is removed from var.zones (vpc · prod)" in text["What shifts"]
     assert "1 replaced, 1 destroyed 1 destroyed" in text["Impact"]
+    assert "From its state" in text["Impact"]
     assert "Not known: no value is given" in text["Impact"]
     assert "none found Not known: it is off" in text["Impact"]
     assert "vpc/prod.tfvars:3, by @example/dba" in text["The list"]
     assert "aws_route.out" in text["Also shifts"]
     assert "tfaudit fix vpc --rule index-drift --address aws_subnet.public" in text["Fix"]
-    assert re.findall(r"[\d.]+", text["Why rank 1"]) == ["55.0", "12.5", "1", "67.5"]
+    assert re.findall(r"[\d.]+", text["Why rank 1"]) == ["55.0", "12.5", "67.5"]
     assert "Removed a zone." in text["Incidents"]
     assert "`" not in page.text("main")
+
+
+def test_the_picture_shows_the_argument_whose_value_changes(visit):
+    shift = {"address": "a.b[1]", "before": "10.0.1.0/24", "after": "10.0.0.0/24"}
+    shift |= {"action": "replace", "argument": "cidr_block", "needless": True}
+    impacts = {"r1": [impact(**REMOVAL, **COST, shifts=json.dumps([shift]))]}
+    page = visit(audit_of(finding(1), impacts=impacts), "#finding=f1")
+    assert page.text(".shifts tbody") == "[1] cidr_block 10.0.1.0/24 → 10.0.0.0/24 ± replaced"
 
 
 def test_a_finding_without_a_command_says_why(visit):
@@ -95,11 +105,14 @@ def test_blind_spots_are_listed_with_place_and_reason(visit):
     page = visit()
     page.click("[role=note] a")
     assert page.is_on_screen("#blind-spots-title")
+    assert "Read the state of 1 of 2 environments" in page.text("#blind-spots")
     assert "the clone timed out" in page.text("#blind-spots")
     for drawer, words in [
         ("unread", "example/network · old.tf:2 unexpected brace"),
         ("unfollowed", "x/db/aws module.db in example/network · db.tf:5 no copy"),
         ("unresolved", "a.b example/app · a.tf:8 f is not known count = f(x)"),
+        ("stateless", "example/app · . · dev there is no dev.tfstate"),
+        ("rootless", "old.tfstate nothing names it"),
     ]:
         page.click(f"#{drawer} summary")
         assert page.text(f"#{drawer} tbody") == words

@@ -91,7 +91,7 @@ def test_the_first_page_asks_for_decisions_and_each_risk_has_its_action(third):
     assert third.says("Name an owner, to make its code readable again")
     assert third.pages[0].count("<b>Action.</b>") == len(third.sheet("Top risks")) - 1
     ready = [row for row in third.sheet("Decisions") if row[0] == "Merge the fix"]
-    assert third.says(f"Merge {len(ready)} ready fixes.")
+    assert third.says(f"Merge the ready fixes for {len(ready)} findings.")
 
 
 def test_unowned_risk_is_not_passed_over_for_an_owner_with_less(year):

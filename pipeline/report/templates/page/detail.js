@@ -128,7 +128,7 @@ function scoreTable(finding) {
   return element("table.score", element(
     "tbody",
     parts.map(partRow),
-    row("tr", `Multiplied for ${reasons.filter(Boolean).join(", ")}`, null, `× ${finding.score_weight}`),
+    finding.score_weight !== 1 && row("tr", `Multiplied for ${reasons.filter(Boolean).join(", ")}`, null, `× ${finding.score_weight}`),
     row("tr.total", "Score", null, finding.score.toFixed(1)),
   ));
 }

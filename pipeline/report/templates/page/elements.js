@@ -17,6 +17,9 @@ const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "
 const place = (path, line) => (line ? `${path}:${line}` : path);
 const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
+// Lets a long name wrap before a dot, and not in the middle of a word.
+const breakable = (name) => name.split(/(?=\.)/).map((part, index) => [index > 0 && element("wbr"), part]);
+
 function link(href, label) {
   return href ? withProperties(element("a", label), { href }) : element("span", label);
 }

@@ -11,7 +11,7 @@ function groupBox(group) {
     "header",
     element("h3", element("span.muted", "List "), element("code", first.collection)),
     element("span.muted", joined(first.collection_repo, place(first.collection_path, first.collection_line))),
-    element("span.size", counted(group.length, "finding")),
+    group.length > 1 && element("span.size", counted(group.length, "finding")),
   );
   const more = withProperties(element("button.rest"), { type: "button" });
   const present = new Set(group.map((finding) => finding.fingerprint));
@@ -58,7 +58,7 @@ function findingRow(finding, underHead, repoInHeader) {
   const row = element(`details.finding${underHead ? ".follower" : ""}`, element(
     "summary",
     element(`span.severity.${finding.severity}`, finding.severity),
-    element("span.title", element("code.address", finding.address), tags(finding)),
+    element("span.title", element("code.address", breakable(finding.address)), tags(finding)),
     element("span.rank", `Rank ${number(finding.rank)}`),
     element("span.where", where),
     element("span.gist", prose(finding.message)),

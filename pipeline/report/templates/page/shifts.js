@@ -33,7 +33,7 @@ const SCHEMATICS = new Map([
 
 function slot(value, kind) {
   if (value === null || value === undefined) return element("span.slot.empty", "nothing");
-  return element(`span.slot${kind}`, typeof value === "string" ? value : JSON.stringify(value));
+  return element(`span.slot${kind}`, breakable(typeof value === "string" ? value : JSON.stringify(value)));
 }
 
 // Addresses are long, and those of one block differ only in the key at their end.
@@ -44,15 +44,18 @@ function sharedBlock(rows) {
 
 function shiftTable(rows, removed) {
   const block = sharedBlock(rows);
-  const row = ([address, before, after, outcome]) => element(
+  const row = ([address, before, after, outcome, argument]) => element(
     "tr",
-    withProperties(element("th", element("code", address.slice(block.length))), { scope: "row" }),
-    element("td", slot(before, before === removed ? ".removed" : "")),
+    withProperties(
+      element("th", element("code", address.slice(block.length)), argument && [" ", element("code.argument", argument)]),
+      { scope: "row" },
+    ),
+    element("td", slot(before, before === removed && !argument ? ".removed" : "")),
     element("td.arrow", "→"),
     element("td", slot(after, after === before ? "" : ".moved")),
     element("td", outcome),
   );
-  const headings = [[block ? "Key" : "Address"], ["Before"], [""], ["After"], ["Result"]];
+  const headings = [["Instance"], ["Before"], [""], ["After"], ["Result"]];
   return [block && element("p.block", element("code", block)), table("table.shifts", headings, rows.map(row))];
 }
 
@@ -65,20 +68,28 @@ function environmentOf(impact, finding) {
   ) || "default";
 }
 
+// What is removed, and from where. An impact that rests only on a state knows no list.
+function removalOf(impact) {
+  const lists = [impact.collection, ...(impact.parallel_collections?.split(", ") ?? [])].filter(Boolean);
+  const from = lists.map((name, index) => [index ? " and " : " from ", element("code", name)]);
+  return ["If ", element("code", impact.removed_element), " is removed", from];
+}
+
+// The first impact is the one that the finding's message describes.
 function shiftPicture(finding) {
-  const shifting = impactsOf(finding).filter((impact) => JSON.parse(impact.shifts ?? "[]").length);
-  const impact = shifting.find((each) => each.collection === finding.collection) ?? shifting[0];
-  if (!impact) return schematic(finding);
-  const rows = JSON.parse(impact.shifts).map(({ address, before, after, action }) => [
-    address, before, after,
-    ACTIONS.has(action) ? element(`span.action-${action}`, ACTIONS.get(action)) : action,
-  ]);
+  const [impact] = impactsOf(finding);
+  const shifts = JSON.parse(impact?.shifts ?? "[]");
+  if (!shifts.some(({ needless }) => needless !== false)) return schematic(finding);
+  const rows = shifts.map(({ address, before, after, action, argument, needless }) => {
+    const kind = needless === false ? "span.muted" : `span.action-${action}`;
+    return [address, before, after, ACTIONS.has(action) ? element(kind, ACTIONS.get(action)) : action, argument];
+  });
   const total = impact.updated + impact.replaced + impact.destroyed + impact.undetermined;
+  const environment = environmentOf(impact, finding);
   const caption = element(
     "figcaption",
-    "If ", element("code", impact.removed_element), " is removed from ", element("code", impact.collection),
-    ` (${environmentOf(impact, finding)})`,
-    total > rows.length ? `. The first addresses, of ${counted(total, "instance")} affected:` : ":",
+    removalOf(impact), environment !== "default" && ` (${environment})`,
+    total > rows.length ? `, ${counted(total, "instance")} change in all, among them:` : ":",
   );
   return element("figure", caption, shiftTable(rows, impact.removed_element));
 }
@@ -107,7 +118,7 @@ function impactRow(impact, finding) {
     made.dataset.label = IMPACT_HEADINGS[column];
     return made;
   };
-  const where = withProperties(element("th", environmentOf(impact, finding)), { scope: "row" });
+  const where = withProperties(element("th", environmentOf(impact, finding), impact.from_state && element("span.tag", "From its state")), { scope: "row" });
   if (impact.status !== "known") {
     const reason = element("td.muted", "Not known: ", prose(impact.unknown_reason));
     return element("tr", where, withProperties(reason, { colSpan: 3 }));
