@@ -10,6 +10,7 @@ from traceback import extract_tb
 
 from pipeline.fix.batches import Batches
 from pipeline.fix.callers.widening import proposals_of
+from pipeline.fix.callers.wider_usage import WiderUsage
 from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, Target
 from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
@@ -145,7 +146,8 @@ class _Attempt:
         ]
         printed = [r for r in self.allowed(sound, Flag.STATE_MV) if r not in self.batches.failed]
         others = _Progress(
-            outcomes={o.target: o for o in outcomes}, scripts=scripts(printed, self._usage.loader)
+            outcomes={o.target: o for o in outcomes},
+            scripts=scripts(printed, WiderUsage(self._usage, ())),
         )
         return others.then(made)
 

@@ -18,6 +18,7 @@ from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import Tree, Unreadable, folder_of, overview
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
+from pipeline.terraform.configs.mentions import mentions_in
 from pipeline.terraform.configs.model import Module, Problem, SourceFile
 from pipeline.terraform.configs.references import attributes_read
 from pipeline.terraform.evaluation.environment import Environment
@@ -153,19 +154,20 @@ def unfollowed_callers(usage: ModuleUsage, module: Module) -> list[PossibleCalle
 
     Raises Declined if it may have any other caller that was not evaluated.
     """
+    tree = usage.loader.tree
+    on_the_way = {each.folder for each in usage.with_callers(module) if each.tree is tree}
     for other in usage.group.modules:
-        if not other.is_complete and not usage.is_example(other.folder):
+        is_doubtful = not other.is_complete and not usage.is_example(other.folder)
+        if is_doubtful and _may_call(other, on_the_way):
             raise Declined(
                 FixReason.UNREAD_CALLER,
                 f"{other.problems[0].path} could not be read, and may call this module",
                 "`tfaudit run` says why in the table files",
             )
-    tree = usage.loader.tree
     callers = [
         caller
-        for each in usage.with_callers(module)
-        if each.tree is tree
-        for caller in possible_callers(tree, each.folder)
+        for folder in sorted(on_the_way)
+        for caller in possible_callers(tree, folder)
         if not _is_example_file(usage, caller.path)
     ]
     for caller in callers:
@@ -176,6 +178,21 @@ def unfollowed_callers(usage: ModuleUsage, module: Module) -> list[PossibleCalle
                 "Convert it by hand, with moved blocks for each caller",
             )
     return callers
+
+
+def _may_call(module: Module, folders: set[str]) -> bool:
+    """Return whether the text of a module that does not parse could name one of the folders."""
+    try:
+        texts = [module.tree.read(problem.path) for problem in module.problems]
+    except Unreadable:
+        return True
+    mentions = mentions_in(module.tree, module.folder)
+    is_wide = any(b"\0" in text for text in texts)  # UTF-16, in which no pattern matches
+    return (
+        is_wide
+        or bool(mentions.names)
+        or not folders.isdisjoint({module.folder, *mentions.folders})
+    )
 
 
 def remote_caller(caller: PossibleCaller) -> Declined:

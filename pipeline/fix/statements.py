@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from pipeline.fix.callers.repositories import OutsideEnvironment
 from pipeline.fix.moves import Move, Renames
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.moved_blocks import blocks_after
 from pipeline.fix.source.splicing import FileSplice, Splice
+from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Expr, Index, walk
 from pipeline.terraform.configs.addresses import (
     Address,
@@ -83,7 +85,7 @@ def _address(expr: Expr) -> Address:
         return ()
 
 
-def scripts(rewrites: Iterable[Rewrite], loader: Loader) -> list[str]:
+def scripts(rewrites: Iterable[Rewrite], usage: ModuleUsage) -> list[str]:
     """Return a `state mv` script for each environment.
 
     Instances move before the module instances that hold them.
@@ -92,7 +94,7 @@ def scripts(rewrites: Iterable[Rewrite], loader: Loader) -> list[str]:
     for move in with_state(move for rewrite in rewrites for move in rewrite.placement.scripted):
         moves[move.environment].append(move)
     return [
-        _script(where, sorted(own, key=lambda m: -len(m.source)), loader)
+        _script(where, sorted(own, key=lambda m: -len(m.source)), usage.loader_of(where))
         for where, own in moves.items()
     ]
 
@@ -100,4 +102,6 @@ def scripts(rewrites: Iterable[Rewrite], loader: Loader) -> list[str]:
 def _script(environment: Environment, moves: list[Move], loader: Loader) -> str:
     pairs = [(m.source, (*m.source[:-1], m.source[-1]._replace(key=m.key))) for m in moves]
     when = "and together with the source change of `tfaudit fix --write --state-mv`"
+    if isinstance(environment, OutsideEnvironment):
+        when = f"in {' '.join(str(environment.repo).split())}, together with its upgrade to the fix"
     return move_script(environment, loader, pairs, when)

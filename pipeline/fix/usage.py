@@ -17,7 +17,7 @@ from pipeline.fix.callers.repositories import OtherRepositories, OutsideEnvironm
 from pipeline.fix.reasons import Declined
 from pipeline.fix.recorded import StoredResults
 from pipeline.hcl.syntax import Document
-from pipeline.terraform.configs.loader import Loader
+from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
 from pipeline.terraform.evaluation.environment import Environment, Input
@@ -34,6 +34,7 @@ from pipeline.terraform.values.model import Cause, Reason, Unknown
 
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
 _REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
+_OF_A_ROOT = (*VARIABLE_SUFFIXES, ".tfvars.example", ".tfvars.sample", ".terraform.lock.hcl")
 TRIAL = "a trial"
 _ANOTHER_WORKSPACE = "another-workspace"
 
@@ -333,7 +334,9 @@ class ModuleUsage:
 
 
 def _waits_for_a_caller(module: Module) -> bool:
-    """Return whether a module that configures no provider names some, and requires inputs."""
+    """Return whether it names providers and requires inputs, and nothing below it gives any."""
+    if any(path.endswith(_OF_A_ROOT) for path in module.tree.below(module.folder)):
+        return False
     settings = (
         name for each in module.of_kind("terraform") for name, _ in each.body.all_arguments()
     )

@@ -179,3 +179,12 @@ def test_a_unit_that_is_not_understood(text, files):
 def test_a_default_of_get_env_needs_the_flag(text):
     assert fixed(estate(text)).status() == "needs flag"
     assert fixed(estate(text), Flag.ASSUME_DEFAULTS).moves
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [('variable "v" {', None), ('module "m" { source = "../modules/team"', "unread-caller")],
+)
+def test_a_file_that_does_not_parse_matters_only_if_it_could_name_the_module(text, reason):
+    both = call('"../modules/team"') + block('module "other"', 'source = "../b"')
+    assert with_other({"a/main.tf": both, "b/main.tf": text}).reason() == reason

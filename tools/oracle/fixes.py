@@ -55,7 +55,7 @@ def fix(files: Files) -> tuple[Files, Fixes]:
     return files | {at.path: document.text for at, document in fixes.files.items()}, fixes
 
 
-def _counted_fix(files: Files, tally: Counter[str]) -> tuple[Files, Fixes]:
+def counted_fix(files: Files, tally: Counter[str]) -> tuple[Files, Fixes]:
     fixed, fixes = fix(files)
     tally.update(blocks=len(fixes.outcomes), converted=len(fixes.applied))
     return fixed, fixes
@@ -64,7 +64,7 @@ def _counted_fix(files: Files, tally: Counter[str]) -> tuple[Files, Fixes]:
 def fix_case(seed: int, tally: Counter[str]) -> FixCase:
     module = new_module(Random(seed))
     before = render(module)
-    fixed, fixes = _counted_fix(before, tally)
+    fixed, fixes = counted_fix(before, tally)
     converted = frozenset(target.address for target in fixes.applied)
     used = [block.collection for block in module.blocks if block.address in converted]
     listed = next((each for each in (*used, *module.collections) if len(each.items) > 2), None)
@@ -78,7 +78,7 @@ def fix_case(seed: int, tally: Counter[str]) -> FixCase:
 
 def keyless_case(seed: int, tally: Counter[str]) -> FixCase:
     before, edit, expects = new_keyless(Random(seed))
-    fixed, _ = _counted_fix(before, tally)
+    fixed, _ = counted_fix(before, tally)
 
     def collateral(plan: Actions) -> Iterator[str]:
         for address, action in plan.items():
@@ -169,12 +169,12 @@ def _format_faults(binary: str, cases: dict[int, FixCase]) -> Iterator[str]:
 
 
 def check_fixes(binary: str, seeds: range) -> bool:
-    is_sound = _check(binary, "cases", fix_case, seeds)
+    is_sound = check_kind(binary, "cases", fix_case, seeds)
     fewer = seeds[: -(-len(seeds) // 2)]
-    return _check(binary, "cases without keys", keyless_case, fewer) and is_sound
+    return check_kind(binary, "cases without keys", keyless_case, fewer) and is_sound
 
 
-def _check(
+def check_kind(
     binary: str, kind: str, make: Callable[[int, Counter[str]], FixCase], seeds: range
 ) -> bool:
     tally: Counter[str] = Counter()
