@@ -45,8 +45,9 @@ def compare(
 
     selection = selected.read([repo] if repo else [Path(before), Path(after)])
     audited = AuditedModules(config, repo or Path(after))
-    name, *other_names = audited.names()
-    settings = settings_for(config, name, *other_names)
+    names = audited.names()
+    # The last is the one that waivers and fingerprints go by.
+    settings, name = settings_for(config, *names), names[-1]
     try:
         old, new = _open(before, repo, name), _open(after, repo, name)
         if not any(is_recorded(path.rpartition("/")[2]) for path in (*old.paths(), *new.paths())):

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.comparing import compare
+from pipeline.cli.comparing import Comparison, compare
 from pipeline.cli.exits import ExitStatus
+from pipeline.cli.gate import Accept, FailOn, gate_of, judge
 from pipeline.cli.options import (
     ConfigFile,
     DataDir,
@@ -39,11 +40,8 @@ class PlanFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
-class Gate(StrEnum):
-    COLLATERAL = "collateral"
-
-
 def diff(
+    context: typer.Context,
     before: Annotated[str, typer.Argument(metavar="BEFORE", help="What has been applied.")],
     after: Annotated[str, typer.Argument(metavar="AFTER", help="What is proposed.")],
     repo: Annotated[
@@ -53,10 +51,8 @@ def diff(
     output: Annotated[
         PlanFormat, typer.Option("--format", help="How to print the plan.")
     ] = PlanFormat.TEXT,
-    fail_on: Annotated[
-        Gate | None,
-        typer.Option(help="Exit with 1 if a change is due to a shift or a lost address."),
-    ] = None,
+    fail_on: FailOn = None,
+    accept: Accept = None,
     strict: Annotated[
         bool,
         typer.Option("--strict", help="Exit with 1 if anything is unknown, or a plan is refused."),
@@ -74,34 +70,41 @@ def diff(
     fetch_modules: FetchModules = None,
 ) -> None:
     """Predict the plan between two folders, or two revisions."""
+    from pipeline.report.gate import verdict_json, verdict_markdown, verdict_text
     from pipeline.report.plan_json import render_json
     from pipeline.report.plan_markdown import render_markdown
     from pipeline.report.plan_text import render_text
     from pipeline.watchdog import watchdog
 
+    gate = gate_of(fail_on or (), accept or (), strict)
     config = configure(
         config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
     )
     selected = Selected(state, plan, variables, var_files, workspace, root)
-    watched = watchdog(config, "predicting the plan")
-    result = watched.call(_predict, before, after, repo, config, selected)
+    found, result = watchdog(config, "predicting the plan").call(
+        _predict, before, after, repo, config, selected
+    )
+    verdict = judge(gate, config, found, result, context.obj)
     for side, problem in result.unread:
         print(printable(f"{side}: {problem}"), file=sys.stderr)
-    render = {"text": render_text, "json": render_json, "markdown": render_markdown}[output]
-    print(printable(render(result), keep_lines=True))
-    if (fail_on and _has_collateral(result)) or (strict and (result.unknowns or result.refused)):
+    match output:
+        case PlanFormat.TEXT:
+            text = "\n\n".join(filter(None, [render_text(result), verdict_text(verdict)]))
+        case PlanFormat.MARKDOWN:
+            text = render_markdown(result, [verdict_markdown(verdict)])
+        case PlanFormat.JSON:
+            text = render_json(result, {"gate": verdict_json(verdict)})
+    print(printable(text, keep_lines=True))
+    if verdict.fails:
         raise typer.Exit(ExitStatus.FAIL_ON)
     raise typer.Exit(ExitStatus.UNREAD if result.unread else ExitStatus.DONE)
 
 
 def _predict(
     before: str, after: str, repo: Path | None, config: Config, selected: Selected
-) -> TreeDiff:
+) -> tuple[Comparison, TreeDiff]:
+    """Return the comparison, and its plans as they may be shown."""
     from pipeline.analysis.hiding import without_secrets
 
     found = compare(before, after, repo, config, selected)
-    return without_secrets(found.diff, found.secrets()) if found.selection else found.diff
-
-
-def _has_collateral(result: TreeDiff) -> bool:
-    return any(c.is_surely_collateral for each in result.plans for c in each.plan.changes)
+    return found, without_secrets(found.diff, found.secrets()) if found.selection else found.diff

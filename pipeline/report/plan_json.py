@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 
 from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.analysis.blind_spots import BlindSpot
@@ -12,7 +13,7 @@ from pipeline.terraform.plan.changes import Action, Change, Why
 from pipeline.terraform.plan.display import lines_of
 
 
-def render_json(diff: TreeDiff) -> str:
+def render_json(diff: TreeDiff, more: Mapping[str, object] | None = None) -> str:
     document = {
         "changes": [
             *(_change(each, change) for each in diff.plans for change in each.plan.changes),
@@ -25,7 +26,7 @@ def render_json(diff: TreeDiff) -> str:
             for side, problem in diff.unread
         ],
     }
-    return json.dumps(document, indent=2)
+    return json.dumps({**document, **(more or {})}, indent=2)
 
 
 def _plan(each: RootPlan) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.report.plan_text import (
@@ -29,18 +29,19 @@ _MAX_LINES_PER_NOTE = 12
 _MAX_LINE = 400
 
 
-def render_markdown(diff: TreeDiff) -> str:
-    parts = [f"### Predicted plan: {headline(diff)}", *remarks(diff)]
+def render_markdown(diff: TreeDiff, first: Sequence[str] = ()) -> str:
+    """Return the comment. `first` is Markdown that goes above the plans, which may be cut short."""
+    parts = [f"### Predicted plan: {headline(diff)}", *remarks(diff), *filter(None, first)]
     if diff.unread:
-        parts.append(_block([f"{side}: {problem}" for side, problem in diff.unread]))
+        parts.append(code_block([f"{side}: {problem}" for side, problem in diff.unread]))
     if diff.unclaimed:
         parts += [
             f"**{NOT_SEEN}**",
-            _block(blind_lines(diff.unclaimed), _MAX_LINES_PER_NOTE),
+            code_block(blind_lines(diff.unclaimed), _MAX_LINES_PER_NOTE),
             UNCLAIMED_ADVICE,
         ]
     if assumed := assumption_lines(diff):
-        parts.append(_folded(ASSUMED, _block(assumed, _MAX_LINES_PER_NOTE)))
+        parts.append(_folded(ASSUMED, code_block(assumed, _MAX_LINES_PER_NOTE)))
     eventful = sorted(filter(is_eventful, diff.plans), key=_is_harmless)
     size = sum(map(len, parts))
     for shown, each in enumerate(eventful):
@@ -62,11 +63,11 @@ def _root(each: RootPlan) -> Iterator[str]:
     if each.status in STATUS_NOTES:
         yield STATUS_NOTES[each.status]
     if each.plan.errors:
-        yield _block([refusal(error) for error in each.plan.errors])
+        yield code_block([refusal(error) for error in each.plan.errors])
     if each.blind_spots:
-        yield f"**{NOT_SEEN}**\n\n{_block(blind_lines(each.blind_spots))}"
+        yield f"**{NOT_SEEN}**\n\n{code_block(blind_lines(each.blind_spots))}"
     for title, changes in sorted(sections(each.plan), key=lambda found: found[0] != "Collateral"):
-        block = _block([line for change in changes for line in change_lines(change)])
+        block = code_block([line for change in changes for line in change_lines(change)])
         heading = f"{title} ({len(changes)})"
         if title == "Collateral":
             yield f"**{heading}**\n\n{block}"
@@ -87,7 +88,7 @@ def _span(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _block(lines: list[str], limit: int = _MAX_LINES_PER_SECTION) -> str:
+def code_block(lines: list[str], limit: int = _MAX_LINES_PER_SECTION) -> str:
     shown = [one_line(line)[:_MAX_LINE] for line in lines[:limit]]
     if len(lines) > len(shown):
         shown.append(f"... and {len(lines) - len(shown)} more lines")
