@@ -11,7 +11,7 @@ from pipeline.sources.tree import Entry, Missing, Tree, Unreadable
 
 
 class CommitTree(Tree):
-    """The files of one commit.
+    """The files of one commit, or of a tree such as `git write-tree` makes of the index.
 
     `git_dir` may also be a checkout. With `prefix`, that folder is the top of the tree.
 
@@ -25,10 +25,13 @@ class CommitTree(Tree):
             raise Unreadable(f"{git_dir} is not a git repository")
         self.git_dir = located[0]
         objects = objects_of(self.git_dir)
-        if (commit := objects.get(f"{revision}^{{commit}}")) is None:
+        if commit := objects.get(f"{revision}^{{commit}}"):
+            self.sha = commit.sha
+            top = commit.data[len(b"tree ") : commit.data.index(b"\n")].decode()
+        elif tree := objects.get(f"{revision}^{{tree}}"):
+            self.sha = top = tree.sha
+        else:
             raise Unreadable(f"{repo} has no revision {revision}")
-        self.sha = commit.sha
-        top = commit.data[len(b"tree ") : commit.data.index(b"\n")].decode()
         for name in prefix.split("/"):
             if name not in ("", "."):
                 entry = objects.folder(top).get(name)

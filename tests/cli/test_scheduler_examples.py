@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -12,15 +11,14 @@ from threading import Thread
 import pytest
 import yaml
 
-from tests.support.cli import PROJECT, Audit, tfaudit
+from tests.support.cli import PROJECT, Audit
 from tests.support.drift import drifting
 from tests.support.git import write_files
+from tests.support.scripts import run_script, stand_ins
 
 EXAMPLES = PROJECT / "docs" / "examples"
 # Stand-ins that keep one file at $KEPT, in place of an artifact or a package.
 TOOLS = {
-    # Has the test's process run the command, which spares it the imports.
-    "tfaudit": 'echo "$@" >&$LINE; read -r status <&$LINE; exit $status',
     "pip": "true",
     "python3": f'exec "{sys.executable}" "$@"',
     "gh": """case "$1 $2" in
@@ -69,28 +67,11 @@ def cron():
     return line.split(maxsplit=5)[5].replace("/srv/tfaudit", ".").replace("venv/bin/", "")
 
 
-def run_script(script, folder, environment):
-    ours, theirs = socket.socketpair()
-    with ours, ours.makefile() as commands:
-        with theirs:
-            environment = environment | {"LINE": str(theirs.fileno())}
-            shell = subprocess.Popen(
-                ["bash", "-ec", script], cwd=folder, env=environment, pass_fds=[theirs.fileno()]
-            )
-        for line in commands:
-            ours.sendall(b"%d\n" % tfaudit(*line.split(), cwd=folder).status)
-    return shell.wait()
-
-
 @pytest.mark.parametrize(
     ("example", "statuses"), [(github_actions, [1, 0]), (gitlab_ci, [1, 0]), (cron, [0, 0])]
 )
 def test_history_reaches_the_next_night_and_news_is_posted_once(example, statuses, chat, tmp_path):
-    tools = write_files(
-        tmp_path / "bin", {n: f"#!/usr/bin/env bash\n{s}\n" for n, s in TOOLS.items()}
-    )
-    for tool in tools.iterdir():
-        tool.chmod(0o755)
+    tools = stand_ins(tmp_path / "bin", TOOLS)
     write_files(tmp_path / "net", {"main.tf": drifting("a"), "CODEOWNERS": "* @example/net"})
     audit = Audit(tmp_path / "job")
     audit.configure('sources = ["../net"]\nseverity.index-drift = "high"')
