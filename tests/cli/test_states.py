@@ -22,6 +22,13 @@ FOLLOWER = """resource "aws_sqs_queue_policy" "p" {
 }
 """
 POLICIES = resource("aws_sqs_queue_policy.p", [{"queue_url": f"url/{n}"} for n in "abcd"])
+CALLS = """locals { l = ["b", "c"] }
+module "m" {
+  count  = length(local.l)
+  source = "../one"
+  name   = local.l[count.index]
+}
+"""
 UNIT = """remote_state {
   backend = "s3"
   config  = { bucket = "b", key = "%s" }
@@ -39,6 +46,8 @@ ROOTS = {
     "trimmed": (queues(ABC), [stored_queues(*"abcd")]),
     "edited": (queues(ABC), [stored_queues(*"axc")]),
     "rekeyed": (KEYED, [stored_queues(*"ab")]),
+    "unknown": ('variable "l" {}\n' + KEYED.replace('["a", "b"]', "var.l"), [stored_queues(*"ab")]),
+    "calls": (CALLS, [stored_queues(n, module=f"module.m[{at}]") for at, n in enumerate("abc")]),
     "moved": (KEYED + MOVED % (0, "a") + MOVED % (1, "b"), [stored_queues(*"ab")]),
     "renamed": (queues(ABC).replace('"q"', '"r"'), [stored_queues(*"abc")]),
     "default": (f'variable "l" {{ default = {BC} }}\n' + queues("var.l"), [stored_queues(*"abc")]),
@@ -59,6 +68,7 @@ def nights(tmp_path_factory):
     files = {f"{name}/main.tf": backend(name) + text for name, (text, _) in ROOTS.items()}
     files |= {
         "lib/main.tf": queues(BC),
+        "one/main.tf": 'variable "name" {}\n' + queues("[var.name]"),
         "none/main.tf": backend("none") + queues(ABC),
         "twin/main.tf": backend("twin") + queues(BC),
         "up/terragrunt.hcl": UNIT % "up",
@@ -99,14 +109,14 @@ def pending(night):
 
 def test_what_the_next_apply_would_shift_or_lose_is_reported(nights):
     found = pending(nights[1])
-    assert sorted(found) == ["default", "lib", "prod", "rekeyed", "renamed"]
+    assert sorted(found) == ["calls", "default", "lib", "prod", "rekeyed", "renamed", "unknown"]
     assert found["prod"] == [
         "critical",
-        "The source has moved on from the state of prod: aws_sqs_queue.q[0] is a there, and would"
-        " become b. The next apply would needlessly replace 2 instances.",
+        "The source and the state of prod disagree: aws_sqs_queue.q[0] is a in the state, and"
+        " would become b. The next apply would needlessly replace 2 instances.",
     ]
-    assert 'aws_sqs_queue.q[0] is now aws_sqs_queue.q["a"]' in found["rekeyed"][1]
-    assert "the state of caller: module.m.aws_sqs_queue.q[0]" in found["lib"][1]
+    assert 'aws_sqs_queue.q[0] in the state is aws_sqs_queue.q["a"]' in found["rekeyed"][1]
+    assert "the state of caller disagree: module.m.aws_sqs_queue.q[0]" in found["lib"][1]
 
 
 def test_a_default_that_may_be_overridden_is_named(nights):

@@ -42,7 +42,7 @@ class StateImpacts:
             self._from_source[row["root"], row["repetition_id"]].append(row)
 
     @cached_property
-    def _positional_blocks(self) -> PositionalBlocks:
+    def positional_blocks(self) -> PositionalBlocks:
         return PositionalBlocks(self._positions)
 
     def record(
@@ -90,13 +90,13 @@ class StateImpacts:
                 chain += [
                     r
                     for r in readers
-                    if r.declaration in self._positional_blocks.measured and r not in chain
+                    if r.declaration in self.positional_blocks.measured and r not in chain
                 ]
             if any(names_of(each.address) in changed for each in chain):
                 yield block.address
 
     def _measured(self, source: Evaluation) -> Iterator[ExpandedBlock]:
-        measured = self._positional_blocks.measured
+        measured = self.positional_blocks.measured
         for instance in source.modules() if measured else ():
             for each in (*instance.module.resources.values(), *instance.module.calls.values()):
                 if each in measured:
@@ -132,7 +132,7 @@ class StateImpacts:
         file = source.environment.state
         is_own = blocks and key == repetition_id(blocks[0].parent.module, blocks[0].declaration)
         return (
-            RecordedRemovals(file, self._positional_blocks).of(blocks) if file and is_own else None
+            RecordedRemovals(file, self.positional_blocks).of(blocks) if file and is_own else None
         )
 
     def _row(self, where: _Row, removal: RecordedRemoval, discretion: Discretion) -> _Row:

@@ -142,7 +142,8 @@ class _WithStates:
         if state or reader.secrets or _reads_remote_state(source):
             self._impacts.record(rows, source, changes, discretion)
         if state:
-            for shift in pending_shifts(state, changes, self._third_party):
+            positional = self._impacts.positional_blocks.measured
+            for shift in pending_shifts(state, changes, self._third_party, positional):
                 _record_shift(rows, environment, shift, discretion)
             blocks = {names_of(change.steps): change.steps for change in changes}
             for address in [*blocks.values(), *self._impacts.leaders(source, changes)]:
@@ -204,8 +205,8 @@ def _record_shift(
     own = Counter(map(action, shift.changes))
     others = Counter(map(action, shift.downstream))
     replaced = [c for c in (*shift.changes, *shift.downstream) if action(c) is Action.REPLACE]
-    first = next(iter(c for c in shift.changes if action(c) is Action.REPLACE), shift.changes[0])
-    before, after = map(discretion.name, first.explanation.shift or (None, None))
+    first = shift.example
+    before, after = map(discretion.name, shift.elements or (None, None))
     before, after = (before, after) if before and after else (None, None)
     was = first.explanation.related if first.expected is Action.CREATE else None
     rows.add(
