@@ -37,6 +37,7 @@ _SINGULARS = (("ies$", "y"), ("(ss|x|ch|sh|alias)es$", r"\1"), ("([^su])s$", r"\
 _NO_PLURALS = frozenset(
     {"aws", "k8s", "dns", "tls", "https", "ecs", "eks", "aks", "efs", "ebs", "rds", "kms", "sns"}
     | {"sqs", "ses", "gcs", "nfs", "os", "redis", "postgres", "kubernetes", "jenkins", "alias"}
+    | {"this", "is", "as", "has", "its", "always", "kinesis", "cors", "ops", "devops", "windows"}
 )
 _OPPOSITES = {"==": "!=", "!=": "=="}
 

@@ -53,6 +53,7 @@ def test_a_block_and_its_moves_are_written_as_a_person_would():
         ("length(local.names) > 0 ? length(local.names) : 0", "toset(local.names)"),
         ("length(local.on ? local.names : [])", "toset(local.on ? local.names : [])"),
         ("try(length(local.names), 0)", "toset(try(local.names, []))"),
+        ("1 * length(local.names)", "toset(local.names)"),
         ("2", "toset(slice(local.names, 0, 2))"),
     ],
 )
@@ -118,8 +119,20 @@ def test_an_optional_field_is_read_in_the_key_as_in_the_block():
     assert keys(result) == ['["53:tcp"]', '["53:udp"]']
 
 
+def test_a_list_in_an_old_idiom_is_the_same_list():
+    value = 'input = element(split(",", join(",", local.names)), count.index)'
+    assert user(COUNT, value).added == ["for_each = toset(local.names)", "input = each.value"]
+
+
+def test_a_policy_is_no_key():
+    policy = block('resource "aws_iam_policy" "p"', COUNT, "policy = local.names[count.index]")
+    assert fixed(NAMES + policy).reason("aws_iam_policy.p") == "no-key"
+
+
 def test_a_long_for_each_takes_several_lines():
-    name = "local.rules_that_the_security_team_has_approved_for_this_very_network_and_no_other"
+    name = (
+        "local.rules_that_the_security_team_has_approved_for_this_very_network_and_for_no_other_one"
+    )
     rules = block("locals", f'{name[6:]} = [{{ name = "a" }}, {{ name = "b" }}]')
     lines = f"  for_each = {{\n    for rule in {name} :\n    rule.name => rule\n  }}\n"
     assert lines in fixed(rules + counted(name)).after["main.tf"]

@@ -120,10 +120,7 @@ def test_a_pool_that_cannot_be_rewritten_does_not_hold_up_another():
         {"main.tf": ZONES + pool(), "broken.tf": "output {"},
         {"main.tf": ZONES + pool(), "override.tf": block("locals", 'zones = ["d"]')},
         {"main.tf": 'locals { zones = ["a", "b"] }\n' + pool() + output("local.zones")},
-        {
-            "main.tf": block('variable "zones"', 'default = ["a"]')
-            + pool(DEALT.replace("local", "var"))
-        },
+        {"main.tf": block('variable "zones"') + pool(DEALT.replace("local", "var"))},
     ],
 )
 def test_declined(files):

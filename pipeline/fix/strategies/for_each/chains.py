@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pipeline.fix.moves import Move
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_readable
+from pipeline.fix.source.expressions import code_of
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
 from pipeline.fix.strategies.for_each.elements import listings
@@ -28,6 +31,8 @@ from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Cause, Unknown, Value
+
+_DOCUMENT = re.compile(r"(\w+_)?(policy|document|content|body|json|yaml|user_data)")
 
 
 @dataclass(eq=False)
@@ -79,6 +84,20 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     pairings_of(usage, module, loop, listings(loop, usage.uses(module)))
 
 
+def _check_no_document(loops: Sequence[Loop]) -> None:
+    """Raise Declined if the elements are texts such as policies, whose edit would change a key."""
+    for loop in loops:
+        for read in loop.reads:
+            argument = loop.declaration.body.arguments.get(read.argument)
+            is_whole = argument is not None and code_of(argument).expr is read.node
+            if is_whole and _DOCUMENT.fullmatch(read.argument) and loop.declaration.type:
+                raise Declined(
+                    FixReason.NO_KEY,
+                    f"The elements are the text of {read.argument}, which is not fit to be a key",
+                    "Turn the list into a map from a name to the text",
+                )
+
+
 def _is_lacking(items: Value) -> bool:
     return isinstance(items, Unknown) and any(each.cause is Cause.INPUT for each in items.reasons)
 
@@ -92,6 +111,8 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     defaults = field_defaults(loops)
     key = natural_key(filled_in(everywhere, defaults), chain_ranking(usage, module, loops))
     key = with_defaults(key, defaults)
+    if key.is_element:
+        _check_no_document(loops)
     freezings = {
         loop: freezing_of(usage, module, loop, key, pairings_of(usage, module, loop, found[loop]))
         for loop in loops

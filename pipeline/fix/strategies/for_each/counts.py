@@ -31,6 +31,8 @@ def ungated(module: Module, code: Code, depth: int = 0) -> tuple[Code, list[Code
             inner, gate = meaning.part(then), meaning.part(test)
         case Conditional(test, then, otherwise) if _is_nothing(then):
             inner, gate = meaning.part(otherwise), negated(meaning.part(test))
+        case Binary("*", Literal(1), other) | Binary("*", other, Literal(1)):
+            return meaning.part(other), []
         case Binary("*", left, right) if found := _switched(module, meaning, left, right):
             inner, gate = found
         case _:
@@ -92,6 +94,16 @@ def measured_by(module: Module, number: Code, items: Code) -> Code | None:
             if tried and is_same(module, tried, items):
                 return parsed(f"try({items.text}, [])")
     return None
+
+
+def unwrapped(code: Code) -> Code:
+    """Return the `x` of `flatten([x])` or `split(",", join(",", x))`, idioms of old Terraform."""
+    match code.expr:
+        case Call("flatten", (TupleOf((inner,)) | inner,), False):
+            return code.part(inner)
+        case Call("split", (Literal(at), Call("join", (Literal(by), inner), False))) if at == by:
+            return code.part(inner)
+    return code
 
 
 def passed_length(

@@ -31,7 +31,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*")
 
 
 class KeyField(NamedTuple):
-    """A field of the element. `is_list` if its items are joined. With a `default`, it is optional."""
+    """A field of the element, optional with a `default`. `is_list` if its items are joined."""
 
     path: FieldPath
     is_list: bool = False

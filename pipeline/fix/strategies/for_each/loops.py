@@ -30,6 +30,7 @@ from pipeline.fix.strategies.for_each.counts import (
     only_tests_for_items,
     passed_length,
     ungated,
+    unwrapped,
 )
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse, PositionUses
 from pipeline.fix.usage import ModuleUsage
@@ -37,6 +38,8 @@ from pipeline.hcl.syntax import Call, Expr, For, Literal, Splat, TupleOf
 from pipeline.terraform.configs.declarations import declarations_in
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.plan.comparison import same
+from pipeline.terraform.values.model import Seq
 
 _REORDERING = ("tolist", "sort", "reverse", "keys", "values")
 
@@ -205,7 +208,7 @@ class Loops:
             if block and is_alike and (not lists or self._uses_a_list(block)):
                 return self._following(declaration, block)
         for read in lists:
-            if counter := passed_length(self._usage, module, number, read.collection):
+            if counter := passed_length(self._usage, module, number, unwrapped(read.collection)):
                 return Loop(declaration, read.collection, counter=counter)
         return self._of_its_own_size(declaration, number, lists, len(reads) < len(uses))
 
@@ -297,6 +300,16 @@ class Loops:
         # However the map was put together, its values can be given other keys.
         return _rekeyed(declaration, code), ["each.key"]
 
+    def _is_rewrapped(self, listed: Code, items: Code) -> bool:
+        if not self._is_same(unwrapped(listed), items):
+            return False
+        uses = self._usage.uses(self._module)
+        pairs = ((evaluate(use, listed), evaluate(use, items)) for use in uses)
+        return all(
+            isinstance(a, Seq) and isinstance(b, Seq) and same(Seq(a.items), Seq(b.items))
+            for a, b in pairs
+        )
+
     def _classify(self, loop: Loop, read: ElementRead) -> None:
         listed, mapping = read.collection, loop.mapping
         if block := self._repeated_block(listed):
@@ -311,7 +324,11 @@ class Loops:
                 loop.parallels.append(read)
         elif read.is_computed:
             loop.parallels.append(read)
-        elif self._is_same(listed, loop.whole) or self._is_same(listed, loop.items):
+        elif (
+            self._is_same(listed, loop.whole)
+            or self._is_same(listed, loop.items)
+            or self._is_rewrapped(listed, loop.whole)
+        ):
             loop.reads.append(read)
         elif mapping and self._is_same(listed, parsed(f"values({mapping.text})")):
             (loop.parallels if read.first_if else loop.values).append(read)

@@ -17,7 +17,6 @@ from pipeline.fix.source.expressions import (
 )
 from pipeline.fix.source.insertions import assignments, indented
 from pipeline.fix.source.literals import map_key
-from pipeline.fix.strategies.frozen.examples import example_uses
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Module
@@ -48,7 +47,7 @@ class FrozenMap:
     @cached_property
     def entries(self) -> dict[ModuleUse, Entries]:
         """The map in each use where it is known. Examples need theirs too, to go on working."""
-        uses = (*self.usage.uses(self.module), *self.usage.once(example_uses, self.module))
+        uses = (*self.usage.uses(self.module), *self.usage.example_uses(self.module))
         return {use: found for use in uses if (found := self.entries_in(use)) is not None}
 
     @property

@@ -53,9 +53,9 @@ def _can_be_written(
         return False
     if not all(use in frozen.entries for use in uses):
         return False
-    # With one element to choose from, there is no assignment to keep.
-    lists = (evaluate(use, read.collection) for use in uses if frozen.entries[use])
-    return any(isinstance(each, Seq) and len(each.items) > 1 for each in lists)
+    # One instance that has one element to choose from cannot be moved by adding another.
+    lists = ((evaluate(use, read.collection), frozen.entries[use]) for use in uses)
+    return any(own and isinstance(of, Seq) and len(of.items) + len(own) > 2 for of, own in lists)
 
 
 def _assigned(
