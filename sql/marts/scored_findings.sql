@@ -8,13 +8,42 @@ WITH drift AS (
     WHERE found.rule IN ('index-drift', 'positional-key', 'positional-value')
 ),
 
+calls AS (
+    SELECT
+        fingerprint,
+        repo,
+        module_dir,
+        address,
+        edited.name,
+        string_split(removal.parallel_collections, ', ') AS parallel,
+        row_number() OVER (ORDER BY needless_replaced, needless_changed, discriminator, fingerprint) AS weight
+    FROM drift
+    WHERE is_call AND is_measured
+),
+
+parallel_inputs AS (
+    -- Inputs of one call that lose the same position are one edit, and the costliest stands for it.
+    SELECT
+        follower.fingerprint,
+        first(head.fingerprint ORDER BY head.weight DESC) AS head_fingerprint
+    FROM calls AS follower
+    INNER JOIN calls AS head
+        ON follower.repo = head.repo AND follower.module_dir = head.module_dir AND follower.address = head.address
+    WHERE head.weight > follower.weight AND list_contains(head.parallel, follower.name)
+    GROUP BY follower.fingerprint
+),
+
 chains AS (
+    SELECT * FROM parallel_inputs
+    WHERE head_fingerprint NOT IN (SELECT inner_link.fingerprint FROM parallel_inputs AS inner_link)
+    UNION ALL
     SELECT
         follower.fingerprint,
         head.fingerprint AS head_fingerprint
     FROM drift AS follower
     INNER JOIN chain_heads ON follower.repetition_id = chain_heads.repetition_id
     INNER JOIN drift AS head ON chain_heads.head_id = head.repetition_id
+    WHERE follower.joined_pools IS NULL
 ),
 
 followers AS (
@@ -62,7 +91,7 @@ components AS (
             WHEN drift.holds = 'address' THEN 12
             ELSE 0
         END::DOUBLE AS score_data,
-        least(10, 2 * coalesce(followers.blocks, len(drift.blocks) - 1, 0))::DOUBLE AS score_chain,
+        least(10, 2 * coalesce(len(drift.blocks) - 1, followers.blocks, 0))::DOUBLE AS score_chain,
         if(
             found.severity <> 'info' AND coalesce(drift.in_production, is_production(found.module_dir)),
             15, 0

@@ -64,8 +64,8 @@ SELECT
             if(
                 pattern = 'keyed',
                 ' Before any other edit, see with tfaudit diff which values would change.',
-                ' Before you apply an edit that shifts instances, move each with terraform state mv;'
-                || ' tfaudit diff lists them.'
+                ' Before you apply any other edit, run tfaudit moves on it, which gives the moves that keep'
+                || ' each instance with its element.'
             )
         )
     END AS advice

@@ -14,7 +14,7 @@ parts AS (
     SELECT
         effects.*,
         keys,
-        heads.head_address AS head,
+        coalesce(effects.matched_leader, heads.head_address) AS head,
         coalesce(pools.address, heads.head_address, effects.followed.address) AS pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
         CASE effects.gate_kind
@@ -23,9 +23,8 @@ parts AS (
                 || ', filter that down to the one key that stands for today''s index 0.'
             WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
         END AS keep_gate,
-        ' Store today''s ' || listing(words(effects.numbered_arguments))
-        || ' with each element or key too, since the index also sets '
-        || if(len(words(effects.numbered_arguments)) = 1, 'it.', 'them.') AS keep_values,
+        ' The index also sets ' || nullif(full_listing(words(effects.numbered_arguments)), '')
+        || ': store what each instance has today with its key, and read that.' AS keep_values,
         CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
         END AS keyed,
@@ -33,7 +32,7 @@ parts AS (
             WHEN effects.gate_kind IS NULL THEN keyed
             WHEN effects.gate_kind = 'on_off' THEN test || ' ? ' || keyed || ' : {}'
         END AS own_for_each,
-        CASE WHEN effects.is_one_for_each_leader THEN
+        CASE WHEN effects.matched_leader IS NOT NULL THEN
             CASE
                 WHEN effects.gate_kind IS NULL THEN head
                 WHEN effects.gate_kind = 'on_off'
@@ -59,25 +58,30 @@ SELECT
             || ' each index has today, in a map from index to value, and read from that.'
     END AS pinning,
     CASE
+        WHEN joined_pools IS NOT NULL
+            THEN 'Split this into one block for each of ' || listing(words(joined_pools))
+                || ', counted as that one is, and add a moved block for each instance.'
         WHEN is_validation
             THEN concat(
                 'Use for_each over the certificate''s domain_validation_options, keyed by ', keys.fields[1],
                 ', which is known at plan time. Filter on it to leave out the domains that other blocks',
                 ' validate, and add a moved block for each instance.', keep_gate
             )
-        WHEN head IS NOT NULL AND (keys.repetition_id IS NULL OR (is_one_for_each_leader AND NOT keys.identifies))
+        WHEN head IS NOT NULL AND (keys.repetition_id IS NULL OR (matched_leader IS NOT NULL AND NOT keys.identifies))
             THEN concat(
                 'Give ', head, ' stable keys first, then ',
                 coalesce(
                     'use for_each = ' || following_for_each || ' here',
                     if(
-                        is_one_for_each_leader,
+                        matched_leader IS NOT NULL,
                         'use for_each over its instances here',
                         'key these instances by name too and select its instances by key'
                     )
                 ),
                 ', with a moved block for each instance.',
-                if(following_for_each IS NULL, keep_gate, NULL), keep_values
+                if(following_for_each IS NULL, keep_gate, NULL), keep_values,
+                ' Give ' || listing(list_filter(words(indexed_blocks), LAMBDA other: other <> head))
+                || ' the same keys, and select by key.'
             )
         WHEN keys.repetition_id IS NULL AND followed.is_audited
             THEN concat(
@@ -119,7 +123,8 @@ SELECT
             ' and add a moved block for each instance.',
             ' Here that is for_each = ' || own_for_each || '.',
             if(own_for_each IS NULL, keep_gate, NULL), keep_values,
-            ' Give ' || head || ' stable keys as well, and select its instances by key.'
+            if(is_length OR construct <> 'count', NULL, ' Leave out any elements that the count does not reach.'),
+            ' Give ' || coalesce(listing(words(indexed_blocks)), head) || ' the same keys, and select by key.'
         )
-    END AS rekeying
+    END || if(starts_with(expression, '"${'), ' This needs Terraform 0.12.6 or later.', '') AS rekeying
 FROM parts

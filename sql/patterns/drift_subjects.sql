@@ -11,6 +11,14 @@ drivers AS (
     WHERE role = 'driver'
 ),
 
+led_by_pools AS (
+    SELECT leaders.repetition_id
+    FROM leader_facts AS leaders
+    LEFT JOIN repetition_facts AS leader ON leaders.leader_id = leader.repetition_id
+    GROUP BY leaders.repetition_id
+    HAVING bool_and(leader.is_spread IS TRUE)
+),
+
 uses AS (
     SELECT
         sources.*,
@@ -18,9 +26,11 @@ uses AS (
         coalesce(top IN ('provisioner', 'connection'), FALSE) AS in_provisioner,
         facts.is_placed_round_robin,
         facts.named_keys AND sources.role = 'key' AS changes_keys,
+        (sources.name = rekeying.matched_leader) IS TRUE AS is_matched,
         arguments.on_change
     FROM shifted_sources AS sources
     INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    LEFT JOIN rekeying_facts AS rekeying ON sources.repetition_id = rekeying.repetition_id
     LEFT JOIN provider_arguments AS arguments
         ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
 ),
@@ -52,7 +62,7 @@ shifted AS (
                 'is_audited': uses.origin_repo IN (SELECT repos.repo FROM repos),
                 'place': uses.origin_path || ':' || uses.origin_line
             }
-            ORDER BY uses.in_example, uses.origin_path, uses.origin_line
+            ORDER BY uses.is_matched DESC, uses.in_example, uses.origin_path, uses.origin_line
         ) FILTER (WHERE uses.kind = 'block') AS followed
     FROM uses
     LEFT JOIN drivers ON uses.repetition_id = drivers.repetition_id
@@ -60,7 +70,10 @@ shifted AS (
 )
 
 SELECT
-    repeated.*,
+    repeated.* REPLACE (
+        (repeated.is_spread OR (shifted.only_follows AND led_by_pools.repetition_id IS NOT NULL))
+        AND rekeying.joined_pools IS NULL AS is_spread
+    ),
     shifted.* EXCLUDE (repetition_id),
     rekeying.* EXCLUDE (repo, repetition_id),
     coalesce(keys.is_validation, FALSE) AS is_validation,
@@ -70,6 +83,7 @@ SELECT
 FROM classified_repetitions AS repeated
 INNER JOIN shifted ON repeated.repetition_id = shifted.repetition_id
 LEFT JOIN rekeying_facts AS rekeying ON repeated.repetition_id = rekeying.repetition_id
+LEFT JOIN led_by_pools ON repeated.repetition_id = led_by_pools.repetition_id
 LEFT JOIN key_facts AS keys ON repeated.repetition_id = keys.repetition_id
 LEFT JOIN provider_types AS types ON repeated.type = types.type
 WHERE repeated.has_state

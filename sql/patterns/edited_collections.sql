@@ -1,6 +1,6 @@
 -- One row per repetition with the one collection to point at. That is the collection of the impact
 -- that its finding describes or, where that is unknown or an example's, the likeliest to be edited.
--- A block that only follows another points where that one does.
+-- A block that only follows another points where that one does, or at the first of joined pools.
 WITH own AS (
     SELECT
         repetition_id,
@@ -41,6 +41,21 @@ candidates AS (
     INNER JOIN drift_subjects AS subjects ON heads.repetition_id = subjects.repetition_id
     INNER JOIN own ON heads.head_id = own.repetition_id
     WHERE subjects.only_follows
+    UNION ALL
+    SELECT
+        subjects.repetition_id,
+        pool.address AS name,
+        pool.repo,
+        pool.path,
+        pool.line,
+        'block' AS kind,
+        FALSE AS is_closed,
+        -1 AS preference
+    FROM drift_subjects AS subjects
+    INNER JOIN block_facts AS pool
+        ON subjects.repo = pool.repo
+            AND subjects.module_dir = pool.module_dir
+            AND words(subjects.joined_pools)[1] = pool.address
 )
 
 SELECT

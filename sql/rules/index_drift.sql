@@ -12,6 +12,11 @@ SELECT
     confidence,
     coalesce(on_call.message, concat(
         CASE
+            WHEN joined_pools IS NOT NULL
+                THEN concat(
+                    'Instances are tied by index to ', listing(words(joined_pools)), ', joined into one',
+                    ' list. Changing the count of ', collection, ' shifts all later instances, and '
+                )
             WHEN only_follows AND is_spread
                 THEN concat(
                     'Instances are tied by index to ', pool, ', which is assigned round-robin over ',

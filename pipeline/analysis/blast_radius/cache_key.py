@@ -46,7 +46,7 @@ def _block_key(
         )
         for s in sorted(positional.sources, key=preference)
     ]
-    picks = positional.arguments, positional.picks_inside
+    picks = positional.arguments, positional.picks_inside, positional.joined_pools
     return declaration.address, is_measured, picks, outside, sources
 
 

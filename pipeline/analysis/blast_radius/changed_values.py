@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from ipaddress import ip_network
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from pipeline.analysis.blast_radius.element_names import by_position, element_na
 from pipeline.analysis.blast_radius.instance_reads import InstanceRead, InstanceReads
 from pipeline.analysis.blast_radius.what_if import BY_DAMAGE, Effect
 from pipeline.terraform.configs.addresses import Step, spell
-from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.plan.changes import Difference
 from pipeline.terraform.values.model import Map, Seq, Value
 from pipeline.terraform.values.secrets import is_secret_name
@@ -39,10 +39,13 @@ class ChangedValues:
     """
 
     def __init__(self, reads: InstanceReads, collections: Sequence[EditableCollection]) -> None:
-        self._reads = reads
-        names = [pair for each in collections for pair in enumerate(element_names(each))]
-        self._elements = {name for at, name in names if name != by_position(at)}
-        self._may_be_secret = any(name == by_position(at) for at, name in names)
+        self._reads, self._collections = reads, collections
+
+    @cached_property
+    def _names(self) -> set[str | None]:
+        """The names of all elements, and None if any has none that may be shown."""
+        named = (pair for each in self._collections for pair in enumerate(element_names(each)))
+        return {None if name == by_position(at) else name for at, name in named}
 
     def of(self, effect: Effect) -> ChangedValue | None:
         """Return the change that forces the effect's action, or None if no argument changes."""
@@ -63,10 +66,10 @@ class ChangedValues:
 
     def _plain(self, name: str, value: Value) -> str | None:
         text = shown(value)
-        if text is None or text in self._elements:
+        if text is None or text in self._names:
             return text
         is_plain = _is_ip(text) or _NAME.search(name) or (text.isdecimal() and _NUMBER.search(name))
-        return text if is_plain and not self._may_be_secret else None
+        return text if is_plain and None not in self._names else None
 
     def _references(self, effect: Effect, name: str) -> tuple[str, str] | None:
         old = list(map(_reference, self._reads.of(effect.instance, name)))
@@ -100,6 +103,6 @@ def _is_ip(text: str) -> bool:
 
 
 def _reference(read: InstanceRead) -> str:
-    instance: Instance = read.instance
+    instance = read.instance
     key = instance.key if not isinstance(instance.key, str) or shown(instance.key) else None
     return f"{spell((Step(instance.declaration.address, key),))}.{read.attribute}"

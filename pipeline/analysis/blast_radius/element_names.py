@@ -48,13 +48,12 @@ def _ranking(collection: EditableCollection) -> KeyRanking:
 
 
 def naming_basis(source: SourceCollection) -> object:
-    """Return what the names take from lineage, as plain data."""
-    uses = sorted(set(field_uses(source.dependences, None, as_written=True)))
-    return (
-        uses,
-        source.secret_uses,
-        KeyRanking([], [each.source for each in source.dependences]).may_be_secret(()),
-    )
+    """Return what the names take from lineage, as plain data. Every root module asks."""
+    if source.naming_basis is None:
+        uses = sorted(set(field_uses(source.dependences, None, as_written=True)))
+        ranking = KeyRanking([], list({each.source for each in source.dependences}))
+        source.naming_basis = uses, source.secret_uses, ranking.may_be_secret(())
+    return source.naming_basis
 
 
 def _reference(contents: CollectionValue, position: int) -> str | None:

@@ -63,6 +63,8 @@ class Measurements:
         self, positional: PositionalBlock, planned: list[ExpandedBlock]
     ) -> list[BlastRadius | str]:
         """Return the outcomes for one block, given in each module instance that has it."""
+        if positional.joined_pools:
+            return [reasons.RESIZED.format(positional.joined_pools[0])]
         outside = {name for s in self._positional_blocks.behind(positional) for name in s.outside}
         outcomes = self._outcomes(planned, EditableCollections.of, outside)
         return outcomes or [reasons.unedited(planned[0], positional)]

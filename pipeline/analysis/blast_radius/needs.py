@@ -13,21 +13,15 @@ from pipeline.terraform.plan.changes import Action
 
 
 class RemovalNeeds:
-    """What removing the element at `position` has to change. `reached` are the blocks it shifts.
+    """What removing the element at `position` has to change.
 
     An instance that used the element goes with it if its block shrinks. If the block keeps its
     size, the instance must take another element, as a server in a removed subnet must.
     """
 
-    def __init__(
-        self,
-        baseline: Baseline,
-        collection: EditableCollection,
-        position: int,
-        reached: Sequence[ExpandedBlock],
-    ) -> None:
+    def __init__(self, baseline: Baseline, collection: EditableCollection, position: int) -> None:
         self._baseline, self._collection, self._position = baseline, collection, position
-        self._plan, self._reached = baseline.plan_with(collection.without(position)), set(reached)
+        self._plan = baseline.plan_with(collection.without(position))
         keys = zip(collection.reader.expansion.elements, collection.assigned, strict=True)
         self._keys = {key for key, at in keys if at == position}
         self._users: dict[Instance, bool] = {}
@@ -77,10 +71,7 @@ class RemovalNeeds:
         baseline, collection = self._baseline, self._collection
         if instance.block is collection.reader:
             return instance.key in self._keys
-        is_shifted = instance.block in self._reached or (
-            instance.declaration in baseline.positional_blocks.measured
-            and not self._keeps_size(instance.block)
-        )
+        is_shifted = instance.declaration in baseline.positional_blocks.measured
         edited = (collection.written, *collection.parallel) if is_shifted else ()
         matchers = (baseline.matcher(baseline.contents[written]) for written in edited)
         return any(each.find(baseline.words(instance)) == self._position for each in matchers)

@@ -37,19 +37,22 @@ class SourceCollection:
     arguments: set[str] = field(default_factory=set)
     dependences: list[Dependence] = field(default_factory=list)
     secret_uses: list[FieldUse] = field(default_factory=list)
+    naming_basis: object = None
 
 
 @dataclass(eq=False)
 class PositionalBlock:
     """A repeated block, the collections behind it, and its `arguments` that depend on a position.
 
-    A module call that `picks_inside` hands its index to the module.
+    A module call that `picks_inside` hands its index to the module. `joined_pools` are the
+    addresses of the pools that it selects from after a `concat`.
     """
 
     repetition: Repetition
     sources: list[SourceCollection]
     arguments: list[str]
     picks_inside: bool
+    joined_pools: list[str]
 
 
 class PositionalBlocks:
@@ -58,6 +61,7 @@ class PositionalBlocks:
     def __init__(self, positions: PositionAnalysis) -> None:
         self.written_collections = WrittenCollections()
         self._routes, self._secret_uses = positions.routes, SecretUses(positions.repetitions)
+        self._joined_pools = positions.joined_pools
         self._repetitions = {each.declaration: each for each in positions.repetitions}
         self._blocks: dict[Declaration, PositionalBlock | None] = {}
         self.measured = {
@@ -121,7 +125,8 @@ class PositionalBlocks:
                 source.shifts |= not shifting
         names = sorted({name for source in sources.values() for name in source.arguments})
         is_inside = any(each.role == "pick" and each.argument is None for each in shifting)
-        return PositionalBlock(repetition, list(sources.values()), names, is_inside)
+        pools = [each.address for each in self._joined_pools(repetition)]
+        return PositionalBlock(repetition, list(sources.values()), names, is_inside, pools)
 
     def _source(self, shape: Shape) -> SourceCollection | None:
         origins = [route.origin for route in self._routes(shape)]

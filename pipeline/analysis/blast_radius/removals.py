@@ -47,7 +47,7 @@ def worst_removal(
         has_failed |= effects is None
         if not effects:
             continue
-        effects = RemovalNeeds(baseline, collection, position, reached).marked(effects)
+        effects = RemovalNeeds(baseline, collection, position).marked(effects)
         cost = cost_of(effects)
         if worst is None or cost.harm > worst.cost.harm:
             worst = Removal(position, cost, plan, reached, effects)
@@ -106,7 +106,7 @@ def append_shifts(
     if any(plan.fails for plan in plans):
         return None
     effects = [effect for plan in plans for effect in plan.found]
-    if any(cost_of(RemovalNeeds(baseline, collection, last, reached).marked(effects)).harm):
+    if any(cost_of(RemovalNeeds(baseline, collection, last).marked(effects)).harm):
         return True
     if not any(worst.cost.harm):
         return False if size > 1 else None

@@ -115,6 +115,15 @@ def numbered_arguments(declaration: Declaration, keyed: Set[str]) -> list[str]:
     )
 
 
+def indexed_blocks(module: Module, declaration: Declaration) -> list[str]:
+    """Return the addresses of the module's counted blocks from which it selects by its index."""
+    blocks = {each.address: each for each in (*module.resources.values(), *module.calls.values())}
+    names = {
+        name for each in selections_in(declaration) for name in collections_in(each.collection)
+    }
+    return sorted(name for name in names if name in blocks and blocks[name].count)
+
+
 def joined_blocks(module: Module, declaration: Declaration) -> list[Declaration]:
     """Return the counted blocks whose instances it selects from after a `concat` of several."""
     for selection in selections_in(declaration):

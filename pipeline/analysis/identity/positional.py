@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from pipeline.analysis.identity.closed_lists import is_fixed_by_provider
+from pipeline.analysis.identity.counts import joined_blocks
 from pipeline.analysis.identity.origins import deciding_routes
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Splat, ungroup
@@ -88,6 +89,18 @@ class PositionAnalysis:
             for each in self.repetitions
             if each.construct == "count" and each.declaration.kind == "resource"
         }
+
+    def joined_pools(self, repetition: Repetition) -> list[Declaration]:
+        """Return the pools that it selects from after a `concat`, if it reads no list itself.
+
+        What shifts it is the size of the first pool, whatever lists place the pools' instances.
+        """
+        sources = self.positional.get(repetition, [])
+        if not sources or not all(source.block for source in sources):
+            return []
+        blocks = joined_blocks(repetition.module, repetition.declaration)
+        first = self._counted.get(blocks[0]) if blocks else None
+        return blocks if first and not drivers(first) else []
 
     def value_sources(self, repetition: Repetition) -> list[ElementSource]:
         """Return the sources in which a position decides an argument, whatever the keys are."""

@@ -8,7 +8,7 @@ from pipeline.analysis.identity.closed_lists import is_closed
 from pipeline.analysis.identity.counts import (
     CountParts,
     count_parts,
-    joined_blocks,
+    indexed_blocks,
     numbered_arguments,
 )
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
@@ -42,7 +42,8 @@ def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> 
     leaders = [each for each in positions.leaders[repetition] if each.module is module]
     selected = [selection.collection for selection in selections_in(declaration)]
     is_read = listed and outline(listed.expr) in map(outline, selected)
-    keyed = {each.declaration.address for each in leaders}
+    indexed, matched = indexed_blocks(module, declaration), _matched(repetition, parts, leaders)
+    keyed = {*indexed, *(each.declaration.address for each in leaders)}
     if listed:
         keyed |= collections_in(listed.expr)
     elif len({outline(each) for each in selected}) == 1:
@@ -54,9 +55,11 @@ def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> 
         gate_kind=gate and gate.kind,
         gate=gate and gate.quoted,
         listed=listed.quoted if listed and is_read else None,
-        is_one_for_each_leader=_matches_leaders(repetition, parts, leaders),
+        is_length=listed is not None,
+        matched_leader=matched and matched.declaration.address,
+        indexed_blocks=" ".join(indexed) or None,
         numbered_arguments=" ".join(numbered_arguments(declaration, keyed)) or None,
-        joined_blocks=" ".join(each.address for each in joined_blocks(module, declaration)) or None,
+        joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
         keeps_objects=is_kept_on_destroy(lambda name: _literal(declaration, name)),
     )
@@ -65,18 +68,17 @@ def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> 
 _IDS = [(name,) for name in IDENTIFIERS]
 
 
-def _matches_leaders(
+def _matched(
     repetition: Repetition, parts: CountParts | None, leaders: Sequence[Repetition]
-) -> bool:
-    """Return whether, with its gate open, the block has as many instances as those it follows."""
-    if parts is None or not leaders:
-        return False
-    theirs = [count_parts(each.module, each.declaration) for each in leaders]
-    if outline(parts.size.expr) in (outline(each.size.expr) for each in theirs if each):
-        return True
-    counted = {origin for each in drivers(repetition) for origin, _ in each.source.routes()}
-    blocks = {each.declaration for each in leaders}
-    return parts.listed is not None and {origin.declaration for origin in counted} <= blocks
+) -> Repetition | None:
+    """Return the nearest leader that has as many instances as the block with its gate open."""
+    counted = {o.declaration for each in drivers(repetition) for o, _ in each.source.routes()}
+    for leader in leaders if parts else ():
+        theirs = count_parts(leader.module, leader.declaration)
+        is_same = parts and theirs and outline(parts.size.expr) == outline(theirs.size.expr)
+        if is_same or (parts and parts.listed and counted == {leader.declaration}):
+            return leader
+    return None
 
 
 def _literal(declaration: Declaration, name: str) -> Value:

@@ -15,7 +15,7 @@ resource "aws_ses_domain_dkim" "mail" {
   domain = "example.com"
 }
 
-resource "aws_route53_record" "dkim" { #: expect=index-drift
+resource "aws_route53_record" "dkim" {
   count = 3
   name  = aws_ses_domain_dkim.mail.dkim_tokens[count.index]
 }

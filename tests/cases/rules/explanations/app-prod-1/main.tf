@@ -1,0 +1,4 @@
+module "boxes" {
+  source = "../boxes"
+  images = ["ami-1", "ami-2", "ami-3"]
+}
