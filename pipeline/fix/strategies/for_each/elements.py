@@ -16,7 +16,8 @@ from pipeline.terraform.values.model import Cause, Reason, Sensitive, Seq, Value
 from pipeline.terraform.values.unknowns import is_known, is_sensitive, reasons_in
 
 _ADVICE = {
-    Cause.INPUT: "State the environment and its variables in tfaudit.toml",
+    Cause.INPUT: "Give --var or --var-file, or state the environment in tfaudit.toml",
+    Cause.OUTSIDE: "Run the fix with --state, or write the moved blocks by hand",
     Cause.AFTER_APPLY: "Turn the list into a map with fixed keys, and add moved blocks by hand",
 }
 _FROM_STATE = "Take the keys from the state, and write the moved blocks by hand"
