@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 
+from pipeline.analysis.identity.counts import count_parts
 from pipeline.analysis.identity.field_uses import FieldUse, field_uses
 from pipeline.analysis.identity.keys import (
     KeyRanking,
@@ -71,16 +72,23 @@ def _record(
         obstacles[use] |= _obstacles(read, use, rankings[read.source], positions)
 
     counted = {place for each in drivers(repetition) for place in _places(each, positions)}
+    parts = count_parts(repetition.module, declaration)
+    is_length = parts is None or parts.listed is not None
 
     def order(read: Dependence) -> tuple[object, ...]:
         use, ranking = uses[read], rankings[read.source]
         # Among the arguments that a field feeds, the advice names the one that makes it a key.
         alone = KeyRanking([use], []).rank(use.path)
-        is_second_list = counted.isdisjoint(_places(read, positions))
+        is_second_list = is_length and counted.isdisjoint(_places(read, positions))
         usable = is_second_list, ranking.only_describes(use.path), bool(obstacles[use])
         return *usable, ranking.rank(use.path), alone, use.argument, use.path
 
     best = min(reads, key=order)
+    if not is_label(uses[best].path):
+        # A field that only happens to be usable is no key. Say why the one that identifies is not.
+        siblings = [read for read in reads if read.source is best.source]
+        naming = [read for read in siblings if rankings[read.source].identifies(uses[read].path)]
+        best = min(naming, key=order, default=best)
     use, ranking = uses[best], rankings[best.source]
     own = {
         read: each
