@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Set
 
 from pipeline.analysis.identity.elements import identity, unique_keys
-from pipeline.analysis.moves.keys import KeyPairs, is_rekeyed, surviving_keys
+from pipeline.analysis.moves.keys import KeyPairs, is_rekeyed, names_something, surviving_keys
 from pipeline.analysis.moves.moved_state import Relocation
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.meta_arguments import repetition_of
@@ -57,7 +57,9 @@ class Counterparts:
         for old, new in pairs:
             is_outdated = was.address in self._outdated and old.repeats
             keys = None if is_outdated else surviving_keys(old, new)
-            if keys is None and (keys := self._in_step(old, new, pairs)) is None:
+            if keys is None or len(keys) < min(len(_keys(old)), len(_keys(new))):
+                keys = self._in_step(old, new, pairs) or keys
+            if keys is None:
                 keys = {} if is_outdated else _by_arguments(old, new)
             else:
                 self.gone.update(i.address for i in old.instances() if i.key not in keys)
@@ -100,7 +102,9 @@ def _repeats(block: ExpandedBlock) -> str | None:
 
 def _differ(block: ExpandedBlock) -> bool:
     """Return whether the instances can be told apart by their arguments."""
-    return len({identity(each.arguments()) for each in block.instances()}) > 1
+    instances = block.instances()
+    is_varied = len({identity(each.arguments()) for each in instances}) > 1
+    return is_varied and any(map(names_something, instances))
 
 
 def _by_arguments(old: ExpandedBlock, new: ExpandedBlock) -> KeyPairs:

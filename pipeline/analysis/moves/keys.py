@@ -16,13 +16,14 @@ from pipeline.hcl.syntax import Call, Expr, walk
 from pipeline.terraform.configs.addresses import InstanceKey
 from pipeline.terraform.configs.references import attributes_read
 from pipeline.terraform.evaluation.access import Lazy, Operand, force
-from pipeline.terraform.evaluation.blocks import ExpandedBlock
+from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
+from pipeline.terraform.evaluation.bodies import expressions_of
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.plan.shifts import element_of
-from pipeline.terraform.values.model import Map, Seq
+from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.name_fields import by_name
-from pipeline.terraform.values.unknowns import unmark
+from pipeline.terraform.values.unknowns import members, unmark
 
 KeyPairs: TypeAlias = dict[InstanceKey, InstanceKey]
 """The new key for each old key."""
@@ -89,7 +90,9 @@ def recognised_keys(
 
 
 def _shifted_keys(old: ExpandedBlock, new: ExpandedBlock) -> KeyPairs | None:
-    before, after = position_elements(old), position_elements(new)
+    before, after = _unnumbered_keys(old), _unnumbered_keys(new)
+    if not (_are_distinct(before) and _are_distinct(after)):
+        before, after = position_elements(old), position_elements(new)
     if not (_are_distinct(before) and _are_distinct(after)):
         return None
     # A map from names to positions: the numbers are what moves, and the keys say what stays.
@@ -97,6 +100,12 @@ def _shifted_keys(old: ExpandedBlock, new: ExpandedBlock) -> KeyPairs | None:
         return None
     found = survivors(before, after)
     return found | _edited_between(found, list(before), list(after))
+
+
+def _unnumbered_keys(block: ExpandedBlock) -> Elements:
+    """Return what each key says besides its number, if all say something."""
+    found = {key: _DIGITS.sub("", str(key), count=1) for key in block.expansion.elements}
+    return found if all(text.strip("-_./: ") for text in found.values()) else {}
 
 
 def _are_distinct(elements: Elements) -> bool:
@@ -138,7 +147,7 @@ def _renamed_keys(
         return {
             key: Seq((value, block.instance(key).arguments()))
             for key, value in values.items()
-            if (isinstance(value, Map) and value.items) or (isinstance(value, str) and value)
+            if isinstance(value, Map | str) and names_something(block.instance(key))
         }
 
     if not gone or not added:
@@ -147,8 +156,28 @@ def _renamed_keys(
     return {key: other[symbol] for symbol, key in one.items() if symbol in other}
 
 
+def names_something(instance: Instance) -> bool:
+    """Return whether an argument that is no constant holds a text or an ID.
+
+    Sizes and switches alone, such as a password's length, do not show whose object it is.
+    """
+    body, free = instance.declaration.body, instance.evaluation.free_names
+    return any(
+        any(map(free.of, expressions_of(body, name))) and _has_text(unmark(instance.argument(name)))
+        for name in instance.block.argument_names
+    )
+
+
+def _has_text(value: Value) -> bool:
+    if isinstance(value, Seq | Map):
+        return any(map(_has_text, members(value)))
+    return isinstance(value, Unknown) or (isinstance(value, str) and not value.isdecimal())
+
+
 def position_elements(block: ExpandedBlock, depth: int = 0) -> Elements:
     """Return the element at each key of a positional block, even if no argument reads it."""
+    if any(isinstance(each, Instance) for each in block.expansion.elements.values()):
+        return {each.key: element_of(each) for each in block.instances()}
     counted = _counted(block)
     leaders = [each for each in counted if isinstance(each, ExpandedBlock)]
     size = len(block.expansion.elements)

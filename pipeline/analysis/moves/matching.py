@@ -8,6 +8,7 @@ from functools import cache
 from itertools import product
 
 from pipeline.analysis.moves.counterparts import Counterparts
+from pipeline.analysis.moves.keys import names_something
 from pipeline.analysis.moves.likeness import (
     arguments_of,
     elements_of,
@@ -66,7 +67,7 @@ class Matching:
         self._declared = set(self._free)
         self._natural, self._counterparts, self._ruled_out = natural, counterparts, ruled_out
         self._actions, self._between = actions, cache(actions.between)
-        self._arguments = cache(arguments_of)
+        self._arguments, self._names_something = cache(arguments_of), cache(names_something)
         self._copies = Counter((names_of(p.address), self._arguments(p)) for p in priors)
 
         self._take(self._by_element(), self._is_unchanged)
@@ -122,7 +123,8 @@ class Matching:
         if names_of(natural) != names_of(new.address):
             return False
         # An object whose element was removed is not handed to a new one for being a blank.
-        if self._counterparts.is_gone(prior.address) and self._has_copies(prior):
+        is_blank = self._has_copies(prior) or not self._names_something(new)
+        if is_blank and self._counterparts.is_gone(prior.address):
             return False
         return natural[-1].key != prior.key or may_take_key(natural, new)
 
@@ -133,7 +135,7 @@ class Matching:
         natural = self._natural[prior.address]
         if natural in self._free or not may_take_name(prior, natural, new):
             return False
-        is_distinctive = bool(new.block.argument_names) and not self._has_copies(prior)
+        is_distinctive = self._names_something(new) and not self._has_copies(prior)
         return is_distinctive or self._is_of_lost_block(prior, new)
 
     def _is_of_lost_block(self, prior: PriorInstance, new: Instance) -> bool:

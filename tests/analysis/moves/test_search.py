@@ -166,6 +166,18 @@ def test_named_keys_keep_their_meaning(old, new):
     assert not only(*(resource("x", f"for_each = {each}; {body}") for each in (old, new))).moves
 
 
+@pytest.mark.parametrize(("name", "plan"), [("each.value.name", 0), ("each.key", 4)])
+def test_a_password_goes_to_a_new_key_only_with_its_user(name, plan):
+    def users(key):
+        listed = block("locals", f'users = {{ {key} = {{ name = "ada", size = 16 }} }}')
+        user = resource("user", f"for_each = local.users; triggers_replace = {name}")
+        return (
+            listed + user + resource("password", "for_each = local.users; input = each.value.size")
+        )
+
+    assert len(left(only(users("a"), users("b")))) == plan
+
+
 def test_count_becomes_for_each_as_an_element_goes():
     root = only(names("abc") + counted(), names("ac") + keyed())
     assert moves_of(root) == ['user[0] > user["a"]', 'user[2] > user["c"]']
