@@ -18,7 +18,7 @@ STRATEGIES = (
     Strategy(
         positional_targets,
         for_each.propose,
-        preparers=(named_elements.propose, key_attribute.propose),
+        preparers=(named_elements.propose, key_attribute.propose, named_elements.propose_published),
     ),
     Strategy(for_each.find_leaders, for_each.propose_leaders),
     Strategy(frozen_values.find, frozen_values.propose),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pipeline.fix.outcomes import Flag
 from tests.support.fixes import block, counted, fixed, output, resource
 
 SOURCES = resource("a", 'input = "x"') + resource("b", "input = 5")
@@ -88,6 +89,23 @@ def test_a_list_is_left_alone_if_its_names_lead_to_no_fix():
     )
     assert (result.status(), result.status("terraform_data.key")) == ("declined", "available")
     assert not [line for line in result.added if "local.ids" in line or line.startswith("ids")]
+
+
+def test_a_published_modules_list_of_ids_becomes_a_map_only_as_a_breaking_change():
+    variable = block('variable "topic_arns"', "type = list(string)", "default = []")
+    call = block('module "m"', 'source = "../.."', "topic_arns = [terraform_data.alerts.id]")
+    files = {
+        "main.tf": variable + counted("var.topic_arns"),
+        "examples/one/main.tf": resource("alerts") + call,
+    }
+    assert (fixed(files).status(), fixed(files).fixes.files) == ("needs flag", {})
+    assert fixed(files, Flag.BREAKING).added == [
+        "type = map(string)",
+        "default = {}",
+        "for_each = var.topic_arns",
+        "input = each.value",
+        "topic_arns = { alerts = terraform_data.alerts.id }",
+    ]
 
 
 def test_names_serve_every_environment():

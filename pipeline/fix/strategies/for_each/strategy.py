@@ -17,6 +17,7 @@ from pipeline.fix.strategies.frozen.offering import frozen_note
 from pipeline.fix.targets import positional_blocks, positional_targets, targets_by_block
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.selections import selections_in
 
 _MAY_BE_A_FOLLOWERS = frozenset(
     {FixReason.PLAN_NOT_EMPTY, FixReason.PLAN_FAILS, FixReason.VALUE_MAY_CHANGE}
@@ -76,7 +77,7 @@ class _ChainFinder:
     def groups(self) -> Iterator[tuple[Module, list[Loop]]]:
         for module, blocks in positional_blocks(self._usage).items():
             reader = self._usage.once(Loops, module)
-            loops = self._loops(reader, [*blocks, *_triggered_by(module, blocks)])
+            loops = self._loops(reader, [*blocks, *_paired_with(module, blocks)])
             yield from ((module, group) for group in filter(self._is_wanted, linked(loops)))
 
     def _is_wanted(self, loops: Iterable[Loop]) -> bool:
@@ -113,19 +114,26 @@ class _ChainFinder:
             self.declined |= dict.fromkeys(blocks, why)
 
 
-def _triggered_by(module: Module, blocks: Sequence[Declaration]) -> list[Declaration]:
-    """Return the blocks whose `replace_triggered_by` names an instance of these.
+def _paired_with(module: Module, blocks: Sequence[Declaration]) -> list[Declaration]:
+    """Return the other blocks that name an instance of these by their own index or key.
 
-    It takes no key but the block's own, so they must change as well.
+    They are no findings, but a `replace_triggered_by` takes no key other than the block's own, and
+    a person would not leave a `count` behind.
     """
     addresses = {block.address for block in blocks}
+
+    def is_paired(block: Declaration) -> bool:
+        trigger = block.lifecycle("replace_triggered_by")
+        named = set(addresses_in(trigger.expr)) if trigger else set()
+        if named & addresses and named & {"count.index", "each.key"}:
+            return True
+        selected = (addresses_in(each.collection) for each in selections_in(block) if block.count)
+        return any(addresses.intersection(each[:1]) for each in selected)
+
     return [
         block
         for block in module.resources.values()
-        if block.address not in addresses and (block.count or block.for_each)
-        if (trigger := block.lifecycle("replace_triggered_by"))
-        if addresses.intersection(found := addresses_in(trigger.expr))
-        if {"count.index", "each.key"}.intersection(found)
+        if block.address not in addresses and (block.count or block.for_each) and is_paired(block)
     ]
 
 

@@ -82,9 +82,11 @@ def noun(module: Module, items: Code, otherwise: str) -> str:
 
 
 def short(name: str, items: Code) -> str:
-    """Return the one word of a long noun that says what an element is."""
-    word = singular(items)
-    return word if name.count("_") > 1 and word in name.split("_") else name
+    """Return the word or two of a long noun that say what an element is."""
+    words, word = name.split("_"), singular(items)
+    if len(words) < 3 or word not in words:
+        return name
+    return "_".join(words[-2:]) if word == words[-1] else word
 
 
 def union(maps: Iterable[Entries]) -> Entries | None:

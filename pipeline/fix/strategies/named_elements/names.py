@@ -7,7 +7,7 @@ A list that a `for` makes from a map, as in `[for s in aws_subnet.a : s.id]`, ke
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pipeline.fix.source.expressions import (
@@ -81,7 +81,7 @@ def named_list(usage: ModuleUsage, module: Module, items: Code) -> NamedList | N
 def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList | None:
     module, holder = about
     type_ = holder.body.arguments.get("type")
-    if not _can_be_retyped(type_) or not (written := where_written(usage, module, holder)):
+    if not can_be_retyped(type_) or not (written := where_written(usage, module, holder)):
         return None
     holders, handed_on, literals = [about], [], []
     for owner, argument in written.arguments:
@@ -102,7 +102,7 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
     return NamedList(tuple(found), tuple(holders), is_map, tuple(handed_on), type_, callers)
 
 
-def _can_be_retyped(type_: Argument | None) -> bool:
+def can_be_retyped(type_: Argument | None) -> bool:
     """Return whether a variable of this type can hold named elements.
 
     A set has an order of its own, and `list(any)` a type that depends on all its elements.
@@ -120,7 +120,12 @@ def _suits_a_map(literals: list[NamedLiteral], module: Module, holder: Declarati
 
     A `for` that numbers the elements needs each to bring its name along.
     """
-    return all(list(each.names) == sorted(each.names) for each in literals) and not any(
+    is_sorted = all(list(each.names) == sorted(each.names) for each in literals)
+    return is_sorted and not is_numbered(module, holder)
+
+
+def is_numbered(module: Module, holder: Declaration) -> bool:
+    return any(
         numbered_by(node) == holder.address
         for declaration in module.declarations
         for _, argument in arguments_of(declaration)
@@ -150,13 +155,18 @@ def _named_literal(argument: Argument) -> NamedLiteral | None:
     made = code_of(argument).expr
     if argument.file.is_json or not isinstance(made, TupleOf):
         return None
-    references = [steps_of(ungroup(item)) for item in made.items]
+    names = names_for([steps_of(ungroup(item)) for item in made.items])
+    return None if names is None else NamedLiteral(argument, names)
+
+
+def names_for(references: Sequence[list[str] | None]) -> tuple[str, ...] | None:
+    """Return the shortest names that tell the references apart, each given by its steps."""
     if not all(steps and len(steps) > 1 for steps in references):
         return None
     for names in zip(*(_names(steps) for steps in references if steps), strict=True):
         if len(set(names)) == len(names):
-            return NamedLiteral(argument, names)
-    return None if references else NamedLiteral(argument, ())
+            return names
+    return None if references else ()
 
 
 def _names(steps: list[str]) -> Iterator[str]:

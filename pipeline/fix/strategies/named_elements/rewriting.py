@@ -86,10 +86,14 @@ def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
         for node in nodes
         if isinstance(node, For) and numbered_by(node)
     }
+    # A map is measured, and gone through without an index, just as the list of its values is.
+    alike = {id(n.args[0]) for n in nodes if isinstance(n, Call) and n.name == "length" and n.args}
+    alike |= {id(n.collection) for n in nodes if isinstance(n, For) and not n.key_name}
     for node in nodes:
         if named := lists.get(address := address_of(node) or ""):
             if named.is_map:
-                yield Splice(node.start, node.end, f"values({address})")
+                if id(node) not in alike:
+                    yield Splice(node.start, node.end, f"values({address})")
             elif index := indexes.get(id(node)):
                 yield Splice(index.end, index.end, ".value")
             elif loop := loops.get(id(node)):

@@ -5,14 +5,37 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pipeline.fix.outcomes import Target
+from pipeline.fix.outcomes import Flag, Target
+from pipeline.fix.placement import Placement
 from pipeline.fix.proposals import JointSplices, Offer, Rewrite
+from pipeline.fix.source.expressions import variable_at
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.named_elements.names import NamedList, named_list
+from pipeline.fix.strategies.named_elements.published import published_list, trial_maps
 from pipeline.fix.strategies.named_elements.rewriting import naming_splices
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import retyping_warning
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import address_of
+
+
+def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
+    served: dict[NamedList, dict[Target, Declaration]] = defaultdict(dict)
+    for target, module, loop in keyless_loops(usage, offer):
+        variable = variable_at(module, address_of(loop.items.expr))
+        if variable and (named := usage.once(published_list, (module, variable))):
+            served[named][target] = loop.declaration
+    for named, blocks in served.items():
+        if maps := trial_maps(usage, named, list(blocks.values())):
+            yield Rewrite(
+                list(blocks),
+                JointSplices(naming_splices, named),
+                named.modules,
+                warning=f"{named.holders[0][1].address} becomes a map, keyed by each caller.",
+                reshaped=named.reshaped,
+                placement=Placement(flags={Flag.BREAKING}, elsewhere=list(maps)),
+                trial_inputs=dict(maps.items()),
+            )
 
 
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
