@@ -12,9 +12,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from tools.oracle.callers import check_callers
 from tools.oracle.cases import Actions, Case, generate, predict, wrong_answers
 from tools.oracle.fixes import check_fixes
 from tools.oracle.moves import check_moves
+from tools.oracle.numbered import check_numbered
 from tools.oracle.opentofu import check_opentofu
 from tools.oracle.registry import check_registry
 from tools.oracle.states import check_states
@@ -100,6 +102,8 @@ def main() -> int:
         print("left out the Terragrunt units: terragrunt is not on the PATH")
     # Each edit that needs moves is applied and planned by itself, which is slow.
     is_predicted &= check_moves(os.path.abspath(binary), seeds[::2], options.keep)
+    is_predicted &= check_numbered(os.path.abspath(binary), seeds[::2])
+    is_predicted &= check_callers(os.path.abspath(binary), terragrunt, seeds[::25])
     return 0 if check_fixes(os.path.abspath(binary), seeds) and is_predicted and is_fetched else 1
 
 
