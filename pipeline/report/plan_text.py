@@ -44,7 +44,8 @@ _MAX_LINES_PER_CHANGE = 12
 _MAX_ASSUMPTIONS = 5
 
 
-def render_text(diff: TreeDiff) -> str:
+def render_text(diff: TreeDiff, offer: Sequence[str] = ()) -> str:
+    """Return the plans. The lines of `offer` go above the totals, which come last."""
     lines: list[str] = []
     for each in filter(is_eventful, diff.plans):
         lines += [f"Root {each.root}, environment {each.environment}", ""]
@@ -60,7 +61,7 @@ def render_text(diff: TreeDiff) -> str:
         lines += [f"{NOT_SEEN}:", *blind_lines(diff.unclaimed), "", UNCLAIMED_ADVICE]
     if assumed := assumption_lines(diff):
         lines += [f"{ASSUMED}:", *(f"  {line}" for line in assumed), ""]
-    lines += [*remarks(diff), f"Plan: {headline(diff)}."]
+    lines += [*offer, *remarks(diff), f"Plan: {headline(diff)}."]
     return "\n".join(map(one_line, lines))
 
 
