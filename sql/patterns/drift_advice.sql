@@ -30,7 +30,11 @@ parts AS (
         END AS keyed,
         CASE
             WHEN effects.gate_kind IS NULL THEN keyed
-            WHEN effects.gate_kind = 'on_off' THEN test || ' ? ' || keyed || ' : {}'
+            WHEN effects.gate_kind <> 'on_off' THEN NULL
+            -- A conditional refuses objects of unlike types, and a filter refuses a null list.
+            WHEN len(keys.fields) = 1 AND NOT contains(test, effects.listed)
+                THEN keyed[:-2] || 'if ' || test || ' }'
+            ELSE test || ' ? ' || keyed || ' : {}'
         END AS own_for_each,
         CASE WHEN effects.matched_leader IS NOT NULL THEN
             CASE

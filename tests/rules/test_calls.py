@@ -224,7 +224,7 @@ def test_the_finding_is_the_callers_and_says_what_shifts(found, audit):
     assert (row["collection"], row["collection_repo"]) == ("module.wall.allow", "plain")
     assert "terraform_data.allow and terraform_data.follower" in row["message"]
     assert "input allow" in row["message"]
-    assert "removing a replaces 4 instances" in row["message"]
+    assert "removing a needlessly replaces 4 instances" in row["message"]
     assert row["advice"].startswith("Only append to this list. Before you apply")
     assert (row["severity"], row["fix_status"]) == ("high", "declined")
     assert row["score_damage"] > 0

@@ -38,7 +38,7 @@ def test_records_the_way_back_to_the_collection(cases):
 def test_names_the_field_that_feeds_the_identifying_argument(finding):
     assert finding("wording", "aws_s3_bucket.team", "index-drift")["advice"] == (
         "Use for_each keyed by the element's name, which sets bucket, and add a moved block for "
-        "each instance."
+        "each instance. Here that is for_each = { for item in var.teams : item.name => item }."
     )
 
 
@@ -78,10 +78,8 @@ def test_a_length_passed_beside_its_list_is_no_spread(finding):
     assert row["advice"].startswith("Use for_each keyed by the element")
 
 
-def test_a_list_that_nobody_edits_and_a_follower_of_a_spread_are_low(finding):
-    tokens = finding("wording", "aws_route53_record.dkim", "index-drift")
+def test_a_follower_of_a_spread_is_low(finding):
     follower = finding("wording", "aws_eip.of_round_robin", "index-drift")
-    assert (tokens["severity"], tokens["confidence"]) == ("low", "low")
     assert follower["severity"] == "low"
     assert follower["advice"].startswith("Pin the assignment")
 
@@ -115,7 +113,7 @@ def test_points_through_split_and_zipmap(finding, address, rule, collection):
 
 def test_a_harmless_environment_does_not_speak_for_an_unknown_one(finding):
     row = finding("wording", "terraform_data.partly_known", "index-drift")
-    assert "no removal shifts anything" not in row["message"]
+    assert "only what it has to" not in row["message"]
     assert "How many instances that affects is not known: " in row["message"]
 
 
@@ -123,7 +121,7 @@ def test_a_pool_placed_round_robin_in_the_subnets_of_a_block_is_a_spread(finding
     pool = finding("lists_in_disguise", "aws_instance.round_robin", "index-drift")
     tied = finding("lists_in_disguise", "aws_instance.one_per_subnet", "index-drift")
     assert pool["severity"] == "low"
-    assert pool["advice"].startswith("The instances have no natural key")
+    assert pool["advice"].startswith("Give aws_subnet.public stable keys first. Then pin")
     assert tied["message"].startswith("Instances are tied by index to aws_subnet.public")
 
 

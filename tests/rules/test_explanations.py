@@ -8,6 +8,7 @@ from pipeline.conventions import DEFAULT_CONVENTIONS
 from tests.support.cli import Audit
 from tests.support.explanations import disagreements
 from tests.support.git import write_files
+from tests.support.plans import actions
 
 
 @pytest.fixture(scope="module")
@@ -149,3 +150,27 @@ def test_a_call_has_no_finding_for_one_element_and_one_chain_for_parallel_lists(
         ("module.two", True),
         ("module.two", False),
     ]
+
+
+GATED = """
+variable "on" { default = true }
+locals { users = [{ name = "a", admin = { since = 1 } }, { name = "b" }] }
+resource "terraform_data" "user" {
+  %s
+  triggers_replace = %s.name
+}
+"""
+MOVE = 'moved {\n from = terraform_data.user[%d]\n to = terraform_data.user["%s"]\n}\n'
+
+
+def test_following_the_advice_plans_nothing(tmp_path):
+    before = GATED % ("count = var.on ? length(local.users) : 0", "local.users[count.index]")
+    write_files(tmp_path / "before", {"main.tf": before})
+    audit = Audit(tmp_path)
+    audit.run(tmp_path / "before", "--no-history", "--jobs", "1")
+    ((advice,),) = audit.rows("SELECT advice FROM findings")
+    advised = advice.partition("Here that is ")[2].removesuffix(".")
+    after = GATED % (advised, "each.value") + MOVE % (0, "a") + MOVE % (1, "b")
+
+    assert advised == "for_each = { for item in local.users : item.name => item if var.on }"
+    assert actions(before, after) == {}
