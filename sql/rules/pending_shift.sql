@@ -36,13 +36,13 @@ SELECT
     END AS severity,
     if(pending.defaults IS NULL, 'high', 'medium') AS confidence,
     concat(
-        'The source has moved on from the state', ' of ' || nullif(pending.deployment, ''), ': ',
+        'The source and the state', ' of ' || nullif(pending.deployment, ''), ' disagree: ',
         CASE
             WHEN pending.former_instance IS NOT NULL
-                THEN concat(pending.former_instance, ' is now ', pending.instance, ', with no moved block')
+                THEN concat(pending.former_instance, ' in the state is ', pending.instance, ' in the source', ', with no moved block')
             WHEN pending.element_before <> pending.element_after
                 THEN concat(
-                    pending.instance, ' is ', pending.element_before, ' there, and would become ',
+                    pending.instance, ' is ', pending.element_before, ' in the state, and would become ',
                     pending.element_after
                 )
             ELSE concat(pending.instance, ' would take another instance''s element')
