@@ -139,7 +139,27 @@ def _described(member: Member, origin: Origin, marks: Marks, later: Taint | None
     elif kind in ("list", "set", "map"):
         element = _KINDS.get(member.element_kind, member.element_kind)
         shape.contents = each(Shape(element, sources=(origin,)))
+    elif origin.name.endswith(".outputs"):
+        shape.contents = _RemoteOutputs(origin)
     return shape
+
+
+class _RemoteOutputs(Contents):
+    """The outputs of another state. Each is a collection of its own, and goes by its name."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        self._fields: dict[str, Shape] = {}
+
+    def field(self, name: str) -> Shape:
+        if name not in self._fields:
+            origin = replace(self._origin, name=f"{self._origin.name}.{name}")
+            self._fields[name] = Shape(sources=(origin,), exact=False)
+        return self._fields[name]
+
+    @cached_property
+    def element(self) -> Shape:
+        return Shape(sources=(self._origin,), exact=False)
 
 
 def _fields(members: Mapping[str, Member], origin: Origin, later: Taint | None) -> dict[str, Shape]:
