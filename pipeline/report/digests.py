@@ -108,7 +108,7 @@ class OwnerDigest:
 
     @property
     def news(self) -> str:
-        counts = {
+        counts: dict[str, Sequence[object]] = {
             "new": self.new,
             "worse": self.worse,
             "fixed": self.fixed,

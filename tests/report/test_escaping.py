@@ -43,6 +43,14 @@ def test_code_stays_in_its_span_cell_or_block(text):
     assert (block.type, block.content) == ("fence", f"{text}\n")
 
 
+@settings(derandomize=True, deadline=None)
+@given(TEXTS)
+def test_backticks_in_a_message_make_code_and_nothing_else(text):
+    kinds = {token.type for token in inline(escaping.markdown_prose(text) or "x")}
+    assert kinds <= {"text", "code_inline"}
+    assert escaping.html_prose("Run `a<b`.") == "Run <code>a&lt;b</code>."
+
+
 def test_ordinary_names_stay_readable_in_markdown():
     text = "Use for_each on aws_subnet.public (vpc/main.tf:7)."
     assert escaping.markdown_text(text) == text

@@ -81,10 +81,8 @@ def _fixes(ready: Row | None, conditional: Row | None) -> tuple[str, str]:
     reasons = f"{_at(ready)} Each is written, and predicted to change nothing that is running."
     if conditional:
         reasons += f" Another {conditional['number']:,} can follow {check}."
-    return (
-        f"Merge the ready {verb(ready['number'], 'fix', 'fixes')} for {_findings(ready)}.",
-        reasons,
-    )
+    fixes = verb(ready["number"], "fix", "fixes")
+    return f"Merge the ready {fixes} for {_findings(ready)}.", reasons
 
 
 def _waivers(lapsing: Row | None, endless: Row | None) -> tuple[str, str]:

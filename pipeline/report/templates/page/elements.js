@@ -39,7 +39,7 @@ function findingLink(finding, label) {
   return link(`#finding=${encodeURIComponent(finding.fingerprint)}`, label);
 }
 
-const NAME = /((?:[\w-]+\/)*\b[A-Za-z][\w-]*(?:(?:[._][\w-]+|\[[\w"*.-]+\])+(?::\d+)?|\(\)))/;
+const NAME = /(\btfaudit (?:fix|diff|moves|run)\b|\bterraform state (?:mv|list)\b|(?<![\w-])--[a-z][a-z-]+|(?:[\w-]+\/)*\b[A-Za-z][\w-]*(?:(?:[._][\w-]+|\[[\w"*.-]+\])+(?::\d+)?|\(\)))/;
 
 // Sets what is in backticks, and names such as var.zones[0], for_each and toset(), in the code face.
 function prose(text) {

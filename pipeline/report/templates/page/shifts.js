@@ -79,10 +79,15 @@ function removalOf(impact) {
 function shiftPicture(finding) {
   const [impact] = impactsOf(finding);
   const shifts = JSON.parse(impact?.shifts ?? "[]");
-  if (!shifts.some(({ needless }) => needless !== false)) return schematic(finding);
+  const doesHarm = impact?.replaced > impact?.keyed_replaced || impact?.updated > impact?.keyed_updated;
+  if (!doesHarm && !shifts.some(({ needless }) => needless !== false)) return schematic(finding);
+  if (!shifts.length) return null;
   const rows = shifts.map(({ address, before, after, action, argument, needless }) => {
-    const kind = needless === false ? "span.muted" : `span.action-${action}`;
-    return [address, before, after, ACTIONS.has(action) ? element(kind, ACTIONS.get(action)) : action, argument];
+    const label = ACTIONS.get(action) ?? action;
+    const outcome = needless === false
+      ? element("span.muted", label, action !== "delete" && ", even once fixed")
+      : element(ACTIONS.has(action) ? `span.action-${action}` : "span", label);
+    return [address, before, after, outcome, argument];
   });
   const total = impact.updated + impact.replaced + impact.destroyed + impact.undetermined;
   const environment = environmentOf(impact, finding);
@@ -139,6 +144,7 @@ function impactRow(impact, finding) {
 function impactTable(finding) {
   const rows = impactsOf(finding).map((impact) => impactRow(impact, finding));
   if (!rows.length) return null;
-  const headings = IMPACT_HEADINGS.map((heading) => [heading]);
+  const isKnown = impactsOf(finding).some((impact) => impact.status === "known");
+  const headings = (isKnown ? IMPACT_HEADINGS : ["Environment", "Plan"]).map((heading) => [heading]);
   return [table("table.impacts.stacks", headings, rows), rest(finding.impact_count, rows.length)];
 }
