@@ -31,6 +31,7 @@ from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
     from pipeline.analysis.affected_roots import TreeDiff
+    from pipeline.analysis.moves.proposal import MoveProposal
     from pipeline.config import Config
 
 
@@ -71,6 +72,8 @@ def diff(
 ) -> None:
     """Predict the plan between two folders, or two revisions."""
     from pipeline.report.gate import verdict_json, verdict_markdown, verdict_text
+    from pipeline.report.moves_markdown import offer_markdown
+    from pipeline.report.moves_text import offer_lines
     from pipeline.report.plan_json import render_json
     from pipeline.report.plan_markdown import render_markdown
     from pipeline.report.plan_text import render_text
@@ -89,9 +92,11 @@ def diff(
         print(printable(f"{side}: {problem}"), file=sys.stderr)
     match output:
         case PlanFormat.TEXT:
-            text = "\n\n".join(filter(None, [render_text(result), verdict_text(verdict)]))
+            plans = render_text(result, offer_lines(_moves(found, config)))
+            text = "\n\n".join(filter(None, [plans, verdict_text(verdict)]))
         case PlanFormat.MARKDOWN:
-            text = render_markdown(result, [verdict_markdown(verdict)])
+            offer = offer_markdown(_moves(found, config))
+            text = render_markdown(result, [verdict_markdown(verdict), *offer])
         case PlanFormat.JSON:
             text = render_json(result, {"gate": verdict_json(verdict)})
     print(printable(text, keep_lines=True))
@@ -108,3 +113,16 @@ def _predict(
 
     found = compare(before, after, repo, config, selected)
     return found, without_secrets(found.diff, found.secrets()) if found.selection else found.diff
+
+
+def _moves(found: Comparison, config: Config) -> MoveProposal:
+    """Return the moves to offer. The plan and the verdict stand even if they take too long."""
+    from pipeline.analysis.moves.proposal import MoveProposal, offered_with
+    from pipeline.watchdog import PastLimit, watchdog
+
+    secrets = found.secrets() if found.selection else None
+    try:
+        return watchdog(config, "working out the moves").call(offered_with, found.diff, secrets)
+    except PastLimit as limit:
+        print(f"warning: no moves are offered, as {limit}", file=sys.stderr)
+        return MoveProposal()

@@ -43,7 +43,8 @@ def _parts(proposal: MoveProposal) -> Iterator[str]:
             script = markdown_block(each.script.rstrip("\n"), "sh")
             yield (
                 "<details><summary>Script to run before the apply</summary>\n\n"
-                f"For {_where(each)}:\n\n{script}\n\n</details>"
+                f"For {_where(each)}. Once it has run, accept the changes that it removes."
+                f"\n\n{script}\n\n</details>"
             )
 
 

@@ -51,10 +51,10 @@ def offer_lines(proposal: MoveProposal) -> list[str]:
         if each.moves:
             lines += [f"Moves for {title(each)}:", *_cut(move_lines(each), _MAX_OFFERED)]
             lines += [f"  With them: {totals(each, each.plan)}.", ""]
-        if each.obstacles:
-            lines += [f"{NO_HELP}, in {title(each)}:", *_indented(each.obstacles), ""]
+        if notes := _cut(_indented(each.obstacles), _MAX_OFFERED):
+            lines += [f"{NO_HELP}, in {title(each)}:", *notes, ""]
     if any(each.moves for each in proposal.roots):
-        lines.append("`tfaudit moves`, with the same arguments, writes these moves out.")
+        lines += ["`tfaudit moves BEFORE AFTER` gives their moved blocks and scripts.", ""]
     return lines
 
 

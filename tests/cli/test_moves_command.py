@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -93,3 +94,27 @@ def test_variables_make_an_unknown_list_known(tmp_path):
     assert as_json(*folders)["plans"][0]["unseen"]
     (move,) = as_json(*folders, "--var", 'names=["q"]')["moves"]
     assert move["to"] == 'terraform_data.user["q"]'
+
+
+def test_diff_offers_the_moves_above_its_totals(tmp_path):
+    text = tfaudit("diff", *sides(tmp_path, SHIFTED)).stdout
+    assert "terraform_data.user[2] -> terraform_data.user[1]  # state mv" in text
+    assert "With them: 0 to add, 0 to change, 1 to destroy." in text
+    assert text.splitlines()[-1].startswith("Plan: ")
+
+
+def test_a_comment_offers_the_moves_and_keeps_keys_inside_code(tmp_path):
+    listed = block("locals", 'names = ["a", "```\\n@all <img src=x>"]')
+    folders = sides(tmp_path, [listed + counted(), listed + keyed()])
+    comment = tfaudit("diff", *folders, "--format", "markdown").stdout
+    assert "````hcl\nmoved {" in comment
+    assert "@all" not in re.sub(r"(?ms)^(`{3,})\w*$.*?^\1$", "", comment)
+
+
+def test_a_comment_has_a_whole_script_or_none(tmp_path):
+    for size, is_shown in ((3, True), (400, False)):
+        many = [f"name-{at}" for at in range(size)]
+        folders = sides(tmp_path, [names(many) + counted(), names(many[1:]) + counted()])
+        comment = tfaudit("diff", *folders, "--format", "markdown").stdout
+        assert ("state pull" in comment, "state push" in comment) == (is_shown, is_shown)
+        assert ("more than fits here" in comment) != is_shown and len(comment) < 65_536

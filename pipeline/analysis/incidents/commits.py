@@ -14,8 +14,9 @@ from pipeline.analysis.incidents.scenarios import PriorBlock, Scenarios
 from pipeline.analysis.incidents.shifts import CollectionEdit, edits_of
 from pipeline.analysis.incidents.suspects import ChangedCall, Reach
 from pipeline.terraform.configs.addresses import Step
-from pipeline.terraform.configs.moved import moved_block, state_mv
+from pipeline.terraform.configs.moved import moved_block
 from pipeline.terraform.plan.changes import BlockName
+from pipeline.terraform.roots.scripts import move_command
 
 FactRow: TypeAlias = dict[str, str | int | None]
 Facts: TypeAlias = dict[str, list[FactRow]]
@@ -102,10 +103,12 @@ def _loss_rows(
     }
     yield "migration_facts", place | switch
     for step, (source, target) in enumerate(loss.moves):
+        assert loss.prior_block
+        after = loss.prior_block.scenario.after
         move: FactRow = {
             "step": step,
             "moved_block": moved_block(source, target),
-            "state_mv": state_mv(source, target),
+            "state_mv": move_command(after.environment, after.loader, source, target),
         }
         yield "missing_moves", place | move
 

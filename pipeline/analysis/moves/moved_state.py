@@ -105,6 +105,12 @@ class _Moved(PriorInstance):
     def nested_attribute(self, path: AttributePath, member: Member | None) -> Value:
         return self._prior.nested_attribute(path, member)
 
+    def names_compared(self, instance: Instance) -> Sequence[str]:
+        return self._prior.names_compared(instance)
+
+    def is_accounted_for(self, name: str) -> bool:
+        return self._prior.is_accounted_for(name)
+
     def compared(self, name: str, instance: Instance, planned: Value) -> tuple[Value, Value]:
         return self._prior.compared(name, instance, planned)
 

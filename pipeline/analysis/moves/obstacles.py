@@ -19,7 +19,7 @@ TOO_MANY = "some blocks have too many edited instances to compare each with each
 _MAX_NAMED = 3
 
 
-class Obstacle(NamedTuple):
+class MoveObstacle(NamedTuple):
     """What is in the way at an address. It `is_replaced` if it is lost wherever it goes."""
 
     address: Address
@@ -33,25 +33,27 @@ def own_causes(change: Change) -> list[str]:
     return [each.name for each in forcing if not any(map(is_pending, unknowns_in(each.after)))]
 
 
-def still_replaced(prior: Address, change: Change) -> Obstacle:
+def still_replaced(prior: Address, change: Change) -> MoveObstacle:
     """Return the obstacle for a move after which the plan has this replacement."""
     if not (forcing := own_causes(change)):
-        return Obstacle(prior, "it follows an instance that is replaced", True)
+        return MoveObstacle(prior, "it follows an instance that is replaced", True)
     numbered = [name for name in forcing if _is_numbered(change, name)]
     cause = "is computed from the index" if numbered else "changes too"
     reason = f"a move would not save it: {(numbered or forcing)[0]} {cause}, which replaces it"
-    return Obstacle(prior, reason, True)
+    return MoveObstacle(prior, reason, True)
 
 
-def alike(prior: Address, candidates: Sequence[Address]) -> Obstacle:
+def alike(prior: Address, candidates: Sequence[Address]) -> MoveObstacle:
     if len(candidates) == 1:
-        return Obstacle(prior, f"it and another are alike; either may be {spell(candidates[0])}")
+        return MoveObstacle(
+            prior, f"it and another are alike; either may be {spell(candidates[0])}"
+        )
     named = " or ".join(map(spell, candidates[:_MAX_NAMED]))
     more = " or others" if len(candidates) > _MAX_NAMED else ""
-    return Obstacle(prior, f"the candidates are alike; it may be {named}{more}")
+    return MoveObstacle(prior, f"the candidates are alike; it may be {named}{more}")
 
 
-def left_in(plan: Plan, explained: Iterable[Obstacle]) -> Iterator[Obstacle]:
+def left_in(plan: Plan, explained: Iterable[MoveObstacle]) -> Iterator[MoveObstacle]:
     """Yield an obstacle for each shift or lost address in the plan that has none yet."""
     known = {names_of(each.address) for each in explained}
     for change in plan.changes:
@@ -60,12 +62,12 @@ def left_in(plan: Plan, explained: Iterable[Obstacle]) -> Iterator[Obstacle]:
             continue
         if change.why is not Why.DOWNSTREAM and change.differences:
             name = change.differences[0].name
-            yield Obstacle(change.steps, f"no move keeps {name} from changing with a position")
+            yield MoveObstacle(change.steps, f"no move keeps {name} from changing with a position")
         elif change.why is not Why.DOWNSTREAM and change.expected is Action.DELETE:
-            yield Obstacle(change.steps, "nothing shows which new instance it is, if any")
+            yield MoveObstacle(change.steps, "nothing shows which new instance it is, if any")
 
 
-def unseen_in(plan: Plan, predicted: Plan) -> Iterator[Obstacle]:
+def unseen_in(plan: Plan, predicted: Plan) -> Iterator[MoveObstacle]:
     """Yield the changes behind which there may be instances to move that cannot be listed.
 
     A real plan has no unknowns, so those of the `predicted` one count where it has changes.
@@ -75,16 +77,16 @@ def unseen_in(plan: Plan, predicted: Plan) -> Iterator[Obstacle]:
         is_open = change.steps[-1].is_module or any(step.key is EVERY for step in change.steps)
         is_unseen = change.action is Action.UNKNOWN and (is_open or not change.differences)
         if is_unseen and change.reason and names_of(change.steps) in changed:
-            yield Obstacle(change.steps, change.reason)
+            yield MoveObstacle(change.steps, change.reason)
 
 
 def _blocks_along(address: Address) -> set[tuple[str, ...]]:
     return {names_of(address[: end + 1]) for end in range(len(address))}
 
 
-def summarised(obstacles: Iterable[Obstacle]) -> tuple[str, ...]:
+def summarised(obstacles: Iterable[MoveObstacle]) -> tuple[str, ...]:
     """Return a line for each block and reason."""
-    groups: dict[object, list[Obstacle]] = defaultdict(list)
+    groups: dict[object, list[MoveObstacle]] = defaultdict(list)
     for each in dict.fromkeys(obstacles):
         groups[names_of(each.address), each.reason].append(each)
     lines = []

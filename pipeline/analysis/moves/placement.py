@@ -16,27 +16,19 @@ from pipeline.analysis.moves.grouping import grouped
 from pipeline.analysis.moves.matching import AddressPair
 from pipeline.analysis.moves.search import MoveSearch, Statements
 from pipeline.analysis.project import Project
-from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import is_configuration, is_override_file
 from pipeline.terraform.configs.meta_arguments import repetition_of
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.moved import allows_moved_blocks
 from pipeline.terraform.configs.references import attributes_read
 from pipeline.terraform.evaluation.lookup import locate, modules_along
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.moves import Moves
 from pipeline.terraform.plan.refusals import refused_moves
 from pipeline.terraform.roots.callers import possible_callers
-
-
-def _releases_from(minor: int) -> list[str]:
-    return [f"1.{each}.{patch}" for each in range(minor, 30) for patch in range(15)]
-
-
-_WITH_MOVED_BLOCKS = _releases_from(1)
-_WITH_MOVES_ACROSS_PACKAGES = _releases_from(3)
 
 
 class MovedBlock(NamedTuple):
@@ -48,7 +40,7 @@ class MovedBlock(NamedTuple):
     anchor: Declaration
 
 
-class Placement:
+class BlockPlacement:
     """The `moved` blocks for an edit. `users` gives the environments that reach a folder."""
 
     def __init__(self, project: Project, users: Callable[[str], Sequence[MoveSearch]]) -> None:
@@ -129,11 +121,12 @@ class Placement:
             for end in (block.source, block.target)
             for module in _called_along(after, host, end[:-1])
         )
-        releases = _WITH_MOVES_ACROSS_PACKAGES if is_across else _WITH_MOVED_BLOCKS
         settings = (block for module in modules for block in module.of_kind("terraform"))
         wanted = (literal_string(each.body.arguments.get("required_version")) for each in settings)
         is_read = all(module.is_complete for module in modules)
-        return is_read and all(select_version(releases, each) for each in wanted if each)
+        return is_read and all(
+            allows_moved_blocks(each, into_packages=is_across) for each in wanted if each
+        )
 
     def _placed(self, after: Evaluation, pair: AddressPair, is_deep: bool) -> MovedBlock | None:
         """Return the block in the innermost module where it suits any caller, or in the root."""

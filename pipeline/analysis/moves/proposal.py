@@ -15,9 +15,9 @@ from pipeline.analysis.moves.costs import carried_over, doubted_blocks
 from pipeline.analysis.moves.grouping import grouped
 from pipeline.analysis.moves.matching import AddressPair
 from pipeline.analysis.moves.moved_state import Relocation
-from pipeline.analysis.moves.obstacles import Obstacle, left_in, summarised, unseen_in
+from pipeline.analysis.moves.obstacles import MoveObstacle, left_in, summarised, unseen_in
 from pipeline.analysis.moves.ordering import in_order
-from pipeline.analysis.moves.placement import MovedBlock, Placement, own_modules
+from pipeline.analysis.moves.placement import BlockPlacement, MovedBlock, own_modules
 from pipeline.analysis.moves.search import MoveSearch
 from pipeline.analysis.project import Project
 from pipeline.sources.tree import MemoryTree
@@ -79,7 +79,7 @@ def propose_moves(diff: TreeDiff, secrets: Secrets | None = None) -> MoveProposa
     old, new = diff.projects
     searches = [(each, *_search(each, secrets)) for each in diff.plans if each.status == "kept"]
     own = [search for _, search, _ in searches if search]
-    placement = Placement(new, _Environments(old, new, own).reaching)
+    placement = BlockPlacement(new, _Environments(old, new, own).reaching)
     for search in own:
         if search.found.relocation:
             placement.add(search)
@@ -97,14 +97,16 @@ def offered_with(diff: TreeDiff, secrets: Secrets | None = None) -> MoveProposal
     return MoveProposal()
 
 
-def _search(planned: RootPlan, secrets: Secrets | None) -> tuple[MoveSearch | None, list[Obstacle]]:
+def _search(
+    planned: RootPlan, secrets: Secrets | None
+) -> tuple[MoveSearch | None, list[MoveObstacle]]:
     """Return the search in an environment, with what it has to leave alone."""
     if planned.prediction is None:
         return None, []
     search = MoveSearch(planned.prediction)
     doubted = doubted_blocks(planned.plan, search.unmoved)
     left = [
-        Obstacle(prior, _DOUBTED if names_of(prior) in doubted else _SECRET)
+        MoveObstacle(prior, _DOUBTED if names_of(prior) in doubted else _SECRET)
         for prior, target in search.found.relocation.items()
         if {names_of(prior), names_of(target)} & doubted
         or (secrets and secrets.holds(f"{spell(prior)} {spell(target)}"))
@@ -115,8 +117,8 @@ def _search(planned: RootPlan, secrets: Secrets | None) -> tuple[MoveSearch | No
 def _root_moves(
     planned: RootPlan,
     search: MoveSearch | None,
-    left: Sequence[Obstacle],
-    placement: Placement,
+    left: Sequence[MoveObstacle],
+    placement: BlockPlacement,
     project: Project,
 ) -> RootMoves:
     spots = tuple(spot.reason for spot in planned.blind_spots)
@@ -126,7 +128,7 @@ def _root_moves(
     by_hand = search.by_hand(search.found.relocation, added)
     if unsayable := [prior for prior in by_hand if not _can_be_run(prior)]:
         search = search.without(map(names_of, unsayable))
-        left = [*left, *(Obstacle(prior, _UNSAYABLE) for prior in unsayable)]
+        left = [*left, *(MoveObstacle(prior, _UNSAYABLE) for prior in unsayable)]
         by_hand = search.by_hand(search.found.relocation, added)
     found = search.found
     scripted = _commands(by_hand, list(search.natural))

@@ -18,7 +18,7 @@ from pipeline.analysis.moves.obstacles import (
     IMPORTED,
     TOO_MANY,
     WOULD_BE_WORSE,
-    Obstacle,
+    MoveObstacle,
     alike,
     own_causes,
     still_replaced,
@@ -45,7 +45,7 @@ class FoundMoves:
 
     relocation: Relocation
     plan: Plan
-    obstacles: tuple[Obstacle, ...] = ()
+    obstacles: tuple[MoveObstacle, ...] = ()
 
 
 class MoveSearch:
@@ -83,7 +83,7 @@ class MoveSearch:
             return first
         if imported := self._imported_again(first.relocation):
             rest = self._find({*frozen, *map(names_of, imported)})
-            stuck = (Obstacle(prior, IMPORTED) for prior in imported)
+            stuck = (MoveObstacle(prior, IMPORTED) for prior in imported)
             return replace(rest, obstacles=(*rest.obstacles, *stuck))
         found = first
         if not is_no_worse(first.plan, self.unmoved):
@@ -153,7 +153,7 @@ class MoveSearch:
         best = best or FoundMoves({}, self.unmoved, first.obstacles)
         moving = set(map(names_of, best.relocation))
         left = {names_of(p): p for p in first.relocation if names_of(p) not in moving}
-        worse = [Obstacle(prior, WOULD_BE_WORSE) for prior in left.values()]
+        worse = [MoveObstacle(prior, WOULD_BE_WORSE) for prior in left.values()]
         return replace(best, obstacles=(*best.obstacles, *worse))
 
     def _attempt(self, frozen: Set[Names], reuses: bool) -> FoundMoves:
@@ -163,7 +163,7 @@ class MoveSearch:
         movable = [p for p in movable if p.address not in forgotten or self._is_declared(p.address)]
         final, pairs = dict(self.natural), dict[Address, Address]()
         ruled_out: set[AddressPair] = set()
-        obstacles: list[Obstacle] = []
+        obstacles: list[MoveObstacle] = []
         concerned: set[Names] = set()
         for _ in range(_MAX_ROUNDS):
             counterparts = Counterparts(
@@ -198,7 +198,7 @@ class MoveSearch:
                 break
         obstacles += [alike(prior, others) for prior, others in matching.alike.items()]
         if matching.is_cut_short and any(change.is_collateral for change in plan.changes):
-            obstacles.append(Obstacle((), TOO_MANY))
+            obstacles.append(MoveObstacle((), TOO_MANY))
         return FoundMoves(self._differing(final), plan, tuple(obstacles))
 
     @cached_property

@@ -4,8 +4,21 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable
+from functools import cache
 
+from pipeline.sources.modules.versions import select_version
 from pipeline.terraform.configs.addresses import Address, spell
+
+
+@cache
+def allows_moved_blocks(required_version: str, *, into_packages: bool = False) -> bool:
+    """Return whether the constraint allows a Terraform that has `moved` blocks.
+
+    They came in 1.1, and may name the inside of a remote module since 1.3.
+    """
+    minors = range(3 if into_packages else 1, 30)
+    releases = (f"1.{minor}.{patch}" for minor in minors for patch in range(15))
+    return select_version(releases, required_version) is not None
 
 
 def moved_block(source: Address, target: Address) -> str:

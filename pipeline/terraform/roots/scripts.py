@@ -68,8 +68,7 @@ def move_script(
     environments may be in workspaces that the source does not show. `edit` tells this
     script's runs from those of an earlier one that happened to have the same moves.
     """
-    tool = environment.tool(loader) or Tool.TERRAFORM
-    program = "terragrunt" if environment.is_terragrunt else tool.value
+    program = _program(environment, loader)
     lines = [state_mv(*move, program, '-state="$copy"') for move in moves]
     if program == Tool.OPENTOFU.value:
         aside = ["# Away from any settings for encryption, which the copy lacks.", '(cd "$work"']
@@ -85,3 +84,15 @@ def move_script(
         program=program,
         moves="\n".join(lines),
     )
+
+
+def move_command(environment: Environment, loader: Loader, source: Address, target: Address) -> str:
+    """Return one command that makes a move in the environment's state itself."""
+    is_default = environment.workspace == DEFAULT
+    workspace = "" if is_default else f"TF_WORKSPACE={shlex.quote(environment.workspace)} "
+    return state_mv(source, target, workspace + _program(environment, loader))
+
+
+def _program(environment: Environment, loader: Loader) -> str:
+    tool = environment.tool(loader) or Tool.TERRAFORM
+    return "terragrunt" if environment.is_terragrunt else tool.value
