@@ -24,7 +24,7 @@ def may_have_listings(module: Module, catalogue: Catalogue) -> bool:
             return True
         schema = catalogue.data_source(block.type) if block.kind == "data" else None
         names = [n for n, member in schema.members.items() if _is_set(member)] if schema else []
-        names += [name for type_, name in quirks.VALIDATION_OPTIONS if type_ == block.type]
+        names += [str(name) for type_, name in quirks.VALIDATION_OPTIONS if type_ == block.type]
         if any(f".{name}" in file.code for name in names for file in module.files):
             return True
     return False

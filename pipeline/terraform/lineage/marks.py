@@ -225,6 +225,13 @@ def is_of_set(mark: Mark) -> bool:
     return type(mark) is Taint and mark.obstacle is IN_SET
 
 
+def needing_length(marks: Marks) -> Marks:
+    """Return the marks of a result that is wholly unknown while a set's length is."""
+    return frozenset(
+        replace(m, obstacle=None) if type(m) is Taint and is_of_set(m) else m for m in marks
+    )
+
+
 def unordered(marks: Marks) -> Marks:
     """Return the marks without those of a collection's order, which its parts and size lack."""
     if not any(type(mark) in _OF_THE_WHOLE for mark in marks):

@@ -25,8 +25,8 @@ from pipeline.terraform.lineage.marks import (
     Position,
     Taint,
     computed,
-    is_of_set,
     lifted,
+    needing_length,
     taints,
     unordered,
 )
@@ -241,8 +241,9 @@ def _setproduct(traced: TracedCall) -> Shape:
     is_set = any(arg.kind == "set" for arg in args)
     shape = _built("set" if is_set else "list", each(Shape("list", contents=pair)), args)
     # It needs the length of each argument, and then its own elements can be visited.
-    needed = [replace(m, obstacle=None) if is_of_set(m) else m for m in unordered(shape.marks)]
-    shape.marks = frozenset(needed) | (lifted(marks_of(args), IN_SET) if is_set else NO_MARKS)
+    shape.marks = needing_length(unordered(shape.marks)) | (
+        lifted(marks_of(args), IN_SET) if is_set else NO_MARKS
+    )
     shape.low, shape.high = 0, reduce(product, [arg.high for arg in args])
     if not is_set and any(arg.kind == "any" for arg in args):
         shape.kind = "any"
