@@ -14,7 +14,7 @@ from pipeline.hcl.parser import collector_paused, expression_from
 from pipeline.hcl.refusals import SyntaxFault, decode, diagnose
 from pipeline.hcl.syntax import Expr, Literal, ObjectOf, TupleOf
 
-_TOKEN = re.compile(r'[ \t\r\n]*+("(?:[^"\\\n]++|\\.)*+"|[\w.+-]++|.|\Z)')
+_TOKEN = re.compile(r'[ \t\r\n]*+("(?>[^"\\\n]++|\\.)*+"|[\w.+-]++|.|\Z)')
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # What is written for one character of a string's value.

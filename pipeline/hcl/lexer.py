@@ -50,7 +50,7 @@ def _token_pattern(legacy: bool) -> re.Pattern[str]:
         | (\.{attribute})
         | ([(\[{{])
         | ([)\]}}]|~\}})
-        | ([0-9](?:\.*+(?:[0-9]|[eE][+-]?[0-9]))*+)
+        | ([0-9](?>\.*+(?:[0-9]|[eE][+-]?[0-9]))*+)
         | ((?:\#|//)[^\n]*+|/\*(?s:.*?)\*/)
         | ("|<<-?{_ANY_NAME}\r?\n)
         | ({_ANY_NAME})
@@ -64,14 +64,15 @@ def _token_pattern(legacy: bool) -> re.Pattern[str]:
 (_NAME, _NEWLINE, _SYMBOL, _PLAIN_STRING, _DOT_NAME, _OPEN, _CLOSE) = range(1, 8)
 (_NUMBER, _COMMENT, _TEMPLATE, _WIDE_NAME, _OTHER) = range(8, 13)
 
-_QUOTED_TEXT = re.compile(r'(?:[^"\\$%\r\n]++|\\[^\r\n]|\$\$\{|%%\{|[$%](?!\{))*+')
+# A group under `*+` is atomic too: before Python 3.11.5, its last failed try was not undone.
+_QUOTED_TEXT = re.compile(r'(?>[^"\\$%\r\n]++|\\[^\r\n]|\$\$\{|%%\{|[$%](?!\{))*+')
 # May span lines, and `%{` is text unless a directive follows.
 _LEGACY_QUOTED_TEXT = re.compile(
-    r'(?:[^"\\$%]++|\\[^\r\n]|\$\$\{|%%\{|\$(?!\{)'
+    r'(?>[^"\\$%]++|\\[^\r\n]|\$\$\{|%%\{|\$(?!\{)'
     r"|%(?!\{~?\s*+(?:if|for|else|endif|endfor)\b))*+"
 )
-_UNQUOTED_TEXT = re.compile(r"(?:[^$%]++|\$\$\{|%%\{|[$%](?!\{))*+")
-_HEREDOC_LINE = re.compile(r"(?:[^$%\r\n]++|\$\$\{|%%\{|[$%](?!\{))*+(?:\r?\n)?")
+_UNQUOTED_TEXT = re.compile(r"(?>[^$%]++|\$\$\{|%%\{|[$%](?!\{))*+")
+_HEREDOC_LINE = re.compile(r"(?>[^$%\r\n]++|\$\$\{|%%\{|[$%](?!\{))*+(?:\r?\n)?")
 _SEQUENCE_START = re.compile(r"[$%]\{~?")
 
 TERMINALS = {

@@ -13,7 +13,7 @@ from pipeline.terraform.configs.model import SourceFile
 
 _EQUALS = re.compile(r"[ \t]*(?==)")
 _COMMENT = re.compile(r"#|//|/\*")
-_REST_OF_LINE = re.compile(r"(?:[ \t]*/\*.*?\*/)*+[^\n]*\n", re.DOTALL)
+_REST_OF_LINE = re.compile(r"(?>[ \t]*/\*.*?\*/)*+[^\n]*\n", re.DOTALL)
 
 
 class Splice(NamedTuple):

@@ -15,7 +15,7 @@ _TIMESTAMP = re.compile(
 _NANOSECONDS = {"h": 3600 * 10**9, "m": 60 * 10**9, "s": 10**9, "ms": 10**6, "ns": 1}
 _NANOSECONDS |= dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1000)
 _TERM = re.compile(r"([0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})([^0-9.]+)")
-_LAYOUT = re.compile(r"''|'(?:[^']|'')*+'|([A-Za-z])\1*|.", re.DOTALL)
+_LAYOUT = re.compile(r"''|'(?>[^']|'')*+'|([A-Za-z])\1*|.", re.DOTALL)
 _MONTHS = [
     "January",
     "February",

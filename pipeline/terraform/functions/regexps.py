@@ -16,7 +16,7 @@ from pipeline.terraform.values.model import Cause, EvalError, Undecided
 # Finds the capture groups, passing over the places where `(` is literal. RE2 reports only the first
 # of the groups that share a name, and Terraform uses the others too.
 _TOKEN = re.compile(
-    r"""\\Q.*?(?:\\E|\Z) | \\. | \[\^?+\]?+(?:\[:\^?[a-z]+:\]|\\.|[^\]])*+\]
+    r"""\\Q.*?(?:\\E|\Z) | \\. | \[\^?+\]?+(?>\[:\^?[a-z]+:\]|\\.|[^\]])*+\]
     | (?P<group>\((?:\?P?<(?P<name>[^>]*)>|(?!\?)))""",
     re.DOTALL | re.VERBOSE,
 )
