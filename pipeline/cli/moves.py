@@ -109,7 +109,7 @@ def _write(folder: Path, diff: TreeDiff, proposal: MoveProposal) -> None:
 
     changes = _file_changes(diff, proposal)
     scripts = [(each.without.root, each.script) for each in proposal.roots if each.script]
-    is_after = all((folder / root).is_dir() for root, _ in scripts) and all(
+    is_after = all(_has_source(folder / root) for root, _ in scripts) and all(
         (folder / path).is_file() and (folder / path).read_bytes() == old
         for path, old, _ in changes
     )
@@ -119,6 +119,12 @@ def _write(folder: Path, diff: TreeDiff, proposal: MoveProposal) -> None:
     for root, script in scripts:
         for path in writing.save_scripts(folder / root, [script.encode(errors="surrogateescape")]):
             print(printable(f"Saved the script {path}"), file=sys.stderr)
+
+
+def _has_source(folder: Path) -> bool:
+    from pipeline.analysis.module_groups import is_recorded
+
+    return folder.is_dir() and any(is_recorded(each.name) for each in folder.iterdir())
 
 
 def _file_changes(diff: TreeDiff, proposal: MoveProposal) -> list[FileChange]:

@@ -76,6 +76,13 @@ def test_revisions_are_written_only_into_a_checkout_of_after(tmp_path):
     assert again.status == 2 and "needs AFTER checked out" in again.stderr
 
 
+def test_no_script_is_saved_in_a_repository_without_a_checkout(tmp_path):
+    repo = GitRepo(tmp_path / "repo", {"main.tf": SHIFTED[0]})
+    repo.commit({"main.tf": SHIFTED[1]})
+    result = tfaudit("moves", "HEAD~", "HEAD", "--repo", repo.git_dir, "--write")
+    assert "needs AFTER checked out" in result.stderr and not list(repo.git_dir.glob("*.sh"))
+
+
 def test_an_unread_file_is_never_no_moves_needed(tmp_path):
     result = tfaudit("moves", *sides(tmp_path, [SHIFTED[0], "resource {"]))
     assert result.status == 3 and "not all of the plan is known" in result.stdout
