@@ -12,7 +12,7 @@ from pathlib import Path
 from pipeline import cli
 
 DAY = "2026-11-16"
-FILES = ("findings.md", "findings.csv", "changes.md")
+FILES = ("findings.md", "findings.csv", "changes.md", "owners/@example+data.md")
 FOLDER = Path(__file__).resolve().parents[1] / "reports" / "sample"
 
 

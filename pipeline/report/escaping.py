@@ -63,6 +63,11 @@ def html_prose(text: str) -> Markup:
     )
 
 
+def html_address(address: str) -> Markup:
+    """Return an address as HTML that wraps before a dot, and not in the middle of a word."""
+    return Markup("<wbr>.").join(printable(address).split("."))
+
+
 def chat_code(text: str, longest: int = 120) -> str:
     """Return a code span in which Slack or Mattermost finds no mention, link or markup."""
     text = printable(text).replace("`", "'")

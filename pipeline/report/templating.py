@@ -37,6 +37,7 @@ def _environment() -> Environment:
         "day": wording.day,
         "share": wording.share,
         "prose": escaping.html_prose,
+        "breakable": escaping.html_address,
         "prose_md": escaping.markdown_prose,
         "alike": grouping.group_blind_spots,
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from pipeline.report.quarterly.document import Column, Paragraph, ReportPart, Requests, Table
 from pipeline.report.quarterly.figures import Figures, Row
-from pipeline.report.quarterly.wording import long_day, owner_name, short_name, verb
+from pipeline.report.quarterly.wording import long_day, owner_name, remedy, short_name, verb
 from pipeline.report.records import editors_of
 from pipeline.report.wording import counted, listing, share
 
@@ -131,7 +131,7 @@ def action(risk: Row) -> str:
     elif risk["fix_status"] == "needs flag":
         task = "check the condition on which a fix is offered, and merge it"
     else:
-        task = "schedule the change in the small print"
+        task = remedy(risk["rule"])
     who = f"Ask {owner_name(risk['owner'])}" if risk["owner"] else "Name an owner,"
     text = f"{who} to {task}."
     if risk["collection"] and risk["fix_status"] != "available":

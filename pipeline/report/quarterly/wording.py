@@ -84,6 +84,17 @@ _RULES = {
     ),
 }
 
+# What removes a risk where there is no ready fix. Other rules' faults are simply corrected.
+_REMEDIES = {
+    "index-drift": "track these by name, not by position",
+    "positional-key": "name these after what they are, not after their position",
+    "positional-value": "store the setting with each entry of the list",
+    "pinned-index": "point at the resource by name",
+    "external-order": "write down the values in use today",
+    "ordered-blocks": "keep the list in the order that it has today",
+    "pending-shift": "hold the next deployment until the resources are moved",
+}
+
 # For each pattern, what to call it and what it means.
 PATTERNS = {
     "positional": ("Tracked by position", "Editing the list can disturb others"),
@@ -111,6 +122,10 @@ def consequence(rule: str, collection: str | None) -> str:
     name = re.fullmatch(r"(?:var|local|module)(?:\.([\w-]+))+", collection or "")
     the_list = f"the list “{short_name(name[1].replace('_', ' '))}”" if name else "a list"
     return _RULES[rule][1].format(list=the_list)
+
+
+def remedy(rule: str) -> str:
+    return _REMEDIES.get(rule, "correct the code, as the small print says")
 
 
 def thing(address: str) -> str:

@@ -12,7 +12,7 @@ _WATCH = """() => {
 }"""
 
 
-@pytest.fixture(scope="session", params=list(PROGRAMS))
+@pytest.fixture(scope="module", params=list(PROGRAMS))
 def browser(request):
     if program := missing(request.param):
         pytest.skip(f"no {program} on the PATH")
