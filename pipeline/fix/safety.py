@@ -20,6 +20,7 @@ from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.configs.mentions import mentions_in
 from pipeline.terraform.configs.model import Module, Problem, SourceFile
+from pipeline.terraform.configs.moved import allows_moved_blocks
 from pipeline.terraform.configs.references import attributes_read
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.schema import ResourceType
@@ -112,12 +113,11 @@ def _only_has_settings(usage: ModuleUsage, module: Module, problem: Problem) -> 
 def check_versions(usage: ModuleUsage, module: Module, *, is_across_packages: bool = False) -> None:
     """Raise Declined unless `required_version` allows a Terraform that can make the moves."""
     least = 3 if is_across_packages else 1
-    versions = [f"1.{minor}.{patch}" for minor in range(least, 30) for patch in range(15)]
     added = [b for e in usage.environments(module) for b in e.added if b.kind == "terraform"]
     for each in usage.with_callers(module):
         for block in (*each.of_kind("terraform"), *added):
             wanted = literal_string(block.body.arguments.get("required_version"))
-            if wanted and select_version(versions, wanted) is None:
+            if wanted and not allows_moved_blocks(wanted, into_packages=is_across_packages):
                 where = f" of {block.file.repo}" if is_across_packages else ""
                 into = " into a remote module" if is_across_packages else ""
                 raise Declined(
