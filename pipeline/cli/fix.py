@@ -90,7 +90,6 @@ def fix(
 ) -> None:
     """Print a patch from count to for_each, with moved blocks."""
     from pipeline.cli.fix_callers import Rollout, audited_callers, check_release
-    from pipeline.fix.callers.repositories import OtherRepositories
     from pipeline.fix.outcomes import FixRequest, Flag
     from pipeline.fix.source import patches, writing
     from pipeline.sources.modules.audited import AuditedModules
@@ -115,10 +114,17 @@ def fix(
     request = FixRequest(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
         project = _open(top, config, audited)
-        others = audited_callers(top, config, audited) if breaking else OtherRepositories()
-        rollout = Rollout(project.tree.repo, others, release)
-        proposals = _proposals(project, selection, request, rollout)
-        results = watchdog(config, "working out the fixes").collect(proposals)
+
+        def worked_out(rollout: Rollout) -> list[tuple[list[str], Fixes]]:
+            proposals = _proposals(project, selection, request, rollout)
+            return list(watchdog(config, "working out the fixes").collect(proposals))
+
+        rollout = Rollout(top.name)
+        results = [] if breaking else worked_out(rollout)
+        # Reading every audited repository is slow, so it waits for a fix that may concern them.
+        if breaking or any(each.exposed for _, fixes in results for each in fixes.outcomes):
+            rollout = audited_callers(top, config, audited, release)
+            results = worked_out(rollout) if breaking or rollout.others.callers else results
         changes = [each for _, fixes in results for each in _changes(project.tree, inside, fixes)]
         patches_elsewhere = rollout.patches()
     except Unreadable as error:
@@ -135,7 +141,7 @@ def fix(
         writing.write(folder, changes)
     unread = [line for lines, _ in results for line in lines]
     report = _report([fixes for _, fixes in results], inside, write)
-    for line in (*unread, *report, *rollout.steps(saved)):
+    for line in (*unread, *rollout.warnings, *report, *rollout.steps(saved)):
         print(printable(line), file=sys.stderr)
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline.analysis.settings import settings_for
+from pipeline.analysis.settings import Settings, settings_for
 from pipeline.config import Config
 from pipeline.errors import UserError
 from pipeline.fix.callers.releases import Dependency, dependency_chains, release_order, with_release
@@ -24,22 +25,24 @@ from pipeline.sources.source import Source
 from pipeline.terraform.configs.overlay import RepoPath
 
 
-def audited_callers(top: Path, config: Config, audited: AuditedModules) -> OtherRepositories:
-    """Return the audited repositories that call the checkout, as their clones stand."""
+def audited_callers(
+    top: Path, config: Config, audited: AuditedModules, release: str | None
+) -> Rollout:
+    """Return the rollout to the audited repositories that call the checkout."""
     names = audited.names()
     sources = [Source(top.name, top), *(s for s in known_sources(config) if s.name not in names)]
     own, *others = filter(None, (take_snapshot(each, config.data_dir) for each in sources))
-    for each in others:
-        if each.error or (not each.version and each.git_dir is None):
-            why = each.error or "it has not been cloned yet"
-            raise UserError(f"{each.repo} may call these modules, and cannot be read: {why}")
-    return find_callers(
-        own,
-        set(names),
-        others,
-        audited,
-        lambda repo: settings_for(config, *(names if repo in names else [repo])),
-    )
+
+    def settings_of(repo: str) -> Settings:
+        return settings_for(config, *(names if repo in names else [repo]))
+
+    callers = find_callers(own, set(names), others, audited, settings_of)
+    warnings = [
+        f"warning: {each.repo} was not searched for callers: {each.error or 'it is not cloned'}"
+        for each in others
+        if not each.version
+    ]
+    return Rollout(top.name, callers, release, warnings)
 
 
 def check_release(release: str | None, is_breaking: bool) -> None:
@@ -49,13 +52,16 @@ def check_release(release: str | None, is_breaking: bool) -> None:
         raise UserError(f"--release takes a tag such as v2.0.0, not {release!r}")
 
 
+@dataclass
 class Rollout:
     """What the fixes of one repository, `own`, ask of the `others`."""
 
-    def __init__(self, own: str, others: OtherRepositories, release: str | None) -> None:
-        self.others, self._own, self._release = others, own, release
-        self._chains: set[tuple[Dependency, ...]] = set()
-        self._raised: set[Dependency] = set()
+    own: str
+    others: OtherRepositories = field(default_factory=OtherRepositories)
+    release: str | None = None
+    warnings: Sequence[str] = ()
+    _chains: set[tuple[Dependency, ...]] = field(default_factory=set)
+    _raised: set[Dependency] = field(default_factory=set)
 
     def add(self, usage: ModuleUsage, fixes: Fixes) -> None:
         """Take in a group's fixes. A later group's are made on top of them."""
@@ -68,10 +74,10 @@ class Rollout:
     def patches(self) -> dict[str, bytes]:
         """Return the patch of each other repository that has one, from its top folder."""
         files = {at: new for at, new in self.others.files.items() if at.repo in self.others.callers}
-        for each in self._dependencies() if self._release else ():
-            if each.is_pinned and each.callee == self._own:
+        for each in self._dependencies() if self.release else ():
+            if each.is_pinned and each.callee == self.own:
                 document = files.get(each.at) or parse(self._read(each.at))
-                if raised := with_release(document, each, str(self._release)):
+                if raised := with_release(document, each, str(self.release)):
                     files[each.at] = raised
                     self._raised.add(each)
         return {repo: self._patch(repo, files) for repo in sorted({at.repo for at in files})}
@@ -93,12 +99,12 @@ class Rollout:
         """Yield the lines that say what to do in which order. `saved` names each patch."""
         if not self._chains:
             return
-        order = release_order(self._own, self._chains)
+        order = release_order(self.own, self._chains)
         yield (
             "Release in this order:" if order else "Stop automatic applies, and merge all of these:"
         )
         repos: Sequence[str] = order or [
-            self._own,
+            self.own,
             *sorted({d.at.repo for d in self._dependencies()}),
         ]
         for number, repo in enumerate(repos, 1):
@@ -107,8 +113,8 @@ class Rollout:
     def _step(self, repo: str, patch_name: str | None) -> str:
         own = [each for each in self._dependencies() if each.at.repo == repo]
         is_tagged = any(each.callee == repo and each.is_pinned for each in self._dependencies())
-        if repo == self._own:
-            release = self._release or "a new major version"
+        if repo == self.own:
+            release = self.release or "a new major version"
             return (
                 f"merge this fix, and release it as {release}." if is_tagged else "merge this fix."
             )

@@ -139,3 +139,16 @@ def test_write_saves_the_patches_and_leaves_other_repositories_alone(audit, orga
 @pytest.mark.parametrize("options", [["--release", "v2"], ["--breaking", "--release", 'v2"']])
 def test_a_wrong_release_is_refused(audit, organisation, options):
     assert "--release" in audit.call("fix", organisation()["people"], *options, status=2).stderr
+
+
+def test_without_the_flag_an_audited_caller_holds_back_the_fix(audit, organisation):
+    repos = organisation(shop={"main.tf": BACKEND + call('["a"]')})
+    repos["people"].commit({"live/main.tf": BACKEND + call('["b"]', "../modules/team")})
+    result = audit.call("fix", repos["people"])
+    assert (result.stdout, "Needs --breaking" in result.stderr) == ("", True)
+
+
+def test_a_repository_that_cannot_be_searched_is_named(audit, organisation):
+    repos = organisation()
+    audit.configure(f"sources = {[str(repos['people']), 'gone']}")
+    assert "warning: gone was not searched for callers" in breaking(audit, repos).stderr
