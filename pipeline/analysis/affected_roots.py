@@ -33,7 +33,8 @@ from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Plan, Why
-from pipeline.terraform.plan.guesses import keys_assumed, without_guesses
+from pipeline.terraform.plan.guesses import assumed_of, without_guesses
+from pipeline.terraform.plan.pending import mismatches
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.plan.real_plans import real_plan
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces, reads_workspace
@@ -284,11 +285,12 @@ class _Planner:
             # Only now, since it reads every variable, and the plan rests on the defaults of few.
             plan = prediction.validated(plan)
             if isinstance(before, RecordedState) and (selection := self._selection):
-                assumptions += keys_assumed(before)
                 if selection.plan:
                     plan = real_plan(selection.plan, plan, prediction)
                 else:
-                    plan = without_guesses(plan, prediction, selection.knows_workspace(origin))
+                    lag = mismatches(before)
+                    assumptions += assumed_of(before, bool(lag))
+                    plan = without_guesses(plan, prediction, selection.knows_workspace(origin), lag)
             outputs = [each for each in prediction.outputs() if not each.is_same]
             spots = [spot for each in evaluations for spot in handed_over(each, changed)]
             spots += given_to_commands(end or bare, changed)

@@ -5,7 +5,8 @@ from tests.support.cli import PROJECT
 
 # By stage, in the order of the table.
 CONSTANTS = {
-    "Sources": "sources.tree: MAX_PATHS MAX_FILE_BYTES MAX_LINK_HOPS",
+    "Sources": """sources.tree: MAX_PATHS MAX_FILE_BYTES MAX_LINK_HOPS
+        terraform.states.reading: MAX_BYTES""",
     "Parser": """hcl.limits: MAX_FILE_BYTES MAX_NESTING MAX_DEPTH MAX_NUMBER_DIGITS
         MAX_COMBINING_MARKS""",
     "Environments": "terraform.roots.environments: MAX_ENVIRONMENTS MAX_EXAMPLE_ENVIRONMENTS",

@@ -167,7 +167,8 @@ def check_states(binary: str, seeds: range, keep: Path | None) -> bool:
     """Return whether nothing is wrong, and little is unknown once the variables are given.
 
     A changed query has no stored result, so its cases need only not be wrong. Nor need the rest
-    when no variable is given.
+    without variables. A lag in a value that is not known cannot be seen, so such cases keep
+    the one variable that has no default.
     """
     tallies: dict[str, Counter[str]] = {}
     for case in real_cases(binary, seeds):
@@ -177,7 +178,10 @@ def check_states(binary: str, seeds: range, keep: Path | None) -> bool:
                 Selection(state, variables=_GIVEN, root="."),
                 True,
             ),
-            "from the state, with no variable given": (Selection(state, root="."), False),
+            "from the state, without its variables": (
+                Selection(state, variables=_GIVEN * (case.applied != case.before), root="."),
+                False,
+            ),
             "from the plan": (Selection(plan.prior, plan, root="."), False),
         }
         for name, run in runs.items():

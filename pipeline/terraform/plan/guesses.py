@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pipeline.terraform.configs.addresses import EVERY, names_of, sort_key, spell
@@ -16,33 +17,42 @@ from pipeline.terraform.plan.pending import (
 )
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.states.recorded import RecordedState
+from pipeline.terraform.values.unknowns import is_known
 
 
-def keys_assumed(state: RecordedState) -> list[str]:
-    """Return what is assumed of keys that only the state gave, and of calls that it lacks."""
+def assumed_of(state: RecordedState, lags: bool) -> list[str]:
+    """Return what is assumed where the source and the state cannot be compared."""
     absent = {
         spell(each.address)
         for each in managed(state.configuration.root, lambda b: b.declaration.kind == "module")
         if not state.file.keys_of(each.block.address)
     }
     blocks = {".".join(names_of(address)) for address in state.taken_from_state}
+    is_unverified = lags and any(
+        not is_known(each.arguments()) for each in managed(state.configuration.root)
+    )
     return [
+        *["that values which are not known were applied, though the state lags"] * is_unverified,
         *(f"that {block} keeps the keys in the state" for block in sorted(blocks)),
         *(f"that {call}, of which the state has nothing, was applied" for call in sorted(absent)),
     ]
 
 
-def without_guesses(plan: Plan, prediction: Prediction, knows_workspace: bool) -> Plan:
+def without_guesses(
+    plan: Plan, prediction: Prediction, knows_workspace: bool, found: Sequence[Change] | None = None
+) -> Plan:
     """Return the plan, with each change unknown that an overridden default would make otherwise.
 
     Where the state disagrees with the source before the edit, either that was never applied or
     it was applied with other values. Both are planned, and only what they share is certain.
+    `found` are the state's mismatches, if they are at hand.
     """
     state, after = prediction.before, prediction.after
     assert isinstance(state, RecordedState)
     if not defaults_of(state, knows_workspace):
         return plan
-    if not (names := explaining_defaults(state, mismatches(state), knows_workspace)):
+    found = mismatches(state) if found is None else found
+    if not (names := explaining_defaults(state, found, knows_workspace)):
         return plan
     source = state.configuration
     loose = RecordedState(

@@ -44,11 +44,8 @@ def mismatches(state: RecordedState) -> list[Change]:
 
     The state matches the source if there is none. Tainted and deposed objects are no mismatch.
     """
-    if _plainly_matches(state):
-        return []
-    return [
-        change for change in own_prediction(state).plan().changes if _is_mismatch(change, state)
-    ]
+    changes = () if _plainly_matches(state) else own_prediction(state).plan().changes
+    return [change for change in changes if _is_mismatch(change, state)]
 
 
 def _plainly_matches(state: RecordedState) -> bool:

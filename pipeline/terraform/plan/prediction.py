@@ -151,7 +151,10 @@ class Prediction:
         if prior.stored and not prior.configured:
             block = declaration_at(self.after, names_of(address))
             folder = modules_along(self.after, names_of(address))[-1].folder if block else None
-            change = replace(change, declaration=block, folder=folder)
+            source = self.before.configuration
+            is_stray = source is not None and locate(source, prior.address) is None
+            note = "only the state has it" if is_stray else None
+            change = replace(change, declaration=block, folder=folder, note=note)
         return replace(change, moved_from=prior.address if address != prior.address else None)
 
     def _may_survive(self, prior: PriorInstance, address: Address) -> bool:
