@@ -192,6 +192,8 @@ def singular(items: Code) -> str:
     match items.expr:
         case Call("keys"):
             return "key"
+        case Call("setproduct"):
+            return "pair"
         case Call("slice" | "sort" | "reverse" | "distinct" | "compact", (first, *_)):
             return singular(items.part(first))
         case GetAttr(_, name) | Name(name):

@@ -254,6 +254,36 @@ def test_a_count_that_callers_set_to_the_length_goes(size, is_length):
     assert result.moves and ("size" not in "".join(result.after.values())) is is_length
 
 
+def test_a_block_over_a_list_in_step_is_read_by_its_key():
+    source = NAMES + block("locals", 'zones = ["a", "b", "c"]', "shared = false")
+    gated = "count = local.shared ? 1 : length(local.zones)"
+    source += resource("nat", gated, "input = local.zones[count.index]")
+    value = "input = [local.names[count.index], element(terraform_data.nat[*].id, count.index)]"
+    added = fixed(source + resource("user", COUNT, value)).added
+    assert "zone_by_name = zipmap(local.names, local.zones)" in added
+    assert added[-1].endswith(
+        "nat[local.shared ? local.zones[0] : local.zone_by_name[each.key]].id]"
+    )
+
+
+@pytest.mark.parametrize("count", ["length(N) * length(R)", "length(R) * length(N)"])
+def test_a_product_of_two_lengths_is_one_of_the_lists(count):
+    lines = (
+        f"count = {count}",
+        "input = [N[floor(count.index / length(R))], element(R, count.index)]",
+    )
+    source = resource("user", *lines).replace("N", "local.names").replace("R", "local.roles")
+    result = fixed(NAMES + block("locals", 'roles = ["r", "w"]') + source)
+    assert "input = [each.value[0], each.value[1]]" in result.added
+    assert result.moves[3][1:] == ("terraform_data.user[3]", 'terraform_data.user["ada:w"]')
+
+
+def test_a_destroy_time_provisioner_cannot_read_a_map():
+    lines = ['provisioner "local-exec" {', "when = destroy", 'command = "rm ${count.index}"', "}"]
+    result = fixed(NAMES + resource("user", COUNT, "input = local.names[count.index]", *lines))
+    assert (result.reason(), result.fixes.files) == ("index-as-value", {})
+
+
 def test_a_list_made_from_a_map_keeps_its_keys():
     ids = block("locals", "ids = [for each_net in terraform_data.net : each_net.id]")
     source = NAMES + resource("net", "for_each = toset(local.names)") + ids + output("local.ids")

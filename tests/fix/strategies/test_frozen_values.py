@@ -59,6 +59,16 @@ def test_a_count_over_the_same_list_shares_the_map():
     assert (len(result.fixes.applied), result.after["main.tf"].count("name_numbers =")) == (2, 1)
 
 
+def test_the_index_of_a_for_within_a_for_is_frozen_by_both_keys():
+    members = '[for i, n in team : { id = "${t}-${n}", rank = i }]'
+    teams = 'teams = { red = ["b", "a"], blue = ["a"] }'
+    source = block("locals", teams, f"all = flatten([for t, team in local.teams : {members}])")
+    lines = "for_each = { for m in local.all : m.id => m }", "input = each.value.rank"
+    added = fixed(source + resource("user", *lines)).added
+    assert added[1:4] == ['"blue:a" = 0', '"red:b" = 0', '"red:a" = 1']
+    assert 'rank = local.team_numbers["${t}:${n}"] }' in added[4]
+
+
 def over_a_variable(*settings):
     lines = "for_each = toset(var.names)", "input = index(var.names, each.key)"
     return block('variable "names"', *settings) + resource("user", *lines)

@@ -78,6 +78,15 @@ def is_written_size(module: Module, number: Code, items: Code) -> bool:
     return False
 
 
+def is_no_setting(module: Module, number: Code) -> bool:
+    """Return whether the number is written out, or is the greatest or least of some lengths."""
+    number = defined(module, number)
+    match number.expr:
+        case Call("max" | "min", operands, False):
+            return all(defined(module, number.part(each)).operand_of("length") for each in operands)
+    return isinstance(number.expr, Literal)
+
+
 def measured_by(module: Module, number: Code, items: Code) -> Code | None:
     """Return the list, if the number is its length in other words."""
     number, made = defined(module, number), defined(module, items)

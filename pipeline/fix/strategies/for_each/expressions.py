@@ -22,7 +22,7 @@ from pipeline.fix.source.expressions import (
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.freezing import Freezing, keys_text, zipped_name
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loops import Loop, follows
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead
 from pipeline.fix.strategies.frozen.maps import FrozenMap
@@ -120,6 +120,8 @@ class ForEachExpressions:
         if loop.gates or loop.mapping or loop.builder or not self.chain.key.is_element:
             return None
         lists = {read.collection.text for read in loop.parallels}
+        if loop.paired or any(read.first_if for read in loop.parallels):
+            return None
         if len(lists) != 1 or set(self.freezing.pairings.values()) != {Pairing.ZIPPED}:
             return None
         # A computed list may be empty while the other is not, and `for_each` is always evaluated.
@@ -152,33 +154,50 @@ class ForEachExpressions:
             "Pass the element in each.value, and run the fix again",
         )
 
-    def parallel(self, read: ElementRead, pairing: Pairing) -> str:
-        """Return the read of a second list by key.
+    def parallel(
+        self, read: ElementRead, pairing: Pairing, other: ForEachExpressions | None
+    ) -> str:
+        """Return the read of a second list by key, or of `other`, the converted block over it.
 
         Unlike an index, `zipmap` fails if the two lists ever get out of step.
         """
         if self.zipped:
             return "each.value"
-        loop, chain = self.loop, self.chain
-        lists = keys_text(chain.key, loop.whole, self._list(loop.whole)), self.copy(read.collection)
-        gates = [self.copy(gate) for gate in loop.gates]
-        name = zipped_name(self.writer, chain.module, loop, read, pairing, lists, gates)
-        return f"{name}[each.key]"
+        loop, paired = self.loop, self.loop.paired.get(id(read.node))
+        second = self.copy(read.collection)
+        if other and paired:
+            read, second = read._replace(collection=paired.whole), other.whole_keys()
+        elif paired and paired.single:
+            raise follows(paired.declaration)
+        lists, gates = (self.whole_keys(), second), [self.copy(gate) for gate in loop.gates]
+        name = zipped_name(self.writer, self.chain.module, loop, read, pairing, lists, gates)
+        if other and paired:
+            test = read.first_if or (paired.single if read.wraps else None)
+            return f"{paired.declaration.address}[{other.first_if(test, f'{name}[each.key]')}]"
+        return f"{name}[{self.first_if(read.first_if, 'each.key')}]"
+
+    def whole_keys(self) -> str:
+        return keys_text(self.chain.key, self.loop.whole, self._list(self.loop.whole))
 
     def first(self) -> str:
         return f"{enclosed(self._list(self.loop.whole))}[0]"
+
+    def first_if(self, test: Code | None, key: str) -> str:
+        """Return the key, or that of the first element while the test holds."""
+        if test is None:
+            return key
+        return f"{conjunction([self.copy(test)])} ? {self.chain.key.spell(self.first())} : {key}"
 
     def linked(self, read: ElementRead, other: Loop) -> str:
         """Return the instance of another block of the chain that this one is paired with."""
         is_wider = not is_same(self.chain.module, other.items, self.loop.items)
         test = read.first_if or (other.single if is_wider and read.wraps else None)
-        first = self.chain.key.spell(self.first()) if test else ""
-        key = f"{conjunction([self.copy(test)])} ? {first} : each.key" if test else "each.key"
-        return f"{other.declaration.address}[{key}]"
+        return f"{other.declaration.address}[{self.first_if(test, 'each.key')}]"
 
     def keys(self) -> str:
         """Return the keys that the block has after the fix."""
-        if self.is_plain_set and not self.loop.gates and not self.chain.collection_type.is_map:
+        is_all = not self.clause().tail and not self.loop.gates
+        if is_all and self.chain.key.is_element and not self.chain.collection_type.is_map:
             return self.copy(self.loop.items)
         clause = self.clause()
         return clause.listing(self.chain.key.spell(clause.name))

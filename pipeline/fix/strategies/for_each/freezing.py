@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pipeline.fix.moves import variables_behind
@@ -35,7 +35,7 @@ from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Binary, For, Literal
 from pipeline.terraform.configs.addresses import quote
-from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.values.model import Seq
 
 _ANY_BLOCK = ("this", "main", "default")
@@ -70,10 +70,24 @@ def pairings_of(
         raise needs_position(loop.numbers[0].argument, "is an index that the module selects by")
     for use in loop.numbers:
         _check_number(module, loop, use, indexes)
-    return {
-        id(read.node): pairing_of(module, loop.whole, read, loop.positions, indexes)
-        for read in loop.parallels
-    }
+    for each in (*loop.numbers, *loop.parallels):
+        if _reads_no_values(loop.declaration, each.argument):
+            raise needs_position(each.argument, "may not read a local value or a variable")
+    pairings = {}
+    for read in loop.parallels:
+        other = loop.paired.get(id(read.node))
+        seen = read._replace(collection=other.whole) if other else read
+        about = module, loop.whole, seen, loop.positions, indexes
+        pairings[id(read.node)] = pairing_of(*about, is_paired=other is not None)
+    return pairings
+
+
+def _reads_no_values(block: Declaration, argument: str) -> bool:
+    """Return whether Terraform lets the argument name only resources, or only the instance."""
+    whens = (each for name, each in block.meta.all_arguments() if name == "provisioner.when")
+    is_destroying = any("destroy" in each.text for each in whens)
+    is_provisioning = argument.startswith(("provisioner.", "connection."))
+    return argument == "lifecycle.replace_triggered_by" or (is_provisioning and is_destroying)
 
 
 def _check_number(
@@ -169,7 +183,12 @@ class _Maps:
             return whole or self._keys_today(use)
 
         loop = self._loop
-        return number_map(self._usage, self._module, loop.whole, self._noun, entries_in)
+        numbers = number_map(self._usage, self._module, loop.whole, self._noun, entries_in)
+        if any(isinstance(v, str) for each in numbers.entries.values() for v in each.values()):
+            comment = numbers.comment.replace("renumbers", "relabels").replace("number", "label")
+            name = f"{self._noun}_labels"
+            return replace(numbers, name=name, comment=comment, what="an unused label")
+        return numbers
 
     def by_key(self, test: Code) -> str | None:
         """Return the end of a test for the element that is at a position, if it is always one."""

@@ -23,6 +23,7 @@ from pipeline.fix.source.expressions import (
 )
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.counts import (
+    is_no_setting,
     is_same,
     is_written_size,
     measured_by,
@@ -32,6 +33,7 @@ from pipeline.fix.strategies.for_each.counts import (
     ungated,
     unwrapped,
 )
+from pipeline.fix.strategies.for_each.products import as_product
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse, PositionUses
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Call, Expr, For, Literal, Splat, TupleOf
@@ -53,7 +55,8 @@ class Loop:
     only the first element has one. `counter` is a variable in which callers pass the list's length.
 
     Of the uses of its `positions`, `reads` read the element, `values` the value of the map whose
-    keys the items are, `parallels` another list, and `links` an instance of another block.
+    keys the items are, `parallels` another list, and `links` an instance of another block. A
+    parallel that reads a block over another list has that block's loop in `paired`, by node `id`.
     """
 
     declaration: Declaration
@@ -70,6 +73,7 @@ class Loop:
     parallels: list[ElementRead] = field(default_factory=list)
     links: list[tuple[ElementRead, Loop]] = field(default_factory=list)
     numbers: list[NumberUse] = field(default_factory=list)
+    paired: dict[int, Loop] = field(default_factory=dict)
 
     @property
     def whole(self) -> Code:
@@ -125,7 +129,8 @@ class Loops:
         code, gates = ungated(self._module, code_of(argument))
         if declaration.count:
             uses = self._uses(declaration, ["count.index"])
-            loop = self._counted(declaration, code, uses)
+            pairs, uses = as_product(self._module, code, uses) or (None, uses)
+            loop = Loop(declaration, pairs) if pairs else self._counted(declaration, code, uses)
         else:
             loop, positions = self._keyed(declaration, code)
             loop, uses = replace(loop, positions=(*positions,)), self._uses(declaration, positions)
@@ -228,7 +233,7 @@ class Loops:
         # There is one subnet for each zone, but servers only share the zones out.
         is_pool = "subnet" not in declaration.type and declaration in self._usage.once(_pools, None)
         if first and not (is_pool and is_numbered):
-            is_fixed = isinstance(defined(self._module, number).expr, Literal) and not is_pool
+            is_fixed = is_no_setting(self._module, number) and not is_pool
             if is_written_size(self._module, number, first.collection) or (
                 is_fixed and self._compares(number, "==", first.collection)
             ):
@@ -321,6 +326,8 @@ class Loops:
             if is_alike and not read.is_computed:
                 loop.links.append((read, other))
             else:
+                if is_prefix and not (other.builder or read.is_computed):
+                    loop.paired[id(read.node)] = other
                 loop.parallels.append(read)
         elif read.is_computed:
             loop.parallels.append(read)

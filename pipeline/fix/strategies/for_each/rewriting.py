@@ -237,7 +237,7 @@ class _Rewriter:
             return self._with_steps("each.value", read, place)
         pairing = freezing.pairings.get(id(expr), Pairing.BY_NUMBER)
         if pairing is not Pairing.BY_NUMBER and (read := _at(expr, loop.parallels)):
-            text = own.parallel(read, pairing)
+            text = own.parallel(read, pairing, self._target(read.collection.expr, place))
             return self._with_steps(text, read, place)
         for read, other in loop.links:
             if read.node is expr:
@@ -254,6 +254,7 @@ class _Rewriter:
     def _with_steps(self, text: str, read: ElementRead, place: _Place) -> str:
         if read.steps is None:
             return text
+        place = replace(place, source=read.steps.source)
         return self._render(read.steps.expr, place.binding(**{SPLAT_ITEM: text}))
 
     def _indexed(self, converted: ForEachExpressions, key: Expr, place: _Place) -> str:

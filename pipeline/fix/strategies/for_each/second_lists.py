@@ -51,11 +51,15 @@ def pairing_of(
     read: ElementRead,
     positions: Sequence[str],
     indexes: dict[ModuleUse, list[int | str]],
+    is_paired: bool = False,
 ) -> Pairing:
-    """Return how to pair a list with `items`, whose instances have these `indexes` in each use."""
+    """Return how to pair a list with `items`, whose instances have these `indexes` in each use.
+
+    A read that `is_paired` is of the instances of a block, and has that block's list.
+    """
     lists = [(evaluate(use, items), evaluate(use, read.collection)) for use in indexes]
     sizes = [(_size(first), _size(second)) for first, second in lists]
-    is_rotation = "%" in read.code.text or read.is_computed or read.first_if is not None
+    is_rotation = "%" in read.code.text or read.is_computed
     is_in_step = not (is_rotation or is_slots(module, read.collection)) and not any(
         _is_resorted(module, code, value)
         for pair in lists
@@ -63,11 +67,15 @@ def pairing_of(
     )
     if is_in_step and all(first is not None and second in (first, 0) for first, second in sizes):
         return Pairing.ZIPPED if all(second for _, second in sizes) else Pairing.ZIPPED_IF_GIVEN
+    # A written value would no longer follow the condition.
+    is_conditional = "?" in read.code.text
+    if is_paired:
+        raise _paired_block(read)
     if not _is_about(module, read, items):
         if lists and all(isinstance(second, Map) for _, second in lists):
             if isinstance(defined(module, read.collection).expr, ObjectOf | GetAttr):
                 return Pairing.BY_NUMBER
-        elif not is_secret_name(f"{read.argument} {read.code.text}") and all(
+        elif not (is_conditional or is_secret_name(f"{read.argument} {read.code.text}")) and all(
             values_at(module, use, read.code, positions, own) is not None
             for use, own in indexes.items()
         ):
@@ -83,17 +91,21 @@ def pairing_of(
     if is_same(module, read.collection, items):
         raise needs_position(read.argument, "reads elsewhere in its own list")
     if _names_a_block(module, read.collection):
-        raise Declined(
-            FixReason.PAIRED_BLOCK,
-            f"It is paired by position with {addresses_in(read.collection.expr)[0]}, which repeats"
-            " over another collection",
-            "Repeat both over one collection first",
-        )
+        raise _paired_block(read)
     raise Declined(
         FixReason.PARALLEL_LIST,
         f"The argument {read.argument} takes its value by position from a second list, which is"
         " neither known nor shown to be as long as the first",
         "Merge the lists into one list of objects, and run the fix again",
+    )
+
+
+def _paired_block(read: ElementRead) -> Declined:
+    return Declined(
+        FixReason.PAIRED_BLOCK,
+        f"It is paired by position with {addresses_in(read.code.expr)[0]}, which repeats over"
+        " another collection that is not in step with its own",
+        "Repeat both over one collection first",
     )
 
 

@@ -10,14 +10,14 @@ from typing import Any, TypeAlias
 
 from pipeline.fix.source.expressions import (
     Code,
-    addresses_in,
-    definitions,
+    block_at,
     plural_to_singular,
     singular,
 )
 from pipeline.fix.source.insertions import assignments, indented
 from pipeline.fix.source.literals import map_key
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
+from pipeline.hcl.syntax import Call, GetAttr, Index, Name, Splat, walk
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.values.conversion import to_string
@@ -71,14 +71,26 @@ class FrozenMap:
 
 def noun(module: Module, items: Code, otherwise: str) -> str:
     """Return a name for one element of the list: `public_subnet` for `var.public_subnets`."""
-    for code in definitions(module, items):
-        for address in addresses_in(code.expr)[:1]:
-            path = re.search(rf"{re.escape(address)}((?:\[[^\]]*\]|\.[\w*-]+)*)", code.text)
-            fields = re.findall(r"\.([A-Za-z_][\w-]*)", path[1]) if path else []
-            is_named = address.startswith(("var.", "local.", "module."))
-            name = fields[-1] if fields and is_named else address.rpartition(".")[2]
-            return plural_to_singular(re.sub(r"[_-]list$", "", name).replace("-", "_"))
-    return plural_to_singular(otherwise.replace("-", "_"))
+    is_joined = any(
+        isinstance(n, Call) and n.name in ("concat", "setproduct") for n in walk(items.expr)
+    )
+    steps = re.findall(r"[A-Za-z_][\w-]*", re.sub(r"\[[^\]]*\]", "", _first_reference(items)))
+    if is_joined or not steps or len(steps[-1]) < 3:
+        return plural_to_singular(otherwise.replace("-", "_"))
+    # A list of a block's instances goes by the block, and a part of a value by its own name.
+    name = steps[1] if block_at(module, ".".join(steps[:2])) and steps[0] != "module" else steps[-1]
+    return plural_to_singular(re.sub(r"[_-]list$", "", name).replace("-", "_"))
+
+
+def _first_reference(code: Code) -> str:
+    """Return the first whole reference in the code, such as `var.network.zones`."""
+    for node in walk(code.expr):
+        root = node
+        while isinstance(root, GetAttr | Index | Splat):
+            root = root.source if isinstance(root, Splat) else root.target
+        if isinstance(root, Name):
+            return code.part(node).text
+    return ""
 
 
 def short(name: str, items: Code) -> str:

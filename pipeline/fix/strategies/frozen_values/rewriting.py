@@ -29,17 +29,21 @@ from pipeline.terraform.configs.model import Module
 
 
 class FrozenSite(NamedTuple):
-    """A site, read as a loop over its list, with the key of the elements and their maps."""
+    """A site, read as a loop over its list, with the key of the elements and their maps.
+
+    `spelled` has the text of one key and of all keys, if the element alone does not give them.
+    """
 
     module: Module
     site: PositionSite
     loop: Loop
     key: NaturalKey
     freezing: Freezing
+    spelled: tuple[str, str] | None = None
 
     @property
     def key_text(self) -> str:
-        return self.key.spell(enclosed(self.site.element))
+        return self.spelled[0] if self.spelled else self.key.spell(enclosed(self.site.element))
 
     @property
     def only_stores(self) -> bool:
@@ -64,6 +68,8 @@ class FrozenSite(NamedTuple):
         )
 
     def keys(self) -> str:
+        if self.spelled:
+            return one_line(self.spelled[1])
         return keys_text(self.key, self.site.items, one_line(self.site.items.text))
 
     def reader(self, frozen: FrozenMap, writer: MapWriter) -> Reader:
@@ -90,7 +96,7 @@ def site_splices(blocks: Sequence[Sequence[FrozenSite]]) -> Iterator[FileSplice]
 
 
 def _splices(own: FrozenSite, writer: MapWriter) -> Iterator[Splice]:
-    module, site, loop, _, freezing = own
+    module, site, loop, _, freezing, _ = own
 
     def entry(node: Expr, frozen: FrozenMap | None) -> Splice:
         assert frozen

@@ -22,7 +22,8 @@ class PositionSite(NamedTuple):
     """Within `region` of an argument, the text `position` is that of `element` in `items`.
 
     `binder` is the `for` whose index it is, or None for a call of `index`. A site `is_own` if it
-    can be evaluated wherever the block's `each` can.
+    can be evaluated wherever the block's `each` can. With `outer`, each element of that `for` has
+    its own list.
     """
 
     argument: Argument
@@ -32,6 +33,7 @@ class PositionSite(NamedTuple):
     element: str
     binder: For | None
     is_own: bool
+    outer: For | None = None
 
 
 def position_sites(module: Module, block: Declaration) -> list[PositionSite]:
@@ -55,7 +57,9 @@ def position_sites(module: Module, block: Declaration) -> list[PositionSite]:
     return list(found.values())
 
 
-def _sites(argument: Argument, code: Code, bound: frozenset[str]) -> Iterator[PositionSite]:
+def _sites(
+    argument: Argument, code: Code, bound: frozenset[str], outer: For | None = None
+) -> Iterator[PositionSite]:
     def is_free(items: Expr) -> bool:
         return names_in([items]).isdisjoint({*bound, "each"})
 
@@ -64,11 +68,15 @@ def _sites(argument: Argument, code: Code, bound: frozenset[str]) -> Iterator[Po
             is_own = names_in([element]).isdisjoint(bound)
             parts = code.text, code.part(items), code.part(element).text
             yield PositionSite(argument, code_of(argument), *parts, None, is_own)
-        case For(str(index), name, items, key, value, test) if is_free(items):
+        case For(str(index), name, items, key, value, test) if is_free(items) or outer:
             if index in names_in([value]) and index not in names_in(filter(None, [key, test])):
-                region = Code(value, code.source)
-                yield PositionSite(argument, region, index, code.part(items), name, expr, False)
+                parts = index, code.part(items), name
+                around = None if is_free(items) else outer
+                yield PositionSite(argument, Code(value, code.source), *parts, expr, False, around)
     for at, child in enumerate(children(expr)):
-        is_body = isinstance(expr, For | TemplateFor) and at > 0
-        names = {expr.key_name or "", expr.value_name} if is_body else set()
-        yield from _sites(argument, Code(child, code.source), bound | names)
+        inner, around = bound, outer
+        if isinstance(expr, For | TemplateFor) and at > 0:
+            inner |= {expr.key_name or "", expr.value_name}
+            is_outermost = isinstance(expr, For) and not bound and is_free(expr.collection)
+            around = expr if is_outermost and isinstance(expr, For) else None
+        yield from _sites(argument, Code(child, code.source), inner, around)

@@ -16,8 +16,9 @@ from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.freezing import freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.keys import natural_key
 from pipeline.fix.strategies.for_each.loops import Loop
-from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses
+from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses, needs_position
 from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of, trial_inputs
+from pipeline.fix.strategies.frozen_values.nested import nested_site
 from pipeline.fix.strategies.frozen_values.rewriting import FrozenSite, site_splices
 from pipeline.fix.strategies.frozen_values.sites import PositionSite, position_sites
 from pipeline.fix.targets import targets_by_block
@@ -63,11 +64,11 @@ def _rewrite(usage: ModuleUsage, repetition: Repetition, target: Target) -> Rewr
         raise Declined(FixReason.OVERRIDE_FILE, reason, "Merge the override first")
     shapes = [each.dependence.source for each in usage.positions.value_sources(repetition)]
     ranking = KeyRanking([], list(set(shapes)))
-    sites = [
-        _frozen(usage, module, block, site, ranking)
+    found = (
+        (nested_site if site.outer else _frozen)(usage, module, block, site, ranking)
         for site in position_sites(module, block)
-        if _is_over_a_list(usage.uses(module), site)
-    ]
+    )
+    sites = list(filter(None, found))
     if not sites:
         raise Declined(
             FixReason.INDEX_AS_VALUE,
@@ -96,7 +97,9 @@ def _is_over_a_list(uses: Sequence[ModuleUse], site: PositionSite) -> bool:
 
 def _frozen(
     usage: ModuleUsage, module: Module, block: Declaration, site: PositionSite, ranking: KeyRanking
-) -> FrozenSite:
+) -> FrozenSite | None:
+    if not _is_over_a_list(usage.uses(module), site):
+        return None
     listings = []
     for use in usage.uses(module):
         items = evaluate(use, site.items)
@@ -110,8 +113,10 @@ def _frozen(
     for each in PositionUses(module, loop.positions).in_code(site.argument.name, site.region):
         if isinstance(each, NumberUse):
             loop.numbers.append(each)
+        elif each.first_if:
+            raise needs_position(each.argument, "selects by it only under a condition")
         elif is_same(module, each.collection, site.items) and not each.is_computed:
-            (loop.parallels if each.first_if else loop.reads).append(each)
+            loop.reads.append(each)
         else:
             loop.parallels.append(each)
     key = natural_key(listings, ranking)
