@@ -23,7 +23,7 @@ parts AS (
                 || ', filter that down to the one key that stands for today''s index 0.'
             WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
         END AS keep_gate,
-        ' The index also sets ' || nullif(full_listing(words(effects.numbered_arguments)), '')
+        ' The index also decides ' || nullif(full_listing(words(effects.numbered_arguments)), '')
         || ': store what each instance has today with its key, and read that.' AS keep_values,
         CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'

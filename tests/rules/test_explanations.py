@@ -34,7 +34,7 @@ def test_each_argument_is_tied_to_its_own_list(drift):
         "availability_zone from data.aws_availability_zones.all.names."
     )
     assert "which sets cidr_block" in row["advice"]
-    assert "The index also sets availability_zone:" in row["advice"]
+    assert "The index also decides availability_zone:" in row["advice"]
 
 
 @pytest.mark.parametrize(
