@@ -21,6 +21,7 @@ from pipeline.analysis.blind_spots import (
 )
 from pipeline.analysis.changed_files import LOCK_FILE, ChangedFiles, is_prose
 from pipeline.analysis.environment_pairs import Pair, environment_pairs
+from pipeline.analysis.evidence import with_evidence
 from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.project import Project, open_project
 from pipeline.analysis.selection import Selection, select_pair
@@ -33,13 +34,9 @@ from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Plan, Why
-from pipeline.terraform.plan.guesses import assumed_of, without_guesses
-from pipeline.terraform.plan.pending import mismatches
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.plan.real_plans import real_plan
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces, reads_workspace
-from pipeline.terraform.states.plan_file import PlanFile
-from pipeline.terraform.states.recorded import RecordedState, prior_state
+from pipeline.terraform.states.recorded import prior_state
 from pipeline.terraform.values.unknowns import symbol_of
 
 
@@ -192,11 +189,6 @@ class _Planner:
         self._selection = selection
         planned = self._plan_if_reached(*select_pair(old, new, selection, lambda r: r in reached()))
         assert planned is not None
-        if selection.plan:
-            self.unread.clear()
-            spots = tuple(_gaps_in(selection.plan))
-            outputs = selection.plan.outputs
-            return replace(planned, blind_spots=spots, assumptions=(), outputs=outputs)
         return planned
 
     def _in_other_workspaces(
@@ -266,6 +258,8 @@ class _Planner:
         if spots or any(module.resources or module.calls or module.outputs for module in modules):
             self._claimed |= sources | read
         self._claimed |= code
+        if self._selection and self._selection.plan:
+            return planned
         return replace(planned, blind_spots=tuple(dict.fromkeys([*spots, *planned.blind_spots])))
 
     def _plan(self, was: Environment | None, now: Environment | None) -> tuple[RootPlan, set[str]]:
@@ -284,13 +278,8 @@ class _Planner:
             assumptions = sorted({text for each in evaluations for text in _assumptions(each)})
             # Only now, since it reads every variable, and the plan rests on the defaults of few.
             plan = prediction.validated(plan)
-            if isinstance(before, RecordedState) and (selection := self._selection):
-                if selection.plan:
-                    plan = real_plan(selection.plan, plan, prediction)
-                else:
-                    lag = mismatches(before)
-                    assumptions += assumed_of(before, bool(lag))
-                    plan = without_guesses(plan, prediction, selection.knows_workspace(origin), lag)
+            evidenced = with_evidence(plan, prediction, self._selection)
+            plan, assumptions = evidenced.plan, [*assumptions, *evidenced.assumptions]
             outputs = [each for each in prediction.outputs() if not each.is_same]
             spots = [spot for each in evaluations for spot in handed_over(each, changed)]
             spots += given_to_commands(end or bare, changed)
@@ -306,23 +295,21 @@ class _Planner:
             assumptions += _newly_required(*evaluations)
         known = now or was
         assert known is not None
-        return RootPlan(
+        planned = RootPlan(
             known.root,
             known.name,
             "kept" if was and now else "added" if now else "removed",
             plan,
-            tuple(spots) if was and now else (),
+            (*(spots if was and now else ()), *evidenced.blind_spots),
             tuple(assumptions),
             tuple(each.name for each in outputs),
             prediction if start and end and plan.changes else None,
-        ), read
-
-
-def _gaps_in(plan: PlanFile) -> Iterator[BlindSpot]:
-    if plan.is_errored:
-        yield BlindSpot(plan.name, "planning failed, so the plan may lack changes")
-    elif not plan.is_complete:
-        yield BlindSpot(plan.name, "the plan is not complete: it is targeted, or defers changes")
+        )
+        if real := self._selection and self._selection.plan:
+            # What the source leaves open, the plan has settled.
+            gaps = evidenced.blind_spots
+            planned = replace(planned, blind_spots=gaps, assumptions=(), outputs=real.outputs)
+        return planned, read
 
 
 def _root_of(pair: Pair) -> str:

@@ -34,7 +34,8 @@ class _Hider:
             tuple(map(self._change, each.plan.changes)), tuple(map(self._text, each.plan.errors))
         )
         spots = tuple(spot._replace(reason=self._text(spot.reason)) for spot in each.blind_spots)
-        return replace(each, plan=plan, blind_spots=spots)
+        assumptions = tuple(map(self._text, each.assumptions))
+        return replace(each, plan=plan, blind_spots=spots, assumptions=assumptions)
 
     def _change(self, change: Change) -> Change:
         why = change.explanation
@@ -100,4 +101,5 @@ class _Hider:
                 symbol = operation_symbol(symbol.operation, [*map(self._value, symbol.operands)])
             reasons = frozenset(Reason(r.cause, self._text(r.subject)) for r in value.reasons)
             return replace(value, symbol=symbol, reasons=reasons)
-        return mark(value) if self._secrets.holds(to_string(value)) else value
+        text = to_string(value)
+        return mark(value) if self._secrets.holds(text) or self._secrets.has_part(text) else value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,7 +27,7 @@ T = TypeVar("T")
 _NAMES_SHOWN = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Selection:
     """What `--state`, `--plan`, `--var`, `--var-file`, `--workspace` and `--root` say.
 
@@ -42,14 +42,22 @@ class Selection:
     workspace: str | None = None
     root: str | None = None
     folders: tuple[Path, ...] = ()
+    _secrets: dict[Project, Secrets] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def instances(self) -> StateFile | None:
+        """All that the state or the plan has."""
+        return self.plan.touched if self.plan else self.state
 
     def secrets(self, project: Project) -> Secrets:
         """Return what is secret in the state or plan, and in `--var`."""
-        found = self.plan.secrets(project.catalogue) if self.plan else Secrets()
-        if self.state and not self.plan:
-            found.add_state(self.state, project.catalogue)
-        found.add(dict(self.variables))
-        return found
+        if project not in self._secrets:
+            found = self.plan.secrets(project.catalogue) if self.plan else Secrets()
+            if self.state and not self.plan:
+                found.add_state(self.state, project.catalogue)
+            found.add(dict(self.variables))
+            self._secrets[project] = found
+        return self._secrets[project]
 
     def knows_workspace(self, environment: Environment) -> bool:
         """Return whether the workspace is more than the default that nobody spoke of."""
@@ -86,8 +94,8 @@ def select_pair(
     for variable, _ in selection.variables if is_whole else ():
         if variable not in declared:
             raise UserError(f"--var {variable}: the root module {root} declares no such variable")
-    if (state := selection.state) and all(
-        is_unrelated(state, Evaluation(side.loader, each, side.catalogue))
+    if (state := selection.instances) and all(
+        not each.lacks_source and is_unrelated(state, Evaluation(side.loader, each, side.catalogue))
         for side, each in found.items()
     ):
         raise _unrelated(state, f"the root module {root}")
@@ -108,10 +116,13 @@ def _root(sides: Sequence[Project], selection: Selection, is_reached: Callable[[
     if not roots:
         raise UserError("there is no root module")
     left = sorted(roots)
-    if len(left) > 1 and (state := selection.state):
+    if len(left) > 1 and (state := selection.instances):
         left = _best(left, lambda root: _declared(sides, root, state))
         if state.managed() and not _declared(sides, left[0], state):
-            raise _unrelated(state, "any root module")
+            # It can only be of a Terragrunt unit whose source is out of reach.
+            left = [root for root in left if _plain(roots[root], root).lacks_source]
+            if not left:
+                raise _unrelated(state, "any root module")
     given = {name for name, _ in selection.variables}
     given |= set(selection.plan.variables if selection.plan else ())
     files = [path.resolve() for path in selection.var_files]

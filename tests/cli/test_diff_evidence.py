@@ -220,6 +220,38 @@ def test_a_plan_that_failed_is_not_clean(diff):
     assert (result.status, changes(result)) == (1, {"*": "unknown intended"})
 
 
+def test_a_plan_of_other_source(diff):
+    own, other = (
+        change(f"terraform_data.{n}", "create", None, {"id": None}) for n in ("user", "x")
+    )
+    result = diff(users(["a"]), users(["a"]), "--strict", plan=plan(own, other))
+    assert result.status == 1
+    assert "the plan is not of AFTER, which does not declare terraform_data.x" in result.stdout
+    assert "unrelated" in diff(users(["a"]), users(["a"]), plan=plan(other)).stderr
+
+
+def test_a_terragrunt_unit(diff):
+    unit = 'terraform {\n  source = "%s"\n}\ninputs = {\n  names = %s\n}\n'
+    module = {"m/main.tf": by_default([])}
+    before, after = (
+        module
+        | {"a/terragrunt.hcl": unit % ("../m", names), "b/terragrunt.hcl": unit % ("../m", '["x"]')}
+        for names in ('["a", "b"]', '["b"]')
+    )
+    result = diff(before, after, state=state(counted("terraform_data.user", "ab")))
+    assert changes(result)["terraform_data.user[0]"] == "replace shifted"
+
+
+def test_a_plan_of_a_unit_whose_source_is_out_of_reach(diff):
+    unit = {
+        "terragrunt.hcl": 'terraform {\n  source = "git::https://example.com/m.git?ref=v1"\n}\n'
+    }
+    real = plan(change("a_b.c", "delete", {"id": "i"}))
+    assert changes(diff(unit, unit, plan=real)) == {"a_b.c": "delete intended"}
+    result = diff(unit, unit, "--strict", state=state(resource("a_b.c", instance(id="i"))))
+    assert (result.status, changes(result)) == (1, {"*": "unknown intended"})
+
+
 def test_the_state_chooses_the_root_and_the_environment(diff):
     files = {
         "app/main.tf": 'variable "names" {}\n' + users("var.names"),

@@ -12,7 +12,7 @@ WORD = "canaryword"
 SOURCE = """
 resource "terraform_data" "copy" {
   for_each = toset(["kept"])
-  input    = "new"
+  input    = substr(local.stored, 0, 8)
 }
 
 data "terraform_remote_state" "other" {

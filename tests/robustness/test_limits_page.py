@@ -27,7 +27,7 @@ CONSTANTS = {
             MAX_INSTANCES_PER_BLOCK MAX_INSTANCES
         terraform.evaluation.blocks: MAX_MODULE_DEPTH
         terraform.evaluation.root: MAX_MODULE_CALLS
-        analysis.blast_radius.impacts: MAX_INSTANCES""",
+        analysis.blast_radius.measurements: MAX_INSTANCES""",
 }
 
 

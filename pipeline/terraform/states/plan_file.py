@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,12 @@ class PlanFile:
     is_errored: bool
     is_complete: bool
     document: Mapping[str, Json]
+
+    @cached_property
+    def touched(self) -> StateFile:
+        """Every instance that it has, before or after, which shows what root module it is of."""
+        planned = {each.address: each.after for each in self.changes}
+        return StateFile(self.name, {**self.prior.objects, **planned})
 
     def secrets(self, catalogue: Catalogue) -> Secrets:
         found = Secrets().add_state(self.prior, catalogue)

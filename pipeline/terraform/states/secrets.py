@@ -60,7 +60,8 @@ class Secrets:
         wraps: bool = False,
     ) -> None:
         """Add what is secret in JSON: by its `marks`, by the schema, or by its name."""
-        self.__dict__.pop("_index", None)
+        for cached in ("_index", "_joined"):
+            self.__dict__.pop(cached, None)
         waiting = [(data, marks, members)]
         while waiting:
             data, marks, members = waiting.pop()
@@ -105,13 +106,17 @@ class Secrets:
                 lengths.setdefault(each[:MIN_PART], set()).add(len(each))
         return spellings, lengths
 
+    @cached_property
+    def _joined(self) -> str:
+        return "\0".join(self._texts)
+
     def holds(self, text: str) -> bool:
         """Return whether the text is a secret, or has one within it."""
         return text.strip().casefold() in self._index[0] or any(self._spans(text))
 
     def has_part(self, text: str) -> bool:
         """Return whether the text may have been cut out of a secret, as by `split`."""
-        return len(text) >= MIN_PART and any(text in each for each in self._texts)
+        return len(text) >= MIN_PART and text in self._joined
 
     def starts_one(self, text: str) -> bool:
         """Return whether the text may be a secret that was cut short."""
