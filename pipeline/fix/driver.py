@@ -147,7 +147,7 @@ class _Attempt:
         printed = [r for r in self.allowed(sound, Flag.STATE_MV) if r not in self.batches.failed]
         others = _Progress(
             outcomes={o.target: o for o in outcomes},
-            scripts=scripts(printed, WiderUsage(self._usage, ())),
+            scripts=scripts(printed, WiderUsage(self._usage)),
         )
         return others.then(made)
 

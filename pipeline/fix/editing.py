@@ -60,7 +60,7 @@ def _own_splices(rewrites: Sequence[Rewrite]) -> Iterator[FileSplice]:
 
 
 def _move_splices(rewrites: Sequence[Rewrite], usage: ModuleUsage) -> Iterator[FileSplice]:
-    renames, wider = renames_in(rewrites), WiderUsage(usage, ())
+    renames, wider = renames_in(rewrites), WiderUsage(usage)
     moves = with_state(move for rewrite in rewrites for move in rewrite.placement.moves)
     if disputed_hosts(moves, renames):
         raise Declined(

@@ -51,7 +51,7 @@ class Placement:
     `moves` become `moved` blocks, unless they are of a data source. Terragrunt units generate those
     `in_units`, and `scripted` ones need `terraform state mv`. The `rehearsed` ones of trials are
     only checked. A caller that we cannot see would lack its moves if it calls a folder in
-    `exposed`. `elsewhere` are the trials, and the environments of other repositories.
+    `exposed`. A widened usage names its environments in `checked_in`, trials included.
     """
 
     moves: list[Move] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Placement:
     rehearsed: list[Move] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
     exposed: set[str] = field(default_factory=set)
-    elsewhere: list[Environment] = field(default_factory=list)
+    checked_in: list[Environment] = field(default_factory=list)
 
     @property
     def in_states(self) -> list[Move]:
@@ -106,8 +106,8 @@ class _Placer:
         self._distribute(self._moves(self._real, at_root) if at_root else known)
         self._try_scenarios(at_root)
         placement.rehearsed = self._moves(self._trials, at_root=True)
-        uses = (*self._trials, *(u for u in self._real if _is_outside(u.environment)))
-        placement.elsewhere = list(dict.fromkeys(use.environment for use in uses))
+        if usage.is_widened:
+            placement.checked_in = list(dict.fromkeys(u.environment for u in usage.uses(module)))
         check_no_secret(usage, (move.key for move in placement.in_states))
         check_no_part_of_secret(usage, (m.key for m in placement.in_states if m.environment.state))
         check_chains(usage, module, placement.in_states)
@@ -201,7 +201,7 @@ class _Placer:
                 placement.moves += more
                 known.update(more)
                 stated.add(more)
-            elif usage.is_library(use.environment):
+            elif usage.owner(use.environment).is_library(use.environment):
                 self._leave_to_callers(unseen_callers())
             else:
                 placement.flags.add(Flag.ASSUME_DEFAULTS)
@@ -226,10 +226,6 @@ class _Placer:
             above = [m.module for m in ancestry if (m.module, calls[len(m.address) :]) in stated]
             for lower in written.intersection(above[:-1]):
                 raise _root_is_called(lower)
-
-
-def _is_outside(environment: Environment) -> bool:
-    return isinstance(environment, OutsideEnvironment)
 
 
 def _root_is_called(module: Module) -> Declined:

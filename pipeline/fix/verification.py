@@ -64,7 +64,7 @@ class Verifier:
     """
 
     def __init__(self, usage: ModuleUsage, edit: Callable[[Sequence[Rewrite]], _Files]) -> None:
-        self._usage, self._wider, self._edit = usage, WiderUsage(usage, ()), cache(edit)
+        self._usage, self._wider, self._edit = usage, WiderUsage(usage), cache(edit)
         self._before: dict[tuple[Environment, Loader], InferredState] = {}
         self._passed: set[tuple[Environment, tuple[Rewrite, ...]]] = set()
 
@@ -103,17 +103,18 @@ class Verifier:
 
         A library's own inputs stand for callers that need do nothing, which a breaking fix has not.
         """
-        usage, found = self._usage, {}
-        gentle = tuple(each for each in batch if Flag.BREAKING not in each.flags)
-        for rewrite in batch:
-            for environment in (e for m in rewrite.modules for e in usage.environments(m)):
-                if not usage.is_library(environment):
-                    found[environment] = batch
-                elif rewrite in gentle:
-                    found[environment] = gentle
-            for environment in rewrite.placement.elsewhere:
-                found[environment] = (*found.get(environment, ()), rewrite)
-        return found
+        usage = self._usage
+        own = dict.fromkeys(each for m in _modules_of(batch) for each in usage.environments(m))
+        more = dict.fromkeys(each for rewrite in batch for each in rewrite.placement.checked_in)
+
+        def covers(rewrite: Rewrite, environment: Environment) -> bool:
+            if environment in rewrite.placement.checked_in:
+                return True
+            is_breaking = Flag.BREAKING in rewrite.flags
+            return environment in own and not (is_breaking and usage.is_library(environment))
+
+        found = {each: tuple(r for r in batch if covers(r, each)) for each in own | more}
+        return {environment: those for environment, those in found.items() if those}
 
     def _check_in(
         self, environment: Environment, rewrites: Sequence[Rewrite], source: _EditedSource

@@ -152,3 +152,9 @@ def test_a_repository_that_cannot_be_searched_is_named(audit, organisation):
     repos = organisation()
     audit.configure(f"sources = {[str(repos['people']), 'gone']}")
     assert "warning: gone was not searched for callers" in breaking(audit, repos).stderr
+
+
+def test_a_library_that_writes_the_list_itself_gets_the_moves(audit, organisation):
+    repos = organisation(wrapper={"modules/w/main.tf": call('["a"]')})
+    breaking(audit, repos)
+    assert 'terraform_data.user["a"]' in patched(audit, repos, "wrapper", "modules/w/main.tf")

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from pipeline.fix.callers.trials import example_trials, trials_for
 from pipeline.fix.callers.wider_usage import WiderUsage, outside_callers
+from pipeline.fix.moves import suppliers
 from pipeline.fix.outcomes import Flag, Target
 from pipeline.fix.proposals import Offer, Propose, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.targets import targets_by_block
-from pipeline.fix.usage import TRIAL, ModuleUsage, Trial
+from pipeline.fix.usage import TRIAL, ModuleUsage, ModuleUse, Trial
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.evaluation.environment import Environment
 
 _FOR_WANT_OF_CALLERS = frozenset(
     {
@@ -69,14 +71,16 @@ def _second_tries(
     if not refused:
         return
     targets = targets_by_block(usage, offer.targets)
-    by_trials: dict[tuple[Trial, ...], set[Target]] = defaultdict(set)
+    alike: dict[tuple[tuple[Trial, ...], frozenset[Environment]], set[Target]] = defaultdict(set)
     for blocks in _related(usage, targets):
         own = {targets[block] for block in blocks}
         if not own.isdisjoint(refused) and any(map(offer.is_wanted, own)):
             module = usage.loader.module(targets[blocks[0]].folder)
-            by_trials[_trials(usage, module, blocks)] |= own
-    for trials, own in by_trials.items():
-        for each in propose(WiderUsage(usage, trials), offer._replace(is_wanted=own.__contains__)):
+            settled = _settled(usage, module, blocks)
+            real = WiderUsage(usage, (), settled).uses(module)
+            alike[_trials(usage, module, blocks, real), settled] |= own
+    for about, own in alike.items():
+        for each in propose(WiderUsage(usage, *about), offer._replace(is_wanted=own.__contains__)):
             tried = [target for target in each.targets if target in own & refused]
             if tried and isinstance(each, Rewrite):
                 yield each
@@ -102,9 +106,25 @@ def _related(usage: ModuleUsage, targets: Mapping[Declaration, Target]) -> list[
     return [sorted(group, key=targets.__getitem__) for group in distinct]
 
 
-def _trials(usage: ModuleUsage, module: Module, blocks: Sequence[Declaration]) -> tuple[Trial, ...]:
+def _settled(
+    usage: ModuleUsage, module: Module, blocks: Sequence[Declaration]
+) -> frozenset[Environment]:
+    """Return the libraries above the module whose own callers have no say in the instances."""
+    exprs = [each.expr for block in blocks if (each := block.count or block.for_each)]
+    return frozenset(
+        environment
+        for owner in (usage, *outside_callers(usage, module))
+        for environment in owner.environments(module)
+        if owner.is_library(environment)
+        if environment.module not in suppliers(owner, module, exprs)
+    )
+
+
+def _trials(
+    usage: ModuleUsage, module: Module, blocks: Sequence[Declaration], real: Sequence[ModuleUse]
+) -> tuple[Trial, ...]:
     """Return the trials of the blocks. Inputs are made up only where no state has instances."""
-    real, found = WiderUsage(usage, ()).uses(module), []
+    found = []
     for block in (each for each in blocks if each.count or each.for_each):
         is_off = all(use.module.block_for(block).expansion.keys == [] for use in real)
         found += (trials_for if is_off else example_trials)(usage, module, block)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from pipeline.analysis.tracing import TracedGroup
@@ -52,11 +52,17 @@ class WiderUsage(ModuleUsage):
     """The usage in which a library's own inputs give way to `trials`.
 
     Callers in other repositories are among the uses, and callers out of sight are left to a flag.
+    A library in `settled` decides the list itself, and so counts as any other caller.
     """
 
-    def __init__(self, base: ModuleUsage, trials: Sequence[Trial]) -> None:
+    def __init__(
+        self,
+        base: ModuleUsage,
+        trials: Sequence[Trial] = (),
+        settled: Set[Environment] = frozenset(),
+    ) -> None:
         super().__init__(base.group, base.others, base.secrets)
-        self._base, self._trials = base, trials
+        self._base, self._trials, self._settled = base, trials, settled
         self.positions = base.positions
 
     @property
@@ -77,7 +83,7 @@ class WiderUsage(ModuleUsage):
         return self._base.environments(module)
 
     def is_library(self, environment: Environment) -> bool:
-        return self.owner(environment).is_library(environment)
+        return environment not in self._settled and self.owner(environment).is_library(environment)
 
     def recorded(self, environment: Environment) -> RecordedState:
         return self._base.recorded(environment)
