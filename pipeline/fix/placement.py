@@ -51,7 +51,7 @@ class Placement:
     `moves` become `moved` blocks, unless they are of a data source. Terragrunt units generate those
     `in_units`, and `scripted` ones need `terraform state mv`. The `rehearsed` ones of trials are
     only checked. A caller that we cannot see would lack its moves if it calls a folder in
-    `exposed`. A widened usage names its environments in `checked_in`, trials included.
+    `exposed`. A widened usage names its environments in `elsewhere`, trials included.
     """
 
     moves: list[Move] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Placement:
     rehearsed: list[Move] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
     exposed: set[str] = field(default_factory=set)
-    checked_in: list[Environment] = field(default_factory=list)
+    elsewhere: list[Environment] = field(default_factory=list)
 
     @property
     def in_states(self) -> list[Move]:
@@ -107,7 +107,7 @@ class _Placer:
         self._try_scenarios(at_root)
         placement.rehearsed = self._moves(self._trials, at_root=True)
         if usage.is_widened:
-            placement.checked_in = list(dict.fromkeys(u.environment for u in usage.uses(module)))
+            placement.elsewhere = list(dict.fromkeys(u.environment for u in usage.uses(module)))
         check_no_secret(usage, (move.key for move in placement.in_states))
         check_no_part_of_secret(usage, (m.key for m in placement.in_states if m.environment.state))
         check_chains(usage, module, placement.in_states)

@@ -105,10 +105,10 @@ class Verifier:
         """
         usage = self._usage
         own = dict.fromkeys(each for m in _modules_of(batch) for each in usage.environments(m))
-        more = dict.fromkeys(each for rewrite in batch for each in rewrite.placement.checked_in)
+        more = dict.fromkeys(each for rewrite in batch for each in rewrite.placement.elsewhere)
 
         def covers(rewrite: Rewrite, environment: Environment) -> bool:
-            if environment in rewrite.placement.checked_in:
+            if environment in rewrite.placement.elsewhere:
                 return True
             is_breaking = Flag.BREAKING in rewrite.flags
             return environment in own and not (is_breaking and usage.is_library(environment))
