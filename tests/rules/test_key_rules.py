@@ -73,6 +73,7 @@ def test_shadowing_is_low_unless_it_hides_a_field(finding):
         ),
         ("deferred_reads", "terraform_data.referring", "refers to aws_vpc.main,", "Take the keys"),
         ("deferred_reads", "terraform_data.tested", "only because can()", "Take can() off"),
+        ("deferred_reads", "terraform_data.whole_block", "only because try()", "Take try() off"),
         ("unknown_key_try_cause", "terraform_data.member", "only because try()", "Take try() off"),
         ("deferred_reads", "terraform_data.unknown_without_try", "after apply. Plans", "Use a map"),
     ],

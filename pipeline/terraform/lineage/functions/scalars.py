@@ -15,6 +15,7 @@ from pipeline.terraform.lineage.marks import (
     Length,
     Marks,
     Obstacle,
+    Origin,
     Taint,
     as_doubtful,
     computed,
@@ -76,8 +77,11 @@ def _can(traced: TracedCall) -> Shape:
 
 
 def _unknown_attributes(shape: Shape) -> Marks:
-    """Return what may be unknown in a whole instance of a resource or module."""
-    return as_doubtful(taints(shape.contents.unlisted_marks(), "after_apply"))
+    """Return what may be unknown in whole instances of a resource or module."""
+    marks = shape.contents.unlisted_marks()
+    if any(isinstance(source, Origin) and source.kind == "block" for source in shape.sources):
+        marks = shape.contents.element.contents.unlisted_marks()
+    return as_doubtful(taints(marks, "after_apply"))
 
 
 def _obstacle(function: Literal["try", "can"], traced: TracedCall) -> Obstacle:

@@ -49,3 +49,7 @@ resource "terraform_data" "tested_by_key" {
 resource "terraform_data" "one_instance" { #: expect=unknown-key
   for_each = toset([terraform_data.team["red"].id, aws_vpc.main.id])
 }
+
+resource "terraform_data" "whole_block" { #: expect=unknown-key
+  for_each = try(terraform_data.team, {})
+}
