@@ -4,6 +4,7 @@ import pytest
 
 from pipeline import bundled
 from tests.support.cli import PROJECT, Audit
+from tests.support.explanations import disagreements
 from tests.support.git import write_files
 from tools import sample_reports
 
@@ -19,6 +20,10 @@ def test_every_rule_fires_once(demo):
     assert demo.rows("SELECT rule FROM findings ORDER BY rule") == [
         (rule,) for rule in sorted(bundled.rule_names())
     ]
+
+
+def test_each_finding_has_one_explanation(demo):
+    assert disagreements(demo) == []
 
 
 def test_safe_code_of_every_pattern_is_there_too(demo):
