@@ -29,7 +29,7 @@ UPDATE run_repos SET
     calls_partly_followed = counts.partly_followed
 FROM (
     SELECT
-        coverage.repo,
+        coverage.repo, -- noqa: RF01
         count(module_calls.repo) AS calls,
         count(module_calls.unresolved_reason) AS unfollowed,
         coalesce(max(coverage.calls_partly_followed), 0) AS partly_followed
