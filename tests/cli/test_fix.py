@@ -128,8 +128,8 @@ def test_no_fix_is_offered_that_would_miss_a_caller_in_another_repository(tmp_pa
     assert [status for status, _ in audit.rows(query)] == ["available", "available"]
     audit.run(library, live, "--no-history")
     (own, _), (supplied, note) = audit.rows(query)
-    assert (own, supplied) == ("available", "declined")
-    assert note.startswith("A caller in live (main.tf:1) would get no moved blocks")
+    assert (own, supplied) == ("available", "needs flag")
+    assert "Needs --breaking" in note
 
 
 def test_a_second_try_still_follows_modules_in_other_repositories(tmp_path):
