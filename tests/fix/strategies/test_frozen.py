@@ -278,6 +278,16 @@ def test_a_product_of_two_lengths_is_one_of_the_lists(count):
     assert result.moves[3][1:] == ("terraform_data.user[3]", 'terraform_data.user["ada:w"]')
 
 
+def test_a_list_of_ids_is_keyed_by_the_names_that_are_read_with_it():
+    ids = block("locals", 'ids = [for at in [1, 2, 3] : "${terraform_data.a.id}${at}"]')
+    lines = (
+        "count = length(local.ids)",
+        "input = [local.ids[count.index], local.names[count.index]]",
+    )
+    result = fixed(NAMES + ids + resource("a") + resource("user", *lines))
+    assert result.moves[0][2] == 'terraform_data.user["cy"]'
+
+
 def test_a_destroy_time_provisioner_cannot_read_a_map():
     lines = ['provisioner "local-exec" {', "when = destroy", 'command = "rm ${count.index}"', "}"]
     result = fixed(NAMES + resource("user", COUNT, "input = local.names[count.index]", *lines))

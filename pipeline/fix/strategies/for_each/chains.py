@@ -18,7 +18,7 @@ from pipeline.fix.strategies.for_each.elements import listings
 from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.optional_fields import (
     field_defaults,
     filled_in,

@@ -1,4 +1,4 @@
-"""Reads a `count` as the length of a list, under conditions or in other words."""
+"""Finds the list behind a `count` or a numbering, under conditions or in other words."""
 
 from __future__ import annotations
 
@@ -12,7 +12,17 @@ from pipeline.fix.source.expressions import (
     variable_at,
 )
 from pipeline.fix.usage import ModuleUsage
-from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, ObjectOf, TupleOf, ungroup
+from pipeline.hcl.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Expr,
+    For,
+    Literal,
+    ObjectOf,
+    TupleOf,
+    ungroup,
+)
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
 
@@ -142,6 +152,29 @@ def passed_length(
         ):
             return None
     return counter
+
+
+def numbered_list(code: Code) -> Code | None:
+    """Return the list, if the code only numbers its elements without a plain `for i, x in list`."""
+
+    def counted(expr: Expr) -> Code | None:
+        length = code.part(expr).operand_of("range")
+        return length.operand_of("length") if length else None
+
+    def is_name(expr: Expr, name: str | None) -> bool:
+        return code.part(expr).text in (name, f"tostring({name})")
+
+    match code.expr:
+        case Call("zipmap", (numbers, values)) if found := counted(numbers):
+            return found if found.text == code.part(values).text else None
+        case Call("toset", (For(index, name, over, None, value, None),)):
+            if is_name(value, index):
+                return code.part(over)
+            return counted(over) if is_name(value, name) else None
+        case For(None, name, over, key, value, None) if key and (found := counted(over)):
+            is_element = code.part(value).text == f"{found.text}[{name}]"
+            return found if is_name(key, name) and is_element else None
+    return None
 
 
 def _is_nothing(expr: Expr) -> bool:

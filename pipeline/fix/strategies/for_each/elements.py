@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Code, parsed
 from pipeline.fix.strategies.evaluating import evaluate
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.usage import ModuleUse, describe
 from pipeline.hcl.syntax import For
 from pipeline.terraform.values.conversion import to_string

@@ -22,7 +22,7 @@ from pipeline.fix.source.expressions import (
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.freezing import Freezing, keys_text, zipped_name
-from pipeline.fix.strategies.for_each.loops import Loop, follows
+from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead
 from pipeline.fix.strategies.frozen.maps import FrozenMap

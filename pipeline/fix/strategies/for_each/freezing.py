@@ -22,7 +22,7 @@ from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.elements import InstanceElements, elements_in
 from pipeline.fix.strategies.for_each.keys import NaturalKey
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.second_lists import Pairing, choices_of, pairing_of, values_at
 from pipeline.fix.strategies.for_each.selections import (
     ElementRead,
@@ -70,9 +70,9 @@ def pairings_of(
         raise needs_position(loop.numbers[0].argument, "is an index that the module selects by")
     for use in loop.numbers:
         _check_number(module, loop, use, indexes)
-    for each in (*loop.numbers, *loop.parallels):
-        if _reads_no_values(loop.declaration, each.argument):
-            raise needs_position(each.argument, "may not read a local value or a variable")
+    for argument in [n.argument for n in loop.numbers] + [r.argument for r in loop.parallels]:
+        if _reads_no_values(loop.declaration, argument):
+            raise needs_position(argument, "may not read a local value or a variable")
     pairings = {}
     for read in loop.parallels:
         other = loop.paired.get(id(read.node))

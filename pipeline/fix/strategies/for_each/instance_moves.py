@@ -8,7 +8,7 @@ from pipeline.fix.moves import Move, host_of
 from pipeline.fix.reasons import FixReason
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.keys import NaturalKey, is_unique
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.terraform.configs.addresses import EVERY, Step
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pipeline.fix.outcomes import Target
 from pipeline.fix.proposals import Offer
 from pipeline.fix.reasons import FixReason
-from pipeline.fix.strategies.for_each.loops import Loop, Loops
+from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.loops import Loops
 from pipeline.fix.targets import targets_by_block
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Module

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 
 from pipeline.analysis.identity.spreads import spreads
@@ -27,69 +27,25 @@ from pipeline.fix.strategies.for_each.counts import (
     is_same,
     is_written_size,
     measured_by,
+    numbered_list,
     one_or_all,
     only_tests_for_items,
     passed_length,
     ungated,
     unwrapped,
 )
+from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.products import as_product
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse, PositionUses
 from pipeline.fix.usage import ModuleUsage
-from pipeline.hcl.syntax import Call, Expr, For, Literal, Splat, TupleOf
+from pipeline.hcl.syntax import For, Splat
 from pipeline.terraform.configs.declarations import declarations_in
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.values.model import Seq
+from pipeline.terraform.values.model import Seq, Unknown, Value
 
 _REORDERING = ("tolist", "sort", "reverse", "keys", "values")
-
-
-@dataclass(frozen=True, eq=False)
-class Loop:
-    """One instance for each of `items`, if all `gates` hold.
-
-    `builder` is the `for` that gives a `for_each` its keys; `is_written` if the source has it in
-    that form. With a `leader`, the block repeats over that block's instances. While `single` holds,
-    only the first element has one. `counter` is a variable in which callers pass the list's length.
-
-    Of the uses of its `positions`, `reads` read the element, `values` the value of the map whose
-    keys the items are, `parallels` another list, and `links` an instance of another block. A
-    parallel that reads a block over another list has that block's loop in `paired`, by node `id`.
-    """
-
-    declaration: Declaration
-    items: Code
-    gates: tuple[Code, ...] = ()
-    builder: Code | None = None
-    is_written: bool = False
-    leader: Loop | None = None
-    single: Code | None = None
-    counter: Declaration | None = None
-    positions: tuple[str, ...] = ("count.index",)
-    reads: list[ElementRead] = field(default_factory=list)
-    values: list[ElementRead] = field(default_factory=list)
-    parallels: list[ElementRead] = field(default_factory=list)
-    links: list[tuple[ElementRead, Loop]] = field(default_factory=list)
-    numbers: list[NumberUse] = field(default_factory=list)
-    paired: dict[int, Loop] = field(default_factory=dict)
-
-    @property
-    def whole(self) -> Code:
-        """The list that the items are, or are the start of."""
-        match self.items.expr:
-            case Call("slice", (first, Literal(0), _)) | Call("try", (first, TupleOf(()))):
-                return self.items.part(first)
-        return self.items
-
-    @property
-    def mapping(self) -> Code | None:
-        return None if self.builder else self.items.operand_of("keys")
-
-    @property
-    def followed(self) -> list[Loop]:
-        return [*filter(None, [self.leader]), *(loop for _, loop in self.links)]
 
 
 class Loops:
@@ -202,7 +158,7 @@ class Loops:
             inner, gates = ungated(module, driver)
             if gates and any(self._is_same(read.collection, inner) for read in lists):
                 return Loop(declaration, inner, tuple(gates))
-            return Loop(declaration, self._ordered(driver, lists))
+            return Loop(declaration, self._naming(self._ordered(driver, lists), lists))
         for read in lists:
             if measured := measured_by(module, number, read.collection):
                 return Loop(declaration, measured)
@@ -271,6 +227,22 @@ class Loops:
         test = parsed(f"tonumber({number.text}) {operator} length({items.text})")
         return all(evaluate(use, test) is True for use in self._usage.uses(self._module))
 
+    def _naming(self, items: Code, reads: list[ElementRead]) -> Code:
+        """Return the list, or if it is one of IDs, a list of names that is read in step with it."""
+        others = [r.collection for r in reads if not self._is_same(r.collection, items)]
+        uses = self._usage.uses(self._module) if others else []
+        listed = [evaluate(use, items) for use in uses]
+        if not any(
+            isinstance(v, Seq) and any(isinstance(e, Unknown) for e in v.items) for v in listed
+        ):
+            return items
+        size = parsed(f"length({items.text})")
+        for other in others:
+            values = (evaluate(use, other) for use in uses)
+            if self._compares(size, "==", other) and all(map(_is_distinct_text, values)):
+                return other
+        return items
+
     def _ordered(self, driver: Code, reads: list[ElementRead]) -> Code:
         """Return the list in the order in which the block reads it.
 
@@ -296,7 +268,7 @@ class Loops:
                 return self._following(declaration, block), ["each.key"]
         meaning = defined(self._module, code)
         meaning = meaning.operand_of("tomap") or meaning
-        if listed := _numbered(meaning):
+        if listed := numbered_list(meaning):
             is_set = meaning.operand_of("toset") is not None
             return _rekeyed(declaration, listed), ["each.key", "each.value"][: 1 + is_set]
         if isinstance(found := meaning.expr, For) and found.key and not found.grouped:
@@ -343,6 +315,11 @@ class Loops:
             loop.parallels.append(read)
 
 
+def _is_distinct_text(value: Value) -> bool:
+    items = value.items if isinstance(value, Seq) else (None,)
+    return len({each for each in items if isinstance(each, str)}) == len(items)
+
+
 def _start_of(items: Code, number: Code) -> Code:
     return parsed(f"slice({items.text}, 0, {number.text})")
 
@@ -356,34 +333,3 @@ def _rekeyed(declaration: Declaration, items: Code) -> Loop:
     return Loop(
         declaration, items, (), parsed(f"{{ for i, {name} in {items.text} : i => {name} }}")
     )
-
-
-def follows(block: Declaration) -> Declined:
-    return Declined(
-        FixReason.FOLLOWS_UNFIXED_BLOCK,
-        f"It follows {block.address} by position, and that has no fix",
-        f"Give {block.address} stable keys first, or name the instance that is meant",
-    )
-
-
-def _numbered(code: Code) -> Code | None:
-    """Return the list, if the code only numbers its elements without a plain `for i, x in list`."""
-
-    def counted(expr: Expr) -> Code | None:
-        length = code.part(expr).operand_of("range")
-        return length.operand_of("length") if length else None
-
-    def is_name(expr: Expr, name: str | None) -> bool:
-        return code.part(expr).text in (name, f"tostring({name})")
-
-    match code.expr:
-        case Call("zipmap", (numbers, values)) if found := counted(numbers):
-            return found if found.text == code.part(values).text else None
-        case Call("toset", (For(index, name, over, None, value, None),)):
-            if is_name(value, index):
-                return code.part(over)
-            return counted(over) if is_name(value, name) else None
-        case For(None, name, over, key, value, None) if key and (found := counted(over)):
-            is_element = code.part(value).text == f"{found.text}[{name}]"
-            return found if is_name(key, name) and is_element else None
-    return None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pipeline.fix.source.expressions import arguments_of
 from pipeline.fix.strategies.for_each.elements import InstanceElements
 from pipeline.fix.strategies.for_each.keys import NaturalKey
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.hcl.syntax import Call, Expr, GetAttr, Literal, ungroup, walk
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import Map, Value

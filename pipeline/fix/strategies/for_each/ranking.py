@@ -9,7 +9,7 @@ from pipeline.analysis.identity.keys import KeyRanking
 from pipeline.analysis.identity.positional import drivers
 from pipeline.analysis.identity.secret_uses import SecretUses
 from pipeline.fix.source.expressions import defined
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Call, For, Name
 from pipeline.terraform.configs.model import Declaration, Module

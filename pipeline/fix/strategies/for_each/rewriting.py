@@ -11,11 +11,9 @@ from typing import NamedTuple
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
-    addresses_in,
     arguments_of,
     conjunction,
     dynamics_in,
-    local_at,
     names_in,
     readers_in,
     signature,
@@ -25,7 +23,7 @@ from pipeline.fix.source.insertions import has_own_lines, indent_at
 from pipeline.fix.source.splicing import FileSplice, Splice, line_end, spliced
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop, holder_of, is_written_in
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead, selection
 from pipeline.fix.strategies.for_each.unused_counts import removal_splices
@@ -46,7 +44,7 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.declarations import declarations_in
-from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
+from pipeline.terraform.configs.model import Argument, Module, SourceFile
 from pipeline.terraform.configs.references import SPLAT_ITEM, address_of, outline
 
 _STATIC = ("depends_on", "lifecycle.replace_triggered_by")
@@ -139,7 +137,7 @@ class _Rewriter:
         """
         builder, loop = converted.loop.builder, converted.loop
         assert builder and loop.declaration.for_each
-        if _holds(loop.declaration.for_each, builder):
+        if is_written_in(loop.declaration.for_each, builder):
             return not converted.is_plain_set or bool(loop.gates)
         holder = holder_of(self._module, loop)
         keyed = [each.declaration.for_each for each in converted.chain.loops]
@@ -320,27 +318,6 @@ class _Rewriter:
         yield Splice(place.source.index("for", expr.start), expr.collection.end, head)
         yield Splice(parts[-1].end, parts[-1].end, clause.tail)
         yield from (splice for part in parts for splice in self._edits(part, inner))
-
-
-def holder_of(module: Module, loop: Loop) -> Declaration | None:
-    """Return the local value in which the loop's `for` is written."""
-    repetition = loop.declaration.count or loop.declaration.for_each
-    if loop.leader:
-        return holder_of(module, loop.leader)
-    if loop.builder is None or repetition is None:
-        return None
-    pending = addresses_in(repetition.expr)
-    for address in pending:
-        if local := local_at(module, address):
-            if _holds(value := local.body.arguments["value"], loop.builder):
-                return local
-            pending += set(addresses_in(value.expr)).difference(pending)
-    return None
-
-
-def _holds(argument: Argument, code: Code) -> bool:
-    is_within = argument.start <= code.expr.start < argument.end
-    return is_within and argument.file.document.text is code.source
 
 
 def _at(expr: Expr, reads: Sequence[ElementRead]) -> ElementRead | None:

@@ -123,7 +123,7 @@ def values_at(
     if not all(str(index).isdecimal() for index in indexes):
         return None
     found = evaluate(use, parsed(f"[for {name} in {[int(i) for i in indexes]} : {text}]"))
-    values = list(found.items) if isinstance(found, Seq) else [None]
+    values: list[Value] = list(found.items) if isinstance(found, Seq) else [None]
     is_plain = len({type(v) for v in values}) < 2 and all(isinstance(v, str | int) for v in values)
     is_public = not any(isinstance(v, str) and looks_like_credential(v) for v in values)
     return values if is_plain and is_public else None

@@ -11,8 +11,9 @@ from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.safety import is_tested
 from pipeline.fix.source.expressions import Reshaped, addresses_in
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
-from pipeline.fix.strategies.for_each.loops import Loop, Loops, follows
-from pipeline.fix.strategies.for_each.rewriting import chain_splices, holder_of
+from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
+from pipeline.fix.strategies.for_each.loops import Loops
+from pipeline.fix.strategies.for_each.rewriting import chain_splices
 from pipeline.fix.strategies.frozen.offering import frozen_note
 from pipeline.fix.targets import positional_blocks, positional_targets, targets_by_block
 from pipeline.fix.usage import ModuleUsage

@@ -8,7 +8,7 @@ from pipeline.fix.safety import is_overridden, is_private
 from pipeline.fix.source.expressions import addresses_in, arguments_of
 from pipeline.fix.source.insertions import has_own_lines, without_argument, without_block
 from pipeline.fix.source.splicing import FileSplice
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Module
 

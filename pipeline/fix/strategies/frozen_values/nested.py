@@ -10,7 +10,7 @@ from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.freezing import Freezing, number_map
 from pipeline.fix.strategies.for_each.keys import KeyField, NaturalKey, natural_key
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses, needs_position
 from pipeline.fix.strategies.frozen.maps import Entries, noun
 from pipeline.fix.strategies.frozen_values.rewriting import FrozenSite

@@ -17,7 +17,7 @@ from pipeline.fix.source.expressions import (
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.strategies.for_each.freezing import Freezing, keys_text, zipped_name
 from pipeline.fix.strategies.for_each.keys import NaturalKey
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead, PositionUses
 from pipeline.fix.strategies.frozen.guards import Reader, guard_splices

@@ -15,7 +15,7 @@ from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.freezing import freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.keys import natural_key
-from pipeline.fix.strategies.for_each.loops import Loop
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses, needs_position
 from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of, trial_inputs
 from pipeline.fix.strategies.frozen_values.nested import nested_site

@@ -1,0 +1,90 @@
+"""A positional block as a loop over one list, and what it does with its position."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    local_at,
+)
+from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse
+from pipeline.hcl.syntax import Call, Literal, TupleOf
+from pipeline.terraform.configs.model import Argument, Declaration, Module
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """One instance for each of `items`, if all `gates` hold.
+
+    `builder` is the `for` that gives a `for_each` its keys; `is_written` if the source has it in
+    that form. With a `leader`, the block repeats over that block's instances. While `single` holds,
+    only the first element has one. `counter` is a variable in which callers pass the list's length.
+
+    Of the uses of its `positions`, `reads` read the element, `values` the value of the map whose
+    keys the items are, `parallels` another list, and `links` an instance of another block. A
+    parallel that reads a block over another list has that block's loop in `paired`, by node `id`.
+    """
+
+    declaration: Declaration
+    items: Code
+    gates: tuple[Code, ...] = ()
+    builder: Code | None = None
+    is_written: bool = False
+    leader: Loop | None = None
+    single: Code | None = None
+    counter: Declaration | None = None
+    positions: tuple[str, ...] = ("count.index",)
+    reads: list[ElementRead] = field(default_factory=list)
+    values: list[ElementRead] = field(default_factory=list)
+    parallels: list[ElementRead] = field(default_factory=list)
+    links: list[tuple[ElementRead, Loop]] = field(default_factory=list)
+    numbers: list[NumberUse] = field(default_factory=list)
+    paired: dict[int, Loop] = field(default_factory=dict)
+
+    @property
+    def whole(self) -> Code:
+        """The list that the items are, or are the start of."""
+        match self.items.expr:
+            case Call("slice", (first, Literal(0), _)) | Call("try", (first, TupleOf(()))):
+                return self.items.part(first)
+        return self.items
+
+    @property
+    def mapping(self) -> Code | None:
+        return None if self.builder else self.items.operand_of("keys")
+
+    @property
+    def followed(self) -> list[Loop]:
+        return [*filter(None, [self.leader]), *(loop for _, loop in self.links)]
+
+
+def follows(block: Declaration) -> Declined:
+    return Declined(
+        FixReason.FOLLOWS_UNFIXED_BLOCK,
+        f"It follows {block.address} by position, and that has no fix",
+        f"Give {block.address} stable keys first, or name the instance that is meant",
+    )
+
+
+def holder_of(module: Module, loop: Loop) -> Declaration | None:
+    """Return the local value in which the loop's `for` is written."""
+    repetition = loop.declaration.count or loop.declaration.for_each
+    if loop.leader:
+        return holder_of(module, loop.leader)
+    if loop.builder is None or repetition is None:
+        return None
+    pending = addresses_in(repetition.expr)
+    for address in pending:
+        if local := local_at(module, address):
+            if is_written_in(value := local.body.arguments["value"], loop.builder):
+                return local
+            pending += set(addresses_in(value.expr)).difference(pending)
+    return None
+
+
+def is_written_in(argument: Argument, code: Code) -> bool:
+    is_within = argument.start <= code.expr.start < argument.end
+    return is_within and argument.file.document.text is code.source
