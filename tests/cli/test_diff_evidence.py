@@ -199,11 +199,21 @@ def test_a_plan_of_an_unknown_provider_within_a_module_that_is_not_followed(diff
         entry("pool", "update", 1, {"size": "s"}, {"size": "m"}),
         entry("team", "delete", 0, {"name": "ops", "id": "t-1"}, None),
         entry("team", "create", "ops", None, {"name": "ops"}),
+        entry("rule", "delete", "0-web", {"name": "0-web"}, None),
+        entry("rule", "create", "0-db", None, {"name": "0-db"}),
+        entry("rule", "create", "1-web", None, {"name": "1-web"}),
+        entry("net", "delete", "a", {"cidr": "10.0.0.0/24"}, None),
+        entry("net", "update", "b", {"cidr": "10.0.1.0/24"}, {"cidr": "10.0.0.0/24"}),
         entry("old", "forget", None, {"name": "x"}, None),
     )
     result = diff(REMOTE % '["ada", "bo", "cy"]', REMOTE % '["ada", "cy"]', "--strict", plan=real)
     assert {a.removeprefix("module.m.acme_thing."): c for a, c in changes(result).items()} == {
         "key[1]": "update downstream",
+        'net["a"]': "delete intended",
+        'net["b"]': "update shifted",
+        'rule["0-db"]': "create intended",
+        'rule["0-web"]': "delete shifted",
+        'rule["1-web"]': "create shifted",
         "old": "forget intended",
         "pool[0]": "update intended",
         "pool[1]": "update intended",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from typing import Literal
 
 from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.evaluation.stored import Json, stored_value
@@ -13,11 +14,13 @@ from pipeline.terraform.states.plan_file import ResourceChange
 from pipeline.terraform.values.model import Cause, Map, Reason, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import is_sensitive, mark, symbol_of
 
+Side = Literal["before", "after"]
 
-def values_of(entry: ResourceChange, side: int, names: Collection[str] | None = None) -> Map:
-    """Return the attributes before (side 0) or after (1), with their marks and unknowns."""
-    stored = entry.after if side else entry.before
-    unknown = entry.unknown if side and isinstance(entry.unknown, dict) else {}
+
+def values_of(entry: ResourceChange, side: Side, names: Collection[str] | None = None) -> Map:
+    """Return the attributes before or after, with their marks and unknowns."""
+    stored = entry.after if side == "after" else entry.before
+    unknown = entry.unknown if side == "after" and isinstance(entry.unknown, dict) else {}
     attributes = stored.attributes or {}
     items = {}
     for name in {**attributes, **unknown}:
@@ -54,7 +57,7 @@ def _annotated(value: Value, marks: Json, unknown: Json, pending: Unknown) -> Va
 
 def differences_in(entry: ResourceChange, schema: ResourceType | None) -> Iterator[Difference]:
     """Yield the attributes that change, but for those that the provider merely computes anew."""
-    before, after = values_of(entry, 0).items, values_of(entry, 1).items
+    before, after = values_of(entry, "before").items, values_of(entry, "after").items
     forcing = {path[0] for path in entry.replace_paths if path}
     is_replaced = "create" in entry.actions
     for name in sorted({*before, *after}, key=lambda name: (name not in forcing, name)):

@@ -12,12 +12,14 @@ from pipeline.terraform.evaluation.lookup import declaration_at, modules_along
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import INTENDED, Action, Change, Explanation, Plan, Why
 from pipeline.terraform.plan.prediction import TAINTED, Prediction
-from pipeline.terraform.plan.real_differences import differences_in, values_of
+from pipeline.terraform.plan.real_differences import Side, differences_in, values_of
 from pipeline.terraform.plan.value_causes import (
     ObjectValues,
+    is_allotted,
     is_numbered,
     leaves_of,
     lost_pairs,
+    positional_names,
     value_shifts,
 )
 from pipeline.terraform.states.plan_file import PlanFile, ResourceChange
@@ -44,7 +46,7 @@ def real_plan(file: PlanFile, predicted: Plan, prediction: Prediction) -> Plan:
     entries = [each for each in file.changes if each.address[-1].name == _managed_name(each)]
     changes = [c for each in entries for c in _changes(each, prediction)]
     live = [each for each in entries if not each.before.deposed]
-    found = _by_values(live, changes)
+    found = dict([*_lost(live), *_shifts(live, changes)])
     by_source = {each.steps: each for each in predicted.changes if not each.deposed}
     judged: set[Address] = set()
     for change in changes:
@@ -108,52 +110,60 @@ def _changes(entry: ResourceChange, prediction: Prediction) -> Iterator[Change]:
         )
 
 
-def _by_values(
-    entries: Sequence[ResourceChange], changes: Sequence[Change]
-) -> dict[Address, Explanation]:
-    """Return the shifts and lost addresses that the plan's own values show."""
-    changed = {c.steps: c for c in changes if c.differences}
-    blocks = {names_of(address) for address in changed}
-    siblings: defaultdict[tuple[int, Address], list[ResourceChange]] = defaultdict(list)
+def _siblings(entries: Sequence[ResourceChange]) -> Iterator[dict[InstanceKey, ResourceChange]]:
+    """Yield each set of instances whose addresses differ in one key, if any of them changes."""
+    blocks = {names_of(each.address) for each in entries if each.actions != ("no-op",)}
+    found: defaultdict[tuple[int, Address], dict[InstanceKey, ResourceChange]] = defaultdict(dict)
     for each in entries:
         for depth, step in enumerate(each.address if names_of(each.address) in blocks else ()):
             if step.key is not None:
                 rest = (*each.address[:depth], Step(step.name), *each.address[depth + 1 :])
-                siblings[depth, rest].append(each)
-    found: dict[Address, Explanation] = {}
-    for (depth, _), group in siblings.items():
-        by_key = {each.address[depth].key: each for each in group}
-        names = {
-            d.name for e in group if e.address in changed for d in changed[e.address].differences
-        }
-        if names and is_numbered(list(by_key)):
-            sides: list[dict[InstanceKey, Value]] = [
-                {k: values_of(e, side, names) for k, e in by_key.items() if e[side].attributes}
-                for side in (0, 1)
-            ]
-            for key, shift in value_shifts(*sides).items():
-                if by_key[key].address in changed:
-                    found.setdefault(by_key[key].address, Explanation(Why.SHIFTED, shift=shift))
+                found[depth, rest][step.key] = each
+    return iter(found.values())
+
+
+def _shifts(
+    entries: Sequence[ResourceChange], changes: Sequence[Change]
+) -> Iterator[tuple[Address, Explanation]]:
+    """Yield the instances that get a sibling's value or give theirs to one, or are renumbered."""
+    changed = {c.steps: {d.name for d in c.differences} for c in changes if c.differences}
+    for group in _siblings(entries):
+        old = [key for key, each in group.items() if each.actions != ("create",)]
+        new = [key for key, each in group.items() if each.actions != ("delete",)]
+        was, now = positional_names(old), positional_names(new)
+        for one, other in ((group[was[n]], group[now[n]]) for n in was if n in now):
+            if (one.actions, other.actions) == (("delete",), ("create",)):
+                yield one.address, Explanation(Why.SHIFTED, other.address)
+                yield other.address, Explanation(Why.SHIFTED, one.address)
+        names = {name for each in group.values() for name in changed.get(each.address, ())}
+        is_positional = is_numbered(list(group))
+        if not names or not (is_positional or old != new):
+            continue
+        before = {key: values_of(group[key], "before", names) for key in old}
+        after = {key: values_of(group[key], "after", names) for key in new}
+        for key, shift in value_shifts(before, after).items():
+            # Named instances shift too where a key comes or goes, and `index()` numbers them.
+            if group[key].address in changed and (is_positional or is_allotted(shift.after)):
+                yield group[key].address, Explanation(Why.SHIFTED, shift=shift)
+
+
+def _lost(entries: Sequence[ResourceChange]) -> Iterator[tuple[Address, Explanation]]:
+    """Yield the objects that are destroyed only to come back at another address."""
     gone = [each for each in entries if each.actions == ("delete",)]
     new = [each for each in entries if each.actions == ("create",)]
     types = {each.after.type for each in gone} & {each.after.type for each in new}
-    objects = [
-        [
-            ObjectValues(e.address, e.after.type, values_of(e, side))
-            for e in those
-            if e.after.type in types
-        ]
-        for side, those in enumerate((gone, new))
-    ]
-    had, has = (
-        {names_of(e.address) for e in entries if e.actions != (a,)} for a in ("create", "delete")
-    )
-    pairs = lost_pairs(
-        objects[0],
-        objects[1],
-        lambda was, now: names_of(was) not in has or names_of(now) not in had,
-    )
-    return found | {address: Explanation(why, other) for address, (other, why) in pairs.items()}
+    had = {names_of(each.address) for each in entries if each.actions != ("create",)}
+    has = {names_of(each.address) for each in entries if each.actions != ("delete",)}
+
+    def objects(those: Sequence[ResourceChange], side: Side) -> list[ObjectValues]:
+        wanted = (each for each in those if each.after.type in types)
+        return [ObjectValues(e.address, e.after.type, values_of(e, side)) for e in wanted]
+
+    def is_renamed(was: Address, now: Address) -> bool:
+        return names_of(was) not in has or names_of(now) not in had
+
+    pairs = lost_pairs(objects(gone, "before"), objects(new, "after"), is_renamed)
+    return ((address, Explanation(why, other)) for address, (other, why) in pairs.items())
 
 
 def _add_downstream(
@@ -183,10 +193,10 @@ def _add_downstream(
 
 def _values_lost(entry: ResourceChange) -> set[Value]:
     """Return what the object has, and will not have once the plan is applied."""
-    kept = {text for _, text in leaves_of(values_of(entry, 1))}
+    kept = {text for _, text in leaves_of(values_of(entry, "after"))}
     unknown = entry.unknown if isinstance(entry.unknown, dict) else {}
     own = {"id", "arn", *(name for name, part in unknown.items() if part is True)}
-    return {text for _, text in leaves_of(values_of(entry, 0, own))} - kept
+    return {text for _, text in leaves_of(values_of(entry, "before", own))} - kept
 
 
 def _upstream(change: Change, holders: Mapping[str, Address]) -> Address | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pipeline.terraform.configs.addresses import Address, InstanceKey, names_of
@@ -19,6 +19,11 @@ Path = tuple[str | int, ...]
 
 _DIGITS = re.compile(r"\d+")
 _NUMBER_APART = re.compile(r"(?<![A-Za-z\d.])\d+(?![A-Za-z\d.])")
+_ALLOTTED = re.compile(r"[\d.]+(/\d+)?|[\da-f:]+/\d+")
+_POSITION_AND_NAME = (
+    re.compile(r"(?P<position>\d{1,6})[-_.:/](?P<name>.+)"),
+    re.compile(r"(?P<name>.+)[-_.:/](?P<position>\d{1,6})"),
+)
 _MAX_CANDIDATES = 50
 
 
@@ -76,6 +81,24 @@ def _number(digits: str) -> int | None:
 def is_numbered(keys: Sequence[InstanceKey]) -> bool:
     """Return whether keys look like positions: indexes, or strings that differ in a number."""
     return all(isinstance(key, int) or _DIGITS.search(str(key)) for key in keys)
+
+
+def is_allotted(value: Value) -> bool:
+    """Return whether it is a number or an address range, as positions are turned into."""
+    return _ALLOTTED.fullmatch(str(value)) is not None
+
+
+def positional_names(keys: Collection[InstanceKey]) -> dict[str, InstanceKey]:
+    """Return each key by its name, if the keys are a run of positions with a name each: `0-ada`."""
+    for pattern in _POSITION_AND_NAME:
+        found = {key: pattern.fullmatch(key) for key in keys if isinstance(key, str)}
+        parts = {key: match for key, match in found.items() if match}
+        positions = sorted(int(match["position"]) for match in parts.values())
+        names: dict[str, InstanceKey] = {match["name"]: key for key, match in parts.items()}
+        is_run = positions in ([*range(len(keys))], [*range(1, len(keys) + 1)])
+        if is_run and len(names) == len(keys):
+            return names
+    return {}
 
 
 class ObjectValues(NamedTuple):

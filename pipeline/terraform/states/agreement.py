@@ -73,8 +73,8 @@ def _agreement(
     name: str, value: Value, stored: Value, member: Member | None, is_exact: bool
 ) -> Agreement:
     if isinstance(value, Unknown) or isinstance(stored, Unknown):
-        is_text = is_exact and isinstance(value, Unknown) and isinstance(stored, str)
-        return Agreement.DIFFERS if is_text and not may_be(value, stored) else Agreement.UNKNOWN
+        is_ruled_out = is_exact and isinstance(stored, str) and not may_be(value, stored)
+        return Agreement.DIFFERS if is_ruled_out else Agreement.UNKNOWN
     if not is_exact and (value is None or is_blank(stored)):
         return Agreement.EQUAL if is_blank(value) and is_blank(stored) else Agreement.RESPELLED
     if isinstance(value, Map) and isinstance(stored, Map):

@@ -23,7 +23,8 @@ from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.states.agreement import Agreement, agreement, is_blank, stored_part
 from pipeline.terraform.states.inferred import AppliedAttributes, InferredInstance, InferredState
 from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState
-from pipeline.terraform.states.recorded_instance import RecordedInstance, Siblings
+from pipeline.terraform.states.recorded_instance import RecordedInstance
+from pipeline.terraform.states.siblings import Siblings
 from pipeline.terraform.values.model import Cause, Unknown, Value
 from pipeline.terraform.values.unknowns import symbol_of, unmark
 

@@ -8,16 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
-from pipeline.terraform.configs.addresses import Address, spell
+from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import AttributePath, is_absent, is_computed
 from pipeline.terraform.evaluation.lookup import locate, module_at
 from pipeline.terraform.evaluation.null_types import ValueSteps, null_type
 from pipeline.terraform.evaluation.provider_settings import ProviderSettings
 from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.evaluation.stored import StateFile, StoredObject, is_untyped
+from pipeline.terraform.evaluation.stored import StoredObject, is_untyped
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.states.agreement import (
     Agreement,
@@ -26,9 +25,9 @@ from pipeline.terraform.states.agreement import (
     shaped_like,
 )
 from pipeline.terraform.states.prior import PriorInstance
+from pipeline.terraform.states.siblings import ArgumentColumn, Siblings, has_types
 from pipeline.terraform.values.conversion import make_set
 from pipeline.terraform.values.model import Cause, Map, Reason, Sensitive, Seq, Type, Unknown, Value
-from pipeline.terraform.values.types import has_any, type_of
 from pipeline.terraform.values.unknowns import (
     derived,
     is_known,
@@ -40,98 +39,6 @@ from pipeline.terraform.values.unknowns import (
 )
 
 _UNSURE = (Agreement.DOUBTFUL, Agreement.RESPELLED)
-
-
-class _Column(NamedTuple):
-    """One argument over a block's instances.
-
-    `lagging` are those whose stored value is not the configured one, and `doubtful` those where it
-    may not be. `learned` has the stored value of each unknown in the configured ones, by its
-    symbol. It `is_whole` if every stored value is known from the configuration.
-    """
-
-    lagging: frozenset[Address]
-    doubtful: frozenset[Address]
-    learned: dict[Hashable, Value]
-    is_whole: bool
-
-
-class Siblings:
-    """What the instances of a block show together, worked out once for each argument."""
-
-    def __init__(self, file: StateFile) -> None:
-        self._file = file
-        self._columns: dict[tuple[ExpandedBlock, str], _Column] = {}
-        self._values: dict[tuple[ExpandedBlock, str], set[Hashable]] = {}
-
-    def were_given(self, block: ExpandedBlock, name: str, value: Value) -> bool:
-        """Return whether any of the block's instances has this value for the argument."""
-        if (block, name) not in self._values:
-            self._values[block, name] = {symbol_of(e.argument(name)) for e in block.instances()}
-        return symbol_of(value) in self._values[block, name]
-
-    def column(self, block: ExpandedBlock, name: str) -> _Column:
-        if (block, name) not in self._columns:
-            self._columns[block, name] = self._column(block, name)
-        return self._columns[block, name]
-
-    def _column(self, block: ExpandedBlock, name: str) -> _Column:
-        member = block.schema.members.get(name) if block.schema else None
-        pairs = {
-            each.address: (unmark(each.argument(name)), stored.value(name, member))
-            for each in block.instances()
-            if (stored := self._file.objects.get(each.address)) and stored.has(name)
-        }
-        texts = {value for value, _ in pairs.values() if isinstance(value, str) and value}
-        verdicts = {}
-        for address, (value, stored) in pairs.items():
-            # What looks like a respelling is none if it is a neighbour's value.
-            is_neighbours = (
-                isinstance(value, str) and isinstance(stored, str) and value != stored in texts
-            )
-            is_other = is_neighbours or _is_retyped(
-                self._file.objects[address], member, value, stored
-            )
-            verdicts[address] = (
-                Agreement.DIFFERS if is_other else agreement(name, value, stored, member)
-            )
-        lagging = frozenset(a for a, each in verdicts.items() if each is Agreement.DIFFERS)
-        doubtful = frozenset(a for a, each in verdicts.items() if each is Agreement.DOUBTFUL)
-        seen: dict[Hashable, dict[Hashable, Value]] = {}
-        for address, (value, stored) in pairs.items():
-            for unknown, part in () if address in lagging else _unknown_parts(value, stored):
-                seen.setdefault(unknown.symbol, {})[symbol_of(part)] = part
-        learned = {symbol: next(iter(v.values())) for symbol, v in seen.items() if len(v) == 1}
-        is_listed = len(pairs) == len(self._file.keys_of(block.address))
-        is_whole = is_listed and not lagging and all(is_known(value) for value, _ in pairs.values())
-        return _Column(lagging, doubtful, learned, is_whole)
-
-
-def _has_types(stored: StoredObject, member: Member | None) -> bool:
-    """Return whether the file has the argument's type, a change of which alone is planned too."""
-    return stored.wraps and member is not None and is_untyped(member)
-
-
-def _is_retyped(stored: StoredObject, member: Member | None, value: Value, kept: Value) -> bool:
-    if not _has_types(stored, member) or not isinstance(value, Seq | Map) or not is_known(value):
-        return False
-    return not has_any(type_of(value)) and type_of(value) != type_of(kept)
-
-
-def _unknown_parts(value: Value, stored: Value) -> Iterator[tuple[Unknown, Value]]:
-    """Yield each unknown that an apply must have settled, with what is stored in its place."""
-    if isinstance(value, Unknown):
-        is_lasting = all(reason.cause in (Cause.INPUT, Cause.OUTSIDE) for reason in value.reasons)
-        if is_lasting and not is_blank(stored):
-            yield value, stored
-    elif isinstance(value, Map) and isinstance(stored, Map) and not is_known(value):
-        for key, item in value.items.items():
-            yield from _unknown_parts(item, stored.items.get(key))
-    elif isinstance(value, Seq) and isinstance(stored, Seq) and not is_known(value):
-        size = len(value.items)
-        is_aligned = size == len(stored.items) and (value.kind != "set" or size == 1)
-        for item, part in zip(value.items, stored.items, strict=True) if is_aligned else ():
-            yield from _unknown_parts(item, part)
 
 
 def _settled(value: Value, learned: dict[Hashable, Value]) -> Value:
@@ -210,7 +117,7 @@ class RecordedInstance(PriorInstance):
     def is_accounted_for(self, name: str) -> bool:
         return self.configured is not None and self._column(self.configured, name).is_whole
 
-    def _column(self, configured: Instance, name: str) -> _Column:
+    def _column(self, configured: Instance, name: str) -> ArgumentColumn:
         return self._siblings.column(configured.block, name)
 
     def argument(self, name: str) -> Value:
@@ -277,7 +184,7 @@ class RecordedInstance(PriorInstance):
     def _as_applied(self, name: str, planned: Value, verdict: Agreement) -> Value:
         """Return the stored value in the form that a configuration would have given it."""
         member, stored = self._member(name), self._value(name)
-        if _has_types(self.stored, member):
+        if has_types(self.stored, member):
             return _marked_like(stored, planned)
         if verdict is Agreement.EQUAL:
             return planned

@@ -124,7 +124,8 @@ class Secrets:
 
     def hide(self, text: str, mask: str) -> str:
         """Return the text with `mask` in place of each secret."""
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for start, end in sorted(self._spans(text)):
             if start >= done:
                 parts += (text[done:start], mask)
