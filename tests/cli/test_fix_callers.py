@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.fixes import TEAM, block, counted
+from tests.support.fixes import TEAM, block, counted, resource
 from tests.support.git import GitRepo
 
 URL = "git::https://example.com/acme"
@@ -158,3 +158,9 @@ def test_a_library_that_writes_the_list_itself_gets_the_moves(audit, organisatio
     repos = organisation(wrapper={"modules/w/main.tf": call('["a"]')})
     breaking(audit, repos)
     assert 'terraform_data.user["a"]' in patched(audit, repos, "wrapper", "modules/w/main.tf")
+
+
+def test_a_list_stays_a_list_while_an_audited_caller_passes_one(audit, organisation):
+    ids = resource("n") + call('["a-${terraform_data.n.id}"]').replace("names ", "ids")
+    repos = organisation(TEAM.replace("names", "ids"), shop={"main.tf": BACKEND + ids})
+    assert breaking(audit, repos).stdout == ""
