@@ -18,12 +18,18 @@ parts AS (
         coalesce(pools.address, heads.head_address, effects.followed.address) AS pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
         CASE effects.gate_kind
-            WHEN 'on_off' THEN ' Keep the condition: no instances unless ' || coalesce(test, 'it holds') || '.'
+            WHEN 'on_off' THEN concat(' Keep the condition of the count', ': no instances unless ' || test, '.')
             WHEN 'single' THEN ' Keep the condition: where ' || coalesce(test, 'it says so')
                 || ', filter that down to the one key that stands for today''s index 0.'
             WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
         END AS keep_gate,
-        ' The index also decides ' || nullif(full_listing(words(effects.numbered_arguments)), '')
+        CASE WHEN effects.construct = 'count' AND (NOT effects.is_sized_by_list OR contains(effects.expression, 'min('))
+            THEN ' Leave out any elements that the count does not reach.'
+        END AS keep_size,
+        ' The index also decides ' || nullif(full_listing(list_filter(
+            words(effects.numbered_arguments),
+            LAMBDA name: NOT (effects.only_follows AND list_contains(effects.arguments, name))
+        )), '')
         || ': store what each instance has today with its key, and read that.' AS keep_values,
         CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
@@ -70,6 +76,14 @@ SELECT
                 'Use for_each over the certificate''s domain_validation_options, keyed by ', keys.fields[1],
                 ', which is known at plan time. Filter on it to leave out the domains that other blocks',
                 ' validate, and add a moved block for each instance.', keep_gate
+            )
+        WHEN is_unedited
+            THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
+                || ' so keep the count. Waive the finding if the list never changes.'
+        WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
+            THEN concat(
+                'Use for_each keyed by the map''s keys, which is for_each = ', listed_map,
+                ', and add a moved block for each instance.', keep_gate, keep_values, keep_size
             )
         WHEN head IS NOT NULL AND (keys.repetition_id IS NULL OR (matched_leader IS NOT NULL AND NOT keys.identifies))
             THEN concat(
@@ -127,7 +141,7 @@ SELECT
             ' and add a moved block for each instance.',
             ' Here that is for_each = ' || own_for_each || '.',
             if(own_for_each IS NULL, keep_gate, NULL), keep_values,
-            if(is_length OR construct <> 'count', NULL, ' Leave out any elements that the count does not reach.'),
+            keep_size,
             ' Give ' || coalesce(listing(words(indexed_blocks)), head) || ' the same keys, and select by key.'
         )
     END || if(starts_with(expression, '"${'), ' This needs Terraform 0.12.6 or later.', '') AS rekeying

@@ -44,18 +44,29 @@ updated_leaders AS (
 
 effects AS (
     SELECT
-        subjects.* EXCLUDE (is_unedited, on_change, holds, keeps_objects),
+        subjects.* EXCLUDE (on_change, holds, keeps_objects),
         removal,
         edited,
-        coalesce(subjects.is_unedited, FALSE) AS is_unedited,
+        -- A fixed number of a list that a provider fills in. Another state's outputs are somebody's.
+        (
+            edited.kind = 'outside'
+            AND NOT (subjects.is_sized_by_list OR subjects.is_validation OR subjects.is_call)
+            AND regexp_matches(edited.name, '^(data\.)?[a-z0-9]+_[\w-]+\.')
+            AND (subjects.only_follows OR edited.name NOT LIKE 'data.%')
+            AND NOT regexp_matches(edited.name, '^data\.(terraform_remote_state|tfe_outputs)\.')
+        ) IS TRUE AS is_unedited,
         subjects.is_call AND subjects.blocks IS NULL AS is_unseen,
         coalesce(removal.does_harm AND NOT removal.in_example, FALSE) AS is_measured,
         CASE
             WHEN removal.root IS NULL AND switched_off.repetition_id IS NOT NULL THEN 'empty'
             WHEN removal.is_known AND NOT removal.does_harm AND NOT removal.in_example
                 THEN if(in_use.longest > 1, 'harmless', 'single')
+            WHEN NOT removal.is_known AND single_lists.repetition_id IS NOT NULL THEN 'single'
         END AS at_rest,
         CASE
+            WHEN subjects.is_inert AND subjects.on_change = 'replace'
+                AND coalesce(removal.replaced_types = 'null_resource' AND removal.needless_updated = 0, TRUE)
+                THEN 'inert'
             WHEN removal.needless_replaced > 0 THEN 'replace'
             WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
             -- An update leaves an ID as it is.
@@ -82,6 +93,7 @@ effects AS (
     LEFT JOIN described AS removal ON subjects.repetition_id = removal.repetition_id
     LEFT JOIN edited_collections AS edited ON subjects.repetition_id = edited.repetition_id
     LEFT JOIN in_use ON subjects.repetition_id = in_use.repetition_id
+    LEFT JOIN single_lists ON subjects.repetition_id = single_lists.repetition_id
     LEFT JOIN switched_off ON subjects.repetition_id = switched_off.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
     LEFT JOIN updated_leaders ON subjects.repetition_id = updated_leaders.repetition_id
@@ -91,10 +103,12 @@ SELECT
     *,
     coalesce(
         is_spread OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
-        OR effect IN ('provision', 'none'),
+        OR effect IN ('provision', 'none', 'inert'),
         FALSE
     ) AS is_minor,
     CASE
+        -- Callers that we cannot see may fill a list that is empty here.
+        WHEN at_rest = 'empty' AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
         WHEN is_minor THEN 'low'
         WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
         WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')

@@ -50,12 +50,6 @@ shifted AS (
         bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
-        -- A fixed number of a list that the provider fills in: nobody edits it directly.
-        bool_and(
-            uses.kind = 'outside'
-            AND drivers.repetition_id IS NULL
-            AND split_part(uses.name, '.', 1) IN (SELECT provider_types.type FROM provider_types)
-        ) AS is_unedited,
         first(
             {
                 'address': uses.name,

@@ -1,9 +1,10 @@
 -- One row per explanation in drift_effects, with the sentences that the drift rules share.
 SELECT
     effects.*,
-    coalesce(effects.edited.described, 'a list') AS collection,
+    coalesce(edited.described, 'a list') AS collection,
     heads.head_address,
-    effects.removal.append_shifts,
+    effects.followed['address'] AS followed_address,
+    removal.append_shifts,
     advised.rekeying,
     advised.pinning,
     advised.pool,
@@ -11,7 +12,7 @@ SELECT
     coalesce(listing(tied.own_arguments), listing(effects.arguments), 'their settings') AS shifted,
     if(tied.own_arguments IS NULL, NULL, ', and ' || array_to_string(tied.other_lists, ' and ')) AS other_lists,
     if(
-        effects.edited.kind = 'outside',
+        edited.kind = 'outside',
         'When that list loses or gains an element, later instances shift',
         'Removing or inserting an element shifts all later instances'
     ) AS shifting,
@@ -27,6 +28,9 @@ SELECT
             '.'
         )
         WHEN effects.effect = 'update' THEN 'Terraform updates each in place with another''s settings.'
+        WHEN effects.effect = 'inert' THEN 'Terraform replaces them, which changes only its state.'
+        WHEN effects.effect = 'provision' AND effects.only_follows
+            THEN 'the provisioner does not run again for what then has that index.'
         WHEN effects.effect = 'provision'
             THEN 'the provisioner runs for the wrong element: after an insertion it runs again for the'
                 || ' last one, and never for the new one.'
@@ -35,41 +39,43 @@ SELECT
         ELSE 'Terraform updates or replaces them.'
     END AS consequence,
     CASE
-        WHEN effects.removal.does_harm THEN concat(
-            if(effects.removal.in_example, ' In an example, removing ', ' Today, removing '),
-            effects.removal.removed_element,
-            ' from ' || nullif(effects.removal.collection, effects.edited.name),
+        WHEN removal.does_harm THEN concat(
+            if(removal.in_example, ' In an example, removing ', ' Today, removing '),
+            removal.removed_element,
+            ' from ' || nullif(removal.collection, edited.name),
             ' in ' || nullif(concat_ws(
                 ', ',
-                nullif(nullif(effects.removal.root, effects.module_dir), '.'),
-                nullif(effects.removal.environment, 'default')
+                nullif(nullif(removal.root, effects.module_dir), '.'),
+                nullif(removal.environment, 'default')
             ), ''),
-            ', with its counterpart in ' || listing(string_split(effects.removal.parallel_collections, ', ')) || ',',
+            ', with its counterpart in ' || listing(string_split(removal.parallel_collections, ', ')) || ',',
             ' needlessly ', listing(list_filter([
-                'replaces ' || counted(nullif(effects.removal.needless_replaced, 0), 'instance')
-                || coalesce(' (' || listing(words(effects.removal.replaced_types)) || ')', ''),
-                'updates ' || counted(nullif(effects.removal.needless_updated, 0), 'instance')
-                || coalesce(' (' || listing(words(effects.removal.updated_types)) || ')', ''),
-                'puts ' || counted(nullif(effects.removal.undetermined, 0), 'instance') || ' at risk of a change'
+                'replaces ' || counted(nullif(removal.needless_replaced, 0), 'instance')
+                || coalesce(' (' || listing(words(removal.replaced_types)) || ')', ''),
+                'updates ' || counted(nullif(removal.needless_updated, 0), 'instance')
+                || coalesce(' (' || listing(words(removal.updated_types)) || ')', ''),
+                'puts ' || counted(nullif(removal.undetermined, 0), 'instance') || ' at risk of a change'
             ], LAMBDA part: part IS NOT NULL)),
-            '; with stable keys it would destroy only ' || nullif(effects.removal.destroyed, 0),
+            '; with stable keys it would destroy only ' || nullif(removal.destroyed, 0),
             '.',
-            if(effects.removal.append_shifts, ' Even adding an element at the end can shift others.', '')
+            if(removal.append_shifts, ' Even adding an element at the end can shift others.', '')
         )
         WHEN effects.effect IN ('provision', 'none') THEN ''
-        WHEN effects.at_rest = 'empty' THEN ' Today it has no instances, so nothing can shift yet.'
+        WHEN effects.at_rest = 'empty' THEN ' With the inputs that were found it has no instances to shift.'
         WHEN effects.at_rest = 'single' THEN ' Today the list has one element, so nothing can shift yet.'
         WHEN effects.at_rest = 'harmless' THEN ' With today''s values, a removal changes only what it has to.'
-        WHEN effects.removal.is_known
+        WHEN removal.is_known
             THEN ' How many instances that affects is not known: only examples give it values.'
         ELSE concat(
             ' How many instances that affects is not known',
-            ': ' || coalesce(effects.removal.unknown_reason, effects.unfollowed_because), '.'
+            ': ' || coalesce(removal.unknown_reason, effects.unfollowed_because), '.'
         )
     END
-    || if(effects.edited.is_closed, ' The list spells out a fixed choice, so it will seldom be edited.', '')
+    || if(edited.is_closed, ' The list spells out a fixed choice, so it will seldom be edited.', '')
         AS impact
 FROM drift_effects AS effects
+LEFT JOIN ranked_impacts AS removal ON effects.repetition_id = removal.repetition_id AND removal.preference = 1
+LEFT JOIN edited_collections AS edited ON effects.repetition_id = edited.repetition_id
 LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
 LEFT JOIN drift_advice AS advised ON effects.repetition_id = advised.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id

@@ -25,6 +25,23 @@ WITH own AS (
         preference
     FROM ranked_collections
     WHERE preference = 1
+    UNION ALL
+    -- Of several callers' lists, the one whose lack of values the finding gives as its reason.
+    SELECT
+        lists.repetition_id,
+        lists.name,
+        lists.repo,
+        lists.path,
+        lists.line,
+        lists.kind,
+        lists.is_closed,
+        1 - 0.1 / lists.preference AS preference
+    FROM ranked_collections AS lists
+    INNER JOIN ranked_collections AS likeliest
+        ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
+    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
+    WHERE (lists.kind, lists.drives) = (likeliest.kind, likeliest.drives)
+        AND starts_with(lists.name || '.', regexp_extract(impacts.unknown_reason, '(var|data)\.[\w.-]+') || '.')
 ),
 
 places AS (

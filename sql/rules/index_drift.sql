@@ -24,7 +24,7 @@ SELECT
                 )
             WHEN only_follows
                 THEN concat(
-                    'Instances are tied by index to ', followed.address, ', which depends on positions',
+                    'Instances are tied by index to ', followed_address, ', which depends on positions',
                     ' in ', collection, '. When those shift, so do these, and '
                 )
             WHEN is_spread

@@ -84,6 +84,7 @@ def test_a_provisioner_runs_for_the_wrong_element(drift):
             "for_each = var.enabled ? { for item in var.ranges : item => item } : {}.",
         ),
         ("aws_nat_gateway.out", "Keep the condition: where var.shared, filter that down to"),
+        ("aws_subnet.by_name", "the map's keys, which is for_each = var.subnets,"),
         ("aws_eip.box", "Pin the assignment in aws_instance.box;"),
         ("aws_route53_record.validation", "domain_validation_options, keyed by domain_name,"),
         ("aws_lb_target_group_attachment.node", "one block for each of aws_instance.control and"),
@@ -99,6 +100,9 @@ def test_the_advice_keeps_the_condition_and_names_the_block_and_the_key(drift, a
         ("google_project_service.api", "leaves the object in place"),
         ("aws_security_group_rule.dns", "a fixed choice"),
         ("aws_route53_record.host", "the list has one element"),
+        ("aws_security_group_rule.grant", "the list has one element"),
+        ("null_resource.holder", "changes only its state"),
+        ("aws_lb_target_group_attachment.queue", "data.aws_vpc_endpoint.queue"),
     ],
 )
 def test_what_can_do_little_harm_is_low_and_says_why(drift, address, why):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Template, ungroup, walk
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
-from pipeline.terraform.configs.references import address_of, collections_in
+from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.values.secrets import looks_like_credential
 
@@ -95,6 +95,26 @@ def count_parts(module: Module, declaration: Declaration) -> CountParts | None:
 
 
 _GATES: dict[object, Literal["on_off", "single", "other"]] = {0: "on_off", 1: "single"}
+
+
+def listed_map(declaration: Declaration, parts: CountParts | None) -> WrittenExpression | None:
+    """Return the one map whose `keys` or `values` it selects from, unless it counts another."""
+    found = {
+        outline(inner): inner
+        for selection in selections_in(declaration)
+        if (inner := _map_behind(selection.collection))
+    }
+    counted = parts.listed.expr if parts and parts.listed else None
+    if len(found) != 1 or (counted and outline(_map_behind(counted) or counted) not in found):
+        return None
+    return WrittenExpression(next(iter(found.values())), declaration.file)
+
+
+def _map_behind(expr: Expr) -> Expr | None:
+    match _bare(expr):
+        case Call("keys" | "values", (inner,), False):
+            return _bare(inner)
+    return None
 
 
 def numbered_arguments(declaration: Declaration, keyed: Set[str]) -> list[str]:

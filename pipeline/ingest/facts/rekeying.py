@@ -9,6 +9,7 @@ from pipeline.analysis.identity.counts import (
     CountParts,
     count_parts,
     indexed_blocks,
+    listed_map,
     numbered_arguments,
 )
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
@@ -44,7 +45,9 @@ def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> 
     is_read = listed and outline(listed.expr) in map(outline, selected)
     indexed, matched = indexed_blocks(module, declaration), _matched(repetition, parts, leaders)
     keyed = {*indexed, *(each.declaration.address for each in leaders)}
-    if listed:
+    if mapped := listed_map(declaration, parts):
+        keyed |= collections_in(mapped.expr)
+    elif listed:
         keyed |= collections_in(listed.expr)
     elif len({outline(each) for each in selected}) == 1:
         keyed |= collections_in(selected[0])
@@ -55,12 +58,13 @@ def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> 
         gate_kind=gate and gate.kind,
         gate=gate and gate.quoted,
         listed=listed.quoted if listed and is_read else None,
-        is_length=listed is not None,
-        matched_leader=matched and matched.declaration.address,
+        listed_map=mapped.quoted if mapped else None,
+        matched_leader=matched.declaration.address if matched else None,
         indexed_blocks=" ".join(indexed) or None,
         numbered_arguments=" ".join(numbered_arguments(declaration, keyed)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
+        is_inert=_is_inert(declaration),
         keeps_objects=is_kept_on_destroy(lambda name: _literal(declaration, name)),
     )
 
@@ -79,6 +83,12 @@ def _matched(
         if is_same or (parts and parts.listed and counted == {leader.declaration}):
             return leader
     return None
+
+
+def _is_inert(declaration: Declaration) -> bool:
+    """Return whether the block only holds values: a `null_resource` with no provisioner."""
+    has_provisioner = any(block.type == "provisioner" for block in declaration.meta.blocks)
+    return declaration.type == "null_resource" and not has_provisioner
 
 
 def _literal(declaration: Declaration, name: str) -> Value:

@@ -6,12 +6,13 @@ CREATE TABLE rekeying_facts (
     gate_kind VARCHAR, -- on_off, single or other, if the count has a condition
     gate VARCHAR, -- the condition for a single instance, or else for any; null if it is long
     listed VARCHAR, -- the list as the block reads it, if the count is its length
-    is_length BOOLEAN, -- but for the condition, the count is the length of a collection
+    listed_map VARCHAR, -- the map whose keys or values it selects from
     matched_leader VARCHAR, -- a block that it follows, and has one instance for each of
     indexed_blocks VARCHAR, -- the counted blocks that it selects from by its index
     numbered_arguments VARCHAR, -- those that use the index for more than that list or a block
     joined_pools VARCHAR, -- those whose instances it selects from after a concat
     reads_only_ids BOOLEAN,
+    is_inert BOOLEAN, -- it is a null_resource with no provisioner
     keeps_objects BOOLEAN -- destroying an instance leaves its remote object in place
 );
 
