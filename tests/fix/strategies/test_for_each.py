@@ -135,7 +135,7 @@ def test_a_long_for_each_takes_several_lines():
     )
     rules = block("locals", f'{name[6:]} = [{{ name = "a" }}, {{ name = "b" }}]')
     lines = f"  for_each = {{\n    for rule in {name} :\n    rule.name => rule\n  }}\n"
-    assert lines in fixed(rules + counted(name)).after["main.tf"]
+    assert lines in fixed(rules + counted(name).replace("count =", "count  =")).after["main.tf"]
 
 
 @pytest.mark.parametrize(
