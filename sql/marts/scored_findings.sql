@@ -77,9 +77,17 @@ components AS (
         edited.path AS collection_path,
         edited.line AS collection_line,
         chains.head_fingerprint,
-        coalesce(on_call.status, fixes.status) AS fix_status,
-        coalesce(on_call.note, fixes.note) AS fix_note,
-        coalesce(on_call.reason, fixes.reason) AS fix_reason,
+        coalesce(
+            on_call.status,
+            fixes.status,
+            if(found.rule IN ('index-drift', 'positional-key', 'positional-value'), 'declined', NULL)
+        ) AS fix_status,
+        coalesce(
+            on_call.note,
+            fixes.note,
+            if(fix_status IS NULL, NULL, 'tfaudit fix does not see the position in this module. Follow the advice.')
+        ) AS fix_note,
+        coalesce(on_call.reason, fixes.reason, if(fix_status = 'declined', 'not-checked', NULL)) AS fix_reason,
         [1, 10, 30, 55, 80][severity_order(found.severity)]::DOUBLE AS score_severity,
         -- A needless replacement counts as five needless updates; each doubling adds the same.
         round(
