@@ -13,4 +13,7 @@ def test_a_finding_says_what_the_worst_removal_costs(audit, tmp_path):
     assert audit.rows(f"SELECT {columns} FROM impacts") == [
         ("estate", ".", "default", "known", "ash", 2, 1)
     ]
-    assert "removing ash needlessly replaces 2 instances" in audit.rows("SELECT message FROM findings")[0][0]
+    assert (
+        "removing ash needlessly replaces 2 instances"
+        in audit.rows("SELECT message FROM findings")[0][0]
+    )

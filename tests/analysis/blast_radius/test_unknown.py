@@ -32,9 +32,9 @@ FIXED = USERS.replace("length(local.all)", "3")
             "it depends on module.m, which was not followed: " + NOT_FOUND,
         ),
         (
-            'resource "aws_ses_domain_dkim" "d" {}\n'
-            "locals { all = aws_ses_domain_dkim.d.dkim_tokens }" + FIXED,
-            "the list is aws_ses_domain_dkim.d.dkim_tokens, which the provider fills in",
+            'resource "aws_vpc_endpoint" "d" {}\n'
+            "locals { all = aws_vpc_endpoint.d.dns_entry }" + FIXED,
+            "the list is aws_vpc_endpoint.d.dns_entry, which the provider fills in",
         ),
         (
             'variable "x" { default = [] }\nlocals { all = var.x }' + USERS,

@@ -131,10 +131,8 @@ def test_a_longer_list_takes_no_more_predictions(shape, monkeypatch):
 
 def test_environments_that_differ_in_other_inputs_share_one_prediction(monkeypatch):
     baselines = []
-    real = baseline.InferredState
-    monkeypatch.setattr(
-        baseline, "InferredState", lambda *given: baselines.append(1) or real(*given)
-    )
+    real = baseline.prior_state
+    monkeypatch.setattr(baseline, "prior_state", lambda *given: baselines.append(1) or real(*given))
     files = {
         "main.tf": 'variable "names" { default = ["a", "b", "c"] }\nvariable "tier" {}\n'
         + counted("var.names"),
