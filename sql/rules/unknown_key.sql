@@ -4,7 +4,9 @@ WITH late AS (
     SELECT
         faults.*,
         coalesce(faults.upstream || '.', '') || faults.subject AS attribute,
-        coalesce(upstream.pattern <> 'toggle' AND NOT faults.is_deferred AND NOT faults.of_one_instance, FALSE) AS upstream_repeats,
+        coalesce(upstream.pattern <> 'toggle' AND NOT faults.is_deferred AND NOT faults.of_one_instance, FALSE)
+        -- A set of one value is made from one instance.
+        AND NOT coalesce(own.construct = 'for_each' AND own.max_instances <= 1, FALSE) AS upstream_repeats,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
         concat(' (', faults.obstacle_path, ':', faults.obstacle_line, ')') AS obstacle_place,
         listing(words(faults.awaited)) AS awaited_blocks,
@@ -14,6 +16,7 @@ WITH late AS (
     FROM key_faults AS faults
     LEFT JOIN classified_repetitions AS upstream
         ON faults.upstream_repetition_id = upstream.repetition_id
+    LEFT JOIN repetition_facts AS own ON faults.repetition_id = own.repetition_id
     LEFT JOIN provider_types AS types ON faults.upstream_type = types.type
     WHERE faults.kind = 'after_apply'
 ),
@@ -95,7 +98,8 @@ SELECT
             THEN concat(
                 'Remove the depends_on from ', late.obstacle_address, ', since it holds back every data source inside.',
                 ' To keep the order, pass an attribute or output of ', late.awaited_blocks,
-                ' to the resources that must wait for it.'
+                ' to the resources that must wait for it. If the data source itself must, take the ',
+                if(repeated.construct = 'count', 'count', 'keys'), ' from the configuration instead.'
             )
         WHEN late.obstacle = 'reference'
             THEN concat(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -35,6 +36,7 @@ from pipeline.terraform.providers.schema import Member, ResourceType
 
 _KINDS = {"object": "map", "single": "map"}
 _UNDESCRIBED = Member()
+_ITERATOR = re.compile(r"\b(?:count|each)\.")
 
 
 class InstanceAttributes(Contents):
@@ -94,9 +96,11 @@ class InstanceAttributes(Contents):
             deferred = replace(later, kind="deferred", doubtful=True)
             marks |= {replace(deferred, obstacle=delay) for delay in self._delays}
             return _described(member, origin, marks | {later} if self._is_deferred else marks, None)
-        is_written = any(block.type == name for block in declaration.body.blocks)
+        written = [block for block in declaration.body.blocks if block.type == name]
+        if written and not any(_ITERATOR.search(b.file.code, b.start, b.end) for b in written):
+            marks |= {Steady(declaration)}
         is_generated = self._schema is None and name in quirks.ALWAYS_GENERATED
-        if is_generated or (not is_written and _is_late(name, member)):
+        if is_generated or (not written and _is_late(name, member)):
             marks |= {later}
         return _described(member, origin, marks, later if member.at_create == "partial" else None)
 

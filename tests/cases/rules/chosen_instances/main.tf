@@ -77,3 +77,15 @@ output "same_in_all_through_a_loop" {
 output "own_in_each" { #: expect=pinned-index
   value = [for subnet in aws_subnet.keyed : subnet.cidr_block][0]
 }
+
+resource "google_compute_instance" "node" {
+  count = length(var.names)
+  name  = var.names[count.index]
+  service_account {
+    email = "node@example.test"
+  }
+}
+
+output "block_that_all_share" {
+  value = google_compute_instance.node[0].service_account[0].email
+}
