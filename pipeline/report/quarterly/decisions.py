@@ -63,12 +63,12 @@ def _requests(asked: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
         yield f"Schedule work on {serious} with no ready fix.", _at(row, by_severity=False)
     if "lapsing waivers" in asked or "endless waivers" in asked:
         yield _waivers(asked.get("lapsing waivers"), asked.get("endless waivers"))
-    for kind, (noun, fault, remedy) in _BLIND_SPOTS.items():
+    for kind, (noun, fault, step) in _BLIND_SPOTS.items():
         if row := asked.get(kind):
             which = _repos(row) if noun == "repository" else f"In {_repos(row)}"
             yield (
                 f"Close a blind spot: {counted(row['number'], noun)} {fault}.",
-                f"{which}. {remedy}",
+                f"{which}. {step}",
             )
 
 
