@@ -124,6 +124,14 @@ def test_a_list_in_an_old_idiom_is_the_same_list():
     assert user(COUNT, value).added == ["for_each = toset(local.names)", "input = each.value"]
 
 
+def test_the_values_of_a_numbered_block_stay_in_the_order_of_its_list():
+    source = resource(
+        "user", "for_each = { for i, n in local.names : i => n }", "input = each.value"
+    )
+    added = fixed(NAMES + source + output("values(terraform_data.user)")).added
+    assert added[-1] == "value = [for n in local.names : terraform_data.user[n]]"
+
+
 def test_a_policy_is_no_key():
     policy = block('resource "aws_iam_policy" "p"', COUNT, "policy = local.names[count.index]")
     assert fixed(NAMES + policy).reason("aws_iam_policy.p") == "no-key"

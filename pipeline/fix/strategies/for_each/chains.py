@@ -78,6 +78,9 @@ def linked(loops: Sequence[Loop]) -> list[list[Loop]]:
 def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     """Raise Declined for what rules out one block and leaves the rest of its chain."""
     usage.once(check_readable, module)
+    for file in (each for each in module.files if each.document.is_legacy):
+        reason = f"{file.path} is written for Terraform 0.11, which has no for_each"
+        raise Declined(FixReason.TERRAFORM_VERSION, reason, "Upgrade to 1.1 or later first")
     for use in usage.uses(module):
         if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
             raise unseen_callers()

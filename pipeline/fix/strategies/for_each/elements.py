@@ -17,7 +17,7 @@ from pipeline.terraform.values.unknowns import is_known, is_sensitive, reasons_i
 
 _ADVICE = {
     Cause.INPUT: "Give --var or --var-file, or state the environment in tfaudit.toml",
-    Cause.OUTSIDE: "Run the fix with --state, or write the moved blocks by hand",
+    Cause.OUTSIDE: "Run the fix with --state or --var, or write the moved blocks by hand",
     Cause.AFTER_APPLY: "Turn the list into a map with fixed keys, and add moved blocks by hand",
 }
 _FROM_STATE = "Take the keys from the state, and write the moved blocks by hand"

@@ -276,6 +276,12 @@ class ForEachExpressions:
         key = self.loop.builder.part(self.builder.key)
         return (key.operand_of("tostring") or key).text == self.builder.key_name
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether today's keys sort as the list is ordered. `"10"` sorts before `"2"`."""
+        olds = (str(move.source[-1].key) for move in self.chain.placement.all_moves)
+        return bool(self.builder) and self.is_numbered and all(len(old) == 1 for old in olds)
+
     def as_it_was(self, taken: Collection[str]) -> str:
         """Return the whole block, with the keys and the order that it has today."""
         if (

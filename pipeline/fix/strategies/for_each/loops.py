@@ -34,6 +34,7 @@ from pipeline.fix.strategies.for_each.counts import (
     ungated,
     unwrapped,
 )
+from pipeline.fix.strategies.for_each.elements import unusable
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.products import as_product
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse, PositionUses
@@ -43,7 +44,7 @@ from pipeline.terraform.configs.declarations import declarations_in
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.plan.comparison import same
-from pipeline.terraform.values.model import Seq, Unknown, Value
+from pipeline.terraform.values.model import Cause, Seq, Unknown, Value
 
 _REORDERING = ("tolist", "sort", "reverse", "keys", "values")
 
@@ -196,6 +197,10 @@ class Loops:
                 return Loop(declaration, first.collection)
             if not first.wraps or (not is_pool and self._compares(number, "<=", first.collection)):
                 return Loop(declaration, _start_of(first.collection, number))
+        for use in self._usage.uses(self._module) if first else ():
+            listed = evaluate(use, first.collection) if first else None
+            if isinstance(listed, Unknown) and {r.cause for r in listed.reasons} == {Cause.OUTSIDE}:
+                raise unusable(use, "The list", listed, FixReason.UNKNOWN_COLLECTION)
         raise Declined(
             FixReason.COUNT_NOT_LENGTH,
             "The count is a number of its own and the instances only share out a list,"

@@ -201,6 +201,11 @@ class _Rewriter:
                 return place.bound.get(SPLAT_ITEM) or None
             case Index(target, key) if converted := self._target(target, place):
                 return self._indexed(converted, key, place)
+            case Call("values", (target,)) if (
+                own := self._target(target, place)
+            ) and own.is_listed:
+                clause = own.clause(place.bound)
+                return clause.listing(own.instance(clause.name))
             case Splat(source, each) if converted := self._target(source, place):
                 if converted.loop.declaration.count and not converted.loop.mapping:
                     clause = converted.clause({*place.bound, *names_in([each])})

@@ -96,9 +96,7 @@ def _first_reference(code: Code) -> str:
 def short(name: str, items: Code) -> str:
     """Return the word or two of a long noun that say what an element is."""
     words, word = name.split("_"), singular(items)
-    if len(words) < 3 or word not in words:
-        return name
-    return "_".join(words[-2:]) if word == words[-1] else word
+    return word if len(words) > 2 and word in words[:-1] else "_".join(words[-2:])
 
 
 def union(maps: Iterable[Entries]) -> Entries | None:

@@ -142,9 +142,8 @@ class MapWriter:
         module = request.module
         name = self.free_name(module, request.name)
         lines = [f"# {request.frozen.comment}", *assignments([(name, value)])]
-        holders = [
-            local_at(module, address_of(c.expr)) for c in definitions(module, request.lists[0])
-        ]
+        items = request.lists[0].operand_of("keys") or request.lists[0]
+        holders = [local_at(module, address_of(each.expr)) for each in definitions(module, items)]
         holder = next(filter(None, reversed(holders)), None)
         beside = holder.body.arguments["value"] if holder else None
         if beside and not beside.file.is_json and has_own_lines(beside):

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 
 from pipeline.fix.callers.trials import trials_for
 from pipeline.fix.callers.wider_usage import outside_callers
-from pipeline.fix.safety import is_overridden, is_tested
+from pipeline.fix.reasons import Declined
+from pipeline.fix.safety import is_overridden, unfollowed_callers
 from pipeline.fix.source.expressions import code_of, steps_of
 from pipeline.fix.strategies.named_elements.names import (
     NamedList,
@@ -32,23 +33,46 @@ def published_list(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Nam
     type_, environments = variable.body.arguments.get("type"), usage.environments(module)
     if not (type_ and type_.text != "any" and can_be_retyped(type_)):
         return None
-    if not environments or not all(map(usage.is_library, environments)):
+    if any(each.module == module.folder and not usage.is_library(each) for each in environments):
+        return None
+    if not _has_callers_elsewhere(usage, module):
         return None
     if "sensitive" in variable.body.arguments or is_numbered(module, variable):
         return None
     calls = usage.lineage.callers.get(module, [])
     if any(map(is_overridden, (module, *(caller for caller, _ in calls)))):
         return None
-    elsewhere = (
-        c for o in outside_callers(usage, module) for _, c in o.lineage.callers.get(module, ())
+    groups = (usage, *outside_callers(usage, module))
+    everywhere = dict.fromkeys(
+        c for each in groups for _, c in each.lineage.callers.get(module, ())
     )
-    if any(variable.name in call.body.arguments for call in elsewhere):
-        return None
-    given = [call.body.arguments.get(variable.name) for _, call in calls]
+    given = [call.body.arguments.get(variable.name) for call in everywhere]
     literals = [_named(each) for each in (*given, variable.body.arguments.get("default")) if each]
-    if None in literals or is_tested(module.tree, variable.name):
+    if None in literals or _is_set_in_a_test(module, variable):
         return None
-    return NamedList(tuple(filter(None, literals)), (about,), True, type=type_)
+    return NamedList(
+        tuple(filter(None, literals)),
+        (about,),
+        True,
+        type=type_,
+        callers=(*dict.fromkeys(c for c, _ in calls),),
+    )
+
+
+def _has_callers_elsewhere(usage: ModuleUsage, module: Module) -> bool:
+    try:
+        is_remote = any(each.is_remote for each in usage.once(unfollowed_callers, module))
+    except Declined:
+        return False
+    is_library = any(map(usage.is_library, usage.environments(module)))
+    return is_library or is_remote or bool(outside_callers(usage, module))
+
+
+def _is_set_in_a_test(module: Module, variable: Declaration) -> bool:
+    """Return whether one of the module's own tests, which no fix rewrites, may set the variable."""
+    tests = (p for p in module.tree.paths() if p.endswith(("test.hcl", "test.json")))
+    own = (p for p in tests if module.folder == "." or p.startswith(f"{module.folder}/"))
+    return any(variable.name.encode() in module.tree.read(path) for path in own)
 
 
 def trial_maps(
