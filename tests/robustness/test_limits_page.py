@@ -7,6 +7,9 @@ from tests.support.cli import PROJECT
 CONSTANTS = {
     "Sources": """sources.tree: MAX_PATHS MAX_FILE_BYTES MAX_LINK_HOPS
         terraform.states.reading: MAX_BYTES""",
+    "Fetching": """sources.web: MAX_JSON_BYTES
+        sources.modules.unpacking: MAX_DOWNLOAD_BYTES MAX_UNPACKED_BYTES MAX_ENTRIES MAX_LEVELS
+        sources.modules.policy: MAX_REDIRECTS""",
     "Parser": """hcl.limits: MAX_FILE_BYTES MAX_NESTING MAX_DEPTH MAX_NUMBER_DIGITS
         MAX_COMBINING_MARKS""",
     "Environments": "terraform.roots.environments: MAX_ENVIRONMENTS MAX_EXAMPLE_ENVIRONMENTS",
@@ -27,6 +30,7 @@ CONSTANTS = {
             MAX_INSTANCES_PER_BLOCK MAX_INSTANCES
         terraform.evaluation.blocks: MAX_MODULE_DEPTH
         terraform.evaluation.root: MAX_MODULE_CALLS
+        terraform.roots.computed_sources: MAX_EVALUATIONS
         analysis.blast_radius.measurements: MAX_INSTANCES""",
 }
 
@@ -38,6 +42,8 @@ def in_the_code():
                 module = word
             else:
                 yield stage, resolve_name(f"pipeline.{module}{word}")
+        if stage == "Fetching":
+            yield stage, Config().timeouts.git
     yield "Workers", Config().memory_limit
     yield "Workers", Config().timeouts.evaluation
     yield "Workers", resolve_name("pipeline.ingest.scheduler:TINY_WORK_FILES")

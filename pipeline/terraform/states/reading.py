@@ -182,20 +182,28 @@ def _raw(document: Mapping[str, Json], name: str) -> StateFile:
     lineage, serial = document.get("lineage"), document.get("serial")
     state.lineage = lineage if isinstance(lineage, str) else None
     state.serial = serial if isinstance(serial, int) else None
-    for resource in document.get("resources") or ():
-        module, block = module_address(resource.get("module", "")), block_name(resource)
-        for each in resource.get("instances") or ():
-            found = StoredObject(
-                (*module, Step(block, instance_key(each.get("index_key")))),
-                resource["type"],
-                _attributes(each.get("attributes")),
-                _marks(each.get("sensitive_attributes") or ()),
-                each.get("status") == "tainted",
-                _deposed(each.get("deposed")),
-                _attributes(each.get("attributes_flat")),
-            )
-            _add(state, found)
+    for at, resource in enumerate(document.get("resources") or ()):
+        try:
+            for found in _objects_of(resource):
+                _add(state, found)
+        except MALFORMED:
+            cause = f"it is damaged: resources[{at}] is not as Terraform writes it"
+            raise UnusableFile(name, cause) from None
     return state
+
+
+def _objects_of(resource: Mapping[str, Json]) -> Iterator[StoredObject]:
+    module, block = module_address(resource.get("module", "")), block_name(resource)
+    for each in resource.get("instances") or ():
+        yield StoredObject(
+            (*module, Step(block, instance_key(each.get("index_key")))),
+            resource["type"],
+            _attributes(each.get("attributes")),
+            _marks(each.get("sensitive_attributes") or ()),
+            each.get("status") == "tainted",
+            _deposed(each.get("deposed")),
+            _attributes(each.get("attributes_flat")),
+        )
 
 
 def _shown(document: Mapping[str, Json], name: str) -> StateFile:
