@@ -184,7 +184,6 @@ def test_a_callers_local_value_takes_the_names_and_keeps_its_other_readers():
         passing(module=team(STRINGS, "sensitive = true")),
         passing(module=team("type = list(any)")),
         passing(module=team(STRINGS) + block("terraform", 'backend "local" {}')),
-        passing(call("two", source="git::https://example.com/infra.git//team?ref=v1")),
         passing() | {"examples/a/main.tf": call("a", "ids = []", source="../../team")},
         passing() | {"team/tests/a.tftest.hcl": block("variables", 'ids = ["x"]')},
         passing() | {"team/prod.tfvars": 'ids = ["x"]'},
@@ -195,6 +194,16 @@ def test_a_callers_local_value_takes_the_names_and_keeps_its_other_readers():
 def test_a_variable_keeps_its_type_unless_all_that_sets_it_can_change(files):
     result = fixed(files)
     assert (result.status(), result.fixes.files) == ("declined", {})
+
+
+def test_a_caller_by_a_remote_source_makes_the_change_a_breaking_one():
+    result = fixed(passing(call("two", source="git::https://example.com/infra.git//team?ref=v1")))
+    assert (result.status(), result.fixes.files) == ("needs flag", {})
+
+
+def test_a_description_no_longer_speaks_of_a_list():
+    result = fixed(passing(module=team(STRINGS, 'description = "A list of IDs"')))
+    assert 'description = "A map of IDs"' in result.added
 
 
 def test_a_published_module_keeps_its_interface():

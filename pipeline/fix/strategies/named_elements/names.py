@@ -65,9 +65,16 @@ class NamedList(NamedTuple):
         return [*(module for module, _ in self.holders), *self.callers]
 
     @property
+    def description(self) -> Argument | None:
+        """The variable's description, if it becomes a map. It may call that a list."""
+        found = self.holders[0][1].body.arguments.get("description")
+        return found if self.is_map and found and not found.file.is_json else None
+
+    @property
     def reshaped(self) -> Reshaped:
         written = (each.argument for each in self.literals)
-        return Reshaped.of([*written, *self.handed_on, *filter(None, [self.type])])
+        settings = filter(None, [self.type, self.description])
+        return Reshaped.of([*written, *self.handed_on, *settings])
 
 
 def named_list(usage: ModuleUsage, module: Module, items: Code) -> NamedList | None:

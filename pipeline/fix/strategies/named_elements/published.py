@@ -64,7 +64,8 @@ def _has_callers_elsewhere(usage: ModuleUsage, module: Module) -> bool:
         is_remote = any(each.is_remote for each in usage.once(unfollowed_callers, module))
     except Declined:
         return False
-    is_library = any(map(usage.is_library, usage.environments(module)))
+    own = (each for each in usage.environments(module) if each.module == module.folder)
+    is_library = any(map(usage.is_library, own))
     return is_library or is_remote or bool(outside_callers(usage, module))
 
 

@@ -26,6 +26,8 @@ from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 
+_LIST = re.compile(r"\b[Ll]ist(?= of\b)")
+
 
 def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
     held: dict[Module, dict[str, NamedList]] = defaultdict(dict)
@@ -34,6 +36,9 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
             yield from ((literal.argument.file, each) for each in _literal(literal, named.is_map))
         if named.type:
             yield from ((named.type.file, each) for each in _type(named.type.expr, named.is_map))
+        if (said := named.description) and (word := _LIST.search(said.text)):
+            start, text = said.expr.start + word.start(), "Map" if word[0] == "List" else "map"
+            yield said.file, Splice(start, start + len(word[0]), text)
         for module, holder in named.holders:
             held[module][holder.address] = named
     handed_on = {(each.file, each.start) for named in lists for each in named.handed_on}
