@@ -1,7 +1,10 @@
 -- One row per finding, open or waived, that the last run of the quarter held, with the rank that
 -- the table findings gave it then. History does not store ranks: each run would change them all.
 SELECT
-    versions.* REPLACE (coalesce(repos.repo, versions.repo) AS repo),
+    versions.* REPLACE (
+        coalesce(repos.repo, versions.repo) AS repo,
+        if(seen.stale, NULL, versions.fix_status) AS fix_status
+    ),
     seen.waived,
     seen.stale,
     row_number() OVER (
