@@ -211,5 +211,6 @@ def _status(
             causes = " and ".join(f"{number} {what}" for what, number in counts.items() if number)
             note(f"--fail-on {fail_on}: reached by {causes}")
             return ExitStatus.FAIL_ON
-    unread = outcome.unread_repos or (strict and outcome.unread_files)
+    has_bad_state = any(status == "unreadable" for status, _ in outcome.states)
+    unread = outcome.unread_repos or (strict and (outcome.unread_files or has_bad_state))
     return ExitStatus.UNREAD if unread else ExitStatus.DONE

@@ -66,7 +66,10 @@ def nights(tmp_path_factory):
     audit, kept = Audit(home / "audit"), {}
     states = audit.folder / "states"
     files = {f"{name}/main.tf": backend(name) + text for name, (text, _) in ROOTS.items()}
+    for name in ("same", "later", "reader"):  # These are one module group, cached root by root.
+        files[f"{name}/call.tf"] = 'module "shared" { source = "../shared" }'
     files |= {
+        "shared/main.tf": "locals {}",
         "lib/main.tf": queues(BC),
         "one/main.tf": 'variable "name" {}\n' + queues("[var.name]"),
         "none/main.tf": backend("none") + queues(ABC),
@@ -211,6 +214,12 @@ def test_a_run_without_states_fixes_and_regrades_nothing(nights):
 def test_findings_are_judged_again_once_the_states_are_back(nights):
     query = "SELECT fingerprint, severity, stale FROM findings ORDER BY ALL"
     assert nights[4].rows(query) == nights[1].rows(query)
+
+
+def test_strict_fails_on_a_state_that_cannot_be_read(audit):
+    write_files(audit.folder, {"repo/main.tf": backend("k"), "states/k": '{"version": 4, "res'})
+    result = audit.call("run", "repo", "--states", "states", "--strict", status=3)
+    assert "warning: could not use the state of repo: k: it is " in result.stderr
 
 
 def test_a_folder_that_is_not_there_is_refused(audit):

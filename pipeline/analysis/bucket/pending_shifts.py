@@ -49,7 +49,7 @@ def pending_shifts(
     by_place: dict[CallPlace, list[Change]] = defaultdict(list)
     for change in (_rekeyed(each, source) or each for each in mismatches):
         if change.why in (Why.SHIFTED, Why.LOST_ADDRESS) and change.expected is not Action.DELETE:
-            to_blame = change.steps[: _depth_to_blame(change, source, positional) + 1]
+            to_blame = change.steps[: _depth_to_blame(change, state, positional) + 1]
             for place in places_along(source, to_blame, third_party)[-1:]:
                 by_place[place].append(change)
     if not by_place:
@@ -107,18 +107,29 @@ def _changes_form(change: Change) -> bool:
     return was is not None and forms[0] != forms[1]
 
 
-def _depth_to_blame(change: Change, source: Evaluation, positional: Container[Declaration]) -> int:
-    """Return the step at which the address is lost, or else the innermost positional one."""
+def _depth_to_blame(
+    change: Change, state: RecordedState, positional: Container[Declaration]
+) -> int:
+    """Return the step at which the address is lost, or else the innermost one that can shift."""
     steps, names = change.steps, names_of(change.steps)
     was = change.explanation.related if change.expected is Action.CREATE else None
     if was:
         depths = [at for at, (old, new) in enumerate(zip(was, steps, strict=False)) if old != new]
     else:
-        inwards = range(len(steps))
         depths = [
-            at for at in inwards[::-1] if declaration_at(source, names[: at + 1]) in positional
+            at
+            for at in reversed(range(len(steps)))
+            if declaration_at(state.configuration, names[: at + 1]) in positional
+            and _has_siblings(state, steps[: at + 1])
         ]
     return next(iter(depths), len(steps) - 1)
+
+
+def _has_siblings(state: RecordedState, address: Address) -> bool:
+    found = locate(state.configuration, address)
+    if not isinstance(found, Instance):
+        return True
+    return len({*found.block.expansion.elements, *state.file.keys_of(found.block.address)}) > 1
 
 
 def _elements(change: Change, after: Evaluation) -> Shift | None:
