@@ -27,15 +27,16 @@ def completed(
     spare = _SpareKeys({*natural, *natural.values(), *declared})
     modules = _module_moves(pairs, natural)
     entered = {target for source, target in modules.items() if target and target != source}
+    # Those that go along with a module instance leave their own addresses to others.
+    held = {at for p, at in natural.items() if p not in final and _is_staying(at, modules, entered)}
     displaced = []
     for prior, address in natural.items():
         if prior in final:
             continue
         target = _with_module(address, modules)
-        # A module instance that another takes the place of goes as a whole.
-        lost = (address[:end] for end in range(1, len(address)) if address[:end] not in modules)
-        whole = next((module for module in lost if module in entered), None)
-        if target in taken or (target != address and target in natural.values()) or whole:
+        target = address if target in taken or target in held else target
+        whole = _ousted(address, modules, entered)
+        if target in taken or whole:
             displaced.append((prior, address, len(whole or ())))
         else:
             final[prior] = target
@@ -66,6 +67,20 @@ def _module_moves(
             module = target[:-rest] if is_inside else None
             found[source[:end]] = module if found.get(source[:end], module) == module else None
     return found
+
+
+def _is_staying(
+    address: Address, modules: Mapping[Address, Address | None], entered: Set[Address]
+) -> bool:
+    return _with_module(address, modules) == address and not _ousted(address, modules, entered)
+
+
+def _ousted(
+    address: Address, modules: Mapping[Address, Address | None], entered: Set[Address]
+) -> Address | None:
+    """Return the module instance around the address that another takes the place of."""
+    lost = (address[:end] for end in range(1, len(address)) if address[:end] not in modules)
+    return next((module for module in lost if module in entered), None)
 
 
 def _with_module(address: Address, modules: Mapping[Address, Address | None]) -> Address:

@@ -21,6 +21,7 @@ from pipeline.terraform.configs.addresses import Address, names_of
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.lookup import declaration_at
 from pipeline.terraform.plan.actions import PlannedActions
+from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.states.prior import PriorInstance
 
 AddressPair = tuple[Address, Address]
@@ -77,6 +78,9 @@ class Matching:
         self._search(self._is_same_but_edited, self._is_rekeyed, in_order=True, by_arguments=False)
         self._search(self._is_unchanged, self._is_renamed)
         self._search(self._is_updated, self._is_of_lost_block, by_arguments=False)
+        # Where the instance that belongs at an address would be replaced, the one there may not be.
+        refused = {target for _, target in ruled_out}
+        self._take(((p, at) for p, at in self._in_place() if at in refused), self._is_kept)
 
     def _waiting(self) -> list[PriorInstance]:
         return [each for address, each in self._priors.items() if address not in self.pairs]
@@ -101,6 +105,9 @@ class Matching:
 
     def _is_unchanged(self, prior: PriorInstance, new: Instance) -> bool:
         return self._between(prior, new).most is None
+
+    def _is_kept(self, prior: PriorInstance, new: Instance) -> bool:
+        return self._between(prior, new).least is not Action.REPLACE
 
     def _is_updated(self, prior: PriorInstance, new: Instance) -> bool:
         return is_same_object(prior, new, self._between(prior, new))

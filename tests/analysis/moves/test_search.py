@@ -109,6 +109,21 @@ def test_a_module_instance_moves_as_a_whole():
     assert set(left(root)) == {"module.m[3].own", "module.m[3].blank"}
 
 
+def test_what_a_move_would_replace_stays_behind_as_its_module_instance_moves():
+    child = CHILD + block('variable "at"')
+    child += resource("numbered", "triggers_replace = var.at; input = var.name")
+    calls = call(
+        "m", "count = length(local.names); name = local.names[count.index]; at = count.index"
+    )
+    root = only(*({"main.tf": names(each) + calls, "m/main.tf": child} for each in ("abc", "ac")))
+    assert left(root) == {
+        "module.m[1].numbered": "update",
+        "module.m[2].numbered": "delete",
+        "module.m[3].blank": "delete",
+        "module.m[3].own": "delete",
+    }
+
+
 def test_a_module_that_is_not_followed_moves_by_its_inputs():
     body = "count = length(local.names); name = local.names[count.index]"
     reader = counted("reader", "triggers_replace = module.m[count.index].id")
