@@ -100,12 +100,13 @@ def _frozen(
 ) -> FrozenSite | None:
     if not _is_over_a_list(usage.uses(module), site):
         return None
-    listings = []
+    # Only a resource's own read, and its precondition, are left out where it has no instances.
+    listings, is_guarded = [], site.is_own and block.kind == "resource"
     for use in usage.uses(module):
         items = evaluate(use, site.items)
         if isinstance(items, Seq):
             listings += [InstanceElements(use, dict(enumerate(items.items)))] if items.items else []
-        elif site.binder or use.module.block_for(block).expansion.keys != []:
+        elif not is_guarded or use.module.block_for(block).expansion.keys != []:
             raise unusable(use, "The list", items, FixReason.UNKNOWN_COLLECTION)
     if not listings:
         raise no_instances(usage, module)
