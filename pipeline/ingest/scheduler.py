@@ -98,8 +98,7 @@ def ingest_all(
     parts += [claims.save(states)] if states else []
     # The facts of a repository that failed are kept, unlisted, to spare work when it is back.
     spare = [name(source.name) for source in wanted for name in (part_name, history_part_name)]
-    made_by = extractor.digest + ("+states" if states else "")
-    store.publish(parts, spare, made_by, as_of, history_since)
+    store.publish(parts, spare, extractor.digest, as_of, history_since)
     remember_sources(wanted, data_dir)
     forget_others(context.data_dir, [source.name for source in wanted])
 

@@ -115,6 +115,13 @@ def test_variables_files_go_with_the_workspace_of_their_name(match):
     assert found == {"prod": paths[0], "test": paths[1]}
 
 
+def test_the_folder_of_a_variables_file_is_no_part_of_the_workspaces_name(match):
+    files = {f"app/projects/{name}.tfvars": "size = 1" for name in ("one", "two")}
+    found = match({"app/main.tf": S3 + NEEDS_INPUT, **files}, ["env:/two/app.tfstate"])
+    assert [name.removeprefix("projects/") for name, at in found.items() if "env:" in at] == ["two"]
+    assert len(found) == 2
+
+
 def test_two_environments_cannot_share_a_state(match):
     found = match({"app/main.tf": S3 + NEEDS_INPUT, **TWO_ENVIRONMENTS}, ["app.tfstate"])
     assert found == {

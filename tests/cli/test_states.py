@@ -31,6 +31,7 @@ module "m" {
 """
 UNIT = """remote_state {
   backend = "s3"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
   config  = { bucket = "b", key = "%s" }
 }
 """
@@ -66,7 +67,12 @@ def nights(tmp_path_factory):
     audit, kept = Audit(home / "audit"), {}
     states = audit.folder / "states"
     files = {f"{name}/main.tf": backend(name) + text for name, (text, _) in ROOTS.items()}
-    for name in ("same", "later", "reader"):  # These are one module group, cached root by root.
+    for name in (
+        "same",
+        "later",
+        "reader",
+        "down",
+    ):  # These are one module group, cached root by root.
         files[f"{name}/call.tf"] = 'module "shared" { source = "../shared" }'
     files |= {
         "shared/main.tf": "locals {}",

@@ -201,7 +201,7 @@ def _workspace_for(environment: Environment, located: Located) -> str:
     name, workspace = environment.name, environment.workspace
     if name == DEFAULT or (workspace != DEFAULT and workspace in located.files):
         return workspace
-    if name in located.files:
+    if (name := name if name in located.files else posixpath.basename(name)) in located.files:
         return name
     alike = [each for each in located.files if each.endswith((f"-{name}", f"_{name}"))]
     return alike[0] if len(alike) == 1 else workspace

@@ -66,6 +66,8 @@ def record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> None
         reader = OutputReader(sources, root)
         with discreetly():
             matches = match_states(project, states, root, reader.dependency)
+        # As for all other facts, what a unit adds to its module is set aside.
+        matches = [replace(m, environment=replace(m.environment, assembled=None)) for m in matches]
         _record_claims(rows, root, matches)
         environments = [each.environment for each in matches]
         given = _given(matches, reader)
@@ -81,6 +83,7 @@ def _given(matches: Sequence[StateMatch], reader: OutputReader) -> object:
             each.status,
             each.reason,
             each.is_added,
+            each.environment.replaces,
             each.backend,
             each.paths,
             each.path and digest(each.path),
@@ -157,7 +160,7 @@ class _WithStates:
         state = RecordedState(project.loader, replace(environment, state=file), project.catalogue)
         changes = mismatches(state)
         is_renamed = any(change.why is Why.LOST_ADDRESS for change in changes)
-        is_seen = not environment.lacks_source
+        is_seen = not (environment.lacks_source or environment.replaces)
         if is_seen and not is_renamed and is_unrelated(file, state.configuration):
             raise UnusableFile(path, _UNRELATED)
         return state, changes if is_seen and state.configuration.root.module.is_complete else []
