@@ -33,14 +33,19 @@ def _faults(row):
     is_harmful = max(needless.values()) > 0
     if is_harmful != (f"removing {row['removed_element']}" in message):
         yield "another element is removed"
-    if is_harmful and row["collection"] != row["named"] and row["collection"] not in message:
+    # A list that only a state tells of has no name.
+    if (
+        is_harmful
+        and row["collection"] not in (None, row["named"])
+        and row["collection"] not in message
+    ):
         yield "another collection is edited"
-    if not is_harmful and any(shift["needless"] for shift in shifts):
+    if not is_harmful and any(shift.get("needless") for shift in shifts):
         yield "the picture shows harm, and the text none"
     if is_harmful and not shifts:
         yield "no picture"
     if any(shift["before"] == shift["after"] for shift in shifts):
         yield "the picture shows a value that does not change"
-    replaces = any(shift["needless"] and shift["action"] == "replace" for shift in shifts)
+    replaces = any(shift.get("needless") and shift["action"] == "replace" for shift in shifts)
     if replaces and "updates each in place" in message:
         yield "the picture replaces what the text updates"

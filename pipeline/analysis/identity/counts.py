@@ -10,7 +10,7 @@ from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Template, ungro
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import selections_in
-from pipeline.terraform.values.secrets import looks_like_credential
+from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
 
 MAX_QUOTED = 120
 MAX_LOCALS = 8
@@ -24,10 +24,11 @@ class WrittenExpression(NamedTuple):
 
     @property
     def quoted(self) -> str | None:
-        """Its text, if that is short, on one line and holds no credential."""
+        """Its text, if that is short, on one line and holds nothing that may be secret."""
         text = self.file.text(self.expr)
         is_plain = len(text) <= MAX_QUOTED and "\n" not in text and not self.file.is_json
-        return text if is_plain and not looks_like_credential(text) else None
+        may_be_secret = looks_like_credential(text) or ('"' in text and is_secret_name(text))
+        return text if is_plain and not may_be_secret else None
 
 
 class CountGate(NamedTuple):
