@@ -286,8 +286,14 @@ def _emit(output: bytes) -> None:
 
 
 def _report(results: Sequence[Fixes], inside: str, is_written: bool) -> Iterator[str]:
+    from pipeline.fix.reasons import FixReason
+
     applied = {target for fixes in results for target in fixes.applied}
     outcomes = [outcome for fixes in results for outcome in fixes.outcomes]
+    # An audit reports these on the call, and one copy may have dozens.
+    copied = [each for each in outcomes if each.reason is FixReason.THIRD_PARTY_MODULE]
+    yield from dict.fromkeys(each.note for each in copied)
+    outcomes = [each for each in outcomes if each not in copied]
     done = "fixed" if is_written else "in the patch"
     for target, status, note, *_ in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
         path = posixpath.relpath(f"/{target.path}", f"/{inside}")

@@ -164,3 +164,10 @@ def test_a_list_stays_a_list_while_an_audited_caller_passes_one(audit, organisat
     ids = resource("n") + call('["a-${terraform_data.n.id}"]').replace("names ", "ids")
     repos = organisation(TEAM.replace("names", "ids"), shop={"main.tf": BACKEND + ids})
     assert breaking(audit, repos).stdout == ""
+
+
+def test_a_vendored_module_takes_one_line(audit, tmp_path):
+    files = {"vendor/team/main.tf": TEAM + counted("var.names", "b")}
+    repo = GitRepo(tmp_path / "r", files | {"main.tf": call('["a"]', "./vendor/team")})
+    first, last = audit.call("fix", repo).stderr.splitlines()
+    assert (first.startswith("vendor/team is a vendored"), last) == (True, "Nothing to fix.")
