@@ -108,6 +108,8 @@ def _output(output: Json) -> Value:
 
 def stored_value(data: Json, member: Member | None = None, wraps: bool = True) -> Value:
     """Return JSON from a state or plan as a value, which is unknown past a limit."""
+    if type(data) is str and data.isascii() and (member is None or member.kind == "string"):
+        return data
     try:
         return _decoded(data, member, wraps)
     except (LimitReached, Undecided, RecursionError):

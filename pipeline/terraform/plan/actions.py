@@ -27,7 +27,7 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Difference
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.differences import differences, retyping
-from pipeline.terraform.plan.documents import is_same_policy
+from pipeline.terraform.plan.documents import is_policy, is_same_policy
 from pipeline.terraform.plan.lifecycle import (
     EVERYTHING,
     ignored_paths,
@@ -96,7 +96,7 @@ class PlannedActions:
         """Return the argument as it is planned for an instance that is not replaced."""
         value, member = instance.argument(name), instance.member(name)
         is_untyped = member is not None and member.kind == "any"
-        if member and is_same_policy(name, prior.argument(name), value):
+        if member and is_policy(name, value) and is_same_policy(name, prior.argument(name), value):
             return prior.argument(name)
         for path in self.ignored(instance, name):
             value = with_ignored_part(prior.argument(name), value, path, is_untyped)

@@ -48,6 +48,8 @@ def _respelled_if(condition: bool) -> Agreement:
 
 def agreement(name: str, configured: Value, stored: Value, member: Member | None) -> Agreement:
     """Return how far an argument's stored value agrees with its configured one."""
+    if type(configured) is str and configured == stored:
+        return Agreement.EQUAL
     is_exact = member is not None and is_untyped(member)
     value = unmark(configured)
     if member and (member.inert or name.endswith(quirks.WRITE_ONLY_SUFFIXES)):

@@ -137,7 +137,8 @@ class RecordedInstance(PriorInstance):
         if configured is None:
             return self._without_source(name, instance, planned), planned
         applied, column = configured.argument(name), self._column(configured, name)
-        is_edited = symbol_of(applied) != symbol_of(planned)
+        is_same_text = type(applied) is str and applied == planned
+        is_edited = not is_same_text and symbol_of(applied) != symbol_of(planned)
         if self.address not in column.lagging and self.address not in column.doubtful:
             return (
                 self._after_an_edit(name, configured, applied, planned)
