@@ -11,8 +11,8 @@ from pipeline.analysis.settings import Settings, settings_for
 from pipeline.config import Config
 from pipeline.errors import UserError
 from pipeline.fix.callers.releases import Dependency, dependency_chains, release_order, with_release
-from pipeline.fix.callers.repositories import OtherRepositories
 from pipeline.fix.callers.search import find_callers
+from pipeline.fix.other_repositories import OtherRepositories
 from pipeline.fix.outcomes import Fixes
 from pipeline.fix.source.patches import FileChange, patch
 from pipeline.fix.usage import ModuleUsage

@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pipeline.fix.callers.repositories import OutsideEnvironment
-from pipeline.fix.callers.units import can_state
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
+from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import (
@@ -20,6 +19,7 @@ from pipeline.fix.safety import (
     remote_caller,
     unfollowed_callers,
 )
+from pipeline.fix.unit_moves import can_state
 from pipeline.fix.unseen_inputs import check_variables_files
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Expr

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pipeline.fix.callers.repositories import OutsideEnvironment
 from pipeline.fix.moves import Move, Renames
+from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.moved_blocks import blocks_after

@@ -13,7 +13,7 @@ from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import Conventions
 from pipeline.fix.additions import with_added_inputs
-from pipeline.fix.callers.repositories import OtherRepositories, OutsideEnvironment
+from pipeline.fix.other_repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
 from pipeline.fix.recorded import StoredResults
 from pipeline.hcl.syntax import Document

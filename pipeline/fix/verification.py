@@ -13,9 +13,9 @@ from typing import TypeAlias
 
 from pipeline.analysis.identity.positional import positional, shifting_argument
 from pipeline.fix.additions import failing_additions, paired, with_added_inputs
-from pipeline.fix.callers.repositories import OutsideEnvironment
 from pipeline.fix.callers.wider_usage import WiderUsage
 from pipeline.fix.moves import Renames
+from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from pipeline.fix.callers.units import unit_file
 from pipeline.fix.callers.wider_usage import outside_callers
 from pipeline.fix.source.splicing import Splice, edited
+from pipeline.fix.unit_moves import unit_file
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Attribute, Document, Literal, ungroup
 from pipeline.terraform.configs.model import Module

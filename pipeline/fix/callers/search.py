@@ -10,7 +10,7 @@ from dataclasses import replace
 from pipeline.analysis.module_groups import ModuleGroup, module_groups
 from pipeline.analysis.project import Project, open_project
 from pipeline.analysis.settings import Settings
-from pipeline.fix.callers.repositories import CallingRepository, OtherRepositories
+from pipeline.fix.other_repositories import CallingRepository, OtherRepositories
 from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.snapshot import Snapshot
 from pipeline.sources.tree import Tree, Unreadable, folder_of
