@@ -40,6 +40,7 @@ _IMPORT_FORMATS = {
     "may_be_empty": pl.List(pl.Int32),
     "open_ended": pl.Boolean,
 }
+_IMPORT_PATTERNS = {"type": pl.String, "pattern": pl.String, "format": pl.String}
 _KNOWN_AT_PLAN = {"known": True, "early": True, "partial": False, "unknown": False}
 
 
@@ -56,10 +57,12 @@ def provider_frames(catalogue: Catalogue) -> dict[str, pl.DataFrame]:
         for each in types
         for form in each.import_formats
     )
+    patterns = ((t.name, form.regex, form.shown) for t in types for form in t.import_patterns)
     return {
         "provider_types": _frame(map(_type_row, types), _TYPES),
         "provider_arguments": _frame(arguments, _ARGUMENTS),
         "provider_import_formats": _frame(formats, _IMPORT_FORMATS),
+        "provider_import_patterns": _frame(patterns, _IMPORT_PATTERNS),
     }
 
 
@@ -69,6 +72,7 @@ def _is_real_argument(name: str, member: Member) -> bool:
 
 
 def _type_row(resource: ResourceType) -> tuple[Any, ...]:
+    forms = [*map(_shown, resource.import_formats), *(p.shown for p in resource.import_patterns)]
     return (
         resource.name,
         resource.provider,
@@ -76,7 +80,7 @@ def _type_row(resource: ResourceType) -> tuple[Any, ...]:
         resource.has_id,
         resource.id_copies,
         list(resource.identity),
-        " or ".join(map(_shown, resource.import_formats)) or None,
+        " or ".join(forms) or None,
         resource.imports_arn,
         resource.regional,
         resource.holds,

@@ -45,8 +45,22 @@ attempts AS (
     INNER JOIN provider_import_formats AS formats ON imports.type = formats.type
 ),
 
+-- A path with fixed words. Of one that is partly known, only their letter case can be judged.
+path_attempts AS (
+    SELECT
+        imports.*,
+        regexp_matches(imports.import_id, patterns.pattern, 'i') AS fits_in_any_case,
+        CASE
+            WHEN regexp_matches(imports.import_id, patterns.pattern) THEN NULL
+            WHEN fits_in_any_case THEN 'has a fixed word in the wrong letter case'
+            WHEN imports.known_start IS NULL THEN 'fits no form that ' || imports.type || ' accepts'
+        END AS problem
+    FROM imports
+    INNER JOIN provider_import_patterns AS patterns ON imports.type = patterns.type
+),
+
 refused AS (
-    SELECT * FROM attempts
+    SELECT * FROM (SELECT * FROM attempts UNION ALL BY NAME SELECT * FROM path_attempts)
     QUALIFY bool_and(problem IS NOT NULL) OVER (PARTITION BY repo, path, line, import_id)
 )
 
@@ -67,5 +81,5 @@ SELECT
 FROM refused
 QUALIFY row_number() OVER (
     PARTITION BY repo, path, line, address
-    ORDER BY import_id, len(found) = 1, abs(len(found) - wanted), problem
+    ORDER BY import_id, NOT fits_in_any_case, len(found) = 1, abs(len(found) - wanted), problem
 ) = 1

@@ -60,3 +60,9 @@ COMMENT ON COLUMN provider_import_formats.separator IS 'The text between parts. 
 COMMENT ON COLUMN provider_import_formats.parts IS 'The name of each part: the attribute it fills, or partN where that is not known.';
 COMMENT ON COLUMN provider_import_formats.may_be_empty IS 'The positions, from zero, of the parts that may be empty.';
 COMMENT ON COLUMN provider_import_formats.open_ended IS 'Whether more parts are accepted, as when the last contains the separator.';
+
+CREATE TABLE provider_import_patterns (
+    type VARCHAR NOT NULL,
+    pattern VARCHAR NOT NULL,
+    format VARCHAR NOT NULL
+);

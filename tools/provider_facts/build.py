@@ -11,6 +11,7 @@ from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.providers.schema_json import read_schema
 from tools.provider_facts import figures, overrides
 from tools.provider_facts.identities import with_identity, with_import_facts
+from tools.provider_facts.import_paths import with_import_patterns
 from tools.provider_facts.isolation import ToolError
 from tools.provider_facts.moto_facts import confirmed_answers, id_copies
 from tools.provider_facts.verdicts import with_plan_facts
@@ -42,6 +43,7 @@ def _with_facts(
     # Keyed by type, so that a type probed again keeps only its latest result.
     plans = dict(workspace.recorded(provider, "plans"))
     imports = dict(workspace.recorded(provider, "imports"))
+    paths = dict(workspace.recorded(provider, "paths"))
     copies = id_copies(dict(workspace.recorded(provider, "moto")))
     for name, resource in types.items():
         resource = replace(resource, id_copies=copies.get(name))
@@ -49,4 +51,6 @@ def _with_facts(
             resource = with_plan_facts(resource, plans[name])
         if name in imports:
             resource = with_import_facts(resource, imports[name])
+        if name in paths:
+            resource = with_import_patterns(resource, paths[name])
         yield with_identity(overrides.corrected(resource))

@@ -31,7 +31,8 @@ class Field:
     @cached_property
     def kind(self) -> str:
         """`single` for one object, else the outermost type: list, set, map, string and so on."""
-        kind = self.schema.get("nesting_mode") or self.schema["type"]
+        kind = self.schema.get("nested_type", self.schema).get("nesting_mode")
+        kind = kind or self.schema["type"]
         kind = kind if isinstance(kind, str) else kind[0]
         return "single" if kind in ("object", "group") else str(kind)
 
@@ -42,6 +43,8 @@ class Field:
             block = self.schema["block"]
             entries = block.get("attributes", {}) | block.get("block_types", {})
             return {name: Field(entry) for name, entry in entries.items()}
+        if nested := self.schema.get("nested_type"):
+            return {name: Field(entry) for name, entry in nested["attributes"].items()}
         match self.schema["type"]:
             case ["object", types, *_] | ["list" | "set", ["object", types, *_]]:
                 return {name: Field({"type": t, "optional": True}) for name, t in types.items()}

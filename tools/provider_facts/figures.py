@@ -22,7 +22,7 @@ def answered(types: Sequence[ResourceType]) -> tuple[int, int]:
 
 
 def with_import_format(types: Sequence[ResourceType]) -> tuple[int, int]:
-    return sum(bool(each.import_formats) for each in types), len(types)
+    return sum(bool(each.import_formats or each.import_patterns) for each in types), len(types)
 
 
 def summary(types: Sequence[ResourceType], confirmed: int) -> str:

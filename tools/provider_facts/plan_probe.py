@@ -25,7 +25,8 @@ _MAX_FAILURES = 3
 _MAX_DEPTH = 3
 _NESTED_PLANS = 200
 # Planning time grows with the schema, and a web ACL's or a dashboard's runs to megabytes.
-# In bytes of JSON: above the first, blocks are not entered; above the second, one edit must do.
+# In bytes of JSON: above the first, only required blocks are entered; above the second, one edit
+# must do.
 _LARGE_SCHEMA = 150_000
 _HUGE_SCHEMA = 400_000
 
@@ -67,10 +68,8 @@ class _Probe:
         for name, field in self._root.children.items():
             if field.settable and not (name == "id" and field.schema.get("computed")):
                 config = self._argument(base, (name,))
-                if field.children:
+                if field.children and (self._size <= _LARGE_SCHEMA or field.required):
                     blocks.append(((name,), config))
-        if self._size > _LARGE_SCHEMA:
-            return
         limit = len(self._replies) + _NESTED_PLANS
         while blocks and len(self._replies) < limit:
             blocks.extend(self._inside(*blocks.popleft()))

@@ -1,7 +1,8 @@
-"""Talks to one provider binary over plugin protocol 5."""
+"""Talks to one provider binary over plugin protocol 5 or 6."""
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -18,6 +19,12 @@ from tools.provider_facts.protocol import Diagnostic, Reply
 
 # A public constant that only tells a plugin it was not started by hand.
 _COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
+# Protocol 6 has the same messages, as far as they are used here, but renames these calls.
+_NAMES_IN_6 = {
+    "GetSchema": "GetProviderSchema",
+    "Configure": "ConfigureProvider",
+    "ValidateResourceTypeConfig": "ValidateResourceConfig",
+}
 
 
 class Plugin:
@@ -28,8 +35,11 @@ class Plugin:
         self.failures = 0
         self._binary, self._config, self._endpoint = binary, config, endpoint
         self._home = tempfile.TemporaryDirectory(prefix="provider-")
+        # The helm provider reads the chart of each release that it plans.
+        shutil.copytree(Path(__file__).with_name("charts"), Path(self._home.name, "charts"))
         self._process: subprocess.Popen[bytes] | None = None
         self._channel: Any = None
+        self._protocol = "5"
 
     def validate(self, type: str, config: Any) -> Reply:
         return self._call("ValidateResourceTypeConfig", {1: type.encode(), 2: _pack(config)}, 1)[0]
@@ -41,9 +51,12 @@ class Plugin:
             return reply
         return Reply(_unpack(wire.first(message, 1)), tuple(map(_path, message[2])))
 
+    def import_id(self, type: str, id: str) -> Reply:
+        return self._import(type, id)[0]
+
     def import_and_read(self, type: str, id: str) -> Reply:
         """The state is what the import made of the ID; the errors may be the read's."""
-        reply, message = self._call("ImportResourceState", {1: type.encode(), 2: id.encode()}, 2)
+        reply, message = self._import(type, id)
         if reply.errors or not message[1]:
             return reply
         imported = wire.decode(message[1][0])
@@ -56,6 +69,9 @@ class Plugin:
     def close(self) -> None:
         self._stop()
         self._home.cleanup()
+
+    def _import(self, type: str, id: str) -> tuple[Reply, wire.Message]:
+        return self._call("ImportResourceState", {1: type.encode(), 2: id.encode()}, 2)
 
     def _call(
         self, method: str, request: Mapping[int, bytes], diagnostics: int
@@ -72,14 +88,15 @@ class Plugin:
         return Reply(errors=_errors(message[diagnostics])), message
 
     def _send(self, method: str, request: Mapping[int, bytes], timeout: float) -> wire.Message:
-        call = self._channel.unary_unary(f"/tfplugin5.Provider/{method}")
+        name = _NAMES_IN_6.get(method, method) if self._protocol == "6" else method
+        call = self._channel.unary_unary(f"/tfplugin{self._protocol}.Provider/{name}")
         return wire.decode(call(wire.encode(request), timeout=timeout))
 
     def _start(self) -> None:
         home = self._home.name
         environment = sealed_environment(Path(home), self._endpoint) | {
             "TF_PLUGIN_MAGIC_COOKIE": _COOKIE,
-            "PLUGIN_PROTOCOL_VERSIONS": "5",
+            "PLUGIN_PROTOCOL_VERSIONS": "5,6",
             "TMPDIR": home,
             # Unset, these default to tracing every call, which costs more than the call.
             **dict.fromkeys(("TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"), "off"),
@@ -94,8 +111,9 @@ class Plugin:
         )
         assert self._process.stdout
         handshake = self._process.stdout.readline().decode().split("|")
-        if handshake[1:3] != ["5", "unix"]:
-            raise ToolError(f"{self._binary} does not speak plugin protocol 5: {handshake}")
+        if handshake[1:3] not in (["5", "unix"], ["6", "unix"]):
+            raise ToolError(f"{self._binary} does not speak plugin protocol 5 or 6: {handshake}")
+        self._protocol = handshake[1]
         options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
         self._channel = grpc.insecure_channel(f"unix:{handshake[3]}", options)
         self._send("GetSchema", {}, 600)

@@ -70,6 +70,13 @@ def provider_config(name: str, schema: Field, endpoint: str) -> dict[str, Any]:
             "use_msi": True,
             "msi_endpoint": endpoint + _TOKEN_PATH,
         }
+    elif name == "azuread":
+        values = dict.fromkeys(("tenant_id", "client_id"), AZURE_ID)
+        values |= {"use_cli": False, "use_msi": True, "msi_endpoint": endpoint + _TOKEN_PATH}
+    elif name == "github":
+        values = {"base_url": f"{endpoint}/", "owner": "probe"}
+    elif name == "kubernetes":
+        values = {"host": endpoint}
     return schema.complete(values)
 
 

@@ -11,7 +11,11 @@ from typing import Any
 
 from tools.provider_facts.isolation import ToolError, sealed_environment
 
-PROVIDERS = ("aws", "google", "azurerm", "local", "null", "random", "time", "tls")
+PROVIDERS = (
+    *("aws", "google", "azurerm"),
+    *("azuread", "github", "helm", "kubernetes"),
+    *("local", "null", "random", "time", "tls"),
+)
 BUILTIN = "terraform"
 
 

@@ -83,6 +83,8 @@ def _refused_imports(usage: ModuleUsage) -> Iterator[tuple[Target, _RefusedImpor
 
 
 def _is_refused(type_: ResourceType, id_: str) -> bool:
+    if type_.import_patterns:
+        return not any(re.search(each.regex, id_) for each in type_.import_patterns)
     if not type_.import_formats or (type_.imports_arn and id_.startswith("arn:")):
         return False
     bare = _REGION.sub("", id_) if type_.regional else id_

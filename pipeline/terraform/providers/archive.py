@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import MISSING, fields, replace
 from typing import Any, Literal
 
-from pipeline.terraform.providers.schema import ImportFormat, Member, ResourceType
+from pipeline.terraform.providers.schema import ImportFormat, ImportPattern, Member, ResourceType
 
 Mode = Literal["resource", "data"]
 
@@ -85,6 +85,8 @@ class _Shard:
         values = self._values(record)
         forms = record.get("import_formats", ())
         values["import_formats"] = tuple(ImportFormat(**_with_tuples(form)) for form in forms)
+        patterns = record.get("import_patterns", ())
+        values["import_patterns"] = tuple(ImportPattern(**each) for each in patterns)
         return ResourceType(**values)
 
     def _member(self, position: int) -> Member:

@@ -106,6 +106,7 @@ def _overlay(declared: ResourceType, shipped: ResourceType | None) -> ResourceTy
         id_copies=shipped.id_copies if declared.has_id and shipped.id_copies in members else None,
         identity=shipped.identity if same_identity else declared.identity,
         import_formats=shipped.import_formats,
+        import_patterns=shipped.import_patterns,
         imports_arn=shipped.imports_arn,
         holds=shipped.holds,
     )
@@ -127,6 +128,7 @@ def _overlay_member(declared: Member, shipped: Member | None) -> Member:
         kind=declared.kind,
         element_kind=declared.element_kind,
         nesting=declared.nesting,
+        at_most_one=declared.at_most_one,
         members=_overlay_members(declared.members, shipped.members),
         required=declared.required,
         optional=declared.optional,

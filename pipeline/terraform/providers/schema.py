@@ -15,6 +15,7 @@ class Member:
 
     `kind` is string, number, bool, list, set, map, object or any; `element_kind` that of a
     collection's elements. `members` are a block's, or the fields of an object or of its elements.
+    A block that may not be repeated is `at_most_one`.
 
     `at_create` is what the provider's create plan holds when the configuration leaves it out:
     `known` (null or `default`), `early` (filled in from other arguments), `partial` (elements
@@ -49,6 +50,7 @@ class Member:
     replace_when: tuple[str, ...] = ()
     replace_if: str | None = None
     inert: bool = False
+    at_most_one: bool = False
 
     @property
     def is_argument(self) -> bool:
@@ -71,11 +73,19 @@ class ImportFormat:
 
 
 @dataclass(frozen=True, slots=True)
+class ImportPattern:
+    """One accepted form of an import ID with fixed words: RE2 to search with, and for display."""
+
+    regex: str
+    shown: str
+
+
+@dataclass(frozen=True, slots=True)
 class ResourceType:
     """A resource type or data source. `id_copies` is the argument that `id` is known to repeat.
 
     `identity` lists the attributes that identify an instance, in import order where known.
-    `import_formats` holds every accepted form, and is empty where they are not known.
+    `import_formats` or else `import_patterns` holds every accepted form, where they are known.
     `version` is None for a type read from a schema file, which does not record one.
     `holds` is `data` or `address` for a type whose replacement loses one.
     """
@@ -87,6 +97,7 @@ class ResourceType:
     id_copies: str | None = None
     identity: tuple[str, ...] = ()
     import_formats: tuple[ImportFormat, ...] = ()
+    import_patterns: tuple[ImportPattern, ...] = ()
     imports_arn: bool = False
     regional: bool = False
     holds: Literal["data", "address"] | None = None

@@ -116,7 +116,10 @@ def _nested_block(schema: Mapping[str, Any], nested: bool) -> Member:
     required = bool(schema.get("min_items"))
     shape = _container(schema["nesting_mode"], schema.get("block") or {}, nested)
     nesting = _NESTING[schema["nesting_mode"]]
-    return replace(shape, nesting=nesting, required=required, optional=not required)
+    at_most_one = nesting == "single" or schema.get("max_items") == 1
+    return replace(
+        shape, nesting=nesting, at_most_one=at_most_one, required=required, optional=not required
+    )
 
 
 def _container(nesting_mode: str, block: Mapping[str, Any], nested: bool) -> Member:

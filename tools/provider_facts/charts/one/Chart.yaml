@@ -1,0 +1,3 @@
+apiVersion: v2
+name: one
+version: 1.0.0
