@@ -59,8 +59,14 @@ path_attempts AS (
     INNER JOIN provider_import_patterns AS patterns ON imports.type = patterns.type
 ),
 
+all_attempts AS (
+    SELECT * FROM attempts
+    UNION ALL BY NAME
+    SELECT * FROM path_attempts
+),
+
 refused AS (
-    SELECT * FROM (SELECT * FROM attempts UNION ALL BY NAME SELECT * FROM path_attempts)
+    SELECT * FROM all_attempts
     QUALIFY bool_and(problem IS NOT NULL) OVER (PARTITION BY repo, path, line, import_id)
 )
 
