@@ -232,6 +232,14 @@ def test_a_secret_is_never_copied(value):
     assert (result.reason(), result.fixes.files) == ("parallel-list", {})
 
 
+def test_a_list_that_one_caller_leaves_empty_is_zipped_only_for_the_others():
+    lines = "count = length(var.names)", "input = [var.names[count.index], var.zones[count.index]]"
+    calls = call('names = ["a", "b"]') + call("names = []", name="n")
+    inside = LIST + block('variable "zones"', 'default = ["x", "y"]') + resource("user", *lines)
+    added = fixed({"main.tf": calls, "m/main.tf": inside}).added
+    assert "zone_by_name = length(var.names) > 0 ? zipmap(var.names, var.zones) : {}" in added
+
+
 def test_one_gateway_or_one_for_each_element():
     gated = "count = local.shared ? 1 : length(local.names)"
     source = block("locals", "shared = true") + NAMES + resource("address", gated)

@@ -90,6 +90,26 @@ class ForEachExpressions:
         """Return the read of what an element has today."""
         return f"{self.writer.reference(frozen, self.loop.declaration)}[{key}]"
 
+    def number(self, code: Code) -> str | None:
+        """Return the read of today's number, if the code is the position."""
+        numbers, loop = self.freezing.numbers, self.loop
+        if numbers is None:
+            return None
+        is_text = any(
+            isinstance(v, str) for each in numbers.entries.values() for v in each.values()
+        )
+        position = code if is_text else code.operand_of("tonumber") or code
+        if address_of(position.expr) not in loop.positions:
+            return None
+        # An instance key of `for_each` is a string, even if it spells a number.
+        is_typed = any(
+            each.code.expr is code.expr and not each.is_converted for each in loop.numbers
+        )
+        text = self.frozen(numbers)
+        return (
+            f"tostring({text})" if loop.declaration.for_each and is_typed and not is_text else text
+        )
+
     def frozen_index(self) -> dict[str, str]:
         """Return the text that takes the place of the builder's index in its value, if any."""
         if not (self.freezing.indexes and self.builder and self.builder.key_name):
@@ -120,7 +140,11 @@ class ForEachExpressions:
         if loop.gates or loop.mapping or loop.builder or not self.chain.key.is_element:
             return None
         lists = {read.collection.text for read in loop.parallels}
-        if loop.paired or any(read.first_if for read in loop.parallels):
+        if (
+            self.freezing.is_ever_empty
+            or loop.paired
+            or any(read.first_if for read in loop.parallels)
+        ):
             return None
         if len(lists) != 1 or set(self.freezing.pairings.values()) != {Pairing.ZIPPED}:
             return None
@@ -170,6 +194,8 @@ class ForEachExpressions:
         elif paired and paired.single:
             raise follows(paired.declaration)
         lists, gates = (self.whole_keys(), second), [self.copy(gate) for gate in loop.gates]
+        if self.freezing.is_ever_empty:
+            gates.append(f"length({self.copy(loop.whole)}) > 0")
         name = zipped_name(self.writer, self.chain.module, loop, read, pairing, lists, gates)
         if other and paired:
             test = read.first_if or (paired.single if read.wraps else None)

@@ -47,6 +47,7 @@ class Freezing:
 
     `numbers` has the keys of today, and `indexes` the positions in the list of a `for`.
     `tests` has what follows the key in place of a comparison of the position, as in `== "main"`.
+    A list that `is_ever_empty` cannot be zipped there with one that is not.
     """
 
     pairings: dict[int, Pairing] = field(default_factory=dict)
@@ -54,6 +55,7 @@ class Freezing:
     numbers: FrozenMap | None = None
     indexes: FrozenMap | None = None
     tests: dict[int, str] = field(default_factory=dict)
+    is_ever_empty: bool = False
 
     @property
     def maps(self) -> list[FrozenMap]:
@@ -128,9 +130,12 @@ def freezing_of(
     is_numbered = Pairing.BY_NUMBER in pairings.values() or any(
         not (each.lengths or (each.test and id(each.test.expr) in tests)) for each in loop.numbers
     )
-    is_listed = all(isinstance(evaluate(use, loop.items), Seq) for use in usage.uses(module))
+    listed = [evaluate(use, loop.whole) for use in usage.uses(module)]
+    is_listed = all(isinstance(each, Seq) for each in listed)
+    is_ever_empty = any(isinstance(each, Seq) and not each.items for each in listed)
     indexes = maps.indexes() if uses_index_in_value(loop) and is_listed else None
-    return Freezing(pairings, by_node, maps.numbers() if is_numbered else None, indexes, tests)
+    numbers = maps.numbers() if is_numbered else None
+    return Freezing(pairings, by_node, numbers, indexes, tests, is_ever_empty)
 
 
 def positions_in(items: Code, key: NaturalKey, use: ModuleUse) -> Entries | None:

@@ -190,7 +190,9 @@ class Loops:
         # There is one subnet for each zone, but servers only share the zones out.
         is_pool = "subnet" not in declaration.type and declaration in self._usage.once(_pools, None)
         if first and not (is_pool and is_numbered):
-            is_fixed = is_no_setting(self._module, number) and not is_pool
+            # A list that only a state shows, such as a region's zones, may grow by itself.
+            is_recorded = any(use.environment.state for use in self._usage.uses(self._module))
+            is_fixed = is_no_setting(self._module, number) and not (is_pool or is_recorded)
             if is_written_size(self._module, number, first.collection) or (
                 is_fixed and self._compares(number, "==", first.collection)
             ):

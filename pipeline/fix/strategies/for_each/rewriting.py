@@ -60,13 +60,17 @@ class _Along(NamedTuple):
 
 @dataclass(frozen=True)
 class _Place:
-    """Where an expression stands. `bound` has the names in scope, with any new text for them."""
+    """Where an expression stands. `bound` has the names in scope, with any new text for them.
+
+    It may be `along` a `for` over a converted block, or `within` one over a list.
+    """
 
     source: str
     own: ForEachExpressions | None = None
     is_static: bool = False
     bound: Mapping[str, str] = field(default_factory=dict)
     along: _Along | None = None
+    within: _Along | None = None
 
     def binding(self, *names: str | None, **texts: str) -> _Place:
         return replace(self, bound={**self.bound, **{n: n for n in names if n}, **texts})
@@ -247,7 +251,7 @@ class _Rewriter:
         for read, other in loop.links:
             if read.node is expr:
                 return self._with_steps(own.linked(read, other), read, place)
-        return _number(Code(expr, place.source), own)
+        return own.number(Code(expr, place.source))
 
     def _is_own_value(self, code: Code, loop: Loop) -> bool:
         match code.expr:
@@ -270,6 +274,9 @@ class _Rewriter:
                 lists = {signature(self._module, each) for each in (searched, converted.loop.items)}
                 if len(lists) == 1 and converted.chain.key.is_element:
                     return converted.instance(self._render(element.expr, place))
+            listed = signature(self._module, converted.loop.items)
+            if place.within and place.within[:2] == (listed, Code(index, place.source).text):
+                return converted.instance(place.within.element)
             is_number = isinstance(index, Literal) and str(index.value).isdecimal()
             position = self._render(key, place)
             return converted.instance_at(position.strip('"') if is_number else position)
@@ -290,6 +297,8 @@ class _Rewriter:
     def _loop(self, expr: For | TemplateFor, place: _Place) -> Iterator[Splice]:
         inner, parts = place.binding(expr.key_name, expr.value_name), children(expr)[1:]
         over = self._target(expr.collection, place)
+        listed = signature(self._module, Code(ungroup(expr.collection), place.source))
+        inner = replace(inner, within=_Along(listed, expr.key_name or "", expr.value_name))
         if isinstance(expr, For) and (converted := self._in_place.get(id(expr))):
             assert expr.key
             parts = parts[1:]
@@ -329,21 +338,6 @@ class _Rewriter:
 
 def _at(expr: Expr, reads: Sequence[ElementRead]) -> ElementRead | None:
     return next((read for read in reads if read.node is expr), None)
-
-
-def _number(code: Code, own: ForEachExpressions) -> str | None:
-    """Return the read of today's number, if the code is the position."""
-    numbers, loop = own.freezing.numbers, own.loop
-    if numbers is None:
-        return None
-    is_text = any(isinstance(v, str) for each in numbers.entries.values() for v in each.values())
-    position = code if is_text else code.operand_of("tonumber") or code
-    if address_of(position.expr) not in loop.positions:
-        return None
-    # An instance key of `for_each` is a string, even if it spells a number.
-    is_typed = any(each.code.expr is code.expr and not each.is_converted for each in loop.numbers)
-    text = own.frozen(numbers)
-    return f"tostring({text})" if loop.declaration.for_each and is_typed and not is_text else text
 
 
 def _reads_alike(expr: For | TemplateFor, over: ForEachExpressions) -> bool:

@@ -46,7 +46,12 @@ def find_leaders(usage: ModuleUsage) -> list[Target]:
 
 
 def _intricate(loops: Iterable[Loop]) -> list[Loop]:
-    return [x for x in loops if x.followed and (x.numbers or x.parallels or x.single)]
+    def has_own_gate(loop: Loop) -> bool:
+        shared = {gate.text for other in loop.followed for gate in other.gates}
+        return any(gate.text not in shared for gate in loop.gates)
+
+    followers = (loop for loop in loops if loop.followed)
+    return [x for x in followers if x.numbers or x.parallels or x.single or has_own_gate(x)]
 
 
 def propose_leaders(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:

@@ -77,8 +77,9 @@ def noun(module: Module, items: Code, otherwise: str) -> str:
     steps = re.findall(r"[A-Za-z_][\w-]*", re.sub(r"\[[^\]]*\]", "", _first_reference(items)))
     if is_joined or not steps or len(steps[-1]) < 3:
         return plural_to_singular(otherwise.replace("-", "_"))
-    # A list of a block's instances goes by the block, and a part of a value by its own name.
-    name = steps[1] if block_at(module, ".".join(steps[:2])) and steps[0] != "module" else steps[-1]
+    # What a block gives goes by its type, and a part of a value by its own name.
+    block = block_at(module, ".".join(steps[: 3 if steps[0] == "data" else 2]))
+    name = block.type.partition("_")[2] if block and block.type else steps[-1]
     return plural_to_singular(re.sub(r"[_-]list$", "", name).replace("-", "_"))
 
 

@@ -227,10 +227,17 @@ def _is_trial(request: _Request, need: Need) -> bool:
 
 
 def _is_same(one: FrozenMap, other: FrozenMap) -> bool:
+    """Return whether the map `one` serves for `other` too."""
+
     def about(each: FrozenMap) -> object:
         return each.module, each.name, [signature(each.module, c) for c in each.lists]
 
-    return one is other or (about(one) == about(other) and one.entries == other.entries)
+    # Each block has trials of its own, and nothing is written for those.
+    real = (use for use in other.entries if not other.usage.is_trial(use.environment))
+    return one is other or (
+        about(one) == about(other)
+        and all(one.entries.get(use, {}) == other.entries[use] for use in real)
+    )
 
 
 def _existing(request: _Request) -> str | None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from pipeline.fix.source.expressions import arguments_of, code_of, plural_to_singular
 from pipeline.fix.source.splicing import FileSplice, Splice
-from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.second_lists import choices_of, values_at
 from pipeline.fix.strategies.for_each.selections import ElementRead, PositionUses
 from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
@@ -16,7 +15,6 @@ from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.terraform.configs.model import Argument, Declaration, Module
-from pipeline.terraform.values.model import Seq
 from pipeline.terraform.values.secrets import is_secret_name
 
 _INDEX = ("count.index",)
@@ -51,11 +49,8 @@ def _can_be_written(
     uses = usage.uses(module)
     if is_secret_name(f"{read.argument} {read.code.text}"):
         return False
-    if not all(use in frozen.entries for use in uses):
-        return False
-    # One instance that has one element to choose from cannot be moved by adding another.
-    lists = ((evaluate(use, read.collection), frozen.entries[use]) for use in uses)
-    return any(own and isinstance(of, Seq) and len(of.items) + len(own) > 2 for of, own in lists)
+    # A pool without instances has no assignment to keep.
+    return all(use in frozen.entries for use in uses) and any(frozen.entries[use] for use in uses)
 
 
 def _assigned(
