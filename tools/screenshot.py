@@ -13,7 +13,7 @@ from pathlib import Path
 from tools.sample_reports import example_reports
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "report.png"
-WIDTH, HEIGHT = 1200, 1900
+WIDTH, HEIGHT = 1200, 1875
 # The page scrolls to the finding in its address. In a frame as tall as itself, it stays at the top.
 _FRAME = """<body style="margin: 0"><div style="height: 100vh; overflow: clip">
 <iframe src="index.html#finding={}" style="width: 100%; height: 9000px; border: 0" inert></iframe>
