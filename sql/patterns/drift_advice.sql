@@ -15,7 +15,7 @@ parts AS (
         effects.*,
         keys,
         coalesce(effects.matched_leader, heads.head_address) AS head,
-        coalesce(pools.address, heads.head_address, effects.followed.address) AS pool,
+        coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
         CASE effects.gate_kind
             WHEN 'on_off' THEN concat(' Keep the condition of the count', ': no instances unless ' || test, '.')

@@ -9,7 +9,7 @@ WITH passed AS (
     WHERE kind = 'literal' AND elements = 1 AND name LIKE 'module.%' AND NOT in_example
     GROUP BY repetition_id
     -- Two literals in one argument are parts of one list.
-    HAVING count(*) = count(DISTINCT (name, path))
+    HAVING count(*) = count(DISTINCT name || ' ' || path)
 )
 
 SELECT passed.repetition_id
