@@ -20,7 +20,9 @@ from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts import rekeying
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Module
+from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
+from pipeline.terraform.lineage.shapes import ANYTHING
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
 
@@ -101,6 +103,7 @@ def _record(
     if validated := _validation_key(best, positions):
         paths, obstacle = [(validated,)], None
     is_as_read = all(read.path == each.path for read, each in own.items())
+    is_as_read = is_as_read and not any(_is_collection(best, path) for path in paths)
     rows.add(
         "key_facts",
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
@@ -135,8 +138,21 @@ def _key_paths(
             if each.path
             and not (is_prose(each.path[-1]) or is_setting(each.path))
             and not ranking.only_describes(each.path)
+            and not _is_collection(read, each.path)
         )
     )
+
+
+def _is_collection(read: Dependence, path: tuple[str, ...]) -> bool:
+    """Return whether that field of the elements is known to be no string or number."""
+
+    def kind() -> str:
+        shape = read.source.element
+        for name in path:
+            shape = shape.attribute(name) or ANYTHING
+        return shape.kind
+
+    return Budget().attempt(kind) in ("list", "set", "map")
 
 
 def _places(read: Dependence, positions: PositionAnalysis) -> set[tuple[str, int, str]]:
