@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from pipeline.analysis.moves.proposal import MoveProposal
     from pipeline.config import Config
 
+MAX_STATE_FOR_MOVES = 10_000
+
 
 class PlanFormat(StrEnum):
     TEXT = "text"
@@ -120,6 +122,11 @@ def _moves(found: Comparison, config: Config) -> MoveProposal:
     from pipeline.analysis.moves.proposal import MoveProposal, offered_with
     from pipeline.watchdog import PastLimit, watchdog
 
+    state = found.selection.state if found.selection else None
+    if state and len(state.objects) > MAX_STATE_FOR_MOVES:
+        # Finding them plans the whole root module again, more than once.
+        print("note: for a state this large, `tfaudit moves` gives the moves", file=sys.stderr)
+        return MoveProposal()
     secrets = found.secrets() if found.selection else None
     try:
         return watchdog(config, "working out the moves").call(offered_with, found.diff, secrets)
