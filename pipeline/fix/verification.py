@@ -7,12 +7,12 @@ state, nothing that reads them can change.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import TypeAlias
 
 from pipeline.analysis.identity.positional import positional, shifting_argument
-from pipeline.fix.additions import failing_additions, paired, with_added_inputs
+from pipeline.fix.additions import failing_additions, paired
+from pipeline.fix.callers.edited_source import EditedSource
 from pipeline.fix.callers.wider_usage import WiderUsage
 from pipeline.fix.moves import Renames
 from pipeline.fix.other_repositories import OutsideEnvironment
@@ -21,21 +21,19 @@ from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import Reshaped
-from pipeline.fix.statements import renames_in, with_state
+from pipeline.fix.statements import renames_in
 from pipeline.fix.understanding import check_understood
 from pipeline.fix.unseen_inputs import check_not_hashed
 from pipeline.fix.usage import ModuleUsage, describe
-from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
-from pipeline.sources.tree import folder_of, join
+from pipeline.sources.tree import folder_of
 from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module
-from pipeline.terraform.configs.moved import moved_text
 from pipeline.terraform.configs.overlay import RepoPath
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.blocks import Instance
-from pipeline.terraform.evaluation.environment import Environment, Input
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.lookup import locate
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
@@ -45,7 +43,6 @@ from pipeline.terraform.plan.changes import Action, BlockName, Change, Plan
 from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.prediction import Prediction
 from pipeline.terraform.states.inferred import InferredState
-from pipeline.terraform.states.prior import PriorState
 from pipeline.terraform.states.recorded import RecordedState
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in
@@ -53,7 +50,6 @@ from pipeline.terraform.values.unknowns import reasons_in
 _Blocks: TypeAlias = Sequence[tuple[Module, Declaration]]
 _Files: TypeAlias = Mapping[RepoPath, Document]
 
-_SCRIPT_AS_FILE = "~state-mv.tf"
 _BY_HAND = "Convert it by hand, and read the plan"
 
 
@@ -71,7 +67,7 @@ class Verifier:
     def check(self, rewrites: Sequence[Rewrite], files: _Files) -> None:
         """Raise Declined unless `files` bear out all that the rewrites claim."""
         usage, batch = self._usage, tuple(rewrites)
-        source = _EditedSource(usage, files)
+        source = EditedSource(usage, files)
         loader = source.loader(usage)
         rekeyed = [block for each in rewrites for block in each.rekeyed]
         own_paths = {at.path for at in files if at.repo == loader.tree.repo}
@@ -86,7 +82,7 @@ class Verifier:
         for environment, those in self._environments(batch).items():
             if (environment, those) not in self._passed:
                 if those not in sources:
-                    sources[those] = _EditedSource(usage, self._edit(those))
+                    sources[those] = EditedSource(usage, self._edit(those))
                 self._check_in(environment, those, sources[those])
                 self._passed.add((environment, those))
             if isinstance(environment, OutsideEnvironment):
@@ -117,7 +113,7 @@ class Verifier:
         return {environment: those for environment, those in found.items() if those}
 
     def _check_in(
-        self, environment: Environment, rewrites: Sequence[Rewrite], source: _EditedSource
+        self, environment: Environment, rewrites: Sequence[Rewrite], source: EditedSource
     ) -> None:
         owner = self._wider.owner(environment)
         before = self._applied(environment, owner.loader)
@@ -133,7 +129,7 @@ class Verifier:
             comparison.check(owner.instances(before.configuration, module))
 
     def _check_upgrade(
-        self, environment: OutsideEnvironment, rewrites: Sequence[Rewrite], source: _EditedSource
+        self, environment: OutsideEnvironment, rewrites: Sequence[Rewrite], source: EditedSource
     ) -> None:
         """Raise Declined unless the blocks plan nothing from the release that the caller has."""
         assert environment.repo
@@ -160,45 +156,6 @@ class Verifier:
             state = InferredState(loader, environment, self._usage.catalogue)
             self._before[environment, loader] = state
         return self._before[environment, loader]
-
-
-class _EditedSource:
-    """Every repository with some files replaced."""
-
-    def __init__(self, usage: ModuleUsage, files: _Files) -> None:
-        self._usage, self._files = usage, files
-        # A caller elsewhere may already have its moves for the fixes of another group.
-        self._own = usage.loader_with({**usage.others.files, **files})
-        self._others = usage.others.edited(files).loaders(self._own)
-
-    def loader(self, owner: ModuleUsage) -> Loader:
-        return self._own if owner is self._usage else self._others[owner.loader.tree.repo]
-
-    def prediction(
-        self,
-        before: PriorState,
-        environment: Environment,
-        owner: ModuleUsage,
-        rewrites: Sequence[Rewrite],
-    ) -> Prediction:
-        """Return the environment's plan, with the moves that no module states put in its root."""
-        placements = [each.placement for each in rewrites]
-        moves = (m for p in placements for m in (*p.in_units, *p.scripted, *p.rehearsed))
-        own, renames = (
-            with_state(m for m in moves if m.environment is environment),
-            renames_in(rewrites),
-        )
-        source = self
-        if text := moved_text(move.ends(renames) for move in own):
-            root = environment.root_module(owner.loader)
-            script = RepoPath(root.tree.repo, join(root.folder, _SCRIPT_AS_FILE))
-            source = _EditedSource(self._usage, {**self._files, script: parse(encoded(text))})
-        edited = [at for at in self._files if at.repo == owner.loader.tree.repo]
-        given = with_added_inputs(environment, owner.group.project, self.loader(owner), edited)
-        added = (each.trial_inputs.get(environment, {}) for each in rewrites)
-        if more := {name: Input(value, "") for each in added for name, value in each.items()}:
-            given = replace(given, variables={**given.variables, **more})
-        return Prediction(before, source.loader(owner), given, owner.catalogue)
 
 
 def _modules_of(rewrites: Iterable[Rewrite]) -> list[Module]:
