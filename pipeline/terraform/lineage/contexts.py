@@ -24,7 +24,7 @@ from pipeline.terraform.lineage.delays import ordered_after, references_of
 from pipeline.terraform.lineage.expressions import Tracer
 from pipeline.terraform.lineage.files import TOP
 from pipeline.terraform.lineage.inputs import assigned_shape, caller_marks, decoded, variable
-from pipeline.terraform.lineage.instances import InstanceAttributes
+from pipeline.terraform.lineage.instances import InstanceAttributes, RemoteOutputs
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
     Iteration,
@@ -296,7 +296,9 @@ class _Outputs(Contents):
                 return _with_sensitivity(child.argument(output, "value"), output).named(subject)
         origin = replace(_declared_at(self._call, "outside"), name=subject)
         marks = NO_MARKS if isinstance(child, TraceContext) else child
-        return Shape(marks=marks, sources=(origin,), exact=False)
+        shape = Shape(marks=marks, sources=(origin,), exact=False)
+        # A module that reads another state passes its outputs on under this name.
+        return replace(shape, contents=RemoteOutputs(origin)) if name == "outputs" else shape
 
     @cached_property
     def element(self) -> Shape:
