@@ -144,11 +144,11 @@ def _described(member: Member, origin: Origin, marks: Marks, later: Taint | None
         element = _KINDS.get(member.element_kind, member.element_kind)
         shape.contents = each(Shape(element, sources=(origin,)))
     elif origin.name.endswith(".outputs"):
-        shape.contents = _RemoteOutputs(origin)
+        shape.contents = RemoteOutputs(origin)
     return shape
 
 
-class _RemoteOutputs(Contents):
+class RemoteOutputs(Contents):
     """The outputs of another state. Each is a collection of its own, and goes by its name."""
 
     def __init__(self, origin: Origin) -> None:
