@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from pipeline.terraform.configs.model import Body, Declaration, Module, NestedBlock
+from pipeline.terraform.configs.model import Body, Declaration, Module
 from pipeline.terraform.lineage.contexts import Lineage, TraceContext
 from pipeline.terraform.lineage.forcing import (
     DynamicBlock,
@@ -21,9 +20,6 @@ from pipeline.terraform.lineage.marks import FromElement, Listed, Marks, Route, 
 from pipeline.terraform.lineage.orders import written_length, written_orders
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers import quirks
-from pipeline.terraform.providers.schema import Member
-
-_SETTINGS = re.compile(r"(?:^|_)(?:config|configuration|options|policy|profile|settings|spec)$")
 
 
 class OrderUse(NamedTuple):
@@ -142,14 +138,7 @@ def _is_compared_by_position(dynamic: DynamicBlock) -> bool:
     member, block = dynamic.member, dynamic.block
     if member.nesting != "list" or block.type in quirks.ORDERED_BLOCKS:
         return False
-    return dynamic.collection.high > 1 and _may_repeat(member, block)
-
-
-def _may_repeat(member: Member, block: NestedBlock) -> bool:
-    """Return whether the provider takes several. A list is also how its SDK wraps one object."""
-    if member.replace_when:
-        return "grow" in member.replace_when
-    return "name" in block.body.arguments or not _SETTINGS.search(block.type)
+    return dynamic.collection.high > 1 and not member.at_most_one
 
 
 def _resources(context: TraceContext) -> Iterator[Declaration]:
