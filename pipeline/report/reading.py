@@ -148,7 +148,7 @@ def _audit(database: Database, path: Path) -> Audit:
         unfollowed=select(records.BlindSpot, _UNFOLLOWED),
         unresolved=select(records.BlindSpot, _UNRESOLVED),
         unexamined=select(records.BlindSpot, _UNEXAMINED),
-        states=select(records.StateMatch, "states"),
+        states=select(records.StateRecord, "states"),
         earlier_owners={e.fingerprint: e for e in select(records.EarlierOwners, _EARLIER_OWNERS)},
         symlinks={(repo, link): target for repo, link, target in execute(database, _SYMLINKS)},
     )

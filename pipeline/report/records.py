@@ -228,7 +228,7 @@ class ImpactRecord:
 
 
 @dataclass(frozen=True, slots=True)
-class StateMatch:
+class StateRecord:
     repo: str | None
     root: str | None
     environment: str | None
@@ -286,7 +286,7 @@ class Audit:
     unfollowed: Sequence[BlindSpot] = ()
     unresolved: Sequence[BlindSpot] = ()
     unexamined: Sequence[BlindSpot] = ()
-    states: Sequence[StateMatch] = ()
+    states: Sequence[StateRecord] = ()
     earlier_owners: Mapping[str, EarlierOwners] = field(default_factory=dict)
     symlinks: Mapping[tuple[str, str], str] = field(default_factory=dict, kw_only=True)
 

@@ -7,7 +7,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
-from pipeline.report.records import BlindSpot, Caller, Collection, StateMatch, UnreadFile
+from pipeline.report.records import BlindSpot, Caller, Collection, StateRecord, UnreadFile
 from tests.support.browsers import set_viewport
 from tests.support.reports import audit_of, behind, failed_repo, finding, impact, incident, repo
 
@@ -36,9 +36,9 @@ AUDIT = audit_of(
     unfollowed=[BlindSpot("example/network", "db.tf", 5, "module.db", "x/db/aws", "no copy")],
     unresolved=[BlindSpot("example/app", "a.tf", 8, "a.b", "count = f(x)", "f is not known")],
     states=[
-        StateMatch("example/app", ".", "prod", "prod.tfstate", "matched", None),
-        StateMatch("example/app", ".", "dev", None, "no state", "there is no dev.tfstate"),
-        StateMatch(None, None, None, "old.tfstate", "no root", "nothing names it"),
+        StateRecord("example/app", ".", "prod", "prod.tfstate", "matched", None),
+        StateRecord("example/app", ".", "dev", None, "no state", "there is no dev.tfstate"),
+        StateRecord(None, None, None, "old.tfstate", "no root", "nothing names it"),
     ],
     incidents=[
         incident(message="Removed a zone. Did anyone run `terraform state mv`?"),
