@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 
-from pipeline.report.records import SEVERITIES, BlindSpot, Finding
+from pipeline.report.records import SEVERITIES, CoverageGap, Finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +51,6 @@ def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
     ]
 
 
-def group_blind_spots(spots: Iterable[BlindSpot]) -> list[list[BlindSpot]]:
+def group_gaps(spots: Iterable[CoverageGap]) -> list[list[CoverageGap]]:
     """Return together those that are next to each other with one subject and one reason."""
     return [list(alike) for _, alike in groupby(spots, attrgetter("subject", "reason"))]

@@ -84,7 +84,7 @@ class PendingDecision:
 
 
 @dataclass(frozen=True, slots=True)
-class BlindSpot:
+class CoverageGap:
     """Something that was read but could not be judged, such as a call that was not followed."""
 
     repo: str
@@ -283,9 +283,9 @@ class Audit:
     callers: Mapping[str, Sequence[Caller]]
     repo_risks: Sequence[RepoRisk]
     decisions: Mapping[str, PendingDecision]
-    unfollowed: Sequence[BlindSpot] = ()
-    unresolved: Sequence[BlindSpot] = ()
-    unexamined: Sequence[BlindSpot] = ()
+    unfollowed: Sequence[CoverageGap] = ()
+    unresolved: Sequence[CoverageGap] = ()
+    unexamined: Sequence[CoverageGap] = ()
     states: Sequence[StateRecord] = ()
     earlier_owners: Mapping[str, EarlierOwners] = field(default_factory=dict)
     symlinks: Mapping[tuple[str, str], str] = field(default_factory=dict, kw_only=True)

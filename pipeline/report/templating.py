@@ -39,7 +39,7 @@ def _environment() -> Environment:
         "prose": escaping.html_prose,
         "breakable": escaping.html_address,
         "prose_md": escaping.markdown_prose,
-        "alike": grouping.group_blind_spots,
+        "alike": grouping.group_gaps,
     }
     environment.globals |= {
         "place": wording.place,

@@ -7,7 +7,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
-from pipeline.report.records import BlindSpot, Caller, Collection, StateRecord, UnreadFile
+from pipeline.report.records import Caller, Collection, CoverageGap, StateRecord, UnreadFile
 from tests.support.browsers import set_viewport
 from tests.support.reports import audit_of, behind, failed_repo, finding, impact, incident, repo
 
@@ -33,8 +33,8 @@ AUDIT = audit_of(
         repo(files_failed=1, calls=2, calls_unfollowed=1, unresolved=1),
     ],
     unread_files=[UnreadFile("example/network", "old.tf", 2, "unexpected brace")],
-    unfollowed=[BlindSpot("example/network", "db.tf", 5, "module.db", "x/db/aws", "no copy")],
-    unresolved=[BlindSpot("example/app", "a.tf", 8, "a.b", "count = f(x)", "f is not known")],
+    unfollowed=[CoverageGap("example/network", "db.tf", 5, "module.db", "x/db/aws", "no copy")],
+    unresolved=[CoverageGap("example/app", "a.tf", 8, "a.b", "count = f(x)", "f is not known")],
     states=[
         StateRecord("example/app", ".", "prod", "prod.tfstate", "matched", None),
         StateRecord("example/app", ".", "dev", None, "no state", "there is no dev.tfstate"),
