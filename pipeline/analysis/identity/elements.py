@@ -12,7 +12,7 @@ from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import InstanceKey
 from pipeline.terraform.configs.meta_arguments import repetition_of
 from pipeline.terraform.configs.references import collections_in, traversal
-from pipeline.terraform.configs.selections import Selection, selections_in
+from pipeline.terraform.configs.selections import ElementSelection, selections_in
 from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
@@ -67,7 +67,7 @@ def collections_of(block: ExpandedBlock, depth: int = 0) -> list[CollectionEleme
 
 
 def _keyed_collections(
-    block: ExpandedBlock, selections: Sequence[Selection], depth: int
+    block: ExpandedBlock, selections: Sequence[ElementSelection], depth: int
 ) -> Iterator[CollectionElements]:
     if block.expansion.unknown:
         return
@@ -93,7 +93,7 @@ def _keyed_collections(
 
 
 def _selected_elements(
-    block: ExpandedBlock, selection: Selection, drives: bool, depth: int
+    block: ExpandedBlock, selection: ElementSelection, drives: bool, depth: int
 ) -> CollectionElements:
     found: dict[InstanceKey, Operand] = {}
     trace: set[Hashable] = set()

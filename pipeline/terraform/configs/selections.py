@@ -19,7 +19,7 @@ from pipeline.terraform.configs.model import Declaration
 _SELECTORS = ("element", "lookup", "slice", "index")
 
 
-class Selection(NamedTuple):
+class ElementSelection(NamedTuple):
     """An expression that reads `collection` at `key`, by a `function` or, if None, by brackets."""
 
     expr: Expr
@@ -63,13 +63,13 @@ def _before_modulo(key: Expr) -> Expr | None:
     return None
 
 
-def as_selection(expr: Expr) -> Selection | None:
+def as_selection(expr: Expr) -> ElementSelection | None:
     """Return the expression as a selection, if it has one of the forms, whatever its key."""
     match expr:
         case Index(collection, key):
-            return Selection(expr, collection, key)
+            return ElementSelection(expr, collection, key)
         case Call(name, (collection, key, *_)) if name in _SELECTORS:
-            return Selection(expr, collection, key, name)
+            return ElementSelection(expr, collection, key, name)
     return None
 
 
@@ -78,7 +78,7 @@ def iterator_of(declaration: Declaration) -> str:
     return "count" if declaration.count else "each"
 
 
-def selections_in(declaration: Declaration) -> list[Selection]:
+def selections_in(declaration: Declaration) -> list[ElementSelection]:
     """Return the selections in a block whose key comes straight from `count` or `each`."""
     by = iterator_of(declaration)
     bodies = [declaration.body, *(b.body for b in declaration.meta.blocks if b.type != "lifecycle")]
@@ -91,7 +91,7 @@ def selections_in(declaration: Declaration) -> list[Selection]:
     ]
 
 
-def _direct_selections(expr: Expr, by: str) -> Iterator[Selection]:
+def _direct_selections(expr: Expr, by: str) -> Iterator[ElementSelection]:
     for found in filter(None, map(as_selection, walk(expr))):
         if (
             _reads(found.key, by)

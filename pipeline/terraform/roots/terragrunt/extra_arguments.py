@@ -22,7 +22,7 @@ _HARMLESS_WITH_VALUE = frozenset({"lock-timeout", "parallelism", "out", "backup"
 _STEERING = ("TF_CLI_ARGS", "TF_WORKSPACE")
 
 
-class Assignment(NamedTuple):
+class VariableArgument(NamedTuple):
     """A variable's value as text, from `TF_VAR_` if `is_in_environment`, or else from `-var`."""
 
     name: str
@@ -37,7 +37,7 @@ class VarFile(NamedTuple):
 
 
 class ExtraArgument(NamedTuple):
-    setting: Assignment | VarFile
+    setting: VariableArgument | VarFile
     path: str
     line: int
 
@@ -64,7 +64,7 @@ def _items(value: Value) -> list[Value]:
 
 def _in_block(
     config: TerragruntConfig, block: Block, settings: dict[str, Value]
-) -> Iterator[Assignment | VarFile | str]:
+) -> Iterator[VariableArgument | VarFile | str]:
     """Yield each setting, or in its place what is not understood."""
     if block.blocks or settings.keys() - _ATTRIBUTES:
         yield "a setting that is not understood"
@@ -86,18 +86,18 @@ def _var_file(name: Value) -> VarFile | str:
     return VarFile(name)
 
 
-def _in_environment(variables: Value) -> Iterator[Assignment | str]:
+def _in_environment(variables: Value) -> Iterator[VariableArgument | str]:
     if not isinstance(variables, Map):
         yield from () if variables is None else ["`env_vars` that are not known"]
         return
     for name, text in variables.items.items():
         if name.startswith("TF_VAR_"):
-            yield Assignment(name.removeprefix("TF_VAR_"), text, True)
+            yield VariableArgument(name.removeprefix("TF_VAR_"), text, True)
         elif name.startswith(_STEERING):
             yield f"{name}, which is not read"
 
 
-def _in_flags(flags: list[Value]) -> Iterator[Assignment | VarFile | str]:
+def _in_flags(flags: list[Value]) -> Iterator[VariableArgument | VarFile | str]:
     remaining = iter(flags)
     for flag in remaining:
         name, value = _split(flag)
@@ -109,7 +109,11 @@ def _in_flags(flags: list[Value]) -> Iterator[Assignment | VarFile | str]:
         elif name == "var":
             variable, text = _split(value)
             is_whole = variable and text is not None
-            yield Assignment(variable or "", text, False) if is_whole else "a `-var` without a name"
+            yield (
+                VariableArgument(variable or "", text, False)
+                if is_whole
+                else "a `-var` without a name"
+            )
         elif name not in _HARMLESS_FLAGS | _HARMLESS_WITH_VALUE:
             yield "a flag that is not understood"
 

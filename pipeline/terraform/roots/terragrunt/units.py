@@ -19,8 +19,8 @@ from pipeline.terraform.roots.terragrunt.config import (
 )
 from pipeline.terraform.roots.terragrunt.constructs import doubts
 from pipeline.terraform.roots.terragrunt.extra_arguments import (
-    Assignment,
     ExtraArgument,
+    VariableArgument,
     extra_arguments,
 )
 from pipeline.terraform.roots.terragrunt.merging import merged
@@ -137,14 +137,14 @@ def _inputs(unit: Unit, inputs: Inputs) -> Inputs:
 
 
 def _is_in_environment(argument: ExtraArgument) -> bool:
-    return isinstance(argument.setting, Assignment) and argument.setting.is_in_environment
+    return isinstance(argument.setting, VariableArgument) and argument.setting.is_in_environment
 
 
 def _add_argument(
     inputs: Inputs, folder: WorkingFolder, argument: ExtraArgument
 ) -> list[NotUnderstood]:
     setting, path, line = argument
-    if isinstance(setting, Assignment):
+    if isinstance(setting, VariableArgument):
         value = received(inputs.module.variables.get(setting.name), setting.text)
         inputs.variables[setting.name] = Input(value, path, line)
     elif not _add_file(inputs, folder, setting.name):
