@@ -6,8 +6,10 @@ Each command lives in its own module and imports what it needs when it is called
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -57,5 +59,7 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None, *, now: datetime | None = None) -> None:
     """Always ends in SystemExit. Commands find the time, which tests may set, in `context.obj`."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the locale cannot spell.
     with exit_statuses():
         app(args=arguments, prog_name="tfaudit", obj=now or datetime.now(UTC))

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -221,3 +222,13 @@ def test_a_refused_plan_is_no_all_clear(diff):
 def test_a_sure_collateral_change_trips_the_gate_though_its_action_is_unknown(diff, sides):
     result = diff(*sides, "--fail-on", "collateral")
     assert (result.status, "Collateral:\n  ? " in result.stdout) == (1, True)
+
+
+def test_a_name_that_the_locale_cannot_spell_is_escaped(tmp_path):
+    for side, text in zip("ab", edited(USERS, '["a", "é", "c"]', '["a", "c"]'), strict=True):
+        write_files(tmp_path / side, text)
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(
+        command("diff", "a", "b"), cwd=tmp_path, env=environment, capture_output=True
+    )
+    assert (done.returncode, b'was "\\xe9"' in done.stdout) == (0, True)
