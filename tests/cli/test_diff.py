@@ -56,6 +56,8 @@ def test_json(diff):
         "collateral": True,
         "related": None,
         "moved_from": None,
+        "deposed": None,
+        "note": None,
         "path": "main.tf",
         "line": 4,
         "arguments": [
