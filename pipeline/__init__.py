@@ -1,6 +1,5 @@
 """tfaudit. Its interface is the command line and the published tables; the package is internal."""
 
-__version__ = "0.1.0"
 __all__ = ["__version__"]
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

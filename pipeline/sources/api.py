@@ -1,4 +1,9 @@
-"""Paged JSON from the REST APIs of GitHub and GitLab, within their rate limits."""
+"""Paged JSON from the REST APIs of GitHub and GitLab, within their rate limits.
+
+A rate limit is waited out until the time that it names, or else for a minute, doubling each time.
+After a server error, a timeout or a lost connection the wait starts at a second. Any other error
+is final.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,16 @@
-"""Who owns a file, by the CODEOWNERS rules of GitHub and GitLab."""
+"""Who owns a file, by the CODEOWNERS rules of GitHub and GitLab.
+
+The last matching line wins. The two differ in this:
+
+                               GitHub and others       GitLab
+    /net                       that file or folder     that file only; a folder needs /net/
+    /net/**                    everything below        the files directly in it
+    env/main.tf                from the top            at any depth
+    [ab], ! and an escaped #   the line is skipped     a range, an exclusion and a #
+    a word that is no owner    the line is skipped     the word is ignored
+    # @name after the owners   a comment               one more owner
+    sections                   none                    each has its own last match and defaults
+"""
 
 from __future__ import annotations
 

@@ -51,6 +51,6 @@ def in_the_code():
 
 def test_the_table_gives_the_limits_in_force():
     lines = (PROJECT / "docs" / "limits.md").read_text().partition("\n## ")[0].splitlines()
-    rows = [line.removeprefix("| ").split(" | ") for line in lines if line.startswith("|")][2:]
-    stated = [(stage, float(limit.replace(",", ""))) for stage, _, limit, _ in rows]
+    rows = [line.strip("| ").split(" | ") for line in lines if line.startswith("|")][2:]
+    stated = [(stage, float(limit.replace(",", ""))) for stage, _, limit in rows]
     assert stated == list(in_the_code())

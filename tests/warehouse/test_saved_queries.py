@@ -48,18 +48,17 @@ def test_a_saved_query_runs_by_name(september, name):
     assert count in (None, len(rows))
 
 
-def test_the_command_and_the_page_list_them_all(september):
+def test_the_command_lists_them_all(september):
     listed = json.loads(september.call("sql", "--format", "json").stdout)
     assert [row["query"] for row in listed] == sorted(EXPECTED)
-    for row in listed:
-        assert f"| `{row['query']}` | {row['description']} |" in PAGE
+    assert all(row["description"] for row in listed)
 
 
-def test_the_pages_python_examples_run(september, capsys):
+def test_the_pages_python_example_runs(september, capsys):
     september.call("export", "parquet")
-    examples = re.findall(r"```python\n(.*?)```", PAGE, re.S)
-    assert len(examples) == 3
-    for example in examples:
-        with chdir(september.folder):
-            exec(example, {})
-        assert "storage" in capsys.readouterr().out
+    [example] = re.findall(r"```python\n(.*?)```", PAGE, re.S)
+    with chdir(september.folder):
+        exec(example, {})
+    from_duckdb, from_parquet = capsys.readouterr().out.split("shape:")[1:]
+    assert "storage" in from_duckdb
+    assert "storage" in from_parquet

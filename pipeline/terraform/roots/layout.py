@@ -1,4 +1,21 @@
-"""Where a repository keeps variable files, and which of them belong to a root module."""
+"""Where a repository keeps variable files, and which of them belong to a root module.
+
+For a root in `stacks/app`, each of these makes an environment named `prod`:
+
+1. `stacks/app/prod.tfvars`, beside the root.
+2. `stacks/app/env/prod.tfvars`, in one of the `CONTAINERS`.
+3. `stacks/app/prod/*.tfvars` or `stacks/app/env/prod/*.tfvars`, in a folder of its own.
+
+Only if those find nothing, so do these:
+
+4. `variables/prod/app.tfvars`, `variables/prod/app/*.tfvars` or `variables/app/prod.tfvars`, named
+   after the root in a container higher up.
+5. `stacks/env/prod.tfvars`, next to the root, if it sets only variables that the root declares.
+6. `environments/prod/prod.tfvars`, next to the root's parent, if it sets any of them and is not
+   named after another root.
+
+A file with a `SHARED` name is loaded first by every environment in or below its folder.
+"""
 
 from __future__ import annotations
 
