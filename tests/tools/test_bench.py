@@ -1,6 +1,7 @@
 """The benchmark's logic. Nothing here depends on how long anything takes."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,28 +40,35 @@ def test_generated_repositories_share_no_file(clones):
     assert one.isdisjoint(other)
 
 
-def test_nights_get_one_commit_each_and_leave_the_originals_alone(clones, tmp_path, monkeypatch):
+def test_nights_follow_the_first_run_and_leave_the_originals_alone(clones, tmp_path, monkeypatch):
     monkeypatch.setattr(peers, "measure", lambda *_: Usage(100, 100, 0))
-    busy, seen, costs = clones[1], [], iter([200, 8, 10, 20])
+    busy, seen, costs = clones[1], [], iter([40, 160, 3, 10])
     original = head(tmp_path / "originals/team0001.git")
 
     class Scripted(Bench):
         def tfaudit(self, *arguments):
-            seen.append(int(busy.git("rev-list", "--count", "HEAD")))
+            seen.append((int(busy.git("rev-list", "--count", "HEAD")), "--no-history" in arguments))
             self.peaks.append(10**9)
-            return Usage(next(costs), 1, 10**9)
+            return Usage(next(costs), 20, 10**9)
 
     bench = Scripted(tmp_path, clones, clones, busy.name, peers.Peers(tmp_path / "p.json"), 10)
-    assert [(row.figure, row.verdict) for row in rows(bench, ["nights"])] == [
+    assert [(row.figure, row.verdict) for row in rows(bench, ["first", "nights"])] == [
+        (0.4, "holds"),
+        (0.5, "holds"),
         (2, "holds"),
-        (0.08, "MISSED"),
+        (0.03, "MISSED"),
         (0.1, "holds"),
-        (0.1, "holds"),
-        (0.2, "MISSED"),
         (1, "holds"),
     ]
-    assert seen == [1, 1, 2, 3]
+    assert seen == [(2, True), (2, False), (2, False), (3, False)]
     assert head(busy.path) == head(tmp_path / "originals/team0001.git") == original
+
+
+def test_generated_callers_ask_for_every_version_in_the_mirror(tmp_path):
+    caller, mirror = organisation.generate_callers(tmp_path, 4, 2)
+    [module] = borrow_all(mirror, tmp_path / "borrowed")
+    asked = [re.search(rb'ref=(.*)"', text)[1].decode() for text in caller.files().values()]
+    assert asked == module.git("tag").split() * 2 == ["v1.0.0", "v1.0.1"] * 2
 
 
 def test_a_peer_is_timed_again_only_for_other_files(clones, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import pipeline
 from tools.bench import organisation
-from tools.bench.clones import borrow_all
+from tools.bench.clones import borrow, borrow_all
 from tools.bench.measure import BenchError, adopt_orphans
 from tools.bench.peers import Peers
 from tools.bench.table import GROUPS, Bench, Row, named, rows
@@ -23,6 +23,9 @@ def parser() -> argparse.ArgumentParser:
     add("--rows", nargs="+", choices=GROUPS, default=list(GROUPS), help="only these groups of rows")
     add("--sample", nargs="+", metavar="NAME", help="run checkov and tflint on these clones only")
     add("--busy", metavar="NAME", help="the clone that gets commits; by default the largest")
+    add("--no-history", action="store_true", help="the nights read no git history")
+    add("--monorepo", type=Path, metavar="CLONE", help="a repository of many module calls")
+    add("--modules", type=Path, metavar="DIR", help="the --module-mirror of the monorepo")
     add("--peers", type=Path, metavar="FILE", help="keep the peers' timings here, and reuse them")
     add("--repositories", type=int, default=1000, metavar="N", help="the larger organisation")
     return options
@@ -38,7 +41,11 @@ def prepare(options: argparse.Namespace, folder: Path) -> Bench:
     sample = named(clones, options.sample) if options.sample else clones
     peers = Peers(options.peers or folder / "peers.json")
     return Bench(
-        folder, clones, sample, options.busy, peers, options.repositories, not options.clones
+        *(folder, clones, sample, options.busy, peers, options.repositories),
+        is_generated=not options.clones,
+        has_history=not options.no_history,
+        monorepo=options.monorepo and borrow(options.monorepo, folder / "monorepo"),
+        modules=options.modules and options.modules.absolute(),
     )
 
 

@@ -86,19 +86,22 @@ def create(path: Path) -> Clone:
 
 
 def borrow_all(folder: Path, into: Path) -> list[Clone]:
-    """A clone of each repository in the folder, bare or checked out, that shares its objects."""
-    found = [
-        _borrow(Clone(git_dir.resolve()), into / f"{path.name.removesuffix('.git')}.git")
-        for path in sorted(folder.iterdir())
-        for git_dir in (path, path / ".git")
-        if is_bare(git_dir)
-    ]
+    """A clone of each repository in the folder."""
+    found = [borrow(path, into) for path in sorted(folder.iterdir()) if _git_dir(path)]
     if not found:
         raise BenchError(f"{folder} holds no git repositories")
     return found
 
 
-def _borrow(original: Clone, path: Path) -> Clone:
+def _git_dir(repository: Path) -> Path | None:
+    return next(filter(is_bare, (repository, repository / ".git")), None)
+
+
+def borrow(repository: Path, into: Path) -> Clone:
+    """A clone of a repository, bare or checked out, that shares its objects."""
+    if (git_dir := _git_dir(repository)) is None:
+        raise BenchError(f"{repository} is not a git repository")
+    original, path = Clone(git_dir.resolve()), into / f"{repository.name.removesuffix('.git')}.git"
     # By hand, since `git clone --shared` copies a shallow repository and fails on a partial one.
     clone = create(path)
     (path / "objects/info/alternates").write_text(f"{original.path / 'objects'}\n")

@@ -71,6 +71,21 @@ def generate(folder: Path, repositories: int) -> list[Clone]:
     return clones
 
 
+def generate_callers(folder: Path, calls: int, versions: int) -> tuple[Clone, Path]:
+    """A repository with a root for each call, and a mirror with the module's versions."""
+    module = create(folder / "mirror" / "example+queues.git")
+    for version in range(versions):
+        module.commit({"main.tf": _QUEUES.replace("TEAM", f"release{version}")})
+        module.git("tag", f"v1.0.{version}")
+    caller, random, roots = create(folder / "callers.git"), Random(calls), {}
+    for call in range(calls):
+        source = f"github.com/example/queues?ref=v1.0.{call % versions}"
+        root = _ROOT.replace("../modules/queues", source).replace("TEAM", f"team{call}")
+        roots[f"team{call}/main.tf"] = root.replace("NAMES", json.dumps(_names(random, 4)))
+    caller.commit(roots)
+    return caller, module.path.parent
+
+
 def write_list(folder: Path, length: int) -> tuple[Path, Path]:
     """A root with two chained blocks over one list, before and after its first element goes."""
     names = _names(Random(length), length)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -13,15 +13,20 @@ from typing import NamedTuple
 from pipeline.sources.tree import join
 from tools.bench import organisation
 from tools.bench.clones import Clone
+from tools.bench.excess import excessive_diffs
 from tools.bench.measure import BenchError, Usage, measure
 from tools.bench.peers import Peers, Timing
 from tools.bench.states import write_large_root
 
+CALLS = 200
 COMMITS = 5
 LIST_LENGTH = 1000
 SMALL_LIST_LENGTH = 5
 REPEATS = 5
-STATE_BYTES = 100_000_000
+STATE_MEGABYTES = 100
+VERSIONS = 20
+_CPU = "seconds of CPU"
+_REFUSED = (1, 2, 3)
 _NEW_RESOURCE = 'resource "terraform_data" "benchmark" {\n  input = "added"\n}\n'
 
 
@@ -44,7 +49,11 @@ class Row(NamedTuple):
 
 @dataclass
 class Bench:
-    """`sample` is what the scanners are run on, and `busy` names the repository that changes."""
+    """What is measured.
+
+    `sample` is what the scanners are run on, and `busy` names the repository that changes.
+    `modules` is the mirror of what the `monorepo` calls.
+    """
 
     folder: Path
     clones: Sequence[Clone]
@@ -53,10 +62,13 @@ class Bench:
     peers: Peers
     repositories: int
     is_generated: bool = False
+    has_history: bool = True
+    monorepo: Clone | None = None
+    modules: Path | None = None
     peaks: list[int] = field(default_factory=list)
 
-    def tfaudit(self, *arguments: str | Path) -> Usage:
-        usage = measure([sys.executable, "-m", "pipeline", *arguments], self.folder)
+    def tfaudit(self, *arguments: str | Path, success: Sequence[int] = (0,)) -> Usage:
+        usage = measure([sys.executable, "-m", "pipeline", *arguments], self.folder, success)
         self.peaks.append(usage.peak)
         return usage
 
@@ -64,6 +76,10 @@ class Bench:
         """A run with reports. It is a first run unless `name` was used before."""
         places = ("--data-dir", f"{name}/data", "--reports", f"{name}/reports")
         return self.tfaudit("run", *sources, *places, *options)
+
+    @cached_property
+    def first_run(self) -> Usage:
+        return self.audit("clones", _paths(self.clones), "--no-history", "--jobs", "2")
 
     @cached_property
     def parsing(self) -> Timing:
@@ -92,16 +108,16 @@ def _against(work: str, cpu: float, peer: Timing, target: float | None) -> Row:
 
 
 def first(bench: Bench) -> Iterator[Row]:
-    run = bench.audit("first", _paths(bench.clones), "--no-history", "--jobs", "2")
+    run = bench.first_run
     work = f"First run, no history, {len(bench.clones)} repositories"
-    yield _against(work, run.cpu, bench.parsing, 0.75)
+    yield _against(work, run.cpu, bench.parsing, 0.40)
     yield Row("  wall time, two workers", f"{run.wall:.1f} s / its CPU", run.wall / run.cpu, 0.65)
 
 
 def scanners(bench: Bench) -> Iterator[Row]:
     run = bench.audit("sample", _paths(bench.sample), "--no-history")
     work = f"First run, no history, {len(bench.sample)} repositories"
-    for name, target in (("checkov", 0.1), ("tflint", None)):
+    for name, target in (("checkov", 0.05), ("tflint", None)):
         if peer := bench.peers.scanner(name, bench.sample):
             yield _against(work, run.cpu, peer, target)
         else:
@@ -109,24 +125,38 @@ def scanners(bench: Bench) -> Iterator[Row]:
 
 
 def nights(bench: Bench) -> Iterator[Row]:
-    """One repository starts some commits back, and gets one of them each night."""
-    parsing, clone = bench.parsing, bench.changing
-    head, (start, *commits) = clone.git("rev-parse", "HEAD"), clone.last_changes(COMMITS + 1)
+    """The nights that follow the first run. On the last, the most called module has a commit."""
+    parsing, clone, spent = bench.parsing, bench.changing, bench.first_run.cpu
+    options = () if bench.has_history else ("--no-history",)
 
-    def night(commit: str) -> float:
-        clone.move_to(commit)
-        return bench.audit("nights", _paths(bench.clones)).cpu
+    def night() -> float:
+        return bench.audit("clones", _paths(bench.clones), *options).cpu
 
-    yield _against("First run, a year of history", night(start), parsing, 3.0)
-    yield _against("A night with nothing changed", night(start), parsing, 0.07)
-    if costs := [night(commit) for commit in commits]:
-        work = f"A night with one commit in {clone.name}"
-        yield _against(f"{work}, median of {len(costs)}", median(costs), parsing, 0.15)
-        yield _against("  the worst of them", max(costs), parsing, 0.15)
+    if bench.has_history:
+        yield _against("The first run, and one that adds history", spent + night(), parsing, 3.0)
+    yield _against("An unchanged night", night(), parsing, 0.025)
     if module := clone.most_called_module():
+        head = clone.git("rev-parse", "HEAD")
         clone.commit({join(module, "benchmark.tf"): _NEW_RESOURCE})
-        yield _against(f"  a resource added to {module}", night("HEAD"), parsing, 0.15)
-    clone.move_to(head)
+        yield _against(f"A resource added to {module} of {clone.name}", night(), parsing, 0.10)
+        clone.move_to(head)
+
+
+def monorepo(bench: Bench) -> Iterator[Row]:
+    if (clone := bench.monorepo) is None:
+        yield Row("The monorepo", "it needs --monorepo", None, None)
+        return
+    mirror = ("--module-mirror", str(bench.modules)) if bench.modules else ()
+    parsing = bench.peers.hcl2([clone])
+    for work, target in (("First run of the monorepo", 0.60), ("An unchanged night on it", 0.03)):
+        run = bench.audit("monorepo", [clone.path], "--no-history", *mirror)
+        yield _against(work, run.cpu, parsing, target)
+    # The oldest may have no parent.
+    if commits := clone.last_changes(COMMITS + 1)[1:]:
+        edits = [(f"{commit}^", commit, "--repo", str(clone.path)) for commit in commits]
+        costs = [bench.tfaudit("diff", *edit, *mirror).cpu for edit in edits]
+        yield Row(f"`diff` of one commit in it, median of {len(costs)}", _CPU, median(costs), 2)
+        yield Row("  the worst of them", _CPU, max(costs), 2)
 
 
 def _tenfold(work: str, size: int, cost: Callable[[int], Usage]) -> Row:
@@ -160,13 +190,36 @@ def commands(bench: Bench) -> Iterator[Row]:
     yield Row("`diff` on a small root", basis, median(diffs), 1)
 
 
+def modules(bench: Bench) -> Iterator[Row]:
+    def cost(calls: int, versions: int) -> Usage:
+        name = f"modules{calls}x{versions}"
+        caller, mirror = organisation.generate_callers(bench.folder / name, calls, versions)
+        return bench.audit(name, [caller.path], "--no-history", "--module-mirror", str(mirror))
+
+    yield _tenfold("the calls", CALLS, lambda n: cost(n, 1))
+    yield _tenfold("the module versions", VERSIONS, lambda n: cost(n, n))
+
+
 def states(bench: Bench) -> Iterator[Row]:
-    before, after, state = write_large_root(bench.folder / "large", STATE_BYTES)
-    run = bench.tfaudit("diff", before, after, "--state", state)
-    yield Row(f"`diff --state`, {STATE_BYTES / 1e6:.0f} MB", "seconds of CPU", run.cpu, 15)
+    @cache
+    def cost(megabytes: int) -> Usage:
+        *sides, state = write_large_root(bench.folder / f"state{megabytes}", megabytes * 10**6)
+        return bench.tfaudit("diff", *sides, "--state", state)
+
+    yield Row(f"`diff --state`, {STATE_MEGABYTES} MB", _CPU, cost(STATE_MEGABYTES).cpu, 15)
+    yield _tenfold("the megabytes of state", STATE_MEGABYTES // 10, cost)
 
 
-_GROUPS = (commands, first, scanners, nights, repositories, lists, states)
+def limits(bench: Bench) -> Iterator[Row]:
+    for name, arguments in excessive_diffs(bench.folder / "limits").items():
+        run = bench.tfaudit("diff", *arguments, "--strict", success=_REFUSED)
+        yield Row(f"Refusing {name}", _CPU, run.cpu, 5)
+
+
+_GROUPS = (
+    *(commands, first, nights, monorepo, scanners),
+    *(repositories, lists, modules, states, limits),
+)
 GROUPS = {each.__name__: each for each in _GROUPS}
 
 
@@ -176,4 +229,6 @@ def rows(bench: Bench, groups: Sequence[str]) -> Iterator[Row]:
         is_exempt = bench.is_generated and GROUPS[group] in (first, scanners, nights)
         for row in GROUPS[group](bench):
             yield row._replace(target=None) if is_exempt else row
-    yield Row("The largest process in these runs", "GB resident", max(bench.peaks) / 1e9, 1.5)
+    yield Row(
+        "The largest process in these runs", "GB resident", max(bench.peaks, default=0) / 1e9, 1.5
+    )
