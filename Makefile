@@ -8,7 +8,7 @@
 #   make bench       measures speed on CLONES=DIR, else on generated code (docs/performance.md)
 #   make docs        rewrites docs/tables.md and reports/sample/
 #   make pin         rewrites constraints.txt with the newest versions that pyproject.toml allows
-#   make provider-facts PLUGINS=DIR   regenerates the provider catalogue (docs/provider-facts.md)
+#   make provider-facts PLUGINS=DIR   regenerates the provider catalogue (tools/provider_facts/)
 #
 # ARGS="..." passes further options to tfaudit or pytest.
 
@@ -57,7 +57,7 @@ pin:
 		--exclude pip --exclude setuptools > constraints.txt
 
 provider-facts: | $(BIN)/pip
-	$(if $(PLUGINS),,$(error set PLUGINS to the folder of providers; see docs/provider-facts.md))
+	$(if $(PLUGINS),,$(error set PLUGINS to the folder of providers; see tools/provider_facts/__init__.py))
 	$(INSTALL) -e '.[provider-facts]'
 	$(BIN)/python -m tools.provider_facts --plugins $(PLUGINS) $(ARGS)
 
