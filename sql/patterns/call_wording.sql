@@ -19,8 +19,8 @@ SELECT
     CASE
         WHEN is_unseen
             THEN concat(
-                'The keys of the ', named_inputs, ' hold a position in ', collection, '. The module was',
-                ' not followed. If it repeats over them, removing or inserting an element shifts all later',
+                'The keys of the ', named_inputs, ' hold a position in ', collection, '. If the module',
+                ' repeats over them, removing or inserting an element shifts all later',
                 ' instances, and '
             )
         WHEN is_keyed_by_caller

@@ -3,7 +3,8 @@ WITH pools AS (
     -- The pool that reads the list itself, which is where a follower's assignment is pinned.
     SELECT
         leaders.repetition_id,
-        first(pool.address ORDER BY pool.path, pool.line) AS address
+        first(pool.address ORDER BY pool.path, pool.line) AS address,
+        first(pool.wraps ORDER BY pool.path, pool.line) AS wraps
     FROM leader_facts AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
     WHERE pool.is_spread AND NOT pool.only_follows
@@ -16,6 +17,8 @@ parts AS (
         keys,
         coalesce(effects.matched_leader, heads.head_address) AS head,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
+        coalesce(pools.wraps, TRUE) AS pool_wraps,
+        coalesce(placement.is_spread, FALSE) AS is_placed_in_pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
         CASE effects.gate_kind
             WHEN 'on_off' THEN concat(' Keep the condition of the count', ': no instances unless ' || test, '.')
@@ -53,14 +56,19 @@ parts AS (
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
     LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
+    LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
     WHERE NOT effects.is_call
 )
 
 SELECT
     repetition_id,
     pool,
+    pool_wraps,
     CASE
         WHEN only_follows THEN 'Pin the assignment in ' || pool || '; nothing needs to change here.'
+        WHEN is_placed_in_pool
+            THEN 'Pin the assignment in ' || followed.address || '. Before you change its count, also write'
+                || ' out here which of its instances each index has today, in a map, and read from that.'
         WHEN followed.is_audited
             THEN 'Give ' || followed.address || ' stable keys first. Then pin the assignment here: write'
                 || ' out which key each index has today, in a map from index to key, and read from that.'
@@ -118,6 +126,13 @@ SELECT
                 'Key the instances by a name that is written in the configuration: use for_each over a map',
                 ' from name to what each has today, and add a moved block for each instance.', keep_gate
             )
+        WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%'
+            THEN concat(
+                'The list is sensitive, so for_each refuses it. If its elements are no secret, pass it through',
+                ' nonsensitive(), use for_each keyed by the element', '''s ' || keys.fields[1],
+                ', and add a moved block for each instance.', keep_gate, keep_values,
+                ' If they are secret, only append to the list.'
+            )
         WHEN keys.unusable_because IS NOT NULL
             THEN concat(
                 'Do not use the element', '''s ' || keys.fields[1], ' as a key: it ',
@@ -130,6 +145,7 @@ SELECT
             ' for_each keyed by ',
             CASE
                 WHEN keys.is_map_key THEN 'the map''s keys,'
+                WHEN keys.is_added THEN 'that name,'
                 WHEN len(keys.fields) > 1
                     THEN 'the element''s ' || full_listing(keys.fields) || ' together,'
                 ELSE concat(

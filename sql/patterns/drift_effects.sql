@@ -23,7 +23,7 @@ switched_off AS (
 replaced_holdings AS (
     SELECT
         replaced.repetition_id,
-        max(types.holds) AS holds
+        max(types.holds) FILTER (WHERE (own.writes_data AND own.type = replaced.type) IS NOT TRUE) AS holds
     FROM (
         SELECT
             repetition_id,
@@ -31,14 +31,16 @@ replaced_holdings AS (
         FROM described
     ) AS replaced
     INNER JOIN provider_types AS types ON replaced.type = types.type
+    INNER JOIN drift_subjects AS own ON replaced.repetition_id = own.repetition_id
     GROUP BY replaced.repetition_id
 ),
 
 updated_leaders AS (
-    SELECT leaders.repetition_id
-    FROM leader_facts AS leaders
-    LEFT JOIN drift_subjects AS head ON leaders.leader_id = head.repetition_id
-    GROUP BY leaders.repetition_id
+    -- Only the blocks that are read count: what they follow reaches no further than their update.
+    SELECT sources.repetition_id
+    FROM positional_sources AS sources
+    LEFT JOIN drift_subjects AS head ON sources.origin_repetition_id = head.repetition_id
+    GROUP BY sources.repetition_id
     HAVING bool_and(coalesce(head.on_change = 'update' AND head.construct = 'count', FALSE))
 ),
 

@@ -49,11 +49,13 @@ shifted AS (
         -- Servers placed round-robin in the subnets of a block do not follow it.
         bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
+        bool_or(uses.how = 'wrapped') AS wraps,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
         first(
             {
                 'address': uses.name,
                 'is_audited': uses.origin_repo IN (SELECT repos.repo FROM repos),
+                'repetition_id': uses.origin_repetition_id,
                 'place': uses.origin_path || ':' || uses.origin_line
             }
             ORDER BY uses.is_matched DESC, uses.in_example, uses.origin_path, uses.origin_line
@@ -71,8 +73,11 @@ SELECT
     shifted.* EXCLUDE (repetition_id),
     rekeying.* EXCLUDE (repo, repetition_id),
     coalesce(keys.is_validation, FALSE) AS is_validation,
+    -- A secret or a file whose content each element gives is written again, and so is not lost.
+    types.holds = 'data' AND list_has_any(shifted.arguments, ['value', 'content', 'secret_data', 'secret_string'])
+        AS writes_data,
     -- A record that only validates a certificate serves nobody.
-    if(keys.is_validation, NULL, types.holds) AS holds,
+    if(keys.is_validation OR writes_data, NULL, types.holds) AS holds,
     FALSE AS is_call
 FROM classified_repetitions AS repeated
 INNER JOIN shifted ON repeated.repetition_id = shifted.repetition_id

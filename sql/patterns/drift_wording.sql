@@ -8,8 +8,10 @@ SELECT
     advised.rekeying,
     advised.pinning,
     advised.pool,
+    advised.pool_wraps,
     -- Where the collection only sets the count, no argument is its own.
     coalesce(listing(tied.own_arguments), listing(effects.arguments), 'their settings') AS shifted,
+    coalesce(len(coalesce(tied.own_arguments, effects.arguments)) > 1, FALSE) AS shifts_several,
     if(tied.own_arguments IS NULL, NULL, ', and ' || array_to_string(tied.other_lists, ' and ')) AS other_lists,
     if(
         edited.kind = 'outside',
@@ -56,7 +58,7 @@ SELECT
                 || coalesce(' (' || listing(words(removal.updated_types)) || ')', ''),
                 'puts ' || counted(nullif(removal.undetermined, 0), 'instance') || ' at risk of a change'
             ], LAMBDA part: part IS NOT NULL)),
-            '; with stable keys it would destroy only ' || nullif(removal.destroyed, 0),
+            ', on top of the ' || nullif(removal.destroyed, 0) || ' that it has to destroy',
             '.',
             if(removal.append_shifts, ' Even adding an element at the end can shift others.', '')
         )
@@ -64,6 +66,7 @@ SELECT
         WHEN effects.at_rest = 'empty' THEN ' With the inputs that were found it has no instances to shift.'
         WHEN effects.at_rest = 'single' THEN ' Today the list has one element, so nothing can shift yet.'
         WHEN effects.at_rest = 'harmless' THEN ' With today''s values, a removal changes only what it has to.'
+        WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')
         WHEN removal.is_known
             THEN ' How many instances that affects is not known: only examples give it values.'
         ELSE concat(

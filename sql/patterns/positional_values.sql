@@ -7,4 +7,6 @@ WHERE
     AND sources.repetition_id NOT IN (
         SELECT repeated.repetition_id FROM classified_repetitions AS repeated
         WHERE repeated.pattern <> 'keyed'
+            -- Terraform refuses a list here, so each.key is never a position in one.
+            OR (repeated.construct = 'for_each' AND repeated.certain_kind = 'list')
     )

@@ -19,7 +19,8 @@ SELECT
                 )
             WHEN only_follows AND is_spread
                 THEN concat(
-                    'Instances are tied by index to ', pool, ', which is assigned round-robin over ',
+                    'Instances are tied by index to ', pool,
+                    if(pool_wraps, ', which is assigned round-robin over ', ', which depends on positions in '),
                     collection, '. A change to that list reaches these too, and '
                 )
             WHEN only_follows
@@ -27,7 +28,12 @@ SELECT
                     'Instances are tied by index to ', followed_address, ', which depends on positions',
                     ' in ', collection, '. When those shift, so do these, and '
                 )
-            WHEN is_spread
+            WHEN is_spread AND followed_address IS NOT NULL
+                THEN concat(
+                    'Instances are assigned their ', shifted, ' round-robin from ', followed_address,
+                    ', which depends on positions in ', collection, '. A change to that list reaches these too, and '
+                )
+            WHEN is_spread AND wraps
                 THEN concat(
                     'Instances are assigned their ', shifted, ' round-robin from ', collection, other_lists,
                     '. When an element is removed or inserted they are reassigned, and '

@@ -18,6 +18,8 @@ refusals AS (
         NULL AS place,
         CASE
             WHEN has_both THEN if(construct = 'for_each', 'both arguments', NULL)
+            -- In Terraform 0.11, which quotes every expression, a resource had a count attribute.
+            WHEN construct = 'count' AND regexp_matches(expression, '^".*\.count\s*[}:]') THEN NULL
             WHEN construct = 'count' AND certain_kind IN ('bool', 'list', 'set', 'map') THEN 'not a number'
             WHEN construct = 'count' THEN if(max_instances < 0, 'negative', NULL)
             -- An import block takes a list too.
@@ -55,6 +57,19 @@ refusals AS (
     FROM expansions AS outcomes
     INNER JOIN key_sites AS facts ON outcomes.repetition_id = facts.repetition_id
     WHERE outcomes.outcome = 'refused'
+),
+
+-- What the catalogue has as a list may be a set in the provider version that is in use.
+typed_by_other_version AS (
+    SELECT origins.repetition_id
+    FROM origin_facts AS origins
+    INNER JOIN (
+        SELECT repetition_id, repo, module_dir FROM key_sites
+        UNION
+        SELECT repetition_id, repo, root AS module_dir FROM expansions
+    ) AS users ON origins.repetition_id = users.repetition_id
+    INNER JOIN version_mismatches AS other ON users.repo = other.repo AND users.module_dir = other.module_dir
+    WHERE origins.kind = 'outside' AND regexp_extract(origins.name, '^(?:data\.)?([a-z0-9]+)_', 1) = other.provider
 )
 
 SELECT
@@ -84,6 +99,7 @@ SELECT
 FROM refusals
 INNER JOIN explanations ON refusals.refusal = explanations.refusal
 INNER JOIN key_sites AS repeated ON refusals.repetition_id = repeated.repetition_id
+WHERE NOT (refusals.refusal = 'list' AND refusals.repetition_id IN (SELECT typed.repetition_id FROM typed_by_other_version AS typed))
 QUALIFY row_number() OVER (
     PARTITION BY refusals.repetition_id ORDER BY refusals.place NULLS FIRST, refusals.refusal
 ) = 1

@@ -11,8 +11,9 @@ SELECT
     severity,
     confidence,
     coalesce(on_call.message, concat(
-        'The keys are stable, but the value of ', shifted, ' depends on a position in ', collection, other_lists,
-        '. Removing or inserting an element can change it for later instances, and ',
+        'The keys are stable, but the ', if(shifts_several, 'values', 'value'), ' of ', shifted,
+        if(shifts_several, ' depend', ' depends'), ' on a position in ', collection, other_lists,
+        '. Removing or inserting an element can change ', if(shifts_several, 'them', 'it'), ' for later instances, and ',
         consequence, impact
     )) AS message,
     coalesce(on_call.advice, concat(
