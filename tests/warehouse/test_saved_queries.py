@@ -1,4 +1,4 @@
-"""Each query in sql/queries/, and the examples in docs/analysts.md, on a year of history."""
+"""Each query in sql/queries/, and the example in docs/analysts.md, on a year of history."""
 
 import json
 import re
@@ -7,7 +7,8 @@ from contextlib import chdir
 import pytest
 
 from pipeline.warehouse.reader import saved_queries
-from tests.support.cli import PROJECT
+from tests.support.cli import PROJECT, Audit
+from tests.support.git import write_files
 from tests.support.quarters import audited_year
 
 PAGE = (PROJECT / "docs" / "analysts.md").read_text(encoding="utf-8")
@@ -34,6 +35,37 @@ EXPECTED = {
     "waivers": (3, {"address": "terraform_data.peers", "days_left": -75}),
 }
 
+# The year has no declined fix, remote module or version constraint, so these have their own audit.
+ON_ITS_OWN = {
+    "declined_fixes": (1, {"fix_reason": "duplicate-elements"}),
+    "module_versions_in_use": (1, {"ref": "~> 5.1", "resolved_version": None, "calls": 1}),
+    "version_spread": (1, {"requirement": "terraform", "version_constraint": ">= 1.5"}),
+}
+SOURCE = """
+terraform {
+  required_version = ">= 1.5"
+}
+module "vpc" {
+  source  = "example/vpc/aws"
+  version = "~> 5.1"
+}
+locals {
+  names = ["ada", "bo", "ada"]
+}
+resource "terraform_data" "user" {
+  count            = length(local.names)
+  triggers_replace = local.names[count.index]
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def own_audit(tmp_path_factory):
+    audit = Audit(tmp_path_factory.mktemp("own"))
+    write_files(audit.folder / "infra", {"main.tf": SOURCE})
+    audit.run("infra", "--no-history", "--jobs", "1")
+    return audit
+
 
 @pytest.fixture(scope="module")
 def september(tmp_path_factory):
@@ -41,16 +73,17 @@ def september(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", saved_queries())
-def test_a_saved_query_runs_by_name(september, name):
-    rows = json.loads(september.call("sql", name, "--format", "json").stdout)
-    count, part = EXPECTED[name]
+def test_a_saved_query_runs_by_name(request, name):
+    audit = request.getfixturevalue("own_audit" if name in ON_ITS_OWN else "september")
+    rows = json.loads(audit.call("sql", name, "--format", "json").stdout)
+    count, part = (EXPECTED | ON_ITS_OWN)[name]
     assert any(part.items() <= row.items() for row in rows), rows
     assert count in (None, len(rows))
 
 
 def test_the_command_lists_them_all(september):
     listed = json.loads(september.call("sql", "--format", "json").stdout)
-    assert [row["query"] for row in listed] == sorted(EXPECTED)
+    assert [row["query"] for row in listed] == sorted(EXPECTED | ON_ITS_OWN)
     assert all(row["description"] for row in listed)
 
 
