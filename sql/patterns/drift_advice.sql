@@ -4,7 +4,9 @@ WITH pools AS (
     SELECT
         leaders.repetition_id,
         first(pool.address ORDER BY pool.path, pool.line) AS address,
-        first(pool.wraps ORDER BY pool.path, pool.line) AS wraps
+        first(pool.wraps ORDER BY pool.path, pool.line) AS wraps,
+        -- A pool that is placed in another's subnets changes only because those do.
+        first(pool.address ORDER BY pool.followed IS NOT NULL, pool.path, pool.line) AS pinned
     FROM leader_facts AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
     WHERE pool.is_spread AND NOT pool.only_follows
@@ -17,6 +19,8 @@ parts AS (
         keys,
         coalesce(effects.matched_leader, heads.head_address) AS head,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
+        coalesce(pools.pinned, pool) AS pinned,
+        (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
@@ -57,6 +61,7 @@ parts AS (
     LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
     LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
+    LEFT JOIN repetition_facts AS leader ON effects.followed['repetition_id'] = leader.repetition_id
     WHERE NOT effects.is_call
 )
 
@@ -65,7 +70,7 @@ SELECT
     pool,
     pool_wraps,
     CASE
-        WHEN only_follows THEN 'Pin the assignment in ' || pool || '; nothing needs to change here.'
+        WHEN only_follows THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
         WHEN is_placed_in_pool
             THEN 'Pin the assignment in ' || followed.address || '. Before you change its count, also write'
                 || ' out here which of its instances each index has today, in a map, and read from that.'
@@ -111,8 +116,9 @@ SELECT
             )
         WHEN keys.repetition_id IS NULL AND followed.is_audited
             THEN concat(
-                'Give ', followed.address, ' (', followed.place, ') stable keys first, and pass its instances',
-                ' on as a map. Then use for_each over that here, with a moved block for each instance.',
+                'Give ', followed.address, ' (', followed.place, ') stable keys first',
+                if(follows_within_module, '', ', and pass its instances on as a map'),
+                '. Then use for_each over that here, with a moved block for each instance.',
                 keep_gate, keep_values
             )
         WHEN keys.repetition_id IS NULL AND followed IS NOT NULL

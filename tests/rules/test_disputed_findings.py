@@ -24,10 +24,6 @@ resource "aws_eip" "listed" { count = "${aws_instance.web.*.id}" }
 """
 ZONES = """
 data "aws_availability_zones" "all" {}
-resource "aws_subnet" "app" {
-  count             = 3
-  availability_zone = data.aws_availability_zones.all.names[count.index]
-}
 resource "aws_route_table_association" "app" {
   count     = 3
   subnet_id = aws_subnet.app[count.index].id
@@ -35,6 +31,14 @@ resource "aws_route_table_association" "app" {
 resource "aws_instance" "app" {
   count     = 5
   subnet_id = element(aws_subnet.app[*].id, count.index)
+}
+resource "aws_lb_target_group_attachment" "app" {
+  count     = 5
+  target_id = aws_instance.app[count.index].id
+}
+resource "aws_subnet" "app" {
+  count             = 3
+  availability_zone = data.aws_availability_zones.all.names[count.index]
 }
 """
 POLICIES = """
@@ -44,7 +48,7 @@ data "aws_iam_policy_document" "grant" {
   statement { actions = var.grants[count.index] }
 }
 resource "aws_iam_policy" "grant" {
-  count  = length(var.grants)
+  count  = 1 * length(var.grants)
   name   = "grant-${count.index}"
   policy = data.aws_iam_policy_document.grant[count.index].json
 }
@@ -122,6 +126,16 @@ def test_a_pool_in_the_subnets_of_another_names_them_and_agrees_with_their_advic
         "positions in data.aws_availability_zones.all.names"
     )
     assert row["advice"].startswith("Pin the assignment in aws_subnet.app.")
+
+
+def test_a_follower_is_sent_to_the_pool_that_reads_the_list(found):
+    (row,) = found("zones", "aws_lb_target_group_attachment.app")
+    assert row["advice"] == "Pin the assignment in aws_subnet.app; nothing needs to change here."
+
+
+def test_nothing_is_passed_on_within_one_module(found):
+    (row,) = found("policies", "aws_iam_policy.grant")
+    assert "stable keys first. Then use for_each over that here" in row["advice"]
 
 
 def test_an_update_keeps_the_arn_whatever_the_updated_block_follows(found):
