@@ -31,7 +31,7 @@ quarterly: $(VENV)/.installed
 	$(BIN)/tfaudit report --quarter $(QUARTER) $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
