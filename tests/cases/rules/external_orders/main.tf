@@ -140,6 +140,14 @@ resource "terraform_data" "one_role_and_sorted_ranges" {
   triggers_replace = [tolist(data.aws_iam_roles.admin.arns)[0], data.aws_ip_ranges.s3.cidr_blocks]
 }
 
+data "dns_a_record_set" "monitor" {
+  host = "monitor.example.com"
+}
+
+resource "terraform_data" "sorted_addresses" {
+  triggers_replace = data.dns_a_record_set.monitor.addrs
+}
+
 module "switched_off" {
   count   = 0
   source  = "./box"
