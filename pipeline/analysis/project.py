@@ -13,7 +13,7 @@ from pipeline.hcl.parser import parse
 from pipeline.sources.modules.remote import Remote
 from pipeline.sources.state_folder import StateFolder
 from pipeline.sources.tree import Tree
-from pipeline.terraform.configs.loader import Documents, Loader
+from pipeline.terraform.configs.loader import DeclaredFiles, Documents, Loader
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.computed_sources import computed_source
@@ -57,6 +57,7 @@ def open_project(
     remote: Remote | None,
     *,
     documents: Documents | None = None,
+    remote_files: DeclaredFiles | None = None,
     legacy: bool = False,
     states: StateFolder | None = None,
 ) -> Project:
@@ -65,8 +66,10 @@ def open_project(
     `remote` is from `ModuleResolver.remote_for`, or None to follow no source outside the tree.
     Projects that share `documents` parse a file once. With `legacy`, the syntax of Terraform 0.11
     is read too. A remote module is parsed once in a process, however many projects call it.
+    `remote_files` is as for `Loader`.
     """
     compute = partial(computed_source, settings.environments, settings.conventions)
     shared = REMOTE_DOCUMENTS if documents is None and not legacy else None
-    loader = Loader(tree, remote, documents, partial(parse, legacy=legacy), compute, shared)
+    read = partial(parse, legacy=legacy)
+    loader = Loader(tree, remote, documents, read, compute, shared, remote_files)
     return Project(loader, settings, states)

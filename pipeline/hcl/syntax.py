@@ -7,9 +7,11 @@ and compare them by identity.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from itertools import chain
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeAlias
 
 
 class HclError(Exception):
@@ -218,38 +220,27 @@ class Document(NamedTuple):
     is_legacy: bool = False
 
 
+_OPERANDS: dict[type, Callable[[Any], tuple[Expr, ...]]] = {
+    **dict.fromkeys([Literal, Name, SplatItem], lambda _: ()),
+    **dict.fromkeys([Conditional, TemplateIf], attrgetter("condition", "then", "otherwise")),
+    GetAttr: lambda expr: (expr.target,),
+    Call: attrgetter("args"),
+    Template: attrgetter("parts"),
+    TupleOf: attrgetter("items"),
+    ObjectOf: lambda expr: tuple(chain.from_iterable(expr.items)),
+    Index: attrgetter("target", "key"),
+    Binary: attrgetter("left", "right"),
+    Group: lambda expr: (expr.inner,),
+    Unary: lambda expr: (expr.operand,),
+    Splat: attrgetter("source", "each"),
+    TemplateFor: attrgetter("collection", "body"),
+    For: lambda expr: tuple(filter(None, (expr.collection, expr.key, expr.value, expr.condition))),
+}
+
+
 def children(expr: Expr) -> tuple[Expr, ...]:
     """Return the direct operands, in source order."""
-    match expr:
-        case Literal() | Name() | SplatItem():
-            return ()
-        case GetAttr():
-            return (expr.target,)
-        case Call():
-            return expr.args
-        case Template():
-            return expr.parts
-        case TupleOf():
-            return expr.items
-        case ObjectOf():
-            return tuple(side for pair in expr.items for side in pair)
-        case Index():
-            return (expr.target, expr.key)
-        case Binary():
-            return (expr.left, expr.right)
-        case Conditional() | TemplateIf():
-            return (expr.condition, expr.then, expr.otherwise)
-        case Group():
-            return (expr.inner,)
-        case Unary():
-            return (expr.operand,)
-        case Splat():
-            return (expr.source, expr.each)
-        case TemplateFor():
-            return (expr.collection, expr.body)
-        case For():
-            parts = (expr.collection, expr.key, expr.value, expr.condition)
-            return tuple(part for part in parts if part is not None)
+    return _OPERANDS[type(expr)](expr)
 
 
 def walk(expr: Expr) -> Iterator[Expr]:

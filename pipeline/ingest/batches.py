@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pipeline.analysis.documents import REMOTE_FILES
 from pipeline.analysis.module_groups import ModuleGroup, is_recorded
 from pipeline.analysis.project import open_project
 from pipeline.analysis.settings import Settings
@@ -83,13 +85,22 @@ class Batch:
 
     def __call__(self, context: JobContext) -> Extracted:
         use_cache(context.data_dir / "cache")
-        return gather([self._extract(context, group) for group in self.groups])
+        extracted = []
+        for group in self.groups:
+            # What the last group built is all garbage, and cheapest to free while it is recent.
+            gc.collect(0)
+            extracted.append(self._extract(context, group))
+        return gather(extracted)
 
     def _extract(self, context: JobContext, group: ModuleGroup) -> tuple[GroupRecord, Frames]:
         recorder = Recorder(context.resolver, self.repo, context.states)
         extract, root_cache = context.extractor.extract, RootCache(recorder, self.earlier)
         project = open_project(
-            recorder.tree, self.settings, recorder.remote, states=recorder.states
+            recorder.tree,
+            self.settings,
+            recorder.remote,
+            remote_files=REMOTE_FILES,
+            states=recorder.states,
         )
         frames = attempt(extract, project, group, root_cache)
         if isinstance(frames, Failure):

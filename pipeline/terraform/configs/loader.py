@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from pipeline.hcl.parser import parse
@@ -44,6 +45,25 @@ class CallSource(NamedTuple):
 ComputeSource: TypeAlias = Callable[["Loader", Module, Declaration], CallSource | str]
 
 
+class DeclaredFile:
+    """A file with its declarations, which are worked out once for all the loaders that share it."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.file = file
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        """Raises HclError if Terraform would refuse the file."""
+        file = self.file
+        if file.document.attributes:
+            stray = file.document.attributes[0]
+            raise HclError(f"`{stray.name}` is set outside any block", file.line(stray.start))
+        return list(declarations_in(file, file.document.blocks))
+
+
+DeclaredFiles: TypeAlias = MutableMapping[str, DeclaredFile]
+
+
 class Loader:
     """The modules of one tree, and those that they call.
 
@@ -51,6 +71,8 @@ class Loader:
     resolves a source outside the repository. `documents` caches parses by content and may be shared
     between loaders; `read` parses one native file. `compute` evaluates a `source` or `version` that
     is no literal. `remote_documents` takes the place of `documents` for the files of other trees.
+    Loaders that are used one after another may also share those files' declarations, in
+    `remote_files`.
     """
 
     def __init__(
@@ -61,6 +83,7 @@ class Loader:
         read: Callable[[bytes], Document] = parse,
         compute: ComputeSource | None = None,
         remote_documents: Documents | None = None,
+        remote_files: DeclaredFiles | None = None,
     ) -> None:
         self.tree = tree
         self.remote = remote
@@ -68,6 +91,8 @@ class Loader:
         self._sources: dict[Declaration, CallSource | str] = {}
         self._documents = {} if documents is None else documents
         self._remote_documents = self._documents if remote_documents is None else remote_documents
+        self._remote_files = remote_files
+        self._shared: dict[SourceFile, DeclaredFile] = {}
         self._read = read
         self._files: dict[tuple[Tree, str], SourceFile | Problem] = {}
         self._modules: dict[tuple[Tree, str], Module] = {}
@@ -145,8 +170,7 @@ class Loader:
     def document(self, tree: Tree, path: str) -> SourceFile | Problem:
         if (tree, path) not in self._files:
             try:
-                file = SourceFile(tree.repo, path, self._parse(tree, path))
-                self._files[tree, path] = file
+                self._files[tree, path] = self._source_file(tree, path)
             except Unreadable as error:
                 self._files[tree, path] = Problem(path, None, str(error))
             except HclError as error:
@@ -157,6 +181,19 @@ class Loader:
         """Return each file that was asked for and could not be parsed, with its repository."""
         files = self._files.items()
         return [(tree.repo, file) for (tree, _), file in files if isinstance(file, Problem)]
+
+    def _source_file(self, tree: Tree, path: str) -> SourceFile:
+        file = SourceFile(tree.repo, path, self._parse(tree, path))
+        if tree is self.tree or self._remote_files is None:
+            return file
+        key = f"{tree.digest(path)}:{tree.repo}:{path}"
+        if (shared := self._remote_files.get(key)) is None:
+            shared = self._remote_files[key] = DeclaredFile(file)
+        # Two versions of a module may have a file in common, and each needs blocks of its own.
+        if shared.file in self._shared:
+            return file
+        self._shared[shared.file] = shared
+        return shared.file
 
     def _parse(self, tree: Tree, path: str) -> Document:
         syntax, read = "native", self._read
@@ -216,7 +253,8 @@ class Loader:
             for name in _reading_order(module, tree.names(folder)):
                 file = self.document(tree, join(folder, name))
                 self._add_file(module, file, is_override_file(name))
-            module.declarations = [_in_force(module, each) for each in module.declarations]
+            if any(is_override_file(file.path.rpartition("/")[2]) for file in module.files):
+                module.declarations = [_in_force(module, each) for each in module.declarations]
             self._modules[tree, folder] = module
         return self._modules[tree, folder]
 
@@ -225,10 +263,7 @@ class Loader:
             module.problems.append(file)
             return
         try:
-            if file.document.attributes:
-                stray = file.document.attributes[0]
-                raise HclError(f"`{stray.name}` is set outside any block", file.line(stray.start))
-            declarations = list(declarations_in(file, file.document.blocks))
+            declarations = (self._shared.get(file) or DeclaredFile(file)).declarations
         except HclError as error:
             module.problems.append(Problem(file.path, error.line, error.reason))
             return
@@ -270,15 +305,16 @@ def _table(module: Module, declaration: Declaration) -> tuple[dict[str, Declarat
 
     A kind that has no name gets a spare table.
     """
-    tables = {
-        "variable": module.variables,
-        "local": module.locals,
-        "output": module.outputs,
-        "module": module.calls,
-    }
-    if declaration.kind in RESOURCE_KINDS:
-        return module.resources, declaration.address
-    return tables.get(declaration.kind, {}), declaration.name
+    match declaration.kind:
+        case "variable":
+            return module.variables, declaration.name
+        case "local":
+            return module.locals, declaration.name
+        case "output":
+            return module.outputs, declaration.name
+        case "module":
+            return module.calls, declaration.name
+    return module.resources if declaration.kind in RESOURCE_KINDS else {}, declaration.address
 
 
 def _in_force(module: Module, declaration: Declaration) -> Declaration:

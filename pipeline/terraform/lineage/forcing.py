@@ -64,7 +64,7 @@ def _within(context: TraceContext, resource: Declaration, at: _Level) -> Iterato
             yield ForcingArgument(at.prefix + name, member, marks, at.within)
     for block in at.body.blocks:
         member, path = at.members.get(block.type), at.prefix + block.type
-        if member is None or not _may_force(member, at.forces):
+        if member is None or not _may_force(block.body, member, at.forces):
             continue
         forces = _forces(member, at.forces)
         inner = _Level(block.body, member.members, at.bindings, f"{path}.", forces, at.within)
@@ -86,5 +86,11 @@ def _forces(member: Member, inherited: bool) -> bool:
     return member.on_change == "replace" or (inherited and member.on_change == "unknown")
 
 
-def _may_force(member: Member, inherited: bool) -> bool:
-    return _forces(member, inherited) or any(_may_force(m, False) for m in member.members.values())
+def _may_force(body: Body, member: Member, inherited: bool) -> bool:
+    """Return whether anything that a block sets does. Its schema may be far larger than it is."""
+    members = member.members
+    return (
+        _forces(member, inherited)
+        or any(_forces(members[name], False) for name in body.arguments if name in members)
+        or any(_may_force(b.body, members[b.type], False) for b in body.blocks if b.type in members)
+    )
