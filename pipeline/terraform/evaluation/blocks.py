@@ -73,7 +73,7 @@ class ExpandedBlock(Lazy):
         return self.evaluation.cells.peek(self.expansion_cell) if self._expands else SINGLE
 
     def _expand(self) -> Expansion:
-        reserve = partial(self.evaluation.count_instances, self.declaration)
+        reserve = partial(self.evaluation.count_instances, self)
         found = expand(self.declaration, self.parent.scope, reserve)
         return self.evaluation.attributes.expansion(self, found) if found.unknown else found
 

@@ -10,7 +10,9 @@ from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.attributes import FirstPlanAttributes
+from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.cells import Cells
+from pipeline.terraform.evaluation.census import Census
 from pipeline.terraform.evaluation.common import common_to
 from pipeline.terraform.evaluation.edits import Edit, Edits
 from pipeline.terraform.evaluation.environment import Environment
@@ -57,6 +59,7 @@ class Evaluation:
         self.free_names = self.common.free_names
         self.edited_types: dict[Declaration, Type] = {}
         self._instances: Counter[Declaration] = Counter()
+        self._census = Census(self.cells)
         self._total = 0
         self._calls_followed = 0
         self.root = ModuleInstance(self, environment.root_module(loader), None)
@@ -78,12 +81,14 @@ class Evaluation:
             children = [instance.child for call in calls for instance in call.instances()]
             waiting += [child for child in reversed(children) if child]
 
-    def count_instances(self, declaration: Declaration, number: int) -> None:
+    def count_instances(self, block: ExpandedBlock, number: int) -> None:
         """Count a block's new instances.
 
         Raises LimitReached, counting none, if they are too many.
         """
-        if self._instances[declaration] + number > MAX_INSTANCES_PER_BLOCK:
+        declaration = block.declaration
+        is_past = self._instances[declaration] + number > MAX_INSTANCES_PER_BLOCK
+        if is_past or self._census.has_too_many(block, number):
             raise LimitReached(f"a block has more than {MAX_INSTANCES_PER_BLOCK:,} instances")
         if self._total + number > MAX_INSTANCES:
             raise LimitReached(f"the root module has more than {MAX_INSTANCES:,} instances")

@@ -196,7 +196,7 @@ class RecordedState(PriorState):
             keys = self.file.keys_of(block.address) if is_same else self._keys.get(value.symbol)
         if keys is None or not _fit(keys, block):
             return unknown
-        block.evaluation.count_instances(block.declaration, len(keys))
+        block.evaluation.count_instances(block, len(keys))
         elements: dict[InstanceKey, Operand] = {
             key: _element(value, key, block)
             for key in sorted(keys)  # type: ignore[type-var]
