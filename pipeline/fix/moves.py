@@ -120,7 +120,7 @@ def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> dict
     seen = set(pending)
     for called, passed in pending:
         for caller, call in usage.lineage.callers.get(called, ()) if passed else ():
-            step = caller, frozenset(variables_behind(caller, _given(call, passed)))
+            step = caller, usage.once(_passed_on, (caller, call, passed))
             if step not in seen:
                 seen.add(step)
                 pending.append(step)
@@ -129,6 +129,12 @@ def suppliers(usage: ModuleUsage, module: Module, exprs: Iterable[Expr]) -> dict
         if passed and called.tree is usage.loader.tree:
             found.setdefault(called.folder, set()).update(passed)
     return found
+
+
+def _passed_on(_: ModuleUsage, about: tuple[Module, Declaration, frozenset[str]]) -> frozenset[str]:
+    """Return the caller's variables that may reach these inputs of its call."""
+    caller, call, inputs = about
+    return frozenset(variables_behind(caller, _given(call, inputs)))
 
 
 def check_chains(usage: ModuleUsage, module: Module, moves: Sequence[Move]) -> None:

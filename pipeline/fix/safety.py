@@ -248,14 +248,19 @@ def is_tested(tree: Tree, address: str) -> bool:
 @overview
 def _other_setters(tree: Tree, folder: str, variable: str, *examples: str) -> list[str]:
     """Return the tests, examples, Terragrunt files and variables files that name the variable."""
-    conventions = Conventions(examples)
+    in_examples = _example_files(tree, *examples)
 
     def may_set(path: str) -> bool:
-        is_example = conventions.is_example_file(path) and is_configuration(path.rpartition("/")[2])
         is_input = path.startswith(f"{folder}/") and path.endswith(VARIABLE_SUFFIXES)
-        return is_example or is_input or path.endswith((".hcl", "test.json"))
+        return path in in_examples or is_input or path.endswith((".hcl", "test.json"))
 
     return [path for path in filter(may_set, tree.paths()) if _mentions(tree, path, variable)]
+
+
+@overview
+def _example_files(tree: Tree, *examples: str) -> set[str]:
+    paths = filter(Conventions(examples).is_example_file, tree.paths())
+    return {path for path in paths if is_configuration(path.rpartition("/")[2])}
 
 
 def _mentions(tree: Tree, path: str, name: str) -> bool:

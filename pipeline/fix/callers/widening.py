@@ -111,13 +111,12 @@ def _settled(
 ) -> frozenset[Environment]:
     """Return the libraries above the module whose own callers have no say in the instances."""
     exprs = [each.expr for block in blocks if (each := block.count or block.for_each)]
-    return frozenset(
-        environment
-        for owner in (usage, *outside_callers(usage, module))
-        for environment in owner.environments(module)
-        if owner.is_library(environment)
-        if environment.module not in suppliers(owner, module, exprs)
-    )
+    settled: list[Environment] = []
+    for owner in (usage, *outside_callers(usage, module)):
+        if libraries := list(filter(owner.is_library, owner.environments(module))):
+            supplied = suppliers(owner, module, exprs)
+            settled += [each for each in libraries if each.module not in supplied]
+    return frozenset(settled)
 
 
 def _trials(
