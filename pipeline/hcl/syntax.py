@@ -249,7 +249,7 @@ def walk(expr: Expr) -> Iterator[Expr]:
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(reversed(children(node)))
+        pending += _OPERANDS[type(node)](node)[::-1]
 
 
 def ungroup(expr: Expr) -> Expr:

@@ -88,7 +88,7 @@ class Batch:
         extracted = []
         for group in self.groups:
             # What the last group built is all garbage, and cheapest to free while it is recent.
-            gc.collect(0)
+            gc.collect(1)
             extracted.append(self._extract(context, group))
         return gather(extracted)
 

@@ -83,7 +83,10 @@ def _address(block: Block, body: Body) -> str:
 
 def _body(file: SourceFile, block: Block) -> Body:
     return Body(
-        {name: Argument(name, expr, file, *span) for name, expr, *span in block.attributes},
+        {
+            name: Argument(name, expr, file, start, end)
+            for name, expr, start, end in block.attributes
+        },
         tuple([_nested(file, inner) for inner in block.blocks]),
     )
 

@@ -250,10 +250,11 @@ class Loader:
     def _module(self, tree: Tree, folder: str, package: ModulePackage | None = None) -> Module:
         if (tree, folder) not in self._modules:
             module = Module(tree, folder, package)
-            for name in _reading_order(module, tree.names(folder)):
+            names = _reading_order(module, tree.names(folder))
+            for name in names:
                 file = self.document(tree, join(folder, name))
                 self._add_file(module, file, is_override_file(name))
-            if any(is_override_file(file.path.rpartition("/")[2]) for file in module.files):
+            if names and is_override_file(names[-1]):
                 module.declarations = [_in_force(module, each) for each in module.declarations]
             self._modules[tree, folder] = module
         return self._modules[tree, folder]

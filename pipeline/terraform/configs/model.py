@@ -96,7 +96,7 @@ class NestedBlock(NamedTuple):
     iterator: str | None = None
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Declaration:
     """A top-level block, or one local value (kind `local`, with the argument `value`).
 
@@ -114,18 +114,16 @@ class Declaration:
     file: SourceFile
     start: int
     end: int
+    count: Argument | None = field(init=False, repr=False)
+    for_each: Argument | None = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.count = self.meta.arguments.get("count")
+        self.for_each = self.meta.arguments.get("for_each")
 
     @property
     def line(self) -> int:
         return self.file.line(self.start)
-
-    @property
-    def count(self) -> Argument | None:
-        return self.meta.arguments.get("count")
-
-    @property
-    def for_each(self) -> Argument | None:
-        return self.meta.arguments.get("for_each")
 
     @property
     def enabled(self) -> Argument | None:

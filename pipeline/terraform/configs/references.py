@@ -24,15 +24,18 @@ from pipeline.hcl.syntax import (
 
 SPLAT_ITEM = "[*]"
 """The name under which a splat binds its current element."""
+_MODES = ("data", "ephemeral", "resource")
 
 
 def address_of(expr: Expr) -> str | None:
     """`var.a`, `aws_subnet.a` or `data.aws_vpc.a`, if the expression is exactly that."""
-    match expr:
-        case GetAttr(Name(root), name):
-            return f"{root}.{name}"
-        case GetAttr(GetAttr(Name("data" | "ephemeral" | "resource" as root), type_), name):
-            return f"{root}.{type_}.{name}".removeprefix("resource.")
+    if type(expr) is not GetAttr:
+        return None
+    target = expr.target
+    if type(target) is Name:
+        return f"{target.name}.{expr.name}"
+    if type(target) is GetAttr and type(root := target.target) is Name and root.name in _MODES:
+        return f"{root.name}.{target.name}.{expr.name}".removeprefix("resource.")
     return None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -26,8 +26,11 @@ from pipeline.terraform.values.types import PRIMITIVES
 from pipeline.terraform.values.unknowns import derived, is_known, mark, reasons_in
 
 
-class Lazy(ABC):
-    """A namespace, block or instance, whose parts are evaluated only when they are read."""
+class Lazy:
+    """A namespace, block or instance, whose parts are evaluated only when they are read.
+
+    It is no `ABC`, for which `isinstance` is slow.
+    """
 
     __slots__ = ()
 

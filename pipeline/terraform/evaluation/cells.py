@@ -114,6 +114,7 @@ class Cells:
             cell.value = self._attempt(cell)
             cell.trace = meter.trace or _NO_TRACE
             cell.status = _DONE
+            del cell.compute, cell.recover  # Less for the garbage collector to look through.
             self._spent[cell.owner] += allowed - max(meter.steps_left, 0)
             if meter.steps_left < 0 and allowed == MAX_STEPS:
                 self._runaways.add(cell.owner)

@@ -1,4 +1,7 @@
-"""Marks say what a traced value depends on, and origins where a collection is written."""
+"""Marks say what a traced value depends on, and origins where a collection is written.
+
+As with shapes, none is changed once built, and none is frozen.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ if TYPE_CHECKING:
 OriginKind: TypeAlias = Literal["literal", "file", "input", "outside", "block", "range"]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Origin:
     """A place that decides a collection's elements.
 
@@ -43,14 +46,14 @@ class Route(NamedTuple):
     via: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Iteration:
     """One loop: a `for`, a `range`, or the `count` or `for_each` of `owner`."""
 
     owner: Declaration | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Position:
     """The mark of a value that depends on how far `loop` has got.
 
@@ -64,7 +67,7 @@ class Position:
     over: Shape | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class FromElement:
     """The mark of a value from the element of `source` that `loop` is at, read down to `path`.
 
@@ -80,7 +83,7 @@ class FromElement:
     computed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class LookedUp:
     """The mark of a value looked up by an element of `outer` in a map that `inner` built."""
 
@@ -88,31 +91,31 @@ class LookedUp:
     outer: Iteration
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Length:
     """The mark of a number computed from the length of the collection `of`."""
 
     of: Shape
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Wrapped:
     """The mark of a number that went through `%`, so that as an index it wraps around."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class OneOrMany:
     """The mark of a number that a condition sets to 1 or to more, as `shared ? 1 : n` does."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Steady:
     """The mark of an argument of `declaration` that takes nothing from an instance's element."""
 
     declaration: Declaration
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class IdOf:
     """The mark of the `id` of `declaration`, kept only at the place where it is read."""
 
@@ -120,7 +123,7 @@ class IdOf:
     declaration: Declaration
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Listed:
     """The mark of a list whose order a data source or provider decides, or of text made from one.
 
@@ -135,7 +138,7 @@ class Listed:
     is_cut: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class TakenAt:
     """The mark of a value from the element at a fixed `index` of such a list, and where."""
 
@@ -145,7 +148,7 @@ class TakenAt:
     line: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Rearranged:
     """The mark of a collection whose elements left their positions. They do not have this mark.
 
@@ -171,7 +174,7 @@ class Obstacle(NamedTuple):
     names: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Taint:
     """The mark of a value that would stop a plan as a key, or (`gap`) could not be traced.
 
@@ -198,7 +201,7 @@ Mark: TypeAlias = (Position | FromElement | LookedUp | Length | Wrapped | IdOf |
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
 IN_SET = Obstacle("set")
-_OF_THE_WHOLE = (Listed, Rearranged)
+_OF_THE_WHOLE = frozenset({Listed, Rearranged})
 
 
 def taints(marks: Marks, *kinds: str) -> Marks:
@@ -234,16 +237,19 @@ def needing_length(marks: Marks) -> Marks:
 
 def unordered(marks: Marks) -> Marks:
     """Return the marks without those of a collection's order, which its parts and size lack."""
-    if not any(type(mark) in _OF_THE_WHOLE for mark in marks):
+    if _OF_THE_WHOLE.isdisjoint(map(type, marks)):
         return marks
     return frozenset(mark for mark in marks if type(mark) not in _OF_THE_WHOLE)
 
 
 def computed(marks: Marks) -> Marks:
     """Return the marks of a value computed from one with these."""
-    if not any(type(mark) is FromElement and not mark.computed for mark in marks):
+    if not marks or not any(type(mark) is FromElement and not mark.computed for mark in marks):
         return marks
-    return frozenset(replace(m, computed=True) if type(m) is FromElement else m for m in marks)
+    return frozenset(
+        FromElement(m.loop, m.source, m.by, m.wraps, m.path, True) if type(m) is FromElement else m
+        for m in marks
+    )
 
 
 def condition_marks(marks: Marks) -> Marks:

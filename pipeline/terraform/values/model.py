@@ -1,4 +1,7 @@
-"""Terraform values. Strings, bools, null and numbers are Python's own; whole numbers are `int`."""
+"""Terraform values. Strings, bools, null and numbers are Python's own; whole numbers are `int`.
+
+No value is changed once built. The common ones are not frozen, which would triple their cost.
+"""
 
 from __future__ import annotations
 
@@ -74,7 +77,7 @@ class Reason(NamedTuple):
         return f"{self.cause}: {self.subject}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Unknown:
     """A value we lack, with what is known of it anyway.
 
@@ -92,7 +95,7 @@ class Unknown:
     bounds: tuple[float, float] = (-inf, inf)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Seq:
     """A set's items are unique and in Terraform's order. `element` types an empty list or set."""
 
@@ -102,7 +105,7 @@ class Seq:
     memo: Memo = field(default_factory=dict, init=False, compare=False, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Map:
     """A map or object. `items` is in no particular order: Terraform iterates by sorted key."""
 

@@ -8,6 +8,7 @@ password. Only a name that says what else it holds, such as `secret_names`, does
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _SECRET_NAME = re.compile(
     r"password|passwd|passphrase|secret|token|credential|(private|api|access|shared)_?key"
@@ -29,6 +30,7 @@ _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _WORD = re.compile(r"""[^\s"',]+""")
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     """Return whether a name, or any name in a path such as `db.psk[0]`, suggests a secret."""
     return _SECRET_NAME.search(_ABOUT_A_SECRET.sub("", name)) is not None

@@ -68,6 +68,10 @@ def summarise_all(values: Iterable[Value]) -> Summary:
             size += 1
             characters += len(value)
             continue
+        if type(value) is Unknown:
+            size += 1
+            known, reasons = False, _merge(reasons, value.reasons)
+            continue
         part = summarise(value)
         size += part.size
         characters += part.characters
