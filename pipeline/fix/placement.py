@@ -35,13 +35,14 @@ class Rekeying(NamedTuple):
     """Blocks of one module that take new keys from the elements of `collections`.
 
     `moves_in(use, at_root)` returns their moves in one use, or raises Declined. The flag is that of
-    `host_of`.
+    `host_of`. `holds_in(use)` says whether what the rewrite takes for granted is known there.
     """
 
     module: Module
     blocks: Sequence[Declaration]
     collections: Sequence[Expr]
     moves_in: Callable[[ModuleUse, bool], list[Move]]
+    holds_in: Callable[[ModuleUse], bool]
 
 
 @dataclass(eq=False)
@@ -104,6 +105,7 @@ class _Placer:
         at_root = bool(disputed_hosts(known, {}))
         self._check_suppliers(has_instances=bool(known), at_root=at_root)
         self._distribute(self._moves(self._real, at_root) if at_root else known)
+        self._check_premises()
         self._try_scenarios(at_root)
         placement.rehearsed = self._moves(self._trials, at_root=True)
         if usage.is_widened:
@@ -178,6 +180,17 @@ class _Placer:
         return bool(usage.outside(host)) or any(
             caller.is_remote for caller in possible_callers(host.tree, host.folder)
         )
+
+    def _check_premises(self) -> None:
+        """Decline, or add a flag, if other inputs may make the rewrite wrong with the same keys."""
+        usage = self._usage
+        for use in usage.uses(self._module, Scenario.NO_DEFAULTS):
+            if self._rekeying.holds_in(use):
+                continue
+            if usage.owner(use.environment).is_library(use.environment):
+                self._leave_to_callers(unseen_callers())
+            else:
+                self._placement.flags.add(Flag.ASSUME_DEFAULTS)
 
     def _try_scenarios(self, at_root: bool) -> None:
         """Add the moves or flags that overridden defaults and another workspace call for."""

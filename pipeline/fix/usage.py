@@ -62,6 +62,8 @@ class Scenario(Enum):
     """No variable of the root module keeps its default, nor does Terragrunt's `get_env`."""
     OTHER_WORKSPACE = auto()
     """The workspace in use is not the default one."""
+    NO_STATE = auto()
+    """The results that a state has of data sources are not known."""
 
 
 @dataclass(eq=False)
@@ -272,6 +274,11 @@ class ModuleUsage:
             for instance in self.instances(self.evaluation(environment, scenario), module)
         ]
 
+    def library_uses(self, module: Module) -> list[ModuleUse]:
+        """Return the module's instances under callers out of sight, whose inputs are unknown."""
+        uses = self.uses(module, Scenario.NO_DEFAULTS)
+        return [use for use in uses if self.owner(use.environment).is_library(use.environment)]
+
     def example_uses(self, module: Module) -> list[ModuleUse]:
         """Return the module's instances in the examples that `uses` leaves out."""
         return self.once(ModuleUsage._example_uses, module)
@@ -324,10 +331,11 @@ class ModuleUsage:
             )
         elif scenario is Scenario.OTHER_WORKSPACE and environment.workspace == "default":
             evaluated = replace(environment, workspace=_ANOTHER_WORKSPACE)
-        else:
+        elif scenario is not Scenario.NO_STATE or environment.state is None:
             scenario = Scenario.AS_WRITTEN
         if (environment, scenario) not in self._evaluations:
-            stored = StoredResults(self.recorded(environment)) if environment.state else None
+            is_stored = environment.state and scenario is not Scenario.NO_STATE
+            stored = StoredResults(self.recorded(environment)) if is_stored else None
             evaluation = Evaluation(self.loader, evaluated, self.catalogue, attributes=stored)
             self._evaluations[environment, scenario] = evaluation
         return self._evaluations[environment, scenario]

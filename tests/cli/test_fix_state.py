@@ -98,3 +98,14 @@ def test_a_secret_in_the_state_is_no_key(fix, secret):
     result = fix(FROM_REMOTE + block('output "o"', "value = 1"), stored)
     assert "secret in the state" in result.stderr
     assert "CANARY" not in result.stdout + result.stderr
+
+
+def test_a_list_that_may_grow_by_itself_is_not_zipped(fix):
+    second = "data.terraform_remote_state.up.outputs.names[count.index]"
+    text = USERS.replace(
+        "local.names[count.index]", f'"${{local.names[count.index]}}${{{second}}}"'
+    )
+    users, listed = ["cynorth", "adasouth", "bowest"], ["north", "south", "west"]
+    result = fix(REMOTE + text, state(users, listed))
+    assert ('cy  = "north"' in result.stdout, "zipmap" in result.stdout) == (True, False)
+    assert fix(REMOTE + text, state(users, listed, secret="north")).stdout == ""

@@ -11,13 +11,11 @@ from pipeline.terraform.configs.references import outline
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.plan.actions import PlannedAction
 from pipeline.terraform.plan.changes import Action
+from pipeline.terraform.plan.lost_addresses import is_own_name
 from pipeline.terraform.plan.shifts import element_of
 from pipeline.terraform.states.prior import PriorInstance, configured
-from pipeline.terraform.values.model import Map, Seq
-from pipeline.terraform.values.name_fields import NameRank, by_name, name_rank
-from pipeline.terraform.values.unknowns import is_known, peel
-
-_OWN_NAMES = ("bucket", "identifier", "cluster_identifier", "function_name", "account_id")
+from pipeline.terraform.values.model import Map
+from pipeline.terraform.values.name_fields import by_name
 
 
 def arguments_of(instance: Instance | PriorInstance) -> Hashable:
@@ -85,7 +83,7 @@ def is_same_object(prior: PriorInstance, instance: Instance, planned: PlannedAct
         return False
     changed = {difference.name for difference in planned.differences}
     names = [name for name in instance.block.argument_names if instance.argument(name) is not None]
-    naming = {name for name in names if _is_own_name(name, instance)}
+    naming = {name for name in names if is_own_name(name, instance)}
     if naming:
         return naming.isdisjoint(changed)
     members = (instance.member(name) for name in names)
@@ -93,9 +91,3 @@ def is_same_object(prior: PriorInstance, instance: Instance, planned: PlannedAct
         return False
     only_adds = all(None in (each.before, each.after) for each in planned.differences)
     return only_adds or prior.address[-1].name == instance.address[-1].name
-
-
-def _is_own_name(name: str, instance: Instance) -> bool:
-    value = peel(instance.argument(name))
-    is_name = name_rank(name) is NameRank.NAME or name in _OWN_NAMES
-    return is_name and not isinstance(value, Seq | Map) and (not is_known(value) or bool(value))

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable, Mapping, Set
 from pipeline.terraform.configs.addresses import Address, spell
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
-from pipeline.terraform.evaluation.lookup import locate
+from pipeline.terraform.evaluation.lookup import locate, module_at
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.evaluation.symbols import is_pending, unknowns_in
 from pipeline.terraform.plan.actions import PlannedAction, PlannedActions
@@ -68,7 +68,7 @@ class Causes:
             other, why = self._lost[instance]
             return Explanation(why, other.address)
         if instance.evaluation is self._old:
-            return self._within_shifted_module(instance) or INTENDED
+            return self._within_shifted_module(instance) or self._ousted(instance) or INTENDED
         planned = self._actions.of(instance)
         if planned.prior is None and instance.address in self._lost_objects:
             address, why = self._lost_objects[instance.address]
@@ -91,6 +91,29 @@ class Causes:
         if old and found is INTENDED:
             return self._displaced(old, instance, planned) or found
         return found
+
+    def _ousted(self, prior: Instance) -> Explanation | None:
+        """Return the shift that `ignore_changes` hides.
+
+        The object of an element that stays is destroyed, and that of the removed one is kept.
+        """
+        if not prior.declaration.lifecycle("ignore_changes"):
+            return None
+        after = self._actions.after
+        for depth, each in enumerate(prior.ancestry()):
+            module = module_at(after, prior.address[:depth]) if each.key is not None else None
+            block = module.block(prior.address[depth].name) if module else None
+            if not (holder := self._shifts.heir(each, block) if block else None):
+                continue
+            heir = locate(after, (*holder.address, *prior.address[depth + 1 :]))
+            planned = self._actions.of(heir) if isinstance(heir, Instance) else None
+            kept = configured(planned.prior) if planned and planned.prior else None
+            if not (planned and kept) or planned.most or len(kept.address) != len(prior.address):
+                continue
+            was = kept.ancestry()[depth]
+            if any(self._shifts.of(was, holder, name) for name in holder.block.argument_names):
+                return Explanation(Why.SHIFTED, (*holder.address, *prior.address[depth + 1 :]))
+        return None
 
     def _displaced(
         self, prior: Instance, instance: Instance, planned: PlannedAction

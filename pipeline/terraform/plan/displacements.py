@@ -1,13 +1,18 @@
 """Finds arguments that change only because something else in a collection came or went.
 
 An argument's expression is followed on both sides of the edit at once, through locals, variables
-and outputs, into the parts whose values differ. Two ends are evidence: a position that now falls on
-another key of a map or set, and an offset or address range that is computed from a `length()`.
+and outputs, into the parts whose values differ. These ends are evidence:
+
+- a position that now falls on another key of a map or set;
+- a call's index that now falls on another element of a list;
+- an element's own position that has changed;
+- an offset or address range that comes from a `length()`, or from the ranges before it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from pipeline.hcl.syntax import (
@@ -34,6 +39,15 @@ from pipeline.terraform.evaluation.loops import open_collection
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.changes import Shift
 from pipeline.terraform.plan.comparison import loosened, same
+from pipeline.terraform.plan.list_positions import (
+    elements,
+    has_stayed,
+    item_at,
+    moved_names,
+    position_of,
+    pushed_range,
+    reassigned,
+)
 from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import is_sensitive, mark, peel, symbol_of
 
@@ -41,6 +55,7 @@ T = TypeVar("T")
 Path: TypeAlias = tuple[Value, ...]
 
 _MAX_PARTS = 2000
+_MAX_INDEX_PARTS = 50
 _ADDRESS_FUNCTIONS = frozenset({"cidrsubnet", "cidrsubnets", "cidrhost"})
 # The argument that says where the function's list starts.
 _START_ARGUMENTS = {"slice": slice(1, 2), "range": slice(0, -1)}
@@ -60,7 +75,8 @@ class Displacement(NamedTuple):
 class _Part(NamedTuple):
     """What lies at `path` within an expression's value, on one side of the edit.
 
-    `bound` has the element that `each.value` and each loop's variable stand for.
+    `bound` has the element that `each.value` and each loop's variable stand for. `indexes`
+    are the loops' names for that element's position.
     """
 
     expr: Expr
@@ -68,17 +84,22 @@ class _Part(NamedTuple):
     module: ModuleInstance
     path: Path = ()
     bound: Mapping[str, _Part] = {}
+    indexes: frozenset[str] = frozenset()
 
     def at(self, expr: Expr, *path: Value) -> _Part:
         return self._replace(expr=expr, path=path)
 
 
 class _Step(NamedTuple):
-    """A part on both sides. With `is_offset`, it goes into the start or the width of a range."""
+    """A part on both sides. With `is_offset`, it goes into the start or the width of a range.
+
+    With `is_paired`, it is a position in a list that has moved along with it.
+    """
 
     old: _Part
     new: _Part
     is_offset: bool = False
+    is_paired: bool = False
 
 
 class Displacements:
@@ -98,11 +119,15 @@ class Displacements:
         for _ in range(_MAX_PARTS):
             if not waiting:
                 break
-            for found in search.follow(waiting.pop()):
+            for found in search.follow(step := waiting.pop()):
                 if isinstance(found, Displacement):
                     return found
-                waiting.append(found)
+                waiting.append(found._replace(is_paired=True) if step.is_paired else found)
         return None
+
+
+def _evidence(shift: Shift | None) -> list[Displacement]:
+    return [Displacement(shift)] if shift else []
 
 
 def _paired(one: Sequence[T], other: Sequence[T]) -> list[tuple[T, T]]:
@@ -124,6 +149,9 @@ class _Search:
             return
         if type(old.expr) is not type(new.expr):
             return
+        is_index = isinstance(new.expr, Name) and new.expr.name in new.indexes
+        if is_index and not step.is_paired:
+            yield from _evidence(reassigned(self._value(old), self._value(new), None))
         if new.path and type(new.path[0]) is int:
             was, now = self._keys_in_order(old), self._keys_in_order(new)
             if was and now:
@@ -142,7 +170,7 @@ class _Search:
                 yield _Step(one, other, is_offset)
 
     def _in_call(self, step: _Step, was: Call, now: Call) -> Iterator[_Step | Displacement]:
-        old, new, is_offset = step
+        old, new, is_offset, _ = step
         pairs = [(old.at(one), new.at(other)) for one, other in _paired(was.args, now.args)]
         if now.name == "length":
             sizes = self._value(old), self._value(new)
@@ -150,6 +178,12 @@ class _Search:
                 yield Displacement()
         elif now.name in ("element", "lookup"):
             yield from self._in_selection(step, was.args[:2], now.args[:2], now.name == "element")
+        elif old.path and new.path and now.name == "zipmap" and len(pairs) == 2:
+            yield from self._in_zip(step, *pairs)
+        elif old.path and new.path and now.name == "cidrsubnets" and pairs:
+            ranges = (item_at(self._value(each), each.path[0]) for each in (old, new))
+            if same(*map(self._value, pairs[0])) and (shift := pushed_range(*ranges)):
+                yield Displacement(shift)
         elif new.path and now.name in _KEEP_ORDER:
             for one, other in _paired(self._holders(old), self._holders(new)):
                 yield _Step(one, other, is_offset)
@@ -160,22 +194,67 @@ class _Search:
         elif new.path and (start := _START_ARGUMENTS.get(now.name)):
             yield from (_Step(one, other, True) for one, other in pairs[start])
 
+    def _in_zip(
+        self, step: _Step, keys: tuple[_Part, _Part], values: tuple[_Part, _Part]
+    ) -> Iterator[_Step | Displacement]:
+        sides = step.old, step.new
+        old_at, at = (
+            position_of(side.path[0], self._value(names))
+            for side, names in zip(sides, keys, strict=True)
+        )
+        if old_at is None or at is None:
+            return
+        was, now = map(self._value, values)
+        if old_at != at and has_stayed(was, now, old_at, at):
+            yield from _evidence(reassigned(item_at(was, old_at), item_at(now, at), None))
+        old, new = values
+        yield _Step(
+            old._replace(path=(old_at, *step.old.path[1:])),
+            new._replace(path=(at, *step.new.path[1:])),
+            step.is_offset,
+        )
+
     def _in_selection(
         self, step: _Step, was: Sequence[Expr], now: Sequence[Expr], wraps: bool = False
-    ) -> Iterator[_Step]:
+    ) -> Iterator[_Step | Displacement]:
         if len(was) != 2 or len(now) != 2:
             return
         old_key, new_key = step.old.at(was[1]), step.new.at(now[1])
-        if not same(key := peel(self._value(old_key)), self._value(new_key)):
-            yield _Step(old_key, new_key)
-            return
 
-        def selected(part: _Part, collection: Expr) -> _Part:
-            items = peel(self._value(part.at(collection))) if wraps else None
-            size = len(items.items) if isinstance(items, Seq) else 0
+        def selected(part: _Part, collection: Expr, by: _Part) -> _Part:
+            key = peel(self._value(by))
+            size = len(elements(self._value(part.at(collection)))) if wraps else 0
             return part.at(collection, key % size if size and type(key) is int else key, *part.path)
 
-        yield _Step(selected(step.old, was[0]), selected(step.new, now[0]), step.is_offset)
+        old, new = selected(step.old, was[0], old_key), selected(step.new, now[0], new_key)
+        old_at, at = old.path[0], new.path[0]
+        is_position = type(old_at) is int and type(at) is int
+        if is_position and self._is_call_index(new_key):
+            lists = self._value(old), self._value(new)
+            moved = self._once(new, "moved", lambda: moved_names(*lists)) if old_at == at else None
+            yield from _evidence(
+                reassigned(item_at(lists[0], old_at), item_at(lists[1], at), moved)
+            )
+        if same(self._value(old_key), self._value(new_key)):
+            yield _Step(old, new, step.is_offset)
+            return
+        is_paired = is_position and not has_stayed(self._value(old), self._value(new), old_at, at)
+        yield _Step(old_key, new_key, is_paired=is_paired)
+        if is_paired:
+            yield _Step(old, new, step.is_offset, is_paired)
+
+    def _is_call_index(self, key: _Part) -> bool:
+        """Return whether the key is worked out from the `count.index` of a call around it."""
+        parts = [key]
+        for part in islice(parts, _MAX_INDEX_PARTS):
+            match ungroup(part.expr):
+                case GetAttr(Name("count"), "index") if part.module is not key.module:
+                    return True
+                case GetAttr(Name("var" | "local") as kind, name):
+                    parts += self._definition(part, kind, name) or ()
+                case Binary("+" | "-" | "*" | "%", left, right):
+                    parts += [part.at(left), part.at(right)]
+        return False
 
     def _sources(self, part: _Part) -> list[_Part]:
         """Return the parts that a part is computed from, on its own side."""
@@ -228,9 +307,11 @@ class _Search:
             return []
         key, scope = rounds[wanted]
         bound = {name: each for name, each in part.bound.items() if name != loop.value_name}
+        indexes = part.indexes - {loop.key_name, loop.value_name}
         if part.path:
             bound[loop.value_name] = part.at(loop.collection, key)
-        return [_Part(loop.value, scope, part.module, part.path[1:], bound)]
+            indexes |= {loop.key_name} if loop.key_name and type(key) is int else set()
+        return [_Part(loop.value, scope, part.module, part.path[1:], bound, indexes)]
 
     def _rounds(self, part: _Part, loop: For) -> dict[int | str, tuple[Value, Scope]]:
         """Return the key and the scope of each round of a loop, by where its result goes."""

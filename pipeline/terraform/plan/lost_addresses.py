@@ -15,11 +15,12 @@ from pipeline.terraform.plan.changes import Why
 from pipeline.terraform.plan.comparison import loosened
 from pipeline.terraform.plan.shifts import element_of
 from pipeline.terraform.states.prior import PriorInstance, configured
-from pipeline.terraform.values.model import Map, Reason
+from pipeline.terraform.values.model import Map, Reason, Seq
 from pipeline.terraform.values.name_fields import NameRank, by_name, name_rank, own_name_fields
-from pipeline.terraform.values.unknowns import symbol_of
+from pipeline.terraform.values.unknowns import is_known, peel, symbol_of
 
 _MAX_ROUNDS = 20
+_OWN_NAMES = ("bucket", "identifier", "cluster_identifier", "function_name", "account_id")
 _DIGITS = re.compile(r"\d+")
 
 Pairs = dict[Instance, tuple[Instance, Why]]
@@ -75,6 +76,7 @@ def lost_addresses(
         paired = len(matcher.pairs)
         for names, group in _by_pending_arguments(matcher, sources).items():
             matcher.match(_arguments_except(names), _same_object, group)
+            matcher.match(_identity_except(names), _renamed, group)
         if len(matcher.pairs) == paired:
             break
     matcher.match(_call_by_name, _renamed)
@@ -161,6 +163,29 @@ def _arguments_except(names: frozenset[str]) -> Callable[[Instance], Hashable]:
         return instance.declaration.type, _source(instance), symbol_of(loosened(kept))
 
     return signature
+
+
+def _identity_except(names: frozenset[str]) -> Callable[[Instance], Hashable]:
+    """Return a signature of a named resource that leaves out what an update can change."""
+
+    def signature(instance: Instance) -> Hashable:
+        items = {n: value for n, value in instance.arguments().items.items() if n not in names}
+        naming = {name for name in items if is_own_name(name, instance)}
+        if instance.declaration.kind != "resource" or not naming:
+            return None
+        members = {name: instance.member(name) for name in items.keys() - naming}
+        updated = {name for name, each in members.items() if each and each.on_change == "update"}
+        kept = Map({name: value for name, value in items.items() if name not in updated})
+        return instance.declaration.type, symbol_of(loosened(kept))
+
+    return signature
+
+
+def is_own_name(name: str, instance: Instance) -> bool:
+    """Return whether the argument is the name of the instance's object."""
+    value = peel(instance.argument(name))
+    is_name = name_rank(name) is NameRank.NAME or name in _OWN_NAMES
+    return is_name and not isinstance(value, Seq | Map) and (not is_known(value) or bool(value))
 
 
 def _source(instance: Instance) -> str | None:

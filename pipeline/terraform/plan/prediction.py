@@ -38,7 +38,7 @@ from pipeline.terraform.plan.validation import new_errors
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.states.prior import BlockFilter, PriorInstance, PriorState, configured
 from pipeline.terraform.values.model import Cause, Value
-from pipeline.terraform.values.unknowns import reasons_in
+from pipeline.terraform.values.unknowns import is_sensitive, reasons_in
 
 Found = list[tuple[Instance | PriorInstance, Change]]
 TAINTED = "tainted, so it is replaced whatever the edit"
@@ -96,7 +96,8 @@ class Prediction:
         outputs = []
         for name in sorted({*before, *root.module.outputs}):
             old, new = before.get(name), root.output(name) if name in root.module.outputs else None
-            outputs.append(Output(name, old, new, same(old, new)))
+            is_remarked = None not in (old, new) and is_sensitive(old) != is_sensitive(new)
+            outputs.append(Output(name, old, new, not is_remarked and same(old, new)))
         return outputs
 
     def _change_of(self, instance: Instance) -> Change | None:

@@ -17,7 +17,7 @@ from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.plan.changes import Shift
 from pipeline.terraform.plan.comparison import loosened
 from pipeline.terraform.values.model import Map, Value
-from pipeline.terraform.values.name_fields import field_of, own_name_fields
+from pipeline.terraform.values.name_fields import by_name, field_of, own_name_fields
 from pipeline.terraform.values.unknowns import symbol_of
 
 ValuesByKey = Mapping[InstanceKey, Value]
@@ -97,6 +97,7 @@ class Shifts:
 
     def __init__(self) -> None:
         self._tables: dict[tuple[ExpandedBlock, ExpandedBlock, str], list[_Reassignment]] = {}
+        self._holders: dict[ExpandedBlock, dict[Hashable, Instance]] = {}
 
     def of(self, prior: Instance, instance: Instance, name: str) -> Shift | None:
         """Return how the element behind an argument shifted, if it did."""
@@ -109,6 +110,13 @@ class Shifts:
             ]
         shifts = (table.shift_at(instance.key) for table in self._tables[which])
         return next(filter(None, shifts), None)
+
+    def heir(self, prior: Instance, block: ExpandedBlock) -> Instance | None:
+        """Return the instance of the new block that has the element of one that is destroyed."""
+        if block not in self._holders:
+            elements = ((by_name(element_of(each)), each) for each in block.instances())
+            self._holders[block] = {_identity(e): each for e, each in elements if e is not None}
+        return self._holders[block].get(_identity(by_name(element_of(prior))))
 
     def misplaced(self, prior: Instance, instance: Instance, name: str) -> bool:
         """Return whether a moved instance gets the argument that one of its old siblings had."""
@@ -143,17 +151,36 @@ def _comparable_elements(
         yield from _by_each_field(
             _selected_by_key(old, one), _selected_by_key(new, other), every_field=False
         )
-    if instance.declaration.count or name not in new.argument_names:
+    if name not in new.argument_names:
         return
-    exprs = expressions_of(instance.declaration.body, name)
-    if not any("each" in instance.evaluation.free_names.of(expr) for expr in exprs):
+    exprs, by = expressions_of(instance.declaration.body, name), iterator_of(instance.declaration)
+    if not any(by in instance.evaluation.free_names.of(expr) for expr in exprs):
         return
-    if POSITION in new.expansion_cell.trace:
+    if instance.declaration.count:
+        yield from () if selections(instance, name) else _whole_arguments(old, new, name)
+    elif POSITION in new.expansion_cell.trace or POSITION in old.expansion_cell.trace:
         yield from _by_each_field(
             _by_key(old, element_of), _by_key(new, element_of), every_field=True
         )
+        yield from _whole_arguments(old, new, name)
     elif POSITION in instance.argument_cell(name).trace:
         yield _by_key(old, lambda i: i.argument(name)), _by_key(new, lambda i: i.argument(name))
+
+
+def _whole_arguments(
+    old: ExpandedBlock, new: ExpandedBlock, name: str
+) -> Iterator[tuple[ValuesByKey, ValuesByKey]]:
+    """Yield the argument's values, which stand for elements that are selected out of sight.
+
+    They must tell the instances apart. Values also pass between instances when an offset is raised
+    or two trade roles, so the block must be resized, or three or more only reordered.
+    """
+    before, after = (_by_key(block, lambda each: each.argument(name)) for block in (old, new))
+    was, now = (set(map(_identity, side.values())) for side in (before, after))
+    is_distinct = len(was) == len(before) and len(now) == len(after)
+    is_resized = len(old.expansion.elements) != len(new.expansion.elements)
+    if is_distinct and (is_resized or (was == now and len(now) > 2)):
+        yield before, after
 
 
 def _by_each_field(

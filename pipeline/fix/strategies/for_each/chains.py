@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pipeline.fix.moves import Move
-from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_readable
@@ -26,7 +25,7 @@ from pipeline.fix.strategies.for_each.optional_fields import (
 )
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
 from pipeline.fix.strategies.frozen.maps import FrozenMap
-from pipeline.fix.strategies.frozen.offering import trial_inputs
+from pipeline.fix.strategies.frozen.offering import trial_inputs, vouch_for
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
@@ -125,10 +124,18 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     def moves_in(use: ModuleUse, at_root: bool) -> list[Move]:
         return [m for loop in loops for m in moves_of(loop, key, listings(loop, [use]), at_root)]
 
+    premises = {loop: [*loop.premises, *freezings[loop].premises] for loop in loops}
+
+    def holds_in(use: ModuleUse) -> bool:
+        in_use = (x for x in loops if use.module.block_for(x.declaration).expansion.keys != [])
+        if any(evaluate(use, test) is not True for loop in in_use for test in premises[loop]):
+            return False
+        return not any(use in frozen.left_to_callers for frozen in chain.maps)
+
     blocks, lists = [x.declaration for x in loops], [(x.builder or x.items).expr for x in loops]
-    lists += [code.expr for frozen in chain.maps for code in frozen.lists]
-    chain.placement = place(usage, Rekeying(module, blocks, lists, moves_in))
-    if any(frozen.rests_on_defaults for frozen in chain.maps):
-        chain.placement.flags.add(Flag.ASSUME_DEFAULTS)
+    lists += [code.expr for frozen in chain.maps for code in (*frozen.lists, *frozen.inputs)]
+    lists += [test.expr for tests in premises.values() for test in tests]
+    chain.placement = place(usage, Rekeying(module, blocks, lists, moves_in, holds_in))
+    vouch_for(chain.placement, usage, chain.maps)
     chain.trial_inputs = trial_inputs(chain.maps, loops[0].declaration)
     return chain

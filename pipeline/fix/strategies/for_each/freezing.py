@@ -16,6 +16,7 @@ from pipeline.fix.source.expressions import (
     fresh_name,
     keyword,
     names_in,
+    parsed,
     singular,
 )
 from pipeline.fix.strategies.evaluating import evaluate
@@ -23,7 +24,13 @@ from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.elements import InstanceElements, elements_in
 from pipeline.fix.strategies.for_each.keys import NaturalKey
 from pipeline.fix.strategies.for_each.loop import Loop
-from pipeline.fix.strategies.for_each.second_lists import Pairing, choices_of, pairing_of, values_at
+from pipeline.fix.strategies.for_each.second_lists import (
+    Pairing,
+    choices_of,
+    keeper_of,
+    pairing_of,
+    values_at,
+)
 from pipeline.fix.strategies.for_each.selections import (
     ElementRead,
     NumberUse,
@@ -48,6 +55,7 @@ class Freezing:
     `numbers` has the keys of today, and `indexes` the positions in the list of a `for`.
     `tests` has what follows the key in place of a comparison of the position, as in `== "main"`.
     A list that `is_ever_empty` cannot be zipped there with one that is not.
+    `premises` say that the lists which are zipped are in step.
     """
 
     pairings: dict[int, Pairing] = field(default_factory=dict)
@@ -56,6 +64,7 @@ class Freezing:
     indexes: FrozenMap | None = None
     tests: dict[int, str] = field(default_factory=dict)
     is_ever_empty: bool = False
+    premises: Sequence[Code] = ()
 
     @property
     def maps(self) -> list[FrozenMap]:
@@ -80,7 +89,8 @@ def pairings_of(
         other = loop.paired.get(id(read.node))
         seen = read._replace(collection=other.whole) if other else read
         about = module, loop.whole, seen, loop.positions, indexes
-        pairings[id(read.node)] = pairing_of(*about, is_paired=other is not None)
+        keeper = None if other else keeper_of(usage, module, loop.whole, read.collection)
+        pairings[id(read.node)] = pairing_of(*about, is_paired=other is not None, keeper=keeper)
     return pairings
 
 
@@ -135,7 +145,18 @@ def freezing_of(
     is_ever_empty = any(isinstance(each, Seq) and not each.items for each in listed)
     indexes = maps.indexes() if uses_index_in_value(loop) and is_listed else None
     numbers = maps.numbers() if is_numbered else None
-    return Freezing(pairings, by_node, numbers, indexes, tests, is_ever_empty)
+    premises = [
+        _in_step(loop, read)
+        for read in loop.parallels
+        if pairings[id(read.node)] in (Pairing.ZIPPED, Pairing.ZIPPED_IF_GIVEN)
+    ]
+    return Freezing(pairings, by_node, numbers, indexes, tests, is_ever_empty, premises)
+
+
+def _in_step(loop: Loop, read: ElementRead) -> Code:
+    other = loop.paired.get(id(read.node))
+    second = other.whole if other else read.collection
+    return parsed(f"contains([0, length({loop.whole.text})], length({second.text}))")
 
 
 def positions_in(items: Code, key: NaturalKey, use: ModuleUse) -> Entries | None:
@@ -230,7 +251,9 @@ class _Maps:
         name, lists = f"{prefix}_{self._noun}_numbers", [self._loop.whole]
         entries_in = partial(self._evaluated, number.code)
         what = "an unused number"
-        return FrozenMap(self._usage, self._module, name, comment, what, lists, entries_in)
+        return FrozenMap(
+            self._usage, self._module, name, comment, what, lists, entries_in, inputs=[number.code]
+        )
 
     def values(self, read: ElementRead) -> FrozenMap:
         module, second = self._module, read.collection
@@ -245,6 +268,7 @@ class _Maps:
             [self._loop.whole, second],
             partial(self._evaluated, read.code),
             choices_of(module, read, uses),
+            [read.code],
         )
 
 

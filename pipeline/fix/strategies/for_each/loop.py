@@ -22,6 +22,7 @@ class Loop:
     `builder` is the `for` that gives a `for_each` its keys; `is_written` if the source has it in
     that form. With a `leader`, the block repeats over that block's instances. While `single` holds,
     only the first element has one. `counter` is a variable in which callers pass the list's length.
+    `premises` are conditions that hold in every known use, and without which the loop is wrong.
 
     Of the uses of its `positions`, `reads` read the element, `values` the value of the map whose
     keys the items are, `parallels` another list, and `links` an instance of another block. A
@@ -36,6 +37,7 @@ class Loop:
     leader: Loop | None = None
     single: Code | None = None
     counter: Declaration | None = None
+    premises: tuple[Code, ...] = ()
     positions: tuple[str, ...] = ("count.index",)
     reads: list[ElementRead] = field(default_factory=list)
     values: list[ElementRead] = field(default_factory=list)

@@ -148,9 +148,8 @@ class Loops:
         if (found := one_or_all(module, number)) and defined(module, found[1]).operand_of("length"):
             every = self._counted(declaration, found[1], uses)
             if not (every.builder or every.mapping or every.single):
-                return Loop(
-                    declaration, _start_of(every.items, number), every.gates, single=found[0]
-                )
+                items, premises = _start_of(every.items, number), every.premises
+                return Loop(declaration, items, every.gates, single=found[0], premises=premises)
         driver = defined(module, number).operand_of("length")
         if driver and (block := self._repeated_block(driver)):
             return self._following(declaration, block)
@@ -159,7 +158,10 @@ class Loops:
             inner, gates = ungated(module, driver)
             if gates and any(self._is_same(read.collection, inner) for read in lists):
                 return Loop(declaration, inner, tuple(gates))
-            return Loop(declaration, self._naming(self._ordered(driver, lists), lists))
+            ordered = self._ordered(driver, lists)
+            items = self._naming(ordered, lists)
+            premises = () if items is ordered else (_comparison(number, "==", items),)
+            return Loop(declaration, items, premises=premises)
         for read in lists:
             if measured := measured_by(module, number, read.collection):
                 return Loop(declaration, measured)
@@ -196,7 +198,8 @@ class Loops:
             if is_written_size(self._module, number, first.collection) or (
                 is_fixed and self._compares(number, "==", first.collection)
             ):
-                return Loop(declaration, first.collection)
+                premise = _comparison(number, "==", first.collection)
+                return Loop(declaration, first.collection, premises=(premise,))
             if not first.wraps or (not is_pool and self._compares(number, "<=", first.collection)):
                 return Loop(declaration, _start_of(first.collection, number))
         for use in self._usage.uses(self._module) if first else ():
@@ -231,7 +234,7 @@ class Loops:
 
     def _compares(self, number: Code, operator: str, items: Code) -> bool:
         """Return whether the number compares so with the list's length, wherever it is in use."""
-        test = parsed(f"tonumber({number.text}) {operator} length({items.text})")
+        test = _comparison(number, operator, items)
         return all(evaluate(use, test) is True for use in self._usage.uses(self._module))
 
     def _naming(self, items: Code, reads: list[ElementRead]) -> Code:
@@ -325,6 +328,10 @@ class Loops:
 def _is_distinct_text(value: Value) -> bool:
     items = value.items if isinstance(value, Seq) else (None,)
     return len({each for each in items if isinstance(each, str)}) == len(items)
+
+
+def _comparison(number: Code, operator: str, items: Code) -> Code:
+    return parsed(f"tonumber({number.text}) {operator} length({items.text})")
 
 
 def _start_of(items: Code, number: Code) -> Code:

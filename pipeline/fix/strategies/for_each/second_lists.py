@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
+from pipeline.fix.moves import suppliers
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
@@ -23,7 +25,7 @@ from pipeline.fix.strategies.for_each.selections import (
     measured_in,
     needs_position,
 )
-from pipeline.fix.usage import ModuleUse
+from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Call, For, GetAttr, ObjectOf, children, walk
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
@@ -31,6 +33,7 @@ from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
 from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
 
 _SORTING = frozenset({"sort", "toset", "keys", "values", "reverse", "distinct"})
+_DATA_SOURCE = re.compile(r"data\.[\w-]+\.[\w-]+")
 _SLOTS = frozenset({"range", "cidrsubnets"})
 
 
@@ -45,6 +48,31 @@ class Pairing(Enum):
     """The list is not edited with the first, and is read at the element's frozen number."""
 
 
+class Keeper(Enum):
+    """Who decides a second list and not the first, so that today's equal lengths mean nothing."""
+
+    UNSEEN_CALLERS = auto()
+    DATA_SOURCE = auto()
+
+
+def keeper_of(usage: ModuleUsage, module: Module, items: Code, second: Code) -> Keeper | None:
+    libraries = {use.environment.module for use in usage.library_uses(module)}
+    theirs = [libraries & suppliers(usage, module, [c.expr]).keys() for c in (items, second)]
+    if theirs[1] and not theirs[0]:
+        return Keeper.UNSEEN_CALLERS
+    for use in usage.uses(module, Scenario.NO_STATE):
+        if use.environment.state and _queries(use, second) - _queries(use, items):
+            return Keeper.DATA_SOURCE
+    return None
+
+
+def _queries(use: ModuleUse, listed: Code) -> set[str]:
+    """Return the data sources that decide how long the list is."""
+    value = evaluate(use, listed)
+    reasons = value.reasons if isinstance(value, Unknown) else ()
+    return {found for each in reasons for found in _DATA_SOURCE.findall(each.subject)}
+
+
 def pairing_of(
     module: Module,
     items: Code,
@@ -52,6 +80,7 @@ def pairing_of(
     positions: Sequence[str],
     indexes: dict[ModuleUse, list[int | str]],
     is_paired: bool = False,
+    keeper: Keeper | None = None,
 ) -> Pairing:
     """Return how to pair a list with `items`, whose instances have these `indexes` in each use.
 
@@ -60,11 +89,17 @@ def pairing_of(
     lists = [(evaluate(use, items), evaluate(use, read.collection)) for use in indexes]
     sizes = [(_size(first), _size(second)) for first, second in lists]
     is_rotation = "%" in read.code.text or read.is_computed
+    is_shared_out = not _names_a_block(module, read.collection) and all(
+        _is_shared_out(read, is_rotation, first, second) for first, second in lists
+    )
+    if keeper is Keeper.UNSEEN_CALLERS and is_shared_out and not _is_about(module, read, items):
+        return Pairing.BY_NUMBER
     is_in_step = not (is_rotation or is_slots(module, read.collection)) and not any(
         _is_resorted(module, code, value)
         for pair in lists
         for code, value in zip((items, read.collection), pair, strict=True)
     )
+    is_in_step = is_in_step and keeper is not Keeper.DATA_SOURCE
     if is_in_step and all(first is not None and second in (first, 0) for first, second in sizes):
         return Pairing.ZIPPED if all(second for _, second in sizes) else Pairing.ZIPPED_IF_GIVEN
     # A written value would no longer follow the condition.
@@ -80,9 +115,7 @@ def pairing_of(
             for use, own in indexes.items()
         ):
             return Pairing.FROZEN
-        elif not _names_a_block(module, read.collection) and all(
-            _is_shared_out(read, is_rotation, first, second) for first, second in lists
-        ):
+        elif is_shared_out:
             return Pairing.BY_NUMBER
     elif is_slots(module, read.collection) and all(
         values_at(module, use, read.code, positions, own) for use, own in indexes.items()

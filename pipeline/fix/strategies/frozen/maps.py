@@ -33,6 +33,7 @@ class FrozenMap:
 
     `entries_in` gives the map in one use of the module, or None if it is not known there. `what`
     names one value, as in "an unused number". Each must be among `choices`, if there are any.
+    `inputs` is the code that the values come from, where they are more than positions.
     """
 
     usage: ModuleUsage
@@ -43,12 +44,18 @@ class FrozenMap:
     lists: Sequence[Code]
     entries_in: Callable[[ModuleUse], Entries | None]
     choices: Code | None = None
+    inputs: Sequence[Code] = ()
 
     @cached_property
     def entries(self) -> dict[ModuleUse, Entries]:
         """The map in each use where it is known. Examples need theirs too, to go on working."""
         uses = (*self.usage.uses(self.module), *self.usage.example_uses(self.module))
         return {use: found for use in uses if (found := self.entries_in(use)) is not None}
+
+    @cached_property
+    def left_to_callers(self) -> list[ModuleUse]:
+        """The uses in which callers out of sight decide the entries."""
+        return [u for u in self.usage.library_uses(self.module) if self.entries_in(u) is None]
 
     @property
     def rests_on_defaults(self) -> bool:

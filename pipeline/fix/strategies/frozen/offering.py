@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pipeline.fix.moves import Move
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, place, unseen_callers
+from pipeline.fix.safety import check_no_part_of_secret, check_no_secret
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
@@ -27,11 +28,23 @@ def placement_of(
             raise unseen_callers()
         return []
 
-    lists = [code.expr for frozen in maps for code in frozen.lists]
-    placement = place(usage, Rekeying(module, [block], lists, moves_in))
+    def holds_in(use: ModuleUse) -> bool:
+        return not any(use in frozen.left_to_callers for frozen in maps)
+
+    lists = [code.expr for frozen in maps for code in (*frozen.lists, *frozen.inputs)]
+    placement = place(usage, Rekeying(module, [block], lists, moves_in, holds_in))
+    vouch_for(placement, usage, maps)
+    return placement
+
+
+def vouch_for(placement: Placement, usage: ModuleUsage, maps: Sequence[FrozenMap]) -> None:
+    """Add the flag that the maps need. Raises Declined if they would copy a state's secret."""
+    values = [v for frozen in maps for each in frozen.entries.values() for v in each.values()]
+    texts = [value for value in values if isinstance(value, str)]
+    check_no_secret(usage, texts)
+    check_no_part_of_secret(usage, texts)
     if any(frozen.rests_on_defaults for frozen in maps):
         placement.flags.add(Flag.ASSUME_DEFAULTS)
-    return placement
 
 
 def trial_inputs(

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from pipeline.fix.moves import suppliers
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
@@ -44,6 +45,7 @@ from pipeline.fix.strategies.frozen.origins import (
     written_keys,
 )
 from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.loader import is_override_file
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
@@ -113,6 +115,7 @@ class MapWriter:
 
     def _supply(self, request: _Request) -> str:
         if keys := written_keys(request.module, request.lists[0], request.needs):
+            _check_own(request, request.frozen.inputs)
             entries = next(filter(None, (need.entries for need in request.needs)))
             return self._add_local(request, literal(entries, keys))
         variable = supplying_variable(request.module, request.lists, request.needs)
@@ -120,6 +123,7 @@ class MapWriter:
 
     def _own(self, request: _Request) -> str:
         """Return a local value that holds the map, or a read of one that holds several."""
+        _check_own(request, [*request.frozen.lists, *request.frozen.inputs])
         needs = [each for each in request.needs if not _is_trial(request, each)] or request.needs
         maps = [need.entries for need in needs]
         merged = union(maps)
@@ -146,7 +150,7 @@ class MapWriter:
         holders = [local_at(module, address_of(each.expr)) for each in definitions(module, items)]
         holder = next(filter(None, reversed(holders)), None)
         beside = holder.body.arguments["value"] if holder else None
-        if beside and not beside.file.is_json and has_own_lines(beside):
+        if beside and _takes_new_values(beside.file) and has_own_lines(beside):
             self._splices.append(after_argument(beside, lines))
         else:
             self._locals[request.reader].append(lines)
@@ -222,8 +226,25 @@ class MapWriter:
         return self._derived[about]
 
 
+def _check_own(request: _Request, deciding: Sequence[Code]) -> None:
+    """Raise Declined if a local value would hold what callers out of sight decide."""
+    frozen, folder = request.frozen, request.module.folder
+    is_open = any(use.environment.module == folder for use in frozen.left_to_callers)
+    if is_open and folder in suppliers(frozen.usage, frozen.module, [c.expr for c in deciding]):
+        raise Declined(
+            FixReason.INDEX_AS_VALUE,
+            "An argument needs the position, and what each element has depends on the inputs of"
+            " callers out of sight, who could not set a map",
+            "Store today's value with each element, read it from there, and run the fix again",
+        )
+
+
 def _is_trial(request: _Request, need: Need) -> bool:
     return request.frozen.usage.is_trial(need.environment)
+
+
+def _takes_new_values(file: SourceFile) -> bool:
+    return not (file.is_json or is_override_file(file.path.rpartition("/")[2]))
 
 
 def _is_same(one: FrozenMap, other: FrozenMap) -> bool:

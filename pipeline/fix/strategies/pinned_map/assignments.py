@@ -72,8 +72,10 @@ def _assigned(
     )
     uses = [use for use in usage.uses(module) if entries_in(use)]
     choices = choices_of(module, read, uses)
+    assert block.count
+    inputs = [read.code, code_of(block.count)]
     return FrozenMap(
-        usage, module, name, comment, "a value", [read.collection], entries_in, choices
+        usage, module, name, comment, "a value", [read.collection], entries_in, choices, inputs
     )
 
 

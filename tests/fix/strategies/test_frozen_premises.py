@@ -1,0 +1,60 @@
+"""What a fix writes down or zips must hold for inputs that it has not seen."""
+
+import pytest
+
+from pipeline.fix.outcomes import Flag
+from tests.support.fixes import NAMES, block, fixed, resource
+
+COUNT = "count = length(local.names)"
+IN_TURN = "element(var.zones, count.index)"
+
+
+def reading(second, zones='["x", "y"]', count=COUNT):
+    variable = block('variable "zones"', "type = list(string)", f"default = {zones}")
+    return (
+        NAMES + variable + resource("user", count, f"input = [local.names[count.index], {second}]")
+    )
+
+
+def published(text, *flags):
+    example = block('module "m"', 'source = "../../modules/m"')
+    files = {"modules/m/main.tf": text, "examples/a/main.tf": example}
+    return fixed(files, Flag.ASSUME_DEFAULTS, *flags)
+
+
+def test_a_list_of_unseen_callers_is_read_by_number_and_never_copied():
+    added = published(reading(IN_TURN)).added
+    assert "input = [each.value, element(var.zones, local.name_numbers[each.key])]" in added
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        reading(IN_TURN, '["x", "y", "z"]'),
+        reading("1", count="count = max(length(local.names), length(var.zones))"),
+    ],
+)
+def test_lengths_that_agree_only_by_default(text):
+    assert "--assume-defaults" in fixed(text).note()
+    assert not fixed(text).fixes.files
+    assert fixed(text, Flag.ASSUME_DEFAULTS).fixes.files
+    assert not published(text).fixes.files
+
+
+def test_a_pool_over_the_list_of_unseen_callers_is_a_breaking_fix():
+    variable = block('variable "zones"', "type = list(string)", 'default = ["x", "y"]')
+    result = published(variable + resource("user", "count = 5", f"input = {IN_TURN}"))
+    assert "--breaking" in result.note()
+    assert not result.fixes.files
+
+
+def test_no_local_value_holds_what_unseen_callers_decide():
+    result = published(reading("count.index + length(var.zones)"), Flag.BREAKING)
+    assert result.reason() == "index-as-value"
+
+
+def test_no_map_is_added_to_an_override_file():
+    override = block("locals", 'names = ["bo", "cy"]')
+    result = fixed({"main.tf": reading("count.index"), "override.tf": override})
+    assert result.after["override.tf"] == override
+    assert "name_numbers = {" in result.after["main.tf"]

@@ -1,0 +1,93 @@
+"""Collateral changes in which no argument plainly selects from a list by its own index."""
+
+import pytest
+
+from tests.support.plans import block, call, causes, edited, prediction, resource
+
+NAMES = block("locals", "names = @")
+COUNT = "count = length(local.names)"
+ABC, BC = '["a", "b", "c"]', '["b", "c"]'
+IGNORING = "lifecycle {; ignore_changes = all; }"
+
+
+def collateral(before, after):
+    return sorted(address for address, why in causes(before, after).items() if why.is_collateral)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{COUNT}; input = [for i, n in local.names : n if i == count.index]",
+        "for_each = toset([for i in range(length(local.names)) : tostring(i)])"
+        "; input = local.names[each.key]",
+        'for_each = { for i, n in local.names : n => "${n}-${i}" }; input = each.value',
+        'for_each = zipmap(local.names, slice(["x", "y", "z"], 0, length(local.names)))'
+        "; input = each.value",
+        'for_each = zipmap(local.names, cidrsubnets("10.0.0.0/16", [for n in local.names :'
+        ' n == "a" ? 8 : 4]...)); input = each.value',
+    ],
+)
+def test_a_removal_shifts_the_rest_and_an_append_does_not(body):
+    assert len(collateral(*edited(NAMES + resource("a", body), ABC, BC))) == 2
+    assert collateral(*edited(NAMES + resource("a", body), '["a", "b"]', ABC)) == []
+
+
+@pytest.mark.parametrize(
+    ("count", "read", "new", "shifted"),
+    [
+        (COUNT, "var.names[var.at]", BC, [0, 1]),
+        (COUNT, "var.names[var.at]", '["a", "a", "c"]', []),
+        ("count = 5", "element(var.names, var.at)", '["a", "b", "c", "d"]', [3, 4]),
+        (COUNT, "var.names[0]", BC, []),
+    ],
+)
+def test_a_module_that_is_given_the_list_and_its_index(count, read, new, shifted):
+    files = {
+        "main.tf": NAMES + call("m", f"{count}; names = local.names; at = count.index"),
+        "m/main.tf": block('variable "names"')
+        + block('variable "at"')
+        + resource("a", f'input = "x-${{{read}}}"'),
+    }
+    assert collateral(*edited(files, ABC, new)) == [f"module.m[{at}].a" for at in shifted]
+
+
+def test_a_row_that_is_edited_as_two_lists_shrink_in_step_is_intended():
+    body = "for_each = { for i, n in local.names : n => local.sizes[i] }; input = each.value"
+    text = block("locals", "@") + resource("a", body)
+    old, new = f"names = {ABC}\nsizes = [1, 2, 3]", f"names = {BC}\nsizes = [9, 3]"
+    assert collateral(*edited(text, old, new)) == []
+
+
+def test_a_raised_offset_is_intended():
+    assert collateral(*edited(resource("a", "count = 3; input = count.index + @"), "1", "2")) == []
+
+
+def test_index_keys_that_become_names_which_are_numbers():
+    text = resource("a", 'for_each = { for i, n in ["1", "0"] : @ => n }; input = each.value')
+    assert collateral(*edited(text, "i", "n")) == ['a["0"]', 'a["1"]']
+
+
+def test_ignore_changes_leaves_the_wrong_object_to_be_destroyed():
+    text = NAMES + resource("a", f"{COUNT}; input = local.names[count.index]; {IGNORING}")
+    assert causes(*edited(text, ABC, BC)) == {"a[2]": "shifted"}
+    assert causes(*edited(text, ABC, '["a", "b"]')) == {"a[2]": "intended"}
+    files = {
+        "main.tf": NAMES + call("m", f"{COUNT}; name = local.names[count.index]"),
+        "m/main.tf": block('variable "name"') + resource("a", f"input = var.name; {IGNORING}"),
+    }
+    assert causes(*edited(files, ABC, BC)) == {"module.m[2].a": "shifted"}
+
+
+def test_a_resource_that_is_edited_as_it_is_renamed():
+    def bucket(label, name):
+        return resource(label, f'bucket = "{name}"; tags = {{ Name = "{label}" }}', "aws_s3_bucket")
+
+    assert set(causes(bucket("a", "logs"), bucket("b", "logs")).values()) == {"lost-address"}
+    assert collateral(bucket("a", "logs"), bucket("b", "other")) == []
+
+
+def test_an_output_that_becomes_sensitive_changes():
+    text = block('output "o"', "value = 1; sensitive = @")
+    assert [each.is_same for each in prediction(*edited(text, "false", "true")).outputs()] == [
+        False
+    ]
