@@ -35,14 +35,15 @@ class Rekeying(NamedTuple):
     """Blocks of one module that take new keys from the elements of `collections`.
 
     `moves_in(use, at_root)` returns their moves in one use, or raises Declined. The flag is that of
-    `host_of`. `holds_in(use)` says whether what the rewrite takes for granted is known there.
+    `host_of`. `holds_in(use)` says whether what the rewrite takes for granted is true there, or
+    None if that is not known.
     """
 
     module: Module
     blocks: Sequence[Declaration]
     collections: Sequence[Expr]
     moves_in: Callable[[ModuleUse, bool], list[Move]]
-    holds_in: Callable[[ModuleUse], bool]
+    holds_in: Callable[[ModuleUse], bool | None]
 
 
 @dataclass(eq=False)
@@ -191,6 +192,9 @@ class _Placer:
                 self._leave_to_callers(unseen_callers())
             else:
                 self._placement.flags.add(Flag.ASSUME_DEFAULTS)
+        elsewhere = usage.uses(self._module, Scenario.OTHER_WORKSPACE)
+        if any(self._rekeying.holds_in(use) is False for use in elsewhere):
+            self._placement.flags.add(Flag.ASSUME_DEFAULTS)
 
     def _try_scenarios(self, at_root: bool) -> None:
         """Add the moves or flags that overridden defaults and another workspace call for."""

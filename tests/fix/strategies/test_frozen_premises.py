@@ -58,3 +58,9 @@ def test_no_map_is_added_to_an_override_file():
     result = fixed({"main.tf": reading("count.index"), "override.tf": override})
     assert result.after["override.tf"] == override
     assert "name_numbers = {" in result.after["main.tf"]
+
+
+def test_lengths_that_agree_only_in_the_default_workspace():
+    second = 'element(length(terraform.workspace) == 7 ? ["1", "2", "3"] : ["9"], count.index)'
+    result = fixed(reading(second))
+    assert (result.fixes.files, "--assume-defaults" in result.note()) == ({}, True)

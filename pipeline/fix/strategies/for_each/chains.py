@@ -126,10 +126,11 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
 
     premises = {loop: [*loop.premises, *freezings[loop].premises] for loop in loops}
 
-    def holds_in(use: ModuleUse) -> bool:
+    def holds_in(use: ModuleUse) -> bool | None:
         in_use = (x for x in loops if use.module.block_for(x.declaration).expansion.keys != [])
-        if any(evaluate(use, test) is not True for loop in in_use for test in premises[loop]):
-            return False
+        results = [evaluate(use, test) for loop in in_use for test in premises[loop]]
+        if any(each is not True for each in results):
+            return False if any(each is False for each in results) else None
         return not any(use in frozen.left_to_callers for frozen in chain.maps)
 
     blocks, lists = [x.declaration for x in loops], [(x.builder or x.items).expr for x in loops]
