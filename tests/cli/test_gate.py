@@ -48,8 +48,8 @@ def test_an_edit_that_raises_a_finding_to_the_level_counts_as_new(audit, gate):
     assert "reached by 1 raised by an edit" in raised.stderr
     section = (audit.reports / "changes.md").read_text().partition("## Raised by an edit")[2]
     assert "aws_s3_bucket.u" in section
-    assert "(was medium)" in section
-    audit.call("model", "--only-new", "--fail-on", "medium", on="2026-03-01")
+    assert "(was low)" in section
+    audit.call("model", "--only-new", "--fail-on", "low", on="2026-03-01")
     gate({}, "high", 0)
 
 

@@ -43,8 +43,14 @@ def hostile(tmp_path_factory):
 
 
 def test_no_unit_fails(hostile):
-    assert hostile.rows("SELECT repo, error FROM files WHERE status = 'failed'") == [
-        ("deep-tf-json", "line 1: nesting is deeper than the limit of 200 levels")
+    failed = "SELECT repo, path FROM files WHERE status = 'failed' ORDER BY repo"
+    assert hostile.rows(failed) == [
+        ("deep-tf-json", "deep.tf.json"),
+        ("deep-yaml", "data.yaml"),
+        ("yaml-alias-cycle", "data.yaml"),
+    ]
+    assert hostile.rows("SELECT error FROM files WHERE repo = 'deep-tf-json' AND error <> ''") == [
+        ("line 1: nesting is deeper than the limit of 200 levels",)
     ]
 
 

@@ -33,7 +33,8 @@ def test_a_failed_listing_drops_nothing_where_only_the_warehouse_was_kept(audit,
     repo = GitRepo(tmp_path / "network", {"main.tf": drifting("a")})
     other = write_files(tmp_path / "other", {"main.tf": drifting("b")})
     listing = json.dumps([{"full_name": "Acme/network", "clone_url": repo.url}]).encode()
-    replies = [(200, {}, listing), (404, {}, b""), (404, {}, b""), (200, {}, listing)]
+    # A listing that fails asks for an organisation, and then for a user.
+    replies = [(200, {}, listing), *[(404, {}, b"")] * 4, (200, {}, listing)]
     findings = "SELECT repo, status, stale FROM findings ORDER BY repo"
 
     with serving(lambda _: replies.pop(0)) as server:

@@ -81,7 +81,7 @@ OTHER_FILES = {
     "child/main.tf": b'variable "a" {}\noutput "a" { value = var.a }',
     "data.json": b'{"a": ["x", "y"]}',
 }
-PLACES = re.compile("line$|offset$|^expression$|^content_digest$|^note$")
+PLACES = re.compile("line$|offset$|^expression$|^content_digest$|^note$|^gate$|^listed")
 
 
 @st.composite

@@ -107,6 +107,8 @@ def _add_data(rows: Rows, folder: str, file: DataFile, fault: DataFault | None) 
     place = (folder, file.tree.repo, file.path)
     if fault is None:
         _add(rows, *place)
+    elif not file.path.isprintable():
+        return  # A file's text in place of its path, and most often a key.
     elif fault.kind is FaultKind.BROKEN:
         _add(rows, *place, fault.reason, fault.line, is_listed=True)
     else:

@@ -29,6 +29,7 @@ _PLACED = re.compile(r"(.*) \(([^()]+:\d+)\)", re.DOTALL)
 _ORDERING = ("count", "for_each", "depends_on")
 # `ingress.value` is a dynamic block's iterator, and a resource's type has an underscore.
 _DECLARABLE = re.compile(r"(?:var|local|module|data)\..+|\w+_[\w-]+\.(?!key$|value$).+")
+_UNDECLARED = re.compile(r"(\S+) is not (?:declared|a value)")
 
 
 class _Error(NamedTuple):
@@ -127,7 +128,13 @@ def _in_named_values(instance: ModuleInstance) -> Iterator[_Error]:
             yield _at(output, f"{output.address} holds a sensitive value, but is not `sensitive`")
     for reason in sorted({reason for value in values for reason in reasons_in(value)}):
         if reason.cause is Cause.ERROR and (placed := _PLACED.fullmatch(reason.subject)):
-            yield _Error(*placed.groups())
+            yield _Error(_without_bare_word(placed[1]), placed[2])
+
+
+def _without_bare_word(message: str) -> str:
+    """Return the message without a name that cannot be declared: a secret may lack its quotes."""
+    found = _UNDECLARED.fullmatch(message)
+    return "a name is not declared" if found and not _DECLARABLE.fullmatch(found[1]) else message
 
 
 def _in_conditions(instance: ModuleInstance) -> Iterator[_Error]:
