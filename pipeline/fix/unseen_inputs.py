@@ -53,11 +53,11 @@ def _files_that_set(tree: Tree, folder: str, *names: str) -> list[tuple[str, boo
     for it.
     """
     loader, configured = _loader(tree), layout_of(tree).configured
-    declared = loader.module(folder).variables.keys()
     found = []
     for path, assigned in _assigned(tree).items():
         if assigned.isdisjoint(names):
             continue
+        declared = loader.module(folder).variables.keys()
         owner = next((each for each in ancestors(path) if each in configured), None)
         if owner == folder and (path.endswith(VARIABLE_SUFFIXES) or assigned <= declared):
             found.append((path, True))
