@@ -28,7 +28,7 @@ from pipeline.analysis.selection import Selection, select_pair
 from pipeline.analysis.state_changes import OutputReaders, other_state
 from pipeline.sources.noting import NotingTree
 from pipeline.sources.tree import MemoryTree, Unreadable, folder_of, join
-from pipeline.terraform.configs.loader import Documents, Loader
+from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, Documents, Loader
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import Environment
@@ -101,6 +101,9 @@ def diff_projects(
     changed = ChangedFiles(old.tree, new.tree)
     if not (changed.paths or reinstalled or selection):
         return TreeDiff((), ())
+    for tree in (old.tree, new.tree):
+        # Any of them may call or read what changes.
+        tree.preload(path for path in tree.paths() if path.endswith(CONFIGURATION_SUFFIXES))
     documents: Documents = {}
     before, after = _Side(old, documents), _Side(new, documents)
     planner = _Planner(before, after, changed, reinstalled)

@@ -34,6 +34,7 @@ _FOR_OTHER_TOOLS = (
 )
 _FILE_FUNCTION = rb"file\w*\s*\("
 _READS_CODE = re.compile(_FILE_FUNCTION + rb'.*(?:\.(?:tf|tofu)\b|\*")')
+_READS_ONE_FILE = re.compile(rb'\bfile(?:md5|sha\d+)?\("(?:[^"\n]*/)?([\w.-]+\.tf)"\)')
 _BACKEND_SETTINGS = re.compile(
     r"(?:\.tfbackend|backend[^/]*\.(?:conf|config|cfg)|backends?(?:[-_]configs?)?/[^/]*\.conf)$"
 )
@@ -96,16 +97,25 @@ class ChangedFiles:
         This only spares work: evaluation then shows what is read.
         """
         if folder not in self._may_read:
-            reads_code = any(_READS_CODE.search(_code(tree, folder)) for tree in self._trees)
-            self._may_read[folder] = reads_code or (
+            trees = self._trees if self.changes_code_in(folder) else self._trees[:1]
+            code = b"\n".join(_code(tree, folder) for tree in trees)
+            self._may_read[folder] = self._may_read_code(code) or (
                 bool(self._data)
                 and (
                     folder in self._above_data
                     or any(folder in layout_of(tree).terragrunt for tree in self._trees)
-                    or any(self._mention.search(_code(tree, folder)) for tree in self._trees)
+                    or bool(self._mention.search(code))
                 )
             )
         return self._may_read[folder]
+
+    def _may_read_code(self, code: bytes) -> bool:
+        """Return whether a file function may be given a Terraform file that changes."""
+        if not _READS_CODE.search(code):
+            return False
+        names = {posixpath.basename(path).lower().encode() for path in self.paths}
+        rest = _READS_ONE_FILE.sub(lambda call: call[0] if call[1].lower() in names else b"", code)
+        return self._moves_a_link or bool(_READS_CODE.search(rest))
 
     @cached_property
     def _above_data(self) -> set[str]:

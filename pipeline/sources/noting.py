@@ -15,7 +15,12 @@ class NotingTree(Tree):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree.repo, ".")
         self._tree = tree
-        self._entries["."] = tree._entry(".")
+        # What either tree has looked up holds for both.
+        self._entries, self._listings, self._resolved = (
+            tree._entries,
+            tree._listings,
+            tree._resolved,
+        )
         self._noted: set[str] = set()
 
     @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 MAX_LINK_HOPS = 40
@@ -135,6 +135,9 @@ class Tree(ABC):
     def read(self, path: str) -> bytes:
         return self._load(self._file(path))
 
+    def preload(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Get ready to read these of its `paths()`, if reading them together is quicker."""
+
     def digest(self, path: str) -> str:
         """Return a text that changes whenever the content does."""
         return self._digest(self._file(path))
@@ -193,8 +196,11 @@ class Tree(ABC):
                 for name, entry in listing.items():
                     if entry.kind == "folder":
                         pending.append((f"{prefix}{name}/", self._list(entry)))
-                    else:
-                        found.append(prefix + name)
+                        continue
+                    found.append(path := prefix + name)
+                    if folder == "." and entry.kind == "file":
+                        # No symlink lies on the way, which spares looking for one.
+                        self._entries[path], self._resolved[path] = entry, path
             self._walks[folder] = sorted(found)
         return self._walks[folder]
 

@@ -140,3 +140,16 @@ def test_another_commit_loads_only_the_folders_that_changed(tmp_path, monkeypatc
     monkeypatch.setattr(objects, "_parse_tree", lambda tree: parsed.append(tree) or parse(tree))
     assert len(CommitTree(repo, "HEAD", "r").paths()) == 6
     assert len(parsed) == 2
+
+
+@pytest.mark.parametrize("room", [5, 10**6])
+def test_preloading_changes_nothing_that_is_read(tmp_path, monkeypatch, room):
+    monkeypatch.setattr(objects, "_PRELOADED_BYTES", room)
+    monkeypatch.setattr(objects, "_PRELOADED_FILE_BYTES", 20)
+    monkeypatch.setattr(objects, "_ASKED_AT_ONCE", 2)
+    files = {"a": b"1", "b": b"22", "c": b"large" * 9, "d": b"4444", "e": b"55555"}
+    repo = GitRepo(tmp_path)
+    repo.commit(files)
+    tree = CommitTree(tmp_path, "HEAD", "net")
+    tree.preload(tree.paths())
+    assert {path: tree.read(path) for path in tree.paths()} == files
