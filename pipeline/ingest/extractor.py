@@ -28,9 +28,14 @@ class Extractor:
 
 
 def terraform_extractor(config: Config) -> Extractor:
-    from pipeline.ingest.extract import extract  # The evaluator takes a while to import.
+    return Extractor(module_groups, _extract, _digest(config.provider_schemas))
 
-    return Extractor(module_groups, extract, _digest(config.provider_schemas))
+
+def _extract(project: Project, group: ModuleGroup, cache: RootCache) -> Frames:
+    # It takes a while to import, and a night without changes has no use for it.
+    from pipeline.ingest.extract import extract
+
+    return extract(project, group, cache)
 
 
 def _digest(provider_schemas: Sequence[Path]) -> str:

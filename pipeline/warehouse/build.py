@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Set
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -32,7 +32,20 @@ from pipeline.warehouse.database import (
 )
 from pipeline.warehouse.models import build_model, upstream
 from pipeline.warehouse.project import SqlProject
-from pipeline.warehouse.publish import attach_next, publish, scratch_folder
+from pipeline.warehouse.publish import (
+    NEXT_FILE,
+    attach_next,
+    publish,
+    replacing,
+    reuse_tables,
+    scratch_folder,
+    write_next,
+)
+from pipeline.warehouse.standing import StandingCache, StandingTables
+
+_PROVIDER_TABLE = "provider_"
+# By the catalogue's digest. The demo and the gate build several warehouses.
+_PROVIDER_FRAMES: dict[str, dict[str, pl.DataFrame]] = {}
 
 
 @dataclass(frozen=True)
@@ -56,26 +69,101 @@ def build_warehouse(run: BuildInputs) -> Iterator[Database]:
     """
     target = run.config.data_dir / WAREHOUSE_FILE
     with scratch_folder(run.config.data_dir) as scratch, closing(connect()) as database:
-        execute(database, f"SET temp_directory = {literal(scratch / 'spill')}")
-        history_tables = history.restore(database, target, scratch)
-        _load(database, run)
-        _refuse_empty_start(database, run)
+        build = _Build(database, run, scratch, target)
+        cache = StandingCache(run.config.data_dir / "cache" / "tables", build.standing_key())
+        # A backdated run empties the tables of the present, so it neither uses nor keeps any.
+        is_reused = not run.backdated and cache.copy_to(scratch / NEXT_FILE)
         attach_next(database, scratch)
+        if is_reused:
+            build.reuse_standing()
+        else:
+            build.load(build.deferred)
         forbid_files(database)
-        _model(database, run.project)
+        history.record(database, build.models)
+        build.models(*run.project.models)
         run_checks(database)
         yield database
         if run.backdated:
-            history.keep_current_tables(database, history_tables)
-        publish(database, scratch, target)
+            history.keep_current_tables(database, build.history_tables)
+        with replacing(target):
+            write_next(database, build.standing_names & build.standing.wanted)
+            if not (is_reused or run.backdated):
+                cache.save(scratch / NEXT_FILE)
+            publish(database, scratch, target)
 
 
-def _load(database: Database, run: BuildInputs) -> None:
-    loading.create_tables(database)
-    for table, files in run.facts.files.items():
-        loading.load_parquet(database, table, files)
-    for table, frame in _providers(run.config.provider_schemas).items():
-        loading.load_frame(database, table, frame)
+def write_findings(run: BuildInputs, target: Path) -> None:
+    """Write a database with only the table `findings`, as of a run without a history."""
+    with closing(connect()) as database:
+        build = _Build(database, run, target.parent, target)
+        build.load(build.deferred)
+        execute(database, f"ATTACH {literal(target)} AS written")
+        forbid_files(database)
+        history.record(database, build.models)
+        build.models("findings")
+        execute(database, "CREATE TABLE written.findings AS FROM findings")
+
+
+class _Build:
+    """The tables of one build.
+
+    The inputs that only standing models need are `deferred`, since these may be there already.
+    """
+
+    def __init__(
+        self, database: Database, run: BuildInputs, scratch: Path, published: Path
+    ) -> None:
+        """Restore the history from `published`, and begin a run in it."""
+        self._database, self._run = database, run
+        self._catalogue = Catalogue(run.config.provider_schemas)
+        self._built: set[str] = set()
+        execute(database, f"SET temp_directory = {literal(scratch / 'spill')}")
+        # On the long expressions of the wording models it takes far longer than it saves.
+        execute(database, "SET disabled_optimizers = 'common_subexpressions'")
+        self.history_tables = history.restore(database, published, scratch)
+        loading.create_tables(database)
+        inputs = set(table_names(database)) - {*self.history_tables, "this_run"}
+        self.standing = StandingTables.of(run.project, inputs)
+        self.deferred = {name for name in inputs if name.startswith(_PROVIDER_TABLE)}
+        self.deferred |= run.facts.files.keys() - self.standing.wanted
+        self.standing_names = self.standing.models | self.deferred
+        self._loaded = inputs - self.deferred
+        self.load(run.facts.files.keys() - self.deferred)
+        _load_settings(database, run)
+        _refuse_empty_start(database, run)
+        history.begin(database, self.models)
+
+    def load(self, tables: Set[str]) -> None:
+        """Fill these tables of facts and of the provider catalogue."""
+        for table in sorted(tables):
+            if table.startswith(_PROVIDER_TABLE):
+                loading.load_frame(self._database, table, _providers(self._catalogue)[table])
+            else:
+                loading.load_parquet(self._database, table, self._run.facts.files[table])
+
+    def standing_key(self) -> str:
+        facts = self._run.facts
+        files = {table: facts.files[table] for table in sorted(self.deferred & facts.files.keys())}
+        counts = {table: len(paths) for table, paths in files.items()}
+        heading = repr((facts.extractor, self._catalogue.digest, counts)).encode()
+        contents = (path.read_bytes() for paths in files.values() for path in paths)
+        return self.standing.key(self._database, self._loaded, chain([heading], contents))
+
+    def reuse_standing(self) -> None:
+        reuse_tables(self._database, self.standing_names)
+        self._built |= self.standing.models
+
+    def models(self, *names: str) -> None:
+        """Make these models and all that they read, unless they are made."""
+        project = self._run.project
+        for model in upstream(project.models, names):
+            if model.name not in self._built:
+                builder = build_custom_rule if model.name in project.custom else build_model
+                builder(self._database, model)
+                self._built.add(model.name)
+
+
+def _load_settings(database: Database, run: BuildInputs) -> None:
     for table, rows in config_rows(run.config).items():
         loading.load_rows(database, table, rows)
     digests = run.project.rule_digests(f"{run.facts.extractor} {run.config.environments}").items()
@@ -91,16 +179,15 @@ def _load(database: Database, run: BuildInputs) -> None:
     }
     loading.load_rows(database, "this_run", [this_run])
     execute(database, "SET VARIABLE history_since = ?::DATE", [run.facts.history_since])
+    patterns = "SELECT string_agg('(?:' || pattern || ')', '|') FROM config_production_patterns"
+    execute(database, f"SET VARIABLE production = ({patterns} WHERE NOT negated)")
+    execute(database, f"SET VARIABLE not_production = ({patterns} WHERE negated)")
 
 
-def _providers(schema_files: Sequence[Path]) -> dict[str, pl.DataFrame]:
-    return provider_frames(Catalogue(schema_files)) if schema_files else _shipped_providers()
-
-
-@cache
-def _shipped_providers() -> dict[str, pl.DataFrame]:
-    """Return the shipped catalogue as tables, cached: the demo builds five warehouses."""
-    return provider_frames(Catalogue())
+def _providers(catalogue: Catalogue) -> dict[str, pl.DataFrame]:
+    if catalogue.digest not in _PROVIDER_FRAMES:
+        _PROVIDER_FRAMES[catalogue.digest] = provider_frames(catalogue)
+    return _PROVIDER_FRAMES[catalogue.digest]
 
 
 def _refuse_empty_start(database: Database, run: BuildInputs) -> None:
@@ -114,15 +201,3 @@ def _refuse_empty_start(database: Database, run: BuildInputs) -> None:
     """
     if not run.backdated and not execute(database, query):
         raise UserError("nothing to audit: the sources hold no Terraform files")
-
-
-def _model(database: Database, project: SqlProject) -> None:
-    def build(*names: str) -> None:
-        built = set(table_names(database))
-        for model in upstream(project.models, names):
-            if model.name not in built:
-                builder = build_custom_rule if model.name in project.custom else build_model
-                builder(database, model)
-
-    history.record(database, build)
-    build(*project.models)

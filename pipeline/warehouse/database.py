@@ -43,12 +43,15 @@ def forbid_files(database: Database) -> None:
 
 
 def table_names(database: Database, *, published: bool = False) -> list[str]:
-    """Return the names of the tables. A table is published if it has a comment."""
-    query = """
-        SELECT table_name FROM duckdb_tables()
-        WHERE database_name = current_database() AND (comment IS NOT NULL OR NOT ?) ORDER BY 1
+    """Return the names of the tables, with any that the next warehouse holds already.
+
+    A table is published if it has a comment.
     """
-    return [name for (name,) in execute(database, query, [published])]
+    query = """
+        SELECT table_name, comment FROM duckdb_tables()
+        WHERE database_name IN (current_database(), 'next') ORDER BY 1
+    """
+    return [name for name, comment in execute(database, query) if comment or not published]
 
 
 def column_names(database: Database, table: str) -> list[str]:

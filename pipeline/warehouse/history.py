@@ -75,14 +75,21 @@ def check_backdating(published: Path, day: date) -> None:
                 raise UserError(f"--as-of {day} is refused: {quarter} already has live runs")
 
 
-def record(database: Database, build: Callable[..., None]) -> None:
-    """Add this run to the history. `build(*names)` makes the models that the next step reads."""
+def begin(database: Database, build: Callable[..., None]) -> None:
+    """Number this run, and amend its facts with what only the history shows to be unread.
+
+    `build(*names)` makes the models that the next step reads.
+    """
     _step(database, "begin_run")
     _step(database, "keep_unlisted")
     build("repo_keys")
     _step(database, "note_emptied")
     _step(database, "judge_modules")
     _step(database, "list_unread_inputs")
+
+
+def record(database: Database, build: Callable[..., None]) -> None:
+    """Add the run that has begun to the history."""
     build("coverage")
     _step(database, "record_scope")
     build("tracked_findings", "incidents")

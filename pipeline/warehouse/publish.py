@@ -5,7 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -19,10 +19,9 @@ from pipeline.warehouse.database import (
     identifier,
     literal,
     log_of,
-    table_names,
 )
 
-_NEXT = "next.duckdb"
+NEXT_FILE = "next.duckdb"
 
 
 @contextmanager
@@ -61,29 +60,61 @@ def attach_next(database: Database, scratch: Path) -> None:
 
     DuckDB 1.x, which many analysts have, cannot open the default format of 2.0.
     """
-    execute(database, f"ATTACH {literal(scratch / _NEXT)} AS next (STORAGE_VERSION 'v1.0.0')")
+    execute(database, f"ATTACH {literal(scratch / NEXT_FILE)} AS next (STORAGE_VERSION 'v1.0.0')")
+
+
+def reuse_tables(database: Database, names: Set[str]) -> None:
+    """Let these tables, which the attached file holds or nothing needs, stand for our own."""
+    views = "SELECT view_name FROM duckdb_views() WHERE database_name = 'next' AND NOT internal"
+    tables = "SELECT database_name, table_name FROM duckdb_tables()"
+    drops = [f"DROP VIEW next.{identifier(name)}" for (name,) in execute(database, views)]
+    drops += [
+        f"DROP TABLE {home}.{identifier(name)}"
+        for home, name in execute(database, tables)
+        if home == ("memory" if name in names else "next")
+    ]
+    _at_once(database, drops)
+    execute(database, "SET search_path = 'memory.main,next.main'")
+
+
+def write_next(database: Database, also: Set[str]) -> None:
+    """Copy the published tables, and the private ones in `also`, to the attached file."""
+    macros = """
+        SELECT DISTINCT function_name, if(function_type = 'macro', 'MACRO', 'MACRO TABLE')
+        FROM duckdb_functions() WHERE database_name = current_database() AND NOT internal
+    """
+    drops = [f"DROP {kind} {identifier(name)}" for name, kind in execute(database, macros)]
+    _at_once(database, [*drops, *_dropping_private(database, "memory", also)])
+    # FSST takes a quarter of the time, for a file that is 3% smaller.
+    execute(database, "SET disabled_compression_methods = 'fsst'")
+    execute(database, "COPY FROM DATABASE memory TO next; CHECKPOINT next")
 
 
 def publish(database: Database, scratch: Path, target: Path) -> None:
-    _drop_private(database)
+    """Put the attached file in place, without its private tables."""
+    _at_once(database, _dropping_private(database, "next", set()))
+    execute(database, "CHECKPOINT next; USE memory; DETACH next")
+    _put_in_place(scratch / NEXT_FILE, target)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[None]:
+    """Tell the user why DuckDB could not write the next warehouse."""
     try:
-        execute(database, "COPY FROM DATABASE memory TO next; CHECKPOINT next; DETACH next")
+        yield
     except duckdb.Error as error:
         raise UserError(f"{target} was not replaced: {error}") from None
-    _put_in_place(scratch / _NEXT, target)
 
 
 def mark_reported(target: Path) -> None:
     """Record that the latest live run has told of its changes, so that the next one need not."""
     with scratch_folder(target.parent) as scratch, closing(connect()) as database:
-        copy = shutil.copyfile(target, scratch / _NEXT)
+        copy = shutil.copyfile(target, scratch / NEXT_FILE)
         latest = "SELECT max(run_id) FROM next.runs WHERE NOT backdated"
-        try:
+        with replacing(target):
             execute(database, f"ATTACH {literal(copy)} AS next")
             execute(database, f"UPDATE next.runs SET reported = true WHERE run_id = ({latest})")
             execute(database, "CHECKPOINT next; DETACH next")
-        except duckdb.Error as error:
-            raise UserError(f"{target} was not replaced: {error}") from None
         _put_in_place(copy, target)
 
 
@@ -97,14 +128,15 @@ def _put_in_place(written: Path, target: Path) -> None:
     _sync(target.parent)
 
 
-def _drop_private(database: Database) -> None:
-    query = """
-        SELECT DISTINCT function_name, if(function_type = 'macro', 'MACRO', 'MACRO TABLE')
-        FROM duckdb_functions() WHERE database_name = current_database() AND NOT internal
-    """
-    drops = [f"DROP {kind} {identifier(name)}" for name, kind in execute(database, query)]
-    private = set(table_names(database)).difference(table_names(database, published=True))
-    execute(database, ";".join([*drops, *(f"DROP TABLE {identifier(name)}" for name in private)]))
+def _dropping_private(database: Database, home: str, but: Set[str]) -> list[str]:
+    query = "SELECT table_name FROM duckdb_tables() WHERE database_name = ? AND comment IS NULL"
+    names = (name for (name,) in execute(database, query, [home]) if name not in but)
+    return [f"DROP TABLE {home}.{identifier(name)}" for name in names]
+
+
+def _at_once(database: Database, statements: Sequence[str]) -> None:
+    if statements:
+        execute(database, ";".join(statements))
 
 
 def _sync(path: Path) -> None:

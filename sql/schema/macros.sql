@@ -17,15 +17,10 @@ concat_ws(' and ', nullif(array_to_string(items[:-2], ', '), ''), items[-1]);
 
 CREATE MACRO top_argument(argument) AS split_part(argument, '.', 1);
 
-CREATE MACRO fits_production_patterns(name, negations) AS
-coalesce(
-    regexp_matches(lower(name), (
-        SELECT string_agg('(?:' || pattern || ')', '|') FROM config_production_patterns
-        WHERE negated = negations
-    )),
-    FALSE
-);
+-- The patterns are variables: one that came from a table would be compiled again for each row.
+CREATE MACRO fits_patterns(name, patterns) AS coalesce(regexp_matches(lower(name), patterns::VARCHAR), FALSE);
 
 CREATE MACRO is_production(folder, environment := NULL) AS
-(fits_production_patterns(folder, FALSE) OR fits_production_patterns(environment, FALSE))
-AND NOT (fits_production_patterns(folder, TRUE) OR fits_production_patterns(environment, TRUE));
+(fits_patterns(folder, getvariable('production')) OR fits_patterns(environment, getvariable('production')))
+AND NOT fits_patterns(folder, getvariable('not_production'))
+AND NOT fits_patterns(environment, getvariable('not_production'));
