@@ -43,7 +43,12 @@ from pipeline.warehouse.publish import (
 )
 from pipeline.warehouse.standing import StandingCache, StandingTables
 
-_PROVIDER_TABLE = "provider_"
+_PROVIDER_TABLES = (
+    "provider_types",
+    "provider_arguments",
+    "provider_import_formats",
+    "provider_import_patterns",
+)
 # By the catalogue's digest. The demo and the gate build several warehouses.
 _PROVIDER_FRAMES: dict[str, dict[str, pl.DataFrame]] = {}
 
@@ -124,8 +129,7 @@ class _Build:
         loading.create_tables(database)
         inputs = set(table_names(database)) - {*self.history_tables, "this_run"}
         self.standing = StandingTables.of(run.project, inputs)
-        self.deferred = {name for name in inputs if name.startswith(_PROVIDER_TABLE)}
-        self.deferred |= run.facts.files.keys() - self.standing.wanted
+        self.deferred = {*_PROVIDER_TABLES, *(run.facts.files.keys() - self.standing.wanted)}
         self.standing_names = self.standing.models | self.deferred
         self._loaded = inputs - self.deferred
         self.load(run.facts.files.keys() - self.deferred)
@@ -136,7 +140,7 @@ class _Build:
     def load(self, tables: Set[str]) -> None:
         """Fill these tables of facts and of the provider catalogue."""
         for table in sorted(tables):
-            if table.startswith(_PROVIDER_TABLE):
+            if table in _PROVIDER_TABLES:
                 loading.load_frame(self._database, table, _providers(self._catalogue)[table])
             else:
                 loading.load_parquet(self._database, table, self._run.facts.files[table])
