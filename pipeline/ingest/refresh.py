@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -150,12 +151,13 @@ def _with_commits(calls: pl.DataFrame, resolver: ModuleResolver) -> pl.DataFrame
 
     It is added last so that a commit which leaves a module alone does not outdate its callers.
     """
+    locate = cache(resolver.locate)
 
     def version(call: dict[str, Any]) -> str | None:
         # A stored frame lacks the columns that are all null.
         if call.get("resolved_from") not in (Supplier.AUDITED, Supplier.MIRROR):
             return call.get("resolved_version")
-        found = resolver.locate(ModuleRequest(call["source"], call.get("version")))
+        found = locate(ModuleRequest(call["source"], call.get("version")))
         if isinstance(found, str):
             return None
         commit = found.snapshot.commit

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from pipeline.terraform.functions.limits import MAX_CHARACTERS, MAX_NESTING
 from pipeline.terraform.values.conversion import MAX_VALUES
 from pipeline.terraform.values.model import Map, Sensitive, Seq, Value
-from pipeline.terraform.values.unknowns import members, peel, summarise
+from pipeline.terraform.values.unknowns import summarise
 
 MAX_STEPS = 1_000_000
 MAX_STEPS_AFTER_RUNAWAY = 20_000
@@ -57,16 +57,6 @@ def within_limits(value: Value) -> Value:
         summary = summarise(value)
         if summary.size > MAX_VALUES or summary.characters > 16 * MAX_CHARACTERS:
             raise LimitReached("a value is too large")
-        if summary.size > MAX_NESTING and _depth(value) > MAX_NESTING:
+        if summary.depth > MAX_NESTING:
             raise LimitReached(f"a value is nested more than {MAX_NESTING} deep")
     return value
-
-
-def _depth(value: Value) -> int:
-    value = peel(value)
-    if not isinstance(value, Seq | Map):
-        return 0
-    depth: int | None = value.memo.get("depth")
-    if depth is None:
-        depth = value.memo["depth"] = 1 + max(map(_depth, members(value)), default=0)
-    return depth

@@ -29,7 +29,8 @@ NO_REASONS: frozenset[Reason] = frozenset()
 class Summary(NamedTuple):
     """What a value holds at any depth.
 
-    `size` counts nested values and `characters` their text, as if nothing were shared.
+    `size` counts nested values and `characters` their text, as if nothing were shared. `depth`
+    counts the levels of collections.
     """
 
     known: bool
@@ -37,6 +38,7 @@ class Summary(NamedTuple):
     reasons: frozenset[Reason]
     size: int
     characters: int
+    depth: int = 0
 
 
 _PLAIN = Summary(True, False, NO_REASONS, 1, 0)
@@ -62,7 +64,7 @@ def summarise(value: Value) -> Summary:
 
 
 def summarise_all(values: Iterable[Value]) -> Summary:
-    known, sensitive, reasons, size, characters = _PLAIN
+    known, sensitive, reasons, size, characters, depth = _PLAIN
     for value in values:
         if type(value) is str:
             size += 1
@@ -76,10 +78,11 @@ def summarise_all(values: Iterable[Value]) -> Summary:
         size += part.size
         characters += part.characters
         sensitive |= part.sensitive
+        depth = max(depth, part.depth)
         if not part.known:
             known = False
             reasons = _merge(reasons, part.reasons)
-    return Summary(known, sensitive, reasons, size, characters)
+    return Summary(known, sensitive, reasons, size, characters, depth + 1)
 
 
 def _merge(left: frozenset[Reason], right: frozenset[Reason]) -> frozenset[Reason]:
