@@ -60,6 +60,7 @@ class Evaluation:
         self.edited_types: dict[Declaration, Type] = {}
         self._instances: Counter[Declaration] = Counter()
         self._census = Census(self.cells)
+        self.oversized: set[ExpandedBlock] = set()
         self._total = 0
         self._calls_followed = 0
         self.root = ModuleInstance(self, environment.root_module(loader), None)
@@ -84,11 +85,13 @@ class Evaluation:
     def count_instances(self, block: ExpandedBlock, number: int) -> None:
         """Count a block's new instances.
 
-        Raises LimitReached, counting none, if they are too many.
+        Raises LimitReached, counting none, if they are too many. A block that is past its own
+        limit joins `oversized`.
         """
         declaration = block.declaration
         is_past = self._instances[declaration] + number > MAX_INSTANCES_PER_BLOCK
         if is_past or self._census.has_too_many(block, number):
+            self.oversized.add(block)
             raise LimitReached(f"a block has more than {MAX_INSTANCES_PER_BLOCK:,} instances")
         if self._total + number > MAX_INSTANCES:
             raise LimitReached(f"the root module has more than {MAX_INSTANCES:,} instances")
