@@ -6,6 +6,8 @@ Each command lives in its own module and imports what it needs when it is called
 
 from __future__ import annotations
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -17,6 +19,8 @@ import typer
 from pipeline import __version__
 from pipeline.cli import demo, diff, explain, fix, moves, report, run, sql
 from pipeline.cli.exits import exit_statuses
+
+atexit.register(gc.freeze)  # Spares a search for garbage in a process that is ending.
 
 app = typer.Typer(
     add_completion=False,
@@ -61,5 +65,7 @@ def main(arguments: Sequence[str] | None = None, *, now: datetime | None = None)
     """Always ends in SystemExit. Commands find the time, which tests may set, in `context.obj`."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that the locale cannot spell.
+    # Importing the libraries and writing the reports make many objects, and hardly any garbage.
+    gc.set_threshold(max(gc.get_threshold()[0], 200_000))
     with exit_statuses():
         app(args=arguments, prog_name="tfaudit", obj=now or datetime.now(UTC))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pipeline.sources.git import find_git_dir
@@ -39,6 +39,10 @@ class CommitTree(Tree):
                     raise Missing(f"{repo} has no folder {prefix} at {revision}")
                 top = entry.handle
         super().__init__(repo, top)
+
+    def preload(self, paths: Iterable[str]) -> None:
+        entries = filter(None, map(self._entry, paths))
+        objects_of(self.git_dir).preload(each.handle for each in entries if each.kind == "file")
 
     def _list(self, folder: Entry) -> Mapping[str, Entry]:
         return objects_of(self.git_dir).folder(folder.handle)

@@ -12,7 +12,7 @@ from typing import Any
 from pipeline import bundled
 from pipeline.config import Config
 from pipeline.ingest.store import Ingest
-from pipeline.warehouse.build import BuildInputs, build_warehouse
+from pipeline.warehouse.build import BuildInputs, write_findings
 from pipeline.warehouse.database import WAREHOUSE_FILE, Database, connect, execute, literal
 from pipeline.warehouse.project import read_project
 
@@ -46,8 +46,8 @@ def _audit(
     """Copy the findings of one side into the table `findings_SIDE`."""
     data_dir = scratch / side
     config = config.model_copy(update={"data_dir": data_dir})
-    with build_warehouse(BuildInputs(config, read_project(config), ingest(data_dir), now)):
-        pass
+    run = BuildInputs(config, read_project(config), ingest(data_dir), now)
+    write_findings(run, data_dir / WAREHOUSE_FILE)
     execute(
         database,
         f"ATTACH {literal(data_dir / WAREHOUSE_FILE)} AS audited (READ_ONLY); "
