@@ -11,6 +11,7 @@ from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, 
 from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.removed_syntax import check_syntax
 from pipeline.fix.safety import (
     check_no_part_of_secret,
     check_no_secret,
@@ -116,6 +117,7 @@ class _Placer:
         check_chains(usage, module, placement.in_states)
         self._check_hosts()
         usage.once(check_versions, module)
+        usage.once(check_syntax, module)
         for other in usage.outside(module):
             check_versions(other, module, is_across_packages=True)
         return placement
