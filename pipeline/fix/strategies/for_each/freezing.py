@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import takewhile
 
 from pipeline.fix.moves import variables_behind
-from pipeline.fix.reasons import Declined
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
     arguments_of,
@@ -27,6 +28,7 @@ from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.second_lists import (
     Pairing,
     choices_of,
+    is_slots,
     keeper_of,
     pairing_of,
     values_at,
@@ -37,7 +39,7 @@ from pipeline.fix.strategies.for_each.selections import (
     measured_in,
     needs_position,
 )
-from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, short
+from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, short, spoken
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Binary, For, Literal
@@ -45,7 +47,7 @@ from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.values.model import Seq
 
-_ANY_BLOCK = ("this", "main", "default")
+ANY_BLOCK = ("this", "main", "default")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Freezing:
     `tests` has what follows the key in place of a comparison of the position, as in `== "main"`.
     A list that `is_ever_empty` cannot be zipped there with one that is not.
     `premises` say that the lists which are zipped are in step.
+    A map that `is_keyed_by_number` needs no numbers: its keys spell them.
     """
 
     pairings: dict[int, Pairing] = field(default_factory=dict)
@@ -65,6 +68,7 @@ class Freezing:
     tests: dict[int, str] = field(default_factory=dict)
     is_ever_empty: bool = False
     premises: Sequence[Code] = ()
+    is_keyed_by_number: bool = False
 
     @property
     def maps(self) -> list[FrozenMap]:
@@ -145,6 +149,10 @@ def freezing_of(
     is_ever_empty = any(isinstance(each, Seq) and not each.items for each in listed)
     indexes = maps.indexes() if uses_index_in_value(loop) and is_listed else None
     numbers = maps.numbers() if is_numbered else None
+    if numbers and loop.mapping and loop.is_only_labelled:
+        entries = [item for each in numbers.entries.values() for item in each.items()]
+        if entries and all(key == str(number) for key, number in entries):
+            return Freezing(is_keyed_by_number=True)
     premises = [
         _in_step(loop, read)
         for read in loop.parallels
@@ -175,15 +183,11 @@ def number_map(
     entries_in: Callable[[ModuleUse], Entries | None],
 ) -> FrozenMap:
     """Return the map of today's numbers, for a list whose elements are each called `name`."""
-    each = _spoken(short(name, items))
+    each = spoken(name)
     comment = f"A fixed number for each {each}, so that removing one renumbers no other."
     return FrozenMap(
         usage, module, f"{name}_numbers", comment, "an unused number", [items], entries_in
     )
-
-
-def _spoken(name: str) -> str:
-    return name.replace("_", " ")
 
 
 class _Maps:
@@ -242,9 +246,9 @@ class _Maps:
     def offsets(self, number: NumberUse) -> FrozenMap:
         block = self._loop.declaration
         prefix = block.name.replace("-", "_")
-        if prefix in _ANY_BLOCK or prefix in self._noun:
+        if prefix in ANY_BLOCK or prefix in self._noun:
             prefix = number.argument.rpartition(".")[2]
-        each = _spoken(short(self._noun, self._loop.whole))
+        each = spoken(self._noun)
         comment = (
             f"A fixed number for each {each} in {block.address}, which no list's length changes."
         )
@@ -257,6 +261,7 @@ class _Maps:
 
     def values(self, read: ElementRead) -> FrozenMap:
         module, second = self._module, read.collection
+        _check_no_input_is_cut_off(self._usage, module, self._loop, read)
         name, comment = _pair_name(module, self._loop, read)
         uses = [use for use in self._usage.uses(module) if self._keys_today(use)]
         return FrozenMap(
@@ -269,6 +274,21 @@ class _Maps:
             partial(self._evaluated, read.code),
             choices_of(module, read, uses),
             [read.code],
+        )
+
+
+def _check_no_input_is_cut_off(
+    usage: ModuleUsage, module: Module, loop: Loop, read: ElementRead
+) -> None:
+    """Raise Declined if a published module would no longer work the values out from its inputs."""
+    own, read_too = (variables_behind(module, [c.expr]) for c in (loop.whole, read.collection))
+    is_computed = is_slots(module, read.collection) and read_too - own
+    if is_computed and any(map(usage.is_library, usage.environments(module))):
+        raise Declined(
+            FixReason.INDEX_AS_VALUE,
+            f"The argument {read.argument} is worked out from the position and from what callers"
+            " pass, and written values would no longer follow those inputs",
+            "Let callers give each element its own number",
         )
 
 
@@ -301,5 +321,9 @@ def _pair_name(module: Module, loop: Loop, read: ElementRead) -> tuple[str, str]
     """Return a name for the map from the loop's keys to a second list, and what it holds."""
     first = noun(module, loop.whole, loop.declaration.name)
     second = noun(module, read.collection, read.argument.rpartition(".")[2])
-    first, second = short(first, loop.whole), short(second, read.collection)
-    return f"{second}_by_{first}", f"The {_spoken(second)} of each {_spoken(first)}"
+    # What both names start with is said once: `extra_binding_member_by_role`.
+    words = zip(first.split("_")[:-1], second.split("_")[:-1], strict=False)
+    prefix = "".join(f"{word}_" for word, _ in takewhile(lambda pair: pair[0] == pair[1], words))
+    first = short(first.removeprefix(prefix), loop.whole)
+    second = short(second.removeprefix(prefix), read.collection)
+    return f"{prefix}{second}_by_{first}", f"The {spoken(second)} of each {spoken(first)}"
