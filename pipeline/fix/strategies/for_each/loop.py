@@ -59,6 +59,20 @@ class Loop:
         return None if self.builder else self.items.operand_of("keys")
 
     @property
+    def is_only_labelled(self) -> bool:
+        """Whether the position only goes into text, as in `"web-${count.index}"`."""
+        return (
+            not self.parallels
+            and all(
+                source.endswith("${", 0, expr.start)
+                and source.startswith("}", expr.end)
+                and source[expr.start - 3] + source[expr.end + 1] != '""'
+                for expr, source in (each.code for each in self.numbers)
+            )
+            and not any(each.lengths or each.test for each in self.numbers)
+        )
+
+    @property
     def followed(self) -> list[Loop]:
         return [*filter(None, [self.leader]), *(loop for _, loop in self.links)]
 
@@ -66,7 +80,7 @@ class Loop:
 def follows(block: Declaration) -> Declined:
     return Declined(
         FixReason.FOLLOWS_UNFIXED_BLOCK,
-        f"It follows {block.address} by position, and that has no fix",
+        f"It follows {block.address} by position, and that keeps its numbered instances",
         f"Give {block.address} stable keys first, or name the instance that is meant",
     )
 
