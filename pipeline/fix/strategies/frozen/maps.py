@@ -10,18 +10,44 @@ from typing import Any, TypeAlias
 
 from pipeline.fix.source.expressions import (
     Code,
+    addresses_in,
     block_at,
+    defined,
+    local_at,
+    parsed,
     plural_to_singular,
     singular,
+    variable_at,
 )
 from pipeline.fix.source.insertions import assignments, indented
 from pipeline.fix.source.literals import map_key
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
-from pipeline.hcl.syntax import Call, GetAttr, Index, Name, Splat, walk
+from pipeline.hcl.syntax import Call, GetAttr, Index, Name, Splat, TupleOf, walk
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Map, Value
+
+_ACRONYMS = {
+    each.lower(): each
+    for each in (
+        "AKS",
+        "ARN",
+        "AZ",
+        "CIDR",
+        "DNS",
+        "ID",
+        "IP",
+        "IPv4",
+        "IPv6",
+        "MAC",
+        "S3",
+        "SNS",
+        "VM",
+        "VPC",
+    )
+}
 
 Entries: TypeAlias = Mapping[str, Any]
 """Strings, numbers or bools by key, or further entries."""
@@ -81,6 +107,7 @@ def noun(module: Module, items: Code, otherwise: str) -> str:
     is_joined = any(
         isinstance(n, Call) and n.name in ("concat", "setproduct") for n in walk(items.expr)
     )
+    items = _listed(module, items)
     steps = re.findall(r"[A-Za-z_][\w-]*", re.sub(r"\[[^\]]*\]", "", _first_reference(items)))
     if is_joined or not steps or len(steps[-1]) < 3:
         return plural_to_singular(otherwise.replace("-", "_"))
@@ -88,6 +115,22 @@ def noun(module: Module, items: Code, otherwise: str) -> str:
     block = block_at(module, ".".join(steps[: 3 if steps[0] == "data" else 2]))
     name = block.type.partition("_")[2] if block and block.type else steps[-1]
     return plural_to_singular(re.sub(r"[_-]list$", "", name).replace("-", "_"))
+
+
+def _listed(module: Module, items: Code) -> Code:
+    """Return the list that a user edits, if the items are made from it one by one."""
+    match items.expr:
+        case Splat(GetAttr(Name("var" | "local")) as source):
+            return _listed(module, items.part(source))
+    if not local_at(module, address_of(items.expr)):
+        return items
+    made = defined(module, items)
+    variable = variable_at(module, next(iter(read := set(addresses_in(made.expr))), None))
+    type_ = variable.body.arguments.get("type") if variable and len(read) == 1 else None
+    is_filled = any(isinstance(n, TupleOf) and n.items for n in walk(made.expr))
+    if variable and type_ and type_.text.startswith(("list", "set")) and not is_filled:
+        return parsed(variable.address)
+    return items
 
 
 def _first_reference(code: Code) -> str:
@@ -99,6 +142,11 @@ def _first_reference(code: Code) -> str:
         if isinstance(root, Name):
             return code.part(node).text
     return ""
+
+
+def spoken(name: str) -> str:
+    """Return a name as words for a comment."""
+    return " ".join(_ACRONYMS.get(word, word) for word in name.split("_"))
 
 
 def short(name: str, items: Code) -> str:
