@@ -44,6 +44,7 @@ from pipeline.fix.strategies.frozen.origins import (
     supplying_variable,
     written_keys,
 )
+from pipeline.hcl.syntax import Splat
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.loader import is_override_file
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
@@ -251,7 +252,9 @@ def _is_same(one: FrozenMap, other: FrozenMap) -> bool:
     """Return whether the map `one` serves for `other` too."""
 
     def about(each: FrozenMap) -> object:
-        return each.module, each.name, [signature(each.module, c) for c in each.lists]
+        # A field of each element, as in `var.disks[*].name`, is at the element's position.
+        lists = (c.part(c.expr.source) if isinstance(c.expr, Splat) else c for c in each.lists)
+        return each.module, each.name, [signature(each.module, c) for c in lists]
 
     # Each block has trials of its own, and nothing is written for those.
     real = (use for use in other.entries if not other.usage.is_trial(use.environment))
