@@ -11,7 +11,7 @@ from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.strategies.for_each.second_lists import choices_of, values_at
 from pipeline.fix.strategies.for_each.selections import ElementRead, PositionUses
 from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
-from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun
+from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, spoken
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.terraform.configs.model import Argument, Declaration, Module
@@ -67,7 +67,7 @@ def _assigned(
     owner = plural_to_singular(block.name.replace("-", "_"))
     name = f"{what}_by_index" if owner in ("this", "main", "default") else f"{what}_by_{owner}"
     comment = (
-        f"The {what.replace('_', ' ')} of each instance of {block.address},"
+        f"The {spoken(what)} of each instance of {block.address},"
         " fixed so that editing the list moves none."
     )
     uses = [use for use in usage.uses(module) if entries_in(use)]
