@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from pipeline.terraform.configs.addresses import EVERY, Address, names_of, sort_key
+from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of, sort_key
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.blocks import Instance
@@ -20,6 +20,7 @@ from pipeline.terraform.evaluation.lookup import (
     managed,
     module_at,
     modules_along,
+    unknown_keys,
     unknown_keys_along,
 )
 from pipeline.terraform.evaluation.root import Evaluation
@@ -69,7 +70,7 @@ class Prediction:
         instances = list(managed(self.after.root, lambda block: is_wanted(names_of(block.address))))
         was_wanted = _block_filter(self.before.configuration or self.after, only)
         priors = list(self.before.instances(was_wanted))
-        found: Found = [(i, change) for i in instances if (change := self._change_of(i))]
+        found: Found = list(self._changes_of(instances))
         found += [(prior, change) for prior in priors if (change := self._removal_of(prior))]
         causes = self._causes(found, priors)
         changes = [_qualified(replace(c, explanation=causes.of(i)), i) for i, c in found]
@@ -99,6 +100,21 @@ class Prediction:
             is_remarked = None not in (old, new) and is_sensitive(old) != is_sensitive(new)
             outputs.append(Output(name, old, new, not is_remarked and same(old, new)))
         return outputs
+
+    def _changes_of(self, instances: Sequence[Instance]) -> Iterator[tuple[Instance, Change]]:
+        """Yield the instances that change. One change stands for all of an oversized block's."""
+        given_up: set[tuple[str, ...]] = set()
+        for instance in instances:
+            if instance.block not in self.after.oversized or not _is_in_repeated_call(instance):
+                if change := self._change_of(instance):
+                    yield instance, change
+            elif (names := names_of(instance.address)) not in given_up and self._change_of(
+                instance
+            ):
+                given_up.add(names)
+                every = tuple(s if s.key is None else Step(s.name, EVERY) for s in instance.address)
+                why = unknown_keys(instance.block)
+                yield instance, _change(instance, every, Action.UNKNOWN, None, why)
 
     def _change_of(self, instance: Instance) -> Change | None:
         """Return the change to an instance of the new configuration, if it has one."""
@@ -202,6 +218,10 @@ class Prediction:
         if block is None or keeps_objects(block):
             return False
         return lifecycle_flag(block, "prevent_destroy") is True
+
+
+def _is_in_repeated_call(instance: Instance) -> bool:
+    return any(step.key is not None for step in instance.address[:-1])
 
 
 def _note(prior: PriorInstance, found: Sequence[Difference]) -> str | None:
