@@ -45,6 +45,7 @@ def test_a_pool_over_the_list_of_unseen_callers_is_a_breaking_fix():
     variable = block('variable "zones"', "type = list(string)", 'default = ["x", "y"]')
     result = published(variable + resource("user", "count = 5", f"input = {IN_TURN}"))
     assert "--breaking" in result.note()
+    assert "each caller must set" in result.note()
     assert not result.fixes.files
 
 
@@ -64,3 +65,11 @@ def test_lengths_that_agree_only_in_the_default_workspace():
     second = 'element(length(terraform.workspace) == 7 ? ["1", "2", "3"] : ["9"], count.index)'
     result = fixed(reading(second))
     assert (result.fixes.files, "--assume-defaults" in result.note()) == ({}, True)
+
+
+def test_an_example_does_not_show_that_a_count_is_the_length():
+    variables = block('variable "size"') + block('variable "names"', "type = list(string)")
+    example = block('module "m"', 'source = "../../modules/m"', "size = 2", 'names = ["a", "b"]')
+    text = variables + resource("user", "count = var.size", "input = var.names[count.index]")
+    result = fixed({"modules/m/main.tf": text, "examples/a/main.tf": example}, Flag.BREAKING)
+    assert "for_each = toset(slice(var.names, 0, var.size))" in result.added

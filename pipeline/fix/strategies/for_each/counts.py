@@ -133,7 +133,9 @@ def passed_length(
         variable_at(module, address_of(defined(module, each).expr)) for each in (number, items)
     )
     calls = usage.lineage.callers.get(module)
-    is_root = any(each.module == module.folder for each in usage.group.environments)
+    # A module that only examples call stands as a root, for the callers that are out of sight.
+    roots = (*usage.group.environments, *usage.environments(module))
+    is_root = any(each.module == module.folder for each in roots)
     if not (counter and listed and calls) or is_root or depth > MAX_GATES:
         return None
     for caller, call in calls:

@@ -60,4 +60,6 @@ def trial_inputs(
 def frozen_note(maps: Sequence[FrozenMap]) -> str:
     """Return a sentence that names the maps, after a space, or nothing if there are none."""
     names = " and ".join(dict.fromkeys(frozen.name for frozen in maps))
-    return f" What each has today is written down in {names}." if names else ""
+    is_theirs = any(frozen.left_to_callers for frozen in maps)
+    duty = ", which each caller must set or its plan fails" if is_theirs else ""
+    return f" What each has today is written down in {names}{duty}." if names else ""
