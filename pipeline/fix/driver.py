@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from traceback import extract_tb
 
@@ -29,6 +30,10 @@ _WHY = {
     " Audited ones get a patch, and the rest get their moves from tfaudit moves",
     Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
     " all and each state must be moved by a script",
+}
+_WHY_WITHOUT_MOVES = {
+    **_WHY,
+    Flag.BREAKING: "callers outside this repository must change what they pass as they upgrade",
 }
 
 
@@ -205,7 +210,8 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
 
     def judged(batch: Sequence[Rewrite]) -> _Progress:
         files = first.batches.files(batch)
-        tries.append(_Progress(files).then(first.again(files).result))
+        second = _flagged(first.again(files).result, batch, first.request)
+        tries.append(_Progress(files).then(second))
         return tries[-1]
 
     result = first.useful(preparations, judged) or first.result
@@ -227,8 +233,27 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
     return replace(result, outcomes=outcomes)
 
 
+def _flagged(second: _Progress, preparations: Iterable[Rewrite], request: FixRequest) -> _Progress:
+    """Return a second try in which each fix also needs the flags of its preparation."""
+    outcomes, waiting = dict(second.outcomes), set()
+    for preparation in filter(attrgetter("flags"), preparations):
+        for target in preparation.targets:
+            if (outcome := outcomes.get(target)) and not outcome.reason:
+                more = (flag for flag in preparation.flags if f"Needs {flag}:" not in outcome.note)
+                note = _joined(outcome.note, *_needs(more, _WHY))
+                outcomes[target] = outcome._replace(status=FixStatus.NEEDS_FLAG, note=note)
+            if not preparation.flags <= request.flags:
+                waiting.add(target)
+    applied = [target for target in second.applied if target not in waiting]
+    return replace(second, outcomes=outcomes, applied=applied)
+
+
+def _needs(flags: Iterable[Flag], why: Mapping[Flag, str]) -> list[str]:
+    return [f"Needs {flag}: {why[flag]}." for flag in sorted(flags)]
+
+
 def _offered(rewrite: Rewrite, target: Target) -> Outcome:
-    needs = [f"Needs {flag}: {_WHY[flag]}." for flag in sorted(rewrite.flags)]
+    needs = _needs(rewrite.flags, _WHY if rewrite.placement.all_moves else _WHY_WITHOUT_MOVES)
     note = _joined(rewrite.followers.get(target, rewrite.note), *needs, rewrite.warning)
     status = FixStatus.NEEDS_FLAG if rewrite.flags else FixStatus.AVAILABLE
     return Outcome(

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from pipeline.analysis.identity.field_uses import each_value_reads
 from pipeline.analysis.identity.keys import FieldPath, field_rank, is_generated
@@ -34,6 +35,8 @@ from pipeline.terraform.values.types import parse_type
 MADE_UP = "tfaudit-sample"
 """Every made-up string starts with this, so that none can reach a patch unnoticed."""
 SIZE = 3
+INDEXES_AS_KEYS = "Keys go into names, so an element of the former list keeps its index as its key."
+"""What a variable's description asks of callers. A map that is made up for it does as it says."""
 
 
 @dataclass
@@ -123,7 +126,9 @@ def sample_collection(variable: Declaration, reads: ListReads | None, size: int)
     if None in made or (is_open and not reads):
         return None
     if type_.kind == "map":
-        return Map({_text(variable.name, i): item for i, item in enumerate(made)})
+        said = variable.body.arguments.get("description")
+        key = str if said and INDEXES_AS_KEYS in said.text else partial(_text, variable.name)
+        return Map({key(i): item for i, item in enumerate(made)})
     return Seq(tuple(made))
 
 

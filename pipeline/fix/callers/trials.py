@@ -5,6 +5,7 @@ A trial is the block's module as a root, with inputs that switch the block on.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import combinations, islice
 from typing import TypeAlias
@@ -23,6 +24,7 @@ from pipeline.terraform.values.unknowns import is_known, members, peel, reasons_
 MAX_STARTS = 3
 MAX_CHANGES = 3
 MAX_TRIES = 100
+_SHARED_OUT = re.compile(r"^(az|zone|region|location|subnet|id)s?$")
 
 _Inputs: TypeAlias = Mapping[str, Value]
 
@@ -164,6 +166,7 @@ class _TrialFinder:
     def _uneven(self, inputs: _Inputs) -> Iterator[_Inputs]:
         """Yield the inputs with shorter and longer second lists, if the block allows that."""
         lists = {n: v.items for n in self._parallel if isinstance(v := inputs[n], Seq)}
+        lists = {n: items for n, items in lists.items() if not self._is_a_column(n)}
         shorter = {
             name: Seq(items[:-1])
             for name, items in lists.items()
@@ -173,6 +176,17 @@ class _TrialFinder:
         if shorter:
             yield {**inputs, **shorter}
             yield {**inputs, **{name: Seq((*lists[name], lists[name][0])) for name in shorter}}
+
+    def _is_a_column(self, name: str) -> bool:
+        """Return whether a second list is named as part of the first, and so is as long.
+
+        `binding_members` is to `binding_roles`. Zones and subnets are shared out instead.
+        """
+        prefix, _, last = name.rpartition("_")
+        is_alike = any(prefix and each.rpartition("_")[0] == prefix for each in self._deciding)
+        texts = [each.text for _, each in arguments_of(self._block) if f"var.{name}" in each.text]
+        has_fallback = any(re.search(r"\b(try|can|length)\(|[%?]", text) for text in texts)
+        return is_alike and bool(texts) and not (has_fallback or _SHARED_OUT.search(last))
 
     def _failures(self, inputs: _Inputs) -> int:
         block = self._expanded(inputs)

@@ -207,7 +207,8 @@ def plural_to_singular(name: str) -> str:
     """Return the name with its last regular plural in the singular: `subnet_v6` of `subnets_v6`."""
     words = name.split("_")
     for at, word in reversed(list(enumerate(words))):
-        for plural, one in () if word in _NO_PLURALS else _SINGULARS:
+        is_initials = at == 0 and len(words) > 2 and not re.search("[aeiouy]", word)
+        for plural, one in () if word in _NO_PLURALS or is_initials else _SINGULARS:
             if re.search(plural, word):
                 return "_".join([*words[:at], re.sub(plural, one, word), *words[at + 1 :]])
     return name

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from pipeline.fix.source.expressions import Code
 from pipeline.fix.source.splicing import Splice
-from pipeline.hcl.syntax import TupleOf, children
+from pipeline.hcl.syntax import Literal, TupleOf, children
 from pipeline.terraform.configs.addresses import quote
 
 _BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)
@@ -38,3 +38,13 @@ def as_braces(code: Code) -> Iterator[Splice]:
     )
     yield Splice(made.start, made.start + 1, "{" + opens)
     yield Splice(made.end - 1, made.end, closes + "}")
+
+
+def strings_in(code: Code) -> list[str] | None:
+    """Return the elements of a list that is written as literal strings, with no comment in it."""
+    if not isinstance(code.expr, TupleOf) or re.search(r"#|//|/\*", code.text):
+        return None
+    found = [
+        e.value for e in code.expr.items if isinstance(e, Literal) and isinstance(e.value, str)
+    ]
+    return found if len(found) == len(code.expr.items) else None

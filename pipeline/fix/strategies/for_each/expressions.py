@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.source.clauses import Clause
 from pipeline.fix.source.expressions import (
     Code,
     conjunction,
@@ -15,41 +16,24 @@ from pipeline.fix.source.expressions import (
     enclosed,
     fresh_name,
     keyword,
+    may_read,
     names_in,
     one_line,
     singular,
 )
+from pipeline.fix.source.literals import strings_in
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.counts import is_same
-from pipeline.fix.strategies.for_each.freezing import Freezing, keys_text, zipped_name
+from pipeline.fix.strategies.for_each.freezing import ANY_BLOCK, Freezing, keys_text, zipped_name
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead
-from pipeline.fix.strategies.frozen.maps import FrozenMap
+from pipeline.fix.strategies.frozen.maps import FrozenMap, literal
 from pipeline.fix.strategies.frozen.writer import MapWriter
-from pipeline.hcl.syntax import Call, For, TupleOf, ungroup
+from pipeline.hcl.syntax import Call, For, Splat, TupleOf, ungroup, walk
+from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.model import Argument
 from pipeline.terraform.configs.references import address_of
-
-MAX_LINE = 100
-
-
-class Clause(NamedTuple):
-    """A `for name in list`, and any `if` that goes after the result."""
-
-    head: str
-    name: str
-    tail: str
-
-    def listing(self, result: str) -> str:
-        return f"[{self.head} : {result}{self.tail}]"
-
-    def mapping(self, key: str, value: str, indent: str | None = None) -> str:
-        """Return the `for` as a map. With the `indent` of its line, a long one takes several."""
-        text = f"{{ {self.head} : {key} => {value}{self.tail} }}"
-        if indent is None or len(text) <= MAX_LINE:
-            return text
-        lines = [f"{self.head} :", f"{key} => {value}", *filter(None, [self.tail.strip()])]
-        return "".join(["{", *(f"{indent}  {line}" for line in lines), indent, "}"])
 
 
 @dataclass(frozen=True)
@@ -68,10 +52,11 @@ class ForEachExpressions:
     def copy(self, code: Code, names: Mapping[str, str] | None = None) -> str:
         """Return the code on one line. A list that needs its lines is given a name instead."""
         text = self.render(code, names or {})
+        whole, head = self.loop.whole, self.chain.loops[0].declaration
         try:
-            return one_line(text)
+            if not (whole.text in text and self._needs_a_name):
+                return one_line(text)
         except Declined:
-            whole, head = self.loop.whole, self.chain.loops[0].declaration
             if whole.text not in text or "<<" in text or self.loop.is_written:
                 raise
         last = whole.text.rpartition("\n")[2]
@@ -81,6 +66,45 @@ class ForEachExpressions:
         comment = f"There is one {head.address} for each of these."
         local = self.writer.local(self.chain.module, name, comment, value, head)
         return one_line(text.replace(whole.text, local))
+
+    @cached_property
+    def _readers(self) -> list[Argument]:
+        """The arguments that read the block, once for each time that they do."""
+        block = self.loop.declaration
+        return [
+            argument
+            for declaration in self.chain.module.declarations
+            if declaration.kind not in ("moved", "removed")
+            for _, argument in may_read(declaration, block.name)
+            for node in walk(argument.expr)
+            if isinstance(node, Splat) and address_of(ungroup(node.source)) == block.address
+        ]
+
+    @property
+    def _needs_a_name(self) -> bool:
+        """Whether the list is written in the block, and others would have to repeat it."""
+        is_inline = isinstance(self.loop.whole.expr, TupleOf) and not self.loop.builder
+        return is_inline and bool(self._readers) and not self.is_in_key_order
+
+    @property
+    def is_in_key_order(self) -> bool:
+        """Whether `values` gives the instances in today's order."""
+        loop = self.loop
+        if loop.mapping:
+            return True
+        keys = None if loop.builder or not self.chain.key.is_element else strings_in(loop.items)
+        return keys is not None and keys == sorted(keys)
+
+    def ordered(self) -> str | None:
+        """Return a local value that lists the instances, if one argument needs that repeatedly."""
+        if len(set(self._readers)) == len(self._readers):
+            return None
+        block = self.loop.declaration
+        is_general = block.type and block.name in ANY_BLOCK
+        what = (block.type or "").partition("_")[2] if is_general else block.name.replace("-", "_")
+        comment = f"The instances of {block.address}, in the order of their list."
+        name = f"ordered_{what}"
+        return self.writer.local(self.chain.module, name, comment, self.as_it_was(()), block)
 
     @property
     def freezing(self) -> Freezing:
@@ -93,6 +117,8 @@ class ForEachExpressions:
     def number(self, code: Code) -> str | None:
         """Return the read of today's number, if the code is the position."""
         numbers, loop = self.freezing.numbers, self.loop
+        if self.freezing.is_keyed_by_number:
+            return "each.key" if address_of(code.expr) in loop.positions else None
         if numbers is None:
             return None
         is_text = any(
@@ -236,7 +262,9 @@ class ForEachExpressions:
         if loop.mapping:
             return self._over_mapping(self.copy(loop.mapping))
         if read := self.zipped:
-            return f"zipmap({self._list()}, {self.copy(read.collection)})"
+            return (
+                self._table(read, indent) or f"zipmap({self._list()}, {self.copy(read.collection)})"
+            )
         if self.is_plain_set and not self.chain.collection_type.is_map:
             items = self.copy(loop.items.operand_of("toset") or loop.items)
             return f"toset({self._gate()} ? {items} : [])" if loop.gates else f"toset({items})"
@@ -247,6 +275,13 @@ class ForEachExpressions:
         )
         clause = self.clause(uses=value)
         return clause.mapping(self.chain.key.spell(clause.name), value or clause.name, indent)
+
+    def _table(self, read: ElementRead, indent: str | None) -> str | None:
+        """Return two lists that are both written in the block as one map."""
+        keys, values = strings_in(self.loop.items), strings_in(read.collection)
+        if keys is None or values is None or indent is None or self._needs_a_name:
+            return None
+        return indent.join(literal(dict(zip(keys, values, strict=True))))
 
     def _over_mapping(self, mapping: str) -> str:
         if not self.loop.gates:
@@ -290,6 +325,9 @@ class ForEachExpressions:
         return f"{self.loop.declaration.address}[{self.chain.key.spell(element)}]"
 
     def instance_at(self, position: str) -> str:
+        keys = strings_in(self.loop.items) if self.chain.key.is_element else None
+        if keys and position.isdecimal() and int(position) < len(keys):
+            return self.instance(quote(keys[int(position)]))
         is_start = isinstance(self.loop.items.expr, Call) and self.loop.items.expr.name == "slice"
         items = self._list(self.loop.whole if is_start else None)
         return self.instance(f"{enclosed(items)}[{position}]")
@@ -319,7 +357,7 @@ class ForEachExpressions:
             key = self.copy(Code(self.builder.key, self.loop.builder.source))
             clause = self.clause(taken, uses=key)
             return clause.mapping(key, self.instance(clause.name))
-        if self.loop.mapping:
+        if self.is_in_key_order:
             return f"values({self.loop.declaration.address})"
         clause = self.clause(taken)
         return clause.listing(self.instance(clause.name))

@@ -192,9 +192,9 @@ def _can_tell_apart(parts: list[KeyField]) -> bool:
     return len(parts) <= MAX_FIELDS and not all(is_category(part.path) for part in parts)
 
 
-def _names_first(part: KeyField) -> tuple[NameRank, int]:
-    """Return a part's place within a key: after any names, the fields stay as they are written."""
-    return min(field_rank(part.path), NameRank.LABEL), len(part.path)
+def _names_first(part: KeyField) -> tuple[NameRank, int, bool]:
+    """Return a part's place within a key: names, any protocol, then the fields as written."""
+    return min(field_rank(part.path), NameRank.LABEL), len(part.path), "protocol" not in part.path
 
 
 def _parts(value: Value, path: FieldPath) -> Iterator[KeyField]:

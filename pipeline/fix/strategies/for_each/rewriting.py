@@ -26,7 +26,7 @@ from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from pipeline.fix.strategies.for_each.loop import Loop, holder_of, is_written_in
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead, selection
-from pipeline.fix.strategies.for_each.unused_counts import removal_splices
+from pipeline.fix.strategies.for_each.unused_counts import removal_splices, unused_length_splices
 from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.hcl.syntax import (
@@ -84,7 +84,9 @@ def chain_splices(chains: Sequence[Chain]) -> Iterator[FileSplice]:
         rewriter = _Rewriter(module, own, writer)
         yield from ((file, each) for file in module.files for each in rewriter.splices(file))
         yield from guard_splices(list(rewriter.readers()), writer)
-        yield from removal_splices(own[0].usage, module, [x for c in own for x in c.loops])
+        loops = [loop for chain in own for loop in chain.loops]
+        yield from removal_splices(own[0].usage, module, loops)
+        yield from unused_length_splices(module, loops)
     yield from writer.splices()
 
 
@@ -211,13 +213,20 @@ class _Rewriter:
                 clause = own.clause(place.bound)
                 return clause.listing(own.instance(clause.name))
             case Splat(source, each) if converted := self._target(source, place):
-                if converted.loop.declaration.count and not converted.loop.mapping:
+                if converted.loop.declaration.count and not converted.is_in_key_order:
+                    if ordered := converted.ordered():
+                        return ordered + self._render_steps(expr, place)
                     clause = converted.clause({*place.bound, *names_in([each])})
                     item = place.binding(**{SPLAT_ITEM: converted.instance(clause.name)})
                     return clause.listing(self._render(each, item))
         if address_of(expr) and (converted := self._target(expr, place)) and not place.is_static:
             return converted.as_it_was(place.bound)
         return None
+
+    def _render_steps(self, splat: Splat, place: _Place) -> str:
+        """Return what follows the source of a splat."""
+        edits = self._edits(splat.each, place.binding(**{SPLAT_ITEM: ""}))
+        return spliced(place.source, edits, splat.source.end, splat.end)
 
     def _target(self, expr: Expr, place: _Place) -> ForEachExpressions | None:
         """Return the converted block that the expression names."""

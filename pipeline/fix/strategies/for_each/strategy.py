@@ -14,12 +14,16 @@ from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop,
 from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
 from pipeline.fix.strategies.for_each.loops import Loops
 from pipeline.fix.strategies.for_each.rewriting import chain_splices
+from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.frozen.offering import frozen_note
 from pipeline.fix.targets import positional_blocks, positional_targets, targets_by_block
 from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.legacy import is_written_for_0_11
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.selections import selections_in
 
+_OLD = "The file is in the style of Terraform 0.11, and the fix needs 1.1 or later."
+_TESTED = "A test file names it, and is not rewritten."
 _MAY_BE_A_FOLLOWERS = frozenset(
     {FixReason.PLAN_NOT_EMPTY, FixReason.PLAN_FAILS, FixReason.VALUE_MAY_CHANGE}
     | {FixReason.INDEX_AS_VALUE, FixReason.ONE_LINE_BLOCK, FixReason.MULTILINE_COLLECTION}
@@ -147,18 +151,33 @@ def _rewrite(chain: Chain, targets: list[Target]) -> Rewrite:
     module, blocks = chain.module, [loop.declaration for loop in chain.loops]
     holders = filter(None, (holder_of(module, loop) for loop in chain.loops))
     is_in_test = any(is_tested(module.tree, block.address) for block in blocks)
+    is_old = any(is_written_for_0_11(block.file.document) for block in blocks)
     return Rewrite(
         targets,
         JointSplices(chain_splices, chain),
         [module],
         note=_note(chain),
-        warning="A test file names it, and is not rewritten." if is_in_test else "",
+        warning=" ".join(
+            [*dict.fromkeys(_about_second_lists(chain)), *[_TESTED] * is_in_test, *[_OLD] * is_old]
+        ),
         reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
         rekeyed=[(module, block) for block in blocks],
         key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].mapping is not None),
         placement=chain.placement,
         trial_inputs=chain.trial_inputs,
     )
+
+
+def _about_second_lists(chain: Chain) -> Iterator[str]:
+    """Yield what whoever edits or passes a second list must know."""
+    for loop, freezing in chain.freezings.items():
+        for read in loop.parallels:
+            name = next(iter(addresses_in(read.collection.expr)), "the second list")
+            pairing = freezing.pairings[id(read.node)]
+            if pairing is Pairing.BY_NUMBER:
+                yield f"Editing {name} still reassigns instances."
+            elif pairing is not Pairing.FROZEN and read.wraps and name.startswith("var."):
+                yield f"The plan fails unless {name} has one entry for each element."
 
 
 def _note(chain: Chain) -> str:

@@ -1,16 +1,18 @@
-"""Takes out a variable that only gave the length of a list, once no `count` reads it."""
+"""Takes out a variable or local value that only gave the length of a list to a `count`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from pipeline.fix.safety import is_overridden, is_private
-from pipeline.fix.source.expressions import addresses_in, arguments_of
+from pipeline.fix.safety import is_overridden, is_private, is_tested
+from pipeline.fix.source.expressions import addresses_in, arguments_of, local_at, readers_in
 from pipeline.fix.source.insertions import has_own_lines, without_argument, without_block
 from pipeline.fix.source.splicing import FileSplice
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.usage import ModuleUsage
-from pipeline.terraform.configs.model import Module
+from pipeline.hcl.syntax import Binary, Call, Expr, ungroup
+from pipeline.terraform.configs.model import Argument, Module
+from pipeline.terraform.configs.references import address_of
 
 
 def removal_splices(
@@ -43,3 +45,34 @@ def removal_splices(
                 for start, _ in file.document.comments
             ):
                 yield from splices
+
+
+def unused_length_splices(module: Module, loops: Sequence[Loop]) -> Iterator[FileSplice]:
+    """Yield the splices that remove each local value which only gave these loops their length."""
+    counts = [loop.declaration.count for loop in loops if loop.declaration.count]
+    codes = (c for loop in loops for c in (loop.items, loop.single, *loop.gates) if c)
+    kept = {address for code in codes for address in addresses_in(code.expr)}
+    for address in sorted({a for count in counts for a in addresses_in(count.expr)} - kept):
+        local = local_at(module, address)
+        if not local or local.file.is_json or is_overridden(module):
+            continue
+        value = local.body.arguments["value"]
+        if _is_a_length(value.expr) and has_own_lines(value) and _follows_code(value):
+            is_unused = all(each in counts for each in readers_in(module)[address])
+            if is_unused and not is_tested(module.tree, address):
+                yield without_argument(value)
+
+
+def _is_a_length(expr: Expr) -> bool:
+    match ungroup(expr):
+        case Binary("+", left, right):
+            return _is_a_length(left) and _is_a_length(right)
+        case Call("length", (measured,)):
+            return (address_of(measured) or "").startswith(("var.", "local."))
+    return False
+
+
+def _follows_code(value: Argument) -> bool:
+    """Return whether the line above holds code, so that no comment or empty block is left."""
+    above = value.file.document.text[: value.start].splitlines()[-2].strip()
+    return bool(above) and not above.startswith(("#", "//")) and not above.endswith(("{", "*/"))

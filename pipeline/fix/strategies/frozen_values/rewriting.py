@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
+    Code,
     code_of,
     defined,
     enclosed,
@@ -24,7 +25,7 @@ from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.strategies.frozen_values.sites import PositionSite
-from pipeline.hcl.syntax import Expr, ObjectOf
+from pipeline.hcl.syntax import Conditional, Expr, For, ObjectOf
 from pipeline.terraform.configs.model import Module
 
 
@@ -51,20 +52,17 @@ class FrozenSite(NamedTuple):
 
         A missing entry can then wait for the block's precondition.
         """
-        binder, region, repeated = (
-            self.site.binder,
-            self.site.region,
-            self.loop.declaration.for_each,
-        )
-        if not (binder and binder.key and repeated) or self.loop.parallels:
+        block = self.loop.declaration
+        if block.kind != "resource" or not block.for_each or self.loop.parallels:
             return False
-        value = region.expr
+        built = _ungated(self.module, code_of(block.for_each))
+        made = built.expr
+        if not (isinstance(made, For) and made.key) or self.site.binder not in (None, made):
+            return False
+        value = made.value
         stored = [each for _, each in value.items] if isinstance(value, ObjectOf) else [value]
-        return (
-            self.loop.declaration.kind == "resource"
-            and defined(self.module, code_of(repeated)).expr is binder
-            and region.part(binder.key).text == self.key_text
-            and all(any(n.code.expr is each for each in stored) for n in self.loop.numbers)
+        return built.part(made.key).text == self.key_text and all(
+            any(n.code.expr is each for each in stored) for n in self.loop.numbers
         )
 
     def keys(self) -> str:
@@ -78,6 +76,14 @@ class FrozenSite(NamedTuple):
         own = "each.key" if self.only_stores else key if self.site.is_own else None
         repeated = block.for_each.text if block.for_each and own else ""
         return Reader(frozen, writer.reference(frozen, block), block, own, self.keys, (repeated,))
+
+
+def _ungated(module: Module, code: Code) -> Code:
+    """Return what a `for_each` stands for while it is switched on."""
+    match (code := defined(module, code)).expr:
+        case Conditional(_, kept, ObjectOf(())) | Conditional(_, ObjectOf(()), kept):
+            return defined(module, code.part(kept))
+    return code
 
 
 def site_splices(blocks: Sequence[Sequence[FrozenSite]]) -> Iterator[FileSplice]:

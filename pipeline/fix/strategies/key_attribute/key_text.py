@@ -21,6 +21,7 @@ from pipeline.terraform.values.secrets import is_secret_name, looks_like_credent
 
 MAX_CONSTANT_FIELDS = 5
 _SHORT_WORD = re.compile(r"[\w.:/*-]{1,43}")  # An IPv6 range still fits.
+_ANYWHERE = {"0.0.0.0/0": "any_ipv4", "::/0": "any_ipv6"}
 
 
 class _Detail(IntEnum):
@@ -78,7 +79,11 @@ def _table(rows: list[dict[str, Expr]], detail: _Detail, secrets: set[str]) -> l
 
 
 def _key(words: list[str], detail: _Detail) -> str:
-    return "_".join(words if detail is _Detail.WHOLE_REFERENCES else dict.fromkeys(words))
+    if detail is _Detail.WHOLE_REFERENCES:
+        return "_".join(words)
+    # Port 0 and protocol -1 say only that a rule is not narrowed.
+    telling = [_ANYWHERE.get(word, word) for word in words if word not in ("0", "-1")]
+    return "_".join(dict.fromkeys(telling or words))
 
 
 def _field(name: str, value: Expr, detail: _Detail, is_secret: bool = False) -> Iterator[str]:

@@ -50,7 +50,7 @@ class NamedList(NamedTuple):
     arguments that only hand them on, and the variable's type.
 
     The values of a map come in the order of its keys, so names that are in another order go into a
-    list of objects instead.
+    list of objects instead. The keys of one that `is_labelled` go into the names of instances.
     """
 
     literals: tuple[NamedLiteral, ...]
@@ -59,6 +59,7 @@ class NamedList(NamedTuple):
     handed_on: tuple[Argument, ...] = ()
     type: Argument | None = None
     callers: tuple[Module, ...] = ()
+    is_labelled: bool = False
 
     @property
     def modules(self) -> list[Module]:

@@ -59,6 +59,19 @@ def published_list(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Nam
     )
 
 
+def labelled(named: NamedList) -> NamedList:
+    """Return the list with today's indexes as its keys, for blocks that put the index into text.
+
+    The key can then take the index's place there, and callers need pass no second map.
+    """
+    is_described = named.description and named.description.text.endswith('"')
+    # "10" sorts before "2".
+    if not is_described or any(len(each.names) > 10 for each in named.literals):
+        return named
+    literals = (e._replace(names=tuple(map(str, range(len(e.names))))) for e in named.literals)
+    return named._replace(literals=tuple(literals), is_labelled=True)
+
+
 def _has_callers_elsewhere(usage: ModuleUsage, module: Module) -> bool:
     try:
         is_remote = any(each.is_remote for each in usage.once(unfollowed_callers, module))
@@ -82,10 +95,11 @@ def trial_maps(
     """Return the trials of the blocks, each with its list as a map in the same order."""
     ((module, variable),) = named.holders
     found: dict[Trial, dict[str, Value]] = {}
+    key = "{}" if named.is_labelled else "key{:06}"
     for trial in (each for block in blocks for each in trials_for(usage, module, block)):
         given = trial.variables.get(variable.name)
         if given and isinstance(given.value, Seq):
-            items = {f"key{at:06}": item for at, item in enumerate(given.value.items)}
+            items = {key.format(at): item for at, item in enumerate(given.value.items)}
             found[trial] = {variable.name: Map(items)}
     return found
 

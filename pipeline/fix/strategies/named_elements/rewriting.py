@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from pipeline.fix.callers.samples import INDEXES_AS_KEYS
 from pipeline.fix.source.expressions import Code, arguments_of, code_of, fresh_name, names_in
 from pipeline.fix.source.literals import as_braces, as_map
 from pipeline.fix.source.splicing import FileSplice, Splice
@@ -39,6 +40,9 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
         if (said := named.description) and (word := _LIST.search(said.text)):
             start, text = said.expr.start + word.start(), "Map" if word[0] == "List" else "map"
             yield said.file, Splice(start, start + len(word[0]), text)
+        if named.is_labelled and said:
+            end, stop = said.expr.end - 1, "" if said.text.endswith('."') else "."
+            yield said.file, Splice(end, end, f"{stop} {INDEXES_AS_KEYS}")
         for module, holder in named.holders:
             held[module][holder.address] = named
     handed_on = {(each.file, each.start) for named in lists for each in named.handed_on}

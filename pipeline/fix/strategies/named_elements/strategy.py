@@ -10,8 +10,9 @@ from pipeline.fix.placement import Placement
 from pipeline.fix.proposals import JointSplices, Offer, Rewrite
 from pipeline.fix.source.expressions import variable_at
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.named_elements.names import NamedList, named_list
-from pipeline.fix.strategies.named_elements.published import published_list, trial_maps
+from pipeline.fix.strategies.named_elements.published import labelled, published_list, trial_maps
 from pipeline.fix.strategies.named_elements.rewriting import naming_splices
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import retyping_warning
@@ -20,18 +21,22 @@ from pipeline.terraform.configs.references import address_of
 
 
 def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
-    served: dict[NamedList, dict[Target, Declaration]] = defaultdict(dict)
+    served: dict[NamedList, dict[Target, Loop]] = defaultdict(dict)
     for target, module, loop in keyless_loops(usage, offer):
         variable = variable_at(module, address_of(loop.items.expr))
         if variable and (named := usage.once(published_list, (module, variable))):
-            served[named][target] = loop.declaration
-    for named, blocks in served.items():
-        if maps := trial_maps(usage, named, list(blocks.values())):
+            served[named][target] = loop
+    for plain, by_target in served.items():
+        loops = by_target.values()
+        is_label = any(x.numbers for x in loops) and all(x.is_only_labelled for x in loops)
+        named = labelled(plain) if is_label else plain
+        keyed = "by each element's old index" if named.is_labelled else "by each caller"
+        if maps := trial_maps(usage, named, [loop.declaration for loop in loops]):
             yield Rewrite(
-                list(blocks),
+                list(by_target),
                 JointSplices(naming_splices, named),
                 named.modules,
-                warning=f"{named.holders[0][1].address} becomes a map, keyed by each caller.",
+                warning=f"{named.holders[0][1].address} becomes a map, keyed {keyed}.",
                 reshaped=named.reshaped,
                 placement=Placement(flags={Flag.BREAKING}, elsewhere=list(maps)),
                 trial_inputs=dict(maps.items()),

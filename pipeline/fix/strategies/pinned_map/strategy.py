@@ -61,6 +61,7 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
             JointSplices(pinning_splices, pool),
             [pool.module],
             note=f"No instance moves.{frozen_note(maps)}" if maps else _PINNED,
+            warning="Raising the count then needs an entry for each new instance." if maps else "",
             placement=placement or Placement(),
             trial_inputs=inputs,
             reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
