@@ -29,6 +29,7 @@ from pipeline.analysis.state_changes import OutputReaders, other_state
 from pipeline.sources.noting import NotingTree
 from pipeline.sources.tree import MemoryTree, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, Documents, Loader
+from pipeline.terraform.configs.mentions import CallMentions
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import Environment
@@ -171,9 +172,7 @@ class _Planner:
 
     def plans(self) -> Iterator[RootPlan]:
         old, new = self._old.project, self._new.project
-        groups = [*module_groups(old), *module_groups(new)]
-        folders = self._changed.folders_within_reach(groups, self._reinstalled)
-        for _, of_root in groupby(environment_pairs(old, new, folders), _root_of):
+        for _, of_root in groupby(environment_pairs(old, new, self._within_reach), _root_of):
             reached = [(pair, plan) for pair in of_root if (plan := self._plan_if_reached(*pair))]
             plans = [plan for _, plan in reached]
             if plans and not any(map(_has_changes, plans)):
@@ -183,16 +182,22 @@ class _Planner:
 
     def selected(self, selection: Selection) -> RootPlan:
         old, new = self._old.project, self._new.project
-
-        @cache
-        def reached() -> set[str]:
-            groups = [*module_groups(old), *module_groups(new)]
-            return set(self._changed.folders_within_reach(groups, self._reinstalled))
-
         self._selection = selection
-        planned = self._plan_if_reached(*select_pair(old, new, selection, lambda r: r in reached()))
+        pair = select_pair(old, new, selection, lambda root: root in self._within_reach)
+        planned = self._plan_if_reached(*pair)
         assert planned is not None
         return planned
+
+    @cached_property
+    def _within_reach(self) -> list[str]:
+        """The folders that the edit may affect. Text that both sides have is searched once."""
+        mentions: dict[str, CallMentions] = {}
+        groups = module_groups(self._old.project, mentions)
+        same = {
+            at: found for at, found in mentions.items() if not self._changed.changes_code_in(at)
+        }
+        groups += module_groups(self._new.project, same)
+        return self._changed.folders_within_reach(groups, self._reinstalled)
 
     def _in_other_workspaces(
         self, was: Environment | None, now: Environment | None
