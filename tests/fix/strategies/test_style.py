@@ -132,3 +132,10 @@ def test_a_list_and_a_field_of_its_elements_share_their_numbers():
     )
     result = fixed(disks + "".join(blocks))
     assert len(result.fixes.applied) == 2 and "numbers_2" not in result.after["main.tf"]
+
+
+def test_what_two_lists_names_share_is_said_once():
+    lists = block("locals", 'cidrs_private = ["b", "a"]', 'cidrs_public = ["y", "x"]')
+    reads = "input = [local.cidrs_private[count.index], local.cidrs_public[count.index]]"
+    user = resource("user", "count = true ? length(local.cidrs_private) : 0", reads)
+    assert "local.cidr_public_by_private[each.key]" in fixed(lists + user).after["main.tf"]
