@@ -61,6 +61,7 @@ class Verifier:
 
     def __init__(self, usage: ModuleUsage, edit: Callable[[Sequence[Rewrite]], _Files]) -> None:
         self._usage, self._wider, self._edit = usage, WiderUsage(usage), cache(edit)
+        self._renames = cache(renames_in)
         self._before: dict[tuple[Environment, Loader], InferredState] = {}
         self._passed: set[tuple[Environment, tuple[Rewrite, ...]]] = set()
 
@@ -113,7 +114,7 @@ class Verifier:
         return {environment: those for environment, those in found.items() if those}
 
     def _check_in(
-        self, environment: Environment, rewrites: Sequence[Rewrite], source: EditedSource
+        self, environment: Environment, rewrites: tuple[Rewrite, ...], source: EditedSource
     ) -> None:
         owner = self._wider.owner(environment)
         before = self._applied(environment, owner.loader)
@@ -124,7 +125,7 @@ class Verifier:
                 unedited = Prediction(before, owner.loader, environment, owner.catalogue)
                 _check_against(plan, unedited.plan(only), environment)
         reshaped = Reshaped.union([each.reshaped for each in rewrites])
-        comparison = _Comparison(environment, prediction.after, renames_in(rewrites), reshaped)
+        comparison = _Comparison(environment, prediction.after, self._renames(rewrites), reshaped)
         for module in _modules_of(rewrites):
             comparison.check(owner.instances(before.configuration, module))
 

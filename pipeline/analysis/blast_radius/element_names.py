@@ -40,11 +40,13 @@ def element_names(collection: EditableCollection) -> list[str]:
 
 
 def _ranking(collection: EditableCollection) -> KeyRanking:
-    reader, dependences = collection.reader, collection.source.dependences
-    uses = field_uses(dependences, reader.schema, reader.instances()[:1], as_written=True)
-    return KeyRanking(
-        uses, list({each.source for each in dependences}), collection.source.secret_uses
-    )
+    """Return the ranking of its fields. Most environments share one."""
+    reader, source = collection.reader, collection.source
+    uses = field_uses(source.dependences, reader.schema, reader.instances()[:1], as_written=True)
+    if (key := tuple(uses)) not in source.rankings:
+        collections = list({each.source for each in source.dependences})
+        source.rankings[key] = KeyRanking(uses, collections, source.secret_uses)
+    return source.rankings[key]
 
 
 def naming_basis(source: SourceCollection) -> object:

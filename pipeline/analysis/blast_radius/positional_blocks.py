@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection, WrittenCollections
 from pipeline.analysis.identity.field_uses import FieldUse
+from pipeline.analysis.identity.keys import KeyRanking
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     drivers,
@@ -38,6 +39,7 @@ class SourceCollection:
     dependences: list[Dependence] = field(default_factory=list)
     secret_uses: list[FieldUse] = field(default_factory=list)
     naming_basis: object = None
+    rankings: dict[tuple[FieldUse, ...], KeyRanking] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

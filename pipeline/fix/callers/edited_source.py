@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pipeline.fix.additions import with_added_inputs
 from pipeline.fix.proposals import Rewrite
+from pipeline.fix.statements import renames_in
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.parser import encoded, parse
 from pipeline.hcl.syntax import Document
@@ -44,7 +45,7 @@ class EditedSource:
         placements = [each.placement for each in rewrites]
         moves = (m for p in placements for m in (*p.in_units, *p.scripted, *p.rehearsed))
         own = [m for m in moves if m.environment is environment and m.changes_state]
-        renames = {(m.environment, m.source): m.key for p in placements for m in p.all_moves}
+        renames = renames_in(rewrites) if own else {}
         source = self
         if text := moved_text(move.ends(renames) for move in own):
             root = environment.root_module(owner.loader)
