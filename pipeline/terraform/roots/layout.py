@@ -10,7 +10,7 @@ Only if those find nothing, so do these:
 
 4. `variables/prod/app.tfvars`, `variables/prod/app/*.tfvars` or `variables/app/prod.tfvars`, named
    after the root in a container higher up.
-5. `stacks/env/prod.tfvars`, next to the root, if it sets only variables that the root declares.
+5. `stacks/env/prod.tfvars`, next to the root, if the root declares nearly all that it sets.
 6. `environments/prod/prod.tfvars`, next to the root's parent, if it sets any of them and is not
    named after another root.
 
@@ -42,6 +42,8 @@ SHARED = frozenset(
     | {"shared"}
 )
 
+# Terraform only warns of an undeclared variable in a file, so some outlive their declarations.
+_MIN_DECLARED = 0.8
 _NOT_FOR_USE = re.compile(r"(?:^|[-_.])(?:example|sample|template|backend)(?:[-_.]|$)")
 
 
@@ -237,7 +239,8 @@ def confirmed(loader: Loader, module: Module, var_files: VarFiles) -> list[VarFi
         assigned = {attribute.name for attribute in file.document.attributes}
         declared = assigned.intersection(module.variables)
         is_exclusive = var_files.tentative and not var_files.for_all
-        is_foreign = declared != assigned if is_exclusive else assigned and not declared
+        is_mostly_declared = len(declared) >= _MIN_DECLARED * len(assigned)
+        is_foreign = not is_mostly_declared if is_exclusive else assigned and not declared
         if not is_foreign or not module.is_complete:
             names[path] = declared
     everything = [name for assigned in names.values() for name in assigned]
