@@ -109,13 +109,14 @@ components AS (
         round(
             CASE found.confidence WHEN 'high' THEN 1 WHEN 'medium' THEN 0.8 ELSE 0.5 END
             * if(found.low_priority, 0.25, 1)
-            -- One chain is one problem, which its head stands for.
-            * if(chains.head_fingerprint IS NULL, 1, 0.5),
+            -- One chain is one problem, which its head stands for unless the worst is further down.
+            * if(severity_order(head.severity) >= severity_order(found.severity), 0.5, 1),
             2
         )::DOUBLE AS score_weight
     FROM configured_findings AS found
     LEFT JOIN drift ON found.fingerprint = drift.fingerprint
     LEFT JOIN chains ON found.fingerprint = chains.fingerprint
+    LEFT JOIN configured_findings AS head ON chains.head_fingerprint = head.fingerprint
     LEFT JOIN followers ON found.fingerprint = followers.head_fingerprint
     LEFT JOIN edited_collections AS edited
         ON found.repetition_id = edited.repetition_id

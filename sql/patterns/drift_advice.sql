@@ -17,7 +17,16 @@ parts AS (
     SELECT
         effects.*,
         keys,
-        coalesce(effects.matched_leader, heads.head_address) AS head,
+        -- A count of another block's instances follows it, even if what it reads there never shifts.
+        coalesce(
+            effects.matched_leader, list_filter(words(effects.indexed_blocks), LAMBDA other: other = effects.listed)[1]
+        ) AS matched,
+        coalesce(matched, heads.head_address) AS head,
+        -- An element of a parallel list is not at hand in a for_each over the counted one.
+        (
+            keys.is_on_paper AND list_contains(words(effects.numbered_arguments), keys.argument)
+            AND (matched = effects.listed OR NOT list_contains(tied.own_arguments, keys.argument))
+        ) IS TRUE AS is_key_elsewhere,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
         coalesce(pools.pinned, pool) AS pinned,
         (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
@@ -28,7 +37,11 @@ parts AS (
             WHEN 'on_off' THEN concat(' Keep the condition of the count', ': no instances unless ' || test, '.')
             WHEN 'single' THEN ' Keep the condition: where ' || coalesce(test, 'it says so')
                 || ', filter that down to the one key that stands for today''s index 0.'
-            WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
+            WHEN 'other' THEN if(
+                regexp_matches(effects.expression, '(?s)\?.*\?'),
+                ' Keep every condition of the count, so that the same instances are made.',
+                concat(' Keep the condition of the count', ', ' || test, '.')
+            )
         END AS keep_gate,
         CASE WHEN effects.construct = 'count' AND (NOT effects.is_sized_by_list OR contains(effects.expression, 'min('))
             THEN ' Leave out any elements that the count does not reach.'
@@ -38,7 +51,7 @@ parts AS (
             LAMBDA name: NOT (effects.only_follows AND list_contains(effects.arguments, name))
         )), '')
         || ': store what each instance has today with its key, and read that.' AS keep_values,
-        CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 THEN
+        CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 AND NOT is_key_elsewhere THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
         END AS keyed,
         CASE
@@ -49,7 +62,7 @@ parts AS (
                 THEN keyed[:-2] || 'if ' || test || ' }'
             ELSE test || ' ? ' || keyed || ' : {}'
         END AS own_for_each,
-        CASE WHEN effects.matched_leader IS NOT NULL THEN
+        CASE WHEN matched IS NOT NULL THEN
             CASE
                 WHEN effects.gate_kind IS NULL THEN head
                 WHEN effects.gate_kind = 'on_off'
@@ -59,6 +72,7 @@ parts AS (
     FROM drift_effects AS effects
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
     LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
+    LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
     LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
     LEFT JOIN repetition_facts AS leader ON effects.followed['repetition_id'] = leader.repetition_id
@@ -98,15 +112,16 @@ SELECT
                 'Use for_each keyed by the map''s keys, which is for_each = ', listed_map,
                 ', and add a moved block for each instance.', keep_gate, keep_values, keep_size
             )
-        WHEN head IS NOT NULL AND (keys.repetition_id IS NULL OR (matched_leader IS NOT NULL AND NOT keys.identifies))
+        WHEN head IS NOT NULL
+            AND (keys.repetition_id IS NULL OR (matched IS NOT NULL AND (is_key_elsewhere OR NOT keys.identifies)))
             THEN concat(
                 'Give ', head, ' stable keys first, then ',
                 coalesce(
                     'use for_each = ' || following_for_each || ' here',
                     if(
-                        matched_leader IS NOT NULL,
+                        matched IS NOT NULL,
                         'use for_each over its instances here',
-                        'key these instances by name too and select its instances by key'
+                        'key these by name too and select from ' || head || ' by key'
                     )
                 ),
                 ', with a moved block for each instance.',
@@ -128,9 +143,12 @@ SELECT
                 ', and check any other edit with tfaudit diff.'
             )
         WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND NOT is_sized_by_list)
+            -- Rules that each have a group of their own may well share a port.
+            OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
             THEN concat(
                 'Key the instances by a name that is written in the configuration: use for_each over a map',
-                ' from name to what each has today, and add a moved block for each instance.', keep_gate
+                ' from name to what each has today, and add a moved block for each instance.', keep_gate,
+                ' Give ' || listing(words(indexed_blocks)) || ' the same keys, and select by key.'
             )
         WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%'
             THEN concat(
@@ -152,6 +170,7 @@ SELECT
             CASE
                 WHEN keys.is_map_key THEN 'the map''s keys,'
                 WHEN keys.is_added THEN 'that name,'
+                WHEN is_key_elsewhere THEN 'the element of ' || edited.name || ','
                 WHEN len(keys.fields) > 1
                     THEN 'the element''s ' || full_listing(keys.fields) || ' together,'
                 ELSE concat(

@@ -116,6 +116,9 @@ SELECT
         WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
         WHEN effect = 'unknown' THEN 'medium'
         WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
+        -- The head of the chain answers for how many are replaced.
+        WHEN holds IS NULL AND only_follows AND repetition_id IN (SELECT chain_heads.repetition_id FROM chain_heads)
+            THEN 'medium'
         WHEN holds IS NOT NULL OR needless_replaced >= if(removal.in_production, 2, 3) THEN 'high'
         ELSE 'medium'
     END AS severity,

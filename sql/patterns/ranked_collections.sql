@@ -74,7 +74,8 @@ SELECT
             kind = 'block',
             drives DESC,
             CASE
-                WHEN elements = 0 THEN 5
+                -- An empty default is there for callers to fill.
+                WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)
                 WHEN is_closed AND name NOT LIKE 'var.%' THEN 4.4
                 -- One element has no order, and is often padding for a list that may be empty.
                 WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%', 3.5, 4.3)
@@ -86,6 +87,7 @@ SELECT
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2
                 ELSE 1
             END,
+            is_production(path) DESC,
             elements DESC NULLS LAST,
             length(via) DESC,
             repo, path, line, name

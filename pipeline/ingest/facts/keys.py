@@ -188,6 +188,7 @@ def _obstacles(
     for origin, _ in positions.shifting_routes(read.source):
         # We cannot see what every caller passes, and an ID is rarely known before apply.
         is_unseen = origin.kind in ("input", "outside") and not origin.name.startswith("data.")
-        if is_unseen and is_generated(".".join(use.path) or origin.name):
+        names = [".".join(use.path)] if use.path else [origin.name, use.argument]
+        if is_unseen and any(map(is_generated, names)):
             found.add("maybe_after_apply")
     return found
