@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.plans import block, evaluation, resource
+from tests.support.plans import actions, block, edited, evaluation, resource
 
 
 @pytest.mark.parametrize(
@@ -21,3 +21,18 @@ def test_a_block_past_the_limit_has_no_instances_anywhere(size, expected):
     _, *modules = evaluation(files).modules()
     keys = [module.block("terraform_data.x").expansion.keys for module in modules]
     assert [each and len(each) for each in keys] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ('count.index == 2 ? "new" : "old"', {"module.m[*].x[*]": "unknown"}),
+        ('"old"', {}),
+    ],
+)
+def test_one_unknown_change_stands_for_such_a_block(name, expected):
+    files = {
+        "main.tf": block('module "m"', 'source = "./m"; count = 3; name = @'),
+        "m/main.tf": block('variable "name"') + resource("x", "count = 20000; input = var.name"),
+    }
+    assert actions(*edited(files, '"old"', name)) == expected
