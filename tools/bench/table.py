@@ -18,7 +18,7 @@ from tools.bench.measure import BenchError, Usage, measure
 from tools.bench.peers import Peers, Timing
 from tools.bench.states import write_large_root
 
-CALLS = 200
+CALLS = 100
 COMMITS = 5
 LIST_LENGTH = 1000
 SMALL_LIST_LENGTH = 5
