@@ -21,11 +21,25 @@ WITH late AS (
     WHERE faults.kind = 'after_apply'
 ),
 
+lookups AS (
+    -- The data source through which a count or for_each must get its value, as it reads nothing else.
+    SELECT
+        repo,
+        module_dir,
+        address,
+        min(target) AS lookup
+    FROM block_references
+    WHERE argument IN ('count', 'for_each')
+    GROUP BY repo, module_dir, address
+    HAVING count(DISTINCT target) = 1 AND starts_with(min(target), 'data.')
+),
+
 sites AS (
     SELECT
         *,
         if(starts_with(address, 'data.'), '', ' Add a moved block for each existing instance whose key changes.') AS moves
     FROM key_sites
+    LEFT JOIN lookups USING (repo, module_dir, address)
 )
 
 SELECT
@@ -44,7 +58,11 @@ SELECT
     END AS confidence,
     concat(
         repeated.introduction,
-        if(repeated.construct = 'count', 'The count needs ', 'The keys need '), late.attribute,
+        if(repeated.construct = 'count', 'The count needs ', 'The keys need '),
+        CASE WHEN repeated.input IS NULL AND NOT starts_with(late.upstream, 'data.')
+            THEN repeated.lookup || ', and that needs '
+        END,
+        late.attribute,
         CASE
             WHEN late.upstream_repo <> repeated.repo
                 THEN ' (' || late.upstream_path || ' in ' || late.upstream_repo || ')'

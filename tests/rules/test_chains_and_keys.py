@@ -92,13 +92,25 @@ resource "aws_sqs_queue" "each" {
   name  = local.names[count.index]
 }
 """
+LOOKUP = """
+resource "aws_ecr_repository" "app" { name = "app" }
+locals { image = "built-${sha256(aws_ecr_repository.app.repository_url)}" }
+data "aws_ami_ids" "built" {
+  owners = ["self"]
+  filter {
+    name   = "name"
+    values = [local.image]
+  }
+}
+resource "null_resource" "build" { count = length(data.aws_ami_ids.built.ids) == 0 ? 1 : 0 }
+"""
 DECLARED = "".join(f'variable "v{number}" {{}}\n' for number in range(4))
 ASSIGNED = "".join(f"v{number} = 1\n" for number in range(4)) + 'names = ["a", "b", "c"]\n'
 
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
-    """The `index-drift` finding on a block of a module."""
+    """The `index-drift` or `unknown-key` finding on a block of a module."""
     folder = tmp_path_factory.mktemp("chains")
     modules = {
         "parallel": PARALLEL,
@@ -109,6 +121,7 @@ def found(tmp_path_factory):
         "live/dev": CALLER,
         "live/prod": CALLER,
         "fallback": FALLBACK,
+        "lookup": LOOKUP,
         "stacks/app": QUEUES + DECLARED,
         "stacks/other": QUEUES,
     }
@@ -116,7 +129,7 @@ def found(tmp_path_factory):
     write_files(folder / "repo", files | {"stacks/config/prod.tfvars": ASSIGNED + "retired = 1\n"})
     audit = Audit(folder)
     audit.run(folder / "repo", "--no-history", "--jobs", "1")
-    rows = audit.objects("SELECT * FROM findings WHERE rule = 'index-drift'")
+    rows = audit.objects("SELECT * FROM findings WHERE rule IN ('index-drift', 'unknown-key')")
     return lambda *place: {(row["module_dir"], row["address"]): row for row in rows}[place]
 
 
@@ -167,3 +180,9 @@ def test_a_variable_that_can_grow_is_named_before_a_single_element(found):
 def test_a_variables_file_may_set_a_variable_that_is_gone(found):
     assert "Today, removing a in prod" in found("stacks/app", "aws_sqs_queue.each")["message"]
     assert "has no value" in found("stacks/other", "aws_sqs_queue.each")["message"]
+
+
+def test_the_data_source_between_a_count_and_an_unknown_value_is_named(found):
+    assert found("lookup", "null_resource.build")["message"].startswith(
+        "The count needs data.aws_ami_ids.built, and that needs aws_ecr_repository.app."
+    )
