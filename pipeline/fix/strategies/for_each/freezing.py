@@ -45,6 +45,7 @@ from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Binary, For, Literal
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import Seq
 
 ANY_BLOCK = ("this", "main", "default")
@@ -183,7 +184,8 @@ def number_map(
     entries_in: Callable[[ModuleUse], Entries | None],
 ) -> FrozenMap:
     """Return the map of today's numbers, for a list whose elements are each called `name`."""
-    each = spoken(name)
+    is_long = name.count("_") > 2 and address_of(items.expr)
+    each = f"of {address_of(items.expr)}" if is_long else spoken(name)
     comment = f"A fixed number for each {each}, so that removing one renumbers no other."
     return FrozenMap(
         usage, module, f"{name}_numbers", comment, "an unused number", [items], entries_in
@@ -326,4 +328,8 @@ def _pair_name(module: Module, loop: Loop, read: ElementRead) -> tuple[str, str]
     prefix = "".join(f"{word}_" for word, _ in takewhile(lambda pair: pair[0] == pair[1], words))
     first = short(first.removeprefix(prefix), loop.whole)
     second = short(second.removeprefix(prefix), read.collection)
-    return f"{prefix}{second}_by_{first}", f"The {spoken(second)} of each {spoken(first)}"
+    holds = f"The {spoken(second)} of each {spoken(first)}"
+    lists = [address_of(each.expr) for each in (read.collection, loop.whole)]
+    if prefix and all(lists):  # What is left of the names may be no nouns.
+        holds = f"The element of {lists[0]} for each of {lists[1]}"
+    return f"{prefix}{second}_by_{first}", holds
