@@ -87,8 +87,7 @@ class Batch:
         use_cache(context.data_dir / "cache")
         extracted = []
         for group in self.groups:
-            # What the last group built is all garbage, and cheapest to free while it is recent.
-            gc.collect(1)
+            _collect_if_due()
             extracted.append(self._extract(context, group))
         return gather(extracted)
 
@@ -115,6 +114,16 @@ class Batch:
 
     def given_up(self, tree: Tree, failure: Failure) -> Extracted:
         return gather([_failed(tree, group, failure) for group in self.groups])
+
+
+def _collect_if_due() -> None:
+    """Free what earlier groups built, if the collector has seen some of it or soon would.
+
+    Between groups it is all garbage. Within one, most would be looked through in vain, and again.
+    """
+    young, collections, _ = gc.get_count()
+    if collections or young > 0.7 * gc.get_threshold()[0]:
+        gc.collect(1)
 
 
 def gather(groups: Sequence[tuple[GroupRecord, Frames]]) -> Extracted:

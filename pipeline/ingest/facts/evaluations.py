@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -63,7 +62,6 @@ class RootFacts:
         self._content = cache(_content)
 
     def evaluated(self, group: Sequence[Environment]) -> Tables:
-        gc.collect(0)  # The last root's evaluations are cheapest to free while they are recent.
         rows = Rows(self._loader.tree.repo)
         evaluations = (Evaluation(self._loader, each, self._catalogue) for each in group)
         with logged() as log:
