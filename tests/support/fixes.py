@@ -55,7 +55,9 @@ class Fixed:
             text = MOVED.sub("", "".join(files.values()))
             return [" ".join(line.split()) for line in text.splitlines()]
 
-        return [line for line in lines(self.after) if line not in lines(self.before) and line[:1] != "#"]
+        return [
+            line for line in lines(self.after) if line not in lines(self.before) and line[:1] != "#"
+        ]
 
     @property
     def moves(self):
