@@ -51,7 +51,8 @@ def gate_of(fail_on: Sequence[FailOnOption], accept: Sequence[str], strict: bool
 
     if not all(pattern.strip() for pattern in accept):
         raise UserError("--accept needs an address, or a pattern such as 'aws_subnet.private*'")
-    lowest = next((each.value for each in reversed(SeverityOption) if each in fail_on), None)
+    named = {each.value for each in fail_on}
+    lowest = next((each.value for each in reversed(SeverityOption) if each.value in named), None)
     return Gate(FailOnOption.COLLATERAL in fail_on, lowest, strict, tuple(dict.fromkeys(accept)))
 
 

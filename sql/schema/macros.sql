@@ -18,7 +18,7 @@ concat_ws(' and ', nullif(array_to_string(items[:-2], ', '), ''), items[-1]);
 CREATE MACRO top_argument(argument) AS split_part(argument, '.', 1);
 
 -- The patterns are variables: one that came from a table would be compiled again for each row.
-CREATE MACRO fits_patterns(name, patterns) AS coalesce(regexp_matches(lower(name), patterns::VARCHAR), FALSE);
+CREATE MACRO fits_patterns(name, patterns) AS coalesce(regexp_matches(lower(name), patterns::varchar), FALSE);
 
 CREATE MACRO is_production(folder, environment := NULL) AS
 (fits_patterns(folder, getvariable('production')) OR fits_patterns(environment, getvariable('production')))
