@@ -19,6 +19,7 @@ from pipeline.ingest.facts import (
     inputs,
     keys,
     orders,
+    rekeying,
     requirements,
     states,
     tracing,
@@ -58,6 +59,7 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     tracing.record_repetitions(rows, [each for each in traced if each.module in own], positions)
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
     keys.record(rows, positions, project.catalogue, own)
+    rekeying.record(rows, lineage, positions, project.conventions, own)
     tracing.record_library_keys(rows, positions, own)
     calls = CallFacts(lineage, positions, ThirdParty(project.conventions, group.environments))
     calls.record_modules(rows, modules)

@@ -17,6 +17,7 @@ parts AS (
     SELECT
         effects.*,
         keys,
+        tied.link,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
         coalesce(
             effects.matched_leader, list_filter(words(effects.indexed_blocks), LAMBDA other: other = effects.listed)[1]
@@ -33,17 +34,19 @@ parts AS (
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
-        CASE effects.gate_kind
-            WHEN 'on_off' THEN concat(' Keep the condition of the count', ': no instances unless ' || test, '.')
+        CASE if(effects.gate_kind = 'other' AND effects.expression LIKE '%?%?%', 'nested', effects.gate_kind)
+            WHEN 'on_off' THEN concat(
+                ' Keep the condition of the count',
+                if(regexp_full_match(test, '![\w.-]+'), ': no instances if ' || test[2:], ': no instances unless ' || test),
+                '.'
+            )
             WHEN 'single' THEN ' Keep the condition: where ' || coalesce(test, 'it says so')
                 || ', filter that down to the one key that stands for today''s index 0.'
-            WHEN 'other' THEN if(
-                regexp_matches(effects.expression, '(?s)\?.*\?'),
-                ' Keep every condition of the count, so that the same instances are made.',
-                concat(' Keep the condition of the count', ', ' || test, '.')
-            )
+            WHEN 'nested' THEN ' Keep every condition of the count, so that the same instances are made.'
+            WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
         END AS keep_gate,
-        CASE WHEN effects.construct = 'count' AND (NOT effects.is_sized_by_list OR contains(effects.expression, 'min('))
+        CASE WHEN effects.construct = 'count'
+            AND (NOT effects.is_sized_by_list OR effects.is_capped OR contains(effects.expression, 'min('))
             THEN ' Leave out any elements that the count does not reach.'
         END AS keep_size,
         ' The index also decides ' || nullif(full_listing(list_filter(
@@ -85,14 +88,17 @@ SELECT
     pool_wraps,
     CASE
         WHEN only_follows THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
+        WHEN is_placed_in_pool AND (link IS NULL OR link['address'] = matched_leader)
+            THEN 'Pin the assignment in ' || followed.address || '. For each list that is read here too, write'
+                || ' out which value each index has today, in a map from index to value, and read from that.'
         WHEN is_placed_in_pool
             THEN 'Pin the assignment in ' || followed.address || '. Before you change its count, also write'
                 || ' out here which of its instances each index has today, in a map, and read from that.'
         WHEN followed.is_audited
             THEN 'Give ' || followed.address || ' stable keys first. Then pin the assignment here: write'
                 || ' out which key each index has today, in a map from index to key, and read from that.'
-        ELSE 'The instances have no natural key, so pin the assignment: write out which value'
-            || ' each index has today, in a map from index to value, and read from that.'
+        ELSE if(names_instances, 'Pin', 'The instances have no natural key, so pin')
+            || ' the assignment: write out which value each index has today, in a map from index to value, and read from that.'
     END AS pinning,
     CASE
         WHEN joined_pools IS NOT NULL
@@ -113,7 +119,11 @@ SELECT
                 ', and add a moved block for each instance.', keep_gate, keep_values, keep_size
             )
         WHEN head IS NOT NULL
-            AND (keys.repetition_id IS NULL OR (matched IS NOT NULL AND (is_key_elsewhere OR NOT keys.identifies)))
+            AND (
+                keys.repetition_id IS NULL
+                OR (matched IS NOT NULL AND (is_key_elsewhere OR NOT keys.identifies))
+                OR (link IS NOT NULL AND keys.is_on_paper AND (keys.unusable_because IS NOT NULL OR NOT keys.identifies))
+            )
             THEN concat(
                 'Give ', head, ' stable keys first, then ',
                 coalesce(
@@ -142,7 +152,7 @@ SELECT
                 ' help. Only append to ', coalesce(edited.name, 'its list'),
                 ', and check any other edit with tfaudit diff.'
             )
-        WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND NOT is_sized_by_list)
+        WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
             -- Rules that each have a group of their own may well share a port.
             OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
             THEN concat(

@@ -1,5 +1,6 @@
 -- One row per repetition, with the arguments that come from the collection that its finding points
 -- at, and in other_lists each further collection with the arguments that come only from it.
+-- Where it reaches that collection only through another block, that is its link.
 WITH sources AS (
     SELECT * FROM positional_sources
     UNION ALL
@@ -10,10 +11,10 @@ reads AS (
     SELECT
         sources.repetition_id,
         top_argument(sources.argument) AS argument,
-        bool_or(
-            (sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line)
-            OR behind.name IS NOT NULL
-        ) IS TRUE AS is_own,
+        bool_or((sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line))
+        IS TRUE AS is_direct,
+        min({ 'address': sources.name, 'wraps': sources.how = 'wrapped' }) FILTER (WHERE behind.name IS NOT NULL)
+            AS link,
         -- The block knows a caller's list by the name of its own variable or local.
         first(
             if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), sources.name)
@@ -30,18 +31,32 @@ reads AS (
     GROUP BY sources.repetition_id, top_argument(sources.argument)
 ),
 
+owned AS (
+    SELECT
+        *,
+        CASE
+            WHEN bool_or(is_direct AND argument NOT IN ('tags', 'labels', 'description')) OVER block THEN is_direct
+            WHEN bool_or(link IS NOT NULL AND NOT is_direct) OVER block THEN link IS NOT NULL AND NOT is_direct
+            ELSE is_direct
+        END AS is_own
+    FROM reads
+    WINDOW block AS (PARTITION BY repetition_id)
+),
+
 lists AS (
     SELECT
         repetition_id,
         if(is_own, NULL, coalesce(list_name, 'another list')) AS other,
-        list(argument ORDER BY argument) AS arguments
-    FROM reads
+        list(argument ORDER BY argument) AS arguments,
+        min(link) FILTER (WHERE is_own AND NOT is_direct) AS link
+    FROM owned
     GROUP BY repetition_id, other
 )
 
 SELECT
     repetition_id,
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
+    min(link) AS link,
     list(listing(arguments) || ' from ' || other ORDER BY other) FILTER (WHERE other IS NOT NULL) AS other_lists
 FROM lists
 GROUP BY repetition_id

@@ -35,15 +35,6 @@ replaced_holdings AS (
     GROUP BY replaced.repetition_id
 ),
 
-updated_leaders AS (
-    -- Only the blocks that are read count: what they follow reaches no further than their update.
-    SELECT sources.repetition_id
-    FROM positional_sources AS sources
-    LEFT JOIN drift_subjects AS head ON sources.origin_repetition_id = head.repetition_id
-    GROUP BY sources.repetition_id
-    HAVING bool_and(coalesce(head.on_change = 'update' AND head.construct = 'count', FALSE))
-),
-
 effects AS (
     SELECT
         subjects.* EXCLUDE (on_change, holds, keeps_objects),
@@ -71,11 +62,10 @@ effects AS (
                 THEN 'inert'
             WHEN removal.needless_replaced > 0 THEN 'replace'
             WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
-            -- An update leaves an ID as it is.
-            WHEN subjects.only_follows AND subjects.reads_only_ids AND updated_leaders.repetition_id IS NOT NULL
-                AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
+            WHEN followers.is_untouched AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
             ELSE subjects.on_change
         END AS effect,
+        (followers.is_contingent AND NOT coalesce(removal.does_harm, FALSE)) IS TRUE AS is_contingent,
         if(removal.needless_replaced > 0, removal.keeps_objects, subjects.keeps_objects) IS TRUE
         AND effect = 'replace' AS keeps_objects,
         CASE
@@ -98,14 +88,14 @@ effects AS (
     LEFT JOIN single_lists ON subjects.repetition_id = single_lists.repetition_id
     LEFT JOIN switched_off ON subjects.repetition_id = switched_off.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
-    LEFT JOIN updated_leaders ON subjects.repetition_id = updated_leaders.repetition_id
+    LEFT JOIN drift_followers AS followers ON subjects.repetition_id = followers.repetition_id
 )
 
 SELECT
     *,
     coalesce(
-        is_spread OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
-        OR effect IN ('provision', 'none', 'inert'),
+        (is_spread AND names_instances IS NOT TRUE) OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
+        OR effect IN ('provision', 'inert'),
         FALSE
     ) AS is_minor,
     CASE
@@ -114,7 +104,8 @@ SELECT
         WHEN is_minor THEN 'low'
         WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
         WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
-        WHEN effect = 'unknown' THEN 'medium'
+        WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
+        WHEN effect = 'unknown' OR is_contingent THEN 'medium'
         WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
         -- The head of the chain answers for how many are replaced.
         WHEN holds IS NULL AND only_follows AND repetition_id IN (SELECT chain_heads.repetition_id FROM chain_heads)
@@ -126,3 +117,8 @@ SELECT
 FROM effects
 -- A caller that passes one element has nothing to reorder, and nothing to mend.
 WHERE NOT (is_call AND at_rest IS NOT DISTINCT FROM 'single')
+    AND is_switched IS NOT TRUE
+    AND effect <> 'none'
+    -- Triggers that hold all that it reads run every provisioner again, whatever the keys are.
+    AND (effect = 'provision' AND (shared_triggers = 'lists' OR (only_follows AND shared_triggers IS NOT NULL)))
+    IS NOT TRUE

@@ -7,8 +7,12 @@ WITH shifted_sources AS (
 ),
 
 drivers AS (
-    SELECT DISTINCT repetition_id FROM dependence_facts
+    SELECT
+        repetition_id,
+        bool_or(kind <> 'block') AS has_list
+    FROM repetition_sources
     WHERE role = 'driver'
+    GROUP BY repetition_id
 ),
 
 led_by_pools AS (
@@ -19,6 +23,14 @@ led_by_pools AS (
     HAVING bool_and(leader.is_spread IS TRUE)
 ),
 
+shared AS (
+    SELECT DISTINCT
+        target_repo AS repo,
+        target_dir AS module_dir
+    FROM module_calls
+    WHERE target_repo <> module_calls.repo
+),
+
 uses AS (
     SELECT
         sources.*,
@@ -27,6 +39,10 @@ uses AS (
         facts.is_placed_round_robin,
         facts.named_keys AND sources.role = 'key' AS changes_keys,
         (sources.name = rekeying.matched_leader) IS TRUE AS is_matched,
+        -- No two instances can share an address or a name, so such a list never comes round again.
+        regexp_matches(sources.argument, '(^|[._])(ips?|address(es)?|cidr_block|dest_range)$|^name$') IS TRUE
+            AS is_exclusive,
+        list_contains(words(rekeying.ignored_arguments), top) IS TRUE AS is_ignored,
         arguments.on_change
     FROM shifted_sources AS sources
     INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
@@ -40,17 +56,20 @@ shifted AS (
         uses.repetition_id,
         list(DISTINCT uses.top ORDER BY uses.top) FILTER (WHERE uses.top IS NOT NULL) AS arguments,
         CASE
-            WHEN bool_or(uses.on_change = 'replace' OR uses.changes_keys) THEN 'replace'
+            WHEN bool_or((uses.on_change = 'replace' AND NOT uses.is_ignored) OR uses.changes_keys) THEN 'replace'
+            WHEN bool_and(uses.is_ignored) FILTER (WHERE uses.top IS NOT NULL) THEN 'ignored'
             WHEN bool_and(uses.in_provisioner) FILTER (WHERE uses.top IS NOT NULL) THEN 'provision'
-            WHEN bool_and(coalesce(uses.on_change = 'update', uses.in_provisioner))
+            WHEN bool_and(uses.is_ignored OR coalesce(uses.on_change = 'update', uses.in_provisioner))
                 FILTER (WHERE uses.top IS NOT NULL) THEN 'update'
             ELSE 'unknown'
         END AS on_change,
         -- Servers placed round-robin in the subnets of a block do not follow it.
         bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
-        bool_or(uses.how = 'wrapped') AS wraps,
+        bool_or(uses.how = 'wrapped' AND NOT (uses.is_exclusive OR uses.in_provisioner)) AS wraps,
+        bool_or(uses.is_exclusive AND uses.kind <> 'block') AS names_instances,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
+        bool_or(drivers.has_list) IS TRUE AS has_own_list,
         first(
             {
                 'address': uses.name,
@@ -71,7 +90,9 @@ SELECT
         AND rekeying.joined_pools IS NULL AS is_spread
     ),
     shifted.* EXCLUDE (repetition_id),
-    rekeying.* EXCLUDE (repo, repetition_id),
+    rekeying.* EXCLUDE (repo, repetition_id, is_switched),
+    -- What a caller in another repository passes was not traced.
+    rekeying.is_switched AND shared.module_dir IS NULL AS is_switched,
     coalesce(keys.is_validation, FALSE) AS is_validation,
     -- A secret or a file whose content each element gives is written again, and so is not lost.
     types.holds = 'data' AND list_has_any(shifted.arguments, ['value', 'content', 'secret_data', 'secret_string'])
@@ -82,6 +103,7 @@ SELECT
 FROM classified_repetitions AS repeated
 INNER JOIN shifted ON repeated.repetition_id = shifted.repetition_id
 LEFT JOIN rekeying_facts AS rekeying ON repeated.repetition_id = rekeying.repetition_id
+LEFT JOIN shared ON repeated.repo = shared.repo AND repeated.module_dir = shared.module_dir
 LEFT JOIN led_by_pools ON repeated.repetition_id = led_by_pools.repetition_id
 LEFT JOIN key_facts AS keys ON repeated.repetition_id = keys.repetition_id
 LEFT JOIN provider_types AS types ON repeated.type = types.type

@@ -4,6 +4,8 @@ SELECT
     coalesce(edited.described, 'a list') AS collection,
     heads.head_address,
     effects.followed['address'] AS followed_address,
+    tied.link,
+    coalesce(edited.kind = 'outside', FALSE) AS is_listed_outside,
     removal.append_shifts,
     advised.rekeying,
     advised.pinning,
@@ -23,21 +25,29 @@ SELECT
             THEN 'Terraform replaces them in its state, though destroying one leaves the object in place.'
         WHEN effects.effect = 'replace' THEN concat(
             'Terraform destroys and recreates them',
+            if(effects.is_contingent, ' if that changes what they read', ''),
             CASE effects.holds
                 WHEN 'data' THEN ', losing the data they hold'
                 WHEN 'address' THEN ', interrupting the addresses they serve'
             END,
             '.'
         )
+        WHEN effects.effect = 'update' AND effects.is_contingent
+            THEN 'Terraform updates them in place if that changes what they read.'
         WHEN effects.effect = 'update' THEN 'Terraform updates each in place with another''s settings.'
         WHEN effects.effect = 'inert' THEN 'Terraform replaces them, which changes only its state.'
+        WHEN effects.effect = 'ignored'
+            THEN 'ignore_changes hides that from the plan: each keeps what it had, and a removal destroys'
+                || ' the last instance, whichever element was removed.'
+        WHEN effects.effect = 'provision' AND effects.shared_triggers IS NOT NULL
+            THEN 'the provisioner does not run for the element that an instance then has, unless the edit'
+                || ' also changes the triggers, which runs it again for every instance.'
         WHEN effects.effect = 'provision' AND effects.only_follows
             THEN 'the provisioner does not run again for what then has that index.'
         WHEN effects.effect = 'provision'
             THEN 'the provisioner runs for the wrong element: after an insertion it runs again for the'
                 || ' last one, and never for the new one.'
-        WHEN effects.effect = 'none'
-            THEN 'each then belongs to another element, though the ID that it reads stays the same.'
+        WHEN effects.is_contingent THEN 'Terraform updates or replaces them if that changes what they read.'
         ELSE 'Terraform updates or replaces them.'
     END AS consequence,
     CASE
@@ -62,7 +72,7 @@ SELECT
             '.',
             if(removal.append_shifts, ' Even adding an element at the end can shift others.', '')
         )
-        WHEN effects.effect IN ('provision', 'none') THEN ''
+        WHEN effects.effect IN ('provision', 'ignored') THEN ''
         WHEN effects.at_rest = 'empty' THEN ' With the inputs that were found it has no instances to shift.'
         WHEN effects.at_rest = 'single' THEN ' Today the list has one element, so nothing can shift yet.'
         WHEN effects.at_rest = 'harmless' THEN ' With today''s values, a removal changes only what it has to.'

@@ -39,6 +39,7 @@ SELECT
     if(is_best, argument, NULL) AS argument,
     coalesce(identifies, FALSE) AS identifies,
     is_best AND NOT identifies AS may_repeat,
+    coalesce(is_best AND is_setting, FALSE) AS is_setting,
     CASE WHEN is_on_paper OR (is_best AND is_added AND is_map_key) THEN
         CASE obstacle
             WHEN 'after_apply' THEN 'is known only after apply'

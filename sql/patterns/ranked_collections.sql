@@ -62,6 +62,31 @@ collections_once AS (
             AND found.kind = 'literal'
     WHERE found.name IS NOT NULL AND found.kind <> 'range'
     GROUP BY ALL
+),
+
+variables AS (
+    -- The variables for which some call passes a list, if only in an example.
+    SELECT
+        declared.repetition_id,
+        declared.name,
+        declared.path,
+        bool_or(NOT passed.in_example) AS is_overridden
+    FROM collections_once AS declared
+    INNER JOIN collections_once AS passed
+        ON declared.repetition_id = passed.repetition_id
+            AND starts_with(passed.via, declared.via || ' < module.')
+    WHERE declared.name LIKE 'var.%' AND regexp_matches(declared.path, '\.(tf|tofu)(\.json)?$')
+    GROUP BY declared.repetition_id, declared.name, declared.path
+),
+
+collections_passed AS (
+    SELECT
+        lists.*,
+        variables.name IS NOT NULL AS is_passed,
+        (variables.is_overridden AND lists.kind = 'literal') IS TRUE AS is_hidden_default
+    FROM collections_once AS lists
+    LEFT JOIN variables
+        ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
 )
 
 SELECT
@@ -76,6 +101,7 @@ SELECT
             CASE
                 -- An empty default is there for callers to fill.
                 WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)
+                WHEN is_hidden_default THEN 4.22
                 WHEN is_closed AND name NOT LIKE 'var.%' THEN 4.4
                 -- One element has no order, and is often padding for a list that may be empty.
                 WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%', 3.5, 4.3)
@@ -89,7 +115,9 @@ SELECT
             END,
             is_production(path) DESC,
             elements DESC NULLS LAST,
-            length(via) DESC,
+            len(string_split(via, ' < ')) DESC,
+            is_passed DESC,
+            length(name),
             repo, path, line, name
     ) AS preference
-FROM collections_once
+FROM collections_passed

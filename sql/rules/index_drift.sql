@@ -28,18 +28,23 @@ SELECT
                     'Instances are tied by index to ', followed_address, ', which depends on positions',
                     ' in ', collection, '. When those shift, so do these, and '
                 )
-            WHEN is_spread AND followed_address IS NOT NULL
+            WHEN link IS NOT NULL
                 THEN concat(
-                    'Instances are assigned their ', shifted, ' round-robin from ', followed_address,
-                    ', which depends on positions in ', collection, '. A change to that list reaches these too, and '
+                    if(
+                        is_spread AND link['wraps'] AND link['address'] IS DISTINCT FROM matched_leader,
+                        'Instances are assigned their ' || shifted || ' round-robin from ',
+                        'Instances take ' || shifted || ' by index from '
+                    ),
+                    link['address'], ', which depends on positions in ', collection, other_lists,
+                    '. A change to ', if(other_lists IS NULL, 'that list', 'one of those lists'), ' reaches these too, and '
                 )
+            WHEN effect = 'provision'
+                THEN concat('A provisioner reads ', collection, ' by position. ', shifting, ', and ')
             WHEN is_spread AND wraps
                 THEN concat(
                     'Instances are assigned their ', shifted, ' round-robin from ', collection, other_lists,
                     '. When an element is removed or inserted they are reassigned, and '
                 )
-            WHEN effect = 'provision'
-                THEN concat('A provisioner reads ', collection, ' by position. ', shifting, ', and ')
             ELSE concat(
                 'Instances take ', shifted, ' by position from ', collection, other_lists, '. ',
                 if(is_validation, 'Adding or removing a domain reorders that set', shifting), ', and '

@@ -13,11 +13,16 @@ SELECT
     coalesce(on_call.message, concat(
         'The keys are stable, but the ', if(shifts_several, 'values', 'value'), ' of ', shifted,
         if(shifts_several, ' depend', ' depends'), ' on a position in ', collection, other_lists,
-        '. Removing or inserting an element can change ', if(shifts_several, 'them', 'it'), ' for later instances, and ',
+        if(is_listed_outside, '. A change to that list', '. Removing or inserting an element'),
+        ' can change ', if(shifts_several, 'them', 'it'), ' for later instances, and ',
         consequence, impact
     )) AS message,
     coalesce(on_call.advice, concat(
-        'Store the number or value with each element, keeping what each has today, and set ',
+        if(
+            is_listed_outside,
+            'Write a map from each key to the number or value that it has today, make the instances from that map, and set ',
+            'Store the number or value with each element, keeping what each has today, and set '
+        ),
         shifted, ' from that. No address changes, so no moved block is needed.'
     )) AS advice
 FROM drift_wording

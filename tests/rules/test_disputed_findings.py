@@ -139,9 +139,7 @@ def test_nothing_is_passed_on_within_one_module(found):
 
 
 def test_an_update_keeps_the_arn_whatever_the_updated_block_follows(found):
-    (row,) = found("policies", "aws_iam_role_policy_attachment.grant")
-    assert row["severity"] == "low"
-    assert "the ID that it reads stays the same" in row["message"]
+    assert found("policies", "aws_iam_role_policy_attachment.grant") == []
 
 
 def test_data_that_the_configuration_writes_is_not_lost(found):

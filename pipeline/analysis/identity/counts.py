@@ -34,10 +34,11 @@ class WrittenExpression(NamedTuple):
 class CountGate(NamedTuple):
     """A condition in a count. It is `on_off` if the other branch is 0, and `single` if it is 1.
 
-    The list sets the count where `condition` is as `wanted`.
+    One that is `nested` has further conditions in its branch. The list sets the count where
+    `condition` is as `wanted`.
     """
 
-    kind: Literal["on_off", "single", "other"]
+    kind: Literal["on_off", "single", "nested", "other"]
     condition: WrittenExpression
     wanted: bool
 
@@ -64,6 +65,18 @@ class CountParts(NamedTuple):
                 return WrittenExpression(_bare(collection), self.size.file)
         return None
 
+    @property
+    def is_capped(self) -> bool:
+        """Whether the size is the lesser of two numbers."""
+        return _is_minimum(self.size.expr)
+
+    @property
+    def measured(self) -> set[str]:
+        """The addresses of the collections whose lengths the size is made from."""
+        calls = (node for node in walk(self.size.expr) if isinstance(node, Call))
+        lists = (each for call in calls if call.name == "length" for each in call.args)
+        return {address for each in lists for address in collections_in(each)}
+
 
 def count_parts(module: Module, declaration: Declaration) -> CountParts | None:
     """Return the parts of the block's count, looking through locals. None if it has no count."""
@@ -75,12 +88,12 @@ def count_parts(module: Module, declaration: Declaration) -> CountParts | None:
         return _resolved(module, WrittenExpression(expr, whole.file))
 
     match whole.expr:
-        case Conditional(condition, then, otherwise):
+        case Conditional(condition, then, otherwise) if not _is_minimum(whole.expr):
             wanted = _number(then) not in (0, 1) or _number(otherwise) == 0
             size, other = (then, otherwise) if wanted else (otherwise, then)
             inner = part(size)
-            is_nested = isinstance(inner.expr, Conditional)
-            kind = "other" if is_nested else _GATES.get(_number(other), "other")
+            is_nested = isinstance(inner.expr, Conditional) and not _is_minimum(inner.expr)
+            kind = "nested" if is_nested else _GATES.get(_number(other), "other")
             return CountParts(
                 CountGate(kind, WrittenExpression(_bare(condition), whole.file), wanted), inner
             )
@@ -95,7 +108,18 @@ def count_parts(module: Module, declaration: Declaration) -> CountParts | None:
     return CountParts(None, whole)
 
 
-_GATES: dict[object, Literal["on_off", "single", "other"]] = {0: "on_off", 1: "single"}
+_GATES: dict[object, Literal["on_off", "single", "nested", "other"]] = {0: "on_off", 1: "single"}
+
+
+def _is_minimum(expr: Expr) -> bool:
+    """Return whether it is `min(a, b)`, or the same spelled `a > b ? b : a`."""
+    if isinstance(expr, Conditional) and isinstance(test := _bare(expr.condition), Binary):
+        left, right, then, otherwise = (
+            outline(_bare(each)) for each in (test.left, test.right, expr.then, expr.otherwise)
+        )
+        lesser_first = {"<": (left, right), ">": (right, left)}.get(test.operator.rstrip("="))
+        return lesser_first == (then, otherwise)
+    return isinstance(expr, Call) and expr.name == "min"
 
 
 def listed_map(declaration: Declaration, parts: CountParts | None) -> WrittenExpression | None:

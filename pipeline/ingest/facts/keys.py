@@ -17,7 +17,6 @@ from pipeline.analysis.identity.keys import (
 )
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.fix.outcomes import ChosenKey, Target
-from pipeline.ingest.facts import rekeying
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.budget import Budget
@@ -32,7 +31,6 @@ _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
 def record(
     rows: Rows, positions: PositionAnalysis, catalogue: Catalogue, own: Collection[Module]
 ) -> None:
-    rekeying.record(rows, positions, own)
     for repetition, sources in positions.positional.items():
         reads = dict.fromkeys(
             source.dependence
@@ -110,10 +108,17 @@ def _record(
         fields=json.dumps(sorted(".".join(path) for path in paths if path)),
         argument=use.argument or None if use.path in paths else None,
         identifies=bool(validated) or ranking.identifies(use.path),
+        is_setting=not is_label(use.path) and _only_tunes(use),
         obstacle=obstacle,
         is_validation=bool(validated),
         is_as_read=is_as_read and not _has_defaults(repetition, paths),
     )
+
+
+def _only_tunes(use: FieldUse) -> bool:
+    """Return whether it feeds a size, a type or the like, which many instances share."""
+    name = use.argument.rpartition(".")[2]
+    return not use.in_identity and (name == "type" or is_setting((name,)))
 
 
 def _key_paths(

@@ -13,22 +13,34 @@ from pipeline.analysis.identity.counts import (
     numbered_arguments,
 )
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
+from pipeline.analysis.identity.switches import is_switched_by_callers
+from pipeline.analysis.identity.triggers import shared_triggers
+from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import collections_in, outline
 from pipeline.terraform.configs.selections import selections_in
+from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.repetitions import Repetition, picked_part
+from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers.quirks import IDENTIFIERS, is_kept_on_destroy
 from pipeline.terraform.values.model import Value
 
 
-def record(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> None:
+def record(
+    rows: Rows,
+    lineage: Lineage,
+    positions: PositionAnalysis,
+    conventions: Conventions,
+    own: Collection[Module],
+) -> None:
     """Add a row for each positional block of the `own` modules, and one for each closed list."""
     for repetition in positions.positional:
         if repetition.module in own:
-            _record(rows, repetition, positions)
+            is_switched = is_switched_by_callers(lineage, repetition, conventions)
+            _record(rows, repetition, positions, is_switched)
     shapes = {each.source for found in positions.repetitions for each in found.dependences}
     origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
     places = {(o.repo, o.path, line_of(o), o.name) for o in origins if is_closed(o)}
@@ -36,7 +48,9 @@ def record(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> 
         rows.add("closed_lists", origin_repo=repo, path=path, line=line, name=name)
 
 
-def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> None:
+def _record(
+    rows: Rows, repetition: Repetition, positions: PositionAnalysis, is_switched: bool
+) -> None:
     module, declaration = repetition.module, repetition.declaration
     parts = count_parts(module, declaration)
     gate, listed = (parts.gate, parts.listed) if parts else (None, None)
@@ -45,18 +59,23 @@ def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> 
     is_read = listed and outline(listed.expr) in map(outline, selected)
     indexed, matched = indexed_blocks(module, declaration), _matched(repetition, parts, leaders)
     keyed = {*indexed, *(each.declaration.address for each in leaders)}
+    reads_one_list = len({outline(each) for each in selected}) == 1
     if mapped := listed_map(declaration, parts):
         keyed |= collections_in(mapped.expr)
-    elif listed:
+    elif listed and (is_read or leaders or not reads_one_list):
         keyed |= collections_in(listed.expr)
-    elif len({outline(each) for each in selected}) == 1:
+    elif reads_one_list:
         keyed |= collections_in(selected[0])
+    elif parts:
+        keyed |= parts.measured
     picks = [each.dependence for each in positions.positional[repetition]]
     rows.add(
         "rekeying_facts",
         repetition_id=repetition_id(module, declaration, repetition.construct),
         gate_kind=gate and gate.kind,
         gate=gate and gate.quoted,
+        is_capped=bool(parts and parts.is_capped),
+        is_switched=is_switched,
         listed=listed.quoted if listed and is_read else None,
         listed_map=mapped.quoted if mapped else None,
         matched_leader=matched.declaration.address if matched else None,
@@ -64,6 +83,10 @@ def _record(rows: Rows, repetition: Repetition, positions: PositionAnalysis) -> 
         numbered_arguments=" ".join(numbered_arguments(declaration, keyed)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
+        ignored_arguments=" ".join(_ignored_arguments(declaration)) or None,
+        shared_triggers=shared_triggers(
+            declaration, [each.declaration.address for each in leaders]
+        ),
         is_inert=_is_inert(declaration),
         keeps_objects=is_kept_on_destroy(lambda name: _literal(declaration, name)),
     )
@@ -83,6 +106,13 @@ def _matched(
         if is_same or (parts and parts.listed and counted == {leader.declaration}):
             return leader
     return None
+
+
+def _ignored_arguments(declaration: Declaration) -> list[str]:
+    """Return the arguments and nested blocks that `ignore_changes` covers whole."""
+    ignored, body = ignored_paths(declaration), declaration.body
+    names = {*body.arguments, *(block.type for block in body.blocks)}
+    return sorted(name for name in names if EVERYTHING in ignored or [] in ignored.get(name, ()))
 
 
 def _is_inert(declaration: Declaration) -> bool:

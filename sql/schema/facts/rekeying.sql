@@ -3,8 +3,10 @@
 CREATE TABLE rekeying_facts (
     repo VARCHAR,
     repetition_id VARCHAR,
-    gate_kind VARCHAR, -- on_off, single or other, if the count has a condition
+    gate_kind VARCHAR, -- on_off, single, nested or other, if the count has a condition
     gate VARCHAR, -- the condition for a single instance, or else for any; null if it is long
+    is_capped BOOLEAN, -- the count is the lesser of two numbers
+    is_switched BOOLEAN, -- the count is a variable that every call sets by a condition, to 1 or 0
     listed VARCHAR, -- the list as the block reads it, if the count is its length
     listed_map VARCHAR, -- the map whose keys or values it selects from
     matched_leader VARCHAR, -- a block that it follows, and has one instance for each of
@@ -12,6 +14,8 @@ CREATE TABLE rekeying_facts (
     numbered_arguments VARCHAR, -- those that use the index for more than that list or a block
     joined_pools VARCHAR, -- those whose instances it selects from after a concat
     reads_only_ids BOOLEAN,
+    ignored_arguments VARCHAR, -- those that ignore_changes covers whole
+    shared_triggers VARCHAR, -- lists, leaders or other: what triggers hold that all instances share
     is_inert BOOLEAN, -- it is a null_resource with no provisioner
     keeps_objects BOOLEAN -- destroying an instance leaves its remote object in place
 );

@@ -1,0 +1,39 @@
+"""When the provisioners of a `null_resource` or `terraform_data` run again."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Literal
+
+from pipeline.hcl.syntax import Name, walk
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import collections_in, references, traversal
+from pipeline.terraform.configs.selections import iterator_of, selections_in
+
+_TRIGGERS = {"null_resource": "triggers", "terraform_data": "triggers_replace"}
+
+
+def shared_triggers(
+    declaration: Declaration, leaders: Collection[str]
+) -> Literal["lists", "leaders", "other"] | None:
+    """Return what the triggers hold, if they can change and are the same for every instance.
+
+    That is all the `lists` that the block selects from, or else one of the `leaders` that it
+    follows, or some `other` value.
+    """
+    argument = declaration.body.arguments.get(_TRIGGERS.get(declaration.type, ""))
+    if argument is None:
+        return None
+    names = {node.name for node in walk(argument.expr) if isinstance(node, Name)}
+    if not names or iterator_of(declaration) in names:
+        return None
+    held = {".".join(traversal(each)[:2]) for each in references(argument.expr)}
+    selected = [selection.collection for selection in selections_in(declaration)]
+    stored = [
+        any(traversal(each)[0] == "self" for each in references(collection))
+        or (bool(read := collections_in(collection)) and read <= held)
+        for collection in selected
+    ]
+    if stored and all(stored):
+        return "lists"
+    return "other" if held.isdisjoint(leaders) else "leaders"

@@ -1,0 +1,38 @@
+-- One row per repetition that takes positions only from other blocks, with how far their shifts
+-- reach it. It is_untouched if they cannot, and is_contingent if no block that it reads is surely replaced.
+WITH heads AS (
+    SELECT
+        repetition_id,
+        on_change,
+        on_change = 'update' AND construct = 'count' AS is_updated,
+        only_follows AND reads_only_ids AND construct = 'count' AS passes_on,
+        is_switched
+    FROM drift_subjects
+),
+
+updated_chains AS (
+    SELECT leaders.repetition_id
+    FROM leader_facts AS leaders
+    LEFT JOIN heads ON leaders.leader_id = heads.repetition_id
+    GROUP BY leaders.repetition_id
+    HAVING bool_and((heads.is_updated OR heads.passes_on) IS TRUE)
+),
+
+-- An update leaves an ID as it is, whatever the updated block follows.
+leaders AS (
+    SELECT
+        heads.*,
+        heads.is_updated OR (heads.passes_on AND updated_chains.repetition_id IS NOT NULL) AS keeps_ids
+    FROM heads
+    LEFT JOIN updated_chains ON heads.repetition_id = updated_chains.repetition_id
+)
+
+SELECT
+    subjects.repetition_id,
+    bool_and((leaders.is_switched OR (subjects.reads_only_ids AND leaders.keeps_ids)) IS TRUE) AS is_untouched,
+    bool_and((leaders.keeps_ids OR leaders.on_change <> 'replace') IS TRUE) AS is_contingent
+FROM drift_subjects AS subjects
+INNER JOIN positional_sources AS sources ON subjects.repetition_id = sources.repetition_id
+LEFT JOIN leaders ON sources.origin_repetition_id = leaders.repetition_id
+WHERE subjects.only_follows
+GROUP BY subjects.repetition_id
