@@ -59,7 +59,7 @@ SELECT
     concat(
         repeated.introduction,
         if(repeated.construct = 'count', 'The count needs ', 'The keys need '),
-        CASE WHEN repeated.input IS NULL AND NOT starts_with(late.upstream, 'data.')
+        CASE WHEN repeated.input IS NULL AND NOT starts_with(late.attribute, 'data.')
             THEN repeated.lookup || ', and that needs '
         END,
         late.attribute,
