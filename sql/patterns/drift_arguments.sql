@@ -34,9 +34,10 @@ reads AS (
 owned AS (
     SELECT
         *,
+        min(if(is_direct, NULL, link['address'])) OVER block AS first_link,
         CASE
             WHEN bool_or(is_direct AND argument NOT IN ('tags', 'labels', 'description')) OVER block THEN is_direct
-            WHEN bool_or(link IS NOT NULL AND NOT is_direct) OVER block THEN link IS NOT NULL AND NOT is_direct
+            WHEN first_link IS NOT NULL THEN (link['address'] = first_link AND NOT is_direct) IS TRUE
             ELSE is_direct
         END AS is_own
     FROM reads

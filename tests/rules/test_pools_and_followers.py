@@ -165,7 +165,8 @@ def test_a_count_that_every_call_switches_is_a_toggle(found, address):
 
 def test_a_module_that_another_repository_calls_is_no_toggle(tmp_path):
     library = {"calls/main.tf": CALLS, "switched/main.tf": SERVER, "sized/main.tf": SERVER}
-    GitRepo(tmp_path / "library", library)
+    repo = GitRepo(tmp_path / "library", library)
+    repo.git("remote", "add", "origin", "https://example.com/org/library.git")
     write_files(tmp_path / "live", {"main.tf": REMOTE_CALL})
     audit = Audit(tmp_path)
     audit.run(tmp_path / "library", tmp_path / "live", "--no-history", "--jobs", "1")
