@@ -28,7 +28,7 @@ from pipeline.terraform.values.unknowns import is_sensitive, reasons_in, unmark
 _PLACED = re.compile(r"(.*) \(([^()]+:\d+)\)", re.DOTALL)
 _ORDERING = ("count", "for_each", "depends_on")
 # `ingress.value` is a dynamic block's iterator, and a resource's type has an underscore.
-_DECLARABLE = re.compile(r"(?:var|local|module|data)\..+|\w+_[\w-]+\.(?!key$|value$).+")
+_DECLARABLE = re.compile(r"(?:var|local|module|data|output)\..+|\w+_[\w-]+\.(?!key$|value$).+")
 _UNDECLARED = re.compile(r"(\S+) is not (?:declared|a value)")
 
 

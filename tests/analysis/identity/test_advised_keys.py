@@ -39,16 +39,16 @@ def findings(tmp_path_factory):
     return {row["address"].partition(".")[2]: row for row in rows}
 
 
-@pytest.mark.parametrize(
-    ("name", "field"), [("login", "login"), ("unread", "id"), ("added", "name")]
-)
+@pytest.mark.parametrize(("name", "field"), [("login", "login"), ("unread", "id")])
 def test_the_advice_names_the_key_of_the_fix(findings, name, field):
     assert findings[name]["fix_note"].startswith(f"Keyed by element.{field},")
     assert f"for_each keyed by the element's {field}," in findings[name]["advice"]
 
 
 def test_the_advice_says_when_the_key_must_be_written_first(findings):
+    assert findings["added"]["fix_note"].startswith("Keyed by element.name,")
     assert findings["added"]["advice"].startswith("Write a name for each element")
+    assert "for_each keyed by that name," in findings["added"]["advice"]
 
 
 def test_the_removed_element_goes_by_that_key(findings):
