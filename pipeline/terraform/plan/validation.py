@@ -6,29 +6,24 @@ tfaudit's own, or that of another version.
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from pipeline.terraform.configs.addresses import EVERY
-from pipeline.terraform.configs.declarations import declarations_in
-from pipeline.terraform.configs.loader import is_override_file
-from pipeline.terraform.configs.model import Argument, Declaration, Module
-from pipeline.terraform.configs.references import FreeNames, attributes_read, traversal
+from pipeline.terraform.configs.dependencies import named
+from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.static_errors import DECLARABLE, static_errors
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import is_sensitive, reasons_in, unmark
 
 # An error has a place only where a whole value fails, and not a branch that may never be taken.
 _PLACED = re.compile(r"(.*) \(([^()]+:\d+)\)", re.DOTALL)
-_ORDERING = ("count", "for_each", "depends_on")
-# `ingress.value` is a dynamic block's iterator, and a resource's type has an underscore.
-_DECLARABLE = re.compile(r"(?:var|local|module|data)\..+|\w+_[\w-]+\.(?!key$|value$).+")
+_CONDITIONS = ("validation", "precondition", "postcondition")
 _UNDECLARED = re.compile(r"(\S+) is not (?:declared|a value)")
 
 
@@ -45,16 +40,14 @@ def new_errors(after: Evaluation, before: Evaluation | None) -> Iterator[str]:
 
 
 def _errors(evaluation: Evaluation) -> Iterator[_Error]:
-    seen: set[Module] = set()
+    for declaration, message in static_errors(
+        evaluation.loader,
+        evaluation.root.module,
+        evaluation.free_names,
+        may_lack_code=bool(evaluation.environment.problems),
+    ):
+        yield _at(declaration, message)
     for instance in evaluation.modules():
-        module = instance.module
-        may_lack_code = instance.call is None and bool(evaluation.environment.problems)
-        if module not in seen and module.is_complete and not may_lack_code:
-            seen.add(module)
-            yield from _in_references(module, evaluation.free_names)
-            yield from _in_overrides(module)
-            if instance.call is None:
-                yield from _in_provider_references(module)
         if all(step.key is not EVERY for step in instance.address):
             yield from _in_named_values(instance)
             yield from _in_conditions(instance)
@@ -62,60 +55,6 @@ def _errors(evaluation: Evaluation) -> Iterator[_Error]:
 
 def _at(declaration: Declaration, message: str) -> _Error:
     return _Error(message, f"{declaration.file.path}:{declaration.line}")
-
-
-def _named(module: Module) -> list[Declaration]:
-    tables = (module.variables, module.locals, module.outputs, module.resources, module.calls)
-    return [each for table in tables for each in table.values()]
-
-
-def _in_references(module: Module, free_names: FreeNames) -> Iterator[_Error]:
-    """Yield each reference to something that is not declared, and a cycle if there is one."""
-    declared = {each.address: each for each in _named(module)}
-    graph: TopologicalSorter[str] = TopologicalSorter()
-    for each in (each for each in declared.values() if each.kind != "variable"):
-        arguments = [argument for _, argument in each.body.all_arguments()]
-        arguments += [a for name, a in each.meta.arguments.items() if name in _ORDERING]
-        for address in (found for a in arguments for found in _addresses_in(a, free_names)):
-            if address in declared:
-                # A call is many nodes to Terraform, so it may feed what it reads.
-                if each.kind != "module":
-                    graph.add(each.address, address)
-            elif _DECLARABLE.fullmatch(address):
-                yield _at(each, f"{address} is not declared")
-    try:
-        graph.prepare()
-    except CycleError as error:
-        cycle = sorted(set(error.args[1]))
-        yield _at(declared[cycle[0]], f"there is a cycle through {', '.join(cycle)}")
-
-
-def _addresses_in(argument: Argument, free_names: FreeNames) -> list[str]:
-    free = free_names.of(argument.expr)
-    read = (address for address, _ in attributes_read(argument.expr))
-    return [address for address in read if address.partition(".")[0] in free]
-
-
-def _in_overrides(module: Module) -> Iterator[_Error]:
-    primary = [f for f in module.files if not is_override_file(posixpath.basename(f.path))]
-    if len(primary) < len(module.files):
-        bases = {d.address for file in primary for d in declarations_in(file, file.document.blocks)}
-        for each in (each for each in _named(module) if each.address not in bases):
-            yield _at(each, f"{each.address} is overridden, but not declared")
-
-
-def _in_provider_references(root: Module) -> Iterator[_Error]:
-    aliases = {
-        (block.name, alias.text.strip('"'))
-        for block in root.of_kind("provider")
-        if (alias := block.body.arguments.get("alias"))
-    }
-    for each in root.resources.values():
-        provider = each.meta.arguments.get("provider")
-        names = tuple(traversal(provider.expr)) if provider else ()
-        is_passed = any("configuration_aliases" in file.code for file in root.files if names)
-        if len(names) == 2 and names not in aliases and not is_passed:
-            yield _at(each, f"the provider {'.'.join(names)} is not configured")
 
 
 def _in_named_values(instance: ModuleInstance) -> Iterator[_Error]:
@@ -134,15 +73,18 @@ def _in_named_values(instance: ModuleInstance) -> Iterator[_Error]:
 def _without_bare_word(message: str) -> str:
     """Return the message without a name that cannot be declared: a secret may lack its quotes."""
     found = _UNDECLARED.fullmatch(message)
-    return "a name is not declared" if found and not _DECLARABLE.fullmatch(found[1]) else message
+    is_bare = found and not (DECLARABLE.fullmatch(found[1]) or found[1].startswith("output."))
+    return "a name is not declared" if is_bare else message
 
 
 def _in_conditions(instance: ModuleInstance) -> Iterator[_Error]:
-    for each in _named(instance.module):
+    for each in named(instance.module):
         inner = [b for life in each.meta.blocks for b in life.body.blocks]
         for block in (*inner, *each.body.blocks) if each.kind in ("variable", "output") else inner:
             condition = block.body.arguments.get("condition")
-            if condition is None or block.type not in ("validation", "precondition"):
+            if condition is None or block.type not in _CONDITIONS:
+                continue
+            if "self" in instance.evaluation.free_names.of(condition.expr):
                 continue
             scopes = [instance.scope]
             if expanded := instance.block(each.address):

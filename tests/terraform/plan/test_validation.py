@@ -89,3 +89,68 @@ def test_an_edit_that_terraform_refuses(files, old, new, error):
 def test_what_only_looks_faulty(text):
     child = {"m/main.tf": block('variable "v"') + output("1")}
     assert errors(child | {"main.tf": ""}, child | {"main.tf": text}) == ()
+
+
+PASSING = {"m/main.tf": block('variable "v"') + output("var.v") + block('output "p"', "value = 1")}
+GONE = block("locals", "@ = 1")
+
+
+def provisioner(body):
+    return block('provisioner "local-exec"', body)
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "error"),
+    [
+        (GONE + resource("r", provisioner("command = local.a")), "a", "b", "local.a is not"),
+        (GONE + block('check "c"', condition("assert", "local.a")), "a", "b", "local.a is not"),
+        (
+            GONE + block('variable "v"', condition("validation", "var.v > local.a")),
+            *("a", "b", "local.a is not"),
+        ),
+        (
+            resource("@") + block("import", 'to = terraform_data.a; id = "x"'),
+            *("a", "b", "terraform_data.a is not"),
+        ),
+        (
+            resource("@")
+            + resource("r", block("lifecycle", "replace_triggered_by = [terraform_data.a]")),
+            *("a", "b", "terraform_data.a is not"),
+        ),
+        (resource("r", provisioner("command = @")), "1", "count.index", "has no count"),
+        (
+            block("locals", "a = 1") + resource("r", provisioner("when = destroy; command = @")),
+            *("self.id", "local.a", "a destroy provisioner"),
+        ),
+        (
+            resource("r", block("lifecycle", condition("postcondition", "@"))),
+            *("can(self.id)", "false", "a postcondition"),
+        ),
+        (call("m", "v = 1; providers = { aws = aws@ }"), "", ".west", "aws.west is not"),
+        (block("terraform", 'backend "s3" {}; @'), "", "cloud {}", "more than one backend"),
+        (
+            call("m", "v = terraform_data.a.id") + resource("a", "input = module.m.@"),
+            *("p", "o", "a cycle through module.m, terraform_data.a"),
+        ),
+        (
+            call("m", "v = 1; depends_on = [@]") + call("n", "v = module.m.p"),
+            *("", "module.n", "a cycle through module.m, module.n"),
+        ),
+    ],
+)
+def test_an_error_outside_the_arguments_of_instances(text, old, new, error):
+    before, after = edited(PASSING | {"main.tf": text}, old, new)
+    assert any(error in each for each in errors(before, after))
+    assert errors({"main.tf": ""}, before) == ()
+
+
+@pytest.mark.parametrize(
+    ("child", "old", "new", "error"),
+    [
+        (output("@"), "1", "local.a", "local.a is not declared"),
+        (block('provider "aws"', "@"), 'alias = "a"', 'region = "a"', "cannot have count"),
+    ],
+)
+def test_an_error_in_a_module_without_instances(child, old, new, error):
+    (found,) = errors(*edited({"main.tf": call("m", "count = 0"), "m/main.tf": child}, old, new))
+    assert error in found
