@@ -16,9 +16,15 @@ from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.meter import POSITION
 from pipeline.terraform.plan.changes import Shift
 from pipeline.terraform.plan.comparison import loosened
-from pipeline.terraform.values.model import Map, Value
-from pipeline.terraform.values.name_fields import by_name, field_of, own_name_fields
-from pipeline.terraform.values.unknowns import symbol_of
+from pipeline.terraform.values.model import Map, Seq, Value
+from pipeline.terraform.values.name_fields import (
+    NameRank,
+    by_name,
+    field_of,
+    name_rank,
+    own_name_fields,
+)
+from pipeline.terraform.values.unknowns import mark, peel, symbol_of, unmark
 
 ValuesByKey = Mapping[InstanceKey, Value]
 
@@ -36,6 +42,14 @@ class _Reassignment(NamedTuple):
         old, new = _identity(self.before[key]), _identity(self.after[key])
         is_shifted = old != new and (old in self.moved or new in self.moved)
         return Shift(self.before[key], self.after[key]) if is_shifted else None
+
+
+class _Part(NamedTuple):
+    """One field or position of each element. The lower its `rank`, the more it is like a name."""
+
+    rank: tuple[NameRank, bool]
+    before: ValuesByKey
+    after: ValuesByKey
 
 
 def _identity(value: Value) -> Hashable:
@@ -148,9 +162,12 @@ def _comparable_elements(
     """Yield the elements behind the argument, before and after, in each way of telling them."""
     old, new = prior.block, instance.block
     for one, other in zip(selections(prior, name), selections(instance, name), strict=False):
-        yield from _by_each_field(
-            _selected_by_key(old, one), _selected_by_key(new, other), every_field=False
-        )
+        before, after = _selected_by_key(old, one), _selected_by_key(new, other)
+        yield from _by_each_field(before, after, every_field=False)
+        if parts := _telling_parts(before, after):
+            yield from _by_likeliest_part(parts, is_resized=len(before) != len(after))
+        elif len(before) != len(after):
+            yield from _whole_arguments(old, new, name)
     if name not in new.argument_names:
         return
     exprs, by = expressions_of(instance.declaration.body, name), iterator_of(instance.declaration)
@@ -194,6 +211,40 @@ def _by_each_field(
         if all(len(set(map(_identity, side.values()))) == len(side) for side in (old, new)):
             yield old, new
     yield before, after
+
+
+def _telling_parts(before: ValuesByKey, after: ValuesByKey) -> list[_Part]:
+    """Return the fields or positions that tell the elements apart on both sides."""
+    old, new = ({key: _parts_of(e) for key, e in side.items()} for side in (before, after))
+    found = []
+    for name, sample in next(iter(new.values()), {}).items():
+        was, now = ({key: parts.get(name) for key, parts in side.items()} for side in (old, new))
+        is_everywhere = all(value is not None for value in (*was.values(), *now.values()))
+        if is_everywhere and all(len({*map(_identity, s.values())}) == len(s) for s in (was, now)):
+            found.append(_Part((name_rank(name), not isinstance(unmark(sample), str)), was, now))
+    return found
+
+
+def _parts_of(element: Value) -> dict[str, Value]:
+    bare = peel(element)
+    if isinstance(bare, Seq):
+        return {
+            str(at): item if bare is element else mark(item) for at, item in enumerate(bare.items)
+        }
+    return {name: field_of(element, name) for name in bare.items} if isinstance(bare, Map) else {}
+
+
+def _by_likeliest_part(
+    parts: list[_Part], *, is_resized: bool
+) -> Iterator[tuple[ValuesByKey, ValuesByKey]]:
+    """Yield the parts that are likeliest to name elements, which may be edited as they shift.
+
+    Where none comes or goes, two may only trade a setting, so all of those parts must move.
+    """
+    best = min(part.rank for part in parts)
+    pairs = [(part.before, part.after) for part in parts if part.rank == best]
+    if is_resized or all(_reassignment(*pair).moved for pair in pairs):
+        yield from pairs
 
 
 def _field(elements: ValuesByKey, field: str) -> ValuesByKey:

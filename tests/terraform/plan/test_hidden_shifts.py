@@ -91,3 +91,19 @@ def test_an_output_that_becomes_sensitive_changes():
     assert [each.is_same for each in prediction(*edited(text, "false", "true")).outputs()] == [
         False
     ]
+
+
+@pytest.mark.parametrize(
+    ("read", "old", "new", "shifted"),
+    [
+        ("ITEM.user", '[{user="a",n=1}, {user="b",n=2}]', '[{user="b",n=1}]', ["a[0]"]),
+        ("ITEM[0]", '[["a", 1], ["b", 1]]', '[["b", 2]]', ["a[0]"]),
+        ('split(":", ITEM)[0]', '["a:1", "b:1"]', '["b:2"]', ["a[0]"]),
+        ("try(ITEM.name, ITEM)", '["a", "b"]', '[{name="b"}]', ["a[0]"]),
+        ("ITEM", '[{user="a",n=1}]', '[{user="a",n=2}, {user="b",n=1}]', []),
+        ("ITEM", '[{u="a",r="x"}, {u="b",r="y"}]', '[{u="a",r="y"}, {u="b",r="x"}]', []),
+    ],
+)
+def test_elements_without_a_name_that_are_edited_as_they_shift(read, old, new, shifted):
+    body = f"{COUNT}; input = " + read.replace("ITEM", "local.names[count.index]")
+    assert collateral(*edited(NAMES + resource("a", body), old, new)) == shifted
