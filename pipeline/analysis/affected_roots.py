@@ -19,6 +19,7 @@ from pipeline.analysis.blind_spots import (
     passed_over,
     unread_file,
 )
+from pipeline.analysis.borrowed_inputs import borrowed_inputs
 from pipeline.analysis.changed_files import LOCK_FILE, ChangedFiles, is_prose
 from pipeline.analysis.environment_pairs import Pair, environment_pairs
 from pipeline.analysis.evidence import with_evidence
@@ -114,7 +115,9 @@ def diff_projects(
     plans = list(planner.plans())
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
     submodules = map(new_submodule_commit, changed.named_submodules())
-    spots = (*unclaimed, *submodules, *computed_callers(after.loader, changed.code_folders))
+    borrowed = borrowed_inputs(before.project, after.project, planner.claimed)
+    callers = computed_callers(after.loader, changed.code_folders)
+    spots = (*unclaimed, *borrowed, *submodules, *callers)
     return TreeDiff(tuple(plans), tuple(planner.unread), spots, (before.project, after.project))
 
 
@@ -167,7 +170,7 @@ class _Planner:
         self._old, self._new, self._changed = old, new, changed
         self._reinstalled = reinstalled
         self._selection: Selection | None = None
-        self._claimed: set[str] = set()
+        self.claimed: set[str] = set()
         self.unread: dict[tuple[str, Problem], None] = {}
 
     def plans(self) -> Iterator[RootPlan]:
@@ -225,7 +228,7 @@ class _Planner:
         return OutputReaders(self._new.tree)
 
     def unclaimed(self, paths: list[str]) -> list[str]:
-        return [path for path in paths if path not in self._claimed]
+        return [path for path in paths if path not in self.claimed]
 
     def _plan_if_reached(self, was: Environment | None, now: Environment | None) -> RootPlan | None:
         changed = self._changed
@@ -264,8 +267,8 @@ class _Planner:
             spots += passed_over(modules, changed.paths)
         # A folder that only declares variables plans nothing, whatever files lie below it.
         if spots or any(module.resources or module.calls or module.outputs for module in modules):
-            self._claimed |= sources | read
-        self._claimed |= code
+            self.claimed |= sources | read
+        self.claimed |= code
         if self._selection and self._selection.plan:
             return planned
         return replace(planned, blind_spots=tuple(dict.fromkeys([*spots, *planned.blind_spots])))

@@ -228,6 +228,11 @@ def _for_any(layout: Layout, root: str, paths: Sequence[str]) -> tuple[str, ...]
     return tuple(p for p in paths if siblings.isdisjoint([*p.split("/")[:-1], _name_of(p)]))
 
 
+def not_for_siblings(tree: Tree, root: str, path: str) -> bool:
+    """Return whether the file's path names no root module beside this one."""
+    return bool(_for_any(layout_of(tree), root, [path]))
+
+
 def confirmed(loader: Loader, module: Module, var_files: VarFiles) -> list[VarFiles]:
     """Return the files that set this root's variables, split where they are alternatives."""
     names: dict[str, set[str]] = {}
