@@ -31,25 +31,25 @@ COMMAND_LINE = "--var"
 def with_inputs(
     project: Project,
     environment: Environment,
-    var_files: Sequence[Path],
-    variables: Sequence[tuple[str, str]],
+    options: Sequence[Path | tuple[str, str]],
     folders: Sequence[Path],
     sides: Sequence[Project],
 ) -> Environment:
-    """Return the environment with the files, and then the variables, on top of its own."""
+    """Return the environment with each file or variable in turn on top of its own."""
     module = environment.root_module(project.loader)
     inputs = Inputs(project.loader, module, dict(environment.variables))
     loaded = []
-    for given in var_files:
-        if (path := _in_repository(given, environment.root, folders, sides)) is None:
+    source = Evaluation(project.loader, environment, project.catalogue)
+    for given in options:
+        if isinstance(given, tuple):
+            name, text = given
+            if declaration := module.variables.get(name) or environment.added_variable(name):
+                inputs.variables[name] = Input(_parsed(declaration, text, source), COMMAND_LINE)
+        elif (path := _in_repository(given, environment.root, folders, sides)) is None:
             _add_outside_file(inputs, given)
         elif path in project.tree.paths():
             inputs.add_file(path)
             loaded.append(path)
-    source = Evaluation(project.loader, environment, project.catalogue)
-    for name, text in variables:
-        if declaration := module.variables.get(name) or environment.added_variable(name):
-            inputs.variables[name] = Input(_parsed(declaration, text, source), COMMAND_LINE)
     return replace(
         environment,
         variables=inputs.variables,

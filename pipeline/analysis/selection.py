@@ -33,6 +33,7 @@ class Selection:
 
     With a `plan`, `state` is the one that it starts from. `folders` are where the projects' trees
     lie on disk, so that a variables file within one is read from each side's own tree.
+    `files_before` has how many files precede each of the `variables`; by default, all do.
     """
 
     state: StateFile | None = None
@@ -42,12 +43,22 @@ class Selection:
     workspace: str | None = None
     root: str | None = None
     folders: tuple[Path, ...] = ()
+    files_before: tuple[int, ...] = ()
     _secrets: dict[Project, Secrets] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def instances(self) -> StateFile | None:
         """All that the state or the plan has."""
         return self.plan.touched if self.plan else self.state
+
+    @property
+    def inputs(self) -> list[Path | tuple[str, str]]:
+        """The files and the variables, in the order in which they were given."""
+        found: list[Path | tuple[str, str]] = [*self.var_files]
+        places = self.files_before or [len(self.var_files)] * len(self.variables)
+        for earlier, (files, variable) in enumerate(zip(places, self.variables, strict=True)):
+            found.insert(earlier + files, variable)
+        return found
 
     def secrets(self, project: Project) -> Secrets:
         """Return what is secret in the state or plan, and in `--var`."""
@@ -219,9 +230,7 @@ def _environment(
 def _given(
     project: Project, base: Environment, selection: Selection, sides: Sequence[Project]
 ) -> Environment:
-    found = with_inputs(
-        project, base, selection.var_files, selection.variables, selection.folders, sides
-    )
+    found = with_inputs(project, base, selection.inputs, selection.folders, sides)
     name = found.name
     if name == DEFAULT:
         last = selection.var_files[-1].name.partition(".tfvars")[0] if selection.var_files else None

@@ -19,6 +19,7 @@ import typer
 from pipeline import __version__
 from pipeline.cli import demo, diff, explain, fix, moves, report, run, sql
 from pipeline.cli.exits import exit_statuses
+from pipeline.cli.input_order import TakesInputs
 
 atexit.register(gc.freeze)  # Spares a search for garbage in a process that is ending.
 
@@ -38,9 +39,9 @@ app.command()(run.model)
 app.command()(report.report)
 app.command()(sql.sql)
 app.command()(sql.export)
-app.command()(diff.diff)
-app.command()(moves.moves)
-app.command()(fix.fix)
+app.command(cls=TakesInputs)(diff.diff)
+app.command(cls=TakesInputs)(moves.moves)
+app.command(cls=TakesInputs)(fix.fix)
 app.command()(explain.explain)
 app.command()(demo.demo)
 

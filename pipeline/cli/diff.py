@@ -12,6 +12,7 @@ import typer
 from pipeline.cli.comparing import Comparison, compare
 from pipeline.cli.exits import ExitStatus
 from pipeline.cli.gate import Accept, FailOn, gate_of, judge
+from pipeline.cli.input_order import files_before_each_variable
 from pipeline.cli.options import (
     ConfigFile,
     DataDir,
@@ -85,7 +86,8 @@ def diff(
     config = configure(
         config_file, schemas, mirrors, data_dir=data_dir, fetch_modules=fetch_modules
     )
-    selected = Selected(state, plan, variables, var_files, workspace, root)
+    order = files_before_each_variable(context)
+    selected = Selected(state, plan, variables, var_files, workspace, root, order)
     found, result = watchdog(config, "predicting the plan").call(
         _predict, before, after, repo, config, selected
     )

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipeline.cli.input_order import files_before_each_variable
 from pipeline.cli.options import (
     ConfigFile,
     DataDir,
@@ -44,6 +45,7 @@ _FINDINGS = "SELECT fingerprint, rule, address, path FROM findings"
 
 
 def fix(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="What to fix, at any depth.")],
     write: Annotated[bool, typer.Option("--write", help="Change the files.")] = False,
     assume_defaults: Annotated[
@@ -103,7 +105,8 @@ def fix(
     top = _top_of(folder)
     _finish_interrupted(top, write)
     audited, inside = AuditedModules(config, top), folder.resolve().relative_to(top).as_posix()
-    selection = Selected(state, None, variables, var_files, workspace, root).read([top])
+    order = files_before_each_variable(context)
+    selection = Selected(state, None, variables, var_files, workspace, root, order).read([top])
     flags = {
         Flag.ASSUME_DEFAULTS: assume_defaults,
         Flag.STATE_MV: state_mv,
@@ -193,6 +196,10 @@ def _proposals(
     for folders in groups:
         usage = ModuleUsage(trace_group(project, folders), rollout.others, secrets)
         rollout.add(usage, fixes := propose(usage, request))
+        edited = {
+            project.tree.resolve(path) for repo, path in fixes.files if repo == project.tree.repo
+        }
+        request = replace(request, taken=request.taken | edited)
         yield _unread(usage, request), fixes
 
 

@@ -12,6 +12,7 @@ import typer
 
 from pipeline.cli.comparing import compare
 from pipeline.cli.exits import ExitStatus
+from pipeline.cli.input_order import files_before_each_variable
 from pipeline.cli.options import (
     ConfigFile,
     DataDir,
@@ -44,6 +45,7 @@ class MovesFormat(StrEnum):
 
 
 def moves(
+    context: typer.Context,
     before: Annotated[str, typer.Argument(metavar="BEFORE", help="What has been applied.")],
     after: Annotated[str, typer.Argument(metavar="AFTER", help="What is proposed.")],
     repo: Annotated[
@@ -79,7 +81,8 @@ def moves(
     )
     folder = repo or Path(after)
     _finish_interrupted(folder, write)
-    selected = Selected(state, plan, variables, var_files, workspace, root)
+    order = files_before_each_variable(context)
+    selected = Selected(state, plan, variables, var_files, workspace, root, order)
     found = watchdog(config, "predicting the plan").call(
         compare, before, after, repo, config, selected
     )

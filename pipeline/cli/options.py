@@ -89,6 +89,7 @@ class Selected(NamedTuple):
     var_files: Sequence[Path] | None = None
     workspace: str | None = None
     root: str | None = None
+    files_before: Sequence[int] = ()
 
     def read(self, folders: Sequence[Path]) -> Selection | None:
         """Return what they select, with their files read; None if none was given.
@@ -115,6 +116,7 @@ class Selected(NamedTuple):
             self.workspace or None,
             self.root,
             tuple(folders),
+            tuple(self.files_before),
         )
 
 

@@ -90,12 +90,14 @@ class FixRequest:
     """The findings to fix and the flags given. Nothing is written outside `folder`.
 
     With `limits_checks`, a batch in which many rewrites fail is not checked to the end.
+    `taken` has the files, past any symlink, that the fixes of other module groups change.
     """
 
     flags: frozenset[Flag] = frozenset()
     selects: Callable[[Target], bool] = lambda _: True
     folder: str = "."
     limits_checks: bool = False
+    taken: frozenset[str] = frozenset()
 
     def covers(self, path: str) -> bool:
         return self.folder in (".", path) or path.startswith(f"{self.folder}/")

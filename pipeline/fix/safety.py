@@ -317,6 +317,12 @@ class Writable:
                 f"{real} would have to change, and is outside the folder",
                 "Run the fix on a folder that holds both",
             )
+        if not caller and real in self._request.taken:
+            raise Declined(
+                FixReason.SHARED_FILE,
+                f"{real} would have to change, and the fix of another module changes it",
+                "Write that fix, and run the fix again",
+            )
         if _links(loader.tree)[real] + is_configuration(real.rpartition("/")[2]) > 1:
             raise Declined(
                 FixReason.SHARED_FILE,
