@@ -80,13 +80,18 @@ def finish(folder: Path) -> None:
         raise UserError(f"an interrupted fix left a damaged journal; {way_out}") from None
     for path, change in zip(paths, changes, strict=True):
         # The journal lies in the repository, so anyone may have written it.
-        if not path.is_relative_to(folder.resolve()) or not is_configuration(path.name):
+        if not path.is_relative_to(folder.resolve()) or not _may_be_fixed(path.name):
             raise UserError(f"a fix would not change {change.path}; {way_out}")
         if _content(path) not in (change.old, change.new):
             raise UserError(f"{path} has changed since a fix was interrupted; {way_out}")
     with _uninterrupted():
         _apply(folder, changes)
         journal.unlink()
+
+
+def _may_be_fixed(name: str) -> bool:
+    """Return whether a file is code, a variables file or Terragrunt's."""
+    return is_configuration(name) or name.endswith((".tfvars", ".hcl"))
 
 
 def _apply(folder: Path, changes: Sequence[FileChange]) -> None:
