@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pipeline.analysis.project import Project
+from pipeline.analysis.selected_inputs import COMMAND_LINE
 from pipeline.analysis.selection import Selection, select
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.evaluation.attributes import FirstPlanAttributes
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.bodies import AttributePath
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
+from pipeline.terraform.plan.comparison import same
 from pipeline.terraform.plan.pending import explaining_defaults, mismatches
 from pipeline.terraform.providers.schema import Member
 from pipeline.terraform.roots.terragrunt.config import UnitOutputs
@@ -42,7 +44,26 @@ class SelectedProject(Project):
         known, chosen = super().environments(root, outputs_of), self.selected
         if root != chosen.root:
             return known
-        return [chosen, *(each for each in known if not _is_same(each, chosen, len(known)))]
+        others = (e for e in known if not _is_same(e, chosen, len(known)) or self._is_apart(e))
+        return [chosen, *others]
+
+    def _is_apart(self, known: Environment) -> bool:
+        """Return whether the given files are of another deployment than the known one.
+
+        They are if it can be planned without them, and they override what it has.
+        """
+        chosen, variables = self.selected, known.root_module(self.loader).variables
+        required = (
+            name for name, each in variables.items() if "default" not in each.body.arguments
+        )
+        is_extended = known.name != DEFAULT and {*known.var_files} <= {*chosen.var_files}
+        if is_extended or not self.selection.var_files or {*required} - known.variables.keys():
+            return False
+        return any(
+            name not in known.variables or not same(known.variables[name].value, given.value)
+            for name, given in chosen.variables.items()
+            if given.path != COMMAND_LINE
+        )
 
 
 def with_selection(project: Project, selection: Selection) -> SelectedProject:
