@@ -22,9 +22,14 @@ Named = TypeVar("Named")
 def with_added_inputs(
     environment: Environment, project: Project, loader: Loader, edited: Iterable[RepoPath]
 ) -> Environment:
-    """Return the environment with the variables that its edited files now set as well."""
+    """Return the environment with the variables that its files now set as well.
+
+    A file may be edited to set one, or may already name one that was not declared.
+    """
     paths = {at.path for at in edited if not is_configuration(at.path.rpartition("/")[2])}
-    if not any(given.path in paths for given in environment.variables.values()):
+    old, new = (each.module(environment.module).variables for each in (project.loader, loader))
+    is_edited = any(given.path in paths for given in environment.variables.values())
+    if not is_edited and new.keys() <= old.keys():
         return environment
     for fresh in replace(project, loader=loader).environments(environment.root):
         if fresh.name == environment.name:

@@ -21,6 +21,7 @@ from pipeline.terraform.values.unknowns import unmark
 
 _SAMPLE = re.compile(r"(?:^|[-_.])(?:example|sample|template)[-_.]")
 _FILE_CALL = re.compile(r"file\w*\s*\(")
+_CODE_NAME = re.compile(r'\.(?:tf|tofu|tfvars)"|fileset')
 
 
 def check_variables_files(usage: ModuleUsage, supplied: Mapping[str, Set[str]]) -> None:
@@ -93,14 +94,18 @@ def _assigned(tree: Tree) -> dict[str, set[str]]:
 
 
 def check_not_hashed(usage: ModuleUsage, module: Module, edited: Set[str]) -> None:
-    """Raise Declined if the module, or one that calls it, reads an edited file as data."""
-    for reader in usage.with_callers(module):
+    """Raise Declined if a module of the group reads an edited file as data."""
+    for reader in (*usage.with_callers(module), *usage.once(_may_read_code, None)):
         if paths := edited & usage.once(_files_read, reader):
             raise Declined(
                 FixReason.VALUE_MAY_CHANGE,
                 f"{min(paths)} would have to change, and a file function reads its text",
                 "Convert it by hand, and read the plan",
             )
+
+
+def _may_read_code(usage: ModuleUsage, _: None) -> list[Module]:
+    return [m for m in usage.group.modules if any(_CODE_NAME.search(f.code) for f in m.files)]
 
 
 def _files_read(usage: ModuleUsage, module: Module) -> set[str]:

@@ -20,6 +20,7 @@ from pipeline.fix.outcomes import Flag
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import is_overridden
+from pipeline.fix.shared_inputs import check_not_shared
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import renames_in
 from pipeline.fix.understanding import check_understood
@@ -28,6 +29,7 @@ from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
 from pipeline.sources.tree import folder_of
 from pipeline.terraform.configs.addresses import Address, Step
+from pipeline.terraform.configs.dependencies import Dependencies
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.overlay import RepoPath
@@ -79,8 +81,10 @@ class Verifier:
             for each in (usage, *self._callers_elsewhere(batch, module)):
                 check_understood(each, module)
             check_not_hashed(usage, module, own_paths)
-        sources = {batch: source}
-        for environment, those in self._environments(batch).items():
+        _check_cycles(usage, loader, _modules_of(batch))
+        sources, environments = {batch: source}, self._environments(batch)
+        check_not_shared(usage, files, environments)
+        for environment, those in environments.items():
             if (environment, those) not in self._passed:
                 if those not in sources:
                     sources[those] = EditedSource(usage, self._edit(those))
@@ -313,6 +317,20 @@ def _evaluated(module: Module) -> list[tuple[str, Declaration]]:
 def _in_meta_blocks(declaration: Declaration) -> Iterator[tuple[str, Argument]]:
     """Yield the arguments of provisioners, conditions and triggers."""
     return (each for each in declaration.meta.all_arguments() if "." in each[0])
+
+
+def _check_cycles(usage: ModuleUsage, loader: Loader, modules: Sequence[Module]) -> None:
+    """Raise Declined if the edit makes a cycle, as a computed key into a call's instances can."""
+    above = {each for module in modules for each in usage.with_callers(module)}
+    before, after = Dependencies(usage.loader), Dependencies(loader)
+    for module in sorted(above, key=lambda each: each.folder):
+        cycle = module.tree is usage.loader.tree and after.cycle_in(loader.module(module.folder))
+        if cycle and not before.cycle_in(module):
+            raise Declined(
+                FixReason.PLAN_FAILS,
+                f"The rewrite would make a cycle through {', '.join(cycle)}",
+                "Convert it by hand, with a literal key wherever one instance is read",
+            )
 
 
 def _check_hazards(usage: ModuleUsage, loader: Loader, blocks: _Blocks) -> None:

@@ -67,3 +67,11 @@ def test_terragrunt_runs_a_copy_under_another_name(path):
     unit = {"u/terragrunt.hcl": block("terraform", 'source = "../m"')}
     assert fixed(module).moves
     assert not fixed(module | unit, Flag.ASSUME_DEFAULTS).moves
+
+
+def test_source_that_a_called_module_hashes():
+    files = {
+        "main.tf": LOCAL + block('module "m"', 'source = "./m"'),
+        "m/main.tf": resource("stamp", 'input = filemd5("${path.root}/main.tf")'),
+    }
+    assert fixed(files).reason() == "value-may-change"

@@ -1,0 +1,59 @@
+"""`fix` with inputs from the command line, and with files that several root modules share."""
+
+import json
+
+import pytest
+
+from pipeline.fix.source.writing import JOURNAL
+from tests.support.cli import tfaudit
+from tests.support.fixes import TEAM, block, resource
+from tests.support.git import write_files
+
+VAR, FILE = ("--var", 'names=["x"]'), ("--var-file", "p.tfvars")
+NUMBERED = TEAM.replace("input =", "triggers_replace = count.index\n  input =")
+
+
+@pytest.mark.parametrize(
+    ("options", "key"), [((*VAR, *FILE), "a"), ((*FILE, *VAR), "x"), ((*FILE, *VAR, *FILE), "a")]
+)
+def test_the_last_input_wins(tmp_path, options, key):
+    write_files(tmp_path, {"repo/main.tf": TEAM, "p.tfvars": 'names = ["a"]'})
+    assert f'user["{key}"]' in tfaudit("fix", "repo", *options, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(("name", "said"), [("a", "1 of 1"), ("b", "Needs --state-mv")])
+def test_a_given_file_does_not_hide_the_default_environment(tmp_path, name, said):
+    files = {"repo/main.tf": TEAM, "repo/terraform.tfvars": f'names = ["{name}"]'}
+    write_files(tmp_path, files | {"p.tfvars": 'names = ["a"]'})
+    assert said in tfaudit("fix", "repo", *FILE, cwd=tmp_path).stderr
+
+
+def test_two_fixes_of_one_variables_file_take_turns(tmp_path):
+    roots = {"c/a/main.tf": NUMBERED, "c/b/main.tf": NUMBERED.replace("names", "zones")}
+    write_files(tmp_path, roots | {"env/prod.tfvars": 'names = ["a", "b"]\nzones = ["x", "y"]\n'})
+    assert "1 of 2 fixed" in tfaudit("fix", tmp_path, "--write").stderr
+    assert "1 of 1 fixed" in tfaudit("fix", tmp_path, "--write").stderr
+    assert (tmp_path / "env/prod.tfvars").read_text().count("_numbers") == 2
+
+
+def test_a_new_input_that_another_root_module_would_take(tmp_path):
+    other = block('variable "name_numbers"', "default = {}") + block('variable "names"')
+    roots = {"c/a/main.tf": NUMBERED, "c/b/main.tf": other + resource("r")}
+    write_files(tmp_path, roots | {"env/prod.tfvars": 'names = ["a", "b"]\n'})
+    result = tfaudit("fix", tmp_path)
+    assert (result.stdout, "c/b (prod) reads too" in result.stderr) == ("", True)
+
+
+@pytest.mark.parametrize("name", ["prod.tfvars", "terragrunt.hcl"])
+def test_an_interrupted_edit_of_inputs_is_finished(tmp_path, name):
+    journal = json.dumps([[name, b"".hex(), b"# new".hex()]])
+    write_files(tmp_path, {"main.tf": resource("r"), name: "", JOURNAL: journal})
+    tfaudit("fix", tmp_path, "--write")
+    assert (tmp_path / name).read_text() == "# new"
+
+
+def test_a_file_that_already_sets_the_name_of_a_new_variable(tmp_path):
+    source = NUMBERED.replace("type =", 'default = ["a", "b"]\n  type =')
+    write_files(tmp_path, {"main.tf": source, "terraform.tfvars": "name_numbers = {a=5, b=6}"})
+    result = tfaudit("fix", tmp_path, "--assume-defaults")
+    assert (result.stdout, "is not empty" in result.stderr) == ("", True)
