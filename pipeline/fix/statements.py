@@ -14,15 +14,16 @@ from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Expr, Index, walk
 from pipeline.terraform.configs.addresses import (
+    EVERY,
     Address,
     names_of,
     parse_address,
     quote,
 )
-from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.lookup import managed, module_at
 from pipeline.terraform.roots.scripts import move_script
 from pipeline.terraform.values.model import EvalError, Value
 
@@ -94,14 +95,24 @@ def scripts(rewrites: Iterable[Rewrite], usage: ModuleUsage) -> list[str]:
     for move in with_state(move for rewrite in rewrites for move in rewrite.placement.scripted):
         moves[move.environment].append(move)
     return [
-        _script(where, sorted(own, key=lambda m: -len(m.source)), usage.loader_of(where))
+        _script(where, sorted(own, key=lambda m: -len(m.source)), usage.owner(where))
         for where, own in moves.items()
     ]
 
 
-def _script(environment: Environment, moves: list[Move], loader: Loader) -> str:
+def _script(environment: Environment, moves: list[Move], owner: ModuleUsage) -> str:
     pairs = [(m.source, (*m.source[:-1], m.source[-1]._replace(key=m.key))) for m in moves]
     when = "and together with the source change of `tfaudit fix --write --state-mv`"
     if isinstance(environment, OutsideEnvironment):
         when = f"in {' '.join(str(environment.repo).split())}, together with its upgrade to the fix"
-    return move_script(environment, loader, pairs, when)
+    calls = (move.source for move in moves if move.source[-1].is_module)
+    maybe_empty = {each for each in calls if not _holds_a_resource(owner, environment, each)}
+    return move_script(environment, owner.loader, pairs, when, maybe_empty=maybe_empty)
+
+
+def _holds_a_resource(owner: ModuleUsage, environment: Environment, call: Address) -> bool:
+    module = module_at(owner.evaluation(environment), call)
+    return any(
+        each.declaration.kind == "resource" and all(step.key is not EVERY for step in each.address)
+        for each in (managed(module) if module else ())
+    )

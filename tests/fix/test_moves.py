@@ -230,3 +230,17 @@ def test_a_caller_that_passes_a_list_for_a_map_declines():
     files = {"team/main.tf": block('variable "m"') + resource("user", *lines)}
     files["main.tf"] = call("a", "m = { x = 1, y = 2 }") + call("b", "m = []")
     assert "a list in another" in fixed(files).note()
+
+
+def test_a_script_passes_over_a_module_instance_that_holds_nothing():
+    given = ('source = "./m"', "count = length(var.names)", "name = var.names[count.index]")
+    files = {
+        "main.tf": block('variable "names"') + block('module "m"', *given),
+        "m/main.tf": block('variable "name"')
+        + resource("r", 'count = var.name == "a" ? 0 : 1', "input = var.name"),
+        "dev.tfvars": 'names = ["a", "b"]',
+        "prod.tfvars": 'names = ["b"]',
+    }
+    dev, prod = fixed(files).fixes.scripts
+    guarded = [line.split()[3] for line in dev.splitlines() if line.startswith("case ")]
+    assert (guarded, "$held" in prod) == (["*'module.m[0].'*)"], False)

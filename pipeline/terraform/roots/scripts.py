@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import hashlib
 import shlex
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
-from pipeline.terraform.configs.addresses import Address, quote
+from pipeline.terraform.configs.addresses import Address, quote, spell
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.moved import state_mv
 from pipeline.terraform.configs.tools import Tool
@@ -61,15 +61,22 @@ def move_script(
     *,
     has_workspaces: bool = False,
     edit: Sequence[str] = (),
+    maybe_empty: Set[Address] = frozenset(),
 ) -> str:
     """Return the script for moves that are in order. `when` completes the comment at its top.
 
     The default workspace is selected only if the root module `has_workspaces`: elsewhere its
     environments may be in workspaces that the source does not show. `edit` tells this
     script's runs from those of an earlier one that happened to have the same moves.
+    A module instance that is `maybe_empty` moves only if the state has something within it.
     """
     program = _program(environment, loader)
-    lines = [state_mv(*move, program, '-state="$copy"') for move in moves]
+    lines = [f'held=$({program} state list -state="$copy")'] if maybe_empty else []
+    for source, target in moves:
+        line = state_mv(source, target, program, '-state="$copy"')
+        if source in maybe_empty:
+            line = f'case "$held" in *{shlex.quote(spell(source) + ".")}*) {line} ;; esac'
+        lines.append(line)
     if program == Tool.OPENTOFU.value:
         aside = ["# Away from any settings for encryption, which the copy lacks.", '(cd "$work"']
         lines = [*aside, "unset TF_ENCRYPTION", *lines, ")"]
