@@ -127,10 +127,11 @@ def test_no_expression_costs_a_block_its_facts(operands):
 @given(operand_lists, st.lists(st.sampled_from(LAYOUTS), min_size=1, max_size=7))
 def test_layout_and_comments_change_no_fact(operands, layouts):
     laid_out, plain = facts(module(operands, layouts)), facts(module(operands))
-    if any("comment-in-expression" in row for row in laid_out["fix_facts"]):  # It would be lost.
-        for table in ("fix_facts", "fix_key_facts"):
-            del laid_out[table], plain[table]
-    assert laid_out == plain
+    # A fix that would lose a comment is declined.
+    is_declined = any("comment-in-expression" in row for row in laid_out.get("fix_facts", ()))
+    for table in laid_out.keys() | plain.keys():
+        if not (is_declined and table.startswith("fix_")):
+            assert laid_out.get(table) == plain.get(table), table
 
 
 def test_layout_and_comments_change_no_finding(audit, tmp_path):
