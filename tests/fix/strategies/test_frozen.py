@@ -317,3 +317,24 @@ def test_a_pool_over_a_callers_list_has_each_assignment_written_down():
     result = fixed({"main.tf": call('names = ["a", "b"]'), "m/main.tf": LIST + pool})
     assert 'name_by_user = { "0" = "a" "1" = "b" "2" = "a" }' in flat(result.after["main.tf"])
     assert "input = var.name_by_user[count.index]" in result.added and not result.moves
+
+
+def test_the_position_of_a_port_is_not_called_its_number():
+    after = fixed(block("locals", 'ports = ["80"]') + numbered("local.ports")).after["main.tf"]
+    assert 'port_indexes = { "80" = 0 }' in flat(after)
+    assert "an unused index in local.port_indexes" in after
+
+
+def test_a_list_that_is_named_after_its_elements_is_cited_in_the_comment():
+    source = block("locals", 'tcp_and_udp = ["tcp", "udp"]') + numbered("local.tcp_and_udp")
+    assert "number for each of local.tcp_and_udp," in fixed(source).after["main.tf"]
+
+
+def test_a_caller_that_keeps_the_lists_name_keeps_the_maps():
+    listed = block('variable "zone_list"', "type = list(string)")
+    files = {
+        "main.tf": listed + call("zone_list = var.zone_list"),
+        "m/main.tf": listed + numbered("var.zone_list"),
+        "terraform.tfvars": 'zone_list = ["a", "b"]',
+    }
+    assert "zone_numbers = var.zone_numbers" in fixed(files).added

@@ -49,6 +49,7 @@ from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import Seq
 
 ANY_BLOCK = ("this", "main", "default")
+_HAS_A_NUMBER = frozenset({"port", "account", "project", "version", "vlan", "phone", "number"})
 
 
 @dataclass(frozen=True)
@@ -184,12 +185,19 @@ def number_map(
     entries_in: Callable[[ModuleUse], Entries | None],
 ) -> FrozenMap:
     """Return the map of today's numbers, for a list whose elements are each called `name`."""
-    is_long = name.count("_") > 2 and address_of(items.expr)
-    each = f"of {address_of(items.expr)}" if is_long else spoken(name)
-    comment = f"A fixed number for each {each}, so that removing one renumbers no other."
-    return FrozenMap(
-        usage, module, f"{name}_numbers", comment, "an unused number", [items], entries_in
-    )
+    is_no_noun = name.count("_") > 2 or not {"and", "or"}.isdisjoint(name.split("_"))
+    address = address_of(items.expr)
+    each = f"of {address}" if is_no_noun and address else spoken(name)
+    word, words = _numbering(name)
+    comment = f"A fixed {word} for each {each}, so that removing one renumbers no other."
+    what = f"an unused {word}"
+    return FrozenMap(usage, module, f"{name}_{words}", comment, what, [items], entries_in)
+
+
+def _numbering(name: str) -> tuple[str, str]:
+    """Return the word for an element's position, and its plural. A port's number is the port."""
+    is_taken = name.rpartition("_")[2] in _HAS_A_NUMBER
+    return ("index", "indexes") if is_taken else ("number", "numbers")
 
 
 class _Maps:
@@ -217,7 +225,8 @@ class _Maps:
         loop = self._loop
         numbers = number_map(self._usage, self._module, loop.whole, self._noun, entries_in)
         if any(isinstance(v, str) for each in numbers.entries.values() for v in each.values()):
-            comment = numbers.comment.replace("renumbers", "relabels").replace("number", "label")
+            comment = numbers.comment.replace("renumbers", "relabels")
+            comment = comment.replace(_numbering(self._noun)[0], "label", 1)
             name = f"{self._noun}_labels"
             return replace(numbers, name=name, comment=comment, what="an unused label")
         return numbers
@@ -250,13 +259,13 @@ class _Maps:
         prefix = block.name.replace("-", "_")
         if prefix in ANY_BLOCK or prefix in self._noun:
             prefix = number.argument.rpartition(".")[2]
-        each = spoken(self._noun)
+        each, (word, words) = spoken(self._noun), _numbering(self._noun)
         comment = (
-            f"A fixed number for each {each} in {block.address}, which no list's length changes."
+            f"A fixed {word} for each {each} in {block.address}, which no list's length changes."
         )
-        name, lists = f"{prefix}_{self._noun}_numbers", [self._loop.whole]
+        name, lists = f"{prefix}_{self._noun}_{words}", [self._loop.whole]
         entries_in = partial(self._evaluated, number.code)
-        what = "an unused number"
+        what = f"an unused {word}"
         return FrozenMap(
             self._usage, self._module, name, comment, what, lists, entries_in, inputs=[number.code]
         )

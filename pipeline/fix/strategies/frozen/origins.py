@@ -168,6 +168,6 @@ def assignment_of(loader: Loader, environment: Environment, name: str) -> Argume
             FixReason.INDEX_AS_VALUE,
             f"An argument needs the position, and {describe(environment)} gets the list from"
             f" {path}, where no map can be written beside it",
-            "Store today's value with each element, read it from there, and run the fix again",
+            "Set the list in a .tfvars file in the folder, and run the fix again",
         )
     return found[0]

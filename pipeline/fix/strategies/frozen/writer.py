@@ -279,7 +279,7 @@ def _existing(request: _Request) -> str | None:
 def _renamed(name: str, inner: str, outer: str) -> str | None:
     """Return the map's name for a caller that calls the list `outer` and not `inner`."""
     old, new = (plural_to_singular(each.replace("-", "_")) for each in (inner, outer))
-    return name.replace(old, new, 1) if old in name else None
+    return name.replace(old, new, 1) if old in name or old == new else None
 
 
 def _merged(maps: Sequence[Entries]) -> _Lines:
