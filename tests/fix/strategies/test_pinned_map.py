@@ -195,3 +195,44 @@ def test_a_call_whose_module_picks_by_its_index_is_not_taken_for_fixed():
     child = block('variable "at"') + ZONES + resource("a", "input = local.zones[var.at]")
     result = fixed({"main.tf": ZONES + pool() + call, "m/main.tf": child})
     assert (result.status(), result.status("module.m")) == ("available", "declined")
+
+
+def listed(name, default):
+    return block(f'variable "{name}"', "type = list(string)", f"default = {default}")
+
+
+def test_no_flag_is_asked_for_where_the_pin_would_not_end_the_finding():
+    places = "availability_zone = element(data.aws_availability_zones.all.names, count.index)"
+    source = listed("ips", '["a", "b"]') + block('data "aws_availability_zones" "all"')
+    source += server(
+        places, "private_ip = element(var.ips, count.index)", 'ami = "a${count.index}"'
+    )
+    assert fixed(source).status("aws_instance.web") == "declined"
+
+
+@pytest.mark.parametrize(("zones", "status"), [('["a"]', "declined"), ('["a", "b"]', "needs flag")])
+def test_a_default_of_one_element_is_not_pinned(zones, status):
+    assert fixed(listed("zones", zones) + pool(DEALT.replace("local", "var"))).status() == status
+
+
+@pytest.mark.parametrize(
+    ("ips", "status"),
+    [
+        ('[for at in [1, 2] : cidrhost("10.0.0.0/24", at)]', "declined"),
+        ('[for at in range(2) : "10.0.0.${at}"]', "declined"),
+        ('["10.0.0.1", "10.0.0.2"]', "available"),
+    ],
+)
+def test_what_a_caller_works_out_is_not_copied(ips, status):
+    caller = block("locals", f"ips = {ips}")
+    caller += block('module "m"', 'source = "./m"', "ips = local.ips")
+    inside = block('variable "ips"') + pool("element(var.ips, count.index)")
+    result = fixed({"main.tf": caller, "m/main.tf": inside})
+    assert ("declined" if not result.fixes.files else result.status()) == status
+
+
+def test_a_data_source_is_pinned_for_the_blocks_that_read_it():
+    script = block('data "template_file" "init"', "count = 5", f"template = {DEALT}")
+    result = fixed(ZONES + script + pool("data.template_file.init[count.index].rendered"))
+    assert result.added == [PINNED, "template = local.zones[count.index % 3]"]
+    assert result.note().startswith("Pins the assignment of data.template_file.init")

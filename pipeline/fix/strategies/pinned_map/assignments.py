@@ -6,18 +6,28 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pipeline.fix.source.expressions import arguments_of, code_of, plural_to_singular
+from pipeline.fix.source.expressions import (
+    Code,
+    addresses_in,
+    arguments_of,
+    code_of,
+    local_at,
+    plural_to_singular,
+    variable_at,
+)
 from pipeline.fix.source.splicing import FileSplice, Splice
-from pipeline.fix.strategies.for_each.second_lists import choices_of, values_at
+from pipeline.fix.strategies.for_each.second_lists import choices_of, is_slots, values_at
 from pipeline.fix.strategies.for_each.selections import ElementRead, PositionUses
 from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
 from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, spoken
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.hcl.syntax import Call, walk
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.values.secrets import is_secret_name
 
 _INDEX = ("count.index",)
+_ALLOCATING = frozenset({"cidrhost", "cidrsubnet"})
 
 
 class Assignment(NamedTuple):
@@ -50,7 +60,35 @@ def _can_be_written(
     if is_secret_name(f"{read.argument} {read.code.text}"):
         return False
     # A pool without instances has no assignment to keep.
-    return all(use in frozen.entries for use in uses) and any(frozen.entries[use] for use in uses)
+    if not all(use in frozen.entries for use in uses) or not any(map(frozen.entries.get, uses)):
+        return False
+    return not (_is_placeholder(frozen, uses) or _is_worked_out(usage, module, read.collection))
+
+
+def _is_placeholder(frozen: FrozenMap, uses: Sequence[ModuleUse]) -> bool:
+    """Return whether all instances have one default value, which the list is there to override."""
+    values = {value for use in uses for value in frozen.entries[use].values()}
+    return len(values) == 1 and frozen.rests_on_defaults
+
+
+def _is_worked_out(usage: ModuleUsage, module: Module, items: Code) -> bool:
+    """Return whether a caller computes the elements, so that a copy would not follow its inputs."""
+    pending, seen = [(module, items)], set()
+    for at, code in pending:
+        calls = {node.name for node in walk(code.expr) if isinstance(node, Call)}
+        if at is not module and (calls & _ALLOCATING or is_slots(at, code)):
+            return True
+        for address in (each for each in addresses_in(code.expr) if (at, each) not in seen):
+            seen.add((at, address))
+            if local := local_at(at, address):
+                pending.append((at, code_of(local.body.arguments["value"])))
+            elif variable := variable_at(at, address):
+                pending += [
+                    (caller, code_of(given))
+                    for caller, call in usage.lineage.callers.get(at, ())
+                    if (given := call.body.arguments.get(variable.name))
+                ]
+    return False
 
 
 def _assigned(

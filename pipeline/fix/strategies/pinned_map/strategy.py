@@ -35,17 +35,23 @@ def find(usage: ModuleUsage) -> list[Target]:
 
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
     targets = targets_by_block(usage, offer.targets)
-    pools = [pool for pool in usage.once(_pools, None) if pool.declaration in targets]
+    pools = [
+        pool
+        for pool in usage.once(_pools, None)
+        if pool.declaration in targets or pool.declaration.kind == "data"
+    ]
     pinned = [pool.declaration for pool in pools]
     followed = leaders(usage.group.repetitions, usage.conventions)
-    for pool in pools:
-        own = targets[pool.declaration]
+    still_shifting = _still_shifting(usage, pools)
+    for pool in (each for each in pools if each.declaration not in still_shifting):
         followers = {
             target: _PINNED if block in pinned else _note(pinned, followed[block])
             for block, target in targets.items()
-            if pool.declaration in followed.get(block, ())
+            if pool.declaration in followed.get(block, ()) and block not in still_shifting
         }
-        if not any(map(offer.is_wanted, [own, *followers])):
+        # A data source is no finding, and is pinned for the blocks that read it.
+        own = [targets[pool.declaration]] if pool.declaration in targets else [*followers]
+        if not any(map(offer.is_wanted, [*own, *followers])):
             continue
         try:
             usage.once(check_readable, pool.module)
@@ -53,11 +59,11 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
             placement = placement_of(usage, pool.module, pool.declaration, maps) if maps else None
             inputs = trial_inputs(maps, pool.declaration)
         except Declined as why:
-            yield Refusal([own], why)
+            yield Refusal(own, why)
             continue
         holders = filter(None, (read.holder for read in pool.reads))
         yield Rewrite(
-            [own],
+            own,
             JointSplices(pinning_splices, pool),
             [pool.module],
             note=f"No instance moves.{frozen_note(maps)}" if maps else _PINNED,
@@ -77,6 +83,23 @@ def _pools(usage: ModuleUsage, _: None) -> list[Pool]:
         if each in round_robin and each.construct == "count"
     )
     return list(filter(None, found))
+
+
+def _still_shifting(usage: ModuleUsage, pools: Sequence[Pool]) -> set[Declaration]:
+    """Return the blocks that would take something from a position with all these pools pinned."""
+    pinned = {pool.declaration: pool.pinned_arguments for pool in pools}
+    behind = {
+        each.declaration: {
+            source.block
+            for source in sources
+            if source.dependence.argument not in pinned.get(each.declaration, ())
+        }
+        for each, sources in usage.positions.positional.items()
+    }
+    found = {block for block, sources in behind.items() if None in sources}
+    while more := {block for block, sources in behind.items() if sources & found} - found:
+        found |= more
+    return found
 
 
 def _note(pinned: Sequence[Declaration], followed: set[Declaration]) -> str:
