@@ -338,3 +338,10 @@ def test_a_caller_that_keeps_the_lists_name_keeps_the_maps():
         "terraform.tfvars": 'zone_list = ["a", "b"]',
     }
     assert "zone_numbers = var.zone_numbers" in fixed(files).added
+
+
+def test_the_note_names_a_follower_that_keeps_its_positions():
+    value = "input = [terraform_data.user[count.index].id, var.names[count.index]]"
+    result = fixed(NAMES + LIST + numbered() + resource("link", "count = 3", value))
+    assert result.status("terraform_data.link") == "declined"
+    assert "Still read by position in terraform_data.link" in result.note()

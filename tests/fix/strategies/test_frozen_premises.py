@@ -6,6 +6,7 @@ from pipeline.fix.outcomes import Flag
 from tests.support.fixes import NAMES, block, fixed, resource
 
 COUNT = "count = length(local.names)"
+SIDES = ("inbound", "outbound")
 IN_TURN = "element(var.zones, count.index)"
 
 
@@ -73,3 +74,13 @@ def test_an_example_does_not_show_that_a_count_is_the_length():
     text = variables + resource("user", "count = var.size", "input = var.names[count.index]")
     result = fixed({"modules/m/main.tf": text, "examples/a/main.tf": example}, Flag.BREAKING)
     assert "for_each = toset(slice(var.names, 0, var.size))" in result.added
+
+
+@pytest.mark.parametrize(
+    ("own_count", "reason"), [("outbound", "parallel-list"), ("inbound", None)]
+)
+def test_inputs_that_each_give_a_count_are_not_zipped(own_count, reason):
+    lists = (block(f'variable "{n}"', "type = list(string)", "default = []") for n in SIDES)
+    user = resource("user", "count = length(var.inbound)", "input = var.outbound[count.index]")
+    other = resource("other", f"count = length(var.{own_count})")
+    assert published("".join([*lists, user, other]), Flag.BREAKING).reason() == reason

@@ -27,6 +27,7 @@ from pipeline.fix.strategies.for_each.keys import NaturalKey
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.second_lists import (
     Pairing,
+    check_related,
     choices_of,
     is_slots,
     keeper_of,
@@ -97,6 +98,8 @@ def pairings_of(
         about = module, loop.whole, seen, loop.positions, indexes
         keeper = None if other else keeper_of(usage, module, loop.whole, read.collection)
         pairings[id(read.node)] = pairing_of(*about, is_paired=other is not None, keeper=keeper)
+        if not (other or loop.reads or loop.values or loop.links):
+            check_related(usage, module, loop.whole, read)
     return pairings
 
 

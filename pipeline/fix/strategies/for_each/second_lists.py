@@ -12,13 +12,15 @@ from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
     block_at,
+    code_of,
     defined,
     names_in,
     parsed,
+    variable_at,
 )
 from pipeline.fix.source.splicing import Splice, spliced
 from pipeline.fix.strategies.evaluating import evaluate
-from pipeline.fix.strategies.for_each.counts import is_same
+from pipeline.fix.strategies.for_each.counts import is_same, ungated
 from pipeline.fix.strategies.for_each.selections import (
     ElementRead,
     PositionUses,
@@ -64,6 +66,27 @@ def keeper_of(usage: ModuleUsage, module: Module, items: Code, second: Code) -> 
         if use.environment.state and _queries(use, second) - _queries(use, items):
             return Keeper.DATA_SOURCE
     return None
+
+
+def check_related(usage: ModuleUsage, module: Module, items: Code, read: ElementRead) -> None:
+    """Raise Declined if a block only counts one input and reads another, which callers size freely.
+
+    A count of its own shows that the second is no column of the first.
+    """
+    inputs = [variable_at(module, address_of(each.expr)) for each in (items, read.collection)]
+    if read.wraps or not all(inputs) or not any(map(usage.is_library, usage.environments(module))):
+        return
+    counts = (ungated(module, code_of(b.count))[0] for b in module.resources.values() if b.count)
+    measured = filter(None, (defined(module, each).operand_of("length") for each in counts))
+    if not is_same(module, items, read.collection) and any(
+        is_same(module, each, read.collection) for each in measured
+    ):
+        raise Declined(
+            FixReason.PARALLEL_LIST,
+            f"It counts {items.text} but reads only {read.collection.text}, and callers may pass"
+            " lists of different lengths",
+            "Count the list that is read, and run the fix again",
+        )
 
 
 def _queries(use: ModuleUse, listed: Code) -> set[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from pipeline.fix.outcomes import ChosenKey, Target
@@ -33,9 +33,7 @@ _MAY_BE_A_FOLLOWERS = frozenset(
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
     targets = targets_by_block(usage, offer.targets)
     finder = _ChainFinder(usage, {b for b, target in targets.items() if offer.is_wanted(target)})
-    for chain in finder.chains():
-        blocks = (loop.declaration for loop in chain.loops)
-        yield _rewrite(chain, [targets[block] for block in blocks if block in targets])
+    yield from _rewrites(finder, targets)
     for block, why in finder.declined.items():
         if block in targets:
             yield Refusal([targets[block]], why)
@@ -66,9 +64,7 @@ def propose_leaders(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
     failed = (target for target, reason in offer.targets.items() if reason in _MAY_BE_A_FOLLOWERS)
     targets = targets_by_block(usage, failed)
     wanted = {block for block, target in targets.items() if offer.is_wanted(target)}
-    for chain in _ChainFinder(usage, wanted, is_plain=True).chains() if wanted else ():
-        blocks = (loop.declaration for loop in chain.loops)
-        yield _rewrite(chain, [targets[block] for block in blocks if block in targets])
+    yield from _rewrites(_ChainFinder(usage, wanted, is_plain=True), targets) if wanted else ()
 
 
 class _ChainFinder:
@@ -147,19 +143,37 @@ def _paired_with(module: Module, blocks: Sequence[Declaration]) -> list[Declarat
     ]
 
 
-def _rewrite(chain: Chain, targets: list[Target]) -> Rewrite:
+def _rewrites(finder: _ChainFinder, targets: Mapping[Declaration, Target]) -> Iterator[Rewrite]:
+    for chain in list(finder.chains()):
+        blocks = (loop.declaration for loop in chain.loops)
+        own = [targets[block] for block in blocks if block in targets]
+        yield _rewrite(chain, own, _left_behind(chain, finder.declined))
+
+
+def _left_behind(chain: Chain, declined: Container[Declaration]) -> list[str]:
+    """Return a sentence for the module's blocks that go on reading the chain by position."""
+    blocks = {loop.declaration for loop in chain.loops}
+    left = [
+        each.declaration.address
+        for each, sources in chain.usage.positions.positional.items()
+        if each.module is chain.module and each.declaration in declined
+        if any(source.block in blocks for source in sources)
+    ]
+    return [f"Still read by position in {' and '.join(left)}, which may shift."] if left else []
+
+
+def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Rewrite:
     module, blocks = chain.module, [loop.declaration for loop in chain.loops]
     holders = filter(None, (holder_of(module, loop) for loop in chain.loops))
     is_in_test = any(is_tested(module.tree, block.address) for block in blocks)
     is_old = any(is_written_for_0_11(block.file.document) for block in blocks)
+    warnings = [*dict.fromkeys(_about_second_lists(chain)), *warnings]
     return Rewrite(
         targets,
         JointSplices(chain_splices, chain),
         [module],
         note=_note(chain),
-        warning=" ".join(
-            [*dict.fromkeys(_about_second_lists(chain)), *[_TESTED] * is_in_test, *[_OLD] * is_old]
-        ),
+        warning=" ".join([*warnings, *[_TESTED] * is_in_test, *[_OLD] * is_old]),
         reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
         rekeyed=[(module, block) for block in blocks],
         key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].mapping is not None),
