@@ -57,18 +57,19 @@ def rest_of_line(text: str, offset: int) -> int | None:
 def edited(document: Document, splices: Sequence[Splice]) -> Document:
     """Return the document with the splices made.
 
-    Runs of lines that were lined up still are; others stay as they were. Raises HclError.
+    Runs of lines that were lined up still are, and no further left if they had room to spare.
+    Others stay as they were. Raises HclError.
     """
     result = parse(encoded(spliced(document.text, splices)))
     history = [_landed(splices)]
     for cells in (_assignments, _comments):
-        ragged = {c.line for run in _runs(cells(document)) if _padding(document, run) for c in run}
-        padding = [
-            splice
-            for run in _runs(cells(result))
-            if not any(_earlier(cell.line, history) in ragged for cell in run)
-            for splice in _padding(result, run)
-        ]
+        unformatted = (run for run in _runs(cells(document)) if _padding(document, run))
+        columns = {cell.line: _column(run) for run in unformatted for cell in run}
+        padding: list[Splice] = []
+        for run in _runs(cells(result)):
+            before = [columns.get(_earlier(cell.line, history), 0) for cell in run]
+            if None not in before:
+                padding += _padding(result, run, max(filter(None, before), default=0))
         if padding:
             result = parse(encoded(spliced(result.text, padding)))
             history.append(_landed(padding))
@@ -104,8 +105,15 @@ def _runs(cells: Iterable[_Cell]) -> list[list[_Cell]]:
     return runs
 
 
-def _padding(document: Document, run: list[_Cell]) -> list[Splice]:
-    column = max(cell.start - cell.line for cell in run) + 1
+def _column(run: list[_Cell]) -> int | None:
+    """Return the column in which two or more cells all end, if there is one."""
+    columns = {cell.end - cell.line for cell in run}
+    is_spaced = all(cell.end > cell.start for cell in run)
+    return columns.pop() if len(run) > 1 and len(columns) == 1 and is_spaced else None
+
+
+def _padding(document: Document, run: list[_Cell], least: int = 0) -> list[Splice]:
+    column = max(least, *(cell.start - cell.line + 1 for cell in run))
     wanted = (Splice(cell.start, cell.end, " " * (cell.line + column - cell.start)) for cell in run)
     return [each for each in wanted if document.text[each.start : each.end] != each.text]
 

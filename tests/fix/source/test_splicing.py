@@ -29,3 +29,8 @@ def test_bom_line_ends_and_stray_bytes_survive():
     head = "\ufeff# caf\udce9\r\n"
     after = fixed(head + USERS.rstrip().replace("\n", "\r\n")).after["main.tf"]
     assert after == head + fixed(USERS[:-1]).after["main.tf"].replace("\n", "\r\n")
+
+
+def test_a_column_that_is_wider_than_it_need_be_is_kept():
+    before = "a {\n  count      = 1\n  b          = 2\n}\n"
+    assert renamed(before) == "a {\n  for_each   = 1\n  b          = 2\n}\n"
