@@ -222,3 +222,18 @@ def test_a_list_that_cannot_change_does_not_hold_up_another():
 def test_a_local_value_that_a_test_reads_keeps_its_shape():
     files = {"main.tf": listing(IN_ORDER) + counted("local.ids"), "a.tftest.hcl": "# local.ids"}
     assert not fixed(files).fixes.files
+
+
+def test_a_published_list_gets_the_same_keys_whichever_block_is_selected():
+    variable = block('variable "arns"', "type = list(string)", 'description = "ARNs."')
+    value = 'input = ["id-${count.index}", var.arns[count.index]]'
+    files = {
+        "main.tf": variable
+        + counted("var.arns")
+        + resource("key", "count = length(var.arns)", value),
+        "examples/one/main.tf": SOURCES + call("m", f"arns = {IN_ORDER}", source="../.."),
+    }
+    alone, together = (fixed(files, Flag.BREAKING, only=o) for o in ("terraform_data.user", None))
+    assert alone.after["examples/one/main.tf"] == together.after["examples/one/main.tf"]
+    assert "decides the positions in terraform_data.key" in alone.note()
+    assert "decides the positions" not in together.note()

@@ -8,15 +8,18 @@ from collections.abc import Iterator
 from pipeline.fix.outcomes import Flag, Target
 from pipeline.fix.placement import Placement
 from pipeline.fix.proposals import JointSplices, Offer, Rewrite
+from pipeline.fix.reasons import Declined
 from pipeline.fix.source.expressions import variable_at
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.loops import Loops
 from pipeline.fix.strategies.named_elements.names import NamedList, named_list
 from pipeline.fix.strategies.named_elements.published import labelled, published_list, trial_maps
 from pipeline.fix.strategies.named_elements.rewriting import naming_splices
+from pipeline.fix.targets import positional_blocks
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import retyping_warning
-from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
 
 
@@ -28,19 +31,33 @@ def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
             served[named][target] = loop
     for plain, by_target in served.items():
         loops = by_target.values()
-        is_label = any(x.numbers for x in loops) and all(x.is_only_labelled for x in loops)
+        others = [x for x in _loops_over(usage, *plain.holders[0]) if x not in loops]
+        every = [*loops, *others]
+        is_label = any(x.numbers for x in every) and all(x.is_only_labelled for x in every)
         named = labelled(plain) if is_label else plain
         keyed = "by each element's old index" if named.is_labelled else "by each caller"
+        left = " and ".join(loop.declaration.address for loop in others)
+        order = f" The order of the keys then decides the positions in {left}." if left else ""
         if maps := trial_maps(usage, named, [loop.declaration for loop in loops]):
             yield Rewrite(
                 list(by_target),
                 JointSplices(naming_splices, named),
                 named.modules,
-                warning=f"{named.holders[0][1].address} becomes a map, keyed {keyed}.",
+                warning=f"{named.holders[0][1].address} becomes a map, keyed {keyed}.{order}",
                 reshaped=named.reshaped,
                 placement=Placement(flags={Flag.BREAKING}, elsewhere=list(maps)),
                 trial_inputs=dict(maps.items()),
             )
+
+
+def _loops_over(usage: ModuleUsage, module: Module, variable: Declaration) -> Iterator[Loop]:
+    for block in positional_blocks(usage).get(module, ()):
+        try:
+            loop = usage.once(Loops, module).of(block)
+        except Declined:
+            continue
+        if block.kind != "data" and address_of(loop.items.expr) == variable.address:
+            yield loop
 
 
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
