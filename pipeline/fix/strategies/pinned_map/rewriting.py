@@ -75,7 +75,7 @@ class Pool(NamedTuple):
 
     @property
     def pinned_arguments(self) -> set[str]:
-        own = [each.argument for each in (*self.reads, *self.assignments)]
+        own = [each.argument for each in self.reads] + [each.argument for each in self.assignments]
         return {name for name, argument in arguments_of(self.declaration) if argument in own}
 
 
