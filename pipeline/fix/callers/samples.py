@@ -35,6 +35,8 @@ from pipeline.terraform.values.types import parse_type
 MADE_UP = "tfaudit-sample"
 """Every made-up string starts with this, so that none can reach a patch unnoticed."""
 SIZE = 3
+MAX_KEY_FIELDS = 4
+_OPEN = ("any", "map")
 INDEXES_AS_KEYS = "Keys go into names, so an element of the former list keeps its index as its key."
 """What a variable's description asks of callers. A map that is made up for it does as it says."""
 
@@ -48,6 +50,8 @@ class ListReads:
     known only after apply. `is_text` if a whole element is only ever used as a string.
     """
 
+    fields: list[str] = field(default_factory=list)
+    """All that are read, in the order of the arguments."""
     required: set[str] = field(default_factory=set)
     optional: set[str] = field(default_factory=set)
     identity: set[str] = field(default_factory=set)
@@ -72,6 +76,7 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
                 reads.computed.add(path)
             reads.is_text &= _takes_text(block, schema, read, text)
             if path:
+                reads.fields += [] if path[0] in reads.fields else [path[0]]
                 is_sure = len(path) == 1 and not _has_fallback(text, path[0])
                 (reads.required if is_sure else reads.optional).add(path[0])
             if path and schema and read.argument in schema.identity:
@@ -130,6 +135,22 @@ def sample_collection(variable: Declaration, reads: ListReads | None, size: int)
         key = str if said and INDEXES_AS_KEYS in said.text else partial(_text, variable.name)
         return Map({key(i): item for i, item in enumerate(made)})
     return Seq(tuple(made))
+
+
+def sample_rules(variable: Declaration, reads: ListReads | None) -> Value:
+    """Return a list of objects that only all their fields together tell apart, or else null.
+
+    Firewall rules are such. One has no optional field, so a key must supply each one's fallback.
+    """
+    type_ = declared_type(variable)
+    is_open = type_ == ANY or (type_.kind == "list" and (type_.element or ANY).kind in _OPEN)
+    if not (is_open and reads and reads.required and len(reads.fields) <= MAX_KEY_FIELDS):
+        return None
+    maker = _Maker(variable.name, reads)
+    whole = {name: maker.typed(STRING, (name,), 0) for name in reads.fields}
+    varied = [{**whole, name: maker.typed(STRING, (name,), 1)} for name in reads.fields]
+    least = {name: maker.typed(STRING, (name,), 2) for name in reads.required}
+    return Seq(tuple(map(Map, (whole, *varied, least))))
 
 
 @dataclass(frozen=True)

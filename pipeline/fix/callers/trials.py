@@ -10,7 +10,14 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations, islice
 from typing import TypeAlias
 
-from pipeline.fix.callers.samples import MADE_UP, SIZE, declared_type, list_reads, sample_collection
+from pipeline.fix.callers.samples import (
+    MADE_UP,
+    SIZE,
+    declared_type,
+    list_reads,
+    sample_collection,
+    sample_rules,
+)
 from pipeline.fix.moves import variables_behind
 from pipeline.fix.source.expressions import arguments_of
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario, Trial
@@ -148,6 +155,8 @@ class _TrialFinder:
             is_lacking = isinstance(value, Unknown) and not _is_computed(value)
             if is_lacking or value is None or (isinstance(value, Seq | Map) and not value.items):
                 made = sample_collection(variable, self._reads.get(name), size)
+                if made is None and not is_lacking and name in self._deciding:
+                    made = sample_rules(variable, self._reads.get(name))
                 if made is None and is_lacking and name in self._deciding:
                     made = _switch_on(declared_type(variable).kind, size)
                 filled |= {} if made is None else {name: made}

@@ -139,3 +139,19 @@ def test_a_vendored_module_is_not_edited():
     call = block('module "t"', 'source = "./vendor/team"', 'names = ["a"]')
     result = fixed({"vendor/team/main.tf": TEAM, "main.tf": call}, *Flag)
     assert (result.reason(), result.fixes.files) == ("third-party-module", {})
+
+
+@pytest.mark.parametrize(
+    ("optional", "key"),
+    [
+        (
+            'lookup(RULE, "protocol", "tcp")',
+            '${element.port}:${lookup(element, "protocol", "tcp")}',
+        ),
+        ('lookup(RULE, "protocol", terraform.workspace)', None),
+    ],
+)
+def test_rules_that_every_caller_leaves_empty_are_keyed_by_all_their_fields(optional, key):
+    line = f"input = [RULE.port, {optional}]".replace("RULE", "var.items[count.index]")
+    result = fixed(library("list(any)", line) | caller("items = []"))
+    assert key in result.note() if key else result.status() == "declined"
