@@ -80,20 +80,24 @@ def _move_splices(rewrites: Sequence[Rewrite], usage: ModuleUsage) -> Iterator[F
 
 
 def _edited(file: SourceFile, splices: Sequence[Splice]) -> Document:
+    in_the_way = Declined(
+        FixReason.COMMENT_IN_EXPRESSION,
+        f"A comment in {file.path} is inside an expression that would be replaced",
+        "Move the comment above the argument, and run the fix again",
+    )
     try:
         document = edited(file.document, splices)
     except HclError:
+        starts = [start for start, _ in file.document.comments]
+        if any(each.start <= start < each.end for each in splices for start in starts):
+            raise in_the_way from None
         raise Declined(
             FixReason.INVALID_REWRITE,
             f"The rewrite of {file.path} is not valid HCL",
             "Convert it by hand",
         ) from None
     if _comments(file.document) - _comments(document):
-        raise Declined(
-            FixReason.COMMENT_IN_EXPRESSION,
-            f"A comment in {file.path} is inside an expression that would be replaced",
-            "Move the comment above the argument, and run the fix again",
-        )
+        raise in_the_way
     return document
 
 
