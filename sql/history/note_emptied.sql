@@ -36,6 +36,14 @@ WHERE
         OR contains(
             chr(10) || array_to_string(earlier.inputs_read, chr(10)), chr(10) || emptied.path || '/'
         )
+    )
+    -- The files that the code reads there may all be dotfiles.
+    AND NOT EXISTS (
+        SELECT 1 FROM input_facts AS inputs
+        WHERE
+            inputs.input_repo = emptied.repo
+            AND inputs.error IS NULL
+            AND starts_with(inputs.name, emptied.path || '/')
     );
 
 UPDATE repos SET status = 'failed', error = 'it is empty, and held Terraform files before'

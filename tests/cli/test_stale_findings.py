@@ -202,6 +202,18 @@ def test_an_emptied_folder_is_unread_and_a_removed_one_is_fixed(nights):
 
 
 @story
+def data_in_dotfiles(home):
+    names = 'locals {\n  names = yamldecode(file("${path.module}/teams/a/.config.yaml"))\n}\n'
+    files = {"main.tf": drifting("a") + names, "teams/a/.config.yaml": "[ash, birch]"}
+    yield sources(write_files(home / "hidden", files))
+
+
+def test_a_folder_of_dotfiles_that_the_code_reads_is_not_empty(nights):
+    assert not failed(nights[2], "hidden")
+    assert stale(nights[2], "hidden") == {"a": False}
+
+
+@story
 def a_commit_that_deletes_all(home):
     repo = GitRepo(home / "deleted", {"main.tf": drifting("a")})
     yield sources(repo)
