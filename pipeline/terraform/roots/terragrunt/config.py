@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from inspect import signature
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from pipeline.hcl.syntax import Attribute, Block
@@ -18,41 +15,25 @@ from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.expressions import EvalContext
 from pipeline.terraform.evaluation.meter import Meter
 from pipeline.terraform.functions.data_files import DataFile, log_candidate
-from pipeline.terraform.functions.filesystem import CHECKOUT, absolute, in_repository
-from pipeline.terraform.functions.json_text import encode_json
+from pipeline.terraform.functions.filesystem import in_repository
 from pipeline.terraform.roots.inputs import assignments, unreadable
-from pipeline.terraform.roots.layout import TERRAGRUNT_FILE, ancestors
+from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 from pipeline.terraform.roots.namespaces import Namespace, value_of
+from pipeline.terraform.roots.terragrunt.functions import TerragruntFunctions, outside
 from pipeline.terraform.roots.terragrunt.merging import merged_maps
 from pipeline.terraform.values.model import (
     Cause,
-    EvalError,
     Map,
     Reason,
     Seq,
-    Undecided,
     Unknown,
     Value,
 )
-from pipeline.terraform.values.unknowns import derived, is_known, symbol_of, unmark
+from pipeline.terraform.values.unknowns import derived, symbol_of, unmark
 
 _VALUES_FILE = "terragrunt.values.hcl"
-_FROM_OUTSIDE = (
-    "run_cmd",
-    "sops_decrypt_file",
-    "get_terragrunt_source_cli_flag",
-    "get_platform",
-    "get_working_dir",
-    "get_terraform_cli_args",
-    "get_aws_account_id",
-    "get_aws_account_alias",
-    "get_aws_caller_identity_arn",
-    "get_aws_caller_identity_user_id",
-)
 # With one of these, a dependency's mocks may be what is applied.
 _SWITCHES = frozenset({"skip_outputs", "enabled"})
-_NAMES_ENVIRONMENT = re.compile(r"(?:.*_)?(?:ENV|ENVIRONMENT|STAGE)(?:_NAME)?", re.IGNORECASE)
-_ENVIRONMENT_FOLDER = re.compile(r"(?:^|/)(?:envs?|environments?|stages?|live)/([^/]+)")
 
 UnitOutputs: TypeAlias = Callable[[str], Map | None]
 """Returns the outputs in the state of the unit in a folder, if that state is at hand."""
@@ -133,7 +114,7 @@ class Unit:
         if path is not None:
             self.log_need(path)
         if path is None or not self.exists(path):
-            return _outside(f"{path or 'a file'} is not in the repository")
+            return outside(f"{path or 'a file'} is not in the repository")
         self.opened.add(path)
         file = self.loader.document(self.loader.tree, path)
         if isinstance(file, SourceFile):
@@ -170,14 +151,6 @@ class Include(NamedTuple):
     strategy: Value
 
 
-def _outside(subject: str, *operands: Value) -> Unknown:
-    return derived(subject, *operands, reason=Reason(Cause.OUTSIDE, subject))
-
-
-def _relative(folder: str, start: str) -> str:
-    return posixpath.relpath("/" + folder, "/" + start)
-
-
 class TerragruntConfig:
     """A file as seen from `folder`: its own, or that of the file that includes it."""
 
@@ -198,7 +171,7 @@ class TerragruntConfig:
             self._resolve,
             tree=unit.loader.tree,
             cwd=folder_of(file.path),
-            functions=self._functions(),
+            functions=TerragruntFunctions(self).table(),
             meter=unit.meter,
         )
 
@@ -230,10 +203,10 @@ class TerragruntConfig:
             ]
         words = [word for each in values if isinstance(each, Seq) for word in each.items]
         text = "".join(self.file.code[part.start : part.end].split())
-        evidence = Seq((text, *values, *self._digests(words)))
+        evidence = Seq((text, *values, *self.digests(words)))
         return NotUnderstood(self.file.path, self.file.line(part.start), reason, evidence)
 
-    def _digests(self, words: Sequence[Value]) -> Iterator[Value]:
+    def digests(self, words: Sequence[Value]) -> Iterator[Value]:
         """Yield the digest of each file that a program is given."""
         for word in (each for each in words if isinstance(each, str)):
             for folder in dict.fromkeys([self.folder, folder_of(self.file.path)]):
@@ -284,7 +257,7 @@ class TerragruntConfig:
         file = (
             self.unit.open(in_repository(self.folder, path))
             if isinstance(path, str)
-            else _outside("the included file is not known", self.folder, path)
+            else outside("the included file is not known", self.folder, path)
         )
         config = (
             file
@@ -294,6 +267,15 @@ class TerragruntConfig:
         return Include(
             "".join(block.labels), config, self.evaluate(arguments.get("merge_strategy"))
         )
+
+    def read_config(self, file: SourceFile) -> Value:
+        """Return what another file exposes, as seen from its own folder."""
+        configs = self.unit.read_configs
+        if file.path not in configs:
+            reason = Reason(Cause.ERROR, f"{file.path} reads itself")
+            configs[file.path] = derived(file.document.text, reason=reason)
+            configs[file.path] = TerragruntConfig(self.unit, file, folder_of(file.path)).exposed
+        return configs[file.path]
 
     @cached_property
     def exposed(self) -> Value:
@@ -332,9 +314,9 @@ class TerragruntConfig:
                     return file
                 return Map({n: value_of(a, EvalContext()) for n, a in assignments(file).items()})
             case "feature":
-                return _outside("a Terragrunt feature flag", self.folder, *self._written("feature"))
+                return outside("a Terragrunt feature flag", self.folder, *self._written("feature"))
         # The name is not quoted: it may be a secret whose quotes were lost.
-        return _outside("a name that the Terragrunt file does not define", self.folder, name)
+        return outside("a name that the Terragrunt file does not define", self.folder, name)
 
     def _written(self, type: str, *names: str) -> list[Value]:
         """Return, as evidence, these settings (or all) of a type of block in the unit's files."""
@@ -357,7 +339,7 @@ class TerragruntConfig:
         Mocks are not used: they are not what is applied.
         """
         evidence = sorted(map(str, self._written("dependency", "config_path")))
-        unknown = _outside("a Terragrunt dependency", self.folder, *evidence)
+        unknown = outside("a Terragrunt dependency", self.folder, *evidence)
         if self.unit.outputs_of is None or "dependency" in self._in_progress:
             return unknown
         blocks = {
@@ -396,116 +378,6 @@ class TerragruntConfig:
         family = [*(include.config for include in head.includes), head]
         return [config for config in family if isinstance(config, TerragruntConfig)]
 
-    def _functions(self) -> dict[str, Callable[[Sequence[Value]], Value]]:
-        """Return Terragrunt's functions whose arguments are strings, but for a last default."""
-        here, origin = self.folder, self.unit.folder
-        bodies: dict[str, Callable[..., Value]] = {
-            "get_terragrunt_dir": lambda: absolute(here, "."),
-            "get_original_terragrunt_dir": lambda: absolute(origin, "."),
-            "get_parent_terragrunt_dir": lambda label="": absolute(self._parent(label), "."),
-            "abspath": lambda path: absolute(here, path),
-            "get_repo_root": lambda: CHECKOUT,
-            "get_path_from_repo_root": lambda: origin,
-            "get_path_to_repo_root": lambda: _relative(".", origin),
-            "path_relative_to_include": lambda label="": _relative(here, self._parent(label)),
-            "path_relative_from_include": lambda label="": _relative(self._parent(label), here),
-            "get_terraform_command": lambda: "plan",
-            "get_terraform_commands_that_need_vars": lambda: Seq(("plan", "apply")),
-            "get_terraform_commands_that_need_locking": lambda: Seq(("plan", "apply")),
-            "get_terraform_commands_that_need_input": lambda: Seq(("init", "plan", "apply")),
-            "get_terraform_commands_that_need_parallelism": lambda: Seq(("plan", "apply")),
-            "get_env": self._get_env,
-            "find_in_parent_folders": self._find_in_parent_folders,
-            "read_terragrunt_config": self._read_terragrunt_config,
-            "read_tfvars_file": self._read_tfvars_file,
-            "mark_as_read": lambda path: path,
-        }
-        bodies |= {name: partial(self._from_outside, name) for name in _FROM_OUTSIDE}
-        return {name: partial(_apply, name, body) for name, body in bodies.items()}
-
-    def _from_outside(self, name: str, *arguments: Value) -> Value:
-        return _outside(f"{name}()", self.folder, *arguments, *self._digests(arguments))
-
-    def _parent(self, label: str) -> str:
-        for include in self.includes:
-            if label in ("", include.label):
-                if isinstance(include.config, Unknown):
-                    raise EvalError("the included file cannot be read")
-                return folder_of(include.config.file.path)
-        return folder_of(self.file.path)
-
-    def _get_env(self, name: str, *default: Value) -> Value:
-        """Return what `get_env` gives, never from our own environment.
-
-        The folder says which environment a unit is in.
-        """
-        folder = _ENVIRONMENT_FOLDER.search(self.unit.folder)
-        value: Value
-        if folder and _NAMES_ENVIRONMENT.fullmatch(name):
-            value, guess = folder[1], f'the folder\'s name for get_env("{name}")'
-        elif default and default[0] != "":
-            value, guess = default[0], f'the default of get_env("{name}")'
-        else:
-            reason = Reason(Cause.INPUT, f"environment variable {name}")
-            return derived("get_env", name, reason=reason)
-        self.unit.guesses.add(guess)
-        if self.unit.may_guess:
-            return value
-        return derived("get_env", name, reason=Reason(Cause.INPUT, guess))
-
-    def _find_in_parent_folders(self, name: str = TERRAGRUNT_FILE, *fallback: Value) -> Value:
-        for folder in ancestors(self.folder):
-            path = in_repository(folder, name)
-            if path and (self.unit.exists(path) or self._is_folder(path)):
-                return absolute(path, ".")
-        for folder in () if fallback else ancestors(self.folder):
-            self.unit.log_need(join(folder, name))
-        return (
-            fallback[0] if fallback else _outside(f"{name} is not in the repository", self.folder)
-        )
-
-    def _is_folder(self, path: str) -> bool:
-        try:
-            return self.unit.loader.tree.is_folder(path)
-        except Unreadable:
-            return False
-
-    def _read_terragrunt_config(self, name: str, *default: Value) -> Value:
-        path = in_repository(self.folder, name)
-        if path and self._is_folder(path):
-            path = join(path, TERRAGRUNT_FILE)
-        if path and default and not self.unit.exists(path):
-            return default[0]
-        if isinstance(file := self.unit.open(path), Unknown):
-            return file
-        configs = self.unit.read_configs
-        if file.path not in configs:
-            reason = Reason(Cause.ERROR, f"{file.path} reads itself")
-            configs[file.path] = derived(file.document.text, reason=reason)
-            configs[file.path] = TerragruntConfig(self.unit, file, folder_of(file.path)).exposed
-        return configs[file.path]
-
-    def _read_tfvars_file(self, name: str) -> Value:
-        if isinstance(file := self.unit.open(in_repository(self.unit.folder, name)), Unknown):
-            return file
-        values = Map({n: value_of(a, EvalContext()) for n, a in assignments(file).items()})
-        return encode_json(unmark(values)) if is_known(values) else derived("jsonencode", values)
-
 
 def _exposed(config: TerragruntConfig | Unknown) -> Value:
     return config if isinstance(config, Unknown) else config.exposed
-
-
-def _apply(name: str, body: Callable[..., Value], arguments: Sequence[Value]) -> Value:
-    if arguments and not isinstance(arguments[0], str):
-        if is_known(arguments[0]):
-            raise EvalError(f"{name}(): a string is required")
-        return derived(name, *arguments)
-    try:
-        signature(body).bind(*arguments)
-    except TypeError:
-        raise EvalError(f"{name}(): wrong number of arguments") from None
-    try:
-        return body(*arguments)
-    except Undecided as undecided:
-        return derived(name, *arguments, reason=undecided.reason)
