@@ -5,6 +5,7 @@ and outputs, into the parts whose values differ. These ends are evidence:
 
 - a position that now falls on another key of a map or set;
 - a call's index that now falls on another element of a list;
+- a fixed position, chunk or slice that an addition or a removal pushes other elements into;
 - an element's own position that has changed;
 - an offset or address range that comes from a `length()`, or from the ranges before it.
 """
@@ -36,8 +37,11 @@ from pipeline.terraform.plan.list_positions import (
     item_at,
     moved_names,
     position_of,
+    pushed_names,
+    pushed_past,
     pushed_range,
     reassigned,
+    regrouped,
 )
 from pipeline.terraform.values.model import Value
 from pipeline.terraform.values.unknowns import peel, symbol_of
@@ -142,6 +146,8 @@ class _Search:
     def _in_call(self, step: _Step, was: Call, now: Call) -> Iterator[_Step | Displacement]:
         old, new, is_offset, _ = step
         pairs = [(old.at(one), new.at(other)) for one, other in _paired(was.args, now.args)]
+        if now.name in ("chunklist", "slice") and pairs:
+            yield from _evidence(self._in_run(step, now.name, pairs))
         if now.name == "length":
             sizes = self._value(old), self._value(new)
             if is_offset and same(*sizes) is False:
@@ -163,6 +169,26 @@ class _Search:
             yield from (_Step(one, other, True) for one, other in pairs[1:])
         elif new.path and (start := _START_ARGUMENTS.get(now.name)):
             yield from (_Step(one, other, True) for one, other in pairs[start])
+
+    def _in_run(
+        self, step: _Step, function: str, arguments: list[tuple[ExpressionPart, ExpressionPart]]
+    ) -> Shift | None:
+        """Return the shift of a whole chunk or slice that still starts at the same place."""
+        old, new = step.old, step.new
+        if len(arguments) < 2 or not same(*map(self._value, arguments[1])):
+            return None
+        runs = self._value(old), self._value(new)
+        if function == "chunklist":
+            if len(new.path) != 1 or old.path != new.path:
+                return None
+            runs = item_at(runs[0], new.path[0]), item_at(runs[1], new.path[0])
+        elif new.path or not _is_by_position(arguments[1][1]):
+            return None
+        return regrouped(*runs, self._pushed(*arguments[0]))
+
+    def _pushed(self, old: ExpressionPart, new: ExpressionPart) -> set[Hashable]:
+        lists = self._value(old), self._value(new)
+        return self._parts.once(new, "pushed", lambda: pushed_names(*lists)) or set()
 
     def _in_zip(
         self,
@@ -212,6 +238,9 @@ class _Search:
             yield from _evidence(
                 reassigned(item_at(lists[0], old_at), item_at(lists[1], at), moved)
             )
+        if is_position and old_at == at and not _is_by_position(new_key):
+            items = item_at(self._value(old), at), item_at(self._value(new), at)
+            yield from _evidence(pushed_past(*items, self._pushed(old, new)))
         if same(self._value(old_key), self._value(new_key)):
             yield _Step(old, new, step.is_offset)
             return
@@ -228,6 +257,11 @@ def _shift(was: Sequence[Value], old_at: Value, now: Sequence[Value], at: Value)
     old, new = [symbol_of(key) for key in was], [symbol_of(key) for key in now]
     has_moved = old[old_at] != new[at] and (old[old_at] in new or new[at] in old)
     return Shift(was[old_at], now[at]) if has_moved else None
+
+
+def _is_by_position(part: ExpressionPart) -> bool:
+    """Return whether the part reads `count`, `each` or a loop's variable."""
+    return not part.module.evaluation.free_names.of(part.expr).isdisjoint(part.scope.names)
 
 
 def _adds_to_a_position(part: ExpressionPart) -> bool:

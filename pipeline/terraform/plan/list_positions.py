@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 
 from pipeline.terraform.plan.changes import Shift
 from pipeline.terraform.plan.comparison import loosened, same
@@ -50,6 +50,29 @@ def reassigned(old: Value, new: Value, moved: set[Hashable] | None) -> Shift | N
     names = {_name(old), _name(new)}
     is_shifted = None not in (old, new) and len(names) > 1 and (moved is None or names & moved)
     return Shift(old, new) if is_shifted else None
+
+
+def pushed_names(was: Value, now: Value) -> set[Hashable]:
+    """Return the elements that have moved only because others came or went before them.
+
+    There are none if the list is also reordered, which is how one is chosen for a position.
+    """
+    old, new = ([_name(each) for each in elements(side)] for side in (was, now))
+    kept = set(old) & set(new)
+    is_in_order = [name for name in old if name in kept] == [name for name in new if name in kept]
+    return moved_names(was, now) if is_in_order else set()
+
+
+def pushed_past(old: Value, new: Value, pushed: Set[Hashable]) -> Shift | None:
+    """Return the shift at a fixed position, if neither element is itself added or removed."""
+    names = {_name(old), _name(new)}
+    return Shift(old, new) if len(names) == 2 and names <= pushed else None
+
+
+def regrouped(old: Value, new: Value, pushed: Set[Hashable]) -> Shift | None:
+    """Return the shift of a run of a list's elements, if one is pushed in or out of it."""
+    was, now = ({_name(each) for each in elements(side)} for side in (old, new))
+    return None if pushed.isdisjoint(was ^ now) else Shift(old, new)
 
 
 def pushed_range(old: Value, new: Value) -> Shift | None:

@@ -107,3 +107,50 @@ def test_an_output_that_becomes_sensitive_changes():
 def test_elements_without_a_name_that_are_edited_as_they_shift(read, old, new, shifted):
     body = f"{COUNT}; input = " + read.replace("ITEM", "local.names[count.index]")
     assert collateral(*edited(NAMES + resource("a", body), old, new)) == shifted
+
+
+@pytest.mark.parametrize("read", ["local.names[1]", "upper(element(local.names, 1))"])
+@pytest.mark.parametrize(
+    ("new", "shifted"),
+    [
+        ('["z", "a", "b", "c"]', ["a"]),
+        (BC, ["a"]),
+        ('["b", "c", "d"]', ["a"]),
+        ('["a", "x", "c"]', []),
+        ('["a", "x", "b", "c"]', []),
+        ('["a", "c"]', []),
+        ('["b", "a", "c", "d"]', []),
+        ('["a", "b", "c", "d"]', []),
+    ],
+)
+def test_a_fixed_index_that_another_element_is_pushed_into(read, new, shifted):
+    assert collateral(*edited(NAMES + resource("a", f"input = {read}"), ABC, new)) == shifted
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "count = 2; input = chunklist(local.names, 2)[count.index]",
+        'count = 2; input = join(",", element(chunklist(local.names, 2), count.index))',
+        "for_each = { for i, c in chunklist(local.names, 2) : i => c }; input = each.value",
+        "count = 2; input = slice(local.names, count.index * 2,"
+        " min(count.index * 2 + 2, length(local.names)))",
+    ],
+)
+@pytest.mark.parametrize(
+    ("new", "shifted"),
+    [
+        ('["z", "a", "b", "c"]', 2),
+        ('["b", "c", "d"]', 2),
+        ('["a", "b", "c", "d"]', 0),
+        ('["a", "x", "c"]', 0),
+        ('["a", "b", "z", "c"]', 0),
+    ],
+)
+def test_members_that_pass_between_chunks(body, new, shifted):
+    assert len(collateral(*edited(NAMES + resource("a", body), ABC, new))) == shifted
+
+
+def test_a_member_that_is_written_into_another_group_is_intended():
+    text = NAMES + resource("a", f"{COUNT}; input = local.names[count.index]")
+    assert collateral(*edited(text, '[["a", "b"], ["c"]]', '[["a"], ["b", "c"]]')) == []
