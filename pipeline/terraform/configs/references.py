@@ -121,6 +121,15 @@ def attributes_read(expr: Expr) -> Iterator[tuple[str, str | None]]:
             yield ".".join(names[:size]), names[size] if len(names) > size else None
 
 
+def unguarded(expr: Expr) -> Iterator[Expr]:
+    """Yield each node whose error no `try` or `can` would catch."""
+    pending = [expr]
+    while pending:
+        yield (node := pending.pop())
+        if not (isinstance(node, Call) and node.name.removeprefix("core::") in ("try", "can")):
+            pending += children(node)
+
+
 def collections_in(expr: Expr) -> set[str]:
     """Return the addresses that elements come from, not those that decide if there are any."""
     match expr:

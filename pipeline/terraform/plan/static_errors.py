@@ -25,7 +25,7 @@ def static_errors(
 ) -> Iterator[Fault]:
     """Yield the errors of every module. `may_lack_code` leaves out those of the root module."""
     dependencies = Dependencies(loader, free_names)
-    for module in _modules_from(loader, root):
+    for module in modules_from(loader, root):
         if not module.is_complete or (module is root and may_lack_code):
             continue
         yield from _in_references(module, free_names)
@@ -40,7 +40,8 @@ def static_errors(
             yield from _in_backends(root)
 
 
-def _modules_from(loader: Loader, top: Module) -> list[Module]:
+def modules_from(loader: Loader, top: Module) -> list[Module]:
+    """Return the module and all that it calls, directly or not."""
     modules, seen = [top], {top}
     for module in modules:
         for child in (loader.child(module, call) for call in module.calls.values()):
@@ -100,7 +101,7 @@ def _in_calls(loader: Loader, module: Module) -> Iterator[Fault]:
     for call in module.calls.values():
         used = [name for name in ("count", "for_each", "depends_on") if name in call.meta.arguments]
         if used and isinstance(child := loader.child(module, call), Module):
-            providers = (p for m in _modules_from(loader, child) for p in m.of_kind("provider"))
+            providers = (p for m in modules_from(loader, child) for p in m.of_kind("provider"))
             if any(p.body.blocks or p.body.arguments.keys() - {"alias"} for p in providers):
                 yield call, f"{call.address} configures a provider, so it cannot have {used[0]}"
 

@@ -17,6 +17,7 @@ from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
+from pipeline.terraform.plan.schema_errors import schema_errors
 from pipeline.terraform.plan.static_errors import DECLARABLE, static_errors
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import is_sensitive, reasons_in, unmark
@@ -47,6 +48,7 @@ def _errors(evaluation: Evaluation) -> Iterator[_Error]:
         may_lack_code=bool(evaluation.environment.problems),
     ):
         yield _at(declaration, message)
+    yield from (_at(*fault) for fault in schema_errors(evaluation))
     for instance in evaluation.modules():
         if all(step.key is not EVERY for step in instance.address):
             yield from _in_named_values(instance)
