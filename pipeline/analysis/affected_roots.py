@@ -20,12 +20,14 @@ from pipeline.analysis.blind_spots import (
     unread_file,
 )
 from pipeline.analysis.borrowed_inputs import borrowed_inputs
-from pipeline.analysis.changed_files import LOCK_FILE, ChangedFiles, is_prose
-from pipeline.analysis.environment_pairs import Pair, environment_pairs
+from pipeline.analysis.changed_files import ChangedFiles, is_prose
+from pipeline.analysis.environment_pairs import Pair, doubtful_pairs, environment_pairs
 from pipeline.analysis.evidence import with_evidence
 from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.project import Project, open_project
+from pipeline.analysis.requirements import new_functions, new_versions
 from pipeline.analysis.selection import Selection, select_pair
+from pipeline.analysis.split_roots import with_split_roots
 from pipeline.analysis.state_changes import OutputReaders, other_state
 from pipeline.sources.noting import NotingTree
 from pipeline.sources.tree import MemoryTree, Unreadable, folder_of, join
@@ -37,6 +39,8 @@ from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.changes import Action, Plan, Why
 from pipeline.terraform.plan.prediction import Prediction
+from pipeline.terraform.plan.static_errors import modules_from
+from pipeline.terraform.roots.provider_versions import LOCK_FILE
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces, reads_workspace
 from pipeline.terraform.states.recorded import prior_state
 from pipeline.terraform.values.unknowns import symbol_of
@@ -112,7 +116,7 @@ def diff_projects(
     if selection:
         only = planner.selected(selection)
         return TreeDiff((only,), tuple(planner.unread), (), (before.project, after.project))
-    plans = list(planner.plans())
+    plans = planner.plans()
     unclaimed = map(unread_file, planner.unclaimed(changed.possible_inputs(new.conventions)))
     submodules = map(new_submodule_commit, changed.named_submodules())
     borrowed = borrowed_inputs(before.project, after.project, planner.claimed)
@@ -129,7 +133,7 @@ class _Side:
         self._given, self._documents = project, documents
         self.project = self._open()
         self.loader = self.project.loader
-        self.modules = cache(partial(_modules, self.loader))
+        self.modules = cache(partial(modules_from, self.loader))
 
     def _open(self) -> Project:
         settings, remote = self._given.settings, self._given.loader.remote
@@ -170,10 +174,17 @@ class _Planner:
         self._old, self._new, self._changed = old, new, changed
         self._reinstalled = reinstalled
         self._selection: Selection | None = None
+        self._predictions: dict[Pair, Prediction] = {}
         self.claimed: set[str] = set()
         self.unread: dict[tuple[str, Problem], None] = {}
 
-    def plans(self) -> Iterator[RootPlan]:
+    def plans(self) -> list[RootPlan]:
+        found = sorted(self._reached(), key=lambda each: each[1].root)
+        predicted = [(each.plan, self._predictions.get(pair)) for pair, each in found]
+        plans = with_split_roots(predicted, self._new.project.conventions)
+        return [replace(each, plan=plan) for (_, each), plan in zip(found, plans, strict=True)]
+
+    def _reached(self) -> Iterator[tuple[Pair, RootPlan]]:
         old, new = self._old.project, self._new.project
         for _, of_root in groupby(environment_pairs(old, new, self._within_reach), _root_of):
             reached = [(pair, plan) for pair in of_root if (plan := self._plan_if_reached(*pair))]
@@ -181,7 +192,10 @@ class _Planner:
             if plans and not any(map(_has_changes, plans)):
                 spots = (*plans[0].blind_spots, *self._in_other_workspaces(*reached[0][0]))
                 plans[0] = replace(plans[0], blind_spots=spots)
-            yield from plans
+            yield from zip((pair for pair, _ in reached), plans, strict=True)
+        for pair in doubtful_pairs(old, new, self._within_reach):
+            if plan := self._plan_if_reached(*pair, may_be_library=True):
+                yield pair, plan
 
     def selected(self, selection: Selection) -> RootPlan:
         old, new = self._old.project, self._new.project
@@ -230,7 +244,9 @@ class _Planner:
     def unclaimed(self, paths: list[str]) -> list[str]:
         return [path for path in paths if path not in self.claimed]
 
-    def _plan_if_reached(self, was: Environment | None, now: Environment | None) -> RootPlan | None:
+    def _plan_if_reached(
+        self, was: Environment | None, now: Environment | None, *, may_be_library: bool = False
+    ) -> RootPlan | None:
         changed = self._changed
         both = (("before", self._old, was), ("after", self._new, now))
         sides = [(name, side, env) for name, side, env in both if env]
@@ -251,6 +267,8 @@ class _Planner:
             return None
         planned, read = self._plan(was, now)
         if not (is_reached or read or _has_changes(planned)):
+            return None
+        if may_be_library and not _is_telling(planned, modules[0], sources):
             return None
         for name, side, env in sides:
             problems = [
@@ -304,6 +322,11 @@ class _Planner:
             if stored := [each.name for each in outputs if each.before is not None]:
                 spots += self._output_readers.of(now, stored)
             assumptions += _newly_required(*evaluations)
+        earlier = old.modules(start.root_module(old.loader)) if start else []
+        later = new.modules(end.root_module(new.loader)) if end else []
+        assumptions += new_versions(earlier, later) if start else []
+        if end and plan.changes:
+            self._predictions[was, now] = prediction
         known = now or was
         assert known is not None
         planned = RootPlan(
@@ -311,7 +334,11 @@ class _Planner:
             known.name,
             "kept" if was and now else "added" if now else "removed",
             plan,
-            (*(spots if was and now else ()), *evidenced.blind_spots),
+            (
+                *(spots if was and now else ()),
+                *new_functions(earlier, later),
+                *evidenced.blind_spots,
+            ),
             tuple(assumptions),
             tuple(each.name for each in outputs),
             prediction if start and end and plan.changes else None,
@@ -329,6 +356,20 @@ def _root_of(pair: Pair) -> str:
 
 def _has_changes(planned: RootPlan) -> bool:
     return any(change.why is not Why.RECURRING for change in planned.plan.changes)
+
+
+def _is_telling(planned: RootPlan, root: Module, inputs: Set[str]) -> bool:
+    """Return whether to show the plan of a folder that may only be a library.
+
+    A library leaves much unknown for want of a caller's inputs, which is no fault of the edit.
+    """
+    changes = planned.plan.changes
+    if inputs or root.of_kind("provider") or any(each.is_surely_collateral for each in changes):
+        return True
+    is_settled = not (
+        planned.plan.errors or planned.blind_spots or planned.plan.count(Action.UNKNOWN)
+    )
+    return is_settled and _has_changes(planned)
 
 
 def _newly_required(before: Evaluation, after: Evaluation) -> list[str]:
@@ -358,14 +399,6 @@ def _evaluate_named_values(evaluation: Evaluation) -> None:
             module.local(name)
         for name in module.module.outputs:
             module.output(name)
-
-
-def _modules(loader: Loader, root: Module) -> list[Module]:
-    modules = [root]
-    for module in modules:
-        children = dict.fromkeys(loader.child(module, call) for call in module.calls.values())
-        modules += [c for c in children if isinstance(c, Module) and c not in modules]
-    return modules
 
 
 def _same_inputs(was: Environment, now: Environment) -> bool:

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from typing import NamedTuple
 
-from pipeline.analysis.changed_files import LOCK_FILE, is_prose
+from pipeline.analysis.changed_files import is_prose
 from pipeline.hcl.parser import encoded
-from pipeline.hcl.syntax import Literal, ObjectOf
-from pipeline.sources.tree import Unreadable, folder_of, join
+from pipeline.sources.tree import Unreadable, folder_of
 from pipeline.terraform.configs.loader import Loader, is_configuration
 from pipeline.terraform.configs.mentions import ANY_NAME, computed_names
-from pipeline.terraform.configs.model import Module, SourceFile
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.root import Evaluation
@@ -22,6 +21,7 @@ from pipeline.terraform.evaluation.symbols import parts_of
 from pipeline.terraform.functions.filesystem import CHECKOUT, in_repository
 from pipeline.terraform.roots.environments import has_backend
 from pipeline.terraform.roots.layout import ancestors
+from pipeline.terraform.roots.provider_versions import LOCK_FILE, provider_versions
 from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import members, reasons_in, unmark
 
@@ -92,14 +92,18 @@ def handed_over(evaluation: Evaluation, changed: Set[str]) -> Iterator[BlindSpot
     That is a data source, such as `local_file` or `archive_file`, or a module that is not followed.
     """
     data = sorted(path for path in changed if not is_configuration(posixpath.basename(path)))
+    for path, reader in given_paths(evaluation, data):
+        yield BlindSpot(path, f"{path} changes, and {reader.declaration.address} is given its path")
+
+
+def given_paths(evaluation: Evaluation, paths: list[str]) -> Iterator[tuple[str, Instance]]:
+    """Yield those of the files that are handed over, each with what is given it."""
     seen: set[str] = set()
-    for reader in _unseen_readers(evaluation) if data else ():
+    for reader in _unseen_readers(evaluation) if paths else ():
         for text in _texts(unmark(reader.arguments())):
             if text not in seen:
                 seen.add(text)
-                for path in _named_by(text, evaluation, data):
-                    name = reader.declaration.address
-                    yield BlindSpot(path, f"{path} changes, and {name} is given its path")
+                yield from ((path, reader) for path in _named_by(text, evaluation, paths))
 
 
 def _unseen_readers(evaluation: Evaluation) -> Iterator[Instance]:
@@ -148,31 +152,8 @@ def new_providers(
     old: Loader, was: Environment, new: Loader, now: Environment
 ) -> Iterator[BlindSpot]:
     """Yield each provider whose version changes. Its defaults and its rules may change with it."""
-    before, after = _provider_versions(old, was), _provider_versions(new, now)
+    before, after = provider_versions(old, was), provider_versions(new, now)
     for name in sorted(before.keys() & after.keys()):
         (_, one), (path, other) = before[name], after[name]
         if one != other and before[name][0].endswith(LOCK_FILE) == path.endswith(LOCK_FILE):
             yield BlindSpot(path, f"the provider {name} goes from {one} to {other}")
-
-
-def _provider_versions(loader: Loader, environment: Environment) -> dict[str, tuple[str, str]]:
-    """Return the file and version of each provider: as locked, or else as the root requires it."""
-    found: dict[str, tuple[str, str]] = {}
-    for settings in environment.root_module(loader).of_kind("terraform"):
-        for block in (each for each in settings.body.blocks if each.type == "required_providers"):
-            for name, argument in block.body.arguments.items():
-                match argument.expr:
-                    case Literal(str(version)):
-                        found[name] = argument.file.path, version
-                    case ObjectOf(items):
-                        for key, value in items:
-                            if argument.file.text(key).strip('"') == "version":
-                                found[name] = settings.file.path, argument.file.text(value)[1:-1]
-    lock = loader.document(loader.tree, join(environment.root, LOCK_FILE))
-    if isinstance(lock, SourceFile):
-        for entry in lock.document.blocks:
-            for each in entry.attributes:
-                if each.name == "version" and isinstance(each.expr, Literal):
-                    name = "".join(entry.labels).rpartition("/")[2]
-                    found[name] = lock.path, str(each.expr.value)
-    return found

@@ -14,8 +14,6 @@ from pipeline.sources.tree import Tree, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, is_configuration
 from pipeline.terraform.roots.layout import ENVIRONMENT_CONTAINERS, ancestors, layout_of
 
-LOCK_FILE = ".terraform.lock.hcl"
-
 _SETTINGS_SUFFIXES = (*VARIABLE_SUFFIXES, ".hcl", ".hcl.json")
 _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tsv", ".toml", ".tpl", ".tftpl", ".tmpl")
 _PROSE_SUFFIXES = (".md", ".rst", ".adoc")

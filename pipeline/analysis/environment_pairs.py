@@ -13,7 +13,12 @@ from pipeline.analysis.project import Project
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
-from pipeline.terraform.roots.environments import StatedEnvironment, environments, unused_parts
+from pipeline.terraform.roots.environments import (
+    StatedEnvironment,
+    environments,
+    unused_parts,
+    without_real_callers,
+)
 from pipeline.terraform.roots.layout import automatic_files
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces
 
@@ -41,10 +46,24 @@ def environment_pairs(old: Project, new: Project, folders: list[str]) -> Iterato
             yield from ((each, None) for each in old.environments(root))
 
 
+def doubtful_pairs(old: Project, new: Project, folders: list[str]) -> Iterator[Pair]:
+    """Yield the environments of folders that would be root modules, did no example call them."""
+    sides = [
+        without_real_callers(each.loader, folders, each.conventions) - _unused(each, folders)
+        for each in (old, new)
+    ]
+    planned = _planned_roots(old, folders) & _planned_roots(new, folders)
+    for root in sorted((sides[0] & sides[1]) - planned):
+        pairs = _by_name(old, old.environments(root), new, new.environments(root))
+        yield from (pair for pair in pairs if all(pair))
+
+
 def _planned_roots(project: Project, folders: list[str]) -> set[str]:
-    stated = project.settings.environments
-    unused = unused_parts(project.loader, folders, stated, project.conventions)
-    return set(project.roots(folders)) - unused
+    return set(project.roots(folders)) - _unused(project, folders)
+
+
+def _unused(project: Project, folders: list[str]) -> set[str]:
+    return unused_parts(project.loader, folders, project.settings.environments, project.conventions)
 
 
 def _renamed(old: Loader, gone: set[str], new: Loader, added: set[str]) -> dict[str, str]:

@@ -259,3 +259,26 @@ def test_a_new_commit_of_a_git_submodule(tmp_path, path, status):
     result = tfaudit("diff", "HEAD~", "HEAD", "--repo", ".", "--strict", cwd=tmp_path / "repo")
     assert result.status == status
     assert (f"the git submodule {path} changes" in result.stdout) == bool(status)
+
+
+def test_a_root_that_an_example_calls():
+    files = {
+        "app/main.tf": NAMES.replace("{\n", "{\ndefault = [@]\n", 1),
+        "app/examples/x/main.tf": call("m", 'names = ["q"]', "../.."),
+    }
+
+    def causes(new):
+        plans = diffed(files, '"a", "b"', new).plans
+        return [(each.root, change.why) for each in plans for change in each.plan.changes]
+
+    assert causes('"b"') == [("app", "shifted"), ("app", "intended")]
+    assert causes('"a", "b", "c"') == [("app", "intended")]
+
+
+def test_a_library_is_not_unknown_for_want_of_a_caller():
+    files = {
+        "main.tf": NAMES.replace("triggers_replace", "input = @\ntriggers_replace"),
+        "examples/x/main.tf": call("m", 'names = ["q"]', "../.."),
+    }
+    diff = diffed(files)
+    assert ([each.root for each in diff.plans], diff.unknowns) == (["examples/x"], 0)

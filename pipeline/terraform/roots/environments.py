@@ -98,6 +98,16 @@ def roots(
     return sorted(found | _cycle_entries(calls, found | run_by_units))
 
 
+def without_real_callers(
+    loader: Loader, folders: Sequence[str], conventions: Conventions = DEFAULT_CONVENTIONS
+) -> set[str]:
+    """Return the folders of code that nothing calls, or only examples. Any may be applied."""
+    real = [folder for folder in folders if not conventions.is_example(folder)]
+    called = {child for folder in real for child in loader.local_callees(loader.module(folder))}
+    run_by_units = {source_folder(loader, folder) for folder in real if is_unit(loader, folder)}
+    return {folder for folder in real if loader.module(folder).files} - called - run_by_units
+
+
 def unused_parts(
     loader: Loader,
     folders: Sequence[str],
