@@ -66,7 +66,7 @@ def fix(
     ] = None,
     patch_dir: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where to save the patches for other repositories."),
+        typer.Option(metavar="DIR", help="Where to save scripts, and other repositories' patches."),
     ] = None,
     rules: Annotated[
         list[str] | None, typer.Option("--rule", metavar="RULE", help="Only this rule.")
@@ -136,10 +136,17 @@ def fix(
         raise UserError(f"there are no Terraform files in {folder}")
     scripts = [f"{s}\n".encode(errors="surrogateescape") for _, f in results for s in f.scripts]
     # These cannot be worked out again once the source has changed, so they come first.
-    saved = _save_patches(patches_elsewhere, patch_dir or (folder if write else None))
+    aside = patch_dir or (folder if write else None)
+    kept = scripts if write and state_mv else []
+    names = [f"{_patch_stem(repo)}-1.patch" for repo in patches_elsewhere]
+    names += [f"tfaudit-state-mv-{number + 1}.sh" for number in range(len(kept))]
+    if aside and names:
+        _check_unseen(project, top, aside, names)
+        aside.mkdir(parents=True, exist_ok=True)
+    saved = _save_patches(patches_elsewhere, aside)
     _emit(b"".join(scripts) + (b"" if write else patches.patch(changes)))
     if write:
-        for path in writing.save_scripts(folder, scripts if state_mv else ()):
+        for path in writing.save_scripts(aside or folder, kept):
             print(printable(f"Saved the script {path}"), file=sys.stderr)
         writing.write(folder, changes)
     unread = [line for lines, _ in results for line in lines]
@@ -217,10 +224,27 @@ def _save_patches(patches: Mapping[str, bytes], folder: Path | None) -> dict[str
 
     if folder is None:
         return dict.fromkeys(patches, "its patch, which --patch-dir DIR saves,")
-    if patches:
-        folder.mkdir(parents=True, exist_ok=True)
-    stems = {repo: "tfaudit-" + re.sub(r"[^\w.]+", "-", repo).strip("-") for repo in patches}
-    return {repo: str(save_once(folder, stems[repo], ".patch", patches[repo])) for repo in patches}
+    return {
+        repo: str(save_once(folder, _patch_stem(repo), ".patch", patches[repo])) for repo in patches
+    }
+
+
+def _patch_stem(repo: str) -> str:
+    return "tfaudit-" + re.sub(r"[^\w.]+", "-", repo).strip("-")
+
+
+def _check_unseen(project: Project, top: Path, folder: Path, names: Sequence[str]) -> None:
+    """Raise UserError if saving such files in the folder would itself change a plan."""
+    from pipeline.analysis.file_readers import reader_of_new
+
+    paths = (folder.resolve() / name for name in names)
+    inside = {path.relative_to(top).as_posix() for path in paths if path.is_relative_to(top)}
+    if found := reader_of_new(project, inside):
+        path, root = found
+        raise UserError(
+            f"the root module in {top / root} would take {path} for one of its own files;"
+            " nothing was written. Give --patch-dir a folder outside the repository"
+        )
 
 
 def _unread(usage: ModuleUsage, request: FixRequest) -> list[str]:

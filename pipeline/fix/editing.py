@@ -19,6 +19,7 @@ from pipeline.fix.unit_moves import generate_blocks
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Document, HclError
 from pipeline.terraform.configs.addresses import Address
+from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES
 from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.configs.overlay import RepoPath
 
@@ -82,7 +83,13 @@ def _move_splices(rewrites: Sequence[Rewrite], usage: ModuleUsage) -> Iterator[F
 def _edited(file: SourceFile, splices: Sequence[Splice]) -> Document:
     try:
         document = edited(file.document, splices)
-    except HclError:
+    except HclError as error:
+        if error.reason.endswith("is set twice") and file.path.endswith(VARIABLE_SUFFIXES):
+            raise Declined(
+                FixReason.SHARED_FILE,
+                f"{file.path} already sets a variable of the name that the fix would add",
+                "Rename that variable, or give this root module its own copy",
+            ) from None
         raise Declined(
             FixReason.INVALID_REWRITE,
             f"The rewrite of {file.path} is not valid HCL",

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Set
 
+from pipeline.analysis.file_readers import reader_of_code
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import arguments_of
 from pipeline.fix.usage import ModuleUsage
@@ -102,6 +103,18 @@ def check_not_hashed(usage: ModuleUsage, module: Module, edited: Set[str]) -> No
                 f"{min(paths)} would have to change, and a file function reads its text",
                 "Convert it by hand, and read the plan",
             )
+
+
+def check_not_data(tree: Tree, edited: Set[str]) -> None:
+    """Raise Declined if any root module of the repository takes an edited file as data."""
+    if edited and (found := reader_of_code(tree, *sorted(edited))):
+        path, root = found
+        reader = "the top folder" if root == "." else root
+        raise Declined(
+            FixReason.VALUE_MAY_CHANGE,
+            f"{path} would have to change, and {reader} reads its text",
+            "Convert it by hand, and read the plan",
+        )
 
 
 def _may_read_code(usage: ModuleUsage, _: None) -> list[Module]:

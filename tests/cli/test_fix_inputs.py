@@ -57,3 +57,30 @@ def test_a_file_that_already_sets_the_name_of_a_new_variable(tmp_path):
     write_files(tmp_path, {"main.tf": source, "terraform.tfvars": "name_numbers = {a=5, b=6}"})
     result = tfaudit("fix", tmp_path, "--assume-defaults")
     assert (result.stdout, "is not empty" in result.stderr) == ("", True)
+
+
+def test_a_variables_file_that_another_root_module_reads_as_text(tmp_path):
+    reader = resource("r", 'input = file("../terraform.tfvars")')
+    files = {"main.tf": NUMBERED, "terraform.tfvars": 'names = ["a", "b"]\n', "o/main.tf": reader}
+    write_files(tmp_path, files)
+    result = tfaudit("fix", tmp_path)
+    assert (result.stdout, "and o reads its text" in result.stderr) == ("", True)
+
+
+def test_two_root_modules_that_want_one_name_in_a_shared_file(tmp_path):
+    inputs = 'names = ["a", "b"]\nname_numbers = { a = 0, b = 1 }\n'
+    write_files(tmp_path, {"main.tf": NUMBERED, "terraform.tfvars": inputs})
+    assert "already sets a variable" in tfaudit("fix", tmp_path).stderr
+
+
+@pytest.mark.parametrize(("pattern", "is_seen"), [("*.sh", True), ("bin/*.sh", False)])
+def test_a_script_is_not_saved_where_a_fileset_would_list_it(tmp_path, pattern, is_seen):
+    source = TEAM + resource("s", f'input = fileset(path.module, "{pattern}")')
+    files = {"r/dev.tfvars": 'names = ["a", "b"]', "r/prod.tfvars": 'names = ["b", "c"]'}
+    write_files(tmp_path, files | {"r/main.tf": source})
+    command = ("fix", tmp_path / "r", "--write", "--state-mv")
+    assert ("nothing was written" in tfaudit(*command).stderr) == is_seen
+    assert ((tmp_path / "r/main.tf").read_text() == source) == is_seen
+    if is_seen:
+        assert "1 of 1 fixed" in tfaudit(*command, "--patch-dir", tmp_path / "out").stderr
+    assert len(list((tmp_path / ("out" if is_seen else "r")).glob("*.sh"))) == 2

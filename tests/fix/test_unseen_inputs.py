@@ -75,3 +75,24 @@ def test_source_that_a_called_module_hashes():
         "m/main.tf": resource("stamp", 'input = filemd5("${path.root}/main.tf")'),
     }
     assert fixed(files).reason() == "value-may-change"
+
+
+@pytest.mark.parametrize(
+    ("reader", "reason"),
+    [
+        (resource("h", 'input = file("../app/main.tf")'), "value-may-change"),
+        (
+            resource("h", 'input = [for f in ["main.tf"] : filemd5("../app/${f}")]'),
+            "value-may-change",
+        ),
+        (
+            resource("h", 'input = [for f in fileset("..", "app/*") : file("../${f}")]'),
+            "value-may-change",
+        ),
+        (block('data "local_file" "f"', 'filename = "../app/main.tf"'), "value-may-change"),
+        (block('data "archive_file" "f"', 'source_dir = ".."'), "value-may-change"),
+        (resource("h", 'input = file("main.tf")'), None),
+    ],
+)
+def test_source_that_another_root_module_reads(reader, reason):
+    assert fixed({"app/main.tf": LOCAL, "other/main.tf": reader}).reason() == reason
