@@ -30,10 +30,8 @@ _UNIT_READS_CODE = re.compile(rb'\bfile\w*\s*\(.*\.(?:tf|tofu|tfvars)"')
 def reader_of_code(tree: Tree, *paths: str) -> tuple[str, str] | None:
     """Return one of the files of code or variables, with a root module that takes it as data."""
     real = [tree.resolve(path) for path in paths]
-    for folder in _may_read_code(tree):
-        for path, root in _readers(tree, folder, *real):
-            return path, root
-    return None
+    found = (each for folder in _may_read_code(tree) for each in _readers(tree, folder, *real))
+    return next(found, None)
 
 
 def reader_of_new(project: Project, paths: Set[str]) -> tuple[str, str] | None:

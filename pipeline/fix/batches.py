@@ -10,6 +10,7 @@ from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.proposals import Rewrite
 from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.safety import Writable
+from pipeline.fix.unseen_inputs import check_not_data
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.verification import Verifier
 from pipeline.hcl.syntax import Document
@@ -70,6 +71,9 @@ class Batches:
         with declining_the_intricate():
             files = self._edited(rewrites)
             self._verifier.check(rewrites, files)
+        if not self._request.limits_checks:
+            tree = self._usage.loader.tree
+            check_not_data(tree, {at.path for at in files if at.repo == tree.repo})
         return files
 
     def _edited(self, rewrites: Sequence[Rewrite]) -> dict[RepoPath, Document]:

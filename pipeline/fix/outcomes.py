@@ -89,7 +89,8 @@ class Fixes:
 class FixRequest:
     """The findings to fix and the flags given. Nothing is written outside `folder`.
 
-    With `limits_checks`, a batch in which many rewrites fail is not checked to the end.
+    With `limits_checks`, a batch in which many rewrites fail is not checked to the end, and other
+    module groups are not evaluated to see whether they read an edited file.
     `taken` has the files, past any symlink, that the fixes of other module groups change.
     """
 

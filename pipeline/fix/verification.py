@@ -24,7 +24,7 @@ from pipeline.fix.shared_inputs import check_not_shared
 from pipeline.fix.source.expressions import Reshaped
 from pipeline.fix.statements import renames_in
 from pipeline.fix.understanding import check_understood
-from pipeline.fix.unseen_inputs import check_not_data, check_not_hashed
+from pipeline.fix.unseen_inputs import check_not_hashed
 from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.syntax import Document, TupleOf, ungroup
 from pipeline.sources.tree import folder_of
@@ -81,7 +81,6 @@ class Verifier:
             for each in (usage, *self._callers_elsewhere(batch, module)):
                 check_understood(each, module)
             check_not_hashed(usage, module, own_paths)
-        check_not_data(loader.tree, own_paths)
         _check_cycles(usage, loader, _modules_of(batch))
         sources, environments = {batch: source}, self._environments(batch)
         check_not_shared(usage, files, environments)
