@@ -24,7 +24,7 @@ class Origin:
     `literal` and `file` can be edited: the collection is at `steps` within the value of `node`.
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by`, and `range` plain
-    numbers.
+    numbers, or the machines of an unseen module that only numbers them.
     """
 
     kind: OriginKind

@@ -1,0 +1,32 @@
+"""Which calls of modules that were not followed make a pool of machines, going by their inputs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.lineage.marks import FromElement, Length
+from pipeline.terraform.lineage.shapes import COLLECTIONS, Shape
+
+_MACHINES = r"(instance|vm|node|server|host|machine|worker|master|replica)s?"
+_SIZE = re.compile(
+    rf"(^|_){_MACHINES}_(count|num|number)$|^(nb|num|number|count)_(of_)?{_MACHINES}$"
+)
+_ONE_FOR_EACH = re.compile(r"(names|(^|_)(ips|addresses|hosts))$")
+_SHARED = re.compile(r"group|role|dns|tag|allow|key|user")
+
+
+def is_numbered_pool(call: Declaration, argument: Callable[[str], Shape]) -> bool:
+    """Return whether a plain number says how many machines it makes, and no list names them.
+
+    The lists that such a module returns have an element for each number, so no edit reorders them.
+    """
+    names = call.body.arguments
+    sizes = [argument(name) for name in names if _SIZE.search(name)]
+    if len(sizes) != 1 or sizes[0].kind in COLLECTIONS:
+        return False
+    is_measured = any(type(mark) in (Length, FromElement) for mark in sizes[0].marks)
+    return not is_measured and not any(
+        _ONE_FOR_EACH.search(name) and not _SHARED.search(name) for name in names
+    )
