@@ -30,6 +30,7 @@ parts AS (
         ) IS TRUE AS is_key_elsewhere,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
         coalesce(pools.pinned, pool) AS pinned,
+        effects.followed IS NULL AND regexp_matches(effects.edited['name'], '^data\.\w+_zones\.') AS is_listed_by_cloud,
         (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool,
@@ -49,11 +50,15 @@ parts AS (
             AND (NOT effects.is_sized_by_list OR effects.is_capped OR contains(effects.expression, 'min('))
             THEN ' Leave out any elements that the count does not reach.'
         END AS keep_size,
-        ' The index also decides ' || nullif(full_listing(list_filter(
+        list_filter(
             words(effects.numbered_arguments),
             LAMBDA name: NOT (effects.only_follows AND list_contains(effects.arguments, name))
-        )), '')
-        || ': store what each instance has today with its key, and read that.' AS keep_values,
+        ) AS numbered,
+        if(
+            numbered = [keys.argument] AND NOT is_key_elsewhere,
+            ' Where ' || keys.argument || ' is made from the index itself,',
+            ' The index also decides ' || nullif(full_listing(numbered), '') || ':'
+        ) || ' store what each instance has today with its key, and read that.' AS keep_values,
         CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 AND NOT is_key_elsewhere THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
         END AS keyed,
@@ -136,6 +141,7 @@ SELECT
                 ),
                 ', with a moved block for each instance.',
                 if(following_for_each IS NULL, keep_gate, NULL), keep_values,
+                if(has_own_list AND NOT only_follows, ' Look up the element of ' || listed || ' by that key too.', NULL),
                 ' Give ' || listing(list_filter(words(indexed_blocks), LAMBDA other: other <> head))
                 || ' the same keys, and select by key.'
             )
@@ -156,6 +162,7 @@ SELECT
             -- Rules that each have a group of their own may well share a port.
             OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
             THEN concat(
+                if(is_listed_by_cloud, 'Write out what ' || edited.name || ' gives today, and stop reading it. ', NULL),
                 'Key the instances by a name that is written in the configuration: use for_each over a map',
                 ' from name to what each has today, and add a moved block for each instance.', keep_gate,
                 ' Give ' || listing(words(indexed_blocks)) || ' the same keys, and select by key.'

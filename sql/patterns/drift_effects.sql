@@ -15,6 +15,15 @@ in_use AS (
     GROUP BY repetition_id
 ),
 
+resting_heads AS (
+    -- What a removal does to the head of a chain includes what it does to those that follow.
+    SELECT heads.repetition_id
+    FROM chain_heads AS heads
+    INNER JOIN described AS head ON heads.head_id = head.repetition_id
+    INNER JOIN in_use ON heads.head_id = in_use.repetition_id
+    WHERE head.is_known AND NOT head.does_harm AND NOT head.in_example AND in_use.longest = 1
+),
+
 switched_off AS (
     SELECT DISTINCT repetition_id FROM expansions
     WHERE outcome = 'empty' AND root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
@@ -55,6 +64,8 @@ effects AS (
             WHEN removal.is_known AND NOT removal.does_harm AND NOT removal.in_example
                 THEN if(in_use.longest > 1, 'harmless', 'single')
             WHEN NOT removal.is_known AND single_lists.repetition_id IS NOT NULL THEN 'single'
+            WHEN NOT removal.is_known AND subjects.only_follows AND resting_heads.repetition_id IS NOT NULL
+                THEN 'single'
         END AS at_rest,
         CASE
             WHEN subjects.is_inert AND subjects.on_change = 'replace'
@@ -86,6 +97,7 @@ effects AS (
     LEFT JOIN edited_collections AS edited ON subjects.repetition_id = edited.repetition_id
     LEFT JOIN in_use ON subjects.repetition_id = in_use.repetition_id
     LEFT JOIN single_lists ON subjects.repetition_id = single_lists.repetition_id
+    LEFT JOIN resting_heads ON subjects.repetition_id = resting_heads.repetition_id
     LEFT JOIN switched_off ON subjects.repetition_id = switched_off.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
     LEFT JOIN drift_followers AS followers ON subjects.repetition_id = followers.repetition_id

@@ -43,6 +43,7 @@ uses AS (
         regexp_matches(sources.argument, '(^|[._])(ips?|address(es)?|cidr_block|dest_range)$|^name$') IS TRUE
             AS is_exclusive,
         list_contains(words(rekeying.ignored_arguments), top) IS TRUE AS is_ignored,
+        rekeying.is_replaced,
         arguments.on_change
     FROM shifted_sources AS sources
     INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
@@ -56,7 +57,8 @@ shifted AS (
         uses.repetition_id,
         list(DISTINCT uses.top ORDER BY uses.top) FILTER (WHERE uses.top IS NOT NULL) AS arguments,
         CASE
-            WHEN bool_or((uses.on_change = 'replace' AND NOT uses.is_ignored) OR uses.changes_keys) THEN 'replace'
+            WHEN bool_or((uses.on_change = 'replace' AND NOT uses.is_ignored) OR uses.is_replaced OR uses.changes_keys)
+                THEN 'replace'
             WHEN bool_and(uses.is_ignored) FILTER (WHERE uses.top IS NOT NULL) THEN 'ignored'
             WHEN bool_and(uses.in_provisioner) FILTER (WHERE uses.top IS NOT NULL) THEN 'provision'
             WHEN bool_and(uses.is_ignored OR coalesce(uses.on_change = 'update', uses.in_provisioner))
@@ -90,7 +92,7 @@ SELECT
         AND rekeying.joined_pools IS NULL AS is_spread
     ),
     shifted.* EXCLUDE (repetition_id),
-    rekeying.* EXCLUDE (repo, repetition_id, is_switched),
+    rekeying.* EXCLUDE (repo, repetition_id, is_switched, is_replaced),
     -- What a caller in another repository passes was not traced.
     rekeying.is_switched AND shared.module_dir IS NULL AS is_switched,
     coalesce(keys.is_validation, FALSE) AS is_validation,

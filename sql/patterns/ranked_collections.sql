@@ -83,7 +83,11 @@ collections_passed AS (
     SELECT
         lists.*,
         variables.name IS NOT NULL AS is_passed,
-        (variables.is_overridden AND lists.kind = 'literal') IS TRUE AS is_hidden_default
+        (variables.is_overridden AND lists.kind = 'literal') IS TRUE AS is_hidden_default,
+        -- One caller passes a single element, and another the instances of a block.
+        (lists.elements = 1 AND lists.name LIKE 'module.%') IS TRUE
+        AND bool_or(lists.kind = 'block' AND lists.drives AND NOT lists.in_example)
+            OVER (PARTITION BY lists.repetition_id) AS is_beside_block
     FROM collections_once AS lists
     LEFT JOIN variables
         ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
@@ -97,14 +101,16 @@ SELECT
             in_example,
             repo NOT IN (SELECT repos.repo FROM repos),
             kind = 'block',
-            drives DESC,
+            drives AND NOT is_beside_block DESC,
             CASE
                 -- An empty default is there for callers to fill.
                 WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)
                 WHEN is_hidden_default THEN 4.22
                 WHEN is_closed AND name NOT LIKE 'var.%' THEN 4.4
                 -- One element has no order, and is often padding for a list that may be empty.
-                WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%', 3.5, 4.3)
+                WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%' AND NOT is_beside_block, 3.5, 4.3)
+                -- A caller's own input may be of any length, unlike another caller's one element.
+                WHEN kind = 'input' AND NOT is_passed AND regexp_matches(via, ' < module\..* < var\.[\w-]+$') THEN 3.4
                 -- A field of a variable is seldom more than a wrapper passing one on.
                 WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
                 WHEN ends_with(via, 'fallback') THEN 4.2

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from pipeline.hcl.syntax import Literal, TupleOf
+from collections.abc import Sequence
+
+from pipeline.hcl.syntax import Expr, Index, Literal, TupleOf
+from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.providers.quirks import FIXED_LISTS
 
@@ -33,7 +36,20 @@ def is_closed(origin: Origin) -> bool:
     node = origin.node
     items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
     words = {str(item.value).lower() if isinstance(item, Literal) else "" for item in items}
-    return len(words) > 1 and any(words <= choice for choice in _CHOICES)
+    is_choice = len(words) > 1 and any(words <= choice for choice in _CHOICES)
+    return is_choice or _is_start_of_listing(items)
+
+
+def _is_start_of_listing(items: Sequence[Expr]) -> bool:
+    """Return whether they are `data.x.names[0]`, `[1]` and so on. Only the last would go."""
+    picks = [item for item in items if isinstance(item, Index) and isinstance(item.key, Literal)]
+    lists = {tuple(traversal(pick.target)) for pick in picks}
+    return (
+        len(items) == len(picks) > 1
+        and len(lists) == 1
+        and lists.pop()[:1] == ("data",)
+        and all(isinstance(p.key, Literal) and p.key.value == i for i, p in enumerate(picks))
+    )
 
 
 def is_fixed_by_provider(origin: Origin) -> bool:

@@ -9,7 +9,7 @@ from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Template, ungroup, walk
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of, collections_in, outline
-from pipeline.terraform.configs.selections import selections_in
+from pipeline.terraform.configs.selections import iterator_of, selections_in
 from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
 
 MAX_QUOTED = 120
@@ -144,18 +144,18 @@ def _map_behind(expr: Expr) -> Expr | None:
 
 def numbered_arguments(declaration: Declaration, keyed: Set[str]) -> list[str]:
     """Return the arguments that use the index for more than an element of the `keyed` addresses."""
-    served = [
-        selection.key
-        for selection in selections_in(declaration)
-        if collections_in(selection.collection) & keyed
-    ]
+    selections = selections_in(declaration)
+    served = [each.key for each in selections if collections_in(each.collection) & keyed]
+    # Under `for_each`, a position is whatever the block selects by, and always part of the key.
+    indexes = {"count.index", "each.key"}
+    indexes |= {"each.value"} & {address_of(each.position) for each in selections}
     spent = {id(node) for key in served for node in walk(key)}
     return sorted(
         {
             name.partition(".")[0]
             for name, argument in declaration.body.all_arguments()
-            for node in (walk(argument.expr) if "count" in argument.text else ())
-            if address_of(node) == "count.index" and id(node) not in spent
+            for node in (walk(argument.expr) if iterator_of(declaration) in argument.text else ())
+            if address_of(node) in indexes and id(node) not in spent
         }
     )
 

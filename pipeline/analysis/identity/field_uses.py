@@ -74,6 +74,15 @@ def each_value_reads(repetition: Repetition) -> Iterator[Dependence]:
                 yield Dependence("pick", repetition.shape, "element", name, tuple(names[2:]))
 
 
+def forces_replacement(schema: ResourceType | None, argument: str) -> bool:
+    """Return whether a change to the argument always replaces, however deeply it is nested."""
+    members = _members(schema, argument)
+    if not members:
+        # An older provider's name for where a resource is placed.
+        return schema is not None and argument in ("zone", "zones", "availability_zone")
+    return members[-1].on_change == "replace"
+
+
 def _members(schema: ResourceType | None, argument: str) -> list[Member]:
     """Return the nested blocks on the way to an argument, then the argument, if known."""
     found: list[Member] = []

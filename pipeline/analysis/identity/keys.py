@@ -22,7 +22,7 @@ from pipeline.terraform.values.secrets import is_secret_name
 FieldPath: TypeAlias = tuple[str | int, ...]
 """The steps from an element to a part of it. Empty for the whole element."""
 
-_NAMING_ARGUMENT = re.compile(r"(^|_)(name|identifier|key|bucket)$")
+_NAMING_ARGUMENT = re.compile(r"(^|_)(name|identifier|key|bucket)$|^metadata\.name$")
 _DESCRIBING_ARGUMENTS = ("tags", "labels", "description", "provisioner", "connection")
 _PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
 _WORDS = r"(^|_)({})(es|s)?(_|$)"

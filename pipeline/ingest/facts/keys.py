@@ -15,6 +15,7 @@ from pipeline.analysis.identity.keys import (
     is_prose,
     is_setting,
 )
+from pipeline.analysis.identity.lookups import looked_up_arguments
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
@@ -26,6 +27,7 @@ from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
 
 _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
+_UNNAMING = ("type", "policy", "policy_document", "content", "user_data", "yaml_body", "manifest")
 
 
 def record(
@@ -38,7 +40,9 @@ def record(
             if source.dependence.role == "pick" and source.block is None
         )
         if reads and repetition.module in own:
-            _record(rows, repetition, list(reads), positions, catalogue)
+            looked_up = looked_up_arguments(repetition.declaration)
+            direct = [read for read in reads if read.argument not in looked_up]
+            _record(rows, repetition, direct or list(reads), positions, catalogue)
 
 
 def record_chosen(rows: Rows, target: Target, key: ChosenKey, with_callers: bool) -> None:
@@ -116,9 +120,9 @@ def _record(
 
 
 def _only_tunes(use: FieldUse) -> bool:
-    """Return whether it feeds a size, a type or the like, which many instances share."""
+    """Return whether it feeds a size, a type or a document, none of which names an instance."""
     name = use.argument.rpartition(".")[2]
-    return not use.in_identity and (name == "type" or is_setting((name,)))
+    return not use.in_identity and (name in _UNNAMING or is_setting((name,)))
 
 
 def _key_paths(

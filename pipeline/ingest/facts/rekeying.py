@@ -12,6 +12,7 @@ from pipeline.analysis.identity.counts import (
     listed_map,
     numbered_arguments,
 )
+from pipeline.analysis.identity.field_uses import each_value_reads, forces_replacement
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.switches import is_switched_by_callers
 from pipeline.analysis.identity.triggers import shared_triggers
@@ -19,13 +20,14 @@ from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import collections_in, outline
+from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
-from pipeline.terraform.lineage.repetitions import Repetition, picked_part
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers.quirks import IDENTIFIERS, is_kept_on_destroy
+from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.model import Value
 
 
@@ -40,7 +42,8 @@ def record(
     for repetition in positions.positional:
         if repetition.module in own:
             is_switched = is_switched_by_callers(lineage, repetition, conventions)
-            _record(rows, repetition, positions, is_switched)
+            schema = lineage.catalogue.resource(repetition.declaration.type)
+            _record(rows, repetition, positions, schema, is_switched)
     shapes = {each.source for found in positions.repetitions for each in found.dependences}
     origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
     places = {(o.repo, o.path, line_of(o), o.name) for o in origins if is_closed(o)}
@@ -49,7 +52,11 @@ def record(
 
 
 def _record(
-    rows: Rows, repetition: Repetition, positions: PositionAnalysis, is_switched: bool
+    rows: Rows,
+    repetition: Repetition,
+    positions: PositionAnalysis,
+    schema: ResourceType | None,
+    is_switched: bool,
 ) -> None:
     module, declaration = repetition.module, repetition.declaration
     parts = count_parts(module, declaration)
@@ -68,6 +75,8 @@ def _record(
         keyed |= collections_in(selected[0])
     elif parts:
         keyed |= parts.measured
+    if declaration.for_each:
+        keyed |= collections_in(declaration.for_each.expr)
     picks = [each.dependence for each in positions.positional[repetition]]
     rows.add(
         "rekeying_facts",
@@ -84,6 +93,7 @@ def _record(
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
         ignored_arguments=" ".join(_ignored_arguments(declaration)) or None,
+        is_replaced=_is_replaced(repetition, picks, leaders, schema),
         shared_triggers=shared_triggers(
             declaration, [each.declaration.address for each in leaders]
         ),
@@ -106,6 +116,28 @@ def _matched(
         if is_same or (parts and parts.listed and counted == {leader.declaration}):
             return leader
     return None
+
+
+def _is_replaced(
+    repetition: Repetition,
+    picks: Sequence[Dependence],
+    leaders: Sequence[Repetition],
+    schema: ResourceType | None,
+) -> bool:
+    """Return whether a shift changes an argument that forces replacement and is not ignored."""
+    declaration = repetition.declaration
+    over = address_of(declaration.for_each.expr) if declaration.for_each else None
+    # A data source is read anew for its new element, so all that it returns shifts.
+    if any(
+        each.declaration.kind == "data" and each.declaration.address == over for each in leaders
+    ):
+        picks = [*picks, *each_value_reads(repetition)]
+    ignored = ignored_paths(declaration)
+    return EVERYTHING not in ignored and any(
+        forces_replacement(schema, each.argument)
+        for each in picks
+        if each.argument and each.argument.partition(".")[0] not in ignored
+    )
 
 
 def _ignored_arguments(declaration: Declaration) -> list[str]:

@@ -6,7 +6,7 @@ CREATE TABLE key_facts (
     fields VARCHAR, -- a JSON list of those that make the key together; empty for the whole element
     argument VARCHAR, -- what the best of them feeds
     identifies BOOLEAN, -- that argument identifies or names the instance
-    is_setting BOOLEAN, -- that argument is a size, a type or the like
+    is_setting BOOLEAN, -- that argument is a size, a type, a document or the like
     obstacle VARCHAR, -- after_apply, sensitive, maybe_secret or maybe_after_apply, if it is no key
     is_validation BOOLEAN, -- the elements are the validation options of a certificate
     is_as_read BOOLEAN -- every element that the block reads has the fields, under these names

@@ -15,6 +15,7 @@ CREATE TABLE rekeying_facts (
     joined_pools VARCHAR, -- those whose instances it selects from after a concat
     reads_only_ids BOOLEAN,
     ignored_arguments VARCHAR, -- those that ignore_changes covers whole
+    is_replaced BOOLEAN, -- an argument that shifts forces replacement, if only one in a nested block
     shared_triggers VARCHAR, -- lists, leaders or other: what triggers hold that all instances share
     is_inert BOOLEAN, -- it is a null_resource with no provisioner
     keeps_objects BOOLEAN -- destroying an instance leaves its remote object in place
