@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
@@ -211,11 +211,17 @@ class _Block:
             self._keys(found, loop)
 
     def _picks(
-        self, loops: set[Iteration], lengths: Iterable[Shape] = (), own: Iteration | None = None
+        self,
+        loops: set[Iteration],
+        lengths: Iterable[Shape] = (),
+        own: Iteration | None = None,
+        doubtful: Collection[Iteration] = (),
     ) -> Iterator[Dependence]:
         for name, marks in self._arguments:
             for mark in marks:
                 if type(mark) is not FromElement or mark.loop not in loops or not (mark.by or own):
+                    continue
+                if mark.loop in doubtful and mark.by and mark.by.how == "index":
                     continue
                 # A map from index to value pins its entries, unless its length is the count: then
                 # removing one means renumbering the rest.
@@ -244,7 +250,10 @@ class _Block:
             for mark in marks
             if type(mark) is FromElement and mark.by and mark.loop in counted
         ]
-        found.dependences += self._picks(counted, own=loop)
+        # Keys that may be a map's are not shown to be positions by what `index` finds elsewhere.
+        doubtful = {position.loop for position in positions if position.how == "maybe"}
+        doubtful -= {position.loop for position in positions if position.how != "maybe"}
+        found.dependences += self._picks(counted, own=loop, doubtful=doubtful)
         # Where the key too is picked from a parallel list, the lists are a table, kept in step.
         tables = {mark.loop for mark in marks if type(mark) is FromElement and mark.by}
         found.dependences += self._values(found, (loops | {loop}) - counted, tables)
