@@ -22,16 +22,28 @@ parts AS (
         coalesce(
             effects.matched_leader, list_filter(words(effects.indexed_blocks), LAMBDA other: other = effects.listed)[1]
         ) AS matched,
-        coalesce(matched, heads.head_address) AS head,
+        (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
+        -- The block to take keys from is one that it reads, however long the chain above that is.
+        coalesce(
+            matched,
+            if(
+                heads.head_address IS NOT NULL AND follows_within_module AND leader.block_kind <> 'data',
+                effects.followed['address'],
+                heads.head_address
+            )
+        ) AS head,
+        list_contains(words(effects.single_list_arguments), keys.argument) IS TRUE AS is_key_of_one_list,
         -- An element of a parallel list is not at hand in a for_each over the counted one.
         (
             keys.is_on_paper AND list_contains(words(effects.numbered_arguments), keys.argument)
-            AND (matched = effects.listed OR NOT list_contains(tied.own_arguments, keys.argument))
+            AND (
+                matched = effects.listed OR NOT list_contains(tied.own_arguments, keys.argument)
+                OR (effects.listed IS NOT NULL AND is_key_of_one_list)
+            )
         ) IS TRUE AS is_key_elsewhere,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
         coalesce(pools.pinned, pool) AS pinned,
         effects.followed IS NULL AND regexp_matches(effects.edited['name'], '^data\.\w+_zones\.') AS is_listed_by_cloud,
-        (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
@@ -54,11 +66,18 @@ parts AS (
             words(effects.numbered_arguments),
             LAMBDA name: NOT (effects.only_follows AND list_contains(effects.arguments, name))
         ) AS numbered,
-        if(
-            numbered = [keys.argument] AND NOT is_key_elsewhere,
-            ' Where ' || keys.argument || ' is made from the index itself,',
-            ' The index also decides ' || nullif(full_listing(numbered), '') || ':'
-        ) || ' store what each instance has today with its key, and read that.' AS keep_values,
+        ' The index also decides ' || nullif(full_listing(numbered), '')
+        || ': store what each instance has today with its key, and read that.' AS keep_values,
+        -- Where the key is the element, the argument that it sets needs no second value.
+        CASE
+            WHEN is_key_elsewhere OR NOT coalesce(list_contains(numbered, keys.argument), FALSE) THEN keep_values
+            ELSE concat(
+                ' The index also decides '
+                || nullif(full_listing(list_filter(numbered, LAMBDA name: name <> keys.argument)), '')
+                || ': store what each instance has today with its key, and read that.',
+                if(is_key_of_one_list, NULL, ' Keep what else the index adds to ' || keys.argument || ' as it is today.')
+            )
+        END AS keep_other_values,
         CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 AND NOT is_key_elsewhere THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
         END AS keyed,
@@ -198,9 +217,12 @@ SELECT
             END,
             ' and add a moved block for each instance.',
             ' Here that is for_each = ' || own_for_each || '.',
-            if(own_for_each IS NULL, keep_gate, NULL), keep_values,
+            if(own_for_each IS NULL, keep_gate, NULL), keep_other_values,
             keep_size,
-            ' Give ' || coalesce(listing(words(indexed_blocks)), head) || ' the same keys, and select by key.'
+            coalesce(
+                ' Give ' || coalesce(listing(words(indexed_blocks)), matched) || ' the same keys, and select by key.',
+                ' Give ' || head || ' stable keys too, and select by key.'
+            )
         )
     END || if(starts_with(expression, '"${'), ' This needs Terraform 0.12.6 or later.', '') AS rekeying
 FROM parts

@@ -15,11 +15,14 @@ SELECT
     coalesce(listing(tied.own_arguments), listing(effects.arguments), 'their settings') AS shifted,
     coalesce(len(coalesce(tied.own_arguments, effects.arguments)) > 1, FALSE) AS shifts_several,
     if(tied.own_arguments IS NULL, NULL, ', and ' || array_to_string(tied.other_lists, ' and ')) AS other_lists,
-    if(
-        edited.kind = 'outside',
-        'When that list loses or gains an element, later instances shift',
-        'Removing or inserting an element shifts all later instances'
-    ) AS shifting,
+    CASE
+        -- Where no list sets the count, the worst may come from any of those that are read.
+        WHEN tied.own_arguments IS NOT NULL AND tied.other_lists IS NOT NULL
+            AND NOT (effects.is_sized_by_list OR effects.is_measured OR effects.effect = 'provision')
+            THEN 'When those lose or gain an element, later instances shift'
+        WHEN edited.kind = 'outside' THEN 'When that list loses or gains an element, later instances shift'
+        ELSE 'Removing or inserting an element shifts all later instances'
+    END AS shifting,
     CASE
         WHEN effects.keeps_objects
             THEN 'Terraform replaces them in its state, though destroying one leaves the object in place.'

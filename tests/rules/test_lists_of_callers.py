@@ -159,7 +159,73 @@ resource "aws_cloudwatch_event_target" "each" {
   rule  = aws_cloudwatch_event_rule.each[count.index].name
 }
 """
+CHAIN = """
+variable "size" { type = number }
+variable "dual" { type = bool }
+variable "on" { type = bool }
+variable "ips" { type = list(string) }
+variable "names" { type = list(string) }
+variable "groups" { type = list(string) }
+variable "addresses" { type = list(string) }
+resource "aws_network_interface" "admin" {
+  count      = var.dual ? var.size : 0
+  private_ip = var.ips[count.index]
+  subnet_id  = var.names[count.index]
+}
+resource "aws_network_interface" "main" {
+  count      = var.size
+  private_ip = var.ips[count.index]
+  subnet_id  = var.names[count.index]
+}
+resource "acme_server" "node" {
+  count = var.size
+  admin = try(aws_network_interface.admin[count.index].id, null)
+  main  = aws_network_interface.main[count.index].id
+}
+resource "acme_agent" "node" {
+  count  = var.on ? (var.dual ? var.size : 0) : 0
+  server = acme_server.node[count.index].id
+}
+resource "azurerm_availability_set" "parallel" {
+  count                        = length(var.groups)
+  name                         = var.names[count.index]
+  proximity_placement_group_id = var.groups[count.index]
+}
+resource "azurerm_network_interface" "numbered" {
+  count = var.size
+  name  = var.names[count.index]
+  ip_configuration { private_ip_address = var.addresses[count.index] }
+}
+"""
+FIELDS = """
+variable "servers" { type = number }
+variable "disks" { type = list(object({ suffix = string })) }
+variable "records" { type = list(object({ name = string, type = string })) }
+variable "volumes" {}
+variable "order" { type = map(list(string)) }
+locals {
+  devices = ["/dev/sdf", "/dev/sdg"]
+  disks = flatten([
+    for server in range(var.servers) : [for d in var.disks : { server = server, suffix = d.suffix }]
+  ])
+}
+resource "azurerm_managed_disk" "product" {
+  count = length(local.disks)
+  name  = "${local.disks[count.index].server}-${local.disks[count.index].suffix}"
+}
+resource "acme_dns_record" "typed" {
+  count = length(var.records)
+  name  = var.records[count.index].name
+  type  = var.records[count.index].type
+}
+resource "aws_volume_attachment" "slotted" {
+  for_each    = { for name, volume in var.volumes : name => volume }
+  device_name = local.devices[index(var.order[each.value.server], each.key)]
+}
+"""
 MODULES = {
+    "chain": CHAIN,
+    "fields": FIELDS,
     "unseen": UNSEEN,
     "inner": INNER,
     "records": RECORDS,
@@ -244,3 +310,39 @@ def test_a_follower_of_a_single_element_is_low(found):
     row = found("resting", "aws_cloudwatch_event_target.each")
     assert row["severity"] == "low"
     assert row["message"].endswith("Today the list has one element, so nothing can shift yet.")
+
+
+def test_keys_come_from_the_leader_that_has_no_further_condition(found):
+    advice = found("chain", "acme_server.node")["advice"]
+    assert "use for_each = aws_network_interface.main here" in advice
+
+
+def test_keys_come_from_the_block_that_is_read_and_not_from_the_top_of_the_chain(found):
+    assert found("chain", "acme_agent.node")["advice"].startswith("Give acme_server.node stable")
+
+
+def test_a_key_from_one_list_is_not_spelled_over_another(found):
+    advice = found("chain", "azurerm_availability_set.parallel")["advice"]
+    assert not ("which sets name" in advice and "for item in var.groups" in advice)
+
+
+def test_what_the_key_sets_needs_no_second_value(found):
+    row = found("chain", "azurerm_network_interface.numbered")
+    assert "When those lose or gain an element" in row["message"]
+    assert "sets name, and" in row["advice"]
+    assert "The index also decides ip_configuration:" in row["advice"]
+
+
+@pytest.mark.parametrize(
+    ("address", "fields"),
+    [
+        ("azurerm_managed_disk.product", "server and suffix"),
+        ("acme_dns_record.typed", "name and type"),
+    ],
+)
+def test_fields_that_identify_only_together_make_one_key(found, address, fields):
+    assert f"the element's {fields} together" in found("fields", address)["advice"]
+
+
+def test_a_slot_that_index_picks_is_no_position_in_the_keys(found):
+    assert found("fields", "aws_volume_attachment.slotted") is None

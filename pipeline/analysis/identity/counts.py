@@ -122,6 +122,22 @@ def _is_minimum(expr: Expr) -> bool:
     return isinstance(expr, Call) and expr.name == "min"
 
 
+def conditions(module: Module, declaration: Declaration) -> set[object]:
+    """Return what must all hold for the block to have instances, in a form that can be compared."""
+    parts = count_parts(module, declaration)
+    if parts is None or parts.gate is None:
+        return set()
+    test = parts.gate.condition.expr
+    return set(map(outline, _conjuncts(test))) if parts.gate.wanted else {("!", outline(test))}
+
+
+def _conjuncts(test: Expr) -> list[Expr]:
+    match test := _bare(test):
+        case Binary("&&", left, right):
+            return _conjuncts(left) + _conjuncts(right)
+    return [test]
+
+
 def listed_map(declaration: Declaration, parts: CountParts | None) -> WrittenExpression | None:
     """Return the one map whose `keys` or `values` it selects from, unless it counts another."""
     found = {
@@ -157,6 +173,15 @@ def numbered_arguments(declaration: Declaration, keyed: Set[str]) -> list[str]:
             for node in (walk(argument.expr) if iterator_of(declaration) in argument.text else ())
             if address_of(node) in indexes and id(node) not in spent
         }
+    )
+
+
+def single_list_arguments(declaration: Declaration) -> list[str]:
+    """Return the arguments that use the index for nothing but an element of one list."""
+    lists = {frozenset(collections_in(each.collection)) for each in selections_in(declaration)}
+    numbered = set(numbered_arguments(declaration, set()))
+    return sorted(
+        {name for each in lists for name in numbered - set(numbered_arguments(declaration, each))}
     )
 
 

@@ -66,7 +66,8 @@ def _record(
 ) -> None:
     declaration = repetition.declaration
     schema = catalogue.resource(declaration.type) if declaration.type else None
-    uses = dict(zip(reads, field_uses(reads, schema, as_written=True), strict=True))
+    written = field_uses(reads, schema, as_written=not _is_product(reads))
+    uses = dict(zip(reads, written, strict=True))
     rankings = {
         source: KeyRanking([use for read, use in uses.items() if read.source is source], [source])
         for source in {read.source for read in reads}
@@ -101,6 +102,11 @@ def _record(
     }
     usable = [each for each in own.values() if obstacles[each] <= {"maybe_after_apply"}]
     paths = [use.path] if obstacles[use] else _key_paths(use, usable, ranking, best)
+    if "_record" in declaration.type and paths == [use.path] and use.path:
+        # One name may have records of several types.
+        paths += {each.path for each in usable if each.argument == "type" and each.path} - {
+            use.path
+        }
     obstacle = next((each for each in _OBSTACLES if each in obstacles[use]), None)
     if validated := _validation_key(best, positions):
         paths, obstacle = [(validated,)], None
@@ -117,6 +123,15 @@ def _record(
         is_validation=bool(validated),
         is_as_read=is_as_read and not _has_defaults(repetition, paths),
     )
+
+
+def _is_product(reads: list[Dependence]) -> bool:
+    """Return whether the fields that are read come from plain values and from objects alike.
+
+    Such elements are made from several lists, so only the names that the block reads fit them all.
+    """
+    kinds = {(read.source, bool(picked_part(read)[0])) for read in reads if read.path}
+    return len(kinds) > len({source for source, _ in kinds})
 
 
 def _only_tunes(use: FieldUse) -> bool:

@@ -7,10 +7,12 @@ from collections.abc import Collection, Sequence
 from pipeline.analysis.identity.closed_lists import is_closed
 from pipeline.analysis.identity.counts import (
     CountParts,
+    conditions,
     count_parts,
     indexed_blocks,
     listed_map,
     numbered_arguments,
+    single_list_arguments,
 )
 from pipeline.analysis.identity.field_uses import each_value_reads, forces_replacement
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
@@ -64,7 +66,9 @@ def _record(
     leaders = [each for each in positions.leaders[repetition] if each.module is module]
     selected = [selection.collection for selection in selections_in(declaration)]
     is_read = listed and outline(listed.expr) in map(outline, selected)
-    indexed, matched = indexed_blocks(module, declaration), _matched(repetition, parts, leaders)
+    direct = {source.block for source in positions.positional[repetition]}
+    indexed = indexed_blocks(module, declaration)
+    matched = _matched(repetition, parts, [each for each in leaders if each.declaration in direct])
     keyed = {*indexed, *(each.declaration.address for each in leaders)}
     reads_one_list = len({outline(each) for each in selected}) == 1
     if mapped := listed_map(declaration, parts):
@@ -90,6 +94,7 @@ def _record(
         matched_leader=matched.declaration.address if matched else None,
         indexed_blocks=" ".join(indexed) or None,
         numbered_arguments=" ".join(numbered_arguments(declaration, keyed)) or None,
+        single_list_arguments=" ".join(single_list_arguments(declaration)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
         ignored_arguments=" ".join(_ignored_arguments(declaration)) or None,
@@ -108,7 +113,12 @@ _IDS = [(name,) for name in IDENTIFIERS]
 def _matched(
     repetition: Repetition, parts: CountParts | None, leaders: Sequence[Repetition]
 ) -> Repetition | None:
-    """Return the nearest leader that has as many instances as the block with its gate open."""
+    """Return a leader that has as many instances as the block with its gate open.
+
+    One with a condition that the block lacks may have none, so it comes last.
+    """
+    own = conditions(repetition.module, repetition.declaration)
+    leaders = sorted(leaders, key=lambda each: not conditions(each.module, each.declaration) <= own)
     counted = {o.declaration for each in drivers(repetition) for o, _ in each.source.routes()}
     for leader in leaders if parts else ():
         theirs = count_parts(leader.module, leader.declaration)

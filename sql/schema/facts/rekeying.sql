@@ -12,6 +12,7 @@ CREATE TABLE rekeying_facts (
     matched_leader VARCHAR, -- a block that it follows, and has one instance for each of
     indexed_blocks VARCHAR, -- the counted blocks that it selects from by its index
     numbered_arguments VARCHAR, -- those that use the index for more than that list or a block
+    single_list_arguments VARCHAR, -- those that use it only for an element of any one list
     joined_pools VARCHAR, -- those whose instances it selects from after a concat
     reads_only_ids BOOLEAN,
     ignored_arguments VARCHAR, -- those that ignore_changes covers whole
