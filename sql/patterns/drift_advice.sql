@@ -137,6 +137,13 @@ SELECT
         WHEN is_unedited
             THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
                 || ' so keep the count. Waive the finding if the list never changes.'
+        WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
+            AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.')
+            THEN concat(
+                'The elements of ', edited.name, ' are known only after apply, so they cannot be keys. Key ',
+                followed.address, ' by names that are written in the configuration, and have it find each',
+                ' by a filter. Then use for_each over it here, with a moved block for each instance.', keep_gate
+            )
         WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
             THEN concat(
                 'Use for_each keyed by the map''s keys, which is for_each = ', listed_map,
@@ -198,7 +205,7 @@ SELECT
                 'Do not use the element', '''s ' || keys.fields[1], ' as a key: it ',
                 keys.unusable_because, '. Make the collection a map whose keys are names written in',
                 ' the configuration, use for_each over that, and add a moved block for each instance.',
-                keep_gate, keep_values
+                keep_gate, keep_other_values
             )
         ELSE concat(
             if(keys.is_added, 'Write a name for each element in the configuration, use', 'Use'),

@@ -1,5 +1,6 @@
--- One row per repetition that takes positions only from other blocks, with how far their shifts
--- reach it. It is_untouched if they cannot, and is_contingent if no block that it reads is surely replaced.
+-- One row per repetition that takes positions from other blocks, with how far their shifts reach it.
+-- It is_untouched if they cannot and it reads no list. It is_contingent if no block that it reads is
+-- surely replaced, and any list that it reads feeds only a provisioner.
 WITH heads AS (
     SELECT
         repetition_id,
@@ -29,10 +30,15 @@ leaders AS (
 
 SELECT
     subjects.repetition_id,
-    bool_and((leaders.is_switched OR (subjects.reads_only_ids AND leaders.keeps_ids)) IS TRUE) AS is_untouched,
-    bool_and((leaders.keeps_ids OR leaders.on_change <> 'replace') IS TRUE) AS is_contingent
+    bool_and((subjects.only_follows AND (leaders.is_switched OR (subjects.reads_only_ids AND leaders.keeps_ids))) IS TRUE)
+        AS is_untouched,
+    bool_and((
+        leaders.keeps_ids OR leaders.on_change <> 'replace'
+        OR (NOT subjects.only_follows AND top_argument(sources.argument) IN ('provisioner', 'connection'))
+    ) IS TRUE) AS is_contingent
 FROM drift_subjects AS subjects
 INNER JOIN positional_sources AS sources ON subjects.repetition_id = sources.repetition_id
 LEFT JOIN leaders ON sources.origin_repetition_id = leaders.repetition_id
 WHERE subjects.only_follows
+    OR (subjects.followed IS NOT NULL AND subjects.on_change = 'replace' AND NOT subjects.is_call)
 GROUP BY subjects.repetition_id

@@ -26,6 +26,9 @@ SELECT
     CASE
         WHEN effects.keeps_objects
             THEN 'Terraform replaces them in its state, though destroying one leaves the object in place.'
+        WHEN effects.effect = 'replace' AND list_contains(words(removal.updated_types), effects.type)
+            AND NOT list_contains(words(removal.replaced_types), effects.type)
+            THEN 'Terraform updates each in place with another''s settings, and replaces blocks that follow them.'
         WHEN effects.effect = 'replace' THEN concat(
             'Terraform destroys and recreates them',
             if(effects.is_contingent, ' if that changes what they read', ''),
@@ -82,6 +85,9 @@ SELECT
         WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')
         WHEN removal.is_known
             THEN ' How many instances that affects is not known: only examples give it values.'
+        -- The reason would deny the list that the finding names.
+        WHEN edited.kind IN ('literal', 'file') AND removal.unknown_reason LIKE 'no list that is written out%'
+            THEN ' How many instances that affects is not known.'
         ELSE concat(
             ' How many instances that affects is not known',
             ': ' || coalesce(removal.unknown_reason, effects.unfollowed_because), '.'

@@ -6,7 +6,8 @@ WHERE
     AND sources.can_shift
     AND sources.repetition_id NOT IN (
         SELECT repeated.repetition_id FROM classified_repetitions AS repeated
-        WHERE repeated.pattern <> 'keyed'
+        -- Where the keys may be positions too, the value shifts in either case.
+        WHERE (repeated.pattern <> 'keyed' AND (repeated.pattern <> 'unresolved' OR repeated.gap IS NOT NULL))
             -- Terraform refuses a list here, so each.key is never a position in one.
             OR (repeated.construct = 'for_each' AND repeated.certain_kind = 'list')
     )

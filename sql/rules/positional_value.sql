@@ -27,4 +27,4 @@ SELECT
     )) AS advice
 FROM drift_wording
 LEFT JOIN call_wording AS on_call USING (repetition_id)
-WHERE pattern = 'keyed'
+WHERE pattern IN ('keyed', 'unresolved')

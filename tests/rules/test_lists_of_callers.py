@@ -223,7 +223,55 @@ resource "aws_volume_attachment" "slotted" {
   device_name = local.devices[index(var.order[each.value.server], each.key)]
 }
 """
+FOLLOWERS = """
+provider "aws" {}
+variable "ips" { type = list(string) }
+locals {
+  public  = ["10.0.1.0/24", "10.0.2.0/24"]
+  private = ["10.0.3.0/24", "10.0.4.0/24"]
+}
+resource "aws_subnet" "public" {
+  count      = length(local.public)
+  cidr_block = local.public[count.index]
+}
+resource "aws_nat_gateway" "out" {
+  count     = length(local.public)
+  subnet_id = aws_subnet.public[count.index].id
+}
+resource "aws_route_table" "private" {
+  count = length(local.private)
+  route { nat_gateway_id = aws_nat_gateway.out[count.index].id }
+}
+resource "aws_subnet" "private" {
+  count      = length(local.private)
+  cidr_block = local.private[count.index]
+}
+resource "aws_route_table_association" "private" {
+  count          = length(local.private)
+  subnet_id      = aws_subnet.private[count.index].id
+  route_table_id = aws_route_table.private[count.index].id
+}
+resource "aws_vpc_endpoint" "s3" {}
+data "aws_network_interface" "endpoint" {
+  count = length(var.ips)
+  id    = tolist(aws_vpc_endpoint.s3.network_interface_ids)[count.index]
+}
+resource "aws_lb_target_group_attachment" "endpoint" {
+  count     = length(var.ips)
+  target_id = data.aws_network_interface.endpoint[count.index].private_ip
+}
+resource "acme_server" "node" {
+  count   = length(var.ips)
+  address = var.ips[count.index]
+}
+resource "null_resource" "setup" {
+  count    = length(var.ips)
+  triggers = { id = acme_server.node[count.index].id }
+  provisioner "local-exec" { command = var.ips[count.index] }
+}
+"""
 MODULES = {
+    "followers": FOLLOWERS,
     "chain": CHAIN,
     "fields": FIELDS,
     "unseen": UNSEEN,
@@ -243,7 +291,9 @@ def found(tmp_path_factory):
     write_files(folder / "repo", {f"{name}/main.tf": text for name, text in MODULES.items()})
     audit = Audit(folder)
     audit.run(folder / "repo", "--no-history", "--jobs", "1")
-    rows = audit.objects("SELECT * FROM findings WHERE rule IN ('index-drift', 'positional-key')")
+    rows = audit.objects(
+        "SELECT * FROM findings WHERE rule IN ('index-drift', 'positional-key', 'positional-value')"
+    )
     by_place = {(row["module_dir"], row["address"]): row for row in rows}
     return lambda *place: by_place.get(place)
 
@@ -345,4 +395,20 @@ def test_fields_that_identify_only_together_make_one_key(found, address, fields)
 
 
 def test_a_slot_that_index_picks_is_no_position_in_the_keys(found):
-    assert found("fields", "aws_volume_attachment.slotted") is None
+    row = found("fields", "aws_volume_attachment.slotted")
+    assert (row["rule"], row["collection"]) == ("positional-value", "var.order[*]")
+
+
+def test_a_block_that_is_only_updated_is_not_said_to_be_recreated(found):
+    message = found("followers", "aws_route_table.private")["message"]
+    assert "updates each in place with another's settings, and replaces blocks that" in message
+
+
+def test_what_a_provider_lists_is_not_advised_as_keys_of_a_data_source(found):
+    advice = found("followers", "aws_lb_target_group_attachment.endpoint")["advice"]
+    assert advice.startswith("The elements of aws_vpc_endpoint.s3.network_interface_ids are known")
+
+
+def test_a_list_that_feeds_only_a_provisioner_makes_no_replacement_sure(found):
+    message = found("followers", "null_resource.setup")["message"]
+    assert "destroys and recreates them if that changes what they read" in message

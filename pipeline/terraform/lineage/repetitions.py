@@ -256,7 +256,7 @@ class _Block:
         found.dependences += self._picks(counted, own=loop, doubtful=doubtful)
         # Where the key too is picked from a parallel list, the lists are a table, kept in step.
         tables = {mark.loop for mark in marks if type(mark) is FromElement and mark.by}
-        found.dependences += self._values(found, (loops | {loop}) - counted, tables)
+        found.dependences += self._values(found, (loops | {loop}) - (counted - doubtful), tables)
 
     def _written_positions(self, key_marks: Marks, own: Iteration) -> set[Iteration]:
         """Return the loops over numbers that are written out, if they are keys and indexes."""
