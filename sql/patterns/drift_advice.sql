@@ -22,15 +22,28 @@ parts AS (
         coalesce(
             effects.matched_leader, list_filter(words(effects.indexed_blocks), LAMBDA other: other = effects.listed)[1]
         ) AS matched,
-        coalesce(matched, heads.head_address) AS head,
+        (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
+        -- The block to take keys from is one that it reads, however long the chain above that is.
+        coalesce(
+            matched,
+            if(
+                heads.head_address IS NOT NULL AND follows_within_module AND leader.block_kind <> 'data',
+                effects.followed['address'],
+                heads.head_address
+            )
+        ) AS head,
+        list_contains(words(effects.single_list_arguments), keys.argument) IS TRUE AS is_key_of_one_list,
         -- An element of a parallel list is not at hand in a for_each over the counted one.
         (
             keys.is_on_paper AND list_contains(words(effects.numbered_arguments), keys.argument)
-            AND (matched = effects.listed OR NOT list_contains(tied.own_arguments, keys.argument))
+            AND (
+                matched = effects.listed OR NOT list_contains(tied.own_arguments, keys.argument)
+                OR (effects.listed IS NOT NULL AND is_key_of_one_list)
+            )
         ) IS TRUE AS is_key_elsewhere,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
         coalesce(pools.pinned, pool) AS pinned,
-        (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
+        effects.followed IS NULL AND regexp_matches(effects.edited['name'], '^data\.\w+_zones\.') AS is_listed_by_cloud,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool,
         if(contains(effects.gate, '?'), '(' || effects.gate || ')', effects.gate) AS test,
@@ -49,11 +62,22 @@ parts AS (
             AND (NOT effects.is_sized_by_list OR effects.is_capped OR contains(effects.expression, 'min('))
             THEN ' Leave out any elements that the count does not reach.'
         END AS keep_size,
-        ' The index also decides ' || nullif(full_listing(list_filter(
+        list_filter(
             words(effects.numbered_arguments),
             LAMBDA name: NOT (effects.only_follows AND list_contains(effects.arguments, name))
-        )), '')
+        ) AS numbered,
+        ' The index also decides ' || nullif(full_listing(numbered), '')
         || ': store what each instance has today with its key, and read that.' AS keep_values,
+        -- Where the key is the element, the argument that it sets needs no second value.
+        CASE
+            WHEN is_key_elsewhere OR NOT coalesce(list_contains(numbered, keys.argument), FALSE) THEN keep_values
+            ELSE concat(
+                ' The index also decides '
+                || nullif(full_listing(list_filter(numbered, LAMBDA name: name <> keys.argument)), '')
+                || ': store what each instance has today with its key, and read that.',
+                if(is_key_of_one_list, NULL, ' Keep what else the index adds to ' || keys.argument || ' as it is today.')
+            )
+        END AS keep_other_values,
         CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 AND NOT is_key_elsewhere THEN
             '{ for item in ' || effects.listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
         END AS keyed,
@@ -113,6 +137,13 @@ SELECT
         WHEN is_unedited
             THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
                 || ' so keep the count. Waive the finding if the list never changes.'
+        WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
+            AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.')
+            THEN concat(
+                'The elements of ', edited.name, ' are known only after apply, so they cannot be keys. Key ',
+                followed.address, ' by names that are written in the configuration, and have it find each',
+                ' by a filter. Then use for_each over it here, with a moved block for each instance.', keep_gate
+            )
         WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
             THEN concat(
                 'Use for_each keyed by the map''s keys, which is for_each = ', listed_map,
@@ -136,6 +167,7 @@ SELECT
                 ),
                 ', with a moved block for each instance.',
                 if(following_for_each IS NULL, keep_gate, NULL), keep_values,
+                if(has_own_list AND NOT only_follows, ' Look up the element of ' || listed || ' by that key too.', NULL),
                 ' Give ' || listing(list_filter(words(indexed_blocks), LAMBDA other: other <> head))
                 || ' the same keys, and select by key.'
             )
@@ -156,6 +188,7 @@ SELECT
             -- Rules that each have a group of their own may well share a port.
             OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
             THEN concat(
+                if(is_listed_by_cloud, 'Write out what ' || edited.name || ' gives today, and stop reading it. ', NULL),
                 'Key the instances by a name that is written in the configuration: use for_each over a map',
                 ' from name to what each has today, and add a moved block for each instance.', keep_gate,
                 ' Give ' || listing(words(indexed_blocks)) || ' the same keys, and select by key.'
@@ -172,7 +205,7 @@ SELECT
                 'Do not use the element', '''s ' || keys.fields[1], ' as a key: it ',
                 keys.unusable_because, '. Make the collection a map whose keys are names written in',
                 ' the configuration, use for_each over that, and add a moved block for each instance.',
-                keep_gate, keep_values
+                keep_gate, keep_other_values
             )
         ELSE concat(
             if(keys.is_added, 'Write a name for each element in the configuration, use', 'Use'),
@@ -191,9 +224,12 @@ SELECT
             END,
             ' and add a moved block for each instance.',
             ' Here that is for_each = ' || own_for_each || '.',
-            if(own_for_each IS NULL, keep_gate, NULL), keep_values,
+            if(own_for_each IS NULL, keep_gate, NULL), keep_other_values,
             keep_size,
-            ' Give ' || coalesce(listing(words(indexed_blocks)), head) || ' the same keys, and select by key.'
+            coalesce(
+                ' Give ' || coalesce(listing(words(indexed_blocks)), matched) || ' the same keys, and select by key.',
+                ' Give ' || head || ' stable keys too, and select by key.'
+            )
         )
     END || if(starts_with(expression, '"${'), ' This needs Terraform 0.12.6 or later.', '') AS rekeying
 FROM parts

@@ -9,7 +9,7 @@ from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Template, ungroup, walk
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of, collections_in, outline
-from pipeline.terraform.configs.selections import selections_in
+from pipeline.terraform.configs.selections import iterator_of, selections_in
 from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
 
 MAX_QUOTED = 120
@@ -122,6 +122,22 @@ def _is_minimum(expr: Expr) -> bool:
     return isinstance(expr, Call) and expr.name == "min"
 
 
+def conditions(module: Module, declaration: Declaration) -> set[object]:
+    """Return what must all hold for the block to have instances, in a form that can be compared."""
+    parts = count_parts(module, declaration)
+    if parts is None or parts.gate is None:
+        return set()
+    test = parts.gate.condition.expr
+    return set(map(outline, _conjuncts(test))) if parts.gate.wanted else {("!", outline(test))}
+
+
+def _conjuncts(test: Expr) -> list[Expr]:
+    match test := _bare(test):
+        case Binary("&&", left, right):
+            return _conjuncts(left) + _conjuncts(right)
+    return [test]
+
+
 def listed_map(declaration: Declaration, parts: CountParts | None) -> WrittenExpression | None:
     """Return the one map whose `keys` or `values` it selects from, unless it counts another."""
     found = {
@@ -144,19 +160,28 @@ def _map_behind(expr: Expr) -> Expr | None:
 
 def numbered_arguments(declaration: Declaration, keyed: Set[str]) -> list[str]:
     """Return the arguments that use the index for more than an element of the `keyed` addresses."""
-    served = [
-        selection.key
-        for selection in selections_in(declaration)
-        if collections_in(selection.collection) & keyed
-    ]
+    selections = selections_in(declaration)
+    served = [each.key for each in selections if collections_in(each.collection) & keyed]
+    # Under `for_each`, a position is whatever the block selects by, and always part of the key.
+    indexes = {"count.index", "each.key"}
+    indexes |= {"each.value"} & {address_of(each.position) for each in selections}
     spent = {id(node) for key in served for node in walk(key)}
     return sorted(
         {
             name.partition(".")[0]
             for name, argument in declaration.body.all_arguments()
-            for node in (walk(argument.expr) if "count" in argument.text else ())
-            if address_of(node) == "count.index" and id(node) not in spent
+            for node in (walk(argument.expr) if iterator_of(declaration) in argument.text else ())
+            if address_of(node) in indexes and id(node) not in spent
         }
+    )
+
+
+def single_list_arguments(declaration: Declaration) -> list[str]:
+    """Return the arguments that use the index for nothing but an element of one list."""
+    lists = {frozenset(collections_in(each.collection)) for each in selections_in(declaration)}
+    numbered = set(numbered_arguments(declaration, set()))
+    return sorted(
+        {name for each in lists for name in numbered - set(numbered_arguments(declaration, each))}
     )
 
 

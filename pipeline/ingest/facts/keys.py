@@ -15,6 +15,7 @@ from pipeline.analysis.identity.keys import (
     is_prose,
     is_setting,
 )
+from pipeline.analysis.identity.lookups import looked_up_arguments
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
@@ -26,6 +27,7 @@ from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
 
 _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
+_UNNAMING = ("type", "policy", "policy_document", "content", "user_data", "yaml_body", "manifest")
 
 
 def record(
@@ -38,7 +40,9 @@ def record(
             if source.dependence.role == "pick" and source.block is None
         )
         if reads and repetition.module in own:
-            _record(rows, repetition, list(reads), positions, catalogue)
+            looked_up = looked_up_arguments(repetition.declaration)
+            direct = [read for read in reads if read.argument not in looked_up]
+            _record(rows, repetition, direct or list(reads), positions, catalogue)
 
 
 def record_chosen(rows: Rows, target: Target, key: ChosenKey, with_callers: bool) -> None:
@@ -62,7 +66,8 @@ def _record(
 ) -> None:
     declaration = repetition.declaration
     schema = catalogue.resource(declaration.type) if declaration.type else None
-    uses = dict(zip(reads, field_uses(reads, schema, as_written=True), strict=True))
+    written = field_uses(reads, schema, as_written=not _is_product(reads))
+    uses = dict(zip(reads, written, strict=True))
     rankings = {
         source: KeyRanking([use for read, use in uses.items() if read.source is source], [source])
         for source in {read.source for read in reads}
@@ -97,6 +102,11 @@ def _record(
     }
     usable = [each for each in own.values() if obstacles[each] <= {"maybe_after_apply"}]
     paths = [use.path] if obstacles[use] else _key_paths(use, usable, ranking, best)
+    if "_record" in declaration.type and paths == [use.path] and use.path:
+        # One name may have records of several types.
+        paths += {each.path for each in usable if each.argument == "type" and each.path} - {
+            use.path
+        }
     obstacle = next((each for each in _OBSTACLES if each in obstacles[use]), None)
     if validated := _validation_key(best, positions):
         paths, obstacle = [(validated,)], None
@@ -115,10 +125,19 @@ def _record(
     )
 
 
+def _is_product(reads: list[Dependence]) -> bool:
+    """Return whether the fields that are read come from plain values and from objects alike.
+
+    Such elements are made from several lists, so only the names that the block reads fit them all.
+    """
+    kinds = {(read.source, bool(picked_part(read)[0])) for read in reads if read.path}
+    return len(kinds) > len({source for source, _ in kinds})
+
+
 def _only_tunes(use: FieldUse) -> bool:
-    """Return whether it feeds a size, a type or the like, which many instances share."""
+    """Return whether it feeds a size, a type or a document, none of which names an instance."""
     name = use.argument.rpartition(".")[2]
-    return not use.in_identity and (name == "type" or is_setting((name,)))
+    return not use.in_identity and (name in _UNNAMING or is_setting((name,)))
 
 
 def _key_paths(

@@ -7,11 +7,14 @@ from collections.abc import Collection, Sequence
 from pipeline.analysis.identity.closed_lists import is_closed
 from pipeline.analysis.identity.counts import (
     CountParts,
+    conditions,
     count_parts,
     indexed_blocks,
     listed_map,
     numbered_arguments,
+    single_list_arguments,
 )
+from pipeline.analysis.identity.field_uses import each_value_reads, forces_replacement
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.switches import is_switched_by_callers
 from pipeline.analysis.identity.triggers import shared_triggers
@@ -19,13 +22,14 @@ from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import collections_in, outline
+from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
-from pipeline.terraform.lineage.repetitions import Repetition, picked_part
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers.quirks import IDENTIFIERS, is_kept_on_destroy
+from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.model import Value
 
 
@@ -40,7 +44,8 @@ def record(
     for repetition in positions.positional:
         if repetition.module in own:
             is_switched = is_switched_by_callers(lineage, repetition, conventions)
-            _record(rows, repetition, positions, is_switched)
+            schema = lineage.catalogue.resource(repetition.declaration.type)
+            _record(rows, repetition, positions, schema, is_switched)
     shapes = {each.source for found in positions.repetitions for each in found.dependences}
     origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
     places = {(o.repo, o.path, line_of(o), o.name) for o in origins if is_closed(o)}
@@ -49,7 +54,11 @@ def record(
 
 
 def _record(
-    rows: Rows, repetition: Repetition, positions: PositionAnalysis, is_switched: bool
+    rows: Rows,
+    repetition: Repetition,
+    positions: PositionAnalysis,
+    schema: ResourceType | None,
+    is_switched: bool,
 ) -> None:
     module, declaration = repetition.module, repetition.declaration
     parts = count_parts(module, declaration)
@@ -57,7 +66,9 @@ def _record(
     leaders = [each for each in positions.leaders[repetition] if each.module is module]
     selected = [selection.collection for selection in selections_in(declaration)]
     is_read = listed and outline(listed.expr) in map(outline, selected)
-    indexed, matched = indexed_blocks(module, declaration), _matched(repetition, parts, leaders)
+    direct = {source.block for source in positions.positional[repetition]}
+    indexed = indexed_blocks(module, declaration)
+    matched = _matched(repetition, parts, [each for each in leaders if each.declaration in direct])
     keyed = {*indexed, *(each.declaration.address for each in leaders)}
     reads_one_list = len({outline(each) for each in selected}) == 1
     if mapped := listed_map(declaration, parts):
@@ -68,6 +79,8 @@ def _record(
         keyed |= collections_in(selected[0])
     elif parts:
         keyed |= parts.measured
+    if declaration.for_each:
+        keyed |= collections_in(declaration.for_each.expr)
     picks = [each.dependence for each in positions.positional[repetition]]
     rows.add(
         "rekeying_facts",
@@ -81,9 +94,11 @@ def _record(
         matched_leader=matched.declaration.address if matched else None,
         indexed_blocks=" ".join(indexed) or None,
         numbered_arguments=" ".join(numbered_arguments(declaration, keyed)) or None,
+        single_list_arguments=" ".join(single_list_arguments(declaration)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
         ignored_arguments=" ".join(_ignored_arguments(declaration)) or None,
+        is_replaced=_is_replaced(repetition, picks, leaders, schema),
         shared_triggers=shared_triggers(
             declaration, [each.declaration.address for each in leaders]
         ),
@@ -98,7 +113,12 @@ _IDS = [(name,) for name in IDENTIFIERS]
 def _matched(
     repetition: Repetition, parts: CountParts | None, leaders: Sequence[Repetition]
 ) -> Repetition | None:
-    """Return the nearest leader that has as many instances as the block with its gate open."""
+    """Return a leader that has as many instances as the block with its gate open.
+
+    One with a condition that the block lacks may have none, so it comes last.
+    """
+    own = conditions(repetition.module, repetition.declaration)
+    leaders = sorted(leaders, key=lambda each: not conditions(each.module, each.declaration) <= own)
     counted = {o.declaration for each in drivers(repetition) for o, _ in each.source.routes()}
     for leader in leaders if parts else ():
         theirs = count_parts(leader.module, leader.declaration)
@@ -106,6 +126,28 @@ def _matched(
         if is_same or (parts and parts.listed and counted == {leader.declaration}):
             return leader
     return None
+
+
+def _is_replaced(
+    repetition: Repetition,
+    picks: Sequence[Dependence],
+    leaders: Sequence[Repetition],
+    schema: ResourceType | None,
+) -> bool:
+    """Return whether a shift changes an argument that forces replacement and is not ignored."""
+    declaration = repetition.declaration
+    over = address_of(declaration.for_each.expr) if declaration.for_each else None
+    # A data source is read anew for its new element, so all that it returns shifts.
+    if any(
+        each.declaration.kind == "data" and each.declaration.address == over for each in leaders
+    ):
+        picks = [*picks, *each_value_reads(repetition)]
+    ignored = ignored_paths(declaration)
+    return EVERYTHING not in ignored and any(
+        forces_replacement(schema, each.argument)
+        for each in picks
+        if each.argument and each.argument.partition(".")[0] not in ignored
+    )
 
 
 def _ignored_arguments(declaration: Declaration) -> list[str]:
