@@ -164,6 +164,9 @@ class ModuleUsage:
 
         Users also list applied folders, such as sandboxes, among the config's low-priority paths.
         """
+        return self.once(ModuleUsage._is_example, folder)
+
+    def _is_example(self, folder: str) -> bool:
         if not self.conventions.is_example(folder):
             return False
         return folder not in self._called_for_real and not self._is_applied(folder)

@@ -13,9 +13,10 @@ from pipeline.analysis.settings import Settings
 from pipeline.fix.other_repositories import CallingRepository, OtherRepositories
 from pipeline.sources.modules.resolver import ModuleResolver
 from pipeline.sources.snapshot import Snapshot
-from pipeline.sources.tree import Tree, Unreadable, folder_of
+from pipeline.sources.tree import Tree, Unreadable, folder_of, join
 from pipeline.terraform.configs.loader import Loader, is_configuration
 from pipeline.terraform.configs.model import Module
+from pipeline.terraform.roots.callers import sources_in_modules
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 from pipeline.terraform.roots.terragrunt.config import Unit
 from pipeline.terraform.roots.terragrunt.sources import module_of, source_of
@@ -76,18 +77,34 @@ def _calling_groups(project: Project, words: Set[str], called: Set[str]) -> Iter
 
 
 def _mentioning(tree: Tree, words: Set[str]) -> set[str]:
-    """Return the folders whose code has one of the words. A unit's may be in any `.hcl` file."""
-    wanted, found = [each.encode(errors="surrogateescape") for each in words], set()
-    is_in_hcl = False
-    for path in tree.paths():
-        if is_configuration(path.rpartition("/")[2]) or path.endswith(".hcl"):
-            with suppress(Unreadable):
-                content = tree.read(path).lower()
-                if any(word in content for word in wanted):
-                    found.add(folder_of(path))
-                    is_in_hcl |= path.endswith(".hcl")
-    units = (p for p in tree.paths() if is_in_hcl and p.rpartition("/")[2] == TERRAGRUNT_FILE)
-    return found.union(map(folder_of, units))
+    """Return the folders with a source that may have one of the words.
+
+    A computed one may be spelled anywhere in its folder, and a unit's in any `.hcl` file.
+    """
+    wanted = [each.encode(errors="surrogateescape") for each in words]
+
+    def has_word(text: bytes) -> bool:
+        return any(word in text.lower() for word in wanted)
+
+    def file_has_word(path: str) -> bool:
+        with suppress(Unreadable):
+            return has_word(tree.read(path))
+        return False
+
+    found, computed = set(), set()
+    for path, sources in sources_in_modules(tree).items():
+        if any(has_word(source) for source in sources if source):
+            found.add(folder_of(path))
+        elif None in sources:
+            computed.add(folder_of(path))
+    for folder in computed - found:
+        names = filter(is_configuration, tree.names(folder))
+        if any(file_has_word(join(folder, name)) for name in names):
+            found.add(folder)
+    hcl = [path for path in tree.paths() if path.endswith(".hcl")]
+    if any(map(file_has_word, hcl)):
+        found.update(folder_of(p) for p in hcl if p.rpartition("/")[2] == TERRAGRUNT_FILE)
+    return found
 
 
 def _callees(loader: Loader, folder: str) -> list[Module]:

@@ -66,7 +66,7 @@ def possible_callers(tree: Tree, folder: str) -> list[PossibleCaller]:
     name = b"" if folder == "." else posixpath.basename(folder).encode(errors="surrogateescape")
     paths = [
         path
-        for path, sources in _sources_in_modules(tree).items()
+        for path, sources in sources_in_modules(tree).items()
         if any(source is None or name in source for source in sources)
     ]
     calls = (caller for path in paths for caller in _in_module_file(loader, path))
@@ -119,7 +119,7 @@ def _read(tree: Tree, path: str) -> bytes | None:
 
 
 @overview
-def _sources_in_modules(tree: Tree) -> dict[str, list[bytes | None]]:
+def sources_in_modules(tree: Tree) -> dict[str, list[bytes | None]]:
     """Return each file's sources that may not be followed, with None for one that is no literal."""
     found = {}
     for path in tree.paths():
