@@ -135,6 +135,7 @@ class _Attempt:
         # One that needs a flag is checked too, so that the flag is never asked for in vain.
         sound = self.batches.verified(self.rewrites)
         made = self._made(self.allowed(sound), self._strategy.remaining)
+        waiting = self._waiting(sound)
         failed = [
             Refusal(r.targets, why) for r in self.rewrites if (why := self.batches.failed.get(r))
         ]
@@ -143,18 +144,25 @@ class _Attempt:
             for refusal in (*self.refusals, *failed)
             for target in refusal.targets
         ]
-        outcomes += [
-            _offered(rewrite, target)
-            for rewrite in sound
-            if not rewrite.flags <= self.request.flags
-            for target in rewrite.targets
-        ]
+        outcomes += waiting
         printed = [r for r in self.allowed(sound, Flag.STATE_MV) if r not in self.batches.failed]
         others = _Progress(
             outcomes={o.target: o for o in outcomes},
             scripts=scripts(printed, WiderUsage(self._usage)),
         )
         return others.then(made)
+
+    def _waiting(self, sound: Sequence[Rewrite]) -> list[Outcome]:
+        """Return an offer for each finding that would end if its rewrite's flags were given."""
+        held = [each for each in sound if not each.flags <= self.request.flags]
+        offers = [(each.flags, _offered(each, target)) for each in held for target in each.targets]
+        if not (remaining := self._strategy.remaining):
+            return [offer for _, offer in offers]
+        ended = {
+            flags: self._made(self.allowed(sound, *flags), remaining).outcomes
+            for flags in dict.fromkeys(each.flags for each in held)
+        }
+        return [offer for flags, offer in offers if offer.target in ended[flags]]
 
     def _made(self, rewrites: Sequence[Rewrite], remaining: Find | None) -> _Progress:
         def judged(batch: Sequence[Rewrite]) -> _Progress:

@@ -73,11 +73,6 @@ class Pool(NamedTuple):
     reads: tuple[ListRead, ...]
     assignments: tuple[Assignment, ...]
 
-    @property
-    def pinned_arguments(self) -> set[str]:
-        own = [each.argument for each in self.reads] + [each.argument for each in self.assignments]
-        return {name for name, argument in arguments_of(self.declaration) if argument in own}
-
 
 def pool_of(usage: ModuleUsage, module: Module, block: Declaration) -> Pool | None:
     """Return the block as a pool, if it reads a list that is written out or known."""

@@ -42,12 +42,11 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite | Refusal]:
     ]
     pinned = [pool.declaration for pool in pools]
     followed = leaders(usage.group.repetitions, usage.conventions)
-    still_shifting = _still_shifting(usage, pools)
-    for pool in (each for each in pools if each.declaration not in still_shifting):
+    for pool in pools:
         followers = {
             target: _PINNED if block in pinned else _note(pinned, followed[block])
             for block, target in targets.items()
-            if pool.declaration in followed.get(block, ()) and block not in still_shifting
+            if pool.declaration in followed.get(block, ())
         }
         # A data source is no finding, and is pinned for the blocks that read it.
         own = [targets[pool.declaration]] if pool.declaration in targets else [*followers]
@@ -83,23 +82,6 @@ def _pools(usage: ModuleUsage, _: None) -> list[Pool]:
         if each in round_robin and each.construct == "count"
     )
     return list(filter(None, found))
-
-
-def _still_shifting(usage: ModuleUsage, pools: Sequence[Pool]) -> set[Declaration]:
-    """Return the blocks that would take something from a position with all these pools pinned."""
-    pinned = {pool.declaration: pool.pinned_arguments for pool in pools}
-    behind = {
-        each.declaration: {
-            source.block
-            for source in sources
-            if source.dependence.argument not in pinned.get(each.declaration, ())
-        }
-        for each, sources in usage.positions.positional.items()
-    }
-    found = {block for block, sources in behind.items() if None in sources}
-    while more := {block for block, sources in behind.items() if sources & found} - found:
-        found |= more
-    return found
 
 
 def _note(pinned: Sequence[Declaration], followed: set[Declaration]) -> str:
