@@ -37,6 +37,7 @@ MADE_UP = "tfaudit-sample"
 SIZE = 3
 MAX_KEY_FIELDS = 4
 _OPEN = ("any", "map")
+_FOR_AN_ARN = re.compile(r"(^|[._])arns?$|^(alarm|ok|insufficient_data)_actions$")
 INDEXES_AS_KEYS = "Keys go into names, so an element of the former list keeps its index as its key."
 """What a variable's description asks of callers. A map that is made up for it does as it says."""
 
@@ -72,7 +73,7 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
         for name, read in _reads(repetition):
             reads, (path, taints) = found[name], picked_part(read)
             text = _text_of(block, read.argument)
-            if "after_apply" in taints:
+            if "after_apply" in taints or (not path and _takes_an_arn(block, read)):
                 reads.computed.add(path)
             reads.is_text &= _takes_text(block, schema, read, text)
             if path:
@@ -93,6 +94,11 @@ def _reads(repetition: Repetition) -> Iterator[tuple[str, Dependence]]:
         for name in variables_behind(module, [repetition.argument.expr]):
             if declared_type(module.variables.get(name)).kind in ("list", "set", "any"):
                 yield from ((name, read) for read in each_value_reads(repetition))
+
+
+def _takes_an_arn(block: Declaration, read: Dependence) -> bool:
+    """Return whether the argument is for an ARN, which callers often take from a new resource."""
+    return bool(block.type and _FOR_AN_ARN.search(read.argument or ""))
 
 
 def _text_of(block: Declaration, argument: str | None) -> str:
