@@ -237,3 +237,74 @@ def test_a_published_list_gets_the_same_keys_whichever_block_is_selected():
     assert alone.after["examples/one/main.tf"] == together.after["examples/one/main.tf"]
     assert "decides the positions in terraform_data.key" in alone.note()
     assert "decides the positions" not in together.note()
+
+
+def published(*tests):
+    variable = block('variable "arns"', "type = list(string)", 'description = "ARNs."')
+    return {
+        "main.tf": variable + counted("var.arns"),
+        "examples/one/main.tf": SOURCES + call("m", f"arns = {IN_ORDER}", source="../.."),
+        **dict(tests),
+    }
+
+
+SET = 'variables {\n  arns = ["arn:aws:sns:one"]\n}\n'
+
+
+def test_a_published_modules_test_passes_a_map_too():
+    after = fixed(published(("tests/a.tftest.hcl", SET)), Flag.BREAKING).after
+    assert 'arns = { one = "arn:aws:sns:one" }' in after["tests/a.tftest.hcl"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        ("a.tftest.hcl", "variables {\n  arns = run.setup.all\n}\n"),
+        ("a.tftest.hcl", SET + block('run "a"', "assert {", "condition = var.arns[0]", "}")),
+        ("a.tftest.hcl", SET + block('run "a"', "module {", 'source = "./setup"', "}")),
+        ("modules/other/tests/a.tftest.hcl", SET),
+    ],
+)
+def test_a_test_that_does_more_than_list_the_elements_keeps_the_type(test):
+    assert not fixed(published(test), Flag.BREAKING).fixes.files
+
+
+def test_elements_that_are_used_as_arns_are_not_made_keys():
+    attachment = block(
+        'resource "aws_iam_role_policy_attachment" "more"',
+        "count = length(var.policies)",
+        "policy_arn = var.policies[count.index]",
+    )
+    files = {
+        "main.tf": block('variable "policies"', "type = list(string)") + attachment,
+        "examples/one/main.tf": call("m", "policies = []", source="../.."),
+    }
+    assert "for_each = var.policies" in fixed(files, Flag.BREAKING).added
+
+
+def from_an_output(*more):
+    return {
+        "main.tf": call("net", source="./net") + call("one", "ids = module.net.o") + "".join(more),
+        "net/main.tf": SOURCES + output(IN_ORDER),
+        "team/main.tf": team(STRINGS),
+    }
+
+
+def test_another_modules_output_takes_the_names_and_keeps_its_other_readers():
+    result = fixed(from_an_output(output("module.net.o[0]", "first")))
+    assert "value = { a = terraform_data.a.id, b = terraform_data.b.id }" in result.added
+    assert "value = values(module.net.o)[0]" in result.added
+    assert keys(result) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        from_an_output(output("module.net", "all")),
+        from_an_output(call("again", source="./net")),
+        from_an_output() | {"a.tftest.hcl": "# module.net"},
+        from_an_output() | {"net/backend.tf": block("terraform", 'backend "local" {}')},
+    ],
+)
+def test_an_output_keeps_its_type_unless_all_that_reads_it_can_change(files):
+    assert not fixed(files).fixes.files

@@ -1,7 +1,8 @@
 """Finds names for the elements of a list of references, whose values are unknown before an apply.
 
 `[aws_subnet.a.id, aws_subnet.b.id]` can become `{ a = aws_subnet.a.id, b = aws_subnet.b.id }`. The
-list is a local value, or a private module's variable for which every caller writes such a list.
+list is a local value, or a private module's variable for which every caller writes such a list,
+or takes it from another private module's output.
 A list that a `for` makes from a map, as in `[for s in aws_subnet.a : s.id]`, keeps that map's keys.
 """
 
@@ -22,6 +23,7 @@ from pipeline.fix.source.expressions import (
     variable_at,
 )
 from pipeline.fix.strategies.evaluating import evaluate
+from pipeline.fix.strategies.named_elements.outputs import PassedOutput, passed_output
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import where_written
 from pipeline.hcl.syntax import (
@@ -51,6 +53,7 @@ class NamedList(NamedTuple):
 
     The values of a map come in the order of its keys, so names that are in another order go into a
     list of objects instead. The keys of one that `is_labelled` go into the names of instances.
+    `outputs` are the holders that another module reads.
     """
 
     literals: tuple[NamedLiteral, ...]
@@ -60,6 +63,7 @@ class NamedList(NamedTuple):
     type: Argument | None = None
     callers: tuple[Module, ...] = ()
     is_labelled: bool = False
+    outputs: tuple[PassedOutput, ...] = ()
 
     @property
     def modules(self) -> list[Module]:
@@ -91,7 +95,7 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
     type_ = holder.body.arguments.get("type")
     if not can_be_retyped(type_) or not (written := where_written(usage, module, holder)):
         return None
-    holders, handed_on, literals = [about], [], []
+    holders, handed_on, literals, outputs = [about], [], [], []
     for owner, argument in written.arguments:
         if local := local_at(owner, address_of(ungroup(argument.expr))):
             if not (definition := where_written(usage, owner, local)):
@@ -99,6 +103,12 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
             holders.append((owner, local))
             handed_on.append(argument)
             literals += [_named_list(usage, owner, value) for _, value in definition.arguments]
+        elif holder.kind == "variable" and (passed := passed_output(usage, owner, argument)):
+            holders.append((passed.module, passed.output))
+            handed_on.append(argument)
+            outputs.append(passed)
+            value = passed.output.body.arguments["value"]
+            literals.append(_named_list(usage, passed.module, value))
         else:
             literals.append(_named_list(usage, owner, argument))
     if None in literals:
@@ -107,7 +117,8 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
     is_map = _suits_a_map(found, module, holder)
     if not is_map and any(isinstance(code_of(each.argument).expr, For) for each in found):
         return None
-    return NamedList(tuple(found), tuple(holders), is_map, tuple(handed_on), type_, callers)
+    named = NamedList(tuple(found), tuple(holders), is_map, tuple(handed_on), type_, callers)
+    return named._replace(outputs=tuple(outputs))
 
 
 def can_be_retyped(type_: Argument | None) -> bool:

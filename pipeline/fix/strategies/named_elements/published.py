@@ -20,6 +20,7 @@ from pipeline.fix.strategies.named_elements.names import (
     is_numbered,
     names_for,
 )
+from pipeline.fix.strategies.named_elements.tested import settings_in_tests
 from pipeline.fix.usage import ModuleUsage, Trial
 from pipeline.hcl.syntax import Expr, Literal, ObjectOf, TupleOf, ungroup
 from pipeline.terraform.configs.model import Argument, Declaration, Module
@@ -47,8 +48,11 @@ def published_list(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Nam
         c for each in groups for _, c in each.lineage.callers.get(module, ())
     )
     given = [call.body.arguments.get(variable.name) for call in everywhere]
-    literals = [_named(each) for each in (*given, variable.body.arguments.get("default")) if each]
-    if None in literals or _is_set_in_a_test(module, variable):
+    if (tested := settings_in_tests(usage, module, variable)) is None:
+        return None
+    given += [variable.body.arguments.get("default"), *tested]
+    literals = [_named(each) for each in given if each]
+    if None in literals:
         return None
     return NamedList(
         tuple(filter(None, literals)),
@@ -80,13 +84,6 @@ def _has_callers_elsewhere(usage: ModuleUsage, module: Module) -> bool:
     own = (each for each in usage.environments(module) if each.module == module.folder)
     is_library = any(map(usage.is_library, own))
     return is_library or is_remote or bool(outside_callers(usage, module))
-
-
-def _is_set_in_a_test(module: Module, variable: Declaration) -> bool:
-    """Return whether one of the module's own tests, which no fix rewrites, may set the variable."""
-    tests = (p for p in module.tree.paths() if p.endswith(("test.hcl", "test.json")))
-    own = (p for p in tests if module.folder == "." or p.startswith(f"{module.folder}/"))
-    return any(variable.name.encode() in module.tree.read(path) for path in own)
 
 
 def trial_maps(

@@ -11,6 +11,7 @@ from pipeline.fix.source.expressions import Code, arguments_of, code_of, fresh_n
 from pipeline.fix.source.literals import as_braces, as_map
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.strategies.named_elements.names import NamedList, NamedLiteral, numbered_by
+from pipeline.fix.strategies.named_elements.outputs import reference_of
 from pipeline.hcl.syntax import (
     Call,
     Expr,
@@ -25,7 +26,6 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.configs.references import address_of
 
 _LIST = re.compile(r"\b[Ll]ist(?= of\b)")
 
@@ -45,6 +45,8 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
             yield said.file, Splice(end, end, f"{stop} {INDEXES_AS_KEYS}")
         for module, holder in named.holders:
             held[module][holder.address] = named
+        for passed in named.outputs:
+            held[passed.caller][passed.reference] = named
     handed_on = {(each.file, each.start) for named in lists for each in named.handed_on}
     for module, own in held.items():
         for declaration in module.declarations:
@@ -99,7 +101,7 @@ def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
     alike = {id(n.args[0]) for n in nodes if isinstance(n, Call) and n.name == "length" and n.args}
     alike |= {id(n.collection) for n in nodes if isinstance(n, For) and not n.key_name}
     for node in nodes:
-        if named := lists.get(address := address_of(node) or ""):
+        if named := lists.get(address := reference_of(node) or ""):
             if named.is_map:
                 if id(node) not in alike:
                     yield Splice(node.start, node.end, f"values({address})")

@@ -1,0 +1,54 @@
+"""Finds what a module's own tests give to a variable, which must take the variable's new type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.syntax import Block, Document
+from pipeline.sources.tree import folder_of
+from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
+
+
+def settings_in_tests(
+    usage: ModuleUsage, module: Module, variable: Declaration
+) -> list[Argument] | None:
+    """Return each setting of the variable, or None if a test does anything else with its name."""
+    found: list[Argument] = []
+    word = re.compile(rf"(?<![\w-]){re.escape(variable.name)}(?![\w-])")
+    for path in _own_tests(module):
+        if variable.name.encode() not in module.tree.read(path):
+            continue
+        file = usage.loader.document(module.tree, path)
+        if not isinstance(file, SourceFile) or file.is_json or not _runs_against(module, path):
+            return None
+        own = [
+            Argument(name, expr, file, start, end)
+            for block in _for_the_module(file.document)
+            for name, expr, start, end in block.attributes
+            if name == variable.name
+        ]
+        if len(own) != len(word.findall(file.code)):
+            return None
+        found += own
+    return found
+
+
+def _own_tests(module: Module) -> Iterator[str]:
+    tests = (p for p in module.tree.paths() if p.endswith(("test.hcl", "test.json")))
+    return (p for p in tests if module.folder == "." or p.startswith(f"{module.folder}/"))
+
+
+def _runs_against(module: Module, path: str) -> bool:
+    """Return whether the test is this module's, and not that of a module in a folder below."""
+    return folder_of(path) in (module.folder, f"{module.folder}/tests".removeprefix("./"))
+
+
+def _for_the_module(document: Document) -> list[Block]:
+    """Return the `variables` blocks that reach no module but the one under test."""
+    runs = [block for block in document.blocks if block.type == "run"]
+    own = [run for run in runs if all(block.type != "module" for block in run.blocks)]
+    blocks = [block for run in own for block in run.blocks]
+    blocks += document.blocks if len(own) == len(runs) else ()
+    return [block for block in blocks if block.type == "variables"]
