@@ -83,6 +83,28 @@ def supplying_variable(
     return direct if is_listed else None
 
 
+def check_fit_for_a_default(module: Module, beside: Declaration, needs: Sequence[Need]) -> None:
+    """Raise Declined if the variable is empty and the module works the elements out instead.
+
+    They then follow other inputs, and a default would hold what one environment has.
+    """
+    for need in needs:
+        given = need.module.variable(beside.name)
+        if isinstance(given, Seq) and not given.items:
+            for key in need.entries:
+                if not all(_is_spelled(module, part) for part in key.split(":")):
+                    raise Declined(
+                        FixReason.INDEX_AS_VALUE,
+                        f"An argument needs the position, and in {describe(need.environment)} the"
+                        f" elements are worked out because {beside.address} is empty",
+                        "Store today's value with each element, and run the fix again",
+                    )
+
+
+def _is_spelled(module: Module, text: str) -> bool:
+    return any(text in file.code for file in module.files)
+
+
 def _has_any(value: Value, texts: frozenset[str]) -> bool:
     if isinstance(value, str):
         # A list may be encoded in a string.

@@ -40,6 +40,7 @@ from pipeline.fix.strategies.frozen.maps import (
 from pipeline.fix.strategies.frozen.origins import (
     Need,
     assignment_of,
+    check_fit_for_a_default,
     selected,
     supplying_variable,
     written_keys,
@@ -175,6 +176,7 @@ class MapWriter:
                 by_input.setdefault((at.file, at.start), (at, []))[1].append(need.entries)
             else:
                 unset.append(need)
+        check_fit_for_a_default(request.module, beside, unset)
         for at, maps in by_input.values():
             self._splices.append(after_argument(at, assignments([(name, _merged(maps))])))
         for declaration, needs in by_call.items():
