@@ -340,8 +340,48 @@ def test_a_caller_that_keeps_the_lists_name_keeps_the_maps():
     assert "zone_numbers = var.zone_numbers" in fixed(files).added
 
 
+LINK = "input = [terraform_data.user[count.index].id, var.names[count.index]]"
+
+
 def test_the_note_names_a_follower_that_keeps_its_positions():
-    value = "input = [terraform_data.user[count.index].id, var.names[count.index]]"
-    result = fixed(NAMES + LIST + numbered() + resource("link", "count = 3", value))
+    result = fixed(NAMES + LIST + numbered() + resource("link", "count = 3", LINK))
     assert result.status("terraform_data.link") == "declined"
     assert "Still read by position in terraform_data.link" in result.note()
+
+
+def test_a_follower_with_the_same_fixed_count_is_converted_too_or_neither_is():
+    leader = NAMES + resource("user", "count = 3", "input = local.names[count.index]")
+    plain = resource("link", "count = 3", "input = terraform_data.user[count.index].id")
+    assert fixed(leader + plain).status("terraform_data.link") == "available"
+    result = fixed(leader + LIST + resource("link", "count = 3", LINK))
+    assert (result.reason(), result.fixes.files) == ("paired-block", {})
+    assert "terraform_data.link reads its instances" in result.note()
+
+
+def test_a_follower_that_counts_the_same_map_is_converted_too():
+    count = "count = length(local.jobs)"
+    source = block("locals", 'jobs = { a = "x", b = "y" }')
+    source += resource("user", count, "input = element(keys(local.jobs), count.index)")
+    source += resource("link", count, "input = element(terraform_data.user.*.id, count.index)")
+    assert "input = terraform_data.user[each.key].id" in fixed(source).added
+
+
+def test_keys_that_formatlist_numbers_are_positions():
+    keys = 'for_each = toset(formatlist("%s", range(length(local.names))))'
+    result = fixed(
+        NAMES + resource("user", keys, "input = [local.names[each.value], 5 + each.value]")
+    )
+    assert "input = [each.value, 5 + local.name_numbers[each.key]]" in result.added
+
+
+@pytest.mark.parametrize(
+    ("fallback", "is_fixed"),
+    [('["eu-a", "eu-b"]', True), ('["${var.at}-a", "${var.at}-b"]', False)],
+)
+def test_what_one_environment_works_out_becomes_no_default(fallback, is_fixed):
+    source = block('variable "at"') + block(
+        'variable "zones"', "type = list(string)", "default = []"
+    )
+    source += block("locals", f"zones = length(var.zones) > 0 ? var.zones : {fallback}")
+    files = {"main.tf": source + numbered("local.zones"), "terraform.tfvars": 'at = "eu"'}
+    assert bool(fixed(files, Flag.ASSUME_DEFAULTS).fixes.files) == is_fixed

@@ -169,6 +169,8 @@ def numbered_list(code: Code) -> Code | None:
     match code.expr:
         case Call("zipmap", (numbers, values)) if found := counted(numbers):
             return found if found.text == code.part(values).text else None
+        case Call("toset", (Call("formatlist", (Literal("%s" | "%d" | "%v"), numbers), False),)):
+            return counted(numbers)
         case Call("toset", (For(index, name, over, None, value, None),)):
             if is_name(value, index):
                 return code.part(over)

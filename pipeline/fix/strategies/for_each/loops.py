@@ -154,6 +154,8 @@ class Loops:
         if driver and (block := self._repeated_block(driver)):
             return self._following(declaration, block)
         lists = [read for read in reads if not self._repeated_block(read.collection)]
+        if driver and not lists and (block := self._keyed_by_map(number, reads)):
+            return self._following(declaration, block)
         if driver:
             inner, gates = ungated(module, driver)
             if gates and any(self._is_same(read.collection, inner) for read in lists):
@@ -175,6 +177,14 @@ class Loops:
             if counter := passed_length(self._usage, module, number, unwrapped(read.collection)):
                 return Loop(declaration, read.collection, counter=counter)
         return self._of_its_own_size(declaration, number, lists, len(reads) < len(uses))
+
+    def _keyed_by_map(self, number: Code, reads: list[ElementRead]) -> Declaration | None:
+        """Return a block that is read, has the same count, and goes through a map's keys."""
+        for block in filter(None, (self._repeated_block(read.collection) for read in reads)):
+            is_alike = block.count and self._is_same(code_of(block.count), number)
+            if is_alike and self._follow(block).mapping:
+                return block
+        return None
 
     def _uses_a_list(self, block: Declaration) -> bool:
         try:
@@ -210,7 +220,7 @@ class Loops:
             FixReason.COUNT_NOT_LENGTH,
             "The count is a number of its own and the instances only share out a list,"
             " so they have no natural key",
-            "Pin the assignment in a map from index to value",
+            "Convert it by hand if each instance can be given a name",
         )
 
     def _reader_of(self, declaration: Declaration, number: Code) -> Loop | None:

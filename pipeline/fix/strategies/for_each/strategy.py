@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from pipeline.fix.outcomes import ChosenKey, Target
@@ -11,6 +11,10 @@ from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.safety import is_tested
 from pipeline.fix.source.expressions import Reshaped, addresses_in
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
+from pipeline.fix.strategies.for_each.left_behind import (
+    about_those_left,
+    check_none_left_with_a_fixed_count,
+)
 from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
 from pipeline.fix.strategies.for_each.loops import Loops
 from pipeline.fix.strategies.for_each.rewriting import chain_splices
@@ -23,7 +27,7 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.selections import selections_in
 
 _OLD = "The file is in the style of Terraform 0.11, and the fix needs 1.1 or later."
-_TESTED = "A test file names it, and is not rewritten."
+_TESTED = "A test file names it, and that reference is not rewritten."
 _MAY_BE_A_FOLLOWERS = frozenset(
     {FixReason.PLAN_NOT_EMPTY, FixReason.PLAN_FAILS, FixReason.VALUE_MAY_CHANGE}
     | {FixReason.INDEX_AS_VALUE, FixReason.ONE_LINE_BLOCK, FixReason.MULTILINE_COLLECTION}
@@ -108,7 +112,9 @@ class _ChainFinder:
         chains, left = [], [loop for loop in group if loop.declaration not in self.declined]
         for loops in filter(self._is_wanted, linked(left)):
             with self._declining([loop.declaration for loop in loops]):
-                chains.append(chain_of(self._usage, module, loops))
+                chain = chain_of(self._usage, module, loops)
+                check_none_left_with_a_fixed_count(chain, self.declined)
+                chains.append(chain)
         return chains
 
     @contextmanager
@@ -147,19 +153,7 @@ def _rewrites(finder: _ChainFinder, targets: Mapping[Declaration, Target]) -> It
     for chain in list(finder.chains()):
         blocks = (loop.declaration for loop in chain.loops)
         own = [targets[block] for block in blocks if block in targets]
-        yield _rewrite(chain, own, _left_behind(chain, finder.declined))
-
-
-def _left_behind(chain: Chain, declined: Container[Declaration]) -> list[str]:
-    """Return a sentence for the module's blocks that go on reading the chain by position."""
-    blocks = {loop.declaration for loop in chain.loops}
-    left = [
-        each.declaration.address
-        for each, sources in chain.usage.positions.positional.items()
-        if each.module is chain.module and each.declaration in declined
-        if any(source.block in blocks for source in sources)
-    ]
-    return [f"Still read by position in {' and '.join(left)}, which may shift."] if left else []
+        yield _rewrite(chain, own, about_those_left(chain, finder.declined))
 
 
 def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Rewrite:

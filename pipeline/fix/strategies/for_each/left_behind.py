@@ -1,0 +1,53 @@
+"""The blocks that cannot be converted, and so go on reading a chain by position."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping
+
+from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.source.expressions import code_of, defined
+from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.strategies.for_each.counts import ungated
+from pipeline.hcl.syntax import Literal
+from pipeline.terraform.configs.model import Declaration
+
+
+def about_those_left(chain: Chain, declined: Container[Declaration]) -> list[str]:
+    """Return a sentence for the note, if any are left."""
+    left = [block.address for block in _left(chain, declined)]
+    return [f"Still read by position in {' and '.join(left)}, which may shift."] if left else []
+
+
+def check_none_left_with_a_fixed_count(
+    chain: Chain, declined: Mapping[Declaration, Declined]
+) -> None:
+    """Raise Declined if a block would keep the `count = 3` that it shares with the chain.
+
+    The chain would then follow the list's length, and the block that is paired with it would not.
+    """
+    own = {_fixed_count(chain, loop.declaration) for loop in chain.loops} - {None}
+    for block in _left(chain, declined):
+        if _fixed_count(chain, block) in own:
+            raise Declined(
+                FixReason.PAIRED_BLOCK,
+                f"{block.address} reads its instances one to one, and cannot be converted with it"
+                f" ({declined[block].code.value})",
+                "Convert both by hand",
+            )
+
+
+def _fixed_count(chain: Chain, block: Declaration) -> str | None:
+    if not block.count:
+        return None
+    number = defined(chain.module, ungated(chain.module, code_of(block.count))[0]).expr
+    return str(number.value) if isinstance(number, Literal) else None
+
+
+def _left(chain: Chain, declined: Container[Declaration]) -> list[Declaration]:
+    blocks = {loop.declaration for loop in chain.loops}
+    return [
+        each.declaration
+        for each, sources in chain.usage.positions.positional.items()
+        if each.module is chain.module and each.declaration in declined
+        if any(source.block in blocks for source in sources)
+    ]
