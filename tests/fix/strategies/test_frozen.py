@@ -385,3 +385,21 @@ def test_what_one_environment_works_out_becomes_no_default(fallback, is_fixed):
     source += block("locals", f"zones = length(var.zones) > 0 ? var.zones : {fallback}")
     files = {"main.tf": source + numbered("local.zones"), "terraform.tfvars": 'at = "eu"'}
     assert bool(fixed(files, Flag.ASSUME_DEFAULTS).fixes.files) == is_fixed
+
+
+@pytest.mark.parametrize(
+    ("cidrs", "status"),
+    [
+        ('["10.0.0.0/24", "10.0.1.0/24"]', "available"),
+        ('cidrsubnets("10.0.0.0/8", 1, 1)', "declined"),
+    ],
+)
+def test_a_fixed_count_is_keyed_by_its_written_list_and_not_by_the_zones(cidrs, status):
+    source = block('data "aws_availability_zones" "all"') + block("locals", f"cidrs = {cidrs}")
+    source += block(
+        'resource "aws_subnet" "a"',
+        "count = 2",
+        "availability_zone = data.aws_availability_zones.all.names[count.index]",
+        "cidr_block = local.cidrs[count.index]",
+    )
+    assert fixed(source).status("aws_subnet.a") == status

@@ -37,6 +37,7 @@ from pipeline.fix.strategies.for_each.counts import (
 from pipeline.fix.strategies.for_each.elements import unusable
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.products import as_product
+from pipeline.fix.strategies.for_each.second_lists import is_shared_out_lookup, is_slots
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse, PositionUses
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import For, Splat
@@ -196,7 +197,7 @@ class Loops:
         self, declaration: Declaration, number: Code, lists: list[ElementRead], is_numbered: bool
     ) -> Loop:
         """Return the loop of a block whose count is no list's length, unless it is a pool."""
-        first = min(lists, key=lambda each: each.wraps, default=None)
+        first = min(self._without_lookups(lists), key=lambda each: each.wraps, default=None)
         if first is None and (reader := self._reader_of(declaration, number)):
             return Loop(declaration, reader.items, counter=reader.counter)
         # There is one subnet for each zone, but servers only share the zones out.
@@ -222,6 +223,21 @@ class Loops:
             " so they have no natural key",
             "Convert it by hand if each instance can be given a name",
         )
+
+    def _without_lookups(self, lists: list[ElementRead]) -> list[ElementRead]:
+        """Return the reads of written lists, if the others are only looked up, as zones are."""
+        uses = self._usage.uses(self._module) if len(lists) > 1 else []
+        own = [
+            read
+            for read in lists
+            if not any(is_shared_out_lookup(read, evaluate(use, read.collection)) for use in uses)
+        ]
+        is_written = all(
+            not is_slots(self._module, read.collection)
+            and all(_is_distinct_text(evaluate(use, read.collection)) for use in uses)
+            for read in own
+        )
+        return own if own and is_written else lists
 
     def _reader_of(self, declaration: Declaration, number: Code) -> Loop | None:
         """Return the loop of a block with the same count that pairs its instances with these."""

@@ -223,10 +223,17 @@ def _is_shared_out(read: ElementRead, is_rotation: bool, first: Value, second: V
     One that may be edited in step with the first would then be read at the wrong numbers.
     """
     if isinstance(second, Unknown):
-        sources = [each.subject for each in second.reasons if each.cause is Cause.OUTSIDE]
-        is_looked_up = len(sources) == len(second.reasons) and "remote_state" not in str(sources)
-        return is_looked_up and (read.wraps or "zones" in str(sources))
+        return is_shared_out_lookup(read, second)
     return read.wraps and bool(_size(second)) and (is_rotation or _size(second) != _size(first))
+
+
+def is_shared_out_lookup(read: ElementRead, listed: Value) -> bool:
+    """Return whether the list is unknown because it is looked up, and only places the instances."""
+    if not isinstance(listed, Unknown):
+        return False
+    sources = [each.subject for each in listed.reasons if each.cause is Cause.OUTSIDE]
+    is_looked_up = len(sources) == len(listed.reasons) and "remote_state" not in str(sources)
+    return is_looked_up and (read.wraps or "zones" in str(sources))
 
 
 def _is_resorted(module: Module, code: Code, value: Value) -> bool:
