@@ -137,7 +137,8 @@ def test_selecting_a_follower_pins_its_pool_and_no_other():
 def test_pins_are_offered_where_findings_advise_them_and_end_those_findings(tmp_path):
     placed = server("subnet_id = local.zones[count.index]", 'ami = "a${count.index}"')
     named = pool('"${local.zones[count.index]}${local.zones[count.index + 1]}"', 2, "named")
-    source = ZONES + pool() + follower() + placed + named
+    disk = pool("terraform_data.user[count.index].output", name="disk")
+    source = ZONES + pool() + disk + placed + named
 
     def findings(name, text):
         (tmp_path / name).mkdir()
