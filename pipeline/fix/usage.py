@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
-from pipeline.conventions import Conventions
+from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
 from pipeline.fix.additions import with_added_inputs
 from pipeline.fix.other_repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
@@ -27,6 +27,7 @@ from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import repetitions
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.roots.environments import has_backend
+from pipeline.terraform.roots.layout import layout_of
 from pipeline.terraform.roots.terragrunt.units import is_unit
 from pipeline.terraform.states.recorded import RecordedState
 from pipeline.terraform.states.secrets import Secrets
@@ -35,6 +36,7 @@ from pipeline.terraform.values.model import Cause, Reason, Unknown
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
 _REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
 _OF_A_ROOT = (*VARIABLE_SUFFIXES, ".tfvars.example", ".tfvars.sample", ".terraform.lock.hcl")
+_DEMO = re.compile(r"(?:^|[/_-])(?:demo|example|sample|e2e)s?(?:$|[/_-])")
 TRIAL = "a trial"
 _ANOTHER_WORKSPACE = "another-workspace"
 
@@ -171,11 +173,32 @@ class ModuleUsage:
             return False
         return folder not in self._called_for_real and not self._is_applied(folder)
 
-    def _is_applied(self, folder: str) -> bool:
+    def is_showcase(self, folder: str) -> bool:
+        """Return whether the folder only shows or tests what others call, even if it is applied.
+
+        An applied sandbox does not, nor does an environment that is named `test`.
+        """
+        return self.once(ModuleUsage._is_showcase, folder)
+
+    def _is_showcase(self, folder: str) -> bool:
+        if not self.conventions.is_example(folder):
+            return False
+        if self.is_published or self.is_example(folder) or _DEMO.search(folder):
+            return True
+        top, _, below = folder.partition("/")
+        if top != "test" or DEFAULT_CONVENTIONS.is_example(below):
+            return DEFAULT_CONVENTIONS.is_example(folder)
+        beside = {each.partition("/")[0] for each in layout_of(self.loader.tree).configured}
+        return not (self._is_stated(folder) or any(map(self.conventions.is_production, beside)))
+
+    def _is_stated(self, folder: str) -> bool:
         # A bare `*` is said of every root module, and so says nothing about this one.
         stated = (each for each in self.group.project.settings.environments if each.root != "*")
+        return any(each.covers(folder) for each in stated)
+
+    def _is_applied(self, folder: str) -> bool:
         return (
-            any(each.covers(folder) for each in stated)
+            self._is_stated(folder)
             or any(each.state and each.root == folder for each in self.group.environments)
             or is_unit(self.loader, folder)
             or has_backend(self.loader.module(folder))
@@ -230,16 +253,14 @@ class ModuleUsage:
     @cached_property
     def _unplanned(self) -> list[Environment]:
         """Return an environment for each module that only examples use."""
-        # A published module has callers out of sight, even if its examples are applied.
-        is_example = self.conventions.is_example if self.is_published else self.is_example
-        planned = {each.module for each in self.group.environments if not is_example(each.root)}
+        planned = {e.module for e in self.group.environments if not self.is_showcase(e.root)}
         return [
             Environment(module.folder, "default", module.folder)
             for module in self.group.modules
             if module.files
             and not self.conventions.is_example(module.folder)
             and module.folder not in planned
-            if all(is_example(caller.folder) for caller in self.with_callers(module)[1:])
+            if all(self.is_showcase(caller.folder) for caller in self.with_callers(module)[1:])
         ]
 
     def is_library(self, environment: Environment) -> bool:

@@ -58,3 +58,26 @@ def test_an_applied_caller_with_a_remote_source_makes_the_fix_breaking():
 def test_an_applied_example_does_not_stand_for_all_callers_of_a_published_module():
     files = {"main.tf": TEAM, "examples/a/main.tf": BACKEND + call("bo", "../..")}
     assert "Needs --breaking" in fixed(files).note()
+
+
+def only_called_from(folder, more=(), **settings):
+    source = "../" * (folder.count("/") + 1) + "aws/team"
+    files = {"aws/team/main.tf": TEAM, f"{folder}/main.tf": BACKEND + call("bo", source)}
+    return fixed(files | dict(more), **settings)
+
+
+@pytest.mark.parametrize("folder", ["examples/a", "tests/a", "test/a", "test/fixtures/a"])
+def test_a_module_that_only_applied_examples_call_is_published(folder):
+    note = only_called_from(folder).note()
+    assert "Needs --breaking" in note
+    assert f"moved blocks in {folder}/main.tf" in note
+
+
+def test_an_environment_named_test_is_a_real_caller():
+    result = only_called_from("test/eu", {"prod/eu/main.tf": BACKEND})
+    assert hosts(result) == {"test/eu/main.tf"}
+
+
+def test_an_applied_sandbox_is_a_real_caller():
+    settings = Settings((), (), Conventions(("sandbox/*",)))
+    assert hosts(only_called_from("sandbox/a", settings=settings)) == {"sandbox/a/main.tf"}

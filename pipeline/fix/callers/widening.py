@@ -122,8 +122,12 @@ def _settled(
 def _trials(
     usage: ModuleUsage, module: Module, blocks: Sequence[Declaration], real: Sequence[ModuleUse]
 ) -> tuple[Trial, ...]:
-    """Return the trials of the blocks. Inputs are made up only where no state has instances."""
+    """Return the trials of the blocks. Inputs are made up unless a real caller has instances."""
     found = []
+    if any(map(usage.is_library, usage.environments(module))):
+        own = (use for use in real if usage.has(use.environment))
+        shown = {use for use in own if usage.is_showcase(use.environment.root)}
+        real = [use for use in real if use not in shown]
     for block in (each for each in blocks if each.count or each.for_each):
         is_off = all(use.module.block_for(block).expansion.keys == [] for use in real)
         found += (trials_for if is_off else example_trials)(usage, module, block)
