@@ -70,7 +70,7 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
     for repetition in (each for each in usage.positions.positional if each.module is module):
         block = repetition.declaration
         schema = usage.catalogue.resource(block.type) if block.type else None
-        for name, read in _reads(repetition):
+        for name, read in sorted(_reads(repetition), key=partial(_as_written, block)):
             reads, (path, taints) = found[name], picked_part(read)
             text = _text_of(block, read.argument)
             if "after_apply" in taints or (not path and _takes_an_arn(block, read)):
@@ -94,6 +94,13 @@ def _reads(repetition: Repetition) -> Iterator[tuple[str, Dependence]]:
         for name in variables_behind(module, [repetition.argument.expr]):
             if declared_type(module.variables.get(name)).kind in ("list", "set", "any"):
                 yield from ((name, read) for read in each_value_reads(repetition))
+
+
+def _as_written(block: Declaration, named: tuple[str, Dependence]) -> tuple[int, int, FieldPath]:
+    """Return a read's place in the block. Within one argument, lineage gives them in no order."""
+    read, path = named[1], picked_part(named[1])[0]
+    starts = (each.start for name, each in arguments_of(block) if name == read.argument)
+    return min(starts, default=0), _text_of(block, read.argument).find("".join(path[:1])), path
 
 
 def _takes_an_arn(block: Declaration, read: Dependence) -> bool:
