@@ -7,7 +7,7 @@ that serves them, and none takes a part that may be secret.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
@@ -29,7 +29,7 @@ _WORDS = r"(^|_)({})(es|s)?(_|$)"
 _CATEGORY = re.compile(
     _WORDS.format(
         "protocol|proto|type|kind|class|category|tier|mode|zone|az|region|location|env|environment"
-        "|stage|action|effect|direction|access|level|state|status|method|scheme|os"
+        "|stage|action|effect|direction|access|level|state|status|method|scheme|os|severity"
     ),
     re.I,
 )
@@ -41,6 +41,8 @@ _SHARED = re.compile(
     re.I,
 )
 _GENERATED = re.compile(r"(^|[._])(ids?|arns?|self_links?)$")
+_REFERENCE = re.compile(r"(^|_)(id|arn|self_link|url|uri|webhook)s?$", re.I)
+_ENDPOINT = re.compile(r"(^|_)endpoints?$", re.I)
 _SETTING = re.compile(
     _WORDS.format("size|sku|version|ami|image|ttl|timeout|weight|priority|count|enabled")
     + "|(instance|machine|node)_(type|class)",
@@ -104,6 +106,17 @@ class KeyRanking:
         """Return whether an edit to the field would replace the instance, whatever its key."""
         uses = [use for use in self.uses if use.path and use.path[:1] == _names(path)[:1]]
         return any(use.replaces or use.in_identity for use in uses)
+
+    def make_a_name(self, paths: Sequence[FieldPath]) -> bool:
+        """Return whether these are all the fields that feed some naming argument."""
+        own = set(map(_names, paths))
+        names = {use.argument for use in self.uses if _NAMING_ARGUMENT.search(use.argument)}
+        return any({use.path for use in self.uses if use.argument == n} == own for n in names)
+
+    def numbered_names(self, numbered: Set[str]) -> list[FieldUse]:
+        """Return the uses in those of the `numbered` arguments that name the instance."""
+        uses = (use for use in self.uses if use.argument in numbered)
+        return [use for use in uses if use.in_identity or _NAMING_ARGUMENT.search(use.argument)]
 
     def only_describes(self, path: FieldPath) -> bool:
         """Return whether the field is no name, and feeds nothing but tags and the like."""
@@ -182,6 +195,19 @@ def is_label(path: FieldPath) -> bool:
 def is_generated(name: str) -> bool:
     """Return whether a list or field is called like something that is known only after apply."""
     return bool(_GENERATED.search(name))
+
+
+def is_reference(name: str) -> bool:
+    """Return whether a list or field is called like an ID, an ARN or a URL."""
+    return _is_called(_REFERENCE, (name,))
+
+
+def may_be_unshowable(path: FieldPath) -> bool:
+    """Return whether callers often fill such a field from a new resource, or with a secret.
+
+    A field named `endpoint` is an address, although a list of endpoints often holds names.
+    """
+    return _is_called(_REFERENCE, path) or _is_called(_ENDPOINT, path)
 
 
 def is_prose(field: str | int) -> bool:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pipeline.fix.moves import Move
+from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_readable
 from pipeline.fix.source.expressions import code_of
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
-from pipeline.fix.strategies.for_each.elements import listings
+from pipeline.fix.strategies.for_each.elements import InstanceElements, listings
 from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
@@ -24,6 +25,7 @@ from pipeline.fix.strategies.for_each.optional_fields import (
     with_defaults,
 )
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
+from pipeline.fix.strategies.for_each.unseen_lists import unseen_lists
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.offering import trial_inputs, vouch_for
 from pipeline.fix.usage import ModuleUsage, ModuleUse
@@ -111,8 +113,24 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     if not everywhere:
         raise no_instances(usage, module)
     defaults = field_defaults(loops)
-    key = natural_key(filled_in(everywhere, defaults), chain_ranking(usage, module, loops))
-    key = with_defaults(key, defaults)
+    filled, ranking = filled_in(everywhere, defaults), chain_ranking(usage, module, loops)
+    key = natural_key(filled, ranking)
+    chain = _keyed(usage, module, found, with_defaults(key, defaults))
+    # Only the placement shows whether callers out of sight have a say.
+    if Flag.BREAKING in chain.placement.flags and (unseen := unseen_lists(usage, module, loops)):
+        surer = natural_key(filled, ranking, unseen)
+        if surer != key:
+            return _keyed(usage, module, found, with_defaults(surer, defaults))
+    return chain
+
+
+def _keyed(
+    usage: ModuleUsage,
+    module: Module,
+    found: Mapping[Loop, list[InstanceElements]],
+    key: NaturalKey,
+) -> Chain:
+    loops, uses = list(found), usage.uses(module)
     if key.is_element:
         _check_no_document(loops)
     freezings = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ from pipeline.analysis.identity.keys import (
     KeyRanking,
     field_rank,
     is_category,
+    is_label,
     is_prose,
     is_setting,
     is_shared,
+    may_be_unshowable,
 )
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
@@ -70,7 +72,21 @@ class NaturalKey(NamedTuple):
         return ":".join(map(str, texts))
 
 
-def natural_key(listings: Sequence[InstanceElements], ranking: KeyRanking) -> NaturalKey:
+class UnseenLists(NamedTuple):
+    """The lists of callers out of sight, which a key must suit by design.
+
+    Elements may lack the `nullable` fields. The block puts its index into the `numbered` arguments.
+    `holds_references` if the list is called like one of IDs or URLs.
+    """
+
+    nullable: Set[str]
+    numbered: Set[str]
+    holds_references: bool
+
+
+def natural_key(
+    listings: Sequence[InstanceElements], ranking: KeyRanking, unseen: UnseenLists | None = None
+) -> NaturalKey:
     """Return the best key that tells the elements apart in every listing, or raise Declined."""
     elements = [element for listing in listings for element in listing.elements.values()]
     known = [
@@ -88,8 +104,15 @@ def natural_key(listings: Sequence[InstanceElements], ranking: KeyRanking) -> Na
         if not _is_key_today(part, listings) and not ranking.may_be_secret(part.path)
     )
     for key in _candidates(parts, elements, ranking, is_partial):
-        if all(is_unique(key, listing) for listing in listings):
+        is_fit = unseen is None or _suits(key, unseen, elements, ranking)
+        if is_fit and all(is_unique(key, listing) for listing in listings):
             return key
+    if unseen:
+        raise Declined(
+            FixReason.NO_KEY,
+            "Nothing in the elements is sure to be unique, known and no secret for every caller",
+            "Turn the list into a map whose keys each caller chooses, or require a unique name",
+        )
     for listing in listings:
         for element in listing.elements.values():
             if not is_known(element) or is_sensitive(element):
@@ -112,6 +135,39 @@ def natural_key(listings: Sequence[InstanceElements], ranking: KeyRanking) -> Na
         "Nothing in the elements is fit to be a key",
         "Give each element a unique name",
     )
+
+
+def _suits(
+    key: NaturalKey, unseen: UnseenLists, elements: list[Value], ranking: KeyRanking
+) -> bool:
+    """Return whether the key should serve any list that the block accepts today."""
+    paths = [part.path for part in key.parts]
+    if paths == [()]:
+        return not unseen.holds_references
+    if any(may_be_unshowable(path) or path[0] in unseen.nullable for path in paths):
+        return False
+    if isinstance(elements[0], Seq):
+        return True
+    is_name = len(paths) == 1 and field_rank(paths[0]) <= NameRank.SOME_ID
+    if numbered := ranking.numbered_names(unseen.numbered):
+        # The index keeps the names apart, so the fields beside it may well repeat.
+        return is_name and all(use.path != paths[0] for use in numbered)
+    is_identity = bool(ranking.identity) and set(ranking.identity) <= set(paths)
+    if is_name or is_identity or ranking.make_a_name(paths):
+        return True
+    read = {use.path for use in ranking.uses if use.path}
+    others = [path for path in read if all(own[0] != path[0] for own in paths)]
+    is_arbitrary = len(paths) == 1 and not (is_shared(paths[0]) or is_label(paths[0]))
+    if all(map(ranking.replaces, paths)) and not is_arbitrary:
+        return not any(map(ranking.replaces, others))
+    return not any(ranking.replaces(path) or _may_describe(path, elements) for path in others)
+
+
+def _may_describe(path: FieldPath, elements: list[Value]) -> bool:
+    """Return whether the field describes elements, or might if any of these had it."""
+    if all(_at(element, path) is None for element in elements):
+        return not (any(map(is_prose, path)) or is_setting(path))
+    return _describes(KeyField(path), elements)
 
 
 def _why_secret(part: KeyField, elements: list[Value], ranking: KeyRanking) -> str | None:

@@ -1,0 +1,41 @@
+"""What a module shows of the lists that callers out of sight may pass to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from pipeline.analysis.identity.keys import is_reference
+from pipeline.fix.callers.samples import declared_type, list_reads
+from pipeline.fix.moves import variables_behind
+from pipeline.fix.source.expressions import variable_at
+from pipeline.fix.strategies.for_each.keys import UnseenLists
+from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.optional_fields import field_defaults
+from pipeline.fix.usage import ModuleUsage
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.values.model import ANY
+
+
+def unseen_lists(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> UnseenLists | None:
+    """Return what is known of them, or None if callers have no say in what a key is made of."""
+    head = loops[0]
+    names = variables_behind(module, [head.items.expr]) & module.variables.keys()
+    if head.mapping or not names:
+        return None
+    variable = variable_at(module, address_of(head.whole.expr))
+    return UnseenLists(
+        {field for name in names for field in _nullable(usage, module, name, loops)},
+        {number.argument for number in head.numbers},
+        holds_references=bool(variable and is_reference(variable.name)),
+    )
+
+
+def _nullable(
+    usage: ModuleUsage, module: Module, name: str, loops: Sequence[Loop]
+) -> Iterator[str]:
+    element = declared_type(module.variables[name]).element or ANY
+    if element.kind == "object":
+        yield from (each.name for each in element.fields if each.optional and each.default is None)
+    elif reads := usage.once(list_reads, module).get(name):
+        yield from reads.optional.difference(reads.required, field_defaults(loops))
