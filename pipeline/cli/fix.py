@@ -75,6 +75,10 @@ def fix(
         list[str] | None,
         typer.Option("--address", metavar="ADDRESS", help="Only this block, as in aws_subnet.a."),
     ] = None,
+    modules: Annotated[
+        list[str] | None,
+        typer.Option("--module", metavar="DIR", help="Only this module, by its path in FOLDER."),
+    ] = None,
     fingerprints: Annotated[
         list[str] | None,
         typer.Option("--fingerprint", metavar="ID", help="Only this finding of the last run."),
@@ -113,7 +117,8 @@ def fix(
         Flag.BREAKING: breaking,
     }
     found = _look_up(fingerprints, config, inside) if fingerprints else None
-    selects = _selection(rules or (), addresses or (), found)
+    folders = {_module_folder(folder, inside, each) for each in modules or ()}
+    selects = _selection(rules or (), addresses or (), folders, found)
     request = FixRequest(frozenset(flag for flag in flags if flags[flag]), selects, inside)
     try:
         project = _open(top, config, audited)
@@ -252,8 +257,19 @@ def _unread(usage: ModuleUsage, request: FixRequest) -> list[str]:
     return [str(each) for each in problems if each.status == "failed" and request.covers(each.path)]
 
 
+def _module_folder(folder: Path, inside: str, module: str) -> str:
+    """Return the folder of a `--module`, from the top of the checkout."""
+    path = posixpath.normpath(Path(module).as_posix())
+    if path.partition("/")[0] in ("", "..") or not (folder / path).is_dir():
+        raise UserError(f"--module {module} is not the relative path of a folder in {folder}")
+    return posixpath.normpath(posixpath.join(inside, path))
+
+
 def _selection(
-    rules: Sequence[str], addresses: Sequence[str], findings: set[tuple[str, str, str]] | None
+    rules: Sequence[str],
+    addresses: Sequence[str],
+    folders: set[str],
+    findings: set[tuple[str, str, str]] | None,
 ) -> Callable[[Target], bool]:
     """Return the test of whether a finding is selected.
 
@@ -267,6 +283,7 @@ def _selection(
     return lambda target: (
         (not rules or target.rule in rules)
         and (not addresses or target.address in addresses)
+        and (not folders or target.folder in folders)
         and (findings is None or (target.rule, target.address, target.path) in findings)
     )
 

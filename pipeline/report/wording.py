@@ -84,9 +84,8 @@ def fix_command(audit: Audit, finding: Finding) -> str | None:
     callers = audit.callers.get(finding.fingerprint, ())
     folder = "." if any(caller.repo == finding.repo for caller in callers) else finding.module_dir
     selection = ["--rule", finding.rule, "--address", finding.address]
-    # A fingerprint is the last resort, because looking it up needs the warehouse.
     if any(_lies_in(other.module_dir, folder) for other in audit.namesakes(finding)):
-        selection = ["--fingerprint", finding.fingerprint]
+        selection += ["--module", finding.module_dir if folder == "." else "."]
     folder = f"./{folder}" if folder.startswith("-") else folder
     flags = [flag for flag in _FIX_FLAGS if f"Needs {flag}:" in (finding.fix_note or "")]
     return shlex.join(["tfaudit", "fix", folder, *selection, *flags])

@@ -141,3 +141,12 @@ def test_a_second_try_still_follows_modules_in_other_repositories(tmp_path):
     audit = Audit(tmp_path / "audit")
     audit.run(library, live, "--no-history")
     assert audit.rows("SELECT fix_status FROM findings") == [("available",)]
+
+
+def test_a_module_is_selected_without_a_warehouse(tmp_path):
+    repo = make(tmp_path / "repo", {"a/main.tf": USERS, "a/b/main.tf": USERS})
+    for folder, module, path in [(".", "a/", "a/main.tf"), ("a", ".", "main.tf")]:
+        lines = tfaudit("fix", repo / folder, "--module", module).stdout.splitlines()
+        assert [line for line in lines if line.startswith("+++")] == [f"+++ b/{path}"]
+    for module in ("c", "..", str(repo)):
+        assert tfaudit("fix", repo, "--module", module).status == 2

@@ -254,7 +254,7 @@ def test_the_fix_command_is_safe_to_paste(folder, note, command):
 )
 def test_the_fix_command_leaves_out_a_block_of_the_same_name(other, is_in_the_way):
     found = finding(1, "a.b", fix_status="available")
-    selection = "--fingerprint f1" if is_in_the_way else "--rule index-drift --address a.b"
+    selection = "--rule index-drift --address a.b" + " --module ." * is_in_the_way
     audit = audit_of(found, finding(2, "a.b", fix_status="available", **other))
     assert fix_command(audit, found) == f"tfaudit fix vpc {selection}"
 

@@ -95,12 +95,10 @@ function fix(finding) {
     return [advice, element("p.no-command", element("strong", "No command."), " ", prose(sentence(finding.why_no_command)), code)];
   }
   const lead = finding.fix_status === "available" ? "A fix is ready." : "A fix is offered, on a condition that you must check.";
-  const lookup = finding.fix_command.includes(" --fingerprint ")
-    && [" Other modules have a block of this name, so it looks the finding up: add the audit's ", element("code", "--data-dir"), "."];
   return [
     element("p", element("strong", lead), " ", finding.fix_note && prose(sentence(finding.fix_note))),
     copyable(finding.fix_command),
-    element("p.muted", `At the top of ${finding.repo}, this prints the patch. Add `, element("code", "--write"), " to apply it.", lookup),
+    element("p.muted", `At the top of ${finding.repo}, this prints the patch. Add `, element("code", "--write"), " to apply it."),
     withProperties(advice, { className: "lines muted" }),
   ];
 }
