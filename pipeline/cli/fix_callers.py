@@ -10,7 +10,13 @@ from pathlib import Path
 from pipeline.analysis.settings import Settings, settings_for
 from pipeline.config import Config
 from pipeline.errors import UserError
-from pipeline.fix.callers.releases import Dependency, dependency_chains, release_order, with_release
+from pipeline.fix.callers.releases import (
+    Dependency,
+    dependency_chains,
+    release_order,
+    with_release,
+    wrappers,
+)
 from pipeline.fix.callers.search import find_callers
 from pipeline.fix.other_repositories import OtherRepositories
 from pipeline.fix.outcomes import Fixes
@@ -62,6 +68,7 @@ class Rollout:
     warnings: Sequence[str] = ()
     _chains: set[tuple[Dependency, ...]] = field(default_factory=set)
     _raised: set[Dependency] = field(default_factory=set)
+    _wrappers: set[RepoPath] = field(default_factory=set)
 
     def add(self, usage: ModuleUsage, fixes: Fixes) -> None:
         """Take in a group's fixes. A later group's are made on top of them."""
@@ -69,6 +76,7 @@ class Rollout:
         folders = {o.target.folder for o in fixes.outcomes if o.exposed and o.target in applied}
         for folder in folders:
             self._chains |= dependency_chains(usage, usage.loader.module(folder))
+            self._wrappers |= wrappers(usage, usage.loader.module(folder))
         self.others = self.others.edited(fixes.files)
 
     def patches(self) -> dict[str, bytes]:
@@ -125,4 +133,9 @@ class Rollout:
         step += ", then release it." if is_tagged and tasks else "."
         if patch_name and not all(each.is_pinned for each in own):
             step += " It follows a branch, so its plans fail until the module's fix is merged."
+        if folders := sorted(each.path for each in self._wrappers if each.repo == repo):
+            step += (
+                f" If the callers of {', '.join(folders)} decide the list, that release is breaking"
+                " too, and they must run tfaudit moves."
+            )
         return step

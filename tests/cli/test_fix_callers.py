@@ -171,3 +171,17 @@ def test_a_vendored_module_takes_one_line(audit, tmp_path):
     repo = GitRepo(tmp_path / "r", files | {"main.tf": call('["a"]', "./vendor/team")})
     first, last = audit.call("fix", repo).stderr.splitlines()
     assert (first.startswith("vendor/team is a vendored"), last) == (True, "Nothing to fix.")
+
+
+def test_a_wrapper_is_told_that_its_own_release_may_break_its_callers(audit, organisation):
+    wrapper = block('variable "names"') + call("var.names")
+    shop = {"main.tf": BACKEND + call('["a"]')}
+    repos = organisation(wrapper={"modules/w/main.tf": wrapper}, shop=shop)
+    said = breaking(audit, repos).stderr
+    assert re.findall(r"callers of (\S+) decide the list", said) == ["modules/w"]
+
+
+def test_a_call_that_is_switched_off_is_in_the_release_order(audit, organisation):
+    off = call('["a"]').replace("  names", "  count = 0\n  names")
+    repos = organisation(shop={"main.tf": BACKEND + off})
+    assert order(breaking(audit, repos)) == ["people", "shop"]

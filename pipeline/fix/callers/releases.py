@@ -13,7 +13,7 @@ from pipeline.fix.source.splicing import Splice, edited
 from pipeline.fix.unit_moves import unit_file
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Attribute, Document, Literal, ungroup
-from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.overlay import RepoPath
 
 _REF = re.compile(
@@ -35,21 +35,41 @@ class Dependency(NamedTuple):
 
 def dependency_chains(usage: ModuleUsage, module: Module) -> set[tuple[Dependency, ...]]:
     """Return each way from the module up to a root in another repository, nearest first."""
-    return {
-        tuple(_dependencies(other, use))
-        for other in outside_callers(usage, module)
-        for use in other.uses(module)
+    others = outside_callers(usage, module)
+    chains = {tuple(_dependencies(other, use)) for other in others for use in other.uses(module)}
+    # A call that is switched off in every known environment still names a release.
+    direct = {
+        _dependency(other, caller, call, module.tree.repo)
+        for other in others
+        for callee in other.with_callers(module)
+        if callee.tree is module.tree
+        for caller, call in other.lineage.callers.get(callee, ())
+        if caller.tree is not module.tree and caller in other.with_callers(module)
     }
+    return chains | {(each,) for each in direct.difference(*chains)}
+
+
+def wrappers(usage: ModuleUsage, module: Module) -> set[RepoPath]:
+    """Return the folders in other repositories that call the module and are libraries too."""
+    return {
+        RepoPath(other.loader.tree.repo, each.module)
+        for other in outside_callers(usage, module)
+        for each in other.environments(module)
+        if other.is_library(each)
+    }
+
+
+def _dependency(other: ModuleUsage, caller: Module, call: Declaration, callee: str) -> Dependency:
+    package = other.loader.package_of(caller, call)
+    at = RepoPath(call.file.repo, call.file.path)
+    return Dependency(at, call.name, callee, bool(package and package.version))
 
 
 def _dependencies(other: ModuleUsage, use: ModuleUse) -> Iterator[Dependency]:
     for instance in use.module.ancestry():
         callee = instance.module.tree.repo
         if instance.call and (caller := instance.call.block.parent.module).tree.repo != callee:
-            call = instance.call.declaration
-            package = other.loader.package_of(caller, call)
-            at = RepoPath(call.file.repo, call.file.path)
-            yield Dependency(at, call.name, callee, bool(package and package.version))
+            yield _dependency(other, caller, instance.call.declaration, callee)
     if (remote := use.environment.remote) and (file := unit_file(other, use.environment)):
         callee = use.environment.root_module(other.loader).tree.repo
         is_pinned = bool(remote.package and remote.package.version)
