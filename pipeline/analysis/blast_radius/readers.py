@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pipeline.terraform.configs.model import Argument, Declaration, Module
-from pipeline.terraform.configs.references import references, traversal
+from pipeline.terraform.configs.references import referenced_names, references
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.modules import ModuleInstance
 
@@ -77,7 +77,7 @@ def _onwards(
 def _reads(declaration: Declaration) -> Iterator[tuple[str, str]]:
     for name, argument in _arguments(declaration):
         for reference in references(argument.expr):
-            names = traversal(reference)
+            names = referenced_names(reference)
             size = 3 if names[0] in ("data", "ephemeral") else 2
             address = ".".join(names[:size])
             yield address, name

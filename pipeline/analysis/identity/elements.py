@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import InstanceKey
 from pipeline.terraform.configs.meta_arguments import repetition_of
-from pipeline.terraform.configs.references import collections_in, traversal
+from pipeline.terraform.configs.references import collections_in, referenced_names
 from pipeline.terraform.configs.selections import ElementSelection, selections_in
 from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
@@ -155,7 +155,7 @@ def _driving_elements(block: ExpandedBlock, depth: int) -> Elements:
 
 
 def _name(collection: Expr) -> str | None:
-    return ".".join(traversal(collection)) or min(collections_in(collection), default=None)
+    return ".".join(referenced_names(collection)) or min(collections_in(collection), default=None)
 
 
 def survivors(before: Elements, after: Elements) -> dict[InstanceKey, InstanceKey]:

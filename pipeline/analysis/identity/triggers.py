@@ -7,7 +7,12 @@ from typing import Literal
 
 from pipeline.hcl.syntax import Name, walk
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.configs.references import collections_in, references, traversal
+from pipeline.terraform.configs.references import (
+    collections_in,
+    referenced_names,
+    references,
+    traversal,
+)
 from pipeline.terraform.configs.selections import iterator_of, selections_in
 
 _TRIGGERS = {"null_resource": "triggers", "terraform_data": "triggers_replace"}
@@ -27,7 +32,7 @@ def shared_triggers(
     names = {node.name for node in walk(argument.expr) if isinstance(node, Name)}
     if not names or iterator_of(declaration) in names:
         return None
-    held = {".".join(traversal(each)[:2]) for each in references(argument.expr)}
+    held = {".".join(referenced_names(each)[:2]) for each in references(argument.expr)}
     selected = [selection.collection for selection in selections_in(declaration)]
     stored = [
         any(traversal(each)[0] == "self" for each in references(collection))

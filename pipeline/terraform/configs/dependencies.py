@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pipeline.hcl.syntax import Expr, GetAttr, Index, Literal, children
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module
-from pipeline.terraform.configs.references import FreeNames, address_of
+from pipeline.terraform.configs.references import FreeNames, address_of, references, traversal
 
 _ORDERING = ("count", "for_each", "depends_on", "lifecycle.enabled")
 _NAMING = ("provider", "providers", "source", "version", "lifecycle.ignore_changes")
@@ -92,7 +92,7 @@ class Dependencies:
             expr = pending.pop()
             if (node := _node_of(expr)) is None:
                 pending += children(expr)
-            elif node.address.partition(".")[0] in free:
+            elif traversal(next(references(expr)))[0] in free:
                 yield node
 
 

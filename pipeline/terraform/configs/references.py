@@ -25,6 +25,8 @@ from pipeline.hcl.syntax import (
 SPLAT_ITEM = "[*]"
 """The name under which a splat binds its current element."""
 _MODES = ("data", "ephemeral", "resource")
+# After `resource`, these are fields of a loop's or a dynamic block's iterator of that name.
+_NO_TYPES = {*_MODES, "count", "each", "key", "local", "module", "path", "self", "value", "var"}
 
 
 def address_of(expr: Expr) -> str | None:
@@ -77,7 +79,7 @@ class FreeNames:
 
 
 class Traversals:
-    """The `traversal` of each reference that has more than one name, remembered by node."""
+    """The `referenced_names` of each reference that has more than one name, remembered by node."""
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[Expr, list[tuple[str, ...]]]] = {}
@@ -85,7 +87,7 @@ class Traversals:
     def of(self, expr: Expr) -> list[tuple[str, ...]]:
         known = self._known.get(id(expr))
         if known is None:
-            found = dict.fromkeys(tuple(traversal(each)) for each in references(expr))
+            found = dict.fromkeys(tuple(referenced_names(each)) for each in references(expr))
             known = self._known[id(expr)] = (expr, [names for names in found if len(names) > 1])
         return known[1]
 
@@ -97,6 +99,17 @@ def traversal(expr: Expr) -> list[str]:
         names = [expr.name, *names] if isinstance(expr, GetAttr) else []
         expr = expr.target
     return [expr.name, *names] if isinstance(expr, Name) else []
+
+
+def unprefixed(names: list[str]) -> list[str]:
+    """Return a reference's names without the optional `resource` before a type and a name."""
+    is_prefixed = len(names) > 2 and names[0] == "resource" and names[1] not in _NO_TYPES
+    return names[1:] if is_prefixed else names
+
+
+def referenced_names(expr: Expr) -> list[str]:
+    """The `traversal` of a reference, starting with the address of what it names."""
+    return unprefixed(traversal(expr))
 
 
 def references(expr: Expr) -> Iterator[Expr]:
@@ -115,7 +128,7 @@ def references(expr: Expr) -> Iterator[Expr]:
 def attributes_read(expr: Expr) -> Iterator[tuple[str, str | None]]:
     """Yield each address that the expression refers to, with the attribute read there."""
     for reference in references(expr):
-        names = traversal(reference)
+        names = referenced_names(reference)
         size = 3 if names[0] == "data" else 2
         if len(names) >= size and names[0] not in ("each", "count", "path", "terraform", "self"):
             yield ".".join(names[:size]), names[size] if len(names) > size else None

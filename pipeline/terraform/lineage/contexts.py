@@ -15,6 +15,7 @@ from functools import cached_property, partial
 
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.configs.references import unprefixed
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.variables import flag
@@ -161,10 +162,12 @@ class TraceContext:
         return iterator(collection, self.loop(declaration))
 
     def reference(self, names: list[str]) -> tuple[Shape, int]:
+        written, names = len(names), unprefixed(names)
         root = names[0]
         used = 3 if root in ("data", "ephemeral") else 1 if root == "self" else 2
         address = ".".join(names[:used])
-        return self._once(address, partial(self._named, root, address)), min(used, len(names))
+        shape = self._once(address, partial(self._named, root, address))
+        return shape, written - len(names[used:])
 
     def _named(self, root: str, address: str) -> Shape:
         module, name = self.module, address.partition(".")[2]

@@ -204,6 +204,7 @@ class PlannedActions:
     def _triggers(self, expr: Expr, instance: Instance) -> Iterator[tuple[Instance, bool]]:
         """Yield the named instances that may change the reference, and whether each surely does."""
         steps = steps_of(expr, instance.scope.evaluate)
+        steps = steps[1:] if steps[:1] == ["resource"] else steps
         block, path = instance.block.parent.block(".".join(map(str, steps[:2]))), steps[2:]
         if block is None:
             return

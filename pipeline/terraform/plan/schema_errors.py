@@ -11,7 +11,13 @@ from pipeline.hcl.syntax import Expr, GetAttr, Index, Splat, SplatItem, walk
 from pipeline.sources.modules.versions import exact_version
 from pipeline.terraform.configs.dependencies import evaluated_meta, named
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import FreeNames, address_of, unguarded
+from pipeline.terraform.configs.references import (
+    FreeNames,
+    address_of,
+    references,
+    traversal,
+    unguarded,
+)
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.plan.static_errors import Fault, modules_from
@@ -59,7 +65,7 @@ def _in_reads(
             free = free_names.of(argument.expr)
             for node in unguarded(argument.expr) if free else ():
                 for address, name in _attribute_read(module, node):
-                    is_known = address in types and address.partition(".")[0] in free
+                    is_known = address in types and traversal(next(references(node)))[0] in free
                     if is_known and name not in types[address].members:
                         yield each, f"{address} has no attribute {name}"
 

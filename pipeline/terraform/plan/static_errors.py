@@ -11,7 +11,7 @@ from pipeline.terraform.configs.declarations import declarations_in
 from pipeline.terraform.configs.dependencies import Dependencies, evaluated_meta, named
 from pipeline.terraform.configs.loader import Loader, is_override_file
 from pipeline.terraform.configs.model import Argument, Declaration, Module
-from pipeline.terraform.configs.references import FreeNames, attributes_read, traversal
+from pipeline.terraform.configs.references import FreeNames, attributes_read, references, traversal
 
 Fault = tuple[Declaration, str]
 
@@ -67,8 +67,8 @@ def _in_references(module: Module, free_names: FreeNames) -> Iterator[Fault]:
 
 def _addresses_in(argument: Argument, free_names: FreeNames) -> list[str]:
     free = free_names.of(argument.expr)
-    read = (address for address, _ in attributes_read(argument.expr))
-    return [address for address in read if address.partition(".")[0] in free]
+    read = (each for each in references(argument.expr) if traversal(each)[0] in free)
+    return [address for each in read for address, _ in attributes_read(each)]
 
 
 def _in_meta_blocks(module: Module, free_names: FreeNames) -> Iterator[Fault]:
