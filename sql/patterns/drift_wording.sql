@@ -1,4 +1,13 @@
 -- One row per explanation in drift_effects, with the sentences that the drift rules share.
+WITH further AS (
+    SELECT
+        repetition_id,
+        arg_min(name, preference) FILTER (WHERE is_fallback) AS fallback
+    FROM ranked_collections
+    WHERE NOT in_example
+    GROUP BY repetition_id
+)
+
 SELECT
     effects.*,
     coalesce(edited.described, 'a list') AS collection,
@@ -94,10 +103,14 @@ SELECT
         )
     END
     || if(edited.is_closed, ' The list spells out a fixed choice, so it will seldom be edited.', '')
+    || coalesce(
+        ' Where no list is given, ' || if(edited.kind = 'input', further.fallback, NULL) || ' decides the positions.', ''
+    )
         AS impact
 FROM drift_effects AS effects
 LEFT JOIN ranked_impacts AS removal ON effects.repetition_id = removal.repetition_id AND removal.preference = 1
 LEFT JOIN edited_collections AS edited ON effects.repetition_id = edited.repetition_id
 LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
 LEFT JOIN drift_advice AS advised ON effects.repetition_id = advised.repetition_id
+LEFT JOIN further ON effects.repetition_id = further.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id

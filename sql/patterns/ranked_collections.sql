@@ -46,6 +46,7 @@ collections_once AS (
         first(found.via ORDER BY found.inherited, length(found.via), found.via) AS via,
         bool_or(found.in_example) AS in_example,
         max(found.elements) AS elements,
+        bool_and(found.is_fallback) IS TRUE AS is_fallback,
         bool_or(drivers.name IS NOT NULL) AS drives,
         bool_or(closed.name IS NOT NULL) AS is_closed
     FROM with_inherited AS found
@@ -113,7 +114,7 @@ SELECT
                 WHEN kind = 'input' AND NOT is_passed AND regexp_matches(via, ' < module\..* < var\.[\w-]+$') THEN 3.4
                 -- A field of a variable is seldom more than a wrapper passing one on.
                 WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
-                WHEN ends_with(via, 'fallback') THEN 4.2
+                WHEN is_fallback OR ends_with(via, 'fallback') THEN 4.2
                 WHEN kind = 'outside' THEN 3
                 -- A default, which a caller or a variables file may hide.
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2

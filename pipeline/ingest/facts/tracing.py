@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Collection, Iterable
 
+from pipeline.analysis.identity.composition import fallbacks
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     identity_dependences,
@@ -74,8 +75,17 @@ def _record_sources(
         if found not in numbers:
             numbers[found] = len(numbers)
             shifting = set(positions.shifting_routes(dependence.source))
+            kinds = {route.origin.kind for route in shifting}
+            spare = fallbacks(dependence.source) if {"input", "outside"} <= kinds else set()
             for route in found:
-                record_origin(rows, key, numbers[found], route, can_shift=route in shifting)
+                record_origin(
+                    rows,
+                    key,
+                    numbers[found],
+                    route,
+                    can_shift=route in shifting,
+                    is_fallback=route.origin in spare,
+                )
                 for behind in positions.routes_behind(route):
                     record_origin(rows, key, numbers[found], behind, can_shift=True)
         _record_dependence(rows, key, numbers[found], dependence, decides.get(dependence))
@@ -197,7 +207,9 @@ def _repetition_of(module: Module | None, declaration: Declaration | None) -> st
     return None
 
 
-def record_origin(rows: Rows, key: str, number: int, route: Route, *, can_shift: bool) -> None:
+def record_origin(
+    rows: Rows, key: str, number: int, route: Route, *, can_shift: bool, is_fallback: bool = False
+) -> None:
     origin, via = route
     rows.add(
         "origin_facts",
@@ -212,6 +224,7 @@ def record_origin(rows: Rows, key: str, number: int, route: Route, *, can_shift:
         elements=written_length(origin),
         via=" < ".join(via),
         can_shift=can_shift,
+        is_fallback=is_fallback,
     )
 
 

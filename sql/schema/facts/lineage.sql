@@ -57,7 +57,8 @@ CREATE TABLE origin_facts (
     origin_repetition_id VARCHAR, -- for a block
     elements INTEGER, -- for a literal
     via VARCHAR, -- the named values on the way back, joined by ' < '
-    can_shift BOOLEAN -- it is a list that is in use, or a positional block
+    can_shift BOOLEAN, -- it is a list that is in use, or a positional block
+    is_fallback BOOLEAN -- it is a data source that its module reads in place of a variable
 );
 
 -- One row per positional repetition and positional block that it follows, directly or not. The

@@ -1,0 +1,48 @@
+"""How a collection is put together from several: as a choice among them, or as their product."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+
+from pipeline.terraform.lineage.marks import Origin
+from pipeline.terraform.lineage.shapes import MAX_ROUTES, EitherContents, Shape
+
+
+def fallbacks(collection: Shape) -> set[Origin]:
+    """Return the data sources' lists that a module reads in place of a variable of its own."""
+    found: set[Origin] = set()
+    for choice in (each for each in _parts(collection) if type(each.contents) is EitherContents):
+        branches = [_origins(each) for each in choice.sources if isinstance(each, Shape)]
+        given = {
+            _folder(origin)
+            for branch in branches
+            if not any(map(_is_data, branch))
+            for origin in branch
+            if origin.kind == "input"
+        }
+        found |= {o for branch in branches for o in branch if _is_data(o) and _folder(o) in given}
+    return found
+
+
+def _parts(collection: Shape) -> Iterator[Shape]:
+    """Yield the collection and those that it is made from, nearest first."""
+    seen = {collection}
+    for shape in (pending := [collection]):
+        yield shape
+        for source in shape.sources:
+            if isinstance(source, Shape) and source not in seen and len(seen) < MAX_ROUTES:
+                seen.add(source)
+                pending.append(source)
+
+
+def _origins(collection: Shape) -> set[Origin]:
+    return {route.origin for route in collection.routes()}
+
+
+def _is_data(origin: Origin) -> bool:
+    return origin.kind == "outside" and origin.name.startswith("data.")
+
+
+def _folder(origin: Origin) -> tuple[str, str]:
+    return origin.repo, posixpath.dirname(origin.path)

@@ -1,0 +1,48 @@
+"""A finding names the list that people edit and what its shift does, with advice that fits."""
+
+import pytest
+
+from tests.support.cli import Audit
+from tests.support.git import write_files
+
+ZONES = """
+variable "zones" {
+  type    = list(string)
+  default = []
+}
+data "aws_availability_zones" "all" {}
+locals { zones = %s }
+resource "aws_subnet" "app" {
+  count             = length(local.zones)
+  availability_zone = local.zones[count.index]
+}
+"""
+LISTED = "data.aws_availability_zones.all.names"
+MODULES = {
+    "chosen": ZONES % f"length(var.zones) > 0 ? var.zones : {LISTED}",
+    "coalesced": ZONES % f"coalescelist(var.zones, {LISTED})",
+    "joined": ZONES % f"concat(var.zones, {LISTED})",
+}
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    """The findings above `info` on a block of a module."""
+    folder = tmp_path_factory.mktemp("causes")
+    write_files(folder / "repo", {f"{name}/main.tf": text for name, text in MODULES.items()})
+    audit = Audit(folder)
+    audit.run(folder / "repo", "--no-history", "--jobs", "1")
+    rows = audit.objects("SELECT * FROM findings WHERE severity <> 'info'")
+    return lambda *place: [row for row in rows if (row["module_dir"], row["address"]) == place]
+
+
+@pytest.mark.parametrize("module", ["chosen", "coalesced"])
+def test_the_variable_is_named_before_the_data_source_that_stands_in_for_it(found, module):
+    (row,) = found(module, "aws_subnet.app")
+    assert "by position from var.zones " in row["message"]
+    assert row["message"].endswith(f"Where no list is given, {LISTED} decides the positions.")
+
+
+def test_a_data_source_that_is_always_read_is_no_fallback(found):
+    (row,) = found("joined", "aws_subnet.app")
+    assert f"by position from {LISTED} " in row["message"]
