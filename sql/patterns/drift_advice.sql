@@ -65,6 +65,8 @@ parts AS (
         list_filter(
             words(effects.numbered_arguments),
             LAMBDA name: NOT (effects.only_follows AND list_contains(effects.arguments, name))
+            -- The ID of another block's instance is selected by key, and never stored.
+            AND (tied.link IS NOT NULL AND list_contains(tied.own_arguments, name) AND ends_with(name, '_id')) IS NOT TRUE
         ) AS numbered,
         ' The index also decides ' || nullif(full_listing(numbered), '')
         || ': store what each instance has today with its key, and read that.' AS keep_values,
@@ -183,6 +185,13 @@ SELECT
                 'A third-party module makes ', followed.address, ' by position, so new keys here would not',
                 ' help. Only append to ', coalesce(edited.name, 'its list'),
                 ', and check any other edit with tfaudit diff.'
+            )
+        WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0
+            THEN concat(
+                'An element may occur several times in this product, so it is no key. Use for_each over a map',
+                ' whose keys name a choice from each loop, and add a moved block for each instance.',
+                keep_gate, keep_other_values,
+                ' Give ' || listing(words(indexed_blocks)) || ' stable keys too, and select by key.'
             )
         WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
             -- Rules that each have a group of their own may well share a port.

@@ -2,7 +2,9 @@
 WITH further AS (
     SELECT
         repetition_id,
-        arg_min(name, preference) FILTER (WHERE is_fallback) AS fallback
+        arg_min(name, preference) FILTER (WHERE is_fallback) AS fallback,
+        arg_min(name, preference) FILTER (WHERE is_outer) AS outer_list,
+        arg_min(name, preference) FILTER (WHERE drives AND NOT is_outer) AS inner_list
     FROM ranked_collections
     WHERE NOT in_example
     GROUP BY repetition_id
@@ -103,6 +105,10 @@ SELECT
         )
     END
     || if(edited.is_closed, ' The list spells out a fixed choice, so it will seldom be edited.', '')
+    || coalesce(
+        ' There is an instance for each pair from ' || further.outer_list || ' and ' || further.inner_list
+        || ', so an edit to either shifts them.', ''
+    )
     || coalesce(
         ' Where no list is given, ' || if(edited.kind = 'input', further.fallback, NULL) || ' decides the positions.', ''
     )

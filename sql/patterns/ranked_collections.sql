@@ -26,13 +26,15 @@ with_inherited AS (
 ),
 
 drivers AS (
-    SELECT DISTINCT
+    SELECT
         repetition_id,
         name,
         origin_path,
-        origin_line
+        origin_line,
+        bool_or(how = 'outer') AS is_outer
     FROM repetition_sources
     WHERE role = 'driver'
+    GROUP BY ALL
 ),
 
 collections_once AS (
@@ -48,6 +50,7 @@ collections_once AS (
         max(found.elements) AS elements,
         bool_and(found.is_fallback) IS TRUE AS is_fallback,
         bool_or(drivers.name IS NOT NULL) AS drives,
+        bool_or(drivers.is_outer) IS TRUE AS is_outer,
         bool_or(closed.name IS NOT NULL) AS is_closed
     FROM with_inherited AS found
     LEFT JOIN drivers
@@ -103,6 +106,7 @@ SELECT
             repo NOT IN (SELECT repos.repo FROM repos),
             kind = 'block',
             drives AND NOT is_beside_block DESC,
+            is_outer DESC,
             CASE
                 -- An empty default is there for callers to fill.
                 WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)

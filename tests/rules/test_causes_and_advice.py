@@ -23,6 +23,22 @@ MODULES = {
     "coalesced": ZONES % f"coalescelist(var.zones, {LISTED})",
     "joined": ZONES % f"concat(var.zones, {LISTED})",
 }
+MODULES["product"] = """
+variable "zones" { type = list(string) }
+variable "slots" { default = [0] }
+locals {
+  subnets = flatten([for zone in var.zones : [for n in range(2) : zone]])
+  nats    = flatten([for z in range(length(var.zones)) : [for slot in var.slots : z * 2 + slot]])
+}
+resource "aws_subnet" "app" {
+  count             = length(local.subnets)
+  availability_zone = local.subnets[count.index]
+}
+resource "aws_instance" "nat" {
+  count     = length(local.nats)
+  subnet_id = aws_subnet.app[local.nats[count.index]].id
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -46,3 +62,16 @@ def test_the_variable_is_named_before_the_data_source_that_stands_in_for_it(foun
 def test_a_data_source_that_is_always_read_is_no_fallback(found):
     (row,) = found("joined", "aws_subnet.app")
     assert f"by position from {LISTED} " in row["message"]
+
+
+def test_a_product_names_the_list_that_sizes_its_outer_loop(found):
+    (row,) = found("product", "aws_instance.nat")
+    assert row["collection"] == "var.zones"
+    assert "for each pair from var.zones and var.slots" in row["message"]
+
+
+@pytest.mark.parametrize("address", ["aws_subnet.app", "aws_instance.nat"])
+def test_an_element_of_a_product_is_not_advised_as_a_key(found, address):
+    (row,) = found("product", address)
+    assert "keyed by the element" not in row["advice"]
+    assert "after apply" not in row["advice"]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 
-from pipeline.terraform.lineage.marks import Origin
+from pipeline.terraform.lineage.budget import Budget
+from pipeline.terraform.lineage.marks import Origin, Position, Taint
 from pipeline.terraform.lineage.shapes import MAX_ROUTES, EitherContents, Shape
 
 
@@ -23,6 +25,34 @@ def fallbacks(collection: Shape) -> set[Origin]:
         }
         found |= {o for branch in branches for o in branch if _is_data(o) and _folder(o) in given}
     return found
+
+
+def numbered_product(collection: Shape) -> list[Shape] | None:
+    """Return the lists whose lengths size the outer loop of a product of a list and a `range`.
+
+    There are none if the `range` is the inner loop. None if it is no such product.
+    """
+    found = Budget().attempt(partial(_numbered_product, collection))
+    return None if isinstance(found, Taint) else found
+
+
+def _numbered_product(collection: Shape) -> list[Shape] | None:
+    for shape in _parts(collection):
+        match shape.sources:
+            # `flatten` has the nested list and its element as sources, and the latter's contents.
+            case (Shape() as outer, Shape() as inner) if (
+                shape.contents is inner.contents and outer.loops and outer.element.kind == "list"
+            ):
+                if _is_numbers(outer) == _is_numbers(inner):
+                    continue
+                marks = shape.element.all_marks if _is_numbers(outer) else ()
+                positions = (m for m in marks if type(m) is Position and m.loop in outer.loops)
+                return list(dict.fromkeys(each.over for each in positions if each.over))
+    return None
+
+
+def _is_numbers(collection: Shape) -> bool:
+    return {origin.kind for origin in _origins(collection)} == {"range"}
 
 
 def _parts(collection: Shape) -> Iterator[Shape]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from pipeline.analysis.identity.closed_lists import is_closed
+from pipeline.analysis.identity.composition import numbered_product
 from pipeline.analysis.identity.counts import (
     CountParts,
     conditions,
@@ -89,6 +90,7 @@ def _record(
         gate=gate and gate.quoted,
         is_capped=bool(parts and parts.is_capped),
         is_switched=is_switched,
+        is_product=any(numbered_product(each.source) is not None for each in drivers(repetition)),
         listed=listed.quoted if listed and is_read else None,
         listed_map=mapped.quoted if mapped else None,
         matched_leader=matched.declaration.address if matched else None,

@@ -6,9 +6,10 @@ import json
 import math
 from collections.abc import Collection, Iterable
 
-from pipeline.analysis.identity.composition import fallbacks
+from pipeline.analysis.identity.composition import fallbacks, numbered_product
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
+    drivers,
     identity_dependences,
     value_dependences,
 )
@@ -70,7 +71,14 @@ def _record_sources(
     decides = dict.fromkeys(positions.identity(repetition), "identity")
     decides |= dict.fromkeys(value_dependences(repetition), "value")
     numbers: dict[tuple[Route, ...], int] = {}
-    for dependence in sorted(repetition.dependences, key=lambda d: _order(d, routes(d.source))):
+    outer = [
+        Dependence("driver", source, "outer")
+        for each in (drivers(repetition) if repetition in positions.positional else ())
+        for source in numbered_product(each.source) or ()
+    ]
+    for dependence in sorted(
+        [*repetition.dependences, *outer], key=lambda d: _order(d, routes(d.source))
+    ):
         found = tuple(routes(dependence.source))
         if found not in numbers:
             numbers[found] = len(numbers)

@@ -30,7 +30,8 @@ CREATE TABLE repetition_facts (
 );
 
 -- One row per way in which a repetition depends on a collection.
---   driver: the collection decides how many instances there are
+--   driver: the collection decides how many instances there are (how: outer, if its length sizes the
+--           outer loop of a product)
 --   key:    instance keys hold a position in it (how: index, or maybe if it may be a map)
 --   pick:   an argument reads the element at the instance's position (how: index, wrapped, element)
 --   value:  under other keys, an argument comes from a position in it

@@ -7,6 +7,7 @@ CREATE TABLE rekeying_facts (
     gate VARCHAR, -- the condition for a single instance, or else for any; null if it is long
     is_capped BOOLEAN, -- the count is the lesser of two numbers
     is_switched BOOLEAN, -- the count is a variable that every call sets by a condition, to 1 or 0
+    is_product BOOLEAN, -- it repeats over a flattened product of a list and a range
     listed VARCHAR, -- the list as the block reads it, if the count is its length
     listed_map VARCHAR, -- the map whose keys or values it selects from
     matched_leader VARCHAR, -- a block that it follows, and has one instance for each of
