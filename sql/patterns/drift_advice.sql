@@ -18,6 +18,7 @@ parts AS (
         effects.*,
         keys,
         tied.link,
+        (NOT top.is_unedited) IS TRUE AS is_head_rekeyed,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
         coalesce(
             effects.matched_leader, list_filter(words(effects.indexed_blocks), LAMBDA other: other = effects.listed)[1]
@@ -100,6 +101,7 @@ parts AS (
         END AS following_for_each
     FROM drift_effects AS effects
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
+    LEFT JOIN drift_effects AS top ON heads.head_id = top.repetition_id
     LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
@@ -136,7 +138,7 @@ SELECT
                 ', which is known at plan time. Filter on it to leave out the domains that other blocks',
                 ' validate, and add a moved block for each instance.', keep_gate
             )
-        WHEN is_unedited
+        WHEN is_unedited AND NOT is_head_rekeyed
             THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
                 || ' so keep the count. Waive the finding if the list never changes.'
         WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'

@@ -39,6 +39,19 @@ resource "aws_instance" "nat" {
   subnet_id = aws_subnet.app[local.nats[count.index]].id
 }
 """
+MODULES["follower"] = """
+variable "cidrs" { type = list(string) }
+data "aws_availability_zones" "all" {}
+resource "aws_subnet" "app" {
+  count             = 3
+  availability_zone = data.aws_availability_zones.all.names[count.index]
+  cidr_block        = var.cidrs[count.index]
+}
+resource "aws_route_table_association" "app" {
+  count     = 3
+  subnet_id = aws_subnet.app[count.index].id
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -75,3 +88,10 @@ def test_an_element_of_a_product_is_not_advised_as_a_key(found, address):
     (row,) = found("product", address)
     assert "keyed by the element" not in row["advice"]
     assert "after apply" not in row["advice"]
+
+
+def test_a_follower_is_not_told_to_keep_its_count_when_its_head_is_rekeyed(found):
+    (head,) = found("follower", "aws_subnet.app")
+    (row,) = found("follower", "aws_route_table_association.app")
+    assert "for_each" in head["advice"]
+    assert row["advice"].startswith("Give aws_subnet.app stable keys first")
