@@ -74,6 +74,7 @@ effects AS (
             WHEN removal.needless_replaced > 0 THEN 'replace'
             WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
             WHEN followers.is_untouched AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
+            WHEN followers.is_only_updated AND NOT coalesce(removal.does_harm, FALSE) THEN 'update'
             ELSE subjects.on_change
         END AS effect,
         (followers.is_contingent AND NOT coalesce(removal.does_harm, FALSE)) IS TRUE AS is_contingent,

@@ -1,6 +1,7 @@
 -- One row per repetition that takes positions from other blocks, with how far their shifts reach it.
 -- It is_untouched if they cannot and it reads no list. It is_contingent if no block that it reads is
--- surely replaced, and any list that it reads feeds only a provisioner.
+-- surely replaced, and any list that it reads feeds only a provisioner. It is_only_updated if all that
+-- would replace it are IDs that stay.
 WITH heads AS (
     SELECT
         repetition_id,
@@ -35,7 +36,13 @@ SELECT
     bool_and((
         leaders.keeps_ids OR leaders.on_change <> 'replace'
         OR (NOT subjects.only_follows AND top_argument(sources.argument) IN ('provisioner', 'connection'))
-    ) IS TRUE) AS is_contingent
+    ) IS TRUE) AS is_contingent,
+    bool_and((
+        subjects.construct = 'count' AND (
+            list_contains(words(subjects.updated_arguments), sources.argument)
+            OR (leaders.keeps_ids AND list_contains(words(subjects.id_arguments), sources.argument))
+        )
+    ) IS TRUE) AS is_only_updated
 FROM drift_subjects AS subjects
 INNER JOIN positional_sources AS sources ON subjects.repetition_id = sources.repetition_id
 LEFT JOIN leaders ON sources.origin_repetition_id = leaders.repetition_id

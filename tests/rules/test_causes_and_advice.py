@@ -52,6 +52,31 @@ resource "aws_route_table_association" "app" {
   subnet_id = aws_subnet.app[count.index].id
 }
 """
+MODULES["routes"] = """
+variable "zones" { type = list(string) }
+resource "aws_route_table" "app" {
+  count = length(var.zones)
+  tags  = { Name = var.zones[count.index] }
+}
+resource "aws_nat_gateway" "app" {
+  count     = length(var.zones)
+  subnet_id = var.zones[count.index]
+}
+resource "aws_route" "out" {
+  count          = length(var.zones)
+  route_table_id = aws_route_table.app[count.index].id
+  nat_gateway_id = aws_nat_gateway.app[count.index].id
+}
+resource "aws_route_table" "apart" {
+  count  = length(var.zones)
+  vpc_id = var.zones[count.index]
+}
+resource "aws_route" "apart" {
+  count          = length(var.zones)
+  route_table_id = aws_route_table.apart[count.index].id
+  nat_gateway_id = aws_nat_gateway.app[count.index].id
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +120,14 @@ def test_a_follower_is_not_told_to_keep_its_count_when_its_head_is_rekeyed(found
     (row,) = found("follower", "aws_route_table_association.app")
     assert "for_each" in head["advice"]
     assert row["advice"].startswith("Give aws_subnet.app stable keys first")
+
+
+def test_an_id_that_stays_replaces_nothing(found):
+    (row,) = found("routes", "aws_route.out")
+    assert "updates each in place" in row["message"]
+    assert row["severity"] == "low"
+
+
+def test_the_id_of_a_replaced_block_still_replaces(found):
+    (row,) = found("routes", "aws_route.apart")
+    assert "destroys and recreates" in row["message"]

@@ -83,6 +83,16 @@ def forces_replacement(schema: ResourceType | None, argument: str) -> bool:
     return members[-1].on_change == "replace"
 
 
+def updates_in_place(schema: ResourceType | None, argument: str) -> bool:
+    """Return whether the catalogue knows that a change to the argument never replaces."""
+    members = _members(schema, argument)
+    return (
+        len(members) == argument.count(".") + 1
+        and members[-1].on_change == "update"
+        and all(each.on_change != "replace" for each in members)
+    )
+
+
 def _members(schema: ResourceType | None, argument: str) -> list[Member]:
     """Return the nested blocks on the way to an argument, then the argument, if known."""
     found: list[Member] = []

@@ -15,7 +15,11 @@ from pipeline.analysis.identity.counts import (
     numbered_arguments,
     single_list_arguments,
 )
-from pipeline.analysis.identity.field_uses import each_value_reads, forces_replacement
+from pipeline.analysis.identity.field_uses import (
+    each_value_reads,
+    forces_replacement,
+    updates_in_place,
+)
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.switches import is_switched_by_callers
 from pipeline.analysis.identity.triggers import shared_triggers
@@ -83,6 +87,7 @@ def _record(
     if declaration.for_each:
         keyed |= collections_in(declaration.for_each.expr)
     picks = [each.dependence for each in positions.positional[repetition]]
+    shifted = {each.argument for each in picks if each.argument}
     rows.add(
         "rekeying_facts",
         repetition_id=repetition_id(module, declaration, repetition.construct),
@@ -99,6 +104,11 @@ def _record(
         single_list_arguments=" ".join(single_list_arguments(declaration)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
+        id_arguments=" ".join(sorted(_id_arguments(picks))) or None,
+        updated_arguments=" ".join(
+            sorted(name for name in shifted if updates_in_place(schema, name))
+        )
+        or None,
         ignored_arguments=" ".join(_ignored_arguments(declaration)) or None,
         is_replaced=_is_replaced(repetition, picks, leaders, schema),
         shared_triggers=shared_triggers(
@@ -110,6 +120,12 @@ def _record(
 
 
 _IDS = [(name,) for name in IDENTIFIERS]
+
+
+def _id_arguments(picks: Sequence[Dependence]) -> set[str]:
+    """Return the arguments that take nothing but IDs by position."""
+    others = {each.argument for each in picks if picked_part(each)[0][:1] not in _IDS}
+    return {each.argument for each in picks if each.argument and each.argument not in others}
 
 
 def _matched(

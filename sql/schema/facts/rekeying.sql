@@ -16,6 +16,8 @@ CREATE TABLE rekeying_facts (
     single_list_arguments VARCHAR, -- those that use it only for an element of any one list
     joined_pools VARCHAR, -- those whose instances it selects from after a concat
     reads_only_ids BOOLEAN,
+    id_arguments VARCHAR, -- the paths of those that take only IDs by position
+    updated_arguments VARCHAR, -- the paths of those that shift, and are known to update in place
     ignored_arguments VARCHAR, -- those that ignore_changes covers whole
     is_replaced BOOLEAN, -- an argument that shifts forces replacement, if only one in a nested block
     shared_triggers VARCHAR, -- lists, leaders or other: what triggers hold that all instances share
