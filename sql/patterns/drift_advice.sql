@@ -88,7 +88,8 @@ parts AS (
             WHEN effects.gate_kind IS NULL THEN keyed
             WHEN effects.gate_kind <> 'on_off' THEN NULL
             -- A conditional refuses objects of unlike types, and a filter refuses a null list.
-            WHEN len(keys.fields) = 1 AND NOT contains(test, effects.listed)
+            WHEN len(keys.fields) = 1 AND NOT (contains(test, effects.listed) AND regexp_matches(test, '\b(try|can)\('))
+                AND NOT contains(replace(test, 'length(' || effects.listed || ')', ''), effects.listed)
                 THEN keyed[:-2] || 'if ' || test || ' }'
             ELSE test || ' ? ' || keyed || ' : {}'
         END AS own_for_each,

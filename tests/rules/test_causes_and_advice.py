@@ -77,6 +77,26 @@ resource "aws_route" "apart" {
   nat_gateway_id = aws_nat_gateway.app[count.index].id
 }
 """
+MODULES["gates"] = """
+variable "users" { type = any }
+variable "on" { type = bool }
+resource "aws_iam_user" "some" {
+  count = length(var.users) > 0 ? length(var.users) : 0
+  name  = var.users[count.index].name
+}
+resource "aws_iam_user" "none" {
+  count = 0 == length(var.users) ? 0 : length(var.users)
+  name  = var.users[count.index].name
+}
+resource "aws_iam_user" "both" {
+  count = var.on && length(var.users) > 0 ? length(var.users) : 0
+  name  = var.users[count.index].name
+}
+resource "aws_iam_user" "several" {
+  count = length(var.users) > 1 ? length(var.users) : 0
+  name  = var.users[count.index].name
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -131,3 +151,18 @@ def test_an_id_that_stays_replaces_nothing(found):
 def test_the_id_of_a_replaced_block_still_replaces(found):
     (row,) = found("routes", "aws_route.apart")
     assert "destroys and recreates" in row["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "condition"),
+    [
+        ("some", ""),
+        ("none", ""),
+        ("both", "if var.on && length(var.users) > 0 "),
+        ("several", "if length(var.users) > 1 "),
+    ],
+)
+def test_a_test_of_the_length_is_dropped_or_becomes_a_filter(found, name, condition):
+    (row,) = found("gates", f"aws_iam_user.{name}")
+    keyed = f"for_each = {{ for item in var.users : item.name => item {condition}}}."
+    assert row["advice"].endswith(keyed)

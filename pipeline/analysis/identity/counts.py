@@ -14,6 +14,11 @@ from pipeline.terraform.values.secrets import is_secret_name, looks_like_credent
 
 MAX_QUOTED = 120
 MAX_LOCALS = 8
+_MIRRORED = str.maketrans("<>", "><")
+_HAS_ANY: dict[tuple[str, object], bool] = {
+    **dict.fromkeys([(">", 0), ("!=", 0), (">=", 1)], True),
+    **dict.fromkeys([("<=", 0), ("==", 0), ("<", 1)], False),
+}
 
 
 class WrittenExpression(NamedTuple):
@@ -64,6 +69,19 @@ class CountParts(NamedTuple):
             case Call("length", (collection,), False):
                 return WrittenExpression(_bare(collection), self.size.file)
         return None
+
+    @property
+    def is_gate_redundant(self) -> bool:
+        """Whether the gate only gives 0 for an empty list, as its length would."""
+        if not (self.gate and self.gate.kind == "on_off" and self.listed):
+            return False
+        match self.gate.condition.expr:
+            case Binary(operator, left, right):
+                if outline(_bare(right)) == outline(self.size.expr):
+                    operator, left, right = operator.translate(_MIRRORED), right, left
+                is_length = outline(_bare(left)) == outline(self.size.expr)
+                return is_length and _HAS_ANY.get((operator, _number(right))) == self.gate.wanted
+        return False
 
     @property
     def is_capped(self) -> bool:

@@ -67,7 +67,8 @@ def _record(
 ) -> None:
     module, declaration = repetition.module, repetition.declaration
     parts = count_parts(module, declaration)
-    gate, listed = (parts.gate, parts.listed) if parts else (None, None)
+    gate = parts.gate if parts and not parts.is_gate_redundant else None
+    listed = parts.listed if parts else None
     leaders = [each for each in positions.leaders[repetition] if each.module is module]
     selected = [selection.collection for selection in selections_in(declaration)]
     is_read = listed and outline(listed.expr) in map(outline, selected)
