@@ -9,7 +9,8 @@ WITH shifted_sources AS (
 drivers AS (
     SELECT
         repetition_id,
-        bool_or(kind <> 'block') AS has_list
+        bool_or(kind <> 'block') AS has_list,
+        bool_or(kind = 'block') AS has_block
     FROM repetition_sources
     WHERE role = 'driver'
     GROUP BY repetition_id
@@ -72,6 +73,7 @@ shifted AS (
         bool_or(uses.is_exclusive AND uses.kind <> 'block') AS names_instances,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
         bool_or(drivers.has_list) IS TRUE AS has_own_list,
+        bool_or(drivers.has_block) IS TRUE AS is_sized_by_block,
         first(
             {
                 'address': uses.name,

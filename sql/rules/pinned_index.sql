@@ -21,6 +21,21 @@ WITH pins AS (
     GROUP BY
         reads.repo, reads.module_dir, reads.path, reads.line, reads.address, reads.target,
         reads.target_repetition_id, is_keyed, is_own
+),
+
+passed AS (
+    -- The list that the reader's own module passes, where it has only one for that block.
+    SELECT
+        pins.repo,
+        pins.module_dir,
+        pins.target_repetition_id,
+        min(concat(lists.name, ' (', lists.path, ':', lists.line, ')')) AS described
+    FROM pins
+    INNER JOIN ranked_collections AS lists ON pins.target_repetition_id = lists.repetition_id AND pins.repo = lists.repo
+    WHERE NOT pins.is_own AND lists.drives AND lists.elements > 0
+        AND coalesce(nullif(regexp_extract(lists.path, '^(.*)/', 1), ''), '.') = pins.module_dir
+    GROUP BY pins.repo, pins.module_dir, pins.target_repetition_id
+    HAVING count(DISTINCT (lists.name, lists.path, lists.line)) = 1
 )
 
 SELECT
@@ -45,7 +60,7 @@ SELECT
         ELSE concat(
             'This reads ', listing(pins.instances), if(pins.is_own, '', ' in a called module'),
             ', and which instance has that index depends on ',
-            coalesce(edited.described, 'the order of a list in that module or its call'),
+            coalesce(edited.described, passed.described, 'the order of a list in that module or its call'),
             '. After an edit there it silently points at another.'
         )
     END AS message,
@@ -55,4 +70,7 @@ SELECT
         ELSE 'Give ' || pins.target || ' stable keys, and refer to the instance by its key.'
     END AS advice
 FROM pins
+LEFT JOIN passed
+    ON pins.repo = passed.repo AND pins.module_dir = passed.module_dir
+        AND pins.target_repetition_id = passed.target_repetition_id
 LEFT JOIN edited_collections AS edited ON pins.target_repetition_id = edited.repetition_id AND pins.is_own

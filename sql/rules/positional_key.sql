@@ -11,11 +11,12 @@ SELECT
     severity,
     confidence,
     coalesce(on_call.message, concat(
-        'The keys', ', taken from ' || head_address || ',', ' hold a position in ', collection,
+        'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
+        ' hold a position in ', collection,
         ', so this for_each drifts as a count does. ', shifting, ', and ', consequence, impact
     )) AS message,
     coalesce(on_call.advice, CASE
-        WHEN head_address IS NOT NULL
+        WHEN head_address IS NOT NULL AND is_sized_by_block
             THEN 'Give ' || head_address || ' stable keys, and add a moved block for each instance'
                 || ' there and here.'
         ELSE 'Take the position out of the key. ' || rekeying

@@ -97,6 +97,33 @@ resource "aws_iam_user" "several" {
   name  = var.users[count.index].name
 }
 """
+MODULES["keys"] = """
+variable "groups" { type = list(object({ name = string, priority = number })) }
+resource "aws_lb_target_group" "app" {
+  for_each = { for i, group in var.groups : i => group }
+  name     = each.value.name
+}
+resource "aws_lb_listener_rule" "app" {
+  for_each = { for i, group in var.groups : i => group }
+  priority = each.value.priority
+  action { target_group_arn = aws_lb_target_group.app[each.key].arn }
+}
+"""
+MODULES["gateway"] = """
+variable "endpoints" { type = list(object({ path = string })) }
+resource "aws_api_gateway_resource" "path" {
+  count     = length(var.endpoints)
+  path_part = var.endpoints[count.index].path
+}
+output "ids" { value = aws_api_gateway_resource.path[*].id }
+"""
+MODULES["examples/plain"] = """
+module "api" {
+  source    = "../../gateway"
+  endpoints = [{ path = "a" }, { path = "b" }]
+}
+output "first" { value = module.api.ids[0] }
+"""
 
 
 @pytest.fixture(scope="module")
@@ -166,3 +193,15 @@ def test_a_test_of_the_length_is_dropped_or_becomes_a_filter(found, name, condit
     (row,) = found("gates", f"aws_iam_user.{name}")
     keyed = f"for_each = {{ for item in var.users : item.name => item {condition}}}."
     assert row["advice"].endswith(keyed)
+
+
+def test_keys_of_its_own_loop_are_not_said_to_come_from_a_block_that_it_reads(found):
+    (row,) = found("keys", "aws_lb_listener_rule.app")
+    assert row["message"].startswith("The keys hold a position in var.groups")
+    assert row["advice"].startswith("Take the position out of the key.")
+    assert "aws_lb_target_group.app" in row["advice"]
+
+
+def test_a_pinned_index_names_the_list_that_its_own_module_passes(found):
+    (row,) = found("examples/plain", "output.first")
+    assert "depends on module.api.endpoints (examples/plain/main.tf:4)" in row["message"]
