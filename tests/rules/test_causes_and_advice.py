@@ -124,6 +124,32 @@ module "api" {
 }
 output "first" { value = module.api.ids[0] }
 """
+MODULES["examples/guarded"] = """
+module "api_with_access_key" {
+  source    = "../../gateway"
+  endpoints = [{ path = "c" }, { path = "d" }]
+}
+"""
+MODULES["vault"] = """
+variable "items" { type = list(object({ text = string })) }
+resource "terraform_data" "item" {
+  count = length(var.items)
+  input = var.items[count.index].text
+}
+"""
+MODULES["examples/vault"] = """
+module "passwords" {
+  source = "../../vault"
+  items  = [{ text = "a" }, { text = "b" }]
+}
+"""
+MODULES["zone_ids"] = """
+variable "availability_zone_ids" { type = list(string) }
+resource "aws_subnet" "app" {
+  count                = length(var.availability_zone_ids)
+  availability_zone_id = var.availability_zone_ids[count.index]
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -205,3 +231,18 @@ def test_keys_of_its_own_loop_are_not_said_to_come_from_a_block_that_it_reads(fo
 def test_a_pinned_index_names_the_list_that_its_own_module_passes(found):
     (row,) = found("examples/plain", "output.first")
     assert "depends on module.api.endpoints (examples/plain/main.tf:4)" in row["message"]
+
+
+def test_the_label_of_one_call_among_several_makes_no_field_secret(found):
+    (row,) = found("gateway", "aws_api_gateway_resource.path")
+    assert "keyed by the element's path" in row["advice"]
+
+
+def test_a_list_that_every_call_labels_a_secret_may_be_one(found):
+    (row,) = found("vault", "terraform_data.item")
+    assert "may be secret" in row["advice"]
+
+
+def test_the_id_of_an_availability_zone_is_known_before_apply(found):
+    (row,) = found("zone_ids", "aws_subnet.app")
+    assert "after apply" not in row["advice"]

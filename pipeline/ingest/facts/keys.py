@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection
 
 from pipeline.analysis.identity.counts import count_parts
@@ -25,8 +26,11 @@ from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picke
 from pipeline.terraform.lineage.shapes import ANYTHING
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
+from pipeline.terraform.values.secrets import is_secret_name
 
 _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
+# The cloud names its zones, so their IDs are known before any apply.
+_ZONE_IDS = re.compile(r"(availability_zone|(^|[._])az)_ids?$")
 _UNNAMING = ("type", "policy", "policy_document", "content", "user_data", "yaml_body", "manifest")
 
 
@@ -199,6 +203,19 @@ def _has_defaults(repetition: Repetition, paths: list[tuple[str, ...]]) -> bool:
     return any(path[-1] in text for path in paths if path for text in guarded)
 
 
+def _is_secret_at_some_calls_only(read: Dependence, positions: PositionAnalysis) -> bool:
+    """Return whether nothing in the list's names suggests a secret but the labels of some calls.
+
+    `module.api_with_token` beside `module.api` tells two calls apart, and not what the list holds.
+    """
+    routes = positions.routes(read.source)
+    names = [name for origin, via in routes for name in (origin.name, *via)]
+    calls = [name.split(".", 2) for name in names if name.startswith("module.")]
+    others = [name for name in names if not name.startswith("module.")]
+    labels = {is_secret_name(call[1]) for call in calls}
+    return len(labels) > 1 and not any(map(is_secret_name, [*others, *(c[-1] for c in calls)]))
+
+
 def _obstacles(
     read: Dependence, use: FieldUse, ranking: KeyRanking, positions: PositionAnalysis
 ) -> set[str]:
@@ -207,12 +224,14 @@ def _obstacles(
     found = taints & {"after_apply", "sensitive"}
     if "impure" in taints:
         found.add("after_apply")
+    if use.path and _is_secret_at_some_calls_only(read, positions):
+        ranking = KeyRanking(ranking.uses, [])
     if ranking.may_be_secret(use.path):
         found.add("maybe_secret")
     for origin, _ in positions.shifting_routes(read.source):
         # We cannot see what every caller passes, and an ID is rarely known before apply.
         is_unseen = origin.kind in ("input", "outside") and not origin.name.startswith("data.")
         names = [".".join(use.path)] if use.path else [origin.name, use.argument]
-        if is_unseen and any(map(is_generated, names)):
+        if is_unseen and any(is_generated(name) and not _ZONE_IDS.search(name) for name in names):
             found.add("maybe_after_apply")
     return found
