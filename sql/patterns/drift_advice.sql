@@ -203,7 +203,8 @@ SELECT
                 if(is_listed_by_cloud, 'Write out what ' || edited.name || ' gives today, and stop reading it. ', NULL),
                 'Key the instances by a name that is written in the configuration: use for_each over a map',
                 ' from name to what each has today, and add a moved block for each instance.', keep_gate,
-                ' Give ' || listing(words(indexed_blocks)) || ' the same keys, and select by key.'
+                ' Give ' || coalesce(listing(words(indexed_blocks)), if(construct = 'for_each', head, NULL))
+                || ' the same keys, and select by key.'
             )
         WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%'
             THEN concat(

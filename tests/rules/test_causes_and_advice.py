@@ -100,8 +100,8 @@ resource "aws_iam_user" "several" {
 MODULES["keys"] = """
 variable "groups" { type = list(object({ name = string, priority = number })) }
 resource "aws_lb_target_group" "app" {
-  for_each = { for i, group in var.groups : i => group }
-  name     = each.value.name
+  count = length(var.groups)
+  name  = var.groups[count.index].name
 }
 resource "aws_lb_listener_rule" "app" {
   for_each = { for i, group in var.groups : i => group }
@@ -110,10 +110,15 @@ resource "aws_lb_listener_rule" "app" {
 }
 """
 MODULES["gateway"] = """
-variable "endpoints" { type = list(object({ path = string })) }
+variable "endpoints" { type = list(object({ path = string, method = optional(string, "GET") })) }
 resource "aws_api_gateway_resource" "path" {
   count     = length(var.endpoints)
   path_part = var.endpoints[count.index].path
+}
+resource "aws_api_gateway_method" "call" {
+  count       = length(var.endpoints)
+  resource_id = aws_api_gateway_resource.path[count.index].id
+  http_method = var.endpoints[count.index].method
 }
 output "ids" { value = aws_api_gateway_resource.path[*].id }
 """
@@ -125,9 +130,10 @@ module "api" {
 output "first" { value = module.api.ids[0] }
 """
 MODULES["examples/guarded"] = """
+data "external" "more" {}
 module "api_with_access_key" {
   source    = "../../gateway"
-  endpoints = [{ path = "c" }, { path = "d" }]
+  endpoints = concat([{ path = "c" }], jsondecode(data.external.more.result.all))
 }
 """
 MODULES["vault"] = """
@@ -138,9 +144,10 @@ resource "terraform_data" "item" {
 }
 """
 MODULES["examples/vault"] = """
+data "external" "more" {}
 module "passwords" {
   source = "../../vault"
-  items  = [{ text = "a" }, { text = "b" }]
+  items  = concat([{ text = "a" }], jsondecode(data.external.more.result.all))
 }
 """
 MODULES["zone_ids"] = """
@@ -236,6 +243,11 @@ def test_a_pinned_index_names_the_list_that_its_own_module_passes(found):
 def test_the_label_of_one_call_among_several_makes_no_field_secret(found):
     (row,) = found("gateway", "aws_api_gateway_resource.path")
     assert "keyed by the element's path" in row["advice"]
+
+
+def test_a_follower_takes_its_heads_keys_before_a_category_of_its_own(found):
+    (row,) = found("gateway", "aws_api_gateway_method.call")
+    assert row["advice"].startswith("Give aws_api_gateway_resource.path stable keys first")
 
 
 def test_a_list_that_every_call_labels_a_secret_may_be_one(found):

@@ -11,6 +11,7 @@ from pipeline.analysis.identity.field_uses import FieldUse, field_uses
 from pipeline.analysis.identity.keys import (
     KeyRanking,
     field_rank,
+    is_category,
     is_generated,
     is_label,
     is_prose,
@@ -29,6 +30,7 @@ from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
 from pipeline.terraform.values.secrets import is_secret_name
 
 _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
+_CALL = re.compile(r"\bmodule\.[\w-]+")
 # The cloud names its zones, so their IDs are known before any apply.
 _ZONE_IDS = re.compile(r"(availability_zone|(^|[._])az)_ids?$")
 _UNNAMING = ("type", "policy", "policy_document", "content", "user_data", "yaml_body", "manifest")
@@ -116,12 +118,14 @@ def _record(
         paths, obstacle = [(validated,)], None
     is_as_read = all(read.path == each.path for read, each in own.items())
     is_as_read = is_as_read and not any(_is_collection(best, path) for path in paths)
+    # A method or a type tells instances apart only within the block that they belong to.
+    is_partial = len(paths) == 1 and is_category(use.path) and bool(positions.leaders[repetition])
     rows.add(
         "key_facts",
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
         fields=json.dumps(sorted(".".join(path) for path in paths if path)),
         argument=use.argument or None if use.path in paths else None,
-        identifies=bool(validated) or ranking.identifies(use.path),
+        identifies=bool(validated) or (ranking.identifies(use.path) and not is_partial),
         is_setting=not is_label(use.path) and _only_tunes(use),
         obstacle=obstacle,
         is_validation=bool(validated),
@@ -210,10 +214,8 @@ def _is_secret_at_some_calls_only(read: Dependence, positions: PositionAnalysis)
     """
     routes = positions.routes(read.source)
     names = [name for origin, via in routes for name in (origin.name, *via)]
-    calls = [name.split(".", 2) for name in names if name.startswith("module.")]
-    others = [name for name in names if not name.startswith("module.")]
-    labels = {is_secret_name(call[1]) for call in calls}
-    return len(labels) > 1 and not any(map(is_secret_name, [*others, *(c[-1] for c in calls)]))
+    labels = {is_secret_name(call) for name in names for call in _CALL.findall(name)}
+    return len(labels) > 1 and not any(is_secret_name(_CALL.sub("", name)) for name in names)
 
 
 def _obstacles(
