@@ -35,7 +35,7 @@ passed AS (
     WHERE NOT pins.is_own AND lists.drives AND lists.elements > 0
         AND coalesce(nullif(regexp_extract(lists.path, '^(.*)/', 1), ''), '.') = pins.module_dir
     GROUP BY pins.repo, pins.module_dir, pins.target_repetition_id
-    HAVING count(DISTINCT (lists.name, lists.path, lists.line)) = 1
+    HAVING count(DISTINCT concat_ws(':', lists.name, lists.path, lists.line)) = 1
 )
 
 SELECT
