@@ -157,6 +157,17 @@ resource "aws_subnet" "app" {
   availability_zone_id = var.availability_zone_ids[count.index]
 }
 """
+MODULES["untyped"] = """
+terraform {
+  backend "local" {}
+}
+module "unseen" { source = "./absent" }
+locals { names = true ? module.unseen.names : [] }
+resource "aws_iam_user" "user" {
+  count = length(local.names)
+  name  = local.names[count.index]
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -253,6 +264,11 @@ def test_a_follower_takes_its_heads_keys_before_a_category_of_its_own(found):
 def test_a_list_that_every_call_labels_a_secret_may_be_one(found):
     (row,) = found("vault", "terraform_data.item")
     assert "may be secret" in row["advice"]
+
+
+def test_an_unknown_list_does_not_take_the_length_of_the_branch_not_taken(found):
+    (row,) = found("untyped", "aws_iam_user.user")
+    assert "it depends on module.unseen, which was not followed" in row["message"]
 
 
 def test_the_id_of_an_availability_zone_is_known_before_apply(found):

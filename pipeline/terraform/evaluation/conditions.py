@@ -29,6 +29,8 @@ from pipeline.terraform.values.unknowns import is_known, mark, reasons_in, symbo
 if TYPE_CHECKING:
     from pipeline.terraform.evaluation.expressions import Scope
 
+_SIZED = ("tuple", "object")
+
 
 def evaluate_conditional(expr: Conditional | TemplateIf, scope: Scope) -> Value:
     value, is_sensitive = split_mark(scope.evaluate(expr.condition))
@@ -69,6 +71,9 @@ def _in_common_type(value: Value, unused: Value) -> Value:
     Our types are less exact than Terraform's, so a mismatch is not held against the code.
     """
     if unused is None or (type(value) is type(unused) and not isinstance(value, Seq | Map)):
+        return value
+    if isinstance(value, Unknown) and value.type == ANY and type_of(unused).kind in _SIZED:
+        # It may be a list or a map of any length, which the other branch's type would deny.
         return value
     try:
         return convert(value, _common_type(value, unused))
