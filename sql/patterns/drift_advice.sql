@@ -18,6 +18,7 @@ parts AS (
         effects.*,
         keys,
         tied.link,
+        (NOT top.is_unedited) IS TRUE AS is_head_rekeyed,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
         coalesce(
             effects.matched_leader, list_filter(words(effects.indexed_blocks), LAMBDA other: other = effects.listed)[1]
@@ -65,6 +66,8 @@ parts AS (
         list_filter(
             words(effects.numbered_arguments),
             LAMBDA name: NOT (effects.only_follows AND list_contains(effects.arguments, name))
+            -- The ID of another block's instance is selected by key, and never stored.
+            AND (tied.link IS NOT NULL AND list_contains(tied.own_arguments, name) AND ends_with(name, '_id')) IS NOT TRUE
         ) AS numbered,
         ' The index also decides ' || nullif(full_listing(numbered), '')
         || ': store what each instance has today with its key, and read that.' AS keep_values,
@@ -85,7 +88,8 @@ parts AS (
             WHEN effects.gate_kind IS NULL THEN keyed
             WHEN effects.gate_kind <> 'on_off' THEN NULL
             -- A conditional refuses objects of unlike types, and a filter refuses a null list.
-            WHEN len(keys.fields) = 1 AND NOT contains(test, effects.listed)
+            WHEN len(keys.fields) = 1 AND NOT (contains(test, effects.listed) AND regexp_matches(test, '\b(try|can)\('))
+                AND NOT contains(replace(test, 'length(' || effects.listed || ')', ''), effects.listed)
                 THEN keyed[:-2] || 'if ' || test || ' }'
             ELSE test || ' ? ' || keyed || ' : {}'
         END AS own_for_each,
@@ -98,6 +102,7 @@ parts AS (
         END AS following_for_each
     FROM drift_effects AS effects
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
+    LEFT JOIN drift_effects AS top ON heads.head_id = top.repetition_id
     LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
@@ -134,7 +139,7 @@ SELECT
                 ', which is known at plan time. Filter on it to leave out the domains that other blocks',
                 ' validate, and add a moved block for each instance.', keep_gate
             )
-        WHEN is_unedited
+        WHEN is_unedited AND NOT is_head_rekeyed
             THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
                 || ' so keep the count. Waive the finding if the list never changes.'
         WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
@@ -184,6 +189,13 @@ SELECT
                 ' help. Only append to ', coalesce(edited.name, 'its list'),
                 ', and check any other edit with tfaudit diff.'
             )
+        WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0
+            THEN concat(
+                'An element may occur several times in this product, so it is no key. Use for_each over a map',
+                ' whose keys name a choice from each loop, and add a moved block for each instance.',
+                keep_gate, keep_other_values,
+                ' Give ' || listing(words(indexed_blocks)) || ' stable keys too, and select by key.'
+            )
         WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
             -- Rules that each have a group of their own may well share a port.
             OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
@@ -191,7 +203,8 @@ SELECT
                 if(is_listed_by_cloud, 'Write out what ' || edited.name || ' gives today, and stop reading it. ', NULL),
                 'Key the instances by a name that is written in the configuration: use for_each over a map',
                 ' from name to what each has today, and add a moved block for each instance.', keep_gate,
-                ' Give ' || listing(words(indexed_blocks)) || ' the same keys, and select by key.'
+                ' Give ' || coalesce(listing(words(indexed_blocks)), if(construct = 'for_each', head, NULL))
+                || ' the same keys, and select by key.'
             )
         WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%'
             THEN concat(

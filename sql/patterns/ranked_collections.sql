@@ -26,13 +26,15 @@ with_inherited AS (
 ),
 
 drivers AS (
-    SELECT DISTINCT
+    SELECT
         repetition_id,
         name,
         origin_path,
-        origin_line
+        origin_line,
+        bool_or(how = 'outer') AS is_outer
     FROM repetition_sources
     WHERE role = 'driver'
+    GROUP BY ALL
 ),
 
 collections_once AS (
@@ -46,7 +48,9 @@ collections_once AS (
         first(found.via ORDER BY found.inherited, length(found.via), found.via) AS via,
         bool_or(found.in_example) AS in_example,
         max(found.elements) AS elements,
+        bool_and(found.is_fallback) IS TRUE AS is_fallback,
         bool_or(drivers.name IS NOT NULL) AS drives,
+        bool_or(drivers.is_outer) IS TRUE AS is_outer,
         bool_or(closed.name IS NOT NULL) AS is_closed
     FROM with_inherited AS found
     LEFT JOIN drivers
@@ -102,6 +106,7 @@ SELECT
             repo NOT IN (SELECT repos.repo FROM repos),
             kind = 'block',
             drives AND NOT is_beside_block DESC,
+            is_outer DESC,
             CASE
                 -- An empty default is there for callers to fill.
                 WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)
@@ -113,7 +118,7 @@ SELECT
                 WHEN kind = 'input' AND NOT is_passed AND regexp_matches(via, ' < module\..* < var\.[\w-]+$') THEN 3.4
                 -- A field of a variable is seldom more than a wrapper passing one on.
                 WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
-                WHEN ends_with(via, 'fallback') THEN 4.2
+                WHEN is_fallback OR ends_with(via, 'fallback') THEN 4.2
                 WHEN kind = 'outside' THEN 3
                 -- A default, which a caller or a variables file may hide.
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2

@@ -6,8 +6,10 @@ import json
 import math
 from collections.abc import Collection, Iterable
 
+from pipeline.analysis.identity.composition import fallbacks, numbered_product
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
+    drivers,
     identity_dependences,
     value_dependences,
 )
@@ -69,13 +71,29 @@ def _record_sources(
     decides = dict.fromkeys(positions.identity(repetition), "identity")
     decides |= dict.fromkeys(value_dependences(repetition), "value")
     numbers: dict[tuple[Route, ...], int] = {}
-    for dependence in sorted(repetition.dependences, key=lambda d: _order(d, routes(d.source))):
+    outer = [
+        Dependence("driver", source, "outer")
+        for each in (drivers(repetition) if repetition in positions.positional else ())
+        for source in numbered_product(each.source) or ()
+    ]
+    for dependence in sorted(
+        [*repetition.dependences, *outer], key=lambda d: _order(d, routes(d.source))
+    ):
         found = tuple(routes(dependence.source))
         if found not in numbers:
             numbers[found] = len(numbers)
             shifting = set(positions.shifting_routes(dependence.source))
+            kinds = {route.origin.kind for route in shifting}
+            spare = fallbacks(dependence.source) if {"input", "outside"} <= kinds else set()
             for route in found:
-                record_origin(rows, key, numbers[found], route, can_shift=route in shifting)
+                record_origin(
+                    rows,
+                    key,
+                    numbers[found],
+                    route,
+                    can_shift=route in shifting,
+                    is_fallback=route.origin in spare,
+                )
                 for behind in positions.routes_behind(route):
                     record_origin(rows, key, numbers[found], behind, can_shift=True)
         _record_dependence(rows, key, numbers[found], dependence, decides.get(dependence))
@@ -197,7 +215,9 @@ def _repetition_of(module: Module | None, declaration: Declaration | None) -> st
     return None
 
 
-def record_origin(rows: Rows, key: str, number: int, route: Route, *, can_shift: bool) -> None:
+def record_origin(
+    rows: Rows, key: str, number: int, route: Route, *, can_shift: bool, is_fallback: bool = False
+) -> None:
     origin, via = route
     rows.add(
         "origin_facts",
@@ -212,6 +232,7 @@ def record_origin(rows: Rows, key: str, number: int, route: Route, *, can_shift:
         elements=written_length(origin),
         via=" < ".join(via),
         can_shift=can_shift,
+        is_fallback=is_fallback,
     )
 
 

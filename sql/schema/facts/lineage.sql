@@ -30,7 +30,8 @@ CREATE TABLE repetition_facts (
 );
 
 -- One row per way in which a repetition depends on a collection.
---   driver: the collection decides how many instances there are
+--   driver: the collection decides how many instances there are (how: outer, if its length sizes the
+--           outer loop of a product)
 --   key:    instance keys hold a position in it (how: index, or maybe if it may be a map)
 --   pick:   an argument reads the element at the instance's position (how: index, wrapped, element)
 --   value:  under other keys, an argument comes from a position in it
@@ -57,7 +58,8 @@ CREATE TABLE origin_facts (
     origin_repetition_id VARCHAR, -- for a block
     elements INTEGER, -- for a literal
     via VARCHAR, -- the named values on the way back, joined by ' < '
-    can_shift BOOLEAN -- it is a list that is in use, or a positional block
+    can_shift BOOLEAN, -- it is a list that is in use, or a positional block
+    is_fallback BOOLEAN -- it is a data source that its module reads in place of a variable
 );
 
 -- One row per positional repetition and positional block that it follows, directly or not. The
