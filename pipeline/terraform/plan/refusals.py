@@ -6,7 +6,7 @@ Only what is certain is reported, so nothing within a module call whose keys are
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of, spell
@@ -94,7 +94,6 @@ def _cycle(moves: Sequence[MoveStatement]) -> Iterator[str]:
     ends = {
         move: [(*(Step(name, EVERY) for name in move.within), *end) for end in move.ends]
         for move in moves
-        if move.source != move.target
     }
     arriving: dict[tuple[Address, bool], list[MoveStatement]] = defaultdict(list)
     for move, (_, target) in ends.items():
@@ -108,12 +107,31 @@ def _cycle(moves: Sequence[MoveStatement]) -> Iterator[str]:
         if source[-1].is_module:
             earlier = [*earlier, *arriving[whole_block(source), move.is_whole]]
         chains.add(move, *(other for other in earlier if other != move))
+    for later, sooner in _nested(ends):
+        chains.add(later, sooner)
     try:
         chains.prepare()
     except CycleError as error:
         cycle = error.args[1]
         path = " to ".join(_spelled(ends[move][0]) for move in cycle)
         yield f"moved blocks form a cycle: {path} ({cycle[0].place})"
+
+
+def _nested(
+    ends: Mapping[MoveStatement, Sequence[Address]],
+) -> Iterator[tuple[MoveStatement, MoveStatement]]:
+    """Yield a move and one that it waits for, where one names an instance of the other's resource.
+
+    An instance moves before its resource leaves, and after its resource arrives.
+    """
+    keyed: dict[Address, list[MoveStatement]] = defaultdict(list)
+    for move, both in ends.items():
+        for end in both:
+            if not (move.is_whole or end[-1].is_module):
+                keyed[whole_block(end)].append(move)
+    for move, (source, target) in ends.items():
+        yield from ((move, other) for other in keyed.get(source, ()))
+        yield from ((other, move) for other in keyed.get(target, ()))
 
 
 def refused_removals(after: Evaluation) -> Iterator[str]:

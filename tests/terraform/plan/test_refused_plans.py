@@ -55,6 +55,8 @@ def test_keys_that_are_known_only_after_apply(repetition, is_refused):
         (moved(A, C) + moved(B, C), "and another moves"),
         (moved(A, B) + moved(B, A), "cycle"),
         (moved("module.a", "module.b") + moved("module.b[0]", "module.a[0]"), "cycle"),
+        (moved(A, B) + moved(f"{A}[0]", f"{B}[1]"), "cycle"),
+        (moved(A, B) + moved(f"{B}[0]", A), "cycle"),
         (block("removed", f"from = {A}") + resource("a", "count = 0"), "still declared"),
         (moved(A, A), "same address"),
         (moved(A, B) + resource("a", "count = 0"), "still declared"),
@@ -73,6 +75,7 @@ def test_moved_blocks_in_any_module(text, words):
         moved(A, B) + moved(A, B) + moved(f"{A}[0]", f"{C}[0]") + resource("b"),
         moved(A, f"{A}[0]") + resource("a", "count = 1"),
         moved(A, B) + moved(B, C) + resource("c"),
+        moved(A, B) + moved(f"{B}[0]", f"{B}[1]"),
     ],
 )
 def test_moved_blocks_that_only_look_wrong(text):
