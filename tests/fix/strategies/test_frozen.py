@@ -219,6 +219,18 @@ def test_a_list_that_is_not_in_step_has_its_values_written_down(values, read, ex
     assert 'contains(local.zones, lookup(local.zone_by_name, each.key, ""))' in after
 
 
+def test_a_list_that_holds_the_first_one_further_on_is_not_zipped():
+    names = 'concat(["al"], local.base)'
+    text = block("locals", 'base = ["cy", "ada"]') + resource(
+        "a",
+        f"count = length({names})",
+        f'input = [{names}[count.index], concat(local.base, ["bo"])[count.index]]',
+    )
+    after = flat(fixed(text).after["main.tf"])
+    assert '{ al = "cy" cy = "ada" ada = "bo" }' in after
+    assert "zipmap" not in after
+
+
 def test_ids_that_are_shared_out_are_read_by_number():
     result = second("[terraform_data.other.id, terraform_data.other.output]")
     assert (

@@ -123,6 +123,7 @@ def pairing_of(
         for code, value in zip((items, read.collection), pair, strict=True)
     )
     is_in_step = is_in_step and keeper is not Keeper.DATA_SOURCE
+    is_in_step = is_in_step and not _is_offset(module, items, read.collection)
     if is_in_step and all(first is not None and second in (first, 0) for first, second in sizes):
         return Pairing.ZIPPED if all(second for _, second in sizes) else Pairing.ZIPPED_IF_GIVEN
     # A written value would no longer follow the condition.
@@ -243,6 +244,23 @@ def _is_resorted(module: Module, code: Code, value: Value) -> bool:
     """
     calls = {node.name for node in walk(defined(module, code).expr) if isinstance(node, Call)}
     return bool(calls & _SORTING) or (isinstance(value, Seq) and value.kind == "set")
+
+
+def _is_offset(module: Module, first: Code, second: Code) -> bool:
+    """Return whether both lists hold a third, at different places: each then reads a neighbour."""
+    places, others = _places(defined(module, first)), _places(defined(module, second))
+    return any(others.get(address, place) != place for address, place in places.items())
+
+
+def _places(code: Code) -> dict[str, tuple[int, str]]:
+    """Return, for each address, which part of a `concat` has it, and where a `slice` starts."""
+    is_joined = isinstance(code.expr, Call) and code.expr.name == "concat"
+    found = {}
+    for at, part in enumerate(children(code.expr) if is_joined else [code.expr]):
+        bounds = part.args[1:] if isinstance(part, Call) and part.name == "slice" else ()
+        start = code.part(bounds[0]).text if bounds else "0"
+        found |= dict.fromkeys(addresses_in(part), (at, start))
+    return found
 
 
 def _names_a_block(module: Module, code: Code) -> bool:
