@@ -255,7 +255,7 @@ def _is_offset(module: Module, first: Code, second: Code) -> bool:
 def _places(code: Code) -> dict[str, tuple[int, str]]:
     """Return, for each address, which part of a `concat` has it, and where a `slice` starts."""
     is_joined = isinstance(code.expr, Call) and code.expr.name == "concat"
-    found = {}
+    found: dict[str, tuple[int, str]] = {}
     for at, part in enumerate(children(code.expr) if is_joined else [code.expr]):
         bounds = part.args[1:] if isinstance(part, Call) and part.name == "slice" else ()
         start = code.part(bounds[0]).text if bounds else "0"
