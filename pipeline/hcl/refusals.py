@@ -58,6 +58,8 @@ def diagnose(text: str, refusal: SyntaxFault) -> HclError:
     """
     if _LFS_POINTER.match(text):
         return HclError("the file is a Git LFS pointer, not the content it stands for", 1)
+    if text.startswith("\0GITCRYPT\0"):
+        return HclError("the file is encrypted with git-crypt; use an unlocked folder", 1)
     if "\0" in text or _is_mostly_undecodable(text[:1000]):
         return HclError("the file is binary, not text", 1)
     if marker := _MERGE_MARKER.search(text):

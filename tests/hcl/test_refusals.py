@@ -48,7 +48,8 @@ def test_wide_encodings_are_named(read, encoding):
     [
         (b"\n<<<<<<< HEAD\n=======\n>>>>>>> b\n", "line 2: unresolved merge conflict marker"),
         (b"version https://git-lfs.github.com/spec/v1\nsize 1\n", "Git LFS pointer"),
-        (b"\0GITCRYPT\0\x9c\x01", "binary"),
+        (b"\0GITCRYPT\0\x9c\x01", "encrypted with git-crypt"),
+        (b"\0\x9c\x01", "binary"),
         (bytes(range(128, 256)), "binary"),
         (b"\n{% if a %}\n", "line 2: unrendered Jinja template"),
         (b"{{- range .Items }}\n", "unrendered Jinja or Go template"),
