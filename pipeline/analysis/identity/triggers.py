@@ -14,8 +14,7 @@ from pipeline.terraform.configs.references import (
     traversal,
 )
 from pipeline.terraform.configs.selections import iterator_of, selections_in
-
-_TRIGGERS = {"null_resource": "triggers", "terraform_data": "triggers_replace"}
+from pipeline.terraform.providers.quirks import TRIGGER_ARGUMENTS
 
 
 def shared_triggers(
@@ -26,7 +25,7 @@ def shared_triggers(
     That is all the `lists` that the block selects from, or else one of the `leaders` that it
     follows, or some `other` value.
     """
-    argument = declaration.body.arguments.get(_TRIGGERS.get(declaration.type, ""))
+    argument = declaration.body.arguments.get(TRIGGER_ARGUMENTS.get(declaration.type, ""))
     if argument is None:
         return None
     names = {node.name for node in walk(argument.expr) if isinstance(node, Name)}

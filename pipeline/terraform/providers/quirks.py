@@ -118,6 +118,7 @@ UNIQUE_ATTRIBUTES = frozenset(map(_path, _names("unique_attributes")))
 RANDOM_IDS = _names("random_ids")
 NEVER_NULL = frozenset(map(_path, _names("never_null")))
 STORED_ARGUMENTS = {_path(name): source for name, source in _values("stored_arguments").items()}
+TRIGGER_ARGUMENTS = _values("trigger_arguments")
 MERGED_ATTRIBUTES = _values("merged_attributes")
 RENDERED_ATTRIBUTES = frozenset(map(_path, _names("rendered_attributes")))
 IMPORTED_WITHOUT_ARGUMENTS = _names("imported_without_arguments")
