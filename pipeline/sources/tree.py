@@ -6,6 +6,7 @@ import hashlib
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 MAX_LINK_HOPS = 40
@@ -145,6 +146,8 @@ class Tree(ABC):
     def overview(self, name: str, *arguments: str) -> Any:
         """Return the answer of a function marked as an `overview`, worked out once."""
         if (key := (name, *arguments)) not in self._overviews:
+            # Stored facts may name one that this process has had no other use for.
+            import_module(name.rpartition(".")[0])
             self._overviews[key] = _OVERVIEWS[name](self, *arguments)
         return self._overviews[key]
 

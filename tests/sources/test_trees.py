@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -153,3 +155,13 @@ def test_preloading_changes_nothing_that_is_read(tmp_path, monkeypatch, room):
     tree = CommitTree(tmp_path, "HEAD", "net")
     tree.preload(tree.paths())
     assert {path: tree.read(path) for path in tree.paths()} == files
+
+
+def test_stored_facts_may_name_an_overview_that_is_not_imported_yet():
+    code = """
+from pipeline.sources.tree import MemoryTree
+tree = MemoryTree({"main.tf": b'module "m" { source = "acme/vpc/aws" }'})
+print(tree.overview("pipeline.terraform.roots.callers.sources_in_modules"))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed == "{'main.tf': [b'acme/vpc/aws']}\n"
