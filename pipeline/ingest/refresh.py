@@ -69,11 +69,15 @@ class Refresh:
 
     def current(self) -> StoredPart | None:
         """Return the stored facts, if the repository and the modules and states it uses stand."""
-        if self._stored is None or (note := self._stored.note) is None:
+        if self._stored is None:
             return None
+        note = self._stored.note
         calls = [ModuleRequest(*request) for request, _ in note["modules"]]
-        is_same = note == self._note(calls, note["states"])
-        return self._stored if is_same and self._still_hold(_reads(note["states"])) else None
+        if note != self._note(calls, note["states"], note["is_settled"]):
+            return None
+        unsettled = () if note["is_settled"] else (r for r in self._records() if not r.is_settled)
+        is_same = self._still_hold(_reads(note["states"])) and all(map(self._holds, unsettled))
+        return self._stored if is_same else None
 
     def plan(self) -> list[Batch]:
         tree = self.tree
@@ -111,14 +115,16 @@ class Refresh:
         }
         settled = all(record.is_settled for record in records)
         states = {read for each in records for read in each.reads or () if read[0][1] == "states"}
-        note = self._note(sorted(calls, key=str), sorted(states)) if settled else None
+        note = self._note(sorted(calls, key=str), sorted(states), settled)
         return self.store.save(part_name(self.snapshot.repo), self._key, frames, note, records)
 
-    def _note(self, calls: list[ModuleRequest], states: list[TreeRead]) -> dict[str, Any]:
+    def _note(
+        self, calls: list[ModuleRequest], states: list[TreeRead], is_settled: bool
+    ) -> dict[str, Any]:
         snapshot, state = self.snapshot, self.context.resolver.state
         modules = [[list(call), state(call, snapshot.folder)] for call in calls]
         version = [snapshot.version, snapshot.prefix, snapshot.forge]
-        return {"state": version, "modules": modules, "states": states}
+        return {"state": version, "modules": modules, "states": states, "is_settled": is_settled}
 
     def _records(self) -> list[GroupRecord]:
         """Return the stored records.

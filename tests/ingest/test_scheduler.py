@@ -248,7 +248,9 @@ def test_a_missing_blob_is_read_once_it_arrives(audit, tmp_path):
     (repo.git_dir / "objects" / sha[:2] / sha[2:]).unlink()
     audit.run(repo.git_dir)
     assert audit.rows("files", "error") == [("its content is missing from the clone",)]
+    stored = last_ingest(audit.data).files["files"]
     assert audit.run(repo.git_dir) == []
+    assert last_ingest(audit.data).files["files"] == stored
     repo.git("hash-object", "-w", "main.tf")
     audit.run(repo.git_dir)
     assert audit.rows("answers", "answer") == [("late",)]
