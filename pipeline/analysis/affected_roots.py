@@ -376,8 +376,7 @@ def _newly_required(before: Evaluation, after: Evaluation) -> list[str]:
     """Return an assumption for each variable that a run must now be given from outside."""
 
     def unset(evaluation: Evaluation) -> set[str]:
-        variables = evaluation.root.module.variables
-        required = {n for n, each in variables.items() if "default" not in each.body.arguments}
+        required = evaluation.root.module.required_variables
         return required.difference(evaluation.environment.variables)
 
     return [f"some value for var.{name}" for name in sorted(unset(after) - unset(before))]

@@ -54,8 +54,7 @@ def _may_be_given(project: Project, root: str, path: str, assigned: Set[str]) ->
     candidates = candidate_var_files(project.tree, root, project.conventions)
     if any(path in each.own for each in candidates) and not_for_siblings(project.tree, root, path):
         return True
-    variables = project.loader.module(root).variables
-    required = {name for name, each in variables.items() if "default" not in each.body.arguments}
+    required = project.loader.module(root).required_variables
     lacking = required.difference(*(each.variables for each in environments))
     is_alone = not any(each.var_files for each in environments)
     return is_alone and bool(lacking) and lacking <= assigned

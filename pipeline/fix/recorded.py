@@ -52,12 +52,9 @@ class SelectedProject(Project):
 
         They are if it can be planned without them, and they override what it has.
         """
-        chosen, variables = self.selected, known.root_module(self.loader).variables
-        required = (
-            name for name, each in variables.items() if "default" not in each.body.arguments
-        )
+        chosen, required = self.selected, known.root_module(self.loader).required_variables
         is_extended = known.name != DEFAULT and {*known.var_files} <= {*chosen.var_files}
-        if is_extended or not self.selection.var_files or {*required} - known.variables.keys():
+        if is_extended or not self.selection.var_files or required - known.variables.keys():
             return False
         return any(
             name not in known.variables or not same(known.variables[name].value, given.value)

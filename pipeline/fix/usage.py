@@ -372,7 +372,7 @@ def _waits_for_a_caller(module: Module) -> bool:
     settings = (
         name for each in module.of_kind("terraform") for name, _ in each.body.all_arguments()
     )
-    is_required = any("default" not in each.body.arguments for each in module.variables.values())
+    is_required = bool(module.required_variables)
     return is_required and any(name.startswith("required_providers.") for name in settings)
 
 

@@ -174,6 +174,11 @@ class Module:
     resources: dict[str, Declaration] = field(default_factory=dict)
     calls: dict[str, Declaration] = field(default_factory=dict)
 
+    @property
+    def required_variables(self) -> set[str]:
+        """The names of the variables that have no default."""
+        return {n for n, each in self.variables.items() if "default" not in each.body.arguments}
+
     def of_kind(self, kind: str) -> list[Declaration]:
         """Return the blocks of a kind that has no table, such as `moved` or `import`."""
         return [declaration for declaration in self.declarations if declaration.kind == kind]

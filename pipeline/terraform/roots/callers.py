@@ -97,7 +97,7 @@ def _may_run(loader: Loader, caller: PossibleCaller, folder: str) -> bool:
 
 def _fits(loader: Loader, caller: PossibleCaller, module: Module) -> bool:
     """Return whether the caller passes what the module takes: a checkout may have any name."""
-    required = {n for n, each in module.variables.items() if "default" not in each.body.arguments}
+    required = module.required_variables
     if caller.inputs is not None:
         return bool(caller.inputs) and required <= set(caller.inputs) <= set(module.variables)
     if not is_unit(loader, caller.start):

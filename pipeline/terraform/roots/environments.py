@@ -277,7 +277,7 @@ def _inferred(folder: str, base: Inputs, conventions: Conventions) -> Iterator[E
     chosen = list(
         islice(_var_files(base.loader, module, conventions), _limit(folder, conventions) + 1)
     )
-    required = (name for name, d in module.variables.items() if "default" not in d.body.arguments)
+    required = module.required_variables
     # Where plain `terraform plan` would stop to ask for a variable, nobody runs it that way.
     stands_alone = not chosen or all(name in base.variables for name in required)
     if stands_alone and (DEFAULT in unused or not workspaces.exhaustive):
