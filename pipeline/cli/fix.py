@@ -124,7 +124,7 @@ def fix(
         project = _open(top, config, audited)
 
         def worked_out(rollout: Rollout) -> list[tuple[list[str], Fixes]]:
-            proposals = _proposals(project, selection, request, rollout)
+            proposals = _proposals(project, selection, request, folders, rollout)
             return list(watchdog(config, "working out the fixes").collect(proposals))
 
         rollout = Rollout(top.name)
@@ -138,7 +138,7 @@ def fix(
     except Unreadable as error:
         raise UserError(str(error)) from None
     if not results:
-        raise UserError(f"there are no Terraform files in {folder}")
+        raise UserError(f"there are no Terraform files in {folder / (modules or [''])[0]}")
     scripts = [f"{s}\n".encode(errors="surrogateescape") for _, f in results for s in f.scripts]
     # These cannot be worked out again once the source has changed, so they come first.
     aside = patch_dir or (folder if write else None)
@@ -190,9 +190,13 @@ def _open(top: Path, config: Config, audited: AuditedModules) -> Project:
 
 
 def _proposals(
-    project: Project, selection: Selection | None, request: FixRequest, rollout: Rollout
+    project: Project,
+    selection: Selection | None,
+    request: FixRequest,
+    modules: set[str],
+    rollout: Rollout,
 ) -> Iterator[tuple[list[str], Fixes]]:
-    """Yield each group's unread files and its fixes."""
+    """Yield each group's unread files and its fixes. With `modules`, only their groups count."""
     from pipeline.analysis.module_groups import module_groups
     from pipeline.analysis.tracing import trace_group
     from pipeline.fix.driver import propose
@@ -200,6 +204,7 @@ def _proposals(
     from pipeline.fix.usage import ModuleUsage
 
     groups = [each for each in module_groups(project) if any(map(request.covers, each))]
+    groups = [each for each in groups if not modules or modules.intersection(each)]
     secrets = selection.secrets(project) if selection else None
     if selection and groups:
         project = with_selection(project, _within(selection, project, groups))

@@ -121,7 +121,7 @@ def _finding(audit: Audit, found: Finding) -> dict[str, Any]:
     fix = {
         "status": found.fix_status,
         "note": found.fix_note,
-        "command": fix_command(audit, found),
+        "command": fix_command(found),
         "reason": found.fix_reason,
     }
     callers = audit.callers.get(found.fingerprint, ())

@@ -84,7 +84,7 @@ def _data(audit: Audit) -> dict[str, Any]:
             "editors": _column(tuple(found.editors) for found in findings),
             "via": _column(tuple(audit.way_back(found)) for found in findings),
             "why_no_command": _column(map(why_no_command, findings)),
-            "fix_command": _column(fix_command(audit, found) for found in findings),
+            "fix_command": _column(fix_command(found) for found in findings),
             "impact_count": _column(map(len, impacts)),
             "caller_count": _column(map(len, callers)),
         },

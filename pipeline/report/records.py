@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property
 
 SEVERITIES = ("critical", "high", "medium", "low", "info")
 DRIFT_RULES = ("index-drift", "positional-key", "positional-value", "pinned-index")
@@ -297,18 +295,6 @@ class Audit:
             real = f"{real}/{name}".removeprefix("./")
             real = self.symlinks.get((repo, real), real)
         return real
-
-    def namesakes(self, finding: Finding) -> Sequence[Finding]:
-        """Return the other findings of its rule and address, in other modules of its repository."""
-        alike = self._by_name[finding.repo, finding.rule, finding.address]
-        return [other for other in alike if other.fingerprint != finding.fingerprint]
-
-    @cached_property
-    def _by_name(self) -> Mapping[tuple[str, str, str], Sequence[Finding]]:
-        by_name = defaultdict(list)
-        for found in self.findings:
-            by_name[found.repo, found.rule, found.address].append(found)
-        return by_name
 
     def way_back(self, finding: Finding) -> list[str]:
         """Return the named values between a finding's block and its collection, nearest first."""

@@ -87,7 +87,7 @@ def _unread(audit: Audit, repo: Repo) -> Iterator[Json]:
 
 
 def _result(audit: Audit, repo: Repo, found: Finding, rule_index: int) -> Json:
-    command = fix_command(audit, found)
+    command = fix_command(found)
     sentences = (
         f"{found.address}: {found.message}",
         found.advice,

@@ -76,19 +76,15 @@ def unfollowed_calls(calls: int, unfollowed: int, partly: int) -> str | None:
     )
 
 
-def fix_command(audit: Audit, finding: Finding) -> str | None:
+def fix_command(finding: Finding) -> str | None:
     """Return the command that fixes this finding alone, from the top of its repository."""
     if finding.fix_status not in ("available", "needs flag"):
         return None
-    # Only the folder may be written to, and moved blocks can belong in the module's callers.
-    callers = audit.callers.get(finding.fingerprint, ())
-    folder = "." if any(caller.repo == finding.repo for caller in callers) else finding.module_dir
-    selection = ["--rule", finding.rule, "--address", finding.address]
-    if any(_lies_in(other.module_dir, folder) for other in audit.namesakes(finding)):
-        selection += ["--module", finding.module_dir if folder == "." else "."]
-    folder = f"./{folder}" if folder.startswith("-") else folder
+    # Only the folder may be written to, and callers, units and variables files may be anywhere.
+    module = f"./{finding.module_dir}" if finding.module_dir[0] == "-" else finding.module_dir
+    selection = ["--module", module, "--rule", finding.rule, "--address", finding.address]
     flags = [flag for flag in _FIX_FLAGS if f"Needs {flag}:" in (finding.fix_note or "")]
-    return shlex.join(["tfaudit", "fix", folder, *selection, *flags])
+    return shlex.join(["tfaudit", "fix", ".", *selection, *flags])
 
 
 def why_no_command(finding: Finding) -> str | None:
@@ -105,7 +101,3 @@ def share(fraction: float) -> str:
     if 0 < fraction < 0.005 or 0.995 <= fraction < 1:
         return "under 1%" if fraction < 0.5 else "over 99%"
     return f"{fraction:.0%}"
-
-
-def _lies_in(module_dir: str, folder: str) -> bool:
-    return folder in (".", module_dir) or module_dir.startswith(f"{folder}/")

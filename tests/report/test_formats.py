@@ -73,9 +73,8 @@ def test_json_holds_what_a_finding_needs():
     assert first["owners"] == ["@example/net", "@example/sre"]
     assert first["collection"]["via"] == ["a", "var.zones"]
     assert first["impacts"][0]["shifts"] == [SHIFT]
-    assert (
-        first["fix"]["command"] == "tfaudit fix vpc --rule index-drift --address aws_subnet.public"
-    )
+    selection = "--module vpc --rule index-drift --address aws_subnet.public"
+    assert first["fix"]["command"] == f"tfaudit fix . {selection}"
     assert sum(first["score_parts"].values()) * first["score_weight"] == first["score"]
     assert (info["impacts"], info["collection"]) == ([], None)
     assert waived["waiver"] == {"source": "config", "reason": "Frozen.", "expires": "2026-06-01"}
@@ -231,32 +230,16 @@ def test_links_to_a_commit():
 @pytest.mark.parametrize(
     ("folder", "note", "command"),
     [
-        (".", "Needs --state-mv: why.", "tfaudit fix . {} --state-mv"),
-        (".", "Needs --assume-defaults: why.", "tfaudit fix . {} --assume-defaults"),
-        ("a b;c", None, "tfaudit fix 'a b;c' {}"),
-        ("--write", None, "tfaudit fix ./--write {}"),
+        (".", "Needs --state-mv: why.", "tfaudit fix . --module . {} --state-mv"),
+        (".", "Needs --assume-defaults: why.", "tfaudit fix . --module . {} --assume-defaults"),
+        ("a b;c", None, "tfaudit fix . --module 'a b;c' {}"),
+        ("--write", None, "tfaudit fix . --module ./--write {}"),
     ],
 )
 def test_the_fix_command_is_safe_to_paste(folder, note, command):
     status = "needs flag" if note else "available"
     found = finding(1, "a.b", fix_status=status, fix_note=note, module_dir=folder)
-    assert fix_command(audit_of(found), found) == command.format("--rule index-drift --address a.b")
-
-
-@pytest.mark.parametrize(
-    ("other", "is_in_the_way"),
-    [
-        ({"module_dir": "vpc/inner"}, True),
-        ({"module_dir": "vpc2"}, False),
-        ({"module_dir": "vpc/inner", "repo": "example/app"}, False),
-        ({"module_dir": "vpc/inner", "rule": "missing-id"}, False),
-    ],
-)
-def test_the_fix_command_leaves_out_a_block_of_the_same_name(other, is_in_the_way):
-    found = finding(1, "a.b", fix_status="available")
-    selection = "--rule index-drift --address a.b" + " --module ." * is_in_the_way
-    audit = audit_of(found, finding(2, "a.b", fix_status="available", **other))
-    assert fix_command(audit, found) == f"tfaudit fix vpc {selection}"
+    assert fix_command(found) == command.format("--rule index-drift --address a.b")
 
 
 def test_an_earlier_run_on_the_same_day_is_named_by_its_time():
@@ -275,7 +258,7 @@ def test_no_incidents_is_told_from_not_looking():
 
 def test_a_declined_fix_has_no_command():
     declined = finding(1, fix_status="declined", fix_note="It holds `a` twice.")
-    assert fix_command(AUDIT, declined) is None
+    assert fix_command(declined) is None
     assert "**No command:** It holds `a` twice." in findings_markdown(audit_of(declined))
     assert "could not be read" in why_no_command(finding(1, stale=True))
     assert "no rewrite for this kind" in why_no_command(finding(1, rule="unknown-key"))

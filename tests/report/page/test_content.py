@@ -61,7 +61,7 @@ def test_a_finding_opens_to_its_whole_story(visit):
     assert "none found Not known: it is off" in text["Impact"]
     assert "vpc/prod.tfvars:3, by @example/dba" in text["The list"]
     assert "aws_route.out" in text["Also shifts"]
-    assert "tfaudit fix vpc --rule index-drift --address aws_subnet.public" in text["Fix"]
+    assert "fix . --module vpc --rule index-drift --address aws_subnet.public" in text["Fix"]
     assert re.findall(r"[\d.]+", text["Why rank 1"]) == ["55.0", "12.5", "67.5"]
     assert "Removed a zone." in text["Incidents"]
     assert "`" not in page.text("main")

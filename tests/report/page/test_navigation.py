@@ -145,5 +145,5 @@ def test_the_keyboard_reaches_the_copy_button(visit):
     page.until(lambda: page.text(".copy:focus") == "Copied")
     page.press("/")
     ActionChains(page.browser).key_down(Keys.CONTROL).send_keys("v").key_up(Keys.CONTROL).perform()
-    command = "tfaudit fix vpc --rule index-drift --address aws_subnet.public"
+    command = "tfaudit fix . --module vpc --rule index-drift --address aws_subnet.public"
     assert page.find("[name=search]").get_property("value") == command
