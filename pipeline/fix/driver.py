@@ -122,9 +122,18 @@ class _Attempt:
         self.rewrites = [each for each in proposals if isinstance(each, Rewrite)]
         self.refusals = [each for each in proposals if isinstance(each, Refusal)]
 
-    def again(self, files: Mapping[RepoPath, Document]) -> _Attempt:
-        """Return the attempt on the source with these files."""
-        return _Attempt(self._strategy, self._usage.edited(files), self.request, self._offer)
+    def again(self, files: Mapping[RepoPath, Document], prepared: Sequence[Rewrite]) -> _Attempt:
+        """Return the attempt on the prepared source, with the companions wanted as well."""
+        more, selects = (
+            {t for each in prepared for t in self.companions(each)},
+            self.request.selects,
+        )
+        request = replace(self.request, selects=lambda target: target in more or selects(target))
+        offer = self._offer._replace(is_wanted=request.wants)
+        return _Attempt(self._strategy, self._usage.edited(files), request, offer)
+
+    def companions(self, rewrite: Rewrite) -> list[Target]:
+        return [t for t in self._offer.targets if (t.folder, t.address) in rewrite.companions]
 
     def allowed(self, rewrites: Iterable[Rewrite], *more: Flag) -> list[Rewrite]:
         """Return the rewrites whose flags were given, or are among `more`."""
@@ -218,7 +227,7 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
 
     def judged(batch: Sequence[Rewrite]) -> _Progress:
         files = first.batches.files(batch)
-        second = _flagged(first.again(files).result, batch, first.request)
+        second = _flagged(first.again(files, batch).result, batch, first)
         tries.append(_Progress(files).then(second))
         return tries[-1]
 
@@ -241,16 +250,23 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
     return replace(result, outcomes=outcomes)
 
 
-def _flagged(second: _Progress, preparations: Iterable[Rewrite], request: FixRequest) -> _Progress:
-    """Return a second try in which each fix also needs the flags of its preparation."""
+def _flagged(second: _Progress, preparations: Iterable[Rewrite], first: _Attempt) -> _Progress:
+    """Return a second try in which each fix also needs the flags of its preparation.
+
+    If one of a preparation's companions has no fix, none of its findings has.
+    """
     outcomes, waiting = dict(second.outcomes), set()
     for preparation in filter(attrgetter("flags"), preparations):
-        for target in preparation.targets:
-            if (outcome := outcomes.get(target)) and not outcome.reason:
+        companions = first.companions(preparation)
+        is_partial = any(each not in outcomes or outcomes[each].reason for each in companions)
+        for target in dict.fromkeys([*preparation.targets, *companions]):
+            if is_partial:
+                outcomes.pop(target, None)
+            elif (outcome := outcomes.get(target)) and not outcome.reason:
                 more = (flag for flag in preparation.flags if f"Needs {flag}:" not in outcome.note)
                 note = _joined(outcome.note, *_needs(more, _WHY))
                 outcomes[target] = outcome._replace(status=FixStatus.NEEDS_FLAG, note=note)
-            if not preparation.flags <= request.flags:
+            if is_partial or not preparation.flags <= first.request.flags:
                 waiting.add(target)
     applied = [target for target in second.applied if target not in waiting]
     return replace(second, outcomes=outcomes, applied=applied)

@@ -63,6 +63,9 @@ class Rewrite:
     followers: Mapping[Target, str] = field(default_factory=dict)
     """Findings that may end with the targets although their blocks stay, each with its note."""
 
+    companions: Sequence[tuple[str, str]] = ()
+    """For a preparation, the blocks by folder and address that must all be fixed, wanted or not."""
+
     @property
     def flags(self) -> frozenset[Flag]:
         return frozenset(self.placement.flags)

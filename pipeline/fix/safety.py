@@ -211,7 +211,9 @@ def _is_example_file(usage: ModuleUsage, path: str) -> bool:
 
 
 def is_overridden(module: Module) -> bool:
-    return any("override." in file.path for file in module.files)
+    """Return whether an override file may change more than the module's settings."""
+    blocks = (b for file in module.files if "override." in file.path for b in file.document.blocks)
+    return any(block.type not in ("terraform", "provider") for block in blocks)
 
 
 def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:

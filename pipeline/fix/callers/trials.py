@@ -184,7 +184,12 @@ class _TrialFinder:
         }
         if shorter:
             yield {**inputs, **shorter}
-            yield {**inputs, **{name: Seq((*lists[name], lists[name][0])) for name in shorter}}
+            yield {**inputs, **{name: self._longer(name, lists[name]) for name in shorter}}
+
+    def _longer(self, name: str, items: tuple[Value, ...]) -> Seq:
+        """Return the list with one more element. Another block may be keyed by its elements."""
+        made = sample_collection(self._module.variables[name], self._reads[name], len(items) + 1)
+        return Seq((*items, made.items[-1] if isinstance(made, Seq) else items[0]))
 
     def _is_a_column(self, name: str) -> bool:
         """Return whether a second list is named as part of the first, and so is as long.

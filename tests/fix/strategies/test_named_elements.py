@@ -182,13 +182,12 @@ def test_a_callers_local_value_takes_the_names_and_keeps_its_other_readers():
         passing(module=team(STRINGS, "default = null")),
         passing(module=team(STRINGS, 'default = ["fixed"]')),
         passing(module=team(STRINGS, "sensitive = true")),
-        passing(module=team("type = list(any)")),
+        passing(call("two", f"ids = {REVERSED}"), module=team("type = list(any)")),
         passing(module=team(STRINGS) + block("terraform", 'backend "local" {}')),
         passing() | {"examples/a/main.tf": call("a", "ids = []", source="../../team")},
         passing() | {"team/tests/a.tftest.hcl": block("variables", 'ids = ["x"]')},
         passing() | {"team/prod.tfvars": 'ids = ["x"]'},
         passing() | {"override.tf": block('module "one"', f"ids = {REVERSED}")},
-        passing() | {"modules/lib/main.tf": call("a", "ids = []", source="../../team")},
     ],
 )
 def test_a_variable_keeps_its_type_unless_all_that_sets_it_can_change(files):
@@ -199,6 +198,66 @@ def test_a_variable_keeps_its_type_unless_all_that_sets_it_can_change(files):
 def test_a_caller_by_a_remote_source_makes_the_change_a_breaking_one():
     result = fixed(passing(call("two", source="git::https://example.com/infra.git//team?ref=v1")))
     assert (result.status(), result.fixes.files) == ("needs flag", {})
+
+
+def test_a_library_among_the_callers_makes_the_change_a_breaking_one():
+    result = fixed(passing() | {"modules/lib/main.tf": call("a", "ids = []", source="../../team")})
+    assert (result.status(), result.fixes.files) == ("needs flag", {})
+
+
+@pytest.mark.parametrize(("old", "new"), [("list(any)", "map(any)"), ("list", "map")])
+def test_a_list_of_any_type_becomes_such_a_map(old, new):
+    assert f"type = {new}" in fixed(passing(module=team(f"type = {old}"))).added
+
+
+def test_an_override_of_settings_is_not_in_the_way():
+    settings = block("terraform", 'required_version = ">= 1.8"')
+    assert fixed(passing() | {"team/override.tf": settings}).status() == "available"
+
+
+def test_an_arn_among_references_is_named_by_its_end():
+    items = '["arn:aws:iam::aws:policy/Audit", terraform_data.a.id]'
+    assert keys(fixed(listing(items) + counted("local.ids"))) == ["Audit", "a"]
+
+
+def wrapped(*more):
+    wrapper = block('variable "members"', STRINGS, 'description = "List of IDs"')
+    wrapper += call("inner", "ids = var.members", source="../team") + "".join(more)
+    return {
+        "main.tf": SOURCES + call("outer", f"members = {IN_ORDER}", source="./wrapper"),
+        "wrapper/main.tf": wrapper,
+        "team/main.tf": team(STRINGS),
+    }
+
+
+def test_a_variable_that_is_only_handed_on_changes_too():
+    result = fixed(wrapped())
+    assert "members = { a = terraform_data.a.id, b = terraform_data.b.id }" in result.added
+    assert result.added.count("type = map(string)") == 2
+    assert 'description = "Map of IDs"' in result.added
+    assert keys(result) == ["a", "b"]
+
+
+def test_a_callers_variable_that_has_other_uses_keeps_its_type():
+    assert not fixed(wrapped(output("var.members[0]"))).fixes.files
+
+
+def test_a_list_that_no_call_fills_yet_becomes_a_map():
+    files = {"main.tf": call("one"), "team/main.tf": team(STRINGS, "default = []")}
+    assert "for_each = var.ids" in fixed(files).added
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("for_each = { for i, arn in var.arns : i => arn }", "input = each.value"),
+        ("count = length(flatten(var.arns))", "input = element(flatten(var.arns), count.index)"),
+    ],
+)
+def test_other_ways_to_number_a_published_list_end_in_the_plain_map(lines):
+    files = published()
+    files["main.tf"] = block('variable "arns"', STRINGS) + resource("user", *lines)
+    assert "for_each = var.arns" in fixed(files, Flag.BREAKING).added
 
 
 def test_a_description_no_longer_speaks_of_a_list():
@@ -224,7 +283,7 @@ def test_a_local_value_that_a_test_reads_keeps_its_shape():
     assert not fixed(files).fixes.files
 
 
-def test_a_published_list_gets_the_same_keys_whichever_block_is_selected():
+def test_all_blocks_over_a_published_list_change_whichever_is_selected():
     variable = block('variable "arns"', "type = list(string)", 'description = "ARNs."')
     value = 'input = ["id-${count.index}", var.arns[count.index]]'
     files = {
@@ -234,9 +293,16 @@ def test_a_published_list_gets_the_same_keys_whichever_block_is_selected():
         "examples/one/main.tf": SOURCES + call("m", f"arns = {IN_ORDER}", source="../.."),
     }
     alone, together = (fixed(files, Flag.BREAKING, only=o) for o in ("terraform_data.user", None))
-    assert alone.after["examples/one/main.tf"] == together.after["examples/one/main.tf"]
-    assert "decides the positions in terraform_data.key" in alone.note()
-    assert "decides the positions" not in together.note()
+    assert alone.after == together.after
+    assert "count" not in alone.after["main.tf"]
+
+
+def test_a_published_list_stays_a_list_if_one_of_its_blocks_must_keep_its_count():
+    files = published()
+    cut = "input = slice(var.arns, 0, count.index)"
+    files["main.tf"] += resource("key", "count = length(var.arns)", cut)
+    result = fixed(files, Flag.BREAKING)
+    assert (result.status(), result.fixes.files) == ("declined", {})
 
 
 def published(*tests):

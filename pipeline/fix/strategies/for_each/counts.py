@@ -6,6 +6,7 @@ from pipeline.fix.source.expressions import (
     Code,
     code_of,
     defined,
+    names_in,
     negated,
     parsed,
     signature,
@@ -178,6 +179,15 @@ def numbered_list(code: Code) -> Code | None:
         case For(None, name, over, key, value, None) if key and (found := counted(over)):
             is_element = code.part(value).text == f"{found.text}[{name}]"
             return found if is_name(key, name) and is_element else None
+    return None
+
+
+def only_numbers(code: Code) -> Code | None:
+    """Return the list, if the code is `{ for i, x in list : i => x }` with any key made of `i`."""
+    match code.expr:
+        case For(str(), name, over, key, value, None, False) if key:
+            is_plain = code.part(value).text == name and name not in names_in([key])
+            return code.part(over) if is_plain else None
     return None
 
 

@@ -259,8 +259,8 @@ class ForEachExpressions:
         loop = self.loop
         if loop.leader and self.inherits_keys:
             return loop.leader.declaration.address
-        if loop.mapping:
-            return self._over_mapping(self.copy(loop.mapping))
+        if mapping := loop.mapping or loop.numbered_map:
+            return self._over_mapping(self.copy(mapping))
         if read := self.zipped:
             return (
                 self._table(read, indent) or f"zipmap({self._list()}, {self.copy(read.collection)})"

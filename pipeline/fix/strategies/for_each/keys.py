@@ -216,7 +216,10 @@ def _candidates(
         is_named = len(part.path) == 1 and field_rank(part.path) <= NameRank.SOME_ID
         is_whole_identity = len(identity) < 2 or part not in identity
         is_naming = is_whole_identity and ranking.identifies(part.path)
-        if (is_named and not is_shared(part.path)) or (is_naming and not is_category(part.path)):
+        is_own_name = (
+            is_named and not is_shared(part.path) and not _is_a_party(part, parts, ranking)
+        )
+        if is_own_name or (is_naming and not is_category(part.path)):
             yield NaturalKey((part,))
     plain = [part for part in parts if not any(map(is_prose, part.path))]
     fixed = [part for part in plain if ranking.replaces(part.path)]
@@ -230,6 +233,17 @@ def _candidates(
         yield from (
             NaturalKey(tuple(each)) for each in (described, plain) if 0 < len(each) <= MAX_FIELDS
         )
+
+
+def _is_a_party(part: KeyField, parts: list[KeyField], ranking: KeyRanking) -> bool:
+    """Return whether the field names one of several things that the instance ties together.
+
+    A grant's `email` is such: the same member may be given a second role.
+    """
+    is_own = field_rank(part.path) <= NameRank.ID or ranking.make_a_name([part.path])
+    others = (each for each in parts if each.path[:1] != part.path[:1])
+    is_tied = any(ranking.replaces(each.path) and is_shared(each.path) for each in others)
+    return is_tied and ranking.replaces(part.path) and not is_own
 
 
 def _describes(part: KeyField, elements: list[Value]) -> bool:

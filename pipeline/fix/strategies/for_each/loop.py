@@ -22,6 +22,7 @@ class Loop:
     `builder` is the `for` that gives a `for_each` its keys; `is_written` if the source has it in
     that form. With a `leader`, the block repeats over that block's instances. While `single` holds,
     only the first element has one. `counter` is a variable in which callers pass the list's length.
+    A builder that only numbers the values of a map has that map in `numbered_map`.
     `premises` are conditions that hold in every known use, and without which the loop is wrong.
 
     Of the uses of its `positions`, `reads` read the element, `values` the value of the map whose
@@ -35,6 +36,7 @@ class Loop:
     builder: Code | None = None
     is_written: bool = False
     leader: Loop | None = None
+    numbered_map: Code | None = None
     single: Code | None = None
     counter: Declaration | None = None
     premises: tuple[Code, ...] = ()
@@ -57,6 +59,11 @@ class Loop:
     @property
     def mapping(self) -> Code | None:
         return None if self.builder else self.items.operand_of("keys")
+
+    @property
+    def has_map_keys(self) -> bool:
+        """Whether the items are the keys of a map, and so names whatever its values are."""
+        return bool(self.mapping or self.numbered_map)
 
     @property
     def is_only_labelled(self) -> bool:

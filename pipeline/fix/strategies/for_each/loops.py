@@ -16,6 +16,7 @@ from pipeline.fix.source.expressions import (
     code_of,
     defined,
     definitions,
+    enclosed,
     fresh_name,
     names_in,
     parsed,
@@ -29,6 +30,7 @@ from pipeline.fix.strategies.for_each.counts import (
     measured_by,
     numbered_list,
     one_or_all,
+    only_numbers,
     only_tests_for_items,
     passed_length,
     ungated,
@@ -139,7 +141,8 @@ class Loops:
     def _following(self, declaration: Declaration, block: Declaration) -> Loop:
         leader = self._follow(block)
         shape = leader.items, leader.gates, leader.builder
-        return Loop(declaration, *shape, leader=leader, single=leader.single)
+        loop = Loop(declaration, *shape, leader=leader, single=leader.single)
+        return replace(loop, numbered_map=leader.numbered_map)
 
     def _counted(
         self, declaration: Declaration, number: Code, uses: list[ElementRead | NumberUse]
@@ -307,6 +310,9 @@ class Loops:
         if listed := numbered_list(meaning):
             is_set = meaning.operand_of("toset") is not None
             return _rekeyed(declaration, listed), ["each.key", "each.value"][: 1 + is_set]
+        values = only_numbers(code)
+        if values and (mapping := values.operand_of("values")):
+            return _by_map_keys(declaration, code, mapping), ["each.key"]
         if isinstance(found := meaning.expr, For) and found.key and not found.grouped:
             items = meaning.part(found.collection)
             return Loop(declaration, items, (), meaning, is_written=True), ["each.key"]
@@ -366,6 +372,15 @@ def _start_of(items: Code, number: Code) -> Code:
 
 def _pools(usage: ModuleUsage, _: None) -> set[Declaration]:
     return {each.declaration for each in spreads(usage.positions)}
+
+
+def _by_map_keys(declaration: Declaration, numbering: Code, mapping: Code) -> Loop:
+    made = numbering.expr
+    assert isinstance(made, For) and made.key
+    name, keys = fresh_name("key", {*names_in([made]), str(made.key_name)}), f"keys({mapping.text})"
+    pair = f"{numbering.part(made.key).text} => {enclosed(mapping.text)}[{name}]"
+    builder = parsed(f"{{ for {made.key_name}, {name} in {keys} : {pair} }}")
+    return Loop(declaration, parsed(keys), builder=builder, numbered_map=mapping)
 
 
 def _rekeyed(declaration: Declaration, items: Code) -> Loop:

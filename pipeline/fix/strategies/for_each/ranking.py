@@ -20,7 +20,7 @@ from pipeline.terraform.lineage.shapes import Shape
 def chain_ranking(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> KeyRanking:
     """Return the ranking for blocks that take the same keys. The first block decides the order."""
     head, traced = loops[0], usage.once(_by_block, None)
-    if not head.builder and defined(module, head.items).operand_of("keys"):
+    if head.numbered_map or (not head.builder and defined(module, head.items).operand_of("keys")):
         # The elements are a map's keys, which are names whatever its values are.
         return KeyRanking([], [])
     repetitions = [traced[loop.declaration] for loop in loops if loop.declaration in traced]

@@ -170,7 +170,7 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
         warning=" ".join([*warnings, *[_TESTED] * is_in_test, *[_OLD] * is_old]),
         reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
         rekeyed=[(module, block) for block in blocks],
-        key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].mapping is not None),
+        key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].has_map_keys),
         placement=chain.placement,
         trial_inputs=chain.trial_inputs,
     )
@@ -190,5 +190,5 @@ def _about_second_lists(chain: Chain) -> Iterator[str]:
 
 def _note(chain: Chain) -> str:
     key, where = chain.key.spell("element"), chain.placement.describe()
-    itself = "the map's keys" if chain.loops[0].mapping else "the element"
+    itself = "the map's keys" if chain.loops[0].has_map_keys else "the element"
     return f"Keyed by {itself if key == 'element' else key}{where}.{frozen_note(chain.maps)}"

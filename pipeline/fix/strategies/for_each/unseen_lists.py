@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pipeline.analysis.identity.keys import is_reference
 from pipeline.fix.callers.samples import declared_type, list_reads
 from pipeline.fix.moves import variables_behind
-from pipeline.fix.source.expressions import variable_at
+from pipeline.fix.source.expressions import arguments_of, variable_at
 from pipeline.fix.strategies.for_each.keys import UnseenLists
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.optional_fields import field_defaults
@@ -21,7 +22,7 @@ def unseen_lists(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> U
     """Return what is known of them, or None if callers have no say in what a key is made of."""
     head = loops[0]
     names = variables_behind(module, [head.items.expr]) & module.variables.keys()
-    if head.mapping or not names:
+    if head.has_map_keys or not names:
         return None
     variable = variable_at(module, address_of(head.whole.expr))
     return UnseenLists(
@@ -39,3 +40,12 @@ def _nullable(
         yield from (each.name for each in element.fields if each.optional and each.default is None)
     elif reads := usage.once(list_reads, module).get(name):
         yield from reads.optional.difference(reads.required, field_defaults(loops))
+        yield from _behind_a_switch(loops, reads.fields)
+
+
+def _behind_a_switch(loops: Sequence[Loop], fields: Sequence[str]) -> list[str]:
+    """Return the fields that only those blocks read which may be off while others are on."""
+    fewest = min(len(loop.gates) for loop in loops)
+    always = (loop.declaration for loop in loops if len(loop.gates) == fewest)
+    text = " ".join(each.text for block in always for _, each in arguments_of(block))
+    return [name for name in fields if not re.search(rf"\b{re.escape(name)}\b", text)]

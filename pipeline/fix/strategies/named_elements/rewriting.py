@@ -10,7 +10,8 @@ from pipeline.fix.callers.samples import INDEXES_AS_KEYS
 from pipeline.fix.source.expressions import Code, arguments_of, code_of, fresh_name, names_in
 from pipeline.fix.source.literals import as_braces, as_map
 from pipeline.fix.source.splicing import FileSplice, Splice
-from pipeline.fix.strategies.named_elements.names import NamedList, NamedLiteral, numbered_by
+from pipeline.fix.strategies.named_elements.lists import NamedList, numbered_by
+from pipeline.fix.strategies.named_elements.names import NamedLiteral
 from pipeline.fix.strategies.named_elements.outputs import reference_of
 from pipeline.hcl.syntax import (
     Call,
@@ -25,7 +26,7 @@ from pipeline.hcl.syntax import (
     walk,
 )
 from pipeline.terraform.configs.addresses import quote
-from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.model import Argument, Module
 
 _LIST = re.compile(r"\b[Ll]ist(?= of\b)")
 
@@ -35,14 +36,10 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
     for named in lists:
         for literal in named.literals:
             yield from ((literal.argument.file, each) for each in _literal(literal, named.is_map))
-        if named.type:
-            yield from ((named.type.file, each) for each in _type(named.type.expr, named.is_map))
-        if (said := named.description) and (word := _LIST.search(said.text)):
-            start, text = said.expr.start + word.start(), "Map" if word[0] == "List" else "map"
-            yield said.file, Splice(start, start + len(word[0]), text)
-        if named.is_labelled and said:
-            end, stop = said.expr.end - 1, "" if said.text.endswith('."') else "."
-            yield said.file, Splice(end, end, f"{stop} {INDEXES_AS_KEYS}")
+        for type_ in named.types:
+            yield from ((type_.file, each) for each in _type(type_.expr, named.is_map))
+        for said in named.descriptions:
+            yield from ((said.file, each) for each in _description(said, named.is_labelled))
         for module, holder in named.holders:
             held[module][holder.address] = named
         for passed in named.outputs:
@@ -53,6 +50,15 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
             for name, argument in arguments_of(declaration):
                 if name != "depends_on" and (argument.file, argument.start) not in handed_on:
                     yield from ((argument.file, splice) for splice in _reads(argument.expr, own))
+
+
+def _description(said: Argument, is_labelled: bool) -> Iterator[Splice]:
+    if word := _LIST.search(said.text):
+        start = said.expr.start + word.start()
+        yield Splice(start, start + len(word[0]), "Map" if word[0] == "List" else "map")
+    if is_labelled and said.text.endswith('"'):
+        end, stop = said.expr.end - 1, "" if said.text.endswith('."') else "."
+        yield Splice(end, end, f"{stop} {INDEXES_AS_KEYS}")
 
 
 def _literal(literal: NamedLiteral, is_map: bool) -> Iterator[Splice]:
@@ -81,7 +87,7 @@ def _as_objects(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
 
 def _type(expr: Expr, is_map: bool) -> Iterator[Splice]:
     match expr:
-        case Call("list") if is_map:
+        case Call("list") | Name("list") if is_map:
             yield Splice(expr.start, expr.start + len("list"), "map")
         case Call("list", (element,)):
             yield Splice(element.start, element.start, "object({ name = string, value = ")
@@ -100,11 +106,16 @@ def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
     # A map is measured, and gone through without an index, just as the list of its values is.
     alike = {id(n.args[0]) for n in nodes if isinstance(n, Call) and n.name == "length" and n.args}
     alike |= {id(n.collection) for n in nodes if isinstance(n, For) and not n.key_name}
+    # Old Terraform needed `flatten` for a list that was passed in brackets.
+    flattened = {
+        id(n.args[0]): n for n in nodes if isinstance(n, Call) and n.name == "flatten" and n.args
+    }
     for node in nodes:
         if named := lists.get(address := reference_of(node) or ""):
             if named.is_map:
-                if id(node) not in alike:
-                    yield Splice(node.start, node.end, f"values({address})")
+                read = flattened.get(id(node), node) if named.is_breaking else node
+                text = address if id(read) in alike else f"values({address})"
+                yield Splice(read.start, read.end, text)
             elif index := indexes.get(id(node)):
                 yield Splice(index.end, index.end, ".value")
             elif loop := loops.get(id(node)):

@@ -1,79 +1,121 @@
-"""Proposes names for the elements of each list of references that has no keys."""
+"""Proposes names for the elements of each list that has no keys."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from pipeline.fix.callers.trials import trials_for
 from pipeline.fix.outcomes import Flag, Target
 from pipeline.fix.placement import Placement
 from pipeline.fix.proposals import JointSplices, Offer, Rewrite
 from pipeline.fix.reasons import Declined
-from pipeline.fix.source.expressions import variable_at
+from pipeline.fix.source.expressions import addresses_in, may_read
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.loops import Loops
-from pipeline.fix.strategies.named_elements.names import NamedList, named_list
-from pipeline.fix.strategies.named_elements.published import labelled, published_list, trial_maps
+from pipeline.fix.strategies.named_elements.lists import NamedList, named_list
 from pipeline.fix.strategies.named_elements.rewriting import naming_splices
 from pipeline.fix.targets import positional_blocks
-from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.usage import ModuleUsage, Trial
 from pipeline.fix.written_lists import retyping_warning
-from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import address_of
-
-
-def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
-    served: dict[NamedList, dict[Target, Loop]] = defaultdict(dict)
-    for target, module, loop in keyless_loops(usage, offer):
-        variable = variable_at(module, address_of(loop.items.expr))
-        if variable and (named := usage.once(published_list, (module, variable))):
-            served[named][target] = loop
-    for plain, by_target in served.items():
-        loops = by_target.values()
-        others = [x for x in _loops_over(usage, *plain.holders[0]) if x not in loops]
-        every = [*loops, *others]
-        is_label = any(x.numbers for x in every) and all(x.is_only_labelled for x in every)
-        named = labelled(plain) if is_label else plain
-        keyed = "by each element's old index" if named.is_labelled else "by each caller"
-        left = " and ".join(loop.declaration.address for loop in others)
-        order = f" The order of the keys then decides the positions in {left}." if left else ""
-        if maps := trial_maps(usage, named, [loop.declaration for loop in loops]):
-            yield Rewrite(
-                list(by_target),
-                JointSplices(naming_splices, named),
-                named.modules,
-                warning=f"{named.holders[0][1].address} becomes a map, keyed {keyed}.{order}",
-                reshaped=named.reshaped,
-                placement=Placement(flags={Flag.BREAKING}, elsewhere=list(maps)),
-                trial_inputs=dict(maps.items()),
-            )
-
-
-def _loops_over(usage: ModuleUsage, module: Module, variable: Declaration) -> Iterator[Loop]:
-    for block in positional_blocks(usage).get(module, ()):
-        try:
-            loop = usage.once(Loops, module).of(block)
-        except Declined:
-            continue
-        if block.kind != "data" and address_of(loop.items.expr) == variable.address:
-            yield loop
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.values.model import Map, Seq, Value
 
 
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
-    served: dict[NamedList, list[Target]] = defaultdict(list)
-    # A local value that two lists share can take only one shape, which the first decides.
-    is_map: dict[Declaration, bool] = {}
-    for target, module, loop in keyless_loops(usage, offer):
-        named = named_list(usage, module, loop.items)
-        if named and all(is_map.get(h, named.is_map) == named.is_map for _, h in named.holders):
-            is_map |= {holder: named.is_map for _, holder in named.holders}
-            served[named].append(target)
-    for named, targets in served.items():
+    """Yield the rewrites of lists whose every writer is in sight."""
+    for named, targets in _lists(usage, offer, is_breaking=False).items():
+        is_unused = named.is_map and not any(e.names or e.is_keyed for e in named.literals)
+        maps = _trial_maps(usage, named, _readers(usage, named)) if is_unused else {}
         yield Rewrite(
             targets,
             JointSplices(naming_splices, named),
             named.modules,
             warning=retyping_warning([holder for _, holder in named.holders]),
             reshaped=named.reshaped,
+            placement=Placement(elsewhere=list(maps)),
+            trial_inputs=maps,
         )
+
+
+def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
+    """Yield the rewrites of lists that callers out of sight pass as well."""
+    for plain, targets in _lists(usage, offer, is_breaking=True).items():
+        (module, _), readers = plain.holders[0], _readers(usage, plain)
+        try:
+            loops = [usage.once(Loops, module).of(block) for block in readers]
+        except Declined:
+            continue
+        named = plain.labelled() if _are_labelled(loops) else plain
+        keyed = "by each element's old index" if named.is_labelled else "by each caller"
+        if maps := _trial_maps(usage, named, readers):
+            yield Rewrite(
+                targets,
+                JointSplices(naming_splices, named),
+                named.modules,
+                warning=f"{named.holders[0][1].address} becomes a map, keyed {keyed}."
+                + _about_wrappers(named),
+                reshaped=named.reshaped,
+                placement=Placement(flags={Flag.BREAKING}, elsewhere=list(maps)),
+                trial_inputs=maps,
+                # The order of a caller's keys would shift any block that kept its count.
+                companions=[(module.folder, block.address) for block in readers],
+            )
+
+
+def _lists(usage: ModuleUsage, offer: Offer, *, is_breaking: bool) -> dict[NamedList, list[Target]]:
+    served: dict[NamedList, list[Target]] = defaultdict(list)
+    taken: dict[Declaration, NamedList] = {}
+    for target, module, loop in keyless_loops(usage, offer):
+        named = named_list(usage, module, loop.items)
+        if not named or named.is_breaking is not is_breaking:
+            continue
+        # A holder that two lists share can take only one shape, which the first decides.
+        if all(taken.get(each, named).is_map == named.is_map for _, each in named.holders):
+            taken |= {holder: named for _, holder in named.holders}
+            served[named].append(target)
+    return served
+
+
+def _readers(usage: ModuleUsage, named: NamedList) -> list[Declaration]:
+    """Return the positional blocks that name the list, or repeat over it by another name."""
+    module, holder = named.holders[0]
+
+    def reads(block: Declaration) -> bool:
+        arguments = may_read(block, holder.name)
+        if any(holder.address in addresses_in(each.expr) for _, each in arguments):
+            return True
+        try:
+            return named_list(usage, module, usage.once(Loops, module).of(block).items) is named
+        except Declined:
+            return False
+
+    return [b for b in positional_blocks(usage).get(module, ()) if b.kind != "data" and reads(b)]
+
+
+def _are_labelled(loops: Sequence[Loop]) -> bool:
+    return any(loop.numbers for loop in loops) and all(loop.is_only_labelled for loop in loops)
+
+
+def _about_wrappers(named: NamedList) -> str:
+    others = [(module, each) for module, each in named.holders[1:] if each.kind == "variable"]
+    places = " and ".join(f"{each.address} of {module.folder}" for module, each in others)
+    return f" So does {places}, which is handed on to it." if others else ""
+
+
+def _trial_maps(
+    usage: ModuleUsage, named: NamedList, blocks: Sequence[Declaration]
+) -> dict[Environment, dict[str, Value]]:
+    """Return the trials of the blocks, each with its list as a map in the same order."""
+    module, variable = named.holders[0]
+    trials: list[Trial] = [each for block in blocks for each in trials_for(usage, module, block)]
+    found: dict[Environment, dict[str, Value]] = {}
+    key = "{}" if named.is_labelled else "key{:06}"
+    for trial in trials if variable.kind == "variable" else ():
+        given = trial.variables.get(variable.name)
+        if given and isinstance(given.value, Seq):
+            items = {key.format(at): item for at, item in enumerate(given.value.items)}
+            found[trial] = {variable.name: Map(items)}
+    return found
