@@ -97,6 +97,7 @@ def fix(
     """Print a patch from count to for_each, with moved blocks."""
     from pipeline.cli.fix_callers import Rollout, audited_callers, check_release
     from pipeline.fix.outcomes import FixRequest, Flag
+    from pipeline.fix.readmes import outdated
     from pipeline.fix.source import patches, writing
     from pipeline.sources.modules.audited import AuditedModules
     from pipeline.sources.tree import Unreadable
@@ -155,7 +156,8 @@ def fix(
             print(printable(f"Saved the script {path}"), file=sys.stderr)
         writing.write(folder, changes)
     unread = [line for lines, _ in results for line in lines]
-    report = _report([fixes for _, fixes in results], inside, write)
+    report = [line for _, fixes in results for line in outdated(project.loader, fixes.files)]
+    report += _report([fixes for _, fixes in results], inside, write)
     for line in (*unread, *rollout.warnings, *report, *rollout.steps(saved)):
         print(printable(line), file=sys.stderr)
 

@@ -12,6 +12,7 @@ from traceback import extract_tb
 from pipeline.fix.batches import Batches
 from pipeline.fix.callers.widening import proposals_of
 from pipeline.fix.callers.wider_usage import WiderUsage
+from pipeline.fix.dependency_outputs import with_dependency_outputs
 from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, Target
 from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
@@ -25,7 +26,7 @@ from pipeline.terraform.configs.overlay import RepoPath
 
 _WHY = {
     Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default, on the default workspace or on a"
-    " guess at Terragrunt's get_env, which the environment or a remote workspace may override",
+    " guess at Terragrunt's get_env or dependency, which a deployment may override",
     Flag.BREAKING: "callers outside this repository must move their instances as they upgrade."
     " Audited ones get a patch, and the rest get their moves from tfaudit moves",
     Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
@@ -64,7 +65,7 @@ def propose(
 ) -> Fixes:
     """Return every fix for a group of modules, as one consistent set of new files."""
     try:
-        done = _run(usage, request, strategies)
+        done = _run(with_dependency_outputs(usage), request, strategies)
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
         why = _fault(error)
         targets = (target for strategy in strategies for target in strategy.find(usage))

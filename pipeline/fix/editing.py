@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pipeline.fix.callers.samples import MADE_UP
@@ -17,6 +18,7 @@ from pipeline.fix.source.splicing import FileSplice, Splice, edited
 from pipeline.fix.statements import import_targets, moved_blocks, renames_in, with_state
 from pipeline.fix.unit_moves import generate_blocks
 from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.version_floor import floor_splices
 from pipeline.hcl.syntax import Document, HclError
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES
@@ -41,6 +43,11 @@ def edited_files(
         strings = _STRING.findall(splice.text) if usage.secrets else ()
         check_no_secret(usage, (each for each in strings if each not in file.document.text))
         if file.document.text[splice.start : splice.end] != splice.text:
+            by_file[file].append(splice)
+    for file, splice in list(floor_splices(usage.loader, by_file)):
+        # A shared or generated versions file keeps its bound. Old versions fail on the new blocks.
+        with suppress(Declined):
+            writable.check(file)
             by_file[file].append(splice)
     files = {}
     for file, splices in by_file.items():

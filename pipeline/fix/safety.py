@@ -22,6 +22,7 @@ from pipeline.terraform.configs.mentions import mentions_in
 from pipeline.terraform.configs.model import Module, Problem, SourceFile
 from pipeline.terraform.configs.moved import allows_moved_blocks
 from pipeline.terraform.configs.references import attributes_read
+from pipeline.terraform.configs.tools import pinned_terraform
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.roots.callers import PossibleCaller, possible_callers
@@ -111,8 +112,16 @@ def _only_has_settings(usage: ModuleUsage, module: Module, problem: Problem) -> 
 
 
 def check_versions(usage: ModuleUsage, module: Module, *, is_across_packages: bool = False) -> None:
-    """Raise Declined unless `required_version` allows a Terraform that can make the moves."""
+    """Raise Declined unless `required_version` and version files allow the moves."""
     least = 3 if is_across_packages else 1
+    for environment in usage.environments(module):
+        pin = pinned_terraform(usage.loader.tree, environment.root)
+        if pin and not allows_moved_blocks(pin[1], into_packages=is_across_packages):
+            raise Declined(
+                FixReason.TERRAFORM_VERSION,
+                f"{pin[0]} pins Terraform {pin[1]}, which cannot make the moves",
+                f"Upgrade to 1.{least} or later first",
+            )
     added = [b for e in usage.environments(module) for b in e.added if b.kind == "terraform"]
     for each in usage.with_callers(module):
         for block in (*each.of_kind("terraform"), *added):

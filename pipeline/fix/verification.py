@@ -310,7 +310,7 @@ def _is_due_to(cause: Cause, *values: Value) -> bool:
 
 def _evaluated(module: Module) -> list[tuple[str, Declaration]]:
     """Return the declarations by name. Those that have none, such as imports, go by their kind."""
-    kept = (each for each in module.declarations if each.kind != "moved")
+    kept = (each for each in module.declarations if each.kind not in ("moved", "terraform"))
     return [(f"{each.kind} {each.name and each.address}", each) for each in kept]
 
 

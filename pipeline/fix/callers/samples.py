@@ -11,9 +11,9 @@ from functools import partial
 from pipeline.analysis.identity.field_uses import each_value_reads
 from pipeline.analysis.identity.keys import FieldPath, field_rank, is_generated
 from pipeline.fix.moves import variables_behind
-from pipeline.fix.source.expressions import arguments_of
+from pipeline.fix.source.expressions import arguments_of, dynamics_in
 from pipeline.fix.usage import ModuleUsage
-from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.providers.schema import ResourceType
@@ -48,7 +48,8 @@ class ListReads:
 
     The `required` fields are read without a fallback, and the `optional` ones with one. The
     provider identifies a resource by those in `identity`. Some caller makes the `computed` parts
-    known only after apply. `is_text` if a whole element is only ever used as a string.
+    known only after apply. `dynamic` blocks repeat over the `repeated` ones.
+    `is_text` if a whole element is only ever used as a string.
     """
 
     fields: list[str] = field(default_factory=list)
@@ -57,6 +58,7 @@ class ListReads:
     optional: set[str] = field(default_factory=set)
     identity: set[str] = field(default_factory=set)
     computed: set[FieldPath] = field(default_factory=set)
+    repeated: set[str] = field(default_factory=set)
     is_text: bool = True
 
     @property
@@ -80,9 +82,15 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
                 reads.fields += [] if path[0] in reads.fields else [path[0]]
                 is_sure = len(path) == 1 and not _has_fallback(text, path[0])
                 (reads.required if is_sure else reads.optional).add(path[0])
+            if path and any(path[0] in each.text for each in _dynamic_collections(block)):
+                reads.repeated.add(path[0])
             if path and schema and read.argument in schema.identity:
                 reads.identity.add(path[0])
     return found
+
+
+def _dynamic_collections(block: Declaration) -> Iterator[Argument]:
+    return filter(None, (each.for_each for each in dynamics_in(block)))
 
 
 def _reads(repetition: Repetition) -> Iterator[tuple[str, Dependence]]:
@@ -183,7 +191,12 @@ class _Maker:
         telling |= reads.identity if reads.identity <= reads.required else set()
         telling = telling if reads.optional - reads.required else reads.required
         made = {f: self.typed(STRING, (f,), index * (f in telling)) for f in sorted(reads.required)}
+        made |= {f: self._collection(f, index) for f in reads.repeated & made.keys()}
         return Map(made) if telling else None
+
+    def _collection(self, name: str, index: int) -> Unknown:
+        reason = Reason(Cause.OUTSIDE, f"callers decide var.{self.name}[*].{name}")
+        return Unknown((MADE_UP, self.name, name, index), frozenset([reason]), not_null=True)
 
     def typed(self, type_: Type, path: FieldPath, index: int) -> Value:
         label = ".".join(map(str, (self.name, *path)))

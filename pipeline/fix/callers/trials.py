@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations, islice
 from typing import TypeAlias
 
@@ -154,7 +155,10 @@ class _TrialFinder:
             variable, value = self._module.variables[name], peel(start[name])
             is_lacking = isinstance(value, Unknown) and not _is_computed(value)
             if is_lacking or value is None or (isinstance(value, Seq | Map) and not value.items):
-                made = sample_collection(variable, self._reads.get(name), size)
+                reads = self._reads.get(name)
+                # The elements of a second list give no keys, so it matters little what they are.
+                reads = replace(reads, is_text=True) if reads and name in self._parallel else reads
+                made = sample_collection(variable, reads, size)
                 if made is None and not is_lacking and name in self._deciding:
                     made = sample_rules(variable, self._reads.get(name))
                 if made is None and is_lacking and name in self._deciding:
@@ -168,6 +172,8 @@ class _TrialFinder:
             yield Seq(()) if isinstance(now, Seq) else Map({})
         elif isinstance(now, bool) or now in ("true", "false"):
             yield now not in (True, "true")
+        elif compared := [each for each in _compared_with(self._module, name) if each != now]:
+            yield from compared
         elif now in (None, "", 0):
             kind = "string" if now == "" else "number" if now == 0 else kind
             yield from filter(None, [_switch_on(kind, SIZE)])
@@ -211,6 +217,12 @@ class _TrialFinder:
 
     def _expanded(self, inputs: _Inputs) -> ExpandedBlock:
         return self._usage.evaluation(self.trial(inputs)).root.block_for(self._block)
+
+
+def _compared_with(module: Module, variable: str) -> list[str]:
+    """Return the strings that the module tests the variable for, as in `var.mode == "shared"`."""
+    test = re.compile(rf'\bvar\.{re.escape(variable)}\s*==\s*"([\w.-]+)"')
+    return list(dict.fromkeys(text for file in module.files for text in test.findall(file.code)))
 
 
 def _switch_on(kind: str, size: int) -> Value:

@@ -203,6 +203,12 @@ def singular(items: Code) -> str:
     return "item"
 
 
+def plural(word: str) -> str:
+    if re.search("[^aeiou]y$", word):
+        return f"{word[:-1]}ies"
+    return word + ("es" if re.search("(s|x|ch|sh)$", word) else "s")
+
+
 def plural_to_singular(name: str) -> str:
     """Return the name with its last regular plural in the singular: `subnet_v6` of `subnets_v6`."""
     words = name.split("_")

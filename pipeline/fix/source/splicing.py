@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from pipeline.hcl.parser import encoded, parse
@@ -60,6 +63,7 @@ def edited(document: Document, splices: Sequence[Splice]) -> Document:
     Runs of lines that were lined up still are, and no further left if they had room to spare.
     Others stay as they were. Raises HclError.
     """
+    splices = list(_with_single_gaps(splices, line_end(document.text)))
     result = parse(encoded(spliced(document.text, splices)))
     history = [_landed(splices)]
     for cells in (_assignments, _comments):
@@ -74,6 +78,20 @@ def edited(document: Document, splices: Sequence[Splice]) -> Document:
             result = parse(encoded(spliced(result.text, padding)))
             history.append(_landed(padding))
     return result
+
+
+def _with_single_gaps(splices: Iterable[Splice], end: str) -> Iterator[Splice]:
+    """Yield the splices, with insertions at one place joined and set off by one blank line."""
+    for (start, stop), same in groupby(sorted(set(splices)), key=itemgetter(0, 1)):
+        texts = [each.text for each in same]
+        if start < stop:
+            yield from (Splice(start, stop, text) for text in texts)
+        else:
+            yield Splice(start, stop, reduce(partial(_joined, end), texts))
+
+
+def _joined(end: str, first: str, second: str) -> str:
+    return first + (second.removeprefix(end) if first.endswith(end * 2) else second)
 
 
 def _landed(splices: Iterable[Splice]) -> list[tuple[int, Splice]]:

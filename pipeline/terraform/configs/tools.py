@@ -18,6 +18,10 @@ from pipeline.terraform.configs.references import address_of
 OPENTOFU_FUNCTIONS = frozenset({"base64gunzip", "cidrcontains", "urldecode"})
 
 _MISE_FILES = ("mise.toml", ".mise.toml", "mise/config.toml", ".config/mise.toml")
+_PINS = {
+    ".terraform-version": re.compile(r"(?m)^\s*v?(\d+\.\d+\.\d+)"),
+    ".tool-versions": re.compile(r"(?m)^terraform\s+(\d+\.\d+\.\d+)"),
+}
 _LOCKED_HOST = re.compile(r'(?m)^provider\s+"registry\.(opentofu\.org|terraform\.io)/')
 _OPENTOFU_WORD = re.compile("|".join([r"\btofu\.", *sorted(OPENTOFU_FUNCTIONS)]))
 
@@ -58,6 +62,15 @@ def pinned_tool(loader: Loader, root: str) -> Tool | None:
             break
     # The weakest sign: such a lock file is often left over from before a change to OpenTofu.
     return Tool.TERRAFORM if hosts else None
+
+
+def pinned_terraform(tree: Tree, root: str) -> tuple[str, str] | None:
+    """Return the nearest version file that names a release of Terraform, and that release."""
+    for folder in (root, *map(str, PurePosixPath(root).parents)):
+        for name, pattern in _PINS.items():
+            if found := pattern.search(_text(tree, join(folder, name))):
+                return join(folder, name), found[1]
+    return None
 
 
 def _text(tree: Tree, path: str) -> str:

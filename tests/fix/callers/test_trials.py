@@ -155,3 +155,49 @@ def test_rules_that_every_caller_leaves_empty_are_keyed_by_all_their_fields(opti
     line = f"input = [RULE.port, {optional}]".replace("RULE", "var.items[count.index]")
     result = fixed(library("list(any)", line) | caller("items = []"))
     assert key in result.note() if key else result.status() == "declined"
+
+
+def converted(*blocks):
+    return fixed({"modules/m/main.tf": "".join(blocks)}, Flag.BREAKING, Flag.ASSUME_DEFAULTS)
+
+
+def test_a_block_is_switched_on_by_the_string_that_its_gate_asks_for():
+    result = converted(
+        block('variable "mode"', 'default = "off"'),
+        block('variable "names"', "type = list(string)"),
+        resource(
+            "user",
+            'count = var.mode == "shared" ? length(var.names) : 0',
+            "input = var.names[count.index]",
+        ),
+    )
+    assert 'for_each = toset(var.mode == "shared" ? var.names : [])' in result.added
+
+
+def test_a_field_that_a_dynamic_block_repeats_over_is_no_string():
+    result = converted(
+        block('variable "groups"', "type = any"),
+        block(
+            'resource "acme_group" "a"',
+            "count = length(var.groups)",
+            "name = var.groups[count.index].name",
+            'dynamic "rule" {',
+            "for_each = var.groups[count.index].rules",
+            "content { port = rule.value.port }",
+            "}",
+        ),
+    )
+    assert "for_each = each.value.rules" in result.added
+
+
+def test_zones_that_callers_may_change_alone_get_a_map_with_a_default():
+    result = converted(
+        block('variable "cidrs"', "type = list(string)", 'default = ["10.0/16", "10.1/16"]'),
+        block('variable "zones"', "type = list(string)", 'default = ["a", "b"]'),
+        resource(
+            "user",
+            "count = length(var.cidrs)",
+            "input = [var.cidrs[count.index], element(var.zones, count.index)]",
+        ),
+    )
+    assert '"10.1/16" = "b"' in result.added

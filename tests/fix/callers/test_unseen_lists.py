@@ -80,3 +80,43 @@ def test_a_field_that_is_unique_by_luck_is_no_key(field, name, is_key):
         f'[{{ {field} = "high", threshold = 1 }}]',
     )
     assert is_keyed_by_a_field(said) is is_key
+
+
+@pytest.mark.parametrize("is_published", [True, False])
+def test_a_grant_is_keyed_by_its_member_and_its_role(is_published):
+    said = note(
+        "object({ email = string, role = string })",
+        "google_project_iam_member",
+        ['member = "user:${@.email}"', "role = @.role"],
+        '[{ email = "a", role = "viewer" }, { email = "b", role = "editor" }]',
+        is_published=is_published,
+    )
+    assert "${element.email}:${element.role}" in said
+
+
+def test_two_names_that_an_unknown_provider_takes_make_the_key_together():
+    said = note(
+        "object({ login_name = string, database_name = string })",
+        "acme_user",
+        ["login_name = @.login_name", "database_name = @.database_name"],
+        '[{ login_name = "a", database_name = "x" }, { login_name = "b", database_name = "y" }]',
+    )
+    assert "${element.database_name}:${element.login_name}" in said
+
+
+def test_a_field_that_only_a_switched_block_reads_is_no_key():
+    users = "var.users[count.index]"
+    module = block('variable "users"', "type = any") + block('variable "is_stored"', "type = bool")
+    module += block(
+        'resource "acme_secret" "a"',
+        "count = var.is_stored ? length(var.users) : 0",
+        f"name = {users}.name",
+    )
+    module += block(
+        'resource "acme_user" "a"',
+        "count = length(var.users)",
+        f"login = {users}.username",
+        "secret = var.is_stored ? acme_secret.a[count.index].id : null",
+    )
+    result = fixed({"modules/m/main.tf": module}, Flag.BREAKING)
+    assert "element.name" not in result.note("acme_user.a")

@@ -139,3 +139,36 @@ def test_what_two_lists_names_share_is_said_once():
     reads = "input = [local.cidrs_private[count.index], local.cidrs_public[count.index]]"
     user = resource("user", "count = true ? length(local.cidrs_private) : 0", reads)
     assert "local.cidr_public_by_private[each.key]" in fixed(lists + user).after["main.tf"]
+
+
+def gateways(address_type):
+    count = "count = local.has_gateways ? (local.is_shared ? 1 : length(local.names)) : 0"
+    return "".join(
+        [
+            block("locals", "has_gateways = true", "is_shared = true"),
+            USERS,
+            block(f'resource "{address_type}" "nat"', count, 'tags = { n = "ip-${count.index}" }'),
+            resource(
+                "gateway",
+                count,
+                f"input = [{address_type}.nat[count.index].id, terraform_data.user[count.index]]",
+            ),
+        ]
+    )
+
+
+def test_a_long_collection_that_two_blocks_share_gets_a_name():
+    assert fixed(gateways("acme_ip")).added.count("for_each = toset(local.nat_names)") == 2
+
+
+def test_a_shared_address_does_not_take_the_key_of_the_first_element():
+    result = fixed(gateways("aws_eip"))
+    assert "toset(local.names)" in result.after["main.tf"]
+    assert [to for _, _, to in result.moves if "aws_eip" in to] == []
+
+
+def test_two_maps_beside_one_list_are_set_off_by_one_blank_line():
+    lists = block("locals", 'names = ["a", "b", "c"]', 'zones = ["x", "y"]')
+    value = "input = [local.names[count.index], count.index, element(local.zones, count.index)]"
+    after = fixed(lists + resource("user", "count = length(local.names)", value)).after["main.tf"]
+    assert "zone_by_name = {" in after and "\n\n\n" not in after

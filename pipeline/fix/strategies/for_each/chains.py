@@ -28,7 +28,7 @@ from pipeline.fix.strategies.for_each.ranking import chain_ranking
 from pipeline.fix.strategies.for_each.unseen_lists import unseen_lists
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.offering import trial_inputs, vouch_for
-from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.fix.usage import ModuleUsage, ModuleUse, describe
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Cause, Unknown, Value
@@ -85,7 +85,25 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     for use in usage.uses(module):
         if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
             raise unseen_callers()
+    _check_nothing_is_newly_lost(usage, module, loop)
     pairings_of(usage, module, loop, listings(loop, usage.uses(module)))
+
+
+def _check_nothing_is_newly_lost(usage: ModuleUsage, module: Module, loop: Loop) -> None:
+    """Raise Declined if a shared address or store would come to depend on the first element."""
+    block = loop.declaration
+    schema = usage.catalogue.resource(block.type) if block.type else None
+    if not (loop.single and schema and schema.holds) or loop.reads or loop.links or loop.parallels:
+        return
+    for use in usage.uses(module):
+        has_instances = use.module.block_for(block).expansion.keys != []
+        if has_instances and evaluate(use, loop.single) is True:
+            raise Declined(
+                FixReason.COUNT_NOT_LENGTH,
+                f"In {describe(use.environment)} its one instance serves all elements. With the"
+                " first one's key, it would be replaced when that is removed",
+                "Keep the count, or give the shared instance a block of its own",
+            )
 
 
 def _check_no_document(loops: Sequence[Loop]) -> None:

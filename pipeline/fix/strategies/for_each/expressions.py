@@ -19,6 +19,7 @@ from pipeline.fix.source.expressions import (
     may_read,
     names_in,
     one_line,
+    plural,
     singular,
 )
 from pipeline.fix.source.literals import strings_in
@@ -34,6 +35,8 @@ from pipeline.hcl.syntax import Call, For, Splat, TupleOf, ungroup, walk
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Argument
 from pipeline.terraform.configs.references import address_of
+
+MAX_REPEATED = 50
 
 
 @dataclass(frozen=True)
@@ -267,7 +270,8 @@ class ForEachExpressions:
             )
         if self.is_plain_set and not self.chain.collection_type.is_map:
             items = self.copy(loop.items.operand_of("toset") or loop.items)
-            return f"toset({self._gate()} ? {items} : [])" if loop.gates else f"toset({items})"
+            gated = f"{self._gate()} ? {items} : []" if loop.gates else items
+            return f"toset({self._named(gated) or gated})"
         value = (
             self.copy(loop.builder.part(self.builder.value), self.frozen_index())
             if loop.builder and self.builder
@@ -294,6 +298,24 @@ class ForEachExpressions:
     def _gate(self) -> str:
         return conjunction([self.copy(gate) for gate in self.loop.gates])
 
+    def _named(self, gated: str) -> str | None:
+        """Return a local value for the elements with an instance, if several places need it."""
+        loop, module = self.loop, self.chain.module
+        shape = [code.text for code in (loop.items, *loop.gates)]
+        alike = [
+            each
+            for each in self.chain.loops
+            if not each.leader and [code.text for code in (each.items, *each.gates)] == shape
+        ]
+        is_read = bool(self._readers) and not self.is_in_key_order
+        if len(gated) <= MAX_REPEATED or not alike or len(alike) + is_read < 2:
+            return None
+        head, word = alike[0].declaration, singular(loop.whole)
+        prefix = head.name.replace("-", "_")
+        prefix = "enabled" if prefix in ANY_BLOCK or word in prefix else prefix
+        comment = f"There is one {head.address} for each of these."
+        return self.writer.local(module, f"{prefix}_{plural(word)}", comment, gated, head)
+
     def _list(self, items: Code | None = None) -> str:
         text = self.copy(items or self.loop.items)
         return f"tolist({text})" if self.chain.collection_type.is_set else text
@@ -307,7 +329,8 @@ class ForEachExpressions:
         items, tests = self.copy(loop.items), []
         if loop.gates and is_gated and self.chain.collection_type.is_guarded:
             nothing = "{}" if builder and self.chain.collection_type.is_map else "[]"
-            items = f"({self._gate()} ? {items} : {nothing})"
+            gated = f"{self._gate()} ? {items} : {nothing}"
+            items = self._named(gated) or f"({gated})"
         elif is_gated:
             tests += [self.copy(gate) for gate in loop.gates]
         if loop.builder and builder:

@@ -103,7 +103,9 @@ def natural_key(
         for part in missing
         if not _is_key_today(part, listings) and not ranking.may_be_secret(part.path)
     )
-    for key in _candidates(parts, elements, ranking, is_partial):
+    rivals = [KeyField(path) for path in _rival_names(unseen, ranking)] if unseen else []
+    first = [NaturalKey(tuple(rivals))] if rivals and set(rivals) <= set(parts) else []
+    for key in (*first, *_candidates(parts, elements, ranking, is_partial)):
         is_fit = unseen is None or _suits(key, unseen, elements, ranking)
         if is_fit and all(is_unique(key, listing) for listing in listings):
             return key
@@ -149,6 +151,8 @@ def _suits(
     if isinstance(elements[0], Seq):
         return True
     is_name = len(paths) == 1 and field_rank(paths[0]) <= NameRank.SOME_ID
+    if rivals := _rival_names(unseen, ranking):
+        return set(rivals) <= set(paths)
     if numbered := ranking.numbered_names(unseen.numbered):
         # The index keeps the names apart, so the fields beside it may well repeat.
         return is_name and all(use.path != paths[0] for use in numbered)
@@ -161,6 +165,19 @@ def _suits(
     if all(map(ranking.replaces, paths)) and not is_arbitrary:
         return not any(map(ranking.replaces, others))
     return not any(ranking.replaces(path) or _may_describe(path, elements) for path in others)
+
+
+def _rival_names(unseen: UnseenLists, ranking: KeyRanking) -> list[FieldPath]:
+    """Return the fields that are called like names, if nothing says which is the instance's own."""
+    if ranking.identity or any(use.argument in ("name", "metadata.name") for use in ranking.uses):
+        return []
+    paths = dict.fromkeys(
+        use.path
+        for use in ranking.uses
+        if len(use.path) == 1 and use.argument == use.path[0] and use.path[0] not in unseen.nullable
+    )
+    names: list[FieldPath] = [path for path in paths if field_rank(path) is NameRank.SOME_NAME]
+    return sorted(names) if len(names) > 1 and not any(map(ranking.replaces, paths)) else []
 
 
 def _may_describe(path: FieldPath, elements: list[Value]) -> bool:

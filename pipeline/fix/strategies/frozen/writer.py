@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from pipeline.fix.moves import suppliers
+from pipeline.fix.moves import suppliers, variables_behind
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
@@ -164,9 +164,11 @@ class MapWriter:
         by_call: dict[Declaration, list[Need]] = defaultdict(list)
         by_input: dict[tuple[SourceFile, int], tuple[Argument, list[Entries]]] = {}
         unset: list[Need] = []
+        deciding = {beside.name, *variables_behind(request.module, [c.expr for c in request.lists])}
         for need in request.needs:
             environment, call = need.environment, need.module.call
-            if call is None and _is_trial(request, need) and beside.name in environment.variables:
+            is_given = not deciding.isdisjoint(environment.variables)
+            if call is None and _is_trial(request, need) and is_given:
                 self.trial_inputs[environment][name] = as_value(need.entries)
             elif call and beside.name in call.declaration.body.arguments:
                 by_call[call.declaration].append(need)

@@ -31,6 +31,7 @@ from pipeline.terraform.values.model import (
 )
 from pipeline.terraform.values.unknowns import derived, symbol_of, unmark
 
+DEPENDENCY = "a Terragrunt dependency"
 _VALUES_FILE = "terragrunt.values.hcl"
 # With one of these, a dependency's mocks may be what is applied.
 _SWITCHES = frozenset({"skip_outputs", "enabled"})
@@ -339,7 +340,7 @@ class TerragruntConfig:
         Mocks are not used: they are not what is applied.
         """
         evidence = sorted(map(str, self._written("dependency", "config_path")))
-        unknown = outside("a Terragrunt dependency", self.folder, *evidence)
+        unknown = outside(DEPENDENCY, self.folder, *evidence)
         if self.unit.outputs_of is None or "dependency" in self._in_progress:
             return unknown
         blocks = {
