@@ -56,7 +56,9 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
         copies.record(rows, module)
         waivers.record(rows, loader, module)
     requirements.record(rows, lineage, modules)
-    tracing.record_repetitions(rows, [each for each in traced if each.module in own], positions)
+    tracing.record_repetitions(
+        rows, lineage, [each for each in traced if each.module in own], positions
+    )
     tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
     keys.record(rows, positions, project.catalogue, own)
     rekeying.record(rows, lineage, positions, project.conventions, own)

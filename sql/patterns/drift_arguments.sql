@@ -58,6 +58,7 @@ SELECT
     repetition_id,
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
     min(link) AS link,
+    list(other) FILTER (WHERE other IS NOT NULL) AS other_names,
     list(listing(arguments) || ' from ' || other ORDER BY other) FILTER (WHERE other IS NOT NULL) AS other_lists
 FROM lists
 GROUP BY repetition_id

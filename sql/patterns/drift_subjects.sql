@@ -53,10 +53,9 @@ uses AS (
         ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
 ),
 
-shifted AS (
+changes AS (
     SELECT
         uses.repetition_id,
-        list(DISTINCT uses.top ORDER BY uses.top) FILTER (WHERE uses.top IS NOT NULL) AS arguments,
         CASE
             WHEN bool_or((uses.on_change = 'replace' AND NOT uses.is_ignored) OR uses.is_replaced OR uses.changes_keys)
                 THEN 'replace'
@@ -65,7 +64,16 @@ shifted AS (
             WHEN bool_and(uses.is_ignored OR coalesce(uses.on_change = 'update', uses.in_provisioner))
                 FILTER (WHERE uses.top IS NOT NULL) THEN 'update'
             ELSE 'unknown'
-        END AS on_change,
+        END AS on_change
+    FROM uses
+    GROUP BY uses.repetition_id
+),
+
+shifted AS (
+    SELECT
+        uses.repetition_id,
+        list(DISTINCT uses.top ORDER BY uses.top) FILTER (WHERE uses.top IS NOT NULL) AS arguments,
+        any_value(changes.on_change) AS on_change,
         -- Servers placed round-robin in the subnets of a block do not follow it.
         bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
@@ -81,9 +89,12 @@ shifted AS (
                 'repetition_id': uses.origin_repetition_id,
                 'place': uses.origin_path || ':' || uses.origin_line
             }
-            ORDER BY uses.is_matched DESC, uses.in_example, uses.origin_path, uses.origin_line
+            -- A leader that is only updated keeps its IDs, so a shift comes through another.
+            ORDER BY leader.on_change IS NOT DISTINCT FROM 'update', uses.is_matched DESC, uses.in_example, uses.origin_path, uses.origin_line
         ) FILTER (WHERE uses.kind = 'block') AS followed
     FROM uses
+    INNER JOIN changes ON uses.repetition_id = changes.repetition_id
+    LEFT JOIN changes AS leader ON uses.origin_repetition_id = leader.repetition_id
     LEFT JOIN drivers ON uses.repetition_id = drivers.repetition_id
     GROUP BY uses.repetition_id
 )

@@ -1,21 +1,11 @@
 -- One row per explanation in drift_effects, with the sentences that the drift rules share.
-WITH further AS (
-    SELECT
-        repetition_id,
-        arg_min(name, preference) FILTER (WHERE is_fallback) AS fallback,
-        arg_min(name, preference) FILTER (WHERE is_outer) AS outer_list,
-        arg_min(name, preference) FILTER (WHERE drives AND NOT is_outer) AS inner_list
-    FROM ranked_collections
-    WHERE NOT in_example
-    GROUP BY repetition_id
-)
-
 SELECT
     effects.*,
     coalesce(edited.described, 'a list') AS collection,
     heads.head_address,
     effects.followed['address'] AS followed_address,
     tied.link,
+    further.namesake,
     coalesce(edited.kind = 'outside', FALSE) AS is_listed_outside,
     removal.append_shifts,
     advised.rekeying,
@@ -96,8 +86,12 @@ SELECT
         WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')
         WHEN removal.is_known
             THEN ' How many instances that affects is not known: only examples give it values.'
-        -- The reason would deny the list that the finding names.
-        WHEN edited.kind IN ('literal', 'file') AND removal.unknown_reason LIKE 'no list that is written out%'
+        -- The reason would deny the list that the finding names, or is about another caller's.
+        WHEN (edited.kind <> 'outside' AND removal.unknown_reason LIKE 'no list that is written out%')
+            OR (
+                edited.kind IN ('literal', 'file') AND edited.path NOT LIKE removal.root || '/%' AND removal.root <> '.'
+                AND list_contains(further.names, regexp_extract(removal.unknown_reason, '^(var\.\S+) has no value', 1))
+            )
             THEN ' How many instances that affects is not known.'
         ELSE concat(
             ' How many instances that affects is not known',
@@ -109,6 +103,10 @@ SELECT
         ' There is an instance for each pair from ' || further.outer_list || ' and ' || further.inner_list
         || ', so an edit to either shifts them.', ''
     )
+    || coalesce(' The positions also depend on ' || listing(further.ordering_lists) || '.', '')
+    || coalesce(' The count depends on the length of ' || listing(further.counted_lists) || '.', '')
+    || coalesce(' Other calls pass lists of their own as ' || further.shared_input || '.', '')
+    || coalesce(' That output probably has the order of the list passed as ' || further.namesake || '.', '')
     || coalesce(
         ' Where no list is given, ' || if(edited.kind = 'input', further.fallback, NULL) || ' decides the positions.', ''
     )
@@ -118,5 +116,5 @@ LEFT JOIN ranked_impacts AS removal ON effects.repetition_id = removal.repetitio
 LEFT JOIN edited_collections AS edited ON effects.repetition_id = edited.repetition_id
 LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
 LEFT JOIN drift_advice AS advised ON effects.repetition_id = advised.repetition_id
-LEFT JOIN further ON effects.repetition_id = further.repetition_id
+LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id

@@ -19,7 +19,7 @@ SELECT
                 )
             WHEN only_follows AND is_spread
                 THEN concat(
-                    'Instances are tied by index to ', pool,
+                    'Instances are tied by index to ', nullif(followed_address, pool) || ', and so to ', pool,
                     if(pool_wraps, ', which is assigned round-robin over ', ', which depends on positions in '),
                     collection, '. A change to that list reaches these too, and '
                 )
@@ -53,7 +53,12 @@ SELECT
         consequence,
         impact
     )) AS message,
-    coalesce(on_call.advice, if(is_spread, pinning, rekeying)) AS advice
+    coalesce(
+        on_call.advice,
+        -- A pin or a key here would not stop that module from replacing what it returns.
+        'Only append to the list passed as ' || namesake || ', and check any other edit with tfaudit diff.',
+        if(is_spread, pinning, rekeying)
+    ) AS advice
 FROM drift_wording
 LEFT JOIN call_wording AS on_call USING (repetition_id)
 WHERE pattern = 'positional' AND construct = 'count'

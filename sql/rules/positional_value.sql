@@ -13,11 +13,15 @@ SELECT
     coalesce(on_call.message, concat(
         'The keys are stable, but the ', if(shifts_several, 'values', 'value'), ' of ', shifted,
         if(shifts_several, ' depend', ' depends'), ' on a position in ', collection, other_lists,
-        if(is_listed_outside, '. A change to that list', '. Removing or inserting an element'),
-        ' can change ', if(shifts_several, 'them', 'it'), ' for later instances, and ',
-        consequence, impact
+        ', by which ' || head_address || ' is counted. These change only because its instances shift',
+        if(head_address IS NULL, concat(
+            if(is_listed_outside, '. A change to that list', '. Removing or inserting an element'),
+            ' can change ', if(shifts_several, 'them', 'it'), ' for later instances'
+        ), ''),
+        ', and ', consequence, impact
     )) AS message,
-    coalesce(on_call.advice, concat(
+    coalesce(on_call.advice, 'Give ' || head_address || ' stable keys, with a moved block for each instance, and'
+    || ' select from it by key. No address changes here.', concat(
         if(
             is_listed_outside,
             'Write a map from each key to the number or value that it has today, make the instances from that map, and set ',

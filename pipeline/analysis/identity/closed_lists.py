@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pipeline.hcl.syntax import Expr, Index, Literal, TupleOf
+from pipeline.analysis.identity.counts import bare
+from pipeline.hcl.syntax import Call, Expr, Index, Literal, TupleOf
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.providers.quirks import FIXED_LISTS
@@ -50,6 +51,20 @@ def _is_start_of_listing(items: Sequence[Expr]) -> bool:
         and lists.pop()[:1] == ("data",)
         and all(isinstance(p.key, Literal) and p.key.value == i for i, p in enumerate(picks))
     )
+
+
+def is_slot_table(origin: Origin) -> bool:
+    """Return whether a literal only lists numbered parts of a network, as `cidrsubnet(x, 4, 0)`."""
+    node = origin.node
+    items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
+    return bool(items) and all(_is_slot(bare(item)) for item in items)
+
+
+def _is_slot(item: Expr) -> bool:
+    match item:
+        case Call("cidrsubnet" | "cidrhost", (*_, Literal())):
+            return True
+    return False
 
 
 def is_fixed_by_provider(origin: Origin) -> bool:

@@ -1,4 +1,4 @@
-"""How a collection is put together from several: as a choice among them, or as their product."""
+"""How a collection is put together from several: as a choice, a product or a filter."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from pipeline.terraform.lineage.budget import Budget
-from pipeline.terraform.lineage.marks import Origin, Position, Taint
+from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.marks import FilteredBy, Origin, Position, Taint
 from pipeline.terraform.lineage.shapes import MAX_ROUTES, EitherContents, Shape
 
 
@@ -25,6 +26,30 @@ def fallbacks(collection: Shape) -> set[Origin]:
         }
         found |= {o for branch in branches for o in branch if _is_data(o) and _folder(o) in given}
     return found
+
+
+def filters(lineage: Lineage, collection: Shape) -> list[Shape]:
+    """Return the lists that decide which elements it has, without being where those are written.
+
+    They are those that it is filtered by, and those given to a data source whose text it splits.
+    """
+    found = [mark.among for mark in collection.marks if type(mark) is FilteredBy]
+    texts = [each for each in _parts(collection) if each.kind == "string"]
+    for origin in {origin for text in texts for origin in _origins(text)}:
+        block = origin.declaration
+        context = lineage.contexts.get(origin.module) if origin.module else None
+        if context and block and block.kind == "data":
+            given = [context.argument(block, name) for name in block.body.arguments]
+            joined = Budget().attempt(partial(_joined_lists, given))
+            found += [] if isinstance(joined, Taint) else joined
+    return found
+
+
+def _joined_lists(arguments: list[Shape]) -> list[Shape]:
+    values = [each.element if each.kind == "map" else each for each in arguments]
+    texts = [part for value in values for part in _parts(value) if part.kind == "string"]
+    sources = (source for text in texts for source in text.sources)
+    return [each for each in sources if isinstance(each, Shape) and each.kind == "list"]
 
 
 def numbered_product(collection: Shape) -> list[Shape] | None:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 
 from pipeline.conventions import Conventions
-from pipeline.terraform.lineage.marks import Route
+from pipeline.terraform.configs.model import Argument
+from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.orders import written_length
 
 _VARIABLE = re.compile(r"var\.[\w-]+")
@@ -28,6 +29,18 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
         for route in routes
         if route.origin.kind != "range" and not _is_superseded(route, generated)
     ]
+
+
+def namesake_input(origin: Origin) -> Argument | None:
+    """Return the input of an unfollowed call that is named as this output is.
+
+    The outputs `subnets` and `subnet_ids` both go with the input `subnets`.
+    """
+    call = origin.declaration
+    if origin.kind != "outside" or call is None or call.kind != "module":
+        return None
+    output, given = origin.name.rpartition(".")[2], call.body.arguments
+    return given.get(output) or given.get(re.sub(r"s?_(ids|arns|names)$", "s", output))
 
 
 def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:

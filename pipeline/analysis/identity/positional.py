@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pipeline.analysis.identity.closed_lists import is_fixed_by_provider
+from pipeline.analysis.identity.closed_lists import is_fixed_by_provider, is_slot_table
 from pipeline.analysis.identity.counts import joined_blocks
 from pipeline.analysis.identity.origins import deciding_routes
 from pipeline.conventions import Conventions
@@ -106,6 +106,27 @@ class PositionAnalysis:
         """Return the sources in which a position decides an argument, whatever the keys are."""
         return self._shifting(self.sources(value_dependences(repetition)))
 
+    def value_leaders(self, repetition: Repetition) -> list[Repetition]:
+        """Return the positional blocks that a keyed block finds by position, and their leaders.
+
+        There are none unless all its positions serve that, so that it shifts only because they do.
+        """
+        values = value_dependences(repetition)
+        found = [self._counted_over(each) for each in values]
+        if repetition in self.positional or None in found:
+            return []
+        direct = sorted(set(filter(None, found)), key=lambda each: (each.path, each.line))
+        return list(dict.fromkeys(far for near in direct for far in (near, *self.leaders[near])))
+
+    def _counted_over(self, value: Dependence) -> Repetition | None:
+        """Return the block that it selects from, if the same list gives that block its size."""
+        routes = self.routes(value.selected) if value.selected and value.how == "paired" else []
+        block = _block_of(routes[0].origin) if len(routes) == 1 else None
+        leader = self._by_block.get(block) if block else None
+        counted = drivers(leader) if leader else []
+        lists = {route.origin for each in counted for route in self.routes(each.source)}
+        return leader if lists == {route.origin for route in self.routes(value.source)} else None
+
     def sources(self, dependences: Iterable[Dependence]) -> list[ElementSource]:
         """Return the lists and blocks behind the dependences, whether or not they can shift."""
         found = []
@@ -198,7 +219,20 @@ def identity_dependences(repetition: Repetition) -> list[Dependence]:
     keys = [each for each in repetition.dependences if each.role == "key" and each.how == "index"]
     picks = [each for each in repetition.dependences if each.role == "pick"]
     # Reading a key's own element is a pick only once the key is known to be a position.
-    return keys + [each for each in picks if keys or each.how != "element"]
+    found = keys + [each for each in picks if keys or each.how != "element"]
+    sources = {each.source for each in found}
+    slots = {source for source in sources if _is_uncounted_slots(repetition, source)}
+    return [each for each in found if each.source not in slots]
+
+
+def _is_uncounted_slots(repetition: Repetition, collection: Shape) -> bool:
+    """Return whether it is a table of address slots, which pins a value to each index.
+
+    One that sets the count is a list like any other: it loses a slot with its instance.
+    """
+    origins = {route.origin for route in collection.routes()}
+    counted = (route.origin for each in drivers(repetition) for route in each.source.routes())
+    return bool(origins) and all(map(is_slot_table, origins)) and origins.isdisjoint(counted)
 
 
 def value_dependences(repetition: Repetition) -> list[Dependence]:

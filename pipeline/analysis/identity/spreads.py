@@ -7,12 +7,16 @@ from __future__ import annotations
 
 import re
 
+from pipeline.analysis.identity.counts import count_parts, numbered_arguments, single_list_arguments
 from pipeline.analysis.identity.positional import ElementSource, PositionAnalysis, drivers
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import collections_in
 from pipeline.terraform.lineage.repetitions import Repetition
 
 _PLACEMENT = re.compile(r"(^|[._])(zone|subnet_id|subnetwork)$")
 _ONE_FOR_EACH_PLACE = re.compile("association|attachment|iam|mount")
-_SINGULAR = re.compile(r"var\.(\w+?)s?")
+_SINGULAR = re.compile(r"var\.(\w+?)(s?|s?_(ids|arns|names|list))")
+_LINK = re.compile(r"_(association|attachment|member|membership|permission|rule)$")
 
 
 def spreads(analysis: PositionAnalysis) -> set[Repetition]:
@@ -59,6 +63,7 @@ def _is_pool(analysis: PositionAnalysis, repetition: Repetition) -> bool:
         and all(source.block or _wraps(source) or _places(repetition, source) for source in uses)
         and all(source.block for source in analysis.sources(drivers(repetition)))
         and not any(_is_counted_beside(repetition, source) for source in sources)
+        and not _is_one_for_each_element(repetition, sources)
     )
 
 
@@ -72,8 +77,38 @@ def _places(repetition: Repetition, source: ElementSource) -> bool:
 
 
 def _is_counted_beside(repetition: Repetition, source: ElementSource) -> bool:
-    """Return whether the list's length is passed too, as `var.rules_count` with `var.rules`."""
-    if not source.via or not (name := _SINGULAR.fullmatch(source.via[0])):
+    """Return whether the count is a variable that is named or described as the list's length."""
+    listed = next((name for name in source.via if not name.startswith("local.")), "")
+    parts = count_parts(repetition.module, repetition.declaration)
+    if not (name := _SINGULAR.fullmatch(listed)):
         return False
-    length = rf"var\.(num(ber)?_(of_)?)?{name[1]}s?(_(count|length|len|num))?\b"
-    return re.search(length, repetition.argument.text) is not None
+    size = parts.size.file.text(parts.size.expr) if parts else repetition.argument.text
+    stems = f"({name[1]}s?|{listed.removeprefix('var.').removesuffix('s')}s?)"
+    if re.search(rf"var\.(num(ber)?_(of_)?)?{stems}(_(count|length|len|num))?\b", size):
+        return True
+    variables = repetition.module.variables
+    sizes = collections_in(parts.size.expr) if parts else ()
+    return any(
+        _describes_length(variables[each[4:]], listed[4:])
+        for each in sizes
+        if each.startswith("var.") and each[4:] in variables
+    )
+
+
+def _describes_length(variable: Declaration, listed: str) -> bool:
+    """Return whether its description is like "the number of entries in var.rules"."""
+    description = variable.body.arguments.get("description")
+    length = r"(length|size|(number|count) of (entries|elements|items|values))"
+    pattern = rf"(?i)\b{length} (of|in) (the )?(list )?\W?(var\.)?{re.escape(listed)}\b"
+    return description is not None and re.search(pattern, description.text) is not None
+
+
+def _is_one_for_each_element(repetition: Repetition, sources: list[ElementSource]) -> bool:
+    """Return whether it is a link to one list's element, and a second would be a duplicate."""
+    declaration = repetition.declaration
+    return (
+        _LINK.search(declaration.type) is not None
+        and not any(source.block for source in sources)
+        and len({source.dependence.source for source in sources}) == 1
+        and single_list_arguments(declaration) == numbered_arguments(declaration, set())
+    )

@@ -6,7 +6,8 @@ import json
 import math
 from collections.abc import Collection, Iterable
 
-from pipeline.analysis.identity.composition import fallbacks, numbered_product
+from pipeline.analysis.identity.composition import fallbacks, filters, numbered_product
+from pipeline.analysis.identity.origins import namesake_input
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     drivers,
@@ -17,6 +18,7 @@ from pipeline.analysis.identity.spreads import placed_round_robin, spreads
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Route
 from pipeline.terraform.lineage.orders import written_length
@@ -29,7 +31,7 @@ _CALLERS_SOURCE = -1
 
 
 def record_repetitions(
-    rows: Rows, repetitions: Iterable[Repetition], positions: PositionAnalysis
+    rows: Rows, lineage: Lineage, repetitions: Iterable[Repetition], positions: PositionAnalysis
 ) -> None:
     """Add the repetitions, and what `positions` says of them, to the rows."""
     spread, round_robin = spreads(positions), placed_round_robin(positions)
@@ -38,8 +40,9 @@ def record_repetitions(
         _record_repetition(rows, key, repetition, repetition in spread, repetition in round_robin)
         if repetition.construct != "dynamic":
             record_taints(rows, key, repetition)
-        _record_sources(rows, key, repetition, positions)
-        for leader in sorted(map(_id_of, positions.leaders.get(repetition, ()))):
+        _record_sources(rows, key, repetition, positions, _derived(lineage, repetition, positions))
+        leaders = positions.leaders.get(repetition) or positions.value_leaders(repetition)
+        for leader in sorted(map(_id_of, leaders)):
             rows.add("leader_facts", repetition_id=key, leader_id=leader)
 
 
@@ -64,20 +67,30 @@ def _id_of(repetition: Repetition) -> str:
     return repetition_id(module, declaration, repetition.construct, repetition.label)
 
 
+def _derived(
+    lineage: Lineage, repetition: Repetition, positions: PositionAnalysis
+) -> list[Dependence]:
+    """Return the dependences that lie within the drivers of a positional block."""
+    found = []
+    for each in drivers(repetition) if repetition in positions.positional else ():
+        found += [Dependence("driver", o, "outer") for o in numbered_product(each.source) or ()]
+        found += [Dependence("filter", among) for among in filters(lineage, each.source)]
+    return found
+
+
 def _record_sources(
-    rows: Rows, key: str, repetition: Repetition, positions: PositionAnalysis
+    rows: Rows,
+    key: str,
+    repetition: Repetition,
+    positions: PositionAnalysis,
+    derived: list[Dependence],
 ) -> None:
     routes = positions.routes
     decides = dict.fromkeys(positions.identity(repetition), "identity")
     decides |= dict.fromkeys(value_dependences(repetition), "value")
     numbers: dict[tuple[Route, ...], int] = {}
-    outer = [
-        Dependence("driver", source, "outer")
-        for each in (drivers(repetition) if repetition in positions.positional else ())
-        for source in numbered_product(each.source) or ()
-    ]
     for dependence in sorted(
-        [*repetition.dependences, *outer], key=lambda d: _order(d, routes(d.source))
+        [*repetition.dependences, *derived], key=lambda d: _order(d, routes(d.source))
     ):
         found = tuple(routes(dependence.source))
         if found not in numbers:
@@ -102,7 +115,7 @@ def _record_sources(
 def _order(dependence: Dependence, routes: list[Route]) -> tuple[str, ...]:
     """Return a sort key. Marks come in sets, and facts must not depend on their order."""
     places = (f"{origin.path}:{origin.line}:{origin.name}:{via}" for origin, via in routes)
-    return (*places, repr(dependence[2:]))
+    return (*places, repr(dependence[2:5]), dependence.role)
 
 
 def _record_dependence(
@@ -219,6 +232,7 @@ def record_origin(
     rows: Rows, key: str, number: int, route: Route, *, can_shift: bool, is_fallback: bool = False
 ) -> None:
     origin, via = route
+    namesake = namesake_input(origin)
     rows.add(
         "origin_facts",
         repetition_id=key,
@@ -233,6 +247,8 @@ def record_origin(
         via=" < ".join(via),
         can_shift=can_shift,
         is_fallback=is_fallback,
+        namesake_input=namesake and namesake.name,
+        namesake_line=namesake and namesake.file.line(namesake.expr.start),
     )
 
 

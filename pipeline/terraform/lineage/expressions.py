@@ -13,12 +13,14 @@ from typing import Any, Protocol
 from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Expr, ungroup
 from pipeline.terraform.configs.model import Module, SourceFile
+from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage import functions
 from pipeline.terraform.lineage.access import iteration, picks, select
 from pipeline.terraform.lineage.arithmetic import binary, unary
 from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
+    FilteredBy,
     FromElement,
     Iteration,
     Length,
@@ -253,6 +255,7 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         key = tracer.trace(node.key) if node.key else None
         value = tracer.trace(node.value)
         condition = tracer.trace(node.condition).marks if node.condition else NO_MARKS
+        filters = _filters(tracer, node.condition) if node.condition else []
     loops = collection.loops | {loop}
     outer = [
         m for m in condition_marks(condition) if type(m) is not FromElement or m.loop not in loops
@@ -265,7 +268,7 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         marks = marks.union(picks(collection, Shape("number", theirs)))
     if node.condition:
         test = _test_of(tracer.file.text(node.condition), node)
-        marks = without_listings(marks) | {Rearranged("filtered", test)}
+        marks = without_listings(marks) | {Rearranged("filtered", test), *filters}
     if key:
         marks = sorted_marks(marks, collection)
     sources: tuple[Shape, ...] = (collection,)
@@ -285,6 +288,17 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         collection.growable and not (collection.high <= 1 and _is_inline(node.collection)),
         not_null=True,
     )
+
+
+def _filters(tracer: Tracer, condition: Expr) -> list[FilteredBy]:
+    """Return a mark for each variable or local in which the condition looks for an element."""
+    calls = (node for node in syntax.walk(condition) if type(node) is syntax.Call)
+    lists = (each for call in calls if call.name == "contains" for each in call.args[:1])
+    return [
+        FilteredBy(tracer.trace(each))
+        for each in lists
+        if type(each) is syntax.GetAttr and traversal(each)[:1] in (["var"], ["local"])
+    ]
 
 
 def _test_of(condition: str, node: syntax.For) -> str:

@@ -159,6 +159,13 @@ class Rearranged:
     test: str = ""
 
 
+@dataclass(unsafe_hash=True, slots=True)
+class FilteredBy:
+    """The mark of a collection that keeps or drops elements by whether they are `among` others."""
+
+    among: Shape
+
+
 class Obstacle(NamedTuple):
     """What makes a value unknown that need not be, and where it is written.
 
@@ -196,12 +203,12 @@ class Taint:
 
 
 Mark: TypeAlias = (Position | FromElement | LookedUp | Length | Wrapped | IdOf | Taint) | (
-    Listed | TakenAt | Rearranged | OneOrMany | Steady
+    Listed | TakenAt | Rearranged | FilteredBy | OneOrMany | Steady
 )
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
 IN_SET = Obstacle("set")
-_OF_THE_WHOLE = frozenset({Listed, Rearranged})
+_OF_THE_WHOLE = frozenset({Listed, Rearranged, FilteredBy})
 
 
 def taints(marks: Marks, *kinds: str) -> Marks:

@@ -35,14 +35,16 @@ class Dependence(NamedTuple):
 
     `driver`: it decides how many instances there are. `key`: instance keys hold a position in it.
     `pick`: `argument` reads its element at the instance's position, down to `path`. `value`:
-    under keys of another kind, `argument` comes from a position in it.
+    under keys of another kind, `argument` comes from a position in it, at which it may read
+    `selected`. `filter`: it decides which of a driver's elements there are.
     """
 
-    role: Literal["driver", "key", "pick", "value"]
+    role: Literal["driver", "key", "pick", "value", "filter"]
     source: Shape
     how: str = ""
     argument: str | None = None
     path: tuple[str, ...] | None = None
+    selected: Shape | None = None
 
 
 @dataclass(eq=False)
@@ -285,7 +287,8 @@ class _Block:
                         continue
                     if not _is_in_step(over, mark.source):
                         is_slot = mark.wraps or _is_numbers(mark.source)
-                        yield Dependence("value", over, "index" if is_slot else "paired", name)
+                        how = "index" if is_slot else "paired"
+                        yield Dependence("value", over, how, name, selected=mark.source)
                     else:
                         found.matched.append(name)
 

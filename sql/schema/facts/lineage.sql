@@ -35,6 +35,7 @@ CREATE TABLE repetition_facts (
 --   key:    instance keys hold a position in it (how: index, or maybe if it may be a map)
 --   pick:   an argument reads the element at the instance's position (how: index, wrapped, element)
 --   value:  under other keys, an argument comes from a position in it
+--   filter: it decides which elements a driver has, without being where they are written
 CREATE TABLE dependence_facts (
     repo VARCHAR,
     repetition_id VARCHAR,
@@ -59,10 +60,12 @@ CREATE TABLE origin_facts (
     elements INTEGER, -- for a literal
     via VARCHAR, -- the named values on the way back, joined by ' < '
     can_shift BOOLEAN, -- it is a list that is in use, or a positional block
-    is_fallback BOOLEAN -- it is a data source that its module reads in place of a variable
+    is_fallback BOOLEAN, -- it is a data source that its module reads in place of a variable
+    namesake_input VARCHAR, -- for an unfollowed module's output, the call's input of that name
+    namesake_line INTEGER
 );
 
--- One row per positional repetition and positional block that it follows, directly or not. The
+-- One row per repetition and positional block that it follows, directly or not. The
 -- leader may be in a module of another repository, and is judged as this repository calls it.
 CREATE TABLE leader_facts (
     repo VARCHAR,

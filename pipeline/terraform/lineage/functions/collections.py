@@ -16,6 +16,7 @@ from pipeline.terraform.lineage.inputs import scalar
 from pipeline.terraform.lineage.marks import (
     IN_SET,
     NO_MARKS,
+    FilteredBy,
     FromElement,
     Iteration,
     Length,
@@ -142,12 +143,18 @@ def _toset(traced: TracedCall) -> Shape:
 
 @rule("setsubtract", "setintersection")
 def _subset(traced: TracedCall) -> Shape:
-    return replace(_compared("set", traced.args[:1]).marked(taints(marks_of(traced.args))), low=0)
+    return _kept("set", traced.args, traced.args[1:])
 
 
 @rule("distinct", "compact", "matchkeys")
 def _thinned(traced: TracedCall) -> Shape:
-    return replace(_compared("list", traced.args[:1]).marked(taints(marks_of(traced.args))), low=0)
+    return _kept("list", traced.args, traced.args[2:])
+
+
+def _kept(kind: str, args: Sequence[Shape], filters: Sequence[Shape]) -> Shape:
+    """Return some of the first argument's elements."""
+    marks = taints(marks_of(args)).union(map(FilteredBy, filters))
+    return replace(_compared(kind, args[:1]).marked(marks), low=0)
 
 
 @rule("sort")

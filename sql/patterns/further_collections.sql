@@ -1,0 +1,118 @@
+-- One row per drift finding's repetition, with what else decides its positions besides the
+-- collection that it points at. A list goes by the name that it has where it joins that collection.
+WITH readers AS (
+    -- A follower's positions are decided where its leaders' are.
+    SELECT
+        repetition_id,
+        repetition_id AS reader_id
+    FROM edited_collections
+    UNION
+    SELECT
+        leaders.repetition_id,
+        leaders.leader_id AS reader_id
+    FROM leader_facts AS leaders
+    INNER JOIN repetition_facts AS follower ON leaders.repetition_id = follower.repetition_id
+    INNER JOIN repetition_facts AS leader ON leaders.leader_id = leader.repetition_id
+    WHERE follower.repo = leader.repo AND follower.module_dir = leader.module_dir
+),
+
+sources AS (
+    SELECT
+        sources.* REPLACE (readers.repetition_id AS repetition_id),
+        readers.reader_id,
+        readers.reader_id = readers.repetition_id AS is_own,
+        ((sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line)) IS TRUE
+            AS is_edited,
+        parse_dirpath(sources.origin_path) = parse_dirpath(edited.path) AS is_near,
+        -- The calls that it comes through, and the first of them with the variable that it sets.
+        regexp_extract(sources.via, '^.*\bmodule\.[^ ]+') AS calls,
+        regexp_extract(sources.via, '^(?:local\.[^ ]+ < )*(var\.[^ ]+) < (module\.[^ ]+)', ['input', 'call']) AS entry
+    FROM readers
+    INNER JOIN repetition_sources AS sources ON readers.reader_id = sources.repetition_id
+    INNER JOIN edited_collections AS edited ON readers.repetition_id = edited.repetition_id
+    WHERE sources.can_shift
+),
+
+named AS (
+    SELECT
+        repetition_id,
+        list_distinct(flatten(list(list_append(string_split(via, ' < '), name)))) AS way,
+        list(DISTINCT calls) AS calls,
+        list(DISTINCT (reader_id, source_number)) AS collections,
+        list(DISTINCT reader_id) AS readers,
+        min(entry) FILTER (WHERE entry['input'] <> '') AS entry,
+        min(namesake_input || ' (' || origin_path || ':' || namesake_line || ')') AS namesake
+    FROM sources
+    WHERE is_edited
+    GROUP BY repetition_id
+),
+
+others AS (
+    SELECT
+        sources.repetition_id,
+        sources.name,
+        sources.kind = 'outside' AS is_outside,
+        bool_or(
+            list_contains(named.collections, (sources.reader_id, sources.source_number))
+            OR (sources.role = 'filter' AND list_contains(named.readers, sources.reader_id))
+        ) AS orders,
+        bool_or(sources.role = 'driver' AND sources.is_own) AS counts
+    FROM sources
+    INNER JOIN named ON sources.repetition_id = named.repetition_id
+    LEFT JOIN drift_arguments AS tied ON sources.repetition_id = tied.repetition_id
+    WHERE
+        (sources.calls = '' OR (sources.is_near AND list_contains(named.calls, sources.calls)))
+        AND CASE sources.kind
+            WHEN 'input' THEN NOT contains(sources.name, '[*]')
+            WHEN 'literal' THEN sources.name LIKE 'local.%' AND sources.elements > 1 AND sources.via <> ''
+            ELSE sources.kind = 'outside' AND NOT sources.is_fallback
+        END
+        AND NOT list_contains(named.way, regexp_extract(sources.name, '^(data\.)?[\w-]+\.[\w-]+'))
+        AND NOT list_contains(named.way, sources.name)
+        AND NOT list_has_any(coalesce(tied.other_names, []), list_append(string_split(sources.via, ' < '), sources.name))
+    GROUP BY ALL
+),
+
+listed AS (
+    SELECT
+        repetition_id,
+        list(name ORDER BY is_outside, name) FILTER (WHERE orders) AS ordering_lists,
+        list(name ORDER BY is_outside, name) FILTER (WHERE counts AND NOT orders) AS counted_lists
+    FROM others
+    GROUP BY repetition_id
+),
+
+shared AS (
+    SELECT DISTINCT sources.repetition_id
+    FROM sources
+    INNER JOIN named ON sources.repetition_id = named.repetition_id
+    WHERE sources.entry['input'] = named.entry['input'] AND sources.entry['call'] <> named.entry['call']
+        AND NOT sources.in_example
+),
+
+ranked AS (
+    SELECT
+        repetition_id,
+        arg_min(name, preference) FILTER (WHERE is_fallback) AS fallback,
+        arg_min(name, preference) FILTER (WHERE is_outer) AS outer_list,
+        arg_min(name, preference) FILTER (WHERE drives AND NOT is_outer) AS inner_list,
+        list(DISTINCT name) AS names
+    FROM ranked_collections
+    WHERE NOT in_example
+    GROUP BY repetition_id
+)
+
+SELECT
+    ranked.*,
+    list_filter(
+        listed.ordering_lists,
+        LAMBDA name: (ranked.outer_list IS NOT NULL AND name IN (ranked.outer_list, ranked.inner_list)) IS NOT TRUE
+    ) AS ordering_lists,
+    if(ranked.outer_list IS NULL, listed.counted_lists, NULL) AS counted_lists,
+    named.way,
+    named.namesake,
+    if(shared.repetition_id IS NULL, NULL, named.entry['input']) AS shared_input
+FROM ranked
+LEFT JOIN named ON ranked.repetition_id = named.repetition_id
+LEFT JOIN listed ON ranked.repetition_id = listed.repetition_id
+LEFT JOIN shared ON ranked.repetition_id = shared.repetition_id
