@@ -16,6 +16,16 @@ drivers AS (
     GROUP BY repetition_id
 ),
 
+filtered AS (
+    -- The blocks whose instances it counts only after another list has had a say.
+    SELECT
+        repetition_id,
+        list(name) FILTER (WHERE role = 'driver' AND kind = 'block') AS blocks
+    FROM repetition_sources
+    GROUP BY repetition_id
+    HAVING bool_or(role = 'filter')
+),
+
 led_by_pools AS (
     SELECT leaders.repetition_id
     FROM leader_facts AS leaders
@@ -77,6 +87,7 @@ shifted AS (
         -- Servers placed round-robin in the subnets of a block do not follow it.
         bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
+        bool_or(uses.role = 'key') AS has_position_in_key,
         bool_or(uses.how = 'wrapped' AND NOT (uses.is_exclusive OR uses.in_provisioner)) AS wraps,
         bool_or(uses.is_exclusive AND uses.kind <> 'block') AS names_instances,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
@@ -114,11 +125,13 @@ SELECT
         AS writes_data,
     -- A record that only validates a certificate serves nobody.
     if(keys.is_validation OR writes_data, NULL, types.holds) AS holds,
+    list_contains(filtered.blocks, shifted.followed['address']) IS TRUE AS is_filtered,
     FALSE AS is_call
 FROM classified_repetitions AS repeated
 INNER JOIN shifted ON repeated.repetition_id = shifted.repetition_id
 LEFT JOIN rekeying_facts AS rekeying ON repeated.repetition_id = rekeying.repetition_id
 LEFT JOIN shared ON repeated.repo = shared.repo AND repeated.module_dir = shared.module_dir
+LEFT JOIN filtered ON repeated.repetition_id = filtered.repetition_id
 LEFT JOIN led_by_pools ON repeated.repetition_id = led_by_pools.repetition_id
 LEFT JOIN key_facts AS keys ON repeated.repetition_id = keys.repetition_id
 LEFT JOIN provider_types AS types ON repeated.type = types.type

@@ -45,9 +45,9 @@ WITH own AS (
 ),
 
 places AS (
-    SELECT repetition_id, repo FROM repetition_facts
+    SELECT repetition_id, repo, address, path FROM repetition_facts
     UNION ALL
-    SELECT repetition_id, repo FROM passed_lists
+    SELECT repetition_id, repo, NULL AS address, path FROM passed_lists
 ),
 
 candidates AS (
@@ -58,6 +58,14 @@ candidates AS (
     INNER JOIN drift_subjects AS subjects ON heads.repetition_id = subjects.repetition_id
     INNER JOIN own ON heads.head_id = own.repetition_id
     WHERE subjects.only_follows
+    UNION ALL
+    -- The block that it follows reads a list itself, whatever else is above that one.
+    SELECT own.* REPLACE (subjects.repetition_id AS repetition_id, 0.2 + own.preference / 10 AS preference)
+    FROM drift_subjects AS subjects
+    INNER JOIN drift_subjects AS leader ON subjects.followed['repetition_id'] = leader.repetition_id
+    INNER JOIN own ON leader.repetition_id = own.repetition_id
+    WHERE subjects.only_follows AND NOT leader.only_follows
+        AND subjects.repo = leader.repo AND subjects.module_dir = leader.module_dir
     UNION ALL
     SELECT
         subjects.repetition_id,
@@ -78,7 +86,16 @@ candidates AS (
 SELECT
     candidates.* EXCLUDE (preference),
     concat(candidates.path, ':', candidates.line, ' in ' || nullif(candidates.repo, facts.repo)) AS place,
-    concat(candidates.name, ' (', place, ')') AS described
+    concat(
+        -- A list that is written in one of the block's own arguments has no name.
+        if(
+            candidates.kind = 'literal' AND starts_with(candidates.name, facts.address || '.')
+            AND candidates.path = facts.path,
+            'the list written in its ' || candidates.name[length(facts.address) + 2:],
+            candidates.name
+        ),
+        ' (', place, ')'
+    ) AS described
 FROM candidates
 INNER JOIN places AS facts ON candidates.repetition_id = facts.repetition_id
 QUALIFY row_number() OVER (PARTITION BY candidates.repetition_id ORDER BY candidates.preference) = 1

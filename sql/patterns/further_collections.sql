@@ -54,7 +54,7 @@ others AS (
         sources.kind = 'outside' AS is_outside,
         bool_or(
             list_contains(named.collections, (sources.reader_id, sources.source_number))
-            OR (sources.role = 'filter' AND list_contains(named.readers, sources.reader_id))
+            OR (sources.role = 'filter' AND (sources.is_own OR list_contains(named.readers, sources.reader_id)))
         ) AS orders,
         bool_or(sources.role = 'driver' AND sources.is_own) AS counts
     FROM sources

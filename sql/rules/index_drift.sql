@@ -25,7 +25,8 @@ SELECT
                 )
             WHEN only_follows
                 THEN concat(
-                    'Instances are tied by index to ', followed_address, ', which depends on positions',
+                    if(is_filtered, 'Instances are counted over a list made from ', 'Instances are tied by index to '),
+                    followed_address, ', which depends on positions',
                     ' in ', collection, '. When those shift, so do these, and '
                 )
             WHEN link IS NOT NULL

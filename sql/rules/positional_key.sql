@@ -11,11 +11,22 @@ SELECT
     severity,
     confidence,
     coalesce(on_call.message, concat(
-        'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
-        ' hold a position in ', collection,
-        ', so this for_each drifts as a count does. ', shifting, ', and ', consequence, impact
+        CASE
+            WHEN has_position_in_key OR NOT is_spread
+                THEN concat(
+                    'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
+                    ' hold a position in ', collection, ', so this for_each drifts as a count does. ', shifting
+                )
+            ELSE concat(
+                'The keys only number the instances, which are assigned their ', shifted, ' by that number from ',
+                link['address'] || ', which depends on positions in ', collection, other_lists,
+                '. When an element is removed or inserted they are reassigned'
+            )
+        END,
+        ', and ', consequence, impact
     )) AS message,
     coalesce(on_call.advice, CASE
+        WHEN is_spread AND NOT has_position_in_key THEN pinning
         WHEN head_address IS NOT NULL AND is_sized_by_block
             THEN 'Give ' || head_address || ' stable keys, and add a moved block for each instance'
                 || ' there and here.'

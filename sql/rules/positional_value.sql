@@ -20,15 +20,18 @@ SELECT
         ), ''),
         ', and ', consequence, impact
     )) AS message,
-    coalesce(on_call.advice, 'Give ' || head_address || ' stable keys, with a moved block for each instance, and'
-    || ' select from it by key. No address changes here.', concat(
-        if(
-            is_listed_outside,
-            'Write a map from each key to the number or value that it has today, make the instances from that map, and set ',
-            'Store the number or value with each element, keeping what each has today, and set '
-        ),
-        shifted, ' from that. No address changes, so no moved block is needed.'
-    )) AS advice
+    coalesce(
+        on_call.advice,
+        'Give ' || head_address || ' stable keys, with a moved block for each instance, and select by key here.',
+        concat(
+            if(
+                is_listed_outside,
+                'Write a map from each key to the number or value that it has today, make the instances from that map, and set ',
+                'Store the number or value with each element, keeping what each has today, and set '
+            ),
+            shifted, ' from that. No address changes, so no moved block is needed.'
+        )
+    ) AS advice
 FROM drift_wording
 LEFT JOIN call_wording AS on_call USING (repetition_id)
 WHERE pattern IN ('keyed', 'unresolved')

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool
 from pipeline.conventions import Conventions
+from pipeline.hcl.syntax import Literal
 from pipeline.terraform.configs.model import Argument
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.orders import written_length
@@ -19,15 +21,17 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
     A variable or an empty default stands for "whatever callers pass". Where real callers pass a
     block's instances or plain numbers, those supersede it. Numbers have no order to edit.
     """
+    numbers = {o for o, _ in routes if o.kind == "range" or is_from_numbered_pool(o)}
     generated = [
         via
         for origin, via in routes
-        if origin.kind in ("block", "range") and not conventions.is_example_file(origin.path)
+        if (origin.kind == "block" or origin in numbers)
+        and not conventions.is_example_file(origin.path)
     ]
     return [
         route
         for route in routes
-        if route.origin.kind != "range" and not _is_superseded(route, generated)
+        if route.origin not in numbers and not _is_superseded(route, generated)
     ]
 
 
@@ -37,10 +41,11 @@ def namesake_input(origin: Origin) -> Argument | None:
     The outputs `subnets` and `subnet_ids` both go with the input `subnets`.
     """
     call = origin.declaration
-    if origin.kind != "outside" or call is None or call.kind != "module":
+    if call is None or origin.unseen_input is None:
         return None
     output, given = origin.name.rpartition(".")[2], call.body.arguments
-    return given.get(output) or given.get(re.sub(r"s?_(ids|arns|names)$", "s", output))
+    found = given.get(output) or given.get(re.sub(r"s?_(ids|arns|names)$", "s", output))
+    return None if found is None or isinstance(found.expr, Literal) else found
 
 
 def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:

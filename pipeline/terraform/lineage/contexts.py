@@ -37,7 +37,6 @@ from pipeline.terraform.lineage.marks import (
     Taint,
     taints,
 )
-from pipeline.terraform.lineage.pools import is_numbered_pool
 from pipeline.terraform.lineage.reads import BlockReads
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
@@ -292,19 +291,14 @@ class _Outputs(Contents):
     def _child(self) -> TraceContext | Marks:
         return self._caller.called(self._call)
 
-    @cached_property
-    def _is_unseen_pool(self) -> bool:
-        argument = partial(self._caller.argument, self._call)
-        return self._child is NO_MARKS and is_numbered_pool(self._call, argument)
-
     def field(self, name: str) -> Shape:
         child, subject = self._child, f"{self._call.address}.{name}"
         if isinstance(child, TraceContext):
             output = child.module.outputs.get(name)
             if output and "value" in output.body.arguments:
                 return _with_sensitivity(child.argument(output, "value"), output).named(subject)
-        kind: OriginKind = "range" if self._is_unseen_pool else "outside"
-        origin = replace(_declared_at(self._call, kind), name=subject)
+        given = partial(self._caller.argument, self._call) if child is NO_MARKS else None
+        origin = replace(_declared_at(self._call, "outside"), name=subject, unseen_input=given)
         marks = NO_MARKS if isinstance(child, TraceContext) else child
         shape = Shape(marks=marks, sources=(origin,), exact=False)
         # A module that reads another state passes its outputs on under this name.

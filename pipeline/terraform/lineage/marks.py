@@ -5,6 +5,7 @@ As with shapes, none is changed once built, and none is frozen.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -24,7 +25,7 @@ class Origin:
     `literal` and `file` can be edited: the collection is at `steps` within the value of `node`.
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by`, and `range` plain
-    numbers, or the machines of an unseen module that only numbers them.
+    numbers. For the output of a module that was not followed, `unseen_input` traces an input.
     """
 
     kind: OriginKind
@@ -37,6 +38,7 @@ class Origin:
     module: Module | None = None
     declaration: Declaration | None = None
     repeated_by: Shape | None = None
+    unseen_input: Callable[[str], Shape] | None = None
 
 
 class Route(NamedTuple):

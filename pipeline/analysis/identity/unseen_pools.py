@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
-from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.lineage.marks import FromElement, Length
-from pipeline.terraform.lineage.shapes import COLLECTIONS, Shape
+from pipeline.terraform.lineage.marks import FromElement, Length, Origin
+from pipeline.terraform.lineage.shapes import COLLECTIONS
 
 _MACHINES = r"(instance|vm|node|server|host|machine|worker|master|replica)s?"
 _SIZE = re.compile(
@@ -17,11 +15,14 @@ _ONE_FOR_EACH = re.compile(r"(names|(^|_)(ips|addresses|hosts))$")
 _SHARED = re.compile(r"group|role|dns|tag|allow|key|user")
 
 
-def is_numbered_pool(call: Declaration, argument: Callable[[str], Shape]) -> bool:
-    """Return whether a plain number says how many machines it makes, and no list names them.
+def is_from_numbered_pool(output: Origin) -> bool:
+    """Return whether its call makes a plain number of machines, and no list names them.
 
     The lists that such a module returns have an element for each number, so no edit reorders them.
     """
+    call, argument = output.declaration, output.unseen_input
+    if call is None or argument is None:
+        return False
     names = call.body.arguments
     sizes = [argument(name) for name in names if _SIZE.search(name)]
     if len(sizes) != 1 or sizes[0].kind in COLLECTIONS:
