@@ -38,7 +38,7 @@ named AS (
         repetition_id,
         list_distinct(flatten(list(list_append(string_split(via, ' < '), name)))) AS way,
         list(DISTINCT calls) AS calls,
-        list(DISTINCT (reader_id, source_number)) AS collections,
+        list(DISTINCT row(reader_id, source_number)) AS collections,
         list(DISTINCT reader_id) AS readers,
         min(entry) FILTER (WHERE entry['input'] <> '') AS entry,
         min(namesake_input || ' (' || origin_path || ':' || namesake_line || ')') AS namesake
