@@ -5,6 +5,7 @@ As with shapes, none is changed once built, and none is frozen.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -24,7 +25,7 @@ class Origin:
     `literal` and `file` can be edited: the collection is at `steps` within the value of `node`.
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by`, and `range` plain
-    numbers, or the machines of an unseen module that only numbers them.
+    numbers. For the output of a module that was not followed, `unseen_input` traces an input.
     """
 
     kind: OriginKind
@@ -37,6 +38,7 @@ class Origin:
     module: Module | None = None
     declaration: Declaration | None = None
     repeated_by: Shape | None = None
+    unseen_input: Callable[[str], Shape] | None = None
 
 
 class Route(NamedTuple):
@@ -159,6 +161,13 @@ class Rearranged:
     test: str = ""
 
 
+@dataclass(unsafe_hash=True, slots=True)
+class FilteredBy:
+    """The mark of a collection that keeps or drops elements by whether they are `among` others."""
+
+    among: Shape
+
+
 class Obstacle(NamedTuple):
     """What makes a value unknown that need not be, and where it is written.
 
@@ -196,12 +205,12 @@ class Taint:
 
 
 Mark: TypeAlias = (Position | FromElement | LookedUp | Length | Wrapped | IdOf | Taint) | (
-    Listed | TakenAt | Rearranged | OneOrMany | Steady
+    Listed | TakenAt | Rearranged | FilteredBy | OneOrMany | Steady
 )
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
 IN_SET = Obstacle("set")
-_OF_THE_WHOLE = frozenset({Listed, Rearranged})
+_OF_THE_WHOLE = frozenset({Listed, Rearranged, FilteredBy})
 
 
 def taints(marks: Marks, *kinds: str) -> Marks:
