@@ -9,13 +9,18 @@ from pipeline.hcl.syntax import Block, Document, Expr, Literal, ObjectOf, TupleO
 
 def is_written_for_0_11(document: Document) -> bool:
     """Return whether the file has blocks that interpolate, and no expression outside quotes."""
-    values = list(_values(document))
     text = document.text
     return (
         not document.attributes
-        and any(text.startswith('"${', value.start) for value in values)
-        and all(_is_number_or_literal(value) or text[value.start] in '"<' for value in values)
+        and is_all_quoted(document)
+        and any(text.startswith('"${', value.start) for value in _values(document))
     )
+
+
+def is_all_quoted(document: Document) -> bool:
+    """Return whether the file's blocks have no expression outside quotes."""
+    text = document.text
+    return all(_is_number_or_literal(each) or text[each.start] in '"<' for each in _values(document))
 
 
 def _values(document: Document) -> Iterator[Expr]:

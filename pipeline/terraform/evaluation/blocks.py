@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pipeline.terraform.configs.addresses import EVERY, Address, InstanceKey, Step, spell
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.access import Lazy, Operand, force, position, with_handle
+from pipeline.terraform.evaluation.access import Lazy, Operand, attribute, force, position, with_handle
 from pipeline.terraform.evaluation.bodies import conform, evaluate_member, expressions_of, names_in
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expansion import (
@@ -132,11 +132,22 @@ class ExpandedBlock(Lazy):
         return self.instance(None) if self.expansion.elements else None
 
     def attribute(self, name: str) -> Operand:
+        if self.declaration.count and self.parent.is_legacy:
+            return self._legacy_attribute(name)
         if self.declaration.count:
             raise EvalError(f"{self.declaration.address} has count, so it needs an index")
         found = self.element(name)
         assert found is not None
         return found
+
+    def _legacy_attribute(self, name: str) -> Operand:
+        """Return the number of instances for `count`, or else the attribute of the only one."""
+        expansion = self.expansion
+        if name == "count":
+            return expansion.unknown or len(expansion.elements)
+        if len(expansion.elements) != 1:
+            raise EvalError(f"{self.declaration.address} has count, so it needs an index")
+        return attribute(self.element(0), name, self.evaluation.meter)
 
     def element(self, key: Value) -> Operand | None:
         expansion = self.expansion

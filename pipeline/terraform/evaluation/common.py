@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from weakref import WeakKeyDictionary
 
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import FreeNames, Traversals
+from pipeline.terraform.evaluation.legacy import interpolates, suits_0_11
 from pipeline.terraform.evaluation.literals import Literals
 from pipeline.terraform.values.model import Type
 
@@ -24,6 +27,8 @@ class Common:
     literals: Literals = field(default_factory=Literals)
     declared_types: dict[Declaration, Type] = field(default_factory=dict)
     runaways: set[Declaration] = field(default_factory=set)
+    suits_0_11: Callable[[Module], bool] = field(default_factory=lambda: cache(suits_0_11))
+    interpolates: Callable[[Module], bool] = field(default_factory=lambda: cache(interpolates))
 
 
 _BY_LOADER: WeakKeyDictionary[Loader, Common] = WeakKeyDictionary()

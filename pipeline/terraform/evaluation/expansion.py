@@ -12,6 +12,7 @@ from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.understood import unfamiliar_settings
 from pipeline.terraform.evaluation.access import Lazy, Operand, describe, force, typical_entry
 from pipeline.terraform.evaluation.expressions import Scope
+from pipeline.terraform.evaluation.legacy import as_number
 from pipeline.terraform.evaluation.loops import DUPLICATE_KEY, as_condition
 from pipeline.terraform.evaluation.meter import within_limits
 from pipeline.terraform.evaluation.symbols import strict_reasons, unknown_result, unknowns_in
@@ -135,7 +136,8 @@ def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansio
         if count and for_each:
             raise _Refused(InvalidRepetition.BOTH, "count and for_each cannot be used together")
         if count:
-            return _count(peel(scope.evaluate(count.expr)), reserve)
+            number = peel(scope.evaluate(count.expr))
+            return _count(as_number(number) if scope.context.is_legacy else number, reserve)
         return _for_each(for_each.expr, scope, declaration.kind, reserve) if for_each else SINGLE
     except _Refused as refused:
         reason = Reason(Cause.ERROR, f"{refused} ({declaration.file.path}:{declaration.line})")

@@ -16,6 +16,7 @@ from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.access import Lazy, Operand, attribute, force, index, split_mark
 from pipeline.terraform.evaluation.calls import evaluate_call
 from pipeline.terraform.evaluation.conditions import evaluate_conditional, evaluate_logic
+from pipeline.terraform.evaluation.legacy import operate
 from pipeline.terraform.evaluation.loops import (
     as_text,
     evaluate_for,
@@ -53,7 +54,8 @@ class EvalContext:
     """What the expressions of one module instance or file share. It is the functions' host.
 
     `resolve` gives what a name stands for, or raises EvalError. `functions` are extra ones, and
-    take precedence. File functions read `tree`, relative to `cwd`.
+    take precedence. File functions read `tree`, relative to `cwd`. With `is_legacy`, operators are
+    those of Terraform 0.11.
     """
 
     def __init__(
@@ -67,6 +69,7 @@ class EvalContext:
         handlers: Handlers | None = None,
         free_names: FreeNames | None = None,
         tool: Callable[[], Tool | None] = lambda: None,
+        is_legacy: bool = False,
     ) -> None:
         self.resolve = resolve
         self.tree = tree
@@ -76,6 +79,7 @@ class EvalContext:
         self.handlers = handlers or HANDLERS
         self.free_names = free_names or FreeNames()
         self.tool = tool
+        self.is_legacy = is_legacy
         self.invariants: dict[int, _Invariant] = {}
         self._templates_open = 0
 
@@ -194,7 +198,11 @@ def _template(expr: syntax.Template, scope: Scope) -> Value:
 def _binary(expr: syntax.Binary, scope: Scope) -> Value:
     if expr.operator in ("&&", "||"):
         return evaluate_logic(expr, scope)
-    result = binary(expr.operator, scope.evaluate(expr.left), scope.evaluate(expr.right))
+    left, right = scope.evaluate(expr.left), scope.evaluate(expr.right)
+    if scope.context.is_legacy:
+        result = operate(expr, left, right)
+    else:
+        result = binary(expr.operator, left, right)
     if type(result) is Unknown and expr.operator not in ("==", "!="):
         scope.meter.may_fail = True
     return result

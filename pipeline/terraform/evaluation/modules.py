@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import posixpath
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from pipeline.hcl.syntax import TupleOf
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.access import Lazy, Operand
+from pipeline.terraform.evaluation.access import Lazy, Operand, force
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.cells import Cell
-from pipeline.terraform.evaluation.expressions import EvalContext, Scope
+from pipeline.terraform.evaluation.expressions import EvalContext, Handler, Handlers, Scope
+from pipeline.terraform.evaluation.legacy import spliced
 from pipeline.terraform.evaluation.meter import within_limits
 from pipeline.terraform.evaluation.symbols import unknown_result
 from pipeline.terraform.evaluation.variables import as_declared, flag, root_value
@@ -48,8 +51,20 @@ class _Namespace(Lazy):
         raise EvalError(f"{self._name} is not a value")
 
 
+def _splicing(handlers: dict[type, Handler]) -> Handlers:
+    """Return the handlers with Terraform 0.11's lists, which are flattened after any edit."""
+
+    def tuple_of(expr: TupleOf, scope: Scope) -> Value:
+        return spliced(expr, force(handlers[TupleOf](expr, scope)))
+
+    return ChainMap({TupleOf: tuple_of}, handlers)
+
+
 class ModuleInstance:
-    """One instance of a module. `call` is the instance that made it; the root module has none."""
+    """One instance of a module. `call` is the instance that made it; the root module has none.
+
+    It `is_legacy` if it is written for Terraform 0.11, and no caller needs a later one.
+    """
 
     def __init__(self, evaluation: Evaluation, module: Module, call: Instance | None) -> None:
         self.evaluation = evaluation
@@ -58,15 +73,20 @@ class ModuleInstance:
         self.address: Address = call.address if call else ()
         root = evaluation.environment.root_module(evaluation.loader)
         self._cwd = root.folder if module.tree is root.tree else "."
+        common, handlers = evaluation.common, evaluation.edits.handlers
+        self.is_legacy: bool = all(
+            common.suits_0_11(each.module) for each in self.ancestry()
+        ) and common.interpolates(module)
         context = EvalContext(
             self._resolve,
             tree=module.tree,
             cwd=self._cwd,
             functions={"basename": self._basename} if evaluation.environment.is_terragrunt else {},
             meter=evaluation.meter,
-            handlers=evaluation.edits.handlers,
+            handlers=_splicing(handlers) if self.is_legacy else handlers,
             free_names=evaluation.free_names,
             tool=lambda: evaluation.tool,
+            is_legacy=self.is_legacy,
         )
         self.scope = Scope(context, nesting=100 * len(self.address))
         self._namespaces: dict[str, _Namespace] = {}
