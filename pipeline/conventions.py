@@ -61,6 +61,14 @@ PRODUCTION_NAMES = (
         for name in ("dev", "development", "qa", "sandbox", "stage", "staging", "test", "uat")
         for after in _WORD_ENDS
     ),
+    # `production-test` tests production, and what is put away is no longer applied.
+    *(
+        f"!*{word}[_.-]{name}{after}"
+        for word in _PRODUCTION_WORDS
+        for name in ("test", "testing", "dev", "sandbox", "staging")
+        for after in ("", "[/_.-]*")
+    ),
+    *(f"!{above}{name}/*" for name in ("old", "archived", "deprecated") for above in ("", "*/")),
     # The innermost name decides: `production/reports-dev` is a development stack.
     *(
         f"!*prod*/{before}{name}"

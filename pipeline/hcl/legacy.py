@@ -20,7 +20,9 @@ def is_written_for_0_11(document: Document) -> bool:
 def is_all_quoted(document: Document) -> bool:
     """Return whether the file's blocks have no expression outside quotes."""
     text = document.text
-    return all(_is_number_or_literal(each) or text[each.start] in '"<' for each in _values(document))
+    return all(
+        _is_number_or_literal(each) or text[each.start] in '"<' for each in _values(document)
+    )
 
 
 def _values(document: Document) -> Iterator[Expr]:

@@ -15,18 +15,37 @@ in_use AS (
     GROUP BY repetition_id
 ),
 
+resting AS (
+    -- Why no removal shifts anything today, where that is so.
+    SELECT
+        described.repetition_id,
+        CASE
+            WHEN described.does_harm THEN NULL
+            WHEN described.is_known AND NOT described.in_example THEN if(in_use.longest > 1, 'harmless', 'single')
+            WHEN single_lists.repetition_id IS NOT NULL THEN 'single'
+            WHEN described.unknown_reason LIKE 'the block has no instances%' THEN 'empty'
+        END AS reason,
+        reason = 'empty' OR (reason = 'single' AND single_lists.is_empty) AS is_empty
+    FROM described
+    INNER JOIN in_use ON described.repetition_id = in_use.repetition_id
+    LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id
+),
+
 resting_heads AS (
     -- What a removal does to the head of a chain includes what it does to those that follow.
     SELECT heads.repetition_id
     FROM chain_heads AS heads
-    INNER JOIN described AS head ON heads.head_id = head.repetition_id
-    INNER JOIN in_use ON heads.head_id = in_use.repetition_id
-    WHERE head.is_known AND NOT head.does_harm AND NOT head.in_example AND in_use.longest = 1
+    INNER JOIN resting ON heads.head_id = resting.repetition_id
+    WHERE resting.reason = 'single'
 ),
 
-switched_off AS (
-    SELECT DISTINCT repetition_id FROM expansions
-    WHERE outcome = 'empty' AND root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
+servers AS (
+    -- Those with volumes of their own hold data, though their type need not.
+    SELECT subjects.repetition_id
+    FROM drift_subjects AS subjects
+    INNER JOIN block_facts AS blocks
+        ON subjects.repo = blocks.repo AND subjects.module_dir = blocks.module_dir AND subjects.address = blocks.address
+    WHERE blocks.has_volumes
 ),
 
 replaced_holdings AS (
@@ -59,14 +78,11 @@ effects AS (
         ) IS TRUE AS is_unedited,
         subjects.is_call AND subjects.blocks IS NULL AS is_unseen,
         coalesce(removal.does_harm AND NOT removal.in_example, FALSE) AS is_measured,
-        CASE
-            WHEN removal.root IS NULL AND switched_off.repetition_id IS NOT NULL THEN 'empty'
-            WHEN removal.is_known AND NOT removal.does_harm AND NOT removal.in_example
-                THEN if(in_use.longest > 1, 'harmless', 'single')
-            WHEN NOT removal.is_known AND single_lists.repetition_id IS NOT NULL THEN 'single'
-            WHEN NOT removal.is_known AND subjects.only_follows AND resting_heads.repetition_id IS NOT NULL
-                THEN 'single'
-        END AS at_rest,
+        coalesce(
+            resting.reason,
+            if(subjects.only_follows AND resting_heads.repetition_id IS NOT NULL AND NOT removal.does_harm, 'single', NULL)
+        ) AS at_rest,
+        resting.is_empty,
         CASE
             WHEN subjects.is_inert AND subjects.on_change = 'replace'
                 AND coalesce(removal.replaced_types = 'null_resource' AND removal.needless_updated = 0, TRUE)
@@ -75,6 +91,8 @@ effects AS (
             WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
             WHEN followers.is_untouched AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
             WHEN followers.is_only_updated AND NOT coalesce(removal.does_harm, FALSE) THEN 'update'
+            WHEN module_holdings.holds IS NOT NULL AND subjects.on_change = 'unknown' AND NOT removal.is_known
+                THEN 'replace'
             ELSE subjects.on_change
         END AS effect,
         (followers.is_contingent AND NOT coalesce(removal.does_harm, FALSE)) IS TRUE AS is_contingent,
@@ -82,9 +100,12 @@ effects AS (
         AND effect = 'replace' AS keeps_objects,
         CASE
             WHEN subjects.is_validation THEN NULL
+            WHEN subjects.repetition_id IN (SELECT servers.repetition_id FROM servers) AND effect = 'replace'
+                AND (removal.needless_replaced > 0 AND NOT list_contains(words(removal.replaced_types), subjects.type))
+                IS NOT TRUE THEN 'data'
             -- Where the replacements are known, what is only updated puts no data at risk.
             WHEN removal.needless_replaced > 0 THEN replaced_holdings.holds
-            ELSE subjects.holds
+            ELSE coalesce(subjects.holds, if(effect = 'replace', module_holdings.holds, NULL))
         END AS holds,
         coalesce(in_use.may_harm_production, FALSE)
         OR if(is_measured, removal.in_production, is_production(subjects.module_dir)) AS in_production,
@@ -97,9 +118,9 @@ effects AS (
     LEFT JOIN described AS removal ON subjects.repetition_id = removal.repetition_id
     LEFT JOIN edited_collections AS edited ON subjects.repetition_id = edited.repetition_id
     LEFT JOIN in_use ON subjects.repetition_id = in_use.repetition_id
-    LEFT JOIN single_lists ON subjects.repetition_id = single_lists.repetition_id
+    LEFT JOIN resting ON subjects.repetition_id = resting.repetition_id
     LEFT JOIN resting_heads ON subjects.repetition_id = resting_heads.repetition_id
-    LEFT JOIN switched_off ON subjects.repetition_id = switched_off.repetition_id
+    LEFT JOIN module_holdings ON subjects.repetition_id = module_holdings.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
     LEFT JOIN drift_followers AS followers ON subjects.repetition_id = followers.repetition_id
 )
@@ -111,11 +132,11 @@ SELECT
         OR effect IN ('provision', 'inert'),
         FALSE
     ) AS is_minor,
+    effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) AS is_cosmetic,
     CASE
         -- Callers that we cannot see may fill a list that is empty here.
-        WHEN at_rest = 'empty' AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
-        WHEN is_minor THEN 'low'
-        WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
+        WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
+        WHEN is_minor OR is_cosmetic THEN 'low'
         WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
         WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
         WHEN effect = 'unknown' OR is_contingent THEN 'medium'

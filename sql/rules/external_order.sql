@@ -17,10 +17,12 @@ WITH uses AS (
         bool_or(facts.is_set) AS is_set,
         bool_or(facts.is_cut) AS is_cut,
         list(DISTINCT facts.argument ORDER BY facts.argument) AS arguments,
-        list(DISTINCT facts.type ORDER BY facts.type) AS replaced_types,
+        -- Without the call, which the finding stands on.
+        list_sort(list(DISTINCT regexp_replace(facts.resource, '^module\.[^.]+\.', ''))) AS replaced,
         list(DISTINCT facts.fixed_index ORDER BY facts.fixed_index)
         FILTER (WHERE facts.fixed_index IS NOT NULL) AS indexes,
-        max(types.holds) AS holds
+        max(if(facts.has_volumes, 'data', types.holds)) AS holds,
+        bool_or(facts.has_volumes) AS has_volumes
     FROM external_order_facts AS facts
     LEFT JOIN provider_types AS types ON facts.type = types.type
     GROUP BY ALL
@@ -64,8 +66,13 @@ SELECT
             ELSE 'The data source decides that order, so a result that comes, goes or moves'
         END,
         ' can change it', if(is_validation, '', ' with no edit here'), '. The plan then replaces ',
-        if(input IS NULL, 'this resource', 'the module''s ' || listing(replaced_types)),
-        CASE holds WHEN 'data' THEN ', which holds data' WHEN 'address' THEN ', which holds an address' END, '.'
+        if(input IS NULL, 'this resource', 'the module''s ' || listing(replaced)),
+        CASE
+            WHEN has_volumes THEN ', with any data on inline volumes'
+            WHEN len(replaced) > 1 THEN ', and so loses ' || if(holds = 'data', 'data', 'an ' || holds)
+            ELSE ', which holds ' || if(holds = 'data', 'data', 'an ' || holds)
+        END,
+        '.'
     ) AS message,
     CASE
         WHEN is_validation

@@ -4,7 +4,7 @@ WITH explanations (refusal, problem, advice) AS (
     ('both arguments', 'The block has both count and for_each', 'Keep for_each, and move the condition into it as a filter.'),
     ('list', 'for_each is given a list, and takes only a map or a set of strings', 'Wrap a list of strings in toset(), or build a map keyed by each element''s name.'),
     ('set of non-strings', 'for_each is given a set whose elements are not strings', 'Convert numbers with tostring(), or build a map keyed by each element''s name.'),
-    ('duplicate keys', 'Two elements give the same key', 'Remove the duplicate, or add to the key what tells the two apart.'),
+    ('duplicate keys', 'Two elements give the same key', 'Remove the duplicate from the values or, if both are meant to exist, add to the key what tells them apart.'),
     ('negative', 'The count is negative', 'Bound it with max(0, ...).'),
     ('fractional', 'The count is not a whole number', 'Round it with ceil() or floor().'),
     ('not a number', 'The count is not a number', 'Use length() for a collection, and write a condition as condition ? 1 : 0.'),
@@ -16,10 +16,11 @@ refusals AS (
     SELECT
         repetition_id,
         NULL AS place,
+        FALSE AS by_example,
         CASE
             WHEN has_both THEN if(construct = 'for_each', 'both arguments', NULL)
-            -- In Terraform 0.11, which quotes every expression, a resource had a count attribute.
-            WHEN construct = 'count' AND regexp_matches(expression, '^".*\.count\s*[}:]') THEN NULL
+            -- Terraform 0.11, which quotes every expression, gave a list of instances only for a splat.
+            WHEN construct = 'count' AND expression LIKE '"%' AND NOT regexp_matches(expression, '\.\*\.|\[\*\]') THEN NULL
             WHEN construct = 'count' AND certain_kind IN ('bool', 'list', 'set', 'map') THEN 'not a number'
             WHEN construct = 'count' THEN if(max_instances < 0, 'negative', NULL)
             -- An import block takes a list too.
@@ -36,6 +37,7 @@ refusals AS (
         concat(
             nullif(outcomes.repo, facts.repo) || ', ', outcomes.root, ', ' || nullif(outcomes.environment, 'default')
         ) AS place,
+        outcomes.root || '/' IN (SELECT example_paths.path FROM example_paths) AS by_example,
         CASE
             -- A variable that is declared nowhere in sight may have a type that makes it a set.
             WHEN outcomes.detail = 'list' AND facts.input IS NULL AND outcomes.repetition_id NOT IN (
@@ -81,13 +83,14 @@ SELECT
     repeated.input AS discriminator,
     repeated.expression,
     repeated.repetition_id,
-    'high' AS severity,
+    if(refusals.by_example, 'low', 'high') AS severity,
     -- A null may stand in for something that an inferred environment lacks.
     if(refusals.refusal = 'null', 'medium', 'high') AS confidence,
     concat(
         repeated.introduction,
         explanations.problem, ', so the plan fails',
-        ' with the values of ' || nullif(refusals.place, repeated.module_dir),
+        if(refusals.by_example, ' with the values of the example ', ' with the values of ')
+        || nullif(refusals.place, repeated.module_dir),
         if(refusals.refusal = 'null', ' unless something else sets a value', ''), '.'
     ) AS message,
     if(
@@ -101,5 +104,5 @@ INNER JOIN explanations ON refusals.refusal = explanations.refusal
 INNER JOIN key_sites AS repeated ON refusals.repetition_id = repeated.repetition_id
 WHERE NOT (refusals.refusal = 'list' AND refusals.repetition_id IN (SELECT typed.repetition_id FROM typed_by_other_version AS typed))
 QUALIFY row_number() OVER (
-    PARTITION BY refusals.repetition_id ORDER BY refusals.place NULLS FIRST, refusals.refusal
+    PARTITION BY refusals.repetition_id ORDER BY refusals.by_example, refusals.place NULLS FIRST, refusals.refusal
 ) = 1

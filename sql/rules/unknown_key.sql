@@ -7,6 +7,12 @@ WITH late AS (
         coalesce(upstream.pattern <> 'toggle' AND NOT faults.is_deferred AND NOT faults.of_one_instance, FALSE)
         -- A set of one value is made from one instance.
         AND NOT coalesce(own.construct = 'for_each' AND own.max_instances <= 1, FALSE) AS upstream_repeats,
+        -- A conditional whose branch spells its keys out, so that only the choice can be unknown.
+        (
+            NOT faults.in_keys AND own.conditions > 0
+            AND regexp_matches(own.expression, '^[^?]*\?\s*((\{\}|\[\])\s*:\s*)?(toset\(\[("[^"$]*",?\s*)+\]\)|\{\s*[\w"-]+\s*=)')
+            AND regexp_matches(own.expression, '(\{\}|\[\]\)?)\s*(:|$)')
+        ) IS TRUE AS in_condition,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
         concat(' (', faults.obstacle_path, ':', faults.obstacle_line, ')') AS obstacle_place,
         listing(words(faults.awaited)) AS awaited_blocks,
@@ -58,7 +64,11 @@ SELECT
     END AS confidence,
     concat(
         repeated.introduction,
-        if(repeated.construct = 'count', 'The count needs ', 'The keys need '),
+        CASE
+            WHEN repeated.construct = 'count' THEN 'The count needs '
+            WHEN late.in_condition THEN 'A condition that decides which keys there are needs '
+            ELSE 'The keys need '
+        END,
         CASE WHEN repeated.input IS NULL AND NOT starts_with(late.attribute, 'data.')
             THEN repeated.lookup || ', and that needs '
         END,
@@ -145,6 +155,9 @@ SELECT
         WHEN repeated.construct = 'count'
             THEN 'Decide the count from configuration, such as a bool variable or the condition'
                 || ' that creates the upstream resource.'
+        WHEN late.in_condition
+            THEN 'Decide the condition from configuration, such as a bool variable or the condition'
+                || ' that creates the upstream resource. No key changes.'
         ELSE 'Use a map whose keys are written in the configuration and keep the unknown values as'
             || ' its values.' || repeated.moves
     END AS advice

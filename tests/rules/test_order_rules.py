@@ -22,7 +22,7 @@ def test_a_list_that_a_module_is_given_is_reported_on_the_call(finding):
         "The value of subnet_id in the module, which comes through subnets, depends on position 0 "
         "of data.aws_subnets.private.ids, taken at box/main.tf:10."
     )
-    assert row["message"].endswith("replaces the module's aws_instance.")
+    assert row["message"].endswith("replaces the module's aws_instance.box.")
 
 
 def test_a_certificate_record_is_to_be_selected_by_its_domain(finding):

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pipeline.analysis.blast_radius.readers import REPETITION, TRIGGER, Readers
-from pipeline.analysis.blast_radius.what_if import Effect, WhatIfPlan
+from pipeline.analysis.blast_radius.what_if import Effect
 from pipeline.terraform.configs.addresses import names_of
-from pipeline.terraform.evaluation.blocks import ExpandedBlock
-from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.providers.quirks import is_kept_on_destroy
 
@@ -39,30 +36,6 @@ class Cost:
         """The number of needless replacements, then that of all needless changes."""
         replaced = self.replaced - self.keyed_replaced
         return replaced, replaced + self.updated - self.keyed_updated + self.undetermined
-
-
-def chain(
-    plan: WhatIfPlan, heads: Sequence[ExpandedBlock], readers: Readers
-) -> list[Effect] | None:
-    """Return the effects on the blocks and on those they change, or None if any fails to plan."""
-    blocks = dict.fromkeys(heads)
-    seen: set[tuple[ModuleInstance, str]] = set()
-    for block in (pending := list(heads)):
-        if plan.effects(block).fails:
-            return None
-        for reader, argument in readers.of(block, seen) if plan.effects(block).found else ():
-            if reader not in blocks and _follows(plan, reader, argument):
-                blocks[reader] = None
-                pending.append(reader)
-    effects = (effect for block in blocks for effect in plan.effects(block).found)
-    return list({effect.instance: effect for effect in effects}.values())
-
-
-def _follows(plan: WhatIfPlan, reader: ExpandedBlock, argument: str) -> bool:
-    return any(
-        argument in (REPETITION, TRIGGER, *effect.arguments) or effect.action is Action.DELETE
-        for effect in plan.effects(reader).found
-    )
 
 
 def cost_of(effects: Iterable[Effect]) -> Cost:

@@ -23,6 +23,7 @@ _READ = "it depends on {}, which is read at plan time"
 _UNSEEN = "it depends on {}, which was not followed"
 _DATA = re.compile(r"\bdata\.[\w-]+\.[\w-]+")
 _MODULE = re.compile(r"(module\.[\w-]+)(?:\[[^\]]*\])?\.[\w-]+: ")
+_UNREAD = re.compile(r"[\w.-]+ may be in a file that could not be read")
 # A limit comes first: no input that is supplied would get past it.
 _CAUSES = [Cause.LIMIT, *Cause]
 _PLAINLY = {
@@ -48,6 +49,8 @@ def lacking(reasons: Iterable[Reason]) -> str:
         return f"{_UNSEEN.format(call[1])}: {first.subject[call.end() :]}"
     if first.cause is Cause.OUTSIDE and (data := _DATA.search(first.subject)):
         return _READ.format(data[0])
+    if first.cause is Cause.UNSUPPORTED and _UNREAD.fullmatch(first.subject):
+        return first.subject
     return _PLAINLY[first.cause]
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.analysis.blast_radius.baseline import Baseline
-from pipeline.analysis.blast_radius.costs import Cost, chain, cost_of
+from pipeline.analysis.blast_radius.chains import chain
+from pipeline.analysis.blast_radius.costs import Cost, cost_of
 from pipeline.analysis.blast_radius.editable_collections import EditableCollection
 from pipeline.analysis.blast_radius.needs import RemovalNeeds, keeps_size
 from pipeline.analysis.blast_radius.readers import Readers

@@ -11,6 +11,7 @@ from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import CallSource, Loader, is_local_source
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.providers.quirks import INLINE_VOLUMES
 
 
 def record(rows: Rows, loader: Loader, module: Module) -> None:
@@ -26,6 +27,7 @@ def record(rows: Rows, loader: Loader, module: Module) -> None:
             name=declaration.name or None,
             provider=_provider(declaration),
             arguments=" ".join(names),
+            has_volumes=INLINE_VOLUMES.are_in(declaration),
         )
         if declaration.kind == "module":
             _record_call(rows, loader, module, declaration)

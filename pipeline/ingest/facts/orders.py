@@ -10,6 +10,7 @@ from pipeline.ingest.facts.tracing import expression_text
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
+from pipeline.terraform.providers.quirks import INLINE_VOLUMES
 
 
 def record(rows: Rows, lineage: Lineage, modules: Iterable[Module]) -> None:
@@ -31,6 +32,7 @@ def _use(use: OrderUse) -> dict[str, FactValue]:
     return {
         "resource": use.address,
         "type": use.resource.type,
+        "has_volumes": INLINE_VOLUMES.are_in(use.resource),
         "argument": use.argument,
         "input": use.input,
         "listing": f"{source.address}.{listed.attribute}",

@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pipeline.terraform.configs.addresses import EVERY, Address, InstanceKey, Step, spell
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.evaluation.access import Lazy, Operand, attribute, force, position, with_handle
+from pipeline.terraform.evaluation.access import (
+    Lazy,
+    Operand,
+    attribute,
+    force,
+    position,
+    with_handle,
+)
 from pipeline.terraform.evaluation.bodies import conform, evaluate_member, expressions_of, names_in
 from pipeline.terraform.evaluation.cells import Cell
 from pipeline.terraform.evaluation.expansion import (

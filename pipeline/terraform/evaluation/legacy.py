@@ -10,8 +10,8 @@ from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import join
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.values.model import ANY, BOOL, EvalError, Seq, Type, Unknown, Value
 from pipeline.terraform.values.conversion import to_number
+from pipeline.terraform.values.model import ANY, BOOL, EvalError, Seq, Type, Unknown, Value
 from pipeline.terraform.values.operators import binary
 from pipeline.terraform.values.unknowns import derived
 
@@ -56,7 +56,9 @@ def operate(expr: Binary, left: Value, right: Value) -> Value:
             left, right = _numeric(left), _numeric(right)
     result = binary(expr.operator, left, right)
     is_whole = expr.operator == "/" and not _is_float(expr)
-    return int(result) if is_whole and isinstance(result, Decimal) and result.is_finite() else result
+    return (
+        int(result) if is_whole and isinstance(result, Decimal) and result.is_finite() else result
+    )
 
 
 def _numeric(value: Value) -> Value:

@@ -17,6 +17,7 @@ from pipeline.terraform.evaluation.symbols import (
     parts_of,
     unknowns_in,
 )
+from pipeline.terraform.providers.quirks import RESERVED_IDENTIFIERS
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.operators import equal
@@ -167,7 +168,13 @@ def _starts_differ(one: str | Unknown, other: str | Unknown) -> bool:
     if isinstance(one, str) and isinstance(other, str):
         return True
     first, second = operands_of(one, IDENTIFIER), operands_of(other, IDENTIFIER)
+    if (first and _is_reserved(other)) or (second and _is_reserved(one)):
+        return True
     return first is not None and second is not None and first[:2] == second[:2] and first != second
+
+
+def _is_reserved(part: str | Unknown) -> bool:
+    return isinstance(part, str) and part.startswith(RESERVED_IDENTIFIERS)
 
 
 def _measure(parts: Parts) -> tuple[Counter[object], int]:

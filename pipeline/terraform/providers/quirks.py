@@ -8,6 +8,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipeline.hcl.syntax import Literal
+from pipeline.terraform.configs.model import Body, Declaration
 from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.model import Map, Seq, Value
 
@@ -99,6 +101,28 @@ class DefaultTags:
     why: str
 
 
+@dataclass(frozen=True)
+class InlineVolumes:
+    """The nested blocks that give a server a volume, and the arguments that let one outlive it."""
+
+    blocks: Sequence[str]
+    keeps: Sequence[str]
+    why: str
+
+    def are_in(self, declaration: Declaration) -> bool:
+        """Return whether the resource has such a volume. One left to a variable does not count."""
+        return any(
+            block.type in self.blocks
+            and not (block.for_each and "var." in block.for_each.text)
+            and not self._is_kept(block.body)
+            for block in declaration.body.blocks
+        )
+
+    def _is_kept(self, body: Body) -> bool:
+        exprs = [body.arguments[name].expr for name in self.keeps if name in body.arguments]
+        return any(isinstance(each, Literal) and each.value in (False, "false") for each in exprs)
+
+
 def _names(kind: str) -> tuple[str, ...]:
     return tuple(name for entry in _TABLE[kind] for name in entry["names"])
 
@@ -115,6 +139,7 @@ def _path(dotted: str) -> tuple[Hashable, ...]:
 IDENTIFIERS = _names("identifiers")
 ALWAYS_GENERATED = _names("always_generated")
 UNIQUE_ATTRIBUTES = frozenset(map(_path, _names("unique_attributes")))
+RESERVED_IDENTIFIERS = _names("reserved_identifiers")
 RANDOM_IDS = _names("random_ids")
 NEVER_NULL = frozenset(map(_path, _names("never_null")))
 STORED_ARGUMENTS = {_path(name): source for name, source in _values("stored_arguments").items()}
@@ -129,6 +154,7 @@ SINGLE_RESULTS = _names("single_results")
 SORTED_RESULTS = _names("sorted_results")
 FIXED_LISTS = frozenset(map(_path, _names("fixed_lists")))
 KEPT_ON_DESTROY: Mapping[str, Value] = _values("kept_on_destroy")
+INLINE_VOLUMES = InlineVolumes(**_TABLE["inline_volumes"])
 WRITE_ONLY_SUFFIXES = _names("write_only_suffixes")
 ORDERED_BLOCKS = _names("ordered_blocks")
 IMPLIED_BLOCKS = {_path(entry["block"]): entry["arguments"] for entry in _TABLE["implied_blocks"]}

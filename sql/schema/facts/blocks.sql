@@ -85,7 +85,8 @@ CREATE TABLE block_facts (
     type VARCHAR,
     name VARCHAR,
     provider VARCHAR,
-    arguments VARCHAR
+    arguments VARCHAR,
+    has_volumes BOOLEAN -- it is a server with volumes for data that are destroyed with it
 );
 
 -- One row per group of sibling blocks that differ only in literals, at the first of them.

@@ -11,6 +11,7 @@ CREATE TABLE external_order_facts (
     address VARCHAR,
     resource VARCHAR, -- its address from this module
     type VARCHAR,
+    has_volumes BOOLEAN, -- as in block_facts
     argument VARCHAR,
     input VARCHAR,
     listing VARCHAR,
