@@ -132,11 +132,11 @@ SELECT
         OR effect IN ('provision', 'inert'),
         FALSE
     ) AS is_minor,
-    effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) AS is_cosmetic,
     CASE
         -- Callers that we cannot see may fill a list that is empty here.
         WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
-        WHEN is_minor OR is_cosmetic THEN 'low'
+        WHEN is_minor THEN 'low'
+        WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
         WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
         WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
         WHEN effect = 'unknown' OR is_contingent THEN 'medium'

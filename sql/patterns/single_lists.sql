@@ -28,8 +28,8 @@ doubted AS (
     -- An environment has no value for the list, or has one that was not read or does not work.
     SELECT lists.repetition_id
     FROM lists
-    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND NOT impacts.in_example
-    WHERE lists.decides AND (
+    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id
+    WHERE lists.decides AND NOT lists.in_example AND (
         starts_with(impacts.unknown_reason, lists.name || ' has no value')
         OR regexp_matches(impacts.unknown_reason, '(be read|tfaudit cannot evaluate)$')
         OR (contains(impacts.unknown_reason, 'does not evaluate') AND contains(lists.path, '.tfvars'))

@@ -1,5 +1,5 @@
 -- A fixed index into a positional block, or into a list of a keyed block's instances. The instances
--- of a spread pool keep their numbers, and so do those that differ only in tags.
+-- of a spread pool keep their numbers.
 WITH pins AS (
     SELECT
         reads.repo,
@@ -17,7 +17,7 @@ WITH pins AS (
     FROM read_facts AS reads
     LEFT JOIN drift_effects AS effects
         ON reads.target_repetition_id = effects.repetition_id AND effects.pattern = 'positional'
-    WHERE reads.fixed_index IS NOT NULL AND coalesce(NOT (effects.is_spread OR effects.is_cosmetic IS TRUE), reads.is_listed)
+    WHERE reads.fixed_index IS NOT NULL AND coalesce(NOT effects.is_spread, reads.is_listed)
     GROUP BY
         reads.repo, reads.module_dir, reads.path, reads.line, reads.address, reads.target,
         reads.target_repetition_id, is_keyed, is_own

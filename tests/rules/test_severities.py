@@ -39,7 +39,6 @@ resource "aws_route_table_association" "app" {
   subnet_id      = aws_subnet.app[count.index].id
   route_table_id = aws_route_table.app[count.index].id
 }
-resource "aws_route" "out" { route_table_id = aws_route_table.app[0].id }
 """
 PEOPLE = """
 locals {
@@ -175,10 +174,6 @@ def test_a_block_does_not_answer_for_what_another_replaces(found):
     assert (table["severity"], subnet["severity"]) == ("low", "high")
     assert "aws_route_table_association" not in table["message"]
     assert "aws_route_table_association" in subnet["message"]
-
-
-def test_an_index_into_instances_that_differ_only_in_tags_keeps_its_object(found):
-    assert found("network", "aws_route.out") == []
 
 
 def test_an_update_answers_for_the_readers_that_it_replaces(found):
