@@ -1,0 +1,50 @@
+-- One row per explanation in drift_effects, with the pool that decides it and how to pin that.
+WITH pools AS (
+    -- The pool that reads the list itself, which is where a follower's assignment is pinned.
+    SELECT
+        leaders.repetition_id,
+        first(pool.address ORDER BY pool.path, pool.line) AS address,
+        first(pool.wraps ORDER BY pool.path, pool.line) AS wraps,
+        -- A pool that is placed in another's subnets changes only because those do.
+        first(pool.address ORDER BY pool.followed IS NOT NULL, pool.path, pool.line) AS pinned
+    FROM leader_facts AS leaders
+    INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
+    WHERE pool.is_spread AND NOT pool.only_follows
+    GROUP BY leaders.repetition_id
+),
+
+parts AS (
+    SELECT
+        effects.*,
+        tied.link,
+        coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
+        coalesce(pools.pinned, pool) AS pinned,
+        coalesce(pools.wraps, TRUE) AS pool_wraps,
+        coalesce(placement.is_spread, FALSE) AS is_placed_in_pool
+    FROM drift_effects AS effects
+    LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
+    LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
+    LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
+    LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
+    WHERE NOT effects.is_call
+)
+
+SELECT
+    repetition_id,
+    pool,
+    pool_wraps,
+    CASE
+        WHEN only_follows THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
+        WHEN is_placed_in_pool AND (link IS NULL OR link['address'] = matched_leader)
+            THEN 'Pin the assignment in ' || followed.address || '. For each list that is read here too, write'
+                || ' out which value each index has today, in a map from index to value, and read from that.'
+        WHEN is_placed_in_pool
+            THEN 'Pin the assignment in ' || followed.address || '. Before you change its count, also write'
+                || ' out here which of its instances each index has today, in a map, and read from that.'
+        WHEN followed.is_audited
+            THEN 'Give ' || followed.address || ' stable keys first. Then pin the assignment here: write'
+                || ' out which key each index has today, in a map from index to key, and read from that.'
+        ELSE if(names_instances, 'Pin', 'The instances have no natural key, so pin')
+            || ' the assignment: write out which value each index has today, in a map from index to value, and read from that.'
+    END AS pinning
+FROM parts
