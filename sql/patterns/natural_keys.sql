@@ -11,9 +11,18 @@ WITH offered AS (
         ON chosen.repo = fixes.repo AND chosen.module_dir = fixes.module_dir AND chosen.address = fixes.address
     INNER JOIN repetition_facts AS facts
         ON chosen.repo = facts.repo AND chosen.module_dir = facts.module_dir AND chosen.address = facts.address
+    LEFT JOIN key_facts AS own ON facts.repetition_id = own.repetition_id
+    LEFT JOIN rekeying_facts AS rekeying ON facts.repetition_id = rekeying.repetition_id
     WHERE chosen.with_callers = fixes.with_callers
         AND fixes.status <> 'declined'
         AND fixes.rule IN ('index-drift', 'positional-key')
+        -- Callers may leave out a field that only other blocks read.
+        AND (
+            fixes.status = 'needs flag' AND rekeying.matched_leader IS NULL
+            AND facts.repetition_id NOT IN (SELECT leaders.leader_id FROM leader_facts AS leaders)
+            AND NOT (chosen.is_added OR own.is_setting) AND own.obstacle IS NULL AND own.fields <> '[]'
+            AND NOT list_has_all(from_json(own.read_fields, '["VARCHAR"]'), from_json(chosen.fields, '["VARCHAR"]'))
+        ) IS NOT TRUE
 ),
 
 compared AS (
@@ -24,7 +33,8 @@ compared AS (
         coalesce(offered.is_map_key, FALSE) AS is_map_key,
         coalesce(offered.is_added, FALSE) AS is_added,
         offered.repetition_id IS NULL AS is_on_paper,
-        is_on_paper OR coalesce(offered.fields = best.fields, FALSE) AS is_best
+        is_on_paper OR coalesce(offered.fields = best.fields AND best.is_counted, FALSE) AS is_best,
+        if(is_best, from_json(best.further_fields, '["VARCHAR"]'), []) AS further
     FROM key_facts AS best
     FULL JOIN offered ON best.repetition_id = offered.repetition_id
 )
@@ -37,9 +47,15 @@ SELECT
     is_on_paper,
     coalesce(is_best AND is_as_read AND NOT is_map_key AND NOT is_added, FALSE) AS is_as_read,
     if(is_best, argument, NULL) AS argument,
+    if(is_best, collection, NULL) AS collection,
+    is_on_paper AND NOT is_counted AS is_of_second_list,
+    coalesce(words(fed_arguments), []) AS fed_arguments,
     coalesce(identifies, FALSE) AS identifies,
-    is_best AND NOT identifies AS may_repeat,
+    (is_best AND identifies) IS NOT TRUE AS may_repeat,
+    further AS further_fields,
     coalesce(is_best AND is_setting, FALSE) AS is_setting,
+    list_has_any(from_json(reference_fields, '["VARCHAR"]'), if(fields = [], [''], fields || further)) IS TRUE
+    AND NOT (is_map_key OR is_added) AS is_reference,
     CASE WHEN is_on_paper OR (is_best AND is_added AND is_map_key) THEN
         CASE obstacle
             WHEN 'after_apply' THEN 'is known only after apply'

@@ -17,6 +17,11 @@ parts AS (
     SELECT
         effects.*,
         tied.link,
+        full_listing(words(counts.suppliers)) AS suppliers,
+        -- Servers that are only placed are interchangeable; other instances may each stand for an element.
+        effects.names_instances OR NOT regexp_matches(
+            array_to_string(effects.arguments, ' '), 'zone|subnet|network_interface|ip_configuration|location|region'
+        ) AS may_stand_for_elements,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
         coalesce(pools.pinned, pool) AS pinned,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
@@ -24,6 +29,7 @@ parts AS (
     FROM drift_effects AS effects
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
+    LEFT JOIN count_facts AS counts ON effects.repetition_id = counts.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
     LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
     WHERE NOT effects.is_call
@@ -44,7 +50,20 @@ SELECT
         WHEN followed.is_audited
             THEN 'Give ' || followed.address || ' stable keys first. Then pin the assignment here: write'
                 || ' out which key each index has today, in a map from index to key, and read from that.'
-        ELSE if(names_instances, 'Pin', 'The instances have no natural key, so pin')
-            || ' the assignment: write out which value each index has today, in a map from index to value, and read from that.'
+        WHEN suppliers <> ''
+            THEN concat(
+                'Pin the assignment without copying values from ', suppliers, ': write out which of its elements each',
+                ' index has today. No pin outlasts an edit that replaces those, so only append to the lists that it is given.'
+            )
+        ELSE concat(
+            if(may_stand_for_elements, 'Pin', 'The instances have no natural key, so pin'),
+            ' the assignment: write out which value each index has today, in a map from index to value, and read from that.',
+            if(
+                may_stand_for_elements,
+                ' Only the last instance can then be removed. If each stands for one element, use for_each over a map'
+                || ' whose keys are written names instead, and add a moved block for each instance.',
+                NULL
+            )
+        )
     END AS pinning
 FROM parts

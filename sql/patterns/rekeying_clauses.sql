@@ -1,57 +1,97 @@
--- One row per rekeying situation, with the clauses that say what new keys have to keep.
+-- One row per rekeying situation, with the sentences on what new keys must keep, and on what else
+-- has to change with them.
+WITH parts AS (
+    SELECT
+        *,
+        situation IN ('element', 'unusable', 'added_name', 'numbered_product') AND NOT is_key_elsewhere AS has_own_key,
+        list_filter(
+            words(numbered_arguments),
+            LAMBDA name: NOT (only_follows AND list_contains(arguments, name))
+            AND (has_own_key AND name = keys['argument']) IS NOT TRUE
+            AND NOT (
+                list_contains(words(single_list_arguments), name) IS TRUE AND (
+                    list_contains(words(supplied_arguments), name) OR (has_own_key AND list_contains(keys['fed_arguments'], name))
+                ) IS TRUE
+            )
+            -- The ID of another block's instance is selected by key, and never stored.
+            AND (list_contains(words(supplied_arguments), name) AND regexp_matches(name, '_(id|arn)s?$')) IS NOT TRUE
+        ) AS stored,
+        CASE situation
+            WHEN 'follower' THEN head
+            WHEN 'loose_follower' THEN head
+            WHEN 'after_apply_lookup' THEN followed['address']
+        END AS named_already,
+        list_filter(words(alike_blocks), LAMBDA other: other IS DISTINCT FROM named_already) AS alike,
+        list_filter(
+            words(unlike_blocks),
+            LAMBDA other: other IS DISTINCT FROM named_already
+            -- A data source has no state, so one that only feeds a list can stay as it is.
+            AND (other NOT LIKE 'data.%' OR list_contains(words(indexed_blocks), other) IS TRUE)
+        ) AS unlike,
+        list_filter(
+            words(suppliers),
+            LAMBDA call: NOT list_contains(words(concat_ws(' ', alike_blocks, unlike_blocks)), call)
+            AND NOT contains(coalesce(counted, ''), call)
+            AND list_has_any(words(numbered_arguments), words(supplied_arguments))
+        ) AS other_suppliers,
+        list_filter(words(list_readers), LAMBDA reader: reader LIKE 'output.%') AS outputs,
+        list_filter(words(list_readers), LAMBDA reader: reader NOT LIKE 'output.%')
+        || if(len(outputs) > 2, [len(outputs) || ' outputs'], outputs) AS readers
+    FROM rekeying_situations
+    INNER JOIN rekeying_expressions USING (repetition_id)
+)
+
 SELECT
-    *,
-    if(contains(gate, '?'), '(' || gate || ')', gate) AS test,
-    CASE if(gate_kind = 'other' AND expression LIKE '%?%?%', 'nested', gate_kind)
-        WHEN 'on_off' THEN concat(
-            ' Keep the condition of the count',
-            if(regexp_full_match(test, '![\w.-]+'), ': no instances if ' || test[2:], ': no instances unless ' || test),
-            '.'
-        )
-        WHEN 'single' THEN ' Keep the condition: where ' || coalesce(test, 'it says so')
-            || ', filter that down to the one key that stands for today''s index 0.'
-        WHEN 'nested' THEN ' Keep every condition of the count, so that the same instances are made.'
-        WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
-    END AS keep_gate,
-    CASE WHEN construct = 'count'
-        AND (NOT is_sized_by_list OR is_capped OR contains(expression, 'min('))
-        THEN ' Leave out any elements that the count does not reach.'
-    END AS keep_size,
-    list_filter(
-        words(numbered_arguments),
-        LAMBDA name: NOT (only_follows AND list_contains(arguments, name))
-        -- The ID of another block's instance is selected by key, and never stored.
-        AND (link IS NOT NULL AND list_contains(own_arguments, name) AND ends_with(name, '_id')) IS NOT TRUE
-    ) AS numbered,
-    ' The index also decides ' || nullif(full_listing(numbered), '')
-    || ': store what each instance has today with its key, and read that.' AS keep_values,
-    -- Where the key is the element, the argument that it sets needs no second value.
-    CASE
-        WHEN is_key_elsewhere OR NOT coalesce(list_contains(numbered, keys.argument), FALSE) THEN keep_values
-        ELSE concat(
-            ' The index also decides '
-            || nullif(full_listing(list_filter(numbered, LAMBDA name: name <> keys.argument)), '')
-            || ': store what each instance has today with its key, and read that.',
-            if(is_key_of_one_list, NULL, ' Keep what else the index adds to ' || keys.argument || ' as it is today.')
-        )
-    END AS keep_other_values,
-    CASE WHEN keys.is_as_read AND len(keys.fields) <= 1 AND NOT is_key_elsewhere THEN
-        '{ for item in ' || listed || ' : ' || concat('item', '.' || keys.fields[1]) || ' => item }'
-    END AS keyed,
-    CASE
-        WHEN gate_kind IS NULL THEN keyed
-        WHEN gate_kind <> 'on_off' THEN NULL
-        -- A conditional refuses objects of unlike types, and a filter refuses a null list.
-        WHEN len(keys.fields) = 1 AND NOT (contains(test, listed) AND regexp_matches(test, '\b(try|can)\('))
-            AND NOT contains(replace(test, 'length(' || listed || ')', ''), listed)
-            THEN keyed[:-2] || 'if ' || test || ' }'
-        ELSE test || ' ? ' || keyed || ' : {}'
-    END AS own_for_each,
-    CASE WHEN matched IS NOT NULL THEN
+    repetition_id,
+    CASE WHEN for_each IS NULL THEN concat(
+        CASE if(gate_kind = 'other' AND expression LIKE '%?%?%', 'nested', gate_kind)
+            WHEN 'on_off' THEN concat(
+                ' Keep the condition of the count',
+                if(
+                    regexp_full_match(test, '!([\w.-]+|\(.*\))') AND gate NOT LIKE '%) && %' AND gate NOT LIKE '%) || %',
+                    ': no instances if ' || regexp_replace(test[2:], '^\((.*)\)$', '\1'),
+                    ': no instances unless ' || test
+                ),
+                '.'
+            )
+            WHEN 'single' THEN ' Keep the condition: where ' || coalesce(test, 'it says so')
+                || ', filter that down to the one key that stands for today''s index 0.'
+            WHEN 'nested' THEN ' Keep every condition of the count, so that the same instances are made.'
+            WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
+        END,
         CASE
-            WHEN gate_kind IS NULL THEN head
-            WHEN gate_kind = 'on_off'
-                THEN '{ for key, item in ' || head || ' : key => item if ' || test || ' }'
+            WHEN len(switches) = 0 THEN NULL
+            WHEN list_count(switches) < len(switches) THEN ' Keep the switches that multiply the count.'
+            WHEN len(switches) = 1 THEN ' Keep the switch: no instances unless ' || switches[1] || ' is on.'
+            ELSE ' Keep the switches: no instances unless ' || full_listing(switches) || ' are on.'
+        END,
+        if(compares_loosely, ' From 0.12 on, true equals neither 1 nor "true", so test a boolean directly.', NULL),
+        CASE
+            WHEN construct <> 'count' OR situation NOT IN ('element', 'map', 'added_name') OR len(counted_lists) > 0 THEN NULL
+            WHEN NOT is_sized_by_list OR is_capped OR contains(expression, 'min(')
+                THEN ' Leave out any elements that the count does not reach.'
+            WHEN gate_kind IS NULL THEN ' Keep whatever the count adds to the list or leaves out of it.'
         END
-    END AS following_for_each
-FROM rekeying_situations
+    ) END AS keep_instances,
+    concat(
+        if(construct = 'for_each' AND named_keys AND situation = 'element', ' Keep the other parts of the key.', NULL),
+        ' The index also decides ' || nullif(full_listing(stored), '') || ': store what each instance has today'
+        || if(regexp_matches(array_to_string(list_intersect(stored, words(single_list_arguments)), ' '), '_(id|arn)s?\b'), ', any ID as a reference,', '')
+        || ' with its key, and read that.',
+        if(has_own_key AND is_key_numbered, ' Keep what else the index adds to ' || keys['argument'] || ' as it is today.', NULL)
+    ) AS keep_values,
+    concat(
+        ' Give ' || nullif(full_listing(alike), '') || ' the same keys, and select by key.',
+        ' ' || nullif(full_listing(unlike), '') || if(
+            len(unlike) = 1,
+            ' need not match these one to one: give it stable keys of its own, and select from it by key.',
+            ' need not match these one to one: give them stable keys of their own, and select from them by key.'
+        ),
+        ' Select from ' || nullif(full_listing(other_suppliers), '') || ' by key too, in a map made of its outputs.'
+    ) AS change_selections,
+    ' Update ' || nullif(full_listing(readers), '') || ', which '
+    || if(len(words(list_readers)) = 1, 'reads', 'read') || ' the instances as a list.' AS change_readers,
+    CASE WHEN starts_with(expression, '"${') THEN
+        ' This needs Terraform ' || if(block_kind = 'module', '0.13', '0.12.6') || '; before 1.1, move with terraform state mv.'
+    END AS upgrade
+FROM parts

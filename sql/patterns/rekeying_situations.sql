@@ -1,17 +1,30 @@
 -- One row per explanation in drift_effects, with the situation that decides how to key the block.
-WITH parts AS (
+-- Its head is the block to take keys from: one that it reads, however long the chain above that is.
+WITH counts AS (
+    SELECT
+        * EXCLUDE (repo) REPLACE (
+            from_json(counted_lists, '["VARCHAR"]') AS counted_lists,
+            from_json(multiplied_lists, '["VARCHAR"]') AS multiplied_lists,
+            from_json(switches, '["VARCHAR"]') AS switches,
+            from_json(numbers, '["VARCHAR"]') AS numbers
+        )
+    FROM count_facts
+),
+
+parts AS (
     SELECT
         effects.*,
+        counts.* EXCLUDE (repetition_id),
         keys,
+        head_keys,
         tied.link,
-        tied.own_arguments,
+        heads.head_id AS top_id,
+        heads.head_address AS top_address,
         (NOT top.is_unedited) IS TRUE AS is_head_rekeyed,
+        if(len(counts.counted_lists) = 1, counts.counted_lists[1], NULL) AS counted,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
-        coalesce(
-            effects.matched_leader, list_filter(words(effects.indexed_blocks), LAMBDA other: other = effects.listed)[1]
-        ) AS matched,
+        coalesce(effects.matched_leader, list_intersect(words(counts.alike_blocks), [counted])[1]) AS matched,
         (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
-        -- The block to take keys from is one that it reads, however long the chain above that is.
         coalesce(
             matched,
             if(
@@ -20,60 +33,77 @@ WITH parts AS (
                 heads.head_address
             )
         ) AS head,
+        (heads.head_id IS NULL AND regexp_matches(effects.edited['name'], '^data\.\w+_zones\.')) IS TRUE
+            AS is_listed_by_cloud,
         list_contains(words(effects.single_list_arguments), keys.argument) IS TRUE AS is_key_of_one_list,
+        (list_contains(words(effects.numbered_arguments), keys.argument) AND NOT is_key_of_one_list) IS TRUE AS is_key_numbered,
         -- An element of a parallel list is not at hand in a for_each over the counted one.
         (
-            keys.is_on_paper AND list_contains(words(effects.numbered_arguments), keys.argument)
-            AND (
-                matched = effects.listed OR NOT list_contains(tied.own_arguments, keys.argument)
-                OR (effects.listed IS NOT NULL AND is_key_of_one_list)
+            keys.is_of_second_list OR (
+                keys.is_on_paper AND list_contains(words(effects.numbered_arguments), keys.argument)
+                AND (
+                    matched = effects.listed OR NOT list_contains(tied.own_arguments, keys.argument)
+                    OR (effects.listed IS NOT NULL AND is_key_of_one_list)
+                )
             )
         ) IS TRUE AS is_key_elsewhere,
-        effects.followed IS NULL AND regexp_matches(effects.edited['name'], '^data\.\w+_zones\.') AS is_listed_by_cloud
+        -- The head's own finding tells it to take another key than this block would.
+        (
+            leader.address = matched AND leader.block_kind <> 'data'
+            AND (head_keys.fields <> keys.fields OR head_keys.unusable_because IS NOT NULL OR head_keys IS NULL)
+            AND keys.is_on_paper
+        ) IS TRUE AS differs_from_head
     FROM drift_effects AS effects
+    LEFT JOIN counts ON effects.repetition_id = counts.repetition_id
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
     LEFT JOIN drift_effects AS top ON heads.head_id = top.repetition_id
     LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
+    LEFT JOIN natural_keys AS head_keys ON effects.followed['repetition_id'] = head_keys.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN repetition_facts AS leader ON effects.followed['repetition_id'] = leader.repetition_id
     WHERE NOT effects.is_call
+),
+
+alone AS (
+    SELECT
+        *,
+        CASE
+            WHEN joined_pools IS NOT NULL THEN 'joined_pools'
+            WHEN is_validation THEN 'validation'
+            WHEN is_unedited AND NOT is_head_rekeyed THEN 'unedited'
+            WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
+                AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.') THEN 'after_apply_lookup'
+            WHEN len(multiplied_lists) > 1 THEN if(matched IS NULL, 'combinations', 'follower')
+            WHEN len(counted_lists) = 1 AND len(numbers) > 0 THEN if(matched IS NULL, 'multiple', 'follower')
+            WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
+                THEN 'map'
+            WHEN matched IS NOT NULL
+                AND (keys.repetition_id IS NULL OR is_key_elsewhere OR differs_from_head OR NOT keys.identifies)
+                THEN 'follower'
+            WHEN head IS NOT NULL AND (
+                keys.repetition_id IS NULL
+                OR (link IS NOT NULL AND keys.is_on_paper AND (keys.unusable_because IS NOT NULL OR NOT keys.identifies))
+            ) THEN if(matched IS NULL, 'loose_follower', 'follower')
+            WHEN keys.repetition_id IS NULL AND follows_within_module THEN 'follower_of_data'
+            WHEN keys.repetition_id IS NULL AND followed IS NOT NULL
+                THEN if(followed.is_audited, 'follower_of_module', 'third_party')
+            WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0 THEN 'numbered_product'
+            WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
+            WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
+                -- Rules that each have a group of their own may well share a port.
+                OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
+                THEN 'unnamed'
+            WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' THEN 'sensitive_data'
+            WHEN keys.unusable_because IS NOT NULL THEN 'unusable'
+            WHEN keys.is_added THEN 'added_name'
+            ELSE 'element'
+        END AS situation
+    FROM parts
 )
 
 SELECT
-    *,
-    CASE
-        WHEN joined_pools IS NOT NULL
-            THEN 'joined_pools'
-        WHEN is_validation
-            THEN 'validation'
-        WHEN is_unedited AND NOT is_head_rekeyed
-            THEN 'unedited'
-        WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
-            AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.')
-            THEN 'after_apply_lookup'
-        WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
-            THEN 'map'
-        WHEN head IS NOT NULL
-            AND (
-                keys.repetition_id IS NULL
-                OR (matched IS NOT NULL AND (is_key_elsewhere OR NOT keys.identifies))
-                OR (link IS NOT NULL AND keys.is_on_paper AND (keys.unusable_because IS NOT NULL OR NOT keys.identifies))
-            )
-            THEN 'follower'
-        WHEN keys.repetition_id IS NULL AND followed.is_audited
-            THEN 'follower_of_module'
-        WHEN keys.repetition_id IS NULL AND followed IS NOT NULL
-            THEN 'third_party'
-        WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0
-            THEN 'product'
-        WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
-            -- Rules that each have a group of their own may well share a port.
-            OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
-            THEN 'unnamed'
-        WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%'
-            THEN 'sensitive_data'
-        WHEN keys.unusable_because IS NOT NULL
-            THEN 'unusable'
-        ELSE 'element'
-    END AS situation
-FROM parts
+    own.* REPLACE (
+        if(own.only_follows AND top.situation = 'third_party', 'follower_of_kept', own.situation) AS situation
+    )
+FROM alone AS own
+LEFT JOIN alone AS top ON own.top_id = top.repetition_id

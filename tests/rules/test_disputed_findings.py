@@ -135,7 +135,7 @@ def test_a_follower_is_sent_to_the_pool_that_reads_the_list(found):
 
 def test_nothing_is_passed_on_within_one_module(found):
     (row,) = found("policies", "aws_iam_policy.grant")
-    assert "stable keys first. Then use for_each over that here" in row["advice"]
+    assert "use for_each = data.aws_iam_policy_document.grant here" in row["advice"]
 
 
 def test_an_update_keeps_the_arn_whatever_the_updated_block_follows(found):

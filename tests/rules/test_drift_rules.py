@@ -65,7 +65,7 @@ def test_a_spread_pool_is_low_and_told_to_pin(finding):
     ]:
         row = finding(case, address, "index-drift")
         assert row["severity"] == "low"
-        assert "pin the assignment" in row["advice"]
+        assert "pin the assignment" in row["advice"].lower()
 
 
 def test_a_separate_length_is_no_spread(finding):

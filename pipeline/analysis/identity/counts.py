@@ -35,6 +35,14 @@ class WrittenExpression(NamedTuple):
         may_be_secret = looks_like_credential(text) or ('"' in text and is_secret_name(text))
         return text if is_plain and not may_be_secret else None
 
+    def inner(self, expr: Expr) -> WrittenExpression:
+        """Return a part of it, without parentheses or quotes around that."""
+        return WrittenExpression(bare(expr), self.file)
+
+    def part(self, module: Module, expr: Expr) -> WrittenExpression:
+        """Return a part of it or, where that is a local value, the definition."""
+        return _resolved(module, self.inner(expr))
+
 
 class CountGate(NamedTuple):
     """A condition in a count. It is `on_off` if the other branch is 0, and `single` if it is 1.
@@ -67,7 +75,7 @@ class CountParts(NamedTuple):
         """The collection whose length the size is, if it is just that."""
         match self.size.expr:
             case Call("length", (collection,), False):
-                return WrittenExpression(_bare(collection), self.size.file)
+                return WrittenExpression(bare(collection), self.size.file)
         return None
 
     @property
@@ -77,9 +85,9 @@ class CountParts(NamedTuple):
             return False
         match self.gate.condition.expr:
             case Binary(operator, left, right):
-                if outline(_bare(right)) == outline(self.size.expr):
+                if outline(bare(right)) == outline(self.size.expr):
                     operator, left, right = operator.translate(_MIRRORED), right, left
-                is_length = outline(_bare(left)) == outline(self.size.expr)
+                is_length = outline(bare(left)) == outline(self.size.expr)
                 return is_length and _HAS_ANY.get((operator, _number(right))) == self.gate.wanted
         return False
 
@@ -113,14 +121,14 @@ def count_parts(module: Module, declaration: Declaration) -> CountParts | None:
             is_nested = isinstance(inner.expr, Conditional) and not _is_minimum(inner.expr)
             kind = "nested" if is_nested else _GATES.get(_number(other), "other")
             return CountParts(
-                CountGate(kind, WrittenExpression(_bare(condition), whole.file), wanted), inner
+                CountGate(kind, WrittenExpression(bare(condition), whole.file), wanted), inner
             )
         case Binary("*", left, right):
             for factor, size in ((part(left), right), (part(right), left)):
                 match factor.expr:
                     case Conditional(test, yes, no) if {_number(yes), _number(no)} == {0, 1}:
                         gate = CountGate(
-                            "on_off", WrittenExpression(_bare(test), factor.file), _number(yes) == 1
+                            "on_off", WrittenExpression(bare(test), factor.file), _number(yes) == 1
                         )
                         return CountParts(gate, part(size))
     return CountParts(None, whole)
@@ -131,9 +139,9 @@ _GATES: dict[object, Literal["on_off", "single", "nested", "other"]] = {0: "on_o
 
 def _is_minimum(expr: Expr) -> bool:
     """Return whether it is `min(a, b)`, or the same spelled `a > b ? b : a`."""
-    if isinstance(expr, Conditional) and isinstance(test := _bare(expr.condition), Binary):
+    if isinstance(expr, Conditional) and isinstance(test := bare(expr.condition), Binary):
         left, right, then, otherwise = (
-            outline(_bare(each)) for each in (test.left, test.right, expr.then, expr.otherwise)
+            outline(bare(each)) for each in (test.left, test.right, expr.then, expr.otherwise)
         )
         lesser_first = {"<": (left, right), ">": (right, left)}.get(test.operator.rstrip("="))
         return lesser_first == (then, otherwise)
@@ -150,7 +158,7 @@ def conditions(module: Module, declaration: Declaration) -> set[object]:
 
 
 def _conjuncts(test: Expr) -> list[Expr]:
-    match test := _bare(test):
+    match test := bare(test):
         case Binary("&&", left, right):
             return _conjuncts(left) + _conjuncts(right)
     return [test]
@@ -170,9 +178,9 @@ def listed_map(declaration: Declaration, parts: CountParts | None) -> WrittenExp
 
 
 def _map_behind(expr: Expr) -> Expr | None:
-    match _bare(expr):
+    match bare(expr):
         case Call("keys" | "values", (inner,), False):
-            return _bare(inner)
+            return bare(inner)
     return None
 
 
@@ -230,7 +238,7 @@ def _concatenations(expr: Expr) -> Iterator[tuple[Expr, ...]]:
 
 def _resolved(module: Module, source: WrittenExpression) -> WrittenExpression:
     for _step in range(MAX_LOCALS):
-        source = source._replace(expr=_bare(source.expr))
+        source = source._replace(expr=bare(source.expr))
         root, _, name = (address_of(source.expr) or "").partition(".")
         if root != "local" or name not in module.locals:
             break
@@ -239,15 +247,15 @@ def _resolved(module: Module, source: WrittenExpression) -> WrittenExpression:
     return source
 
 
-def _bare(expr: Expr) -> Expr:
+def bare(expr: Expr) -> Expr:
     """Return the expression without parentheses, or the `"${...}"` of Terraform 0.11."""
     match expr := ungroup(expr):
         case Template((only,)):
-            return _bare(only)
+            return bare(only)
     return expr
 
 
 def _number(expr: Expr) -> object:
-    found = _bare(expr)
+    found = bare(expr)
     value = found.value if isinstance(found, syntax.Literal) else None
     return int(value) if value in ("0", "1") else value

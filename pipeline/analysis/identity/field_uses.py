@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pipeline.analysis.identity.lookups import looked_up_arguments
 from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
@@ -44,6 +45,8 @@ def field_uses(
     evaluation shows to be sensitive.
     """
     found, instances = [], list(instances)
+    # An element that only selects a secret from a map is none itself.
+    selecting = looked_up_arguments(instances[0].declaration) if instances else set()
     for each in dependences:
         if each.role == "driver":
             continue
@@ -53,14 +56,15 @@ def field_uses(
         top = argument.partition(".")[0]
         values = [_value(instance, top) for instance in instances]
         is_marked = any(m.sensitive for m in members) or any(type(v) is Sensitive for v in values)
+        is_fed = argument not in selecting
         use = FieldUse(
             path,
             argument,
             in_identity=bool(schema and (top in schema.identity or argument == schema.id_copies)),
             replaces=bool(members and members[0].on_change == "replace"),
             is_required=bool(members and members[0].required),
-            is_secret=is_marked or is_secret_name(argument),
-            holds_secret=any(map(is_sensitive, values)),
+            is_secret=is_fed and (is_marked or is_secret_name(argument)),
+            holds_secret=is_fed and any(map(is_sensitive, values)),
         )
         found.append(use)
     return found

@@ -22,7 +22,7 @@ from pipeline.terraform.values.secrets import is_secret_name
 FieldPath: TypeAlias = tuple[str | int, ...]
 """The steps from an element to a part of it. Empty for the whole element."""
 
-_NAMING_ARGUMENT = re.compile(r"(^|_)(name|identifier|key|bucket)$|^metadata\.name$")
+_NAMING_ARGUMENT = re.compile(r"(^|_)(name|username|identifier|key|bucket)$|^metadata\.name$")
 _DESCRIBING_ARGUMENTS = ("tags", "labels", "description", "provisioner", "connection")
 _PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
 _WORDS = r"(^|_)({})(es|s)?(_|$)"
@@ -95,7 +95,29 @@ class KeyRanking:
     @property
     def identity(self) -> list[tuple[str, ...]]:
         """The fields that feed the resource's identity, which make one key together."""
-        return sorted({use.path for use in self.uses if use.in_identity and use.path})
+        return sorted({use.path for use in self.uses if use.in_identity and use.path} or self._link)
+
+    @property
+    def _link(self) -> set[tuple[str, ...]]:
+        """The fields of a resource that only links named things, as a grant does role and member.
+
+        It has no name of its own, so the name of one of those things is half of its identity.
+        """
+        fixed = [use for use in self.uses if use.path and use.replaces]
+        paths = {use.path for use in fixed}
+        is_link = (
+            len({use.argument for use in fixed if use.is_required}) > 1
+            and any(field_rank(path) <= NameRank.EMAIL for path in paths)
+            and not any(use.argument == "name" for use in self.uses)
+            and not any(is_setting((use.argument,)) for use in fixed)
+        )
+        return paths if is_link and len(paths) > 1 else set()
+
+    def naming_with(self, path: FieldPath) -> set[tuple[str, ...]]:
+        """Return the fields that make up a name together with this one, itself included."""
+        uses = (use for use in self._uses_of(path) if _NAMING_ARGUMENT.search(use.argument))
+        names = [{use.path for use in self.uses if use.argument == own.argument} for own in uses]
+        return min(names, key=lambda paths: (len(paths), sorted(paths)), default={_names(path)})
 
     def identifies(self, path: FieldPath) -> bool:
         """Return whether the field feeds an argument that identifies or names the instance."""

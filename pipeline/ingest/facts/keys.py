@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from pipeline.analysis.identity.counts import count_parts
+from pipeline.analysis.identity.count_factors import count_factors
 from pipeline.analysis.identity.field_uses import FieldUse, field_uses
 from pipeline.analysis.identity.keys import (
     KeyRanking,
@@ -16,23 +16,27 @@ from pipeline.analysis.identity.keys import (
     is_label,
     is_prose,
     is_setting,
+    is_shared,
 )
 from pipeline.analysis.identity.lookups import looked_up_arguments
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
-from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.model import Body, Module
 from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.lineage.shapes import ANYTHING
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
+from pipeline.terraform.values.name_fields import NameRank
 from pipeline.terraform.values.secrets import is_secret_name
 
 _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
 _CALL = re.compile(r"\bmodule\.[\w-]+")
 # The cloud names its zones, so their IDs are known before any apply.
 _ZONE_IDS = re.compile(r"(availability_zone|(^|[._])az)_ids?$")
+_REGIONS = ("region", "location")
+_PARENT = re.compile(r"(^|\.)namespace$|^\w+_(id|arn|name)$")
 _UNNAMING = ("type", "policy", "policy_document", "content", "user_data", "yaml_body", "manifest")
 
 
@@ -83,15 +87,16 @@ def _record(
         obstacles[use] |= _obstacles(read, use, rankings[read.source], positions)
 
     counted = {place for each in drivers(repetition) for place in _places(each, positions)}
-    parts = count_parts(repetition.module, declaration)
-    is_length = parts is None or parts.listed is not None
+    is_length = not declaration.count or bool(count_factors(repetition.module, declaration).lists)
+
+    def is_second_list(read: Dependence) -> bool:
+        return is_length and counted.isdisjoint(_places(read, positions))
 
     def order(read: Dependence) -> tuple[object, ...]:
         use, ranking = uses[read], rankings[read.source]
         # Among the arguments that a field feeds, the advice names the one that makes it a key.
         alone = KeyRanking([use], []).rank(use.path)
-        is_second_list = is_length and counted.isdisjoint(_places(read, positions))
-        usable = is_second_list, ranking.only_describes(use.path), bool(obstacles[use])
+        usable = is_second_list(read), ranking.only_describes(use.path), bool(obstacles[use])
         return *usable, ranking.rank(use.path), alone, use.argument, use.path
 
     best = min(reads, key=order)
@@ -106,8 +111,15 @@ def _record(
         for read, each in uses.items()
         if _places(read, positions) == _places(best, positions)
     }
-    usable = [each for each in own.values() if obstacles[each] <= {"maybe_after_apply"}]
-    paths = [use.path] if obstacles[use] else _key_paths(use, usable, ranking, best)
+    repeating = set(_dynamic_blocks(declaration.body))
+    usable = [
+        each
+        for each in own.values()
+        if obstacles[each] <= {"maybe_after_apply"} and each.argument not in repeating
+    ]
+    region = _place_beside(use, usable)
+    use = region or use
+    paths = [use.path] if region or obstacles[use] else _key_paths(use, usable, ranking, best)
     if "_record" in declaration.type and paths == [use.path] and use.path:
         # One name may have records of several types.
         paths += {each.path for each in usable if each.argument == "type" and each.path} - {
@@ -117,20 +129,87 @@ def _record(
     if validated := _validation_key(best, positions):
         paths, obstacle = [(validated,)], None
     is_as_read = all(read.path == each.path for read, each in own.items())
-    is_as_read = is_as_read and not any(_is_collection(best, path) for path in paths)
+    is_collection = any(_is_collection(best, path) for path in paths) or use.argument in repeating
     # A method or a type tells instances apart only within the block that they belong to.
     is_partial = len(paths) == 1 and is_category(use.path) and bool(positions.leaders[repetition])
     rows.add(
         "key_facts",
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
-        fields=json.dumps(sorted(".".join(path) for path in paths if path)),
+        fields=_listed(paths),
         argument=use.argument or None if use.path in paths else None,
         identifies=bool(validated) or (ranking.identifies(use.path) and not is_partial),
-        is_setting=not is_label(use.path) and _only_tunes(use),
+        is_setting=is_collection or (not is_label(use.path) and _only_tunes(use)),
         obstacle=obstacle,
         is_validation=bool(validated),
-        is_as_read=is_as_read and not _has_defaults(repetition, paths),
+        is_as_read=is_as_read and not (is_collection or _has_defaults(repetition, paths)),
+        collection=_name_in_block(best, positions),
+        is_counted=not is_second_list(best),
+        fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
+        read_fields=_listed({each.path for each in written} | {read.path or () for read in reads}),
+        further_fields=_listed(() if validated else _further(paths, usable, ranking, best)),
+        reference_fields=json.dumps(sorted(_references(own, positions))),
     )
+
+
+def _listed(paths: Iterable[tuple[str, ...]]) -> str:
+    return json.dumps(sorted(".".join(path) for path in paths if path))
+
+
+def _dynamic_blocks(body: Body, prefix: str = "") -> Iterator[str]:
+    for block in body.blocks:
+        if block.for_each:
+            yield prefix + block.type
+        yield from _dynamic_blocks(block.body, f"{prefix}{block.type}.")
+
+
+def _name_in_block(read: Dependence, positions: PositionAnalysis) -> str | None:
+    """Return the variable, local value or data source through which the block reads the list."""
+    names = {(*via, origin.name)[0] for origin, via in positions.routes(read.source)}
+    name = names.pop() if len(names) == 1 else ""
+    return name if name.startswith(("var.", "local.", "data.")) else None
+
+
+def _place_beside(best: FieldUse, usable: list[FieldUse]) -> FieldUse | None:
+    """Return the region to prefer to a range, which somebody may widen."""
+    if field_rank(best.path) is not NameRank.CIDR or best.in_identity:
+        return None
+    return next((each for each in usable if each.path and each.argument in _REGIONS), None)
+
+
+def _further(
+    paths: list[tuple[str, ...]], usable: list[FieldUse], ranking: KeyRanking, read: Dependence
+) -> set[tuple[str, ...]]:
+    """Return the fields outside the key that say where an instance belongs.
+
+    A name need only be unique within its namespace, and a tag's key within its resource.
+    """
+    is_name = any(map(ranking.identifies, paths))
+    return {
+        each.path
+        for each in usable
+        if each.path not in paths and not _is_collection(read, each.path)
+        if (each.replaces and _PARENT.search(each.argument))
+        or (not is_name and (each.replaces or is_label(each.path)) and is_shared(each.path))
+    }
+
+
+def _references(own: Mapping[Dependence, FieldUse], positions: PositionAnalysis) -> set[str]:
+    """Return the fields that a caller passes as IDs or ARNs, with "" for the whole element."""
+    found, named = set(), {use.path for use in own.values() if use.argument == "display_name"}
+    for read, use in own.items():
+        routes = positions.routes(read.source)
+        inputs = [n for o, via in routes for n in (*via, o.name) if n.startswith("var.")]
+        names = [".".join(use.path), use.argument] if use.path else [*inputs, use.argument]
+        # Some providers call a name that the author chooses an ID.
+        is_name = use.argument.endswith("_id") and use.path in named
+        is_called_name = field_rank(use.path) in (NameRank.NAME, NameRank.SOME_NAME)
+        if inputs and any(map(_is_id, names)) and not (is_name or is_called_name):
+            found.add(".".join(use.path))
+    return found
+
+
+def _is_id(name: str) -> bool:
+    return is_generated(name) and not _ZONE_IDS.search(name)
 
 
 def _is_product(reads: list[Dependence]) -> bool:
@@ -152,7 +231,8 @@ def _key_paths(
     best: FieldUse, usable: list[FieldUse], ranking: KeyRanking, read: Dependence
 ) -> list[tuple[str, ...]]:
     """Return the fields that make the key together. `best` ranks first, and is what `read` uses."""
-    identity = {each.path for each in usable if each.in_identity and each.path}
+    fit = {each.path for each in usable}
+    identity = fit.intersection(ranking.identity)
     if len(identity) > 1:
         return sorted(identity)
     if not best.path:
@@ -161,7 +241,11 @@ def _key_paths(
         labels = [(n,) for n in names if is_label((n,)) and not ranking.may_be_secret((n,))]
         return [min(labels, key=lambda path: (field_rank(path), path), default=())]
     if ranking.identifies(best.path) or is_label(best.path):
-        return [best.path]
+        # Of several names that are all required, any one may be that of a parent.
+        required = {e.path for e in usable if e.is_required and _is_name(e, ranking)}
+        is_one_of_several = best.path in required and best.argument != "name"
+        together = ranking.naming_with(best.path) | (required if is_one_of_several else set())
+        return sorted({best.path} | (fit & together) - {()})
     # A firewall rule has no name: only all that it says tells it from the others.
     return sorted(
         {best.path}.union(
@@ -172,6 +256,12 @@ def _key_paths(
             and not ranking.only_describes(each.path)
             and not _is_collection(read, each.path)
         )
+    )
+
+
+def _is_name(use: FieldUse, ranking: KeyRanking) -> bool:
+    return (
+        use.argument.endswith("name") and "." not in use.argument and ranking.identifies(use.path)
     )
 
 
@@ -234,6 +324,6 @@ def _obstacles(
         # We cannot see what every caller passes, and an ID is rarely known before apply.
         is_unseen = origin.kind in ("input", "outside") and not origin.name.startswith("data.")
         names = [".".join(use.path)] if use.path else [origin.name, use.argument]
-        if is_unseen and any(is_generated(name) and not _ZONE_IDS.search(name) for name in names):
+        if is_unseen and any(map(_is_id, names)):
             found.add("maybe_after_apply")
     return found

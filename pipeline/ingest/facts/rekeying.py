@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, partial
 
 from pipeline.analysis.identity.closed_lists import is_closed
 from pipeline.analysis.identity.composition import numbered_product
+from pipeline.analysis.identity.count_factors import count_factors, multiplied_lists
 from pipeline.analysis.identity.counts import (
-    CountParts,
-    conditions,
+    WrittenExpression,
     count_parts,
     indexed_blocks,
     listed_map,
@@ -20,6 +22,7 @@ from pipeline.analysis.identity.field_uses import (
     forces_replacement,
     updates_in_place,
 )
+from pipeline.analysis.identity.neighbours import Neighbours
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.switches import is_switched_by_callers
 from pipeline.analysis.identity.triggers import shared_triggers
@@ -29,8 +32,10 @@ from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import selections_in
+from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
+from pipeline.terraform.lineage.marks import Position
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers.quirks import IDENTIFIERS, is_kept_on_destroy
@@ -46,11 +51,14 @@ def record(
     own: Collection[Module],
 ) -> None:
     """Add a row for each positional block of the `own` modules, and one for each closed list."""
+    neighbours = cache(Neighbours)
     for repetition in positions.positional:
         if repetition.module in own:
             is_switched = is_switched_by_callers(lineage, repetition, conventions)
             schema = lineage.catalogue.resource(repetition.declaration.type)
-            _record(rows, repetition, positions, schema, is_switched)
+            around = neighbours(repetition.module)
+            _record(rows, repetition, positions, around, schema, is_switched)
+            _record_count(rows, repetition, positions, around)
     shapes = {each.source for found in positions.repetitions for each in found.dependences}
     origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
     places = {(o.repo, o.path, line_of(o), o.name) for o in origins if is_closed(o)}
@@ -62,6 +70,7 @@ def _record(
     rows: Rows,
     repetition: Repetition,
     positions: PositionAnalysis,
+    neighbours: Neighbours,
     schema: ResourceType | None,
     is_switched: bool,
 ) -> None:
@@ -72,9 +81,8 @@ def _record(
     leaders = [each for each in positions.leaders[repetition] if each.module is module]
     selected = [selection.collection for selection in selections_in(declaration)]
     is_read = listed and outline(listed.expr) in map(outline, selected)
-    direct = {source.block for source in positions.positional[repetition]}
     indexed = indexed_blocks(module, declaration)
-    matched = _matched(repetition, parts, [each for each in leaders if each.declaration in direct])
+    matched = _matched(declaration, _followed(repetition, positions), neighbours)
     keyed = {*indexed, *(each.declaration.address for each in leaders)}
     reads_one_list = len({outline(each) for each in selected}) == 1
     if mapped := listed_map(declaration, parts):
@@ -87,6 +95,7 @@ def _record(
         keyed |= parts.measured
     if declaration.for_each:
         keyed |= collections_in(declaration.for_each.expr)
+    numbered = numbered_arguments(declaration, keyed)
     picks = [each.dependence for each in positions.positional[repetition]]
     shifted = {each.argument for each in picks if each.argument}
     rows.add(
@@ -99,9 +108,9 @@ def _record(
         is_product=any(numbered_product(each.source) is not None for each in drivers(repetition)),
         listed=listed.quoted if listed and is_read else None,
         listed_map=mapped.quoted if mapped else None,
-        matched_leader=matched.declaration.address if matched else None,
+        matched_leader=matched.address if matched else None,
         indexed_blocks=" ".join(indexed) or None,
-        numbered_arguments=" ".join(numbered_arguments(declaration, keyed)) or None,
+        numbered_arguments=" ".join(sorted({*numbered, *_numbered_fields(repetition)})) or None,
         single_list_arguments=" ".join(single_list_arguments(declaration)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
@@ -129,22 +138,103 @@ def _id_arguments(picks: Sequence[Dependence]) -> set[str]:
     return {each.argument for each in picks if each.argument and each.argument not in others}
 
 
+def _record_count(
+    rows: Rows, repetition: Repetition, positions: PositionAnalysis, neighbours: Neighbours
+) -> None:
+    module, declaration = repetition.module, repetition.declaration
+    factors, followed = count_factors(module, declaration), _followed(repetition, positions)
+    selected = neighbours.selected(declaration, followed)
+    matched = _matched(declaration, followed, neighbours)
+    own, theirs = neighbours.tally(declaration), matched and neighbours.tally(matched)
+    sibling = neighbours.sibling(declaration)
+    picks = [each for each in repetition.dependences if each.role == "pick"]
+    suppliers = {each: call for each in picks if (call := _supplier(each, positions))}
+    of_blocks = [each.dependence for each in positions.sources(picks) if each.block]
+    given = {each.argument for each in (*suppliers, *of_blocks) if each.argument}
+    readers = [each for each in neighbours.list_readers(declaration) if not _repeats(each)]
+    rows.add(
+        "count_facts",
+        repetition_id=repetition_id(module, declaration, repetition.construct),
+        counted_lists=_quoted(factors.lists),
+        multiplied_lists=_quoted(multiplied_lists(module, declaration)),
+        switches=_quoted(factors.switches),
+        numbers=_quoted(factors.numbers),
+        may_be_null=any(_is_null_by_default(module, each) for each in factors.lists),
+        of_leader=own.within(theirs) if own and theirs else None,
+        alike_blocks=" ".join(selected.alike) or None,
+        unlike_blocks=" ".join(selected.unlike) or None,
+        sibling=sibling.address if sibling else None,
+        suppliers=" ".join(sorted(set(suppliers.values()))) or None,
+        supplied_arguments=" ".join(sorted({name.partition(".")[0] for name in given})) or None,
+        list_readers=" ".join(sorted({each.address for each in readers})) or None,
+    )
+
+
+def _quoted(expressions: Iterable[WrittenExpression]) -> str:
+    return json.dumps([each.quoted for each in expressions])
+
+
+def _repeats(reader: Declaration) -> bool:
+    """Return whether the block selects by its own position, and so has advice of its own."""
+    return reader.kind != "data" and reader.count is not None and bool(selections_in(reader))
+
+
+def _is_null_by_default(module: Module, listed: WrittenExpression) -> bool:
+    name = (address_of(listed.part(module, listed.expr).expr) or "").removeprefix("var.")
+    variable = module.variables.get(name)
+    default = variable.body.arguments.get("default") if variable else None
+    return default is not None and default.text == "null"
+
+
+def _supplier(pick: Dependence, positions: PositionAnalysis) -> str | None:
+    """Return the module call from one of whose outputs an argument picks."""
+    for origin, via in positions.routes(pick.source):
+        names = (name for name in (*via, origin.name) if not name.startswith("local."))
+        root, _, rest = next(names, "").partition(".")
+        if root == "module":
+            return f"module.{rest.partition('.')[0]}"
+    return None
+
+
+def _followed(repetition: Repetition, positions: PositionAnalysis) -> list[Declaration]:
+    """Return the positional blocks of its own module that it reads with none between."""
+    direct = {source.block for source in positions.positional[repetition]}
+    leaders = (each for each in positions.leaders[repetition] if each.module is repetition.module)
+    return [each.declaration for each in leaders if each.declaration in direct]
+
+
 def _matched(
-    repetition: Repetition, parts: CountParts | None, leaders: Sequence[Repetition]
-) -> Repetition | None:
+    block: Declaration, leaders: Sequence[Declaration], neighbours: Neighbours
+) -> Declaration | None:
     """Return a leader that has as many instances as the block with its gate open.
 
     One with a condition that the block lacks may have none, so it comes last.
     """
-    own = conditions(repetition.module, repetition.declaration)
-    leaders = sorted(leaders, key=lambda each: not conditions(each.module, each.declaration) <= own)
-    counted = {o.declaration for each in drivers(repetition) for o, _ in each.source.routes()}
-    for leader in leaders if parts else ():
-        theirs = count_parts(leader.module, leader.declaration)
-        is_same = parts and theirs and outline(parts.size.expr) == outline(theirs.size.expr)
-        if is_same or (parts and parts.listed and counted == {leader.declaration}):
-            return leader
-    return None
+    own = neighbours.tally(block)
+
+    def may_have_fewer(leader: Declaration) -> bool:
+        theirs = neighbours.tally(leader)
+        return not (own and theirs and own.within(theirs))
+
+    alike = (each for each in leaders if neighbours.is_one_to_one(block, each))
+    return min(alike, key=may_have_fewer, default=None)
+
+
+def _numbered_fields(repetition: Repetition) -> set[str]:
+    """Return the arguments that read a field of `each.value` which is made from a position."""
+
+    def holds_position(path: tuple[str, ...]) -> bool:
+        shape = repetition.shape.element.attribute(path[0])
+        marks = shape.marks if shape else ()
+        return any(type(mark) is Position and mark.how == "index" for mark in marks)
+
+    reads = each_value_reads(repetition) if repetition.construct == "for_each" else ()
+    return {
+        each.argument.partition(".")[0]
+        for each in reads
+        if each.argument and each.path
+        if Budget().attempt(partial(holds_position, each.path)) is True
+    }
 
 
 def _is_replaced(

@@ -6,10 +6,16 @@ CREATE TABLE key_facts (
     fields VARCHAR, -- a JSON list of those that make the key together; empty for the whole element
     argument VARCHAR, -- what the best of them feeds
     identifies BOOLEAN, -- that argument identifies or names the instance
-    is_setting BOOLEAN, -- that argument is a size, a type, a document or the like
+    is_setting BOOLEAN, -- it is a size, a type, a document, a collection or the like
     obstacle VARCHAR, -- after_apply, sensitive, maybe_secret or maybe_after_apply, if it is no key
     is_validation BOOLEAN, -- the elements are the validation options of a certificate
-    is_as_read BOOLEAN -- every element that the block reads has the fields, under these names
+    is_as_read BOOLEAN, -- every element that the block reads has the fields, under these names
+    collection VARCHAR, -- the list, as the block knows it
+    is_counted BOOLEAN, -- no other list sets the count
+    fed_arguments VARCHAR, -- all that the list feeds, separated by spaces
+    read_fields VARCHAR, -- like fields: all that the block reads
+    further_fields VARCHAR, -- like fields: others that may be needed to tell elements apart
+    reference_fields VARCHAR -- like fields: those of a variable that hold IDs or ARNs; '' is the element
 );
 
 -- One row per block that a fix would give new keys, with the key that it chose from today's values.

@@ -25,6 +25,25 @@ CREATE TABLE rekeying_facts (
     keeps_objects BOOLEAN -- destroying an instance leaves its remote object in place
 );
 
+-- One row per positional repetition, with the factors of its count and the blocks around it.
+-- Expressions are in JSON lists, with null for one that is too long to quote.
+CREATE TABLE count_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    counted_lists VARCHAR, -- those whose lengths are factors
+    multiplied_lists VARCHAR, -- those of which it has every combination, if there are several
+    switches VARCHAR, -- the factors that are 0 or 1
+    numbers VARCHAR, -- all other factors
+    may_be_null BOOLEAN, -- a counted list is a variable that is null by default
+    of_leader VARCHAR, -- all or some, if it is sure to have an instance for so many of matched_leader's
+    alike_blocks VARCHAR, -- those that it reads one to one
+    unlike_blocks VARCHAR, -- the others that it reads by position
+    sibling VARCHAR, -- a block that is counted alike, and reads the list that it counts
+    suppliers VARCHAR, -- the module calls from whose outputs it picks
+    supplied_arguments VARCHAR, -- those that pick from such an output, or from a block
+    list_readers VARCHAR -- what reads it by a splat or an index, other than counted followers
+);
+
 -- One row per literal that spells out a fixed choice, such as ["tcp", "udp"].
 CREATE TABLE closed_lists (
     repo VARCHAR, origin_repo VARCHAR, path VARCHAR, line INTEGER, name VARCHAR

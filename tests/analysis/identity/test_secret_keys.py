@@ -104,3 +104,12 @@ def test_a_field_read_through_each_value_is_judged_by_what_it_feeds():
     result = fixed(text + block(PARAMETER, "for_each = local.all", "value = each.value.v"))
 
     assert "may be secret" in result.note("aws_ssm_parameter.user")
+
+
+def test_an_element_that_only_selects_a_secret_is_none():
+    text = block("locals", 'all = ["ada", "bo"]', 'by_user = { ada = "x", bo = "y" }')
+    feeds = ("name = local.all[count.index]", "password = local.by_user[local.all[count.index]]")
+
+    assert (
+        fixed(text + block('resource "x_y" "user"', *EACH, *feeds)).moves[0][2].endswith('"ada"]')
+    )

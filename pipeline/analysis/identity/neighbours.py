@@ -1,0 +1,89 @@
+"""The other blocks of its module that have to change when a positional block gets new keys."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from pipeline.analysis.identity.count_factors import Tally, count_factors, tally
+from pipeline.analysis.identity.counts import indexed_blocks
+from pipeline.hcl.syntax import Splat, ungroup, walk
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.references import address_of, collections_in, outline
+from pipeline.terraform.configs.selections import as_selection, selections_in
+
+
+class SelectedBlocks(NamedTuple):
+    """The blocks that one reads by position. It reads its own instance of each of the `alike`."""
+
+    alike: list[str]
+    unlike: list[str]
+
+
+class Neighbours:
+    """How the blocks of one module count and read each other."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._blocks = {b.address: b for b in (*module.resources.values(), *module.calls.values())}
+        self.tally = cache(partial(tally, module))
+
+    def is_one_to_one(self, block: Declaration, other: Declaration) -> bool:
+        """Return whether each instance of the block stands for the other's of the same index."""
+        own, theirs = self.tally(block), self.tally(other)
+        return bool(own and theirs and own.matches(theirs)) and all(
+            address_of(each.position) == "count.index"
+            for each in selections_in(block)
+            if other.address in collections_in(each.collection)
+        )
+
+    def selected(self, block: Declaration, followed: list[Declaration]) -> SelectedBlocks:
+        """Return the blocks that it indexes, and the `followed`, which it may read indirectly."""
+        names = indexed_blocks(self._module, block)
+        if not block.count:
+            return SelectedBlocks(names, [])
+        names = sorted({*names, *(each.address for each in followed)})
+        alike = [name for name in names if self.is_one_to_one(block, self._blocks[name])]
+        return SelectedBlocks(alike, [name for name in names if name not in alike])
+
+    def sibling(self, block: Declaration) -> Declaration | None:
+        """Return the first block that is counted alike, and reads the list that it counts."""
+        own = self.tally(block)
+        first = self._first_readers.get(own.size) if own else None
+        return None if first is block else first
+
+    @cached_property
+    def _first_readers(self) -> dict[tuple[str, ...], Declaration]:
+        found: dict[tuple[str, ...], Declaration] = {}
+        for block in self._blocks.values():
+            own: Tally | None = self.tally(block) if block.kind != "data" else None
+            if own and own.size not in found and not indexed_blocks(self._module, block):
+                counted = {outline(each.expr) for each in count_factors(self._module, block).lists}
+                if any(outline(each.collection) in counted for each in selections_in(block)):
+                    found[own.size] = block
+        return found
+
+    def list_readers(self, block: Declaration) -> list[Declaration]:
+        """Return what reads the block's instances by a splat or an index."""
+        return self._list_readers.get(block.address, [])
+
+    @cached_property
+    def _list_readers(self) -> dict[str, list[Declaration]]:
+        found = defaultdict(list)
+        for reader in self._module.declarations:
+            if reader.kind in ("local", "output", "resource", "data", "module"):
+                for address in _read_as_lists(reader) - {reader.address}:
+                    found[address].append(reader)
+        return found
+
+
+def _read_as_lists(reader: Declaration) -> set[str]:
+    found = set()
+    for _, argument in reader.body.all_arguments():
+        for node in walk(argument.expr):
+            if isinstance(node, Splat):
+                found.add(address_of(ungroup(node.source)))
+            elif selection := as_selection(node):
+                found.add(address_of(ungroup(selection.collection)))
+    return {address for address in found if address}

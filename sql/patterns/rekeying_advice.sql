@@ -1,0 +1,150 @@
+-- One row per rekeying situation, with its advice: how to key the block, then what goes with that.
+WITH parts AS (
+    SELECT
+        *,
+        ', and add a moved block for each instance.' AS and_move,
+        ', with a moved block for each instance.' AS with_moves,
+        if(is_listed_by_cloud, 'Write out what ' || edited['name'] || ' gives today, and stop reading it. ', '') AS write_out,
+        coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
+        'Give ' || head || ' stable keys first' || CASE
+            -- A data source has no finding of its own to say which.
+            WHEN head NOT LIKE 'data.%' THEN ''
+            WHEN head_keys['unusable_because'] IS NOT NULL OR head_keys['is_reference'] THEN ', from names that are known at plan time'
+            ELSE ', from the elements of its list'
+        END AS key_head,
+        CASE
+            WHEN keys['is_map_key'] THEN 'the map''s keys'
+            WHEN is_key_elsewhere THEN 'the element of ' || edited['name']
+            WHEN regexp_full_match(keys['fields'][1], '\[?\d+\]?') AND len(keys['fields']) > 1 THEN 'the parts of the element together'
+            WHEN len(keys['fields']) > 1 THEN 'the element''s ' || full_listing(keys['fields']) || ' together'
+            ELSE concat(
+                'the element',
+                coalesce('''s ' || keys['fields'][1], if(for_each IS NULL AND write_out = '', ' of ' || coalesce(keys['collection'], counted), NULL)),
+                ', which sets ' || if(top_argument(keys['argument']) IN ('tags', 'provisioner'), NULL, nullif(keys['argument'], keys['fields'][1])),
+                if((keys['may_repeat'] OR is_key_numbered) AND keys['further_fields'] = [], ', if that is unique', NULL)
+            )
+        END AS natural_key
+    FROM rekeying_situations
+    INNER JOIN rekeying_expressions USING (repetition_id)
+    INNER JOIN rekeying_clauses USING (repetition_id)
+)
+
+SELECT
+    repetition_id,
+    CASE situation
+        WHEN 'joined_pools'
+            THEN 'Split this into one block for each of ' || full_listing(words(joined_pools))
+                || ', counted as that one is' || and_move
+        WHEN 'validation'
+            THEN concat(
+                'Use for_each over the certificate''s domain_validation_options, keyed by ', keys['fields'][1],
+                ', which is known at plan time. Filter on it to leave out the domains that other blocks validate', and_move
+            )
+        WHEN 'unedited'
+            THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
+                || ' so keep the count. Waive the finding if the list never changes.'
+        WHEN 'after_apply_lookup'
+            THEN concat(
+                'The elements of ', edited['name'], ' are known only after apply, so they cannot be keys. Key ',
+                followed['address'], ' by names that are written in the configuration, and have it find each',
+                ' by a filter. Then use for_each over it here', with_moves
+            )
+        WHEN 'combinations'
+            THEN concat(
+                'Use for_each over a map with an entry for each combination of ',
+                if(list_count(multiplied_lists) = len(multiplied_lists), full_listing(multiplied_lists), 'the counted lists'),
+                if(len(numbers) > 0, concat(' and a number below ', coalesce(array_to_string(numbers, ' * '), 'the other factor')), NULL),
+                ', keyed by a name from each', and_move, ' An ID that is made in the same plan cannot be such a name.'
+            )
+        WHEN 'multiple'
+            THEN concat(
+                'The count is a multiple of the length of ', coalesce(counted, 'a list'), '. Use for_each over a map',
+                ' with an entry for each of today''s instances, keyed by a name for its element and its number',
+                ' among that element''s', and_move
+            )
+        WHEN 'map'
+            THEN concat(
+                'Use for_each keyed by ', coalesce('the map''s keys, which is for_each = ' || for_each, 'the keys of ' || listed_map),
+                and_move
+            )
+        WHEN 'follower'
+            THEN concat(
+                key_head, ', then ',
+                coalesce('use for_each = ' || for_each || ' here', 'use for_each with the same keys here'), with_moves,
+                if(has_own_list AND NOT only_follows AND listed <> head, ' Look up the element of ' || listed || ' by that key too.', NULL)
+            )
+        WHEN 'loose_follower'
+            THEN concat(
+                key_head, '. These need not match it one to one, so use for_each with one key for each ',
+                each_instance, ', made of names that are known at plan time', and_move, ' Select from ', head, ' by key.'
+            )
+        WHEN 'follower_of_data'
+            THEN concat(
+                'Use for_each with one key for each ', each_instance, ', made of names that are known at plan time', and_move,
+                ' Keep any filter or product that lies between ', followed['address'], ' and these.'
+            )
+        WHEN 'follower_of_module'
+            THEN concat(
+                'Give ', followed['address'], ' (', followed['place'], ') stable keys first, and pass its instances on as',
+                ' a map. Then use for_each over that here, keeping any filter or limit', with_moves
+            )
+        WHEN 'third_party'
+            THEN concat(
+                'A third-party module makes ', followed['address'], ' by position, so new keys here would not',
+                ' help. Only append to ', coalesce(edited['name'], 'its list'), ', and check any other edit with tfaudit diff.'
+            )
+        WHEN 'follower_of_kept' THEN 'Follow the advice for ' || top_address || '; nothing needs to change here.'
+        WHEN 'numbered_product'
+            THEN 'An element may occur several times in this product, so it is no key. Use for_each over a map'
+                || ' whose keys name a choice from each loop' || and_move
+        WHEN 'second_list'
+            THEN concat(
+                'Use for_each with one key for each element of ', counted, ', which sets the count',
+                coalesce(': the keys that you give ' || sibling || '. Add', '. Take each from a name that is known at plan time, and add'),
+                ' a moved block for each instance.'
+            )
+        WHEN 'unnamed'
+            THEN write_out || 'Key the instances by a name that is written in the configuration: use for_each over a map'
+                || ' from name to what each has today' || and_move
+        WHEN 'sensitive_data'
+            THEN concat(
+                'The list is sensitive, so for_each refuses it. If its elements are no secret, pass it through',
+                ' nonsensitive(), use for_each keyed by the element', '''s ' || keys['fields'][1], and_move,
+                ' If they are secret, only append to the list.'
+            )
+        WHEN 'unusable'
+            THEN concat(
+                'Do not use the element', '''s ' || keys['fields'][1], ' as a key: it ', keys['unusable_because'],
+                '. Make the collection a map whose keys are names written in the configuration, use for_each over that', and_move
+            )
+        WHEN 'added_name'
+            THEN concat(
+                'Write a name for each element in the configuration, use for_each keyed by that name',
+                if(keys['is_map_key'], ' as the key of a map', NULL), and_move
+            )
+        WHEN 'element'
+            THEN concat(
+                write_out, 'Use for_each keyed by ', natural_key, and_move,
+                ' Here that is for_each = ' || for_each || '.',
+                ' If two elements can share that key, add ' || nullif(full_listing(keys['further_fields']), '') || ' to it.',
+                if(
+                    keys['is_reference'],
+                    ' An ID or ARN that is made in the same plan cannot be a key: if a caller may pass one, take a map'
+                    || ' whose keys are written names instead.',
+                    NULL
+                )
+            )
+    END || if(
+        situation IN ('unedited', 'third_party', 'follower_of_kept'),
+        '',
+        concat(
+            if(situation = 'joined_pools', NULL, concat(
+                keep_instances,
+                if(situation IN ('unnamed', 'validation'), NULL, keep_values),
+                change_selections
+            )),
+            change_readers,
+            if(situation = 'joined_pools', NULL, upgrade)
+        )
+    ) AS rekeying
+FROM parts
