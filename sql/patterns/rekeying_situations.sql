@@ -1,14 +1,30 @@
 -- One row per explanation in drift_effects, with the situation that decides how to key the block.
 -- Its head is the block to take keys from: one that it reads, however long the chain above that is.
-WITH counts AS (
+WITH factors AS (
     SELECT
-        * EXCLUDE (repo) REPLACE (
-            from_json(counted_lists, '["VARCHAR"]') AS counted_lists,
-            from_json(multiplied_lists, '["VARCHAR"]') AS multiplied_lists,
-            from_json(switches, '["VARCHAR"]') AS switches,
-            from_json(numbers, '["VARCHAR"]') AS numbers
+        counts.* EXCLUDE (repo) REPLACE (
+            from_json(counts.counted_lists, '["VARCHAR"]') AS counted_lists,
+            from_json(counts.multiplied_lists, '["VARCHAR"]') AS multiplied_lists,
+            from_json(counts.switches, '["VARCHAR"]') AS switches,
+            from_json(counts.numbers, '["VARCHAR"]') AS numbers
+        ),
+        -- Where the element alone names an instance, a second copy could not exist.
+        (
+            keys.identifies AND keys.is_counted AND rekeying.numbered_arguments IS NULL AND counts.unlike_blocks IS NULL
+            AND json_array_length(counts.counted_lists) = 1 AND regexp_full_match(counts.numbers, '\[("var\.[\w-]+"(, )?)+\]')
+        ) IS TRUE AS has_no_copies
+    FROM count_facts AS counts
+    INNER JOIN rekeying_facts AS rekeying ON counts.repetition_id = rekeying.repetition_id
+    LEFT JOIN key_facts AS keys ON counts.repetition_id = keys.repetition_id
+),
+
+counts AS (
+    SELECT
+        * REPLACE (
+            if(has_no_copies, switches || numbers, switches) AS switches,
+            if(has_no_copies, [], numbers) AS numbers
         )
-    FROM count_facts
+    FROM factors
 ),
 
 parts AS (

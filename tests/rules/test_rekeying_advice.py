@@ -78,6 +78,12 @@ MODULES = {
         '"${var.flag == 1 ? length(var.names) : 0}"',
         'name = "${element(var.names, count.index)}"',
     ),
+    "copies": variables("names", "logs")
+    + resource(
+        "aws_iam_user.user",
+        "var.logs * length(var.names)",
+        "name = element(var.names, count.index)",
+    ),
     "nullable": variables("on")
     + block('variable "users"', "default = null")
     + resource(
@@ -109,6 +115,9 @@ MODULES = {
         "aws_cloudwatch_metric_alarm.it",
         strings("level"),
         alarm_name='"${@.level}-${count.index}"',
+    ),
+    "unknown": keyed_by(
+        "acme_user.it", strings("db", "login"), database_name="@.db", username="@.login"
     ),
     "passed": keyed_by("aws_efs_mount_target.it", "string", subnet_id="@"),
     "calls/passed": block('module "it"', 'source = "../../passed"', 'items = ["a", "b"]'),
@@ -146,6 +155,7 @@ def test_a_one_to_one_follower_gets_its_for_each(advice, name, for_each):
         ("filtered", "aws_internet_gateway.some", "one key for each element of local.some"),
         ("parallel", "aws_route_table.site", "sets the count: the keys that you give aws_vpc.site"),
         ("legacy", "aws_iam_user.user", "From 0.12 on, true equals neither 1"),
+        ("copies", "aws_iam_user.user", "no instances unless var.logs is on"),
         ("nullable", "aws_iam_user.user", "no instances unless var.on"),
     ],
 )
@@ -179,6 +189,7 @@ def test_a_pin_is_not_all_that_is_advised_where_each_instance_may_be_an_element(
     [
         ("grant", "email and role together"),
         ("name", "level and team together"),
+        ("unknown", "db and login together"),
         ("tag", "target"),
         ("region", "the element's region"),
         ("numbered", "if that is unique"),

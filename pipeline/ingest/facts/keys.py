@@ -143,7 +143,7 @@ def _record(
         is_validation=bool(validated),
         is_as_read=is_as_read and not (is_collection or _has_defaults(repetition, paths)),
         collection=_name_in_block(best, positions),
-        is_counted=not is_second_list(best),
+        is_counted=not (counted and is_second_list(best)),
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
         read_fields=_listed({each.path for each in written} | {read.path or () for read in reads}),
         further_fields=_listed(() if validated else _further(paths, usable, ranking, best)),
@@ -242,7 +242,8 @@ def _key_paths(
         return [min(labels, key=lambda path: (field_rank(path), path), default=())]
     if ranking.identifies(best.path) or is_label(best.path):
         # Of several names that are all required, any one may be that of a parent.
-        required = {e.path for e in usable if e.is_required and _is_name(e, ranking)}
+        needed = [each for each in usable if each.is_required] or usable
+        required = {each.path for each in needed if _is_name(each, ranking)}
         is_one_of_several = best.path in required and best.argument != "name"
         together = ranking.naming_with(best.path) | (required if is_one_of_several else set())
         return sorted({best.path} | (fit & together) - {()})
