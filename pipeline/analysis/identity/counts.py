@@ -35,6 +35,14 @@ class WrittenExpression(NamedTuple):
         may_be_secret = looks_like_credential(text) or ('"' in text and is_secret_name(text))
         return text if is_plain and not may_be_secret else None
 
+    def inner(self, expr: Expr) -> WrittenExpression:
+        """Return a part of it, without parentheses or quotes around that."""
+        return WrittenExpression(bare(expr), self.file)
+
+    def part(self, module: Module, expr: Expr) -> WrittenExpression:
+        """Return a part of it or, where that is a local value, the definition."""
+        return _resolved(module, self.inner(expr))
+
 
 class CountGate(NamedTuple):
     """A condition in a count. It is `on_off` if the other branch is 0, and `single` if it is 1.
