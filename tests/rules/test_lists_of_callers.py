@@ -359,7 +359,9 @@ def test_a_follower_that_reads_the_list_too_is_told_how(found):
 def test_a_follower_of_a_single_element_is_low(found):
     row = found("resting", "aws_cloudwatch_event_target.each")
     assert row["severity"] == "low"
-    assert row["message"].endswith("Today the list has one element, so nothing can shift yet.")
+    assert row["message"].endswith(
+        "Today the list has at most one element, so nothing can shift yet."
+    )
 
 
 def test_keys_come_from_the_leader_that_has_no_further_condition(found):

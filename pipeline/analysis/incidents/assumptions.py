@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pipeline.hcl.syntax import Call, Conditional, For, GetAttr, Group, Name, TupleOf
+from pipeline.hcl.syntax import Call, Conditional, For, GetAttr, Name, TupleOf
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.access import Operand, force
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
 from pipeline.terraform.evaluation.expressions import HANDLERS, Scope
+from pipeline.terraform.evaluation.legacy import spliced
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.states.inferred import InferredState
 from pipeline.terraform.values.model import EvalError, Map, Seq, Unknown, Value
@@ -48,25 +49,17 @@ def state_of(
     evaluation = state.configuration
     handlers = evaluation.edits.handlers
     tuple_of = handlers[TupleOf]
-    handlers[TupleOf] = lambda expr, scope: _spliced(expr, tuple_of(expr, scope))
+
+    def legacy_list(expr: TupleOf, scope: Scope) -> Operand:
+        value = tuple_of(expr, scope)
+        return spliced(expr, value) if isinstance(value, Seq) else value
+
+    handlers[TupleOf] = legacy_list
     if environment.workspace == DEFAULT:
         handlers[GetAttr] = _attribute
     if flags_on:
         handlers |= {Conditional: _conditional, Call: _call, For: _for}
     return state
-
-
-def _spliced(expr: TupleOf, value: Operand) -> Operand:
-    """Return the tuple with interpolated lists flattened into it.
-
-    In Terraform 0.11, `["${var.names}"]` is the list itself.
-    """
-    if not isinstance(value, Seq) or not any(type(item) is Group for item in expr.items):
-        return value
-    items: list[Value] = []
-    for node, item in zip(expr.items, value.items, strict=True):
-        items += item.items if type(node) is Group and isinstance(item, Seq) else [item]
-    return Seq(tuple(items))
 
 
 def _attribute(expr: GetAttr, scope: Scope) -> Operand:

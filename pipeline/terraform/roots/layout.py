@@ -44,7 +44,7 @@ SHARED = frozenset(
 
 # Terraform only warns of an undeclared variable in a file, so some outlive their declarations.
 _MIN_DECLARED = 0.8
-_NOT_FOR_USE = re.compile(r"(?:^|[-_.])(?:example|sample|template|backend)(?:[-_.]|$)")
+_NOT_FOR_USE = re.compile(r"(?:^|[-_.])(?:example|sample|template|backends?)(?:[-_.]|$)")
 
 
 class Layout(NamedTuple):

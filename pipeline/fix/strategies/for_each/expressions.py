@@ -93,7 +93,7 @@ class ForEachExpressions:
     def is_in_key_order(self) -> bool:
         """Whether `values` gives the instances in today's order."""
         loop = self.loop
-        if loop.mapping:
+        if loop.mapping or (loop.numbered_map and self.is_listed):
             return True
         keys = None if loop.builder or not self.chain.key.is_element else strings_in(loop.items)
         return keys is not None and keys == sorted(keys)

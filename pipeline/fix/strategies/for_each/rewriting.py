@@ -352,7 +352,7 @@ def _at(expr: Expr, reads: Sequence[ElementRead]) -> ElementRead | None:
 def _reads_alike(expr: For | TemplateFor, over: ForEachExpressions) -> bool:
     """Return whether a `for` over a block gives the same whether that is a list or a map."""
     is_unordered = isinstance(expr, For) and expr.key is not None and not expr.grouped
-    is_in_order = over.loop.mapping is not None
+    is_in_order = over.is_in_key_order and over.loop.has_map_keys
     return (is_unordered or is_in_order) and expr.key_name not in names_in(children(expr)[1:])
 
 
