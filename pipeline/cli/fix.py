@@ -97,7 +97,7 @@ def fix(
     """Print a patch from count to for_each, with moved blocks."""
     from pipeline.cli.fix_callers import Rollout, audited_callers, check_release
     from pipeline.fix.outcomes import FixRequest, Flag
-    from pipeline.fix.readmes import outdated
+    from pipeline.fix.reminders import reminders
     from pipeline.fix.source import patches, writing
     from pipeline.sources.modules.audited import AuditedModules
     from pipeline.sources.tree import Unreadable
@@ -135,6 +135,7 @@ def fix(
             rollout = audited_callers(top, config, audited, release)
             results = worked_out(rollout) if breaking or rollout.others.callers else results
         changes = [each for _, fixes in results for each in _changes(project.tree, inside, fixes)]
+        to_do = [line for _, fixes in results for line in reminders(project.loader, fixes.files)]
         patches_elsewhere = rollout.patches()
     except Unreadable as error:
         raise UserError(str(error)) from None
@@ -156,9 +157,8 @@ def fix(
             print(printable(f"Saved the script {path}"), file=sys.stderr)
         writing.write(folder, changes)
     unread = [line for lines, _ in results for line in lines]
-    report = [line for _, fixes in results for line in outdated(project.loader, fixes.files)]
-    report += _report([fixes for _, fixes in results], inside, write)
-    for line in (*unread, *rollout.warnings, *report, *rollout.steps(saved)):
+    report = _report([fixes for _, fixes in results], inside, write)
+    for line in (*unread, *dict.fromkeys(to_do), *rollout.warnings, *report, *rollout.steps(saved)):
         print(printable(line), file=sys.stderr)
 
 
@@ -350,8 +350,10 @@ def _report(results: Sequence[Fixes], inside: str, is_written: bool) -> Iterator
     yield from dict.fromkeys(each.note for each in copied)
     outcomes = [each for each in outcomes if each not in copied]
     done = "fixed" if is_written else "in the patch"
+    said = None
     for target, status, note, *_ in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
         path = posixpath.relpath(f"/{target.path}", f"/{inside}")
         state = done if target in applied else status
-        yield f"{path}:{target.line}: {target.address} ({target.rule}): {state}. {note}"
+        text, said = "As above." if note == said and target in applied else note, note
+        yield f"{path}:{target.line}: {target.address} ({target.rule}): {state}. {text}"
     yield f"{len(applied)} of {len(outcomes)} {done}." if outcomes else "Nothing to fix."

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import attrgetter
 from pathlib import Path
 from traceback import extract_tb
 
@@ -17,6 +16,7 @@ from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, T
 from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_own
+from pipeline.fix.siblings import siblings_of
 from pipeline.fix.statements import scripts
 from pipeline.fix.strategies.order import STRATEGIES
 from pipeline.fix.usage import ModuleUsage
@@ -65,7 +65,7 @@ def propose(
 ) -> Fixes:
     """Return every fix for a group of modules, as one consistent set of new files."""
     try:
-        done = _run(with_dependency_outputs(usage), request, strategies)
+        done = _with_siblings(with_dependency_outputs(usage), request, strategies)
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
         why = _fault(error)
         targets = (target for strategy in strategies for target in strategy.find(usage))
@@ -74,6 +74,24 @@ def propose(
     if secrets := usage.secrets:
         outcomes = [o._replace(note=secrets.hide(o.note, "(sensitive value)")) for o in outcomes]
     return Fixes(done.files, outcomes, done.applied, done.scripts)
+
+
+def _with_siblings(
+    usage: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]
+) -> _Progress:
+    """Return the fixes, widened where one alone would leave a list half converted.
+
+    A second breaking release, or a second map, would be the price of fixing the rest later.
+    """
+    done = _run(usage, request, strategies)
+    leading = [target for target in done.applied if done.outcomes[target].brings_siblings]
+    blocks = siblings_of(usage, leading) if leading else set()
+    found = (target for strategy in strategies if blocks for target in strategy.find(usage))
+    more = {t for t in found if (t.folder, t.address) in blocks and not request.wants(t)}
+    if more.issubset(done.applied):
+        return done
+    wider = _run(usage, request.with_also(more), strategies)
+    return wider if set(wider.applied).issuperset(done.applied) else done
 
 
 def _run(original: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]) -> _Progress:
@@ -125,11 +143,7 @@ class _Attempt:
 
     def again(self, files: Mapping[RepoPath, Document], prepared: Sequence[Rewrite]) -> _Attempt:
         """Return the attempt on the prepared source, with the companions wanted as well."""
-        more, selects = (
-            {t for each in prepared for t in self.companions(each)},
-            self.request.selects,
-        )
-        request = replace(self.request, selects=lambda target: target in more or selects(target))
+        request = self.request.with_also({t for each in prepared for t in self.companions(each)})
         offer = self._offer._replace(is_wanted=request.wants)
         return _Attempt(self._strategy, self._usage.edited(files), request, offer)
 
@@ -257,13 +271,13 @@ def _flagged(second: _Progress, preparations: Iterable[Rewrite], first: _Attempt
     If one of a preparation's companions has no fix, none of its findings has.
     """
     outcomes, waiting = dict(second.outcomes), set()
-    for preparation in filter(attrgetter("flags"), preparations):
+    for preparation in preparations:
         companions = first.companions(preparation)
         is_partial = any(each not in outcomes or outcomes[each].reason for each in companions)
         for target in dict.fromkeys([*preparation.targets, *companions]):
             if is_partial:
                 outcomes.pop(target, None)
-            elif (outcome := outcomes.get(target)) and not outcome.reason:
+            elif preparation.flags and (outcome := outcomes.get(target)) and not outcome.reason:
                 more = (flag for flag in preparation.flags if f"Needs {flag}:" not in outcome.note)
                 note = _joined(outcome.note, *_needs(more, _WHY))
                 outcomes[target] = outcome._replace(status=FixStatus.NEEDS_FLAG, note=note)
@@ -281,9 +295,9 @@ def _offered(rewrite: Rewrite, target: Target) -> Outcome:
     needs = _needs(rewrite.flags, _WHY if rewrite.placement.all_moves else _WHY_WITHOUT_MOVES)
     note = _joined(rewrite.followers.get(target, rewrite.note), *needs, rewrite.warning)
     status = FixStatus.NEEDS_FLAG if rewrite.flags else FixStatus.AVAILABLE
-    return Outcome(
-        target, status, note, exposed=frozenset(rewrite.placement.exposed), key=rewrite.key
-    )
+    exposed = frozenset(rewrite.placement.exposed)
+    brings_siblings = rewrite.brings_siblings or Flag.BREAKING in rewrite.flags
+    return Outcome(target, status, note, None, exposed, rewrite.key, brings_siblings)
 
 
 def _joined(*sentences: str) -> str:

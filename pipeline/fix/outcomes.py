@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -61,6 +61,7 @@ class Outcome(NamedTuple):
     """What can be done about one finding. Only a declined one has a `reason`.
 
     `exposed` has the folders whose callers in other repositories would lack their moves.
+    With `brings_siblings`, the other findings on its list are fixed along with it.
     """
 
     target: Target
@@ -69,6 +70,7 @@ class Outcome(NamedTuple):
     reason: FixReason | None = None
     exposed: frozenset[str] = frozenset()
     key: ChosenKey | None = None
+    brings_siblings: bool = False
 
     @staticmethod
     def declined(target: Target, why: Declined) -> Outcome:
@@ -102,6 +104,9 @@ class FixRequest:
 
     def covers(self, path: str) -> bool:
         return self.folder in (".", path) or path.startswith(f"{self.folder}/")
+
+    def with_also(self, more: Set[Target]) -> FixRequest:
+        return replace(self, selects=lambda target: target in more or self.selects(target))
 
     def wants(self, target: Target) -> bool:
         return self.covers(target.folder) and self.selects(target)

@@ -63,6 +63,8 @@ class Rewrite:
     followers: Mapping[Target, str] = field(default_factory=dict)
     """Findings that may end with the targets although their blocks stay, each with its note."""
 
+    brings_siblings: bool = False
+    """Whether it adds a map that other findings on its list should share, wanted or not."""
     companions: Sequence[tuple[str, str]] = ()
     """For a preparation, the blocks by folder and address that must all be fixed, wanted or not."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.sources.tree import folder_of
@@ -12,22 +12,28 @@ from pipeline.terraform.configs.model import SourceFile
 
 _SINCE = {"moved": 1, "precondition": 2}
 _NEW_BLOCK = re.compile(rf"^\s*({'|'.join(_SINCE)}) \{{\r?$", re.MULTILINE)
-_FLOOR = re.compile(r"(?<!~)>=?\s*((\d+)(?:\.(\d+))?(?:\.\d+)?)")
+_FLOOR = re.compile(r"(~>|>=?)\s*(\d+)(?:\.(\d+))?(\.\d+)?")
+
+
+def least_minor(texts: Iterable[str]) -> int:
+    """Return the first release of Terraform 1 that has the blocks in these texts."""
+    return max((_SINCE[kind] for text in texts for kind in _NEW_BLOCK.findall(text)), default=0)
 
 
 def floor_splices(
     loader: Loader, edits: Mapping[SourceFile, Sequence[Splice]]
 ) -> Iterator[FileSplice]:
-    """Yield a splice for the lower bound of each of our modules that needs a newer one."""
-    needed: dict[str, int] = {}
-    for file, splices in edits.items():
-        if file.repo == loader.tree.repo and is_configuration(file.path.rpartition("/")[2]):
-            minors = [_SINCE[kind] for each in splices for kind in _NEW_BLOCK.findall(each.text)]
-            needed[folder_of(file.path)] = max([needed.get(folder_of(file.path), 0), *minors])
-    for folder, minor in needed.items():
-        for block in loader.module(folder).of_kind("terraform") if minor else ():
+    """Yield a splice for the lower bound of each edited module of ours, where it is too low."""
+    own = [file for file in edits if file.repo == loader.tree.repo]
+    minor = least_minor(splice.text for file in own for splice in edits[file])
+    sources = (file.path for file in own if is_configuration(file.path.rpartition("/")[2]))
+    for folder in sorted(set(map(folder_of, sources))) if minor else ():
+        for block in loader.module(folder).of_kind("terraform"):
             wanted = block.body.arguments.get("required_version")
             floor = _FLOOR.search(wanted.text) if wanted else None
-            if wanted and floor and (int(floor[2]), int(floor[3] or 0)) < (1, minor):
+            if not (wanted and floor) or (int(floor[2]), int(floor[3] or 0)) >= (1, minor):
+                continue
+            is_capped = floor[1] == "~>"
+            if not is_capped or (floor[2] == "1" and not floor[4]):
                 start, end = (wanted.expr.start + at for at in floor.span())
-                yield wanted.file, Splice(start, end, f">= 1.{minor}")
+                yield wanted.file, Splice(start, end, f"{'~>' if is_capped else '>='} 1.{minor}")

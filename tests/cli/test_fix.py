@@ -159,3 +159,14 @@ def test_a_readme_that_lists_a_retyped_input_is_named(tmp_path, readme, is_warne
     said = tfaudit("fix", tmp_path, "--breaking").stderr
     assert said.endswith("1 of 1 in the patch.\n")
     assert ("update modules/m/README.md for var.queue_arns" in said) is is_warned
+
+
+def test_a_sample_that_lacks_a_new_map_and_the_version_needed_are_named(tmp_path):
+    value = "input = [var.names[count.index], count.index]"
+    root = block('variable "names"', "type = list(string)")
+    root += resource("user", "count = length(var.names)", value)
+    listed = 'names = ["a", "b"]\n'
+    make(tmp_path, {"main.tf": root, "terraform.tfvars": listed, "my.tfvars.example": listed})
+    said = tfaudit("fix", tmp_path).stderr
+    assert "warning: my.tfvars.example sets names, and now needs name_numbers\n" in said
+    assert "The patch needs Terraform 1.2 or later.\n" in said

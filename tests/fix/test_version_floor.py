@@ -16,7 +16,7 @@ NUMBERED = NAMES + resource(
         (USERS, ">=1.0.11, < 2.0", ">= 1.1, < 2.0"),
         (NUMBERED, ">= 1.1.9", ">= 1.2"),
         (USERS, ">= 1.1.9", ">= 1.1.9"),
-        (USERS, "~> 1.0", "~> 1.0"),
+        (USERS, "~> 1.0", "~> 1.1"),
     ],
 )
 def test_the_lower_bound_is_raised(source, old, new):

@@ -30,7 +30,7 @@ from pipeline.terraform.values.model import (
     Value,
 )
 from pipeline.terraform.values.name_fields import NameRank
-from pipeline.terraform.values.types import parse_type
+from pipeline.terraform.values.types import has_any, parse_type
 
 MADE_UP = "tfaudit-sample"
 """Every made-up string starts with this, so that none can reach a patch unnoticed."""
@@ -38,6 +38,8 @@ SIZE = 3
 MAX_KEY_FIELDS = 4
 _OPEN = ("any", "map")
 _FOR_AN_ARN = re.compile(r"(^|[._])arns?$|^(alarm|ok|insufficient_data)_actions$")
+_FOR_AN_ID = re.compile(r"([a-z0-9]+)_id$")
+_THERE_BEFORE = frozenset({"account", "project", "subscription", "tenant", "org", "organization"})
 INDEXES_AS_KEYS = "Keys go into names, so an element of the former list keeps its index as its key."
 """What a variable's description asks of callers. A map that is made up for it does as it says."""
 
@@ -75,7 +77,7 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
         for name, read in sorted(_reads(repetition), key=partial(_as_written, block)):
             reads, (path, taints) = found[name], picked_part(read)
             text = _text_of(block, read.argument)
-            if "after_apply" in taints or (not path and _takes_an_arn(block, read)):
+            if "after_apply" in taints or (not path and _takes_a_reference(block, read)):
                 reads.computed.add(path)
             reads.is_text &= _takes_text(block, schema, read, text)
             if path:
@@ -111,9 +113,11 @@ def _as_written(block: Declaration, named: tuple[str, Dependence]) -> tuple[int,
     return min(starts, default=0), _text_of(block, read.argument).find("".join(path[:1])), path
 
 
-def _takes_an_arn(block: Declaration, read: Dependence) -> bool:
-    """Return whether the argument is for an ARN, which callers often take from a new resource."""
-    return bool(block.type and _FOR_AN_ARN.search(read.argument or ""))
+def _takes_a_reference(block: Declaration, read: Dependence) -> bool:
+    """Return whether the argument is for an ARN or another resource's ID, which may be new."""
+    other = _FOR_AN_ID.search(read.argument or "")
+    is_id = other and other[1] not in _THERE_BEFORE and not block.type.endswith(f"_{other[1]}")
+    return bool(block.type and (is_id or _FOR_AN_ARN.search(read.argument or "")))
 
 
 def _text_of(block: Declaration, argument: str | None) -> str:
@@ -156,6 +160,20 @@ def sample_collection(variable: Declaration, reads: ListReads | None, size: int)
         key = str if said and INDEXES_AS_KEYS in said.text else partial(_text, variable.name)
         return Map({key(i): item for i, item in enumerate(made)})
     return Seq(tuple(made))
+
+
+def sample_objects(variable: Declaration, size: int) -> Iterator[Value]:
+    """Yield values for an object with lists in it: with its optional settings, and without."""
+    type_, maker = declared_type(variable), _Maker(variable.name, ListReads())
+    lists = {
+        each.name: Seq(tuple(maker.typed(element, (each.name,), i) for i in range(size)))
+        for each in type_.fields
+        if each.type.kind == "list" and (element := each.type.element) and not has_any(element)
+    }
+    for index in (1, 0) if lists else ():
+        made = maker.typed(type_, (), index)
+        assert isinstance(made, Map)
+        yield Map({**made.items, **lists})
 
 
 def sample_rules(variable: Declaration, reads: ListReads | None) -> Value:

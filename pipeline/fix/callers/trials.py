@@ -17,6 +17,7 @@ from pipeline.fix.callers.samples import (
     declared_type,
     list_reads,
     sample_collection,
+    sample_objects,
     sample_rules,
 )
 from pipeline.fix.moves import variables_behind
@@ -168,7 +169,9 @@ class _TrialFinder:
 
     def _alternatives(self, name: str, start: Value, now: Value) -> Iterator[Value]:
         kind, now = declared_type(self._module.variables[name]).kind, peel(now)
-        if isinstance(now, Seq | Map) and now is not peel(start):
+        if kind == "object":
+            yield from sample_objects(self._module.variables[name], SIZE)
+        elif isinstance(now, Seq | Map) and now is not peel(start):
             yield Seq(()) if isinstance(now, Seq) else Map({})
         elif isinstance(now, bool) or now in ("true", "false"):
             yield now not in (True, "true")

@@ -11,7 +11,7 @@ from pipeline.ingest.facts.rows import Rows
 
 def record(rows: Rows, usage: ModuleUsage, *, with_callers: bool = False) -> None:
     outcomes = propose(usage, FixRequest(limits_checks=True)).outcomes
-    for target, status, note, reason, exposed, key in outcomes:
+    for target, status, note, reason, exposed, key, _ in outcomes:
         finding = {"module_dir": target.folder, "address": target.address, "rule": target.rule}
         code = reason.value if reason else None
         rows.add(

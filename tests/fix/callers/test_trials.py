@@ -201,3 +201,25 @@ def test_zones_that_callers_may_change_alone_get_a_map_with_a_default():
         ),
     )
     assert '"10.1/16" = "b"' in result.added
+
+
+def test_a_list_inside_an_object_is_made_up_too():
+    result = converted(
+        block('variable "config"', "type = object({ old = optional(bool), hosts = list(string) })"),
+        resource(
+            "user",
+            "count = var.config.old == null ? length(var.config.hosts) : 0",
+            "input = var.config.hosts[count.index]",
+        ),
+    )
+    assert "for_each = toset(var.config.old == null ? var.config.hosts : [])" in result.added
+
+
+@pytest.mark.parametrize(
+    ("argument", "for_each"), [("subnet_id", "var.places"), ("project_id", "toset(var.places)")]
+)
+def test_elements_that_are_used_as_another_resources_id_are_not_made_keys(argument, for_each):
+    lines = "count = length(var.places)", f"{argument} = var.places[count.index]"
+    variable = block('variable "places"', "type = list(string)")
+    result = converted(variable, block('resource "acme_mount" "a"', *lines))
+    assert f"for_each = {for_each}" in result.added

@@ -460,10 +460,19 @@ def test_a_search_for_an_elements_position_becomes_its_key():
     assert 'value = terraform_data.user["bo"].id' in fixed(USERS + found).added
 
 
-def test_the_note_warns_of_a_test_that_names_the_block():
-    files = {"main.tf": USERS, "tests/a.tftest.hcl": "# terraform_data.user[0]"}
-    assert "A test file names it" in fixed(files).note()
-    assert "A test file" not in fixed(USERS).note()
+def test_the_assertions_of_the_modules_own_tests_are_rewritten():
+    def run(*lines):
+        return block(
+            'run "a"', *lines, "assert {", 'condition = terraform_data.user[1].id != ""', "}"
+        )
+
+    files = {"main.tf": USERS, "tests/a.tftest.hcl": run(), "other/tests/b.tftest.hcl": run()}
+    files["tests/c.tftest.hcl"] = run("module {", 'source = "./other"', "}")
+    result = fixed(files)
+    assert [at.path for at in result.fixes.files] == ["main.tf", "tests/a.tftest.hcl"]
+    assert 'condition = terraform_data.user[local.names[1]].id != ""' in result.added
+    assert "run the tests" in result.note()
+    assert "run the tests" not in fixed(USERS).note()
 
 
 def test_a_position_in_one_view_of_a_list_is_no_position_in_another():

@@ -172,3 +172,30 @@ def test_two_maps_beside_one_list_are_set_off_by_one_blank_line():
     value = "input = [local.names[count.index], count.index, element(local.zones, count.index)]"
     after = fixed(lists + resource("user", "count = length(local.names)", value)).after["main.tf"]
     assert "zone_by_name = {" in after and "\n\n\n" not in after
+
+
+def test_lists_in_the_block_become_one_table_with_the_numbers():
+    result = fixed(
+        block(
+            'resource "aws_subnet" "a"',
+            "count = 2",
+            'cidr_block = element(["10.0.1.0/24", "10.0.2.0/24"], count.index)',
+            'availability_zone = element(["x", "y"], count.index)',
+            'tags = { Name = "net-${count.index + 1}" }',
+        )
+    )
+    text = " ".join(result.after["main.tf"].split())
+    assert '"10.0.2.0/24" = { availability_zone = "y" number = 1 }' in text
+    assert "net-${each.value.number + 1}" in text and "locals" not in text
+
+
+def test_a_port_of_zero_is_part_of_a_rules_key():
+    rules = block("locals", 'rules = [{ protocol = "icmp", port = 0, cidr = "::/0" }]')
+    assert "element.port" in fixed(rules + counted("local.rules")).note()
+
+
+def test_a_long_map_that_others_read_is_keyed_anew_where_it_is_used():
+    lines = "by_index = { for i, n in local.names : i => {", "name = n", "} }"
+    user = resource("user", "for_each = local.by_index", "input = each.value.name")
+    result = fixed(NAMES + block("locals", *lines) + user + output("local.by_index"))
+    assert "for_each = { for item in local.by_index : item.name => item }" in result.added

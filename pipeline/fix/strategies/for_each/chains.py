@@ -25,6 +25,7 @@ from pipeline.fix.strategies.for_each.optional_fields import (
     with_defaults,
 )
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
+from pipeline.fix.strategies.for_each.tables import table_of
 from pipeline.fix.strategies.for_each.unseen_lists import unseen_lists
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.offering import trial_inputs, vouch_for
@@ -155,6 +156,10 @@ def _keyed(
         loop: freezing_of(usage, module, loop, key, pairings_of(usage, module, loop, found[loop]))
         for loop in loops
     }
+    # Any other block of the chain would have to repeat the list.
+    is_alone = all(x.leader and not freezings[x].maps for x in loops[1:])
+    if is_alone and (table := table_of(module, loops[0])):
+        freezings[loops[0]] = Freezing(table=table)
     chain = Chain(usage, module, loops, key, collection_type_of(module, loops, uses), freezings)
 
     def moves_in(use: ModuleUse, at_root: bool) -> list[Move]:

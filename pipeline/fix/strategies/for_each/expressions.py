@@ -29,6 +29,7 @@ from pipeline.fix.strategies.for_each.freezing import ANY_BLOCK, Freezing, keys_
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead
+from pipeline.fix.strategies.for_each.tables import NUMBER
 from pipeline.fix.strategies.frozen.maps import FrozenMap, literal
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.hcl.syntax import Call, For, Splat, TupleOf, ungroup, walk
@@ -120,6 +121,8 @@ class ForEachExpressions:
     def number(self, code: Code) -> str | None:
         """Return the read of today's number, if the code is the position."""
         numbers, loop = self.freezing.numbers, self.loop
+        if self.freezing.table:
+            return f"each.value.{NUMBER}" if address_of(code.expr) in loop.positions else None
         if self.freezing.is_keyed_by_number:
             return "each.key" if address_of(code.expr) in loop.positions else None
         if numbers is None:
@@ -197,7 +200,8 @@ class ForEachExpressions:
     def element(self) -> str:
         """Return the block's own element, as it is written inside the block."""
         loop = self.loop
-        if self.passes_element and not (self.inherits_keys or loop.mapping or self.zipped):
+        is_taken = self.inherits_keys or loop.mapping or self.zipped or self.freezing.table
+        if self.passes_element and not is_taken:
             return "each.value"
         if self.chain.key.is_element:
             return "each.key"
@@ -262,6 +266,8 @@ class ForEachExpressions:
         loop = self.loop
         if loop.leader and self.inherits_keys:
             return loop.leader.declaration.address
+        if self.freezing.table and indent:
+            return indent.join(literal(self.freezing.table.rows))
         if mapping := loop.mapping or loop.numbered_map:
             return self._over_mapping(self.copy(mapping))
         if read := self.zipped:

@@ -40,6 +40,7 @@ from pipeline.fix.strategies.for_each.selections import (
     measured_in,
     needs_position,
 )
+from pipeline.fix.strategies.for_each.tables import Table
 from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, short, spoken
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
@@ -62,6 +63,7 @@ class Freezing:
     A list that `is_ever_empty` cannot be zipped there with one that is not.
     `premises` say that the lists which are zipped are in step.
     A map that `is_keyed_by_number` needs no numbers: its keys spell them.
+    Nor does a block with a `table`, which is its `for_each`.
     """
 
     pairings: dict[int, Pairing] = field(default_factory=dict)
@@ -72,6 +74,7 @@ class Freezing:
     is_ever_empty: bool = False
     premises: Sequence[Code] = ()
     is_keyed_by_number: bool = False
+    table: Table | None = None
 
     @property
     def maps(self) -> list[FrozenMap]:

@@ -196,10 +196,10 @@ def _why_secret(part: KeyField, elements: list[Value], ranking: KeyRanking) -> s
 
 
 def _is_key_today(part: KeyField, listings: Sequence[InstanceElements]) -> bool:
-    pairs = (pair for listing in listings for pair in listing.elements.items())
-    return bool(part.path) and all(
-        NaturalKey((part,)).of(element) == str(key) for key, element in pairs
-    )
+    pairs = [pair for listing in listings for pair in listing.elements.items()]
+    # A port of 0 in a list's only element is no index.
+    is_telling = bool(part.path) and any(key != 0 for key, _ in pairs)
+    return is_telling and all(NaturalKey((part,)).of(each) == str(key) for key, each in pairs)
 
 
 def is_unique(key: NaturalKey, listing: InstanceElements) -> bool:

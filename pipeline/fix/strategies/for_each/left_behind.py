@@ -36,6 +36,18 @@ def check_none_left_with_a_fixed_count(
             )
 
 
+def check_worth_a_new_input(chain: Chain, declined: Mapping[Declaration, Declined]) -> None:
+    """Raise Declined if every caller would have to keep a map, and instances would still shift."""
+    if any(frozen.left_to_callers for frozen in chain.maps):
+        for block in _left(chain, declined):
+            raise Declined(
+                FixReason.PAIRED_BLOCK,
+                f"Each caller would have to set a new input, and {block.address} would still shift"
+                f" ({declined[block].code.value})",
+                "Give the module one map with all that belongs to an element, by hand",
+            )
+
+
 def _fixed_count(chain: Chain, block: Declaration) -> str | None:
     if not block.count:
         return None

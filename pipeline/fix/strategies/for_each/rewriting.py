@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +29,7 @@ from pipeline.fix.strategies.for_each.selections import ElementRead, selection
 from pipeline.fix.strategies.for_each.unused_counts import removal_splices, unused_length_splices
 from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
 from pipeline.fix.strategies.frozen.writer import MapWriter
+from pipeline.fix.tested import assertions
 from pipeline.hcl.syntax import (
     Call,
     Expr,
@@ -83,6 +84,8 @@ def chain_splices(chains: Sequence[Chain]) -> Iterator[FileSplice]:
         own = [chain for chain in chains if chain.module is module]
         rewriter = _Rewriter(module, own, writer)
         yield from ((file, each) for file in module.files for each in rewriter.splices(file))
+        for block in (loop.declaration for chain in own for loop in chain.loops):
+            yield from rewriter.in_tests(assertions(own[0].usage, module, block.address))
         yield from guard_splices(list(rewriter.readers()), writer)
         loops = [loop for chain in own for loop in chain.loops]
         yield from removal_splices(own[0].usage, module, loops)
@@ -135,6 +138,11 @@ class _Rewriter:
                     yield from self._edits(
                         argument.expr, _Place(text, own, name in _STATIC, iterators)
                     )
+
+    def in_tests(self, arguments: Iterable[Argument]) -> Iterator[FileSplice]:
+        for each in arguments:
+            edits = self._edits(each.expr, _Place(each.file.document.text))
+            yield from ((each.file, splice) for splice in edits)
 
     def _is_edited_in_place(self, converted: ForEachExpressions) -> bool:
         """Return whether the block's `for` changes where it is written.
@@ -253,6 +261,8 @@ class _Rewriter:
             return self._with_steps(text, read, place)
         if read := _at(expr, loop.values):
             return self._with_steps("each.value", read, place)
+        if freezing.table and (column := freezing.table.columns.get(id(expr))):
+            return f"each.value.{column}"
         pairing = freezing.pairings.get(id(expr), Pairing.BY_NUMBER)
         if pairing is not Pairing.BY_NUMBER and (read := _at(expr, loop.parallels)):
             text = own.parallel(read, pairing, self._target(read.collection.expr, place))

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
-from pipeline.fix.safety import is_tested
 from pipeline.fix.source.expressions import Reshaped, addresses_in
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
 from pipeline.fix.strategies.for_each.left_behind import (
     about_those_left,
     check_none_left_with_a_fixed_count,
+    check_worth_a_new_input,
 )
 from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
 from pipeline.fix.strategies.for_each.loops import Loops
@@ -21,13 +21,14 @@ from pipeline.fix.strategies.for_each.rewriting import chain_splices
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.frozen.offering import frozen_note
 from pipeline.fix.targets import positional_blocks, positional_targets, targets_by_block
+from pipeline.fix.tested import assertions
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.legacy import is_written_for_0_11
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.selections import selections_in
 
 _OLD = "The file is in the style of Terraform 0.11, and the fix needs 1.1 or later."
-_TESTED = "A test file names it, and that reference is not rewritten."
+_TESTED = "The assertions that name it are rewritten too, but not checked: run the tests."
 _MAY_BE_A_FOLLOWERS = frozenset(
     {FixReason.PLAN_NOT_EMPTY, FixReason.PLAN_FAILS, FixReason.VALUE_MAY_CHANGE}
     | {FixReason.INDEX_AS_VALUE, FixReason.ONE_LINE_BLOCK, FixReason.MULTILINE_COLLECTION}
@@ -114,6 +115,7 @@ class _ChainFinder:
             with self._declining([loop.declaration for loop in loops]):
                 chain = chain_of(self._usage, module, loops)
                 check_none_left_with_a_fixed_count(chain, self.declined)
+                check_worth_a_new_input(chain, self.declined)
                 chains.append(chain)
         return chains
 
@@ -159,7 +161,7 @@ def _rewrites(finder: _ChainFinder, targets: Mapping[Declaration, Target]) -> It
 def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Rewrite:
     module, blocks = chain.module, [loop.declaration for loop in chain.loops]
     holders = filter(None, (holder_of(module, loop) for loop in chain.loops))
-    is_in_test = any(is_tested(module.tree, block.address) for block in blocks)
+    is_in_test = any(True for each in blocks for _ in assertions(chain.usage, module, each.address))
     is_old = any(is_written_for_0_11(block.file.document) for block in blocks)
     warnings = [*dict.fromkeys(_about_second_lists(chain)), *warnings]
     return Rewrite(
@@ -173,13 +175,14 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
         key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].has_map_keys),
         placement=chain.placement,
         trial_inputs=chain.trial_inputs,
+        brings_siblings=bool(chain.maps),
     )
 
 
 def _about_second_lists(chain: Chain) -> Iterator[str]:
     """Yield what whoever edits or passes a second list must know."""
     for loop, freezing in chain.freezings.items():
-        for read in loop.parallels:
+        for read in () if freezing.table else loop.parallels:
             name = next(iter(addresses_in(read.collection.expr)), "the second list")
             pairing = freezing.pairings[id(read.node)]
             if pairing is Pairing.BY_NUMBER:

@@ -45,6 +45,7 @@ from pipeline.fix.strategies.frozen.origins import (
     supplying_variable,
     written_keys,
 )
+from pipeline.fix.tested import settings_in_tests
 from pipeline.hcl.syntax import Splat
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.loader import is_override_file
@@ -160,6 +161,13 @@ class MapWriter:
 
     def _variable(self, request: _Request, beside: Declaration) -> str:
         """Return a new variable, which is set wherever the variable `beside` is."""
+        if settings_in_tests(request.frozen.usage, request.module, beside) != []:
+            raise Declined(
+                FixReason.INDEX_AS_VALUE,
+                f"An argument needs the position, and the tests that set {beside.address} would"
+                " lack the map that keeps it",
+                "Store today's value with each element, in the tests too, and run the fix again",
+            )
         name = self.free_name(request.module, request.name)
         by_call: dict[Declaration, list[Need]] = defaultdict(list)
         by_input: dict[tuple[SourceFile, int], tuple[Argument, list[Entries]]] = {}

@@ -85,6 +85,7 @@ def _rewrite(usage: ModuleUsage, repetition: Repetition, target: Target) -> Rewr
         rekeyed=[(module, block)],
         placement=placement,
         trial_inputs=trial_inputs(maps, block),
+        brings_siblings=True,
     )
 
 

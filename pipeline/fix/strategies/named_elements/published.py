@@ -5,7 +5,7 @@ from __future__ import annotations
 from pipeline.fix.callers.wider_usage import outside_callers
 from pipeline.fix.reasons import Declined
 from pipeline.fix.safety import is_overridden, unfollowed_callers
-from pipeline.fix.strategies.named_elements.tested import settings_in_tests
+from pipeline.fix.tested import settings_in_tests
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import WrittenList
 from pipeline.terraform.configs.model import Declaration, Module

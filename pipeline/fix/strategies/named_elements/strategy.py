@@ -27,8 +27,9 @@ from pipeline.terraform.values.model import Map, Seq, Value
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
     """Yield the rewrites of lists whose every writer is in sight."""
     for named, targets in _lists(usage, offer, is_breaking=False).items():
-        is_unused = named.is_map and not any(e.names or e.is_keyed for e in named.literals)
-        maps = _trial_maps(usage, named, _readers(usage, named)) if is_unused else {}
+        is_unused = not any(each.names or each.is_keyed for each in named.literals)
+        readers = _readers(usage, named) if named.is_map else []
+        maps = _trial_maps(usage, named, readers) if is_unused else {}
         yield Rewrite(
             targets,
             JointSplices(naming_splices, named),
@@ -37,6 +38,7 @@ def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
             reshaped=named.reshaped,
             placement=Placement(elsewhere=list(maps)),
             trial_inputs=maps,
+            companions=_companions(named, readers),
         )
 
 
@@ -60,8 +62,7 @@ def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
                 reshaped=named.reshaped,
                 placement=Placement(flags={Flag.BREAKING}, elsewhere=list(maps)),
                 trial_inputs=maps,
-                # The order of a caller's keys would shift any block that kept its count.
-                companions=[(module.folder, block.address) for block in readers],
+                companions=_companions(named, readers),
             )
 
 
@@ -93,6 +94,11 @@ def _readers(usage: ModuleUsage, named: NamedList) -> list[Declaration]:
             return False
 
     return [b for b in positional_blocks(usage).get(module, ()) if b.kind != "data" and reads(b)]
+
+
+def _companions(named: NamedList, readers: Sequence[Declaration]) -> list[tuple[str, str]]:
+    """Return the blocks that must take the map's keys. With a count, a new key would shift them."""
+    return [(named.holders[0][0].folder, block.address) for block in readers]
 
 
 def _are_labelled(loops: Sequence[Loop]) -> bool:

@@ -1,4 +1,4 @@
-"""Finds what a module's own tests give to a variable, which must take the variable's new type."""
+"""Finds what a module's own tests give to it and assert of it, which a fix must keep working."""
 
 from __future__ import annotations
 
@@ -35,6 +35,23 @@ def settings_in_tests(
     return found
 
 
+def assertions(usage: ModuleUsage, module: Module, word: str) -> Iterator[Argument]:
+    """Yield the conditions and messages that hold the word, in runs of the module itself."""
+    for path in _own_tests(module):
+        if _runs_against(module, path) and word.encode() in module.tree.read(path):
+            file = usage.loader.document(module.tree, path)
+            if isinstance(file, SourceFile) and not file.is_json:
+                blocks = (each for run in _own_runs(file.document) for each in run.blocks)
+                found = (a for block in blocks if block.type == "assert" for a in block.attributes)
+                arguments = (Argument(name, expr, file, *span) for name, expr, *span in found)
+                yield from (each for each in arguments if word in each.text)
+
+
+def _own_runs(document: Document) -> list[Block]:
+    runs = (block for block in document.blocks if block.type == "run")
+    return [run for run in runs if all(block.type != "module" for block in run.blocks)]
+
+
 def _own_tests(module: Module) -> Iterator[str]:
     tests = (p for p in module.tree.paths() if p.endswith(("test.hcl", "test.json")))
     return (p for p in tests if module.folder == "." or p.startswith(f"{module.folder}/"))
@@ -48,7 +65,7 @@ def _runs_against(module: Module, path: str) -> bool:
 def _for_the_module(document: Document) -> list[Block]:
     """Return the `variables` blocks that reach no module but the one under test."""
     runs = [block for block in document.blocks if block.type == "run"]
-    own = [run for run in runs if all(block.type != "module" for block in run.blocks)]
+    own = _own_runs(document)
     blocks = [block for run in own for block in run.blocks]
     blocks += document.blocks if len(own) == len(runs) else ()
     return [block for block in blocks if block.type == "variables"]

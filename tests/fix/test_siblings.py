@@ -1,0 +1,69 @@
+"""A fix that costs a release or a map is made for every block on its list, or for none."""
+
+import pytest
+
+from pipeline.fix.outcomes import Flag
+from tests.support.fixes import NAMES, TEAM, USERS, block, counted, fixed, resource
+
+ONLY = "terraform_data.user"
+
+
+def numbered(items, name="user", more=""):
+    value = f"input = [{items}[count.index], count.index{more}]"
+    return resource(name, f"count = length({items})", value)
+
+
+def converted(result):
+    return sorted(each.address.partition(".")[2] for each in result.fixes.applied)
+
+
+def test_a_plain_fix_is_of_the_selected_block_alone():
+    assert converted(fixed(USERS + counted("local.names", "twin"), only=ONLY)) == ["user"]
+
+
+def test_blocks_that_share_a_map_come_along():
+    other = block("locals", 'zones = ["a", "b"]') + numbered("local.zones", "other")
+    source = NAMES + numbered("local.names") + numbered("local.names", "twin") + other
+    assert converted(fixed(source, only=ONLY)) == ["twin", "user"]
+
+
+def test_values_that_shift_with_the_list_come_along():
+    def ranged(name, offset):
+        value = f"input = index(local.names, each.key) + {offset}"
+        return resource(name, "for_each = toset(local.names)", value)
+
+    source = NAMES + ranged("user", "length(local.names)") + ranged("twin", 0)
+    assert converted(fixed(source, only=ONLY)) == ["twin", "user"]
+
+
+def test_one_breaking_release_converts_all_blocks_on_the_list():
+    files = {"modules/m/main.tf": TEAM + counted("var.names", "twin")}
+    assert converted(fixed(files, Flag.BREAKING, only=ONLY)) == ["twin", "user"]
+
+
+def test_a_list_that_becomes_a_map_takes_all_its_blocks():
+    ids = block("locals", "ids = [terraform_data.a.id, terraform_data.b.id]")
+    source = resource("a") + resource("b") + ids + counted("local.ids")
+    assert converted(fixed(source + counted("local.ids", "twin"), only=ONLY)) == ["twin", "user"]
+
+
+@pytest.mark.parametrize(
+    ("more", "reason"),
+    [
+        ({}, None),
+        ({"modules/m/tests/a.tftest.hcl": block("variables", 'names = ["a"]')}, "index-as-value"),
+        (
+            {
+                "modules/m/more.tf": resource(
+                    "left",
+                    "count = length(var.names)",
+                    "input = slice(terraform_data.user[*].id, 0, count.index)",
+                )
+            },
+            "paired-block",
+        ),
+    ],
+)
+def test_callers_get_a_new_input_only_if_that_ends_the_shift_and_no_test_lacks_it(more, reason):
+    module = block('variable "names"', "type = list(string)") + numbered("var.names")
+    assert fixed({"modules/m/main.tf": module, **more}, Flag.BREAKING).reason() == reason
