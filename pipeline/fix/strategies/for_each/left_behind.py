@@ -36,14 +36,13 @@ def check_none_left_with_a_fixed_count(
             )
 
 
-def check_worth_a_new_input(chain: Chain, declined: Mapping[Declaration, Declined]) -> None:
+def check_worth_a_new_input(chain: Chain) -> None:
     """Raise Declined if every caller would have to keep a map, and instances would still shift."""
     if any(frozen.left_to_callers for frozen in chain.maps):
-        for block in _left(chain, declined):
+        for block in _outside(chain):
             raise Declined(
                 FixReason.PAIRED_BLOCK,
-                f"Each caller would have to set a new input, and {block.address} would still shift"
-                f" ({declined[block].code.value})",
+                f"Each caller would need a new input, and {block.address} would still shift",
                 "Give the module one map with all that belongs to an element, by hand",
             )
 
@@ -56,10 +55,15 @@ def _fixed_count(chain: Chain, block: Declaration) -> str | None:
 
 
 def _left(chain: Chain, declined: Container[Declaration]) -> list[Declaration]:
+    return [block for block in _outside(chain) if block in declined]
+
+
+def _outside(chain: Chain) -> list[Declaration]:
+    """Return the other blocks of the module that read the chain's instances by position."""
     blocks = {loop.declaration for loop in chain.loops}
     return [
         each.declaration
         for each, sources in chain.usage.positions.positional.items()
-        if each.module is chain.module and each.declaration in declined
+        if each.module is chain.module and each.declaration not in blocks
         if any(source.block in blocks for source in sources)
     ]

@@ -115,7 +115,7 @@ class _ChainFinder:
             with self._declining([loop.declaration for loop in loops]):
                 chain = chain_of(self._usage, module, loops)
                 check_none_left_with_a_fixed_count(chain, self.declined)
-                check_worth_a_new_input(chain, self.declined)
+                check_worth_a_new_input(chain)
                 chains.append(chain)
         return chains
 
