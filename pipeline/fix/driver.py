@@ -79,19 +79,24 @@ def propose(
 def _with_siblings(
     usage: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]
 ) -> _Progress:
-    """Return the fixes, widened where one alone would leave a list half converted.
+    """Return the fixes, widened to the other findings on a list where one cannot go alone.
 
-    A second breaking release, or a second map, would be the price of fixing the rest later.
+    It may be declined without them, or fixing them later would cost a second release or map.
     """
     done = _run(usage, request, strategies)
     leading = [target for target in done.applied if done.outcomes[target].brings_siblings]
-    blocks = siblings_of(usage, leading) if leading else set()
-    found = (target for strategy in strategies if blocks for target in strategy.find(usage))
-    more = {t for t in found if (t.folder, t.address) in blocks and not request.wants(t)}
+    leading += filter(request.wants, done.refused)
+    found = [target for strategy in strategies if leading for target in strategy.find(usage)]
+    unwanted = [target for target in found if not request.wants(target)]
+    blocks = siblings_of(usage, leading) if unwanted else set()
+    more = {target for target in unwanted if (target.folder, target.address) in blocks}
     if more.issubset(done.applied):
         return done
     wider = _run(usage, request.with_also(more), strategies)
-    return wider if set(wider.applied).issuperset(done.applied) else done
+    gained = set(wider.applied).difference(done.applied)
+    is_called_for = any(done.outcomes[each].brings_siblings for each in done.applied)
+    is_better = is_called_for or any(map(request.wants, gained))
+    return wider if is_better and set(wider.applied).issuperset(done.applied) else done
 
 
 def _run(original: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]) -> _Progress:

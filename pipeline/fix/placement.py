@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pipeline.fix.callers.samples import MADE_UP
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
 from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.outcomes import Flag
@@ -110,6 +111,7 @@ class _Placer:
         self._check_premises()
         self._try_scenarios(at_root)
         placement.rehearsed = self._moves(self._trials, at_root=True)
+        self._state_the_defaults_moves()
         if usage.is_widened:
             placement.elsewhere = list(dict.fromkeys(u.environment for u in usage.uses(module)))
         check_no_secret(usage, (move.key for move in placement.in_states))
@@ -126,6 +128,18 @@ class _Placer:
         found = [move for use in uses for move in self._rekeying.moves_in(use, at_root)]
         order = {block.address: at for at, block in enumerate(self._rekeying.blocks)}
         return sorted(found, key=lambda move: order.get(move.source[-1].name, 0))
+
+    def _state_the_defaults_moves(self) -> None:
+        """Write a trial's moves down, if it only switches on a root module's own default list.
+
+        They serve whoever overrides the switch, and do nothing where the block is off.
+        """
+        placement, tried = self._placement, self._placement.rehearsed
+        is_root = bool(self._real) and not any(use.module.call for use in self._real)
+        if placement.in_states or not is_root or placement.flags != {Flag.ASSUME_DEFAULTS}:
+            return
+        if not (any(MADE_UP in move.key for move in tried) or disputed_hosts(tried, {})):
+            placement.moves, placement.rehearsed = tried, []
 
     def _check_suppliers(self, has_instances: bool, at_root: bool) -> None:
         """Decline, or add a flag, unless we know all who decide the moves."""

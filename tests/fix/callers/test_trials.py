@@ -21,11 +21,11 @@ def caller(*lines, folder="live"):
     return {f"{folder}/main.tf": block('module "t"', 'source = "../modules/m"', *lines)}
 
 
-def test_a_default_that_switches_the_block_off_needs_the_flag_and_no_moves():
+def test_a_default_that_switches_the_block_off_needs_the_flag():
     assert "Needs --assume-defaults" in fixed(OFF).note()
     result = fixed(OFF, Flag.ASSUME_DEFAULTS)
     assert result.added == ["for_each = { for v in local.names : v => v if var.on }"]
-    assert (result.moves, "nothing moves" in result.note()) == ([], True)
+    assert len(result.moves) == 3
 
 
 def test_a_file_that_switches_it_off_needs_no_flag():

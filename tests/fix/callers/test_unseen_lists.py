@@ -119,4 +119,4 @@ def test_a_field_that_only_a_switched_block_reads_is_no_key():
         "secret = var.is_stored ? acme_secret.a[count.index].id : null",
     )
     result = fixed({"modules/m/main.tf": module}, Flag.BREAKING)
-    assert "element.name" not in result.note("acme_user.a")
+    assert "Keyed by element.username" in result.note("acme_user.a")

@@ -194,8 +194,6 @@ def test_a_port_of_zero_is_part_of_a_rules_key():
     assert "element.port" in fixed(rules + counted("local.rules")).note()
 
 
-def test_a_long_map_that_others_read_is_keyed_anew_where_it_is_used():
-    lines = "by_index = { for i, n in local.names : i => {", "name = n", "} }"
-    user = resource("user", "for_each = local.by_index", "input = each.value.name")
-    result = fixed(NAMES + block("locals", *lines) + user + output("local.by_index"))
-    assert "for_each = { for item in local.by_index : item.name => item }" in result.added
+def test_a_chunk_is_not_keyed_by_its_first_element():
+    chunks = block("locals", "chunks = chunklist(local.names, 1)")
+    assert fixed(NAMES + chunks + counted("local.chunks")).reason() == "no-key"

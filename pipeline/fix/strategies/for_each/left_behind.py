@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 
+from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import code_of, defined
 from pipeline.fix.strategies.for_each.chains import Chain
@@ -36,13 +37,14 @@ def check_none_left_with_a_fixed_count(
             )
 
 
-def check_worth_a_new_input(chain: Chain) -> None:
-    """Raise Declined if every caller would have to keep a map, and instances would still shift."""
-    if any(frozen.left_to_callers for frozen in chain.maps):
+def check_worth_a_release(chain: Chain) -> None:
+    """Raise Declined if callers out of sight would have to act, and instances would still shift."""
+    is_library = any(map(chain.usage.is_library, chain.usage.environments(chain.module)))
+    if is_library and Flag.BREAKING in chain.placement.flags:
         for block in _outside(chain):
             raise Declined(
                 FixReason.PAIRED_BLOCK,
-                f"Each caller would need a new input, and {block.address} would still shift",
+                f"It takes a breaking release, after which {block.address} would still shift",
                 "Give the module one map with all that belongs to an element, by hand",
             )
 

@@ -20,7 +20,6 @@ from pipeline.fix.source.expressions import (
     fresh_name,
     names_in,
     parsed,
-    readers_in,
     singular,
 )
 from pipeline.fix.strategies.evaluating import evaluate
@@ -314,18 +313,11 @@ class Loops:
         values = only_numbers(code)
         if values and (mapping := values.operand_of("values")):
             return _by_map_keys(declaration, code, mapping), ["each.key"]
-        found = meaning.expr
-        if isinstance(found, For) and found.key and not (found.grouped or self._stays(code, found)):
+        if isinstance(found := meaning.expr, For) and found.key and not found.grouped:
             items = meaning.part(found.collection)
             return Loop(declaration, items, (), meaning, is_written=True), ["each.key"]
         # However the map was put together, its values can be given other keys.
         return _rekeyed(declaration, code), ["each.key"]
-
-    def _stays(self, code: Code, made: For) -> bool:
-        """Return whether the `for` is in a local value that others read, and too long to copy."""
-        readers = readers_in(self._module).get(address_of(code.expr) or "", ())
-        is_long = "\n" in defined(self._module, code).part(made.value).text
-        return is_long and any(each.name != "for_each" for each in readers)
 
     def _is_rewrapped(self, listed: Code, items: Code) -> bool:
         if not self._is_same(unwrapped(listed), items):

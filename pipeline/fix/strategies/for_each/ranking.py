@@ -40,6 +40,10 @@ def chain_ranking(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> 
         if is_value and repetition.declaration is head.declaration:
             reads += each_value_reads(repetition)
         uses.append(_uses(usage, repetition, reads, as_written=False))
+    # A block that may be off while the rest are on does not say what identifies an element.
+    gates = [len(loop.gates) for loop in loops if loop.declaration in traced]
+    if always := [each for each, n in zip(uses, gates, strict=True) if each and n < gates[0]]:
+        uses = [always[0], *(each for each in uses if each is not always[0])]
     own, *others = uses or [[]]
     others.append(usage.once(_secret_uses, None).of(collections))
     return KeyRanking(own, list(set(collections)), [use for each in others for use in each])

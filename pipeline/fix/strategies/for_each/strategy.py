@@ -13,7 +13,7 @@ from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop,
 from pipeline.fix.strategies.for_each.left_behind import (
     about_those_left,
     check_none_left_with_a_fixed_count,
-    check_worth_a_new_input,
+    check_worth_a_release,
 )
 from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
 from pipeline.fix.strategies.for_each.loops import Loops
@@ -115,7 +115,7 @@ class _ChainFinder:
             with self._declining([loop.declaration for loop in loops]):
                 chain = chain_of(self._usage, module, loops)
                 check_none_left_with_a_fixed_count(chain, self.declined)
-                check_worth_a_new_input(chain)
+                check_worth_a_release(chain)
                 chains.append(chain)
         return chains
 
