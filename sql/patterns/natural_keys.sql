@@ -50,6 +50,7 @@ SELECT
     if(is_best, collection, NULL) AS collection,
     is_on_paper AND NOT is_counted AS is_of_second_list,
     coalesce(words(fed_arguments), []) AS fed_arguments,
+    coalesce(is_chunked, FALSE) AS is_chunked,
     coalesce(identifies, FALSE) AS identifies,
     (is_best AND identifies) IS NOT TRUE AS may_repeat,
     further AS further_fields,
@@ -60,6 +61,8 @@ SELECT
         CASE obstacle
             WHEN 'after_apply' THEN 'is known only after apply'
             WHEN 'sensitive' THEN 'is sensitive'
+            WHEN 'position' THEN 'holds a position itself'
+            WHEN 'maybe_null' THEN 'may be null or missing'
             WHEN 'maybe_secret' THEN 'may be secret'
             WHEN 'maybe_after_apply' THEN 'may be known only after apply'
         END

@@ -38,7 +38,7 @@ SELECT
         WHEN 'validation'
             THEN concat(
                 'Use for_each over the certificate''s domain_validation_options, keyed by ', keys['fields'][1],
-                ', which is known at plan time. Filter on it to leave out the domains that other blocks validate', and_move
+                ', which is known at plan time', and_move, ' If another block validates a domain, leave that one out.'
             )
         WHEN 'unedited'
             THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
@@ -49,12 +49,16 @@ SELECT
                 followed['address'], ' by names that are written in the configuration, and have it find each',
                 ' by a filter. Then use for_each over it here', with_moves
             )
+        WHEN 'chunks'
+            THEN 'An edit moves elements from chunk to chunk, so no part of a chunk is a key. Write today''s groups'
+                || ' out as a map from a name to its members, use for_each over that' || and_move
         WHEN 'combinations'
             THEN concat(
                 'Use for_each over a map with an entry for each combination of ',
                 if(list_count(multiplied_lists) = len(multiplied_lists), full_listing(multiplied_lists), 'the counted lists'),
                 if(len(numbers) > 0, concat(' and a number below ', coalesce(array_to_string(numbers, ' * '), 'the other factor')), NULL),
-                ', keyed by a name from each', and_move, ' An ID that is made in the same plan cannot be such a name.'
+                ', keyed by a name from each', and_move,
+                ' An ID that is made in the same plan cannot be a key: pass those in a map, under written names.'
             )
         WHEN 'multiple'
             THEN concat(
@@ -104,8 +108,11 @@ SELECT
                 ' a moved block for each instance.'
             )
         WHEN 'unnamed'
-            THEN write_out || 'Key the instances by a name that is written in the configuration: use for_each over a map'
-                || ' from name to what each has today' || and_move
+            THEN concat(
+                write_out, 'Key the instances by a name that is written in the configuration: use for_each over a map',
+                ' from name to what each has today', and_move,
+                if(list_has_any(arguments, ['manifest', 'yaml_body']), ' Name each manifest by its kind, any namespace and its name.', NULL)
+            )
         WHEN 'sensitive_data'
             THEN concat(
                 'The list is sensitive, so for_each refuses it. If its elements are no secret, pass it through',
@@ -114,7 +121,8 @@ SELECT
             )
         WHEN 'unusable'
             THEN concat(
-                'Do not use the element', '''s ' || keys['fields'][1], ' as a key: it ', keys['unusable_because'],
+                'Do not use the element', '''s ' || nullif(full_listing(keys['fields']), ''), ' as a key: ',
+                if(len(keys['fields']) > 1, 'each ', 'it '), keys['unusable_because'],
                 '. Make the collection a map whose keys are names written in the configuration, use for_each over that', and_move
             )
         WHEN 'added_name'
@@ -141,7 +149,8 @@ SELECT
             if(situation = 'joined_pools', NULL, concat(
                 keep_instances,
                 if(situation IN ('unnamed', 'validation'), NULL, keep_values),
-                change_selections
+                change_selections,
+                name_elements
             )),
             change_readers,
             if(situation = 'joined_pools', NULL, upgrade)

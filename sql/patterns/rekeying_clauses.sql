@@ -32,10 +32,11 @@ WITH parts AS (
             words(suppliers),
             LAMBDA call: NOT list_contains(words(concat_ws(' ', alike_blocks, unlike_blocks)), call)
             AND NOT contains(coalesce(counted, ''), call)
-            AND list_has_any(words(numbered_arguments), words(supplied_arguments))
+            AND (situation = 'second_list' OR list_has_any(words(numbered_arguments), words(supplied_arguments)))
         ) AS other_suppliers,
         list_filter(words(list_readers), LAMBDA reader: reader LIKE 'output.%') AS outputs,
-        list_filter(words(list_readers), LAMBDA reader: reader NOT LIKE 'output.%')
+        list_filter(words(list_readers), LAMBDA reader: reader NOT LIKE 'output.%') AS others,
+        if(len(others) > 3, others[:2] || [(len(others) - 2) || ' other readers'], others)
         || if(len(outputs) > 2, [len(outputs) || ' outputs'], outputs) AS readers
     FROM rekeying_situations
     INNER JOIN rekeying_expressions USING (repetition_id)
@@ -55,9 +56,10 @@ SELECT
                 '.'
             )
             WHEN 'single' THEN ' Keep the condition: where ' || coalesce(test, 'it says so')
-                || ', filter that down to the one key that stands for today''s index 0.'
+                || ', keep only the key of today''s index 0, and name that key explicitly.'
             WHEN 'nested' THEN ' Keep every condition of the count, so that the same instances are made.'
-            WHEN 'other' THEN concat(' Keep the condition of the count', ', ' || test, '.')
+            WHEN 'other'
+                THEN concat(' Keep both branches of the count''s condition', ', ' || test, ': instances that have no element need keys too.')
         END,
         CASE
             WHEN len(switches) = 0 THEN NULL
@@ -69,7 +71,7 @@ SELECT
         CASE
             WHEN construct <> 'count' OR situation NOT IN ('element', 'map', 'added_name') OR len(counted_lists) > 0 THEN NULL
             WHEN NOT is_sized_by_list OR is_capped OR contains(expression, 'min(')
-                THEN ' Leave out any elements that the count does not reach.'
+                THEN ' If the count does not reach every element, write out those that it does.'
             WHEN gate_kind IS NULL THEN ' Keep whatever the count adds to the list or leaves out of it.'
         END
     ) END AS keep_instances,
@@ -87,10 +89,19 @@ SELECT
             ' need not match these one to one: give it stable keys of its own, and select from it by key.',
             ' need not match these one to one: give them stable keys of their own, and select from them by key.'
         ),
-        ' Select from ' || nullif(full_listing(other_suppliers), '') || ' by key too, in a map made of its outputs.'
+        ' Select from ' || nullif(full_listing(other_suppliers), '') || ' by name too, not by position in its output.',
+        CASE WHEN situation = 'second_list' AND len(stored || alike || unlike || other_suppliers) = 0
+            THEN ' Look up ' || full_listing(arguments) || ' by that key too, not by position.'
+        END
     ) AS change_selections,
+    ' ' || if(position_test = '', 'A test of the index', 'The expression ' || position_test)
+    || ' singles out elements by position: name those explicitly instead, wherever they are used.' AS name_elements,
     ' Update ' || nullif(full_listing(readers), '') || ', which '
-    || if(len(words(list_readers)) = 1, 'reads', 'read') || ' the instances as a list.' AS change_readers,
+    || if(len(words(list_readers)) = 1, 'reads', 'read') || CASE
+        WHEN construct <> 'count' THEN ' the instances by today''s keys.'
+        WHEN len(outputs) > 0 THEN ' the instances as a list. Keep the order of outputs: a map sorts by key.'
+        ELSE ' the instances as a list.'
+    END AS change_readers,
     CASE WHEN starts_with(expression, '"${') THEN
         ' This needs Terraform ' || if(block_kind = 'module', '0.13', '0.12.6') || '; before 1.1, move with terraform state mv.'
     END AS upgrade

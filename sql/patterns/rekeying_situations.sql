@@ -39,7 +39,10 @@ parts AS (
         (NOT top.is_unedited) IS TRUE AS is_head_rekeyed,
         if(len(counts.counted_lists) = 1, counts.counted_lists[1], NULL) AS counted,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
-        coalesce(effects.matched_leader, list_intersect(words(counts.alike_blocks), [counted])[1]) AS matched,
+        nullif(
+            coalesce(effects.matched_leader, list_intersect(words(counts.alike_blocks), [counted])[1]),
+            if(effects.is_filtered, effects.followed['address'], NULL)
+        ) AS matched,
         (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
         coalesce(
             matched,
@@ -89,6 +92,7 @@ alone AS (
             WHEN is_unedited AND NOT is_head_rekeyed THEN 'unedited'
             WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
                 AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.') THEN 'after_apply_lookup'
+            WHEN keys.is_chunked AND len(multiplied_lists) = 0 THEN 'chunks'
             WHEN len(multiplied_lists) > 1 THEN if(matched IS NULL, 'combinations', 'follower')
             WHEN len(counted_lists) = 1 AND len(numbers) > 0 THEN if(matched IS NULL, 'multiple', 'follower')
             WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)

@@ -83,7 +83,7 @@ def test_a_provisioner_runs_for_the_wrong_element(drift):
             "aws_subnet.edge",
             "for_each = var.enabled ? { for item in var.ranges : item => item } : {}.",
         ),
-        ("aws_nat_gateway.out", "Keep the condition: where var.shared, filter that down to"),
+        ("aws_nat_gateway.out", "Keep the condition: where var.shared, keep only the key of"),
         ("aws_subnet.by_name", "the map's keys, which is for_each = var.subnets,"),
         ("aws_eip.box", "Pin the assignment in aws_instance.box;"),
         ("aws_route53_record.validation", "domain_validation_options, keyed by domain_name,"),

@@ -40,6 +40,9 @@ _SHARED = re.compile(
     ),
     re.I,
 )
+_PARENT_NAME = re.compile(
+    r"(^|_)(database|db|cluster|server|zone|group|project|namespace|env|environment)_name$", re.I
+)
 _GENERATED = re.compile(r"(^|[._])(ids?|arns?|self_links?)$")
 _REFERENCE = re.compile(r"(^|_)(id|arn|self_link|url|uri|webhook)s?$", re.I)
 _ENDPOINT = re.compile(r"(^|_)endpoints?$", re.I)
@@ -62,6 +65,7 @@ class KeyRank(NamedTuple):
     only_describes: bool
     does_not_replace: bool
     is_not_required: bool
+    names_a_parent: bool
     depth: int
 
 
@@ -89,13 +93,18 @@ class KeyRanking:
             self.only_describes(path),
             not any(use.replaces for use in uses),
             not any(use.is_required for use in uses),
+            _is_called(_PARENT_NAME, path),
             len(path),
         )
 
     @property
     def identity(self) -> list[tuple[str, ...]]:
         """The fields that feed the resource's identity, which make one key together."""
-        return sorted({use.path for use in self.uses if use.in_identity and use.path} or self._link)
+        uses = [use for use in self.uses if use.in_identity and use.path]
+        if any(use.argument.endswith("_number") for use in uses):
+            # No two rules have one number, whatever their protocols.
+            uses = [use for use in uses if not is_category((use.argument,))]
+        return sorted({use.path for use in uses} or self._link)
 
     @property
     def _link(self) -> set[tuple[str, ...]]:
@@ -175,6 +184,8 @@ class KeyRanking:
     def _is_named_secret(self) -> bool:
         """Whether a list is written under a secret-sounding name, or passes through one."""
         routes = (route for each in self.collections for route in each.routes())
+        # A `range` holds only numbers, and is named after the block or value that it is in.
+        routes = (route for route in routes if route.origin.kind != "range")
         names = (name for origin, via in routes for name in (origin.name, *_own_names(via)))
         return any(map(is_secret_name, names))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pipeline.analysis.identity.count_factors import Tally, count_factors, tally
 from pipeline.analysis.identity.counts import indexed_blocks
-from pipeline.hcl.syntax import Splat, ungroup, walk
+from pipeline.hcl.syntax import Call, Splat, ungroup, walk
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import as_selection, selections_in
@@ -65,7 +65,7 @@ class Neighbours:
         return found
 
     def list_readers(self, block: Declaration) -> list[Declaration]:
-        """Return what reads the block's instances by a splat or an index."""
+        """Return what reads the block's instances in a way that new keys would break."""
         return self._list_readers.get(block.address, [])
 
     @cached_property
@@ -73,7 +73,9 @@ class Neighbours:
         found = defaultdict(list)
         for reader in self._module.declarations:
             if reader.kind in ("local", "output", "resource", "data", "module"):
-                for address in _read_as_lists(reader) - {reader.address}:
+                whole = (self._blocks.get(each) for each in _read_whole(reader))
+                counted = {each.address for each in whole if each and each.count}
+                for address in (_read_as_lists(reader) | counted) - {reader.address}:
                     found[address].append(reader)
         return found
 
@@ -87,3 +89,11 @@ def _read_as_lists(reader: Declaration) -> set[str]:
             elif selection := as_selection(node):
                 found.add(address_of(ungroup(selection.collection)))
     return {address for address in found if address}
+
+
+def _read_whole(reader: Declaration) -> set[str]:
+    """Return the addresses of which it takes more than the number of instances."""
+    nodes = [node for _, each in reader.body.all_arguments() for node in walk(each.expr)]
+    lengths = (node for node in nodes if isinstance(node, Call) and node.name == "length")
+    measured = {id(each) for call in lengths for arg in call.args for each in walk(arg)}
+    return {name for node in nodes if id(node) not in measured and (name := address_of(node))}

@@ -20,6 +20,7 @@ from pipeline.analysis.identity.keys import (
 )
 from pipeline.analysis.identity.lookups import looked_up_arguments
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
+from pipeline.analysis.identity.unfit_keys import holds_position, is_chunked, may_be_null
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Body, Module
@@ -31,7 +32,7 @@ from pipeline.terraform.providers.quirks import VALIDATION_OPTIONS
 from pipeline.terraform.values.name_fields import NameRank
 from pipeline.terraform.values.secrets import is_secret_name
 
-_OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "maybe_after_apply")
+_OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "position", "maybe_after_apply")
 _CALL = re.compile(r"\bmodule\.[\w-]+")
 # The cloud names its zones, so their IDs are known before any apply.
 _ZONE_IDS = re.compile(r"(availability_zone|(^|[._])az)_ids?$")
@@ -117,15 +118,20 @@ def _record(
         for each in own.values()
         if obstacles[each] <= {"maybe_after_apply"} and each.argument not in repeating
     ]
-    region = _place_beside(use, usable)
-    use = region or use
-    paths = [use.path] if region or obstacles[use] else _key_paths(use, usable, ranking, best)
+    nullable = {each.path for read, each in own.items() if may_be_null(repetition, read, each)}
+    nullable -= {each.path for read, each in own.items() if not may_be_null(repetition, read, each)}
+    given = [each for each in usable if each.path not in nullable]
+    place = _place_beside(use, given) or _port_beside(given, ranking, declaration.body)
+    use = place or use
+    paths = [use.path] if place or obstacles[use] else _key_paths(use, usable, ranking, best)
     if "_record" in declaration.type and paths == [use.path] and use.path:
         # One name may have records of several types.
         paths += {each.path for each in usable if each.argument == "type" and each.path} - {
             use.path
         }
     obstacle = next((each for each in _OBSTACLES if each in obstacles[use]), None)
+    if obstacle is None and not nullable.isdisjoint(paths):
+        paths, obstacle = sorted(nullable.intersection(paths)), "maybe_null"
     if validated := _validation_key(best, positions):
         paths, obstacle = [(validated,)], None
     is_as_read = all(read.path == each.path for read, each in own.items())
@@ -141,12 +147,14 @@ def _record(
         is_setting=is_collection or (not is_label(use.path) and _only_tunes(use)),
         obstacle=obstacle,
         is_validation=bool(validated),
+        # Chunks that are read item by item are pairs or the like, which stay together.
+        is_chunked=not any(read.path for read in own) and is_chunked(best.source),
         is_as_read=is_as_read and not (is_collection or _has_defaults(repetition, paths)),
         collection=_name_in_block(best, positions),
         is_counted=not (counted and is_second_list(best)),
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
         read_fields=_listed({each.path for each in written} | {read.path or () for read in reads}),
-        further_fields=_listed(() if validated else _further(paths, usable, ranking, best)),
+        further_fields=_listed(() if validated else _further(paths, given, ranking, best)),
         reference_fields=json.dumps(sorted(_references(own, positions))),
     )
 
@@ -176,6 +184,14 @@ def _place_beside(best: FieldUse, usable: list[FieldUse]) -> FieldUse | None:
     return next((each for each in usable if each.path and each.argument in _REGIONS), None)
 
 
+def _port_beside(usable: list[FieldUse], ranking: KeyRanking, body: Body) -> FieldUse | None:
+    """Return the port of a block that listens on one, and has no name."""
+    is_named = any(ranking.identifies(each.path) for each in ranking.uses)
+    if is_named or "protocol" not in body.arguments or any(each.replaces for each in ranking.uses):
+        return None
+    return next((each for each in usable if each.path and each.argument == "port"), None)
+
+
 def _further(
     paths: list[tuple[str, ...]], usable: list[FieldUse], ranking: KeyRanking, read: Dependence
 ) -> set[tuple[str, ...]]:
@@ -184,12 +200,18 @@ def _further(
     A name need only be unique within its namespace, and a tag's key within its resource.
     """
     is_name = any(map(ranking.identifies, paths))
+    is_port = any(each.argument == "port" and each.path in paths for each in usable)
     return {
         each.path
         for each in usable
         if each.path not in paths and not _is_collection(read, each.path)
         if (each.replaces and _PARENT.search(each.argument))
-        or (not is_name and (each.replaces or is_label(each.path)) and is_shared(each.path))
+        or (is_port and each.argument == "protocol")
+        or (
+            not (is_name or is_port)
+            and (each.replaces or is_label(each.path))
+            and is_shared(each.path)
+        )
     }
 
 
@@ -321,6 +343,8 @@ def _obstacles(
         ranking = KeyRanking(ranking.uses, [])
     if ranking.may_be_secret(use.path):
         found.add("maybe_secret")
+    if holds_position(read):
+        found.add("position")
     for origin, _ in positions.shifting_routes(read.source):
         # We cannot see what every caller passes, and an ID is rarely known before apply.
         is_unseen = origin.kind in ("input", "outside") and not origin.name.startswith("data.")

@@ -24,6 +24,7 @@ from pipeline.analysis.identity.field_uses import (
 )
 from pipeline.analysis.identity.neighbours import Neighbours
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
+from pipeline.analysis.identity.singled_out import singling_out
 from pipeline.analysis.identity.switches import is_switched_by_callers
 from pipeline.analysis.identity.triggers import shared_triggers
 from pipeline.conventions import Conventions
@@ -93,6 +94,8 @@ def _record(
         keyed |= collections_in(selected[0])
     elif parts:
         keyed |= parts.measured
+    for factor in multiplied_lists(module, declaration):
+        keyed |= collections_in(factor.expr)
     if declaration.for_each:
         keyed |= collections_in(declaration.for_each.expr)
     numbered = numbered_arguments(declaration, keyed)
@@ -151,7 +154,7 @@ def _record_count(
     suppliers = {each: call for each in picks if (call := _supplier(each, positions))}
     of_blocks = [each.dependence for each in positions.sources(picks) if each.block]
     given = {each.argument for each in (*suppliers, *of_blocks) if each.argument}
-    readers = [each for each in neighbours.list_readers(declaration) if not _repeats(each)]
+    readers, test = neighbours.list_readers(declaration), singling_out(module, declaration)
     rows.add(
         "count_facts",
         repetition_id=repetition_id(module, declaration, repetition.construct),
@@ -167,16 +170,12 @@ def _record_count(
         suppliers=" ".join(sorted(set(suppliers.values()))) or None,
         supplied_arguments=" ".join(sorted({name.partition(".")[0] for name in given})) or None,
         list_readers=" ".join(sorted({each.address for each in readers})) or None,
+        position_test=test and (test.quoted or ""),
     )
 
 
 def _quoted(expressions: Iterable[WrittenExpression]) -> str:
     return json.dumps([each.quoted for each in expressions])
-
-
-def _repeats(reader: Declaration) -> bool:
-    """Return whether the block selects by its own position, and so has advice of its own."""
-    return reader.kind != "data" and reader.count is not None and bool(selections_in(reader))
 
 
 def _is_null_by_default(module: Module, listed: WrittenExpression) -> bool:

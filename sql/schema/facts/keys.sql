@@ -7,8 +7,9 @@ CREATE TABLE key_facts (
     argument VARCHAR, -- what the best of them feeds
     identifies BOOLEAN, -- that argument identifies or names the instance
     is_setting BOOLEAN, -- it is a size, a type, a document, a collection or the like
-    obstacle VARCHAR, -- after_apply, sensitive, maybe_secret or maybe_after_apply, if it is no key
+    obstacle VARCHAR, -- why it is no key: after_apply, sensitive, position, or maybe_ after_apply, secret or null
     is_validation BOOLEAN, -- the elements are the validation options of a certificate
+    is_chunked BOOLEAN, -- the elements are the chunks of a list
     is_as_read BOOLEAN, -- every element that the block reads has the fields, under these names
     collection VARCHAR, -- the list, as the block knows it
     is_counted BOOLEAN, -- no other list sets the count

@@ -41,7 +41,8 @@ CREATE TABLE count_facts (
     sibling VARCHAR, -- a block that is counted alike, and reads the list that it counts
     suppliers VARCHAR, -- the module calls from whose outputs it picks
     supplied_arguments VARCHAR, -- those that pick from such an output, or from a block
-    list_readers VARCHAR -- what reads it by a splat or an index, other than counted followers
+    list_readers VARCHAR, -- what reads its instances in a way that new keys would break
+    position_test VARCHAR -- what singles out elements by position, as i > 0 does; '' if it is long
 );
 
 -- One row per literal that spells out a fixed choice, such as ["tcp", "udp"].

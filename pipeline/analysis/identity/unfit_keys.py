@@ -1,0 +1,139 @@
+"""The parts of an element that are no keys, whatever their names: null ones and positions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from pipeline.analysis.identity.counts import bare
+from pipeline.analysis.identity.field_uses import FieldUse
+from pipeline.hcl.syntax import Call, Expr, GetAttr, Literal, ObjectOf, walk
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import unguarded
+from pipeline.terraform.configs.selections import as_selection
+from pipeline.terraform.lineage.budget import Budget
+from pipeline.terraform.lineage.marks import Origin, Position
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition
+from pipeline.terraform.lineage.shapes import ANYTHING, MAX_ROUTES, NOTHING, Shape, TupleItems
+
+
+def is_chunked(collection: Shape) -> bool:
+    """Return whether the elements are the chunks of a list, whose members any edit shifts."""
+
+    def has_chunks() -> bool:
+        # A chunk has the very sources of the list of chunks.
+        cut = (part for part in _lists(collection) if part.sources and part.element.kind == "list")
+        is_cut = any(part.element.sources is part.sources for part in cut)
+        return is_cut and collection.element.kind == "list"
+
+    return Budget().attempt(has_chunks) is True
+
+
+def holds_position(read: Dependence) -> bool:
+    """Return whether the part that is read is made from its element's index in some list."""
+
+    def is_numbered() -> bool:
+        marks = _field(read.source.element, read.path or ()).marks - read.source.marks
+        return any(type(mark) is Position and mark.how == "index" for mark in marks)
+
+    return Budget().attempt(is_numbered) is True
+
+
+def may_be_null(repetition: Repetition, read: Dependence, use: FieldUse) -> bool:
+    """Return whether the source shows that an element may lack the field, or leave it null."""
+    if not use.path:
+        return False
+    name, body = use.path[-1], repetition.declaration.body
+    argument = body.arguments.get(use.argument)
+    if use.is_required and argument and _is_all_of(name, bare(argument.expr)):
+        return False
+    exprs = [each.expr for _, each in body.all_arguments()]
+    is_guarded = any(_guards(node, name) for expr in exprs for node in walk(expr))
+    is_plain = any(_is_read(node, name) for expr in exprs for node in unguarded(expr))
+    shown = partial(_is_shown_null, repetition, read.source, use.path)
+    return (is_guarded and not is_plain) or Budget().attempt(shown) is True
+
+
+def _is_shown_null(repetition: Repetition, collection: Shape, path: tuple[str, ...]) -> bool:
+    routes, name, defined = collection.routes(), path[-1], repetition.module.locals
+    variables = (origin.declaration for origin, _ in routes if origin.kind == "input")
+    names = {each.removeprefix("local.") for _, via in routes for each in via}
+    exprs = (defined[each].body.arguments["value"].expr for each in names & defined.keys())
+    return (
+        any(_is_optional(each, name) for each in variables if each)
+        or any(_guards(n, name) and _falls_back_to_null(n) for expr in exprs for n in walk(expr))
+        or any(_is_null(_field(each, path)) for each in _written_elements(collection))
+    )
+
+
+def _is_optional(variable: Declaration, name: str) -> bool:
+    """Return whether the variable's type has an `optional()` of that name with a null default."""
+    written = variable.body.arguments.get("type")
+    for node in walk(written.expr) if written else ():
+        for key, value in node.items if isinstance(node, ObjectOf) else ():
+            if _is_text(key, name) and isinstance(value, Call) and value.name == "optional":
+                return len(value.args) == 1 or _falls_back_to_null(value)
+    return False
+
+
+def _is_null(field: Shape) -> bool:
+    """Return whether it is null, or a variable that is null by default."""
+    if field.kind == "null":
+        return field is not NOTHING
+    origins = (each for each in field.sources if isinstance(each, Origin))
+    defaults = (o.declaration.body.arguments.get("default") for o in origins if o.declaration)
+    return any(default and default.text == "null" for default in defaults)
+
+
+def _written_elements(collection: Shape) -> Iterator[Shape]:
+    for part in _lists(collection):
+        yield from part.contents.items if isinstance(part.contents, TupleItems) else ()
+
+
+def _lists(collection: Shape) -> Iterator[Shape]:
+    """Yield the collection and those that it is made from."""
+    for shape in (found := [collection]):
+        yield shape
+        inner = (each for each in shape.sources if isinstance(each, Shape) and each not in found)
+        found += inner if len(found) < MAX_ROUTES else ()
+
+
+def _field(element: Shape, path: tuple[str, ...]) -> Shape:
+    for name in path:
+        element = element.attribute(name) or ANYTHING
+    return element
+
+
+def _is_read(expr: Expr, name: str) -> bool:
+    """Return whether the expression reads the field, and fails if there is none."""
+    if isinstance(expr, GetAttr):
+        return expr.name == name
+    selection = as_selection(expr)
+    return bool(selection and selection.is_one_element and _is_text(selection.key, name))
+
+
+def _guards(expr: Expr, name: str) -> bool:
+    """Return whether the expression reads the field, and has a fallback if there is none."""
+    match expr:
+        case Call("lookup", (_, key, _)):
+            return _is_text(key, name)
+        case Call("try", (*attempts, _)):
+            return any(_is_read(node, name) for each in attempts for node in walk(each))
+    return False
+
+
+def _is_all_of(name: str, argument: Expr) -> bool:
+    """Return whether the argument is null wherever the field is."""
+    if isinstance(argument, Call) and _guards(argument, name):
+        is_alone = argument.name == "lookup" or len(argument.args) == 2
+        return is_alone and _falls_back_to_null(argument)
+    return _is_read(argument, name)
+
+
+def _falls_back_to_null(expr: Expr) -> bool:
+    last = expr.args[-1] if isinstance(expr, Call) else None
+    return isinstance(last, Literal) and last.value is None
+
+
+def _is_text(expr: Expr, text: str) -> bool:
+    return isinstance(found := bare(expr), Literal) and found.value == text
