@@ -134,6 +134,11 @@ SELECT
             THEN concat(
                 write_out, 'Use for_each keyed by ', natural_key, and_move,
                 ' Here that is for_each = ' || for_each || '.',
+                if(
+                    regexp_matches(array_to_string(keys['fields'], ' '), '(block|id|range|cidr|arn|name|port|group)s\b'),
+                    ' Join any list in the key into a string.',
+                    NULL
+                ),
                 ' If two elements can share that key, add ' || nullif(full_listing(keys['further_fields']), '') || ' to it.',
                 if(
                     keys['is_reference'],

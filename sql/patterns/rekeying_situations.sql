@@ -110,6 +110,11 @@ alone AS (
             WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0 THEN 'numbered_product'
             WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
             WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
+                -- The index keeps the names apart, so the field beside it may well repeat.
+                OR (
+                    keys.is_on_paper AND is_key_numbered AND keys.unusable_because IS NULL
+                    AND NOT regexp_matches(keys.fields[1], '(name|key|id)$')
+                )
                 -- Rules that each have a group of their own may well share a port.
                 OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
                 THEN 'unnamed'

@@ -192,7 +192,7 @@ def test_a_pin_is_not_all_that_is_advised_where_each_instance_may_be_an_element(
         ("unknown", "db and login together"),
         ("tag", "target"),
         ("region", "the element's region"),
-        ("numbered", "if that is unique"),
+        ("numbered", "a name that is written in the configuration"),
         ("passed", "An ID or ARN that is made in the same plan cannot be a key"),
     ],
 )
