@@ -11,18 +11,9 @@ WITH offered AS (
         ON chosen.repo = fixes.repo AND chosen.module_dir = fixes.module_dir AND chosen.address = fixes.address
     INNER JOIN repetition_facts AS facts
         ON chosen.repo = facts.repo AND chosen.module_dir = facts.module_dir AND chosen.address = facts.address
-    LEFT JOIN key_facts AS own ON facts.repetition_id = own.repetition_id
-    LEFT JOIN rekeying_facts AS rekeying ON facts.repetition_id = rekeying.repetition_id
     WHERE chosen.with_callers = fixes.with_callers
         AND fixes.status <> 'declined'
         AND fixes.rule IN ('index-drift', 'positional-key')
-        -- Callers may leave out a field that only other blocks read.
-        AND (
-            fixes.status = 'needs flag' AND rekeying.matched_leader IS NULL
-            AND facts.repetition_id NOT IN (SELECT leaders.leader_id FROM leader_facts AS leaders)
-            AND NOT (chosen.is_added OR own.is_setting) AND own.obstacle IS NULL AND own.fields <> '[]'
-            AND NOT list_has_all(from_json(own.read_fields, '["VARCHAR"]'), from_json(chosen.fields, '["VARCHAR"]'))
-        ) IS NOT TRUE
 ),
 
 compared AS (
@@ -54,6 +45,7 @@ SELECT
     coalesce(identifies, FALSE) AS identifies,
     (is_best AND identifies) IS NOT TRUE AS may_repeat,
     further AS further_fields,
+    list_intersect(fields, from_json(nullable_fields, '["VARCHAR"]')) AS nullable_fields,
     coalesce(is_best AND is_setting, FALSE) AS is_setting,
     list_has_any(from_json(reference_fields, '["VARCHAR"]'), if(fields = [], [''], fields || further)) IS TRUE
     AND NOT (is_map_key OR is_added) AS is_reference,

@@ -139,6 +139,8 @@ SELECT
                     ' Join any list in the key into a string.',
                     NULL
                 ),
+                ' Where an element lacks ' || nullif(array_to_string(list_sort(keys['nullable_fields']), ' or '), '')
+                || ', put the default in the key.',
                 ' If two elements can share that key, add ' || nullif(full_listing(keys['further_fields']), '') || ' to it.',
                 if(
                     keys['is_reference'],

@@ -35,7 +35,8 @@ WITH parts AS (
             AND (situation = 'second_list' OR list_has_any(words(numbered_arguments), words(supplied_arguments)))
         ) AS other_suppliers,
         list_filter(words(list_readers), LAMBDA reader: reader LIKE 'output.%') AS outputs,
-        list_filter(words(list_readers), LAMBDA reader: reader NOT LIKE 'output.%') AS others,
+        list_filter(words(list_readers), LAMBDA reader: reader LIKE 'local.%')
+        || list_filter(words(list_readers), LAMBDA reader: NOT regexp_matches(reader, '^(local|output)\.')) AS others,
         if(len(others) > 3, others[:2] || [(len(others) - 2) || ' other readers'], others)
         || if(len(outputs) > 2, [len(outputs) || ' outputs'], outputs) AS readers
     FROM rekeying_situations

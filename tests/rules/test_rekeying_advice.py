@@ -171,12 +171,14 @@ def test_only_a_block_that_is_read_one_to_one_takes_the_same_keys(advice):
 
 
 def test_other_readers_by_position_are_named(advice):
-    assert "Update local.first and output.ids, which read" in advice["followers", "aws_vpc.site"]
+    text = advice["followers", "aws_vpc.site"]
+    assert "Update local.first, aws_internet_gateway.gated, " in text
+    assert "other readers and output.ids, which read" in text
 
 
 def test_what_a_module_outputs_is_not_copied(advice):
     text = advice["supplied", "aws_iam_role_policy.site"]
-    assert "Select from module.far by key" in text
+    assert "Select from module.far by name" in text
     assert "store" not in text
 
 

@@ -153,7 +153,7 @@ def _record(
         collection=_name_in_block(best, positions),
         is_counted=not (counted and is_second_list(best)),
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
-        read_fields=_listed({each.path for each in written} | {read.path or () for read in reads}),
+        nullable_fields=_listed(nullable),
         further_fields=_listed(() if validated else _further(paths, given, ranking, best)),
         reference_fields=json.dumps(sorted(_references(own, positions))),
     )
