@@ -39,6 +39,7 @@ def test_names_the_field_that_feeds_the_identifying_argument(finding):
     assert finding("wording", "aws_s3_bucket.team", "index-drift")["advice"] == (
         "Use for_each keyed by the element's name, which sets bucket, and add a moved block for "
         "each instance. Here that is for_each = { for item in var.teams : item.name => item }."
+        " Update aws_s3_bucket_public_access_block.team, which reads the instances as a list."
     )
 
 
