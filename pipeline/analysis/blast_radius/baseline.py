@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
+from pipeline.analysis.blast_radius.breakage import Breakage
 from pipeline.analysis.blast_radius.instance_reads import InstanceReads
 from pipeline.analysis.blast_radius.matching import Matcher, Words, stands_for
 from pipeline.analysis.blast_radius.positional_blocks import PositionalBlocks
@@ -58,6 +59,7 @@ class Baseline:
         watching = written.watching(files_of(modules, [planned.environment]), self._note)
         self._state = prior_state(planned.loader, environment, planned.catalogue, watching)
         self.before = self._state.configuration
+        self._breakage = Breakage(self.before)
 
     def _note(self, written: WrittenCollection, value: Value) -> None:
         """Keep the collection's value, and add it to the trace of whatever is being evaluated."""
@@ -75,5 +77,7 @@ class Baseline:
         if key not in self._plans:
             edits = self.positional_blocks.written_collections.edits(element_edits)
             edited = {each.written for each in element_edits}
-            self._plans[key] = WhatIfPlan(self._state, edits, edited, self.positional_blocks)
+            self._plans[key] = WhatIfPlan(
+                self._state, edits, edited, self.positional_blocks, self._breakage
+            )
         return self._plans[key]

@@ -104,7 +104,9 @@ class EditableCollections:
             for collection in self._inherited(blocks, source, trace) if source.shifts else ():
                 known = found.setdefault(collection.written, collection)
                 found[collection.written] = known if known.shifts else collection
-        return self._joined(list(found.values()), max(map(_size, blocks)))
+        listed = [each for each in found.values() if not each.written.wraps_one_value]
+        edited = listed if any(each.shifts for each in listed) else list(found.values())
+        return self._joined(edited, max(map(_size, blocks)))
 
     def _direct(
         self,

@@ -22,6 +22,7 @@ from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.lookup import first_unknown
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.repetitions import Repetition
+from pipeline.terraform.providers.quirks import is_kept_on_destroy
 from pipeline.terraform.values.unknowns import symbol_of
 
 MAX_REMEMBERED = 8
@@ -32,11 +33,15 @@ _OutcomesBySubject: TypeAlias = dict[_Subject, list[BlastRadius | str]]
 
 @dataclass(frozen=True)
 class Impact:
-    """A repetition's blast radius, or why it is not known. No `environment` means all of them."""
+    """A repetition's blast radius, or why it is not known. No `environment` means all of them.
+
+    With `keeps_objects`, destroying the block's own instances leaves their remote objects in place.
+    """
 
     repetition: Repetition
     environment: Environment | None
     outcome: BlastRadius | str
+    keeps_objects: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,11 @@ def _given(environment: Environment, name: str) -> Hashable:
     return given and (given.path, given.line, symbol_of(given.value))
 
 
+def _is_kept(block: ExpandedBlock) -> bool:
+    is_resource = block.declaration.kind == "resource"
+    return is_resource and all(is_kept_on_destroy(each.argument) for each in block.instances())
+
+
 class BlastRadii:
     """The blast radii in a group of modules. Environments come one at a time, and are not kept."""
 
@@ -98,7 +108,7 @@ class BlastRadii:
             subject: _Subject, outcome: BlastRadius | str, among: list[ExpandedBlock]
         ) -> Impact | CallImpact:
             if isinstance(subject, PositionalBlock):
-                return Impact(subject.repetition, environment, outcome)
+                return Impact(subject.repetition, environment, outcome, all(map(_is_kept, among)))
             if isinstance(outcome, BlastRadius):
                 among = [block for block in among if names_of(block.address) in outcome.reached]
             return CallImpact(subject, environment, outcome, passed[subject], among)

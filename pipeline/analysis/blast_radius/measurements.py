@@ -125,9 +125,15 @@ class Measurements:
         outcomes = list(self._measured(blocks, partial(search, every)))
         if any(map(_harms, outcomes)):
             return outcomes
-        if reasons.FAILS in outcomes:
-            return [reasons.FAILS]
-        if why := reasons.unseen(positional, outside):
+        failures = [each for each in outcomes if isinstance(each, str)]
+        driving = {_fails(c) for group in grouped(blocks) for c in search(every, group) if c.drives}
+        # A list that cannot shrink says little of a block whose size comes from an unseen one.
+        whys = [
+            *(f for f in failures if f in driving),
+            reasons.unseen(positional, outside),
+            *failures,
+        ]
+        if why := next(filter(None, whys), None):
             return [why]
         return outcomes if every.is_complete else [reasons.UNTRIED.format(MAX_REMOVALS)]
 
@@ -156,7 +162,7 @@ class Measurements:
             try:
                 yield from self._radius(collection, others, readers)
             except PlanFails:
-                yield reasons.FAILS
+                yield _fails(collection)
 
     def _radius(
         self,
@@ -170,11 +176,15 @@ class Measurements:
                 len(collection.contents.entries),
                 element_names(collection)[worst.position],
                 worst.cost,
-                append_shifts(self._baseline, collection, worst),
-                tuple(shift_table(self._baseline, collection, others, worst)),
+                append_shifts(self._baseline, worst),
+                tuple(shift_table(self._baseline, worst.collection, others, worst)),
                 {names_of(block.address) for block in worst.blocks},
-                sorted({each.origin.name for each in collection.parallel}),
+                sorted({each.origin.name for each in worst.collection.parallel}),
             )
+
+
+def _fails(collection: EditableCollection) -> str:
+    return reasons.FAILS.format(collection.written.origin.name)
 
 
 def _only_updates(block: ExpandedBlock, source: SourceCollection) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
 
 from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.chains import chain
@@ -12,13 +12,18 @@ from pipeline.analysis.blast_radius.editable_collections import EditableCollecti
 from pipeline.analysis.blast_radius.needs import RemovalNeeds, keeps_size
 from pipeline.analysis.blast_radius.readers import Readers
 from pipeline.analysis.blast_radius.what_if import Effect, WhatIfPlan
+from pipeline.analysis.blast_radius.written_collections import WrittenCollection
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 
 
 @dataclass(frozen=True)
 class Removal:
-    """The removal of the element at `position`, and the `blocks` asked about that it reaches."""
+    """The removal of the element at `position`, and the `blocks` asked about that it reaches.
 
+    The `collection` has as parallel the lists that this edit shortens too.
+    """
+
+    collection: EditableCollection
     position: int
     cost: Cost
     plan: WhatIfPlan
@@ -27,7 +32,13 @@ class Removal:
 
 
 class PlanFails(Exception):
-    """A removal leaves a configuration that cannot be planned, and no other does harm."""
+    """A removal leaves a configuration that cannot be planned, and no other does harm.
+
+    `behind` are the collections that the broken parts are computed from.
+    """
+
+    def __init__(self, behind: Set[WrittenCollection]) -> None:
+        self.behind = behind
 
 
 def worst_removal(
@@ -38,24 +49,64 @@ def worst_removal(
 ) -> Removal | None:
     """Return the removal that does most harm, or None if none changes any of the blocks.
 
-    Raises `PlanFails` rather than call the collection harmless when a removal cannot be planned.
+    Where the plan fails, equally long lists that the broken parts read are shortened too. Failing
+    that, the collection is edited alone. Raises `PlanFails` if that does no harm or fails as well.
     """
+    edited = collection
+    while True:
+        try:
+            return _worst(baseline, edited, blocks, readers)
+        except PlanFails as failure:
+            if more := _counterparts(baseline, edited, failure.behind):
+                edited = replace(edited, parallel=(*edited.parallel, *more))
+                continue
+            alone = replace(collection, parallel=())
+            worst = _worst(baseline, alone, blocks, readers) if collection.parallel else None
+            if worst is None or not any(worst.cost.harm):
+                raise
+            return worst
+
+
+def _counterparts(
+    baseline: Baseline, collection: EditableCollection, among: Set[WrittenCollection]
+) -> list[WrittenCollection]:
+    others = among - {collection.written, *collection.parallel}
+    return [
+        written
+        for written in sorted(others, key=lambda each: each.order)
+        if len(entries := baseline.contents[written].entries)
+        == len(collection.contents.entries)
+        > 1
+        and entries[0].key is None
+    ]
+
+
+def _worst(
+    baseline: Baseline,
+    collection: EditableCollection,
+    blocks: Sequence[ExpandedBlock],
+    readers: Readers,
+) -> Removal | None:
+    behind: set[WrittenCollection] = set()
     worst, has_failed = None, False
     for position in collection.candidates:
         plan = baseline.plan_with(collection.without(position))
         reached = [block for block in blocks if _reaches(baseline, plan, block)]
         effects = chain(plan, reached, readers)
-        has_failed |= effects is None
-        if not effects:
+        if effects == []:
+            continue
+        if effects is None or plan.broken is not None:
+            has_failed = True
+            behind |= plan.broken or set()
             continue
         effects = RemovalNeeds(baseline, collection, position).marked(effects)
         cost = cost_of(effects)
         if worst is None or cost.harm > worst.cost.harm:
-            worst = Removal(position, cost, plan, reached, effects)
+            worst = Removal(collection, position, cost, plan, reached, effects)
         if any(cost.harm) and _moves_all(collection, plan):
             break
     if has_failed and not (worst and any(worst.cost.harm)):
-        raise PlanFails
+        raise PlanFails(behind)
     return worst
 
 
@@ -74,14 +125,13 @@ def _moves_all(collection: EditableCollection, plan: WhatIfPlan) -> bool:
     return changed.issuperset(collection.reader.expansion.elements)
 
 
-def append_shifts(
-    baseline: Baseline, collection: EditableCollection, worst: Removal
-) -> bool | None:
+def append_shifts(baseline: Baseline, worst: Removal) -> bool | None:
     """Return whether adding an element at the end can shift others; None if that cannot be told.
 
     Appending is the reverse of removing the last element, so none has to be made up. Where the
     written order does not matter, the elements are sorted, and a new one may come first.
     """
+    collection = worst.collection
     size = len(collection.contents.entries)
     is_fixed = keeps_size(collection.reader, worst.plan)
     if is_fixed and collection.source.wraps and len(collection.assigned) > size:

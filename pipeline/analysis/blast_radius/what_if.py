@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence, Set
+from functools import cached_property
 from typing import NamedTuple
 
+from pipeline.analysis.blast_radius.breakage import Breakage
 from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, PositionalBlocks
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection
 from pipeline.terraform.evaluation.blocks import AttributeRead, ExpandedBlock, Instance
@@ -67,7 +69,9 @@ class WhatIfPlan:
         edits: Sequence[Edit],
         edited: Set[WrittenCollection],
         positional_blocks: PositionalBlocks,
+        breakage: Breakage,
     ) -> None:
+        self._breakage = breakage
         old = self._before = before.configuration
         attributes = PlannedAttributes(before, old.loader, old.environment, old.catalogue, edits)
         self._actions, self._after = attributes.actions, attributes.actions.after
@@ -76,6 +80,11 @@ class WhatIfPlan:
         self._effects: dict[ExpandedBlock, Effects] = {}
         self._shared: dict[ExpandedBlock, set[str]] = {}
         self._shifted: dict[ExpandedBlock, bool] = {}
+
+    @cached_property
+    def broken(self) -> Set[WrittenCollection] | None:
+        """The collections behind all that the edit breaks, or None if it breaks nothing."""
+        return self._breakage.of(self._after, self._edited)
 
     def after(self, block: ExpandedBlock) -> ExpandedBlock | None:
         """Return the block after the edit, unless the module around it is gone."""

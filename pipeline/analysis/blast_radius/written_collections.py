@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from pipeline.hcl.syntax import Call, Expr, Group, Literal
+from pipeline.hcl.syntax import Call, Expr, Group, Literal, TupleOf
 from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.model import Argument, Module
+from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.evaluation.edits import Edit
 from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.expressions import EvalContext
@@ -34,6 +35,13 @@ class WrittenCollection:
     def order(self) -> tuple[str, str, int, str, int]:
         origin = self.origin
         return origin.repo, origin.path, origin.line, origin.name, self.nodes[0].start
+
+    @property
+    def wraps_one_value(self) -> bool:
+        """Whether it only makes a list of one variable, as in `concat([var.name], var.aliases)`."""
+        node = self.nodes[0]
+        items = node.items if isinstance(node, TupleOf) and not self.origin.steps else ()
+        return len(items) == 1 and tuple(traversal(items[0]))[:1] == ("var",)
 
     def is_within(self, files: Set[tuple[str, str]]) -> bool:
         """Return whether code and inputs in these files may evaluate it, as any may a data file."""

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from pipeline.terraform.configs.addresses import EVERY
 from pipeline.terraform.configs.dependencies import named
 from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.evaluation.cells import Cell
-from pipeline.terraform.evaluation.expressions import Scope
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.schema_errors import schema_errors
@@ -79,24 +79,37 @@ def _without_bare_word(message: str) -> str:
     return "a name is not declared" if is_bare else message
 
 
+def has_error(value: Value) -> bool:
+    """Return whether some part of the value certainly fails."""
+    return any(r.cause is Cause.ERROR and _PLACED.fullmatch(r.subject) for r in reasons_in(value))
+
+
 def _in_conditions(instance: ModuleInstance) -> Iterator[_Error]:
     for each in named(instance.module):
-        inner = [b for life in each.meta.blocks for b in life.body.blocks]
-        for block in (*inner, *each.body.blocks) if each.kind in ("variable", "output") else inner:
-            condition = block.body.arguments.get("condition")
-            if condition is None or block.type not in _CONDITIONS:
-                continue
-            if "self" in instance.evaluation.free_names.of(condition.expr):
-                continue
-            scopes = [instance.scope]
-            if expanded := instance.block(each.address):
-                scopes = [one.scope for one in expanded.instances() if one.key is not EVERY]
-            if any(_is_false(instance, each, condition, scope) for scope in scopes):
-                yield _at(each, f"a {block.type} of {each.address} fails")
+        for kind, condition in conditions_of(each):
+            if is_false(instance, each, condition):
+                yield _at(each, f"a {kind} of {each.address} fails")
 
 
-def _is_false(
-    instance: ModuleInstance, owner: Declaration, condition: Argument, scope: Scope
-) -> bool:
-    cell: Cell[Value] = Cell(owner, lambda: scope.attempt(condition.expr), lambda _: None)
-    return unmark(instance.evaluation.cells.peek(cell)) is False
+def conditions_of(owner: Declaration) -> list[tuple[str, Argument]]:
+    """Return the declaration's conditions, each with the type of its block."""
+    inner = [block for lifecycle in owner.meta.blocks for block in lifecycle.body.blocks]
+    blocks = (*inner, *owner.body.blocks) if owner.kind in ("variable", "output") else inner
+    return [
+        (block.type, block.body.arguments["condition"])
+        for block in blocks
+        if block.type in _CONDITIONS and "condition" in block.body.arguments
+    ]
+
+
+def is_false(instance: ModuleInstance, owner: Declaration, condition: Argument) -> bool:
+    """Return whether the condition certainly fails for some instance of its owner."""
+    if "self" in instance.evaluation.free_names.of(condition.expr):
+        return False
+    scopes = [instance.scope]
+    if expanded := instance.block(owner.address):
+        scopes = [one.scope for one in expanded.instances() if one.key is not EVERY]
+    cells: Iterator[Cell[Value]] = (
+        Cell(owner, partial(scope.attempt, condition.expr), lambda _: None) for scope in scopes
+    )
+    return any(unmark(instance.evaluation.cells.read(cell)) is False for cell in cells)

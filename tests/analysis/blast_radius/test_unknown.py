@@ -2,6 +2,7 @@
 
 import pytest
 
+from pipeline.analysis.blast_radius.reasons import FAILS
 from tests.support.impacts import USERS, figures, impact, impacts
 
 ZONES = 'data "aws_availability_zones" "z" {}\n'
@@ -42,13 +43,13 @@ FIXED = USERS.replace("length(local.all)", "3")
         ),
         (
             'locals { all = ["a", "b", "c"] }' + FIXED,
-            "removing an element makes the plan fail until something else is edited too",
+            FAILS.format("local.all"),
         ),
         (
             'locals { all = ["a", "b", "c"] }'
             + USERS
             + 'resource "terraform_data" "pin" { input = terraform_data.user[2].id }',
-            "removing an element makes the plan fail until something else is edited too",
+            FAILS.format("local.all"),
         ),
         (
             'locals { all = ["a", "b"] }\nresource "terraform_data" "user" {\n'
