@@ -10,7 +10,8 @@ in_use AS (
     SELECT
         repetition_id,
         max(elements) AS longest,
-        bool_or(in_production AND NOT is_known) AS may_harm_production
+        bool_or(in_production AND NOT is_known) AS may_harm_production,
+        bool_and(keeps_objects IS TRUE) AS keeps_objects
     FROM ranked_impacts
     GROUP BY repetition_id
 ),
@@ -90,13 +91,16 @@ effects AS (
             WHEN removal.needless_replaced > 0 THEN 'replace'
             WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
             WHEN followers.is_untouched AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
-            WHEN followers.is_only_updated AND NOT coalesce(removal.does_harm, FALSE) THEN 'update'
+            WHEN followers.is_only_updated THEN 'update'
+            -- The figures show updates of this type and no replacement, but some are in doubt.
+            WHEN removal.needless_updated > 0 AND subjects.on_change = 'replace'
+                AND list_contains(words(removal.updated_types), subjects.type) THEN 'unknown'
             WHEN module_holdings.holds IS NOT NULL AND subjects.on_change = 'unknown' AND NOT removal.is_known
                 THEN 'replace'
             ELSE subjects.on_change
         END AS effect,
         (followers.is_contingent AND NOT coalesce(removal.does_harm, FALSE)) IS TRUE AS is_contingent,
-        if(removal.needless_replaced > 0, removal.keeps_objects, subjects.keeps_objects) IS TRUE
+        if(removal.needless_replaced > 0, removal.keeps_objects, subjects.keeps_objects OR in_use.keeps_objects) IS TRUE
         AND effect = 'replace' AS keeps_objects,
         CASE
             WHEN subjects.is_validation THEN NULL
@@ -123,36 +127,51 @@ effects AS (
     LEFT JOIN module_holdings ON subjects.repetition_id = module_holdings.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
     LEFT JOIN drift_followers AS followers ON subjects.repetition_id = followers.repetition_id
+),
+
+rated AS (
+    SELECT
+        *,
+        coalesce(
+            (is_spread AND names_instances IS NOT TRUE) OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
+            OR effect IN ('provision', 'inert'),
+            FALSE
+        ) AS is_minor,
+        CASE
+            -- Callers that we cannot see may fill a list that is empty here.
+            WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
+            WHEN is_minor THEN 'low'
+            WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
+            WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
+            WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
+            WHEN effect = 'unknown' OR is_contingent THEN 'medium'
+            WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
+            -- The head of the chain answers for how many are replaced.
+            WHEN holds IS NULL AND only_follows AND repetition_id IN (SELECT chain_heads.repetition_id FROM chain_heads)
+                THEN 'medium'
+            WHEN holds IS NOT NULL OR needless_replaced >= if(removal.in_production, 2, 3) THEN 'high'
+            ELSE 'medium'
+        END AS severity,
+        CASE WHEN is_unedited OR is_unseen THEN 'low' WHEN is_inferred THEN 'medium' ELSE 'high' END AS confidence
+    FROM effects
+    -- A caller that passes one element has nothing to reorder, and nothing to mend.
+    WHERE NOT (is_call AND at_rest IS NOT DISTINCT FROM 'single')
+        AND is_switched IS NOT TRUE
+        AND effect <> 'none'
+        -- Triggers that hold all that it reads run every provisioner again, whatever the keys are.
+        AND (effect = 'provision' AND (shared_triggers = 'lists' OR (only_follows AND shared_triggers IS NOT NULL)))
+        IS NOT TRUE
 )
 
+-- A follower that loses nothing, and has no list of its own to lengthen, is no worse than its head.
 SELECT
-    *,
-    coalesce(
-        (is_spread AND names_instances IS NOT TRUE) OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
-        OR effect IN ('provision', 'inert'),
-        FALSE
-    ) AS is_minor,
-    CASE
-        -- Callers that we cannot see may fill a list that is empty here.
-        WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
-        WHEN is_minor THEN 'low'
-        WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
-        WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
-        WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
-        WHEN effect = 'unknown' OR is_contingent THEN 'medium'
-        WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
-        -- The head of the chain answers for how many are replaced.
-        WHEN holds IS NULL AND only_follows AND repetition_id IN (SELECT chain_heads.repetition_id FROM chain_heads)
-            THEN 'medium'
-        WHEN holds IS NOT NULL OR needless_replaced >= if(removal.in_production, 2, 3) THEN 'high'
-        ELSE 'medium'
-    END AS severity,
-    CASE WHEN is_unedited OR is_unseen THEN 'low' WHEN is_inferred THEN 'medium' ELSE 'high' END AS confidence
-FROM effects
--- A caller that passes one element has nothing to reorder, and nothing to mend.
-WHERE NOT (is_call AND at_rest IS NOT DISTINCT FROM 'single')
-    AND is_switched IS NOT TRUE
-    AND effect <> 'none'
-    -- Triggers that hold all that it reads run every provisioner again, whatever the keys are.
-    AND (effect = 'provision' AND (shared_triggers = 'lists' OR (only_follows AND shared_triggers IS NOT NULL)))
-    IS NOT TRUE
+    rated.* REPLACE (
+        if(
+            severity_order(head.severity) < severity_order(rated.severity) AND rated.holds IS NULL
+            AND rated.joined_pools IS NULL AND (rated.only_follows OR NOT (rated.is_sized_by_list OR rated.is_measured)),
+            head.severity, rated.severity
+        ) AS severity
+    )
+FROM rated
+LEFT JOIN chain_heads AS heads ON rated.repetition_id = heads.repetition_id
+LEFT JOIN rated AS head ON heads.head_id = head.repetition_id

@@ -28,9 +28,27 @@ WITH uses AS (
     GROUP BY ALL
 ),
 
+placed AS (
+    -- What holds data, and is replaced if what it reads of a block changes, directly or in a local value.
+    SELECT
+        reads.repo,
+        reads.module_dir,
+        coalesce(locals.target, reads.target) AS address,
+        list(DISTINCT reads.address ORDER BY reads.address) AS holders
+    FROM block_references AS reads
+    INNER JOIN provider_types AS types ON split_part(reads.address, '.', 1) = types.type
+    INNER JOIN provider_arguments AS arguments ON types.type = arguments.type AND reads.argument = arguments.argument
+    LEFT JOIN block_references AS locals
+        ON reads.repo = locals.repo AND reads.module_dir = locals.module_dir AND reads.target = locals.address
+            AND starts_with(locals.address, 'local.')
+    WHERE types.holds = 'data' AND arguments.on_change = 'replace'
+    GROUP BY ALL
+),
+
 worded AS (
     SELECT
         *,
+        if(input IS NULL AND holds IS NULL, listing(holders), NULL) AS dependants,
         ends_with(listing, '.domain_validation_options') AS is_validation,
         regexp_matches(listing_type, 'zones$') AS is_zones,
         list_sort(list_distinct(list_transform(arguments, LAMBDA argument: top_argument(argument)))) AS top_arguments,
@@ -45,6 +63,7 @@ worded AS (
             ' of ', listing, coalesce(', taken at ' || indexed_at, ' (' || listed_in || ')')
         ) AS taken
     FROM uses
+    LEFT JOIN placed USING (repo, module_dir, address)
 )
 
 SELECT
@@ -55,7 +74,7 @@ SELECT
     address,
     listing AS discriminator,
     listing || coalesce('[' || indexes[1] || ']', '') AS expression,
-    if(holds IS NULL, 'low', 'medium') AS severity,
+    if(holds IS NULL AND dependants IS NULL, 'low', 'medium') AS severity,
     'medium' AS confidence,
     concat(
         'The value of ', listing(arguments), ' in the module, which comes through ' || input || ',', ' depends on ', taken, '. ',
@@ -72,6 +91,7 @@ SELECT
             WHEN len(replaced) > 1 THEN ', and so loses ' || if(holds = 'data', 'data', 'an ' || holds)
             ELSE ', which holds ' || if(holds = 'data', 'data', 'an ' || holds)
         END,
+        ', and with it may replace ' || dependants || ', losing data',
         '.'
     ) AS message,
     CASE

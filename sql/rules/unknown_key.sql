@@ -13,6 +13,7 @@ WITH late AS (
             AND regexp_matches(own.expression, '^[^?]*\?\s*((\{\}|\[\])\s*:\s*)?(toset\(\[("[^"$]*",?\s*)+\]\)|\{\s*[\w"-]+\s*=)')
             AND regexp_matches(own.expression, '(\{\}|\[\]\)?)\s*(:|$)')
         ) IS TRUE AS in_condition,
+        regexp_matches(faults.subject, '(^|_)(id|arn|self_link)$') AS is_id,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
         concat(' (', faults.obstacle_path, ':', faults.obstacle_line, ')') AS obstacle_place,
         listing(words(faults.awaited)) AS awaited_blocks,
@@ -147,10 +148,17 @@ SELECT
                 ' the configuration, or use an input that takes a map with keys you write, if the module has',
                 ' one. Otherwise apply ', coalesce(late.upstream, 'what it comes from'), ' first, with -target.'
             )
-        WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each'
+        WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each' AND NOT late.in_condition
             THEN concat(
-                'Give ', late.upstream, ' only arguments that are known at plan time, or key the instances by',
-                ' what the configuration says of the things that it looks up.', repeated.moves
+                if(
+                    late.is_id,
+                    'Pass in what ' || late.upstream || ' looks up as a map from names written in the configuration'
+                    || ' to IDs, with each object once, and key the instances by those names.',
+                    'Take ' || late.subject || ' from the variable or local value that sets it where the object is'
+                    || ' made, instead of looking it up with ' || late.upstream || '. If none does, key the instances'
+                    || ' by names written in the configuration.'
+                ),
+                repeated.moves
             )
         WHEN repeated.construct = 'count'
             THEN 'Decide the count from configuration, such as a bool variable or the condition'
@@ -168,3 +176,5 @@ LEFT JOIN version_mismatches AS mismatches
         AND late.upstream_dir = mismatches.module_dir
         AND late.provider = mismatches.provider
         AND late.provider_version = mismatches.provider_version
+        -- No version of a provider knows these sooner.
+        AND NOT (late.subject IN ('id', 'arn', 'self_link') OR starts_with(late.upstream, 'data.'))

@@ -75,6 +75,8 @@ class Impacts:
         figures: dict[str, FactValue] = dict.fromkeys(_FIGURES)
         if isinstance(outcome, BlastRadius):
             figures |= _figures(outcome) | {"collection_line": self._lines(outcome.collection)}
+        elif isinstance(impact, Impact):
+            figures["keeps_objects"] = impact.keeps_objects
         rows.add(
             _TABLE,
             repetition_id=key,

@@ -11,6 +11,7 @@ from pathlib import Path
 from pipeline.hcl.syntax import Literal
 from pipeline.terraform.configs.model import Body, Declaration
 from pipeline.terraform.providers.schema import ResourceType
+from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Map, Seq, Value
 
 FILE = Path(__file__).with_name("quirks.toml")
@@ -171,7 +172,7 @@ DEFAULT_TAGS = DefaultTags(**_TABLE["default_tags"])
 
 def is_kept_on_destroy(argument: Callable[[str], Value]) -> bool:
     """Return whether an instance with these arguments leaves its remote object when destroyed."""
-    return any(argument(name) == value for name, value in KEPT_ON_DESTROY.items())
+    return any(argument(name) in (kept, to_string(kept)) for name, kept in KEPT_ON_DESTROY.items())
 
 
 def takes_empty_map_for_null(schema: ResourceType | None) -> bool:

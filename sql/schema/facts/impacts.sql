@@ -22,6 +22,6 @@ CREATE TABLE impact_facts (
     append_shifts BOOLEAN,
     shifts VARCHAR,
     updated_types VARCHAR,
-    keeps_objects BOOLEAN, -- every replaced instance leaves its remote object in place
+    keeps_objects BOOLEAN, -- replaced instances, or without figures its own, leave their remote objects
     parallel_collections VARCHAR
 );
