@@ -163,11 +163,13 @@ rated AS (
         IS NOT TRUE
 )
 
--- A follower that loses nothing, and has no list of its own to lengthen, is no worse than its head.
+-- A follower that loses nothing, and has no list of its own to lengthen, is no worse than a
+-- head to which as much happens.
 SELECT
     rated.* REPLACE (
         if(
             severity_order(head.severity) < severity_order(rated.severity) AND rated.holds IS NULL
+            AND (head.at_rest IS NOT NULL OR (head.effect IN ('replace', rated.effect) AND NOT head.keeps_objects))
             AND rated.joined_pools IS NULL AND (rated.only_follows OR NOT (rated.is_sized_by_list OR rated.is_measured)),
             head.severity, rated.severity
         ) AS severity

@@ -51,6 +51,12 @@ traced AS (
     LEFT JOIN evaluated ON taints.repetition_id = evaluated.repetition_id
     WHERE
         NOT (taints.kind = 'sensitive' AND facts.construct = 'count')
+        -- Evaluation carries sensitivity through values that it lacks, so any environment can tell.
+        AND NOT (taints.kind = 'sensitive' AND taints.repetition_id IN (
+            SELECT tried.repetition_id FROM expansions AS tried
+            GROUP BY tried.repetition_id
+            HAVING bool_and(tried.detail IS DISTINCT FROM 'sensitive')
+        ))
         -- A plan knows its own time, so a switch may test it.
         AND NOT (taints.subject = 'plantimestamp' AND NOT taints.in_keys)
 ),

@@ -16,8 +16,8 @@ SELECT
         faults.subject, '(), which ',
         if(
             faults.subject = 'plantimestamp',
-            'differs in every plan, so every plan destroys and recreates the instances.',
-            'has no value until apply, so every plan fails.'
+            'follows the clock, so a plan destroys and recreates the instances whenever a key moves on.',
+            'has no value until apply, so every plan ' || if(faults.confirmed, '', 'that uses it ') || 'fails.'
         )
     ) AS message,
     'Derive the instances from configuration. If they need a generated value, pass it as an'

@@ -31,6 +31,8 @@ refusals AS (
                 THEN 'set of non-strings'
         END AS refusal
     FROM repetition_facts
+    -- Instances disprove a refusal for any values.
+    WHERE repetition_id NOT IN (SELECT known.repetition_id FROM expansions AS known WHERE known.outcome = 'known')
     UNION ALL
     SELECT
         outcomes.repetition_id,

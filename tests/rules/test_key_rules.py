@@ -25,7 +25,7 @@ def test_impure_keys_either_fail_or_churn(finding):
     assert fails["message"] == (
         "The keys come from uuid(), which has no value until apply, so every plan fails."
     )
-    assert churns["message"].endswith("so every plan destroys and recreates the instances.")
+    assert churns["message"].endswith("whenever a key moves on.")
 
 
 def test_a_sensitive_key_names_the_secret_but_not_its_value(finding):
