@@ -161,8 +161,9 @@ class Measurements:
         for collection, others, readers in reached.values():
             try:
                 yield from self._radius(collection, others, readers)
-            except PlanFails:
-                yield _fails(collection)
+            except PlanFails as failure:
+                together = reasons.FAILS_TOGETHER.format(collection.written.origin.name)
+                yield together if failure.plans_alone else _fails(collection)
 
     def _radius(
         self,

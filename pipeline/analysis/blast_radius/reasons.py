@@ -15,6 +15,10 @@ from pipeline.terraform.values.unknowns import reasons_in
 NO_INSTANCES = "the block has no instances in any known environment"
 TOO_MANY = "the block has more than {:,} instances"
 FAILS = "removing an element from {} makes the plan fail until something else is edited too"
+FAILS_TOGETHER = (
+    "removing an element from {} alone shifts nothing today, and with its counterparts makes the"
+    " plan fail"
+)
 UNTRIED = "the {} removals that were tried shift nothing, but there are more"
 RESIZED = "the edit is to the count of {}, and only removals from lists are planned"
 _UNWRITTEN = "no list that is written out in the audited repositories decides its positions"

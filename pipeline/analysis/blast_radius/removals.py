@@ -34,11 +34,12 @@ class Removal:
 class PlanFails(Exception):
     """A removal leaves a configuration that cannot be planned, and no other does harm.
 
-    `behind` are the collections that the broken parts are computed from.
+    `behind` are the collections that the broken parts are computed from. With `plans_alone`, an
+    edit that leaves the parallel lists as they are can be planned, and does no harm.
     """
 
     def __init__(self, behind: Set[WrittenCollection]) -> None:
-        self.behind = behind
+        self.behind, self.plans_alone = behind, False
 
 
 def worst_removal(
@@ -63,6 +64,7 @@ def worst_removal(
             alone = replace(collection, parallel=())
             worst = _worst(baseline, alone, blocks, readers) if collection.parallel else None
             if worst is None or not any(worst.cost.harm):
+                failure.plans_alone = bool(collection.parallel)
                 raise
             return worst
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipeline.analysis.blast_radius.reasons import FAILS
+from pipeline.analysis.blast_radius.reasons import FAILS, FAILS_TOGETHER
 from tests.support.impacts import USERS, figures, impact
 
 THREE = 'variable "all" { default = ["a", "b", "c"] }\nlocals { all = var.all }' + USERS
@@ -52,6 +52,16 @@ def test_a_list_is_edited_alone_if_its_counterpart_cannot_shrink():
     )
 
     assert figures(row, "collection", "parallel_collections") == ("local.all", None)
+
+
+def test_the_plan_is_not_said_to_fail_if_the_list_can_be_edited_alone():
+    row = impact(
+        'locals {\n all = ["a", "b"]\n sizes = [1, 2]\n last = local.sizes[1]\n}\n'
+        'resource "terraform_data" "user" {\n count = length(local.all)\n'
+        " triggers_replace = local.sizes[count.index]\n input = local.all[count.index] != null\n}"
+    )
+
+    assert row["unknown_reason"] == FAILS_TOGETHER.format("local.all")
 
 
 def test_a_variable_that_is_put_in_a_list_is_no_element_to_remove():
