@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pipeline.fix.callers.samples import MADE_UP
 from pipeline.fix.callers.wider_usage import WiderUsage
 from pipeline.fix.moves import disputed_hosts
 from pipeline.fix.proposals import JointSplices, Rewrite
@@ -17,7 +16,7 @@ from pipeline.fix.safety import Writable, check_no_secret
 from pipeline.fix.source.splicing import FileSplice, Splice, edited
 from pipeline.fix.statements import import_targets, moved_blocks, renames_in, with_state
 from pipeline.fix.unit_moves import generate_blocks
-from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.usage import MADE_UP, ModuleUsage
 from pipeline.fix.version_floor import floor_splices
 from pipeline.hcl.syntax import Document, HclError
 from pipeline.terraform.configs.addresses import Address

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pipeline.fix.callers.samples import MADE_UP
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
 from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.outcomes import Flag
@@ -23,7 +22,7 @@ from pipeline.fix.safety import (
 )
 from pipeline.fix.unit_moves import can_state
 from pipeline.fix.unseen_inputs import check_variables_files
-from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
+from pipeline.fix.usage import MADE_UP, ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Expr
 from pipeline.sources.tree import join
 from pipeline.terraform.configs.addresses import names_of

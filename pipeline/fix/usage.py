@@ -38,6 +38,8 @@ _REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kube
 _OF_A_ROOT = (*VARIABLE_SUFFIXES, ".tfvars.example", ".tfvars.sample", ".terraform.lock.hcl")
 _DEMO = re.compile(r"(?:^|[/_-])(?:demo|example|sample|e2e)s?(?:$|[/_-])")
 TRIAL = "a trial"
+MADE_UP = "tfaudit-sample"
+"""Every made-up string of a trial starts with this, so that none can reach a patch unnoticed."""
 _ANOTHER_WORKSPACE = "another-workspace"
 
 About = TypeVar("About", bound=Hashable)

@@ -66,7 +66,8 @@ SELECT
                 ' Before any other edit, see with tfaudit diff which values would change.',
                 ' Before you apply any other edit, run tfaudit moves on it, which gives the moves that keep'
                 || ' each instance with its element.'
-            )
+            ),
+            if(keyed_input IS NULL, ' To remove the hazard, change or replace the module so that it uses no positions.', NULL)
         )
     END AS advice
 FROM named

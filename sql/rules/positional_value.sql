@@ -29,7 +29,8 @@ SELECT
                 'Write a map from each key to the number or value that it has today, make the instances from that map, and set ',
                 'Store the number or value with each element, keeping what each has today, and set '
             ),
-            shifted, ' from that. No address changes, so no moved block is needed.'
+            shifted, ' from that', if(regexp_matches(shifted, '_(id|arn)s?\b'), ', with any ID as a reference by key', NULL),
+            '. No address changes, so no moved block is needed.'
         )
     ) AS advice
 FROM drift_wording

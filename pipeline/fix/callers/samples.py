@@ -12,7 +12,7 @@ from pipeline.analysis.identity.field_uses import each_value_reads
 from pipeline.analysis.identity.keys import FieldPath, field_rank, is_generated
 from pipeline.fix.moves import variables_behind
 from pipeline.fix.source.expressions import arguments_of, dynamics_in
-from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.usage import MADE_UP, ModuleUsage
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
@@ -32,8 +32,6 @@ from pipeline.terraform.values.model import (
 from pipeline.terraform.values.name_fields import NameRank
 from pipeline.terraform.values.types import has_any, parse_type
 
-MADE_UP = "tfaudit-sample"
-"""Every made-up string starts with this, so that none can reach a patch unnoticed."""
 SIZE = 3
 MAX_KEY_FIELDS = 4
 _OPEN = ("any", "map")

@@ -12,7 +12,6 @@ from itertools import combinations, islice
 from typing import TypeAlias
 
 from pipeline.fix.callers.samples import (
-    MADE_UP,
     SIZE,
     declared_type,
     list_reads,
@@ -22,7 +21,7 @@ from pipeline.fix.callers.samples import (
 )
 from pipeline.fix.moves import variables_behind
 from pipeline.fix.source.expressions import arguments_of
-from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario, Trial
+from pipeline.fix.usage import MADE_UP, ModuleUsage, ModuleUse, Scenario, Trial
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Input
@@ -151,7 +150,12 @@ class _TrialFinder:
     def _filled(self, start: _Inputs) -> dict[str, Value]:
         own = (peel(start[name]) for name in self._deciding)
         size = max((len(each.items) for each in own if isinstance(each, Seq)), default=0) or SIZE
-        filled: dict[str, Value] = {}
+        # A switch that nothing sets would leave it open whether the block's followers exist.
+        filled: dict[str, Value] = {
+            name: True
+            for name, variable in self._module.variables.items()
+            if isinstance(start[name], Unknown) and declared_type(variable).kind == "bool"
+        }
         for name in sorted({*self._deciding, *self._reads}):
             variable, value = self._module.variables[name], peel(start[name])
             is_lacking = isinstance(value, Unknown) and not _is_computed(value)

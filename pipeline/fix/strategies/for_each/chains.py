@@ -6,12 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pipeline.analysis.identity.unfit_keys import is_chunked
 from pipeline.fix.moves import Move
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_readable
-from pipeline.fix.source.expressions import code_of, defined
+from pipeline.fix.source.expressions import code_of
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
 from pipeline.fix.strategies.for_each.elements import InstanceElements, listings
@@ -30,7 +31,6 @@ from pipeline.fix.strategies.for_each.unseen_lists import unseen_lists
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.offering import trial_inputs, vouch_for
 from pipeline.fix.usage import ModuleUsage, ModuleUse, describe
-from pipeline.hcl.syntax import Call, walk
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Cause, Unknown, Value
@@ -87,8 +87,8 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     for use in usage.uses(module):
         if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
             raise unseen_callers()
-    made = walk(defined(module, loop.items).expr)
-    if any(isinstance(each, Call) and each.name == "chunklist" for each in made):
+    traced = (each for each in usage.positions.positional if each.declaration is loop.declaration)
+    if any(is_chunked(read.source) for each in traced for read in usage.positions.identity(each)):
         raise Declined(
             FixReason.NO_KEY,
             "The elements are chunks of a list, and positions decide what each one holds",
