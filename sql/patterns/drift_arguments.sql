@@ -46,12 +46,15 @@ owned AS (
 
 lists AS (
     SELECT
-        repetition_id,
-        if(is_own, NULL, coalesce(list_name, 'another list')) AS other,
-        list(argument ORDER BY argument) AS arguments,
-        min(link) FILTER (WHERE is_own AND NOT is_direct) AS link
+        owned.repetition_id,
+        if(owned.is_own, NULL, coalesce(owned.list_name, 'another list')) AS other,
+        min(if(facts.address = unnamed.address, 'a list written there', unnamed.elsewhere)) AS described,
+        list(owned.argument ORDER BY owned.argument) AS arguments,
+        min(owned.link) FILTER (WHERE owned.is_own AND NOT owned.is_direct) AS link
     FROM owned
-    GROUP BY repetition_id, other
+    LEFT JOIN repetition_facts AS facts ON owned.repetition_id = facts.repetition_id
+    LEFT JOIN inline_lists AS unnamed ON owned.list_name = unnamed.name
+    GROUP BY owned.repetition_id, other
 )
 
 SELECT
@@ -59,6 +62,7 @@ SELECT
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
     min(link) AS link,
     list(other) FILTER (WHERE other IS NOT NULL) AS other_names,
-    list(listing(arguments) || ' from ' || other ORDER BY other) FILTER (WHERE other IS NOT NULL) AS other_lists
+    list(listing(arguments) || ' from ' || coalesce(described, other) ORDER BY other)
+    FILTER (WHERE other IS NOT NULL) AS other_lists
 FROM lists
 GROUP BY repetition_id

@@ -53,6 +53,8 @@ uses AS (
         -- No two instances can share an address or a name, so such a list never comes round again.
         regexp_matches(sources.argument, '(^|[._])(ips?|address(es)?|cidr_block|dest_range)$|^name$') IS TRUE
             AS is_exclusive,
+        -- Two instances of one document would be the same object.
+        regexp_matches(sources.argument, '(^|_)(body|manifest)$') IS TRUE AS is_document,
         list_contains(words(rekeying.ignored_arguments), top) IS TRUE AS is_ignored,
         rekeying.is_replaced,
         arguments.on_change
@@ -88,7 +90,7 @@ shifted AS (
         bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
         bool_or(uses.role = 'key') AS has_position_in_key,
-        bool_or(uses.how = 'wrapped' AND NOT (uses.is_exclusive OR uses.in_provisioner)) AS wraps,
+        bool_or(uses.how = 'wrapped' AND NOT (uses.is_exclusive OR uses.is_document OR uses.in_provisioner)) AS wraps,
         bool_or(uses.is_exclusive AND uses.kind <> 'block') AS names_instances,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
         bool_or(drivers.has_list) IS TRUE AS has_own_list,

@@ -1,7 +1,15 @@
 -- One row per explanation in drift_effects, with the sentences that the drift rules share.
 SELECT
     effects.*,
-    coalesce(edited.described, 'a list') AS collection,
+    -- Nobody edits a list that a resource exports, but somebody does the one that counts its readers.
+    if(edited.kind = 'outside' AND NOT regexp_matches(edited.name, '^(data|module)\.'), further.sizing_list, NULL)
+        AS read_over,
+    concat(
+        coalesce(edited.described, 'a list'),
+        ', read once for each element of ' || read_over,
+        ', which is set from ' || if(edited.kind = 'input' AND edited.name NOT LIKE '%[*]', further.outer_input, NULL)
+    ) AS collection,
+    listing(further.counted_at) AS counted_at,
     heads.head_address,
     effects.followed['address'] AS followed_address,
     tied.link,
@@ -104,7 +112,11 @@ SELECT
         || ', so an edit to either shifts them.', ''
     )
     || coalesce(' The positions also depend on ' || listing(further.ordering_lists) || '.', '')
-    || coalesce(' The count depends on the length of ' || listing(further.counted_lists) || '.', '')
+    || coalesce(' The count depends on the length of ' || if(read_over IS NULL, listing(further.counted_lists), NULL) || '.', '')
+    || coalesce(
+        ' The length of that list goes into ' || listing(further.measured_arguments)
+        || ', so adding or removing any element can change every instance.', ''
+    )
     || coalesce(' Other calls pass lists of their own as ' || further.shared_input || '.', '')
     || coalesce(' That output probably has the order of the list passed as ' || further.namesake || '.', '')
     || coalesce(

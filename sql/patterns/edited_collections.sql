@@ -42,6 +42,24 @@ WITH own AS (
     INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
     WHERE (lists.kind, lists.drives) = (likeliest.kind, likeliest.drives)
         AND starts_with(lists.name || '.', regexp_extract(impacts.unknown_reason, '(var|data)\.[\w.-]+') || '.')
+    UNION ALL
+    -- No edit to a caller's list reaches a block that every call leaves without instances.
+    SELECT
+        lists.repetition_id,
+        lists.name,
+        lists.repo,
+        lists.path,
+        lists.line,
+        lists.kind,
+        lists.is_closed,
+        0.8 - 0.1 / lists.preference AS preference
+    FROM ranked_collections AS lists
+    INNER JOIN ranked_collections AS likeliest
+        ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
+    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
+    WHERE impacts.unknown_reason LIKE 'the block has no instances%' AND lists.kind = 'input'
+        AND NOT contains(lists.via, 'module.') AND starts_with(likeliest.via, lists.via || ' < module.')
+        AND NOT ends_with(lists.name, '[*]')
 ),
 
 places AS (
@@ -87,15 +105,14 @@ SELECT
     candidates.* EXCLUDE (preference),
     concat(candidates.path, ':', candidates.line, ' in ' || nullif(candidates.repo, facts.repo)) AS place,
     concat(
-        -- A list that is written in one of the block's own arguments has no name.
-        if(
-            candidates.kind = 'literal' AND starts_with(candidates.name, facts.address || '.')
-            AND candidates.path = facts.path,
-            'the list written in its ' || candidates.name[length(facts.address) + 2:],
+        coalesce(
+            if(unnamed.address = facts.address AND candidates.path = facts.path, unnamed.within, unnamed.elsewhere),
+            'a list in ' || nullif(regexp_extract(candidates.name, '^(.*?)(\[\*\])+$', 1), ''),
             candidates.name
         ),
         ' (', place, ')'
     ) AS described
 FROM candidates
 INNER JOIN places AS facts ON candidates.repetition_id = facts.repetition_id
+LEFT JOIN inline_lists AS unnamed ON candidates.name = unnamed.name AND candidates.kind = 'literal'
 QUALIFY row_number() OVER (PARTITION BY candidates.repetition_id ORDER BY candidates.preference) = 1

@@ -23,6 +23,9 @@ sources AS (
         readers.reader_id = readers.repetition_id AS is_own,
         ((sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line)) IS TRUE
             AS is_edited,
+        -- A for_each may be made from lists that give it keys, and no position.
+        facts.construct = 'count' AS is_counted,
+        bool_or(sources.position_decides IS NOT NULL) OVER collection AS gives_positions,
         parse_dirpath(sources.origin_path) = parse_dirpath(edited.path) AS is_near,
         -- The calls that it comes through, and the first of them with the variable that it sets.
         regexp_extract(sources.via, '^.*\bmodule\.[^ ]+') AS calls,
@@ -30,7 +33,9 @@ sources AS (
     FROM readers
     INNER JOIN repetition_sources AS sources ON readers.reader_id = sources.repetition_id
     INNER JOIN edited_collections AS edited ON readers.repetition_id = edited.repetition_id
+    LEFT JOIN repetition_facts AS facts ON readers.reader_id = facts.repetition_id
     WHERE sources.can_shift
+    WINDOW collection AS (PARTITION BY readers.reader_id, sources.source_number)
 ),
 
 named AS (
@@ -38,8 +43,14 @@ named AS (
         repetition_id,
         list_distinct(flatten(list(list_append(string_split(via, ' < '), name)))) AS way,
         list(DISTINCT calls) AS calls,
-        list(DISTINCT row(reader_id, source_number)) AS collections,
-        list(DISTINCT reader_id) AS readers,
+        list(DISTINCT row(reader_id, source_number)) FILTER (WHERE gives_positions) AS collections,
+        list(DISTINCT reader_id) FILTER (WHERE gives_positions AND (is_counted OR role = 'driver')) AS readers,
+        list(DISTINCT argument ORDER BY argument) FILTER (WHERE role = 'length' AND is_own) AS measured_arguments,
+        if(
+            bool_and(counted_at IS NOT NULL) FILTER (WHERE role = 'key' AND is_own),
+            list(DISTINCT counted_at ORDER BY counted_at) FILTER (WHERE role = 'key' AND is_own),
+            NULL
+        ) AS counted_at,
         min(entry) FILTER (WHERE entry['input'] <> '') AS entry,
         min(namesake_input || ' (' || origin_path || ':' || namesake_line || ')') AS namesake
     FROM sources
@@ -54,9 +65,10 @@ others AS (
         sources.kind = 'outside' AS is_outside,
         bool_or(
             list_contains(named.collections, (sources.reader_id, sources.source_number))
-            OR (sources.role = 'filter' AND (sources.is_own OR list_contains(named.readers, sources.reader_id)))
+            OR (sources.role = 'filter' AND ((sources.is_own AND sources.is_counted) OR list_contains(named.readers, sources.reader_id)))
         ) AS orders,
-        bool_or(sources.role = 'driver' AND sources.is_own) AS counts
+        bool_or(sources.role = 'driver' AND sources.is_own AND sources.is_counted) AS counts,
+        bool_or(sources.role = 'driver' AND list_contains(named.readers, sources.reader_id)) AS counts_reader
     FROM sources
     INNER JOIN named ON sources.repetition_id = named.repetition_id
     LEFT JOIN drift_arguments AS tied ON sources.repetition_id = tied.repetition_id
@@ -77,7 +89,8 @@ listed AS (
     SELECT
         repetition_id,
         list(name ORDER BY is_outside, name) FILTER (WHERE orders) AS ordering_lists,
-        list(name ORDER BY is_outside, name) FILTER (WHERE counts AND NOT orders) AS counted_lists
+        list(name ORDER BY is_outside, name) FILTER (WHERE counts AND orders IS NOT TRUE) AS counted_lists,
+        list(name) FILTER (WHERE counts_reader AND orders IS NOT TRUE) AS reader_lists
     FROM others
     GROUP BY repetition_id
 ),
@@ -96,6 +109,9 @@ ranked AS (
         arg_min(name, preference) FILTER (WHERE is_fallback) AS fallback,
         arg_min(name, preference) FILTER (WHERE is_outer) AS outer_list,
         arg_min(name, preference) FILTER (WHERE drives AND NOT is_outer) AS inner_list,
+        -- A caller's variable, of which the list is a part that has no name there.
+        arg_min(regexp_extract(name, '^[^\[]+') || ' (' || path || ':' || line || ')', preference)
+        FILTER (WHERE kind = 'input' AND ends_with(name, '[*]') AND contains(via, ' < module.')) AS outer_input,
         list(DISTINCT name) AS names
     FROM ranked_collections
     WHERE NOT in_example
@@ -109,6 +125,9 @@ SELECT
         LAMBDA name: (ranked.outer_list IS NOT NULL AND name IN (ranked.outer_list, ranked.inner_list)) IS NOT TRUE
     ) AS ordering_lists,
     if(ranked.outer_list IS NULL, listed.counted_lists, NULL) AS counted_lists,
+    if(len(listed.reader_lists) = 1, listed.reader_lists[1], NULL) AS sizing_list,
+    named.measured_arguments,
+    named.counted_at,
     named.way,
     named.namesake,
     if(shared.repetition_id IS NULL, NULL, named.entry['input']) AS shared_input

@@ -15,7 +15,8 @@ SELECT
             WHEN has_position_in_key OR NOT is_spread
                 THEN concat(
                     'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
-                    ' hold a position in ', collection, ', so this for_each drifts as a count does. ', shifting
+                    ' hold a position in ', collection, ', so this for_each drifts as a count does. ',
+                    'The position is added outside this module, at ' || counted_at || '. ', shifting
                 )
             ELSE concat(
                 'The keys only number the instances, which are assigned their ', shifted, ' by that number from ',
@@ -30,6 +31,9 @@ SELECT
         WHEN head_address IS NOT NULL AND is_sized_by_block
             THEN 'Give ' || head_address || ' stable keys, and add a moved block for each instance'
                 || ' there and here.'
+        WHEN counted_at IS NOT NULL
+            THEN 'Replace the position with a stable name at ' || counted_at || ', and add a moved block for each'
+                || ' instance whose key changes. This for_each can stay as it is.'
         ELSE 'Take the position out of the key. ' || rekeying
     END) AS advice
 FROM drift_wording

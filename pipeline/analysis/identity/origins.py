@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool
+from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool, is_single
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
 from pipeline.terraform.configs.model import Argument
@@ -19,9 +19,12 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
     """Return the routes of one collection that end in a list, or in a block's instances.
 
     A variable or an empty default stands for "whatever callers pass". Where real callers pass a
-    block's instances or plain numbers, those supersede it. Numbers have no order to edit.
+    block's instances or plain numbers, those supersede it, and one element that is put after them.
+    Numbers have no order to edit.
     """
-    numbers = {o for o, _ in routes if o.kind == "range" or is_from_numbered_pool(o)}
+    numbers = {
+        o for o, _ in routes if o.kind == "range" or is_from_numbered_pool(o) or is_single(o)
+    }
     generated = [
         via
         for origin, via in routes
@@ -54,4 +57,4 @@ def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:
         # A caller's variable may have the same name. It lies further back, so it is named again.
         depth = max(route.via.count(variable[0]), 1)
         return any(via.count(variable[0]) >= depth for via in generated)
-    return bool(generated) and written_length(origin) == 0
+    return bool(generated) and (origin.is_appended or written_length(origin) == 0)

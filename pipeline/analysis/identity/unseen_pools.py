@@ -1,4 +1,4 @@
-"""Which calls of modules that were not followed make a pool of machines, going by their inputs."""
+"""Which calls of modules that were not followed return a pool or one thing, going by their inputs."""
 
 from __future__ import annotations
 
@@ -13,6 +13,18 @@ _SIZE = re.compile(
 )
 _ONE_FOR_EACH = re.compile(r"(names|(^|_)(ips|addresses|hosts))$")
 _SHARED = re.compile(r"group|role|dns|tag|allow|key|user")
+_SINGLE_OUTPUTS = {"single_nat_gateway": re.compile(r"\.(nat(gw)?_\w+|private_route_table_ids)$")}
+
+
+def is_single(output: Origin) -> bool:
+    """Return whether its call sets a switch that leaves this list with one element."""
+    call, argument = output.declaration, output.unseen_input
+    if call is None or argument is None:
+        return False
+    return any(
+        name in call.body.arguments and outputs.search(output.name) and argument(name).low == 1
+        for name, outputs in _SINGLE_OUTPUTS.items()
+    )
 
 
 def is_from_numbered_pool(output: Origin) -> bool:

@@ -158,6 +158,7 @@ def _record_list(rows: Rows, passed: PassedList, routes: Iterable[Route], how: s
         how=how,
         position_decides=passed.decides,
         argument=None,
+        counted_at=None,
     )
     for route in routes:
         tracing.record_origin(rows, key, 0, route, can_shift=True)

@@ -20,7 +20,7 @@ from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
-from pipeline.terraform.lineage.marks import Route
+from pipeline.terraform.lineage.marks import Iteration, Route
 from pipeline.terraform.lineage.orders import written_length
 from pipeline.terraform.lineage.reads import BlockRead
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
@@ -57,7 +57,7 @@ def record_library_keys(rows: Rows, positions: PositionAnalysis, own: Collection
             routes = positions.shifting_routes(dependence.source)
             # A list that goes through the library's own variables is in its own facts.
             if routes and all(route.origin.repo != library for route in routes):
-                _record_dependence(rows, key, _CALLERS_SOURCE, dependence, "identity")
+                _record_dependence(rows, key, _CALLERS_SOURCE, dependence, "identity", each.module)
                 for route in routes:
                     record_origin(rows, key, _CALLERS_SOURCE, route, can_shift=True)
 
@@ -70,12 +70,17 @@ def _id_of(repetition: Repetition) -> str:
 def _derived(
     lineage: Lineage, repetition: Repetition, positions: PositionAnalysis
 ) -> list[Dependence]:
-    """Return the dependences that lie within the drivers of a positional block."""
+    """Return the dependences that lie within the drivers and arguments of a positional block."""
     found = []
     for each in drivers(repetition) if repetition in positions.positional else ():
         found += [Dependence("driver", o, "outer") for o in numbered_product(each.source) or ()]
         found += [Dependence("filter", among) for among in filters(lineage, each.source)]
-    return found
+    shifting = [
+        positions.routes(s.dependence.source) for s in positions.positional.get(repetition, ())
+    ]
+    return found + [
+        each for each in repetition.measured if positions.routes(each.source) in shifting
+    ]
 
 
 def _record_sources(
@@ -109,17 +114,24 @@ def _record_sources(
                 )
                 for behind in positions.routes_behind(route):
                     record_origin(rows, key, numbers[found], behind, can_shift=True)
-        _record_dependence(rows, key, numbers[found], dependence, decides.get(dependence))
+        _record_dependence(
+            rows, key, numbers[found], dependence, decides.get(dependence), repetition.module
+        )
 
 
 def _order(dependence: Dependence, routes: list[Route]) -> tuple[str, ...]:
     """Return a sort key. Marks come in sets, and facts must not depend on their order."""
     places = (f"{origin.path}:{origin.line}:{origin.name}:{via}" for origin, via in routes)
-    return (*places, repr(dependence[2:5]), dependence.role)
+    return (
+        *places,
+        repr(dependence[2:5]),
+        dependence.role,
+        dependence.loop.place if dependence.loop else "",
+    )
 
 
 def _record_dependence(
-    rows: Rows, key: str, number: int, dependence: Dependence, decides: str | None
+    rows: Rows, key: str, number: int, dependence: Dependence, decides: str | None, module: Module
 ) -> None:
     rows.add(
         "dependence_facts",
@@ -129,7 +141,16 @@ def _record_dependence(
         how=dependence.how,
         position_decides=decides,
         argument=dependence.argument,
+        counted_at=_place_outside(dependence.loop, module),
     )
+
+
+def _place_outside(loop: Iteration | None, module: Module) -> str | None:
+    """Return where a `for` is written, if that is in another module."""
+    if loop is None or loop.module is None or loop.module is module:
+        return None
+    repo = loop.module.tree.repo
+    return loop.place if repo == module.tree.repo else f"{loop.place} in {repo}"
 
 
 def _record_repetition(

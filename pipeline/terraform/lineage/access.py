@@ -111,6 +111,8 @@ def _looked_up(collection: Shape, key: Shape) -> list[Mark]:
                 for inner in collection.key.marks
                 if type(inner) is Position and inner.how == "index" and inner.over
             ]
+            if _is_spent(mark, collection):
+                continue
             if mark.how == "number" and mark.loop.owner:
                 marks.append(
                     FromElement(mark.loop, collection, replace(mark, how="label"), computed=True)
@@ -120,3 +122,14 @@ def _looked_up(collection: Shape, key: Shape) -> list[Mark]:
             marks += [LookedUp(inner, mark.loop) for inner in collection.loops]
         marks.append(mark)
     return marks
+
+
+def _is_spent(position: Position, collection: Shape) -> bool:
+    """Return whether it only finds its own element's entry, in a map built over the same list."""
+    keys = [mark for mark in collection.key.marks if type(mark) is Position]
+    return (
+        position.how == "index"
+        and bool(keys)
+        and all(each.how == "index" and each.over is position.over for each in keys)
+        and collection.element.all_marks.isdisjoint(keys)
+    )

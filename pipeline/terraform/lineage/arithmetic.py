@@ -15,10 +15,12 @@ from pipeline.terraform.lineage.marks import (
     Taint,
     TakenAt,
     Wrapped,
+    as_doubtful,
     computed,
+    taints,
     unordered,
 )
-from pipeline.terraform.lineage.shapes import WILDCARD, Shape, marks_of
+from pipeline.terraform.lineage.shapes import COLLECTIONS, WILDCARD, Shape, marks_of
 
 
 def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
@@ -103,7 +105,9 @@ def _compared(side: Shape, other: Shape) -> Marks:
     """Return the marks that `side` gives `==`. Terraform can compare some unknown values."""
     if other.kind == "null" or other.high == 0:
         is_decided = side.not_null and other.kind == "null"
-        marks = side.marks
+        # `[]` and `{}` equal no list or map, which Terraform sees from the types alone.
+        unknown = taints(side.marks, "after_apply") if other.kind in COLLECTIONS else NO_MARKS
+        marks = side.marks - unknown | as_doubtful(unknown)
     else:
         prefix, constant = (side.text or "").partition(WILDCARD)[0], other.constant
         is_decided = constant is not None and not constant.startswith(prefix)

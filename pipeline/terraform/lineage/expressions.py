@@ -248,7 +248,8 @@ def _loop_names(
 
 
 def _for(tracer: Tracer, node: syntax.For) -> Shape:
-    collection, loop = tracer.trace(node.collection), Iteration()
+    collection, file = tracer.trace(node.collection), tracer.file
+    loop = Iteration(None, tracer.module, f"{file.path}:{file.line(node.collection.start)}")
     if collection.kind == "set":
         collection = collection.with_marks(frozenset(filterfalse(is_of_set, collection.marks)))
     with tracer.binding(_loop_names(node, collection, loop)):

@@ -26,6 +26,7 @@ class Origin:
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by`, and `range` plain
     numbers. For the output of a module that was not followed, `unseen_input` traces an input.
+    A literal `is_appended` if it is the one element that a `concat` ends with.
     """
 
     kind: OriginKind
@@ -39,6 +40,7 @@ class Origin:
     declaration: Declaration | None = None
     repeated_by: Shape | None = None
     unseen_input: Callable[[str], Shape] | None = None
+    is_appended: bool = False
 
 
 class Route(NamedTuple):
@@ -50,9 +52,14 @@ class Route(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Iteration:
-    """One loop: a `for`, a `range`, or the `count` or `for_each` of `owner`."""
+    """One loop: a `for`, a `range`, or the `count` or `for_each` of `owner`.
+
+    A `for` is in `module`, at `place`: a path and a line.
+    """
 
     owner: Declaration | None = None
+    module: Module | None = None
+    place: str = ""
 
 
 @dataclass(unsafe_hash=True, slots=True)

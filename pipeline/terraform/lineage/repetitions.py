@@ -36,15 +36,17 @@ class Dependence(NamedTuple):
     `driver`: it decides how many instances there are. `key`: instance keys hold a position in it.
     `pick`: `argument` reads its element at the instance's position, down to `path`. `value`:
     under keys of another kind, `argument` comes from a position in it, at which it may read
-    `selected`. `filter`: it decides which of a driver's elements there are.
+    `selected`. `filter`: it decides which of a driver's elements there are. `length`: `argument`
+    is computed from its length. A key's position is counted by `loop`.
     """
 
-    role: Literal["driver", "key", "pick", "value", "filter"]
+    role: Literal["driver", "key", "pick", "value", "filter", "length"]
     source: Shape
     how: str = ""
     argument: str | None = None
     path: tuple[str, ...] | None = None
     selected: Shape | None = None
+    loop: Iteration | None = None
 
 
 @dataclass(eq=False)
@@ -56,6 +58,7 @@ class Repetition:
     `numbered` keys hold a plain number and `named` ones something of an element. A dynamic block
     that `shadows` an outer iterator has in `hidden_fields` what it reads that only the outer has.
     `matched` arguments take a position in one list to another that is made from the same elements.
+    `measured` has the arguments that are computed from a collection's length.
     """
 
     module: Module
@@ -72,6 +75,7 @@ class Repetition:
     shadows: str | None = None
     hidden_fields: tuple[str, ...] = ()
     matched: list[str] = field(default_factory=list)
+    measured: list[Dependence] = field(default_factory=list)
 
     @property
     def key_marks(self) -> Marks:
@@ -204,6 +208,12 @@ class _Block:
 
     def _dependences(self, found: Repetition, loop: Iteration) -> None:
         shape = found.shape
+        found.measured = [
+            Dependence("length", mark.of, argument=name)
+            for name, marks in self._arguments
+            for mark in marks
+            if type(mark) is Length
+        ]
         if found.construct == "count":
             lengths = [mark.of for mark in shape.marks if type(mark) is Length]
             found.dependences += [Dependence("driver", source) for source in lengths]
@@ -242,13 +252,13 @@ class _Block:
             for mark in marks
         ) or (bool(positions) and _has_written_keys(found.shape))
         found.dependences += [
-            Dependence("key", position.over, position.how)
+            Dependence("key", position.over, position.how, loop=position.loop)
             for position in positions
             if position.over and position.how != "number"
         ]
         # `"${i}-${names[i]}"` holds the position and the element, whatever the arguments read.
         found.dependences += [
-            Dependence("key", mark.source, "index")
+            Dependence("key", mark.source, "index", loop=mark.loop)
             for mark in marks
             if type(mark) is FromElement and mark.by and mark.loop in counted
         ]

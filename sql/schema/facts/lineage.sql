@@ -36,6 +36,7 @@ CREATE TABLE repetition_facts (
 --   pick:   an argument reads the element at the instance's position (how: index, wrapped, element)
 --   value:  under other keys, an argument comes from a position in it
 --   filter: it decides which elements a driver has, without being where they are written
+--   length: an argument of a block that it shifts is computed from its length
 CREATE TABLE dependence_facts (
     repo VARCHAR,
     repetition_id VARCHAR,
@@ -43,7 +44,8 @@ CREATE TABLE dependence_facts (
     role VARCHAR,
     how VARCHAR,
     position_decides VARCHAR, -- identity or value, if a position in the collection certainly does
-    argument VARCHAR
+    argument VARCHAR,
+    counted_at VARCHAR -- the for expression that puts the position in a key, if another module has it
 );
 
 -- One row per place that decides the elements of such a collection.

@@ -159,8 +159,10 @@ def _kept(kind: str, args: Sequence[Shape], filters: Sequence[Shape]) -> Shape:
 
 @rule("sort")
 def _sort(traced: TracedCall) -> Shape:
-    shape = _thinned(traced)
-    return shape.with_marks(sorted_marks(shape.marks, traced.args[0]))
+    shape, given = _thinned(traced), traced.args[0]
+    # One unknown element makes every element unknown, but leaves the length known.
+    inner = taints(given.contents.marks, "after_apply", "deferred")
+    return shape.with_marks(sorted_marks(shape.marks - inner | taints(given.marks), given))
 
 
 @rule("tolist", "values")
@@ -176,10 +178,20 @@ def _reverse(traced: TracedCall) -> Shape:
 
 @rule("concat")
 def _concat(traced: TracedCall) -> Shape:
-    shape = _listed(traced)
+    *earlier, last = traced.args
+    parts = [*earlier, _appended(last) if earlier else last]
+    shape = _built("list", _elements(parts), parts)
     # Which positions fall in a later list is not known.
     first = {mark for mark in traced.args[0].marks if type(mark) is Listed}
     return shape.with_marks(without_listings(shape.marks) | first)
+
+
+def _appended(last: Shape) -> Shape:
+    """Return the last argument of a `concat`, noting if it is one element written in place."""
+    routes = last.routes() if last.high == 1 else []
+    if not routes or any(via or origin.kind != "literal" for origin, via in routes):
+        return last
+    return replace(last, sources=tuple(replace(origin, is_appended=True) for origin, _ in routes))
 
 
 @rule("keys")

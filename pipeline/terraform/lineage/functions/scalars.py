@@ -6,6 +6,7 @@ import math
 from dataclasses import replace
 from typing import Literal
 
+from pipeline.hcl.syntax import TupleOf, ungroup
 from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean, number
 from pipeline.terraform.lineage.functions.collections import is_padding
@@ -40,7 +41,10 @@ def _length(traced: TracedCall) -> Shape:
     if of.kind == "string":
         return number(0, math.inf, [of])
     marks = computed(unordered(of.marks)) | {Length(of)}
-    return Shape("number", marks, of.low, of.high, growable=of.growable, not_null=True)
+    # `length([x])` is a way to write 1.
+    is_one = of.high <= 1 and type(ungroup(traced.node.args[0])) is TupleOf
+    growable = of.growable and not is_one
+    return Shape("number", marks, of.low, of.high, growable=growable, not_null=True)
 
 
 @rule("min", "max")
@@ -73,7 +77,8 @@ def _can(traced: TracedCall) -> Shape:
     tested = traced.args[0]
     inner = taints(tested.all_marks, "after_apply") - tested.marks
     unknown = lifted(inner | _unknown_attributes(tested), _obstacle("can", traced))
-    return boolean(tested.all_marks - inner | unknown)
+    # Whether a sensitive value can be read is not itself sensitive.
+    return boolean(tested.all_marks - inner - taints(tested.all_marks, "sensitive") | unknown)
 
 
 def _unknown_attributes(shape: Shape) -> Marks:
