@@ -13,8 +13,12 @@ reads AS (
         top_argument(sources.argument) AS argument,
         bool_or((sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line))
         IS TRUE AS is_direct,
-        min({ 'address': sources.name, 'wraps': sources.how = 'wrapped' }) FILTER (WHERE behind.name IS NOT NULL)
-            AS link,
+        -- A leader that is only updated keeps its IDs, so a shift comes through another first.
+        min({
+            'is_updated': leader.on_change IS NOT DISTINCT FROM 'update',
+            'address': sources.name,
+            'wraps': sources.how = 'wrapped'
+        }) FILTER (WHERE behind.name IS NOT NULL) AS link,
         -- The block knows a caller's list by the name of its own variable or local.
         first(
             if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), sources.name)
@@ -22,6 +26,7 @@ reads AS (
         ) AS list_name
     FROM sources
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
+    LEFT JOIN drift_subjects AS leader ON sources.origin_repetition_id = leader.repetition_id
     LEFT JOIN ranked_collections AS behind
         ON sources.origin_repetition_id = behind.repetition_id
             AND edited.name = behind.name
@@ -34,10 +39,10 @@ reads AS (
 owned AS (
     SELECT
         *,
-        min(if(is_direct, NULL, link['address'])) OVER block AS first_link,
+        min(if(is_direct, NULL, link)) OVER block AS first_link,
         CASE
             WHEN bool_or(is_direct AND argument NOT IN ('tags', 'labels', 'description')) OVER block THEN is_direct
-            WHEN first_link IS NOT NULL THEN (link['address'] = first_link AND NOT is_direct) IS TRUE
+            WHEN first_link IS NOT NULL THEN (link['address'] = first_link['address'] AND NOT is_direct) IS TRUE
             ELSE is_direct
         END AS is_own
     FROM reads

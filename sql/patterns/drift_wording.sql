@@ -6,7 +6,7 @@ SELECT
         AS read_over,
     concat(
         coalesce(edited.described, 'a list'),
-        ', read once for each element of ' || read_over,
+        ', read under a count that comes from ' || read_over,
         ', which is set from ' || if(edited.kind = 'input' AND edited.name NOT LIKE '%[*]', further.outer_input, NULL)
     ) AS collection,
     listing(further.counted_at) AS counted_at,

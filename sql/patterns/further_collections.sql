@@ -25,7 +25,11 @@ sources AS (
             AS is_edited,
         -- A for_each may be made from lists that give it keys, and no position.
         facts.construct = 'count' AS is_counted,
-        bool_or(sources.position_decides IS NOT NULL) OVER collection AS gives_positions,
+        -- What decides identity, or else a value.
+        (
+            min(sources.position_decides) OVER collection
+            = min(sources.position_decides) OVER (PARTITION BY readers.reader_id)
+        ) IS TRUE AS gives_positions,
         parse_dirpath(sources.origin_path) = parse_dirpath(edited.path) AS is_near,
         -- The calls that it comes through, and the first of them with the variable that it sets.
         regexp_extract(sources.via, '^.*\bmodule\.[^ ]+') AS calls,

@@ -19,7 +19,7 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
     """Return the routes of one collection that end in a list, or in a block's instances.
 
     A variable or an empty default stands for "whatever callers pass". Where real callers pass a
-    block's instances or plain numbers, those supersede it, and one element that is put after them.
+    block's instances or plain numbers, those supersede it, and one element that is put beside them.
     Numbers have no order to edit.
     """
     numbers = {
@@ -57,4 +57,4 @@ def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:
         # A caller's variable may have the same name. It lies further back, so it is named again.
         depth = max(route.via.count(variable[0]), 1)
         return any(via.count(variable[0]) >= depth for via in generated)
-    return bool(generated) and (origin.is_appended or written_length(origin) == 0)
+    return bool(generated) and (origin.is_extra or written_length(origin) == 0)

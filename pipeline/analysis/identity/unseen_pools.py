@@ -1,4 +1,4 @@
-"""Which calls of modules that were not followed return a pool or one thing, going by their inputs."""
+"""Which calls of unfollowed modules return a pool or one thing, going by their inputs."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ class Origin:
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by`, and `range` plain
     numbers. For the output of a module that was not followed, `unseen_input` traces an input.
-    A literal `is_appended` if it is the one element that a `concat` ends with.
+    A literal `is_extra` if it is one element that a `concat` puts beside a single list.
     """
 
     kind: OriginKind
@@ -40,7 +40,7 @@ class Origin:
     declaration: Declaration | None = None
     repeated_by: Shape | None = None
     unseen_input: Callable[[str], Shape] | None = None
-    is_appended: bool = False
+    is_extra: bool = False
 
 
 class Route(NamedTuple):

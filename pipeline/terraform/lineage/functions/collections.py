@@ -178,20 +178,35 @@ def _reverse(traced: TracedCall) -> Shape:
 
 @rule("concat")
 def _concat(traced: TracedCall) -> Shape:
-    *earlier, last = traced.args
-    parts = [*earlier, _appended(last) if earlier else last]
+    parts = _with_extras(traced.args)
     shape = _built("list", _elements(parts), parts)
     # Which positions fall in a later list is not known.
     first = {mark for mark in traced.args[0].marks if type(mark) is Listed}
     return shape.with_marks(without_listings(shape.marks) | first)
 
 
-def _appended(last: Shape) -> Shape:
-    """Return the last argument of a `concat`, noting if it is one element written in place."""
-    routes = last.routes() if last.high == 1 else []
-    if not routes or any(via or origin.kind != "literal" for origin, via in routes):
-        return last
-    return replace(last, sources=tuple(replace(origin, is_appended=True) for origin, _ in routes))
+def _with_extras(parts: list[Shape]) -> list[Shape]:
+    """Return the arguments of a `concat`, noting the single elements around its one list.
+
+    Only the last may come and go: an earlier one would shift the list.
+    """
+    extras = [
+        part
+        for part in parts
+        if part.high == 1 and (part.low == 1 or part is parts[-1]) and _is_written_here(part)
+    ]
+    if len(extras) != len(parts) - 1:
+        return parts
+    return [
+        replace(part, sources=tuple(replace(o, is_extra=True) for o, _ in part.routes()))
+        if part in extras
+        else part
+        for part in parts
+    ]
+
+
+def _is_written_here(shape: Shape) -> bool:
+    return all(origin.kind == "literal" and not via for origin, via in shape.routes())
 
 
 @rule("keys")
