@@ -40,7 +40,7 @@ WITH own AS (
     INNER JOIN ranked_collections AS likeliest
         ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
     INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
-    WHERE (lists.kind, lists.drives) = (likeliest.kind, likeliest.drives)
+    WHERE (lists.kind, lists.drives) = (likeliest.kind, likeliest.drives) AND NOT ends_with(lists.name, '[*]')
         AND starts_with(lists.name || '.', regexp_extract(impacts.unknown_reason, '(var|data)\.[\w.-]+') || '.')
     UNION ALL
     -- No edit to a caller's list reaches a block that every call leaves without instances.
