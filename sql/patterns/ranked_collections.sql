@@ -114,10 +114,10 @@ SELECT
                 WHEN is_closed AND name NOT LIKE 'var.%' THEN 4.4
                 -- One element has no order, and is often padding for a list that may be empty.
                 WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%' AND NOT is_beside_block, 3.5, 4.3)
-                -- A caller's own input may be of any length, unlike another caller's one element.
-                WHEN kind = 'input' AND NOT is_passed AND regexp_matches(via, ' < module\..* < var\.[\w-]+$') THEN 3.4
                 -- An element of something does not say which list it is.
                 WHEN kind = 'input' AND ends_with(name, '[*]') THEN 4.6
+                -- A caller's own input may be of any length, unlike another caller's one element.
+                WHEN kind = 'input' AND NOT is_passed AND regexp_matches(via, ' < module\..* < var\.[\w-]+$') THEN 3.4
                 -- A field of a variable is seldom more than a wrapper passing one on.
                 WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
                 WHEN is_fallback OR ends_with(via, 'fallback') THEN 4.2
