@@ -43,7 +43,7 @@ WITH own AS (
     WHERE (lists.kind, lists.drives) = (likeliest.kind, likeliest.drives) AND NOT ends_with(lists.name, '[*]')
         AND starts_with(lists.name || '.', regexp_extract(impacts.unknown_reason, '(var|data)\.[\w.-]+') || '.')
     UNION ALL
-    -- No edit to a caller's list reaches a block that every call leaves without instances.
+    -- No edit to a caller's list reaches a block whose switch that caller leaves off.
     SELECT
         lists.repetition_id,
         lists.name,
@@ -57,9 +57,16 @@ WITH own AS (
     INNER JOIN ranked_collections AS likeliest
         ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
     INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
+    INNER JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id
+    INNER JOIN block_facts AS calls
+        ON likeliest.repo = calls.repo AND parse_dirpath(likeliest.path) = parse_dirpath(calls.path)
+            AND starts_with(likeliest.via, lists.via || ' < ' || calls.address || '.')
     WHERE impacts.unknown_reason LIKE 'the block has no instances%' AND lists.kind = 'input'
-        AND NOT contains(lists.via, 'module.') AND starts_with(likeliest.via, lists.via || ' < module.')
-        AND NOT ends_with(lists.name, '[*]')
+        AND NOT contains(lists.via, 'module.') AND NOT ends_with(lists.name, '[*]')
+        AND NOT list_has_all(
+            words(calls.arguments),
+            regexp_extract_all(regexp_extract(facts.expression, '^[^?]*\?'), 'var\.([\w-]+)', 1)
+        )
 ),
 
 places AS (

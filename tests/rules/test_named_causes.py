@@ -65,9 +65,9 @@ WORDED = {
     "wrapping/m": block('variable "config"', "type = object({ copies = list(string) })")
     + over("var.config.copies"),
     "off": block('variable "outer"', 'default = ["a", "b"]')
-    + call("m", "names = var.outer; on = false"),
+    + call("m", "names = var.outer"),
     "off/m": NAMES
-    + ON
+    + block('variable "on"', "default = false")
     + queue("count = var.on ? length(var.names) : 0; name = var.names[count.index]"),
     "exported": NAMES
     + block('resource "aws_vpc_endpoint" "e"', "subnet_ids = var.names")
