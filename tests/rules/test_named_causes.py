@@ -64,8 +64,7 @@ WORDED = {
     + call("m", "for_each = var.services; config = { for k, v in each.value : k => v }"),
     "wrapping/m": block('variable "config"', "type = object({ copies = list(string) })")
     + over("var.config.copies"),
-    "off": block('variable "outer"', 'default = ["a", "b"]')
-    + call("m", "names = var.outer"),
+    "off": block('variable "outer"', 'default = ["a", "b"]') + call("m", "names = var.outer"),
     "off/m": NAMES
     + block('variable "on"', "default = false")
     + queue("count = var.on ? length(var.names) : 0; name = var.names[count.index]"),
