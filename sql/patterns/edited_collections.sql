@@ -62,6 +62,7 @@ WITH own AS (
         ON likeliest.repo = calls.repo AND parse_dirpath(likeliest.path) = parse_dirpath(calls.path)
             AND starts_with(likeliest.via, lists.via || ' < ' || calls.address || '.')
     WHERE impacts.unknown_reason LIKE 'the block has no instances%' AND lists.kind = 'input'
+        AND parse_dirpath(lists.path) = parse_dirpath(facts.path)
         AND NOT contains(lists.via, 'module.') AND NOT ends_with(lists.name, '[*]')
         AND NOT list_has_all(
             words(calls.arguments),
