@@ -13,8 +13,12 @@ reads AS (
         top_argument(sources.argument) AS argument,
         bool_or((sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line))
         IS TRUE AS is_direct,
-        min({ 'address': sources.name, 'wraps': sources.how = 'wrapped' }) FILTER (WHERE behind.name IS NOT NULL)
-            AS link,
+        -- A leader that is only updated keeps its IDs, so a shift comes through another first.
+        min({
+            'is_updated': leader.on_change IS NOT DISTINCT FROM 'update',
+            'address': sources.name,
+            'wraps': sources.how = 'wrapped'
+        }) FILTER (WHERE behind.name IS NOT NULL) AS link,
         -- The block knows a caller's list by the name of its own variable or local.
         first(
             if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), sources.name)
@@ -22,6 +26,7 @@ reads AS (
         ) AS list_name
     FROM sources
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
+    LEFT JOIN drift_subjects AS leader ON sources.origin_repetition_id = leader.repetition_id
     LEFT JOIN ranked_collections AS behind
         ON sources.origin_repetition_id = behind.repetition_id
             AND edited.name = behind.name
@@ -34,10 +39,10 @@ reads AS (
 owned AS (
     SELECT
         *,
-        min(if(is_direct, NULL, link['address'])) OVER block AS first_link,
+        min(if(is_direct, NULL, link)) OVER block AS first_link,
         CASE
             WHEN bool_or(is_direct AND argument NOT IN ('tags', 'labels', 'description')) OVER block THEN is_direct
-            WHEN first_link IS NOT NULL THEN (link['address'] = first_link AND NOT is_direct) IS TRUE
+            WHEN first_link IS NOT NULL THEN (link['address'] = first_link['address'] AND NOT is_direct) IS TRUE
             ELSE is_direct
         END AS is_own
     FROM reads
@@ -46,12 +51,15 @@ owned AS (
 
 lists AS (
     SELECT
-        repetition_id,
-        if(is_own, NULL, coalesce(list_name, 'another list')) AS other,
-        list(argument ORDER BY argument) AS arguments,
-        min(link) FILTER (WHERE is_own AND NOT is_direct) AS link
+        owned.repetition_id,
+        if(owned.is_own, NULL, coalesce(owned.list_name, 'another list')) AS other,
+        min(if(facts.address = unnamed.address, 'a list written there', unnamed.elsewhere)) AS described,
+        list(owned.argument ORDER BY owned.argument) AS arguments,
+        min(owned.link) FILTER (WHERE owned.is_own AND NOT owned.is_direct) AS link
     FROM owned
-    GROUP BY repetition_id, other
+    LEFT JOIN repetition_facts AS facts ON owned.repetition_id = facts.repetition_id
+    LEFT JOIN inline_lists AS unnamed ON owned.list_name = unnamed.name
+    GROUP BY owned.repetition_id, other
 )
 
 SELECT
@@ -59,6 +67,7 @@ SELECT
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
     min(link) AS link,
     list(other) FILTER (WHERE other IS NOT NULL) AS other_names,
-    list(listing(arguments) || ' from ' || other ORDER BY other) FILTER (WHERE other IS NOT NULL) AS other_lists
+    list(listing(arguments) || ' from ' || coalesce(described, other) ORDER BY other)
+    FILTER (WHERE other IS NOT NULL) AS other_lists
 FROM lists
 GROUP BY repetition_id

@@ -159,8 +159,10 @@ def _kept(kind: str, args: Sequence[Shape], filters: Sequence[Shape]) -> Shape:
 
 @rule("sort")
 def _sort(traced: TracedCall) -> Shape:
-    shape = _thinned(traced)
-    return shape.with_marks(sorted_marks(shape.marks, traced.args[0]))
+    shape, given = _thinned(traced), traced.args[0]
+    # One unknown element makes every element unknown, but leaves the length known.
+    inner = taints(given.contents.marks, "after_apply", "deferred")
+    return shape.with_marks(sorted_marks(shape.marks - inner | taints(given.marks), given))
 
 
 @rule("tolist", "values")
@@ -176,10 +178,35 @@ def _reverse(traced: TracedCall) -> Shape:
 
 @rule("concat")
 def _concat(traced: TracedCall) -> Shape:
-    shape = _listed(traced)
+    parts = _with_extras(traced.args)
+    shape = _built("list", _elements(parts), parts)
     # Which positions fall in a later list is not known.
     first = {mark for mark in traced.args[0].marks if type(mark) is Listed}
     return shape.with_marks(without_listings(shape.marks) | first)
+
+
+def _with_extras(parts: list[Shape]) -> list[Shape]:
+    """Return the arguments of a `concat`, noting the single elements around its one list.
+
+    Only the last may come and go: an earlier one would shift the list.
+    """
+    extras = [
+        part
+        for part in parts
+        if part.high == 1 and (part.low == 1 or part is parts[-1]) and _is_written_here(part)
+    ]
+    if len(extras) != len(parts) - 1:
+        return parts
+    return [
+        replace(part, sources=tuple(replace(o, is_extra=True) for o, _ in part.routes()))
+        if part in extras
+        else part
+        for part in parts
+    ]
+
+
+def _is_written_here(shape: Shape) -> bool:
+    return all(origin.kind == "literal" and not via for origin, via in shape.routes())
 
 
 @rule("keys")
