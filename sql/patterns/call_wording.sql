@@ -46,6 +46,12 @@ SELECT
         )
     END || consequence || impact AS message,
     CASE
+        WHEN is_unseen
+            THEN concat(
+                'See what the module does with this map. If it repeats over it, key the map by a name that is',
+                ' written in the configuration, and move each instance in ', address, ' to its new key. If it only',
+                ' looks values up, the keys must match another input: store today''s name with each element, and make both from that.'
+            )
         WHEN is_keyed_by_caller
             THEN concat(
                 'Key the map by a name that is written in the configuration, and move each instance in ',

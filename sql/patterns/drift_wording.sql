@@ -49,6 +49,8 @@ SELECT
         )
         WHEN effects.effect = 'update' AND effects.is_contingent
             THEN 'Terraform updates them in place if that changes what they read.'
+        WHEN effects.effect = 'update' AND effects.only_follows
+            THEN 'Terraform updates each in place to point at what then has its index.'
         WHEN effects.effect = 'update' THEN 'Terraform updates each in place with another''s settings.'
         WHEN effects.effect = 'inert' THEN 'Terraform replaces them, which changes only its state.'
         WHEN effects.effect = 'ignored'

@@ -9,7 +9,12 @@ WITH pools AS (
         first(pool.address ORDER BY pool.followed IS NOT NULL, pool.path, pool.line) AS pinned
     FROM leader_facts AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
+    INNER JOIN drift_subjects AS follower ON leaders.repetition_id = follower.repetition_id
+    LEFT JOIN leader_facts AS above
+        ON follower.followed['repetition_id'] = above.repetition_id AND leaders.leader_id = above.leader_id
     WHERE pool.is_spread AND NOT pool.only_follows
+        -- Of several chains, the one that the finding says it follows.
+        AND (leaders.leader_id = follower.followed['repetition_id'] OR above.leader_id IS NOT NULL)
     GROUP BY leaders.repetition_id
 ),
 

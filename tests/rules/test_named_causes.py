@@ -90,6 +90,25 @@ WORDED = {
         "count = 2; name = aws_subnet.b[count.index].id; policy = aws_eip.a[count.index].id; "
         "tags = { Name = var.names[count.index] }"
     ),
+    "chains": NAMES
+    + "".join(
+        block(
+            f'resource "aws_subnet" "{name}"',
+            "count = 2; availability_zone = var.names[count.index]",
+        )
+        for name in "ab"
+    )
+    + block(
+        'resource "aws_route_table" "t"',
+        "count = 2; tags = { Subnet = aws_subnet.a[count.index].id }",
+    )
+    + block(
+        'resource "aws_route_table_association" "x"',
+        "count = 2; subnet_id = aws_subnet.b[count.index].id; "
+        "route_table_id = aws_route_table.t[count.index].id",
+    ),
+    "unseen": NAMES
+    + block('module "x"', 'source = "acme/x/aws"; rules = { for i, n in var.names : i => n }'),
     "documents": NAMES
     + block(
         'resource "kubectl_manifest" "x"', "count = 4; yaml_body = element(var.names, count.index)"
@@ -125,6 +144,7 @@ def test_only_what_an_edit_can_shift_is_found(found, name):
         ("inline", "the list written in availability_zone of aws_subnet.s"),
         ("sized", "The length of that list goes into name, so"),
         ("linked", "Instances take name by index from aws_subnet.b"),
+        ("chains", "tied by index to aws_subnet.b, which depends"),
         ("documents", "Instances take yaml_body by position"),
     ],
 )
@@ -138,3 +158,11 @@ def test_a_list_that_only_gives_keys_is_not_blamed(found):
 
 def test_a_position_is_taken_out_where_it_is_added(found):
     assert "stable name at numbering/main.tf:" in found["numbering/m"]["advice"]
+
+
+def test_the_pool_to_pin_heads_the_chain_that_is_named(found):
+    assert "Pin the assignment in aws_subnet.b;" in found["chains"]["advice"]
+
+
+def test_an_unfollowed_module_may_only_look_keys_up(found):
+    assert "If it only looks values up" in found["unseen"]["advice"]

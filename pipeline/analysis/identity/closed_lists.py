@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pipeline.analysis.identity.counts import bare
-from pipeline.hcl.syntax import Call, Expr, Index, Literal, TupleOf
+from pipeline.hcl.syntax import Call, Expr, Index, Literal, TupleOf, walk
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage.marks import Origin
 from pipeline.terraform.providers.quirks import FIXED_LISTS
@@ -42,15 +42,18 @@ def is_closed(origin: Origin) -> bool:
 
 
 def _is_start_of_listing(items: Sequence[Expr]) -> bool:
-    """Return whether they are `data.x.names[0]`, `[1]` and so on. Only the last would go."""
-    picks = [item for item in items if isinstance(item, Index) and isinstance(item.key, Literal)]
-    lists = {tuple(traversal(pick.target)) for pick in picks}
-    return (
-        len(items) == len(picks) > 1
-        and len(lists) == 1
-        and lists.pop()[:1] == ("data",)
-        and all(isinstance(p.key, Literal) and p.key.value == i for i, p in enumerate(picks))
-    )
+    """Return whether they read `[0]`, `[1]` and so on of one block. Only the last would go."""
+    picked = [_picked_at(item, at) for at, item in enumerate(items)]
+    return len(items) > 1 and bool(set.intersection(*picked))
+
+
+def _picked_at(item: Expr, at: int) -> set[tuple[str, ...]]:
+    targets = {
+        tuple(traversal(node.target))
+        for node in walk(item)
+        if isinstance(node, Index) and isinstance(node.key, Literal) and node.key.value == at
+    }
+    return {names for names in targets if names[:1] not in ((), ("var",), ("local",))}
 
 
 def is_slot_table(origin: Origin) -> bool:

@@ -15,7 +15,7 @@ from pipeline.terraform.lineage.shapes import MAX_ROUTES, EitherContents, Shape
 def fallbacks(collection: Shape) -> set[Origin]:
     """Return the data sources' lists that a module reads in place of a variable of its own."""
     found: set[Origin] = set()
-    for choice in (each for each in _parts(collection) if type(each.contents) is EitherContents):
+    for choice in (each for each in parts_of(collection) if type(each.contents) is EitherContents):
         branches = [_origins(each) for each in choice.sources if isinstance(each, Shape)]
         given = {
             _folder(origin)
@@ -34,7 +34,7 @@ def filters(lineage: Lineage, collection: Shape) -> list[Shape]:
     They are those that it is filtered by, and those given to a data source whose text it splits.
     """
     found = [mark.among for mark in collection.marks if type(mark) is FilteredBy]
-    texts = [each for each in _parts(collection) if each.kind == "string"]
+    texts = [each for each in parts_of(collection) if each.kind == "string"]
     for origin in {origin for text in texts for origin in _origins(text)}:
         block = origin.declaration
         context = lineage.contexts.get(origin.module) if origin.module else None
@@ -47,7 +47,7 @@ def filters(lineage: Lineage, collection: Shape) -> list[Shape]:
 
 def _joined_lists(arguments: list[Shape]) -> list[Shape]:
     values = [each.element if each.kind == "map" else each for each in arguments]
-    texts = [part for value in values for part in _parts(value) if part.kind == "string"]
+    texts = [part for value in values for part in parts_of(value) if part.kind == "string"]
     sources = (source for text in texts for source in text.sources)
     return [each for each in sources if isinstance(each, Shape) and each.kind == "list"]
 
@@ -62,7 +62,7 @@ def numbered_product(collection: Shape) -> list[Shape] | None:
 
 
 def _numbered_product(collection: Shape) -> list[Shape] | None:
-    for shape in _parts(collection):
+    for shape in parts_of(collection):
         match shape.sources:
             # `flatten` has the nested list and its element as sources, and the latter's contents.
             case (Shape() as outer, Shape() as inner) if (
@@ -80,7 +80,7 @@ def _is_numbers(collection: Shape) -> bool:
     return {origin.kind for origin in _origins(collection)} == {"range"}
 
 
-def _parts(collection: Shape) -> Iterator[Shape]:
+def parts_of(collection: Shape) -> Iterator[Shape]:
     """Yield the collection and those that it is made from, nearest first."""
     seen = {collection}
     for shape in (pending := [collection]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from pipeline.analysis.identity.composition import parts_of
 from pipeline.analysis.identity.counts import bare
 from pipeline.analysis.identity.field_uses import FieldUse
 from pipeline.hcl.syntax import Call, Expr, GetAttr, Literal, ObjectOf, walk
@@ -14,7 +15,7 @@ from pipeline.terraform.configs.selections import as_selection
 from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.marks import Origin, Position
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
-from pipeline.terraform.lineage.shapes import ANYTHING, MAX_ROUTES, NOTHING, Shape, TupleItems
+from pipeline.terraform.lineage.shapes import ANYTHING, NOTHING, Shape, TupleItems
 
 
 def is_chunked(collection: Shape) -> bool:
@@ -22,7 +23,7 @@ def is_chunked(collection: Shape) -> bool:
 
     def has_chunks() -> bool:
         # A chunk has the very sources of the list of chunks.
-        cut = (part for part in _lists(collection) if part.sources and part.element.kind == "list")
+        cut = (p for p in parts_of(collection) if p.sources and p.element.kind == "list")
         is_cut = any(part.element.sources is part.sources for part in cut)
         return is_cut and collection.element.kind == "list"
 
@@ -86,16 +87,8 @@ def _is_null(field: Shape) -> bool:
 
 
 def _written_elements(collection: Shape) -> Iterator[Shape]:
-    for part in _lists(collection):
+    for part in parts_of(collection):
         yield from part.contents.items if isinstance(part.contents, TupleItems) else ()
-
-
-def _lists(collection: Shape) -> Iterator[Shape]:
-    """Yield the collection and those that it is made from."""
-    for shape in (found := [collection]):
-        yield shape
-        inner = (each for each in shape.sources if isinstance(each, Shape) and each not in found)
-        found += inner if len(found) < MAX_ROUTES else ()
 
 
 def _field(element: Shape, path: tuple[str, ...]) -> Shape:
