@@ -21,7 +21,7 @@ reads AS (
         }) FILTER (WHERE behind.name IS NOT NULL) AS link,
         -- The block knows a caller's list by the name of its own variable or local.
         first(
-            if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), sources.name)
+            if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), coalesce(sources.name, sources.written))
             ORDER BY sources.in_example, length(sources.via), sources.name, sources.via
         ) AS list_name
     FROM sources

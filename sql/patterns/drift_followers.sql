@@ -38,7 +38,7 @@ SELECT
         OR (NOT subjects.only_follows AND top_argument(sources.argument) IN ('provisioner', 'connection'))
     ) IS TRUE) AS is_contingent,
     bool_and((
-        subjects.construct = 'count' AND (
+        subjects.construct = 'count' AND subjects.on_change <> 'ignored' AND (
             list_contains(words(subjects.updated_arguments), sources.argument)
             OR (leaders.keeps_ids AND list_contains(words(subjects.id_arguments), sources.argument))
         )

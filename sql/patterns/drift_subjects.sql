@@ -56,6 +56,7 @@ uses AS (
         -- Two instances of one document would be the same object.
         regexp_matches(sources.argument, '(^|_)(body|manifest)$') IS TRUE AS is_document,
         list_contains(words(rekeying.ignored_arguments), top) IS TRUE AS is_ignored,
+        list_contains(words(rekeying.id_arguments), sources.argument) IS TRUE AS is_id,
         rekeying.is_replaced,
         arguments.on_change
     FROM shifted_sources AS sources
@@ -85,7 +86,14 @@ shifted AS (
     SELECT
         uses.repetition_id,
         list(DISTINCT uses.top ORDER BY uses.top) FILTER (WHERE uses.top IS NOT NULL) AS arguments,
-        any_value(changes.on_change) AS on_change,
+        if(
+            -- Beside what it ignores, it reads only IDs that an update leaves as they are.
+            bool_or(uses.is_ignored) AND bool_and(
+                (uses.is_ignored OR (uses.is_id AND leader.on_change = 'update')) IS TRUE
+                AND (uses.is_replaced OR uses.changes_keys) IS NOT TRUE
+            ),
+            'ignored', any_value(changes.on_change)
+        ) AS on_change,
         -- Servers placed round-robin in the subnets of a block do not follow it.
         bool_and(uses.kind = 'block' AND NOT uses.is_placed_round_robin) AS only_follows,
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,

@@ -1,11 +1,21 @@
 -- One row per explanation in drift_effects, with the sentences that the drift rules share.
+WITH orders AS (
+    SELECT
+        repetition_id,
+        min(written) AS written,
+        bool_and(is_sorted) AS is_sorted
+    FROM repetition_sources
+    WHERE position_decides IS NOT NULL AND can_shift
+    GROUP BY repetition_id
+)
+
 SELECT
     effects.*,
     -- Nobody edits a list that a resource exports, but somebody does the one that counts its readers.
     if(edited.kind = 'outside' AND NOT regexp_matches(edited.name, '^(data|module)\.'), further.sizing_list, NULL)
         AS read_over,
     concat(
-        coalesce(edited.described, 'a list'),
+        coalesce(edited.described, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
         ', which is set from ' || if(edited.kind = 'input' AND edited.name NOT LIKE '%[*]', further.outer_input, NULL)
     ) AS collection,
@@ -53,6 +63,9 @@ SELECT
             THEN 'Terraform updates each in place to point at what then has its index.'
         WHEN effects.effect = 'update' THEN 'Terraform updates each in place with another''s settings.'
         WHEN effects.effect = 'inert' THEN 'Terraform replaces them, which changes only its state.'
+        WHEN effects.effect = 'ignored' AND effects.only_follows
+            THEN 'ignore_changes hides that from the plan: each keeps what it had, even if that came from an'
+                || ' instance that is replaced.'
         WHEN effects.effect = 'ignored'
             THEN 'ignore_changes hides that from the plan: each keeps what it had, and a removal destroys'
                 || ' the last instance, whichever element was removed.'
@@ -98,6 +111,7 @@ SELECT
             THEN ' How many instances that affects is not known: only examples give it values.'
         -- The reason would deny the list that the finding names, or is about another caller's.
         WHEN (edited.kind <> 'outside' AND removal.unknown_reason LIKE 'no list that is written out%')
+            OR nullif(regexp_extract(removal.unknown_reason, '^the list is (\S+),', 1), '') <> edited.name
             OR (
                 edited.kind IN ('literal', 'file') AND edited.path NOT LIKE removal.root || '/%' AND removal.root <> '.'
                 AND list_contains(further.names, regexp_extract(removal.unknown_reason, '^(var\.\S+) has no value', 1))
@@ -119,7 +133,17 @@ SELECT
         ' The length of that list goes into ' || listing(further.measured_arguments)
         || ', so adding or removing any element can change every instance.', ''
     )
-    || coalesce(' Other calls pass lists of their own as ' || further.shared_input || '.', '')
+    || if(orders.is_sorted, ' The elements are sorted on the way, so the order written is not the one that counts.', '')
+    || if(
+        regexp_matches(coalesce(edited.name, orders.written), '^data\.(terraform_remote_state|tfe_outputs)\.'),
+        ' That list is an output of another state, and changes with that state''s configuration.', ''
+    )
+    || coalesce(
+        ' Other calls pass lists of their own as ' || further.shared_input || '.',
+        ' The same holds for any list that a call passes in '
+        || if(edited.name LIKE 'var.%' AND NOT effects.is_measured, further.own_input, NULL) || '.',
+        ''
+    )
     || coalesce(' That output probably has the order of the list passed as ' || further.namesake || '.', '')
     || coalesce(
         ' Where no list is given, ' || if(edited.kind = 'input', further.fallback, NULL) || ' decides the positions.', ''
@@ -131,4 +155,5 @@ LEFT JOIN edited_collections AS edited ON effects.repetition_id = edited.repetit
 LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
 LEFT JOIN drift_advice AS advised ON effects.repetition_id = advised.repetition_id
 LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
+LEFT JOIN orders ON effects.repetition_id = orders.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id

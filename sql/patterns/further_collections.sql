@@ -134,6 +134,7 @@ SELECT
     named.counted_at,
     named.way,
     named.namesake,
+    named.entry['input'] AS own_input,
     if(shared.repetition_id IS NULL, NULL, named.entry['input']) AS shared_input
 FROM ranked
 LEFT JOIN named ON ranked.repetition_id = named.repetition_id

@@ -1,5 +1,5 @@
 -- A fixed index into a positional block, or into a list of a keyed block's instances. The instances
--- of a spread pool keep their numbers.
+-- of a spread pool keep their numbers, and those that a shift only retags stay the same objects.
 WITH pins AS (
     SELECT
         reads.repo,
@@ -18,6 +18,10 @@ WITH pins AS (
     LEFT JOIN drift_effects AS effects
         ON reads.target_repetition_id = effects.repetition_id AND effects.pattern = 'positional'
     WHERE reads.fixed_index IS NOT NULL AND coalesce(NOT effects.is_spread, reads.is_listed)
+        AND (
+            effects.effect = 'update' AND list_has_all(['tags', 'labels', 'description'], effects.arguments)
+            AND NOT list_contains(effects.arguments, coalesce(replace(reads.attribute, '_all', ''), ''))
+        ) IS NOT TRUE
     GROUP BY
         reads.repo, reads.module_dir, reads.path, reads.line, reads.address, reads.target,
         reads.target_repetition_id, is_keyed, is_own

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pipeline.analysis.identity.counts import bare
-from pipeline.hcl.syntax import Call, Expr, Index, Literal, TupleOf, walk
+from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, TupleOf, walk
 from pipeline.terraform.configs.references import traversal
-from pipeline.terraform.lineage.marks import Origin
+from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.providers.quirks import FIXED_LISTS
 
 _CHOICES = [
@@ -54,6 +54,23 @@ def _picked_at(item: Expr, at: int) -> set[tuple[str, ...]]:
         if isinstance(node, Index) and isinstance(node.key, Literal) and node.key.value == at
     }
     return {names for names in targets if names[:1] not in ((), ("var",), ("local",))}
+
+
+def is_constant(route: Route, reader: Expr | None) -> bool:
+    """Return whether a module's own literal is bools, or has the length of the reader's modulus.
+
+    `[true, false]` tests the index. `zones[count.index % 2]` cannot lose a zone or use a third.
+    """
+    origin, via = route
+    node = origin.node
+    items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
+    if not items or any(name.startswith(("var.", "module.")) for name in (origin.name, *via)):
+        return False
+    nodes = walk(reader) if reader else ()
+    moduli = [bare(each.right) for each in nodes if type(each) is Binary and each.operator == "%"]
+    return all(isinstance(item, Literal) and isinstance(item.value, bool) for item in items) or (
+        bool(moduli) and all(isinstance(m, Literal) and m.value == len(items) for m in moduli)
+    )
 
 
 def is_slot_table(origin: Origin) -> bool:

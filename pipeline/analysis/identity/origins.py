@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pipeline.analysis.identity.counts import WrittenExpression
 from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool, is_single
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
-from pipeline.terraform.configs.model import Argument
+from pipeline.terraform.configs.model import Argument, Declaration
+from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.orders import written_length
 
@@ -49,6 +51,19 @@ def namesake_input(origin: Origin) -> Argument | None:
     output, given = origin.name.rpartition(".")[2], call.body.arguments
     found = given.get(output) or given.get(re.sub(r"s?_(ids|arns|names)$", "s", output))
     return None if found is None or isinstance(found.expr, Literal) else found
+
+
+def written_collection(block: Declaration, argument: str | None) -> str | None:
+    """Return the text of the one collection from which an argument selects by position."""
+    selections = list(selections_in(block))
+    found = {
+        WrittenExpression(selection.collection, each.file).quoted
+        for _, each in block.body.all_arguments()
+        if argument and each.name == argument.rpartition(".")[2]
+        for selection in selections
+        if each.expr.start <= selection.expr.start < each.expr.end
+    }
+    return found.pop() if len(found) == 1 else None
 
 
 def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:

@@ -9,14 +9,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pipeline.analysis.identity.closed_lists import is_fixed_by_provider, is_slot_table
+from pipeline.analysis.identity.closed_lists import is_constant, is_fixed_by_provider, is_slot_table
 from pipeline.analysis.identity.counts import joined_blocks
 from pipeline.analysis.identity.origins import deciding_routes
+from pipeline.analysis.identity.unseen_pools import is_sized_like
 from pipeline.conventions import Conventions
-from pipeline.hcl.syntax import Splat, ungroup
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.configs.references import address_of, collections_in
-from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.lineage.shapes import Shape
@@ -64,13 +62,14 @@ class PositionAnalysis:
     def identity(self, repetition: Repetition) -> list[Dependence]:
         """Return the identity dependences, less the reads of arguments that never shift."""
         found = identity_dependences(repetition)
-        return [each for each in found if not self._reads_fixed_argument(repetition, each)]
+        return [each for each in found if not self._reads_fixed_argument(each)]
 
-    def _reads_fixed_argument(self, follower: Repetition, read: Dependence) -> bool:
+    def _reads_fixed_argument(self, read: Dependence) -> bool:
         """Return whether it picks, straight from a counted resource, an argument no list sets."""
         routes = self.routes(read.source) if read.role == "pick" else []
         leader = self._counted.get(_block_of(routes[0].origin)) if len(routes) == 1 else None
-        if leader is None or leader.module is not follower.module:
+        # A list that is made from the instances may have them at other positions.
+        if leader is None or routes[0].origin not in read.source.sources:
             return False
         name = next(iter(picked_part(read)[0]), "")
         argument = leader.declaration.body.arguments.get(name)
@@ -79,7 +78,6 @@ class PositionAnalysis:
             # The provider fills in what is null, and anew for a replacement.
             and "null" not in argument.text
             and all(each.argument != name for each in identity_dependences(leader))
-            and _selects_directly(follower.declaration, leader.declaration)
         )
 
     @cached_property
@@ -222,7 +220,22 @@ def identity_dependences(repetition: Repetition) -> list[Dependence]:
     found = keys + [each for each in picks if keys or each.how != "element"]
     sources = {each.source for each in found}
     slots = {source for source in sources if _is_uncounted_slots(repetition, source)}
-    return [each for each in found if each.source not in slots]
+    return [
+        each for each in found if each.source not in slots and not _is_unlisted(repetition, each)
+    ]
+
+
+def _is_unlisted(repetition: Repetition, pick: Dependence) -> bool:
+    """Return whether a pool picks from a constant, or from what a module makes for each number."""
+    if repetition.construct != "count" or drivers(repetition):
+        return False
+    argument = repetition.declaration.body.arguments.get(pick.argument or "")
+    routes = pick.source.routes()
+    return bool(routes) and all(
+        is_constant(route, argument.expr if argument else None)
+        or is_sized_like(route.origin, repetition)
+        for route in routes
+    )
 
 
 def _is_uncounted_slots(repetition: Repetition, collection: Shape) -> bool:
@@ -266,14 +279,6 @@ def shifting_argument(repetition: Repetition, conventions: Conventions) -> str |
     """
     sources = PositionAnalysis([repetition], conventions).value_sources(repetition)
     return sources[0].dependence.argument if sources else next(iter(repetition.matched), None)
-
-
-def _selects_directly(follower: Declaration, leader: Declaration) -> bool:
-    """Return whether the follower indexes the leader itself, and no list that is made from it."""
-    lists = [ungroup(selection.collection) for selection in selections_in(follower)]
-    own = [each for each in lists if leader.address in collections_in(each)]
-    wholes = (each.source if isinstance(each, Splat) else each for each in own)
-    return bool(own) and all(address_of(each) == leader.address for each in wholes)
 
 
 def _block_of(origin: Origin) -> Declaration | None:

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import re
 
+from pipeline.analysis.identity.counts import bare, count_parts
+from pipeline.hcl.syntax import GetAttr
+from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage.marks import FromElement, Length, Origin
-from pipeline.terraform.lineage.shapes import COLLECTIONS
+from pipeline.terraform.lineage.repetitions import Repetition
+from pipeline.terraform.lineage.shapes import COLLECTIONS, Shape
 
 _MACHINES = r"(instance|vm|node|server|host|machine|worker|master|replica)s?"
 _SIZE = re.compile(
@@ -43,3 +47,21 @@ def is_from_numbered_pool(output: Origin) -> bool:
     return not is_measured and not any(
         _ONE_FOR_EACH.search(name) and not _SHARED.search(name) for name in names
     )
+
+
+def is_sized_like(output: Origin, counted: Repetition) -> bool:
+    """Return whether its call is passed the plain number that counts this block, and no list."""
+    call, argument = output.declaration, output.unseen_input
+    if call is None or argument is None or call not in counted.module.declarations:
+        return False
+    parts = count_parts(counted.module, counted.declaration)
+    written = [counted.argument.expr, *([parts.size.expr] if parts else [])]
+    numbers = {tuple(traversal(bare(each))) for each in written if isinstance(bare(each), GetAttr)}
+    given = call.body.arguments
+    return any(
+        tuple(traversal(bare(each.expr))) in numbers - {()} for each in given.values()
+    ) and not any(_may_be_list(name, argument(name)) for name in given if not _SHARED.search(name))
+
+
+def _may_be_list(name: str, given: Shape) -> bool:
+    return given.kind in COLLECTIONS or (given.kind == "any" and name.endswith(("s", "list")))

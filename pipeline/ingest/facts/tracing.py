@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterable
 
 from pipeline.analysis.identity.composition import fallbacks, filters, numbered_product
-from pipeline.analysis.identity.origins import namesake_input
+from pipeline.analysis.identity.origins import namesake_input, written_collection
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     drivers,
@@ -21,7 +21,7 @@ from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Iteration, Route
-from pipeline.terraform.lineage.orders import written_length
+from pipeline.terraform.lineage.orders import SORTED, written_length
 from pipeline.terraform.lineage.reads import BlockRead
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 
@@ -57,7 +57,7 @@ def record_library_keys(rows: Rows, positions: PositionAnalysis, own: Collection
             routes = positions.shifting_routes(dependence.source)
             # A list that goes through the library's own variables is in its own facts.
             if routes and all(route.origin.repo != library for route in routes):
-                _record_dependence(rows, key, _CALLERS_SOURCE, dependence, "identity", each.module)
+                _record_dependence(rows, key, _CALLERS_SOURCE, dependence, "identity", each)
                 for route in routes:
                     record_origin(rows, key, _CALLERS_SOURCE, route, can_shift=True)
 
@@ -115,7 +115,7 @@ def _record_sources(
                 for behind in positions.routes_behind(route):
                     record_origin(rows, key, numbers[found], behind, can_shift=True)
         _record_dependence(
-            rows, key, numbers[found], dependence, decides.get(dependence), repetition.module
+            rows, key, numbers[found], dependence, decides.get(dependence), repetition
         )
 
 
@@ -131,8 +131,14 @@ def _order(dependence: Dependence, routes: list[Route]) -> tuple[str, ...]:
 
 
 def _record_dependence(
-    rows: Rows, key: str, number: int, dependence: Dependence, decides: str | None, module: Module
+    rows: Rows,
+    key: str,
+    number: int,
+    dependence: Dependence,
+    decides: str | None,
+    reader: Repetition,
 ) -> None:
+    is_untraced = decides is not None and not dependence.source.routes()
     rows.add(
         "dependence_facts",
         repetition_id=key,
@@ -141,7 +147,11 @@ def _record_dependence(
         how=dependence.how,
         position_decides=decides,
         argument=dependence.argument,
-        counted_at=_place_outside(dependence.loop, module),
+        counted_at=_place_outside(dependence.loop, reader.module),
+        written=written_collection(reader.declaration, dependence.argument)
+        if is_untraced
+        else None,
+        is_sorted=SORTED in dependence.source.marks,
     )
 
 
@@ -157,7 +167,7 @@ def _record_repetition(
     rows: Rows, key: str, repetition: Repetition, is_spread: bool, is_round_robin: bool
 ) -> None:
     shape, declaration = repetition.shape, repetition.declaration
-    element = shape.element if shape.kind == "set" else None
+    element = shape.element if shape.kind == "set" and shape.high > 0 else None
     gaps = sorted(taint.subject for taint in repetition.taints if taint.kind == "gap")
     rows.add(
         "repetition_facts",
@@ -287,4 +297,5 @@ def record_reads(rows: Rows, reads: Iterable[BlockRead]) -> None:
             target_repetition_id=_repetition_of(read.target_module, read.target),
             fixed_index=None if read.index is None else json.dumps(read.index, ensure_ascii=False),
             is_listed=read.is_listed,
+            attribute=read.attribute,
         )

@@ -17,6 +17,7 @@ from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage import functions
 from pipeline.terraform.lineage.access import iteration, picks, select
 from pipeline.terraform.lineage.arithmetic import binary, unary
+from pipeline.terraform.lineage.copies import copied
 from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
@@ -278,7 +279,7 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         sources += tuple(mark.source for mark in picked)
     if node.grouped:
         value = Shape("list", contents=each(value), sources=sources)
-    return Shape(
+    shape = Shape(
         "map" if key else "list",
         marks,
         0 if node.condition else min(collection.low, 1 if key else math.inf),
@@ -289,6 +290,15 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         collection.growable and not (collection.high <= 1 and _is_inline(node.collection)),
         not_null=True,
     )
+    is_copy = collection.kind == "map" and _copies_entries(node)
+    return copied(shape, collection.attribute) if is_copy else shape
+
+
+def _copies_entries(node: syntax.For) -> bool:
+    match node.key, node.value:
+        case syntax.Name(key), syntax.Name(value):
+            return (key, value) == (node.key_name, node.value_name) and not node.grouped
+    return False
 
 
 def _filters(tracer: Tracer, condition: Expr) -> list[FilteredBy]:

@@ -32,6 +32,12 @@ class BlockRead:
     index: int | str | None = None
     is_listed: bool = False
 
+    @property
+    def attribute(self) -> str | None:
+        """The attribute that is read next, if one is written there."""
+        following = _ATTRIBUTE.match(self.reader.file.code, self.offset)
+        return following[1] if following else None
+
 
 class BlockReads:
     """The reads of ids and fixed indexes seen so far."""

@@ -45,6 +45,8 @@ CREATE TABLE dependence_facts (
     how VARCHAR,
     position_decides VARCHAR, -- identity or value, if a position in the collection certainly does
     argument VARCHAR,
+    written VARCHAR, -- the collection as the argument spells it, if it has no known origin
+    is_sorted BOOLEAN, -- its elements are sorted, and so not in the order in which they are written
     counted_at VARCHAR -- the for expression that puts the position in a key, if another module has it
 );
 
@@ -115,5 +117,6 @@ CREATE TABLE read_facts (
     target_arguments VARCHAR,
     target_repetition_id VARCHAR,
     fixed_index VARCHAR, -- as written between brackets: a number, or a key that holds one
+    attribute VARCHAR, -- of that instance, if one is written after the index
     is_listed BOOLEAN -- it is a position in a list of instances that have other keys
 );

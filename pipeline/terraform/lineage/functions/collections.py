@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
+from pipeline.hcl.syntax import Call
 from pipeline.terraform.lineage import files
 from pipeline.terraform.lineage.access import or_anything, picks
 from pipeline.terraform.lineage.arithmetic import product
 from pipeline.terraform.lineage.budget import spend
+from pipeline.terraform.lineage.copies import copied, written_items
 from pipeline.terraform.lineage.functions.registry import TracedCall, rule
 from pipeline.terraform.lineage.inputs import scalar
 from pipeline.terraform.lineage.marks import (
@@ -146,7 +148,7 @@ def _subset(traced: TracedCall) -> Shape:
     return _kept("set", traced.args, traced.args[1:])
 
 
-@rule("distinct", "compact", "matchkeys")
+@rule("distinct", "matchkeys")
 def _thinned(traced: TracedCall) -> Shape:
     return _kept("list", traced.args, traced.args[2:])
 
@@ -157,9 +159,18 @@ def _kept(kind: str, args: Sequence[Shape], filters: Sequence[Shape]) -> Shape:
     return replace(_compared(kind, args[:1]).marked(marks), low=0)
 
 
+@rule("compact")
+def _strings(traced: TracedCall) -> Shape:
+    shape = _thinned(traced)
+    element = shape.contents.element
+    if element.kind not in ("number", "bool"):
+        return shape
+    return replace(shape, contents=each(replace(element, kind="string", text=element.constant)))
+
+
 @rule("sort")
 def _sort(traced: TracedCall) -> Shape:
-    shape, given = _thinned(traced), traced.args[0]
+    shape, given = _strings(traced), traced.args[0]
     # One unknown element makes every element unknown, but leaves the length known.
     inner = taints(given.contents.marks, "after_apply", "deferred")
     return shape.with_marks(sorted_marks(shape.marks - inner | taints(given.marks), given))
@@ -182,7 +193,9 @@ def _concat(traced: TracedCall) -> Shape:
     shape = _built("list", _elements(parts), parts)
     # Which positions fall in a later list is not known.
     first = {mark for mark in traced.args[0].marks if type(mark) is Listed}
-    return shape.with_marks(without_listings(shape.marks) | first)
+    shape = shape.with_marks(without_listings(shape.marks) | first)
+    leading = {str(at): item for at, item in enumerate(written_items(traced.args[0]))}
+    return copied(shape, leading.get) if leading else shape
 
 
 def _with_extras(parts: list[Shape]) -> list[Shape]:
@@ -243,7 +256,13 @@ def _zipmap(traced: TracedCall) -> Shape:
         loop = Iteration()
         shape.contents = each(value.marked([Position(loop, "index", keys)]), key)
         shape.loops |= {loop}
-    return shape
+    match traced.node.args:
+        case (Call("keys", (one,)), Call("values", (other,))):
+            if traced.tracer.file.text(one) == traced.tracer.file.text(other):
+                return copied(shape, traced.tracer.trace(one).attribute)
+    names = [item.constant for item in written_items(keys)]
+    fields = dict(zip(names, written_items(values), strict=False))
+    return copied(shape, fields.get) if fields and None not in fields else shape
 
 
 @rule("slice", arity=3)

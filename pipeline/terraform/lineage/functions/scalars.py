@@ -6,13 +6,15 @@ import math
 from dataclasses import replace
 from typing import Literal
 
-from pipeline.hcl.syntax import TupleOf, ungroup
+from pipeline.hcl.syntax import Call, Expr, GetAttr, Name, TupleOf, ungroup
+from pipeline.hcl.syntax import Literal as Constant
 from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean, number
 from pipeline.terraform.lineage.functions.collections import is_padding
 from pipeline.terraform.lineage.functions.registry import TracedCall, rule
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
+    FromElement,
     Length,
     Marks,
     Obstacle,
@@ -25,6 +27,7 @@ from pipeline.terraform.lineage.marks import (
     unordered,
 )
 from pipeline.terraform.lineage.shapes import (
+    WILDCARD,
     Shape,
     either,
     filtered,
@@ -116,7 +119,7 @@ def _sensitive(traced: TracedCall) -> Shape:
 
 @rule("nonsensitive")
 def _nonsensitive(traced: TracedCall) -> Shape:
-    return filtered(traced.args[0], lambda marks: marks - taints(marks, "sensitive"))
+    return _without(traced.args[0], "sensitive")
 
 
 def _fallback(shape: Shape) -> Shape:
@@ -125,17 +128,63 @@ def _fallback(shape: Shape) -> Shape:
 
 @rule("try")
 def _try(traced: TracedCall) -> Shape:
+    first, *rest = traced.args
+    match [ungroup(each) for each in traced.node.args]:
+        case [written, *_] if _cannot_fail(written):
+            rest = [
+                _without(each, "after_apply", "deferred", "impure", "sensitive") for each in rest
+            ]
+        case [Call("nonsensitive", (secret,)), again] if _same(traced, secret, again):
+            # It fails only on a value that is not sensitive.
+            rest = [_without(each, "sensitive") for each in rest]
+    tried = [first, *rest][:-1]
     # try() gives up on a value with anything unknown inside it.
-    shape = either([traced.args[0], *map(_fallback, traced.args[1:])])
-    inner = taints(marks_of(traced.args[:-1]), "after_apply") - shape.marks
-    inner = inner.union(*map(_unknown_attributes, traced.args[:-1]))
+    shape = either([first, *map(_fallback, rest)])
+    inner = taints(marks_of(tried), "after_apply") - shape.marks
+    inner = inner.union(*map(_unknown_attributes, tried))
     unknown = as_doubtful(lifted(inner, _obstacle("try", traced)))
     return replace(shape, not_null=False).marked(unknown) if unknown else shape
 
 
+def _cannot_fail(expr: Expr) -> bool:
+    match expr:
+        case Constant() | Name() | GetAttr(Name("var" | "local" | "each" | "count")):
+            return True
+    return False
+
+
+def _same(traced: TracedCall, one: Expr, other: Expr) -> bool:
+    return traced.tracer.file.text(one) == traced.tracer.file.text(other)
+
+
+def _without(shape: Shape, *kinds: str) -> Shape:
+    return filtered(shape, lambda marks: marks - taints(marks, *kinds))
+
+
+def _is_filled(shape: Shape) -> bool:
+    """Return whether it is a string with something written in it, or a listed name."""
+    is_listed = any(
+        type(m) is FromElement and not (m.path or m.computed) and m.source.kind in ("list", "set")
+        for m in shape.marks
+    )
+    is_written = shape.not_null and bool((shape.text or "").strip(WILDCARD))
+    return shape.kind == "string" and (is_written or (is_listed and not _may_be_blank(shape)))
+
+
+def _may_be_blank(element: Shape) -> bool:
+    """Return whether a list that it comes from has a null or an empty string written in it."""
+    lists = (mark.source for mark in element.marks if type(mark) is FromElement)
+    nodes = (route.origin.node for each in lists for route in each.routes())
+    items = (item for node in nodes if isinstance(node, TupleOf) for item in node.items)
+    return any(not isinstance(item, Constant) or item.value in (None, "") for item in items)
+
+
 @rule("coalesce", "coalescelist")
 def _coalesce(traced: TracedCall) -> Shape:
-    shape = either([arg for arg in traced.args if not is_padding(arg)] or traced.args)
+    args = traced.args
+    if _is_filled(args[0]):
+        args = [args[0], *(_without(each, "after_apply", "deferred") for each in args[1:])]
+    shape = either([arg for arg in args if not is_padding(arg)] or args)
     # Padding is no origin of elements, but it is what the result is when the rest is empty.
     sizes = [arg.high for arg in traced.args if is_padding(arg) and arg.high]
     if not sizes:
