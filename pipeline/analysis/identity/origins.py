@@ -58,8 +58,8 @@ def written_collection(block: Declaration, argument: str | None) -> str | None:
     selections = list(selections_in(block))
     found = {
         WrittenExpression(selection.collection, each.file).quoted
-        for _, each in block.body.all_arguments()
-        if argument and each.name == argument.rpartition(".")[2]
+        for path, each in block.body.all_arguments()
+        if path == argument
         for selection in selections
         if each.expr.start <= selection.expr.start < each.expr.end
     }

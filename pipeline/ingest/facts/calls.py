@@ -159,6 +159,8 @@ def _record_list(rows: Rows, passed: PassedList, routes: Iterable[Route], how: s
         position_decides=passed.decides,
         argument=None,
         counted_at=None,
+        written=None,
+        is_sorted=False,
     )
     for route in routes:
         tracing.record_origin(rows, key, 0, route, can_shift=True)
