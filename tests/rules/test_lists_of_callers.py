@@ -403,7 +403,7 @@ def test_a_slot_that_index_picks_is_no_position_in_the_keys(found):
 
 def test_a_block_that_is_only_updated_is_not_said_to_be_recreated(found):
     message = found("followers", "aws_route_table.private")["message"]
-    assert "updates each in place with another's settings." in message
+    assert "updates each in place to point at what then has its index." in message
 
 
 def test_what_a_provider_lists_is_not_advised_as_keys_of_a_data_source(found):
