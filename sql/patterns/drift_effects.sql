@@ -24,12 +24,15 @@ resting AS (
             WHEN described.does_harm THEN NULL
             WHEN described.is_known AND NOT described.in_example THEN if(in_use.longest > 1, 'harmless', 'single')
             WHEN single_lists.repetition_id IS NOT NULL THEN 'single'
-            WHEN described.unknown_reason LIKE 'the block has no instances%' THEN 'empty'
+            WHEN described.unknown_reason LIKE 'the block has no instances%' OR rekeying.is_off THEN 'empty'
+            WHEN unset_lists.repetition_id IS NOT NULL THEN 'unset'
         END AS reason,
-        reason = 'empty' OR (reason = 'single' AND single_lists.is_empty) AS is_empty
+        reason IN ('empty', 'unset') OR (reason = 'single' AND single_lists.is_empty) AS is_empty
     FROM described
     INNER JOIN in_use ON described.repetition_id = in_use.repetition_id
     LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id
+    LEFT JOIN unset_lists ON described.repetition_id = unset_lists.repetition_id
+    LEFT JOIN rekeying_facts AS rekeying ON described.repetition_id = rekeying.repetition_id
 ),
 
 resting_heads AS (
@@ -47,6 +50,12 @@ servers AS (
     INNER JOIN block_facts AS blocks
         ON subjects.repo = blocks.repo AND subjects.module_dir = blocks.module_dir AND subjects.address = blocks.address
     WHERE blocks.has_volumes
+),
+
+ranges AS (
+    -- A pool whose instances each have an address range, as subnets do, is not interchangeable.
+    SELECT repetition_id FROM drift_subjects
+    WHERE is_spread AND NOT only_follows AND regexp_matches(numbered_arguments, 'cidr_(block|range)\b|address_prefix')
 ),
 
 replaced_holdings AS (
@@ -84,6 +93,9 @@ effects AS (
             if(subjects.only_follows AND resting_heads.repetition_id IS NOT NULL AND NOT removal.does_harm, 'single', NULL)
         ) AS at_rest,
         resting.is_empty,
+        subjects.repetition_id IN (SELECT ranges.repetition_id FROM ranges) AS has_own_range,
+        (subjects.only_follows AND subjects.followed['repetition_id'] IN (SELECT ranges.repetition_id FROM ranges)) IS TRUE
+            AS follows_ranges,
         CASE
             WHEN subjects.is_inert AND subjects.on_change = 'replace'
                 AND coalesce(removal.replaced_types = 'null_resource' AND removal.needless_updated = 0, TRUE)
@@ -91,6 +103,9 @@ effects AS (
             WHEN removal.needless_replaced > 0 THEN 'replace'
             WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
             WHEN followers.is_untouched AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
+            -- All that changes is hidden from the plan.
+            WHEN resting.reason = 'harmless' AND subjects.on_change = 'update'
+                AND list_has_any(subjects.arguments, words(subjects.ignored_arguments)) THEN 'ignored'
             WHEN followers.is_only_updated THEN 'update'
             -- The figures show updates of this type and no replacement, but some are in doubt.
             WHEN removal.needless_updated > 0 AND subjects.on_change = 'replace'
@@ -132,8 +147,10 @@ effects AS (
 rated AS (
     SELECT
         *,
+        is_spread AND (names_instances OR has_own_range OR follows_ranges OR (holds = 'data' AND effect = 'replace')) IS NOT TRUE
+            AS is_interchangeable,
         coalesce(
-            (is_spread AND names_instances IS NOT TRUE) OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
+            is_interchangeable OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
             OR effect IN ('provision', 'inert'),
             FALSE
         ) AS is_minor,
@@ -141,6 +158,8 @@ rated AS (
             -- Callers that we cannot see may fill a list that is empty here.
             WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
             WHEN is_minor THEN 'low'
+            WHEN effect = 'replace' AND acts_locally AND coalesce(removal.replaced_types = type, TRUE)
+                AND NOT in_production THEN 'low'
             WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
             WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')

@@ -91,6 +91,7 @@ SELECT
         )
         WHEN effects.effect IN ('provision', 'ignored') THEN ''
         WHEN effects.at_rest = 'empty' THEN ' With the inputs that were found it has no instances to shift.'
+        WHEN effects.at_rest = 'unset' THEN ' No input that was found fills the list, so nothing can shift yet.'
         WHEN effects.at_rest = 'single' THEN ' Today the list has at most one element, so nothing can shift yet.'
         WHEN effects.at_rest = 'harmless' THEN ' With today''s values, a removal changes only what it has to.'
         WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')

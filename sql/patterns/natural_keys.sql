@@ -41,6 +41,7 @@ SELECT
     if(is_best, collection, NULL) AS collection,
     is_on_paper AND NOT is_counted AS is_of_second_list,
     coalesce(words(fed_arguments), []) AS fed_arguments,
+    coalesce(words(derived_arguments), []) AS derived_arguments,
     coalesce(is_chunked, FALSE) AS is_chunked,
     coalesce(identifies, FALSE) AS identifies,
     (is_best AND identifies) IS NOT TRUE AS may_repeat,

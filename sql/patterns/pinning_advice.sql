@@ -1,12 +1,10 @@
 -- One row per explanation in drift_effects, with the pool that decides it and how to pin that.
 WITH pools AS (
-    -- The pool that reads the list itself, which is where a follower's assignment is pinned.
+    -- The pool that reads the list itself.
     SELECT
         leaders.repetition_id,
         first(pool.address ORDER BY pool.path, pool.line) AS address,
-        first(pool.wraps ORDER BY pool.path, pool.line) AS wraps,
-        -- A pool that is placed in another's subnets changes only because those do.
-        first(pool.address ORDER BY pool.followed IS NOT NULL, pool.path, pool.line) AS pinned
+        first(pool.wraps ORDER BY pool.path, pool.line) AS wraps
     FROM leader_facts AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
     INNER JOIN drift_subjects AS follower ON leaders.repetition_id = follower.repetition_id
@@ -18,23 +16,44 @@ WITH pools AS (
     GROUP BY leaders.repetition_id
 ),
 
+placed AS (
+    -- A pool that is only placed in other pools, such as subnets, changes only because those do.
+    SELECT sources.repetition_id
+    FROM positional_sources AS sources
+    LEFT JOIN drift_subjects AS place ON sources.origin_repetition_id = place.repetition_id
+    GROUP BY sources.repetition_id
+    HAVING bool_and(place.is_spread IS TRUE)
+),
+
+pins AS (
+    -- Every pool above a follower has to be pinned, or the others still move it.
+    SELECT
+        leaders.repetition_id,
+        list(DISTINCT pool.address ORDER BY pool.address) AS addresses
+    FROM leader_facts AS leaders
+    INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
+    WHERE pool.is_spread AND NOT pool.only_follows AND pool.repetition_id NOT IN (SELECT placed.repetition_id FROM placed)
+    GROUP BY leaders.repetition_id
+),
+
 parts AS (
     SELECT
         effects.*,
         tied.link,
         full_listing(words(counts.suppliers)) AS suppliers,
         -- Servers that are only placed are interchangeable; other instances may each stand for an element.
-        effects.names_instances OR NOT regexp_matches(
+        effects.names_instances OR effects.has_own_range OR NOT regexp_matches(
             array_to_string(effects.arguments, ' '), 'zone|subnet|network_interface|ip_configuration|location|region'
         ) AS may_stand_for_elements,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
-        coalesce(pools.pinned, pool) AS pinned,
+        coalesce(nullif(full_listing(pins.addresses), ''), pool) AS pinned,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool
     FROM drift_effects AS effects
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN count_facts AS counts ON effects.repetition_id = counts.repetition_id
+    LEFT JOIN pins ON effects.repetition_id = pins.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
     LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
     WHERE NOT effects.is_call

@@ -6,6 +6,7 @@ WITH parts AS (
         ', with a moved block for each instance.' AS with_moves,
         if(is_listed_by_cloud, 'Write out what ' || edited['name'] || ' gives today, and stop reading it. ', '') AS write_out,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
+        coalesce(listed, counted, 'the list from ' || nullif(keys['collection'], edited['name']), edited['name']) AS keyed_list,
         'Give ' || head || ' stable keys first' || CASE
             -- A data source has no finding of its own to say which.
             WHEN head NOT LIKE 'data.%' THEN ''
@@ -15,7 +16,8 @@ WITH parts AS (
         CASE
             WHEN keys['is_map_key'] THEN 'the map''s keys'
             WHEN is_key_elsewhere THEN 'the element of ' || edited['name']
-            WHEN regexp_full_match(keys['fields'][1], '\[?\d+\]?') AND len(keys['fields']) > 1 THEN 'the parts of the element together'
+            WHEN regexp_full_match(keys['fields'][1], '\[?\d+\]?') AND len(keys['fields']) > 1
+                THEN 'those parts of the element that tell it from the others and are the same in every workspace'
             WHEN len(keys['fields']) > 1 THEN 'the element''s ' || full_listing(keys['fields']) || ' together'
             ELSE concat(
                 'the element',
@@ -97,7 +99,7 @@ SELECT
                 'A third-party module makes ', followed['address'], ' by position, so new keys here would not',
                 ' help. Only append to ', coalesce(edited['name'], 'its list'), ', and check any other edit with tfaudit diff.'
             )
-        WHEN 'follower_of_kept' THEN 'Follow the advice for ' || top_address || '; nothing needs to change here.'
+        WHEN 'follower_of_kept' THEN 'Follow the advice for ' || top_address || '; new keys here would not help.'
         WHEN 'numbered_product'
             THEN 'An element may occur several times in this product, so it is no key. Use for_each over a map'
                 || ' whose keys name a choice from each loop' || and_move
@@ -123,7 +125,8 @@ SELECT
             THEN concat(
                 'Do not use the element', '''s ' || nullif(full_listing(keys['fields']), ''), ' as a key: ',
                 if(len(keys['fields']) > 1, 'each ', 'it '), keys['unusable_because'],
-                '. Make the collection a map whose keys are names written in the configuration, use for_each over that', and_move
+                if(regexp_full_match(keyed_list, '(var|local)\.[\w.-]+'), '. Make ' || keyed_list, concat('. In place of ', coalesce(keyed_list, 'the list'), ', write')),
+                ' a map whose keys are names written in the configuration, use for_each over that', and_move
             )
         WHEN 'added_name'
             THEN concat(

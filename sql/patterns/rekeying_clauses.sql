@@ -15,7 +15,12 @@ WITH parts AS (
             )
             -- The ID of another block's instance is selected by key, and never stored.
             AND (list_contains(words(supplied_arguments), name) AND regexp_matches(name, '_(id|arn)s?$')) IS NOT TRUE
-        ) AS stored,
+        ) AS numbered,
+        list_filter(
+            numbered,
+            LAMBDA name: has_own_key AND list_contains(words(single_list_arguments), name) AND list_contains(keys['derived_arguments'], name)
+        ) AS derived,
+        list_filter(numbered, LAMBDA name: NOT list_contains(derived, name)) AS stored,
         CASE situation
             WHEN 'follower' THEN head
             WHEN 'loose_follower' THEN head
@@ -78,6 +83,7 @@ SELECT
     ) END AS keep_instances,
     concat(
         if(construct = 'for_each' AND named_keys AND situation = 'element', ' Keep the other parts of the key.', NULL),
+        ' Take ' || nullif(full_listing(derived), '') || ' from the same element, not by position.',
         ' The index also decides ' || nullif(full_listing(stored), '') || ': store what each instance has today'
         || if(regexp_matches(array_to_string(list_intersect(stored, words(single_list_arguments)), ' '), '_(id|arn)s?\b'), ', any ID as a reference,', '')
         || ' with its key, and read that.',

@@ -24,21 +24,6 @@ given AS (
     )
 ),
 
-doubted AS (
-    -- An environment has no value for the list, or has one that was not read or does not work.
-    SELECT lists.repetition_id
-    FROM lists
-    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id
-    WHERE lists.decides AND NOT lists.in_example AND (
-        starts_with(impacts.unknown_reason, lists.name || ' has no value')
-        OR regexp_matches(impacts.unknown_reason, '(be read|tfaudit cannot evaluate)$')
-        OR (contains(impacts.unknown_reason, 'does not evaluate') AND contains(lists.path, '.tfvars'))
-    )
-    UNION
-    SELECT repetition_id FROM repetition_sources
-    WHERE role = 'driver' AND name IS NULL
-),
-
 judged AS (
     SELECT
         lists.*,
@@ -58,7 +43,7 @@ SELECT
     repetition_id,
     bool_and(in_example) FILTER (WHERE is_single) AS is_empty
 FROM judged
-WHERE repetition_id NOT IN (SELECT doubted.repetition_id FROM doubted)
+WHERE repetition_id NOT IN (SELECT doubted_lists.repetition_id FROM doubted_lists)
 GROUP BY repetition_id
 HAVING
     bool_and(is_short)

@@ -16,9 +16,10 @@ from pipeline.analysis.blast_radius.editable_collections import (
     grouped,
 )
 from pipeline.analysis.blast_radius.element_names import element_names
+from pipeline.analysis.blast_radius.needs import keeps_size
 from pipeline.analysis.blast_radius.positional_blocks import PositionalBlock, SourceCollection
 from pipeline.analysis.blast_radius.readers import Readers
-from pipeline.analysis.blast_radius.removals import PlanFails, append_shifts, worst_removal
+from pipeline.analysis.blast_radius.removals import PlanFails, Removal, append_shifts, worst_removal
 from pipeline.analysis.blast_radius.shift_table import ShiftedInstance, shift_table
 from pipeline.analysis.blast_radius.what_if import counterpart
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection
@@ -170,8 +171,11 @@ class Measurements:
         collection: EditableCollection,
         others: list[EditableCollection],
         blocks: list[ExpandedBlock],
-    ) -> Iterator[BlastRadius]:
-        if worst := worst_removal(self._baseline, collection, blocks, self._readers):
+    ) -> Iterator[BlastRadius | str]:
+        worst = worst_removal(self._baseline, collection, blocks, self._readers)
+        if worst and not any(worst.cost.harm) and _is_counted_by_hand(worst):
+            yield reasons.COUNTED_BY_HAND
+        elif worst:
             yield BlastRadius(
                 collection.written.origin,
                 len(collection.contents.entries),
@@ -182,6 +186,13 @@ class Measurements:
                 {names_of(block.address) for block in worst.blocks},
                 sorted({each.origin.name for each in worst.collection.parallel}),
             )
+
+
+def _is_counted_by_hand(removal: Removal) -> bool:
+    """Return whether a count that the list does not set has one instance for each element."""
+    collection = removal.collection
+    is_equal = len(collection.assigned) == len(collection.contents.entries) > 1
+    return is_equal and not collection.drives and keeps_size(collection.reader, removal.plan)
 
 
 def _fails(collection: EditableCollection) -> str:

@@ -21,6 +21,10 @@ FAILS_TOGETHER = (
 )
 UNTRIED = "the {} removals that were tried shift nothing, but there are more"
 RESIZED = "the edit is to the count of {}, and only removals from lists are planned"
+COUNTED_BY_HAND = (
+    "a count equals the length of the list and may be lowered with it, and only removals from lists"
+    " are planned"
+)
 _UNWRITTEN = "no list that is written out in the audited repositories decides its positions"
 
 _READ = "it depends on {}, which is read at plan time"

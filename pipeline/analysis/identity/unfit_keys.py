@@ -8,10 +8,10 @@ from functools import partial
 from pipeline.analysis.identity.composition import parts_of
 from pipeline.analysis.identity.counts import bare
 from pipeline.analysis.identity.field_uses import FieldUse
-from pipeline.hcl.syntax import Call, Expr, GetAttr, Literal, ObjectOf, walk
+from pipeline.hcl.syntax import Binary, Call, Expr, GetAttr, Literal, ObjectOf, walk
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import unguarded
-from pipeline.terraform.configs.selections import as_selection
+from pipeline.terraform.configs.selections import as_selection, selections_in
 from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.marks import Origin, Position
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
@@ -28,6 +28,12 @@ def is_chunked(collection: Shape) -> bool:
         return is_cut and collection.element.kind == "list"
 
     return Budget().attempt(has_chunks) is True
+
+
+def cuts_chunks(declaration: Declaration) -> bool:
+    """Return whether each instance slices its own chunk from a list, at a multiple of its index."""
+    starts = (each.key for each in selections_in(declaration) if each.function == "slice")
+    return any(type(n) is Binary and n.operator == "*" for start in starts for n in walk(start))
 
 
 def holds_position(read: Dependence) -> bool:

@@ -20,7 +20,7 @@ from pipeline.analysis.identity.keys import (
 )
 from pipeline.analysis.identity.lookups import looked_up_arguments
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
-from pipeline.analysis.identity.unfit_keys import holds_position, is_chunked, may_be_null
+from pipeline.analysis.identity.unfit_keys import cuts_chunks, holds_position, is_chunked, may_be_null
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Body, Module
@@ -148,11 +148,13 @@ def _record(
         obstacle=obstacle,
         is_validation=bool(validated),
         # Chunks that are read item by item are pairs or the like, which stay together.
-        is_chunked=not any(read.path for read in own) and is_chunked(best.source),
+        is_chunked=cuts_chunks(declaration)
+        or (not any(read.path for read in own) and is_chunked(best.source)),
         is_as_read=is_as_read and not (is_collection or _has_defaults(repetition, paths)),
         collection=_name_in_block(best, positions),
         is_counted=not (counted and is_second_list(best)),
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
+        derived_arguments=" ".join(sorted({e.argument.partition(".")[0] for e in own.values()})),
         nullable_fields=_listed(nullable),
         further_fields=_listed(() if validated else _further(paths, given, ranking, best)),
         reference_fields=json.dumps(sorted(_references(own, positions))),

@@ -23,6 +23,7 @@ from pipeline.analysis.identity.field_uses import (
     updates_in_place,
 )
 from pipeline.analysis.identity.neighbours import Neighbours
+from pipeline.analysis.identity.off_gates import is_always_off
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.singled_out import singling_out
 from pipeline.analysis.identity.switches import is_switched_by_callers
@@ -39,7 +40,12 @@ from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Position
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
-from pipeline.terraform.providers.quirks import IDENTIFIERS, is_kept_on_destroy
+from pipeline.terraform.providers.quirks import (
+    IDENTIFIERS,
+    LOCAL_FILES,
+    TRIGGER_ARGUMENTS,
+    is_kept_on_destroy,
+)
 from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.model import Value
 
@@ -108,6 +114,7 @@ def _record(
         gate=gate and gate.quoted,
         is_capped=bool(parts and parts.is_capped),
         is_switched=is_switched,
+        is_off=bool(gate and is_always_off(module, gate)),
         is_product=any(numbered_product(each.source) is not None for each in drivers(repetition)),
         listed=listed.quoted if listed and is_read else None,
         listed_map=mapped.quoted if mapped else None,
@@ -128,6 +135,7 @@ def _record(
             declaration, [each.declaration.address for each in leaders]
         ),
         is_inert=_is_inert(declaration),
+        acts_locally=_acts_locally(declaration),
         keeps_objects=is_kept_on_destroy(lambda name: _literal(declaration, name)),
     )
 
@@ -269,6 +277,14 @@ def _is_inert(declaration: Declaration) -> bool:
     """Return whether the block only holds values: a `null_resource` with no provisioner."""
     has_provisioner = any(block.type == "provisioner" for block in declaration.meta.blocks)
     return declaration.type == "null_resource" and not has_provisioner
+
+
+def _acts_locally(declaration: Declaration) -> bool:
+    """Return whether the block is a local file, or only runs local commands when it is created."""
+    provisioners = [block for block in declaration.meta.blocks if block.type == "provisioner"]
+    return (declaration.type in LOCAL_FILES or declaration.type in TRIGGER_ARGUMENTS) and all(
+        "local-exec" in each.labels and "when" not in each.body.arguments for each in provisioners
+    )
 
 
 def _literal(declaration: Declaration, name: str) -> Value:

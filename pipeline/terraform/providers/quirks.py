@@ -142,6 +142,7 @@ ALWAYS_GENERATED = _names("always_generated")
 UNIQUE_ATTRIBUTES = frozenset(map(_path, _names("unique_attributes")))
 RESERVED_IDENTIFIERS = _names("reserved_identifiers")
 RANDOM_IDS = _names("random_ids")
+LOCAL_FILES = _names("local_files")
 NEVER_NULL = frozenset(map(_path, _names("never_null")))
 STORED_ARGUMENTS = {_path(name): source for name, source in _values("stored_arguments").items()}
 TRIGGER_ARGUMENTS = _values("trigger_arguments")

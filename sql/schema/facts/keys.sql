@@ -14,6 +14,7 @@ CREATE TABLE key_facts (
     collection VARCHAR, -- the list, as the block knows it
     is_counted BOOLEAN, -- no other list sets the count
     fed_arguments VARCHAR, -- all that the list feeds, separated by spaces
+    derived_arguments VARCHAR, -- likewise, with those fed by other lists made from the same elements
     nullable_fields VARCHAR, -- like fields: those that an element may lack, or leave null
     further_fields VARCHAR, -- like fields: others that may be needed to tell elements apart
     reference_fields VARCHAR -- like fields: those of a variable that hold IDs or ARNs; '' is the element

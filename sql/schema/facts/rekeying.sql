@@ -7,6 +7,7 @@ CREATE TABLE rekeying_facts (
     gate VARCHAR, -- the condition for a single instance, or else for any; null if it is long
     is_capped BOOLEAN, -- the count is the lesser of two numbers
     is_switched BOOLEAN, -- the count is a variable that every call sets by a condition, to 1 or 0
+    is_off BOOLEAN, -- its condition is looked up in a written table, whose every entry switches it off
     is_product BOOLEAN, -- it repeats over a flattened product of a list and a range
     listed VARCHAR, -- the list as the block reads it, if the count is its length
     listed_map VARCHAR, -- the map whose keys or values it selects from
@@ -22,6 +23,7 @@ CREATE TABLE rekeying_facts (
     is_replaced BOOLEAN, -- an argument that shifts forces replacement, if only one in a nested block
     shared_triggers VARCHAR, -- lists, leaders or other: what triggers hold that all instances share
     is_inert BOOLEAN, -- it is a null_resource with no provisioner
+    acts_locally BOOLEAN, -- replacing it only writes a local file, or runs a local command that creates
     keeps_objects BOOLEAN -- destroying an instance leaves its remote object in place
 );
 
