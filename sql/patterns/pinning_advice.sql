@@ -25,12 +25,24 @@ placed AS (
     HAVING bool_and(place.is_spread IS TRUE)
 ),
 
+moving AS (
+    -- A leader that is only updated keeps its IDs, so what is above it seldom moves a follower.
+    SELECT
+        sources.repetition_id,
+        unnest([leader.repetition_id, above.leader_id]) AS leader_id
+    FROM positional_sources AS sources
+    INNER JOIN drift_subjects AS follower ON sources.repetition_id = follower.repetition_id
+    INNER JOIN drift_subjects AS leader ON sources.origin_repetition_id = leader.repetition_id
+    LEFT JOIN leader_facts AS above ON leader.repetition_id = above.repetition_id
+    WHERE leader.on_change <> 'update' OR leader.repetition_id = follower.followed['repetition_id']
+),
+
 pins AS (
-    -- Every pool above a follower has to be pinned, or the others still move it.
+    -- Every pool that moves a follower has to be pinned.
     SELECT
         leaders.repetition_id,
         list(DISTINCT pool.address ORDER BY pool.address) AS addresses
-    FROM leader_facts AS leaders
+    FROM moving AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
     WHERE pool.is_spread AND NOT pool.only_follows AND pool.repetition_id NOT IN (SELECT placed.repetition_id FROM placed)
     GROUP BY leaders.repetition_id

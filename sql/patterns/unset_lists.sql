@@ -6,5 +6,9 @@ LEFT JOIN repetition_sources AS defaults
     ON lists.repetition_id = defaults.repetition_id AND lists.name = defaults.name AND lists.path = defaults.origin_path
         AND defaults.kind = 'literal' AND defaults.elements = 0
 WHERE lists.repetition_id NOT IN (SELECT doubted_lists.repetition_id FROM doubted_lists)
+    AND lists.repetition_id NOT IN (
+        SELECT sources.repetition_id FROM repetition_sources AS sources
+        WHERE sources.elements > 0 OR sources.kind IN ('block', 'file', 'outside')
+    )
 GROUP BY lists.repetition_id
 HAVING bool_and(lists.name LIKE 'var.%' AND defaults.name IS NOT NULL AND coalesce(lists.elements, 0) = 0)

@@ -80,7 +80,7 @@ DERIVED = """
 variable "logs" { type = list(object({ name = string, days = number })) }
 locals {
   names = [for log in var.logs : log.name]
-  days  = [for log in var.logs : log.days]
+  days  = %s
 }
 resource "aws_cloudwatch_log_group" "it" {
   count             = length(local.names)
@@ -108,7 +108,9 @@ MODULES = {
     "creates": COMMAND % "",
     "destroys": COMMAND % "when = destroy",
     "old": OLD,
-    "derived": DERIVED,
+    "derived": DERIVED % "[for log in var.logs : log.days]",
+    "numbered": DERIVED % "[for n, log in var.logs : n + log.days]",
+    "located": DERIVED % "[for name in local.names : index(local.names, name)]",
     "generated": GENERATED,
 }
 
@@ -158,6 +160,8 @@ def test_a_count_that_mirrors_its_list_is_not_called_harmless(found):
         ("slices", "", "Write today's groups out"),
         ("old", "", "upgrade first, or use terraform state mv"),
         ("derived", "", "Take retention_in_days from the same element"),
+        ("numbered", "", "The index also decides retention_in_days"),
+        ("located", "", "The index also decides retention_in_days"),
         ("generated", "", "Make local.policies a map"),
     ],
 )

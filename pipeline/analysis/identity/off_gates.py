@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pipeline.analysis.identity.counts import CountGate, WrittenExpression
-from pipeline.hcl.syntax import Binary, Call, Index, Literal, ObjectOf
+from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf
 from pipeline.terraform.configs.model import Module
 
 
@@ -23,7 +23,7 @@ def _is_always(module: Module, test: WrittenExpression, value: bool) -> bool:
 def _looks_up(module: Module, test: WrittenExpression, value: bool) -> bool:
     match test.expr:
         case Index(table, _):
-            defaults = []
+            defaults: list[Expr] = []
         case Call("lookup", (table, _, *defaults), False):
             pass
         case _:

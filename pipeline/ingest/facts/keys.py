@@ -20,7 +20,12 @@ from pipeline.analysis.identity.keys import (
 )
 from pipeline.analysis.identity.lookups import looked_up_arguments
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
-from pipeline.analysis.identity.unfit_keys import cuts_chunks, holds_position, is_chunked, may_be_null
+from pipeline.analysis.identity.unfit_keys import (
+    cuts_chunks,
+    holds_position,
+    is_chunked,
+    may_be_null,
+)
 from pipeline.fix.outcomes import ChosenKey, Target
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Body, Module
@@ -154,7 +159,7 @@ def _record(
         collection=_name_in_block(best, positions),
         is_counted=not (counted and is_second_list(best)),
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
-        derived_arguments=" ".join(sorted({e.argument.partition(".")[0] for e in own.values()})),
+        derived_arguments=" ".join(sorted(_derived_arguments(own))),
         nullable_fields=_listed(nullable),
         further_fields=_listed(() if validated else _further(paths, given, ranking, best)),
         reference_fields=json.dumps(sorted(_references(own, positions))),
@@ -163,6 +168,12 @@ def _record(
 
 def _listed(paths: Iterable[tuple[str, ...]]) -> str:
     return json.dumps(sorted(".".join(path) for path in paths if path))
+
+
+def _derived_arguments(own: Mapping[Dependence, FieldUse]) -> set[str]:
+    """Return the arguments that are made from an element, and not from its position as well."""
+    tops = {read: use.argument.partition(".")[0] for read, use in own.items()}
+    return set(tops.values()) - {top for read, top in tops.items() if holds_position(read)}
 
 
 def _dynamic_blocks(body: Body, prefix: str = "") -> Iterator[str]:
