@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pipeline.analysis.identity.positional import drivers
+from pipeline.analysis.identity.counts import count_parts
 from pipeline.fix.outcomes import Target
+from pipeline.fix.source.expressions import addresses_in, local_at, variable_at
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.lineage.repetitions import Repetition
 
@@ -22,14 +23,16 @@ def siblings_of(usage: ModuleUsage, targets: Iterable[Target]) -> set[tuple[str,
 
 
 def _lists(usage: ModuleUsage, repetition: Repetition) -> set[str]:
-    """Return the module's own variable or local value, nearest to where each list is written."""
-    positions, module = usage.positions, repetition.module
-    own = {each.address for each in (*module.variables.values(), *module.locals.values())}
-    sources = positions.positional.get(repetition, [])
-    counted = {each.source for each in drivers(repetition)}
-    sources = [each for each in sources if not counted or each.dependence.source in counted]
-    found = set()
-    for source in sources or positions.value_sources(repetition):
-        names = [] if source.block else [name for name in source.via if name in own]
-        found.update([name for name in names if name.startswith("var.")][:1] or names[-1:])
-    return found
+    """Return the module's own variables, or else local values, that hold the block's list."""
+    positions, module, block = usage.positions, repetition.module, repetition.declaration
+    if parts := count_parts(module, block):
+        named = addresses_in(parts.size.expr)
+    else:
+        sources = positions.positional.get(repetition) or positions.value_sources(repetition)
+        named = [name for source in sources if not source.block for name in source.via]
+    for name in named:
+        local = local_at(module, name)
+        more = addresses_in(local.body.arguments["value"].expr) if local else ()
+        named += [each for each in dict.fromkeys(more) if each not in named]
+    variables = {name for name in named if variable_at(module, name)}
+    return variables or {name for name in named if local_at(module, name)}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Block, Document
-from pipeline.sources.tree import folder_of
+from pipeline.sources.tree import Tree, folder_of, overview
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 
 
@@ -52,8 +52,13 @@ def _own_runs(document: Document) -> list[Block]:
     return [run for run in runs if all(block.type != "module" for block in run.blocks)]
 
 
+@overview
+def _test_files(tree: Tree) -> list[str]:
+    return [path for path in tree.paths() if path.endswith(("test.hcl", "test.json"))]
+
+
 def _own_tests(module: Module) -> Iterator[str]:
-    tests = (p for p in module.tree.paths() if p.endswith(("test.hcl", "test.json")))
+    tests = _test_files(module.tree)
     return (p for p in tests if module.folder == "." or p.startswith(f"{module.folder}/"))
 
 

@@ -12,11 +12,13 @@ from typing import Any, NamedTuple, TypeVar, cast
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
+from pipeline.files import decode_text
 from pipeline.fix.additions import with_added_inputs
 from pipeline.fix.other_repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
 from pipeline.fix.recorded import StoredResults
 from pipeline.hcl.syntax import Document
+from pipeline.sources.tree import Unreadable, join
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
@@ -279,6 +281,7 @@ class ModuleUsage:
             return False
         is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
         is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
+        is_meant = is_meant or _is_shown_called(module)
         return is_meant and not self.conventions.is_example(module.folder)
 
     @cached_property
@@ -376,6 +379,16 @@ def _waits_for_a_caller(module: Module) -> bool:
     )
     is_required = bool(module.required_variables)
     return is_required and any(name.startswith("required_providers.") for name in settings)
+
+
+def _is_shown_called(module: Module) -> bool:
+    """Return whether its README has a call with a remote source that ends in its folder."""
+    path = join(module.folder, "README.md")
+    try:
+        text = decode_text(module.tree.read(path)) if module.tree.is_file(path) else ""
+    except Unreadable:
+        return False
+    return bool(re.search(rf'source\s*=\s*"[^"\n]*//{re.escape(module.folder)}/?["?]', text))
 
 
 def _override(name: str) -> Input:

@@ -67,3 +67,27 @@ def test_a_list_that_becomes_a_map_takes_all_its_blocks():
 def test_callers_get_a_new_input_only_if_that_ends_the_shift_and_no_test_lacks_it(more, reason):
     module = block('variable "names"', "type = list(string)") + numbered("var.names")
     assert fixed({"modules/m/main.tf": module, **more}, Flag.BREAKING).reason() == reason
+
+
+def test_blocks_over_the_keys_of_one_map_come_along():
+    def keyed(name):
+        return resource(name, "count = length(var.m)", "input = keys(var.m)[count.index]")
+
+    module = block('variable "m"', "type = map(string)") + keyed("user") + keyed("twin")
+    result = fixed({"modules/m/main.tf": module}, Flag.BREAKING, only=ONLY)
+    assert converted(result) == ["twin", "user"]
+
+
+def test_calls_that_pass_one_list_pass_one_map_although_one_is_switched_off_somewhere():
+    def call(name, *lines):
+        return block(f'module "{name}"', 'source = "./team"', *lines, "names = var.names")
+
+    root = block('variable "names"', "type = list(string)") + block('variable "on"')
+    files = {
+        "main.tf": root + call("a", "count = var.on ? 1 : 0") + call("b"),
+        "team/main.tf": block('variable "names"', "type = list(string)") + numbered("var.names"),
+        "dev.tfvars": 'on = true\nnames = ["x", "y"]\n',
+        "prod.tfvars": 'on = false\nnames = ["x", "y"]\n',
+    }
+    after = fixed(files).after["main.tf"]
+    assert after.count("= var.name_numbers\n") == 2

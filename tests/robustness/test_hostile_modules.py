@@ -19,7 +19,7 @@ REASONS = {
     "long-chain-of-loops": "nest too deeply",
     "module-cycle": "too many nested module calls",
     "block-cycle": "does not evaluate",
-    "deep-tf-json": "cannot evaluate",
+    "deep-tf-json": "in a file that could not be read",
     "doubled-string": LIMIT,
     "doubled-list": LIMIT,
     "doubled-setproduct": LIMIT,

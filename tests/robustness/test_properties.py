@@ -81,7 +81,10 @@ OTHER_FILES = {
     "child/main.tf": b'variable "a" {}\noutput "a" { value = var.a }',
     "data.json": b'{"a": ["x", "y"]}',
 }
-PLACES = re.compile("line$|offset$|^expression$|^content_digest$|^note$|^gate$|^listed")
+PLACES = re.compile(
+    "line$|offset$|^expression$|^content_digest$|^note$|^gate$|^listed"
+    "|^(counted|multiplied)_lists$|^switches$|^numbers$|^position_test$"
+)
 
 
 @st.composite

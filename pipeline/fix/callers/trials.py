@@ -209,8 +209,8 @@ class _TrialFinder:
 
         `binding_members` is to `binding_roles`. Zones and subnets are shared out instead.
         """
-        prefix, _, last = name.rpartition("_")
-        is_alike = any(prefix and each.rpartition("_")[0] == prefix for each in self._deciding)
+        prefix, last = name.partition("_")[0], name.rpartition("_")[2]
+        is_alike = any(each.startswith(f"{prefix}_") for each in self._deciding)
         texts = [each.text for _, each in arguments_of(self._block) if f"var.{name}" in each.text]
         has_fallback = any(re.search(r"\b(try|can|length)\(|[%?]", text) for text in texts)
         return is_alike and bool(texts) and not (has_fallback or _SHARED_OUT.search(last))

@@ -190,7 +190,7 @@ def test_a_field_that_a_dynamic_block_repeats_over_is_no_string():
     assert "for_each = each.value.rules" in result.added
 
 
-def test_zones_that_callers_may_change_alone_get_a_map_with_a_default():
+def test_callers_are_not_asked_to_pass_their_zones_twice():
     result = converted(
         block('variable "cidrs"', "type = list(string)", 'default = ["10.0/16", "10.1/16"]'),
         block('variable "zones"', "type = list(string)", 'default = ["a", "b"]'),
@@ -200,7 +200,21 @@ def test_zones_that_callers_may_change_alone_get_a_map_with_a_default():
             "input = [var.cidrs[count.index], element(var.zones, count.index)]",
         ),
     )
-    assert '"10.1/16" = "b"' in result.added
+    assert "would have to pass var.zones twice" in result.note()
+
+
+def test_a_position_that_is_only_a_fallback_gets_no_map():
+    rules = "type = list(object({ name = string, rank = optional(number) }))"
+    value = "[var.rules[count.index].name, coalesce(var.rules[count.index].rank, count.index)]"
+    user = resource("user", "count = length(var.rules)", f"input = {value}")
+    assert "only a fallback" in converted(block('variable "rules"', rules), user).note()
+
+
+def test_a_module_that_its_readme_calls_from_elsewhere_is_a_library():
+    files = {"gcp/net/main.tf": TEAM.replace("type = list(string)", 'default = ["a", "b"]')}
+    readme = {"gcp/net/README.md": 'source = "github.com/example/infra//gcp/net?ref=v1"'}
+    assert "--breaking" not in fixed(files).note()
+    assert "Needs --breaking" in fixed(files | readme).note()
 
 
 def test_a_list_inside_an_object_is_made_up_too():

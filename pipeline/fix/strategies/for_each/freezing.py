@@ -40,7 +40,7 @@ from pipeline.fix.strategies.for_each.selections import (
     measured_in,
     needs_position,
 )
-from pipeline.fix.strategies.for_each.tables import Table
+from pipeline.fix.strategies.for_each.tables import ElementTable
 from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, short, spoken
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
@@ -74,7 +74,7 @@ class Freezing:
     is_ever_empty: bool = False
     premises: Sequence[Code] = ()
     is_keyed_by_number: bool = False
-    table: Table | None = None
+    table: ElementTable | None = None
 
     @property
     def maps(self) -> list[FrozenMap]:

@@ -1,16 +1,19 @@
-"""The blocks that cannot be converted, and so go on reading a chain by position."""
+"""What a conversion leaves undone, such as blocks that go on reading the chain by position."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.expressions import code_of, defined
+from pipeline.fix.source.expressions import arguments_of, code_of, defined
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.counts import ungated
-from pipeline.hcl.syntax import Literal
+from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.hcl.syntax import Call, Literal, walk
 from pipeline.terraform.configs.model import Declaration
+
+_ONE_MAP = "Give the module one map with all that belongs to an element, by hand"
 
 
 def about_those_left(chain: Chain, declined: Container[Declaration]) -> list[str]:
@@ -38,15 +41,33 @@ def check_none_left_with_a_fixed_count(
 
 
 def check_worth_a_release(chain: Chain) -> None:
-    """Raise Declined if callers out of sight would have to act, and instances would still shift."""
+    """Raise Declined if callers out of sight would have to act, for a poor result.
+
+    Instances may still shift, or a new input may only repeat what callers already pass.
+    """
     is_library = any(map(chain.usage.is_library, chain.usage.environments(chain.module)))
     if is_library and Flag.BREAKING in chain.placement.flags:
         for block in _outside(chain):
-            raise Declined(
-                FixReason.PAIRED_BLOCK,
-                f"It takes a breaking release, after which {block.address} would still shift",
-                "Give the module one map with all that belongs to an element, by hand",
-            )
+            reason = f"It takes a breaking release, after which {block.address} would still shift"
+            raise Declined(FixReason.PAIRED_BLOCK, reason, _ONE_MAP)
+        for frozen in (each for each in chain.maps if each.left_to_callers):
+            if frozen.choices:
+                reason = f"Each caller would have to pass {frozen.choices.text} twice"
+                raise Declined(FixReason.PARALLEL_LIST, reason, _ONE_MAP)
+            for argument in (each for loop in chain.loops for each in _fallbacks(loop)):
+                reason = f"The position is only a fallback for {argument}, which callers may set"
+                advice = "Require that value of each element, and run the fix again"
+                raise Declined(FixReason.INDEX_AS_VALUE, reason, advice)
+
+
+def _fallbacks(loop: Loop) -> Iterator[str]:
+    """Yield the arguments that use the position only where the element has no value of its own."""
+    for name, argument in arguments_of(loop.declaration):
+        for node in walk(argument.expr):
+            if isinstance(node, Call) and node.name in ("coalesce", "try", "lookup") and node.args:
+                numbers = {id(each.code.expr) for each in loop.numbers}
+                if not numbers.isdisjoint(map(id, walk(node.args[-1]))):
+                    yield name
 
 
 def _fixed_count(chain: Chain, block: Declaration) -> str | None:

@@ -14,14 +14,14 @@ from pipeline.terraform.configs.model import Module
 NUMBER = "number"
 
 
-class Table(NamedTuple):
+class ElementTable(NamedTuple):
     """The fields of each element, by its key. `columns` names a field by the `id` of its read."""
 
     rows: Entries
     columns: dict[int, str]
 
 
-def table_of(module: Module, loop: Loop) -> Table | None:
+def table_of(module: Module, loop: Loop) -> ElementTable | None:
     """Return the table, if the block needs a number and each of its lists is written in it."""
     keys, count = strings_in(loop.items), loop.declaration.count
     if not (keys and count and has_own_lines(count) and loop.numbers) or loop.gates or loop.single:
@@ -46,4 +46,4 @@ def table_of(module: Module, loop: Loop) -> Table | None:
         key: {**{name: values[at] for name, values in fields.items()}, NUMBER: at}
         for at, key in enumerate(keys)
     }
-    return Table(rows, columns)
+    return ElementTable(rows, columns)

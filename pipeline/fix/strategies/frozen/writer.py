@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import count
 from typing import NamedTuple
 
@@ -81,6 +81,7 @@ class MapWriter:
         self._taken: dict[Module, set[str]] = defaultdict(set)
         self._written: list[tuple[FrozenMap, str]] = []
         self._derived: dict[object, str] = {}
+        self._passed_maps: dict[object, list[tuple[Set[object], str]]] = defaultdict(list)
 
     def splices(self) -> Iterator[FileSplice]:
         yield from self._splices
@@ -189,7 +190,8 @@ class MapWriter:
         check_fit_for_a_default(request.module, beside, unset)
         for at, maps in by_input.values():
             self._splices.append(after_argument(at, assignments([(name, _merged(maps))])))
-        for declaration, needs in by_call.items():
+        # The call with the most instances goes first, so that its map can serve the rest.
+        for declaration, needs in sorted(by_call.items(), key=lambda each: -_filled(each[1])):
             if any(need.entries for need in needs):
                 given = declaration.body.arguments[beside.name]
                 value = self._passed(request, declaration, given, needs)
@@ -232,11 +234,18 @@ class MapWriter:
 
     def _shared(self, request: _Request) -> str:
         """Return the caller's map. Calls that pass one list pass one map."""
-        module, maps = request.module, sorted(repr(need.entries) for need in request.needs)
-        about = module, signature(module, request.lists[0]), *maps
-        if about not in self._derived:
-            self._derived[about] = _existing(request) or self._supply(request)
-        return self._derived[about]
+        module = request.module
+        needed = {(need.module, repr(need.entries)) for need in request.needs if need.entries}
+        earlier = self._passed_maps[module, signature(module, request.lists[0])]
+        for served, text in earlier:
+            if needed <= served:
+                return text
+        earlier.append((needed, text := _existing(request) or self._supply(request)))
+        return text
+
+
+def _filled(needs: Sequence[Need]) -> int:
+    return len({need.environment for need in needs if need.entries})
 
 
 def _check_own(request: _Request, deciding: Sequence[Code]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,7 @@ from pipeline.fix.outcomes import Flag, Target
 from pipeline.fix.placement import Placement
 from pipeline.fix.proposals import JointSplices, Offer, Rewrite
 from pipeline.fix.reasons import Declined
-from pipeline.fix.source.expressions import addresses_in, may_read
+from pipeline.fix.source.expressions import may_read
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.loops import Loops
@@ -81,12 +82,14 @@ def _lists(usage: ModuleUsage, offer: Offer, *, is_breaking: bool) -> dict[Named
 
 
 def _readers(usage: ModuleUsage, named: NamedList) -> list[Declaration]:
-    """Return the positional blocks that name the list, or repeat over it by another name."""
+    """Return the positional blocks that select from the list or repeat over it."""
     module, holder = named.holders[0]
 
+    selects = re.compile(rf"(?<!length\(){re.escape(holder.address)}(?![\w-])")
+
     def reads(block: Declaration) -> bool:
-        arguments = may_read(block, holder.name)
-        if any(holder.address in addresses_in(each.expr) for _, each in arguments):
+        texts = (each.text for _, each in may_read(block, holder.name))
+        if any(selects.search(text) for text in texts):
             return True
         try:
             return named_list(usage, module, usage.once(Loops, module).of(block).items) is named

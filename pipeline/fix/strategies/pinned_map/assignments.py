@@ -59,6 +59,8 @@ def _can_be_written(
     uses = usage.uses(module)
     if is_secret_name(f"{read.argument} {read.code.text}"):
         return False
+    if is_slots(module, read.collection):
+        return False
     # A pool without instances has no assignment to keep.
     if not all(use in frozen.entries for use in uses) or not any(map(frozen.entries.get, uses)):
         return False
