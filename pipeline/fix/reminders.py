@@ -1,4 +1,4 @@
-"""What a patch leaves to the user: READMEs, sample variables files and the Terraform version."""
+"""What a patch leaves to the user: READMEs, samples, schemas and the Terraform version."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
 
+_SETTINGS = (".yaml", ".yml", ".json", ".py")
+
 
 def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[str]:
     edited, tree = EditedLoader(loader, files), loader.tree
@@ -24,6 +26,11 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
         if words.intersection(changed) or (words and words.issuperset(old)):
             names = " and ".join(f"var.{name}" for name in changed)
             yield f"warning: update {path} for {names}, with terraform-docs if you use it"
+        retyped = set(changed).intersection(old)
+        near = (join(at, n) for at in {folder, folder_of(folder)} for n in tree.names(at))
+        for other in sorted(p for p in near if retyped and p.endswith(_SETTINGS) and p not in own):
+            for name in sorted(retyped & _words(tree, other)):
+                yield f"warning: {other} names {name}, whose type changes"
         for name, beside in zip(list(new)[1:], new, strict=False):
             if name not in old and beside in old:
                 paths = (each for each in tree.below(folder) if ".tfvars" in each)

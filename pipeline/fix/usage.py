@@ -281,7 +281,8 @@ class ModuleUsage:
             return False
         is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
         is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
-        is_meant = is_meant or _is_shown_called(module)
+        is_on_a_shelf = module.folder != "." and self.loader.tree.repo.endswith("-modules")
+        is_meant = is_meant or is_on_a_shelf or _is_shown_called(module)
         return is_meant and not self.conventions.is_example(module.folder)
 
     @cached_property

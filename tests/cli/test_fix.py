@@ -155,9 +155,11 @@ def test_a_module_is_selected_without_a_warehouse(tmp_path):
 @pytest.mark.parametrize(("readme", "is_warned"), [(r"| queue\_arns |", True), ("Queues.", False)])
 def test_a_readme_that_lists_a_retyped_input_is_named(tmp_path, readme, is_warned):
     module = block('variable "queue_arns"', "type = list(string)") + counted("var.queue_arns")
-    make(tmp_path, {"modules/m/main.tf": module, "modules/m/README.md": readme})
+    others = {"modules/m/README.md": readme, "modules/m.yaml": readme}
+    make(tmp_path, {"modules/m/main.tf": module, **others})
     said = tfaudit("fix", tmp_path, "--breaking").stderr
     assert said.endswith("1 of 1 in the patch.\n")
+    assert ("modules/m.yaml names queue_arns" in said) is is_warned
     assert ("update modules/m/README.md for var.queue_arns" in said) is is_warned
 
 

@@ -35,7 +35,7 @@ from pipeline.terraform.values.types import has_any, parse_type
 SIZE = 3
 MAX_KEY_FIELDS = 4
 _OPEN = ("any", "map")
-_FOR_AN_ARN = re.compile(r"(^|[._])arns?$|^(alarm|ok|insufficient_data)_actions$")
+_FOR_AN_ARN = re.compile(r"(^|[._])arns?$|^(alarm|ok|insufficient_data)_actions$|^endpoint$")
 _FOR_AN_ID = re.compile(r"([a-z0-9]+)_id$")
 _THERE_BEFORE = frozenset({"account", "project", "subscription", "tenant", "org", "organization"})
 INDEXES_AS_KEYS = "Keys go into names, so an element of the former list keeps its index as its key."

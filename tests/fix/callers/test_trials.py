@@ -237,3 +237,26 @@ def test_elements_that_are_used_as_another_resources_id_are_not_made_keys(argume
     variable = block('variable "places"', "type = list(string)")
     result = converted(variable, block('resource "acme_mount" "a"', *lines))
     assert f"for_each = {for_each}" in result.added
+
+
+def test_a_field_that_holds_a_document_is_no_key():
+    variable = block('variable "rules"', "type = list(object({ xml_content = string }))")
+    lines = "count = length(var.rules)", "xml_content = var.rules[count.index].xml_content"
+    result = converted(variable, block('resource "acme_policy" "a"', *lines))
+    assert "element.xml_content" not in result.note("acme_policy.a")
+
+
+def test_a_repository_of_modules_holds_libraries():
+    files = {"gcp/net/main.tf": TEAM.replace("type = list(string)", 'default = ["a", "b"]')}
+    assert "Needs --breaking" in fixed(files, repo="example/terraform-modules").note()
+
+
+def test_a_wrapper_that_could_not_hand_the_map_on_declines_the_fix():
+    variable = block('variable "names"', "type = list(string)")
+    value = "input = [var.names[count.index], count.index]"
+    files = {
+        "modules/inner/main.tf": variable + resource("user", "count = length(var.names)", value),
+        "modules/outer/main.tf": variable
+        + block('module "a"', 'source = "../inner"', "names = var.names"),
+    }
+    assert "through module.a (modules/outer/main.tf:5)" in fixed(files, Flag.BREAKING).note()

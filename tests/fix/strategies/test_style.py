@@ -197,3 +197,10 @@ def test_a_port_of_zero_is_part_of_a_rules_key():
 def test_a_chunk_is_not_keyed_by_its_first_element():
     chunks = block("locals", "chunks = chunklist(local.names, 1)")
     assert fixed(NAMES + chunks + counted("local.chunks")).reason() == "no-key"
+
+
+def test_an_equals_sign_stays_in_its_column():
+    source = NAMES + resource(
+        "user", "count        = length(local.names)", "", "input        = local.names[count.index]"
+    )
+    assert "  for_each     = toset" in fixed(source).after["main.tf"]

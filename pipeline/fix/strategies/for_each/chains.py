@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -18,7 +17,7 @@ from pipeline.fix.strategies.for_each.collection_types import CollectionType, co
 from pipeline.fix.strategies.for_each.elements import InstanceElements, listings
 from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
-from pipeline.fix.strategies.for_each.keys import NaturalKey, natural_key
+from pipeline.fix.strategies.for_each.keys import DOCUMENT, NaturalKey, natural_key
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.optional_fields import (
     field_defaults,
@@ -34,8 +33,6 @@ from pipeline.fix.usage import ModuleUsage, ModuleUse, describe
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Cause, Unknown, Value
-
-_DOCUMENT = re.compile(r"(\w+_)?(policy|document|content|body|json|yaml|user_data)")
 
 
 @dataclass(eq=False)
@@ -121,7 +118,7 @@ def _check_no_document(loops: Sequence[Loop]) -> None:
         for read in loop.reads:
             argument = loop.declaration.body.arguments.get(read.argument)
             is_whole = argument is not None and code_of(argument).expr is read.node
-            if is_whole and _DOCUMENT.fullmatch(read.argument) and loop.declaration.type:
+            if is_whole and DOCUMENT.fullmatch(read.argument) and loop.declaration.type:
                 raise Declined(
                     FixReason.NO_KEY,
                     f"The elements are the text of {read.argument}, which is not fit to be a key",

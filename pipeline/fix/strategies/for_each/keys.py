@@ -29,6 +29,7 @@ from pipeline.terraform.values.unknowns import is_known, is_sensitive
 
 MAX_KEY_LENGTH = 256
 MAX_FIELDS = 6
+DOCUMENT = re.compile(r"(\w+_)?(policy|document|content|body|json|yaml|xml|user_data)")
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*")
 
 
@@ -93,7 +94,7 @@ def natural_key(
         part
         for part in _parts(elements[0], ())
         if all(_text(part, element) is not None for element in elements)
-        and not _is_key_today(part, listings)
+        and not (_is_key_today(part, listings) or _is_a_document(part, ranking))
     ]
     secrets = {part: why for part in known if (why := _why_secret(part, elements, ranking))}
     parts = [part for part in known if part not in secrets]
@@ -185,6 +186,13 @@ def _may_describe(path: FieldPath, elements: list[Value]) -> bool:
     if all(_at(element, path) is None for element in elements):
         return not (any(map(is_prose, path)) or is_setting(path))
     return _describes(KeyField(path), elements)
+
+
+def _is_a_document(part: KeyField, ranking: KeyRanking) -> bool:
+    """Return whether the field is the text of a policy or the like, which is edited in place."""
+    uses = [use for use in ranking.uses if part.path and use.path == part.path]
+    is_named = bool(uses) and DOCUMENT.fullmatch(str(part.path[-1])) is not None
+    return is_named and all(DOCUMENT.fullmatch(u.argument) and not u.replaces for u in uses)
 
 
 def _why_secret(part: KeyField, elements: list[Value], ranking: KeyRanking) -> str | None:

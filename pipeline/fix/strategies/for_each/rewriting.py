@@ -180,8 +180,11 @@ class _Rewriter:
         indent = line_end(text) + indent_at(text, argument.start)
         for_each = own.for_each(indent if has_own_lines(argument) else None)
         yield Splice(argument.expr.start, argument.expr.end, for_each)
-        if "\n" in for_each:  # `terraform fmt` does not line up such an argument.
-            yield Splice(argument.start + len(argument.name), text.index("=", argument.start), " ")
+        start, end = argument.start + len(argument.name), text.index("=", argument.start)
+        # `terraform fmt` does not line up an argument of several lines.
+        width = 1 if "\n" in for_each else end - argument.start - len("for_each")
+        if width >= 1:
+            yield Splice(start, end, " " * width)
 
     def _render_code(self, code: Code, names: Mapping[str, str]) -> str:
         return self._render(code.expr, _Place(code.source, bound=names))

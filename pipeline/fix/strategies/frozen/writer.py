@@ -188,6 +188,7 @@ class MapWriter:
             else:
                 unset.append(need)
         check_fit_for_a_default(request.module, beside, unset)
+        _check_wrappers(request, beside, {c for c, each in by_call.items() if _filled(each)})
         for at, maps in by_input.values():
             self._splices.append(after_argument(at, assignments([(name, _merged(maps))])))
         # The call with the most instances goes first, so that its map can serve the rest.
@@ -242,6 +243,20 @@ class MapWriter:
                 return text
         earlier.append((needed, text := _existing(request) or self._supply(request)))
         return text
+
+
+def _check_wrappers(request: _Request, beside: Declaration, served: Set[Declaration]) -> None:
+    """Raise Declined if a call hands on its own callers' list, and would not hand on their map."""
+    above = (each for use in request.frozen.left_to_callers for each in use.module.ancestry())
+    for instance in (each for each in above if each.module is request.module):
+        call = instance.call.declaration if instance.call else None
+        if call and call not in served and beside.name in call.body.arguments:
+            raise Declined(
+                FixReason.INDEX_AS_VALUE,
+                f"An argument needs the position, and those who supply {beside.name} through"
+                f" {call.address} ({call.file.path}:{call.line}) could not set a map",
+                "Store today's value with each element, read it from there, and run the fix again",
+            )
 
 
 def _filled(needs: Sequence[Need]) -> int:
