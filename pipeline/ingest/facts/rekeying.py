@@ -282,7 +282,8 @@ def _is_inert(declaration: Declaration) -> bool:
 def _acts_locally(declaration: Declaration) -> bool:
     """Return whether the block is a local file, or only runs local commands when it is created."""
     provisioners = [block for block in declaration.meta.blocks if block.type == "provisioner"]
-    return (declaration.type in LOCAL_FILES or declaration.type in TRIGGER_ARGUMENTS) and all(
+    runs_commands = declaration.type in TRIGGER_ARGUMENTS and bool(provisioners)
+    return (declaration.type in LOCAL_FILES or runs_commands) and all(
         "local-exec" in each.labels and "when" not in each.body.arguments for each in provisioners
     )
 
