@@ -12,7 +12,12 @@ WITH one_per_block AS (
 
 numbered AS (
     SELECT
-        found.*,
+        found.* REPLACE (
+            found.advice || if(
+                regexp_matches(found.advice, '\ba moved block') AND NOT contains(found.advice, 'state mv'),
+                coalesce(outdated.upgrade, ''), ''
+            ) AS advice
+        ),
         repo_keys.repo_key,
         -- Above 1 only where a module declares an address twice.
         row_number() OVER (
@@ -21,6 +26,7 @@ numbered AS (
         ) AS occurrence
     FROM one_per_block AS found
     INNER JOIN repo_keys ON found.repo = repo_keys.repo
+    LEFT JOIN outdated_modules AS outdated ON found.repo = outdated.repo AND found.module_dir = outdated.module_dir
 )
 
 SELECT

@@ -22,7 +22,7 @@ reads AS (
         -- The block knows a caller's list by the name of its own variable or local.
         first(
             if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), coalesce(sources.name, sources.written))
-            ORDER BY sources.in_example, length(sources.via), sources.name, sources.via
+            ORDER BY sources.in_example, (sources.elements = 0 AND sources.via = '') IS TRUE, length(sources.via), sources.name, sources.via
         ) AS list_name
     FROM sources
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id

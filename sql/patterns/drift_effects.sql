@@ -144,6 +144,18 @@ effects AS (
     LEFT JOIN drift_followers AS followers ON subjects.repetition_id = followers.repetition_id
 ),
 
+led AS (
+    -- The followers whose leader has a finding: in their module, or for the same removal in another.
+    SELECT repetition_id FROM chain_heads
+    UNION
+    SELECT follower.repetition_id
+    FROM effects AS follower
+    INNER JOIN effects AS leader ON follower.followed['repetition_id'] = leader.repetition_id
+    WHERE follower.repo = leader.repo AND follower.removal['root'] = leader.removal['root']
+        AND follower.removal['collection'] = leader.removal['collection']
+        AND leader.needless_replaced > follower.needless_replaced
+),
+
 rated AS (
     SELECT
         *,
@@ -166,8 +178,7 @@ rated AS (
             WHEN effect = 'unknown' OR is_contingent THEN 'medium'
             WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
             -- The head of the chain answers for how many are replaced.
-            WHEN holds IS NULL AND only_follows AND repetition_id IN (SELECT chain_heads.repetition_id FROM chain_heads)
-                THEN 'medium'
+            WHEN holds IS NULL AND only_follows AND repetition_id IN (SELECT led.repetition_id FROM led) THEN 'medium'
             WHEN holds IS NOT NULL OR needless_replaced >= if(removal.in_production, 2, 3) THEN 'high'
             ELSE 'medium'
         END AS severity,

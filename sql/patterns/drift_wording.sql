@@ -17,7 +17,7 @@ SELECT
     concat(
         coalesce(edited.described, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
-        ', which is set from ' || if(edited.kind = 'input' AND edited.name NOT LIKE '%[*]', further.outer_input, NULL)
+        ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), further.outer_input, NULL)
     ) AS collection,
     listing(further.counted_at) AS counted_at,
     heads.head_address,
@@ -134,7 +134,11 @@ SELECT
         ' The length of that list goes into ' || listing(further.measured_arguments)
         || ', so adding or removing any element can change every instance.', ''
     )
-    || if(orders.is_sorted, ' The elements are sorted on the way, so the order written is not the one that counts.', '')
+    || if(
+        -- What is sorted on the way to a field of an element may be only the keys around it.
+        orders.is_sorted AND contains(edited.name, '[*].') IS NOT TRUE,
+        ' The elements are sorted on the way, so the order written is not the one that counts.', ''
+    )
     || if(
         regexp_matches(coalesce(edited.name, orders.written), '^data\.(terraform_remote_state|tfe_outputs)\.'),
         ' That list is an output of another state, and changes with that state''s configuration.', ''

@@ -46,7 +46,7 @@ SELECT
     coalesce(identifies, FALSE) AS identifies,
     (is_best AND identifies) IS NOT TRUE AS may_repeat,
     further AS further_fields,
-    list_intersect(fields, from_json(nullable_fields, '["VARCHAR"]')) AS nullable_fields,
+    list_intersect(fields || further, from_json(nullable_fields, '["VARCHAR"]')) AS nullable_fields,
     coalesce(is_best AND is_setting, FALSE) AS is_setting,
     list_has_any(from_json(reference_fields, '["VARCHAR"]'), if(fields = [], [''], fields || further)) IS TRUE
     AND NOT (is_map_key OR is_added) AS is_reference,

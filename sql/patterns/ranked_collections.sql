@@ -87,12 +87,17 @@ collections_passed AS (
     SELECT
         lists.*,
         variables.name IS NOT NULL AS is_passed,
+        -- After a merge over computed keys, any field may be the list. The block says which it reads.
+        list_contains(
+            regexp_extract_all(facts.expression, '\.([\w-]+)', 1), regexp_extract(lists.name, '\[\*\]\.([\w-]+)$', 1)
+        ) IS TRUE AS is_named_field,
         (variables.is_overridden AND lists.kind = 'literal') IS TRUE AS is_hidden_default,
         -- One caller passes a single element, and another the instances of a block.
         (lists.elements = 1 AND lists.name LIKE 'module.%') IS TRUE
         AND bool_or(lists.kind = 'block' AND lists.drives AND NOT lists.in_example)
             OVER (PARTITION BY lists.repetition_id) AS is_beside_block
     FROM collections_once AS lists
+    LEFT JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id
     LEFT JOIN variables
         ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
 )
@@ -126,6 +131,7 @@ SELECT
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2
                 ELSE 1
             END,
+            is_named_field DESC,
             is_production(path) DESC,
             elements DESC NULLS LAST,
             len(string_split(via, ' < ')) DESC,

@@ -4,7 +4,12 @@ WITH parts AS (
         *,
         ', and add a moved block for each instance.' AS and_move,
         ', with a moved block for each instance.' AS with_moves,
-        if(is_listed_by_cloud, 'Write out what ' || edited['name'] || ' gives today, and stop reading it. ', '') AS write_out,
+        if(
+            is_listed_by_cloud,
+            'Write out what ' || edited['name'] || ' gives today, and stop reading it. If this code serves several'
+            || ' regions or accounts, take that list as an input, and have each pass its own. ',
+            ''
+        ) AS write_out,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
         coalesce(listed, counted, 'the list from ' || nullif(keys['collection'], edited['name']), edited['name']) AS keyed_list,
         'Give ' || head || ' stable keys first' || CASE
@@ -142,9 +147,9 @@ SELECT
                     ' Join any list in the key into a string.',
                     NULL
                 ),
+                ' If two elements can share that key, add ' || nullif(full_listing(keys['further_fields']), '') || ' to it.',
                 ' Where an element lacks ' || nullif(array_to_string(list_sort(keys['nullable_fields']), ' or '), '')
                 || ', put the default in the key.',
-                ' If two elements can share that key, add ' || nullif(full_listing(keys['further_fields']), '') || ' to it.',
                 if(
                     keys['is_reference'],
                     ' An ID or ARN that is made in the same plan cannot be a key: if a caller may pass one, take a map'

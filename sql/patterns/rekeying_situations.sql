@@ -119,6 +119,9 @@ alone AS (
                 OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
                 THEN 'unnamed'
             WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' THEN 'sensitive_data'
+            -- What a data source lists is known at plan time, and has no names to write.
+            WHEN keys.unusable_because = 'may be known only after apply' AND edited.name LIKE 'data.%' AND NOT keys.is_added
+                THEN 'element'
             WHEN keys.unusable_because IS NOT NULL THEN 'unusable'
             WHEN keys.is_added THEN 'added_name'
             ELSE 'element'

@@ -27,6 +27,11 @@ WITH pins AS (
         reads.target_repetition_id, is_keyed, is_own
 ),
 
+keyed_by_callers AS (
+    SELECT repetition_id FROM repetition_sources
+    WHERE role = 'driver' AND (name LIKE 'var.%' OR contains(via, 'var.'))
+),
+
 passed AS (
     -- The list that the reader's own module passes, where it has only one for that block.
     SELECT
@@ -70,6 +75,9 @@ SELECT
     END AS message,
     CASE
         WHEN NOT pins.is_own THEN 'Select the instance by a name or an attribute, from an output that carries one.'
+        WHEN pins.is_keyed AND pins.target_repetition_id IN (SELECT keyed_by_callers.repetition_id FROM keyed_by_callers)
+            THEN 'The keys depend on an input, so take the key as an input too, set it to the one that has that position'
+                || ' today, and refer to ' || pins.target || '[var.KEY].'
         WHEN pins.is_keyed THEN 'Refer to the instance by the key that has that position today: ' || pins.target || '["KEY"].'
         ELSE 'Give ' || pins.target || ' stable keys, and refer to the instance by its key.'
     END AS advice

@@ -12,6 +12,11 @@ SELECT
     confidence,
     coalesce(on_call.message, concat(
         CASE
+            WHEN is_rotated AND followed IS NULL AND NOT is_spread
+                THEN concat(
+                    'The keys are stable, but the number in each assigns its instance ', shifted, ' round-robin from ',
+                    collection, other_lists, '. When an element is removed or inserted they are reassigned'
+                )
             WHEN has_position_in_key OR NOT is_spread
                 THEN concat(
                     'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
@@ -28,6 +33,9 @@ SELECT
     )) AS message,
     coalesce(on_call.advice, CASE
         WHEN is_spread AND NOT has_position_in_key THEN pinning
+        WHEN is_rotated AND followed IS NULL
+            THEN 'Keep the keys, and pin the assignment: write out which element each key has today, in a map, and read'
+                || ' from that. No address changes, so no moved block is needed.'
         WHEN head_address IS NOT NULL AND is_sized_by_block
             THEN 'Give ' || head_address || ' stable keys, and add a moved block for each instance'
                 || ' there and here.'

@@ -37,7 +37,7 @@ def test_ordered_blocks_name_the_list_that_orders_them(finding):
 
 def test_a_position_among_keyed_instances_is_to_become_a_key(finding):
     row = finding("chosen_instances", "output.first_value", "pinned-index")
-    assert row["advice"].endswith('aws_subnet.keyed["KEY"].')
+    assert row["advice"].endswith("aws_subnet.keyed[var.KEY].")
 
 
 def test_an_undeclared_variable_is_the_collection(finding):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from pipeline.analysis.identity.count_factors import Tally, count_factors, tally
 from pipeline.analysis.identity.counts import indexed_blocks
-from pipeline.hcl.syntax import Call, Splat, ungroup, walk
+from pipeline.hcl.syntax import Call, Expr, For, Splat, ungroup, walk
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import as_selection, selections_in
@@ -92,8 +93,17 @@ def _read_as_lists(reader: Declaration) -> set[str]:
 
 
 def _read_whole(reader: Declaration) -> set[str]:
-    """Return the addresses of which it takes more than the number of instances."""
-    nodes = [node for _, each in reader.body.all_arguments() for node in walk(each.expr)]
-    lengths = (node for node in nodes if isinstance(node, Call) and node.name == "length")
-    measured = {id(each) for call in lengths for arg in call.args for each in walk(arg)}
-    return {name for node in nodes if id(node) not in measured and (name := address_of(node))}
+    """Return the addresses of which it takes the instances in order, or by their indexes."""
+    arguments = (each for path, each in reader.body.all_arguments() if path != "depends_on")
+    nodes = [node for each in arguments for node in walk(each.expr)]
+    unordered = {id(each) for node in nodes for part in _unordered(node) for each in walk(part)}
+    return {name for node in nodes if id(node) not in unordered and (name := address_of(node))}
+
+
+def _unordered(node: Expr) -> Sequence[Expr]:
+    """Return the operands that may as well be maps: one that is measured, or keyed anew."""
+    if isinstance(node, Call) and node.name == "length":
+        return node.args
+    if isinstance(node, For) and node.key and not (node.key_name or node.grouped):
+        return [node.collection] if address_of(node.collection) else []
+    return []

@@ -129,6 +129,8 @@ def _record(
     place = _place_beside(use, given) or _port_beside(given, ranking, declaration.body)
     use = place or use
     paths = [use.path] if place or obstacles[use] else _key_paths(use, usable, ranking, best)
+    if not obstacles[use] and _needs_its_number(paths, usable, declaration.body):
+        paths = _telling_paths(use, usable, ranking, best)
     if "_record" in declaration.type and paths == [use.path] and use.path:
         # One name may have records of several types.
         paths += {each.path for each in usable if each.argument == "type" and each.path} - {
@@ -143,6 +145,7 @@ def _record(
     is_collection = any(_is_collection(best, path) for path in paths) or use.argument in repeating
     # A method or a type tells instances apart only within the block that they belong to.
     is_partial = len(paths) == 1 and is_category(use.path) and bool(positions.leaders[repetition])
+    further = _further(paths, given, ranking, best) | _variants(paths, usable)
     rows.add(
         "key_facts",
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
@@ -161,7 +164,7 @@ def _record(
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
         derived_arguments=" ".join(sorted(_derived_arguments(own))),
         nullable_fields=_listed(nullable),
-        further_fields=_listed(() if validated else _further(paths, given, ranking, best)),
+        further_fields=_listed(() if validated else further),
         reference_fields=json.dumps(sorted(_references(own, positions))),
     )
 
@@ -228,6 +231,11 @@ def _further(
     }
 
 
+def _variants(paths: list[tuple[str, ...]], usable: list[FieldUse]) -> set[tuple[str, ...]]:
+    """Return the fields that are there to tell namesakes apart, as weighted records are."""
+    return {each.path for each in usable if each.argument == "set_identifier"} - {(), *paths}
+
+
 def _references(own: Mapping[Dependence, FieldUse], positions: PositionAnalysis) -> set[str]:
     """Return the fields that a caller passes as IDs or ARNs, with "" for the whole element."""
     found, named = set(), {use.path for use in own.values() if use.argument == "display_name"}
@@ -282,7 +290,20 @@ def _key_paths(
         is_one_of_several = best.path in required and best.argument != "name"
         together = ranking.naming_with(best.path) | (required if is_one_of_several else set())
         return sorted({best.path} | (fit & together) - {()})
-    # A firewall rule has no name: only all that it says tells it from the others.
+    return _telling_paths(best, usable, ranking, read)
+
+
+def _needs_its_number(paths: list[tuple[str, ...]], usable: list[FieldUse], body: Body) -> bool:
+    """Return whether the fields only class a numbered rule, as its protocol does."""
+    arguments = {each.argument for each in usable if each.path in paths}
+    numbers = {name for name in body.arguments if name.endswith("_number")}
+    return bool(numbers) and numbers.isdisjoint(arguments) and all(map(is_category, paths))
+
+
+def _telling_paths(
+    best: FieldUse, usable: list[FieldUse], ranking: KeyRanking, read: Dependence
+) -> list[tuple[str, ...]]:
+    """Return all that an element with no name says, which alone tells it from the others."""
     return sorted(
         {best.path}.union(
             each.path
@@ -362,6 +383,6 @@ def _obstacles(
         # We cannot see what every caller passes, and an ID is rarely known before apply.
         is_unseen = origin.kind in ("input", "outside") and not origin.name.startswith("data.")
         names = [".".join(use.path)] if use.path else [origin.name, use.argument]
-        if is_unseen and any(map(_is_id, names)):
+        if is_unseen and any(map(_is_id, names)) and use.argument != "availability_zone":
             found.add("maybe_after_apply")
     return found

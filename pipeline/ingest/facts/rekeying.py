@@ -134,6 +134,7 @@ def _record(
         shared_triggers=shared_triggers(
             declaration, [each.declaration.address for each in leaders]
         ),
+        is_rotated=_is_rotated(repetition, picks),
         is_inert=_is_inert(declaration),
         acts_locally=_acts_locally(declaration),
         keeps_objects=is_kept_on_destroy(lambda name: _literal(declaration, name)),
@@ -141,6 +142,12 @@ def _record(
 
 
 _IDS = [(name,) for name in IDENTIFIERS]
+
+
+def _is_rotated(repetition: Repetition, picks: Sequence[Dependence]) -> bool:
+    """Return whether its keys hold numbers that no list limits, and those cycle through lists."""
+    is_cycled = all((each.role, each.how) == ("pick", "wrapped") for each in picks)
+    return repetition.numbered and not repetition.ranged and is_cycled
 
 
 def _id_arguments(picks: Sequence[Dependence]) -> set[str]:

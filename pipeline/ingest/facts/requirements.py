@@ -13,6 +13,8 @@ from pipeline.sources.tree import join
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Module, SourceFile
+from pipeline.terraform.configs.moved import allows_moved_blocks
+from pipeline.terraform.configs.tools import pinned_terraform
 from pipeline.terraform.lineage.contexts import Lineage
 
 LOCK_FILE = ".terraform.lock.hcl"
@@ -36,6 +38,17 @@ def record(rows: Rows, lineage: Lineage, modules: Sequence[Module]) -> None:
         found = [*_locked(lineage.loader, module), *_constrained(module)]
         return [each for each in found if each.versions and each.source]
 
+    allows_moves = cache(allows_moved_blocks)
+
+    @cache
+    def before_moves(module: Module) -> list[tuple[str, str]]:
+        """Return each file that holds it to a Terraform without `moved`, and the version."""
+        own = (each for each in _constrained(module) if each.source is None)
+        found = [(each.path, each.versions) for each in own if each.versions]
+        if not lineage.callers[module] and (pin := pinned_terraform(module.tree, module.folder)):
+            found.append(pin)
+        return [(path, versions) for path, versions in found if not allows_moves(versions)]
+
     for module in modules:
         _record_own(rows, lineage.loader, module)
         used = {declaration.type.partition("_")[0] for declaration in module.resources.values()}
@@ -44,6 +57,8 @@ def record(rows: Rows, lineage: Lineage, modules: Sequence[Module]) -> None:
             callers = dict.fromkeys(c for c, _ in lineage.callers[member] if c not in seen)
             chain += callers
             seen.update(callers)
+        if old := min((each for member in chain for each in before_moves(member)), default=None):
+            rows.add("old_terraform_facts", module_dir=module.folder, path=old[0], versions=old[1])
         found: dict[tuple[str, str | None], _Requirement] = {}
         for requirement in (each for member in chain for each in stated(member)):
             if requirement.provider in used or module.calls:

@@ -58,7 +58,8 @@ class Repetition:
     `numbered` keys hold a plain number and `named` ones something of an element. A dynamic block
     that `shadows` an outer iterator has in `hidden_fields` what it reads that only the outer has.
     `matched` arguments take a position in one list to another that is made from the same elements.
-    `measured` has the arguments that are computed from a collection's length.
+    `measured` has the arguments that are computed from a collection's length. `ranged` are the
+    collections whose lengths limit the numbers in its keys.
     """
 
     module: Module
@@ -76,6 +77,7 @@ class Repetition:
     hidden_fields: tuple[str, ...] = ()
     matched: list[str] = field(default_factory=list)
     measured: list[Dependence] = field(default_factory=list)
+    ranged: list[Shape] = field(default_factory=list)
 
     @property
     def key_marks(self) -> Marks:
@@ -247,6 +249,7 @@ class _Block:
         counted = {position.loop for position in positions}
         counted |= self._written_positions(marks, loop)
         found.numbered = any(position.how == "number" for position in positions)
+        found.ranged = [position.over for position in positions if position.over]
         found.named = any(
             type(mark) is FromElement and mark.loop in loops and not _is_numbers(mark.source)
             for mark in marks

@@ -118,6 +118,10 @@ CREATE TABLE inline_waivers (
     doubt VARCHAR
 );
 
+-- One row per module that a version file or a required_version, its own or a caller's, holds to a
+-- Terraform without moved blocks.
+CREATE TABLE old_terraform_facts (repo VARCHAR, module_dir VARCHAR, path VARCHAR, versions VARCHAR);
+
 -- One row per version constraint or lock that binds a module, its callers' included.
 CREATE TABLE provider_requirements (
     repo VARCHAR,
