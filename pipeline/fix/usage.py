@@ -256,7 +256,7 @@ class ModuleUsage:
 
     @cached_property
     def _unplanned(self) -> list[Environment]:
-        """Return an environment for each module that only examples use."""
+        """Return an environment for each module that only examples use, or others may call."""
         planned = {e.module for e in self.group.environments if not self.is_showcase(e.root)}
         return [
             Environment(module.folder, "default", module.folder)
@@ -265,6 +265,7 @@ class ModuleUsage:
             and not self.conventions.is_example(module.folder)
             and module.folder not in planned
             if all(self.is_showcase(caller.folder) for caller in self.with_callers(module)[1:])
+            or _is_offered(module)
         ]
 
     def is_library(self, environment: Environment) -> bool:
@@ -281,8 +282,7 @@ class ModuleUsage:
             return False
         is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
         is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
-        is_on_a_shelf = module.folder != "." and self.loader.tree.repo.endswith("-modules")
-        is_meant = is_meant or is_on_a_shelf or _is_shown_called(module)
+        is_meant = is_meant or _is_offered(module)
         return is_meant and not self.conventions.is_example(module.folder)
 
     @cached_property
@@ -382,8 +382,11 @@ def _waits_for_a_caller(module: Module) -> bool:
     return is_required and any(name.startswith("required_providers.") for name in settings)
 
 
-def _is_shown_called(module: Module) -> bool:
-    """Return whether its README has a call with a remote source that ends in its folder."""
+def _is_offered(module: Module) -> bool:
+    """Return whether it is in a repository of modules, or its README calls it from elsewhere."""
+    is_nested = "/modules/" in module.folder
+    if module.folder != "." and module.tree.repo.endswith("-modules") and not is_nested:
+        return True
     path = join(module.folder, "README.md")
     try:
         text = decode_text(module.tree.read(path)) if module.tree.is_file(path) else ""

@@ -74,7 +74,10 @@ class Verifier:
         loader = source.loader(usage)
         rekeyed = [block for each in rewrites for block in each.rekeyed]
         own_paths = {at.path for at in files if at.repo == loader.tree.repo}
-        if rekeyed and any(loader.module(folder_of(path)).problems for path in own_paths):
+        folders = set(map(folder_of, own_paths)) if rekeyed else ()
+        if any(
+            set(loader.module(f).problems) - set(usage.loader.module(f).problems) for f in folders
+        ):
             reason = "The rewritten module would not load"
             raise Declined(FixReason.INVALID_REWRITE, reason, _BY_HAND)
         for module in _modules_of(batch):

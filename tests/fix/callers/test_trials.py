@@ -260,3 +260,17 @@ def test_a_wrapper_that_could_not_hand_the_map_on_declines_the_fix():
         + block('module "a"', 'source = "../inner"', "names = var.names"),
     }
     assert "through module.a (modules/outer/main.tf:5)" in fixed(files, Flag.BREAKING).note()
+
+
+def test_one_call_in_a_repository_of_modules_is_not_the_only_one():
+    call = block('module "a"', 'source = "../team"', 'names = ["a", "b"]')
+    files = {"team/main.tf": TEAM, "wrapper/main.tf": call}
+    assert fixed(files).status() == "available"
+    assert "Needs --breaking" in fixed(files, repo="example/terraform-modules").note()
+
+
+def test_settings_that_a_tofu_twin_hides_do_not_spoil_the_rewrite():
+    settings = block("terraform", 'required_version = ">= 1.8"')
+    files = {"main.tf": NAMES + counted("local.names")}
+    files |= {"versions.tf": settings, "versions.tofu": settings}
+    assert fixed(files).status() == "available"

@@ -51,8 +51,8 @@ def check_worth_a_release(chain: Chain) -> None:
             reason = f"It takes a breaking release, after which {block.address} would still shift"
             raise Declined(FixReason.PAIRED_BLOCK, reason, _ONE_MAP)
         for frozen in (each for each in chain.maps if each.left_to_callers):
-            if frozen.choices:
-                reason = f"Each caller would have to pass {frozen.choices.text} twice"
+            for second in frozen.lists[1:]:
+                reason = f"Each caller would have to pass {second.text} twice"
                 raise Declined(FixReason.PARALLEL_LIST, reason, _ONE_MAP)
             for argument in (each for loop in chain.loops for each in _fallbacks(loop)):
                 reason = f"The position is only a fallback for {argument}, which callers may set"
