@@ -204,3 +204,15 @@ def test_an_equals_sign_stays_in_its_column():
         "user", "count        = length(local.names)", "", "input        = local.names[count.index]"
     )
     assert "  for_each     = toset" in fixed(source).after["main.tf"]
+
+
+def test_a_pool_of_disks_is_not_keyed_by_the_list_of_their_attachments():
+    source = block("locals", 'devices = ["sdb", "sdc", "sdd"]', "disks = 2")
+    source += block('resource "aws_ebs_volume" "a"', "count = local.disks")
+    source += block(
+        'resource "aws_volume_attachment" "a"',
+        "count = local.disks",
+        "device_name = local.devices[count.index]",
+        "volume_id = aws_ebs_volume.a[count.index].id",
+    )
+    assert [to for _, _, to in fixed(source).moves if "aws_ebs_volume" in to] == []

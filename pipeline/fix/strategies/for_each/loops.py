@@ -202,7 +202,10 @@ class Loops:
         """Return the loop of a block whose count is no list's length, unless it is a pool."""
         first = min(self._without_lookups(lists), key=lambda each: each.wraps, default=None)
         if first is None and (reader := self._reader_of(declaration, number)):
-            return Loop(declaration, reader.items, counter=reader.counter)
+            schema = self._usage.catalogue.resource(declaration.type) if declaration.type else None
+            # A pool of disks must not come to depend on a list that only its attachments read.
+            if reader.whole is reader.items or not (schema and schema.holds):
+                return Loop(declaration, reader.items, counter=reader.counter)
         # There is one subnet for each zone, but servers only share the zones out.
         is_pool = "subnet" not in declaration.type and declaration in self._usage.once(_pools, None)
         if first and not (is_pool and is_numbered):
