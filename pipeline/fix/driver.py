@@ -83,23 +83,24 @@ def _with_siblings(
 
     It may be declined without them, or fixing them later would cost a second release or map.
     """
-    done = _run(usage, request, strategies)
-    leading = [target for target in done.applied if done.outcomes[target].brings_siblings]
-    leading += filter(request.wants, done.refused)
-    found = [target for strategy in strategies if leading for target in strategy.find(usage)]
+    done, found = _run(usage, request, strategies)
+    costly = [target for target in done.applied if done.outcomes[target].brings_siblings]
+    leading = [*costly, *filter(request.wants, done.refused)]
     unwanted = [target for target in found if not request.wants(target)]
-    blocks = siblings_of(usage, leading) if unwanted else set()
+    blocks = siblings_of(usage, leading) if leading and unwanted else set()
     more = {target for target in unwanted if (target.folder, target.address) in blocks}
     if more.issubset(done.applied):
         return done
-    wider = _run(usage, request.with_also(more), strategies)
+    wider, _ = _run(usage, request.with_also(more), strategies)
     gained = set(wider.applied).difference(done.applied)
-    is_called_for = any(done.outcomes[each].brings_siblings for each in done.applied)
-    is_better = is_called_for or any(map(request.wants, gained))
+    is_better = bool(costly) or any(map(request.wants, gained))
     return wider if is_better and set(wider.applied).issuperset(done.applied) else done
 
 
-def _run(original: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]) -> _Progress:
+def _run(
+    original: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]
+) -> tuple[_Progress, set[Target]]:
+    """Return the strategies' work, and every finding of their kinds, wanted or not."""
     done = _Progress()
     seen: set[Target] = set()
     usage, unread = original, done.files
@@ -114,7 +115,7 @@ def _run(original: ModuleUsage, request: FixRequest, strategies: Sequence[Strate
             usage = usage.edited(unread) if unread else usage
             result = _apply(strategy, usage, request, Offer(targets, request.wants))
             done, unread = done.then(result), result.files
-    return done
+    return done, seen
 
 
 def _vendored(usage: ModuleUsage, targets: Iterable[Target]) -> _Progress:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pipeline.files import decode_text
 from pipeline.fix.version_floor import least_minor
 from pipeline.hcl.syntax import Document
-from pipeline.sources.tree import Tree, Unreadable, folder_of, join
+from pipeline.sources.tree import Tree, folder_of, join, text_or_empty
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
@@ -42,11 +42,7 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
 
 
 def _words(tree: Tree, path: str) -> set[str]:
-    try:
-        text = decode_text(tree.read(path)) if tree.is_file(path) else ""
-    except Unreadable:
-        return set()
-    return set(re.findall(r"[\w-]+", text.replace("\\", "")))
+    return set(re.findall(r"[\w-]+", text_or_empty(tree, path).replace("\\", "")))
 
 
 def _inputs(module: Module) -> dict[str, list[str]]:

@@ -12,13 +12,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
-from pipeline.files import decode_text
 from pipeline.fix.additions import with_added_inputs
 from pipeline.fix.other_repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
 from pipeline.fix.recorded import StoredResults
 from pipeline.hcl.syntax import Document
-from pipeline.sources.tree import Unreadable, join
+from pipeline.sources.tree import join, text_or_empty
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
@@ -387,11 +386,7 @@ def _is_offered(module: Module) -> bool:
     is_nested = "/modules/" in module.folder
     if module.folder != "." and module.tree.repo.endswith("-modules") and not is_nested:
         return True
-    path = join(module.folder, "README.md")
-    try:
-        text = decode_text(module.tree.read(path)) if module.tree.is_file(path) else ""
-    except Unreadable:
-        return False
+    text = text_or_empty(module.tree, join(module.folder, "README.md"))
     return bool(re.search(rf'source\s*=\s*"[^"\n]*//{re.escape(module.folder)}/?["?]', text))
 
 

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
+from pipeline.files import decode_text
+
 MAX_LINK_HOPS = 40
 MAX_FILE_BYTES = 10 * 2**20
 MAX_PATHS = 1_000_000
@@ -257,6 +259,14 @@ def too_large(size: int) -> Unreadable:
 
 def join(folder: str, name: str) -> str:
     return name if folder == "." else f"{folder}/{name}"
+
+
+def text_or_empty(tree: Tree, path: str) -> str:
+    """Return the text of a file that only gives a hint, and so may be missing or unreadable."""
+    try:
+        return decode_text(tree.read(path)) if tree.is_file(path) else ""
+    except Unreadable:
+        return ""
 
 
 def folder_of(path: str) -> str:

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import PurePosixPath
 
-from pipeline.files import decode_text
 from pipeline.hcl.syntax import Call, Expr, Literal, children, ungroup
-from pipeline.sources.tree import Tree, Unreadable, join
+from pipeline.sources.tree import Tree, join, text_or_empty
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of
@@ -52,7 +51,7 @@ def pinned_tool(loader: Loader, root: str) -> Tool | None:
     folders = [root, *map(str, PurePosixPath(root).parents)]
     if tool := _terragrunt_binary(loader, folders):
         return tool
-    hosts = set(_LOCKED_HOST.findall(_text(loader.tree, join(root, ".terraform.lock.hcl"))))
+    hosts = set(_LOCKED_HOST.findall(text_or_empty(loader.tree, join(root, ".terraform.lock.hcl"))))
     if "opentofu.org" in hosts:
         return Tool.OPENTOFU
     for folder in folders:
@@ -68,24 +67,19 @@ def pinned_terraform(tree: Tree, root: str) -> tuple[str, str] | None:
     """Return the nearest version file that names a release of Terraform, and that release."""
     for folder in (root, *map(str, PurePosixPath(root).parents)):
         for name, pattern in _PINS.items():
-            if found := pattern.search(_text(tree, join(folder, name))):
+            if found := pattern.search(text_or_empty(tree, join(folder, name))):
                 return join(folder, name), found[1]
     return None
 
 
-def _text(tree: Tree, path: str) -> str:
-    try:
-        return decode_text(tree.read(path)) if tree.is_file(path) else ""
-    except Unreadable:
-        return ""
-
-
 def _version_files(tree: Tree, folder: str) -> Iterator[Tool]:
-    names = [n for n in ("opentofu", "terraform") if _text(tree, join(folder, f".{n}-version"))]
-    for line in _text(tree, join(folder, ".tool-versions")).splitlines():
+    names = [
+        n for n in ("opentofu", "terraform") if text_or_empty(tree, join(folder, f".{n}-version"))
+    ]
+    for line in text_or_empty(tree, join(folder, ".tool-versions")).splitlines():
         names += line.split()[:1]
     for file in _MISE_FILES:
-        names += _mise_tools(_text(tree, join(folder, file)))
+        names += _mise_tools(text_or_empty(tree, join(folder, file)))
     return (_NAMES[name] for name in names if name in _NAMES)
 
 
@@ -101,12 +95,14 @@ def _mise_tools(text: str) -> list[str]:
 def _terragrunt_binary(loader: Loader, folders: list[str]) -> Tool | None:
     """Return the `terraform_binary` of a unit, or of a file above it that the unit names."""
     tree, own = loader.tree, join(folders[0], "terragrunt.hcl")
-    if not (text := _text(tree, own)):
+    if not (text := text_or_empty(tree, own)):
         return None
     names = re.findall(r"[\w.-]+\.hcl\b", text)
     names += ["terragrunt.hcl"] if "find_in_parent_folders()" in text else []
     for path in (own, *(join(folder, name) for folder in folders[1:] for name in names)):
-        file = loader.document(tree, path) if "terraform_binary" in _text(tree, path) else None
+        file = (
+            loader.document(tree, path) if "terraform_binary" in text_or_empty(tree, path) else None
+        )
         for attribute in file.document.attributes if isinstance(file, SourceFile) else ():
             if attribute.name == "terraform_binary":
                 value = ungroup(attribute.expr)
