@@ -354,6 +354,7 @@ def _report(results: Sequence[Fixes], inside: str, is_written: bool) -> Iterator
     for target, status, note, *_ in sorted(outcomes, key=lambda o: (o.target.path, o.target.line)):
         path = posixpath.relpath(f"/{target.path}", f"/{inside}")
         state = done if target in applied else status
+        note = note.replace("Needs --", "With --") if target in applied else note
         text, said = "As above." if note == said and target in applied else note, note
         yield f"{path}:{target.line}: {target.address} ({target.rule}): {state}. {text}"
     yield f"{len(applied)} of {len(outcomes)} {done}." if outcomes else "Nothing to fix."

@@ -55,6 +55,9 @@ class _Progress:
             [*self.scripts, *later.scripts],
         )
 
+    def without_refusals(self) -> _Progress:
+        return replace(self, outcomes={t: o for t, o in self.outcomes.items() if not o.reason})
+
     @property
     def refused(self) -> dict[Target, FixReason]:
         return {target: each.reason for target, each in self.outcomes.items() if each.reason}
@@ -104,9 +107,14 @@ def _run(
     done = _Progress()
     seen: set[Target] = set()
     usage, unread = original, done.files
-    for strategy in strategies:
+    waiting = list(strategies)
+    while waiting:
+        strategy = waiting.pop(0)
         found, refused = list(strategy.find(original)), done.refused
         targets = {t: refused.get(t) for t in found if t in refused or t not in seen}
+        if strategy.lifted:
+            targets = {t: code for t, code in targets.items() if code in strategy.lifted}
+            targets = targets if done.files else {}
         seen.update(found)
         done = done.then(vendored := _vendored(original, targets))
         targets = {t: code for t, code in targets.items() if t not in vendored.outcomes}
@@ -114,6 +122,9 @@ def _run(
             # Tracing edited source is slow, so it waits for a strategy that has work to do.
             usage = usage.edited(unread) if unread else usage
             result = _apply(strategy, usage, request, Offer(targets, request.wants))
+            if strategy.lifted:
+                waiting[:0] = [strategy] if result.applied else []
+                result = result.without_refusals()
             done, unread = done.then(result), result.files
     return done, seen
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.expressions import addresses_in, arguments_of, block_at, local_at
+from pipeline.fix.source.expressions import addresses_behind
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import Address, Step
@@ -72,14 +72,8 @@ def _given(call: Declaration, variables: Iterable[str]) -> list[Expr]:
 
 def variables_behind(module: Module, exprs: Iterable[Expr]) -> set[str]:
     """Return the names of the module's variables that the expressions may depend on."""
-    pending = [address for expr in exprs for address in addresses_in(expr)]
-    seen = set()
-    while pending:
-        if (address := pending.pop()) not in seen:
-            seen.add(address)
-            if found := local_at(module, address) or block_at(module, address):
-                pending += [a for _, each in arguments_of(found) for a in addresses_in(each.expr)]
-    return {address.removeprefix("var.") for address in seen if address.startswith("var.")}
+    behind = addresses_behind(module, exprs)
+    return {address.removeprefix("var.") for address in behind if address.startswith("var.")}
 
 
 class MovedBlocks:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -94,6 +94,9 @@ class Strategy:
     `preparers` are offered what `propose` refuses. Their rewrites end no finding: they edit the
     source so that `propose` may succeed at a second try, and are kept only where it does.
 
+    With `lifted`, it is offered only findings that were refused for those reasons, which another
+    fix may have ended, and is offered them until it fixes no more.
+
     `remaining` is for rewrites that may not be enough. It gives the findings that are left in the
     rewritten source, and a rewrite is kept only if it has ended one.
     """
@@ -102,3 +105,4 @@ class Strategy:
     propose: Propose
     preparers: Sequence[Propose] = ()
     remaining: Find | None = None
+    lifted: Set[FixReason] = frozenset()

@@ -1,19 +1,25 @@
-"""What a patch leaves to the user: READMEs, samples, schemas and the Terraform version."""
+"""What a patch leaves to the user: READMEs, samples, schemas, scripts and the Terraform version."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from pipeline.files import decode_text
+from pipeline.fix.source.expressions import block_at
 from pipeline.fix.version_floor import least_minor
 from pipeline.hcl.syntax import Document
 from pipeline.sources.tree import Tree, folder_of, join, text_or_empty
 from pipeline.terraform.configs.loader import Loader
-from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
 
+_MANUAL = re.compile(r"(?!change|history|release).*\.(md|adoc|rst)", re.IGNORECASE)
 _SETTINGS = (".yaml", ".yml", ".json", ".py")
+_TESTS_AND_SCRIPTS = (
+    *("test.hcl", "test.json", ".go", ".rb", ".py", ".rego"),
+    *(".sh", ".ps1", "Makefile", ".yaml", ".yml"),
+)
 
 
 def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[str]:
@@ -22,10 +28,12 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
     for folder in sorted(set(map(folder_of, own))):
         old, new = (_inputs(each.module(folder)) for each in (loader, edited))
         changed = [name for name in {**old, **new} if old.get(name) != new.get(name)]
-        words = _words(tree, path := join(folder, "README.md")) if changed else set()
-        if words.intersection(changed) or (words and words.issuperset(old)):
-            names = " and ".join(f"var.{name}" for name in changed)
-            yield f"warning: update {path} for {names}, with terraform-docs if you use it"
+        manuals = (join(folder, name) for name in tree.names(folder) if _MANUAL.fullmatch(name))
+        for path in sorted(manuals) if changed else ():
+            words = _words(tree, path)
+            if words.intersection(changed) or (words and words.issuperset(old)):
+                names = " and ".join(f"var.{name}" for name in changed)
+                yield f"warning: update {path} for {names}, with terraform-docs if you use it"
         retyped = set(changed).intersection(old)
         near = (join(at, n) for at in {folder, folder_of(folder)} for n in tree.names(at))
         for other in sorted(p for p in near if retyped and p.endswith(_SETTINGS) and p not in own):
@@ -36,9 +44,32 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
                 paths = (each for each in tree.below(folder) if ".tfvars" in each)
                 lacking = [p for p in paths if p not in own and beside in _words(tree, p)]
                 yield from (f"warning: {p} sets {beside}, and now needs {name}" for p in lacking)
+    yield from _old_addresses(loader, edited, own)
     minor = least_minor(own.values())
     if minor > least_minor(decode_text(tree.read(path)) for path in own):
         yield f"The patch needs Terraform 1.{minor} or later."
+
+
+def _old_addresses(loader: Loader, edited: Loader, own: Collection[str]) -> Iterator[str]:
+    """Yield a warning for each test or script that names an instance by a key that it loses."""
+    rekeyed = [
+        re.escape(block.address)
+        for folder in set(map(folder_of, own))
+        for block in _rekeyed(loader.module(folder), edited.module(folder))
+    ]
+    numbered = re.compile(rf'(?<![\w-])({"|".join(rekeyed)})(\[(\\?"?\d|\*|%d)|\.\*)')
+    for path in loader.tree.paths() if rekeyed else ():
+        if path.endswith(_TESTS_AND_SCRIPTS) and path not in own:
+            found = numbered.finditer(text_or_empty(loader.tree, path))
+            if names := " and ".join(sorted({each[1] for each in found})):
+                yield f"warning: {path} names {names} by index, and the keys change"
+
+
+def _rekeyed(old: Module, new: Module) -> Iterator[Declaration]:
+    for block in (*old.resources.values(), *old.calls.values()):
+        now = block_at(new, block.address)
+        if now and now.for_each and now.for_each.text != (block.for_each and block.for_each.text):
+            yield block
 
 
 def _words(tree: Tree, path: str) -> set[str]:

@@ -12,6 +12,7 @@ from pipeline.conventions import Conventions
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.recorded import disagreement
+from pipeline.fix.tested import mentions
 from pipeline.fix.usage import ModuleUsage, describe
 from pipeline.hcl.syntax import Literal, walk
 from pipeline.sources.modules.versions import select_version
@@ -33,7 +34,7 @@ _MOVING = frozenset({"import", "removed"})
 
 def check_readable(usage: ModuleUsage, module: Module) -> None:
     found = ((each, problem) for each in usage.with_callers(module) for problem in each.problems)
-    problems = [problem for each, problem in found if not _only_has_settings(usage, each, problem)]
+    problems = [problem for each, problem in found if not _is_irrelevant(usage, each, problem)]
     problems += [problem for each in usage.environments(module) for problem in each.problems]
     if problems and problems[0].status == "skipped" and problems[0].path.endswith(".hcl"):
         raise Declined(
@@ -103,12 +104,12 @@ def _is_entangled(environment: Environment, source: Module) -> bool:
     return environment.replaces or moves or not at_stake.isdisjoint(read)
 
 
-def _only_has_settings(usage: ModuleUsage, module: Module, problem: Problem) -> bool:
-    """Return whether a skipped file, such as a `versions.tf`, has only `terraform` blocks."""
+def _is_irrelevant(usage: ModuleUsage, module: Module, problem: Problem) -> bool:
+    """Return whether a skipped file has only settings, and blocks that are gone."""
     file = usage.loader.document(module.tree, problem.path)
     if problem.status == "failed" or isinstance(file, Problem):
         return False
-    return all(block.type == "terraform" for block in file.document.blocks)
+    return all(block.type in ("terraform", "removed") for block in file.document.blocks)
 
 
 def check_versions(usage: ModuleUsage, module: Module, *, is_across_packages: bool = False) -> None:
@@ -166,7 +167,7 @@ def unfollowed_callers(usage: ModuleUsage, module: Module) -> list[PossibleCalle
     tree = usage.loader.tree
     on_the_way = {each.folder for each in usage.with_callers(module) if each.tree is tree}
     for other in usage.group.modules:
-        is_doubtful = not other.is_complete and not usage.is_example(other.folder)
+        is_doubtful = not other.is_complete and not usage.roles.is_example(other.folder)
         if is_doubtful and _may_call(other, on_the_way):
             raise Declined(
                 FixReason.UNREAD_CALLER,
@@ -215,7 +216,7 @@ def remote_caller(caller: PossibleCaller) -> Declined:
 def _is_example_file(usage: ModuleUsage, path: str) -> bool:
     folder = folder_of(path)
     if usage.conventions.is_example(folder):
-        return usage.is_example(folder)
+        return usage.roles.is_example(folder)
     return usage.conventions.is_example_file(path)
 
 
@@ -230,9 +231,9 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
     change.
     """
     callers = [caller for caller, _ in usage.lineage.callers.get(module, ())]
-    if not callers or usage.is_published or has_backend(module):
+    if not callers or usage.roles.is_published or has_backend(module):
         return False
-    if any(usage.is_example(each.folder) for each in (module, *callers)):
+    if any(usage.roles.is_example(each.folder) for each in (module, *callers)):
         return False
     for environment in usage.environments(module):
         if environment.module == module.folder or usage.is_library(environment):
@@ -250,13 +251,6 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
 
 
 @overview
-def is_tested(tree: Tree, address: str) -> bool:
-    """Return whether a test file, which no fix rewrites, may read what has this address."""
-    paths = (path for path in tree.paths() if path.endswith(("test.hcl", "test.json")))
-    return any(_mentions(tree, path, address) for path in paths)
-
-
-@overview
 def _other_setters(tree: Tree, folder: str, variable: str, *examples: str) -> list[str]:
     """Return the tests, examples, Terragrunt files and variables files that name the variable."""
     in_examples = _example_files(tree, *examples)
@@ -265,21 +259,13 @@ def _other_setters(tree: Tree, folder: str, variable: str, *examples: str) -> li
         is_input = path.startswith(f"{folder}/") and path.endswith(VARIABLE_SUFFIXES)
         return path in in_examples or is_input or path.endswith((".hcl", "test.json"))
 
-    return [path for path in filter(may_set, tree.paths()) if _mentions(tree, path, variable)]
+    return [path for path in filter(may_set, tree.paths()) if mentions(tree, path, variable)]
 
 
 @overview
 def _example_files(tree: Tree, *examples: str) -> set[str]:
     paths = filter(Conventions(examples).is_example_file, tree.paths())
     return {path for path in paths if is_configuration(path.rpartition("/")[2])}
-
-
-def _mentions(tree: Tree, path: str, name: str) -> bool:
-    word = re.compile(rb"(?<![\w-])%b(?![\w-])" % re.escape(name.encode()))
-    try:
-        return word.search(tree.read(path)) is not None
-    except Unreadable:
-        return True
 
 
 def check_own(usage: ModuleUsage, module: Module) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from pipeline.analysis.identity.counts import count_parts
 from pipeline.fix.outcomes import Target
-from pipeline.fix.source.expressions import addresses_in, local_at, variable_at
+from pipeline.fix.source.expressions import addresses_behind, local_at, parsed, variable_at
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.lineage.repetitions import Repetition
 
@@ -26,13 +26,11 @@ def _lists(usage: ModuleUsage, repetition: Repetition) -> set[str]:
     """Return the module's own variables, or else local values, that hold the block's list."""
     positions, module, block = usage.positions, repetition.module, repetition.declaration
     if parts := count_parts(module, block):
-        named = addresses_in(parts.size.expr)
+        exprs = [parts.size.expr]
     else:
         sources = positions.positional.get(repetition) or positions.value_sources(repetition)
-        named = [name for source in sources if not source.block for name in source.via]
-    for name in named:
-        local = local_at(module, name)
-        more = addresses_in(local.body.arguments["value"].expr) if local else ()
-        named += [each for each in dict.fromkeys(more) if each not in named]
+        via = (name for source in sources if not source.block for name in source.via)
+        exprs = [parsed(n).expr for n in via if local_at(module, n) or variable_at(module, n)]
+    named = addresses_behind(module, exprs, blocks=False)
     variables = {name for name in named if variable_at(module, name)}
     return variables or {name for name in named if local_at(module, name)}

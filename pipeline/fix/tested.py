@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Block, Document
-from pipeline.sources.tree import Tree, folder_of, overview
+from pipeline.sources.tree import Tree, Unreadable, folder_of, overview
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 
 
@@ -45,6 +45,20 @@ def assertions(usage: ModuleUsage, module: Module, word: str) -> Iterator[Argume
                 found = (a for block in blocks if block.type == "assert" for a in block.attributes)
                 arguments = (Argument(name, expr, file, *span) for name, expr, *span in found)
                 yield from (each for each in arguments if word in each.text)
+
+
+@overview
+def is_tested(tree: Tree, address: str) -> bool:
+    """Return whether any test file may read what has this address."""
+    return any(mentions(tree, path, address) for path in _test_files(tree))
+
+
+def mentions(tree: Tree, path: str, name: str) -> bool:
+    word = re.compile(rb"(?<![\w-])%b(?![\w-])" % re.escape(name.encode()))
+    try:
+        return word.search(tree.read(path)) is not None
+    except Unreadable:
+        return True
 
 
 def _own_runs(document: Document) -> list[Block]:

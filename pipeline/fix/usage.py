@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -11,14 +10,14 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
-from pipeline.conventions import DEFAULT_CONVENTIONS, Conventions
+from pipeline.conventions import Conventions
 from pipeline.fix.additions import with_added_inputs
+from pipeline.fix.folder_roles import FolderRoles, is_offered
 from pipeline.fix.other_repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
 from pipeline.fix.recorded import StoredResults
 from pipeline.hcl.syntax import Document
-from pipeline.sources.tree import join, text_or_empty
-from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader
+from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
 from pipeline.terraform.evaluation.environment import Environment, Input
@@ -27,17 +26,10 @@ from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import repetitions
 from pipeline.terraform.providers.catalogue import Catalogue
-from pipeline.terraform.roots.environments import has_backend
-from pipeline.terraform.roots.layout import layout_of
-from pipeline.terraform.roots.terragrunt.units import is_unit
 from pipeline.terraform.states.recorded import RecordedState
 from pipeline.terraform.states.secrets import Secrets
 from pipeline.terraform.values.model import Cause, Reason, Unknown
 
-_LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
-_REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
-_OF_A_ROOT = (*VARIABLE_SUFFIXES, ".tfvars.example", ".tfvars.sample", ".terraform.lock.hcl")
-_DEMO = re.compile(r"(?:^|[/_-])(?:demo|example|sample|e2e)s?(?:$|[/_-])")
 TRIAL = "a trial"
 MADE_UP = "tfaudit-sample"
 """Every made-up string of a trial starts with this, so that none can reach a patch unnoticed."""
@@ -115,6 +107,10 @@ class ModuleUsage:
         return self.group.project.conventions
 
     @cached_property
+    def roles(self) -> FolderRoles:
+        return FolderRoles(self.group)
+
+    @cached_property
     def positions(self) -> PositionAnalysis:
         return PositionAnalysis(self.group.repetitions, self.conventions)
 
@@ -164,73 +160,10 @@ class ModuleUsage:
     def is_trial(self, environment: Environment) -> bool:
         return isinstance(environment, Trial)
 
-    def is_example(self, folder: str) -> bool:
-        """Return whether the folder is only an example or a test, and so has no state.
-
-        Users also list applied folders, such as sandboxes, among the config's low-priority paths.
-        """
-        return self.once(ModuleUsage._is_example, folder)
-
-    def _is_example(self, folder: str) -> bool:
-        if not self.conventions.is_example(folder):
-            return False
-        return folder not in self._called_for_real and not self._is_applied(folder)
-
-    def is_showcase(self, folder: str) -> bool:
-        """Return whether the folder only shows or tests what others call, even if it is applied.
-
-        An applied sandbox does not, nor does an environment that is named `test`.
-        """
-        return self.once(ModuleUsage._is_showcase, folder)
-
-    def _is_showcase(self, folder: str) -> bool:
-        if not self.conventions.is_example(folder):
-            return False
-        if self.is_published or self.is_example(folder) or _DEMO.search(folder):
-            return True
-        top, _, below = folder.partition("/")
-        if top != "test" or DEFAULT_CONVENTIONS.is_example(below):
-            return DEFAULT_CONVENTIONS.is_example(folder)
-        beside = {each.partition("/")[0] for each in layout_of(self.loader.tree).configured}
-        return not (self._is_stated(folder) or any(map(self.conventions.is_production, beside)))
-
-    def _is_stated(self, folder: str) -> bool:
-        # A bare `*` is said of every root module, and so says nothing about this one.
-        stated = (each for each in self.group.project.settings.environments if each.root != "*")
-        return any(each.covers(folder) for each in stated)
-
-    def _is_applied(self, folder: str) -> bool:
-        return (
-            self._is_stated(folder)
-            or any(each.state and each.root == folder for each in self.group.environments)
-            or is_unit(self.loader, folder)
-            or has_backend(self.loader.module(folder))
-        )
-
-    @cached_property
-    def _called_for_real(self) -> set[str]:
-        """Return the folders that an applied root, or a module that is no example, leads to."""
-
-        def is_real(folder: str) -> bool:
-            return not self.conventions.is_example(folder) or self._is_applied(folder)
-
-        found = {each.module for each in self.group.environments if is_real(each.root)}
-        found |= {module.folder for module in self.group.modules if is_real(module.folder)}
-        pending = [module for module in self.group.modules if module.folder in found]
-        for module in pending:
-            for call in module.calls.values():
-                child = self.loader.child(module, call)
-                if not isinstance(child, Module) or child.tree is not module.tree:
-                    continue
-                if child.folder not in found:
-                    found.add(child.folder)
-                    pending.append(child)
-        return found
-
     def _counts_for(self, caller: Module | str, module: Module) -> bool:
         """Return whether a module or folder counts as a caller. Examples do for their own kind."""
         folder = caller if isinstance(caller, str) else caller.folder
-        return self.conventions.is_example(module.folder) or not self.is_example(folder)
+        return self.conventions.is_example(module.folder) or not self.roles.is_example(folder)
 
     def with_callers(self, module: Module) -> list[Module]:
         """Return the module and all that call it, directly or not."""
@@ -256,40 +189,24 @@ class ModuleUsage:
     @cached_property
     def _unplanned(self) -> list[Environment]:
         """Return an environment for each module that only examples use, or others may call."""
-        planned = {e.module for e in self.group.environments if not self.is_showcase(e.root)}
+        planned = {e.module for e in self.group.environments if not self.roles.is_showcase(e.root)}
         return [
             Environment(module.folder, "default", module.folder)
             for module in self.group.modules
             if module.files
             and not self.conventions.is_example(module.folder)
             and module.folder not in planned
-            if all(self.is_showcase(caller.folder) for caller in self.with_callers(module)[1:])
-            or _is_offered(module)
+            if all(
+                self.roles.is_showcase(caller.folder) for caller in self.with_callers(module)[1:]
+            )
+            or is_offered(module)
         ]
 
     def is_library(self, environment: Environment) -> bool:
         """Return whether its root is there to be called, with no sign that it is applied."""
-        return self.once(ModuleUsage._is_library, environment)
-
-    def _is_library(self, environment: Environment) -> bool:
-        if environment in self._unplanned or self.is_trial(environment):
-            return not self.is_trial(environment)
-        module = self.loader.module(environment.module)
-        if environment.variables or environment.is_terragrunt or environment.state:
+        if self.is_trial(environment):
             return False
-        if has_backend(module) or module.of_kind("provider"):
-            return False
-        is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
-        is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
-        is_meant = is_meant or _is_offered(module)
-        return is_meant and not self.conventions.is_example(module.folder)
-
-    @cached_property
-    def is_published(self) -> bool:
-        """Return whether the repository itself is a module, by its layout or its name."""
-        top = [module for module in self.group.modules if module.folder == "."]
-        is_called = any(self.lineage.callers.get(module) for module in top)
-        return is_called or bool(top and _REGISTRY_NAME.search(self.loader.tree.repo))
+        return environment in self._unplanned or self.roles.is_library(environment)
 
     def uses(self, module: Module, scenario: Scenario = Scenario.AS_WRITTEN) -> list[ModuleUse]:
         """Return the module's instances in all environments."""
@@ -368,26 +285,6 @@ class ModuleUsage:
             evaluation = Evaluation(self.loader, evaluated, self.catalogue, attributes=stored)
             self._evaluations[environment, scenario] = evaluation
         return self._evaluations[environment, scenario]
-
-
-def _waits_for_a_caller(module: Module) -> bool:
-    """Return whether it names providers and requires inputs, and nothing below it gives any."""
-    if any(path.endswith(_OF_A_ROOT) for path in module.tree.below(module.folder)):
-        return False
-    settings = (
-        name for each in module.of_kind("terraform") for name, _ in each.body.all_arguments()
-    )
-    is_required = bool(module.required_variables)
-    return is_required and any(name.startswith("required_providers.") for name in settings)
-
-
-def _is_offered(module: Module) -> bool:
-    """Return whether it is in a repository of modules, or its README calls it from elsewhere."""
-    is_nested = "/modules/" in module.folder
-    if module.folder != "." and module.tree.repo.endswith("-modules") and not is_nested:
-        return True
-    text = text_or_empty(module.tree, join(module.folder, "README.md"))
-    return bool(re.search(rf'source\s*=\s*"[^"\n]*//{re.escape(module.folder)}/?["?]', text))
 
 
 def _override(name: str) -> Input:

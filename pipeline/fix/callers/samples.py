@@ -37,6 +37,7 @@ MAX_KEY_FIELDS = 4
 _OPEN = ("any", "map")
 _FOR_AN_ARN = re.compile(r"(^|[._])arns?$|^(alarm|ok|insufficient_data)_actions$|^endpoint$")
 _FOR_AN_ID = re.compile(r"([a-z0-9]+)_id$")
+_OF_PEOPLE = re.compile(r"(^|_)(e?mails?|phones?|sms)(_|$)")
 _THERE_BEFORE = frozenset({"account", "project", "subscription", "tenant", "org", "organization"})
 INDEXES_AS_KEYS = "Keys go into names, so an element of the former list keeps its index as its key."
 """What a variable's description asks of callers. A map that is made up for it does as it says."""
@@ -49,7 +50,7 @@ class ListReads:
     The `required` fields are read without a fallback, and the `optional` ones with one. The
     provider identifies a resource by those in `identity`. Some caller makes the `computed` parts
     known only after apply. `dynamic` blocks repeat over the `repeated` ones.
-    `is_text` if a whole element is only ever used as a string.
+    `is_text` if a whole element is only ever used as a string, or some argument must have one.
     """
 
     fields: list[str] = field(default_factory=list)
@@ -69,15 +70,20 @@ class ListReads:
 def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
     """Return the reads of each variable that a positional block of the module selects from."""
     found: dict[str, ListReads] = defaultdict(ListReads)
+    texts: set[str] = set()
     for repetition in (each for each in usage.positions.positional if each.module is module):
         block = repetition.declaration
         schema = usage.catalogue.resource(block.type) if block.type else None
         for name, read in sorted(_reads(repetition), key=partial(_as_written, block)):
             reads, (path, taints) = found[name], picked_part(read)
             text = _text_of(block, read.argument)
-            if "after_apply" in taints or (not path and _takes_a_reference(block, read)):
+            if "after_apply" in taints or (not path and _takes_a_reference(name, block, read)):
                 reads.computed.add(path)
-            reads.is_text &= _takes_text(block, schema, read, text)
+            takes_text = _takes_text(block, schema, read, text)
+            member = schema.members.get(read.argument or "") if schema else None
+            if takes_text and not path and member and member.kind == "string":
+                texts.add(name)
+            reads.is_text = name in texts or (reads.is_text and takes_text)
             if path:
                 reads.fields += [] if path[0] in reads.fields else [path[0]]
                 is_sure = len(path) == 1 and not _has_fallback(text, path[0])
@@ -111,8 +117,10 @@ def _as_written(block: Declaration, named: tuple[str, Dependence]) -> tuple[int,
     return min(starts, default=0), _text_of(block, read.argument).find("".join(path[:1])), path
 
 
-def _takes_a_reference(block: Declaration, read: Dependence) -> bool:
+def _takes_a_reference(variable: str, block: Declaration, read: Dependence) -> bool:
     """Return whether the argument is for an ARN or another resource's ID, which may be new."""
+    if _OF_PEOPLE.search(variable):
+        return False
     other = _FOR_AN_ID.search(read.argument or "")
     is_id = other and other[1] not in _THERE_BEFORE and not block.type.endswith(f"_{other[1]}")
     return bool(block.type and (is_id or _FOR_AN_ARN.search(read.argument or "")))
@@ -218,7 +226,8 @@ class _Maker:
         label = ".".join(map(str, (self.name, *path)))
         if type_.kind == "object":
             # What is optional is set once, so that it is seen to be no key.
-            present = (each for each in type_.fields if index == 0 or not each.optional)
+            # A module may take an optional list for granted, and fail without it.
+            present = (f for f in type_.fields if index == 0 or not f.optional or _is_rows(f.type))
             return Map({f.name: self.typed(f.type, (*path, f.name), index) for f in present})
         if type_.kind == "tuple":
             return Seq(tuple(self.typed(t, (*path, i), index) for i, t in enumerate(type_.items)))
@@ -231,6 +240,10 @@ class _Maker:
             reason = Reason(Cause.AFTER_APPLY, f"callers may pass such values in var.{label}")
             return Unknown((MADE_UP, label, index), frozenset([reason]), STRING, not_null=True)
         return _text(label, index)
+
+
+def _is_rows(type_: Type) -> bool:
+    return type_.element is not None and type_.element.kind == "object"
 
 
 def _number(index: int) -> int:

@@ -126,7 +126,7 @@ def _trials(
     found = []
     if any(map(usage.is_library, usage.environments(module))):
         own = (use for use in real if usage.has(use.environment))
-        shown = {use for use in own if usage.is_showcase(use.environment.root)}
+        shown = {use for use in own if usage.roles.is_showcase(use.environment.root)}
         real = [use for use in real if use not in shown]
     for block in (each for each in blocks if each.count or each.for_each):
         is_off = all(use.module.block_for(block).expansion.keys == [] for use in real)

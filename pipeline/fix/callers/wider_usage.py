@@ -22,12 +22,14 @@ class OutsideUsage(ModuleUsage):
         return [
             each
             for each in (*self.group.environments, *self._unplanned)
-            if each.root_module(self.loader) in on_the_way and not self.is_example(each.root)
+            if each.root_module(self.loader) in on_the_way and not self.roles.is_example(each.root)
         ]
 
     def _counts_for(self, caller: Module | str, module: Module) -> bool:
         is_ours = isinstance(caller, Module) and caller.tree is not self.loader.tree
-        return is_ours or not self.is_example(caller if isinstance(caller, str) else caller.folder)
+        return is_ours or not self.roles.is_example(
+            caller if isinstance(caller, str) else caller.folder
+        )
 
 
 def outside_usages(usage: ModuleUsage, _: None) -> list[OutsideUsage]:
@@ -63,7 +65,7 @@ class WiderUsage(ModuleUsage):
     ) -> None:
         super().__init__(base.group, base.others, base.secrets)
         self._base, self._trials, self._settled = base, trials, settled
-        self.positions = base.positions
+        self.positions, self.roles = base.positions, base.roles
 
     @property
     def is_widened(self) -> bool:

@@ -151,6 +151,19 @@ def variable_at(module: Module, address: str | None) -> Declaration | None:
     return module.variables.get(name) if kind == "var" else None
 
 
+def addresses_behind(module: Module, exprs: Iterable[Expr], *, blocks: bool = True) -> list[str]:
+    """Return what the expressions name, and what local values and `blocks` do, nearest first."""
+    found = dict.fromkeys(address for expr in exprs for address in addresses_in(expr))
+    pending = list(found)
+    for address in pending:
+        if holder := local_at(module, address) or (block_at(module, address) if blocks else None):
+            named = (a for _, each in arguments_of(holder) for a in addresses_in(each.expr))
+            more = dict.fromkeys(each for each in named if each not in found)
+            found |= more
+            pending += more
+    return pending
+
+
 def readers_in(module: Module) -> dict[str, list[Argument]]:
     """Return the arguments that read each local value, by its address."""
     readers = defaultdict(list)

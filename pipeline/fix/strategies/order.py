@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pipeline.fix.proposals import Strategy
+from pipeline.fix.reasons import FixReason
 from pipeline.fix.strategies import import_id, missing_id
 from pipeline.fix.strategies.for_each import strategy as for_each
 from pipeline.fix.strategies.frozen_values import strategy as frozen_values
@@ -10,6 +11,10 @@ from pipeline.fix.strategies.key_attribute import strategy as key_attribute
 from pipeline.fix.strategies.named_elements import strategy as named_elements
 from pipeline.fix.strategies.pinned_map import strategy as pinned_map
 from pipeline.fix.targets import positional_targets
+
+_DUE_TO_OTHER_BLOCKS = frozenset(
+    {FixReason.FOLLOWS_UNFIXED_BLOCK, FixReason.SENSITIVE_KEY, FixReason.STATIC_REFERENCE}
+)
 
 STRATEGIES = (
     # These two come first: until they are made, there is no plan to keep empty.
@@ -23,4 +28,5 @@ STRATEGIES = (
     Strategy(for_each.find_leaders, for_each.propose_leaders),
     Strategy(frozen_values.find, frozen_values.propose),
     Strategy(pinned_map.find, pinned_map.propose, remaining=positional_targets),
+    Strategy(positional_targets, for_each.propose, lifted=_DUE_TO_OTHER_BLOCKS),
 )

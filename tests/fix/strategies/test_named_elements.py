@@ -265,10 +265,10 @@ def test_a_description_no_longer_speaks_of_a_list():
     assert 'description = "A map of IDs"' in result.added
 
 
-def test_a_published_module_keeps_its_interface():
+def test_a_module_that_configures_its_provider_may_be_published_all_the_same():
     files = passing(block('provider "aws"'))
     assert fixed(files).status() == "available"
-    assert fixed(files, repo="example/terraform-aws-team").status() == "declined"
+    assert "Needs --breaking" in fixed(files, repo="example/terraform-aws-team").note()
 
 
 def test_a_list_that_cannot_change_does_not_hold_up_another():

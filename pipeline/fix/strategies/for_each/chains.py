@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pipeline.analysis.identity.unfit_keys import is_chunked
-from pipeline.fix.moves import Move
+from pipeline.fix.moves import Move, variables_behind
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_readable
-from pipeline.fix.source.expressions import code_of
+from pipeline.fix.source.expressions import code_of, defined
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.collection_types import CollectionType, collection_type_of
 from pipeline.fix.strategies.for_each.elements import InstanceElements, listings
@@ -25,11 +25,16 @@ from pipeline.fix.strategies.for_each.optional_fields import (
     with_defaults,
 )
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
+from pipeline.fix.strategies.for_each.still_shifting import (
+    check_no_shared_keeper,
+    check_no_shifting_output,
+)
 from pipeline.fix.strategies.for_each.tables import table_of
 from pipeline.fix.strategies.for_each.unseen_lists import unseen_lists
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.offering import trial_inputs, vouch_for
 from pipeline.fix.usage import ModuleUsage, ModuleUse, describe
+from pipeline.hcl.syntax import For, ObjectOf, TupleOf, children
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Cause, Unknown, Value
@@ -92,7 +97,9 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
             "Write the groups out in a map from a name to its elements",
         )
     _check_nothing_is_newly_lost(usage, module, loop)
+    check_no_shared_keeper(module, loop)
     pairings_of(usage, module, loop, listings(loop, usage.uses(module)))
+    check_no_shifting_output(usage, module, loop)
 
 
 def _check_nothing_is_newly_lost(usage: ModuleUsage, module: Module, loop: Loop) -> None:
@@ -126,6 +133,22 @@ def _check_no_document(loops: Sequence[Loop]) -> None:
                 )
 
 
+def _check_callers_choose_the_elements(module: Module, loop: Loop) -> None:
+    """Raise Declined if the module fixes the elements, so that their names would suit all."""
+    made = defined(module, loop.items)
+    if isinstance(made.expr, For) and not made.expr.condition:
+        made = defined(module, made.part(made.expr.collection))
+        made = made.operand_of("toset") or made
+    is_fixed = isinstance(made.expr, TupleOf | ObjectOf) and len(children(made.expr)) > 1
+    if is_fixed and variables_behind(module, [loop.items.expr]):
+        raise Declined(
+            FixReason.NO_KEY,
+            "The module fixes the elements but callers decide their values, so keys made of those"
+            " would need moves from every caller",
+            "Turn the list into a map with fixed keys",
+        )
+
+
 def _is_lacking(items: Value) -> bool:
     return isinstance(items, Unknown) and any(each.cause is Cause.INPUT for each in items.reasons)
 
@@ -141,6 +164,8 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     key = natural_key(filled, ranking)
     chain = _keyed(usage, module, found, with_defaults(key, defaults))
     # Only the placement shows whether callers out of sight have a say.
+    if Flag.BREAKING in chain.placement.flags:
+        _check_callers_choose_the_elements(module, loops[0])
     if Flag.BREAKING in chain.placement.flags and (unseen := unseen_lists(usage, module, loops)):
         surer = natural_key(filled, ranking, unseen)
         if surer != key:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import arguments_of, code_of, defined
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.counts import ungated
+from pipeline.fix.strategies.for_each.freezing import Freezing
 from pipeline.fix.strategies.for_each.loop import Loop
-from pipeline.hcl.syntax import Call, Literal, walk
-from pipeline.terraform.configs.model import Declaration
+from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, ungroup, walk
+from pipeline.terraform.configs.model import Argument, Declaration
 
 _ONE_MAP = "Give the module one map with all that belongs to an element, by hand"
 
@@ -54,20 +55,34 @@ def check_worth_a_release(chain: Chain) -> None:
             for second in frozen.lists[1:]:
                 reason = f"Each caller would have to pass {second.text} twice"
                 raise Declined(FixReason.PARALLEL_LIST, reason, _ONE_MAP)
-            for argument in (each for loop in chain.loops for each in _fallbacks(loop)):
-                reason = f"The position is only a fallback for {argument}, which callers may set"
-                advice = "Require that value of each element, and run the fix again"
-                raise Declined(FixReason.INDEX_AS_VALUE, reason, advice)
+        for loop, freezing in chain.freezings.items():
+            check_no_fallback(loop, freezing, (each for _, each in arguments_of(loop.declaration)))
 
 
-def _fallbacks(loop: Loop) -> Iterator[str]:
-    """Yield the arguments that use the position only where the element has no value of its own."""
-    for name, argument in arguments_of(loop.declaration):
-        for node in walk(argument.expr):
-            if isinstance(node, Call) and node.name in ("coalesce", "try", "lookup") and node.args:
-                numbers = {id(each.code.expr) for each in loop.numbers}
-                if not numbers.isdisjoint(map(id, walk(node.args[-1]))):
-                    yield name
+def check_no_fallback(loop: Loop, freezing: Freezing, arguments: Iterable[Argument]) -> None:
+    """Raise Declined if callers would have to number even elements that have their own value."""
+    numbers = {id(each.code.expr) for each in loop.numbers}
+    for argument in arguments if any(each.left_to_callers for each in freezing.maps) else ():
+        fallbacks = (each for node in walk(argument.expr) for each in _fallbacks(node))
+        if any(id(node) in numbers for each in fallbacks for node in walk(each)):
+            raise Declined(
+                FixReason.INDEX_AS_VALUE,
+                f"The position is only a fallback for {argument.name}, which callers may set",
+                "Require that value of each element, and run the fix again",
+            )
+
+
+def _fallbacks(expr: Expr) -> Iterator[Expr]:
+    """Yield the part of the expression that counts only if some value is missing."""
+    match expr:
+        case Call("coalesce" | "try" | "lookup", (_, *_, last)):
+            yield last
+        case Conditional(test, then, otherwise):
+            match ungroup(test):
+                case Binary("==", _, Literal(None)):
+                    yield then
+                case Binary("!=", _, Literal(None)) | Call("can"):
+                    yield otherwise
 
 
 def _fixed_count(chain: Chain, block: Declaration) -> str | None:

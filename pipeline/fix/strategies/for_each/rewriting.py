@@ -218,6 +218,15 @@ class _Rewriter:
                 return place.bound.get(SPLAT_ITEM) or None
             case Index(target, key) if converted := self._target(target, place):
                 return self._indexed(converted, key, place)
+            case Index(Splat(source, each), key) if (
+                own := self._target(source, place)
+            ) and own.loop.declaration.count:
+                item = place.binding(**{SPLAT_ITEM: self._indexed(own, key, place)})
+                return self._render(each, item)
+            case Call("length", (Splat(source, _),)) if (
+                own := self._target(source, place)
+            ) and own.loop.declaration.count:
+                return f"length({own.loop.declaration.address})"
             case Call("values", (target,)) if (
                 own := self._target(target, place)
             ) and own.is_listed:

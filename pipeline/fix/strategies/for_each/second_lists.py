@@ -109,6 +109,13 @@ def pairing_of(
 
     A read that `is_paired` is of the instances of a block, and has that block's list.
     """
+    if _is_cut_to_fit(module, read.collection, items):
+        raise Declined(
+            FixReason.PARALLEL_LIST,
+            f"The argument {read.argument} takes its value from a list that is only cut to the"
+            " length of its own, so the two would never be edited in step",
+            "Write each element's value beside it, and run the fix again",
+        )
     lists = [(evaluate(use, items), evaluate(use, read.collection)) for use in indexes]
     sizes = [(_size(first), _size(second)) for first, second in lists]
     is_rotation = "%" in read.code.text or read.is_computed
@@ -216,6 +223,15 @@ def _is_about(module: Module, read: ElementRead, items: Code) -> bool:
     named = (made.part(node) for node in walk(made.expr) if isinstance(node, GetAttr))
     lists = (read.collection, *measured_in(module, read.code), *named)
     return any(is_same(module, each, items) for each in lists)
+
+
+def _is_cut_to_fit(module: Module, second: Code, items: Code) -> bool:
+    """Return whether the second list is `slice(other, 0, length(items))`."""
+    made = defined(module, second)
+    match made.expr:
+        case Call("slice", (other, _, end)) if not is_same(module, made.part(other), items):
+            return any(is_same(module, each, items) for each in measured_in(module, made.part(end)))
+    return False
 
 
 def _is_shared_out(read: ElementRead, is_rotation: bool, first: Value, second: Value) -> bool:

@@ -114,7 +114,11 @@ def noun(module: Module, items: Code, otherwise: str) -> str:
     # What a block gives goes by its type, and a part of a value by its own name.
     block = block_at(module, ".".join(steps[: 3 if steps[0] == "data" else 2]))
     name = block.type.partition("_")[2] if block and block.type else steps[-1]
-    return plural_to_singular(re.sub(r"[_-]list$", "", name).replace("-", "_"))
+    name = re.sub(r"[_-]list$", "", name)
+    # `var.subnets["public"]` is one of several lists.
+    if part := re.search(r'\["([A-Za-z][\w-]*)"\]$', _first_reference(items)):
+        name = part[1] if plural_to_singular(name) in part[1] else f"{part[1]}_{name}"
+    return plural_to_singular(name.replace("-", "_"))
 
 
 def _listed(module: Module, items: Code) -> Code:

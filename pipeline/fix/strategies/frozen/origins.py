@@ -9,11 +9,9 @@ from typing import Any, NamedTuple
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
+    addresses_behind,
     addresses_in,
-    arguments_of,
-    block_at,
     defined,
-    local_at,
     parsed,
     variable_at,
 )
@@ -68,7 +66,8 @@ def supplying_variable(
     module: Module, lists: Sequence[Code], needs: Sequence[Need]
 ) -> Declaration | None:
     """Return the variable that holds the elements, if one does. Others may only choose a list."""
-    variables = [found for each in _behind(module, lists) if (found := variable_at(module, each))]
+    behind = addresses_behind(module, (code.expr for code in lists))
+    variables = [found for each in behind if (found := variable_at(module, each))]
     if not any(need.entries for need in needs):
         return variables[0] if variables else None
     for side in (0, 1):
@@ -123,16 +122,6 @@ def _texts(value: Value) -> Iterator[str]:
         yield value
 
 
-def _behind(module: Module, lists: Sequence[Code]) -> list[str]:
-    """Return the addresses that the lists may depend on, nearest first."""
-    found = list(dict.fromkeys(address for code in lists for address in addresses_in(code.expr)))
-    for address in found:
-        if holder := local_at(module, address) or block_at(module, address):
-            more = (a for _, each in arguments_of(holder) for a in addresses_in(each.expr))
-            found += [each for each in dict.fromkeys(more) if each not in found]
-    return found
-
-
 def written_keys(module: Module, items: Code, needs: Sequence[Need]) -> list[str] | None:
     """Return the keys as the list spells them, such as `"${var.region}a"`, if it computes any."""
     made = defined(module, items)
@@ -153,7 +142,7 @@ def selected(
     module: Module, lists: Sequence[Code], needs: Sequence[Need]
 ) -> tuple[str, dict[str, Any]] | None:
     """Return a string that decides the entries, such as `var.env`, and the entries for each."""
-    for address in _behind(module, lists):
+    for address in addresses_behind(module, (code.expr for code in lists)):
         if not address.startswith(("var.", "local.", "terraform.")) or is_secret_name(address):
             continue
         found: dict[str, Any] = {}

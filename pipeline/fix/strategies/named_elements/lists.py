@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pipeline.fix.callers.samples import list_reads
 from pipeline.fix.source.expressions import (
     Code,
     Reshaped,
@@ -21,6 +22,7 @@ from pipeline.fix.source.expressions import (
     may_read,
     variable_at,
 )
+from pipeline.fix.source.insertions import has_own_lines
 from pipeline.fix.strategies.for_each.counts import only_numbers, unwrapped
 from pipeline.fix.strategies.named_elements.names import NamedLiteral, named_literal
 from pipeline.fix.strategies.named_elements.outputs import PassedOutput, passed_output
@@ -59,6 +61,12 @@ class NamedList(NamedTuple):
     @property
     def types(self) -> list[Argument]:
         return self._settings("type")
+
+    @property
+    def untyped(self) -> list[Declaration]:
+        """The variables that need a type, to tell callers out of sight to pass a map."""
+        variables = (each for _, each in self.holders if each.kind == "variable")
+        return [v for v in variables if self.is_breaking and "type" not in v.body.arguments]
 
     @property
     def descriptions(self) -> list[Argument]:
@@ -168,7 +176,10 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
     is_map = is_in_order and not _needs_names_in_elements(*about)
     if not is_map and (route.is_breaking or any(each.is_keyed for each in literals)):
         return None
-    types = [each.body.arguments.get("type") for _, each in variables]
+    reads = usage.once(list_reads, about[0]).get(about[1].name) if route.is_breaking else None
+    is_text = bool(reads and reads.is_text and not reads.has_fields)
+    typed = (each for _, each in variables if not (is_text and _has_room_for_a_type(each)))
+    types = [each.body.arguments.get("type") for each in typed]
     if not all(_can_be_retyped(each, is_map, route.is_breaking) for each in types):
         return None
     return NamedList(
@@ -179,6 +190,13 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
         tuple(dict.fromkeys(route.callers)),
         tuple(route.outputs),
         route.is_breaking,
+    )
+
+
+def _has_room_for_a_type(variable: Declaration) -> bool:
+    arguments = variable.body.arguments
+    return (
+        bool(arguments) and "type" not in arguments and all(map(has_own_lines, arguments.values()))
     )
 
 

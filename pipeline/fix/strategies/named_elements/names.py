@@ -10,23 +10,24 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.fix.source.expressions import Code, block_at, code_of, steps_of
+from pipeline.fix.source.expressions import Code, block_at, code_of, defined, steps_of
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Expr, For, Literal, ObjectOf, Template, TupleOf, ungroup
 from pipeline.terraform.configs.model import Argument, Module
 from pipeline.terraform.configs.references import address_of
-from pipeline.terraform.values.model import Map
+from pipeline.terraform.values.model import Map, Seq, Value
 from pipeline.terraform.values.secrets import looks_like_credential
 
 _LAST_PART = re.compile(r"[:/]([A-Za-z][\w.-]*)$")
 
 
 class NamedLiteral(NamedTuple):
-    """A list literal and a name for each of its elements, or a `for` over a map and no names."""
+    """A list literal with a name for each element, or a `for` over a map or set with none."""
 
     argument: Argument
     names: tuple[str, ...]
+    is_over_a_set: bool = False
 
     @property
     def is_keyed(self) -> bool:
@@ -41,18 +42,25 @@ def named_literal(
     if argument.file.is_json:
         return None
     if isinstance(made.expr, For) and not made.expr.key and owner.tree is usage.loader.tree:
-        is_keyed = _is_a_map(usage, owner, made.part(made.expr.collection))
-        return NamedLiteral(argument, ()) if is_keyed else None
+        over = made.part(made.expr.collection)
+        is_set = defined(owner, over).operand_of("toset") is not None
+        return NamedLiteral(argument, (), is_set) if _is_keyed(usage, owner, over) else None
     if not isinstance(made.expr, TupleOf):
         return None
     names = _names_for([_steps(item, is_sample) for item in made.expr.items])
     return None if names is None else NamedLiteral(argument, names)
 
 
-def _is_a_map(usage: ModuleUsage, owner: Module, code: Code) -> bool:
+def _is_keyed(usage: ModuleUsage, owner: Module, code: Code) -> bool:
     block = block_at(owner, address_of(code.expr))
     values = [evaluate(use, code) for use in usage.uses(owner)]
-    return bool(block and block.for_each) or {type(each) for each in values} == {Map}
+    return bool(block and block.for_each) or (bool(values) and all(map(_has_keys, values)))
+
+
+def _has_keys(value: Value) -> bool:
+    if isinstance(value, Seq) and value.kind == "set":
+        return all(isinstance(each, str) for each in value.items)
+    return isinstance(value, Map)
 
 
 def _steps(item: Expr, is_sample: bool) -> list[str] | None:

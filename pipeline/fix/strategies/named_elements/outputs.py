@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pipeline.fix.safety import is_overridden, is_private, is_tested
+from pipeline.fix.safety import is_overridden, is_private
 from pipeline.fix.source.expressions import block_at, may_read
+from pipeline.fix.tested import is_tested
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Expr, GetAttr, ungroup, walk
 from pipeline.terraform.configs.model import Argument, Declaration, Module

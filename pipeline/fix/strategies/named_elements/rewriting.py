@@ -1,4 +1,4 @@
-"""Writes a list with its elements' names. No reader's value changes, and no line moves."""
+"""Writes a list with its elements' names. No reader's value changes."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pipeline.fix.callers.samples import INDEXES_AS_KEYS
 from pipeline.fix.source.expressions import Code, arguments_of, code_of, fresh_name, names_in
+from pipeline.fix.source.insertions import before_argument
 from pipeline.fix.source.literals import as_braces, as_map
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.strategies.named_elements.lists import NamedList, numbered_by
@@ -38,6 +39,9 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
             yield from ((literal.argument.file, each) for each in _literal(literal, named.is_map))
         for type_ in named.types:
             yield from ((type_.file, each) for each in _type(type_.expr, named.is_map))
+        for variable in named.untyped:
+            first = next(iter(variable.body.arguments.values()))
+            yield before_argument(first, ["type = map(string)"])
         for said in named.descriptions:
             yield from ((said.file, each) for each in _description(said, named.is_labelled))
         for module, holder in named.holders:
@@ -64,15 +68,16 @@ def _description(said: Argument, is_labelled: bool) -> Iterator[Splice]:
 def _literal(literal: NamedLiteral, is_map: bool) -> Iterator[Splice]:
     made = code_of(literal.argument)
     if isinstance(made.expr, For):
-        return _with_its_keys(made.expr, made.source)
+        return _with_its_keys(made.expr, made.source, literal.is_over_a_set)
     return (as_map if is_map else _as_objects)(made, literal.names)
 
 
-def _with_its_keys(loop: For, source: str) -> Iterator[Splice]:
+def _with_its_keys(loop: For, source: str, is_over_a_set: bool) -> Iterator[Splice]:
     """Yield the splices that make a `for` over a map give a map with the same keys."""
-    key = loop.key_name or fresh_name("key", {loop.value_name, *names_in([loop])})
+    bound = loop.value_name if is_over_a_set else loop.key_name
+    key = bound or fresh_name("key", {loop.value_name, *names_in([loop])})
     yield from as_braces(Code(loop, source))
-    if not loop.key_name:
+    if not bound:
         at = re.compile(r"for\s+").search(source, loop.start)
         assert at
         yield Splice(at.end(), at.end(), f"{key}, ")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
-from pipeline.fix.safety import is_overridden, is_tested
+from pipeline.fix.safety import is_overridden
 from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
@@ -30,6 +30,7 @@ from pipeline.fix.strategies.pinned_map.assignments import (
     assignment_splices,
     assignments_of,
 )
+from pipeline.fix.tested import is_tested
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import (
     Binary,
