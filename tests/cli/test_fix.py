@@ -172,3 +172,17 @@ def test_a_sample_that_lacks_a_new_map_and_the_version_needed_are_named(tmp_path
     said = tfaudit("fix", tmp_path).stderr
     assert "warning: my.tfvars.example sets names, and now needs name_numbers\n" in said
     assert "The patch needs Terraform 1.2 or later.\n" in said
+
+
+@pytest.mark.parametrize("path", ["test/plan_test.go", "tests/a.tftest.json", "bin/import.sh"])
+def test_a_test_or_script_that_names_an_old_address_is_named(tmp_path, path):
+    others = {path: '"terraform_data.user[0]"', "bin/other.sh": "terraform_data.users[0]"}
+    make(tmp_path, {"main.tf": USERS, **others})
+    warnings = [line for line in tfaudit("fix", tmp_path).stderr.splitlines() if "warning" in line]
+    assert warnings == [f"warning: {path} names terraform_data.user by index, and the keys change"]
+
+
+def test_a_flag_that_was_given_is_not_asked_for(tmp_path):
+    make(tmp_path, {"modules/m/main.tf": TEAM})
+    said = tfaudit("fix", tmp_path, "--breaking").stderr
+    assert ("With --breaking: " in said, "Needs" in said) == (True, False)

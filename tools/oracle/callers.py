@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,8 +14,17 @@ from pathlib import Path
 from random import Random
 
 from tools.oracle.cases import Actions
-from tools.oracle.numbered import Subject, call, collateral, new_names, new_subject, without
+from tools.oracle.numbered import (
+    Subject,
+    call,
+    collateral,
+    new_names,
+    new_subject,
+    resource,
+    without,
+)
 from tools.oracle.terraform import QUIET, TerraformFailed, write_files
+from tools.oracle.units import LOCAL_STATE
 
 _AUTHOR = ["-c", "user.name=oracle", "-c", "user.email=oracle@example.com"]
 _TFAUDIT = [sys.executable, "-c", "from pipeline.cli import main; main()"]
@@ -137,18 +147,67 @@ def _units(estate: Estate, random: Random) -> list[str] | None:
     ]
 
 
+def _from_dependency(estate: Estate, random: Random) -> list[str] | None:
+    """A unit whose lists are the outputs of another."""
+    subject, names = new_subject(random), new_names(random)
+    inputs = "".join(f"  {name} = dependency.up.outputs.{name}\n" for name in subject.inputs)
+    dependency = 'dependency "up" {\n  config_path = "../up"\n}\n\n'
+    files = {
+        "repo/up/terragrunt.hcl": LOCAL_STATE,
+        "repo/up/main.tf": _published(subject, names),
+        "repo/app/terragrunt.hcl": dependency + _unit("../modules/m", inputs),
+        "repo/modules/m/main.tf": subject.module(),
+    }
+    write_files(files, estate.top)
+    estate.run("repo/up", str(estate.terragrunt), "--non-interactive", "apply", "-auto-approve")
+    estate.terraform("repo/app", "apply", "-auto-approve")
+    if not estate.fix("repo", "--assume-defaults"):
+        return None
+    return [*estate.faults("repo/app", "", None)]
+
+
+def _through_wrappers(estate: Estate, random: Random) -> list[str] | None:
+    """A published module's list of IDs, which modules around it hand on from a root module."""
+    names, depth = sorted(new_names(random)), random.randint(1, 3)
+    variable = 'variable "subnet_ids" {\n  type = list(string)\n}\n\n'
+    read = random.choice(["var.subnet_ids[count.index]", "element(var.subnet_ids, count.index)"])
+    block = resource("net", "count = length(var.subnet_ids)", f"triggers_replace = {read}")
+    files = {"terraform-modules/m0/main.tf": variable + block}
+    for at in range(1, depth):
+        inner = call("inner", f"../m{at - 1}", "  subnet_ids = var.subnet_ids\n")
+        files[f"terraform-modules/m{at}/main.tf"] = variable + inner
+    listed = "".join(f"    terraform_data.{name}.id,\n" for name in names)
+    root = call("first", f"../m{depth - 1}", f"  subnet_ids = [\n{listed}  ]\n")
+    files["terraform-modules/live/main.tf"] = _BACKEND + "".join(map(resource, names)) + root
+    write_files(files, estate.top)
+    estate.terraform(live := "terraform-modules/live", "apply", "-auto-approve")
+    if not estate.fix("terraform-modules", "--breaking"):
+        return None
+    faults, path, removed = (
+        [*estate.faults(live, "", None)],
+        estate.top / live / "main.tf",
+        names[1],
+    )
+    path.write_text(re.sub(rf"(?m)^.*terraform_data\.{removed}\.id.*\n", "", path.read_text()))
+    return [*faults, *collateral(estate.terraform(live, "plan"), removed)]
+
+
+def _published(subject: Subject, names: list[str]) -> str:
+    """Return a module whose outputs are the subject's inputs."""
+    outputs = "".join(f'output "{n}" {{\n  value = local.{n}\n}}\n' for n in subject.inputs)
+    return f"locals {{\n{subject.assignments(names)}}}\n{outputs}"
+
+
 def _from_state(estate: Estate, random: Random) -> list[str] | None:
     """A root module that reads its lists from another's state, which may have moved on."""
     subject, names = new_subject(random), new_names(random)
-    outputs = "".join(f'output "{n}" {{\n  value = local.{n}\n}}\n' for n in subject.inputs)
     reader = 'data "terraform_remote_state" "up" {\n  backend = "local"\n'
     reader += '  config  = { path = "../up/terraform.tfstate" }\n}\n\n'
     text = subject.text.replace("@", "data.terraform_remote_state.up.outputs.")
     write_files({"app/main.tf": reader + text}, estate.top)
 
     def publish(elements: list[str]) -> None:
-        values = f"locals {{\n{subject.assignments(elements)}}}\n"
-        write_files({"up/main.tf": values + outputs}, estate.top)
+        write_files({"up/main.tf": _published(subject, elements)}, estate.top)
         estate.terraform("up", "apply", "-auto-approve")
 
     publish(names)
@@ -166,8 +225,10 @@ def check_callers(terraform: str, terragrunt: str | None, seeds: range) -> bool:
     stages: dict[str, Callable[[Estate, Random], list[str] | None]] = {
         "releases for other repositories": _released,
         "lists from a state": _from_state,
-        **({"pairs of units": _units} if terragrunt else {}),
+        "lists of IDs through wrappers": _through_wrappers,
     }
+    if terragrunt:
+        stages |= {"pairs of units": _units, "lists from a dependency": _from_dependency}
     tally: Counter[str] = Counter()
     for name, stage in stages.items():
         for seed in seeds:

@@ -108,14 +108,14 @@ class Subject(NamedTuple):
 def new_subject(random: Random) -> Subject:
     kind = random.choice(list(KINDS.values()))
     value = f"[{kind.element}, {random.choice(kind.values)}]"
-    text = _resource("net", kind.repetition, f"triggers_replace = {value}")
+    text = resource("net", kind.repetition, f"triggers_replace = {value}")
     if "local.built" in text:
         text = f"locals {{\n  built = {random.choice(_BUILDERS)}\n}}\n\n{text}"
     if kind.repetition == _COUNT and random.random() < 0.6:
         number, read = random.choice(_FOLLOWERS)
-        text += _resource("route", f"count = {number}", f"triggers_replace = {read}")
+        text += resource("route", f"count = {number}", f"triggers_replace = {read}")
     if random.random() < 0.5:
-        text += _resource("all", "input = [for each in terraform_data.net : each.id]")
+        text += resource("all", "input = [for each in terraform_data.net : each.id]")
     return Subject(kind, text)
 
 
@@ -123,7 +123,7 @@ def new_names(random: Random) -> list[str]:
     return random.sample(NAMES, random.randint(3, 5))
 
 
-def _resource(name: str, *lines: str) -> str:
+def resource(name: str, *lines: str) -> str:
     body = "".join(f"  {line}\n" for line in lines)
     return f'resource "terraform_data" "{name}" {{\n{body}}}\n\n'
 

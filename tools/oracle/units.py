@@ -13,7 +13,7 @@ UNIT = "live"
 
 _WORDS = ["ash", "elm", "oak", "fir", "yew", "bay", "box", "fig", "gum", "lime", "pine", "teak"]
 _STRATEGIES = ["shallow", "deep", "deep", "no_merge"]
-_STATE = """remote_state {
+LOCAL_STATE = """remote_state {
   backend  = "local"
   generate = { path = "backend.tf", if_exists = "overwrite" }
   config   = { path = "${get_terragrunt_dir()}/terraform.tfstate" }
@@ -53,7 +53,7 @@ class _Writer:
 
     def files(self) -> Files:
         *included, own = self._configs
-        own.rest.append(_STATE)
+        own.rest.append(LOCAL_STATE)
         for number, config in enumerate(included):
             strategy = self._shape.choice(_STRATEGIES)
             path = f'find_in_parent_folders("i{number}.hcl")'

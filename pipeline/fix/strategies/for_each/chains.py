@@ -17,8 +17,9 @@ from pipeline.fix.strategies.for_each.collection_types import CollectionType, co
 from pipeline.fix.strategies.for_each.elements import InstanceElements, listings
 from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
-from pipeline.fix.strategies.for_each.keys import DOCUMENT, NaturalKey, natural_key
+from pipeline.fix.strategies.for_each.keys import DOCUMENT, NaturalKey, UnseenLists, natural_key
 from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.nesting import outer_fields, with_outer_field
 from pipeline.fix.strategies.for_each.optional_fields import (
     field_defaults,
     filled_in,
@@ -161,13 +162,19 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
         raise no_instances(usage, module)
     defaults = field_defaults(loops)
     filled, ranking = filled_in(everywhere, defaults), chain_ranking(usage, module, loops)
-    key = natural_key(filled, ranking)
+    outer = [f for f in outer_fields(module, loops[0].whole) if not ranking.may_be_secret((f,))]
+
+    def best_key(unseen: UnseenLists | None = None) -> NaturalKey:
+        key = natural_key(filled, ranking, unseen)
+        return with_outer_field(key, outer, filled, is_needed=unseen is not None)
+
+    key = best_key()
     chain = _keyed(usage, module, found, with_defaults(key, defaults))
     # Only the placement shows whether callers out of sight have a say.
     if Flag.BREAKING in chain.placement.flags:
         _check_callers_choose_the_elements(module, loops[0])
     if Flag.BREAKING in chain.placement.flags and (unseen := unseen_lists(usage, module, loops)):
-        surer = natural_key(filled, ranking, unseen)
+        surer = best_key(unseen)
         if surer != key:
             return _keyed(usage, module, found, with_defaults(surer, defaults))
     return chain

@@ -1,0 +1,151 @@
+"""A fix is offered only if the next edit to the list leaves the other instances alone."""
+
+import pytest
+
+from pipeline.fix.outcomes import Flag
+from tests.support.fixes import NAMES, block, counted, fixed, output, resource
+
+STRINGS = "type = list(string)"
+
+
+def library(text, *flags):
+    return fixed({"modules/m/main.tf": text}, Flag.BREAKING, *flags)
+
+
+def paired(second):
+    both = f"input = [local.names[count.index], {second}[count.index]]"
+    return resource("user", "count = length(local.names)", both)
+
+
+def test_zones_that_are_cut_to_the_length_of_the_list_are_not_zipped_with_it():
+    zones = block("locals", 'zones = slice(["x", "y", "z", "w"], 0, length(local.names))')
+    assert fixed(NAMES + zones + paired("local.zones")).reason() == "parallel-list"
+
+
+def with_child(child):
+    call = block('module "net"', 'source = "./net"', "names = local.names")
+    files = {"main.tf": NAMES + call + paired("module.net.o")}
+    return fixed(files | {"net/main.tf": child + output("terraform_data.net[*].id")})
+
+
+def test_a_block_is_not_zipped_with_a_childs_instances_that_still_shift():
+    child = block('variable "names"', STRINGS) + resource(
+        "net", "count = length(var.names)", "input = var.names[count.index + 0 * length(var.names)]"
+    )
+    result = with_child(child)
+    assert (result.status("terraform_data.net"), result.reason()) == (
+        "declined",
+        "follows-unfixed-block",
+    )
+
+
+def test_it_is_once_they_have_keys_in_the_same_patch():
+    result = with_child(block('variable "names"', STRINGS) + counted("var.names", "net"))
+    assert {target.address for target in result.fixes.applied} == {
+        "terraform_data.net",
+        "terraform_data.user",
+    }
+
+
+@pytest.mark.parametrize(
+    ("keeper", "status"), [('join(",", local.names)', "declined"), ('"v1"', "available")]
+)
+def test_a_name_may_not_hold_a_random_value_that_the_list_renews(keeper, status):
+    suffix = block('resource "random_id" "suffix"', f"keepers = {{ all = {keeper} }}")
+    name = 'name = "${local.names[count.index]}-${random_id.suffix.hex}"'
+    certificate = block('resource "example_certificate" "a"', "count = length(local.names)", name)
+    assert fixed(NAMES + suffix + certificate).status("example_certificate.a") == status
+
+
+def test_callers_are_not_asked_to_number_elements_that_have_a_priority():
+    apps = block(
+        'variable "apps"', "type = map(object({ priority = optional(number) }))", "default = {}"
+    )
+    given = "each.value.priority"
+    priority = f"input = {given} == null ? index(keys(var.apps), each.key) : {given}"
+    result = library(apps + resource("user", "for_each = var.apps", priority))
+    assert "only a fallback for input" in result.note()
+
+
+@pytest.mark.parametrize(
+    ("items", "added"),
+    [
+        ('["${var.prefix}/read", "${var.prefix}/write"]', 'read = "${var.prefix}/read"'),
+        ('[for n in toset(["write", "read"]) : "${var.prefix}-${n}"]', ": n => "),
+    ],
+)
+def test_a_published_modules_own_elements_take_keys_that_suit_every_caller(items, added):
+    text = block('variable "prefix"', "type = string") + block("locals", f"names = {items}")
+    result = fixed({"modules/m/main.tf": text + counted("local.names")})
+    assert [to for _, _, to in result.moves] == [
+        'terraform_data.user["read"]',
+        'terraform_data.user["write"]',
+    ]
+    assert any(added in line for line in result.added)
+
+
+def test_a_long_list_becomes_a_map_with_a_line_for_each_element():
+    names = ["first_of_the_subnets", "other_subnet", "the_last_of_the_subnets"]
+    listed = ", ".join(f"terraform_data.{name}.id" for name in names)
+    text = "".join(map(resource, names)) + block("locals", f"ids = [{listed}]")
+    assert (
+        "    other_subnet            = terraform_data.other_subnet.id\n"
+        in (fixed(text + counted("local.ids")).after["main.tf"])
+    )
+
+
+def subscriptions(name, *settings):
+    lines = f"count = length(var.{name})", f"endpoint = var.{name}[count.index]"
+    subscription = block('resource "aws_sns_topic_subscription" "a"', *lines)
+    return library(block(f'variable "{name}"', *settings) + subscription).added
+
+
+def test_email_addresses_are_their_own_keys_and_other_endpoints_are_not():
+    assert "for_each = toset(var.emails)" in subscriptions("emails", STRINGS)
+    assert "for_each = var.queues" in subscriptions("queues", STRINGS)
+
+
+def test_a_published_variable_without_a_type_gets_one_as_it_becomes_a_map():
+    assert {"type = map(string)", "default = {}"} <= set(subscriptions("queues", "default = []"))
+
+
+def memberships(project):
+    teams = block('variable "teams"', "type = map(list(object({ username = string })))")
+    row = f"{{ project = {project}, username = member.username }}"
+    rows = f"rows = flatten([for team, members in var.teams : [for member in members : {row}]])"
+    user = resource(
+        "user", "count = length(local.rows)", "input = local.rows[count.index].username"
+    )
+    return library(teams + resource("team", "for_each = var.teams") + block("locals", rows) + user)
+
+
+def test_the_key_of_a_flattened_list_names_the_outer_element():
+    assert '"${element.project}:${element.username}"' in memberships("team").note()
+
+
+def test_a_flattened_list_whose_groups_have_only_an_id_has_no_key_for_all_callers():
+    assert memberships("terraform_data.team[team].id").reason() == "no-key"
+
+
+def test_one_element_of_a_splat_is_read_by_its_key():
+    readers = output("terraform_data.user.*.id[1]") + output(
+        "length(terraform_data.user.*.id)", "n"
+    )
+    added = fixed(NAMES + counted("local.names") + readers).added
+    assert "value = terraform_data.user[local.names[1]].id" in added
+    assert "value = length(terraform_data.user)" in added
+
+
+def test_the_numbers_of_one_list_in_a_map_take_its_name():
+    subnets = block("locals", 'subnets = { public = ["a", "b"] }')
+    listed = 'local.subnets["public"]'
+    user = resource(
+        "user", f"count = length({listed})", f"input = [{listed}[count.index], count.index]"
+    )
+    assert "public_subnet_numbers = {" in fixed(subnets + user).added
+
+
+def test_a_file_that_opentofu_replaces_does_not_matter_if_it_only_has_removed_blocks():
+    removed = block("removed", "from = terraform_data.gone")
+    files = {"main.tf": NAMES + counted("local.names"), "a.tf": removed, "a.tofu": removed}
+    assert fixed(files).status() == "available"
