@@ -88,7 +88,8 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
         reason = f"{file.path} is written for Terraform 0.11, which has no for_each"
         raise Declined(FixReason.TERRAFORM_VERSION, reason, "Upgrade to 1.1 or later first")
     for use in usage.uses(module):
-        if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items)):
+        is_on = use.module.block_for(loop.declaration).expansion.keys != []
+        if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items), is_on):
             raise unseen_callers()
     traced = (each for each in usage.positions.positional if each.declaration is loop.declaration)
     if any(is_chunked(read.source) for each in traced for read in usage.positions.identity(each)):
@@ -150,8 +151,10 @@ def _check_callers_choose_the_elements(module: Module, loop: Loop) -> None:
         )
 
 
-def _is_lacking(items: Value) -> bool:
-    return isinstance(items, Unknown) and any(each.cause is Cause.INPUT for each in items.reasons)
+def _is_lacking(items: Value, is_on: bool) -> bool:
+    """Return whether callers must pass the list. A default of null has no length."""
+    reasons = items.reasons if isinstance(items, Unknown) else ()
+    return (is_on and items is None) or any(each.cause is Cause.INPUT for each in reasons)
 
 
 def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
