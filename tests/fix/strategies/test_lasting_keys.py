@@ -153,3 +153,4 @@ def test_a_file_that_opentofu_replaces_does_not_matter_if_it_only_has_removed_bl
 
 def test_a_published_list_whose_default_is_null_is_one_that_callers_must_pass():
     assert "for_each = toset(var.emails)" in subscriptions("emails", STRINGS, "default = null")
+    assert "for_each = var.queues" in subscriptions("queues", STRINGS, "default = null")

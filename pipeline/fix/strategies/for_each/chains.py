@@ -152,9 +152,9 @@ def _check_callers_choose_the_elements(module: Module, loop: Loop) -> None:
 
 
 def _is_lacking(items: Value, is_on: bool) -> bool:
-    """Return whether callers must pass the list. A default of null has no length."""
-    reasons = items.reasons if isinstance(items, Unknown) else ()
-    return (is_on and items is None) or any(each.cause is Cause.INPUT for each in reasons)
+    """Return whether callers must pass the list, as where its default is null."""
+    causes = {each.cause for each in items.reasons} if isinstance(items, Unknown) else set()
+    return Cause.INPUT in causes or (is_on and (items is None or Cause.ERROR in causes))
 
 
 def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
