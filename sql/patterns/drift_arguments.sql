@@ -1,6 +1,7 @@
 -- One row per repetition, with the arguments that come from the collection that its finding points
 -- at, and in other_lists each further collection with the arguments that come only from it.
--- Where it reaches that collection only through another block, that is its link.
+-- Where it reaches that collection only through another block, that is its link. Where one of the
+-- collections only updates it and another replaces it, forcing_arguments says which arguments do that.
 WITH sources AS (
     SELECT * FROM positional_sources
     UNION ALL
@@ -18,7 +19,7 @@ reads AS (
             'is_updated': leader.on_change IS NOT DISTINCT FROM 'update',
             'address': sources.name,
             'wraps': sources.how = 'wrapped'
-        }) FILTER (WHERE behind.name IS NOT NULL) AS link,
+        }) FILTER (WHERE list_contains(behind.leader_ids, sources.origin_repetition_id)) AS link,
         -- The block knows a caller's list by the name of its own variable or local.
         first(
             if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), coalesce(sources.name, sources.written))
@@ -28,7 +29,7 @@ reads AS (
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
     LEFT JOIN drift_subjects AS leader ON sources.origin_repetition_id = leader.repetition_id
     LEFT JOIN ranked_collections AS behind
-        ON sources.origin_repetition_id = behind.repetition_id
+        ON sources.repetition_id = behind.repetition_id
             AND edited.name = behind.name
             AND edited.path = behind.path
             AND edited.line = behind.line
@@ -55,9 +56,12 @@ lists AS (
         if(owned.is_own, NULL, coalesce(owned.list_name, 'another list')) AS other,
         min(if(facts.address = unnamed.address, 'a list written there', unnamed.elsewhere)) AS described,
         list(owned.argument ORDER BY owned.argument) AS arguments,
-        min(owned.link) FILTER (WHERE owned.is_own AND NOT owned.is_direct) AS link
+        min(owned.link) FILTER (WHERE owned.is_own AND NOT owned.is_direct) AS link,
+        list(owned.argument) FILTER (WHERE known.on_change = 'replace') AS forcing,
+        bool_and(known.on_change IS NOT DISTINCT FROM 'update' OR owned.argument IN ('provisioner', 'connection')) AS only_updates
     FROM owned
     LEFT JOIN repetition_facts AS facts ON owned.repetition_id = facts.repetition_id
+    LEFT JOIN provider_arguments AS known ON facts.type = known.type AND owned.argument = known.argument
     LEFT JOIN inline_lists AS unnamed ON owned.list_name = unnamed.name
     GROUP BY owned.repetition_id, other
 )
@@ -66,6 +70,7 @@ SELECT
     repetition_id,
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
     min(link) AS link,
+    if(bool_or(only_updates), list_sort(flatten(list(forcing) FILTER (WHERE forcing IS NOT NULL))), NULL) AS forcing_arguments,
     list(other) FILTER (WHERE other IS NOT NULL) AS other_names,
     list(listing(arguments) || ' from ' || coalesce(described, other) ORDER BY other)
     FILTER (WHERE other IS NOT NULL) AS other_lists

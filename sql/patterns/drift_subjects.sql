@@ -42,6 +42,22 @@ shared AS (
     WHERE target_repo <> module_calls.repo
 ),
 
+carried AS (
+    -- The likeliest list that comes by way of each block that it reads.
+    SELECT
+        repetition_id,
+        leader_id,
+        min(preference) AS preference
+    FROM (
+        SELECT
+            repetition_id,
+            preference,
+            unnest(leader_ids) AS leader_id
+        FROM ranked_collections
+    ) AS lists
+    GROUP BY repetition_id, leader_id
+),
+
 uses AS (
     SELECT
         sources.*,
@@ -111,11 +127,14 @@ shifted AS (
                 'place': uses.origin_path || ':' || uses.origin_line
             }
             -- A leader that is only updated keeps its IDs, so a shift comes through another.
-            ORDER BY leader.on_change IS NOT DISTINCT FROM 'update', uses.is_matched DESC, uses.in_example, uses.origin_path, uses.origin_line
+            ORDER BY
+                leader.on_change IS NOT DISTINCT FROM 'update', uses.is_matched DESC, uses.in_example,
+                carried.preference, uses.origin_path, uses.origin_line
         ) FILTER (WHERE uses.kind = 'block') AS followed
     FROM uses
     INNER JOIN changes ON uses.repetition_id = changes.repetition_id
     LEFT JOIN changes AS leader ON uses.origin_repetition_id = leader.repetition_id
+    LEFT JOIN carried ON uses.repetition_id = carried.repetition_id AND uses.origin_repetition_id = carried.leader_id
     LEFT JOIN drivers ON uses.repetition_id = drivers.repetition_id
     GROUP BY uses.repetition_id
 )

@@ -7,28 +7,56 @@ WITH orders AS (
     FROM repetition_sources
     WHERE position_decides IS NOT NULL AND can_shift
     GROUP BY repetition_id
+),
+
+keepers AS (
+    SELECT
+        repetition_id,
+        min({'argument': argument, 'address': keeper, 'collection': collection}) AS keeper
+    FROM keeper_facts
+    GROUP BY repetition_id
+),
+
+leads AS (
+    -- How a block that reaches its list only through another block comes to read that one.
+    SELECT
+        effects.repetition_id,
+        if(effects.only_follows, effects.followed['address'], tied.link['address']) AS leader,
+        list_contains(further.handed_blocks, leader) IS TRUE AS is_handed,
+        concat(if(is_handed, further.handed_input || ', where a call passes ', NULL), leader) AS described,
+        -- Today's caller passes IDs that stay as they are, so only an edit to the variable shifts it.
+        if(is_handed AND further.is_handed_unchanged, further.handed_input, NULL) AS own_list
+    FROM drift_effects AS effects
+    LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
+    LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
+    WHERE effects.only_follows OR tied.link IS NOT NULL
 )
 
 SELECT
-    effects.*,
+    effects.* REPLACE (effects.only_follows AND leads.own_list IS NULL AS only_follows),
     -- Nobody edits a list that a resource exports, but somebody does the one that counts its readers.
     if(edited.kind = 'outside' AND NOT regexp_matches(edited.name, '^(data|module)\.'), further.sizing_list, NULL)
         AS read_over,
-    concat(
+    coalesce(leads.own_list, concat(
+        if(leads.leader IS NULL, further.shared_input, NULL) || ', which one of several calls sets from ',
         coalesce(edited.described, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
         ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), further.outer_input, NULL)
-    ) AS collection,
+    )) AS collection,
     listing(further.counted_at) AS counted_at,
     heads.head_address,
-    effects.followed['address'] AS followed_address,
-    tied.link,
+    if(effects.only_follows, leads.described, effects.followed['address']) AS followed_address,
+    if(tied.link IS NULL OR leads.own_list IS NOT NULL, NULL, {'address': leads.described, 'wraps': tied.link['wraps']}) AS link,
     further.namesake,
     coalesce(edited.kind = 'outside', FALSE) AS is_listed_outside,
     removal.append_shifts,
-    advised.rekeying,
+    concat(
+        advised.rekeying,
+        ' Also take ' || keepers.keeper['address'] || ' out of ' || keepers.keeper['argument']
+        || ', or make one for each key, since it would still replace every instance.'
+    ) AS rekeying,
     advised.pinning,
-    advised.pool,
+    if(advised.pool = leads.leader, leads.described, advised.pool) AS pool,
     advised.pool_wraps,
     -- Where the collection only sets the count, no argument is its own.
     coalesce(listing(tied.own_arguments), listing(effects.arguments), 'their settings') AS shifted,
@@ -50,7 +78,11 @@ SELECT
             THEN 'Terraform updates each in place with another''s settings, and replaces blocks that follow them.'
         WHEN effects.effect = 'replace' THEN concat(
             'Terraform destroys and recreates them',
-            if(effects.is_contingent, ' if that changes what they read', ''),
+            CASE
+                WHEN effects.is_contingent AND leads.own_list IS NULL THEN ' if that changes what they read'
+                WHEN effects.construct = 'count' AND NOT (effects.is_measured OR effects.only_follows)
+                    THEN ' if that changes their ' || replace(listing(tied.forcing_arguments), ' and ', ' or ')
+            END,
             CASE effects.holds
                 WHEN 'data' THEN ', losing the data they hold'
                 WHEN 'address' THEN ', interrupting the addresses they serve'
@@ -80,7 +112,20 @@ SELECT
         WHEN effects.is_contingent THEN 'Terraform updates or replaces them if that changes what they read.'
         ELSE 'Terraform updates or replaces them.'
     END AS consequence,
-    CASE
+    concat(
+        ' The value comes from that position in ' || listing(further.paired_lists)
+        || ', so an edit to one list alone changes the pairs.',
+        ' The same holds for any list that a call passes in ' || CASE
+            WHEN leads.is_handed THEN NULL
+            WHEN further.shared_input IS NOT NULL THEN if(leads.leader IS NULL, NULL, further.shared_input)
+            WHEN leads.leader IS NOT NULL AND further.handed_input IS NOT NULL THEN further.handed_input
+            WHEN edited.name LIKE 'var.%' AND NOT effects.is_measured
+                THEN nullif(further.own_input, regexp_extract(edited.name, '^var\.[\w-]+'))
+        END || '.',
+        ' Any change to ' || keepers.keeper['collection'] || ' also replaces ' || keepers.keeper['address']
+        || ', and so every instance, whose ' || keepers.keeper['argument'] || ' reads it.'
+    )
+    || CASE
         WHEN removal.does_harm THEN concat(
             if(removal.in_example, ' In an example, removing ', ' Today, removing '),
             removal.removed_element,
@@ -105,7 +150,7 @@ SELECT
         WHEN effects.effect IN ('provision', 'ignored') THEN ''
         WHEN effects.at_rest = 'empty' THEN ' With the inputs that were found it has no instances to shift.'
         WHEN effects.at_rest = 'unset' THEN ' No input that was found fills the list, so nothing can shift yet.'
-        WHEN effects.at_rest = 'single' THEN ' Today the list has at most one element, so nothing can shift yet.'
+        WHEN effects.at_rest = 'single' THEN ' Today the list has at most one element, so nothing can shift yet. A longer list can.'
         WHEN effects.at_rest = 'harmless' THEN ' With today''s values, a removal changes only what it has to.'
         WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')
         WHEN removal.is_known
@@ -143,12 +188,6 @@ SELECT
         regexp_matches(coalesce(edited.name, orders.written), '^data\.(terraform_remote_state|tfe_outputs)\.'),
         ' That list is an output of another state, and changes with that state''s configuration.', ''
     )
-    || coalesce(
-        ' Other calls pass lists of their own as ' || further.shared_input || '.',
-        ' The same holds for any list that a call passes in '
-        || if(edited.name LIKE 'var.%' AND NOT effects.is_measured, further.own_input, NULL) || '.',
-        ''
-    )
     || coalesce(' That output probably has the order of the list passed as ' || further.namesake || '.', '')
     || coalesce(
         ' Where no list is given, ' || if(edited.kind = 'input', further.fallback, NULL) || ' decides the positions.', ''
@@ -160,5 +199,7 @@ LEFT JOIN edited_collections AS edited ON effects.repetition_id = edited.repetit
 LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
 LEFT JOIN drift_advice AS advised ON effects.repetition_id = advised.repetition_id
 LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
+LEFT JOIN leads ON effects.repetition_id = leads.repetition_id
+LEFT JOIN keepers ON effects.repetition_id = keepers.repetition_id
 LEFT JOIN orders ON effects.repetition_id = orders.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id

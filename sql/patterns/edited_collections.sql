@@ -1,7 +1,27 @@
 -- One row per repetition with the one collection to point at. That is the collection of the impact
 -- that its finding describes or, where that is unknown or an example's, the likeliest to be edited.
 -- A block that only follows another points where that one does, or at the first of joined pools.
-WITH own AS (
+WITH switched_off AS (
+    -- A module's own input, where the call with the likeliest list leaves the block's switch off.
+    SELECT DISTINCT
+        lists.repetition_id,
+        lists.preference
+    FROM ranked_collections AS lists
+    INNER JOIN ranked_collections AS likeliest
+        ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
+    INNER JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id
+    INNER JOIN block_facts AS calls
+        ON likeliest.repo = calls.repo AND parse_dirpath(likeliest.path) = parse_dirpath(calls.path)
+            AND starts_with(likeliest.via, lists.via || ' < ' || calls.address || '.')
+    WHERE lists.kind = 'input' AND parse_dirpath(lists.path) = parse_dirpath(facts.path)
+        AND NOT contains(lists.via, 'module.')
+        AND NOT list_has_all(
+            words(calls.arguments),
+            regexp_extract_all(regexp_extract(facts.expression, '^[^?]*\?'), 'var\.([\w-]+)', 1)
+        )
+),
+
+choices AS (
     SELECT
         repetition_id,
         collection AS name,
@@ -15,19 +35,6 @@ WITH own AS (
     WHERE preference = 1 AND collection IS NOT NULL AND NOT in_example AND (does_harm OR elements > 1)
     UNION ALL
     SELECT
-        repetition_id,
-        name,
-        repo,
-        path,
-        line,
-        kind,
-        is_closed,
-        preference
-    FROM ranked_collections
-    WHERE preference = 1
-    UNION ALL
-    -- Of several callers' lists, the one whose lack of values the finding gives as its reason.
-    SELECT
         lists.repetition_id,
         lists.name,
         lists.repo,
@@ -35,50 +42,30 @@ WITH own AS (
         lists.line,
         lists.kind,
         lists.is_closed,
-        1 - 0.1 / lists.preference AS preference
+        CASE
+            WHEN ends_with(lists.name, '[*]') THEN if(lists.preference = 1, 1, NULL)
+            -- No edit to a caller's list reaches a block whose switch that caller leaves off.
+            WHEN switched_off.preference IS NOT NULL AND impacts.unknown_reason LIKE 'the block has no instances%'
+                THEN 0.8 - 0.1 / lists.preference
+            -- Of several callers' lists, the one whose lack of values the finding gives as its reason.
+            WHEN (lists.kind, lists.drives, lists.may_replace) = (likeliest.kind, likeliest.drives, likeliest.may_replace)
+                AND starts_with(lists.name || '.', regexp_extract(impacts.unknown_reason, '(var|data)\.[\w.-]+') || '.')
+                THEN 1 - 0.1 / lists.preference
+            WHEN lists.preference = 1 THEN 1
+        END AS preference
     FROM ranked_collections AS lists
     INNER JOIN ranked_collections AS likeliest
         ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
-    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
-    WHERE (lists.kind, lists.drives) = (likeliest.kind, likeliest.drives) AND NOT ends_with(lists.name, '[*]')
-        AND starts_with(lists.name || '.', regexp_extract(impacts.unknown_reason, '(var|data)\.[\w.-]+') || '.')
-    UNION ALL
-    -- No edit to a caller's list reaches a block whose switch that caller leaves off.
-    SELECT
-        lists.repetition_id,
-        lists.name,
-        lists.repo,
-        lists.path,
-        lists.line,
-        lists.kind,
-        lists.is_closed,
-        0.8 - 0.1 / lists.preference AS preference
-    FROM ranked_collections AS lists
-    INNER JOIN ranked_collections AS likeliest
-        ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
-    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
-    INNER JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id
-    INNER JOIN block_facts AS calls
-        ON likeliest.repo = calls.repo AND parse_dirpath(likeliest.path) = parse_dirpath(calls.path)
-            AND starts_with(likeliest.via, lists.via || ' < ' || calls.address || '.')
-    WHERE impacts.unknown_reason LIKE 'the block has no instances%' AND lists.kind = 'input'
-        AND parse_dirpath(lists.path) = parse_dirpath(facts.path)
-        AND NOT contains(lists.via, 'module.') AND NOT ends_with(lists.name, '[*]')
-        AND NOT list_has_all(
-            words(calls.arguments),
-            regexp_extract_all(regexp_extract(facts.expression, '^[^?]*\?'), 'var\.([\w-]+)', 1)
-        )
+    LEFT JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
+    LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.preference = switched_off.preference
 ),
 
-places AS (
-    SELECT repetition_id, repo, address, path FROM repetition_facts
-    UNION ALL
-    SELECT repetition_id, repo, NULL AS address, path FROM passed_lists
+own AS (
+    SELECT * FROM choices
+    WHERE preference IS NOT NULL
 ),
 
-candidates AS (
-    SELECT * FROM own
-    UNION ALL
+led AS (
     SELECT own.* REPLACE (heads.repetition_id AS repetition_id, 0.5 + own.preference / 10 AS preference)
     FROM chain_heads AS heads
     INNER JOIN drift_subjects AS subjects ON heads.repetition_id = subjects.repetition_id
@@ -92,6 +79,24 @@ candidates AS (
     INNER JOIN own ON leader.repetition_id = own.repetition_id
     WHERE subjects.only_follows AND NOT leader.only_follows
         AND subjects.repo = leader.repo AND subjects.module_dir = leader.module_dir
+),
+
+places AS (
+    SELECT repetition_id, repo, address, path FROM repetition_facts
+    UNION ALL
+    SELECT repetition_id, repo, NULL AS address, path FROM passed_lists
+),
+
+candidates AS (
+    SELECT * FROM own
+    UNION ALL
+    -- Not a list of the leader's that leaves what this block reads as it is, while another changes that.
+    SELECT led.*
+    FROM led
+    LEFT JOIN ranked_collections AS same
+        ON led.repetition_id = same.repetition_id AND led.name = same.name AND led.path = same.path AND led.line = same.line
+    LEFT JOIN ranked_collections AS likeliest ON led.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
+    WHERE (likeliest.is_passed_on AND NOT same.is_passed_on) IS NOT TRUE
     UNION ALL
     SELECT
         subjects.repetition_id,

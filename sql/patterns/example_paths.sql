@@ -4,6 +4,8 @@ WITH paths AS (
     UNION
     SELECT origin_path FROM origin_facts
     UNION
+    SELECT origin_path FROM inherited_facts
+    UNION
     SELECT root || '/' FROM environments
 )
 

@@ -31,6 +31,8 @@ sources AS (
             = min(sources.position_decides) OVER (PARTITION BY readers.reader_id)
         ) IS TRUE AS gives_positions,
         parse_dirpath(sources.origin_path) = parse_dirpath(edited.path) AS is_near,
+        -- A length that a caller passes as a number names no call on its way.
+        parse_dirpath(sources.origin_path) = parse_dirpath(facts.path) AS is_at_home,
         -- The calls that it comes through, and the first of them with the variable that it sets.
         regexp_extract(sources.via, '^.*\bmodule\.[^ ]+') AS calls,
         regexp_extract(sources.via, '^(?:local\.[^ ]+ < )*(var\.[^ ]+) < (module\.[^ ]+)', ['input', 'call']) AS entry
@@ -55,6 +57,7 @@ named AS (
             list(DISTINCT counted_at ORDER BY counted_at) FILTER (WHERE role = 'key' AND is_own),
             NULL
         ) AS counted_at,
+        list(DISTINCT paired_with ORDER BY paired_with) FILTER (WHERE is_own AND paired_with IS NOT NULL) AS paired_lists,
         min(entry) FILTER (WHERE entry['input'] <> '') AS entry,
         min(namesake_input || ' (' || origin_path || ':' || namesake_line || ')') AS namesake
     FROM sources
@@ -77,7 +80,7 @@ others AS (
     INNER JOIN named ON sources.repetition_id = named.repetition_id
     LEFT JOIN drift_arguments AS tied ON sources.repetition_id = tied.repetition_id
     WHERE
-        (sources.calls = '' OR (sources.is_near AND list_contains(named.calls, sources.calls)))
+        if(sources.calls = '', sources.is_near OR sources.is_at_home, sources.is_near AND list_contains(named.calls, sources.calls))
         AND CASE sources.kind
             WHEN 'input' THEN NOT contains(sources.name, '[*]')
             WHEN 'literal' THEN sources.name LIKE 'local.%' AND sources.elements > 1 AND sources.via <> ''
@@ -107,6 +110,23 @@ shared AS (
         AND NOT sources.in_example
 ),
 
+handed AS (
+    -- The one variable in which calls hand its module the instances that the collection shifts.
+    SELECT
+        sources.repetition_id,
+        min(sources.entry['input']) AS input,
+        list(sources.name) FILTER (WHERE sources.is_own) AS blocks,
+        bool_and(sources.is_own AND NOT lists.is_passed_on) AS is_kept
+    FROM sources
+    INNER JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
+    INNER JOIN ranked_collections AS lists
+        ON sources.reader_id = lists.repetition_id AND edited.name = lists.name AND edited.path = lists.path
+    WHERE sources.position_decides IS NOT NULL AND sources.entry['input'] <> ''
+        AND list_contains(lists.leader_ids, sources.origin_repetition_id)
+    GROUP BY sources.repetition_id
+    HAVING count(DISTINCT sources.entry['input']) = 1
+),
+
 ranked AS (
     SELECT
         repetition_id,
@@ -132,11 +152,16 @@ SELECT
     if(len(listed.reader_lists) = 1, listed.reader_lists[1], NULL) AS sizing_list,
     named.measured_arguments,
     named.counted_at,
+    list_filter(named.paired_lists, LAMBDA name: NOT list_contains(named.way, name)) AS paired_lists,
     named.way,
     named.namesake,
     named.entry['input'] AS own_input,
+    handed.input AS handed_input,
+    handed.blocks AS handed_blocks,
+    handed.is_kept AS is_handed_unchanged,
     if(shared.repetition_id IS NULL, NULL, named.entry['input']) AS shared_input
 FROM ranked
 LEFT JOIN named ON ranked.repetition_id = named.repetition_id
 LEFT JOIN listed ON ranked.repetition_id = listed.repetition_id
+LEFT JOIN handed ON ranked.repetition_id = handed.repetition_id
 LEFT JOIN shared ON ranked.repetition_id = shared.repetition_id

@@ -1,5 +1,6 @@
 -- One row per repetition and collection behind it. Preference 1 is the one to point a reader at,
--- which is real code before examples, and listed elements before the variable that takes them.
+-- which is real code before examples, what sizes or may replace the block before what only updates it,
+-- and listed elements before the variable that takes them.
 WITH own AS (
     SELECT * FROM positional_sources
     UNION ALL
@@ -15,14 +16,15 @@ WITH own AS (
 with_inherited AS (
     SELECT
         *,
+        TRUE AS is_passed_on,
         FALSE AS inherited
     FROM own
-    UNION ALL
+    UNION ALL BY NAME
     SELECT
-        own.* REPLACE (leaders.repetition_id AS repetition_id),
+        *,
+        origin_path IN (SELECT example_paths.path FROM example_paths) AS in_example,
         TRUE AS inherited
-    FROM leader_facts AS leaders
-    INNER JOIN own ON leaders.leader_id = own.repetition_id
+    FROM inherited_facts
 ),
 
 drivers AS (
@@ -51,8 +53,18 @@ collections_once AS (
         bool_and(found.is_fallback) IS TRUE AS is_fallback,
         bool_or(drivers.name IS NOT NULL) AS drives,
         bool_or(drivers.is_outer) IS TRUE AS is_outer,
-        bool_or(closed.name IS NOT NULL) AS is_closed
+        bool_or(closed.name IS NOT NULL) AS is_closed,
+        bool_or(found.is_passed_on) AS is_passed_on,
+        bool_or(found.is_passed_on AND found.is_counted) IS TRUE AS drives_leader,
+        bool_or(
+            found.is_passed_on AND arguments.on_change IS DISTINCT FROM 'update'
+            AND (top_argument(found.argument) IN ('provisioner', 'connection')) IS NOT TRUE
+        ) AS may_replace,
+        list(DISTINCT found.leader_id) FILTER (WHERE found.inherited) AS leader_ids
     FROM with_inherited AS found
+    LEFT JOIN repetition_facts AS facts ON found.repetition_id = facts.repetition_id
+    LEFT JOIN provider_arguments AS arguments
+        ON facts.type = arguments.type AND top_argument(found.argument) = arguments.argument
     LEFT JOIN drivers
         ON found.repetition_id = drivers.repetition_id
             AND found.name = drivers.name
@@ -87,6 +99,7 @@ collections_passed AS (
     SELECT
         lists.*,
         variables.name IS NOT NULL AS is_passed,
+        (parse_dirpath(lists.path) = parse_dirpath(facts.path)) IS TRUE AS is_beside_reader,
         -- After a merge over computed keys, any field may be the list. The block says which it reads.
         list_contains(
             regexp_extract_all(facts.expression, '\.([\w-]+)', 1), regexp_extract(lists.name, '\[\*\]\.([\w-]+)$', 1)
@@ -107,11 +120,13 @@ SELECT
     row_number() OVER (
         PARTITION BY repetition_id
         ORDER BY
-            in_example,
+            in_example AND NOT is_beside_reader,
             repo NOT IN (SELECT repos.repo FROM repos),
             kind = 'block',
+            is_passed_on DESC,
             drives AND NOT is_beside_block DESC,
             is_outer DESC,
+            may_replace DESC,
             CASE
                 -- An empty default is there for callers to fill.
                 WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)
@@ -131,6 +146,7 @@ SELECT
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2
                 ELSE 1
             END,
+            drives_leader DESC,
             is_named_field DESC,
             is_production(path) DESC,
             elements DESC NULLS LAST,

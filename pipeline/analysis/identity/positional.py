@@ -120,7 +120,7 @@ class PositionAnalysis:
         """Return the block that it selects from, if the same list gives that block its size."""
         routes = self.routes(value.selected) if value.selected and value.how == "paired" else []
         block = _block_of(routes[0].origin) if len(routes) == 1 else None
-        leader = self._by_block.get(block) if block else None
+        leader = self.by_block.get(block) if block else None
         counted = drivers(leader) if leader else []
         lists = {route.origin for each in counted for route in self.routes(each.source)}
         return leader if lists == {route.origin for route in self.routes(value.source)} else None
@@ -145,7 +145,7 @@ class PositionAnalysis:
         Such a block has no facts of its own for those that follow it to inherit.
         """
         module, block = route.origin.module, _block_of(route.origin)
-        first = self._by_block.get(block) if block and module and not module.is_audited else None
+        first = self.by_block.get(block) if block and module and not module.is_audited else None
         chain = [first, *self.leaders[first]] if first else []
         inside = {each.module.tree.repo for each in chain if not each.module.is_audited}
         shapes = dict.fromkeys(s.dependence.source for each in chain for s in self.positional[each])
@@ -158,13 +158,14 @@ class PositionAnalysis:
         return sorted(found.values(), key=lambda r: (r.origin.path, r.origin.line, r.origin.name))
 
     @cached_property
-    def _by_block(self) -> dict[Declaration, Repetition]:
+    def by_block(self) -> dict[Declaration, Repetition]:
+        """The positional repetitions, by their blocks."""
         return {each.declaration: each for each in self.positional}
 
     @cached_property
     def leaders(self) -> dict[Repetition, list[Repetition]]:
         """For each positional repetition, all the positional ones it follows, nearest first."""
-        by_block = self._by_block
+        by_block = self.by_block
         direct = {
             each: [by_block[block] for block in self._followed(each) if block in by_block]
             for each in self.positional
@@ -221,8 +222,15 @@ def identity_dependences(repetition: Repetition) -> list[Dependence]:
     sources = {each.source for each in found}
     slots = {source for source in sources if _is_uncounted_slots(repetition, source)}
     return [
-        each for each in found if each.source not in slots and not _is_unlisted(repetition, each)
+        each
+        for each in found
+        if not (each.source in slots or _is_unlisted(repetition, each) or _is_one_object(each))
     ]
+
+
+def _is_one_object(pick: Dependence) -> bool:
+    """Return whether it wraps round the splat of one object, which every instance then gets."""
+    return pick.how == "wrapped" and pick.source.high == 1 and not pick.source.sources
 
 
 def _is_unlisted(repetition: Repetition, pick: Dependence) -> bool:

@@ -161,6 +161,7 @@ def _record_list(rows: Rows, passed: PassedList, routes: Iterable[Route], how: s
         counted_at=None,
         written=None,
         is_sorted=False,
+        paired_with=None,
     )
     for route in routes:
         tracing.record_origin(rows, key, 0, route, can_shift=True)

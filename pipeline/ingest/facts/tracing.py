@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Collection, Iterable
+from itertools import takewhile
 
 from pipeline.analysis.identity.composition import fallbacks, filters, numbered_product
+from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
+from pipeline.analysis.identity.keepers import shared_keepers
 from pipeline.analysis.identity.origins import namesake_input, written_collection
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
@@ -24,6 +27,7 @@ from pipeline.terraform.lineage.marks import Iteration, Route
 from pipeline.terraform.lineage.orders import SORTED, written_length
 from pipeline.terraform.lineage.reads import BlockRead
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
+from pipeline.terraform.lineage.shapes import Shape
 
 MAX_EXPRESSION = 2000
 MAX_BOUND = 10**15
@@ -35,6 +39,7 @@ def record_repetitions(
 ) -> None:
     """Add the repetitions, and what `positions` says of them, to the rows."""
     spread, round_robin = spreads(positions), placed_round_robin(positions)
+    inherited = InheritedLists(positions, lineage.catalogue)
     for repetition in repetitions:
         key = _id_of(repetition)
         _record_repetition(rows, key, repetition, repetition in spread, repetition in round_robin)
@@ -44,6 +49,34 @@ def record_repetitions(
         leaders = positions.leaders.get(repetition) or positions.value_leaders(repetition)
         for leader in sorted(map(_id_of, leaders)):
             rows.add("leader_facts", repetition_id=key, leader_id=leader)
+        _record_inherited(rows, key, inherited.of(repetition))
+        if repetition in positions.positional:
+            for keeper in shared_keepers(repetition, lineage.catalogue):
+                rows.add("keeper_facts", repetition_id=key, **keeper._asdict())
+
+
+def _record_inherited(rows: Rows, key: str, lists: Iterable[InheritedList]) -> None:
+    found = {}
+    for each in lists:
+        (origin, via), leader = each.route, each.leader
+        row = {
+            "argument": each.argument,
+            "leader_id": _repetition_of(leader.module, leader.declaration),
+            "kind": origin.kind,
+            "name": origin.name,
+            "origin_repo": origin.repo,
+            "origin_path": origin.path,
+            "origin_line": line_of(origin),
+            "elements": written_length(origin),
+            "via": " < ".join(via),
+            "is_fallback": each.is_fallback,
+            "is_passed_on": each.is_passed_on,
+            "is_counted": each.is_counted,
+        }
+        if each.reader.module.is_audited:
+            found[repr(row)] = row
+    for _, row in sorted(found.items()):
+        rows.add("inherited_facts", repetition_id=key, **row)
 
 
 def record_library_keys(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> None:
@@ -152,7 +185,21 @@ def _record_dependence(
         if is_untraced
         else None,
         is_sorted=SORTED in dependence.source.marks,
+        paired_with=_name_of(dependence.selected) if dependence.how == "paired" else None,
     )
+
+
+def _name_of(collection: Shape | None) -> str | None:
+    """Return the variable or local value that a list is read as, unless it holds instances."""
+    routes = collection.routes() if collection else []
+    if any(route.origin.kind == "block" for route in routes):
+        return None
+    names = [name for route in routes for name in takewhile(_is_own_value, route.via)]
+    return min(names, key=lambda name: not name.startswith("var."), default=None)
+
+
+def _is_own_value(name: str) -> bool:
+    return name.startswith(("var.", "local."))
 
 
 def _place_outside(loop: Iteration | None, module: Module) -> str | None:

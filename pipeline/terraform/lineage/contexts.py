@@ -106,6 +106,11 @@ class TraceContext:
         self._shapes: dict[Hashable, Shape] = {}
         self._loops: dict[Declaration, Iteration] = {}
 
+    @property
+    def is_general(self) -> bool:
+        """Whether its variables cover every caller."""
+        return self._caller is None
+
     def _once(self, key: Hashable, trace: Callable[[], Shape]) -> Shape:
         if (shape := self._shapes.get(key)) is None:
             self._shapes[key] = _CYCLE
@@ -218,7 +223,9 @@ class TraceContext:
         if (argument := declaration.for_each or declaration.count) is None:
             return replace(instance, not_null=False) if declaration.enabled else instance
         shape = self.repetition(declaration, argument)
-        origin = replace(_declared_at(declaration, "block"), module=self.module, repeated_by=shape)
+        origin = replace(
+            _declared_at(declaration, "block"), module=self.module, repeated_by=shape, context=self
+        )
         key = STRING
         sources: tuple[Origin | Shape, ...] = (origin,)
         if declaration.for_each:

@@ -13,6 +13,7 @@ from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration, Module
 
 if TYPE_CHECKING:
+    from pipeline.terraform.lineage.contexts import TraceContext
     from pipeline.terraform.lineage.shapes import Shape
 
 OriginKind: TypeAlias = Literal["literal", "file", "input", "outside", "block", "range"]
@@ -24,8 +25,8 @@ class Origin:
 
     `literal` and `file` can be edited: the collection is at `steps` within the value of `node`.
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
-    instances of `declaration`, whose `count` or `for_each` is `repeated_by`, and `range` plain
-    numbers. For the output of a module that was not followed, `unseen_input` traces an input.
+    instances of `declaration`, whose `count` or `for_each` is `repeated_by` in `context`, and
+    `range` plain numbers. For the output of an unfollowed module, `unseen_input` traces an input.
     A literal `is_extra` if it is one element that a `concat` puts beside a single list.
     """
 
@@ -41,6 +42,7 @@ class Origin:
     repeated_by: Shape | None = None
     unseen_input: Callable[[str], Shape] | None = None
     is_extra: bool = False
+    context: TraceContext | None = None
 
 
 class Route(NamedTuple):

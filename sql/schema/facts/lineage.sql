@@ -47,6 +47,7 @@ CREATE TABLE dependence_facts (
     argument VARCHAR,
     written VARCHAR, -- the collection as the argument spells it, if it has no known origin
     is_sorted BOOLEAN, -- its elements are sorted, and so not in the order in which they are written
+    paired_with VARCHAR, -- the other list that a value is read from, at the position in this one
     counted_at VARCHAR -- the for expression that puts the position in a key, if another module has it
 );
 
@@ -75,6 +76,35 @@ CREATE TABLE leader_facts (
     repo VARCHAR,
     repetition_id VARCHAR,
     leader_id VARCHAR
+);
+
+-- One row per argument of a repetition, block that it reads by position, and place that decides a
+-- collection behind that block. A called module's block has only those of the call that is read.
+CREATE TABLE inherited_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    argument VARCHAR, -- at the top level of the block
+    leader_id VARCHAR,
+    kind VARCHAR, -- from here to is_fallback, as in origin_facts
+    name VARCHAR,
+    origin_repo VARCHAR,
+    origin_path VARCHAR,
+    origin_line INTEGER,
+    elements INTEGER,
+    via VARCHAR,
+    is_fallback BOOLEAN,
+    is_passed_on BOOLEAN, -- no block on the way keeps what is read from it, as an update keeps an ID
+    is_counted BOOLEAN -- it also gives its size to the block that reads it
+);
+
+-- One row per argument of a positional block that forces replacement, and resource that it reads
+-- which is itself replaced by any change to the block's list, as by the keepers of a random ID.
+CREATE TABLE keeper_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    argument VARCHAR,
+    keeper VARCHAR,
+    collection VARCHAR
 );
 
 -- One row per after_apply, deferred, impure or sensitive value that a count or for_each depends on.

@@ -1,0 +1,111 @@
+"""The lists that reach a block through the blocks that it follows.
+
+A block in a called module is traced for the one call whose output is read, so that the lists of
+other calls are not among them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from pipeline.analysis.identity.composition import fallbacks
+from pipeline.analysis.identity.positional import PositionAnalysis, drivers
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.lineage.marks import Origin, Route
+from pipeline.terraform.lineage.repetitions import Repetition, picked_part, repetitions_of
+from pipeline.terraform.providers.catalogue import Catalogue
+
+
+class InheritedList(NamedTuple):
+    """A collection that `reader` reads, and that reaches `argument` by way of the block `leader`.
+
+    It `is_passed_on` unless a block on the way keeps what is read from it, as one that is updated
+    in place keeps its ID. It `is_counted` if it also gives `reader` its size.
+    """
+
+    argument: str | None
+    leader: Origin
+    reader: Repetition
+    route: Route
+    is_passed_on: bool
+    is_counted: bool
+    is_fallback: bool
+
+
+class _Read(NamedTuple):
+    """What an argument takes by position: the `attribute` of an element, if that is known."""
+
+    argument: str | None
+    attribute: str | None
+    route: Route
+    is_counted: bool
+    is_fallback: bool
+
+
+class InheritedLists:
+    """Follows the chains of one group of modules."""
+
+    def __init__(self, positions: PositionAnalysis, catalogue: Catalogue) -> None:
+        self._positions, self._catalogue = positions, catalogue
+        self._reads = cache(self._reads_of)
+        self._block = cache(self._traced)
+
+    def of(self, follower: Repetition) -> Iterator[InheritedList]:
+        """Yield what is behind each block that it reads, the blocks further up included."""
+        for first in self._reads(follower) if follower in self._positions.positional else ():
+            leader = first.route.origin
+            seen = {(leader, first.attribute, True)}
+            for origin, attribute, reaches in (pending := list(seen)):
+                if (block := self._block(origin)) is None:
+                    continue
+                for read in self._reads(block):
+                    passes = reaches and self._changes(block.declaration, read.argument, attribute)
+                    yield InheritedList(
+                        first.argument, leader, block, read.route, passes, *read[3:]
+                    )
+                    if (further := (read.route.origin, read.attribute, passes)) not in seen:
+                        seen.add(further)
+                        pending.append(further)
+
+    def _traced(self, origin: Origin) -> Repetition | None:
+        """Return the block whose instances these are, as its call has it."""
+        if origin.context is None or origin.declaration is None:
+            return None
+        general = self._positions.by_block.get(origin.declaration)
+        if general is None or origin.context.is_general:
+            return general
+        found = repetitions_of(origin.context, origin.declaration)
+        return next((each for each in found if each.construct == general.construct), None)
+
+    def _reads_of(self, block: Repetition) -> list[_Read]:
+        positions = self._positions
+        reads, sizes = positions.identity(block), drivers(block)
+        counted = {route.origin for each in sizes for route in positions.routes(each.source)}
+        is_keyed = any(each.role == "key" for each in reads)
+        found = []
+        for each in reads + sizes if is_keyed else reads:
+            argument = each.argument.partition(".")[0] if each.argument else None
+            attribute = next(iter(picked_part(each)[0]), None) if each.role == "pick" else None
+            routes = positions.shifting_routes(each.source)
+            kinds = {route.origin.kind for route in routes}
+            spare = fallbacks(each.source) if {"input", "outside"} <= kinds else set()
+            found += [
+                _Read(argument, attribute, route, route.origin in counted, route.origin in spare)
+                for route in routes
+                if each.role != "driver" or route.origin.kind == "block"
+            ]
+        return found
+
+    def _changes(self, block: Declaration, argument: str | None, attribute: str | None) -> bool:
+        """Return whether a new value of an instance's argument may give it another attribute."""
+        if argument is None or block.kind == "module" or argument == attribute:
+            return True
+        written = block.body.arguments.get(attribute or "")
+        # The provider fills in what is null.
+        if argument in ("provisioner", "connection") or (written and "null" not in written.text):
+            return False
+        schema = self._catalogue.resource(block.type) if block.kind == "resource" else None
+        member = schema.members.get(argument) if schema else None
+        return member is None or member.on_change != "update"

@@ -1,0 +1,55 @@
+"""Resources that hold a whole list, so that any edit to it replaces them and those that read them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pipeline.hcl.syntax import Call, Expr, Group, ObjectOf, Template, TupleOf, children
+from pipeline.terraform.configs.model import Argument, Declaration
+from pipeline.terraform.configs.references import address_of, attributes_read, collections_in
+from pipeline.terraform.lineage.repetitions import Repetition
+from pipeline.terraform.providers.catalogue import Catalogue
+
+_KEEP_ALL = frozenset(
+    {"join", "jsonencode", "yamlencode", "md5", "sha1", "sha256", "sort", "toset", "tolist"}
+)
+
+
+class SharedKeeper(NamedTuple):
+    """A resource that holds all of `collection`, and that `argument` reads in every instance."""
+
+    argument: str
+    keeper: str
+    collection: str
+
+
+def shared_keepers(block: Repetition, catalogue: Catalogue) -> Iterator[SharedKeeper]:
+    """Yield those of the list that it repeats over, where a change replaces both of them."""
+    lists = {a for a in collections_in(block.argument.expr) if a.startswith(("var.", "local."))}
+    for name, argument in _forcing(block.declaration, catalogue) if lists else ():
+        for address, attribute in attributes_read(argument.expr):
+            keeper = block.module.resources.get(address)
+            if keeper is None or attribute in keeper.body.arguments:
+                continue
+            held = {a for _, each in _forcing(keeper, catalogue) for a in _held(each.expr)}
+            yield from (SharedKeeper(name, address, each) for each in sorted(held & lists))
+
+
+def _forcing(block: Declaration, catalogue: Catalogue) -> Iterator[tuple[str, Argument]]:
+    schema = catalogue.resource(block.type) if block.kind == "resource" else None
+    if schema and not block.lifecycle("ignore_changes"):
+        for name, argument in block.body.arguments.items():
+            if name in schema.members and schema.members[name].on_change == "replace":
+                yield name, argument
+
+
+def _held(expr: Expr) -> Iterator[str]:
+    """Yield the addresses of which every element goes into the value."""
+    if address := address_of(expr):
+        yield address
+    elif isinstance(expr, Group | ObjectOf | Template | TupleOf) or (
+        isinstance(expr, Call) and expr.name in _KEEP_ALL
+    ):
+        for child in children(expr):
+            yield from _held(child)
