@@ -24,6 +24,12 @@ reads AS (
         first(
             if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), coalesce(sources.name, sources.written))
             ORDER BY sources.in_example, (sources.elements = 0 AND sources.via = '') IS TRUE, length(sources.via), sources.name, sources.via
+        ) AS known_as,
+        -- A local value that only passes on what a data source gives is nobody's to edit.
+        if(
+            count(DISTINCT sources.name) = 1
+            AND bool_and((sources.kind = 'outside' AND sources.name LIKE 'data.%' AND NOT contains(sources.via, 'var.')) IS TRUE),
+            min(sources.name), known_as
         ) AS list_name
     FROM sources
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
@@ -70,6 +76,7 @@ SELECT
     repetition_id,
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
     min(link) AS link,
+    bool_or(only_updates AND other IS NULL) AS own_only_updates,
     if(bool_or(only_updates), list_sort(flatten(list(forcing) FILTER (WHERE forcing IS NOT NULL))), NULL) AS forcing_arguments,
     list(other) FILTER (WHERE other IS NOT NULL) AS other_names,
     list(listing(arguments) || ' from ' || coalesce(described, other) ORDER BY other)

@@ -12,7 +12,7 @@ WITH orders AS (
 keepers AS (
     SELECT
         repetition_id,
-        min({'argument': argument, 'address': keeper, 'collection': collection}) AS keeper
+        min({ 'argument': argument, 'address': keeper, 'collection': collection }) AS keeper
     FROM keeper_facts
     GROUP BY repetition_id
 ),
@@ -25,7 +25,8 @@ leads AS (
         list_contains(further.handed_blocks, leader) IS TRUE AS is_handed,
         concat(if(is_handed, further.handed_input || ', where a call passes ', NULL), leader) AS described,
         -- Today's caller passes IDs that stay as they are, so only an edit to the variable shifts it.
-        if(is_handed AND further.is_handed_unchanged, further.handed_input, NULL) AS own_list
+        if(is_handed AND further.is_handed_unchanged AND effects.removal['does_harm'] IS NOT TRUE, further.handed_input, NULL)
+            AS own_list
     FROM drift_effects AS effects
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
@@ -38,7 +39,8 @@ SELECT
     if(edited.kind = 'outside' AND NOT regexp_matches(edited.name, '^(data|module)\.'), further.sizing_list, NULL)
         AS read_over,
     coalesce(leads.own_list, concat(
-        if(leads.leader IS NULL, further.shared_input, NULL) || ', which one of several calls sets from ',
+        if(leads.leader IS NULL AND further.counted_at IS NULL, further.shared_input, NULL)
+        || ', which one of several calls sets from ',
         coalesce(edited.described, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
         ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), further.outer_input, NULL)
@@ -46,7 +48,7 @@ SELECT
     listing(further.counted_at) AS counted_at,
     heads.head_address,
     if(effects.only_follows, leads.described, effects.followed['address']) AS followed_address,
-    if(tied.link IS NULL OR leads.own_list IS NOT NULL, NULL, {'address': leads.described, 'wraps': tied.link['wraps']}) AS link,
+    if(tied.link IS NULL OR leads.own_list IS NOT NULL, NULL, { 'address': leads.described, 'wraps': tied.link['wraps'] }) AS link,
     further.namesake,
     coalesce(edited.kind = 'outside', FALSE) AS is_listed_outside,
     removal.append_shifts,
@@ -81,6 +83,7 @@ SELECT
             CASE
                 WHEN effects.is_contingent AND leads.own_list IS NULL THEN ' if that changes what they read'
                 WHEN effects.construct = 'count' AND NOT (effects.is_measured OR effects.only_follows)
+                    AND (tied.own_only_updates OR tied.link IS NOT NULL OR NOT effects.is_sized_by_list)
                     THEN ' if that changes their ' || replace(listing(tied.forcing_arguments), ' and ', ' or ')
             END,
             CASE effects.holds
@@ -150,7 +153,7 @@ SELECT
         WHEN effects.effect IN ('provision', 'ignored') THEN ''
         WHEN effects.at_rest = 'empty' THEN ' With the inputs that were found it has no instances to shift.'
         WHEN effects.at_rest = 'unset' THEN ' No input that was found fills the list, so nothing can shift yet.'
-        WHEN effects.at_rest = 'single' THEN ' Today the list has at most one element, so nothing can shift yet. A longer list can.'
+        WHEN effects.at_rest = 'single' THEN ' Today the list has at most one element, so nothing can shift yet.'
         WHEN effects.at_rest = 'harmless' THEN ' With today''s values, a removal changes only what it has to.'
         WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')
         WHEN removal.is_known

@@ -1,5 +1,7 @@
 """A finding names a list that reaches its block, and credits it only with what it does there."""
 
+import json
+
 import pytest
 
 from tests.support.cli import Audit
@@ -82,6 +84,44 @@ resource "aws_iam_user" "by_profile" {
   name  = aws_instance.app[count.index].iam_instance_profile
 }
 """
+MODULES["installed"] = """
+variable "a" { type = list(string) }
+variable "back_ranges" { type = list(string) }
+module "front" {
+  source = "example/subnets/aws"
+  ranges = var.a
+}
+module "back" {
+  source = "example/subnets/aws"
+  ranges = var.back_ranges
+}
+resource "aws_nat_gateway" "back" {
+  count     = length(module.back.ids)
+  subnet_id = module.back.ids[count.index]
+}
+resource "aws_eip" "back" {
+  count = length(module.back.ids)
+  tags  = { Gateway = aws_nat_gateway.back[count.index].id }
+}
+"""
+RECORDS = [
+    {"Key": key, "Source": "example/subnets/aws", "Version": "1.0.0", "Dir": ".terraform/modules/s"}
+    for key in ("front", "back")
+]
+INSTALLED = {
+    "installed/.terraform/modules/modules.json": json.dumps({"Modules": RECORDS}),
+    "installed/.terraform/modules/s/main.tf": MODULES["subnets"],
+}
+MODULES["zones"] = """
+variable "ranges" { type = list(string) }
+data "aws_availability_zones" "all" {}
+locals { zones = slice(data.aws_availability_zones.all.names, 0, 3) }
+resource "aws_subnet" "app" {
+  count             = length(var.ranges)
+  cidr_block        = var.ranges[count.index]
+  availability_zone = local.zones[count.index]
+}
+"""
 MODULES["one_table"] = """
 variable "subnets" { type = list(string) }
 resource "aws_route_table" "all" {}
@@ -119,7 +159,8 @@ MODULES["kept_one"] = KEPT % "var.teams[0]"
 def found(tmp_path_factory):
     """The one finding above `info` on a block of a module."""
     folder = tmp_path_factory.mktemp("inherited")
-    write_files(folder / "repo", {f"{name}/main.tf": text for name, text in MODULES.items()})
+    files = {f"{name}/main.tf": text for name, text in MODULES.items()}
+    write_files(folder / "repo", files | INSTALLED)
     audit = Audit(folder)
     audit.run(folder / "repo", "--no-history", "--jobs", "1")
     rows = audit.objects("SELECT * FROM findings WHERE severity <> 'info'")
@@ -129,6 +170,16 @@ def found(tmp_path_factory):
 @pytest.mark.parametrize(("name", "own"), [("front", "var.a"), ("back", "var.back_ranges")])
 def test_a_follower_has_only_the_list_of_the_call_that_it_reads(found, name, own):
     assert found["site", f"aws_route_table_association.{name}"]["collection"] == own
+
+
+@pytest.mark.parametrize("address", ["aws_nat_gateway.back", "aws_eip.back"])
+def test_the_calls_of_a_third_party_module_are_kept_apart(found, address):
+    assert found["installed", address]["collection"] == "var.back_ranges"
+
+
+def test_a_local_value_that_only_relays_a_data_source_goes_by_that(found):
+    message = found["zones", "aws_subnet.app"]["message"]
+    assert "availability_zone from data.aws_availability_zones.all.names." in message
 
 
 def test_instances_that_are_handed_on_keep_the_list_of_their_call(found):

@@ -6,11 +6,10 @@ other calls are not among them.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from pipeline.analysis.identity.composition import fallbacks
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.lineage.marks import Origin, Route
@@ -55,19 +54,33 @@ class InheritedLists:
     def of(self, follower: Repetition) -> Iterator[InheritedList]:
         """Yield what is behind each block that it reads, the blocks further up included."""
         for first in self._reads(follower) if follower in self._positions.positional else ():
-            leader = first.route.origin
-            seen = {(leader, first.attribute, True)}
-            for origin, attribute, reaches in (pending := list(seen)):
-                if (block := self._block(origin)) is None:
-                    continue
-                for read in self._reads(block):
-                    passes = reaches and self._changes(block.declaration, read.argument, attribute)
-                    yield InheritedList(
-                        first.argument, leader, block, read.route, passes, *read[3:]
-                    )
-                    if (further := (read.route.origin, read.attribute, passes)) not in seen:
-                        seen.add(further)
-                        pending.append(further)
+            yield from _editable(self._behind(first.route.origin, first.argument, first.attribute))
+
+    def callers_lists(self, route: Route) -> list[Route]:
+        """Return the caller's lists that shift a block in a module that is not audited.
+
+        Such a block has no facts of its own, so its followers take these for their own.
+        """
+        module = route.origin.module
+        behind = _editable(self._behind(route.origin)) if module and not module.is_audited else []
+        found = dict.fromkeys(e.route.origin for e in behind if e.route.origin.kind != "block")
+        return [Route(o, route.via) for o in sorted(found, key=lambda o: (o.path, o.line, o.name))]
+
+    def _behind(
+        self, leader: Origin, argument: str | None = None, first_read: str | None = None
+    ) -> Iterator[InheritedList]:
+        seen = {(leader, first_read, True)}
+        for origin, attribute, reaches in (pending := list(seen)):
+            if (block := self._block(origin)) is None:
+                continue
+            for read in self._reads(block):
+                passes = reaches and self._changes(block.declaration, read.argument, attribute)
+                yield InheritedList(
+                    argument, leader, block, read.route, passes, read.is_counted, read.is_fallback
+                )
+                if (further := (read.route.origin, read.attribute, passes)) not in seen:
+                    seen.add(further)
+                    pending.append(further)
 
     def _traced(self, origin: Origin) -> Repetition | None:
         """Return the block whose instances these are, as its call has it."""
@@ -89,8 +102,7 @@ class InheritedLists:
             argument = each.argument.partition(".")[0] if each.argument else None
             attribute = next(iter(picked_part(each)[0]), None) if each.role == "pick" else None
             routes = positions.shifting_routes(each.source)
-            kinds = {route.origin.kind for route in routes}
-            spare = fallbacks(each.source) if {"input", "outside"} <= kinds else set()
+            spare = positions.fallback_origins(each.source)
             found += [
                 _Read(argument, attribute, route, route.origin in counted, route.origin in spare)
                 for route in routes
@@ -109,3 +121,10 @@ class InheritedLists:
         schema = self._catalogue.resource(block.type) if block.kind == "resource" else None
         member = schema.members.get(argument) if schema else None
         return member is None or member.on_change != "update"
+
+
+def _editable(lists: Iterable[InheritedList]) -> list[InheritedList]:
+    """Return the lists without those that a module which is not audited keeps to itself."""
+    found = list(lists)
+    inside = {each.reader.module.tree.repo for each in found if not each.reader.module.is_audited}
+    return [each for each in found if each.route.origin.repo not in inside]

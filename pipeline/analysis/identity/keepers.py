@@ -1,4 +1,4 @@
-"""Resources that hold a whole list, so that any edit to it replaces them and those that read them."""
+"""Resources that hold a whole list, so that any edit to it replaces them and their readers."""
 
 from __future__ import annotations
 

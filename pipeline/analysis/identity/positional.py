@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from pipeline.analysis.identity.closed_lists import is_constant, is_fixed_by_provider, is_slot_table
+from pipeline.analysis.identity.composition import fallbacks
 from pipeline.analysis.identity.counts import joined_blocks
 from pipeline.analysis.identity.origins import deciding_routes
 from pipeline.analysis.identity.unseen_pools import is_sized_like
@@ -139,23 +140,10 @@ class PositionAnalysis:
         """Return the collection's routes that end in a list, or in a positional block."""
         return [r for r in self._deciding(collection) if self._can_shift(_block_of(r.origin))]
 
-    def routes_behind(self, route: Route) -> list[Route]:
-        """Return the callers' lists that shift a block in a module that is not audited.
-
-        Such a block has no facts of its own for those that follow it to inherit.
-        """
-        module, block = route.origin.module, _block_of(route.origin)
-        first = self.by_block.get(block) if block and module and not module.is_audited else None
-        chain = [first, *self.leaders[first]] if first else []
-        inside = {each.module.tree.repo for each in chain if not each.module.is_audited}
-        shapes = dict.fromkeys(s.dependence.source for each in chain for s in self.positional[each])
-        found = {
-            origin: Route(origin, route.via)
-            for shape in shapes
-            for origin, _ in self.shifting_routes(shape)
-            if origin.repo not in inside and origin.kind != "block"
-        }
-        return sorted(found.values(), key=lambda r: (r.origin.path, r.origin.line, r.origin.name))
+    def fallback_origins(self, collection: Shape) -> set[Origin]:
+        """Return the data sources that are read in place of a variable which can shift."""
+        kinds = {route.origin.kind for route in self.shifting_routes(collection)}
+        return fallbacks(collection) if {"input", "outside"} <= kinds else set()
 
     @cached_property
     def by_block(self) -> dict[Declaration, Repetition]:

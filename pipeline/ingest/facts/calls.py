@@ -10,6 +10,7 @@ from pipeline.analysis.calls.entries import CallPlace
 from pipeline.analysis.calls.key_faults import InputFault, input_faults
 from pipeline.analysis.calls.passed_lists import PassedList, PassedLists, ShiftedBlocks
 from pipeline.analysis.calls.third_party import ThirdParty
+from pipeline.analysis.identity.inherited_lists import InheritedLists
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.identity.spreads import spreads
 from pipeline.ingest.facts import expansions, tracing
@@ -37,6 +38,7 @@ class CallFacts:
         self.third_party = third_party
         self._lineage, self._positions, self._tracing = lineage, positions, CallTracing(lineage)
         self.passed_lists = PassedLists(self._tracing, positions, third_party)
+        self._inherited = InheritedLists(positions, lineage.catalogue)
         self._gaps_within = cache(self._unfollowed_within)
 
     def record_modules(self, rows: Rows, modules: Iterable[Module]) -> None:
@@ -54,7 +56,7 @@ class CallFacts:
             for call in module.calls.values():
                 if isinstance(self._lineage.loader.child(module, call), str):
                     for passed, routes in self.passed_lists.keyed_by_position(context, call):
-                        behind = [b for each in routes for b in self._positions.routes_behind(each)]
+                        behind = [b for each in routes for b in self._inherited.callers_lists(each)]
                         _record_list(rows, passed, [*routes, *behind], "index")
                         _record_use(rows, passed, input=passed.name, is_keyed_by_caller=True)
 

@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterable
 from itertools import takewhile
 
-from pipeline.analysis.identity.composition import fallbacks, filters, numbered_product
+from pipeline.analysis.identity.composition import filters, numbered_product
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
 from pipeline.analysis.identity.origins import namesake_input, written_collection
@@ -45,7 +45,8 @@ def record_repetitions(
         _record_repetition(rows, key, repetition, repetition in spread, repetition in round_robin)
         if repetition.construct != "dynamic":
             record_taints(rows, key, repetition)
-        _record_sources(rows, key, repetition, positions, _derived(lineage, repetition, positions))
+        derived = _derived(lineage, repetition, positions)
+        _record_sources(rows, key, repetition, positions, inherited, derived)
         leaders = positions.leaders.get(repetition) or positions.value_leaders(repetition)
         for leader in sorted(map(_id_of, leaders)):
             rows.add("leader_facts", repetition_id=key, leader_id=leader)
@@ -73,8 +74,7 @@ def _record_inherited(rows: Rows, key: str, lists: Iterable[InheritedList]) -> N
             "is_passed_on": each.is_passed_on,
             "is_counted": each.is_counted,
         }
-        if each.reader.module.is_audited:
-            found[repr(row)] = row
+        found[repr(row)] = row
     for _, row in sorted(found.items()):
         rows.add("inherited_facts", repetition_id=key, **row)
 
@@ -121,6 +121,7 @@ def _record_sources(
     key: str,
     repetition: Repetition,
     positions: PositionAnalysis,
+    inherited: InheritedLists,
     derived: list[Dependence],
 ) -> None:
     routes = positions.routes
@@ -134,8 +135,7 @@ def _record_sources(
         if found not in numbers:
             numbers[found] = len(numbers)
             shifting = set(positions.shifting_routes(dependence.source))
-            kinds = {route.origin.kind for route in shifting}
-            spare = fallbacks(dependence.source) if {"input", "outside"} <= kinds else set()
+            spare = positions.fallback_origins(dependence.source)
             for route in found:
                 record_origin(
                     rows,
@@ -145,7 +145,7 @@ def _record_sources(
                     can_shift=route in shifting,
                     is_fallback=route.origin in spare,
                 )
-                for behind in positions.routes_behind(route):
+                for behind in inherited.callers_lists(route):
                     record_origin(rows, key, numbers[found], behind, can_shift=True)
         _record_dependence(
             rows, key, numbers[found], dependence, decides.get(dependence), repetition
