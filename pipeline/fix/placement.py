@@ -20,6 +20,7 @@ from pipeline.fix.safety import (
     remote_caller,
     unfollowed_callers,
 )
+from pipeline.fix.source.expressions import addresses_behind
 from pipeline.fix.unit_moves import can_state
 from pipeline.fix.unseen_inputs import check_variables_files
 from pipeline.fix.usage import MADE_UP, ModuleUsage, ModuleUse, Scenario
@@ -100,17 +101,19 @@ class _Placer:
         self._trials = [use for use in uses if usage.is_trial(use.environment)]
         self._real = [use for use in uses if not usage.is_trial(use.environment)]
         self._placement = Placement()
+        behind = addresses_behind(self._module, rekeying.collections)
+        self._is_constant = all(each.startswith("local.") for each in behind)
 
     def placed(self) -> Placement:
         usage, module, placement = self._usage, self._module, self._placement
         known = self._moves(self._real, at_root=False)
         at_root = bool(disputed_hosts(known, {}))
-        self._check_suppliers(has_instances=bool(known), at_root=at_root)
+        self._check_suppliers(has_moves=bool(known) or self._is_constant, at_root=at_root)
         self._distribute(self._moves(self._real, at_root) if at_root else known)
         self._check_premises()
         self._try_scenarios(at_root)
         placement.rehearsed = self._moves(self._trials, at_root=True)
-        self._state_the_defaults_moves()
+        self._state_the_trials_moves()
         if usage.is_widened:
             placement.elsewhere = list(dict.fromkeys(u.environment for u in usage.uses(module)))
         check_no_secret(usage, (move.key for move in placement.in_states))
@@ -128,23 +131,24 @@ class _Placer:
         order = {block.address: at for at, block in enumerate(self._rekeying.blocks)}
         return sorted(found, key=lambda move: order.get(move.source[-1].name, 0))
 
-    def _state_the_defaults_moves(self) -> None:
-        """Write a trial's moves down, if it only switches on a root module's own default list.
+    def _state_the_trials_moves(self) -> None:
+        """Write a trial's moves down, if it only switches on a constant list or a root's default.
 
         They serve whoever overrides the switch, and do nothing where the block is off.
         """
         placement, tried = self._placement, self._placement.rehearsed
         is_root = bool(self._real) and not any(use.module.call for use in self._real)
-        if placement.in_states or not is_root or placement.flags != {Flag.ASSUME_DEFAULTS}:
+        is_default = is_root and placement.flags == {Flag.ASSUME_DEFAULTS}
+        if placement.in_states or not (is_default or self._is_constant):
             return
         if not (any(MADE_UP in move.key for move in tried) or disputed_hosts(tried, {})):
             placement.moves, placement.rehearsed = tried, []
 
-    def _check_suppliers(self, has_instances: bool, at_root: bool) -> None:
+    def _check_suppliers(self, has_moves: bool, at_root: bool) -> None:
         """Decline, or add a flag, unless we know all who decide the moves."""
         usage, module, placement = self._usage, self._module, self._placement
         deciding = list(self._rekeying.collections)
-        if not has_instances:
+        if not has_moves:
             # No moves are written, so whoever could switch a block on matters as well.
             repetitions = (block.count or block.for_each for block in self._rekeying.blocks)
             deciding += [each.expr for each in repetitions if each]

@@ -51,7 +51,7 @@ def test_a_list_that_becomes_a_map_takes_all_its_blocks():
     ("more", "reason"),
     [
         ({}, None),
-        ({"modules/m/tests/a.tftest.hcl": block("variables", 'names = ["a"]')}, "index-as-value"),
+        ({"modules/m/tests/a.tftest.hcl": block("variables", 'names = ["a"]')}, None),
         (
             {
                 "modules/m/more.tf": resource(
@@ -60,12 +60,13 @@ def test_a_list_that_becomes_a_map_takes_all_its_blocks():
                     "input = slice(terraform_data.user[*].id, 0, count.index)",
                 )
             },
-            "paired-block",
+            "index-as-value",
         ),
     ],
 )
-def test_callers_get_a_new_input_only_if_that_ends_the_shift_and_no_test_lacks_it(more, reason):
-    module = block('variable "names"', "type = list(string)") + numbered("var.names")
+def test_callers_must_number_their_elements_only_if_that_ends_the_shift(more, reason):
+    names = block('variable "names"', "type = list(string)", 'description = "Names"')
+    module = names + numbered("var.names")
     assert fixed({"modules/m/main.tf": module, **more}, Flag.BREAKING).reason() == reason
 
 

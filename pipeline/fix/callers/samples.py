@@ -39,7 +39,7 @@ _FOR_AN_ARN = re.compile(r"(^|[._])arns?$|^(alarm|ok|insufficient_data)_actions$
 _FOR_AN_ID = re.compile(r"([a-z0-9]+)_id$")
 _OF_PEOPLE = re.compile(r"(^|_)(e?mails?|phones?|sms)(_|$)")
 _THERE_BEFORE = frozenset({"account", "project", "subscription", "tenant", "org", "organization"})
-INDEXES_AS_KEYS = "Keys go into names, so an element of the former list keeps its index as its key."
+INDEXES_AS_KEYS = "The keys are numbers. When upgrading from the list, give each element its index."
 """What a variable's description asks of callers. A map that is made up for it does as it says."""
 
 

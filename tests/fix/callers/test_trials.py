@@ -200,14 +200,15 @@ def test_callers_are_not_asked_to_pass_their_zones_twice():
             "input = [var.cidrs[count.index], element(var.zones, count.index)]",
         ),
     )
-    assert "would have to pass var.zones twice" in result.note()
+    assert "would have to keep a second map" in result.note()
 
 
 def test_a_position_that_is_only_a_fallback_gets_no_map():
     rules = "type = list(object({ name = string, rank = optional(number) }))"
     value = "[var.rules[count.index].name, coalesce(var.rules[count.index].rank, count.index)]"
     user = resource("user", "count = length(var.rules)", f"input = {value}")
-    assert "only a fallback" in converted(block('variable "rules"', rules), user).note()
+    variable = block('variable "rules"', rules, 'description = "Rules"')
+    assert converted(variable, user).reason() == "index-as-value"
 
 
 def test_a_module_that_its_readme_calls_from_elsewhere_is_a_library():
@@ -251,15 +252,17 @@ def test_a_repository_of_modules_holds_libraries():
     assert "Needs --breaking" in fixed(files, repo="example/terraform-modules").note()
 
 
-def test_a_wrapper_that_could_not_hand_the_map_on_declines_the_fix():
-    variable = block('variable "names"', "type = list(string)")
+def test_numbers_become_the_keys_of_a_map_that_a_wrapper_hands_on():
+    variable = block('variable "names"', "type = list(string)", 'description = "Names"')
     value = "input = [var.names[count.index], count.index]"
     files = {
         "modules/inner/main.tf": variable + resource("user", "count = length(var.names)", value),
         "modules/outer/main.tf": variable
         + block('module "a"', 'source = "../inner"', "names = var.names"),
     }
-    assert "through module.a (modules/outer/main.tf:5)" in fixed(files, Flag.BREAKING).note()
+    result = fixed(files, Flag.BREAKING)
+    assert "input = [each.value, tonumber(each.key)]" in result.added
+    assert result.added.count("type = map(string)") == 2
 
 
 def test_one_call_in_a_repository_of_modules_is_not_the_only_one():

@@ -42,12 +42,10 @@ def test_lengths_that_agree_only_by_default(text):
     assert not published(text).fixes.files
 
 
-def test_a_pool_over_the_list_of_unseen_callers_is_a_breaking_fix():
+def test_a_pool_over_the_list_of_unseen_callers_is_declined():
     variable = block('variable "zones"', "type = list(string)", 'default = ["x", "y"]')
     result = published(variable + resource("user", "count = 5", f"input = {IN_TURN}"))
-    assert "--breaking" in result.note()
-    assert "each caller must set" in result.note()
-    assert not result.fixes.files
+    assert "would have to keep a second map" in result.note()
 
 
 def test_no_local_value_holds_what_unseen_callers_decide():

@@ -5,6 +5,7 @@ import pytest
 from pipeline.fix.outcomes import Flag
 from tests.support.fixes import NAMES, block, counted, fixed, output, resource
 
+OWN = "local.names[count.index]"
 STRINGS = "type = list(string)"
 
 
@@ -64,7 +65,7 @@ def test_callers_are_not_asked_to_number_elements_that_have_a_priority():
     given = "each.value.priority"
     priority = f"input = {given} == null ? index(keys(var.apps), each.key) : {given}"
     result = library(apps + resource("user", "for_each = var.apps", priority))
-    assert "only a fallback for input" in result.note()
+    assert "would have to keep a second map" in result.note()
 
 
 @pytest.mark.parametrize(
@@ -154,3 +155,32 @@ def test_a_file_that_opentofu_replaces_does_not_matter_if_it_only_has_removed_bl
 def test_a_published_list_whose_default_is_null_is_one_that_callers_must_pass():
     assert "for_each = toset(var.emails)" in subscriptions("emails", STRINGS, "default = null")
     assert "for_each = var.queues" in subscriptions("queues", STRINGS, "default = null")
+
+
+def test_a_constant_list_that_is_switched_off_gets_its_moves_in_the_module():
+    switch = block('variable "is_on"', "default = false")
+    user = resource("user", "count = var.is_on ? length(local.names) : 0", f"input = {OWN}")
+    result = fixed({"modules/m/main.tf": switch + NAMES + user})
+    assert (result.status(), len(result.moves)) == ("available", 3)
+
+
+def test_a_numbered_name_is_not_pinned_while_its_twin_goes_on_shifting():
+    def parameter(label, value):
+        lines = (
+            "count = length(local.names)",
+            f'name = "{label}-${{count.index}}"',
+            f"value = {value}",
+        )
+        return block(f'resource "example_parameter" "{label}"', *lines)
+
+    user = parameter("user", OWN)
+    assert fixed(NAMES + user).status("example_parameter.user") == "available"
+    twins = NAMES + user + parameter("password", '"x"')
+    assert fixed(twins).reason("example_parameter.user") == "paired-block"
+
+
+def test_pools_that_share_a_list_are_pinned_in_one_map():
+    zones = block("locals", 'zones = ["x", "y"]')
+    disks = resource("disk", "count = 4", "input = element(local.zones, count.index)")
+    other = block('data "example_zone" "a"', "count = 2", "name = local.zones[count.index]")
+    assert 'zones = { "0" = "x", "1" = "y" }' in fixed(zones + disks + other).added

@@ -81,15 +81,19 @@ def test_an_index_that_only_labels_becomes_the_key_of_a_published_map():
     files = published("count = length(var.topic_arns)", reads)
     result = fixed(files, *Flag)
     assert 'input = [each.value, "sns-${each.key}"]' in result.added
-    assert "numbers" not in result.after["modules/m/main.tf"]
+    assert "_numbers" not in result.after["modules/m/main.tf"]
     assert "keyed by each element's old index" in result.note()
     assert (fixed(files).status(), fixed(files).fixes.files) == ("needs flag", {})
 
 
-def test_an_index_in_a_sum_keeps_its_map_of_numbers():
+def test_an_index_in_a_sum_becomes_the_key_too():
     reads = 'input = [var.topic_arns[count.index], "sns-${count.index + 1}"]'
-    result = fixed(published("count = length(var.topic_arns)", reads), *Flag)
-    assert 'variable "topic_arn_numbers" {' in result.added
+    number = "count = length(var.topic_arns) > 0 ? length(var.topic_arns) : 0"
+    added = fixed(published(number, reads), *Flag).added
+    assert added[-2:] == [
+        "for_each = var.topic_arns",
+        'input = [each.value, "sns-${each.key + 1}"]',
+    ]
 
 
 @pytest.mark.parametrize("old", [output('list("a")'), block('variable "v"', 'type = "string"')])

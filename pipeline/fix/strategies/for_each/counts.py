@@ -67,7 +67,8 @@ def only_tests_for_items(module: Module, gate: Code, items: Code) -> bool:
     match gate.expr:
         case Binary(">" | "!=", left, Literal(0)):
             tested = defined(module, gate.part(left)).operand_of("length")
-            return tested is not None and is_same(module, tested, items)
+            measured = [items, *filter(None, [items.operand_of("keys")])]
+            return tested is not None and any(is_same(module, tested, each) for each in measured)
     return False
 
 

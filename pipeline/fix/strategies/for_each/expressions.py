@@ -123,8 +123,13 @@ class ForEachExpressions:
         numbers, loop = self.freezing.numbers, self.loop
         if self.freezing.table:
             return f"each.value.{NUMBER}" if address_of(code.expr) in loop.positions else None
+        # An instance key of `for_each` is a string, even if it spells a number.
+        is_typed = any(
+            each.code.expr is code.expr and not each.is_converted for each in loop.numbers
+        )
         if self.freezing.is_keyed_by_number:
-            return "each.key" if address_of(code.expr) in loop.positions else None
+            key = "tonumber(each.key)" if is_typed and loop.declaration.count else "each.key"
+            return key if address_of(code.expr) in loop.positions else None
         if numbers is None:
             return None
         is_text = any(
@@ -133,10 +138,6 @@ class ForEachExpressions:
         position = code if is_text else code.operand_of("tonumber") or code
         if address_of(position.expr) not in loop.positions:
             return None
-        # An instance key of `for_each` is a string, even if it spells a number.
-        is_typed = any(
-            each.code.expr is code.expr and not each.is_converted for each in loop.numbers
-        )
         text = self.frozen(numbers)
         return (
             f"tostring({text})" if loop.declaration.for_each and is_typed and not is_text else text

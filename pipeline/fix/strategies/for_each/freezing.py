@@ -157,7 +157,7 @@ def freezing_of(
     is_ever_empty = any(isinstance(each, Seq) and not each.items for each in listed)
     indexes = maps.indexes() if uses_index_in_value(loop) and is_listed else None
     numbers = maps.numbers() if is_numbered else None
-    if numbers and loop.mapping and loop.is_only_labelled:
+    if numbers and loop.has_map_keys and loop.is_only_numbered:
         entries = [item for each in numbers.entries.values() for item in each.items()]
         if entries and all(key == str(number) for key, number in entries):
             return Freezing(is_keyed_by_number=True)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Mapping
 
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.expressions import arguments_of, code_of, defined
+from pipeline.fix.source.expressions import code_of, defined
 from pipeline.fix.strategies.for_each.chains import Chain
-from pipeline.fix.strategies.for_each.counts import ungated
-from pipeline.fix.strategies.for_each.freezing import Freezing
-from pipeline.fix.strategies.for_each.loop import Loop
-from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, ungroup, walk
-from pipeline.terraform.configs.model import Argument, Declaration
+from pipeline.fix.strategies.for_each.counts import is_same, ungated
+from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses
+from pipeline.hcl.syntax import Literal
+from pipeline.terraform.configs.model import Declaration
 
 _ONE_MAP = "Give the module one map with all that belongs to an element, by hand"
 
@@ -41,48 +40,32 @@ def check_none_left_with_a_fixed_count(
             )
 
 
-def check_worth_a_release(chain: Chain) -> None:
-    """Raise Declined if callers out of sight would have to act, for a poor result.
+def check_no_twin_left(chain: Chain, converted: Container[Declaration]) -> None:
+    """Raise Declined if a name keeps its number, while another block's follows the same list."""
+    module = chain.module
+    numbered = [x for x in chain.loops if any(each.argument == "name" for each in x.numbers)]
+    for block in module.resources.values() if numbered and chain.maps else ():
+        name = block.body.arguments.get("name")
+        if block in converted or not (block.count and name):
+            continue
+        uses = PositionUses(module, ["count.index"]).in_code("name", code_of(name))
+        size = defined(module, ungated(module, code_of(block.count))[0]).operand_of("length")
+        is_alike = size and is_same(module, size, numbered[0].whole)
+        if is_alike and any(isinstance(each, NumberUse) for each in uses):
+            raise Declined(
+                FixReason.PAIRED_BLOCK,
+                f"Its name shares a number with that of {block.address}, which would still shift",
+                "Convert both by hand",
+            )
 
-    Instances may still shift, or a new input may only repeat what callers already pass.
-    """
+
+def check_worth_a_release(chain: Chain) -> None:
+    """Raise Declined if callers out of sight would have to act, and instances would still shift."""
     is_library = any(map(chain.usage.is_library, chain.usage.environments(chain.module)))
     if is_library and Flag.BREAKING in chain.placement.flags:
         for block in _outside(chain):
             reason = f"It takes a breaking release, after which {block.address} would still shift"
             raise Declined(FixReason.PAIRED_BLOCK, reason, _ONE_MAP)
-        for frozen in (each for each in chain.maps if each.left_to_callers):
-            for second in frozen.lists[1:]:
-                reason = f"Each caller would have to pass {second.text} twice"
-                raise Declined(FixReason.PARALLEL_LIST, reason, _ONE_MAP)
-        for loop, freezing in chain.freezings.items():
-            check_no_fallback(loop, freezing, (each for _, each in arguments_of(loop.declaration)))
-
-
-def check_no_fallback(loop: Loop, freezing: Freezing, arguments: Iterable[Argument]) -> None:
-    """Raise Declined if callers would have to number even elements that have their own value."""
-    numbers = {id(each.code.expr) for each in loop.numbers}
-    for argument in arguments if any(each.left_to_callers for each in freezing.maps) else ():
-        fallbacks = (each for node in walk(argument.expr) for each in _fallbacks(node))
-        if any(id(node) in numbers for each in fallbacks for node in walk(each)):
-            raise Declined(
-                FixReason.INDEX_AS_VALUE,
-                f"The position is only a fallback for {argument.name}, which callers may set",
-                "Require that value of each element, and run the fix again",
-            )
-
-
-def _fallbacks(expr: Expr) -> Iterator[Expr]:
-    """Yield the part of the expression that counts only if some value is missing."""
-    match expr:
-        case Call("coalesce" | "try" | "lookup", (_, *_, last)):
-            yield last
-        case Conditional(test, then, otherwise):
-            match ungroup(test):
-                case Binary("==", _, Literal(None)):
-                    yield then
-                case Binary("!=", _, Literal(None)) | Call("can"):
-                    yield otherwise
 
 
 def _fixed_count(chain: Chain, block: Declaration) -> str | None:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
+    arguments_of,
     local_at,
 )
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse
-from pipeline.hcl.syntax import Call, Literal, TupleOf
+from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, TupleOf, ungroup, walk
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 
 
@@ -66,22 +68,34 @@ class Loop:
         return bool(self.mapping or self.numbered_map)
 
     @property
-    def is_only_labelled(self) -> bool:
-        """Whether the position only goes into text, as in `"web-${count.index}"`."""
-        return (
-            not self.parallels
-            and all(
-                source.endswith("${", 0, expr.start)
-                and source.startswith("}", expr.end)
-                and source[expr.start - 3] + source[expr.end + 1] != '""'
-                for expr, source in (each.code for each in self.numbers)
-            )
-            and not any(each.lengths or each.test for each in self.numbers)
-        )
+    def is_only_numbered(self) -> bool:
+        """Whether the position is only a number, which a key could spell."""
+        return not self.parallels and not any(each.lengths for each in self.numbers)
+
+    @property
+    def numbers_are_fallbacks(self) -> bool:
+        """Whether some use of the position counts only for elements without their own value."""
+        numbers = {id(each.code.expr) for each in self.numbers}
+        nodes = (node for _, each in arguments_of(self.declaration) for node in walk(each.expr))
+        fallbacks = (each for node in nodes for each in _fallbacks(node))
+        return any(id(node) in numbers for each in fallbacks for node in walk(each))
 
     @property
     def followed(self) -> list[Loop]:
         return [*filter(None, [self.leader]), *(loop for _, loop in self.links)]
+
+
+def _fallbacks(expr: Expr) -> Iterator[Expr]:
+    """Yield the part of the expression that counts only if some value is missing."""
+    match expr:
+        case Call("coalesce" | "try" | "lookup", (_, *_, last)):
+            yield last
+        case Conditional(test, then, otherwise):
+            match ungroup(test):
+                case Binary("==", _, Literal(None)):
+                    yield then
+                case Binary("!=", _, Literal(None)) | Call("can"):
+                    yield otherwise
 
 
 def follows(block: Declaration) -> Declined:

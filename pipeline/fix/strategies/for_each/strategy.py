@@ -12,6 +12,7 @@ from pipeline.fix.source.expressions import Reshaped, addresses_in
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
 from pipeline.fix.strategies.for_each.left_behind import (
     about_those_left,
+    check_no_twin_left,
     check_none_left_with_a_fixed_count,
     check_worth_a_release,
 )
@@ -116,8 +117,14 @@ class _ChainFinder:
                 chain = chain_of(self._usage, module, loops)
                 check_none_left_with_a_fixed_count(chain, self.declined)
                 check_worth_a_release(chain)
+                check_no_twin_left(chain, self._candidates(module, loops))
                 chains.append(chain)
         return chains
+
+    def _candidates(self, module: Module, loops: Iterable[Loop]) -> set[Declaration]:
+        """Return the blocks that may yet be converted together with the loops."""
+        found = {*positional_blocks(self._usage)[module], *(loop.declaration for loop in loops)}
+        return found.difference(self.declined)
 
     @contextmanager
     def _declining(self, blocks: Sequence[Declaration]) -> Iterator[None]:

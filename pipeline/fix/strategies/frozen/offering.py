@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pipeline.fix.moves import Move
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, place, unseen_callers
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_no_part_of_secret, check_no_secret
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.writer import MapWriter
@@ -38,7 +39,18 @@ def placement_of(
 
 
 def vouch_for(placement: Placement, usage: ModuleUsage, maps: Sequence[FrozenMap]) -> None:
-    """Add the flag that the maps need. Raises Declined if they would copy a state's secret."""
+    """Add the flag that the maps need.
+
+    Raises Declined if they would copy a state's secret, or no patch could fill them in.
+    """
+    for frozen in (each for each in maps if each.left_to_callers):
+        if usage.is_widened and not usage.outside(frozen.module):
+            raise Declined(
+                FixReason.INDEX_AS_VALUE,
+                "An argument needs the position, and callers out of sight would have to keep a"
+                " second map beside their list",
+                "Let each element bring that value, and run the fix again",
+            )
     values = [v for frozen in maps for each in frozen.entries.values() for v in each.values()]
     texts = [value for value in values if isinstance(value, str)]
     check_no_secret(usage, texts)

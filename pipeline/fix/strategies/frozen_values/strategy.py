@@ -15,7 +15,6 @@ from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.freezing import freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.keys import natural_key
-from pipeline.fix.strategies.for_each.left_behind import check_no_fallback
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses, needs_position
 from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of, trial_inputs
@@ -124,5 +123,4 @@ def _frozen(
             loop.parallels.append(each)
     key = natural_key(listings, ranking)
     freezing = freezing_of(usage, module, loop, key, pairings_of(usage, module, loop, listings))
-    check_no_fallback(loop, freezing, [site.argument])
     return FrozenSite(module, site, loop, key, freezing)

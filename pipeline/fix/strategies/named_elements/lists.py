@@ -41,7 +41,7 @@ class NamedList(NamedTuple):
     them, and the arguments that only hand them on. The first holder is the one that a block reads.
 
     The values of a map come in the order of its keys, so names that are in another order go into a
-    list of objects instead. The keys of one that `is_labelled` go into the names of instances.
+    list of objects instead. The keys of one that `is_labelled` stand for the index.
     `outputs` are the holders that another module reads.
     """
 
@@ -83,7 +83,7 @@ class NamedList(NamedTuple):
         return Reshaped.of([*written, *self.handed_on, *self.types, *self.descriptions])
 
     def labelled(self) -> NamedList:
-        """Return the list with today's indexes as its keys, for blocks that put the index in text.
+        """Return the list with today's indexes as its keys, for blocks that need a number.
 
         The key can then take the index's place there, and callers need pass no second map.
         """

@@ -70,7 +70,7 @@ def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
 def _lists(usage: ModuleUsage, offer: Offer, *, is_breaking: bool) -> dict[NamedList, list[Target]]:
     served: dict[NamedList, list[Target]] = defaultdict(list)
     taken: dict[Declaration, NamedList] = {}
-    for target, module, loop in keyless_loops(usage, offer):
+    for target, module, loop in keyless_loops(usage, offer, or_numbered=is_breaking):
         named = named_list(usage, module, loop.items)
         if not named or named.is_breaking is not is_breaking:
             continue
@@ -105,7 +105,8 @@ def _companions(named: NamedList, readers: Sequence[Declaration]) -> list[tuple[
 
 
 def _are_labelled(loops: Sequence[Loop]) -> bool:
-    return any(loop.numbers for loop in loops) and all(loop.is_only_labelled for loop in loops)
+    is_plain = all(loop.is_only_numbered and not loop.numbers_are_fallbacks for loop in loops)
+    return is_plain and any(loop.numbers for loop in loops)
 
 
 def _about_wrappers(named: NamedList) -> str:

@@ -184,16 +184,20 @@ def _named(pool: Pool, read: ListRead, writer: MapWriter) -> Iterator[Splice]:
 def _has_other_readers(module: Module, holder: Declaration, reads: Sequence[ListRead]) -> bool:
     """Return whether anything else needs the list.
 
-    A fixed index reads the map as it read the list.
+    A fixed index, or another block's own, reads the map as it read the list.
     """
     own = {id(node) for read in reads for part in _lists(read) for node in walk(part)}
     for declaration in module.declarations:
         for _, argument in may_read(declaration, holder.name):
             nodes = list(walk(argument.expr))
-            own |= {id(n.target) for n in nodes if type(n) is Index and type(n.key) is Literal}
+            own |= {id(n.target) for n in nodes if type(n) is Index and _is_bare(n.key)}
             if any(address_of(n) == holder.address and id(n) not in own for n in nodes):
                 return True
     return is_tested(module.tree, holder.address)
+
+
+def _is_bare(key: Expr) -> bool:
+    return type(key) is Literal or address_of(key) == "count.index"
 
 
 def _lists(read: ListRead) -> tuple[Expr, ...]:
