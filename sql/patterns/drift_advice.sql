@@ -1,6 +1,32 @@
--- One row per explanation in drift_effects, with how to key the block and how to pin a pool.
+-- One row per explanation in drift_effects, with the advice for its remedy. The rules take pinning
+-- for a spread pool, and rekeying for any other block.
+WITH advised AS (
+    SELECT
+        pins.*,
+        keys.rekeying,
+        remedies.remedy,
+        CASE
+            WHEN remedies.remedy = 'keep'
+                THEN concat(
+                    'The provider fills in ', effects.edited['name'], ', so its elements may be unknown at plan time,',
+                    ' and a copy would go stale. Keep the count, and waive the finding if the list never changes.'
+                )
+            WHEN remedies.remedy = 'append' AND remedies.kept_block IS NOT NULL
+                THEN concat(
+                    'Follow the advice for ', remedies.kept_block, '; new keys here would not help.',
+                    if(remedies.reads_list, ' Only append to the lists that are read here.', NULL)
+                )
+        END AS keeping
+    FROM pinning_advice AS pins
+    INNER JOIN drift_effects AS effects ON pins.repetition_id = effects.repetition_id
+    INNER JOIN rekeying_advice AS keys ON pins.repetition_id = keys.repetition_id
+    LEFT JOIN drift_remedies AS remedies ON pins.repetition_id = remedies.repetition_id
+)
+
 SELECT
-    pins.*,
-    keys.rekeying
-FROM pinning_advice AS pins
-INNER JOIN rekeying_advice AS keys ON pins.repetition_id = keys.repetition_id
+    repetition_id,
+    pool,
+    pool_wraps,
+    coalesce(keeping, pinning) AS pinning,
+    coalesce(keeping, if(remedy = 'pin', pinning, rekeying)) AS rekeying
+FROM advised

@@ -58,13 +58,17 @@ parts AS (
             array_to_string(effects.arguments, ' '), 'zone|subnet|network_interface|ip_configuration|location|region'
         ) AS may_stand_for_elements,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
-        coalesce(nullif(full_listing(pins.addresses), ''), pool) AS pinned,
+        coalesce(nullif(full_listing(if(effects.is_spread, pins.addresses, remedies.listing_blocks)), ''), pool) AS pinned,
+        remedies.reads_list,
+        leader.remedy AS leader_remedy,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool
     FROM drift_effects AS effects
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN count_facts AS counts ON effects.repetition_id = counts.repetition_id
+    LEFT JOIN drift_remedies AS remedies ON effects.repetition_id = remedies.repetition_id
+    LEFT JOIN drift_remedies AS leader ON effects.followed['repetition_id'] = leader.repetition_id
     LEFT JOIN pins ON effects.repetition_id = pins.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
     LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
@@ -76,13 +80,15 @@ SELECT
     pool,
     pool_wraps,
     CASE
-        WHEN only_follows THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
-        WHEN is_placed_in_pool AND (link IS NULL OR link['address'] = matched_leader)
-            THEN 'Pin the assignment in ' || followed.address || '. For each list that is read here too, write'
+        WHEN only_follows OR NOT (is_spread OR reads_list) THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
+        WHEN leader_remedy = 'pin' AND (NOT is_placed_in_pool OR link IS NULL OR link['address'] = matched_leader)
+            THEN 'Pin the assignment in ' || pinned || '. For each list that is read here too, write'
                 || ' out which value each index has today, in a map from index to value, and read from that.'
         WHEN is_placed_in_pool
-            THEN 'Pin the assignment in ' || followed.address || '. Before you change its count, also write'
+            THEN 'Pin the assignment in ' || pinned || '. Before you change its count, also write'
                 || ' out here which of its instances each index has today, in a map, and read from that.'
+        WHEN followed.is_audited AND leader_remedy <> 'rekey'
+            THEN 'Follow the advice for ' || followed.address || '; a pin here would not help.'
         WHEN followed.is_audited
             THEN 'Give ' || followed.address || ' stable keys first. Then pin the assignment here: write'
                 || ' out which key each index has today, in a map from index to key, and read from that.'
@@ -94,6 +100,8 @@ SELECT
         ELSE concat(
             if(may_stand_for_elements, 'Pin', 'The instances have no natural key, so pin'),
             ' the assignment: write out which value each index has today, in a map from index to value, and read from that.',
+            if(len(arguments) > 1, ' Do so for ' || full_listing(arguments) || '.', NULL),
+            if(edited['kind'] = 'input', ' If callers pass the list, have each pass such a map.', NULL),
             if(
                 may_stand_for_elements,
                 ' Only the last instance can then be removed. If each stands for one element, use for_each over a map'

@@ -12,22 +12,26 @@ WITH parts AS (
         ) AS write_out,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
         coalesce(listed, counted, 'the list from ' || nullif(keys['collection'], edited['name']), edited['name']) AS keyed_list,
-        'Give ' || head || ' stable keys first' || CASE
-            -- A data source has no finding of its own to say which.
-            WHEN head NOT LIKE 'data.%' THEN ''
-            WHEN head_keys['unusable_because'] IS NOT NULL OR head_keys['is_reference'] THEN ', from names that are known at plan time'
-            ELSE ', from the elements of its list'
+        if(starts_with(counted, keys['collection'] || '['), counted, keys['collection']) AS own_list,
+        -- A data source has no finding of its own to say which keys.
+        CASE
+            WHEN head NOT LIKE 'data.%' THEN 'Give ' || head || ' stable keys first'
+            WHEN top_address IS NOT NULL THEN 'Give ' || top_address || ' stable keys first, and after it ' || head
+            ELSE 'Give ' || head || ' stable keys first, from names that are known at plan time'
         END AS key_head,
         CASE
             WHEN keys['is_map_key'] THEN 'the map''s keys'
-            WHEN is_key_elsewhere THEN 'the element of ' || edited['name']
             WHEN regexp_full_match(keys['fields'][1], '\[?\d+\]?') AND len(keys['fields']) > 1
                 THEN 'those parts of the element that tell it from the others and are the same in every workspace'
             WHEN len(keys['fields']) > 1 THEN 'the element''s ' || full_listing(keys['fields']) || ' together'
             ELSE concat(
                 'the element',
-                coalesce('''s ' || keys['fields'][1], if(for_each IS NULL AND write_out = '', ' of ' || coalesce(keys['collection'], counted), NULL)),
-                ', which sets ' || if(top_argument(keys['argument']) IN ('tags', 'provisioner'), NULL, nullif(keys['argument'], keys['fields'][1])),
+                coalesce('''s ' || keys['fields'][1], if(for_each IS NULL AND write_out = '', ' of ' || coalesce(own_list, counted), NULL)),
+                ', which sets ' || if(
+                    top_argument(keys['argument']) IN ('tags', 'provisioner') OR (keys['may_repeat'] AND keys['fields'] <> []),
+                    NULL,
+                    nullif(keys['argument'], keys['fields'][1])
+                ),
                 if((keys['may_repeat'] OR is_key_numbered) AND keys['further_fields'] = [], ', if that is unique', NULL)
             )
         END AS natural_key
@@ -45,11 +49,9 @@ SELECT
         WHEN 'validation'
             THEN concat(
                 'Use for_each over the certificate''s domain_validation_options, keyed by ', keys['fields'][1],
-                ', which is known at plan time', and_move, ' If another block validates a domain, leave that one out.'
+                ', which is known at plan time', and_move,
+                ' If another block validates a domain, or two share a record as a wildcard and its parent do, leave one out.'
             )
-        WHEN 'unedited'
-            THEN 'No list in the configuration decides this, and its elements may be unknown at plan time,'
-                || ' so keep the count. Waive the finding if the list never changes.'
         WHEN 'after_apply_lookup'
             THEN concat(
                 'The elements of ', edited['name'], ' are known only after apply, so they cannot be keys. Key ',
@@ -96,22 +98,29 @@ SELECT
             )
         WHEN 'follower_of_module'
             THEN concat(
-                'Give ', followed['address'], ' (', followed['place'], ') stable keys first, and pass its instances on as',
-                ' a map. Then use for_each over that here, keeping any filter or limit', with_moves
+                'Give ', followed['address'], ' (', followed['place'], ') stable keys first, as well as any other block that',
+                ' can supply that list, and pass the instances on as a map. Then use for_each over that here, keeping any filter or limit', with_moves
             )
         WHEN 'third_party'
             THEN concat(
                 'A third-party module makes ', followed['address'], ' by position, so new keys here would not',
                 ' help. Only append to ', coalesce(edited['name'], 'its list'), ', and check any other edit with tfaudit diff.'
             )
-        WHEN 'follower_of_kept' THEN 'Follow the advice for ' || top_address || '; new keys here would not help.'
+        WHEN 'zone_slots'
+            THEN concat(
+                'If the number in it only names a slot, the keys can stay: write out which element of ', edited['name'],
+                ' each has today, in a map from number to zone, and read from that.'
+            )
+        WHEN 'rest_of_key'
+            THEN 'Keep its other parts. If those are not unique, add what tells the elements apart, and is known at plan'
+                || ' time. Add a moved block for each instance, in every block that has these keys.'
         WHEN 'numbered_product'
             THEN 'An element may occur several times in this product, so it is no key. Use for_each over a map'
                 || ' whose keys name a choice from each loop' || and_move
         WHEN 'second_list'
             THEN concat(
                 'Use for_each with one key for each element of ', counted, ', which sets the count',
-                coalesce(': the keys that you give ' || sibling || '. Add', '. Take each from a name that is known at plan time, and add'),
+                coalesce(': the keys that you give ' || if(list_contains(kept_blocks, sibling), NULL, sibling) || '. Add', '. Take each from a name that is known at plan time, and add'),
                 ' a moved block for each instance.'
             )
         WHEN 'unnamed'
@@ -128,15 +137,27 @@ SELECT
             )
         WHEN 'unusable'
             THEN concat(
-                'Do not use the element', '''s ' || nullif(full_listing(keys['fields']), ''), ' as a key: ',
-                if(len(keys['fields']) > 1, 'each ', 'it '), keys['unusable_because'],
-                if(regexp_full_match(keyed_list, '(var|local)\.[\w.-]+'), '. Make ' || keyed_list, concat('. In place of ', coalesce(keyed_list, 'the list'), ', write')),
-                ' a map whose keys are names written in the configuration, use for_each over that', and_move
+                CASE WHEN keys['unusable_because'] <> 'may be null or missing' THEN concat(
+                    'Do not use the element', '''s ' || nullif(full_listing(keys['fields']), ''), ' as a key: ',
+                    if(len(keys['fields']) > 1, 'each ', 'it '), keys['unusable_because'], '. '
+                ) END,
+                -- A map sorts by key, so a list of objects stays a list for whatever else reads it.
+                if(
+                    keys['is_on_paper'] AND len(keys['fields']) > 0,
+                    concat(
+                        'Give each element of ', coalesce(keyed_list, 'the list'), ' a required, unique name that is written',
+                        ' in the configuration, use for_each keyed by that name', and_move
+                    ),
+                    concat(
+                        if(regexp_full_match(keyed_list, '(var|local)\.[\w.-]+'), 'Make ' || keyed_list, concat('In place of ', coalesce(keyed_list, 'the list'), ', write')),
+                        ' a map whose keys are names written in the configuration, use for_each over that', and_move, keep_order
+                    )
+                )
             )
         WHEN 'added_name'
             THEN concat(
                 'Write a name for each element in the configuration, use for_each keyed by that name',
-                if(keys['is_map_key'], ' as the key of a map', NULL), and_move
+                if(keys['is_map_key'], ' as the key of a map', NULL), and_move, if(keys['is_map_key'], keep_order, NULL)
             )
         WHEN 'element'
             THEN concat(
@@ -158,7 +179,7 @@ SELECT
                 )
             )
     END || if(
-        situation IN ('unedited', 'third_party', 'follower_of_kept'),
+        situation IN ('third_party', 'zone_slots'),
         '',
         concat(
             if(situation = 'joined_pools', NULL, concat(
@@ -168,6 +189,7 @@ SELECT
                 name_elements
             )),
             change_readers,
+            remaining_causes,
             if(situation = 'joined_pools', NULL, upgrade)
         )
     ) AS rekeying

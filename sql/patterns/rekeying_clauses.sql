@@ -3,7 +3,7 @@
 WITH parts AS (
     SELECT
         *,
-        situation IN ('element', 'unusable', 'added_name', 'numbered_product') AND NOT is_key_elsewhere AS has_own_key,
+        situation IN ('element', 'unusable', 'added_name', 'numbered_product', 'rest_of_key') AND NOT is_key_elsewhere AS has_own_key,
         list_filter(
             words(numbered_arguments),
             LAMBDA name: NOT (only_follows AND list_contains(arguments, name))
@@ -26,13 +26,22 @@ WITH parts AS (
             WHEN 'loose_follower' THEN head
             WHEN 'after_apply_lookup' THEN followed['address']
         END AS named_already,
-        list_filter(words(alike_blocks), LAMBDA other: other IS DISTINCT FROM named_already) AS alike,
         list_filter(
-            words(unlike_blocks),
+            words(concat_ws(' ', alike_blocks, unlike_blocks)),
             LAMBDA other: other IS DISTINCT FROM named_already
             -- A data source has no state, so one that only feeds a list can stay as it is.
-            AND (other NOT LIKE 'data.%' OR list_contains(words(indexed_blocks), other) IS TRUE)
-        ) AS unlike,
+            AND (other NOT LIKE 'data.%' OR list_contains(words(concat_ws(' ', indexed_blocks, alike_blocks)), other))
+        ) AS selected,
+        list_filter(
+            selected, LAMBDA other: list_contains(words(alike_blocks), other) AND NOT list_contains(kept_blocks, other)
+        ) AS alike,
+        -- Under for_each, a field of the element may choose from a pool, whose indexes are its names.
+        list_filter(
+            selected,
+            LAMBDA other: list_contains(kept_blocks, other)
+            OR (construct = 'for_each' AND NOT list_contains(alike || rekeyed_blocks, other))
+        ) AS indexed,
+        list_filter(selected, LAMBDA other: NOT list_contains(alike || indexed, other)) AS unlike,
         list_filter(
             words(suppliers),
             LAMBDA call: NOT list_contains(words(concat_ws(' ', alike_blocks, unlike_blocks)), call)
@@ -96,8 +105,9 @@ SELECT
             ' need not match these one to one: give it stable keys of its own, and select from it by key.',
             ' need not match these one to one: give them stable keys of their own, and select from them by key.'
         ),
+        ' Keep reading the same instance of ' || nullif(full_listing(indexed), '') || ': where the position chose it, store that index with each key.',
         ' Select from ' || nullif(full_listing(other_suppliers), '') || ' by name too, not by position in its output.',
-        CASE WHEN situation = 'second_list' AND len(stored || alike || unlike || other_suppliers) = 0
+        CASE WHEN situation = 'second_list' AND len(stored || selected || other_suppliers) = 0
             THEN ' Look up ' || full_listing(arguments) || ' by that key too, not by position.'
         END
     ) AS change_selections,
@@ -109,6 +119,14 @@ SELECT
         WHEN len(outputs) > 0 THEN ' the instances as a list. Keep the order of outputs: a map sorts by key.'
         ELSE ' the instances as a list.'
     END AS change_readers,
+    ' The list is also read in ' || nullif(listing(ordered_readers), '')
+    || ': keep any order that matters there, since a map sorts by key.' AS keep_order,
+    concat(
+        ' Any edit of the list may also replace ' || triggered_block
+        || ': store what each instance takes from it today with its key, and stop reading it.',
+        ' New keys do not stop the module that makes the list from shifting, so only append to the list passed as '
+        || namesake || '.'
+    ) AS remaining_causes,
     CASE WHEN starts_with(expression, '"${') THEN
         ' This needs Terraform ' || if(block_kind = 'module', '0.13', '0.12.6') || '; before 1.1, move with terraform state mv.'
     END AS upgrade

@@ -23,7 +23,7 @@ SELECT
         WHEN situation = 'follower' AND (of_leader IS NOT NULL OR (matched = counted AND len(numbers) = 0))
             THEN if(gate_kind IS NULL, head, '{ for key, item in ' || head || ' : key => item if ' || test || ' }')
         WHEN situation = 'map' AND gate_kind IS NULL AND counted IS NOT NULL THEN listed_map
-        WHEN situation <> 'element' OR is_listed_by_cloud THEN NULL
+        WHEN situation <> 'element' OR is_listed_by_cloud OR (keys['is_on_paper'] AND keys['is_reference']) THEN NULL
         WHEN gate_kind IS NULL THEN keyed || ' }'
         WHEN len(keys['fields']) = 0 THEN test || ' ? ' || keyed || ' } : {}'
         -- A conditional refuses objects of unlike types, and a filter reads the list even when it is off.

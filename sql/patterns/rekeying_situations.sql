@@ -34,25 +34,23 @@ parts AS (
         keys,
         head_keys,
         tied.link,
-        heads.head_id AS top_id,
-        heads.head_address AS top_address,
-        (NOT top.is_unedited) IS TRUE AS is_head_rekeyed,
+        around.* EXCLUDE (repetition_id),
+        further.namesake,
+        if(list_contains(around.kept_blocks, heads.head_address), NULL, heads.head_address) AS top_address,
         if(len(counts.counted_lists) = 1, counts.counted_lists[1], NULL) AS counted,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
-        nullif(
-            coalesce(effects.matched_leader, list_intersect(words(counts.alike_blocks), [counted])[1]),
-            if(effects.is_filtered, effects.followed['address'], NULL)
-        ) AS matched,
+        list_filter(
+            [effects.matched_leader] || list_intersect(words(counts.alike_blocks), [counted]),
+            LAMBDA block: NOT list_contains(around.kept_blocks, block)
+            AND NOT (effects.is_filtered AND block = effects.followed['address'])
+        )[1] AS matched,
         (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
+        (remedy.remedy <> 'rekey') IS TRUE AS follows_kept,
         coalesce(
             matched,
-            if(
-                heads.head_address IS NOT NULL AND follows_within_module AND leader.block_kind <> 'data',
-                effects.followed['address'],
-                heads.head_address
-            )
+            if(heads.head_address IS NOT NULL AND follows_within_module AND NOT follows_kept, effects.followed['address'], NULL)
         ) AS head,
-        (heads.head_id IS NULL AND regexp_matches(effects.edited['name'], '^data\.\w+_zones\.')) IS TRUE
+        (heads.head_id IS NULL AND tied.link IS NULL AND regexp_matches(effects.edited['name'], '^data\.\w+_zones\.')) IS TRUE
             AS is_listed_by_cloud,
         list_contains(words(effects.single_list_arguments), keys.argument) IS TRUE AS is_key_of_one_list,
         (list_contains(words(effects.numbered_arguments), keys.argument) AND NOT is_key_of_one_list) IS TRUE AS is_key_numbered,
@@ -75,63 +73,61 @@ parts AS (
     FROM drift_effects AS effects
     LEFT JOIN counts ON effects.repetition_id = counts.repetition_id
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
-    LEFT JOIN drift_effects AS top ON heads.head_id = top.repetition_id
+    LEFT JOIN rekeying_neighbours AS around ON effects.repetition_id = around.repetition_id
+    LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
+    LEFT JOIN drift_remedies AS remedy ON effects.followed['repetition_id'] = remedy.repetition_id
     LEFT JOIN natural_keys AS keys ON effects.repetition_id = keys.repetition_id
     LEFT JOIN natural_keys AS head_keys ON effects.followed['repetition_id'] = head_keys.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN repetition_facts AS leader ON effects.followed['repetition_id'] = leader.repetition_id
     WHERE NOT effects.is_call
-),
-
-alone AS (
-    SELECT
-        *,
-        CASE
-            WHEN joined_pools IS NOT NULL THEN 'joined_pools'
-            WHEN is_validation THEN 'validation'
-            WHEN is_unedited AND NOT is_head_rekeyed THEN 'unedited'
-            WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
-                AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.') THEN 'after_apply_lookup'
-            WHEN keys.is_chunked AND len(multiplied_lists) = 0 THEN 'chunks'
-            WHEN len(multiplied_lists) > 1 THEN if(matched IS NULL, 'combinations', 'follower')
-            WHEN len(counted_lists) = 1 AND len(numbers) > 0 THEN if(matched IS NULL, 'multiple', 'follower')
-            WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
-                THEN 'map'
-            WHEN matched IS NOT NULL
-                AND (keys.repetition_id IS NULL OR is_key_elsewhere OR differs_from_head OR NOT keys.identifies)
-                THEN 'follower'
-            WHEN head IS NOT NULL AND (
-                keys.repetition_id IS NULL
-                OR (link IS NOT NULL AND keys.is_on_paper AND (keys.unusable_because IS NOT NULL OR NOT keys.identifies))
-            ) THEN if(matched IS NULL, 'loose_follower', 'follower')
-            WHEN keys.repetition_id IS NULL AND follows_within_module THEN 'follower_of_data'
-            WHEN keys.repetition_id IS NULL AND followed IS NOT NULL
-                THEN if(followed.is_audited, 'follower_of_module', 'third_party')
-            WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0 THEN 'numbered_product'
-            WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
-            WHEN keys.repetition_id IS NULL OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
-                -- The index keeps the names apart, so the field beside it may well repeat.
-                OR (
-                    keys.is_on_paper AND is_key_numbered AND keys.unusable_because IS NULL
-                    AND NOT regexp_matches(keys.fields[1], '(name|key|id)$')
-                )
-                -- Rules that each have a group of their own may well share a port.
-                OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
-                THEN 'unnamed'
-            WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' THEN 'sensitive_data'
-            -- What a data source lists is known at plan time, and has no names to write.
-            WHEN keys.unusable_because = 'may be known only after apply' AND edited.name LIKE 'data.%' AND NOT keys.is_added
-                THEN 'element'
-            WHEN keys.unusable_because IS NOT NULL THEN 'unusable'
-            WHEN keys.is_added THEN 'added_name'
-            ELSE 'element'
-        END AS situation
-    FROM parts
 )
 
 SELECT
-    own.* REPLACE (
-        if(own.only_follows AND top.situation = 'third_party', 'follower_of_kept', own.situation) AS situation
-    )
-FROM alone AS own
-LEFT JOIN alone AS top ON own.top_id = top.repetition_id
+    *,
+    CASE
+        WHEN joined_pools IS NOT NULL THEN 'joined_pools'
+        WHEN is_validation THEN 'validation'
+        WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
+            AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.') THEN 'after_apply_lookup'
+        WHEN keys.is_chunked AND len(multiplied_lists) = 0 THEN 'chunks'
+        WHEN len(multiplied_lists) > 1 THEN if(matched IS NULL, 'combinations', 'follower')
+        WHEN len(counted_lists) = 1 AND len(numbers) > 0 THEN if(matched IS NULL, 'multiple', 'follower')
+        WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
+            THEN 'map'
+        WHEN matched IS NOT NULL
+            AND (keys.repetition_id IS NULL OR is_key_elsewhere OR differs_from_head OR NOT keys.identifies)
+            THEN 'follower'
+        WHEN head IS NOT NULL AND (
+            keys.repetition_id IS NULL
+            OR (link IS NOT NULL AND keys.is_on_paper AND (keys.unusable_because IS NOT NULL OR NOT keys.identifies))
+        ) THEN if(matched IS NULL, 'loose_follower', 'follower')
+        WHEN keys.repetition_id IS NULL AND follows_kept AND followed.is_audited THEN 'unnamed'
+        WHEN keys.repetition_id IS NULL AND follows_within_module THEN 'follower_of_data'
+        WHEN keys.repetition_id IS NULL AND followed IS NOT NULL
+            THEN if(followed.is_audited, 'follower_of_module', 'third_party')
+        WHEN construct = 'for_each' AND is_listed_by_cloud AND numbered_keys THEN 'zone_slots'
+        -- Such a key is built from parts, perhaps for several blocks, and may need no more than it has.
+        WHEN construct = 'for_each' AND named_keys AND keys.is_on_paper
+            AND NOT (keys.identifies AND len(keys.fields) <= 1 AND keys.unusable_because IS NULL) THEN 'rest_of_key'
+        WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0 THEN 'numbered_product'
+        WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
+        WHEN keys.repetition_id IS NULL OR (is_key_elsewhere AND keys.unusable_because IS NULL)
+            OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
+            -- The index keeps the names apart, so the field beside it may well repeat.
+            OR (
+                keys.is_on_paper AND is_key_numbered AND keys.unusable_because IS NULL
+                AND NOT regexp_matches(keys.fields[1], '(name|key|id)$')
+            )
+            -- Rules that each have a group of their own may well share a port.
+            OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
+            THEN 'unnamed'
+        WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' AND link IS NULL THEN 'sensitive_data'
+        -- What a data source lists is known at plan time, and has no names to write.
+        WHEN keys.unusable_because = 'may be known only after apply' AND edited.name LIKE 'data.%' AND link IS NULL
+            AND NOT keys.is_added THEN 'element'
+        WHEN keys.unusable_because IS NOT NULL THEN 'unusable'
+        WHEN keys.is_added THEN 'added_name'
+        ELSE 'element'
+    END AS situation
+FROM parts

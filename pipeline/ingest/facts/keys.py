@@ -283,7 +283,9 @@ def _key_paths(
         names = read.source.element.contents.names or ()
         labels = [(n,) for n in names if is_label((n,)) and not ranking.may_be_secret((n,))]
         return [min(labels, key=lambda path: (field_rank(path), path), default=())]
-    if ranking.identifies(best.path) or is_label(best.path):
+    # A field such as `account_name` that names nothing here may well be that of a parent.
+    is_of_other = field_rank(best.path) is NameRank.SOME_NAME
+    if ranking.identifies(best.path) or (is_label(best.path) and not is_of_other):
         # Of several names that are all required, any one may be that of a parent.
         needed = [each for each in usable if each.is_required] or usable
         required = {each.path for each in needed if _is_name(each, ranking)}

@@ -1,0 +1,65 @@
+-- One row per explanation in drift_effects, with the blocks of its module that its advice has to heed.
+WITH counted AS (
+    SELECT
+        repo,
+        module_dir,
+        list(address) FILTER (WHERE remedy <> 'rekey' AND address NOT LIKE 'data.%') AS kept_blocks,
+        list(address) FILTER (WHERE remedy = 'rekey') AS rekeyed_blocks
+    FROM drift_remedies
+    GROUP BY repo, module_dir
+),
+
+lists AS (
+    SELECT DISTINCT
+        sources.repetition_id,
+        facts.repo,
+        facts.module_dir,
+        facts.address,
+        regexp_extract(coalesce(nullif(split_part(sources.via, ' < ', 1), ''), sources.name), '^(var|local)\.[\w-]+') AS name
+    FROM positional_sources AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+),
+
+ordered AS (
+    -- The other readers of its list, but for those that a position ties to it: they get keys too.
+    SELECT
+        lists.repetition_id,
+        list(DISTINCT readers.address ORDER BY readers.address) AS readers
+    FROM lists
+    INNER JOIN block_references AS readers
+        ON lists.repo = readers.repo AND lists.module_dir = readers.module_dir AND lists.name = readers.target
+    LEFT JOIN lists AS tied
+        ON readers.repo = tied.repo AND readers.module_dir = tied.module_dir AND readers.address = tied.address AND lists.name = tied.name
+    WHERE readers.address NOT LIKE 'var.%' AND readers.argument <> 'count'
+        AND (tied.address IS NULL OR ends_with(readers.argument, '.for_each'))
+    GROUP BY lists.repetition_id
+),
+
+triggered AS (
+    -- A block that it reads, and that any edit of the list replaces.
+    SELECT
+        lists.repetition_id,
+        min(shared.address) AS address
+    FROM lists
+    INNER JOIN block_references AS shared
+        ON lists.repo = shared.repo AND lists.module_dir = shared.module_dir AND lists.name = shared.target
+    INNER JOIN block_references AS own
+        ON lists.repo = own.repo AND lists.module_dir = own.module_dir AND lists.address = own.address AND shared.address = own.target
+    WHERE shared.argument IN ('keepers', 'triggers', 'triggers_replace') AND own.argument <> 'depends_on'
+        AND NOT EXISTS (
+            SELECT 1 FROM drift_remedies AS other
+            WHERE shared.repo = other.repo AND shared.module_dir = other.module_dir AND shared.address = other.address
+        )
+    GROUP BY lists.repetition_id
+)
+
+SELECT
+    effects.repetition_id,
+    coalesce(counted.kept_blocks, []) AS kept_blocks,
+    coalesce(counted.rekeyed_blocks, []) AS rekeyed_blocks,
+    ordered.readers AS ordered_readers,
+    triggered.address AS triggered_block
+FROM drift_effects AS effects
+LEFT JOIN counted ON effects.repo = counted.repo AND effects.module_dir = counted.module_dir
+LEFT JOIN ordered ON effects.repetition_id = ordered.repetition_id
+LEFT JOIN triggered ON effects.repetition_id = triggered.repetition_id

@@ -1,0 +1,190 @@
+"""Advice along a chain agrees, and names a key or a block only where the source bears it out."""
+
+import pytest
+
+from tests.support.cli import Audit
+from tests.support.git import write_files
+
+SLOTS = """
+variable "slots" { type = number }
+variable "ranges" { type = list(string) }
+data "aws_availability_zones" "all" {}
+resource "aws_subnet" "head" {
+  count             = var.slots
+  availability_zone = data.aws_availability_zones.all.names[count.index]
+  cidr_block        = var.ranges[count.index]
+}
+data "aws_subnet" "read" {
+  count = var.slots
+  id    = aws_subnet.head[count.index].id
+}
+resource "aws_nat_gateway" "it" {
+  count     = var.slots
+  subnet_id = data.aws_subnet.read[count.index].id
+}
+"""
+FILLED = """
+variable "size" { type = number }
+resource "aws_elasticache_replication_group" "cache" { num_cache_clusters = var.size }
+resource "aws_cloudwatch_metric_alarm" "it" {
+  count      = var.size
+  alarm_name = element(tolist(aws_elasticache_replication_group.cache.member_clusters), count.index)
+}
+"""
+DEVICES = """
+variable "disks" { type = number }
+locals { devices = ["/dev/xvdf", "/dev/xvdg", "/dev/xvdh"] }
+resource "aws_ebs_volume" "disk" { count = var.disks }
+resource "aws_volume_attachment" "it" {
+  count       = var.disks
+  device_name = local.devices[count.index]
+  volume_id   = aws_ebs_volume.disk[count.index].id
+}
+"""
+APPENDED = """
+variable "zones" { type = list(string) }
+module "vpc" {
+  source          = "example/vpc/aws"
+  private_subnets = ["10.0.1.0/24", "10.0.2.0/24"]
+}
+resource "aws_network_interface" "head" {
+  count     = length(var.zones)
+  subnet_id = module.vpc.private_subnets[count.index]
+}
+resource "aws_eip" "it" {
+  count             = length(var.zones)
+  network_interface = aws_network_interface.head[count.index].id
+  tags              = { Zone = var.zones[count.index] }
+}
+"""
+CARDS = """
+variable "cards" { type = any }
+resource "google_compute_address" "it" {
+  count = length(var.cards)
+  name  = try(var.cards[count.index].address_name, "card-${count.index}")
+}
+"""
+SUBNETS = """
+variable "subnet_ids" { type = list(string) }
+resource "aws_efs_mount_target" "it" {
+  count     = length(var.subnet_ids)
+  subnet_id = var.subnet_ids[count.index]
+}
+output "first" { value = var.subnet_ids[0] }
+"""
+PAIRS = """
+variable "pairs" { type = list(object({ vault_name = string, shelf_name = string })) }
+resource "null_resource" "it" {
+  count = length(var.pairs)
+  triggers = {
+    vault = var.pairs[count.index].vault_name
+    shelf = var.pairs[count.index].shelf_name
+  }
+  provisioner "local-exec" { command = "lock ${self.triggers.vault} ${self.triggers.shelf}" }
+}
+"""
+PARALLEL = """
+variable "total" { type = number }
+variable "grantee_arns" { type = list(string) }
+variable "labels" { type = list(string) }
+resource "aws_kms_grant" "it" {
+  count             = var.total
+  name              = var.labels[count.index]
+  grantee_principal = var.grantee_arns[count.index]
+}
+"""
+NODES = """
+variable "pools" { type = list(object({ name = string, size = number, rack = number })) }
+locals {
+  nodes = merge([for at, pool in var.pools : {
+    for n in range(pool.size) : "${at}-${pool.name}-${n}" => { name = "${pool.name}-${n}", rack = pool.rack }
+  }]...)
+}
+resource "aws_placement_group" "rack" { count = 3 }
+resource "aws_instance" "it" {
+  for_each        = local.nodes
+  placement_group = aws_placement_group.rack[each.value.rack].id
+  tags            = { Name = each.value.name }
+}
+"""
+ALIASES = """
+variable "teams" { type = list(object({ name = string })) }
+resource "aws_iam_group" "head" {
+  for_each = { for at, team in var.teams : at => team }
+  name     = each.value.name
+}
+resource "aws_iam_group_policy" "it" {
+  for_each = { for at, team in var.teams : at => team }
+  name     = each.value.name
+  group    = aws_iam_group.head[each.key].id
+}
+"""
+SUFFIXED = """
+variable "hosts" { type = list(string) }
+resource "random_id" "suffix" {
+  byte_length = 2
+  keepers     = { hosts = join(" ", var.hosts) }
+}
+resource "aws_sqs_queue" "it" {
+  count = length(var.hosts)
+  name  = "${var.hosts[count.index]}-${random_id.suffix.hex}"
+}
+"""
+MODULES = {
+    "slots": SLOTS,
+    "filled": FILLED,
+    "devices": DEVICES,
+    "appended": APPENDED,
+    "cards": CARDS,
+    "subnets": SUBNETS,
+    "pairs": PAIRS,
+    "parallel": PARALLEL,
+    "nodes": NODES,
+    "aliases": ALIASES,
+    "suffixed": SUFFIXED,
+}
+
+
+@pytest.fixture(scope="module")
+def advice(tmp_path_factory):
+    repo = tmp_path_factory.mktemp("repo")
+    write_files(repo, {f"{folder}/main.tf": text for folder, text in MODULES.items()})
+    audit = Audit(tmp_path_factory.mktemp("audit"))
+    audit.run(repo)
+    rows = audit.objects("SELECT * FROM findings WHERE rule IN ('index-drift', 'positional-key')")
+    return {f"{row['module_dir']}.{row['address'].split('.')[1]}": row["advice"] for row in rows}
+
+
+@pytest.mark.parametrize(
+    ("block", "words"),
+    [
+        ("slots.head", "Do so for availability_zone and cidr_block."),
+        ("slots.it", "Pin the assignment in aws_subnet.head; nothing needs to change here."),
+        ("filled.it", "Keep the count"),
+        ("devices.it", "in a map from index to value"),
+        ("appended.it", "new keys here would not help"),
+        ("cards.it", "Give each element of var.cards a required, unique name"),
+        ("subnets.it", "also read in output.first: keep any order that matters"),
+        ("pairs.it", "shelf_name and vault_name together"),
+        ("parallel.it", "keyed by the element of var.labels"),
+        ("nodes.it", "Keep its other parts."),
+        ("nodes.it", "Keep reading the same instance of aws_placement_group.rack"),
+        ("aliases.it", "Give aws_iam_group.head the same keys"),
+        ("suffixed.it", "may also replace random_id.suffix"),
+    ],
+)
+def test_the_advice_says(advice, block, words):
+    assert words in advice[block]
+
+
+@pytest.mark.parametrize(
+    ("block", "words"),
+    [
+        ("devices.it", "aws_ebs_volume.disk"),
+        ("cards.it", "a map"),
+        ("parallel.it", "var.grantee_arns"),
+        ("nodes.it", "size"),
+    ],
+)
+def test_the_advice_does_not_say(advice, block, words):
+    assert words not in advice[block]
