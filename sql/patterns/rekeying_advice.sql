@@ -21,6 +21,7 @@ WITH parts AS (
         END AS key_head,
         CASE
             WHEN keys['is_map_key'] THEN 'the map''s keys'
+            WHEN is_key_elsewhere THEN 'the element of ' || keys['collection']
             WHEN regexp_full_match(keys['fields'][1], '\[?\d+\]?') AND len(keys['fields']) > 1
                 THEN 'those parts of the element that tell it from the others and are the same in every workspace'
             WHEN len(keys['fields']) > 1 THEN 'the element''s ' || full_listing(keys['fields']) || ' together'
@@ -189,7 +190,7 @@ SELECT
                 name_elements
             )),
             change_readers,
-            remaining_causes,
+            only_append,
             if(situation = 'joined_pools', NULL, upgrade)
         )
     ) AS rekeying

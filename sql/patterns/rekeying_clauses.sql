@@ -121,12 +121,8 @@ SELECT
     END AS change_readers,
     ' The list is also read in ' || nullif(listing(ordered_readers), '')
     || ': keep any order that matters there, since a map sorts by key.' AS keep_order,
-    concat(
-        ' Any edit of the list may also replace ' || triggered_block
-        || ': store what each instance takes from it today with its key, and stop reading it.',
-        ' New keys do not stop the module that makes the list from shifting, so only append to the list passed as '
-        || namesake || '.'
-    ) AS remaining_causes,
+    ' New keys do not stop the module that makes the list from shifting, so only append to the list passed as '
+    || namesake || '.' AS only_append,
     CASE WHEN starts_with(expression, '"${') THEN
         ' This needs Terraform ' || if(block_kind = 'module', '0.13', '0.12.6') || '; before 1.1, move with terraform state mv.'
     END AS upgrade

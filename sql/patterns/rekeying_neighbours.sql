@@ -33,33 +33,13 @@ ordered AS (
     WHERE readers.address NOT LIKE 'var.%' AND readers.argument <> 'count'
         AND (tied.address IS NULL OR ends_with(readers.argument, '.for_each'))
     GROUP BY lists.repetition_id
-),
-
-triggered AS (
-    -- A block that it reads, and that any edit of the list replaces.
-    SELECT
-        lists.repetition_id,
-        min(shared.address) AS address
-    FROM lists
-    INNER JOIN block_references AS shared
-        ON lists.repo = shared.repo AND lists.module_dir = shared.module_dir AND lists.name = shared.target
-    INNER JOIN block_references AS own
-        ON lists.repo = own.repo AND lists.module_dir = own.module_dir AND lists.address = own.address AND shared.address = own.target
-    WHERE shared.argument IN ('keepers', 'triggers', 'triggers_replace') AND own.argument <> 'depends_on'
-        AND NOT EXISTS (
-            SELECT 1 FROM drift_remedies AS other
-            WHERE shared.repo = other.repo AND shared.module_dir = other.module_dir AND shared.address = other.address
-        )
-    GROUP BY lists.repetition_id
 )
 
 SELECT
     effects.repetition_id,
     coalesce(counted.kept_blocks, []) AS kept_blocks,
     coalesce(counted.rekeyed_blocks, []) AS rekeyed_blocks,
-    ordered.readers AS ordered_readers,
-    triggered.address AS triggered_block
+    ordered.readers AS ordered_readers
 FROM drift_effects AS effects
 LEFT JOIN counted ON effects.repo = counted.repo AND effects.module_dir = counted.module_dir
 LEFT JOIN ordered ON effects.repetition_id = ordered.repetition_id
-LEFT JOIN triggered ON effects.repetition_id = triggered.repetition_id

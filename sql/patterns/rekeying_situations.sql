@@ -39,11 +39,11 @@ parts AS (
         if(list_contains(around.kept_blocks, heads.head_address), NULL, heads.head_address) AS top_address,
         if(len(counts.counted_lists) = 1, counts.counted_lists[1], NULL) AS counted,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
-        list_filter(
-            [effects.matched_leader] || list_intersect(words(counts.alike_blocks), [counted]),
-            LAMBDA block: NOT list_contains(around.kept_blocks, block)
-            AND NOT (effects.is_filtered AND block = effects.followed['address'])
-        )[1] AS matched,
+        nullif(
+            coalesce(effects.matched_leader, list_intersect(words(counts.alike_blocks), [counted])[1]),
+            if(effects.is_filtered, effects.followed['address'], NULL)
+        ) AS one_to_one,
+        if(list_contains(around.kept_blocks, one_to_one), NULL, one_to_one) AS matched,
         (leader.repo = effects.repo AND leader.module_dir = effects.module_dir) IS TRUE AS follows_within_module,
         (remedy.remedy <> 'rekey') IS TRUE AS follows_kept,
         coalesce(
@@ -112,7 +112,7 @@ SELECT
             AND NOT (keys.identifies AND len(keys.fields) <= 1 AND keys.unusable_because IS NULL) THEN 'rest_of_key'
         WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0 THEN 'numbered_product'
         WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
-        WHEN keys.repetition_id IS NULL OR (is_key_elsewhere AND keys.unusable_because IS NULL)
+        WHEN keys.repetition_id IS NULL OR (is_key_elsewhere AND (keys.collection IS NULL OR keys.fields <> []))
             OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
             -- The index keeps the names apart, so the field beside it may well repeat.
             OR (

@@ -97,7 +97,8 @@ NODES = """
 variable "pools" { type = list(object({ name = string, size = number, rack = number })) }
 locals {
   nodes = merge([for at, pool in var.pools : {
-    for n in range(pool.size) : "${at}-${pool.name}-${n}" => { name = "${pool.name}-${n}", rack = pool.rack }
+    for n in range(pool.size) :
+    "${at}-${pool.name}-${n}" => { name = "${pool.name}-${n}", rack = pool.rack }
   }]...)
 }
 resource "aws_placement_group" "rack" { count = 3 }
@@ -119,17 +120,6 @@ resource "aws_iam_group_policy" "it" {
   group    = aws_iam_group.head[each.key].id
 }
 """
-SUFFIXED = """
-variable "hosts" { type = list(string) }
-resource "random_id" "suffix" {
-  byte_length = 2
-  keepers     = { hosts = join(" ", var.hosts) }
-}
-resource "aws_sqs_queue" "it" {
-  count = length(var.hosts)
-  name  = "${var.hosts[count.index]}-${random_id.suffix.hex}"
-}
-"""
 MODULES = {
     "slots": SLOTS,
     "filled": FILLED,
@@ -141,7 +131,6 @@ MODULES = {
     "parallel": PARALLEL,
     "nodes": NODES,
     "aliases": ALIASES,
-    "suffixed": SUFFIXED,
 }
 
 
@@ -170,7 +159,6 @@ def advice(tmp_path_factory):
         ("nodes.it", "Keep its other parts."),
         ("nodes.it", "Keep reading the same instance of aws_placement_group.rack"),
         ("aliases.it", "Give aws_iam_group.head the same keys"),
-        ("suffixed.it", "may also replace random_id.suffix"),
     ],
 )
 def test_the_advice_says(advice, block, words):

@@ -206,11 +206,11 @@ def test_an_element_of_a_product_is_not_advised_as_a_key(found, address):
     assert "after apply" not in row["advice"]
 
 
-def test_a_follower_is_not_told_to_keep_its_count_when_its_head_is_rekeyed(found):
+def test_a_follower_is_told_what_its_head_is_told(found):
     (head,) = found("follower", "aws_subnet.app")
     (row,) = found("follower", "aws_route_table_association.app")
-    assert "for_each" in head["advice"]
-    assert row["advice"].startswith("Give aws_subnet.app stable keys first")
+    assert head["advice"].startswith("Pin the assignment")
+    assert row["advice"].startswith("Pin the assignment in aws_subnet.app")
 
 
 def test_an_id_that_stays_replaces_nothing(found):

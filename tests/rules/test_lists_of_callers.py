@@ -346,9 +346,9 @@ def test_the_first_zones_of_a_data_source_are_a_fixed_choice(found):
     assert found("advice", "aws_subnet.first_two")["severity"] == "low"
 
 
-def test_zones_that_the_cloud_lists_are_written_out(found):
+def test_zones_that_the_cloud_lists_are_pinned_under_a_count_of_their_own(found):
     advice = found("advice", "aws_subnet.zoned")["advice"]
-    assert advice.startswith("Write out what data.aws_availability_zones.all.names gives today")
+    assert "write out which value each index has today" in advice
 
 
 def test_a_follower_that_reads_the_list_too_is_told_how(found):
