@@ -7,9 +7,7 @@ WITH own AS (
         bool_or(kind <> 'block') AS reads_list,
         bool_or(kind = 'block') AS reads_block,
         bool_or(kind = 'block' AND origin_repo NOT IN (SELECT repos.repo FROM repos)) AS reads_third_party,
-        -- The zones of a region, or a table of constants.
-        bool_or(regexp_matches(name, '^data\.\w+_zones\.') IS TRUE)
-        OR bool_and((kind = 'literal' AND name LIKE 'local.%' AND via NOT LIKE '%var.%') IS TRUE) AS reads_tables
+        bool_or(regexp_matches(name, '^data\.\w+_zones\.') IS TRUE) AS reads_zones
     FROM positional_sources
     GROUP BY repetition_id
 ),
@@ -38,7 +36,7 @@ alone AS (
             WHEN coalesce(effects.is_spread, facts.is_spread) THEN 'pin'
             WHEN has_verified_key THEN 'rekey'
             WHEN own.reads_third_party AND NOT own.reads_list THEN 'append'
-            WHEN own.reads_tables AND facts.construct = 'count' AND NOT is_sized THEN 'pin'
+            WHEN own.reads_zones AND facts.construct = 'count' AND NOT is_sized THEN 'pin'
             ELSE 'rekey'
         END AS remedy
     FROM own

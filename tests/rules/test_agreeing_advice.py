@@ -31,16 +31,6 @@ resource "aws_cloudwatch_metric_alarm" "it" {
   alarm_name = element(tolist(aws_elasticache_replication_group.cache.member_clusters), count.index)
 }
 """
-DEVICES = """
-variable "disks" { type = number }
-locals { devices = ["/dev/xvdf", "/dev/xvdg", "/dev/xvdh"] }
-resource "aws_ebs_volume" "disk" { count = var.disks }
-resource "aws_volume_attachment" "it" {
-  count       = var.disks
-  device_name = local.devices[count.index]
-  volume_id   = aws_ebs_volume.disk[count.index].id
-}
-"""
 APPENDED = """
 variable "zones" { type = list(string) }
 module "vpc" {
@@ -123,7 +113,6 @@ resource "aws_iam_group_policy" "it" {
 MODULES = {
     "slots": SLOTS,
     "filled": FILLED,
-    "devices": DEVICES,
     "appended": APPENDED,
     "cards": CARDS,
     "subnets": SUBNETS,
@@ -150,7 +139,6 @@ def advice(tmp_path_factory):
         ("slots.head", "Do so for availability_zone and cidr_block."),
         ("slots.it", "Pin the assignment in aws_subnet.head; nothing needs to change here."),
         ("filled.it", "Keep the count"),
-        ("devices.it", "in a map from index to value"),
         ("appended.it", "new keys here would not help"),
         ("cards.it", "Give each element of var.cards a required, unique name"),
         ("subnets.it", "also read in output.first: keep any order that matters"),
@@ -168,7 +156,6 @@ def test_the_advice_says(advice, block, words):
 @pytest.mark.parametrize(
     ("block", "words"),
     [
-        ("devices.it", "aws_ebs_volume.disk"),
         ("cards.it", "a map"),
         ("parallel.it", "var.grantee_arns"),
         ("nodes.it", "size"),

@@ -46,8 +46,8 @@ class Neighbours:
             keyed = (each for each in selections_in(block) if address_of(each.key) == "each.key")
             read = {name for each in keyed for name in collections_in(each.collection)}
             blocks = (self._blocks[name] for name in read & self._blocks.keys())
-            alike = {each.address for each in blocks if each.count or each.for_each}
-            return SelectedBlocks(sorted(alike), [name for name in names if name not in alike])
+            alike = sorted(each.address for each in blocks if each.count or each.for_each)
+            return SelectedBlocks(alike, [name for name in names if name not in alike])
         names = sorted({*names, *(each.address for each in followed)})
         alike = [name for name in names if self.is_one_to_one(block, self._blocks[name])]
         return SelectedBlocks(alike, [name for name in names if name not in alike])
