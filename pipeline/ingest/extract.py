@@ -19,6 +19,7 @@ from pipeline.ingest.facts import (
     inputs,
     keys,
     orders,
+    reach,
     rekeying,
     requirements,
     states,
@@ -59,12 +60,17 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     tracing.record_repetitions(
         rows, lineage, [each for each in traced if each.module in own], positions
     )
-    tracing.record_reads(rows, [read for read in lineage.reads.found if read.module in own])
+    reads = [read for read in lineage.reads.found if read.module in own]
+    tracing.record_reads(rows, reads)
+    reach.record_index_contexts(rows, reads)
     keys.record(rows, positions, project.catalogue, own)
     rekeying.record(rows, lineage, positions, project.conventions, own)
     tracing.record_library_keys(rows, positions, own)
     calls = CallFacts(lineage, positions, ThirdParty(project.conventions, group.environments))
     calls.record_modules(rows, modules)
     evaluations.record(rows, lineage, group.environments, positions, calls, own, root_cache)
-    fixes.record(rows, ModuleUsage(group))
+    usage = ModuleUsage(group)
+    fixes.record(rows, usage)
+    repeating = {each.module for each in positions.repetitions}
+    reach.record_libraries(rows, usage, [each for each in modules if each in repeating])
     orders.record(rows, lineage, modules)

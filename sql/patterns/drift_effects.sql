@@ -43,6 +43,20 @@ resting_heads AS (
     WHERE resting.reason = 'single'
 ),
 
+libraries AS (
+    -- Those that no other audited repository calls either.
+    SELECT * FROM library_facts
+    EXCEPT
+    SELECT target_repo, target_dir FROM module_calls
+    WHERE target_repo <> repo
+),
+
+validations AS (
+    -- Records made from a certificate's options serve nobody, whatever else they read by position.
+    SELECT repetition_id FROM repetition_sources
+    WHERE role = 'driver' AND contains(name, '.domain_validation_options')
+),
+
 servers AS (
     -- Those with volumes of their own hold data, though their type need not.
     SELECT subjects.repetition_id
@@ -88,11 +102,17 @@ effects AS (
         ) IS TRUE AS is_unedited,
         subjects.is_call AND subjects.blocks IS NULL AS is_unseen,
         coalesce(removal.does_harm AND NOT removal.in_example, FALSE) AS is_measured,
-        coalesce(
-            resting.reason,
-            if(subjects.only_follows AND resting_heads.repetition_id IS NOT NULL AND NOT removal.does_harm, 'single', NULL)
-        ) AS at_rest,
+        -- An empty default says nothing of what callers out of sight pass.
+        (resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND subjects.is_off IS NOT TRUE) IS TRUE
+            AS awaits_callers,
+        CASE
+            WHEN awaits_callers THEN NULL
+            WHEN resting.reason IS NOT NULL THEN resting.reason
+            WHEN subjects.only_follows AND resting_heads.repetition_id IS NOT NULL AND NOT removal.does_harm THEN 'single'
+        END AS at_rest,
         resting.is_empty,
+        coalesce(if(subjects.only_follows, heads.head_id, NULL), subjects.repetition_id)
+        IN (SELECT held_lists.repetition_id FROM held_lists) AS is_held,
         subjects.repetition_id IN (SELECT ranges.repetition_id FROM ranges) AS has_own_range,
         (subjects.only_follows AND subjects.followed['repetition_id'] IN (SELECT ranges.repetition_id FROM ranges)) IS TRUE
             AS follows_ranges,
@@ -118,7 +138,8 @@ effects AS (
         if(removal.needless_replaced > 0, removal.keeps_objects, subjects.keeps_objects OR in_use.keeps_objects) IS TRUE
         AND effect = 'replace' AS keeps_objects,
         CASE
-            WHEN subjects.is_validation THEN NULL
+            WHEN subjects.is_validation OR subjects.repetition_id IN (SELECT validations.repetition_id FROM validations)
+                THEN NULL
             WHEN subjects.repetition_id IN (SELECT servers.repetition_id FROM servers) AND effect = 'replace'
                 AND (removal.needless_replaced > 0 AND NOT list_contains(words(removal.replaced_types), subjects.type))
                 IS NOT TRUE THEN 'data'
@@ -139,6 +160,8 @@ effects AS (
     LEFT JOIN in_use ON subjects.repetition_id = in_use.repetition_id
     LEFT JOIN resting ON subjects.repetition_id = resting.repetition_id
     LEFT JOIN resting_heads ON subjects.repetition_id = resting_heads.repetition_id
+    LEFT JOIN libraries ON subjects.repo = libraries.repo AND subjects.module_dir = libraries.module_dir
+    LEFT JOIN chain_heads AS heads ON subjects.repetition_id = heads.repetition_id
     LEFT JOIN module_holdings ON subjects.repetition_id = module_holdings.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
     LEFT JOIN drift_followers AS followers ON subjects.repetition_id = followers.repetition_id
@@ -146,7 +169,8 @@ effects AS (
 
 led AS (
     -- The followers whose leader has a finding: in their module, or for the same removal in another.
-    SELECT repetition_id FROM chain_heads
+    SELECT repetition_id FROM effects
+    WHERE only_follows AND repetition_id IN (SELECT chain_heads.repetition_id FROM chain_heads)
     UNION
     SELECT follower.repetition_id
     FROM effects AS follower
@@ -154,6 +178,7 @@ led AS (
     WHERE follower.repo = leader.repo AND follower.removal['root'] = leader.removal['root']
         AND follower.removal['collection'] = leader.removal['collection']
         AND leader.needless_replaced > follower.needless_replaced
+        AND (follower.only_follows OR follower.module_dir <> leader.module_dir)
 ),
 
 rated AS (
@@ -167,7 +192,8 @@ rated AS (
             FALSE
         ) AS is_minor,
         CASE
-            -- Callers that we cannot see may fill a list that is empty here.
+            WHEN is_held THEN 'info'
+            -- A list that is empty today may be filled.
             WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
             WHEN is_minor THEN 'low'
             WHEN effect = 'replace' AND acts_locally AND coalesce(removal.replaced_types = type, TRUE)
@@ -175,10 +201,10 @@ rated AS (
             WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
             WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
-            WHEN effect = 'unknown' OR is_contingent THEN 'medium'
+            WHEN effect = 'unknown' OR is_contingent OR awaits_callers THEN 'medium'
             WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
             -- The head of the chain answers for how many are replaced.
-            WHEN holds IS NULL AND only_follows AND repetition_id IN (SELECT led.repetition_id FROM led) THEN 'medium'
+            WHEN holds IS NULL AND repetition_id IN (SELECT led.repetition_id FROM led) THEN 'medium'
             WHEN holds IS NOT NULL OR needless_replaced >= if(removal.in_production, 2, 3) THEN 'high'
             ELSE 'medium'
         END AS severity,

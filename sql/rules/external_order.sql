@@ -21,11 +21,30 @@ WITH uses AS (
         list_sort(list(DISTINCT regexp_replace(facts.resource, '^module\.[^.]+\.', ''))) AS replaced,
         list(DISTINCT facts.fixed_index ORDER BY facts.fixed_index)
         FILTER (WHERE facts.fixed_index IS NOT NULL) AS indexes,
-        max(if(facts.has_volumes, 'data', types.holds)) AS holds,
+        ends_with(facts.listing, '.domain_validation_options') AS is_validation,
+        -- A record that only validates a certificate serves nobody.
+        if(is_validation, NULL, max(if(facts.has_volumes, 'data', types.holds))) AS holds,
         bool_or(facts.has_volumes) AS has_volumes
     FROM external_order_facts AS facts
     LEFT JOIN provider_types AS types ON facts.type = types.type
-    GROUP BY ALL
+    -- A module's use of its own listing is reported there, and an input need not be what brings it.
+    WHERE NOT EXISTS (
+        SELECT 1 FROM module_calls AS calls
+        WHERE facts.repo = calls.repo AND facts.module_dir = calls.module_dir AND facts.address = calls.address
+            AND facts.listing_repo = calls.target_repo AND facts.listing_dir = calls.target_dir
+    )
+    GROUP BY facts.repo, facts.module_dir, facts.path, facts.line, facts.address, facts.listing
+),
+
+keyed AS (
+    -- A key may come from the same position, and ignore_changes cannot keep a key.
+    SELECT DISTINCT
+        repo,
+        module_dir,
+        address,
+        TRUE AS has_keys
+    FROM repetition_facts
+    WHERE construct = 'for_each'
 ),
 
 placed AS (
@@ -49,10 +68,10 @@ worded AS (
     SELECT
         *,
         if(input IS NULL AND holds IS NULL, listing(holders), NULL) AS dependants,
-        ends_with(listing, '.domain_validation_options') AS is_validation,
         regexp_matches(listing_type, 'zones$') AS is_zones,
         list_sort(list_distinct(list_transform(arguments, LAMBDA argument: top_argument(argument)))) AS top_arguments,
-        if(input IS NULL, ' If any will do, add ' || full_listing(top_arguments) || ' to ignore_changes.', '') AS ignoring,
+        if(input IS NULL AND has_keys IS NULL, ' If any will do, add ' || full_listing(top_arguments) || ' to ignore_changes.', '')
+            AS ignoring,
         concat(
             CASE
                 WHEN indexes IS NOT NULL
@@ -64,6 +83,7 @@ worded AS (
         ) AS taken
     FROM uses
     LEFT JOIN placed USING (repo, module_dir, address)
+    LEFT JOIN keyed USING (repo, module_dir, address)
 )
 
 SELECT

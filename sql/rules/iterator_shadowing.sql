@@ -8,7 +8,7 @@ SELECT
     expression,
     repetition_id,
     label AS discriminator,
-    if(hidden_fields IS NULL, 'low', 'high') AS severity,
+    if(hidden_fields IS NULL, 'info', 'high') AS severity,
     if(hidden_fields IS NULL, 'high', 'medium') AS confidence,
     concat(
         'The dynamic block ', label, ' calls its iterator ', shadows, ', as one around it does, so ',

@@ -1,6 +1,17 @@
 -- A fixed index into a positional block, or into a list of a keyed block's instances. The instances
 -- of a spread pool keep their numbers, and those that a shift only retags stay the same objects.
-WITH pins AS (
+-- It is info where no edit is shown to change what is read.
+WITH RECURSIVE sized_by_lists (repetition_id) AS (
+    SELECT repetition_id FROM repetition_sources
+    WHERE role = 'driver' AND kind NOT IN ('block', 'range')
+    UNION
+    SELECT sources.repetition_id
+    FROM repetition_sources AS sources
+    INNER JOIN sized_by_lists ON sources.origin_repetition_id = sized_by_lists.repetition_id
+    WHERE sources.role = 'driver'
+),
+
+pins AS (
     SELECT
         reads.repo,
         reads.module_dir,
@@ -12,11 +23,28 @@ WITH pins AS (
         effects.repetition_id IS NULL AS is_keyed,
         -- A called module has other callers, and the list we would name may be one of theirs.
         reads.repo = reads.target_repo AND reads.module_dir = reads.target_dir AS is_own,
+        bool_or(effects.construct = 'for_each' AND NOT starts_with(reads.fixed_index, '"')) IS TRUE OR is_keyed AS is_listed,
+        bool_and((
+            contexts.context IS NOT NULL
+            OR effects.severity = 'info' OR effects.at_rest = 'single'
+            OR effects.is_unedited OR effects.edited['is_closed']
+            OR effects.edited['kind'] = 'outside' AND regexp_matches(effects.edited['name'], '^data\.\w+zones\.')
+            -- A member of a pool is meant by its number, whatever settings it takes from lists.
+            OR effects.construct = 'count' AND NOT (effects.names_instances AND is_own)
+            AND effects.repetition_id NOT IN (SELECT sized.repetition_id FROM sized_by_lists AS sized)
+            -- An instance that is not replaced keeps its ID.
+            OR effects.effect IN ('update', 'ignored', 'provision') AND coalesce(reads.attribute, 'id') = 'id'
+            AND list_contains(effects.arguments, types.id_copies) IS NOT TRUE
+        ) IS TRUE) AS is_steady,
         list(DISTINCT reads.fixed_index ORDER BY reads.fixed_index) AS indexes,
-        list_transform(indexes, LAMBDA written: reads.target || '[' || written || ']') AS instances
+        list_transform(indexes, LAMBDA written: reads.target || '[' || written || ']') AS instances,
+        if(len(indexes) = 1, 'position ', 'positions ') || listing(indexes) AS positions
     FROM read_facts AS reads
     LEFT JOIN drift_effects AS effects
         ON reads.target_repetition_id = effects.repetition_id AND effects.pattern = 'positional'
+    LEFT JOIN index_context_facts AS contexts
+        ON reads.repo = contexts.repo AND reads.path = contexts.path AND reads.read_offset = contexts.read_offset
+    LEFT JOIN provider_types AS types ON reads.target_type = types.type
     WHERE reads.fixed_index IS NOT NULL AND coalesce(NOT effects.is_spread, reads.is_listed)
         AND (
             effects.effect = 'update' AND list_has_all(['tags', 'labels', 'description'], effects.arguments)
@@ -56,19 +84,19 @@ SELECT
     pins.target AS discriminator,
     if(pins.is_keyed, 'values(' || pins.target || ')[' || pins.indexes[1] || ']', pins.instances[1]) AS expression,
     if(pins.is_own, pins.target_repetition_id, NULL) AS repetition_id,
-    'low' AS severity,
+    if(pins.is_steady, 'info', 'low') AS severity,
     'high' AS confidence,
     CASE
         WHEN pins.is_keyed
             THEN concat(
-                'This reads ', if(len(pins.indexes) = 1, 'position ', 'positions '), listing(pins.indexes),
-                ' of a list of the instances of ', pins.target, if(pins.is_own, '', ' in a called module'),
+                'This reads ', pins.positions, ' of a list of the instances of ', pins.target, if(pins.is_own, '', ' in a called module'),
                 ', which are in the order of their keys. When a key comes or goes at or before that place,',
                 ' it silently points at another.'
             )
         ELSE concat(
-            'This reads ', listing(pins.instances), if(pins.is_own, '', ' in a called module'),
-            ', and which instance has that index depends on ',
+            'This reads ',
+            if(pins.is_listed, pins.positions || ' of a list of the instances of ' || pins.target, listing(pins.instances)),
+            if(pins.is_own, '', ' in a called module'), ', and which instance has that index depends on ',
             coalesce(edited.described, passed.described, 'the order of a list in that module or its call'),
             '. After an edit there it silently points at another.'
         )
@@ -80,6 +108,10 @@ SELECT
                 || ' today, and refer to ' || pins.target || '[var.KEY].'
         WHEN pins.is_keyed THEN 'Refer to the instance by the key that has that position today: ' || pins.target || '["KEY"].'
         ELSE 'Give ' || pins.target || ' stable keys, and refer to the instance by its key.'
+            || if(
+                edited.name LIKE 'var.%',
+                ' The keys then depend on an input, so take that key as an input too.', ''
+            )
     END AS advice
 FROM pins
 LEFT JOIN passed

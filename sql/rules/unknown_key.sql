@@ -1,10 +1,26 @@
 -- Keys or a count that need a value known only after apply. It ranks lower where one upstream
 -- resource is all that is needed, since plans work for as long as that exists.
-WITH late AS (
+WITH given_lookups AS (
+    -- The data sources that read only inputs, in modules that only examples call.
+    SELECT
+        reads.repo,
+        reads.module_dir,
+        reads.address
+    FROM block_references AS reads
+    INNER JOIN module_calls AS calls ON reads.repo = calls.target_repo AND reads.module_dir = calls.target_dir
+    LEFT JOIN example_paths AS examples ON calls.path = examples.path
+    WHERE starts_with(reads.address, 'data.')
+    GROUP BY reads.repo, reads.module_dir, reads.address
+    HAVING bool_and(starts_with(reads.target, 'var.') AND examples.path IS NOT NULL)
+),
+
+late AS (
     SELECT
         faults.*,
         coalesce(faults.upstream || '.', '') || faults.subject AS attribute,
         coalesce(upstream.pattern <> 'toggle' AND NOT faults.is_deferred AND NOT faults.of_one_instance, FALSE)
+        -- A data source is late only for an instance whose own arguments are.
+        AND NOT coalesce(starts_with(faults.upstream, 'data.'), FALSE)
         -- A set of one value is made from one instance.
         AND NOT coalesce(own.construct = 'for_each' AND own.max_instances <= 1, FALSE) AS upstream_repeats,
         -- A conditional whose branch spells its keys out, so that only the choice can be unknown.
@@ -25,7 +41,10 @@ WITH late AS (
         ON faults.upstream_repetition_id = upstream.repetition_id
     LEFT JOIN repetition_facts AS own ON faults.repetition_id = own.repetition_id
     LEFT JOIN provider_types AS types ON faults.upstream_type = types.type
-    WHERE faults.kind = 'after_apply'
+    LEFT JOIN given_lookups AS given
+        ON faults.upstream_repo = given.repo AND faults.upstream_dir = given.module_dir AND faults.upstream = given.address
+    -- What an example passes to a library says nothing about the library.
+    WHERE faults.kind = 'after_apply' AND (faults.confirmed OR given.address IS NULL)
 ),
 
 lookups AS (

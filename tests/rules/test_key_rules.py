@@ -52,7 +52,7 @@ def test_an_invalid_repetition_says_what_is_refused(finding, address, start):
 def test_shadowing_is_low_unless_it_hides_a_field(finding):
     harmless = finding("dynamic_blocks", "example_dashboard.shadowed", "iterator-shadowing")
     broken = finding("wording", "example_firewall.main", "iterator-shadowing")
-    assert (harmless["severity"], broken["severity"]) == ("low", "high")
+    assert (harmless["severity"], broken["severity"]) == ("info", "high")
     assert broken["message"].endswith("It reads port, which only the outer element has.")
 
 

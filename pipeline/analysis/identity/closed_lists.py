@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import string
 from collections.abc import Sequence
 
 from pipeline.analysis.identity.counts import bare
@@ -15,7 +17,6 @@ _CHOICES = [
     for words in (
         "tcp udp icmp",
         "http https",
-        "80 443",
         "a aaaa",
         "ipv4 ipv6",
         "0.0.0.0/0 ::/0",
@@ -30,6 +31,8 @@ _CHOICES = [
         "true false",
     )
 ]
+_MOST_ZONES = 6
+_DEVICE = re.compile(r"(/dev/)?(sd|xvd|vd)[a-z]{1,2}|/dev/nvme\d+n\d+")
 
 
 def is_closed(origin: Origin) -> bool:
@@ -74,7 +77,10 @@ def is_constant(route: Route, reader: Expr | None) -> bool:
 
 
 def is_slot_table(origin: Origin) -> bool:
-    """Return whether a literal only lists numbered parts of a network, as `cidrsubnet(x, 4, 0)`."""
+    """Return whether a literal only gives each number a name.
+
+    It lists parts of a network, as `cidrsubnet(x, 4, 0)`, or the devices of disks.
+    """
     node = origin.node
     items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
     return bool(items) and all(_is_slot(bare(item)) for item in items)
@@ -84,10 +90,26 @@ def _is_slot(item: Expr) -> bool:
     match item:
         case Call("cidrsubnet" | "cidrhost", (*_, Literal())):
             return True
+        case Literal(value=str(name)):
+            return _DEVICE.fullmatch(name) is not None
     return False
 
 
 def is_fixed_by_provider(origin: Origin) -> bool:
-    """Return whether it is an attribute whose elements no edit changes, such as DKIM tokens."""
+    """Return whether no edit changes its elements, as with DKIM tokens or the alphabet."""
     names = origin.name.removeprefix("data.").split(".")
-    return origin.kind == "outside" and (names[0], *names[2:3]) in FIXED_LISTS
+    is_fixed = origin.kind == "outside" and (names[0], *names[2:3]) in FIXED_LISTS
+    return is_fixed or _is_alphabet(origin)
+
+
+def _is_alphabet(origin: Origin) -> bool:
+    match None if origin.steps else origin.node:
+        case Call("split", (Literal(value=""), Literal(value=str(letters)))):
+            values: list[object] = list(letters)
+        # As few letters as a region has zones may be the zones that somebody chose.
+        case TupleOf(items) if len(items) > _MOST_ZONES:
+            values = [item.value if isinstance(item, Literal) else None for item in items]
+        case _:
+            return False
+    alphabets = (string.ascii_lowercase, string.ascii_uppercase)
+    return any(values == list(each[: len(values)]) for each in alphabets)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pipeline.analysis.identity.single_elements import is_held_to_one
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place
 from pipeline.sources.modules.addresses import split_source, without_secrets
@@ -28,6 +29,7 @@ def record(rows: Rows, loader: Loader, module: Module) -> None:
             provider=_provider(declaration),
             arguments=" ".join(names),
             has_volumes=INLINE_VOLUMES.are_in(declaration),
+            is_held_to_one=declaration.kind == "variable" and is_held_to_one(declaration),
         )
         if declaration.kind == "module":
             _record_call(rows, loader, module, declaration)

@@ -86,8 +86,17 @@ CREATE TABLE block_facts (
     name VARCHAR,
     provider VARCHAR,
     arguments VARCHAR,
-    has_volumes BOOLEAN -- it is a server with volumes for data that are destroyed with it
+    has_volumes BOOLEAN, -- it is a server with volumes for data that are destroyed with it
+    is_held_to_one BOOLEAN -- it is a variable whose validation refuses a second element
 );
+
+-- One row per module with a count or for_each that, in its repository, only libraries and examples reach.
+CREATE TABLE library_facts (repo VARCHAR, module_dir VARCHAR);
+
+-- One row per read of index 0 in read_facts that is in such a context:
+--   presence: it only tests whether there is an element
+--   sole:     it is in the branch of a conditional that is taken when some number is one
+CREATE TABLE index_context_facts (repo VARCHAR, path VARCHAR, read_offset INTEGER, context VARCHAR);
 
 -- One row per group of sibling blocks that differ only in literals, at the first of them.
 CREATE TABLE copy_facts (

@@ -1,0 +1,26 @@
+"""What bears on whether a hazard is reached: unseen callers, and the code around an index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pipeline.analysis.identity.single_elements import index_context
+from pipeline.fix.usage import ModuleUsage
+from pipeline.ingest.facts.rows import Rows
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.lineage.reads import BlockRead
+
+
+def record_libraries(rows: Rows, usage: ModuleUsage, modules: Iterable[Module]) -> None:
+    """Add the modules that only libraries and examples reach."""
+    for module in modules:
+        real = [each for each in usage.environments(module) if not usage.is_showcase(each.root)]
+        if real and all(map(usage.is_library, real)):
+            rows.add("library_facts", module_dir=module.folder)
+
+
+def record_index_contexts(rows: Rows, reads: Iterable[BlockRead]) -> None:
+    for read in reads:
+        if read.index == 0 and (context := index_context(read.reader, read.offset)):
+            path = read.reader.file.path
+            rows.add("index_context_facts", path=path, read_offset=read.offset, context=context)
