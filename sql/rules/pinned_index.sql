@@ -32,9 +32,7 @@ pins AS (
             -- A member of a pool is meant by its number, whatever settings it takes from lists.
             OR effects.construct = 'count' AND NOT (effects.names_instances AND is_own)
             AND effects.repetition_id NOT IN (SELECT sized.repetition_id FROM sized_by_lists AS sized)
-            -- An instance that is not replaced keeps its ID.
-            OR effects.effect IN ('update', 'ignored', 'provision') AND coalesce(reads.attribute, 'id') = 'id'
-            AND list_contains(effects.arguments, types.id_copies) IS NOT TRUE
+            OR effects.effect IN ('ignored', 'provision')
         ) IS TRUE) AS is_steady,
         list(DISTINCT reads.fixed_index ORDER BY reads.fixed_index) AS indexes,
         list_transform(indexes, LAMBDA written: reads.target || '[' || written || ']') AS instances,
@@ -44,7 +42,6 @@ pins AS (
         ON reads.target_repetition_id = effects.repetition_id AND effects.pattern = 'positional'
     LEFT JOIN index_context_facts AS contexts
         ON reads.repo = contexts.repo AND reads.path = contexts.path AND reads.read_offset = contexts.read_offset
-    LEFT JOIN provider_types AS types ON reads.target_type = types.type
     WHERE reads.fixed_index IS NOT NULL AND coalesce(NOT effects.is_spread, reads.is_listed)
         AND (
             effects.effect = 'update' AND list_has_all(['tags', 'labels', 'description'], effects.arguments)

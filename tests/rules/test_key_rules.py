@@ -49,7 +49,7 @@ def test_an_invalid_repetition_says_what_is_refused(finding, address, start):
     assert row["message"].startswith(start)
 
 
-def test_shadowing_is_low_unless_it_hides_a_field(finding):
+def test_shadowing_is_info_unless_it_hides_a_field(finding):
     harmless = finding("dynamic_blocks", "example_dashboard.shadowed", "iterator-shadowing")
     broken = finding("wording", "example_firewall.main", "iterator-shadowing")
     assert (harmless["severity"], broken["severity"]) == ("info", "high")

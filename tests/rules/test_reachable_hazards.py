@@ -17,6 +17,11 @@ resource "terraform_data" "updated" {
   count = length(var.names)
   input = var.names[count.index]
 }
+resource "aws_sqs_queue" "ignoring" {
+  count = length(var.names)
+  name  = var.names[count.index]
+  lifecycle { ignore_changes = [name] }
+}
 resource "aws_instance" "pool" {
   count = var.nodes
   ami   = var.names[count.index]
@@ -36,8 +41,8 @@ output "compared" { value = aws_sqs_queue.named[0].name == "ada" }
 output "sole" { value = var.nodes == 1 ? aws_sqs_queue.named[0].id : null }
 output "sole_last" { value = 1 < var.nodes ? null : aws_sqs_queue.named[0].id }
 output "of_several" { value = var.nodes == 1 ? null : aws_sqs_queue.named[0].id }
-output "kept_id" { value = terraform_data.updated[1].id }
-output "changed_value" { value = terraform_data.updated[1].output }
+output "ignored" { value = aws_sqs_queue.ignoring[1].id }
+output "updated" { value = terraform_data.updated[1].id }
 output "member" { value = aws_instance.pool[1].id }
 output "zone" { value = aws_subnet.zoned[0].id }
 output "listed" { value = values(aws_sqs_queue.numbered)[0].id }
@@ -200,12 +205,12 @@ def found(tmp_path_factory):
     return {(row["module_dir"], row["address"]): row for row in rows}
 
 
-@pytest.mark.parametrize("output", ["plain", "compared", "of_several", "changed_value", "listed"])
+@pytest.mark.parametrize("output", ["plain", "compared", "of_several", "updated", "listed"])
 def test_an_index_that_an_edit_redirects_is_low(found, output):
     assert found["pins", f"output.{output}"]["severity"] == "low"
 
 
-@pytest.mark.parametrize("output", ["any", "can", "sole", "sole_last", "kept_id", "member", "zone"])
+@pytest.mark.parametrize("output", ["any", "can", "sole", "sole_last", "ignored", "member", "zone"])
 def test_an_index_that_no_edit_is_shown_to_redirect_is_info(found, output):
     assert found["pins", f"output.{output}"]["severity"] == "info"
 

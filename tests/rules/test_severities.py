@@ -105,8 +105,8 @@ resource "aws_subnet" "each" { count = "${random_shuffle.zones.result_count}" }
 """
 LIBRARIES = [
     ("default = []", None, "low"),
-    ("default = []", "", "low"),
-    ("default = []", 'names = ["a"]', "low"),
+    ("default = []", "", "medium"),
+    ("default = []", 'names = ["a"]', "medium"),
     ("default = []", 'names = ["a", "b", "c", "d"]', "medium"),
     ('default = ["a"]', None, "low"),
     ('default = ["a"]', "", "low"),
