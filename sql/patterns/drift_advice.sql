@@ -1,5 +1,6 @@
 -- One row per explanation in drift_effects, with the advice for its remedy. The rules take pinning
--- for a spread pool, and rekeying for any other block.
+-- for a spread pool, and rekeying for any other block. One that only shifts with a head which keeps
+-- its keys takes deferring.
 WITH advised AS (
     SELECT
         pins.*,
@@ -24,9 +25,13 @@ WITH advised AS (
 )
 
 SELECT
-    repetition_id,
+    advised.repetition_id,
     pool,
     pool_wraps,
     coalesce(keeping, pinning) AS pinning,
-    coalesce(keeping, if(remedy = 'pin', pinning, rekeying)) AS rekeying
+    coalesce(keeping, if(advised.remedy = 'pin', pinning, rekeying)) AS rekeying,
+    'Follow the advice for ' || if(head.remedy <> 'rekey', heads.head_address, NULL) || '; nothing needs to change here.'
+        AS deferring
 FROM advised
+LEFT JOIN chain_heads AS heads ON advised.repetition_id = heads.repetition_id
+LEFT JOIN drift_remedies AS head ON heads.head_id = head.repetition_id

@@ -47,6 +47,7 @@ SELECT
     )) AS collection,
     listing(further.counted_at) AS counted_at,
     heads.head_address,
+    advised.deferring,
     if(effects.only_follows, leads.described, effects.followed['address']) AS followed_address,
     if(tied.link IS NULL OR leads.own_list IS NOT NULL, NULL, { 'address': leads.described, 'wraps': tied.link['wraps'] }) AS link,
     further.namesake,

@@ -109,7 +109,7 @@ SELECT
             )
         WHEN 'zone_slots'
             THEN concat(
-                'If the number in it only names a slot, the keys can stay: write out which element of ', edited['name'],
+                'If the number in each key only names a slot, the keys can stay: write out which element of ', edited['name'],
                 ' each has today, in a map from number to zone, and read from that.'
             )
         WHEN 'rest_of_key'

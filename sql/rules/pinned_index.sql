@@ -104,6 +104,7 @@ SELECT
             THEN 'The keys depend on an input, so take the key as an input too, set it to the one that has that position'
                 || ' today, and refer to ' || pins.target || '[var.KEY].'
         WHEN pins.is_keyed THEN 'Refer to the instance by the key that has that position today: ' || pins.target || '["KEY"].'
+        WHEN remedies.remedy <> 'rekey' THEN 'Follow the advice for ' || pins.target || '; the index can then stay.'
         ELSE 'Give ' || pins.target || ' stable keys, and refer to the instance by its key.'
             || if(
                 edited.name LIKE 'var.%',
@@ -114,4 +115,5 @@ FROM pins
 LEFT JOIN passed
     ON pins.repo = passed.repo AND pins.module_dir = passed.module_dir
         AND pins.target_repetition_id = passed.target_repetition_id
+LEFT JOIN drift_remedies AS remedies ON pins.target_repetition_id = remedies.repetition_id
 LEFT JOIN edited_collections AS edited ON pins.target_repetition_id = edited.repetition_id AND pins.is_own

@@ -37,11 +37,14 @@ SELECT
             THEN 'Keep the keys, and pin the assignment: write out which element each key has today, in a map, and read'
                 || ' from that. No address changes, so no moved block is needed.'
         WHEN head_address IS NOT NULL AND is_sized_by_block
-            THEN 'Give ' || head_address || ' stable keys, and add a moved block for each instance'
-                || ' there and here.'
+            THEN coalesce(
+                deferring, 'Give ' || head_address || ' stable keys, and add a moved block for each instance there and here.'
+            )
         WHEN counted_at IS NOT NULL
             THEN 'Replace the position with a stable name at ' || counted_at || ', and add a moved block for each'
                 || ' instance whose key changes. This for_each can stay as it is.'
+        WHEN repetition_id IN (SELECT slots.repetition_id FROM rekeying_situations AS slots WHERE slots.situation = 'zone_slots')
+            THEN rekeying
         ELSE 'Take the position out of the key. ' || rekeying
     END) AS advice
 FROM drift_wording

@@ -22,6 +22,7 @@ SELECT
     )) AS message,
     coalesce(
         on_call.advice,
+        deferring,
         'Give ' || head_address || ' stable keys, with a moved block for each instance, and select by key here.',
         concat(
             if(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from pipeline.analysis.blast_radius.written_collections import WrittenCollection, WrittenCollections
+from pipeline.analysis.identity.closed_lists import has_fixed_elements
 from pipeline.analysis.identity.field_uses import FieldUse
 from pipeline.analysis.identity.keys import KeyRanking
 from pipeline.analysis.identity.positional import (
@@ -135,7 +136,9 @@ class PositionalBlocks:
         if origins and all(origin.kind == "range" for origin in origins):
             return None
         written_collections = {
-            written for origin in origins if (written := self.written_collections.at(origin))
+            written
+            for origin in origins
+            if not has_fixed_elements(origin) and (written := self.written_collections.at(origin))
         }
         blocks = [
             (origin.module, origin.declaration)

@@ -95,7 +95,7 @@ def _is_slot(item: Expr) -> bool:
     return False
 
 
-def is_fixed_by_provider(origin: Origin) -> bool:
+def has_fixed_elements(origin: Origin) -> bool:
     """Return whether no edit changes its elements, as with DKIM tokens or the alphabet."""
     names = origin.name.removeprefix("data.").split(".")
     is_fixed = origin.kind == "outside" and (names[0], *names[2:3]) in FIXED_LISTS

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pipeline.analysis.identity.closed_lists import is_constant, is_fixed_by_provider, is_slot_table
+from pipeline.analysis.identity.closed_lists import has_fixed_elements, is_constant, is_slot_table
 from pipeline.analysis.identity.composition import fallbacks
 from pipeline.analysis.identity.counts import joined_blocks
 from pipeline.analysis.identity.origins import deciding_routes
@@ -47,7 +47,7 @@ class PositionAnalysis:
             lambda shape: [
                 route
                 for route in deciding_routes(self.routes(shape), conventions)
-                if not is_fixed_by_provider(route.origin)
+                if not has_fixed_elements(route.origin)
             ]
         )
 
