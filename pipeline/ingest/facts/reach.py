@@ -14,7 +14,9 @@ from pipeline.terraform.lineage.reads import BlockRead
 def record_libraries(rows: Rows, usage: ModuleUsage, modules: Iterable[Module]) -> None:
     """Add the modules that only libraries and examples reach."""
     for module in modules:
-        real = [each for each in usage.environments(module) if not usage.is_showcase(each.root)]
+        real = [
+            each for each in usage.environments(module) if not usage.roles.is_showcase(each.root)
+        ]
         if real and all(map(usage.is_library, real)):
             rows.add("library_facts", module_dir=module.folder)
 
