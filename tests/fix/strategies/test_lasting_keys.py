@@ -184,3 +184,10 @@ def test_pools_that_share_a_list_are_pinned_in_one_map():
     disks = resource("disk", "count = 4", "input = element(local.zones, count.index)")
     other = block('data "example_zone" "a"', "count = 2", "name = local.zones[count.index]")
     assert 'zones = { "0" = "x", "1" = "y" }' in fixed(zones + disks + other).added
+
+
+def test_an_instance_that_an_empty_default_still_gives_is_not_lost():
+    names = block('variable "names"', STRINGS, "default = []")
+    number = "count = length(var.names) > 1 ? length(var.names) : 1"
+    user = resource("user", number, 'input = try(var.names[count.index], "none")')
+    assert library(names + user).status() == "declined"

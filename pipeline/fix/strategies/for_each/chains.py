@@ -88,8 +88,7 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
         reason = f"{file.path} is written for Terraform 0.11, which has no for_each"
         raise Declined(FixReason.TERRAFORM_VERSION, reason, "Upgrade to 1.1 or later first")
     for use in usage.uses(module):
-        is_on = use.module.block_for(loop.declaration).expansion.keys != []
-        if usage.is_library(use.environment) and _is_lacking(evaluate(use, loop.items), is_on):
+        if usage.is_library(use.environment) and _is_lacking(use, loop):
             raise unseen_callers()
     traced = (each for each in usage.positions.positional if each.declaration is loop.declaration)
     if any(is_chunked(read.source) for each in traced for read in usage.positions.identity(each)):
@@ -151,10 +150,11 @@ def _check_callers_choose_the_elements(module: Module, loop: Loop) -> None:
         )
 
 
-def _is_lacking(items: Value, is_on: bool) -> bool:
-    """Return whether callers must pass the list, as where its default is null."""
-    causes = {each.cause for each in items.reasons} if isinstance(items, Unknown) else set()
-    return Cause.INPUT in causes or (is_on and (items is None or Cause.ERROR in causes))
+def _is_lacking(use: ModuleUse, loop: Loop) -> bool:
+    """Return whether callers must pass the list: it has no default, or the count fails on that."""
+    items, expansion = evaluate(use, loop.items), use.module.block_for(loop.declaration).expansion
+    is_unset = isinstance(items, Unknown) and any(r.cause is Cause.INPUT for r in items.reasons)
+    return is_unset or any(each.cause is Cause.ERROR for each in expansion.reasons)
 
 
 def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
