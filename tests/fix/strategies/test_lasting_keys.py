@@ -191,3 +191,20 @@ def test_an_instance_that_an_empty_default_still_gives_is_not_lost():
     number = "count = length(var.names) > 1 ? length(var.names) : 1"
     user = resource("user", number, 'input = try(var.names[count.index], "none")')
     assert library(names + user).status() == "declined"
+
+
+def test_documents_that_callers_pass_as_yaml_are_not_taken_for_strings():
+    texts = block('variable "texts"', STRINGS)
+    documents = block("locals", "documents = [for text in var.texts : yamldecode(text)]")
+    user = resource(
+        "user", "for_each = { for i, d in local.documents : i => d }", "input = each.value"
+    )
+    example = block('module "m"', 'source = "../../modules/m"', "texts = []")
+    files = {"modules/m/main.tf": texts + documents + user, "examples/a/main.tf": example}
+    assert fixed(files, Flag.BREAKING).reason() == "unknown-callers"
+
+
+@pytest.mark.parametrize("argument", ["input = yamldecode(each.value)", "yaml_body = each.value"])
+def test_the_text_of_a_document_is_no_key(argument):
+    user = resource("user", "for_each = { for i, text in local.names : i => text }", argument)
+    assert fixed(NAMES + user).reason() == "no-key"

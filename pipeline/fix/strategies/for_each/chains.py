@@ -31,12 +31,13 @@ from pipeline.fix.strategies.for_each.still_shifting import (
     check_no_shifting_output,
 )
 from pipeline.fix.strategies.for_each.tables import table_of
-from pipeline.fix.strategies.for_each.unseen_lists import unseen_lists
+from pipeline.fix.strategies.for_each.unseen_lists import check_no_decoded_sample, unseen_lists
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.offering import trial_inputs, vouch_for
 from pipeline.fix.usage import ModuleUsage, ModuleUse, describe
 from pipeline.hcl.syntax import For, ObjectOf, TupleOf, children
 from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Cause, Unknown, Value
 
@@ -122,14 +123,16 @@ def _check_nothing_is_newly_lost(usage: ModuleUsage, module: Module, loop: Loop)
 
 def _check_no_document(loops: Sequence[Loop]) -> None:
     """Raise Declined if the elements are texts such as policies, whose edit would change a key."""
-    for loop in loops:
-        for read in loop.reads:
-            argument = loop.declaration.body.arguments.get(read.argument)
-            is_whole = argument is not None and code_of(argument).expr is read.node
-            if is_whole and DOCUMENT.fullmatch(read.argument) and loop.declaration.type:
+    for loop in (each for each in loops if each.declaration.type):
+        own = {id(read.node) for read in loop.reads}
+        for name, argument in loop.declaration.body.arguments.items():
+            decoded = code_of(argument).operand_of("yamldecode", "jsondecode")
+            text = (decoded or code_of(argument)).expr
+            is_element = id(text) in own or (loop.builder and address_of(text) == "each.value")
+            if is_element and (decoded or DOCUMENT.fullmatch(name)):
                 raise Declined(
                     FixReason.NO_KEY,
-                    f"The elements are the text of {read.argument}, which is not fit to be a key",
+                    f"The elements are the text of {name}, which is not fit to be a key",
                     "Turn the list into a map from a name to the text",
                 )
 
@@ -192,6 +195,7 @@ def _keyed(
     loops, uses = list(found), usage.uses(module)
     if key.is_element:
         _check_no_document(loops)
+        check_no_decoded_sample(module, loops[0], found[loops[0]])
     freezings = {
         loop: freezing_of(usage, module, loop, key, pairings_of(usage, module, loop, found[loop]))
         for loop in loops

@@ -8,11 +8,14 @@ from collections.abc import Iterator, Sequence
 from pipeline.analysis.identity.keys import is_reference
 from pipeline.fix.callers.samples import declared_type, list_reads
 from pipeline.fix.moves import variables_behind
-from pipeline.fix.source.expressions import arguments_of, variable_at
+from pipeline.fix.placement import unseen_callers
+from pipeline.fix.source.expressions import addresses_behind, arguments_of, local_at, variable_at
+from pipeline.fix.strategies.for_each.elements import InstanceElements
 from pipeline.fix.strategies.for_each.keys import UnseenLists
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.optional_fields import field_defaults
-from pipeline.fix.usage import ModuleUsage
+from pipeline.fix.usage import MADE_UP, ModuleUsage
+from pipeline.hcl.syntax import Call, walk
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import ANY
@@ -30,6 +33,21 @@ def unseen_lists(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> U
         {number.argument for number in head.numbers},
         holds_references=bool(variable and is_reference(variable.name)),
     )
+
+
+def check_no_decoded_sample(
+    module: Module, loop: Loop, listings: Sequence[InstanceElements]
+) -> None:
+    """Raise Declined if the elements are strings only because a made-up text was decoded."""
+    elements = (element for each in listings for element in each.elements.values())
+    if not any(isinstance(each, str) and MADE_UP in each for each in elements):
+        return
+    behind = (
+        local_at(module, a) for a in addresses_behind(module, [loop.items.expr], blocks=False)
+    )
+    exprs = [loop.items.expr, *(each.body.arguments["value"].expr for each in behind if each)]
+    if any(isinstance(n, Call) and n.name == "yamldecode" for each in exprs for n in walk(each)):
+        raise unseen_callers()
 
 
 def _nullable(
