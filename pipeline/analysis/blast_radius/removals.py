@@ -159,9 +159,12 @@ def append_shifts(baseline: Baseline, worst: Removal) -> bool | None:
     if any(plan.fails for plan in plans):
         return None
     effects = [effect for plan in plans for effect in plan.found]
-    if any(cost_of(RemovalNeeds(baseline, collection, last).marked(effects)).harm):
+    cost = cost_of(RemovalNeeds(baseline, collection, last).marked(effects))
+    if cost.harm[0] or cost.harm[1] > cost.undetermined:
         return True
     if not any(worst.cost.harm):
-        return False if size > 1 else None
+        return False if size > 1 and not cost.undetermined else None
     reordered = baseline.plan_with(collection.without(worst.position, to_end=True))
-    return not any(_reaches(baseline, reordered, block) for block in worst.blocks)
+    if not any(_reaches(baseline, reordered, block) for block in worst.blocks):
+        return True
+    return None if cost.undetermined else False
