@@ -61,6 +61,12 @@ def rearrangements(shape: Shape) -> set[Rearranged]:
     return {mark for mark in shape.marks if type(mark) is Rearranged}
 
 
+def all_rearrangements(shape: Shape) -> set[Rearranged]:
+    """Return its rearrangements, and those in the `for_each` of the blocks that it lists."""
+    repeated = (route.origin.repeated_by for route in shape.routes())
+    return rearrangements(shape).union(*(rearrangements(each) for each in repeated if each))
+
+
 def is_filtered(shape: Shape) -> bool:
     return any(each.how == "filtered" for each in rearrangements(shape))
 

@@ -23,7 +23,7 @@ from pipeline.terraform.lineage.marks import (
     Position,
     Taint,
 )
-from pipeline.terraform.lineage.orders import rearrangements
+from pipeline.terraform.lineage.orders import all_rearrangements
 from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 
 # Most arguments are plain references and literals, and tracing those would tell us nothing.
@@ -347,7 +347,7 @@ def _is_in_step(positions: Shape, other: Shape) -> bool:
     """Return whether `other` is made from all that `positions` is, and in the same way, so that an
     edit shifts both alike.
     """
-    if rearrangements(positions) != rearrangements(other):
+    if all_rearrangements(positions) != all_rearrangements(other):
         return False
     written = {origin for origin in _origins(positions) if origin.kind != "block"}
     return _share_origin(positions, other) and written <= _origins(other)
