@@ -23,8 +23,9 @@ resting AS (
         CASE
             WHEN described.does_harm THEN NULL
             WHEN described.is_known AND NOT described.in_example THEN if(in_use.longest > 1, 'harmless', 'single')
-            WHEN single_lists.repetition_id IS NOT NULL THEN 'single'
-            WHEN described.unknown_reason LIKE 'the block has no instances%' OR rekeying.is_off THEN 'empty'
+            WHEN single_lists.repetition_id IS NOT NULL OR subjects.max_instances = 1 THEN 'single'
+            WHEN described.unknown_reason LIKE 'the block has no instances%' OR subjects.is_off OR subjects.is_off_in_calls
+                THEN 'empty'
             WHEN unset_lists.repetition_id IS NOT NULL THEN 'unset'
         END AS reason,
         reason IN ('empty', 'unset') OR (reason = 'single' AND single_lists.is_empty) AS is_empty
@@ -32,7 +33,7 @@ resting AS (
     INNER JOIN in_use ON described.repetition_id = in_use.repetition_id
     LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id
     LEFT JOIN unset_lists ON described.repetition_id = unset_lists.repetition_id
-    LEFT JOIN rekeying_facts AS rekeying ON described.repetition_id = rekeying.repetition_id
+    LEFT JOIN drift_subjects AS subjects ON described.repetition_id = subjects.repetition_id
 ),
 
 resting_heads AS (
@@ -49,6 +50,11 @@ libraries AS (
     EXCEPT
     SELECT target_repo, target_dir FROM module_calls
     WHERE target_repo <> repo
+),
+
+callers_lists AS (
+    SELECT DISTINCT repetition_id FROM ranked_collections
+    WHERE kind = 'input'
 ),
 
 validations AS (
@@ -95,7 +101,8 @@ effects AS (
         -- A fixed number of a list that a provider fills in. Another state's outputs are somebody's.
         (
             edited.kind = 'outside'
-            AND NOT (subjects.is_sized_by_list OR subjects.is_validation OR subjects.is_call)
+            AND (NOT subjects.is_sized_by_list OR (subjects.max_instances IS NOT NULL AND NOT subjects.growable))
+            AND NOT (subjects.is_validation OR subjects.is_call)
             AND regexp_matches(edited.name, '^(data\.)?[a-z0-9]+_[\w-]+\.')
             AND (subjects.only_follows OR edited.name NOT LIKE 'data.%')
             AND NOT regexp_matches(edited.name, '^data\.(terraform_remote_state|tfe_outputs)\.')
@@ -103,8 +110,10 @@ effects AS (
         subjects.is_call AND subjects.blocks IS NULL AS is_unseen,
         coalesce(removal.does_harm AND NOT removal.in_example, FALSE) AS is_measured,
         -- An empty default says nothing of what callers out of sight pass.
-        (resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND subjects.is_off IS NOT TRUE) IS TRUE
-            AS awaits_callers,
+        (
+            resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND subjects.is_off IS NOT TRUE
+            AND callers_lists.repetition_id IS NOT NULL
+        ) IS TRUE AS awaits_callers,
         CASE
             WHEN awaits_callers THEN NULL
             WHEN resting.reason IS NOT NULL THEN resting.reason
@@ -161,6 +170,7 @@ effects AS (
     LEFT JOIN resting ON subjects.repetition_id = resting.repetition_id
     LEFT JOIN resting_heads ON subjects.repetition_id = resting_heads.repetition_id
     LEFT JOIN libraries ON subjects.repo = libraries.repo AND subjects.module_dir = libraries.module_dir
+    LEFT JOIN callers_lists ON subjects.repetition_id = callers_lists.repetition_id
     LEFT JOIN chain_heads AS heads ON subjects.repetition_id = heads.repetition_id
     LEFT JOIN module_holdings ON subjects.repetition_id = module_holdings.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
@@ -199,7 +209,7 @@ rated AS (
             WHEN effect = 'replace' AND acts_locally AND coalesce(removal.replaced_types = type, TRUE)
                 AND NOT in_production THEN 'low'
             WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
-            WHEN effect = 'update' THEN if(holds IS NULL AND NOT in_production, 'low', 'medium')
+            WHEN effect = 'update' THEN if(coalesce(holds, own_address) IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
             WHEN effect = 'unknown' OR is_contingent OR awaits_callers THEN 'medium'
             WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'

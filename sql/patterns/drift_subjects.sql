@@ -69,6 +69,7 @@ uses AS (
         -- No two instances can share an address or a name, so such a list never comes round again.
         regexp_matches(sources.argument, '(^|[._])(ips?|address(es)?|cidr_block|dest_range)$|^name$') IS TRUE
             AS is_exclusive,
+        nullif(regexp_extract(sources.argument, '(^|\.)((private|network|fixed)_ip(s|_v4|_address)?)$', 2), '') AS own_address,
         -- Two instances of one document would be the same object.
         regexp_matches(sources.argument, '(^|_)(body|manifest)$') IS TRUE AS is_document,
         list_contains(words(rekeying.ignored_arguments), top) IS TRUE AS is_ignored,
@@ -116,6 +117,7 @@ shifted AS (
         bool_or(uses.role = 'key') AS has_position_in_key,
         bool_or(uses.how = 'wrapped' AND NOT (uses.is_exclusive OR uses.is_document OR uses.in_provisioner)) AS wraps,
         bool_or(uses.is_exclusive AND uses.kind <> 'block') AS names_instances,
+        min(uses.own_address) FILTER (WHERE uses.kind <> 'block' AND NOT uses.is_ignored) AS own_address,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,
         bool_or(drivers.has_list) IS TRUE AS has_own_list,
         bool_or(drivers.has_block) IS TRUE AS is_sized_by_block,
@@ -145,9 +147,10 @@ SELECT
         AND rekeying.joined_pools IS NULL AS is_spread
     ),
     shifted.* EXCLUDE (repetition_id),
-    rekeying.* EXCLUDE (repo, repetition_id, is_switched, is_replaced),
+    rekeying.* EXCLUDE (repo, repetition_id, is_switched, is_off_in_calls, is_replaced),
     -- What a caller in another repository passes was not traced.
     rekeying.is_switched AND shared.module_dir IS NULL AS is_switched,
+    rekeying.is_off_in_calls AND shared.module_dir IS NULL AS is_off_in_calls,
     coalesce(keys.is_validation, FALSE) AS is_validation,
     -- A secret or a file whose content each element gives is written again, and so is not lost.
     types.holds = 'data' AND list_has_any(shifted.arguments, ['value', 'content', 'secret_data', 'secret_string'])

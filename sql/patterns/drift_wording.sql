@@ -97,7 +97,8 @@ SELECT
             THEN 'Terraform updates them in place if that changes what they read.'
         WHEN effects.effect = 'update' AND effects.only_follows
             THEN 'Terraform updates each in place to point at what then has its index.'
-        WHEN effects.effect = 'update' THEN 'Terraform updates each in place with another''s settings.'
+        WHEN effects.effect = 'update'
+            THEN concat('Terraform updates each in place with another''s settings', ', including its ' || effects.own_address, '.')
         WHEN effects.effect = 'inert' THEN 'Terraform replaces them, which changes only its state.'
         WHEN effects.effect = 'ignored' AND effects.only_follows
             THEN 'ignore_changes hides that from the plan: each keeps what it had, even if that came from an'

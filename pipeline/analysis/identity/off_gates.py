@@ -2,14 +2,33 @@
 
 from __future__ import annotations
 
-from pipeline.analysis.identity.counts import CountGate, WrittenExpression
+from pipeline.analysis.identity.counts import CountGate, WrittenExpression, count_parts
+from pipeline.analysis.identity.switches import real_calls
+from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf
 from pipeline.terraform.configs.model import Module
+from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.repetitions import Repetition
+from pipeline.terraform.lineage.settings import decided
 
 
 def is_always_off(module: Module, gate: CountGate) -> bool:
     """Return whether the gate gives no instances, whichever entry of a written table it reads."""
     return gate.kind == "on_off" and _is_always(module, gate.condition, not gate.wanted)
+
+
+def is_off_in_calls(lineage: Lineage, repetition: Repetition, conventions: Conventions) -> bool:
+    """Return whether real code calls the module, and each such call closes the block's gate."""
+    module = repetition.module
+    parts = count_parts(module, repetition.declaration)
+    if not (parts and (gate := parts.gate) and gate.kind == "on_off"):
+        return False
+    calls = real_calls(lineage, module, conventions)
+    return (
+        bool(calls)
+        and not any(lineage.inputs.get((module, name)) for name in module.variables)
+        and all(decided(gate.condition.expr, module, [each]) is (not gate.wanted) for each in calls)
+    )
 
 
 def _is_always(module: Module, test: WrittenExpression, value: bool) -> bool:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from pipeline.analysis.identity.counts import count_parts
 from pipeline.conventions import Conventions
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.repetitions import Repetition
+from pipeline.terraform.lineage.settings import Calls
 
 
 def is_switched_by_callers(
@@ -21,12 +23,14 @@ def is_switched_by_callers(
     root, _, name = ((parts and address_of(parts.size.expr)) or "").partition(".")
     if root != "var" or lineage.inputs.get((module, name)):
         return False
-    calls = [
-        (caller, call)
-        for caller, call in lineage.callers.get(module, ())
-        if not conventions.is_example(caller.folder)
-    ]
+    calls = real_calls(lineage, module, conventions)
     if not calls or any(name not in call.body.arguments for _, call in calls):
         return False
     counts = (lineage.contexts[caller].argument(call, name) for caller, call in calls)
     return all((each.low, each.high, each.growable) == (0, 1, False) for each in counts)
+
+
+def real_calls(lineage: Lineage, module: Module, conventions: Conventions) -> Calls:
+    """Return the calls of the module that are not in examples."""
+    calls = lineage.callers.get(module, ())
+    return [(caller, call) for caller, call in calls if not conventions.is_example(caller.folder)]

@@ -23,7 +23,7 @@ from pipeline.analysis.identity.field_uses import (
     updates_in_place,
 )
 from pipeline.analysis.identity.neighbours import Neighbours
-from pipeline.analysis.identity.off_gates import is_always_off
+from pipeline.analysis.identity.off_gates import is_always_off, is_off_in_calls
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.singled_out import singling_out
 from pipeline.analysis.identity.switches import is_switched_by_callers
@@ -64,7 +64,8 @@ def record(
             is_switched = is_switched_by_callers(lineage, repetition, conventions)
             schema = lineage.catalogue.resource(repetition.declaration.type)
             around = neighbours(repetition.module)
-            _record(rows, repetition, positions, around, schema, is_switched)
+            is_unused = is_off_in_calls(lineage, repetition, conventions)
+            _record(rows, repetition, positions, around, schema, is_switched, is_unused)
             _record_count(rows, repetition, positions, around)
     shapes = {each.source for found in positions.repetitions for each in found.dependences}
     origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
@@ -80,6 +81,7 @@ def _record(
     neighbours: Neighbours,
     schema: ResourceType | None,
     is_switched: bool,
+    is_unused: bool,
 ) -> None:
     module, declaration = repetition.module, repetition.declaration
     parts = count_parts(module, declaration)
@@ -115,6 +117,7 @@ def _record(
         is_capped=bool(parts and parts.is_capped),
         is_switched=is_switched,
         is_off=bool(gate and is_always_off(module, gate)),
+        is_off_in_calls=is_unused,
         is_product=any(numbered_product(each.source) is not None for each in drivers(repetition)),
         listed=listed.quoted if listed and is_read else None,
         listed_map=mapped.quoted if mapped else None,

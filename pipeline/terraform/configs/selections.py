@@ -15,6 +15,7 @@ from pipeline.hcl.syntax import (
     walk,
 )
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.references import address_of
 
 _SELECTORS = ("element", "lookup", "slice", "index")
 
@@ -89,6 +90,18 @@ def selections_in(declaration: Declaration) -> list[ElementSelection]:
         if by in argument.text
         for selection in _direct_selections(argument.expr, by)
     ]
+
+
+def counted_through(declaration: Declaration) -> set[str]:
+    """Return the addresses whose length is in the count, and that `count.index` itself indexes."""
+    nodes = walk(declaration.count.expr) if declaration.count else ()
+    calls = (node for node in nodes if isinstance(node, Call) and node.name == "length")
+    counted = {name for call in calls for each in call.args if (name := address_of(each))}
+    return counted and counted.intersection(
+        address_of(each.collection)
+        for each in selections_in(declaration)
+        if each.function in (None, "element") and address_of(each.key) == "count.index"
+    )
 
 
 def _direct_selections(expr: Expr, by: str) -> Iterator[ElementSelection]:

@@ -13,9 +13,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
+from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import unprefixed
+from pipeline.terraform.configs.selections import counted_through
 from pipeline.terraform.evaluation.constant import evaluate_constant
 from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.variables import flag
@@ -38,6 +40,7 @@ from pipeline.terraform.lineage.marks import (
     taints,
 )
 from pipeline.terraform.lineage.reads import BlockReads
+from pipeline.terraform.lineage.settings import decided
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     STRING,
@@ -110,6 +113,13 @@ class TraceContext:
     def is_general(self) -> bool:
         """Whether its variables cover every caller."""
         return self._caller is None
+
+    def decides(self, condition: Expr) -> bool | None:
+        calls, context = [], self
+        while context._caller:
+            context, call = context._caller
+            calls.append((context.module, call))
+        return decided(condition, self.module, calls) if calls else None
 
     def _once(self, key: Hashable, trace: Callable[[], Shape]) -> Shape:
         if (shape := self._shapes.get(key)) is None:
@@ -261,7 +271,14 @@ class TraceContext:
         if "default" in arguments and not (self._caller and values):
             values.append(self.argument(declaration, "default"))
         shape = variable(type_, assigned_shape(values), _declared_at(declaration, "input"))
+        if shape.kind == "any" and declaration.address in self._counted_through:
+            shape = replace(shape, kind="list")
         return _with_sensitivity(shape, declaration)
+
+    @cached_property
+    def _counted_through(self) -> set[str]:
+        """The values that a `count` of the module shows to be lists, whatever their types."""
+        return {name for block in self.module.declarations for name in counted_through(block)}
 
     @cached_property
     def _all_callers(self) -> Sequence[tuple[TraceContext, Declaration]]:

@@ -65,6 +65,9 @@ class TraceScope(Protocol):
     def reference(self, names: list[str]) -> tuple[Shape, int]:
         """Return the shape that a dotted reference starts with, and how many names that used."""
 
+    def decides(self, condition: Expr) -> bool | None:
+        """Return the condition's value, if the one call that is being traced settles it."""
+
 
 Observer = Callable[[Shape, Shape, Shape, Expr], Shape]
 """Told of each read as (container, key, result, node); returns the result to go on with."""
@@ -192,6 +195,10 @@ def _conditional(tracer: Tracer, node: syntax.Conditional) -> Shape:
     condition = tracer.trace(node.condition)
     branches = [tracer.trace(node.then), tracer.trace(node.otherwise)]
     shape = either(branches)
+    if shape.kind == "string" and any(type(mark) is Position for mark in shape.marks):
+        # A call that leaves a numbered name switched off has no position in it.
+        is_taken = tracer.scope.decides(node.condition)
+        shape = shape if is_taken is None else branches[0 if is_taken else 1]
     if shape.kind == "number" and shape.high > 1 and any(each.index == 1 for each in branches):
         shape = shape.marked([OneOrMany()])
     if shape.kind in COLLECTIONS:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.lineage.documents import has_one_document
 from pipeline.terraform.lineage.listings import is_listing
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
@@ -95,7 +96,10 @@ class InstanceAttributes(Contents):
         if declaration.kind != "resource":
             deferred = replace(later, kind="deferred", doubtful=True)
             marks |= {replace(deferred, obstacle=delay) for delay in self._delays}
-            return _described(member, origin, marks | {later} if self._is_deferred else marks, None)
+            marks |= {later} if self._is_deferred else NO_MARKS
+            shape = _described(member, origin, marks, None)
+            is_one = has_one_document(self._module, declaration, name)
+            return replace(shape, high=1, growable=True) if is_one else shape
         written = [block for block in declaration.body.blocks if block.type == name]
         if written and not any(_ITERATOR.search(b.file.code, b.start, b.end) for b in written):
             marks |= {Steady(declaration)}

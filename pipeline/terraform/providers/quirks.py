@@ -154,6 +154,7 @@ VALIDATION_OPTIONS = {
 }
 SINGLE_RESULTS = _names("single_results")
 SORTED_RESULTS = _names("sorted_results")
+DOCUMENT_LISTS = {_path(entry["attribute"]): entry["text"] for entry in _TABLE["document_lists"]}
 FIXED_LISTS = frozenset(map(_path, _names("fixed_lists")))
 KEPT_ON_DESTROY: Mapping[str, Value] = _values("kept_on_destroy")
 INLINE_VOLUMES = InlineVolumes(**_TABLE["inline_volumes"])

@@ -8,6 +8,7 @@ CREATE TABLE rekeying_facts (
     is_capped BOOLEAN, -- the count is the lesser of two numbers
     is_switched BOOLEAN, -- the count is a variable that every call sets by a condition, to 1 or 0
     is_off BOOLEAN, -- its condition is looked up in a written table, whose every entry switches it off
+    is_off_in_calls BOOLEAN, -- every real call in its group passes a constant, or leaves a default, that switches it off
     is_product BOOLEAN, -- it repeats over a flattened product of a list and a range
     listed VARCHAR, -- the list as the block reads it, if the count is its length
     listed_map VARCHAR, -- the map whose keys or values it selects from
