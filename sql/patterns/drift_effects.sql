@@ -53,8 +53,11 @@ libraries AS (
 ),
 
 callers_lists AS (
-    SELECT DISTINCT repetition_id FROM ranked_collections
+    SELECT repetition_id FROM ranked_collections
     WHERE kind = 'input'
+    UNION
+    SELECT repetition_id FROM repetition_sources
+    WHERE kind = 'input' AND position_decides IS NOT NULL
 ),
 
 validations AS (

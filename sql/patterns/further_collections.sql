@@ -48,6 +48,7 @@ named AS (
     SELECT
         repetition_id,
         list_distinct(flatten(list(list_append(string_split(via, ' < '), name)))) AS way,
+        min(name) FILTER (WHERE name LIKE 'var.%') AS variable,
         list(DISTINCT calls) AS calls,
         list(DISTINCT row(reader_id, source_number)) FILTER (WHERE gives_positions) AS collections,
         list(DISTINCT reader_id) FILTER (WHERE gives_positions AND (is_counted OR role = 'driver')) AS readers,
@@ -102,6 +103,19 @@ listed AS (
     GROUP BY repetition_id
 ),
 
+nested AS (
+    -- The lists within the collection's elements that are flattened into the same positions.
+    SELECT
+        sources.repetition_id,
+        list(DISTINCT sources.name ORDER BY sources.name) AS names
+    FROM sources
+    INNER JOIN named ON sources.repetition_id = named.repetition_id
+    WHERE sources.kind = 'input' AND sources.is_own AND NOT list_contains(named.way, sources.name)
+        AND list_contains(named.collections, (sources.reader_id, sources.source_number))
+        AND regexp_extract(sources.name, '^(var\.[\w.-]+)\[\*\]\.[\w-]+$', 1) = named.variable
+    GROUP BY sources.repetition_id
+),
+
 shared AS (
     SELECT DISTINCT sources.repetition_id
     FROM sources
@@ -145,7 +159,7 @@ ranked AS (
 SELECT
     ranked.*,
     list_filter(
-        listed.ordering_lists,
+        list_concat(coalesce(nested.names, []), coalesce(listed.ordering_lists, [])),
         LAMBDA name: (ranked.outer_list IS NOT NULL AND name IN (ranked.outer_list, ranked.inner_list)) IS NOT TRUE
     ) AS ordering_lists,
     if(ranked.outer_list IS NULL, listed.counted_lists, NULL) AS counted_lists,
@@ -163,5 +177,6 @@ SELECT
 FROM ranked
 LEFT JOIN named ON ranked.repetition_id = named.repetition_id
 LEFT JOIN listed ON ranked.repetition_id = listed.repetition_id
+LEFT JOIN nested ON ranked.repetition_id = nested.repetition_id
 LEFT JOIN handed ON ranked.repetition_id = handed.repetition_id
 LEFT JOIN shared ON ranked.repetition_id = shared.repetition_id

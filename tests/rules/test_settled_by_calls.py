@@ -28,7 +28,7 @@ FILES = {
     "modules/naming/main.tf": """
 variable "names" { type = list(string) }
 variable "numbered" { default = false }
-output "named" { value = { for at, n in var.names : var.numbered == false ? n : "${at}-${n}" => n } }
+output "named" { value = { for at, n in var.names : !var.numbered ? n : "${at}-${n}" => n } }
 """,
     "modules/queues/main.tf": """
 variable "named" {}
@@ -120,6 +120,11 @@ resource "terraform_data" "written" {
   triggers_replace = [for each_one in terraform_data.sorted : each_one.id][each.value]
 }
 """,
+    "modules/teams/main.tf": """
+variable "teams" { type = map(object({ ports = list(number), hosts = list(string) })) }
+locals { ports = flatten([for team in var.teams : team.ports]) }
+"""
+    + GROUPS % ("port", "length(local.ports)", "local.ports"),
     "site/main.tf": """
 provider "aws" {}
 locals { hosts = ["shop", "www"] }
@@ -190,6 +195,12 @@ def test_a_count_shows_that_an_untyped_variable_is_a_list(found):
 
 def test_instances_over_a_sorted_list_are_out_of_step_with_the_written_one(found):
     assert found["sorted", "terraform_data.written"]["rule"] == "positional-value"
+
+
+def test_the_inner_list_of_a_flattened_variable_is_named(found):
+    message = found["modules/teams", "aws_security_group.port"]["message"]
+    assert "var.teams[*].ports" in message
+    assert "hosts" not in message
 
 
 def test_a_change_that_is_only_in_doubt_does_not_show_that_appending_shifts(found):
