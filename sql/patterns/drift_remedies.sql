@@ -26,6 +26,7 @@ alone AS (
         facts.construct,
         facts.expression,
         facts.block_kind = 'data' AS is_data,
+        (subjects.on_change = 'update') IS TRUE AS is_updated,
         sized.repetition_id IS NOT NULL AS is_sized,
         (NOT keys.is_on_paper) IS TRUE AS has_verified_key,
         NOT own.reads_block OR (is_sized AND NOT is_data) OR has_verified_key OR effects.joined_pools IS NOT NULL AS is_root,
@@ -43,6 +44,7 @@ alone AS (
     INNER JOIN repetition_facts AS facts ON own.repetition_id = facts.repetition_id
     LEFT JOIN sized ON own.repetition_id = sized.repetition_id
     LEFT JOIN drift_effects AS effects ON own.repetition_id = effects.repetition_id
+    LEFT JOIN drift_subjects AS subjects ON own.repetition_id = subjects.repetition_id
     LEFT JOIN natural_keys AS keys ON own.repetition_id = keys.repetition_id
     LEFT JOIN further_collections AS further ON own.repetition_id = further.repetition_id
 ),
@@ -55,7 +57,10 @@ above AS (
             list(leader.remedy) FILTER (WHERE leader.is_root AND NOT leader.is_data),
             list(leader.remedy) FILTER (WHERE leader.is_root)
         ) AS remedies,
+        -- A leader that is only updated keeps its IDs, so a shift comes through another.
         coalesce(
+            list(DISTINCT leader.address ORDER BY leader.address)
+            FILTER (WHERE leader.reads_list AND NOT (leader.is_data OR leader.is_updated)),
             list(DISTINCT leader.address ORDER BY leader.address) FILTER (WHERE leader.reads_list AND NOT leader.is_data),
             list(DISTINCT leader.address ORDER BY leader.address) FILTER (WHERE leader.reads_list)
         ) AS listing_blocks,

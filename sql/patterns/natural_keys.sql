@@ -1,5 +1,6 @@
 -- One row per positional repetition that has a key to advise, or to advise against. Where a fix is
 -- offered, that is the key of the fix, which has seen the values. Otherwise it is the best on paper.
+-- A field that is not shown to name an instance by itself is_guess, and is not advised.
 WITH offered AS (
     SELECT DISTINCT
         facts.repetition_id,
@@ -24,8 +25,7 @@ compared AS (
         coalesce(offered.is_map_key, FALSE) AS is_map_key,
         coalesce(offered.is_added, FALSE) AS is_added,
         offered.repetition_id IS NULL AS is_on_paper,
-        is_on_paper OR coalesce(offered.fields = best.fields AND best.is_counted, FALSE) AS is_best,
-        if(is_best, from_json(best.further_fields, '["VARCHAR"]'), []) AS further
+        is_on_paper OR coalesce(offered.fields = best.fields AND best.is_counted, FALSE) AS is_best
     FROM key_facts AS best
     FULL JOIN offered ON best.repetition_id = offered.repetition_id
 )
@@ -45,17 +45,16 @@ SELECT
     coalesce(is_chunked, FALSE) AS is_chunked,
     coalesce(identifies, FALSE) AS identifies,
     (is_best AND identifies) IS NOT TRUE AS may_repeat,
-    further AS further_fields,
-    list_intersect(fields || further, from_json(nullable_fields, '["VARCHAR"]')) AS nullable_fields,
+    list_intersect(fields, from_json(nullable_fields, '["VARCHAR"]')) AS nullable_fields,
     coalesce(is_best AND is_setting, FALSE) AS is_setting,
-    list_has_any(from_json(reference_fields, '["VARCHAR"]'), if(fields = [], [''], fields || further)) IS TRUE
+    list_has_any(from_json(reference_fields, '["VARCHAR"]'), if(fields = [], [''], fields)) IS TRUE
     AND NOT (is_map_key OR is_added) AS is_reference,
+    is_on_paper AND fields <> [] AND (is_reference OR NOT is_enough) AS is_guess,
     CASE WHEN is_on_paper OR (is_best AND is_added AND is_map_key) THEN
         CASE obstacle
             WHEN 'after_apply' THEN 'is known only after apply'
             WHEN 'sensitive' THEN 'is sensitive'
             WHEN 'position' THEN 'holds a position itself'
-            WHEN 'maybe_null' THEN 'may be null or missing'
             WHEN 'maybe_secret' THEN 'may be secret'
             WHEN 'maybe_after_apply' THEN 'may be known only after apply'
         END

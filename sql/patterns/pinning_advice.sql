@@ -38,10 +38,13 @@ moving AS (
 ),
 
 pins AS (
-    -- Every pool that moves a follower has to be pinned.
+    -- Every pool that moves a follower has to be pinned. One that is only updated seldom does.
     SELECT
         leaders.repetition_id,
-        list(DISTINCT pool.address ORDER BY pool.address) AS addresses
+        coalesce(
+            list(DISTINCT pool.address ORDER BY pool.address) FILTER (WHERE pool.on_change <> 'update'),
+            list(DISTINCT pool.address ORDER BY pool.address)
+        ) AS addresses
     FROM moving AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
     WHERE pool.is_spread AND NOT pool.only_follows AND pool.repetition_id NOT IN (SELECT placed.repetition_id FROM placed)
@@ -98,10 +101,10 @@ SELECT
                 ' index has today. No pin outlasts an edit that replaces those, so only append to the lists that it is given.'
             )
         ELSE concat(
-            if(may_stand_for_elements, 'Pin', 'The instances have no natural key, so pin'),
-            ' the assignment: write out which value each index has today, in a map from index to value, and read from that.',
+            'Pin the assignment: write out which value each index has today, in a map from index to value, and read from that.',
             if(len(arguments) > 1, ' Do so for ' || full_listing(arguments) || '.', NULL),
             if(edited['kind'] = 'input', ' If callers pass the list, have each pass such a map.', NULL),
+            if(edited['name'] LIKE 'data.%', ' If this code serves several regions or accounts, take that map as an input.', NULL),
             if(
                 may_stand_for_elements,
                 ' Only the last instance can then be removed. If each stands for one element, use for_each over a map'

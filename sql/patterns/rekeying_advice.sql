@@ -10,6 +10,8 @@ WITH parts AS (
             || ' regions or accounts, take that list as an input, and have each pass its own. ',
             ''
         ) AS write_out,
+        if(list_has_any(arguments, ['manifest', 'yaml_body']), ' Name each manifest by its kind, any namespace and its name.', NULL)
+            AS name_manifests,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
         coalesce(listed, counted, 'the list from ' || nullif(keys['collection'], edited['name']), edited['name']) AS keyed_list,
         if(starts_with(counted, keys['collection'] || '['), counted, keys['collection']) AS own_list,
@@ -33,7 +35,7 @@ WITH parts AS (
                     NULL,
                     nullif(keys['argument'], keys['fields'][1])
                 ),
-                if((keys['may_repeat'] OR is_key_numbered) AND keys['further_fields'] = [], ', if that is unique', NULL)
+                if(keys['may_repeat'] OR is_key_numbered, ', if that is unique', NULL)
             )
         END AS natural_key
     FROM rekeying_situations
@@ -122,13 +124,12 @@ SELECT
             THEN concat(
                 'Use for_each with one key for each element of ', counted, ', which sets the count',
                 coalesce(': the keys that you give ' || if(list_contains(kept_blocks, sibling), NULL, sibling) || '. Add', '. Take each from a name that is known at plan time, and add'),
-                ' a moved block for each instance.'
+                ' a moved block for each instance.', name_manifests
             )
         WHEN 'unnamed'
             THEN concat(
                 write_out, 'Key the instances by a name that is written in the configuration: use for_each over a map',
-                ' from name to what each has today', and_move,
-                if(list_has_any(arguments, ['manifest', 'yaml_body']), ' Name each manifest by its kind, any namespace and its name.', NULL)
+                ' from name to what each has today', and_move, name_manifests
             )
         WHEN 'sensitive_data'
             THEN concat(
@@ -138,10 +139,7 @@ SELECT
             )
         WHEN 'unusable'
             THEN concat(
-                CASE WHEN keys['unusable_because'] <> 'may be null or missing' THEN concat(
-                    'Do not use the element', '''s ' || nullif(full_listing(keys['fields']), ''), ' as a key: ',
-                    if(len(keys['fields']) > 1, 'each ', 'it '), keys['unusable_because'], '. '
-                ) END,
+                'Do not use the element', '''s ' || keys['fields'][1], ' as a key: it ', keys['unusable_because'], '. ',
                 -- A map sorts by key, so a list of objects stays a list for whatever else reads it.
                 if(
                     keys['is_on_paper'] AND len(keys['fields']) > 0,
@@ -153,7 +151,14 @@ SELECT
                         if(regexp_full_match(keyed_list, '(var|local)\.[\w.-]+'), 'Make ' || keyed_list, concat('In place of ', coalesce(keyed_list, 'the list'), ', write')),
                         ' a map whose keys are names written in the configuration, use for_each over that', and_move, keep_order
                     )
-                )
+                ),
+                carry_names
+            )
+        WHEN 'any_name'
+            THEN concat(
+                write_out, 'Use for_each keyed by a unique name for each element', ' of ' || keyed_list, and_move,
+                ' Write that name into each element, unless a field is always set, unique and known at plan time.',
+                name_manifests
             )
         WHEN 'added_name'
             THEN concat(
@@ -169,7 +174,6 @@ SELECT
                     ' Join any list in the key into a string.',
                     NULL
                 ),
-                ' If two elements can share that key, add ' || nullif(full_listing(keys['further_fields']), '') || ' to it.',
                 ' Where an element lacks ' || nullif(array_to_string(list_sort(keys['nullable_fields']), ' or '), '')
                 || ', put the default in the key.',
                 if(

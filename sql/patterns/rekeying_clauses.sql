@@ -3,7 +3,7 @@
 WITH parts AS (
     SELECT
         *,
-        situation IN ('element', 'unusable', 'added_name', 'numbered_product', 'rest_of_key') AND NOT is_key_elsewhere AS has_own_key,
+        situation IN ('element', 'any_name', 'unusable', 'added_name', 'numbered_product', 'rest_of_key') AND NOT is_key_elsewhere AS has_own_key,
         list_filter(
             words(numbered_arguments),
             LAMBDA name: NOT (only_follows AND list_contains(arguments, name))
@@ -84,7 +84,7 @@ SELECT
         END,
         if(compares_loosely, ' From 0.12 on, true equals neither 1 nor "true", so test a boolean directly.', NULL),
         CASE
-            WHEN construct <> 'count' OR situation NOT IN ('element', 'map', 'added_name') OR len(counted_lists) > 0 THEN NULL
+            WHEN construct <> 'count' OR situation NOT IN ('element', 'any_name', 'map', 'added_name') OR len(counted_lists) > 0 THEN NULL
             WHEN NOT is_sized_by_list OR is_capped OR contains(expression, 'min(')
                 THEN ' If the count does not reach every element, write out those that it does.'
             WHEN gate_kind IS NULL THEN ' Keep whatever the count adds to the list or leaves out of it.'
@@ -119,6 +119,9 @@ SELECT
         WHEN len(outputs) > 0 THEN ' the instances as a list. Keep the order of outputs: a map sorts by key.'
         ELSE ' the instances as a list.'
     END AS change_readers,
+    ' Take the names from where the elements are given, in ' || nullif(full_listing(source_variables), '')
+    || ': a name that is assigned by position still shifts.'
+        AS carry_names,
     ' The list is also read in ' || nullif(listing(ordered_readers), '')
     || ': keep any order that matters there, since a map sorts by key.' AS keep_order,
     ' New keys do not stop the module that makes the list from shifting, so only append to the list passed as '

@@ -20,6 +20,21 @@ lists AS (
     INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
 ),
 
+given AS (
+    -- The variables from which a local value makes its list.
+    SELECT
+        repetition_id,
+        list(DISTINCT input ORDER BY input) AS source_variables
+    FROM (
+        SELECT
+            repetition_id,
+            regexp_extract(concat(via, ' < ', name), '^(local\.[^<]+< )+(var\.[\w-]+)', 2) AS input
+        FROM positional_sources
+    ) AS routes
+    WHERE input <> ''
+    GROUP BY repetition_id
+),
+
 ordered AS (
     -- The other readers of its list, but for those that a position ties to it: they get keys too.
     SELECT
@@ -39,7 +54,9 @@ SELECT
     effects.repetition_id,
     coalesce(counted.kept_blocks, []) AS kept_blocks,
     coalesce(counted.rekeyed_blocks, []) AS rekeyed_blocks,
+    given.source_variables,
     ordered.readers AS ordered_readers
 FROM drift_effects AS effects
 LEFT JOIN counted ON effects.repo = counted.repo AND effects.module_dir = counted.module_dir
+LEFT JOIN given ON effects.repetition_id = given.repetition_id
 LEFT JOIN ordered ON effects.repetition_id = ordered.repetition_id

@@ -32,7 +32,6 @@ parts AS (
         effects.*,
         counts.* EXCLUDE (repetition_id),
         keys,
-        head_keys,
         tied.link,
         around.* EXCLUDE (repetition_id),
         further.namesake,
@@ -67,7 +66,7 @@ parts AS (
         -- The head's own finding tells it to take another key than this block would.
         (
             leader.address = matched AND leader.block_kind <> 'data'
-            AND (head_keys.fields <> keys.fields OR head_keys.unusable_because IS NOT NULL OR head_keys IS NULL)
+            AND (head_keys.fields <> keys.fields OR head_keys.unusable_because IS NOT NULL OR head_keys.is_guess OR head_keys IS NULL)
             AND keys.is_on_paper
         ) IS TRUE AS differs_from_head
     FROM drift_effects AS effects
@@ -96,7 +95,7 @@ SELECT
         WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
             THEN 'map'
         WHEN matched IS NOT NULL
-            AND (keys.repetition_id IS NULL OR is_key_elsewhere OR differs_from_head OR NOT keys.identifies)
+            AND (keys.repetition_id IS NULL OR is_key_elsewhere OR differs_from_head OR keys.is_guess OR NOT keys.identifies)
             THEN 'follower'
         WHEN head IS NOT NULL AND (
             keys.repetition_id IS NULL
@@ -109,24 +108,19 @@ SELECT
         WHEN construct = 'for_each' AND is_listed_by_cloud AND numbered_keys THEN 'zone_slots'
         -- Such a key is built from parts, perhaps for several blocks, and may need no more than it has.
         WHEN construct = 'for_each' AND named_keys AND keys.is_on_paper
-            AND NOT (keys.identifies AND len(keys.fields) <= 1 AND keys.unusable_because IS NULL) THEN 'rest_of_key'
+            AND (keys.is_guess OR NOT keys.identifies OR keys.unusable_because IS NOT NULL) THEN 'rest_of_key'
         WHEN is_product AND keys.is_on_paper AND len(keys.fields) = 0 THEN 'numbered_product'
         WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
         WHEN keys.repetition_id IS NULL OR (is_key_elsewhere AND (keys.collection IS NULL OR keys.fields <> []))
-            OR (keys.is_on_paper AND keys.may_repeat AND (keys.is_setting OR NOT has_own_list))
-            -- The index keeps the names apart, so the field beside it may well repeat.
-            OR (
-                keys.is_on_paper AND is_key_numbered AND keys.unusable_because IS NULL
-                AND NOT regexp_matches(keys.fields[1], '(name|key|id)$')
-            )
-            -- Rules that each have a group of their own may well share a port.
-            OR (keys.is_on_paper AND indexed_blocks IS NOT NULL AND keys.argument IN ('from_port', 'to_port'))
+            OR (keys.is_on_paper AND keys.may_repeat AND ((keys.is_setting AND keys.fields = []) OR NOT has_own_list))
             THEN 'unnamed'
         WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' AND link IS NULL THEN 'sensitive_data'
         -- What a data source lists is known at plan time, and has no names to write.
-        WHEN keys.unusable_because = 'may be known only after apply' AND edited.name LIKE 'data.%' AND link IS NULL
-            AND NOT keys.is_added THEN 'element'
-        WHEN keys.unusable_because IS NOT NULL THEN 'unusable'
+        WHEN keys.unusable_because IS NOT NULL AND (
+            keys.unusable_because = 'may be known only after apply' AND edited.name LIKE 'data.%' AND link IS NULL AND NOT keys.is_added
+        ) IS NOT TRUE THEN 'unusable'
+        -- Where the index keeps the names apart, the field beside it may well repeat.
+        WHEN keys.is_guess OR (keys.is_on_paper AND is_key_numbered AND keys.fields <> []) THEN 'any_name'
         WHEN keys.is_added THEN 'added_name'
         ELSE 'element'
     END AS situation

@@ -41,8 +41,8 @@ SELECT
                 deferring, 'Give ' || head_address || ' stable keys, and add a moved block for each instance there and here.'
             )
         WHEN counted_at IS NOT NULL
-            THEN 'Replace the position with a stable name at ' || counted_at || ', and add a moved block for each'
-                || ' instance whose key changes. This for_each can stay as it is.'
+            THEN 'Write a key with each element, and use that in place of the position at ' || counted_at || '. Give each'
+                || ' the key that it has today, so that no address or name changes. This for_each can stay as it is.'
         WHEN repetition_id IN (SELECT slots.repetition_id FROM rekeying_situations AS slots WHERE slots.situation = 'zone_slots')
             THEN rekeying
         ELSE 'Take the position out of the key. ' || rekeying

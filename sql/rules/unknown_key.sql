@@ -29,6 +29,7 @@ late AS (
             AND regexp_matches(own.expression, '^[^?]*\?\s*((\{\}|\[\])\s*:\s*)?(toset\(\[("[^"$]*",?\s*)+\]\)|\{\s*[\w"-]+\s*=)')
             AND regexp_matches(own.expression, '(\{\}|\[\]\)?)\s*(:|$)')
         ) IS TRUE AS in_condition,
+        faults.in_keys IS NOT TRUE AND (own.conditions > 0 OR regexp_matches(own.expression, '\sif\s')) IS TRUE AS may_be_in_condition,
         regexp_matches(faults.subject, '(^|_)(id|arn|self_link)$') AS is_id,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
         concat(' (', faults.obstacle_path, ':', faults.obstacle_line, ')') AS obstacle_place,
@@ -167,7 +168,7 @@ SELECT
                 ' the configuration, or use an input that takes a map with keys you write, if the module has',
                 ' one. Otherwise apply ', coalesce(late.upstream, 'what it comes from'), ' first, with -target.'
             )
-        WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each' AND NOT late.in_condition
+        WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each' AND NOT late.may_be_in_condition
             THEN concat(
                 if(
                     late.is_id,
@@ -185,8 +186,16 @@ SELECT
         WHEN late.in_condition
             THEN 'Decide the condition from configuration, such as a bool variable or the condition'
                 || ' that creates the upstream resource. No key changes.'
-        ELSE 'Use a map whose keys are written in the configuration and keep the unknown values as'
-            || ' its values.' || repeated.moves
+        ELSE concat(
+            if(
+                late.may_be_in_condition,
+                'If a condition or filter tests that value, decide it from configuration instead, such as a bool variable.'
+                || ' If the keys are made from it, use',
+                'Use'
+            ),
+            ' a map whose keys come from the configuration, such as written names or the numbers below a count.',
+            ' Keep the unknown values as its values, and do not filter by them.', repeated.moves
+        )
     END AS advice
 FROM late
 INNER JOIN sites AS repeated ON late.repetition_id = repeated.repetition_id

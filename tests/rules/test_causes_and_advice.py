@@ -253,7 +253,7 @@ def test_a_pinned_index_names_the_list_that_its_own_module_passes(found):
 
 def test_the_label_of_one_call_among_several_makes_no_field_secret(found):
     (row,) = found("gateway", "aws_api_gateway_resource.path")
-    assert "keyed by the element's path" in row["advice"]
+    assert row["advice"].startswith("Use for_each keyed by a unique name")
 
 
 def test_a_follower_takes_its_heads_keys_before_a_category_of_its_own(found):

@@ -153,7 +153,7 @@ def test_an_element_that_is_passed_as_an_arn_may_be_unknown(found):
 
 def test_a_port_is_no_key_for_rules_of_different_groups(found):
     advice = found("unkeyed", "aws_security_group_rule.peer")["advice"]
-    assert advice.startswith("Key the instances by a name that is written in the configuration")
+    assert advice.startswith("Use for_each keyed by a unique name")
     assert advice.endswith("Give aws_security_group.peer the same keys, and select by key.")
 
 

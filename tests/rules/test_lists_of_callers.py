@@ -385,15 +385,9 @@ def test_what_the_key_sets_needs_no_second_value(found):
     assert "The index also decides ip_configuration:" in row["advice"]
 
 
-@pytest.mark.parametrize(
-    ("address", "fields"),
-    [
-        ("azurerm_managed_disk.product", "server and suffix"),
-        ("acme_dns_record.typed", "name and type"),
-    ],
-)
-def test_fields_that_identify_only_together_make_one_key(found, address, fields):
-    assert f"the element's {fields} together" in found("fields", address)["advice"]
+@pytest.mark.parametrize("address", ["azurerm_managed_disk.product", "acme_dns_record.typed"])
+def test_a_field_that_identifies_only_with_another_is_no_key(found, address):
+    assert "keyed by a unique name" in found("fields", address)["advice"]
 
 
 def test_a_slot_that_index_picks_is_no_position_in_the_keys(found):

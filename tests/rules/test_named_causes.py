@@ -157,7 +157,7 @@ def test_a_list_that_only_gives_keys_is_not_blamed(found):
 
 
 def test_a_position_is_taken_out_where_it_is_added(found):
-    assert "stable name at numbering/main.tf:" in found["numbering/m"]["advice"]
+    assert "in place of the position at numbering/main.tf:" in found["numbering/m"]["advice"]
 
 
 def test_the_pool_to_pin_heads_the_chain_that_is_named(found):

@@ -141,7 +141,7 @@ def advice(audit):
 )
 def test_a_field_that_may_be_null_is_no_key(advice, module):
     assert "keyed by the element" not in advice[module]
-    assert "written in the configuration" in advice[module] or "Write a name" in advice[module]
+    assert "a unique name" in advice[module] or "Write a name" in advice[module]
 
 
 @pytest.mark.parametrize(
@@ -151,8 +151,8 @@ def test_a_field_that_may_be_null_is_no_key(advice, module):
         ("required", "keyed by the element's name"),
         ("numbered", "it holds a position itself"),
         ("chunks", "Write today's groups out"),
-        ("listener", "keyed by the element's port"),
-        ("acl", "keyed by the element's number,"),
+        ("listener", "keyed by a unique name"),
+        ("acl", "keyed by a unique name"),
         ("all_but_first", "n != 0 singles out elements by position"),
         ("all_but_first", "aws_iam_access_key.it, which reads the instances by today's keys"),
         ("first_differs", "count.index == 0 singles out"),

@@ -189,12 +189,12 @@ def test_a_pin_is_not_all_that_is_advised_where_each_instance_may_be_an_element(
 @pytest.mark.parametrize(
     ("module", "words"),
     [
-        ("grant", "email and role together"),
-        ("name", "level and team together"),
-        ("unknown", "db and login together"),
-        ("tag", "target"),
-        ("region", "the element's region"),
-        ("numbered", "a name that is written in the configuration"),
+        ("grant", "keyed by a unique name"),
+        ("name", "keyed by a unique name"),
+        ("unknown", "keyed by a unique name"),
+        ("tag", "keyed by a unique name"),
+        ("region", "keyed by a unique name"),
+        ("numbered", "keyed by a unique name"),
         ("passed", "An ID or ARN that is made in the same plan cannot be a key"),
     ],
 )

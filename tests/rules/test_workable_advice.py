@@ -166,8 +166,8 @@ def found(tmp_path_factory):
     [
         ("merged", "message", "from var.stages[*].queue_names"),
         ("placed", "advice", "Use for_each keyed by the element"),
-        ("acl", "advice", "cidr, port and protocol together"),
-        ("records", "advice", "add variant to it. Where an element lacks variant"),
+        ("acl", "advice", "keyed by a unique name"),
+        ("records", "advice", "keyed by a unique name"),
         ("zones", "advice", "take that list as an input"),
         ("given", "advice", "aws_sqs_queue.it[var.KEY]"),
         ("written", "advice", 'aws_sqs_queue.it["KEY"]'),

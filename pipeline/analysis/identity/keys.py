@@ -122,12 +122,6 @@ class KeyRanking:
         )
         return paths if is_link and len(paths) > 1 else set()
 
-    def naming_with(self, path: FieldPath) -> set[tuple[str, ...]]:
-        """Return the fields that make up a name together with this one, itself included."""
-        uses = (use for use in self._uses_of(path) if _NAMING_ARGUMENT.search(use.argument))
-        names = [{use.path for use in self.uses if use.argument == own.argument} for own in uses]
-        return min(names, key=lambda paths: (len(paths), sorted(paths)), default={_names(path)})
-
     def identifies(self, path: FieldPath) -> bool:
         """Return whether the field feeds an argument that identifies or names the instance."""
         uses = self._uses_of(path)

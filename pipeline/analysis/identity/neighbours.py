@@ -50,7 +50,14 @@ class Neighbours:
             return SelectedBlocks(alike, [name for name in names if name not in alike])
         names = sorted({*names, *(each.address for each in followed)})
         alike = [name for name in names if self.is_one_to_one(block, self._blocks[name])]
+        alike = sorted({*alike, *self.keyed_by_index(block)})
         return SelectedBlocks(alike, [name for name in names if name not in alike])
+
+    def keyed_by_index(self, block: Declaration) -> set[str]:
+        """Return the blocks with a `for_each` in which it looks up its own index as a key."""
+        own = (each for each in selections_in(block) if address_of(each.key) == "count.index")
+        read = (self._blocks.get(address_of(ungroup(each.collection)) or "") for each in own)
+        return {each.address for each in read if each and each.for_each}
 
     def sibling(self, block: Declaration) -> Declaration | None:
         """Return the first block that is counted alike, and reads the list that it counts."""
@@ -69,9 +76,10 @@ class Neighbours:
                     found[own.size] = block
         return found
 
-    def list_readers(self, block: Declaration) -> list[Declaration]:
-        """Return what reads the block's instances in a way that new keys would break."""
-        return self._list_readers.get(block.address, [])
+    def list_readers(self, addresses: set[str]) -> list[str]:
+        """Return what else reads these blocks' instances in a way that new keys would break."""
+        readers = (reader for each in addresses for reader in self._list_readers.get(each, []))
+        return sorted({reader.address for reader in readers} - addresses)
 
     @cached_property
     def _list_readers(self) -> dict[str, list[Declaration]]:

@@ -14,7 +14,6 @@ from pipeline.analysis.identity.keys import (
     is_category,
     is_generated,
     is_label,
-    is_prose,
     is_setting,
     is_shared,
 )
@@ -41,8 +40,7 @@ _OBSTACLES = ("after_apply", "sensitive", "maybe_secret", "position", "maybe_aft
 _CALL = re.compile(r"\bmodule\.[\w-]+")
 # The cloud names its zones, so their IDs are known before any apply.
 _ZONE_IDS = re.compile(r"(availability_zone|(^|[._])az)_ids?$")
-_REGIONS = ("region", "location")
-_PARENT = re.compile(r"(^|\.)namespace$|^\w+_(id|arn|name)$")
+_SCOPE = re.compile(r"(^|\.)namespace$|^\w+_(id|arn|name)$|^(location|region|project|zone)$")
 _UNNAMING = ("type", "policy", "policy_document", "content", "user_data", "yaml_body", "manifest")
 
 
@@ -118,53 +116,39 @@ def _record(
         if _places(read, positions) == _places(best, positions)
     }
     repeating = set(_dynamic_blocks(declaration.body))
-    usable = [
-        each
-        for each in own.values()
-        if obstacles[each] <= {"maybe_after_apply"} and each.argument not in repeating
-    ]
     nullable = {each.path for read, each in own.items() if may_be_null(repetition, read, each)}
     nullable -= {each.path for read, each in own.items() if not may_be_null(repetition, read, each)}
-    given = [each for each in usable if each.path not in nullable]
-    place = _place_beside(use, given) or _port_beside(given, ranking, declaration.body)
-    use = place or use
-    paths = [use.path] if place or obstacles[use] else _key_paths(use, usable, ranking, best)
-    if not obstacles[use] and _needs_its_number(paths, usable, declaration.body):
-        paths = _telling_paths(use, usable, ranking, best)
-    if "_record" in declaration.type and paths == [use.path] and use.path:
-        # One name may have records of several types.
-        paths += {each.path for each in usable if each.argument == "type" and each.path} - {
-            use.path
-        }
+    path = use.path if use.path or obstacles[use] else _label(best, ranking)
     obstacle = next((each for each in _OBSTACLES if each in obstacles[use]), None)
-    if obstacle is None and not nullable.isdisjoint(paths):
-        paths, obstacle = sorted(nullable.intersection(paths)), "maybe_null"
     if validated := _validation_key(best, positions):
-        paths, obstacle = [(validated,)], None
+        path, obstacle = (validated,), None
     is_as_read = all(read.path == each.path for read, each in own.items())
-    is_collection = any(_is_collection(best, path) for path in paths) or use.argument in repeating
+    is_collection = _is_collection(best, path) or use.argument in repeating
     # A method or a type tells instances apart only within the block that they belong to.
-    is_partial = len(paths) == 1 and is_category(use.path) and bool(positions.leaders[repetition])
-    further = _further(paths, given, ranking, best) | _variants(paths, usable)
+    is_partial = is_category(use.path) and bool(positions.leaders[repetition])
+    identifies = bool(validated) or (ranking.identifies(use.path) and not is_partial)
+    needs_more = is_shared(path) or any(
+        _tells_apart(each, ranking) for each in own.values() if each.path not in ((), path)
+    )
     rows.add(
         "key_facts",
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
-        fields=_listed(paths),
-        argument=use.argument or None if use.path in paths else None,
-        identifies=bool(validated) or (ranking.identifies(use.path) and not is_partial),
+        fields=_listed([path]),
+        argument=use.argument or None if use.path == path else None,
+        identifies=identifies,
+        is_enough=identifies and not (needs_more or is_collection or path in nullable),
         is_setting=is_collection or (not is_label(use.path) and _only_tunes(use)),
         obstacle=obstacle,
         is_validation=bool(validated),
         # Chunks that are read item by item are pairs or the like, which stay together.
         is_chunked=cuts_chunks(declaration)
         or (not any(read.path for read in own) and is_chunked(best.source)),
-        is_as_read=is_as_read and not (is_collection or _has_defaults(repetition, paths)),
+        is_as_read=is_as_read and not (is_collection or _has_defaults(repetition, path)),
         collection=_name_in_block(best, positions),
         is_counted=not (counted and is_second_list(best)),
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),
         derived_arguments=" ".join(sorted(_derived_arguments(own))),
         nullable_fields=_listed(nullable),
-        further_fields=_listed(() if validated else further),
         reference_fields=json.dumps(sorted(_references(own, positions))),
     )
 
@@ -193,47 +177,24 @@ def _name_in_block(read: Dependence, positions: PositionAnalysis) -> str | None:
     return name if name.startswith(("var.", "local.", "data.")) else None
 
 
-def _place_beside(best: FieldUse, usable: list[FieldUse]) -> FieldUse | None:
-    """Return the region to prefer to a range, which somebody may widen."""
-    if field_rank(best.path) is not NameRank.CIDR or best.in_identity:
-        return None
-    return next((each for each in usable if each.path and each.argument in _REGIONS), None)
+def _label(read: Dependence, ranking: KeyRanking) -> tuple[str, ...]:
+    """Return the name field of an object that is passed on whole, or the empty path."""
+    names = read.source.element.contents.names or ()
+    labels = [(n,) for n in names if is_label((n,)) and not ranking.may_be_secret((n,))]
+    return min(labels, key=lambda path: (field_rank(path), path), default=())
 
 
-def _port_beside(usable: list[FieldUse], ranking: KeyRanking, body: Body) -> FieldUse | None:
-    """Return the port of a block that listens on one, and has no name."""
-    is_named = any(ranking.identifies(each.path) for each in ranking.uses)
-    if is_named or "protocol" not in body.arguments or any(each.replaces for each in ranking.uses):
-        return None
-    return next((each for each in usable if each.path and each.argument == "port"), None)
+def _tells_apart(use: FieldUse, ranking: KeyRanking) -> bool:
+    """Return whether two instances of one name may differ in this field.
 
-
-def _further(
-    paths: list[tuple[str, ...]], usable: list[FieldUse], ranking: KeyRanking, read: Dependence
-) -> set[tuple[str, ...]]:
-    """Return the fields outside the key that say where an instance belongs.
-
-    A name need only be unique within its namespace, and a tag's key within its resource.
+    A name need only be unique within its namespace, and a record's within its type.
     """
-    is_name = any(map(ranking.identifies, paths))
-    is_port = any(each.argument == "port" and each.path in paths for each in usable)
-    return {
-        each.path
-        for each in usable
-        if each.path not in paths and not _is_collection(read, each.path)
-        if (each.replaces and _PARENT.search(each.argument))
-        or (is_port and each.argument == "protocol")
-        or (
-            not (is_name or is_port)
-            and (each.replaces or is_label(each.path))
-            and is_shared(each.path)
-        )
-    }
-
-
-def _variants(paths: list[tuple[str, ...]], usable: list[FieldUse]) -> set[tuple[str, ...]]:
-    """Return the fields that are there to tell namesakes apart, as weighted records are."""
-    return {each.path for each in usable if each.argument == "set_identifier"} - {(), *paths}
+    return (
+        ranking.identifies(use.path)
+        or use.path in ranking.identity
+        or (use.replaces and bool(_SCOPE.search(use.argument)))
+        or use.argument == "type"
+    )
 
 
 def _references(own: Mapping[Dependence, FieldUse], positions: PositionAnalysis) -> set[str]:
@@ -270,60 +231,6 @@ def _only_tunes(use: FieldUse) -> bool:
     return not use.in_identity and (name in _UNNAMING or is_setting((name,)))
 
 
-def _key_paths(
-    best: FieldUse, usable: list[FieldUse], ranking: KeyRanking, read: Dependence
-) -> list[tuple[str, ...]]:
-    """Return the fields that make the key together. `best` ranks first, and is what `read` uses."""
-    fit = {each.path for each in usable}
-    identity = fit.intersection(ranking.identity)
-    if len(identity) > 1:
-        return sorted(identity)
-    if not best.path:
-        # An object that is passed on whole is no key, but its name is.
-        names = read.source.element.contents.names or ()
-        labels = [(n,) for n in names if is_label((n,)) and not ranking.may_be_secret((n,))]
-        return [min(labels, key=lambda path: (field_rank(path), path), default=())]
-    # A field such as `account_name` that names nothing here may well be that of a parent.
-    is_of_other = field_rank(best.path) is NameRank.SOME_NAME
-    if ranking.identifies(best.path) or (is_label(best.path) and not is_of_other):
-        # Of several names that are all required, any one may be that of a parent.
-        needed = [each for each in usable if each.is_required] or usable
-        required = {each.path for each in needed if _is_name(each, ranking)}
-        is_one_of_several = best.path in required and best.argument != "name"
-        together = ranking.naming_with(best.path) | (required if is_one_of_several else set())
-        return sorted({best.path} | (fit & together) - {()})
-    return _telling_paths(best, usable, ranking, read)
-
-
-def _needs_its_number(paths: list[tuple[str, ...]], usable: list[FieldUse], body: Body) -> bool:
-    """Return whether the fields only class a numbered rule, as its protocol does."""
-    arguments = {each.argument for each in usable if each.path in paths}
-    numbers = {name for name in body.arguments if name.endswith("_number")}
-    return bool(numbers) and numbers.isdisjoint(arguments) and all(map(is_category, paths))
-
-
-def _telling_paths(
-    best: FieldUse, usable: list[FieldUse], ranking: KeyRanking, read: Dependence
-) -> list[tuple[str, ...]]:
-    """Return all that an element with no name says, which alone tells it from the others."""
-    return sorted(
-        {best.path}.union(
-            each.path
-            for each in usable
-            if each.path
-            and not (is_prose(each.path[-1]) or is_setting(each.path))
-            and not ranking.only_describes(each.path)
-            and not _is_collection(read, each.path)
-        )
-    )
-
-
-def _is_name(use: FieldUse, ranking: KeyRanking) -> bool:
-    return (
-        use.argument.endswith("name") and "." not in use.argument and ranking.identifies(use.path)
-    )
-
-
 def _is_collection(read: Dependence, path: tuple[str, ...]) -> bool:
     """Return whether that field of the elements is known to be no string or number."""
 
@@ -349,11 +256,11 @@ def _validation_key(read: Dependence, positions: PositionAnalysis) -> str | None
     return None
 
 
-def _has_defaults(repetition: Repetition, paths: list[tuple[str, ...]]) -> bool:
-    """Return whether the block reads one of the fields as if an element might lack it."""
+def _has_defaults(repetition: Repetition, path: tuple[str, ...]) -> bool:
+    """Return whether the block reads the field as if an element might lack it."""
     texts = [argument.text for _, argument in repetition.declaration.body.all_arguments()]
     guarded = [text for text in texts if "lookup(" in text or "try(" in text]
-    return any(path[-1] in text for path in paths if path for text in guarded)
+    return bool(path) and any(path[-1] in text for text in guarded)
 
 
 def _is_secret_at_some_calls_only(read: Dependence, positions: PositionAnalysis) -> bool:

@@ -91,6 +91,7 @@ def _record(
     indexed = indexed_blocks(module, declaration)
     matched = _matched(declaration, _followed(repetition, positions), neighbours)
     keyed = {*indexed, *(each.declaration.address for each in leaders)}
+    keyed |= neighbours.keyed_by_index(declaration)
     reads_one_list = len({outline(each) for each in selected}) == 1
     if mapped := listed_map(declaration, parts):
         keyed |= collections_in(mapped.expr)
@@ -169,7 +170,10 @@ def _record_count(
     suppliers = {each: call for each in picks if (call := _supplier(each, positions))}
     of_blocks = [each.dependence for each in positions.sources(picks) if each.block]
     given = {each.argument for each in (*suppliers, *of_blocks) if each.argument}
-    readers, test = neighbours.list_readers(declaration), singling_out(module, declaration)
+    # A block that is not positional itself has no finding to name its readers.
+    carried = set(selected.alike) - {each.address for each in followed}
+    readers = neighbours.list_readers({declaration.address, *carried})
+    test = singling_out(module, declaration)
     rows.add(
         "count_facts",
         repetition_id=repetition_id(module, declaration, repetition.construct),
@@ -184,7 +188,7 @@ def _record_count(
         sibling=sibling.address if sibling else None,
         suppliers=" ".join(sorted(set(suppliers.values()))) or None,
         supplied_arguments=" ".join(sorted({name.partition(".")[0] for name in given})) or None,
-        list_readers=" ".join(sorted({each.address for each in readers})) or None,
+        list_readers=" ".join(readers) or None,
         position_test=test and (test.quoted or ""),
     )
 

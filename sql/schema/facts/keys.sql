@@ -3,11 +3,12 @@
 CREATE TABLE key_facts (
     repo VARCHAR,
     repetition_id VARCHAR,
-    fields VARCHAR, -- a JSON list of those that make the key together; empty for the whole element
-    argument VARCHAR, -- what the best of them feeds
+    fields VARCHAR, -- a JSON list of the one that ranks first; empty for the whole element
+    argument VARCHAR, -- what it feeds
     identifies BOOLEAN, -- that argument identifies or names the instance
+    is_enough BOOLEAN, -- it does so with no other field, and every element has this one
     is_setting BOOLEAN, -- it is a size, a type, a document, a collection or the like
-    obstacle VARCHAR, -- why it is no key: after_apply, sensitive, position, or maybe_ after_apply, secret or null
+    obstacle VARCHAR, -- why it is no key: after_apply, sensitive, position, or maybe_ after_apply or secret
     is_validation BOOLEAN, -- the elements are the validation options of a certificate
     is_chunked BOOLEAN, -- the elements are the chunks of a list
     is_as_read BOOLEAN, -- every element that the block reads has the fields, under these names
@@ -16,7 +17,6 @@ CREATE TABLE key_facts (
     fed_arguments VARCHAR, -- all that the list feeds, separated by spaces
     derived_arguments VARCHAR, -- likewise, with those fed by other lists made from the same elements
     nullable_fields VARCHAR, -- like fields: those that an element may lack, or leave null
-    further_fields VARCHAR, -- like fields: others that may be needed to tell elements apart
     reference_fields VARCHAR -- like fields: those of a variable that hold IDs or ARNs; '' is the element
 );
 
@@ -25,7 +25,7 @@ CREATE TABLE fix_key_facts (
     repo VARCHAR,
     module_dir VARCHAR,
     address VARCHAR,
-    fields VARCHAR, -- as in key_facts
+    fields VARCHAR, -- a JSON list of those that make the key together; empty for the whole element
     is_map_key BOOLEAN, -- the collection is a map, whose own keys serve
     is_added BOOLEAN, -- the fix first writes the key into the collection
     with_callers BOOLEAN -- as in fix_facts
