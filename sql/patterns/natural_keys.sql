@@ -49,7 +49,9 @@ SELECT
     coalesce(is_best AND is_setting, FALSE) AS is_setting,
     list_has_any(from_json(reference_fields, '["VARCHAR"]'), if(fields = [], [''], fields)) IS TRUE
     AND NOT (is_map_key OR is_added) AS is_reference,
-    is_on_paper AND fields <> [] AND (is_reference OR NOT is_enough) AS is_guess,
+    -- A local value may join or multiply lists, and so repeat a name that is unique in each.
+    is_on_paper AND fields <> []
+    AND (is_enough AND compared.is_as_read AND NOT is_reference AND compared.collection LIKE 'var.%') IS NOT TRUE AS is_guess,
     CASE WHEN is_on_paper OR (is_best AND is_added AND is_map_key) THEN
         CASE obstacle
             WHEN 'after_apply' THEN 'is known only after apply'

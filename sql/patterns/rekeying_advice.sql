@@ -12,6 +12,9 @@ WITH parts AS (
         ) AS write_out,
         if(list_has_any(arguments, ['manifest', 'yaml_body']), ' Name each manifest by its kind, any namespace and its name.', NULL)
             AS name_manifests,
+        -- The elements that the block reads may be made from others, and lack their fields.
+        if(keys['is_as_read'] OR keys['collection'] LIKE 'var.%' OR NOT keys['is_on_paper'], keys['fields'][1], NULL)
+            AS shown_field,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
         coalesce(listed, counted, 'the list from ' || nullif(keys['collection'], edited['name']), edited['name']) AS keyed_list,
         if(starts_with(counted, keys['collection'] || '['), counted, keys['collection']) AS own_list,
@@ -139,10 +142,10 @@ SELECT
             )
         WHEN 'unusable'
             THEN concat(
-                'Do not use the element', '''s ' || keys['fields'][1], ' as a key: it ', keys['unusable_because'], '. ',
+                'Do not use the element', '''s ' || shown_field, ' as a key: it ', keys['unusable_because'], '. ',
                 -- A map sorts by key, so a list of objects stays a list for whatever else reads it.
                 if(
-                    keys['is_on_paper'] AND len(keys['fields']) > 0,
+                    keys['is_on_paper'] AND shown_field IS NOT NULL,
                     concat(
                         'Give each element of ', coalesce(keyed_list, 'the list'), ' a required, unique name that is written',
                         ' in the configuration, use for_each keyed by that name', and_move
@@ -152,7 +155,8 @@ SELECT
                         ' a map whose keys are names written in the configuration, use for_each over that', and_move, keep_order
                     )
                 ),
-                carry_names
+                carry_names,
+                if(keys['unusable_because'] = 'is sensitive', ' If the names become sensitive too, pass only them through nonsensitive().', NULL)
             )
         WHEN 'any_name'
             THEN concat(

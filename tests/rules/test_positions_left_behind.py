@@ -148,7 +148,7 @@ def test_a_field_that_may_be_null_is_no_key(advice, module):
     ("module", "words"),
     [
         ("defaulted", "keyed by the element's name"),
-        ("required", "keyed by the element's name"),
+        ("required", "keyed by a unique name"),
         ("numbered", "it holds a position itself"),
         ("chunks", "Write today's groups out"),
         ("listener", "keyed by a unique name"),

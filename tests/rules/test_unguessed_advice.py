@@ -53,7 +53,27 @@ resource "terraform_data" "it" {
   for_each = terraform_data.gate.id != "" ? var.ports : {}
 }
 """
+NESTED = """
+variable "teams" { type = list(object({ members = list(object({ name = string })) })) }
+locals { members = flatten([for team in var.teams : team.members]) }
+resource "aws_iam_user" "it" {
+  count = length(local.members)
+  name  = local.members[count.index].name
+}
+"""
+SENSITIVE = """
+variable "users" {
+  type      = list(object({ name = string }))
+  sensitive = true
+}
+resource "aws_iam_user" "it" {
+  count = length(var.users)
+  name  = var.users[count.index].name
+}
+"""
 MODULES = {
+    "sensitive": SENSITIVE,
+    "nested": NESTED,
     "rules": RULES,
     "sliced": SLICED,
     "addresses": ADDRESSES,
@@ -76,6 +96,8 @@ def advice(tmp_path_factory):
     ("module", "words"),
     [
         ("rules", "keyed by a unique name for each element of var.rules"),
+        ("nested", "keyed by a unique name for each element of local.members"),
+        ("sensitive", "pass only them through nonsensitive()"),
         ("sliced", "Take the names from where the elements are given, in var.subnet_ids"),
         ("addresses", "Give aws_eip.address the same keys"),
         ("passwords", "Update output.passwords"),
