@@ -2,7 +2,7 @@
 WITH explanations (refusal, problem, advice) AS (
     VALUES
     ('both arguments', 'The block has both count and for_each', 'Keep for_each, and move the condition into it as a filter.'),
-    ('list', 'for_each is given a list, and takes only a map or a set of strings', 'Wrap a list of strings in toset(), or build a map keyed by each element''s name.'),
+    ('list', 'for_each is given a list, and takes only a map or a set of strings', 'Make it a map, with a key written for each element. A list of strings can be wrapped in toset() instead.'),
     ('set of non-strings', 'for_each is given a set whose elements are not strings', 'Convert numbers with tostring(), or build a map keyed by each element''s name.'),
     ('duplicate keys', 'Two elements give the same key', 'Remove the duplicate from the values or, if both are meant to exist, add to the key what tells them apart.'),
     ('negative', 'The count is negative', 'Bound it with max(0, ...).'),
