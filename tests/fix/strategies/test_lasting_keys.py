@@ -208,3 +208,36 @@ def test_documents_that_callers_pass_as_yaml_are_not_taken_for_strings():
 def test_the_text_of_a_document_is_no_key(argument):
     user = resource("user", "for_each = { for i, text in local.names : i => text }", argument)
     assert fixed(NAMES + user).reason() == "no-key"
+
+
+def test_the_key_of_a_flattened_list_names_the_inner_element_too():
+    users = block(
+        "locals", 'users = [{ name = "ada", paths = ["/a"] }, { name = "bo", paths = ["/a"] }]'
+    )
+    rows = (
+        "rows = flatten([for u in local.users : [for p in u.paths : { name = u.name, path = p }]])"
+    )
+    user = resource("user", "count = length(local.rows)", "input = local.rows[count.index]")
+    assert '"${element.name}:${element.path}"' in fixed(users + block("locals", rows) + user).note()
+    computed = block("locals", rows.replace("path = p", 'path = "${terraform_data.a.id}${p}"'))
+    assert fixed(users + resource("a") + computed + user).reason() == "no-key"
+
+
+BY_INDEX = resource("user", "for_each = { for i, n in var.names : i => n }", "input = each.value")
+IDS = output("{ for key, user in terraform_data.user : key => user.id }")
+
+
+@pytest.mark.parametrize(("read", "keeps_keys"), [("other", False), ("o", True), ("", True)])
+def test_a_breaking_fix_lets_an_output_take_the_new_keys_unless_a_caller_reads_it(read, keeps_keys):
+    module = block('variable "names"', STRINGS) + BY_INDEX + IDS + output("1", "other")
+    call = block('module "m"', 'source = "../../modules/m"', 'names = ["a", "b"]')
+    example = call + output(f"module.m.{read}".rstrip("."))
+    result = fixed({"modules/m/main.tf": module, "examples/a/main.tf": example}, Flag.BREAKING)
+    assert (IDS in result.after["modules/m/main.tf"]) is not keeps_keys
+    assert ("The keys of output.o change too." in result.note()) is not keeps_keys
+
+
+def test_a_list_of_instances_that_were_keyed_by_index_is_made_from_the_elements():
+    user = BY_INDEX.replace("var.", "local.")
+    added = fixed(NAMES + user + output("[for u in terraform_data.user : u.id]")).added
+    assert "value = [for n in local.names : terraform_data.user[n].id]" in added

@@ -19,7 +19,7 @@ from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pai
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import DOCUMENT, NaturalKey, UnseenLists, natural_key
 from pipeline.fix.strategies.for_each.loop import Loop
-from pipeline.fix.strategies.for_each.nesting import outer_fields, with_outer_field
+from pipeline.fix.strategies.for_each.nesting import nested_key, nesting_of
 from pipeline.fix.strategies.for_each.optional_fields import (
     field_defaults,
     filled_in,
@@ -168,11 +168,11 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
         raise no_instances(usage, module)
     defaults = field_defaults(loops)
     filled, ranking = filled_in(everywhere, defaults), chain_ranking(usage, module, loops)
-    outer = [f for f in outer_fields(module, loops[0].whole) if not ranking.may_be_secret((f,))]
+    nesting = nesting_of(module, loops[0].whole)
 
     def best_key(unseen: UnseenLists | None = None) -> NaturalKey:
         key = natural_key(filled, ranking, unseen)
-        return with_outer_field(key, outer, filled, is_needed=unseen is not None)
+        return nested_key(key, nesting, filled, ranking, has_unseen_lists=unseen is not None)
 
     key = best_key()
     chain = _keyed(usage, module, found, with_defaults(key, defaults))

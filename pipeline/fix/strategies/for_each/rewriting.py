@@ -24,6 +24,7 @@ from pipeline.fix.source.splicing import FileSplice, Splice, line_end, spliced
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
 from pipeline.fix.strategies.for_each.loop import Loop, holder_of, is_written_in
+from pipeline.fix.strategies.for_each.outputs import rekeyed_outputs
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead, selection
 from pipeline.fix.strategies.for_each.unused_counts import removal_splices, unused_length_splices
@@ -101,6 +102,7 @@ class _Rewriter:
             for chain in chains
             for loop in chain.loops
         }
+        self._rekeyed = {each.address for chain in chains for each in rekeyed_outputs(chain)}
         self._in_place = {
             id(converted.builder): converted
             for converted in self._converted.values()
@@ -127,7 +129,7 @@ class _Rewriter:
         if not self._in_place and not any(name in text for name in names):
             return
         for declaration in declarations_in(file, file.document.blocks):
-            if declaration.kind in ("moved", "removed"):
+            if declaration.kind in ("moved", "removed") or declaration.address in self._rekeyed:
                 continue
             own = self._converted.get(declaration.address) if declaration.name else None
             iterators = {b.iterator: b.iterator for b in dynamics_in(declaration) if b.iterator}
@@ -379,8 +381,14 @@ def _reads_alike(expr: For | TemplateFor, over: ForEachExpressions) -> bool:
 
 
 def _can_run_over_elements(expr: For | TemplateFor, over: ForEachExpressions) -> bool:
-    if over.builder or over.chain.collection_type.is_set:
+    if over.chain.collection_type.is_set:
         return False
+    if builder := over.builder:
+        used = names_in(children(expr)[1:])
+        is_free = builder.value_name == expr.value_name or builder.value_name not in used
+        is_plain = over.is_listed and not builder.condition and not over.loop.numbered_map
+        if not (is_plain and is_free and expr.key_name not in used):
+            return False
     # A gate may become the `if` of the `for`.
     has_room = isinstance(expr, For) and not expr.condition and not expr.grouped
     return not over.loop.gates or over.chain.collection_type.is_guarded or has_room

@@ -18,6 +18,7 @@ from pipeline.fix.strategies.for_each.left_behind import (
 )
 from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
 from pipeline.fix.strategies.for_each.loops import Loops
+from pipeline.fix.strategies.for_each.outputs import rekeyed_outputs
 from pipeline.fix.strategies.for_each.rewriting import chain_splices
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.frozen.offering import frozen_note
@@ -171,13 +172,15 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
     is_in_test = any(True for each in blocks for _ in assertions(chain.usage, module, each.address))
     is_old = any(is_written_for_0_11(block.file.document) for block in blocks)
     warnings = [*dict.fromkeys(_about_second_lists(chain)), *warnings]
+    if outputs := rekeyed_outputs(chain):
+        warnings.append(f"The keys of {' and '.join(each.address for each in outputs)} change too.")
     return Rewrite(
         targets,
         JointSplices(chain_splices, chain),
         [module],
         note=_note(chain),
         warning=" ".join([*warnings, *[_TESTED] * is_in_test, *[_OLD] * is_old]),
-        reshaped=Reshaped.of(holder.body.arguments["value"] for holder in holders),
+        reshaped=Reshaped.of(holder.body.arguments["value"] for holder in (*holders, *outputs)),
         rekeyed=[(module, block) for block in blocks],
         key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].has_map_keys),
         placement=chain.placement,
