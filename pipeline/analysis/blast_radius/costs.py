@@ -49,7 +49,7 @@ def cost_of(effects: Iterable[Effect]) -> Cost:
     for effect in effects:
         instance, action = effect.instance, effect.action
         if action in (Action.REPLACE, Action.DELETE) and effect.anyway is not action:
-            destroys = destroys or not is_kept_on_destroy(instance.argument)
+            destroys = destroys or not is_kept_on_destroy(instance.declaration, instance.argument)
         if action in (Action.CREATE, Action.DELETE):
             moved = created if action is Action.CREATE else deleted
             moved[names_of(instance.address), instance.declaration.type] += 1

@@ -77,7 +77,9 @@ def _given(environment: Environment, name: str) -> Hashable:
 
 def _is_kept(block: ExpandedBlock) -> bool:
     is_resource = block.declaration.kind == "resource"
-    return is_resource and all(is_kept_on_destroy(each.argument) for each in block.instances())
+    return is_resource and all(
+        is_kept_on_destroy(each.declaration, each.argument) for each in block.instances()
+    )
 
 
 class BlastRadii:

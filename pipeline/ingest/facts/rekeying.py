@@ -141,7 +141,7 @@ def _record(
         is_rotated=_is_rotated(repetition, picks),
         is_inert=_is_inert(declaration),
         acts_locally=_acts_locally(declaration),
-        keeps_objects=is_kept_on_destroy(lambda name: _literal(declaration, name)),
+        keeps_objects=is_kept_on_destroy(declaration, lambda name: _literal(declaration, name)),
     )
 
 

@@ -157,6 +157,8 @@ SORTED_RESULTS = _names("sorted_results")
 DOCUMENT_LISTS = {_path(entry["attribute"]): entry["text"] for entry in _TABLE["document_lists"]}
 FIXED_LISTS = frozenset(map(_path, _names("fixed_lists")))
 KEPT_ON_DESTROY: Mapping[str, Value] = _values("kept_on_destroy")
+ADOPTING_TYPES = frozenset(_TABLE["adopting_types"]["names"])
+_DESTROYS_ADOPTED = _TABLE["adopting_types"]["unless"]
 INLINE_VOLUMES = InlineVolumes(**_TABLE["inline_volumes"])
 WRITE_ONLY_SUFFIXES = _names("write_only_suffixes")
 ORDERED_BLOCKS = _names("ordered_blocks")
@@ -172,8 +174,11 @@ PUBLIC_SETTINGS = _names("public_settings")
 DEFAULT_TAGS = DefaultTags(**_TABLE["default_tags"])
 
 
-def is_kept_on_destroy(argument: Callable[[str], Value]) -> bool:
+def is_kept_on_destroy(declaration: Declaration, argument: Callable[[str], Value]) -> bool:
     """Return whether an instance with these arguments leaves its remote object when destroyed."""
+    if declaration.type in ADOPTING_TYPES:
+        is_set = _DESTROYS_ADOPTED in declaration.body.arguments
+        return not is_set or argument(_DESTROYS_ADOPTED) in (False, "false")
     return any(argument(name) in (kept, to_string(kept)) for name, kept in KEPT_ON_DESTROY.items())
 
 
