@@ -20,6 +20,8 @@ pins AS (
         reads.address,
         reads.target,
         reads.target_repetition_id,
+        min(reads.target_repo) AS target_repo,
+        min(reads.target_dir) AS target_dir,
         effects.repetition_id IS NULL AS is_keyed,
         -- A called module has other callers, and the list we would name may be one of theirs.
         reads.repo = reads.target_repo AND reads.module_dir = reads.target_dir AS is_own,
@@ -57,18 +59,52 @@ keyed_by_callers AS (
     WHERE role = 'driver' AND (name LIKE 'var.%' OR contains(via, 'var.'))
 ),
 
-passed AS (
-    -- The list that the reader's own module passes, where it has only one for that block.
+calls AS (
+    -- The call of that block's module that the reader refers to, where it refers to only one.
     SELECT
         pins.repo,
         pins.module_dir,
+        pins.address,
+        pins.target_repetition_id,
+        min(called.address) AS call_address
+    FROM pins
+    INNER JOIN block_references AS reads
+        ON pins.repo = reads.repo AND pins.module_dir = reads.module_dir AND pins.address = reads.address
+    INNER JOIN module_calls AS called
+        ON reads.repo = called.repo AND reads.module_dir = called.module_dir AND reads.target = called.address
+            AND pins.target_repo = called.target_repo AND pins.target_dir = called.target_dir
+    GROUP BY pins.repo, pins.module_dir, pins.address, pins.target_repetition_id
+    HAVING count(DISTINCT called.address) = 1
+),
+
+inputs AS (
+    -- The one variable of its module by which a list comes to size a block.
+    SELECT
+        repetition_id,
+        min(regexp_extract(via, 'var\.[\w-]+')) AS name
+    FROM repetition_sources
+    WHERE role = 'driver'
+    GROUP BY repetition_id
+    HAVING bool_and(starts_with(via, 'var.') IS TRUE) AND count(DISTINCT regexp_extract(via, 'var\.[\w-]+')) = 1
+),
+
+passed AS (
+    -- The list that the reader's own module passes, where it has only one for that block and call.
+    SELECT
+        pins.repo,
+        pins.module_dir,
+        pins.address,
         pins.target_repetition_id,
         min(concat(lists.name, ' (', lists.path, ':', lists.line, ')')) AS described
     FROM pins
     INNER JOIN ranked_collections AS lists ON pins.target_repetition_id = lists.repetition_id AND pins.repo = lists.repo
+    LEFT JOIN calls
+        ON pins.repo = calls.repo AND pins.module_dir = calls.module_dir AND pins.address = calls.address
+            AND pins.target_repetition_id = calls.target_repetition_id
     WHERE NOT pins.is_own AND lists.drives AND lists.elements > 0
+        AND contains(lists.via, ' < ' || calls.call_address || '.') IS NOT FALSE
         AND coalesce(nullif(regexp_extract(lists.path, '^(.*)/', 1), ''), '.') = pins.module_dir
-    GROUP BY pins.repo, pins.module_dir, pins.target_repetition_id
+    GROUP BY pins.repo, pins.module_dir, pins.address, pins.target_repetition_id
     HAVING count(DISTINCT concat_ws(':', lists.name, lists.path, lists.line)) = 1
 )
 
@@ -86,15 +122,18 @@ SELECT
     CASE
         WHEN pins.is_keyed
             THEN concat(
-                'This reads ', pins.positions, ' of a list of the instances of ', pins.target, if(pins.is_own, '', ' in a called module'),
+                'This reads ', pins.positions, ' of a list of the instances of ', pins.target, if(pins.is_own, '', ' in ' || coalesce(calls.call_address, 'a called module')),
                 ', which are in the order of their keys. When a key comes or goes at or before that place,',
                 ' it silently points at another.'
             )
         ELSE concat(
             'This reads ',
             if(pins.is_listed, pins.positions || ' of a list of the instances of ' || pins.target, listing(pins.instances)),
-            if(pins.is_own, '', ' in a called module'), ', and which instance has that index depends on ',
-            coalesce(edited.described, passed.described, 'the order of a list in that module or its call'),
+            if(pins.is_own, '', ' in ' || coalesce(calls.call_address, 'a called module')), ', and which instance has that index depends on ',
+            coalesce(
+                edited.described, passed.described,
+                'the order of the list that its module takes as ' || inputs.name, 'the order of a list in that module or its call'
+            ),
             '. After an edit there it silently points at another.'
         )
     END AS message,
@@ -112,8 +151,12 @@ SELECT
             )
     END AS advice
 FROM pins
+LEFT JOIN calls
+    ON pins.repo = calls.repo AND pins.module_dir = calls.module_dir AND pins.address = calls.address
+        AND pins.target_repetition_id = calls.target_repetition_id
+LEFT JOIN inputs ON pins.target_repetition_id = inputs.repetition_id
 LEFT JOIN passed
-    ON pins.repo = passed.repo AND pins.module_dir = passed.module_dir
+    ON pins.repo = passed.repo AND pins.module_dir = passed.module_dir AND pins.address = passed.address
         AND pins.target_repetition_id = passed.target_repetition_id
 LEFT JOIN drift_remedies AS remedies ON pins.target_repetition_id = remedies.repetition_id
 LEFT JOIN edited_collections AS edited ON pins.target_repetition_id = edited.repetition_id AND pins.is_own
