@@ -94,7 +94,7 @@ components AS (
             least(30, 4 * log2(1 + coalesce(5 * drift.needless_replaced + drift.needless_changed, 0))), 1
         )::DOUBLE AS score_damage,
         CASE
-            WHEN drift.effect = 'update' OR drift.is_minor THEN 0
+            WHEN drift.effect = 'update' OR drift.is_minor OR drift.is_refused THEN 0
             WHEN drift.holds = 'data' THEN 20
             WHEN drift.holds = 'address' THEN 12
             ELSE 0

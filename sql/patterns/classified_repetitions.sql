@@ -33,7 +33,11 @@ classified AS (
 
 SELECT
     * EXCLUDE (doubtful_collection),
-    block_kind IN ('resource', 'module') AND construct <> 'dynamic' AS has_state,
+    block_kind IN ('resource', 'module') AND construct <> 'dynamic' AND NOT EXISTS (
+        SELECT 1 FROM block_facts AS calls
+        WHERE calls.is_stateless AND calls.repo = classified.repo AND calls.module_dir = classified.module_dir
+            AND calls.address = classified.address
+    ) AS has_state,
     CASE WHEN pattern = 'unresolved' THEN coalesce(
         gap,
         'nothing says whether ' || coalesce(doubtful_collection, 'the collection')

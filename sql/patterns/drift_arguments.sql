@@ -8,12 +8,26 @@ WITH sources AS (
     SELECT * FROM positional_values
 ),
 
+untraced AS (
+    -- Where no collection has a known origin, the finding points at one as it is spelled.
+    SELECT
+        sources.repetition_id,
+        first(sources.written ORDER BY contains(facts.expression, sources.written) DESC, sources.written) AS written
+    FROM sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    WHERE sources.written IS NOT NULL
+        AND sources.repetition_id NOT IN (SELECT edited_collections.repetition_id FROM edited_collections)
+    GROUP BY sources.repetition_id
+),
+
 reads AS (
     SELECT
         sources.repetition_id,
         top_argument(sources.argument) AS argument,
-        bool_or((sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line))
-        IS TRUE AS is_direct,
+        bool_or(coalesce(
+            sources.written = untraced.written,
+            (sources.name, sources.origin_path, sources.origin_line) = (edited.name, edited.path, edited.line)
+        )) IS TRUE AS is_direct,
         -- A leader that is only updated keeps its IDs, so a shift comes through another first.
         min({
             'is_updated': leader.on_change IS NOT DISTINCT FROM 'update',
@@ -33,6 +47,7 @@ reads AS (
         ) AS list_name
     FROM sources
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
+    LEFT JOIN untraced ON sources.repetition_id = untraced.repetition_id
     LEFT JOIN drift_subjects AS leader ON sources.origin_repetition_id = leader.repetition_id
     LEFT JOIN ranked_collections AS behind
         ON sources.repetition_id = behind.repetition_id
@@ -80,6 +95,13 @@ SELECT
     if(bool_or(only_updates), list_sort(flatten(list(forcing) FILTER (WHERE forcing IS NOT NULL))), NULL) AS forcing_arguments,
     list(other) FILTER (WHERE other IS NOT NULL) AS other_names,
     list(listing(arguments) || ' from ' || coalesce(described, other) ORDER BY other)
-    FILTER (WHERE other IS NOT NULL) AS other_lists
+    FILTER (WHERE other IS NOT NULL) AS other_lists,
+    min(untraced.written) AS written,
+    -- No argument is shown to come from that collection, so each is named with the list that it reads.
+    if(
+        count(other) = count(*) AND count(*) > 1,
+        first({ 'arguments': arguments, 'name': coalesce(described, other) } ORDER BY other), NULL
+    ) AS first_other
 FROM lists
+LEFT JOIN untraced USING (repetition_id)
 GROUP BY repetition_id

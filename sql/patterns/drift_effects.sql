@@ -26,7 +26,8 @@ resting AS (
             WHEN single_lists.repetition_id IS NOT NULL OR subjects.max_instances = 1 THEN 'single'
             WHEN described.unknown_reason LIKE 'the block has no instances%' OR subjects.is_off OR subjects.is_off_in_calls
                 THEN 'empty'
-            WHEN unset_lists.repetition_id IS NOT NULL THEN 'unset'
+            -- A caller in another repository may fill it.
+            WHEN unset_lists.repetition_id IS NOT NULL AND coalesce(in_use.longest, 0) = 0 THEN 'unset'
         END AS reason,
         reason IN ('empty', 'unset') OR (reason = 'single' AND single_lists.is_empty) AS is_empty
     FROM described
@@ -73,6 +74,14 @@ servers AS (
     INNER JOIN block_facts AS blocks
         ON subjects.repo = blocks.repo AND subjects.module_dir = blocks.module_dir AND subjects.address = blocks.address
     WHERE blocks.has_volumes
+),
+
+guarded AS (
+    SELECT subjects.repetition_id
+    FROM drift_subjects AS subjects
+    INNER JOIN block_facts AS blocks
+        ON subjects.repo = blocks.repo AND subjects.module_dir = blocks.module_dir AND subjects.address = blocks.address
+    WHERE blocks.prevents_destroy
 ),
 
 ranges AS (
@@ -147,6 +156,10 @@ effects AS (
             ELSE subjects.on_change
         END AS effect,
         (followers.is_contingent AND NOT coalesce(removal.does_harm, FALSE)) IS TRUE AS is_contingent,
+        -- prevent_destroy refuses the whole plan, so nothing is lost.
+        effect = 'replace' AND subjects.repetition_id IN (SELECT guarded.repetition_id FROM guarded)
+        AND (removal.needless_replaced > 0 AND NOT list_contains(words(removal.replaced_types), subjects.type))
+        IS NOT TRUE AS is_refused,
         if(removal.needless_replaced > 0, removal.keeps_objects, subjects.keeps_objects OR in_use.keeps_objects) IS TRUE
         AND effect = 'replace' AS keeps_objects,
         CASE
@@ -215,6 +228,7 @@ rated AS (
             WHEN effect = 'update' THEN if(coalesce(holds, own_address) IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
             WHEN effect = 'unknown' OR is_contingent OR awaits_callers THEN 'medium'
+            WHEN is_refused THEN if(needless_replaced >= if(removal.in_production, 2, 3), 'high', 'medium')
             WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
             -- The head of the chain answers for how many are replaced.
             WHEN holds IS NULL AND repetition_id IN (SELECT led.repetition_id FROM led) THEN 'medium'

@@ -38,10 +38,12 @@ SELECT
     -- Nobody edits a list that a resource exports, but somebody does the one that counts its readers.
     if(edited.kind = 'outside' AND NOT regexp_matches(edited.name, '^(data|module)\.'), further.sizing_list, NULL)
         AS read_over,
-    coalesce(leads.own_list, concat(
+    if(effects.only_follows OR effects.is_call OR effects.joined_pools IS NOT NULL OR effects.construct <> 'count', NULL, tied.first_other)
+        AS untied,
+    coalesce(leads.own_list, untied['name'], concat(
         if(leads.leader IS NULL AND further.counted_at IS NULL, further.shared_input, NULL)
         || ', which one of several calls sets from ',
-        coalesce(edited.described, orders.written, 'a list'),
+        coalesce(edited.described, tied.written, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
         ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), further.outer_input, NULL)
     )) AS collection,
@@ -62,9 +64,12 @@ SELECT
     if(advised.pool = leads.leader, leads.described, advised.pool) AS pool,
     advised.pool_wraps,
     -- Where the collection only sets the count, no argument is its own.
-    coalesce(listing(tied.own_arguments), listing(effects.arguments), 'their settings') AS shifted,
+    coalesce(listing(coalesce(tied.own_arguments, untied['arguments'])), listing(effects.arguments), 'their settings') AS shifted,
     coalesce(len(coalesce(tied.own_arguments, effects.arguments)) > 1, FALSE) AS shifts_several,
-    if(tied.own_arguments IS NULL, NULL, ', and ' || array_to_string(tied.other_lists, ' and ')) AS other_lists,
+    ', and ' || array_to_string(
+        CASE WHEN tied.own_arguments IS NOT NULL THEN tied.other_lists WHEN untied IS NOT NULL THEN tied.other_lists[2:] END,
+        ' and '
+    ) AS other_lists,
     CASE
         -- Where no list sets the count, the worst may come from any of those that are read.
         WHEN tied.own_arguments IS NOT NULL AND tied.other_lists IS NOT NULL
@@ -74,6 +79,13 @@ SELECT
         ELSE 'Removing or inserting an element shifts all later instances'
     END AS shifting,
     CASE
+        WHEN effects.is_refused THEN concat(
+            'prevent_destroy fails any plan that replaces them.',
+            CASE effects.holds
+                WHEN 'data' THEN ' Lifting it would lose the data they hold.'
+                WHEN 'address' THEN ' Lifting it would interrupt the addresses they serve.'
+            END
+        )
         WHEN effects.keeps_objects
             THEN 'Terraform replaces them in its state, though destroying one leaves the object in place.'
         WHEN effects.effect = 'replace' AND list_contains(words(removal.updated_types), effects.type)
@@ -134,7 +146,7 @@ SELECT
         WHEN removal.does_harm THEN concat(
             if(removal.in_example, ' In an example, removing ', ' Today, removing '),
             removal.removed_element,
-            ' from ' || nullif(removal.collection, edited.name),
+            ' from ' || if(removal.collection = edited.name, if(untied IS NULL, NULL, edited.described), removal.collection),
             ' in ' || nullif(concat_ws(
                 ', ',
                 nullif(nullif(removal.root, effects.module_dir), '.'),
@@ -142,7 +154,7 @@ SELECT
             ), ''),
             ', with its counterpart in ' || listing(string_split(removal.parallel_collections, ', ')) || ',',
             ' needlessly ', listing(list_filter([
-                'replaces ' || counted(nullif(removal.needless_replaced, 0), 'instance')
+                if(effects.is_refused, 'plans to replace ', 'replaces ') || counted(nullif(removal.needless_replaced, 0), 'instance')
                 || coalesce(' (' || listing(words(removal.replaced_types)) || ')', ''),
                 'updates ' || counted(nullif(removal.needless_updated, 0), 'instance')
                 || coalesce(' (' || listing(words(removal.updated_types)) || ')', ''),

@@ -16,7 +16,7 @@ judged AS (
         greatest(impacts.replaced - impacts.keyed_replaced, 0) AS needless_replaced,
         greatest(impacts.updated - impacts.keyed_updated, 0) AS needless_updated,
         coalesce(needless_replaced + needless_updated + impacts.undetermined > 0, FALSE) AS does_harm,
-        examples.root IS NOT NULL
+        examples.root IS NOT NULL OR module_tests.repo IS NOT NULL
         OR coalesce(impacts.collection_path IN (SELECT example_paths.path FROM example_paths), FALSE)
             AS is_example,
         is_production(impacts.root, environment := impacts.environment) AS is_named_production,
@@ -24,6 +24,7 @@ judged AS (
         listed.preference AS collection_preference
     FROM impact_facts AS impacts
     LEFT JOIN examples ON impacts.root = examples.root AND impacts.environment = examples.environment
+    LEFT JOIN module_tests ON impacts.repo = module_tests.repo AND impacts.root = module_tests.module_dir
     LEFT JOIN ranked_collections AS listed
         ON impacts.repetition_id = listed.repetition_id
             AND impacts.collection = listed.name

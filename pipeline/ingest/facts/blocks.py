@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pipeline.analysis.identity.single_elements import is_held_to_one
+from pipeline.analysis.identity.stateless import is_stateless
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place
 from pipeline.sources.modules.addresses import split_source, without_secrets
@@ -12,6 +13,7 @@ from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import CallSource, Loader, is_local_source
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
+from pipeline.terraform.plan.lifecycle import lifecycle_flag
 from pipeline.terraform.providers.quirks import INLINE_VOLUMES
 
 
@@ -30,6 +32,8 @@ def record(rows: Rows, loader: Loader, module: Module) -> None:
             arguments=" ".join(names),
             has_volumes=INLINE_VOLUMES.are_in(declaration),
             is_held_to_one=declaration.kind == "variable" and is_held_to_one(declaration),
+            is_stateless=declaration.kind == "module" and is_stateless(loader, module, declaration),
+            prevents_destroy=lifecycle_flag(declaration, "prevent_destroy") is True,
         )
         if declaration.kind == "module":
             _record_call(rows, loader, module, declaration)

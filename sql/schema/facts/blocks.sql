@@ -87,7 +87,9 @@ CREATE TABLE block_facts (
     provider VARCHAR,
     arguments VARCHAR,
     has_volumes BOOLEAN, -- it is a server with volumes for data that are destroyed with it
-    is_held_to_one BOOLEAN -- it is a variable whose validation refuses a second element
+    is_held_to_one BOOLEAN, -- it is a variable whose validation refuses a second element
+    is_stateless BOOLEAN, -- it calls a module that, with all that it calls, is read and manages no resource
+    prevents_destroy BOOLEAN
 );
 
 -- One row per module with a count or for_each that, in its repository, only libraries and examples reach.
