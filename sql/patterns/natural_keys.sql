@@ -1,12 +1,14 @@
 -- One row per positional repetition that has a key to advise, or to advise against. Where a fix is
 -- offered, that is the key of the fix, which has seen the values. Otherwise it is the best on paper.
 -- A field that is not shown to name an instance by itself is_guess, and is not advised.
+-- A key is_verified if its fix needs no flag: any other may meet values that were not seen.
 WITH offered AS (
     SELECT DISTINCT
         facts.repetition_id,
         chosen.fields,
         chosen.is_map_key,
-        chosen.is_added
+        chosen.is_added,
+        fixes.status = 'available' AS is_verified
     FROM fix_key_facts AS chosen
     INNER JOIN fix_statuses AS fixes
         ON chosen.repo = fixes.repo AND chosen.module_dir = fixes.module_dir AND chosen.address = fixes.address
@@ -24,6 +26,7 @@ compared AS (
         from_json(coalesce(offered.fields, best.fields), '["VARCHAR"]') AS fields,
         coalesce(offered.is_map_key, FALSE) AS is_map_key,
         coalesce(offered.is_added, FALSE) AS is_added,
+        coalesce(offered.is_verified, FALSE) AS is_verified,
         offered.repetition_id IS NULL AS is_on_paper,
         is_on_paper OR coalesce(offered.fields = best.fields AND best.is_counted, FALSE) AS is_best
     FROM key_facts AS best
@@ -36,6 +39,8 @@ SELECT
     is_map_key,
     is_added,
     is_on_paper,
+    is_verified,
+    coalesce(is_on_paper AND is_paired, FALSE) AS is_paired,
     coalesce(is_best AND is_as_read AND NOT is_map_key AND NOT is_added, FALSE) AS is_as_read,
     if(is_best, argument, NULL) AS argument,
     if(is_best, collection, NULL) AS collection,

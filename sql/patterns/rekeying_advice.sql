@@ -4,19 +4,21 @@ WITH parts AS (
         *,
         ', and add a moved block for each instance.' AS and_move,
         ', with a moved block for each instance.' AS with_moves,
+        ' Keys must be unique and known at plan time: if one may repeat, or come from a resource that is made in the same'
+        || ' plan, write a name for each element and key by that instead.' AS key_condition,
         if(
             is_listed_by_cloud,
             'Write out what ' || edited['name'] || ' gives today, and stop reading it. If this code serves several'
             || ' regions or accounts, take that list as an input, and have each pass its own. ',
             ''
         ) AS write_out,
+        NOT is_listed_by_cloud AND (NOT keys['is_verified'] OR keys['is_reference']) AS needs_condition,
         if(list_has_any(arguments, ['manifest', 'yaml_body']), ' Name each manifest by its kind, any namespace and its name.', NULL)
             AS name_manifests,
         -- The elements that the block reads may be made from others, and lack their fields.
         if(keys['is_as_read'] OR keys['collection'] LIKE 'var.%' OR NOT keys['is_on_paper'], keys['fields'][1], NULL)
             AS shown_field,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
-        coalesce(listed, counted, 'the list from ' || nullif(keys['collection'], edited['name']), edited['name']) AS keyed_list,
         if(starts_with(counted, keys['collection'] || '['), counted, keys['collection']) AS own_list,
         -- A data source has no finding of its own to say which keys.
         CASE
@@ -38,7 +40,7 @@ WITH parts AS (
                     NULL,
                     nullif(keys['argument'], keys['fields'][1])
                 ),
-                if(keys['may_repeat'] OR is_key_numbered, ', if that is unique', NULL)
+                if((keys['may_repeat'] OR is_key_numbered) AND NOT needs_condition, ', if that is unique', NULL)
             )
         END AS natural_key
     FROM rekeying_situations
@@ -72,14 +74,13 @@ SELECT
                 'Use for_each over a map with an entry for each combination of ',
                 if(list_count(multiplied_lists) = len(multiplied_lists), full_listing(multiplied_lists), 'the counted lists'),
                 if(len(numbers) > 0, concat(' and a number below ', coalesce(array_to_string(numbers, ' * '), 'the other factor')), NULL),
-                ', keyed by a name from each', and_move,
-                ' An ID that is made in the same plan cannot be a key: pass those in a map, under written names.'
+                ', keyed by a name from each', and_move, key_condition
             )
         WHEN 'multiple'
             THEN concat(
                 'The count is a multiple of the length of ', coalesce(counted, 'a list'), '. Use for_each over a map',
                 ' with an entry for each of today''s instances, keyed by a name for its element and its number',
-                ' among that element''s', and_move
+                ' among that element''s', and_move, key_condition
             )
         WHEN 'map'
             THEN concat(
@@ -122,22 +123,23 @@ SELECT
                 || ' time. Add a moved block for each instance, in every block that has these keys.'
         WHEN 'numbered_product'
             THEN 'An element may occur several times in this product, so it is no key. Use for_each over a map'
-                || ' whose keys name a choice from each loop' || and_move
+                || ' whose keys name a choice from each loop' || and_move || key_condition
         WHEN 'second_list'
             THEN concat(
                 'Use for_each with one key for each element of ', counted, ', which sets the count',
-                coalesce(': the keys that you give ' || if(list_contains(kept_blocks, sibling), NULL, sibling) || '. Add', '. Take each from a name that is known at plan time, and add'),
+                coalesce(': the keys that you give ' || if(list_contains(kept_blocks, sibling), NULL, sibling) || '. Add', '. Take each from a unique name that is known at plan time, and add'),
                 ' a moved block for each instance.', name_manifests
             )
         WHEN 'unnamed'
             THEN concat(
                 write_out, 'Key the instances by a name that is written in the configuration: use for_each over a map',
-                ' from name to what each has today', and_move, name_manifests
+                ' from name to what each has today', and_move,
+                if(keys['is_paired'], ' Put ' || nullif(full_listing(arguments), '') || ' in each entry.', NULL), name_manifests
             )
         WHEN 'sensitive_data'
             THEN concat(
                 'The list is sensitive, so for_each refuses it. If its elements are no secret, pass it through',
-                ' nonsensitive(), use for_each keyed by the element', '''s ' || keys['fields'][1], and_move,
+                ' nonsensitive(), use for_each keyed by the element', '''s ' || keys['fields'][1], ', if that is unique', and_move,
                 ' If they are secret, only append to the list.'
             )
         WHEN 'unusable'
@@ -152,7 +154,7 @@ SELECT
                     ),
                     concat(
                         if(regexp_full_match(keyed_list, '(var|local)\.[\w.-]+'), 'Make ' || keyed_list, concat('In place of ', coalesce(keyed_list, 'the list'), ', write')),
-                        ' a map whose keys are names written in the configuration, use for_each over that', and_move, keep_order
+                        ' a map whose keys are names written in the configuration, use for_each over that', and_move, change_uses
                     )
                 ),
                 carry_names,
@@ -167,7 +169,7 @@ SELECT
         WHEN 'added_name'
             THEN concat(
                 'Write a name for each element in the configuration, use for_each keyed by that name',
-                if(keys['is_map_key'], ' as the key of a map', NULL), and_move, if(keys['is_map_key'], keep_order, NULL)
+                if(keys['is_map_key'], ' as the key of a map', NULL), and_move, if(keys['is_map_key'], change_uses, NULL)
             )
         WHEN 'element'
             THEN concat(
@@ -180,12 +182,7 @@ SELECT
                 ),
                 ' Where an element lacks ' || nullif(array_to_string(list_sort(keys['nullable_fields']), ' or '), '')
                 || ', put the default in the key.',
-                if(
-                    keys['is_reference'],
-                    ' An ID or ARN that is made in the same plan cannot be a key: if a caller may pass one, take a map'
-                    || ' whose keys are written names instead.',
-                    NULL
-                )
+                if(needs_condition, key_condition, NULL)
             )
     END || if(
         situation IN ('third_party', 'zone_slots'),
@@ -195,7 +192,8 @@ SELECT
                 keep_instances,
                 if(situation IN ('unnamed', 'validation'), NULL, keep_values),
                 change_selections,
-                name_elements
+                name_elements,
+                heed_fixed_reads
             )),
             change_readers,
             only_append,

@@ -1,13 +1,26 @@
 -- One row per rekeying situation, with the sentences on what new keys must keep, and on what else
 -- has to change with them.
-WITH parts AS (
+WITH list_uses AS (
+    -- References name whole variables and local values, so the readers of an attribute are unknown.
+    SELECT
+        blocks.repetition_id,
+        list(DISTINCT uses.address ORDER BY uses.address) AS other_uses
+    FROM rekeying_situations AS blocks
+    INNER JOIN block_references AS uses
+        ON blocks.repo = uses.repo AND blocks.module_dir = uses.module_dir AND blocks.keyed_list = uses.target
+    WHERE coalesce(blocks.listed, blocks.counted, blocks.keys['collection']) IS NOT NULL
+        AND (uses.address <> blocks.address OR ends_with(uses.argument, '.for_each'))
+    GROUP BY blocks.repetition_id
+),
+
+parts AS (
     SELECT
         *,
         situation IN ('element', 'any_name', 'unusable', 'added_name', 'numbered_product', 'rest_of_key') AND NOT is_key_elsewhere AS has_own_key,
         list_filter(
             words(numbered_arguments),
             LAMBDA name: NOT (only_follows AND list_contains(arguments, name))
-            AND (has_own_key AND name = keys['argument']) IS NOT TRUE
+            AND (has_own_key AND name = keys['argument'] AND NOT is_key_numbered) IS NOT TRUE
             AND NOT (
                 list_contains(words(single_list_arguments), name) IS TRUE AND (
                     list_contains(words(supplied_arguments), name) OR (has_own_key AND list_contains(keys['fed_arguments'], name))
@@ -55,6 +68,7 @@ WITH parts AS (
         || if(len(outputs) > 2, [len(outputs) || ' outputs'], outputs) AS readers
     FROM rekeying_situations
     INNER JOIN rekeying_expressions USING (repetition_id)
+    LEFT JOIN list_uses USING (repetition_id)
 )
 
 SELECT
@@ -91,12 +105,11 @@ SELECT
         END
     ) END AS keep_instances,
     concat(
-        if(construct = 'for_each' AND named_keys AND situation = 'element', ' Keep the other parts of the key.', NULL),
+        if(construct = 'for_each' AND named_keys AND situation = 'element', ' Keep any other part of the key.', NULL),
         ' Take ' || nullif(full_listing(derived), '') || ' from the same element, not by position.',
         ' The index also decides ' || nullif(full_listing(stored), '') || ': store what each instance has today'
         || if(regexp_matches(array_to_string(list_intersect(stored, words(single_list_arguments)), ' '), '_(id|arn)s?\b'), ', any ID as a reference,', '')
-        || ' with its key, and read that.',
-        if(has_own_key AND is_key_numbered, ' Keep what else the index adds to ' || keys['argument'] || ' as it is today.', NULL)
+        || ' with its key, and read that.'
     ) AS keep_values,
     concat(
         ' Give ' || nullif(full_listing(alike), '') || ' the same keys, and select by key.',
@@ -122,8 +135,10 @@ SELECT
     ' Take the names from where the elements are given, in ' || nullif(full_listing(source_variables), '')
     || ': a name that is assigned by position still shifts.'
         AS carry_names,
-    ' The list is also read in ' || nullif(listing(ordered_readers), '')
-    || ': keep any order that matters there, since a map sorts by key.' AS keep_order,
+    ' The list is also read in ' || listing(other_uses)
+    || ': change what takes it as a list, and keep any order that matters, since a map sorts by key.' AS change_uses,
+    ' An element is still read by a fixed index in ' || nullif(listing(words(fixed_readers)), '')
+    || ', which new keys do not protect.' AS heed_fixed_reads,
     ' New keys do not stop the module that makes the list from shifting, so only append to the list passed as '
     || namesake || '.' AS only_append,
     CASE WHEN starts_with(expression, '"${') THEN

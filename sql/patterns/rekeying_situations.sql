@@ -84,6 +84,7 @@ parts AS (
 
 SELECT
     *,
+    coalesce(listed, counted, 'the list from ' || nullif(keys['collection'], edited['name']), edited['name']) AS keyed_list,
     CASE
         WHEN joined_pools IS NOT NULL THEN 'joined_pools'
         WHEN is_validation THEN 'validation'
@@ -121,6 +122,7 @@ SELECT
         ) IS NOT TRUE THEN 'unusable'
         -- Where the index keeps the names apart, the field beside it may well repeat.
         WHEN keys.is_guess OR (keys.is_on_paper AND is_key_numbered AND keys.fields <> []) THEN 'any_name'
+        WHEN keys.is_paired THEN 'unnamed'
         WHEN keys.is_added THEN 'added_name'
         ELSE 'element'
     END AS situation

@@ -100,6 +100,15 @@ SELECT
     END AS message,
     CASE
         WHEN NOT pins.is_own THEN 'Select the instance by a name or an attribute, from an output that carries one.'
+        WHEN pins.is_keyed AND EXISTS (
+            SELECT 1
+            FROM repetition_facts AS theirs
+            INNER JOIN repetition_facts AS own ON theirs.repo = own.repo AND theirs.module_dir = own.module_dir
+            WHERE theirs.repetition_id = pins.target_repetition_id AND own.address = pins.address
+                AND own.construct = 'for_each' AND own.expression IN (theirs.expression, theirs.address)
+        )
+            THEN 'This block has the same keys. If each instance is meant to read its own, refer to ' || pins.target
+                || '[each.key], which changes what the others read today. If all are meant to share one, name its key.'
         WHEN pins.is_keyed AND pins.target_repetition_id IN (SELECT keyed_by_callers.repetition_id FROM keyed_by_callers)
             THEN 'The keys depend on an input, so take the key as an input too, set it to the one that has that position'
                 || ' today, and refer to ' || pins.target || '[var.KEY].'

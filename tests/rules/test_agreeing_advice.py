@@ -141,7 +141,7 @@ def advice(tmp_path_factory):
         ("filled.it", "Keep the count"),
         ("appended.it", "new keys here would not help"),
         ("cards.it", "keyed by a unique name for each element of var.cards"),
-        ("subnets.it", "also read in output.first: keep any order that matters"),
+        ("subnets.it", "also read in output.first: change what takes it as a list"),
         ("pairs.it", "keyed by a unique name for each element of var.pairs"),
         ("parallel.it", "keyed by the element of var.labels"),
         ("nodes.it", "Keep its other parts."),

@@ -236,7 +236,7 @@ def test_the_id_of_a_replaced_block_still_replaces(found):
 def test_a_test_of_the_length_is_dropped_or_becomes_a_filter(found, name, condition):
     (row,) = found("gates", f"aws_iam_user.{name}")
     keyed = f"for_each = {{ for item in var.users : item.name => item {condition}}}."
-    assert row["advice"].endswith(keyed)
+    assert keyed in row["advice"]
 
 
 def test_keys_of_its_own_loop_are_not_said_to_come_from_a_block_that_it_reads(found):

@@ -195,7 +195,7 @@ def test_a_pin_is_not_all_that_is_advised_where_each_instance_may_be_an_element(
         ("tag", "keyed by a unique name"),
         ("region", "keyed by a unique name"),
         ("numbered", "keyed by a unique name"),
-        ("passed", "An ID or ARN that is made in the same plan cannot be a key"),
+        ("passed", "come from a resource that is made in the same plan"),
     ],
 )
 def test_the_key_is_whole_or_has_its_caveat(advice, module, words):

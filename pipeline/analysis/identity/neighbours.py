@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from pipeline.analysis.identity.count_factors import Tally, count_factors, tally
 from pipeline.analysis.identity.counts import indexed_blocks
-from pipeline.hcl.syntax import Call, Expr, For, Splat, ungroup, walk
+from pipeline.hcl.syntax import Call, Expr, For, Literal, Splat, ungroup, walk
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import address_of, collections_in, outline
-from pipeline.terraform.configs.selections import as_selection, selections_in
+from pipeline.terraform.configs.references import address_of, collections_in, outline, traversal
+from pipeline.terraform.configs.selections import ElementSelection, as_selection, selections_in
+
+_READERS = ("local", "output", "resource", "data", "module")
 
 
 class SelectedBlocks(NamedTuple):
@@ -85,12 +87,39 @@ class Neighbours:
     def _list_readers(self) -> dict[str, list[Declaration]]:
         found = defaultdict(list)
         for reader in self._module.declarations:
-            if reader.kind in ("local", "output", "resource", "data", "module"):
+            if reader.kind in _READERS:
                 whole = (self._blocks.get(each) for each in _read_whole(reader))
                 counted = {each.address for each in whole if each and each.count}
                 for address in (_read_as_lists(reader) | counted) - {reader.address}:
                     found[address].append(reader)
         return found
+
+    def fixed_readers(self, block: Declaration) -> list[str]:
+        """Return what else reads an element of the list that it repeats over, by a fixed index."""
+        if block.for_each:
+            lists = [each.collection for each in walk(block.for_each.expr) if isinstance(each, For)]
+        else:
+            lists = [each.expr for each in count_factors(self._module, block).lists]
+        # The readers of another block's instances are among that block's `list_readers`.
+        named = (each for each in lists if traversal(each)[:1] in (["var"], ["local"]))
+        readers = {name for each in named for name in self._fixed_readers.get(outline(each), [])}
+        return sorted(readers - {block.address})
+
+    @cached_property
+    def _fixed_readers(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for reader in self._module.declarations:
+            if reader.kind in _READERS:
+                arguments = (*reader.body.all_arguments(), *reader.meta.all_arguments())
+                for node in (node for _, each in arguments for node in walk(each.expr)):
+                    if (read := as_selection(node)) and _is_fixed(read):
+                        found[outline(ungroup(read.collection))].append(reader.address)
+        return found
+
+
+def _is_fixed(read: ElementSelection) -> bool:
+    key = read.key.value if isinstance(read.key, Literal) else None
+    return read.is_one_element and isinstance(key, int)
 
 
 def _read_as_lists(reader: Declaration) -> set[str]:

@@ -137,6 +137,8 @@ def _record(
         argument=use.argument or None if use.path == path else None,
         identifies=identifies,
         is_enough=identifies and not (needs_more or is_collection or path in nullable),
+        is_paired=use.argument != "name"
+        and any(_completes(each, use) for read, each in uses.items() if read not in own),
         is_setting=is_collection or (not is_label(use.path) and _only_tunes(use)),
         obstacle=obstacle,
         is_validation=bool(validated),
@@ -195,6 +197,12 @@ def _tells_apart(use: FieldUse, ranking: KeyRanking) -> bool:
         or (use.replaces and bool(_SCOPE.search(use.argument)))
         or use.argument == "type"
     )
+
+
+def _completes(other: FieldUse, use: FieldUse) -> bool:
+    """Return whether another argument helps to identify the instance, as a grant's policy does."""
+    is_fixed = other.in_identity or (other.replaces and other.is_required)
+    return is_fixed and other.argument != use.argument
 
 
 def _references(own: Mapping[Dependence, FieldUse], positions: PositionAnalysis) -> set[str]:

@@ -192,6 +192,7 @@ def _record_count(
         suppliers=" ".join(sorted(set(suppliers.values()))) or None,
         supplied_arguments=" ".join(sorted({name.partition(".")[0] for name in given})) or None,
         list_readers=" ".join(readers) or None,
+        fixed_readers=" ".join(neighbours.fixed_readers(declaration)) or None,
         position_test=test and (test.quoted or ""),
     )
 

@@ -7,6 +7,7 @@ CREATE TABLE key_facts (
     argument VARCHAR, -- what it feeds
     identifies BOOLEAN, -- that argument identifies or names the instance
     is_enough BOOLEAN, -- it does so with no other field, and every element has this one
+    is_paired BOOLEAN, -- it is no name of the instance's own, and another list feeds its identity too
     is_setting BOOLEAN, -- it is a size, a type, a document, a collection or the like
     obstacle VARCHAR, -- why it is no key: after_apply, sensitive, position, or maybe_ after_apply or secret
     is_validation BOOLEAN, -- the elements are the validation options of a certificate

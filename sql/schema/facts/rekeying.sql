@@ -46,6 +46,7 @@ CREATE TABLE count_facts (
     suppliers VARCHAR, -- the module calls from whose outputs it picks
     supplied_arguments VARCHAR, -- those that pick from such an output, or from a block
     list_readers VARCHAR, -- what reads its instances in a way that new keys would break
+    fixed_readers VARCHAR, -- what else reads an element of the list that it repeats over, by a fixed index
     position_test VARCHAR -- what singles out elements by position, as i > 0 does; '' if it is long
 );
 
