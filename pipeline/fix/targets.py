@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from pipeline.analysis.identity.stateless import is_stateless
 from pipeline.fix.outcomes import INDEX_DRIFT, POSITIONAL_KEY, Target, target_of
 from pipeline.fix.source.expressions import block_at
 from pipeline.fix.usage import ModuleUsage
@@ -27,8 +28,13 @@ def positional_targets(usage: ModuleUsage) -> list[Target]:
         target_of(INDEX_DRIFT if block.count else POSITIONAL_KEY, module, block)
         for module, blocks in positional_blocks(usage).items()
         for block in blocks
-        if block.kind != "data"
+        if has_state(usage, module, block)
     ]
+
+
+def has_state(usage: ModuleUsage, module: Module, block: Declaration) -> bool:
+    is_call = block.kind == "module"
+    return not is_stateless(usage.loader, module, block) if is_call else block.kind == "resource"
 
 
 def targets_by_block(usage: ModuleUsage, targets: Iterable[Target]) -> dict[Declaration, Target]:

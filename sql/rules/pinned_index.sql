@@ -138,7 +138,7 @@ SELECT
         )
     END AS message,
     CASE
-        WHEN NOT pins.is_own THEN 'Select the instance by a name or an attribute, from an output that carries one.'
+        WHEN NOT pins.is_own THEN 'Select the instance by a name or an attribute, from an output that carries one. Add it if need be.'
         WHEN pins.is_keyed AND EXISTS (
             SELECT 1
             FROM repetition_facts AS theirs

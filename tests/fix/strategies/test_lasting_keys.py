@@ -241,3 +241,16 @@ def test_a_list_of_instances_that_were_keyed_by_index_is_made_from_the_elements(
     user = BY_INDEX.replace("var.", "local.")
     added = fixed(NAMES + user + output("[for u in terraform_data.user : u.id]")).added
     assert "value = [for n in local.names : terraform_data.user[n].id]" in added
+
+
+def test_a_number_that_selects_from_another_view_of_the_list_is_not_written_down():
+    keyed = "for_each = { for i, name in local.names : name => { at = i } }"
+    user = resource("user", keyed, "input = sort(local.names)[each.value.at]")
+    assert "selects from a list that shifts too" in fixed(NAMES + user).note()
+
+
+def test_a_call_of_a_module_without_resources_is_left_alone():
+    lines = 'source = "./label"', "count = length(local.names)", f"name = {OWN}"
+    label = block('variable "name"') + output("upper(var.name)")
+    files = {"main.tf": NAMES + block('module "label"', *lines), "label/main.tf": label}
+    assert fixed(files).fixes.outcomes == []

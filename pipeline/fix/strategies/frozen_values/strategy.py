@@ -21,7 +21,7 @@ from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of, t
 from pipeline.fix.strategies.frozen_values.nested import nested_site
 from pipeline.fix.strategies.frozen_values.rewriting import FrozenSite, site_splices
 from pipeline.fix.strategies.frozen_values.sites import PositionSite, position_sites
-from pipeline.fix.targets import targets_by_block
+from pipeline.fix.targets import has_state, targets_by_block
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.repetitions import Repetition
@@ -38,7 +38,7 @@ def _shifting(usage: ModuleUsage) -> list[Repetition]:
     return [
         each
         for each in positions.repetitions
-        if each.construct == "for_each" and each.declaration.kind in ("resource", "module")
+        if each.construct == "for_each" and has_state(usage, each.module, each.declaration)
         if each.module in own and each not in positions.positional and positions.value_sources(each)
     ]
 
@@ -75,6 +75,8 @@ def _rewrite(usage: ModuleUsage, repetition: Repetition, target: Target) -> Rewr
             "The position is not worked out in this module by index() or a for over a named list",
             "Store today's value with each element, and read it from there",
         )
+    if not any(site.loop.parallels for site in sites):
+        _check_no_shifting_selection(usage, repetition)
     maps = [frozen for site in sites for frozen in site.freezing.maps]
     placement = placement_of(usage, module, block, maps)
     return Rewrite(
@@ -87,6 +89,16 @@ def _rewrite(usage: ModuleUsage, repetition: Repetition, target: Target) -> Rewr
         trial_inputs=trial_inputs(maps, block),
         brings_siblings=True,
     )
+
+
+def _check_no_shifting_selection(usage: ModuleUsage, repetition: Repetition) -> None:
+    """Raise Declined if the number later selects from a list that shifts with the block's own."""
+    positions = usage.positions
+    for each in (source.dependence for source in positions.value_sources(repetition)):
+        own = {route.origin for route in positions.routes(each.source)}
+        selected = positions.shifting_routes(each.selected) if each.selected else []
+        if any(route.origin in own or route.origin.kind == "block" for route in selected):
+            raise needs_position(each.argument or "for_each", "selects from a list that shifts too")
 
 
 def _is_over_a_list(uses: Sequence[ModuleUse], site: PositionSite) -> bool:
