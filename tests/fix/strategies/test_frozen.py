@@ -167,7 +167,7 @@ def test_an_example_gets_its_numbers_too():
 
 def test_a_module_call_has_its_numbers_checked_by_an_output():
     calls = call(COUNT, "names = [local.names[count.index], count.index]")
-    after = fixed({"main.tf": NAMES + calls, "m/main.tf": LIST}).after["main.tf"]
+    after = fixed({"main.tf": NAMES + calls, "m/main.tf": LIST + resource("a")}).after["main.tf"]
     assert "length(setsubtract(local.names, keys(local.name_numbers))) == 0" in after
 
 
