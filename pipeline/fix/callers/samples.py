@@ -38,6 +38,7 @@ _OPEN = ("any", "map")
 _FOR_AN_ARN = re.compile(r"(^|[._])arns?$|^(alarm|ok|insufficient_data)_actions$|^endpoint$")
 _FOR_AN_ID = re.compile(r"([a-z0-9]+)_id$")
 _OF_PEOPLE = re.compile(r"(^|_)(e?mails?|phones?|sms)(_|$)")
+_OF_SERVICE_ACCOUNTS = re.compile(r"service_account|(^|_)sas?(_|$)")
 _THERE_BEFORE = frozenset({"account", "project", "subscription", "tenant", "org", "organization"})
 INDEXES_AS_KEYS = "The keys are numbers. When upgrading from the list, give each element its index."
 """What a variable's description asks of callers. A map that is made up for it does as it says."""
@@ -118,7 +119,9 @@ def _as_written(block: Declaration, named: tuple[str, Dependence]) -> tuple[int,
 
 
 def _takes_a_reference(variable: str, block: Declaration, read: Dependence) -> bool:
-    """Return whether the argument is for an ARN or another resource's ID, which may be new."""
+    """Return whether the argument is for an ARN, an ID or a service account, which may be new."""
+    if _OF_SERVICE_ACCOUNTS.search(variable):
+        return True
     if _OF_PEOPLE.search(variable):
         return False
     other = _FOR_AN_ID.search(read.argument or "")

@@ -254,3 +254,42 @@ def test_a_call_of_a_module_without_resources_is_left_alone():
     label = block('variable "name"') + output("upper(var.name)")
     files = {"main.tf": NAMES + block('module "label"', *lines), "label/main.tf": label}
     assert fixed(files).fixes.outcomes == []
+
+
+def optional_ids(*blocks):
+    ids = block('variable "subnet_ids"', STRINGS, "default = null")
+    number = "count = var.subnet_ids == null ? 0 : length(var.subnet_ids)"
+    return library(
+        ids + resource("user", number, "input = var.subnet_ids[count.index]") + "".join(blocks)
+    )
+
+
+def test_a_test_for_null_is_made_on_the_map_itself():
+    assert "for_each = var.subnet_ids != null ? var.subnet_ids : {}" in optional_ids().added
+
+
+def test_a_list_stays_if_another_reader_would_fail_on_its_null_default():
+    assert optional_ids(output("coalesce(var.subnet_ids, [])")).status() == "declined"
+
+
+def test_service_accounts_may_be_new_and_so_are_no_keys():
+    accounts = block('variable "service_accounts"', STRINGS) + counted("var.service_accounts")
+    assert "for_each = var.service_accounts" in library(accounts).added
+
+
+def test_an_element_that_is_handed_on_whole_is_not_keyed_by_one_of_its_fields():
+    routes = block('variable "routes"', "type = list(object({ method = string, route = string }))")
+    user = resource("user", "for_each = { for i, r in var.routes : i => r }", "input = each.value")
+    assert '"${element.method}:${element.route}"' in library(routes + user).note()
+
+
+def test_a_list_that_is_empty_by_default_is_zipped_only_if_it_has_elements():
+    inputs = block('variable "cidrs"', STRINGS, "default = []") + block('variable "zones"', STRINGS)
+    both = "input = [var.cidrs[count.index], var.zones[count.index]]"
+    call = block('module "m"', 'source = "./m"', 'cidrs = ["a", "b"]', 'zones = ["x", "y"]')
+    module = inputs + resource("user", "count = length(var.cidrs)", both)
+    result = fixed({"main.tf": call, "m/main.tf": module})
+    assert (
+        "zone_by_cidr = length(var.cidrs) > 0 ? zipmap(var.cidrs, var.zones) : {}" in result.added
+    )
+    assert "fails unless var.zones has one entry for each element" in result.note()

@@ -14,11 +14,13 @@ from pipeline.fix.source.expressions import (
     arguments_of,
     code_of,
     conjunction,
+    defined,
     fresh_name,
     keyword,
     names_in,
     parsed,
     singular,
+    variable_at,
 )
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.counts import is_same
@@ -155,6 +157,9 @@ def freezing_of(
     listed = [evaluate(use, loop.whole) for use in usage.uses(module)]
     is_listed = all(isinstance(each, Seq) for each in listed)
     is_ever_empty = any(isinstance(each, Seq) and not each.items for each in listed)
+    variable = variable_at(module, address_of(defined(module, loop.whole).expr))
+    default = variable.body.arguments.get("default") if variable else None
+    is_ever_empty = is_ever_empty or (default is not None and default.text == "[]")
     indexes = maps.indexes() if uses_index_in_value(loop) and is_listed else None
     numbers = maps.numbers() if is_numbered else None
     if numbers and loop.has_map_keys and loop.is_only_numbered:

@@ -160,7 +160,9 @@ def _suits(
     is_identity = bool(ranking.identity) and set(ranking.identity) <= set(paths)
     if is_name or is_identity or ranking.make_a_name(paths):
         return True
-    read = {use.path for use in ranking.uses if use.path}
+    read: set[FieldPath] = {use.path for use in ranking.uses if use.path}
+    # An element that is handed on whole may be told from the next by any of its fields.
+    read = read or {part.path for part in _parts(elements[0], ())}
     others = [path for path in read if all(own[0] != path[0] for own in paths)]
     is_arbitrary = len(paths) == 1 and not (is_shared(paths[0]) or is_label(paths[0]))
     if all(map(ranking.replaces, paths)) and not is_arbitrary:

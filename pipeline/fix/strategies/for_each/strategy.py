@@ -197,7 +197,7 @@ def _about_second_lists(chain: Chain) -> Iterator[str]:
             pairing = freezing.pairings[id(read.node)]
             if pairing is Pairing.BY_NUMBER:
                 yield f"Editing {name} still reassigns instances."
-            elif pairing is not Pairing.FROZEN and read.wraps and name.startswith("var."):
+            elif pairing is not Pairing.FROZEN and name.startswith("var."):
                 yield f"The plan fails unless {name} has one entry for each element."
 
 

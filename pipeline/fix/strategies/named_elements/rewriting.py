@@ -15,10 +15,12 @@ from pipeline.fix.strategies.named_elements.lists import NamedList, numbered_by
 from pipeline.fix.strategies.named_elements.names import NamedLiteral
 from pipeline.fix.strategies.named_elements.outputs import reference_of
 from pipeline.hcl.syntax import (
+    Binary,
     Call,
     Expr,
     For,
     Index,
+    Literal,
     Name,
     Splat,
     TemplateFor,
@@ -108,9 +110,14 @@ def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
         for node in nodes
         if isinstance(node, For) and numbered_by(node)
     }
-    # A map is measured, and gone through without an index, just as the list of its values is.
+    # A map is measured, tested for null and gone through just as the list of its values is.
     alike = {id(n.args[0]) for n in nodes if isinstance(n, Call) and n.name == "length" and n.args}
     alike |= {id(n.collection) for n in nodes if isinstance(n, For) and not n.key_name}
+    alike |= {
+        id(ungroup(n.left))
+        for n in nodes
+        if isinstance(n, Binary) and isinstance(n.right, Literal) and n.right.value is None
+    }
     # Old Terraform needed `flatten` for a list that was passed in brackets.
     flattened = {
         id(n.args[0]): n for n in nodes if isinstance(n, Call) and n.name == "flatten" and n.args
