@@ -15,8 +15,8 @@
 -- updated: Resource instances updated in place, chained ones included.
 -- replaced: Resource instances replaced, or destroyed and created again under another key.
 -- destroyed: Resource instances destroyed and not created again.
--- undetermined: Resource instances whose action cannot be told, and that stable keys would leave
---   alone. An instance of a module that is not followed counts as one.
+-- undetermined: Resource instances whose action cannot be told, and that stable keys would at most
+--   update. An instance of a module that is not followed counts as one.
 -- keyed_updated: What updated would be with stable keys.
 -- keyed_replaced: What replaced would be with stable keys.
 -- keyed_destroyed: What destroyed would be with stable keys.

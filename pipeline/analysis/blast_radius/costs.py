@@ -17,8 +17,8 @@ class Cost:
     """What an edit plans, counted in resource instances.
 
     One that is destroyed here and created under another key is replaced. Stable keys would destroy
-    as many, and leave the `undetermined` ones alone. The types are those that change needlessly.
-    With `keeps_objects`, every replaced instance leaves its remote object in place.
+    as many, and at most update the `undetermined` ones. The types are those that change
+    needlessly. With `keeps_objects`, every replaced instance leaves its remote object in place.
     """
 
     updated: int
@@ -54,9 +54,11 @@ def cost_of(effects: Iterable[Effect]) -> Cost:
             moved = created if action is Action.CREATE else deleted
             moved[names_of(instance.address), instance.declaration.type] += 1
             continue
-        if action is not Action.UNKNOWN or effect.anyway is None:
+        if action is not Action.UNKNOWN:
             actual[action] += 1
             keyed[effect.anyway] += 1
+        elif effect.is_needless:
+            actual[action] += 1
         if effect.is_needless:
             types[action].add(instance.declaration.type)
     again = deleted & created

@@ -47,6 +47,8 @@ class Effect(NamedTuple):
     @property
     def is_needless(self) -> bool:
         """Whether an instance that keeps its address changes more than with stable keys."""
+        if self.anyway is Action.REPLACE:
+            return False
         return self.action not in (Action.CREATE, Action.DELETE, self.anyway)
 
 
