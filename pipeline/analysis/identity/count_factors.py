@@ -57,11 +57,12 @@ def count_factors(module: Module, declaration: Declaration) -> CountFactors:
     """Return the factors of the block's count, which are none if it has no count."""
     found = CountFactors([], [], [])
     parts = count_parts(module, declaration)
-    for factor in _factors(module, _opened(module, parts.size)[0], 0) if parts else ():
+    factors = list(_factors(module, _opened(module, parts.size)[0], 0)) if parts else []
+    for factor in factors:
         match factor.part(module, factor.expr).expr:
             case Call("length", (collection,), False):
                 found.lists.append(factor.part(module, factor.expr).inner(collection))
-            case _ if _is_switch(module, factor):
+            case _ if _is_switch(module, factor, is_alone=len(factors) == 1):
                 found.switches.append(factor)
             case number if str(_constant(number)) != "1":
                 found.numbers.append(factor)
@@ -93,7 +94,7 @@ def _factors(module: Module, written: WrittenExpression, depth: int) -> Iterator
             yield written
 
 
-def _is_switch(module: Module, factor: WrittenExpression) -> bool:
+def _is_switch(module: Module, factor: WrittenExpression, *, is_alone: bool) -> bool:
     expr = factor.part(module, factor.expr).expr
     match expr:
         case Call("signum", _, _):
@@ -105,7 +106,9 @@ def _is_switch(module: Module, factor: WrittenExpression) -> bool:
         return False
     default = module.variables[name].body.arguments.get("default")
     value = str(_constant(default.expr)).lower() if default else None
-    is_bit = value in _FIXED
+    declared = module.variables[name].body.arguments.get("type")
+    # A default of 0 or 1 is a size if it is declared a number, or is all there is to the count.
+    is_bit = value in _FIXED and not (is_alone or (declared and declared.text == "number"))
     is_called_so = _SWITCH_NAME.search(address) or (is_bit and not _NUMBER_NAME.search(name))
     return value in ("true", "false") or bool(is_called_so)
 
