@@ -113,8 +113,8 @@ def _run(
         found, refused = list(strategy.find(original)), done.refused
         targets = {t: refused.get(t) for t in found if t in refused or t not in seen}
         if strategy.lifted:
-            targets = {t: code for t, code in targets.items() if code in strategy.lifted}
-            targets = targets if done.files else {}
+            # Only another fix can have ended such a reason.
+            targets = {t: c for t, c in targets.items() if done.files and c in strategy.lifted}
         seen.update(found)
         done = done.then(vendored := _vendored(original, targets))
         targets = {t: code for t, code in targets.items() if t not in vendored.outcomes}
@@ -123,8 +123,9 @@ def _run(
             usage = usage.edited(unread) if unread else usage
             result = _apply(strategy, usage, request, Offer(targets, request.wants))
             if strategy.lifted:
-                waiting[:0] = [strategy] if result.applied else []
                 result = result.without_refusals()
+                if result.applied:
+                    waiting.insert(0, strategy)
             done, unread = done.then(result), result.files
     return done, seen
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.support.cli import Audit
-from tests.support.git import write_files
+from tests.support.cli import audit_of
 
 CONDITION = "Keys must be unique and known at plan time"
 QUEUES = """
@@ -80,10 +79,9 @@ MODULES = {
 
 @pytest.fixture(scope="module")
 def advice(tmp_path_factory):
-    repo = tmp_path_factory.mktemp("repo")
-    write_files(repo, {f"{folder}/main.tf": text for folder, text in MODULES.items()})
-    audit = Audit(tmp_path_factory.mktemp("audit"))
-    audit.run(repo)
+    audit = audit_of(
+        tmp_path_factory, {f"{folder}/main.tf": text for folder, text in MODULES.items()}
+    )
     rows = audit.objects("SELECT * FROM findings WHERE address LIKE '%.it'")
     return {row["module_dir"]: row["advice"] for row in rows}
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.support.cli import Audit
-from tests.support.git import write_files
+from tests.support.cli import audit_of
 
 ZONED = """
 provider "aws" {}
@@ -38,10 +37,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
-    repo = tmp_path_factory.mktemp("repo")
-    write_files(repo, FILES)
-    audit = Audit(tmp_path_factory.mktemp("audit"))
-    audit.run(repo)
+    audit = audit_of(tmp_path_factory, FILES)
     rows = audit.objects("SELECT * FROM findings WHERE rule IN ('index-drift', 'positional-value')")
     return {row["module_dir"]: row for row in rows}
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.support.cli import Audit
-from tests.support.git import write_files
+from tests.support.cli import audit_of
 
 PINS = """
 variable "names" { default = ["ada", "bo", "cy"] }
@@ -197,10 +196,7 @@ resource "aws_cloudwatch_log_subscription_filter" "each" {
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
-    source = tmp_path_factory.mktemp("source")
-    write_files(source, FILES)
-    audit = Audit(tmp_path_factory.mktemp("audit"))
-    audit.run(source, "--no-history", "--jobs", "1")
+    audit = audit_of(tmp_path_factory, FILES, "--no-history", "--jobs", "1")
     rows = audit.objects("SELECT * FROM findings WHERE rule <> 'redundant-id'")
     return {(row["module_dir"], row["address"]): row for row in rows}
 

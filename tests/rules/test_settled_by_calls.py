@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.support.cli import Audit
-from tests.support.git import write_files
+from tests.support.cli import audit_of
 
 GROUPS = """
 resource "aws_security_group" "%s" {
@@ -145,10 +144,7 @@ resource "aws_route53_record" "host" {
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
-    source = tmp_path_factory.mktemp("source")
-    write_files(source, FILES)
-    audit = Audit(tmp_path_factory.mktemp("audit"))
-    audit.run(source, "--no-history", "--jobs", "1")
+    audit = audit_of(tmp_path_factory, FILES, "--no-history", "--jobs", "1")
     rows = audit.objects("SELECT * FROM findings WHERE rule <> 'redundant-id'")
     return {(row["module_dir"], row["address"]): row for row in rows}
 

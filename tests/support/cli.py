@@ -20,6 +20,7 @@ import pytest
 
 from pipeline.cli import main
 from pipeline.warehouse.reader import run_query
+from tests.support.git import write_files
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -74,3 +75,12 @@ class Audit:
     def objects(self, query):
         columns, rows = run_query(self.warehouse, query)
         return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def audit_of(tmp_path_factory, files, *flags):
+    """Return the audit of one repository that has these files."""
+    repo = tmp_path_factory.mktemp("repo")
+    write_files(repo, files)
+    audit = Audit(tmp_path_factory.mktemp("audit"))
+    audit.run(repo, *flags)
+    return audit

@@ -179,9 +179,8 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     # Only the placement shows whether callers out of sight have a say.
     if Flag.BREAKING in chain.placement.flags:
         _check_callers_choose_the_elements(module, loops[0])
-    if Flag.BREAKING in chain.placement.flags and (unseen := unseen_lists(usage, module, loops)):
-        surer = best_key(unseen)
-        if surer != key:
+        unseen = unseen_lists(usage, module, loops)
+        if unseen and (surer := best_key(unseen)) != key:
             return _keyed(usage, module, found, with_defaults(surer, defaults))
     return chain
 

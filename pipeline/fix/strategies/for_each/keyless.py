@@ -24,7 +24,7 @@ def keyless_loops(
 
     With `or_numbered`, also those whose numbers have no other place than in the keys.
     """
-    reasons = (*_KEYLESS, *[FixReason.INDEX_AS_VALUE] * or_numbered)
+    reasons = (*_KEYLESS, FixReason.INDEX_AS_VALUE) if or_numbered else _KEYLESS
     keyless = (target for target, reason in offer.targets.items() if reason in reasons)
     for block, target in targets_by_block(usage, keyless).items():
         module = usage.loader.module(target.folder)
