@@ -8,11 +8,11 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
+from pipeline.analysis.folder_roles import FolderRoles, is_offered
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.tracing import TracedGroup
 from pipeline.conventions import Conventions
 from pipeline.fix.additions import with_added_inputs
-from pipeline.fix.folder_roles import FolderRoles, is_offered
 from pipeline.fix.other_repositories import OtherRepositories, OutsideEnvironment
 from pipeline.fix.reasons import Declined
 from pipeline.fix.recorded import StoredResults
