@@ -106,7 +106,8 @@ class FolderRoles:
         """Return whether the repository itself is a module, by its layout or its name."""
         top = [module for module in self._group.modules if module.folder == "."]
         is_called = any(self._group.lineage.callers.get(module) for module in top)
-        return is_called or bool(top and _REGISTRY_NAME.search(self._loader.tree.repo))
+        is_named = bool(top and _REGISTRY_NAME.search(self._loader.tree.repo))
+        return is_called or (is_named and not has_backend(top[0]))
 
 
 def _waits_for_a_caller(module: Module) -> bool:

@@ -16,7 +16,7 @@ from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, T
 from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_own
-from pipeline.fix.siblings import siblings_of
+from pipeline.fix.siblings import about_siblings_left, leaders_of, siblings_of
 from pipeline.fix.statements import scripts
 from pipeline.fix.strategies.order import STRATEGIES
 from pipeline.fix.usage import ModuleUsage
@@ -68,7 +68,11 @@ def propose(
 ) -> Fixes:
     """Return every fix for a group of modules, as one consistent set of new files."""
     try:
-        done = _with_siblings(with_dependency_outputs(usage), request, strategies)
+        whole = with_dependency_outputs(usage)
+        done, found = _with_siblings(whole, request, strategies)
+        left = found.difference(t for t, each in done.outcomes.items() if not each.reason)
+        noted = {t: about_siblings_left(whole, o, left) for t, o in done.outcomes.items()}
+        done = replace(done, outcomes=noted)
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
         why = _fault(error)
         targets = (target for strategy in strategies for target in strategy.find(usage))
@@ -81,7 +85,7 @@ def propose(
 
 def _with_siblings(
     usage: ModuleUsage, request: FixRequest, strategies: Sequence[Strategy]
-) -> _Progress:
+) -> tuple[_Progress, set[Target]]:
     """Return the fixes, widened to the other findings on a list where one cannot go alone.
 
     It may be declined without them, or fixing them later would cost a second release or map.
@@ -91,13 +95,14 @@ def _with_siblings(
     leading = [*costly, *filter(request.wants, done.refused)]
     unwanted = [target for target in found if not request.wants(target)]
     blocks = siblings_of(usage, leading) if leading and unwanted else set()
+    blocks |= leaders_of(usage, costly)
     more = {target for target in unwanted if (target.folder, target.address) in blocks}
     if more.issubset(done.applied):
-        return done
+        return done, found
     wider, _ = _run(usage, request.with_also(more), strategies)
     gained = set(wider.applied).difference(done.applied)
     is_better = bool(costly) or any(map(request.wants, gained))
-    return wider if is_better and set(wider.applied).issuperset(done.applied) else done
+    return (wider if is_better and set(wider.applied).issuperset(done.applied) else done), found
 
 
 def _run(

@@ -36,7 +36,8 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
                 yield f"warning: update {path} for {names}, with terraform-docs if you use it"
         retyped = set(changed).intersection(old)
         near = (join(at, n) for at in {folder, folder_of(folder)} for n in tree.names(at))
-        for other in sorted(p for p in near if retyped and p.endswith(_SETTINGS) and p not in own):
+        settings = (p for p in near if p.endswith(_SETTINGS) or ".tfvars" in p)
+        for other in sorted(p for p in settings if retyped and p not in own):
             for name in sorted(retyped & _words(tree, other)):
                 yield f"warning: {other} names {name}, whose type changes"
         for name, beside in zip(list(new)[1:], new, strict=False):

@@ -2,24 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 
 from pipeline.analysis.identity.counts import count_parts
-from pipeline.fix.outcomes import Target
+from pipeline.fix.outcomes import Outcome, Target
 from pipeline.fix.source.expressions import addresses_behind, local_at, parsed, variable_at
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.lineage.repetitions import Repetition
 
+MAX_NAMED = 3
+
 
 def siblings_of(usage: ModuleUsage, targets: Iterable[Target]) -> set[tuple[str, str]]:
     """Return the blocks, by folder and address, that go by the same lists as the targets."""
-    lists = {
-        (each.module.folder, each.declaration.address): _lists(usage, each)
-        for each in usage.positions.repetitions
-        if each.module.tree is usage.loader.tree
-    }
+    lists = usage.once(_lists_by_block, None)
     wanted = {(t.folder, name) for t in targets for name in lists.get((t.folder, t.address), ())}
     return {at for at, own in lists.items() if any((at[0], name) in wanted for name in own)}
+
+
+def leaders_of(usage: ModuleUsage, targets: Iterable[Target]) -> set[tuple[str, str]]:
+    """Return the blocks of their own modules whose instances the targets read by position."""
+    blocks = {(each.folder, each.address) for each in targets}
+    return {
+        (leader.module.folder, leader.declaration.address)
+        for follower, leaders in usage.positions.leaders.items()
+        if (follower.module.folder, follower.declaration.address) in blocks
+        for leader in leaders
+        if leader.module is follower.module
+    }
+
+
+def about_siblings_left(usage: ModuleUsage, outcome: Outcome, left: Collection[Target]) -> Outcome:
+    """Return the outcome of a fix, with a warning if any of the findings `left` share its list."""
+    near = [each for each in left if each.folder == outcome.target.folder]
+    blocks = siblings_of(usage, [outcome.target]) if near and not outcome.reason else ()
+    named = set(re.findall(r"[\w.-]*\w", outcome.note))
+    others = sorted({t.address for t in near if (t.folder, t.address) in blocks} - named)
+    if not others:
+        return outcome
+    more = f" and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
+    warning = f"On the same input, and not fixed with it: {', '.join(others[:MAX_NAMED])}{more}."
+    return outcome._replace(note=f"{outcome.note} {warning}")
+
+
+def _lists_by_block(usage: ModuleUsage, _: None) -> dict[tuple[str, str], set[str]]:
+    return {
+        (each.module.folder, each.declaration.address): _lists(usage, each)
+        for each in usage.positions.repetitions
+        if each.module.tree is usage.loader.tree and each.construct != "dynamic"
+    }
 
 
 def _lists(usage: ModuleUsage, repetition: Repetition) -> set[str]:

@@ -92,3 +92,24 @@ def test_calls_that_pass_one_list_pass_one_map_although_one_is_switched_off_some
     }
     after = fixed(files).after["main.tf"]
     assert after.count("= var.name_numbers\n") == 2
+
+
+def test_the_note_names_a_block_on_the_list_that_is_not_fixed_with_it():
+    source = USERS + counted("local.names", "twin")
+    source += block("locals", 'zones = ["a", "b"]') + counted("local.zones", "other")
+    assert fixed(source, only=ONLY).note().endswith("not fixed with it: terraform_data.twin.")
+    assert "not fixed" not in fixed(source).note()
+
+
+def test_the_note_names_one_that_is_declined():
+    cut = "input = slice(local.names, 0, count.index)"
+    result = fixed(USERS + resource("twin", "count = length(local.names)", cut))
+    assert result.status("terraform_data.twin") == "declined"
+    assert result.note().endswith("not fixed with it: terraform_data.twin.")
+
+
+def test_a_block_that_is_paired_with_another_list_brings_that_lists_block():
+    zones = block("locals", 'zones = ["a", "b", "c"]') + counted("local.zones", "table")
+    both = "input = [terraform_data.user[count.index].id, terraform_data.table[count.index].id]"
+    link = resource("link", "count = length(local.names)", both)
+    assert converted(fixed(USERS + zones + link, only=ONLY)) == ["link", "table", "user"]

@@ -24,6 +24,7 @@ FieldPath: TypeAlias = tuple[str | int, ...]
 
 _NAMING_ARGUMENT = re.compile(r"(^|_)(name|username|identifier|key|bucket)$|^metadata\.name$")
 _DESCRIBING_ARGUMENTS = ("tags", "labels", "description", "provisioner", "connection")
+_ACTION = re.compile(r"(default_)?action\.")
 _PROSE = re.compile(r"desc|comment|note|^tags$|^labels$|^value$", re.I)
 _WORDS = r"(^|_)({})(es|s)?(_|$)"
 _CATEGORY = re.compile(
@@ -148,6 +149,11 @@ class KeyRanking:
         tops = {use.argument.partition(".")[0] for use in self._uses_of(path)}
         is_name = field_rank(path) <= NameRank.SOME_NAME
         return bool(tops) and tops.issubset(_DESCRIBING_ARGUMENTS) and not is_name
+
+    def only_acts(self, path: FieldPath) -> bool:
+        """Return whether the field only says what a listener or rule does, which is edited."""
+        uses = self._uses_of(path)
+        return bool(uses) and all(_ACTION.match(u.argument) and not u.replaces for u in uses)
 
     def may_be_secret(self, path: FieldPath) -> bool:
         """Return whether the part's name, its list's name or what it feeds suggests a secret.

@@ -11,7 +11,7 @@ from functools import partial
 from pipeline.analysis.identity.field_uses import each_value_reads
 from pipeline.analysis.identity.keys import FieldPath, field_rank, is_generated
 from pipeline.fix.moves import variables_behind
-from pipeline.fix.source.expressions import arguments_of, dynamics_in
+from pipeline.fix.source.expressions import Code, arguments_of, dynamics_in, steps_of
 from pipeline.fix.usage import MADE_UP, ModuleUsage
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
@@ -154,6 +154,17 @@ def declared_type(variable: Declaration | None) -> Type:
         return ANY
 
 
+def type_at(module: Module, code: Code) -> Type:
+    """Return the declared type of a variable, or of a field in one, such as `var.network.rules`."""
+    match steps_of(code.expr):
+        case ["var", name, *fields]:
+            found = declared_type(module.variables.get(name))
+            for step in fields:
+                found = next((each.type for each in found.fields if each.name == step), ANY)
+            return found
+    return ANY
+
+
 def sample_collection(variable: Declaration, reads: ListReads | None, size: int) -> Value:
     """Return a value for the variable, or null unless it is a collection of a kind that we know."""
     type_, maker = declared_type(variable), _Maker(variable.name, reads or ListReads())
@@ -171,18 +182,28 @@ def sample_collection(variable: Declaration, reads: ListReads | None, size: int)
     return Seq(tuple(made))
 
 
-def sample_objects(variable: Declaration, size: int) -> Iterator[Value]:
+def sample_objects(variable: Declaration, reads: ListReads | None, size: int) -> Iterator[Value]:
     """Yield values for an object with lists in it: with its optional settings, and without."""
-    type_, maker = declared_type(variable), _Maker(variable.name, ListReads())
-    lists = {
-        each.name: Seq(tuple(maker.typed(element, (each.name,), i) for i in range(size)))
-        for each in type_.fields
-        if each.type.kind == "list" and (element := each.type.element) and not has_any(element)
-    }
-    for index in (1, 0) if lists else ():
-        made = maker.typed(type_, (), index)
+
+    def lists_in(type_: Type, name: str, index: int) -> dict[str, Value]:
+        found: dict[str, Value] = {}
+        for each in type_.fields:
+            maker, element = _Maker(f"{name}.{each.name}", reads or ListReads()), each.type.element
+            if each.type.kind == "list" and element and not has_any(element):
+                found[each.name] = Seq(tuple(maker.typed(element, (), i) for i in range(size)))
+            elif (inner := filled(each.type, maker.name, index)) is not None:
+                found[each.name] = inner
+        return found
+
+    def filled(type_: Type, name: str, index: int) -> Map | None:
+        if not (lists := lists_in(type_, name, index)):
+            return None
+        made = _Maker(name, ListReads()).typed(type_, (), index)
         assert isinstance(made, Map)
-        yield Map({**made.items, **lists})
+        return Map({**made.items, **lists})
+
+    made = (filled(declared_type(variable), variable.name, index) for index in (1, 0))
+    yield from (each for each in made if each is not None)
 
 
 def sample_rules(variable: Declaration, reads: ListReads | None) -> Value:

@@ -97,6 +97,8 @@ class _TrialFinder:
 
     def _has_no_sure_key(self, name: str) -> bool:
         reads, variable = self._reads.get(name), self._module.variables[name]
+        if any(sample_objects(variable, reads, 1)):
+            return False
         return bool(reads and reads.has_fields) and sample_collection(variable, reads, 1) is None
 
     def _emptied(self, inputs: _Inputs) -> dict[str, Value]:
@@ -174,7 +176,7 @@ class _TrialFinder:
     def _alternatives(self, name: str, start: Value, now: Value) -> Iterator[Value]:
         kind, now = declared_type(self._module.variables[name]).kind, peel(now)
         if kind == "object":
-            yield from sample_objects(self._module.variables[name], SIZE)
+            yield from sample_objects(self._module.variables[name], self._reads.get(name), SIZE)
         elif isinstance(now, Seq | Map) and now is not peel(start):
             yield Seq(()) if isinstance(now, Seq) else Map({})
         elif isinstance(now, bool) or now in ("true", "false"):

@@ -168,7 +168,7 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
         raise no_instances(usage, module)
     defaults = field_defaults(loops)
     filled, ranking = filled_in(everywhere, defaults), chain_ranking(usage, module, loops)
-    nesting = nesting_of(module, loops[0].whole)
+    nesting = nesting_of(module, loops[0].whole, filled)
 
     def best_key(unseen: UnseenLists | None = None) -> NaturalKey:
         key = natural_key(filled, ranking, unseen)

@@ -100,7 +100,7 @@ def pairings_of(
     for read in loop.parallels:
         other = loop.paired.get(id(read.node))
         seen = read._replace(collection=other.whole) if other else read
-        about = module, loop.whole, seen, loop.positions, indexes
+        about = module, loop, seen, indexes
         keeper = None if other else keeper_of(usage, module, loop.whole, read.collection)
         pairings[id(read.node)] = pairing_of(*about, is_paired=other is not None, keeper=keeper)
         if not (other or loop.reads or loop.values or loop.links):

@@ -99,14 +99,15 @@ def natural_key(
     secrets = {part: why for part in known if (why := _why_secret(part, elements, ranking))}
     parts = [part for part in known if part not in secrets]
     missing = {part for each in elements for part in _parts(each, ())}.difference(known)
-    is_partial = any(
-        _describes(part, elements)
+    lacking = [
+        part
         for part in missing
+        if _describes(part, elements)
         if not _is_key_today(part, listings) and not ranking.may_be_secret(part.path)
-    )
+    ]
     rivals = [KeyField(path) for path in _rival_names(unseen, ranking)] if unseen else []
     first = [NaturalKey(tuple(rivals))] if rivals and set(rivals) <= set(parts) else []
-    for key in (*first, *_candidates(parts, elements, ranking, is_partial)):
+    for key in (*first, *_candidates(parts, elements, ranking, lacking)):
         is_fit = unseen is None or _suits(key, unseen, elements, ranking)
         if is_fit and all(is_unique(key, listing) for listing in listings):
             return key
@@ -218,12 +219,12 @@ def is_unique(key: NaturalKey, listing: InstanceElements) -> bool:
 
 
 def _candidates(
-    parts: list[KeyField], elements: list[Value], ranking: KeyRanking, is_partial: bool
+    parts: list[KeyField], elements: list[Value], ranking: KeyRanking, lacking: list[KeyField]
 ) -> Iterator[NaturalKey]:
     """Yield the keys to try: the identity, each name, and then several fields together.
 
-    Each must suit the next element as well, so being unique today is not enough. With
-    `is_partial`, some field that may tell elements apart is not among the parts.
+    Each must suit the next element as well, so being unique today is not enough. The
+    `lacking` fields may tell elements apart, and are not among the parts.
     """
     if KeyField(()) in parts:
         yield NaturalKey((KeyField(()),), all(isinstance(element, str) for element in elements))
@@ -248,18 +249,23 @@ def _candidates(
         )
         if is_own_name or (is_naming and not is_category(part.path)):
             yield NaturalKey((part,))
-    plain = [part for part in parts if not any(map(is_prose, part.path))]
+    if any(ranking.replaces(part.path) and not is_category(part.path) for part in lacking):
+        # The next element may differ in that alone, as a second target on one port does.
+        return
+    plain = [p for p in parts if not (any(map(is_prose, p.path)) or ranking.only_acts(p.path))]
     fixed = [part for part in plain if ranking.replaces(part.path)]
     if _can_tell_apart(fixed):
         yield NaturalKey(tuple(sorted(fixed, key=_names_first)))
-    described = [part for part in parts if _describes(part, elements)]
+    described = [part for part in plain if _describes(part, elements)]
     if len(elements) > 1:
         yield from (NaturalKey((p,)) for p in strings if p in described and not is_shared(p.path))
-    if not is_partial and (_can_tell_apart(described) or described == plain):
+    if not lacking and (_can_tell_apart(described) or described == plain):
         # Two elements that agree in all of these are one thing, configured twice.
         yield from (
             NaturalKey(tuple(each)) for each in (described, plain) if 0 < len(each) <= MAX_FIELDS
         )
+    if identity and all(part in parts for part in identity):
+        yield NaturalKey(tuple(identity))
 
 
 def _is_a_party(part: KeyField, parts: list[KeyField], ranking: KeyRanking) -> bool:

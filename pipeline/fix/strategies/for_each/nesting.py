@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipeline.analysis.identity.keys import KeyRanking, field_rank, is_prose, is_setting
+from pipeline.analysis.identity.keys import KeyRanking, field_rank, is_prose, is_setting, is_shared
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Code, defined, names_in
 from pipeline.fix.strategies.for_each.elements import InstanceElements
 from pipeline.fix.strategies.for_each.keys import KeyField, NaturalKey, is_unique
-from pipeline.hcl.syntax import For, Literal, Name, ObjectOf, ungroup
+from pipeline.hcl.syntax import Call, Expr, For, Literal, Name, ObjectOf, ungroup
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.values.model import Map
 
@@ -23,32 +23,53 @@ MAX_INNER_FIELDS = 3
 class Nesting(NamedTuple):
     """The fields that come from the `outer` element alone, and those that come from the `inner`.
 
-    The likeliest name is first. Prose and settings are left out.
+    The likeliest name is first. Prose and settings are left out. The `counting` ones are made from
+    a loop's key, which may be an index.
     """
 
     outer: Sequence[str] = ()
     inner: Sequence[str] = ()
+    counting: Sequence[str] = ()
 
 
-def nesting_of(module: Module, items: Code) -> Nesting:
+def nesting_of(module: Module, items: Code, listings: Sequence[InstanceElements]) -> Nesting:
     flattened = defined(module, items).operand_of("flatten")
     outer = defined(module, flattened).expr if flattened else None
     inner = ungroup(outer.value) if isinstance(outer, For) else None
-    made = ungroup(inner.value) if isinstance(inner, For) else None
-    if not (isinstance(outer, For) and isinstance(inner, For) and isinstance(made, ObjectOf)):
+    if not (isinstance(outer, For) and isinstance(inner, For)):
         return Nesting()
     fields = {
-        name.value: value
-        for name, value in made.items
-        if isinstance(name, Literal) and isinstance(name.value, str)
-        if not (is_prose(name.value) or is_setting((name.value,)))
+        name: value
+        for name, value in _fields(ungroup(inner.value), listings).items()
+        if not (is_prose(name) or is_setting((name,)))
     }
     ranked = sorted(fields, key=lambda f: (not isinstance(fields[f], Name), field_rank((f,))))
 
-    def reading(loop: For) -> list[str]:
-        return [f for f in ranked if names_in([fields[f]]) & {loop.key_name, loop.value_name}]
+    def reading(*names: str | None) -> list[str]:
+        return [f for f in ranked if not names_in([fields[f]]).isdisjoint(names)]
 
-    return Nesting([f for f in reading(outer) if f not in reading(inner)], reading(inner))
+    own = reading(inner.key_name, inner.value_name)
+    shared = [f for f in reading(outer.key_name, outer.value_name) if f not in own]
+    return Nesting(shared, own, reading(outer.key_name, inner.key_name))
+
+
+def _fields(made: Expr, listings: Sequence[InstanceElements]) -> dict[str, Expr]:
+    """Return what each field of an object, or of a `merge` with one other value, is made from."""
+    parts = (
+        [*map(ungroup, made.args)] if isinstance(made, Call) and made.name == "merge" else [made]
+    )
+    written = {
+        name.value: value
+        for part in parts
+        if isinstance(part, ObjectOf)
+        for name, value in part.items
+        if isinstance(name, Literal) and isinstance(name.value, str)
+    }
+    others = [part for part in parts if not isinstance(part, ObjectOf)]
+    if not (written and len(others) == 1):
+        return written
+    elements = (element for each in listings for element in each.elements.values())
+    return {name: others[0] for e in elements if isinstance(e, Map) for name in e.items} | written
 
 
 def nested_key(
@@ -62,10 +83,11 @@ def nested_key(
     """Return the key with the fields that it lacks, or raise Declined if it needs some in vain."""
 
     def is_fit(name: str) -> bool:
-        # A number may be an index, which would shift again.
+        # An index would shift again.
+        kinds = (str,) if name in nesting.counting or not is_shared((name,)) else (str, int)
         elements = (element for each in listings for element in each.elements.values())
-        is_text = all(isinstance(e, Map) and isinstance(e.items.get(name), str) for e in elements)
-        return is_text and not ranking.may_be_secret((name,))
+        is_plain = all(isinstance(e, Map) and type(e.items.get(name)) in kinds for e in elements)
+        return is_plain and not ranking.may_be_secret((name,))
 
     is_outer = [bool(part.path) and part.path[0] in nesting.outer for part in key.parts]
     if nesting.inner and all(is_outer):

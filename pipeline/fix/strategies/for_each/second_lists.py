@@ -11,6 +11,7 @@ from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
+    arguments_of,
     block_at,
     code_of,
     defined,
@@ -21,6 +22,7 @@ from pipeline.fix.source.expressions import (
 from pipeline.fix.source.splicing import Splice, spliced
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.counts import is_same, ungated
+from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.selections import (
     ElementRead,
     PositionUses,
@@ -28,7 +30,7 @@ from pipeline.fix.strategies.for_each.selections import (
     needs_position,
 )
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
-from pipeline.hcl.syntax import Call, For, GetAttr, ObjectOf, children, walk
+from pipeline.hcl.syntax import Binary, Call, For, GetAttr, ObjectOf, children, walk
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
@@ -98,17 +100,17 @@ def _queries(use: ModuleUse, listed: Code) -> set[str]:
 
 def pairing_of(
     module: Module,
-    items: Code,
+    loop: Loop,
     read: ElementRead,
-    positions: Sequence[str],
     indexes: dict[ModuleUse, list[int | str]],
     is_paired: bool = False,
     keeper: Keeper | None = None,
 ) -> Pairing:
-    """Return how to pair a list with `items`, whose instances have these `indexes` in each use.
+    """Return how to pair a list with the loop's, whose instances have these `indexes` in each use.
 
     A read that `is_paired` is of the instances of a block, and has that block's list.
     """
+    items, positions = loop.whole, loop.positions
     if _is_cut_to_fit(module, read.collection, items):
         raise Declined(
             FixReason.PARALLEL_LIST,
@@ -131,6 +133,7 @@ def pairing_of(
     )
     is_in_step = is_in_step and keeper is not Keeper.DATA_SOURCE
     is_in_step = is_in_step and not _is_offset(module, items, read.collection)
+    is_in_step = is_in_step and not _may_be_shorter(module, loop, read)
     if is_in_step and all(first is not None and second in (first, 0) for first, second in sizes):
         return Pairing.ZIPPED if all(second for _, second in sizes) else Pairing.ZIPPED_IF_GIVEN
     # A written value would no longer follow the condition.
@@ -223,6 +226,21 @@ def _is_about(module: Module, read: ElementRead, items: Code) -> bool:
     named = (made.part(node) for node in walk(made.expr) if isinstance(node, GetAttr))
     lists = (read.collection, *measured_in(module, read.code), *named)
     return any(is_same(module, each, items) for each in lists)
+
+
+def _may_be_shorter(module: Module, loop: Loop, read: ElementRead) -> bool:
+    """Return whether the block has a fallback for positions beyond the end of the second list."""
+    uses = PositionUses(module, loop.positions)
+    for code in (code_of(a) for name, a in arguments_of(loop.declaration) if name == read.argument):
+        for node in walk(code.expr):
+            match node:
+                case Call("try", (first, _, *_)) if not read.wraps:
+                    if any(each is read.node for each in walk(first)):
+                        return True
+                case Binary("<" | "<=" | ">" | ">=") if uses.bare(test := code.part(node)):
+                    if any(is_same(module, m, read.collection) for m in measured_in(module, test)):
+                        return True
+    return False
 
 
 def _is_cut_to_fit(module: Module, second: Code, items: Code) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from pipeline.fix.outcomes import ChosenKey, Target
+from pipeline.fix.outcomes import ChosenKey, Flag, Target
 from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.source.expressions import Reshaped, addresses_in
@@ -31,6 +31,7 @@ from pipeline.terraform.configs.selections import selections_in
 
 _OLD = "The file is in the style of Terraform 0.11, and the fix needs 1.1 or later."
 _TESTED = "The assertions that name it are rewritten too, but not checked: run the tests."
+_DEFAULTS = "Callers that keep the default list have instances, and need their moves too."
 _MAY_BE_A_FOLLOWERS = frozenset(
     {FixReason.PLAN_NOT_EMPTY, FixReason.PLAN_FAILS, FixReason.VALUE_MAY_CHANGE}
     | {FixReason.INDEX_AS_VALUE, FixReason.ONE_LINE_BLOCK, FixReason.MULTILINE_COLLECTION}
@@ -172,6 +173,8 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
     is_in_test = any(True for each in blocks for _ in assertions(chain.usage, module, each.address))
     is_old = any(is_written_for_0_11(block.file.document) for block in blocks)
     warnings = [*dict.fromkeys(_about_second_lists(chain)), *warnings]
+    if Flag.BREAKING in chain.placement.flags and _has_instances_by_default(chain):
+        warnings.append(_DEFAULTS)
     if outputs := rekeyed_outputs(chain):
         warnings.append(f"The keys of {' and '.join(each.address for each in outputs)} change too.")
     return Rewrite(
@@ -185,7 +188,16 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
         key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].has_map_keys),
         placement=chain.placement,
         trial_inputs=chain.trial_inputs,
-        brings_siblings=bool(chain.maps),
+        brings_siblings=bool(chain.maps) or any(loop.paired for loop in chain.loops),
+    )
+
+
+def _has_instances_by_default(chain: Chain) -> bool:
+    usage, module = chain.usage, chain.module
+    return any(
+        instance.block_for(chain.loops[0].declaration).expansion.keys
+        for environment in filter(usage.is_library, usage.environments(module))
+        for instance in usage.instances(usage.evaluation(environment), module)
     )
 
 

@@ -6,10 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pipeline.analysis.identity.keys import is_reference
-from pipeline.fix.callers.samples import declared_type, list_reads
+from pipeline.fix.callers.samples import declared_type, list_reads, type_at
 from pipeline.fix.moves import variables_behind
 from pipeline.fix.placement import unseen_callers
-from pipeline.fix.source.expressions import addresses_behind, arguments_of, local_at, variable_at
+from pipeline.fix.source.expressions import (
+    addresses_behind,
+    arguments_of,
+    defined,
+    local_at,
+    steps_of,
+)
 from pipeline.fix.strategies.for_each.elements import InstanceElements
 from pipeline.fix.strategies.for_each.keys import UnseenLists
 from pipeline.fix.strategies.for_each.loop import Loop
@@ -17,7 +23,6 @@ from pipeline.fix.strategies.for_each.optional_fields import field_defaults
 from pipeline.fix.usage import MADE_UP, ModuleUsage
 from pipeline.hcl.syntax import Call, walk
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import ANY
 
 
@@ -27,11 +32,11 @@ def unseen_lists(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> U
     names = variables_behind(module, [head.items.expr]) & module.variables.keys()
     if head.has_map_keys or not names:
         return None
-    variable = variable_at(module, address_of(head.whole.expr))
+    steps = steps_of(head.whole.expr) or []
     return UnseenLists(
         {field for name in names for field in _nullable(usage, module, name, loops)},
         {number.argument for number in head.numbers},
-        holds_references=bool(variable and is_reference(variable.name)),
+        holds_references=steps[:1] == ["var"] and is_reference(steps[-1]),
     )
 
 
@@ -53,7 +58,10 @@ def check_no_decoded_sample(
 def _nullable(
     usage: ModuleUsage, module: Module, name: str, loops: Sequence[Loop]
 ) -> Iterator[str]:
-    element = declared_type(module.variables[name]).element or ANY
+    declared = declared_type(module.variables[name])
+    if declared.kind == "object":
+        declared = type_at(module, defined(module, loops[0].whole))
+    element = declared.element or ANY
     if element.kind == "object":
         yield from (each.name for each in element.fields if each.optional and each.default is None)
     elif reads := usage.once(list_reads, module).get(name):

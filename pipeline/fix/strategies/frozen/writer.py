@@ -154,7 +154,7 @@ class MapWriter:
         holders = [local_at(module, address_of(each.expr)) for each in definitions(module, items)]
         holder = next(filter(None, reversed(holders)), None)
         beside = holder.body.arguments["value"] if holder else None
-        if beside and _takes_new_values(beside.file) and has_own_lines(beside):
+        if beside and _takes_new_values(module, beside.file) and has_own_lines(beside):
             self._splices.append(after_argument(beside, lines))
         else:
             self._locals[request.reader].append(lines)
@@ -280,8 +280,10 @@ def _is_trial(request: _Request, need: Need) -> bool:
     return request.frozen.usage.is_trial(need.environment)
 
 
-def _takes_new_values(file: SourceFile) -> bool:
-    return not (file.is_json or is_override_file(file.path.rpartition("/")[2]))
+def _takes_new_values(module: Module, file: SourceFile) -> bool:
+    """Return whether the file is plain code, and no symlink to what other modules may share."""
+    is_plain = not (file.is_json or is_override_file(file.path.rpartition("/")[2]))
+    return is_plain and module.tree.link_target(file.path) is None
 
 
 def _is_same(one: FrozenMap, other: FrozenMap) -> bool:

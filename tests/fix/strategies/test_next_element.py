@@ -1,0 +1,92 @@
+"""A key, or a pairing of two lists, must suit the next element as well as today's."""
+
+import pytest
+
+from pipeline.fix.outcomes import Flag
+from tests.support.fixes import NAMES, block, counted, fixed, resource
+
+
+def over(rows, type_, *arguments):
+    repetition = "for_each = { for i, row in local.rows : i => row }"
+    lines = (each.replace("@", "each.value") for each in arguments)
+    return block("locals", f"rows = {rows}") + block(f'resource "{type_}" "a"', repetition, *lines)
+
+
+def merged(outer, inner):
+    groups = block("locals", f"groups = [{{ {outer} = 1, items = [{inner}] }}]")
+    row = f"merge({{ {outer} = g.{outer} }}, item)"
+    return groups, f"flatten([for g in local.groups : [for item in g.items : {row}]])"
+
+
+def test_the_key_of_merged_rows_names_the_group_by_its_port():
+    groups, rows = merged("port", '{ host_name = "a.test" }')
+    result = fixed(groups + over(rows, "terraform_data", "input = [@.port, @.host_name]"))
+    assert '"${element.port}:${element.host_name}"' in result.note("terraform_data.a")
+
+
+def test_the_name_of_the_group_alone_is_no_key_for_merged_rows():
+    groups, rows = merged("name", '{ cidr = "10.0.0.0/8", port = 22 }')
+    source = groups.replace("= 1", '= "web"') + over(rows, "terraform_data", "input = @")
+    assert '"${element.name}:${element.cidr}:${element.port}"' in fixed(source).note(
+        "terraform_data.a"
+    )
+
+
+def test_a_key_does_not_leave_out_the_unknown_target_of_an_attachment():
+    rows = '[{ group = "ssh", port = 22, instance = terraform_data.vm.id }]'
+    arguments = "target_group_arn = @.group", "target_id = @.instance", "port = @.port"
+    result = fixed(resource("vm") + over(rows, "aws_lb_target_group_attachment", *arguments))
+    assert "element.port" not in result.note("aws_lb_target_group_attachment.a")
+
+
+def test_where_a_listener_forwards_to_is_no_part_of_its_key():
+    rows = '[{ port = 22, protocol = "TCP", target_group = "ssh" }]'
+    action = "default_action {", "  target_group_arn = @.target_group", "}"
+    source = over(rows, "aws_lb_listener", "port = @.port", "protocol = @.protocol", *action)
+    assert '"${element.port}:${element.protocol}"' in fixed(source).note("aws_lb_listener.a")
+
+
+@pytest.mark.parametrize(
+    ("read", "is_zipped"),
+    [
+        ("local.more[count.index]", True),
+        ('length(local.more) > 0 ? local.more[count.index] : ""', True),
+        ('try(local.more[count.index], "")', False),
+        ('count.index >= length(local.more) ? "" : local.more[count.index]', False),
+    ],
+)
+def test_a_second_list_that_may_be_shorter_is_not_zipped(read, is_zipped):
+    more = block("locals", 'more = ["x", "y", "z"]')
+    lines = "input = local.names[count.index]", f"triggers_replace = {read}"
+    result = fixed(NAMES + more + resource("user", "count = length(local.names)", *lines))
+    assert ("zipmap" in result.after["main.tf"]) is is_zipped
+
+
+def in_an_object(element, name="rules"):
+    type_ = f"object({{ on = bool, part = optional(object({{ {name} = list({element}) }})) }})"
+    module = block('variable "config"', f"type = {type_}") + counted(f"var.config.part.{name}")
+    return fixed({"modules/m/main.tf": module}, Flag.BREAKING)
+
+
+def test_a_list_within_an_object_that_callers_pass_is_converted():
+    assert "for_each = toset(var.config.part.rules)" in in_an_object("string").added
+    assert "element.name" in in_an_object("object({ name = string, size = number })").note()
+
+
+@pytest.mark.parametrize(
+    ("element", "name"),
+    [
+        ("string", "queue_urls"),
+        ("string", "subnet_ids"),
+        ("object({ name = optional(string), size = number })", "rules"),
+    ],
+)
+def test_but_not_by_what_may_be_missing_or_unknown(element, name):
+    assert in_an_object(element, name).status() == "declined"
+
+
+@pytest.mark.parametrize(("default", "is_said"), [('["a"]', True), ("[]", False)])
+def test_a_breaking_fix_says_if_the_default_list_needs_moves(default, is_said):
+    names = block('variable "names"', "type = list(string)", f"default = {default}")
+    result = fixed({"modules/m/main.tf": names + counted("var.names")}, Flag.BREAKING)
+    assert ("keep the default list" in result.note()) is is_said
