@@ -90,3 +90,11 @@ def test_a_breaking_fix_says_if_the_default_list_needs_moves(default, is_said):
     names = block('variable "names"', "type = list(string)", f"default = {default}")
     result = fixed({"modules/m/main.tf": names + counted("var.names")}, Flag.BREAKING)
     assert ("keep the default list" in result.note()) is is_said
+
+
+def test_a_numbered_list_of_ids_behind_a_switch_becomes_a_map():
+    module = block('variable "arns"', "type = list(string)") + block('variable "on"', "type = bool")
+    repetition = "for_each = var.on ? { for k, v in var.arns : k => v } : {}"
+    module += resource("user", repetition, "input = each.value")
+    added = fixed({"modules/m/main.tf": module}, Flag.BREAKING).added
+    assert added == ["type = map(string)", "for_each = var.on ? var.arns : {}"]

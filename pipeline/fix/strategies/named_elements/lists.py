@@ -23,7 +23,7 @@ from pipeline.fix.source.expressions import (
     variable_at,
 )
 from pipeline.fix.source.insertions import has_own_lines
-from pipeline.fix.strategies.for_each.counts import only_numbers, unwrapped
+from pipeline.fix.strategies.for_each.counts import only_numbers, ungated, unwrapped
 from pipeline.fix.strategies.named_elements.names import NamedLiteral, named_literal
 from pipeline.fix.strategies.named_elements.outputs import PassedOutput, passed_output
 from pipeline.fix.strategies.named_elements.published import published_settings
@@ -220,7 +220,7 @@ def _needs_names_in_elements(module: Module, holder: Declaration) -> bool:
     """Return whether a `for` numbers the elements, other than as the whole of a `for_each`."""
     return any(
         numbered_by(node) == holder.address
-        and not (argument is declaration.for_each and _is_all_of(argument, node))
+        and not (argument is declaration.for_each and _is_all_of(module, argument, node))
         for declaration in module.declarations
         for _, argument in arguments_of(declaration)
         if holder.address in argument.text
@@ -228,8 +228,9 @@ def _needs_names_in_elements(module: Module, holder: Declaration) -> bool:
     )
 
 
-def _is_all_of(argument: Argument, numbering: Expr) -> bool:
-    return code_of(argument).expr is numbering and only_numbers(code_of(argument)) is not None
+def _is_all_of(module: Module, argument: Argument, numbering: Expr) -> bool:
+    switched_on = ungated(module, code_of(argument))[0]
+    return switched_on.expr is numbering and only_numbers(switched_on) is not None
 
 
 def numbered_by(expr: Expr) -> str | None:
