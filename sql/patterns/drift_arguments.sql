@@ -44,7 +44,8 @@ reads AS (
             count(DISTINCT sources.name) = 1
             AND bool_and((sources.kind = 'outside' AND sources.name LIKE 'data.%' AND NOT contains(sources.via, 'var.')) IS TRUE),
             min(sources.name), known_as
-        ) AS list_name
+        ) AS list_name,
+        list(regexp_extract(sources.via, '^(local\.[^ ]+ < )+(var\.[\w-]+)', 2)) AS variables
     FROM sources
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
     LEFT JOIN untraced ON sources.repetition_id = untraced.repetition_id
@@ -75,7 +76,11 @@ lists AS (
     SELECT
         owned.repetition_id,
         if(owned.is_own, NULL, coalesce(owned.list_name, 'another list')) AS other,
-        min(if(facts.address = unnamed.address, 'a list written there', unnamed.elsewhere)) AS described,
+        list_distinct(list_filter(flatten(list(owned.variables)), LAMBDA name: name <> '')) AS inputs,
+        coalesce(
+            min(if(facts.address = unnamed.address, 'a list written there', unnamed.elsewhere)),
+            if(other LIKE 'local.%' AND len(inputs) = 1, other || ' (which reads ' || inputs[1] || ')', NULL)
+        ) AS described,
         list(owned.argument ORDER BY owned.argument) AS arguments,
         min(owned.link) FILTER (WHERE owned.is_own AND NOT owned.is_direct) AS link,
         list(owned.argument) FILTER (WHERE known.on_change = 'replace') AS forcing,

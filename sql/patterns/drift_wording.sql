@@ -68,7 +68,7 @@ SELECT
     coalesce(len(coalesce(tied.own_arguments, effects.arguments)) > 1, FALSE) AS shifts_several,
     ', and ' || array_to_string(
         CASE WHEN tied.own_arguments IS NOT NULL THEN tied.other_lists WHEN untied IS NOT NULL THEN tied.other_lists[2:] END,
-        ' and '
+        ', and '
     ) AS other_lists,
     CASE
         -- Where no list sets the count, the worst may come from any of those that are read.
@@ -194,7 +194,7 @@ SELECT
     || coalesce(' The count depends on the length of ' || if(read_over IS NULL, listing(further.counted_lists), NULL) || '.', '')
     || coalesce(
         ' The length of that list goes into ' || listing(further.measured_arguments)
-        || ', so adding or removing any element can change every instance.', ''
+        || ', so a change in that length may reach every instance.', ''
     )
     || if(
         -- What is sorted on the way to a field of an element may be only the keys around it.

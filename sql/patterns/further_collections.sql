@@ -59,6 +59,7 @@ named AS (
             NULL
         ) AS counted_at,
         list(DISTINCT paired_with ORDER BY paired_with) FILTER (WHERE is_own AND paired_with IS NOT NULL) AS paired_lists,
+        min(origin_path) AS path,
         min(entry) FILTER (WHERE entry['input'] <> '') AS entry,
         min(namesake_input || ' (' || origin_path || ':' || namesake_line || ')') AS namesake
     FROM sources
@@ -120,8 +121,16 @@ shared AS (
     SELECT DISTINCT sources.repetition_id
     FROM sources
     INNER JOIN named ON sources.repetition_id = named.repetition_id
-    WHERE sources.entry['input'] = named.entry['input'] AND sources.entry['call'] <> named.entry['call']
-        AND NOT sources.in_example
+    WHERE sources.entry['input'] = named.entry['input'] AND NOT sources.in_example
+        -- Calls in different folders often have one name.
+        AND (
+            sources.entry['call'] <> named.entry['call']
+            OR (
+                list_contains(named.calls, sources.calls) AND len(regexp_extract_all(sources.calls, '\bmodule\.')) = 1
+                AND NOT sources.is_near AND regexp_matches(sources.origin_path, '\.(tf|tofu)$')
+                AND regexp_matches(named.path, '\.(tf|tofu)$')
+            )
+        )
 ),
 
 handed AS (

@@ -27,6 +27,23 @@ with_inherited AS (
     FROM inherited_facts
 ),
 
+reads AS (
+    SELECT
+        found.*,
+        arguments.on_change IS DISTINCT FROM 'update'
+        AND (top_argument(found.argument) IN ('provisioner', 'connection')) IS NOT TRUE AS may_force
+    FROM with_inherited AS found
+    LEFT JOIN repetition_facts AS facts ON found.repetition_id = facts.repetition_id
+    LEFT JOIN provider_arguments AS arguments
+        ON facts.type = arguments.type AND top_argument(found.argument) = arguments.argument
+),
+
+called AS (
+    SELECT target_repo AS repo, target_dir AS module_dir FROM module_calls
+    UNION
+    SELECT repo, module_dir FROM library_facts
+),
+
 drivers AS (
     SELECT
         repetition_id,
@@ -51,20 +68,16 @@ collections_once AS (
         bool_or(found.in_example) AS in_example,
         max(found.elements) AS elements,
         bool_and(found.is_fallback) IS TRUE AS is_fallback,
+        bool_or(found.is_in_loop) IS TRUE AS is_in_loop,
         bool_or(drivers.name IS NOT NULL) AS drives,
         bool_or(drivers.is_outer) IS TRUE AS is_outer,
         bool_or(closed.name IS NOT NULL) AS is_closed,
         bool_or(found.is_passed_on) AS is_passed_on,
         bool_or(found.is_passed_on AND found.is_counted) IS TRUE AS drives_leader,
-        bool_or(
-            found.is_passed_on AND arguments.on_change IS DISTINCT FROM 'update'
-            AND (top_argument(found.argument) IN ('provisioner', 'connection')) IS NOT TRUE
-        ) AS may_replace,
+        bool_or(found.is_passed_on AND found.may_force) AS may_replace,
+        bool_or(found.may_force AND NOT found.inherited) AS may_replace_directly,
         list(DISTINCT found.leader_id) FILTER (WHERE found.inherited) AS leader_ids
-    FROM with_inherited AS found
-    LEFT JOIN repetition_facts AS facts ON found.repetition_id = facts.repetition_id
-    LEFT JOIN provider_arguments AS arguments
-        ON facts.type = arguments.type AND top_argument(found.argument) = arguments.argument
+    FROM reads AS found
     LEFT JOIN drivers
         ON found.repetition_id = drivers.repetition_id
             AND found.name = drivers.name
@@ -108,11 +121,34 @@ collections_passed AS (
         -- One caller passes a single element, and another the instances of a block.
         (lists.elements = 1 AND lists.name LIKE 'module.%') IS TRUE
         AND bool_or(lists.kind = 'block' AND lists.drives AND NOT lists.in_example)
-            OVER (PARTITION BY lists.repetition_id) AS is_beside_block
+            OVER block AS is_beside_block,
+        -- Where it only places the instances of another block, that block's own list comes first.
+        lists.drives AND lists.leader_ids IS NOT NULL AND NOT (lists.drives_leader OR lists.may_replace_directly)
+        AND bool_or(lists.drives_leader AND lists.may_replace AND lists.kind <> 'block') OVER block AS only_places,
+        -- What a loop makes for each element, or a module keeps to itself, is code rather than a setting.
+        lists.kind = 'literal' AND (
+            lists.is_in_loop OR (lists.name LIKE 'local.%' AND is_beside_reader AND called.repo IS NOT NULL)
+        ) AS is_built_in,
+        lists.kind = 'input' AND NOT is_passed AND regexp_matches(lists.via, ' < module\..* < var\.[\w-]+$')
+            AS is_callers_input
     FROM collections_once AS lists
     LEFT JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id
     LEFT JOIN variables
         ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
+    LEFT JOIN called ON facts.repo = called.repo AND facts.module_dir = called.module_dir
+    WINDOW block AS (PARTITION BY lists.repetition_id)
+),
+
+compared AS (
+    SELECT
+        *,
+        count(DISTINCT parse_dirpath(path)) FILTER (WHERE is_callers_input AND NOT in_example) OVER block > 1
+            AS has_several_wrappers,
+        bool_or(name LIKE 'var.%' AND drives AND NOT in_example) OVER block
+        AND bool_or(is_built_in) OVER block AS is_code_over_variable,
+        bool_or(only_places) OVER block AS is_sized_by_placement
+    FROM collections_passed
+    WINDOW block AS (PARTITION BY repetition_id)
 )
 
 SELECT
@@ -124,7 +160,7 @@ SELECT
             repo NOT IN (SELECT repos.repo FROM repos),
             kind = 'block',
             is_passed_on DESC,
-            drives AND NOT is_beside_block DESC,
+            (drives AND NOT is_beside_block AND NOT only_places) OR (is_sized_by_placement AND drives_leader) DESC,
             is_outer DESC,
             may_replace DESC,
             CASE
@@ -136,12 +172,15 @@ SELECT
                 WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%' AND NOT is_beside_block, 3.5, 4.3)
                 -- An element of something does not say which list it is.
                 WHEN kind = 'input' AND ends_with(name, '[*]') THEN 4.6
+                WHEN is_built_in AND is_code_over_variable THEN 4.55
+                -- Of several callers that only pass an input on, none is likelier than the next.
+                WHEN kind = 'input' AND is_beside_reader AND has_several_wrappers THEN 3.3
                 -- A caller's own input may be of any length, unlike another caller's one element.
-                WHEN kind = 'input' AND NOT is_passed AND regexp_matches(via, ' < module\..* < var\.[\w-]+$') THEN 3.4
+                WHEN is_callers_input THEN 3.4
                 -- A field of a variable is seldom more than a wrapper passing one on.
                 WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
                 WHEN is_fallback OR ends_with(via, 'fallback') THEN 4.2
-                WHEN kind = 'outside' THEN 3
+                WHEN kind = 'outside' THEN if(is_code_over_variable, 4.56, 3)
                 -- A default, which a caller or a variables file may hide.
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2
                 ELSE 1
@@ -155,4 +194,4 @@ SELECT
             length(name),
             repo, path, line, name
     ) AS preference
-FROM collections_passed
+FROM compared

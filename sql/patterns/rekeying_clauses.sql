@@ -48,11 +48,11 @@ parts AS (
         list_filter(
             selected, LAMBDA other: list_contains(words(alike_blocks), other) AND NOT list_contains(kept_blocks, other)
         ) AS alike,
-        -- Under for_each, a field of the element may choose from a pool, whose indexes are its names.
+        -- A pool needs no keys, as its indexes are its names.
         list_filter(
             selected,
             LAMBDA other: list_contains(kept_blocks, other)
-            OR (construct = 'for_each' AND NOT list_contains(alike || rekeyed_blocks, other))
+            OR ((construct = 'for_each' OR other NOT LIKE 'data.%') AND NOT list_contains(alike || rekeyed_blocks, other))
         ) AS indexed,
         list_filter(selected, LAMBDA other: NOT list_contains(alike || indexed, other)) AS unlike,
         list_filter(
@@ -92,9 +92,8 @@ SELECT
         END,
         CASE
             WHEN len(switches) = 0 THEN NULL
-            WHEN list_count(switches) < len(switches) THEN ' Keep the switches that multiply the count.'
-            WHEN len(switches) = 1 THEN ' Keep the switch: no instances unless ' || switches[1] || ' is on.'
-            ELSE ' Keep the switches: no instances unless ' || full_listing(switches) || ' are on.'
+            WHEN list_count(switches) < len(switches) THEN ' Keep the other factors of the count as conditions.'
+            ELSE ' Make no instances where ' || array_to_string(switches, ' or ') || ' gives 0 in the count.'
         END,
         if(compares_loosely, ' From 0.12 on, true equals neither 1 nor "true", so test a boolean directly.', NULL),
         CASE
@@ -127,10 +126,11 @@ SELECT
     ' ' || if(position_test = '', 'A test of the index', 'The expression ' || position_test)
     || ' singles out elements by position: name those explicitly instead, wherever they are used.' AS name_elements,
     ' Update ' || nullif(full_listing(readers), '') || ', which '
-    || if(len(words(list_readers)) = 1, 'reads', 'read') || CASE
-        WHEN construct <> 'count' THEN ' the instances by today''s keys.'
-        WHEN len(outputs) > 0 THEN ' the instances as a list. Keep the order of outputs: a map sorts by key.'
-        ELSE ' the instances as a list.'
+    || if(len(words(list_readers)) = 1, 'reads', 'read')
+    || if(len(alike) > 0, ' the instances of one of these blocks', ' the instances') || CASE
+        WHEN construct <> 'count' THEN ' by today''s keys.'
+        WHEN len(outputs) > 0 THEN ' as a list. Keep the order of outputs: a map sorts by key.'
+        ELSE ' as a list.'
     END AS change_readers,
     ' Take the names from where the elements are given, in ' || nullif(full_listing(source_variables), '')
     || ': a name that is assigned by position still shifts.'

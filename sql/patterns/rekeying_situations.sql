@@ -35,6 +35,11 @@ parts AS (
         tied.link,
         around.* EXCLUDE (repetition_id),
         further.namesake,
+        -- Its count may pass the end of the list, and then an element comes round again.
+        (
+            effects.construct = 'count' AND effects.wraps AND len(counts.counted_lists) = 0 AND NOT effects.is_capped
+            AND (len(counts.numbers) > 1 OR len(further.counted_lists) > 0)
+        ) IS TRUE AS may_come_round,
         if(list_contains(around.kept_blocks, heads.head_address), NULL, heads.head_address) AS top_address,
         if(len(counts.counted_lists) = 1, counts.counted_lists[1], NULL) AS counted,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
@@ -114,6 +119,7 @@ SELECT
         WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
         WHEN keys.repetition_id IS NULL OR (is_key_elsewhere AND (keys.collection IS NULL OR keys.fields <> []))
             OR (keys.is_on_paper AND keys.may_repeat AND ((keys.is_setting AND keys.fields = []) OR NOT has_own_list))
+            OR (keys.is_on_paper AND may_come_round AND NOT keys.identifies)
             THEN 'unnamed'
         WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' AND link IS NULL THEN 'sensitive_data'
         -- What a data source lists is known at plan time, and has no names to write.

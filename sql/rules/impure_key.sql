@@ -13,15 +13,22 @@ SELECT
     concat(
         repeated.introduction,
         if(repeated.construct = 'count', 'The count comes from ', 'The keys come from '),
-        faults.subject, '(), which ',
+        faults.subject, '()', ' in ' || faults.called_in, ', which ',
         if(
             faults.subject = 'plantimestamp',
             'follows the clock, so a plan destroys and recreates the instances whenever a key moves on.',
-            'has no value until apply, so every plan ' || if(faults.confirmed, '', 'that uses it ') || 'fails.'
+            'has no value until apply, so ' || coalesce(
+                'plans fail when ' || faults.called_when || '.',
+                if(faults.confirmed, 'every plan fails.', 'every plan that uses it fails.')
+            )
         )
     ) AS message,
-    'Derive the instances from configuration. If they need a generated value, pass it as an'
-    || ' argument, from a resource such as random_id or time_static that keeps it.' AS advice
+    concat(
+        'Decide the ', if(repeated.construct = 'count', 'count', 'keys'), ' from configuration',
+        ': test whether ' || if(repeated.construct = 'count', faults.called_when, NULL) || ' there, without reading the result',
+        '. Leave ', faults.subject, '() to the arguments and triggers that are meant to change on every run. A value that',
+        ' should stay can go in an argument, from a resource such as random_id or time_static.'
+    ) AS advice
 FROM key_faults AS faults
 INNER JOIN key_sites AS repeated ON faults.repetition_id = repeated.repetition_id
 WHERE faults.kind = 'impure'

@@ -23,7 +23,8 @@ def test_impure_keys_either_fail_or_churn(finding):
     fails = finding("unusable_keys", "terraform_data.uuid_through_local", "impure-key")
     churns = finding("unusable_keys", "terraform_data.plan_time", "impure-key")
     assert fails["message"] == (
-        "The keys come from uuid(), which has no value until apply, so every plan fails."
+        "The keys come from uuid() in local.stamp, which has no value until apply,"
+        " so every plan fails."
     )
     assert churns["message"].endswith("whenever a key moves on.")
 

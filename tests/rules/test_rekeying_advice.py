@@ -148,14 +148,14 @@ def test_a_one_to_one_follower_gets_its_for_each(advice, name, for_each):
 @pytest.mark.parametrize(
     ("module", "address", "words"),
     [
-        ("followers", "aws_internet_gateway.switched", "no instances unless var.enabled is on"),
+        ("followers", "aws_internet_gateway.switched", "where var.enabled gives 0"),
         ("followers", "aws_subnet.three", "a multiple of the length of var.sites"),
         ("followers", "aws_route.each", "one key for each element of var.sites"),
         ("followers", "aws_route.pairs", "each combination of var.sites and var.ports"),
         ("filtered", "aws_internet_gateway.some", "one key for each element of local.some"),
         ("parallel", "aws_route_table.site", "sets the count: the keys that you give aws_vpc.site"),
         ("legacy", "aws_iam_user.user", "From 0.12 on, true equals neither 1"),
-        ("copies", "aws_iam_user.user", "no instances unless var.logs is on"),
+        ("copies", "aws_iam_user.user", "where var.logs gives 0"),
         ("nullable", "aws_iam_user.user", "no instances unless var.on"),
     ],
 )

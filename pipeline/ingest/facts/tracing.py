@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from itertools import takewhile
 
 from pipeline.analysis.identity.composition import filters, numbered_product
+from pipeline.analysis.identity.impure_calls import impure_call
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
 from pipeline.analysis.identity.origins import namesake_input, written_collection
@@ -71,6 +72,7 @@ def _record_inherited(rows: Rows, key: str, lists: Iterable[InheritedList]) -> N
             "elements": written_length(origin),
             "via": " < ".join(via),
             "is_fallback": each.is_fallback,
+            "is_in_loop": origin.is_in_loop,
             "is_passed_on": each.is_passed_on,
             "is_counted": each.is_counted,
         }
@@ -277,6 +279,9 @@ def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
     in_keys = repetition.key_marks if repetition.construct == "for_each" else frozenset()
     for taint in repetition.taints:
         declaration, obstacle = taint.declaration, taint.obstacle
+        call = None
+        if taint.kind == "impure":
+            call = impure_call(repetition.module, repetition.argument, taint.subject)
         if taint.kind != "gap":
             rows.add(
                 "taint_facts",
@@ -297,6 +302,8 @@ def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
                 obstacle_line=obstacle.line if obstacle else None,
                 obstacle_address=obstacle.address if obstacle else None,
                 awaited=" ".join(obstacle.names) if obstacle else None,
+                called_in=call.holder if call else None,
+                called_when=call.when if call else None,
             )
 
 
@@ -325,6 +332,7 @@ def record_origin(
         via=" < ".join(via),
         can_shift=can_shift,
         is_fallback=is_fallback,
+        is_in_loop=origin.is_in_loop,
         namesake_input=namesake and namesake.name,
         namesake_line=namesake and namesake.file.line(namesake.expr.start),
     )

@@ -93,13 +93,15 @@ class Tracer:
         self.label = label
         self.bindings = bindings
         self.observe = observe
+        self._is_in_loop = False
 
     def trace(self, expr: Expr) -> Shape:
         return _TRACERS[type(expr)](self, expr)
 
     def origin(self, node: Expr) -> Origin:
         file = self.file
-        return Origin("literal", self.label, file.repo, file.path, file.line(node.start), node)
+        place = file.repo, file.path, file.line(node.start)
+        return Origin("literal", self.label, *place, node, is_in_loop=self._is_in_loop)
 
     def read(self, container: Shape, key: Shape, node: Expr, *, wraps: bool = False) -> Shape:
         found = select(container, key, wraps=wraps)
@@ -113,9 +115,11 @@ class Tracer:
 
     @contextmanager
     def binding(self, names: Mapping[str, Shape]) -> Iterator[None]:
-        outer, self.bindings = self.bindings, {**self.bindings, **names}
+        """Trace the body of a loop, which has these names."""
+        outer = self.bindings, self._is_in_loop
+        self.bindings, self._is_in_loop = {**self.bindings, **names}, True
         yield
-        self.bindings = outer
+        self.bindings, self._is_in_loop = outer
 
 
 def _literal(tracer: Tracer, node: syntax.Literal) -> Shape:

@@ -27,7 +27,8 @@ class Origin:
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by` in `context`, and
     `range` plain numbers. For the output of an unfollowed module, `unseen_input` traces an input.
-    A literal `is_extra` if it is one element that a `concat` puts beside a single list.
+    A literal `is_extra` if it is one element that a `concat` puts beside a single list, and
+    `is_in_loop` if a `for` makes it anew for each element of another collection.
     """
 
     kind: OriginKind
@@ -43,6 +44,7 @@ class Origin:
     unseen_input: Callable[[str], Shape] | None = None
     is_extra: bool = False
     context: TraceContext | None = None
+    is_in_loop: bool = False
 
 
 class Route(NamedTuple):

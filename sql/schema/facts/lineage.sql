@@ -66,6 +66,7 @@ CREATE TABLE origin_facts (
     via VARCHAR, -- the named values on the way back, joined by ' < '
     can_shift BOOLEAN, -- it is a list that is in use, or a positional block
     is_fallback BOOLEAN, -- it is a data source that its module reads in place of a variable
+    is_in_loop BOOLEAN, -- it is a literal that a for expression makes for each element of another collection
     namesake_input VARCHAR, -- for an unfollowed module's output, the call's input of that name
     namesake_line INTEGER
 );
@@ -85,7 +86,7 @@ CREATE TABLE inherited_facts (
     repetition_id VARCHAR,
     argument VARCHAR, -- at the top level of the block
     leader_id VARCHAR,
-    kind VARCHAR, -- from here to is_fallback, as in origin_facts
+    kind VARCHAR, -- from here to is_in_loop, as in origin_facts
     name VARCHAR,
     origin_repo VARCHAR,
     origin_path VARCHAR,
@@ -93,6 +94,7 @@ CREATE TABLE inherited_facts (
     elements INTEGER,
     via VARCHAR,
     is_fallback BOOLEAN,
+    is_in_loop BOOLEAN,
     is_passed_on BOOLEAN, -- no block on the way keeps what is read from it, as an update keeps an ID
     is_counted BOOLEAN -- it also gives its size to the block that reads it
 );
@@ -127,7 +129,9 @@ CREATE TABLE taint_facts (
     obstacle_path VARCHAR,
     obstacle_line INTEGER,
     obstacle_address VARCHAR, -- the block that has the depends_on or the reference
-    awaited VARCHAR -- the blocks that it names
+    awaited VARCHAR, -- the blocks that it names
+    called_in VARCHAR, -- the local value that calls an impure function
+    called_when VARCHAR -- what must hold for its result to be used, such as "var.force is true"
 );
 
 -- One row per read of a block's id or, with a fixed_index, of one of its instances. A read that
