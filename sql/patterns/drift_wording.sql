@@ -41,8 +41,11 @@ SELECT
     if(effects.only_follows OR effects.is_call OR effects.joined_pools IS NOT NULL OR effects.construct <> 'count', NULL, tied.first_other)
         AS untied,
     coalesce(leads.own_list, untied['name'], concat(
-        if(leads.leader IS NULL AND further.counted_at IS NULL, further.shared_input, NULL)
-        || ', which one of several calls sets from ',
+        CASE WHEN leads.leader IS NULL AND further.counted_at IS NULL THEN coalesce(
+            further.shared_input || ', which one of several calls sets from ',
+            -- A caller's local value does not say which input it becomes.
+            if(edited.name LIKE 'local.%', further.own_input, NULL) || ', which a call sets from '
+        ) END,
         coalesce(edited.described, tied.written, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
         ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), further.outer_input, NULL)

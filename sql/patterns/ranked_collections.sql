@@ -27,10 +27,10 @@ with_inherited AS (
     FROM inherited_facts
 ),
 
-reads AS (
+weighed AS (
     SELECT
         found.*,
-        arguments.on_change IS DISTINCT FROM 'update'
+        (arguments.on_change = 'update') IS NOT TRUE
         AND (top_argument(found.argument) IN ('provisioner', 'connection')) IS NOT TRUE AS may_force
     FROM with_inherited AS found
     LEFT JOIN repetition_facts AS facts ON found.repetition_id = facts.repetition_id
@@ -77,7 +77,7 @@ collections_once AS (
         bool_or(found.is_passed_on AND found.may_force) AS may_replace,
         bool_or(found.may_force AND NOT found.inherited) AS may_replace_directly,
         list(DISTINCT found.leader_id) FILTER (WHERE found.inherited) AS leader_ids
-    FROM reads AS found
+    FROM weighed AS found
     LEFT JOIN drivers
         ON found.repetition_id = drivers.repetition_id
             AND found.name = drivers.name

@@ -25,6 +25,13 @@ module "inner" {
   names  = var.%(name)s
 }
 """
+LOCAL = """
+locals { wanted = ["p", "q", "r"] }
+module "inner" {
+  source = "../queues"
+  names  = local.wanted
+}
+"""
 NETWORK = """
 variable "zones" { type = list(string) }
 variable "ranges" { type = list(string) }
@@ -77,6 +84,8 @@ FILES = {
     "preset/queues/main.tf": NAMES,
     "preset/a/main.tf": WRAPPER % {"name": "of_a", "body": 'default = ["p", "q", "r"]'},
     "preset/b/main.tf": WRAPPER % {"name": "of_b", "body": 'default = ["s", "t"]'},
+    "local/queues/main.tf": NAMES,
+    "local/a/main.tf": LOCAL,
     "network/main.tf": NETWORK,
     "pool/main.tf": POOL,
     "on/main.tf": FORCED % 'var.force ? uuid() : "v1"',
@@ -100,6 +109,7 @@ def found(tmp_path_factory):
         ("modules/built_in", "aws_sqs_queue", "by position from var.extra ("),
         ("passed/queues", "aws_sqs_queue", "by position from var.names"),
         ("preset/queues", "aws_sqs_queue", "var.names, which one of several calls sets from"),
+        ("local/queues", "aws_sqs_queue", "var.names, which a call sets from local.wanted"),
         ("network", "aws_nat_gateway", "aws_subnet.it, which depends on positions in var.ranges"),
         ("network", "aws_nat_gateway", "from local.addresses (which reads var.addresses)"),
         ("on", "terraform_data", "uuid() in local.stamp, "),
