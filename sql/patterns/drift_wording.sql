@@ -41,8 +41,11 @@ SELECT
     if(effects.only_follows OR effects.is_call OR effects.joined_pools IS NOT NULL OR effects.construct <> 'count', NULL, tied.first_other)
         AS untied,
     coalesce(leads.own_list, untied['name'], concat(
-        if(leads.leader IS NULL AND further.counted_at IS NULL, further.shared_input, NULL)
-        || ', which one of several calls sets from ',
+        CASE WHEN leads.leader IS NULL AND further.counted_at IS NULL THEN coalesce(
+            further.shared_input || ', which one of several calls sets from ',
+            -- A caller's local value does not say which input it becomes.
+            if(edited.name LIKE 'local.%', further.own_input, NULL) || ', which a call sets from '
+        ) END,
         coalesce(edited.described, tied.written, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
         ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), further.outer_input, NULL)
@@ -68,7 +71,7 @@ SELECT
     coalesce(len(coalesce(tied.own_arguments, effects.arguments)) > 1, FALSE) AS shifts_several,
     ', and ' || array_to_string(
         CASE WHEN tied.own_arguments IS NOT NULL THEN tied.other_lists WHEN untied IS NOT NULL THEN tied.other_lists[2:] END,
-        ' and '
+        ', and '
     ) AS other_lists,
     CASE
         -- Where no list sets the count, the worst may come from any of those that are read.
@@ -194,7 +197,7 @@ SELECT
     || coalesce(' The count depends on the length of ' || if(read_over IS NULL, listing(further.counted_lists), NULL) || '.', '')
     || coalesce(
         ' The length of that list goes into ' || listing(further.measured_arguments)
-        || ', so adding or removing any element can change every instance.', ''
+        || ', so a change in that length may reach every instance.', ''
     )
     || if(
         -- What is sorted on the way to a field of an element may be only the keys around it.
