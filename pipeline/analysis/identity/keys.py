@@ -44,8 +44,8 @@ _SHARED = re.compile(
 _PARENT_NAME = re.compile(
     r"(^|_)(database|db|cluster|server|zone|group|project|namespace|env|environment)_name$", re.I
 )
-_GENERATED = re.compile(r"(^|[._])(ids?|arns?|self_links?)$")
-_REFERENCE = re.compile(r"(^|_)(id|arn|self_link|url|uri|webhook)s?$", re.I)
+_GENERATED = re.compile(r"(?<!mail)(^|[._])(ids?|arns?|self_links?)$")
+_REFERENCE = re.compile(r"(?<!mail)(^|_)(id|arn|self_link|url|uri|webhook)s?$", re.I)
 _ENDPOINT = re.compile(r"(^|_)endpoints?$", re.I)
 _SETTING = re.compile(
     _WORDS.format("size|sku|version|ami|image|ttl|timeout|weight|priority|count|enabled")

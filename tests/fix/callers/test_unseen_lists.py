@@ -38,7 +38,9 @@ def test_an_address_is_a_key_only_for_callers_in_sight(field, is_published):
     assert is_keyed_by_a_field(said) is not is_published
 
 
-@pytest.mark.parametrize(("name", "is_key"), [("queue_urls", False), ("endpoints", True)])
+@pytest.mark.parametrize(
+    ("name", "is_key"), [("queue_urls", False), ("endpoints", True), ("email_ids", True)]
+)
 def test_a_list_of_urls_is_not_keyed_by_them(name, is_key):
     said = note("string", "terraform_data", ["input = @"], '["a", "b"]', name=name)
     assert ("Keyed by the element" in said) is is_key
