@@ -22,6 +22,7 @@ from pipeline.ingest.facts import (
     reach,
     rekeying,
     requirements,
+    stakes,
     states,
     tracing,
     waivers,
@@ -73,4 +74,5 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     fixes.record(rows, usage)
     repeating = {each.module for each in positions.repetitions}
     reach.record_libraries(rows, usage, [each for each in modules if each in repeating])
+    stakes.record(rows, usage, positions, own)
     orders.record(rows, lineage, modules)

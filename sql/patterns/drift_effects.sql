@@ -110,6 +110,7 @@ effects AS (
         subjects.* EXCLUDE (on_change, holds, keeps_objects),
         removal,
         edited,
+        caveat,
         -- A fixed number of a list that a provider fills in. Another state's outputs are somebody's.
         (
             edited.kind = 'outside'
@@ -120,7 +121,7 @@ effects AS (
             AND NOT regexp_matches(edited.name, '^data\.(terraform_remote_state|tfe_outputs)\.')
         ) IS TRUE AS is_unedited,
         subjects.is_call AND subjects.blocks IS NULL AS is_unseen,
-        coalesce(removal.does_harm AND NOT removal.in_example, FALSE) AS is_measured,
+        coalesce(removal.does_harm AND NOT (removal.in_example OR removal.is_idle), FALSE) AS is_measured,
         -- An empty default says nothing of what callers out of sight pass.
         (
             resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND subjects.is_off IS NOT TRUE
@@ -133,7 +134,8 @@ effects AS (
         END AS at_rest,
         resting.is_empty,
         coalesce(if(subjects.only_follows, heads.head_id, NULL), subjects.repetition_id)
-        IN (SELECT held_lists.repetition_id FROM held_lists) AS is_held,
+        IN (SELECT held_lists.repetition_id FROM held_lists)
+        OR caveat.kind IS NOT DISTINCT FROM 'same name' AS is_held,
         subjects.repetition_id IN (SELECT ranges.repetition_id FROM ranges) AS has_own_range,
         (subjects.only_follows AND subjects.followed['repetition_id'] IN (SELECT ranges.repetition_id FROM ranges)) IS TRUE
             AS follows_ranges,
@@ -182,6 +184,7 @@ effects AS (
     FROM drift_subjects AS subjects
     LEFT JOIN described AS removal ON subjects.repetition_id = removal.repetition_id
     LEFT JOIN edited_collections AS edited ON subjects.repetition_id = edited.repetition_id
+    LEFT JOIN drift_caveats AS caveat ON subjects.repetition_id = caveat.repetition_id
     LEFT JOIN in_use ON subjects.repetition_id = in_use.repetition_id
     LEFT JOIN resting ON subjects.repetition_id = resting.repetition_id
     LEFT JOIN resting_heads ON subjects.repetition_id = resting_heads.repetition_id
@@ -214,7 +217,7 @@ rated AS (
             AS is_interchangeable,
         coalesce(
             is_interchangeable OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
-            OR effect IN ('provision', 'inert'),
+            OR effect IN ('provision', 'inert') OR caveat.kind = 'undeclared' OR (caveat.kind = 'unread' AND holds IS NULL),
             FALSE
         ) AS is_minor,
         CASE
@@ -227,7 +230,7 @@ rated AS (
             WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
             WHEN effect = 'update' THEN if(coalesce(holds, own_address) IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
-            WHEN effect = 'unknown' OR is_contingent OR awaits_callers THEN 'medium'
+            WHEN effect = 'unknown' OR is_contingent OR awaits_callers OR caveat.kind IN ('unread', 'idle') THEN 'medium'
             WHEN is_refused THEN if(needless_replaced >= if(removal.in_production, 2, 3), 'high', 'medium')
             WHEN holds IS NOT NULL AND is_measured AND removal.in_production THEN 'critical'
             -- The head of the chain answers for how many are replaced.
@@ -235,7 +238,11 @@ rated AS (
             WHEN holds IS NOT NULL OR needless_replaced >= if(removal.in_production, 2, 3) THEN 'high'
             ELSE 'medium'
         END AS severity,
-        CASE WHEN is_unedited OR is_unseen THEN 'low' WHEN is_inferred THEN 'medium' ELSE 'high' END AS confidence
+        CASE
+            WHEN is_unedited OR is_unseen OR caveat.kind IN ('undeclared', 'unread') THEN 'low'
+            WHEN is_inferred OR caveat.kind = 'passed' THEN 'medium'
+            ELSE 'high'
+        END AS confidence
     FROM effects
     -- A caller that passes one element has nothing to reorder, and nothing to mend.
     WHERE NOT (is_call AND at_rest IS NOT DISTINCT FROM 'single')

@@ -53,8 +53,8 @@ SELECT
         END,
         consequence,
         impact
-    )) AS message,
-    coalesce(
+    )) || coalesce(caveat['sentence'], '') AS message,
+    if(caveat['kind'] = 'undeclared', 'First declare the variable, or correct its name. ', '') || coalesce(
         on_call.advice,
         -- A pin or a key here would not stop that module from replacing what it returns.
         'Only append to the list passed as ' || namesake || ', and check any other edit with tfaudit diff.',

@@ -17,6 +17,11 @@ SELECT
                     'The keys are stable, but the number in each assigns its instance ', shifted, ' round-robin from ',
                     collection, other_lists, '. When an element is removed or inserted they are reassigned'
                 )
+            WHEN caveat['kind'] = 'fallback'
+                THEN concat(
+                    'The key of an element without ', caveat['preferred_field'], ' holds its position in ', collection,
+                    '. Removing or inserting an element shifts any such instances after it'
+                )
             WHEN has_position_in_key OR NOT is_spread
                 THEN concat(
                     'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
@@ -30,7 +35,7 @@ SELECT
             )
         END,
         ', and ', consequence, impact
-    )) AS message,
+    )) || coalesce(caveat['sentence'], '') AS message,
     coalesce(on_call.advice, CASE
         WHEN is_spread AND NOT has_position_in_key THEN pinning
         WHEN is_rotated AND followed IS NULL
@@ -39,6 +44,12 @@ SELECT
         WHEN head_address IS NOT NULL AND is_sized_by_block
             THEN coalesce(
                 deferring, 'Give ' || head_address || ' stable keys, and add a moved block for each instance there and here.'
+            )
+        WHEN caveat['kind'] = 'fallback'
+            THEN concat(
+                'Take the position out of the key', ' at ' || counted_at, '. Require ', caveat['preferred_field'],
+                ' of every element or, if setting it would change what is deployed, a name for the key alone.',
+                ' Add a moved block for each instance whose key changes, in every block that has these keys.'
             )
         WHEN counted_at IS NOT NULL
             THEN 'Write a key with each element, and use that in place of the position at ' || counted_at || '. Give each'

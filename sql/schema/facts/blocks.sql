@@ -95,6 +95,17 @@ CREATE TABLE block_facts (
 -- One row per module with a count or for_each that, in its repository, only libraries and examples reach.
 CREATE TABLE library_facts (repo VARCHAR, module_dir VARCHAR);
 
+-- One row per root that is there to be called, with no sign that it is applied.
+CREATE TABLE library_root_facts (repo VARCHAR, root VARCHAR);
+
+-- One row per positional repetition, with how its instances differ.
+CREATE TABLE variation_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    varying_arguments VARCHAR, -- those that may differ between instances, separated by spaces
+    preferred_field VARCHAR -- the field that keys hold in place of a position, where it is set
+);
+
 -- One row per read of index 0 in read_facts that is in such a context:
 --   presence: it only tests whether there is an element
 --   sole:     it is in the branch of a conditional that is taken when some number is one

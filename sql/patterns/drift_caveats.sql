@@ -1,0 +1,85 @@
+-- One row per drift subject for which the code shows less than a list that shifts, with the sentence
+-- that says so. Of several kinds it has the first:
+--   undeclared: the list is a variable that its module does not declare
+--   same name:  all instances would be one remote object
+--   fallback:   only elements without some field are keyed by position
+--   passed:     the list is an output of a module that was not read, which is passed one of that name
+--   unread:     it is any other output of such a module
+--   idle:       only a wrapper that nothing calls gives it a list that shifts
+WITH undeclared AS (
+    SELECT
+        edited.repetition_id,
+        regexp_extract(edited.name, '^var\.[\w-]+') AS variable
+    FROM edited_collections AS edited
+    WHERE edited.kind = 'input' AND variable <> ''
+        AND edited.repo IN (SELECT repos.repo FROM repos)
+        AND NOT EXISTS (
+            SELECT 1 FROM block_facts AS blocks
+            WHERE blocks.repo = edited.repo AND parse_dirpath(blocks.path) = parse_dirpath(edited.path)
+                AND blocks.address = regexp_extract(edited.name, '^var\.[\w-]+')
+        )
+),
+
+same_names AS (
+    -- A name is unique within a scope, which shows in the import ID or in an argument's name.
+    SELECT subjects.repetition_id
+    FROM drift_subjects AS subjects
+    INNER JOIN variation_facts AS variations ON subjects.repetition_id = variations.repetition_id
+    INNER JOIN provider_types AS types ON subjects.type = types.type
+    INNER JOIN provider_arguments AS named ON types.type = named.type AND named.argument = 'name'
+    WHERE named.required AND list_contains(types.identity, 'name')
+        -- An import ID that is the name, or a path to it, shows that the name is unique.
+        AND regexp_matches(types.import_format, '^name$|^\S*/<name>( |$)|^/subscriptions/')
+        AND len(list_filter(
+            words(variations.varying_arguments),
+            LAMBDA argument: list_contains(types.identity, argument) OR contains(types.import_format, '<' || argument || '>')
+            OR regexp_matches(argument, '(^|_)(name|id|arn|ur[il]|region|zone|location|project|parent|provider|scope)$')
+        )) = 0
+        -- Real values with a second element say otherwise.
+        AND subjects.repetition_id NOT IN (
+            SELECT impacts.repetition_id FROM ranked_impacts AS impacts
+            WHERE impacts.does_harm AND NOT impacts.in_example
+        )
+),
+
+unread AS (
+    SELECT
+        edited.repetition_id,
+        regexp_extract(edited.name, '^module\.[\w-]+') AS address,
+        EXISTS (
+            SELECT 1 FROM origin_facts AS origins
+            WHERE origins.origin_repo = edited.repo AND origins.origin_path = edited.path AND origins.name = edited.name
+                AND origins.namesake_input IS NOT NULL
+        ) AS is_passed
+    FROM edited_collections AS edited
+    WHERE edited.kind = 'outside' AND starts_with(edited.name, 'module.')
+)
+
+SELECT
+    subjects.repetition_id,
+    variations.preferred_field,
+    CASE
+        WHEN undeclared.variable IS NOT NULL THEN 'undeclared'
+        WHEN same_names.repetition_id IS NOT NULL THEN 'same name'
+        WHEN variations.preferred_field IS NOT NULL THEN 'fallback'
+        WHEN unread.is_passed THEN 'passed'
+        WHEN unread.address IS NOT NULL THEN 'unread'
+        WHEN idle.root IS NOT NULL THEN 'idle'
+    END AS kind,
+    CASE kind
+        WHEN 'undeclared'
+            THEN ' But ' || undeclared.variable || ' is not declared, so no plan works unless a file that was not read'
+                || ' declares it.'
+        WHEN 'same name' THEN ' But every instance has the same name, so there cannot be a second.'
+        WHEN 'unread' THEN ' That output may never have a second element: ' || unread.address || ' was not read.'
+        WHEN 'idle' THEN ' Nothing that was found calls or applies ' || idle.root || '.'
+    END AS sentence
+FROM drift_subjects AS subjects
+LEFT JOIN undeclared ON subjects.repetition_id = undeclared.repetition_id
+LEFT JOIN same_names ON subjects.repetition_id = same_names.repetition_id
+LEFT JOIN variation_facts AS variations ON subjects.repetition_id = variations.repetition_id
+LEFT JOIN unread ON subjects.repetition_id = unread.repetition_id
+LEFT JOIN ranked_impacts AS idle
+    ON subjects.repetition_id = idle.repetition_id AND idle.preference = 1 AND idle.is_idle AND idle.does_harm
+        AND NOT idle.in_example
+WHERE coalesce(undeclared.variable, same_names.repetition_id, variations.preferred_field, unread.address, idle.root) IS NOT NULL
