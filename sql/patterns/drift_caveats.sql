@@ -46,13 +46,12 @@ unread AS (
     SELECT
         edited.repetition_id,
         regexp_extract(edited.name, '^module\.[\w-]+') AS address,
-        EXISTS (
-            SELECT 1 FROM origin_facts AS origins
-            WHERE origins.origin_repo = edited.repo AND origins.origin_path = edited.path AND origins.name = edited.name
-                AND origins.namesake_input IS NOT NULL
-        ) AS is_passed
+        count(origins.namesake_input) > 0 AS is_passed
     FROM edited_collections AS edited
+    LEFT JOIN origin_facts AS origins
+        ON edited.repo = origins.origin_repo AND edited.path = origins.origin_path AND edited.name = origins.name
     WHERE edited.kind = 'outside' AND starts_with(edited.name, 'module.')
+    GROUP BY edited.repetition_id, edited.name
 )
 
 SELECT

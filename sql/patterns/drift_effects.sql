@@ -135,7 +135,7 @@ effects AS (
         resting.is_empty,
         coalesce(if(subjects.only_follows, heads.head_id, NULL), subjects.repetition_id)
         IN (SELECT held_lists.repetition_id FROM held_lists)
-        OR caveat.kind IS NOT DISTINCT FROM 'same name' AS is_held,
+        OR (caveat.kind = 'same name') IS TRUE AS is_held,
         subjects.repetition_id IN (SELECT ranges.repetition_id FROM ranges) AS has_own_range,
         (subjects.only_follows AND subjects.followed['repetition_id'] IN (SELECT ranges.repetition_id FROM ranges)) IS TRUE
             AS follows_ranges,
