@@ -27,7 +27,9 @@ same_names AS (
     INNER JOIN variation_facts AS variations ON subjects.repetition_id = variations.repetition_id
     INNER JOIN provider_types AS types ON subjects.type = types.type
     INNER JOIN provider_arguments AS named ON types.type = named.type AND named.argument = 'name'
-    WHERE named.required AND list_contains(types.identity, 'name')
+    INNER JOIN block_facts AS blocks
+        ON subjects.repo = blocks.repo AND subjects.module_dir = blocks.module_dir AND subjects.address = blocks.address
+    WHERE named.required AND list_contains(types.identity, 'name') AND list_contains(words(blocks.arguments), 'name')
         -- An import ID that is the name, or a path to it, shows that the name is unique.
         AND regexp_matches(types.import_format, '^name$|^\S*/<name>( |$)|^/subscriptions/')
         AND len(list_filter(
