@@ -111,9 +111,15 @@ class FolderRoles:
 
 
 def _waits_for_a_caller(module: Module) -> bool:
-    """Return whether it names providers and requires inputs, and nothing below it gives any."""
+    """Return whether it is laid out as a module, and nothing below it gives it any inputs.
+
+    It names providers and requires inputs, or has a README, inputs and outputs of its own.
+    """
     if any(path.endswith(_OF_A_ROOT) for path in module.tree.below(module.folder)):
         return False
+    is_documented = module.folder != "." and module.tree.is_file(join(module.folder, "README.md"))
+    if is_documented and module.variables and module.outputs:
+        return True
     settings = (
         name for each in module.of_kind("terraform") for name, _ in each.body.all_arguments()
     )

@@ -161,6 +161,13 @@ class _Placer:
             callers = each.once(unfollowed_callers, module)
             if remote := [c for c in callers if c.is_remote and not c.is_guessed_away]:
                 self._leave_to_callers(remote_caller(remote[0]))
+            for caller in (c for c in remote if not c.is_pinned and each is usage):
+                raise Declined(
+                    FixReason.REMOTE_CALLER,
+                    f"{caller.path} may call this module through a remote source that names no"
+                    " release, and would take the change without its moves",
+                    "Pin that source to a release, or call the module by its path",
+                )
             if any(caller.is_guessed_away for caller in callers):
                 placement.flags.add(Flag.ASSUME_DEFAULTS)
         for other in usage.outside(module):

@@ -9,6 +9,7 @@ from tests.support.fixes import TEAM, block, counted, fixed
 from tests.support.units import ABC, estate, extra, generate, hook, include, unit
 
 URL = "git::https://github.com/o/r.git"
+PINNED = f"{URL}//modules/team?ref=v1"
 
 
 def call(source):
@@ -37,14 +38,10 @@ def keys(result):
     "source",
     [
         f"{URL}//modules/team?ref=v1",
-        f"{URL}//./modules//team/",
         f"{URL}?ref=v1//modules/team",
-        "git@github.com:o/r.git//modules/team",
-        "github.com/o/r/modules/team",
-        "https://example.com/r.zip//*/modules/team",
+        "https://example.com/r-1.2.zip//*/modules/team",
         "app.terraform.io/o/r/aws//modules/team",
         "app.terraform.io/o/team/aws",
-        f"{URL}//modules/${{var.kind}}",
     ],
 )
 def test_a_remote_source_in_any_spelling(source):
@@ -52,12 +49,29 @@ def test_a_remote_source_in_any_spelling(source):
 
 
 @pytest.mark.parametrize(
+    "source",
+    [
+        f"{URL}//./modules//team/",
+        f"{URL}//modules/team?ref=main",
+        "git@github.com:o/r.git//modules/team",
+        "github.com/o/r/modules/team",
+        "https://example.com/r.zip//*/modules/team",
+        f"{URL}//modules/${{var.kind}}",
+    ],
+)
+def test_one_that_names_no_release_would_take_a_breaking_fix_at_once(source):
+    result = with_other({"b/main.tf": call(f'"{source}"')}, Flag.BREAKING)
+    assert result.reason() == "remote-caller"
+    assert "b/main.tf" in result.note()
+
+
+@pytest.mark.parametrize(
     "files",
     [
-        {"b/main.tf": f'module "m" {{ source = "{URL}//modules/team" }}'},
-        {"b/main.tf.json": json.dumps({"module": {"m": {"source": f"{URL}//modules/team"}}})},
-        {"b/main.tf": f'locals {{ u = "{URL}" }}\n' + call('"${local.u}//modules/team"')},
-        {"b/terragrunt.hcl": include("c") + ABC, "c.hcl": remote_unit(f"{URL}//modules/team")},
+        {"b/main.tf": f'module "m" {{ source = "{PINNED}" }}'},
+        {"b/main.tf.json": json.dumps({"module": {"m": {"source": PINNED}}})},
+        {"b/main.tf": f'locals {{ u = "{URL}" }}\n' + call('"${local.u}//modules/team?ref=v1"')},
+        {"b/terragrunt.hcl": include("c") + ABC, "c.hcl": remote_unit(PINNED)},
         {"b/terragrunt.hcl": remote_unit(f'{URL}//modules/team?ref=${{run_cmd("x")}}')},
         {"b/terragrunt.hcl": remote_unit("tfr://example.com/o/r/aws//modules/team?version=1.0.0")},
     ],

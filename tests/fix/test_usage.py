@@ -81,3 +81,10 @@ def test_an_environment_named_test_is_a_real_caller():
 def test_an_applied_sandbox_is_a_real_caller():
     settings = Settings((), (), Conventions(("sandbox/*",)))
     assert hosts(only_called_from("sandbox/a", settings=settings)) == {"sandbox/a/main.tf"}
+
+
+@pytest.mark.parametrize(("files", "is_library"), [({"iam/README.md": "Users"}, True), ({}, False)])
+def test_a_documented_folder_with_inputs_and_outputs_is_a_library(files, is_library):
+    module = TEAM.replace("list(string)", "list(string)\n  default = []")
+    module += block('output "n"', "value = length(terraform_data.user)")
+    assert ("Needs --breaking" in fixed({"iam/main.tf": module} | files).note()) is is_library

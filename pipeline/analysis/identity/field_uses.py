@@ -19,13 +19,15 @@ class FieldUse(NamedTuple):
     """The part of an element at `path`, which is empty for all of it, feeding `argument`.
 
     The argument is `in_identity` if the provider identifies the resource by it. It `is_secret` as a
-    whole, or else `holds_secret` beside whatever the element gives it.
+    whole, or else `holds_secret` beside whatever the element gives it. If it neither `replaces`
+    nor `updates`, the effect of a change is not known.
     """
 
     path: tuple[str, ...]
     argument: str
     in_identity: bool
     replaces: bool
+    updates: bool
     is_required: bool
     is_secret: bool
     holds_secret: bool
@@ -62,6 +64,7 @@ def field_uses(
             argument,
             in_identity=bool(schema and (top in schema.identity or argument == schema.id_copies)),
             replaces=bool(members and members[0].on_change == "replace"),
+            updates=updates_in_place(schema, argument),
             is_required=bool(members and members[0].required),
             is_secret=is_fed and (is_marked or is_secret_name(argument)),
             holds_secret=is_fed and any(map(is_sensitive, values)),

@@ -123,6 +123,13 @@ class KeyRanking:
         )
         return paths if is_link and len(paths) > 1 else set()
 
+    @property
+    def is_only_pointed_at(self) -> bool:
+        """Whether the block reads no element, and its followers only as an ID that they update."""
+        uses = self.other_uses
+        is_pointer = (is_reference(u.argument) and u.updates and not u.path for u in uses)
+        return not self.uses and bool(uses) and all(is_pointer)
+
     def identifies(self, path: FieldPath) -> bool:
         """Return whether the field feeds an argument that identifies or names the instance."""
         uses = self._uses_of(path)

@@ -36,6 +36,7 @@ _TERRAGRUNT_WORDS = re.compile(rb"(?m)^\s*(?:terraform\s*\{|include\b|inputs\s*=
 _READ_FILE = re.compile(r'read_terragrunt_config\(.*?([^"/]+\.hcl)"')
 _MODULE_BLOCK = re.compile(rb'(?m)^\W*module\b|"module"')
 _SOURCE = re.compile(rb'\bsource"?\s*[=:][ \t]*(?:"([^"$%\\\n]*)"[ \t\r]*(?=$|[#/},]))?', re.M)
+_RELEASE = re.compile(rf"[?&](ref|version)=(?!(main|master|HEAD)\b)|\d+\.\d+|{ANYTHING}")
 _NOT_A_CONSTANT = Reason(Cause.INPUT, "a variable")
 
 
@@ -56,6 +57,13 @@ class PossibleCaller(NamedTuple):
     @property
     def is_remote(self) -> bool:
         return ANYTHING not in self.spelling[:1] and not is_path(self.spelling)
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether a remote source names a release, and so does not follow the default branch."""
+        address = parse_module_source(from_terragrunt(self.spelling)[0])
+        package = re.sub(r"(?<!:)//[^?]*", "", self.spelling.partition("://")[2] or self.spelling)
+        return bool((address and address.registry) or _RELEASE.search(package))
 
 
 @overview

@@ -98,3 +98,36 @@ def test_a_numbered_list_of_ids_behind_a_switch_becomes_a_map():
     module += resource("user", repetition, "input = each.value")
     added = fixed({"modules/m/main.tf": module}, Flag.BREAKING).added
     assert added == ["type = map(string)", "for_each = var.on ? var.arns : {}"]
+
+
+def test_a_test_for_an_empty_list_goes_when_the_list_becomes_a_map():
+    repetition = "for_each = var.arns != [] ? { for k, v in var.arns : k => v } : {}"
+    module = block('variable "arns"', "type = list(string)")
+    module += resource("user", repetition, "input = each.value")
+    assert "for_each = var.arns" in fixed({"modules/m/main.tf": module}, Flag.BREAKING).added
+
+
+def test_an_id_that_a_route_only_points_at_is_no_key_for_its_table():
+    count = "count = length(local.gateways)"
+    source = block("locals", 'gateways = ["nat-1", "nat-2"]')
+    source += block('resource "aws_route_table" "a"', count, 'vpc_id = "vpc-1"')
+    source += block(
+        'resource "aws_route" "a"',
+        count,
+        "route_table_id = aws_route_table.a[count.index].id",
+        "nat_gateway_id = local.gateways[count.index]",
+    )
+    assert fixed(source).reason("aws_route.a") == "no-key"
+
+
+def test_two_lists_that_are_only_joined_into_a_map_are_left():
+    joined = "by_name = { for n in local.names : n => local.more[index(local.names, n)] }"
+    source = NAMES + block("locals", 'more = ["x", "y", "z"]', joined)
+    source += resource("user", "for_each = local.by_name", "input = each.value")
+    assert fixed(source).reason() == "parallel-list"
+
+
+def test_a_written_list_with_only_numbers_becomes_a_plain_map():
+    value = 'input = [["a", "b"][count.index], count.index]'
+    added = fixed(resource("user", 'count = length(["a", "b"])', value)).added
+    assert added == ["for_each = {", "a = 0", "b = 1", "input = [each.key, each.value]"]

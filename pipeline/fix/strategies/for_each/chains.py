@@ -175,6 +175,13 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
         return nested_key(key, nesting, filled, ranking, has_unseen_lists=unseen is not None)
 
     key = best_key()
+    if key.is_element and ranking.is_only_pointed_at:
+        raise Declined(
+            FixReason.NO_KEY,
+            "The elements are IDs that an update can change today, and as keys they would replace"
+            " instances that do not read them",
+            "Turn the list into a map with fixed keys",
+        )
     chain = _keyed(usage, module, found, with_defaults(key, defaults))
     # Only the placement shows whether callers out of sight have a say.
     if Flag.BREAKING in chain.placement.flags:

@@ -69,6 +69,9 @@ def only_tests_for_items(module: Module, gate: Code, items: Code) -> bool:
             tested = defined(module, gate.part(left)).operand_of("length")
             measured = [items, *filter(None, [items.operand_of("keys")])]
             return tested is not None and any(is_same(module, tested, each) for each in measured)
+        case Binary("!=", left, TupleOf(())):
+            mappings = gate.part(left).operand_of("values"), items.operand_of("keys")
+            return bool(mappings[0] and mappings[1] and is_same(module, mappings[0], mappings[1]))
     return False
 
 

@@ -29,7 +29,6 @@ from pipeline.fix.strategies.for_each.freezing import ANY_BLOCK, Freezing, keys_
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead
-from pipeline.fix.strategies.for_each.tables import NUMBER
 from pipeline.fix.strategies.frozen.maps import FrozenMap, literal
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.hcl.syntax import Call, For, Splat, TupleOf, ungroup, walk
@@ -122,7 +121,7 @@ class ForEachExpressions:
         """Return the read of today's number, if the code is the position."""
         numbers, loop = self.freezing.numbers, self.loop
         if self.freezing.table:
-            return f"each.value.{NUMBER}" if address_of(code.expr) in loop.positions else None
+            return self.freezing.table.number if address_of(code.expr) in loop.positions else None
         # An instance key of `for_each` is a string, even if it spells a number.
         is_typed = any(
             each.code.expr is code.expr and not each.is_converted for each in loop.numbers

@@ -20,6 +20,11 @@ class ElementTable(NamedTuple):
     rows: Entries
     columns: dict[int, str]
 
+    @property
+    def number(self) -> str:
+        """The read of an element's number, which stands alone if there are no other fields."""
+        return f"each.value.{NUMBER}" if self.columns else "each.value"
+
 
 def table_of(module: Module, loop: Loop) -> ElementTable | None:
     """Return the table, if the block needs a number and each of its lists is written in it."""
@@ -42,6 +47,8 @@ def table_of(module: Module, loop: Loop) -> ElementTable | None:
         if name == NUMBER or fields.setdefault(name, values) != values:
             return None
         columns[id(read.node)] = name
+    if not fields:
+        return ElementTable({key: at for at, key in enumerate(keys)}, columns)
     rows = {
         key: {**{name: values[at] for name, values in fields.items()}, NUMBER: at}
         for at, key in enumerate(keys)

@@ -78,12 +78,20 @@ def _rewrite(usage: ModuleUsage, repetition: Repetition, target: Target) -> Rewr
     if not any(site.loop.parallels for site in sites):
         _check_no_shifting_selection(usage, repetition)
     maps = [frozen for site in sites for frozen in site.freezing.maps]
+    is_zipped = not maps and any(site.loop.parallels for site in sites)
+    if is_zipped and not any(each.site.is_own for each in sites):
+        raise Declined(
+            FixReason.PARALLEL_LIST,
+            "The position only joins two lists into a map, which zipmap would do no differently",
+            "Merge the lists into one map",
+        )
     placement = placement_of(usage, module, block, maps)
     return Rewrite(
         [target],
         JointSplices(site_splices, sites),
         [module],
         note=f"No instance moves.{frozen_note(maps)}",
+        warning="The plan fails unless the two lists are equally long." * is_zipped,
         rekeyed=[(module, block)],
         placement=placement,
         trial_inputs=trial_inputs(maps, block),
