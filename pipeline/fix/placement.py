@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ from pipeline.sources.tree import join
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.environment import Environment
-from pipeline.terraform.roots.callers import possible_callers
+from pipeline.terraform.roots.callers import PossibleCaller, possible_callers
 from pipeline.terraform.roots.layout import TERRAGRUNT_FILE
 
 
@@ -161,19 +161,28 @@ class _Placer:
             callers = each.once(unfollowed_callers, module)
             if remote := [c for c in callers if c.is_remote and not c.is_guessed_away]:
                 self._leave_to_callers(remote_caller(remote[0]))
-            for caller in (c for c in remote if not c.is_pinned and each is usage):
-                raise Declined(
-                    FixReason.REMOTE_CALLER,
-                    f"{caller.path} may call this module through a remote source that names no"
-                    " release, and would take the change without its moves",
-                    "Pin that source to a release, or call the module by its path",
-                )
+            if each is usage:
+                self._check_pinned(remote, set().union(*supplied.values()))
             if any(caller.is_guessed_away for caller in callers):
                 placement.flags.add(Flag.ASSUME_DEFAULTS)
         for other in usage.outside(module):
             other.once(check_readable, module)
             check_variables_files(other, suppliers(other, module, deciding))
             placement.flags.add(Flag.BREAKING)
+
+    def _check_pinned(self, callers: Sequence[PossibleCaller], deciding: Set[str]) -> None:
+        """Raise Declined if a caller that may have instances follows the default branch."""
+        for caller in (each for each in callers if not each.is_pinned):
+            is_passing = caller.inputs is None or not deciding.isdisjoint(caller.inputs)
+            if is_passing or has_instances_by_default(
+                self._usage, self._module, self._rekeying.blocks
+            ):
+                raise Declined(
+                    FixReason.REMOTE_CALLER,
+                    f"{caller.path} may call this module through a remote source that names no"
+                    " release, and would take the change without its moves",
+                    "Pin that source to a release, or call the module by its path",
+                )
 
     def _leave_to_callers(self, why: Declined) -> None:
         if not self._usage.is_widened:
@@ -269,6 +278,14 @@ class _Placer:
             above = [m.module for m in ancestry if (m.module, calls[len(m.address) :]) in stated]
             for lower in written.intersection(above[:-1]):
                 raise _root_is_called(lower)
+
+
+def has_instances_by_default(
+    usage: ModuleUsage, module: Module, blocks: Sequence[Declaration]
+) -> bool:
+    """Return whether a caller that leaves the module's inputs alone has any of the blocks."""
+    plain = usage.without_inputs(module)
+    return any(plain.block_for(block).expansion.keys for block in blocks)
 
 
 def _root_is_called(module: Module) -> Declined:

@@ -256,6 +256,13 @@ class ModuleUsage:
                 if self.loader.child(instance.module, call) in on_the_way:
                     waiting += [i.child for i in instance.block_for(call).instances() if i.child]
 
+    def without_inputs(self, module: Module) -> ModuleInstance:
+        """Return the module as a root, with its defaults and its required inputs unknown."""
+        return self.once(ModuleUsage._without_inputs, module)
+
+    def _without_inputs(self, module: Module) -> ModuleInstance:
+        return self.evaluation(Trial(module.folder, "no inputs", module.folder)).root
+
     def recorded(self, environment: Environment) -> RecordedState:
         """Return the environment's state file, read beside the source."""
         return self.once(ModuleUsage._recorded, environment)

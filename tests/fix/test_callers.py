@@ -65,6 +65,14 @@ def test_one_that_names_no_release_would_take_a_breaking_fix_at_once(source):
     assert "b/main.tf" in result.note()
 
 
+@pytest.mark.parametrize(("default", "reason"), [("[]", None), ('["a"]', "remote-caller")])
+def test_unless_it_has_no_instances(default, reason):
+    module = TEAM.replace("list(string)", f"list(string)\n  default = {default}")
+    other = block('module "team"', f'source = "{URL}//modules/team"')
+    files = {"modules/team/main.tf": module, "b/main.tf": other}
+    assert with_other(files, Flag.BREAKING).reason() == reason
+
+
 @pytest.mark.parametrize(
     "files",
     [

@@ -25,7 +25,6 @@ from pipeline.fix.usage import MADE_UP, ModuleUsage, ModuleUse, Scenario, Trial
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.blocks import ExpandedBlock
 from pipeline.terraform.evaluation.environment import Input
-from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import is_known, members, peel, reasons_in, symbol_of
 
@@ -49,10 +48,6 @@ def example_trials(usage: ModuleUsage, module: Module, block: Declaration) -> li
 
 def _inputs_of(_: ModuleUsage, use: ModuleUse) -> _Inputs:
     return {name: use.module.variable(name) for name in use.module.module.variables}
-
-
-def _plain(usage: ModuleUsage, module: Module) -> ModuleInstance:
-    return usage.evaluation(Trial(module.folder, "no inputs", module.folder)).root
 
 
 def _known_trials(_: ModuleUsage, __: Module) -> dict[object, Trial]:
@@ -84,7 +79,17 @@ class _TrialFinder:
         # A made-up string may not have the form that the block takes apart.
         sound = (each for each in found if not self._failures(each))
         variants = (each for inputs in sound for each in (inputs, *self._uneven(inputs)))
-        return list(dict.fromkeys([*self.examples(), *map(self.trial, variants)]))
+        tried = [*self.examples(), *map(self.trial, variants)]
+        return list(dict.fromkeys([*tried, *(self._with_defaults() if tried else ())]))
+
+    def _with_defaults(self) -> Iterator[Trial]:
+        """Yield the trial of a caller that passes only what it must, if that works today."""
+        plain = self._usage.without_inputs(self._module)
+        start = {name: plain.variable(name) for name in self._module.variables}
+        required = self._module.required_variables
+        inputs = start | {n: value for n, value in self._filled(start).items() if n in required}
+        if self._expanded(inputs).expansion.keys is not None and not self._failures(inputs):
+            yield self.trial(inputs, "its defaults")
 
     def examples(self) -> list[Trial]:
         found = {
@@ -113,7 +118,7 @@ class _TrialFinder:
         """Return the one trial with these inputs, so that blocks share what is evaluated."""
         known, folder = self._usage.once(_known_trials, self._module), self._module.folder
         if (key := tuple(map(symbol_of, inputs.values()))) not in known:
-            plain = self._usage.once(_plain, self._module)
+            plain = self._usage.without_inputs(self._module)
             # What a caller would leave to the default is left to it here.
             variables = {
                 each: Input(value, "")

@@ -277,3 +277,12 @@ def test_settings_that_a_tofu_twin_hides_do_not_spoil_the_rewrite():
     files = {"main.tf": NAMES + counted("local.names")}
     files |= {"versions.tf": settings, "versions.tofu": settings}
     assert fixed(files).status() == "available"
+
+
+def test_a_breaking_fix_must_also_work_on_the_modules_defaults():
+    names = block('variable "names"', "type = list(string)", 'default = ["a", "b"]')
+    zones = block('variable "zones"', "type = list(string)", 'default = ["x", "y", "z"]')
+    both = "input = [var.names[count.index], var.zones[count.index]]"
+    user = resource("user", "count = length(var.names)", both)
+    after = fixed({"modules/m/main.tf": names + zones + user}, Flag.BREAKING).after
+    assert "zipmap" not in after["modules/m/main.tf"]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from pipeline.fix.outcomes import ChosenKey, Flag, Target
+from pipeline.fix.placement import has_instances_by_default
 from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.source.expressions import Reshaped, addresses_in
@@ -173,7 +174,9 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
     is_in_test = any(True for each in blocks for _ in assertions(chain.usage, module, each.address))
     is_old = any(is_written_for_0_11(block.file.document) for block in blocks)
     warnings = [*dict.fromkeys(_about_second_lists(chain)), *warnings]
-    if Flag.BREAKING in chain.placement.flags and _has_instances_by_default(chain):
+    if Flag.BREAKING in chain.placement.flags and has_instances_by_default(
+        chain.usage, module, blocks
+    ):
         warnings.append(_DEFAULTS)
     if outputs := rekeyed_outputs(chain):
         warnings.append(f"The keys of {' and '.join(each.address for each in outputs)} change too.")
@@ -189,15 +192,6 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
         placement=chain.placement,
         trial_inputs=chain.trial_inputs,
         brings_siblings=bool(chain.maps) or any(loop.paired for loop in chain.loops),
-    )
-
-
-def _has_instances_by_default(chain: Chain) -> bool:
-    usage, module = chain.usage, chain.module
-    return any(
-        instance.block_for(chain.loops[0].declaration).expansion.keys
-        for environment in filter(usage.is_library, usage.environments(module))
-        for instance in usage.instances(usage.evaluation(environment), module)
     )
 
 

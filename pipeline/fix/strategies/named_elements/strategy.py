@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from pipeline.fix.callers.trials import trials_for
 from pipeline.fix.outcomes import Flag, Target
@@ -129,11 +128,6 @@ def _trial_maps(
         if given and isinstance(given.value, Seq):
             items = {key.format(at): item for at, item in enumerate(given.value.items)}
             found[trial] = {variable.name: Map(items)}
-    default = variable.body.arguments.get("default")
-    for trial in trials[:1] if found and default and default.text == "null" else ():
-        # Whatever copes with the null today must still do so.
-        inputs = {name: each for name, each in trial.variables.items() if name != variable.name}
-        unset = replace(trial, name=f"{variable.address} left null", variables=inputs)
-        expansion = usage.evaluation(unset).root.block_for(blocks[0]).expansion
-        found |= {unset: {}} if expansion.keys is not None else {}
-    return found
+    # The fix rewrites the default, so a trial that leaves the variable to it needs no map.
+    unset = (each for each in trials if found and variable.name not in each.variables)
+    return found | {each: {} for each in unset}
