@@ -22,6 +22,7 @@ from pipeline.ingest.facts import (
     reach,
     rekeying,
     requirements,
+    state_places,
     states,
     tracing,
     waivers,
@@ -55,6 +56,7 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
         files.record(rows, loader, module)
         blocks.record(rows, loader, module)
         copies.record(rows, module)
+        state_places.record(rows, module)
         waivers.record(rows, loader, module)
     requirements.record(rows, lineage, modules)
     tracing.record_repetitions(

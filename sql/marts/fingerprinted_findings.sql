@@ -14,8 +14,9 @@ numbered AS (
     SELECT
         found.* REPLACE (
             found.advice || if(
-                regexp_matches(found.advice, '\ba moved block') AND NOT contains(found.advice, 'state mv'),
-                coalesce(outdated.upgrade, ''), ''
+                regexp_matches(replace(found.advice, 'no moved block', ''), outdated.unsupported)
+                AND NOT contains(found.advice, 'state mv'),
+                outdated.upgrade, ''
             ) AS advice
         ),
         repo_keys.repo_key,

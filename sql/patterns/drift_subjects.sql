@@ -116,6 +116,8 @@ shifted AS (
         bool_and(uses.kind = 'outside' OR uses.how = 'paired') AS is_inferred,
         bool_or(uses.role = 'key') AS has_position_in_key,
         bool_or(uses.how = 'wrapped' AND NOT (uses.is_exclusive OR uses.is_document OR uses.in_provisioner)) AS wraps,
+        -- Reading another block with element() does not make its own lists come round.
+        wraps AND (bool_or(uses.how = 'wrapped') FILTER (WHERE uses.kind <> 'block')) IS NOT FALSE AS cycles,
         bool_or(uses.is_exclusive AND uses.kind <> 'block') AS names_instances,
         min(uses.own_address) FILTER (WHERE uses.kind <> 'block' AND NOT uses.is_ignored) AS own_address,
         bool_or(drivers.repetition_id IS NOT NULL) AS is_sized_by_list,

@@ -40,11 +40,17 @@ SELECT
         AS read_over,
     if(effects.only_follows OR effects.is_call OR effects.joined_pools IS NOT NULL OR effects.construct <> 'count', NULL, tied.first_other)
         AS untied,
+    -- The list is a whole variable of a caller, which has no value there either.
+    (
+        edited.kind = 'input' AND regexp_full_match(edited.name, 'var\.[\w-]+') AND further.has_one_input
+        AND leads.leader IS NULL AND further.counted_at IS NULL
+    ) IS TRUE AS is_passed_through,
     coalesce(leads.own_list, untied['name'], concat(
         CASE WHEN leads.leader IS NULL AND further.counted_at IS NULL THEN coalesce(
             further.shared_input || ', which one of several calls sets from ',
-            -- A caller's local value does not say which input it becomes.
-            if(edited.name LIKE 'local.%', further.own_input, NULL) || ', which a call sets from '
+            -- A caller's local value or input does not say which input it becomes.
+            if(edited.name LIKE 'local.%' OR is_passed_through, further.own_input, NULL) || ', which a call sets from '
+            || if(further.own_input = edited.name, 'the caller''s ', '')
         ) END,
         coalesce(edited.described, tied.written, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
@@ -139,6 +145,7 @@ SELECT
             WHEN leads.is_handed THEN NULL
             WHEN further.shared_input IS NOT NULL THEN if(leads.leader IS NULL, NULL, further.shared_input)
             WHEN leads.leader IS NOT NULL AND further.handed_input IS NOT NULL THEN further.handed_input
+            WHEN is_passed_through THEN NULL
             WHEN edited.name LIKE 'var.%' AND NOT effects.is_measured
                 THEN nullif(further.own_input, regexp_extract(edited.name, '^var\.[\w-]+'))
         END || '.',
@@ -175,6 +182,9 @@ SELECT
         WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')
         WHEN removal.is_known
             THEN ' How many instances that affects is not known: only examples give it values.'
+        WHEN removal.unknown_reason LIKE 'no list that is written out%'
+            AND head_removal.does_harm AND list_contains(words(head_removal.replaced_types), effects.type)
+            THEN ' The finding for ' || heads.head_address || ' counts what a removal replaces.'
         -- The reason would deny the list that the finding names, or is about another caller's.
         WHEN (edited.kind <> 'outside' AND removal.unknown_reason LIKE 'no list that is written out%')
             OR nullif(regexp_extract(removal.unknown_reason, '^the list is (\S+),', 1), '') <> edited.name
@@ -185,7 +195,7 @@ SELECT
             THEN ' How many instances that affects is not known.'
         ELSE concat(
             ' How many instances that affects is not known',
-            ': ' || coalesce(removal.unknown_reason, effects.unfollowed_because), '.'
+            ': ' || coalesce(missing.reason, removal.unknown_reason, effects.unfollowed_because), '.'
         )
     END
     || if(edited.is_closed, ' The list spells out a fixed choice, so it will seldom be edited.', '')
@@ -206,7 +216,11 @@ SELECT
     )
     || if(
         regexp_matches(coalesce(edited.name, orders.written), '^data\.(terraform_remote_state|tfe_outputs)\.'),
-        ' That list is an output of another state, and changes with that state''s configuration.', ''
+        concat(
+            ' That list is an output of another state, and changes with that state''s configuration',
+            ': see ' || remote.described, '.'
+        ),
+        ''
     )
     || coalesce(' That output probably has the order of the list passed as ' || further.namesake || '.', '')
     || coalesce(
@@ -223,3 +237,6 @@ LEFT JOIN leads ON effects.repetition_id = leads.repetition_id
 LEFT JOIN keepers ON effects.repetition_id = keepers.repetition_id
 LEFT JOIN orders ON effects.repetition_id = orders.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
+LEFT JOIN ranked_impacts AS head_removal ON heads.head_id = head_removal.repetition_id AND head_removal.preference = 1
+LEFT JOIN missing_inputs AS missing ON effects.repetition_id = missing.repetition_id
+LEFT JOIN remote_outputs AS remote ON effects.repetition_id = remote.repetition_id

@@ -32,7 +32,13 @@ choices AS (
         is_closed,
         0 AS preference
     FROM ranked_impacts
-    WHERE preference = 1 AND collection IS NOT NULL AND NOT in_example AND (does_harm OR elements > 1)
+    WHERE preference = 1 AND collection IS NOT NULL AND (does_harm OR elements > 1)
+        -- An example's list is the one to point at for the example's own blocks.
+        AND (
+            NOT in_example
+            OR (repetition_id, repo, root) IN (SELECT (facts.repetition_id, facts.repo, facts.module_dir) FROM repetition_facts AS facts)
+            AND parse_dirpath(collection_path) = root
+        )
     UNION ALL
     SELECT
         lists.repetition_id,

@@ -61,6 +61,7 @@ named AS (
         list(DISTINCT paired_with ORDER BY paired_with) FILTER (WHERE is_own AND paired_with IS NOT NULL) AS paired_lists,
         min(origin_path) AS path,
         min(entry) FILTER (WHERE entry['input'] <> '') AS entry,
+        count(DISTINCT entry['input']) FILTER (WHERE entry['input'] <> '') = 1 AS has_one_input,
         min(namesake_input || ' (' || origin_path || ':' || namesake_line || ')') AS namesake
     FROM sources
     WHERE is_edited
@@ -179,6 +180,7 @@ SELECT
     named.way,
     named.namesake,
     named.entry['input'] AS own_input,
+    named.has_one_input,
     handed.input AS handed_input,
     handed.blocks AS handed_blocks,
     handed.is_kept AS is_handed_unchanged,

@@ -19,9 +19,19 @@ WITH offered AS (
         AND fixes.rule IN ('index-drift', 'positional-key')
 ),
 
+doubted AS (
+    -- The fixer found that callers may pass elements which are known only after apply.
+    SELECT DISTINCT facts.repetition_id
+    FROM fix_statuses AS fixes
+    INNER JOIN repetition_facts AS facts
+        ON fixes.repo = facts.repo AND fixes.module_dir = facts.module_dir AND fixes.address = facts.address
+    WHERE fixes.reason = 'unknown-key' AND contains(fixes.note, '(known after apply:')
+),
+
 compared AS (
     SELECT
-        best.* EXCLUDE (repetition_id, fields),
+        best.* EXCLUDE (repetition_id, fields, obstacle),
+        coalesce(best.obstacle, if(doubted.repetition_id IS NOT NULL AND best.fields = '[]', 'maybe_after_apply', NULL)) AS obstacle,
         coalesce(offered.repetition_id, best.repetition_id) AS repetition_id,
         from_json(coalesce(offered.fields, best.fields), '["VARCHAR"]') AS fields,
         coalesce(offered.is_map_key, FALSE) AS is_map_key,
@@ -30,6 +40,7 @@ compared AS (
         offered.repetition_id IS NULL AS is_on_paper,
         is_on_paper OR coalesce(offered.fields = best.fields AND best.is_counted, FALSE) AS is_best
     FROM key_facts AS best
+    LEFT JOIN doubted ON best.repetition_id = doubted.repetition_id
     FULL JOIN offered ON best.repetition_id = offered.repetition_id
 )
 

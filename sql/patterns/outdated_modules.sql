@@ -1,4 +1,5 @@
--- One row per module whose Terraform cannot make moves, with what to add to advice that needs them.
+-- One row per module whose Terraform cannot make moves, with what to add to advice that it cannot
+-- follow, and the pattern that finds such advice.
 WITH declined AS (
     SELECT DISTINCT
         repo,
@@ -10,10 +11,16 @@ WITH declined AS (
 SELECT
     repo,
     module_dir,
-    concat(
-        ' The Terraform version in use', ' (' || versions || ', in ' || path || ')',
-        ' cannot make these moves: upgrade first, or use terraform state mv',
-        if(regexp_matches(versions, '^[~>= ]*(1\.0|0\.1[3-5])\b'), '.', ' if it has for_each.')
-    ) AS upgrade
+    if(is_legacy, '\b(for_each|moved block|stable keys|toset|tostring|for expression|dynamic block)', '\ba moved block') AS unsupported,
+    CASE
+        WHEN is_legacy
+            THEN ' This module has the syntax of Terraform 0.11. for_each needs 0.12.6, or 0.13 on a module call, and'
+                || ' moved blocks need 1.1: upgrade first, or use terraform state mv.'
+        ELSE concat(
+            ' The Terraform version in use', ' (' || versions || ', in ' || path || ')',
+            ' cannot make these moves: upgrade first, or use terraform state mv',
+            if(regexp_matches(versions, '^[~>= ]*(1\.0|0\.1[3-5])\b'), '.', ' if it has for_each.')
+        )
+    END AS upgrade
 FROM old_terraform_facts
 FULL JOIN declined USING (repo, module_dir)

@@ -4,7 +4,7 @@ WITH pools AS (
     SELECT
         leaders.repetition_id,
         first(pool.address ORDER BY pool.path, pool.line) AS address,
-        first(pool.wraps ORDER BY pool.path, pool.line) AS wraps
+        first(pool.cycles ORDER BY pool.path, pool.line) AS wraps
     FROM leader_facts AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
     INNER JOIN drift_subjects AS follower ON leaders.repetition_id = follower.repetition_id
@@ -83,7 +83,8 @@ SELECT
     pool,
     pool_wraps,
     CASE
-        WHEN only_follows OR NOT (is_spread OR reads_list) THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
+        WHEN only_follows OR (NOT reads_list AND (NOT is_spread OR (leader_remedy = 'pin' AND link['address'] = matched_leader)))
+            THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
         WHEN leader_remedy = 'pin' AND (NOT is_placed_in_pool OR link IS NULL OR link['address'] = matched_leader)
             THEN 'Pin the assignment in ' || pinned || '. For each list that is read here too, write'
                 || ' out which value each index has today, in a map from index to value, and read from that.'

@@ -119,8 +119,8 @@ SELECT
                 ' each has today, in a map from number to zone, and read from that.'
             )
         WHEN 'rest_of_key'
-            THEN 'Keep its other parts. If those are not unique, add what tells the elements apart, and is known at plan'
-                || ' time. Add a moved block for each instance, in every block that has these keys.'
+            THEN 'In its place put what tells each element from the others and is known at plan time, unless the key has'
+                || ' that already. Add a moved block for each instance, in every block that has these keys.'
         WHEN 'numbered_product'
             THEN 'An element may occur several times in this product, so it is no key. Use for_each over a map'
                 || ' whose keys name a choice from each loop' || and_move || key_condition
@@ -196,8 +196,7 @@ SELECT
                 heed_fixed_reads
             )),
             change_readers,
-            only_append,
-            if(situation = 'joined_pools', NULL, upgrade)
+            only_append
         )
     ) AS rekeying
 FROM parts

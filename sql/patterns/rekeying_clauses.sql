@@ -140,8 +140,5 @@ SELECT
     ' An element is still read by a fixed index in ' || nullif(listing(words(fixed_readers)), '')
     || ', which new keys do not protect.' AS heed_fixed_reads,
     ' New keys do not stop the module that makes the list from shifting, so only append to the list passed as '
-    || namesake || '.' AS only_append,
-    CASE WHEN starts_with(expression, '"${') THEN
-        ' This needs Terraform ' || if(block_kind = 'module', '0.13', '0.12.6') || '; before 1.1, move with terraform state mv.'
-    END AS upgrade
+    || namesake || '.' AS only_append
 FROM parts

@@ -117,7 +117,7 @@ SELECT
     CASE
         WHEN is_validation
             THEN 'Select the element by its domain_name, or use for_each over the set, keyed by domain_name,'
-                || ' with a moved block for each record.'
+                || ' with a moved block for each record. That needs version 3 of the AWS provider, or later.'
         WHEN is_zones
             THEN 'Write out the zones that are in use today, in a variable or a local value, and use those instead.'
                 || ignoring

@@ -41,7 +41,7 @@ SELECT
                 )
             WHEN effect = 'provision'
                 THEN concat('A provisioner reads ', collection, ' by position. ', shifting, ', and ')
-            WHEN is_spread AND wraps
+            WHEN is_spread AND cycles
                 THEN concat(
                     'Instances are assigned their ', shifted, ' round-robin from ', collection, other_lists,
                     '. When an element is removed or inserted they are reassigned, and '

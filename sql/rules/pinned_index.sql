@@ -26,6 +26,7 @@ pins AS (
         -- A called module has other callers, and the list we would name may be one of theirs.
         reads.repo = reads.target_repo AND reads.module_dir = reads.target_dir AS is_own,
         bool_or(effects.construct = 'for_each' AND NOT starts_with(reads.fixed_index, '"')) IS TRUE OR is_keyed AS is_listed,
+        bool_and(reads.is_offset) AS is_offset,
         bool_and((
             contexts.context IS NOT NULL
             OR effects.severity = 'info' OR effects.at_rest = 'single'
@@ -128,7 +129,11 @@ SELECT
             )
         ELSE concat(
             'This reads ',
-            if(pins.is_listed, pins.positions || ' of a list of the instances of ' || pins.target, listing(pins.instances)),
+            CASE
+                WHEN pins.is_offset THEN pins.positions || ' of a concat, where that falls among the instances of ' || pins.target
+                WHEN pins.is_listed THEN pins.positions || ' of a list of the instances of ' || pins.target
+                ELSE listing(pins.instances)
+            END,
             if(pins.is_own, '', ' in ' || coalesce(calls.call_address, 'a called module')), ', and which instance has that index depends on ',
             coalesce(
                 edited.described, passed.described,

@@ -176,7 +176,9 @@ def test_a_module_that_another_repository_calls_is_no_toggle(tmp_path):
 
 def test_a_list_of_addresses_is_not_round_robin_and_is_the_callers(found):
     (row,) = found("sized", "aws_instance.node")
-    assert row["message"].startswith("Instances take private_ip by position from var.node_ips ")
+    assert row["message"].startswith(
+        "Instances take private_ip by position from var.ips, which a call sets from var.node_ips "
+    )
     assert row["severity"] == "medium"
 
 

@@ -106,7 +106,7 @@ def test_only_what_an_edit_changes_is_found(found, name):
         ("undeclared", "an output of another state"),
         ("ignored", "ignore_changes hides that"),
         ("sorted", "sorted on the way"),
-        ("wrapper/m", "any list that a call passes in var.stems"),
+        ("wrapper/m", "var.stems, which a call sets from var.names"),
     ],
 )
 def test_message(found, name, words):

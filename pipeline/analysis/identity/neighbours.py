@@ -107,14 +107,15 @@ class Neighbours:
 
     @cached_property
     def _fixed_readers(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
+        found, used = defaultdict(list), set()
         for reader in self._module.declarations:
-            if reader.kind in _READERS:
-                arguments = (*reader.body.all_arguments(), *reader.meta.all_arguments())
-                for node in (node for _, each in arguments for node in walk(each.expr)):
-                    if (read := as_selection(node)) and _is_fixed(read):
-                        found[outline(ungroup(read.collection))].append(reader.address)
-        return found
+            arguments = (*reader.body.all_arguments(), *reader.meta.all_arguments())
+            for node in (node for _, each in arguments for node in walk(each.expr)):
+                used.add(".".join(traversal(node)[:2]))
+                if reader.kind in _READERS and (read := as_selection(node)) and _is_fixed(read):
+                    found[outline(ungroup(read.collection))].append(reader.address)
+        idle = {each.address for each in self._module.locals.values()} - used
+        return {key: [each for each in found[key] if each not in idle] for key in found}
 
 
 def _is_fixed(read: ElementSelection) -> bool:

@@ -37,16 +37,17 @@ from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
-from pipeline.terraform.lineage.marks import Position
-from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
+from pipeline.terraform.lineage.marks import FromElement, Mark, Position
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part, share_origin
+from pipeline.terraform.lineage.shapes import ANYTHING
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
+from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.quirks import (
     IDENTIFIERS,
     LOCAL_FILES,
     TRIGGER_ARGUMENTS,
     is_kept_on_destroy,
 )
-from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.model import Value
 
 
@@ -62,10 +63,9 @@ def record(
     for repetition in positions.positional:
         if repetition.module in own:
             is_switched = is_switched_by_callers(lineage, repetition, conventions)
-            schema = lineage.catalogue.resource(repetition.declaration.type)
             around = neighbours(repetition.module)
             is_unused = is_off_in_calls(lineage, repetition, conventions)
-            _record(rows, repetition, positions, around, schema, is_switched, is_unused)
+            _record(rows, repetition, positions, around, lineage.catalogue, is_switched, is_unused)
             _record_count(rows, repetition, positions, around)
     shapes = {each.source for found in positions.repetitions for each in found.dependences}
     origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
@@ -79,12 +79,12 @@ def _record(
     repetition: Repetition,
     positions: PositionAnalysis,
     neighbours: Neighbours,
-    schema: ResourceType | None,
+    catalogue: Catalogue,
     is_switched: bool,
     is_unused: bool,
 ) -> None:
     module, declaration = repetition.module, repetition.declaration
-    parts = count_parts(module, declaration)
+    parts, schema = count_parts(module, declaration), catalogue.resource(declaration.type)
     gate = parts.gate if parts and not parts.is_gate_redundant else None
     listed = parts.listed if parts else None
     leaders = [each for each in positions.leaders[repetition] if each.module is module]
@@ -99,7 +99,7 @@ def _record(
         keyed |= collections_in(mapped.expr)
     elif listed and (is_read or leaders or not reads_one_list):
         keyed |= collections_in(listed.expr)
-    elif reads_one_list:
+    elif reads_one_list and not _has_elements(repetition):
         keyed |= collections_in(selected[0])
     elif parts:
         keyed |= parts.measured
@@ -134,7 +134,7 @@ def _record(
         )
         or None,
         ignored_arguments=" ".join(_ignored_arguments(declaration)) or None,
-        is_replaced=_is_replaced(repetition, picks, leaders, schema),
+        is_replaced=_is_replaced(repetition, positions, catalogue),
         shared_triggers=shared_triggers(
             declaration, [each.declaration.address for each in leaders]
         ),
@@ -242,13 +242,25 @@ def _matched(
     return min(alike, key=may_have_fewer, default=None)
 
 
+def _has_elements(repetition: Repetition) -> bool:
+    """Return whether its keys number the elements of a list that its `for_each` loops over."""
+    return any(type(mark) is Position and mark.how != "number" for mark in repetition.key_marks)
+
+
 def _numbered_fields(repetition: Repetition) -> set[str]:
-    """Return the arguments that read a field of `each.value` which is made from a position."""
+    """Return the arguments that read a field of `each.value` which a position makes or selects."""
+    counted = {mark.loop for mark in repetition.key_marks if type(mark) is Position}
+
+    def is_positional(mark: Mark) -> bool:
+        if type(mark) is FromElement and mark.by and mark.by.over and mark.loop in counted:
+            return mark.by.how != "maybe" and not share_origin(mark.source, mark.by.over)
+        return type(mark) is Position and mark.how == "index"
 
     def holds_position(path: tuple[str, ...]) -> bool:
-        shape = repetition.shape.element.attribute(path[0])
-        marks = shape.marks if shape else ()
-        return any(type(mark) is Position and mark.how == "index" for mark in marks)
+        shape = repetition.shape.element
+        for name in path:
+            shape = shape.attribute(name) or ANYTHING
+        return any(map(is_positional, shape.all_marks))
 
     reads = each_value_reads(repetition) if repetition.construct == "for_each" else ()
     return {
@@ -259,21 +271,22 @@ def _numbered_fields(repetition: Repetition) -> set[str]:
     }
 
 
-def _is_replaced(
-    repetition: Repetition,
-    picks: Sequence[Dependence],
-    leaders: Sequence[Repetition],
-    schema: ResourceType | None,
-) -> bool:
+def _is_replaced(repetition: Repetition, positions: PositionAnalysis, catalogue: Catalogue) -> bool:
     """Return whether a shift changes an argument that forces replacement and is not ignored."""
     declaration = repetition.declaration
+    picks = [each.dependence for each in positions.positional[repetition]]
     over = address_of(declaration.for_each.expr) if declaration.for_each else None
-    # A data source is read anew for its new element, so all that it returns shifts.
-    if any(
-        each.declaration.kind == "data" and each.declaration.address == over for each in leaders
-    ):
-        picks = [*picks, *each_value_reads(repetition)]
-    ignored = ignored_paths(declaration)
+    for leader in positions.leaders[repetition]:
+        if leader.module is not repetition.module or leader.declaration.address != over:
+            continue
+        # A data source is read anew for its new element, so all that it returns shifts.
+        if leader.declaration.kind == "data":
+            picks += each_value_reads(repetition)
+        elif repetition not in positions.leaders[leader] and _is_replaced(
+            leader, positions, catalogue
+        ):
+            picks += (each for each in each_value_reads(repetition) if each.path in _IDS)
+    ignored, schema = ignored_paths(declaration), catalogue.resource(declaration.type)
     return EVERYTHING not in ignored and any(
         forces_replacement(schema, each.argument)
         for each in picks

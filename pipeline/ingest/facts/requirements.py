@@ -15,6 +15,7 @@ from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Module, SourceFile
 from pipeline.terraform.configs.moved import allows_moved_blocks
 from pipeline.terraform.configs.tools import pinned_terraform
+from pipeline.terraform.evaluation.legacy import interpolates, suits_0_11
 from pipeline.terraform.lineage.contexts import Lineage
 
 LOCK_FILE = ".terraform.lock.hcl"
@@ -57,8 +58,16 @@ def record(rows: Rows, lineage: Lineage, modules: Sequence[Module]) -> None:
             callers = dict.fromkeys(c for c, _ in lineage.callers[member] if c not in seen)
             chain += callers
             seen.update(callers)
-        if old := min((each for member in chain for each in before_moves(member)), default=None):
-            rows.add("old_terraform_facts", module_dir=module.folder, path=old[0], versions=old[1])
+        old = min((each for member in chain for each in before_moves(member)), default=(None, None))
+        is_legacy = interpolates(module) and suits_0_11(module)
+        if old[0] or is_legacy:
+            rows.add(
+                "old_terraform_facts",
+                module_dir=module.folder,
+                path=old[0],
+                versions=old[1],
+                is_legacy=is_legacy,
+            )
         found: dict[tuple[str, str | None], _Requirement] = {}
         for requirement in (each for member in chain for each in stated(member)):
             if requirement.provider in used or module.calls:

@@ -352,5 +352,6 @@ def record_reads(rows: Rows, reads: Iterable[BlockRead]) -> None:
             target_repetition_id=_repetition_of(read.target_module, read.target),
             fixed_index=None if read.index is None else json.dumps(read.index, ensure_ascii=False),
             is_listed=read.is_listed,
+            is_offset=read.is_offset,
             attribute=read.attribute,
         )

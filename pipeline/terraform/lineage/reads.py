@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.lineage.joins import filled_positions, parts_before
 from pipeline.terraform.lineage.marks import FromElement, IdOf, OneOrMany, Position, Steady
 from pipeline.terraform.lineage.orders import has_several, is_filtered
 from pipeline.terraform.lineage.shapes import Shape
@@ -21,7 +22,8 @@ class BlockRead:
     """A place where `reader` reads the `id` of `target` or, given an `index`, that instance.
 
     The index is a position or, as a string, a key that holds one. It `is_listed` if it is a
-    position in a list of instances that have other keys.
+    position in a list of instances that have other keys. It `is_offset` if a `concat` puts other
+    elements before them, so that it need not be the instance's own index.
     """
 
     module: Module
@@ -31,6 +33,7 @@ class BlockRead:
     target: Declaration
     index: int | str | None = None
     is_listed: bool = False
+    is_offset: bool = False
 
     @property
     def attribute(self) -> str | None:
@@ -69,9 +72,9 @@ class BlockReads:
                     None
                 )
             if (index := _fixed_position(container, key)) is not None:
-                for home, block, is_listed in _blocks_behind(container, index, module):
+                for home, block, *how in _blocks_behind(container, index, module):
                     if block not in _steady_blocks(reader, node, result):
-                        read = BlockRead(module, reader, node.end, home, block, index, is_listed)
+                        read = BlockRead(module, reader, node.end, home, block, index, *how)
                         self.found[read] = None
             elif any(type(mark) is Position for mark in key.marks):
                 self._note_picks(reader, result)
@@ -96,8 +99,8 @@ def _fixed_position(container: Shape, key: Shape) -> int | str | None:
 
 def _blocks_behind(
     container: Shape, index: int | str, reading: Module
-) -> Iterator[tuple[Module, Declaration, bool]]:
-    """Yield the blocks whose instances this collection has, and whether it drops their keys.
+) -> Iterator[tuple[Module, Declaration, bool, bool]]:
+    """Yield the blocks whose instances the index may reach, with `is_listed` and `is_offset`.
 
     Not through a variable: a module cannot help what its callers pass.
     """
@@ -108,11 +111,14 @@ def _blocks_behind(
         module, block, size = origin.module, origin.declaration, origin.repeated_by
         if not (module and block and size) or any(name.startswith("var.") for name in via):
             continue
+        before = parts_before(container).get(origin, ())
+        if isinstance(index, int) and index < filled_positions(before, block):
+            continue
         # Where a switch makes one instance of many, `[0]` is the way to read that one.
         is_switched = index == 0 and OneOrMany() in size.marks
         if not is_switched and has_several(size, None if module is reading else reading):
             is_keyed = block.for_each is not None and not _is_numbered(size)
-            yield module, block, is_keyed and container.kind == "list"
+            yield module, block, is_keyed and container.kind == "list", bool(before)
 
 
 def _is_numbered(collection: Shape) -> bool:

@@ -240,7 +240,7 @@ class _Block:
                 # A map from index to value pins its entries, unless its length is the count: then
                 # removing one means renumbering the rest.
                 is_label = mark.by and mark.by.how == "label"
-                if not is_label or any(_share_origin(mark.source, of) for of in lengths):
+                if not is_label or any(share_origin(mark.source, of) for of in lengths):
                     yield _pick(name, mark)
 
     def _keys(self, found: Repetition, loop: Iteration) -> None:
@@ -339,7 +339,8 @@ def _origins(collection: Shape) -> set[Origin]:
     return {route.origin for route in collection.routes()}
 
 
-def _share_origin(one: Shape, other: Shape) -> bool:
+def share_origin(one: Shape, other: Shape) -> bool:
+    """Return whether some place decides the elements of both collections."""
     return one is other or not _origins(one).isdisjoint(_origins(other))
 
 
@@ -350,7 +351,7 @@ def _is_in_step(positions: Shape, other: Shape) -> bool:
     if all_rearrangements(positions) != all_rearrangements(other):
         return False
     written = {origin for origin in _origins(positions) if origin.kind != "block"}
-    return _share_origin(positions, other) and written <= _origins(other)
+    return share_origin(positions, other) and written <= _origins(other)
 
 
 def _fields_read(body: Body, name: str) -> Iterator[str]:

@@ -130,8 +130,14 @@ CREATE TABLE inline_waivers (
 );
 
 -- One row per module that a version file or a required_version, its own or a caller's, holds to a
--- Terraform without moved blocks.
-CREATE TABLE old_terraform_facts (repo VARCHAR, module_dir VARCHAR, path VARCHAR, versions VARCHAR);
+-- Terraform without moved blocks, or that is written for one.
+CREATE TABLE old_terraform_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    versions VARCHAR,
+    is_legacy BOOLEAN -- it is all in the syntax of Terraform 0.11, with or without such a file
+);
 
 -- One row per version constraint or lock that binds a module, its callers' included.
 CREATE TABLE provider_requirements (

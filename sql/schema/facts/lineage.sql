@@ -152,5 +152,15 @@ CREATE TABLE read_facts (
     target_repetition_id VARCHAR,
     fixed_index VARCHAR, -- as written between brackets: a number, or a key that holds one
     attribute VARCHAR, -- of that instance, if one is written after the index
-    is_listed BOOLEAN -- it is a position in a list of instances that have other keys
+    is_listed BOOLEAN, -- it is a position in a list of instances that have other keys
+    is_offset BOOLEAN -- a concat puts other elements before the instances
+);
+
+-- One row per backend and terraform_remote_state whose settings are written out and name one state.
+CREATE TABLE state_place_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    path VARCHAR,
+    address VARCHAR, -- of the data source; null for the module's own backend
+    place VARCHAR -- a digest of the settings that name the state
 );

@@ -15,6 +15,7 @@ from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.copies import copied, written_items
 from pipeline.terraform.lineage.functions.registry import TracedCall, rule
 from pipeline.terraform.lineage.inputs import scalar
+from pipeline.terraform.lineage.joins import Joined
 from pipeline.terraform.lineage.marks import (
     IN_SET,
     NO_MARKS,
@@ -191,6 +192,7 @@ def _reverse(traced: TracedCall) -> Shape:
 def _concat(traced: TracedCall) -> Shape:
     parts = _with_extras(traced.args)
     shape = _built("list", _elements(parts), parts)
+    shape.sources = Joined(shape.sources)
     # Which positions fall in a later list is not known.
     first = {mark for mark in traced.args[0].marks if type(mark) is Listed}
     shape = shape.with_marks(without_listings(shape.marks) | first)
