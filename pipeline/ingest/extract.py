@@ -23,6 +23,7 @@ from pipeline.ingest.facts import (
     rekeying,
     requirements,
     stakes,
+    state_places,
     states,
     tracing,
     waivers,
@@ -56,6 +57,7 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
         files.record(rows, loader, module)
         blocks.record(rows, loader, module)
         copies.record(rows, module)
+        state_places.record(rows, module)
         waivers.record(rows, loader, module)
     requirements.record(rows, lineage, modules)
     tracing.record_repetitions(
