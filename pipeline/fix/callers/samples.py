@@ -120,7 +120,7 @@ def _as_written(block: Declaration, named: tuple[str, Dependence]) -> tuple[int,
 
 def _takes_a_reference(variable: str, block: Declaration, read: Dependence) -> bool:
     """Return whether the argument is for an ARN, an ID or a service account, which may be new."""
-    if _OF_SERVICE_ACCOUNTS.search(variable):
+    if _OF_SERVICE_ACCOUNTS.search(variable) and read.argument != "name":
         return True
     if _OF_PEOPLE.search(variable):
         return False

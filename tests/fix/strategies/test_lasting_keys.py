@@ -293,3 +293,18 @@ def test_a_list_that_is_empty_by_default_is_zipped_only_if_it_has_elements():
         "zone_by_cidr = length(var.cidrs) > 0 ? zipmap(var.cidrs, var.zones) : {}" in result.added
     )
     assert "fails unless var.zones has one entry for each element" in result.note()
+
+
+def test_an_output_of_the_whole_block_takes_the_new_keys_too():
+    whole = output("terraform_data.user")
+    result = library(block('variable "names"', STRINGS) + BY_INDEX + whole)
+    assert whole in result.after["modules/m/main.tf"]
+    assert "The keys of output.o change too." in result.note()
+
+
+def test_the_names_of_storage_accounts_are_not_taken_for_service_accounts():
+    account = block('resource "example" "a"', "count = length(var.sa_names)", "name = @")
+    module = block('variable "sa_names"', STRINGS) + account.replace(
+        "@", "var.sa_names[count.index]"
+    )
+    assert "for_each = toset(var.sa_names)" in library(module).added

@@ -8,13 +8,13 @@ from pipeline.fix.outcomes import Flag
 from pipeline.fix.source.expressions import code_of, names_in
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.tested import is_tested
-from pipeline.hcl.syntax import For, Name
+from pipeline.hcl.syntax import For, GetAttr, Name
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import address_of
 
 
 def rekeyed_outputs(chain: Chain) -> list[Declaration]:
-    """Return each `{ for key, x in block : key => ... }` that nothing in sight reads."""
+    """Return each whole block or `{ for key, x in block : key => ... }` that nothing in sight reads."""
     if Flag.BREAKING not in chain.placement.flags or chain.usage.outside(chain.module):
         return []
     keyed = {loop.declaration.address for loop in chain.loops if loop.declaration.for_each}
@@ -27,6 +27,8 @@ def _has_keys_of(output: Declaration, blocks: set[str]) -> bool:
     match code_of(value).expr if value and not output.meta.blocks else None:
         case For(str(index), element, over, Name(key), part, None) if key == index:
             return address_of(over) in blocks and names_in([part]) <= {element}
+        case GetAttr() as whole:
+            return address_of(whole) in blocks
     return False
 
 
