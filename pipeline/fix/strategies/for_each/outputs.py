@@ -14,7 +14,7 @@ from pipeline.terraform.configs.references import address_of
 
 
 def rekeyed_outputs(chain: Chain) -> list[Declaration]:
-    """Return each whole block or `{ for key, x in block : key => ... }` that nothing in sight reads."""
+    """Return the outputs with a block's keys that nothing in sight reads."""
     if Flag.BREAKING not in chain.placement.flags or chain.usage.outside(chain.module):
         return []
     keyed = {loop.declaration.address for loop in chain.loops if loop.declaration.for_each}
