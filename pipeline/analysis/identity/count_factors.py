@@ -16,7 +16,6 @@ _MAX_DEPTH = 8
 _FIXED = ("0", "1")
 _KEEPS_LENGTH = ("keys", "values", "tolist", "sort", "reverse")
 _SWITCH_NAME = re.compile(r"[._](enabled?|create|deploy|use)(_|$)")
-_NUMBER_NAME = re.compile(r"count|num|per_|size|copies|replicas|nodes|instances|servers")
 
 
 class CountFactors(NamedTuple):
@@ -57,12 +56,11 @@ def count_factors(module: Module, declaration: Declaration) -> CountFactors:
     """Return the factors of the block's count, which are none if it has no count."""
     found = CountFactors([], [], [])
     parts = count_parts(module, declaration)
-    factors = list(_factors(module, _opened(module, parts.size)[0], 0)) if parts else []
-    for factor in factors:
+    for factor in _factors(module, _opened(module, parts.size)[0], 0) if parts else ():
         match factor.part(module, factor.expr).expr:
             case Call("length", (collection,), False):
                 found.lists.append(factor.part(module, factor.expr).inner(collection))
-            case _ if _is_switch(module, factor, is_alone=len(factors) == 1):
+            case _ if _is_switch(module, factor):
                 found.switches.append(factor)
             case number if str(_constant(number)) != "1":
                 found.numbers.append(factor)
@@ -94,7 +92,7 @@ def _factors(module: Module, written: WrittenExpression, depth: int) -> Iterator
             yield written
 
 
-def _is_switch(module: Module, factor: WrittenExpression, *, is_alone: bool) -> bool:
+def _is_switch(module: Module, factor: WrittenExpression) -> bool:
     expr = factor.part(module, factor.expr).expr
     match expr:
         case Call("signum", _, _):
@@ -106,11 +104,8 @@ def _is_switch(module: Module, factor: WrittenExpression, *, is_alone: bool) -> 
         return False
     default = module.variables[name].body.arguments.get("default")
     value = str(_constant(default.expr)).lower() if default else None
-    declared = module.variables[name].body.arguments.get("type")
-    # A default of 0 or 1 is a size if it is declared a number, or is all there is to the count.
-    is_bit = value in _FIXED and not (is_alone or (declared and declared.text == "number"))
-    is_called_so = _SWITCH_NAME.search(address) or (is_bit and not _NUMBER_NAME.search(name))
-    return value in ("true", "false") or bool(is_called_so)
+    # A default of 0 or 1 shows nothing: a caller may pass 2.
+    return value in ("true", "false") or _SWITCH_NAME.search(address) is not None
 
 
 def _constant(expr: Expr) -> object:
