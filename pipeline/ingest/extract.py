@@ -22,9 +22,9 @@ from pipeline.ingest.facts import (
     reach,
     rekeying,
     requirements,
-    stakes,
     states,
     tracing,
+    variations,
     waivers,
 )
 from pipeline.ingest.facts.calls import CallFacts
@@ -74,5 +74,5 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     fixes.record(rows, usage)
     repeating = {each.module for each in positions.repetitions}
     reach.record_libraries(rows, usage, [each for each in modules if each in repeating])
-    stakes.record(rows, usage, positions, own)
+    variations.record(rows, positions, own)
     orders.record(rows, lineage, modules)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pipeline.analysis.identity.single_elements import index_context
 from pipeline.fix.usage import ModuleUsage
@@ -11,8 +11,11 @@ from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.reads import BlockRead
 
 
-def record_libraries(rows: Rows, usage: ModuleUsage, modules: Iterable[Module]) -> None:
-    """Add the modules that only libraries and examples reach."""
+def record_libraries(rows: Rows, usage: ModuleUsage, modules: Sequence[Module]) -> None:
+    """Add the roots that are libraries, and the modules that only libraries and examples reach."""
+    environments = usage.group.environments if modules else ()
+    for root in sorted({each.root for each in environments if usage.is_library(each)}):
+        rows.add("library_root_facts", root=root)
     for module in modules:
         real = [
             each for each in usage.environments(module) if not usage.roles.is_showcase(each.root)

@@ -1,4 +1,4 @@
-"""What makes a shift less likely than its list suggests: how instances differ, and who applies."""
+"""How the instances of a positional block differ."""
 
 from __future__ import annotations
 
@@ -7,17 +7,14 @@ from collections.abc import Collection
 
 from pipeline.analysis.identity.fallback_keys import preferred_field
 from pipeline.analysis.identity.positional import PositionAnalysis
-from pipeline.fix.usage import ModuleUsage
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
 
 _PER_INSTANCE = re.compile(r"\b(?:count|each)\s*[.\[]|\b(?:uuid|timestamp|bcrypt)\s*\(")
 
 
-def record(
-    rows: Rows, usage: ModuleUsage, positions: PositionAnalysis, own: Collection[Module]
-) -> None:
-    """Add a row for each positional block of the `own` modules, and for each library root."""
+def record(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> None:
+    """Add a row for each positional block of the `own` modules."""
     for each in positions.positional:
         if each.module in own:
             rows.add(
@@ -26,9 +23,6 @@ def record(
                 varying_arguments=" ".join(_varying_arguments(each.declaration)),
                 preferred_field=preferred_field(each),
             )
-    environments = usage.group.environments if positions.repetitions else ()
-    for root in sorted({each.root for each in environments if usage.is_library(each)}):
-        rows.add("library_root_facts", root=root)
 
 
 def _varying_arguments(block: Declaration) -> list[str]:
