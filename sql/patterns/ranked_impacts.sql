@@ -31,12 +31,7 @@ judged AS (
         -- One that does not evaluate, such as a generator's template, makes nothing.
         is_idle AND contains(impacts.unknown_reason, 'does not evaluate') IS TRUE AS is_void,
         impacts.unknown_reason IS NULL AS is_known,
-        -- What a module makes in place of an empty list replaces no element's instance.
-        if(
-            impacts.elements = 1 AND json_extract_string(impacts.shifts, '$[*].action') = ['delete', 'create']
-            AND json_extract_string(impacts.shifts, '$[*].needless') = ['false', 'true'],
-            0, greatest(impacts.replaced - impacts.keyed_replaced, 0)
-        ) AS needless_replaced,
+        greatest(impacts.replaced - impacts.keyed_replaced, 0) AS needless_replaced,
         greatest(impacts.updated - impacts.keyed_updated, 0) AS needless_updated,
         coalesce(needless_replaced + needless_updated + impacts.undetermined > 0, FALSE) AS does_harm,
         examples.root IS NOT NULL OR module_tests.repo IS NOT NULL

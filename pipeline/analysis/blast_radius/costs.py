@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pipeline.analysis.blast_radius.what_if import Effect
 from pipeline.terraform.configs.addresses import names_of
+from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.plan.changes import Action
 from pipeline.terraform.providers.quirks import is_kept_on_destroy
 
@@ -38,7 +40,7 @@ class Cost:
         return replaced, replaced + self.updated - self.keyed_updated + self.undetermined
 
 
-def cost_of(effects: Iterable[Effect]) -> Cost:
+def cost_of(effects: Sequence[Effect]) -> Cost:
     """Return the effects' cost."""
     actual: Counter[Action] = Counter()
     keyed: Counter[Action | None] = Counter()
@@ -46,8 +48,12 @@ def cost_of(effects: Iterable[Effect]) -> Cost:
     created = deleted.copy()
     types: dict[Action, set[str]] = defaultdict(set)
     destroys = False
+    gone = [effect.instance for effect in effects if effect.action is Action.DELETE]
+    alone = [instance for instance in gone if any(map(_is_alone, instance.ancestry()))]
     for effect in effects:
         instance, action = effect.instance, effect.action
+        if action is Action.CREATE and _stands_in(instance, alone):
+            continue
         if action in (Action.REPLACE, Action.DELETE) and effect.anyway is not action:
             destroys = destroys or not is_kept_on_destroy(instance.declaration, instance.argument)
         if action in (Action.CREATE, Action.DELETE):
@@ -75,3 +81,28 @@ def cost_of(effects: Iterable[Effect]) -> Cost:
         updated_types=tuple(sorted(types[Action.UPDATE])),
         keeps_objects=bool(replaced_types) and not destroys,
     )
+
+
+def _stands_in(created: Instance, gone: Iterable[Instance]) -> bool:
+    """Return whether it is what a block makes in place of its only element, as for an empty list.
+
+    The same element would have the same value, or a key that differs only in a position.
+    """
+    return any(
+        _is_alone(old)
+        and _is_alone(new)
+        and _without_digits(old) != _without_digits(new)
+        and old.block.expansion.elements[old.key] != new.block.expansion.elements[new.key]
+        for prior in gone
+        if prior.declaration is created.declaration
+        for old, new in zip(prior.ancestry(), created.ancestry(), strict=False)
+        if old.block.address == new.block.address
+    )
+
+
+def _is_alone(instance: Instance) -> bool:
+    return isinstance(instance.key, str) and instance.block.expansion.keys == [instance.key]
+
+
+def _without_digits(instance: Instance) -> str:
+    return re.sub(r"\d", "", str(instance.key))

@@ -143,3 +143,24 @@ def test_the_types_are_those_replaced_needlessly():
     )
 
     assert figures(row, "replaced", "replaced_types") == (3, "aws_s3_bucket")
+
+
+def test_what_is_made_in_place_of_an_empty_list_replaces_nothing():
+    keyed = '{ for i, name in local.all : coalesce(name, "job-${i}") => name }'
+    text = 'locals { all = ["a"] }\n' + resource(
+        "job",
+        f'for_each = merge({keyed}, length(local.all) == 0 ? {{ "job-0" = "none" }} : {{}})',
+        "triggers_replace = each.value",
+    )
+
+    assert figures(impact(text)) == (0, 0, 1)
+
+
+def test_an_only_instance_whose_position_changes_is_replaced():
+    text = NAMES + resource(
+        "job",
+        'for_each = { for i, name in local.all : "job-${i}" => [i, name] if name == "c" }',
+        "triggers_replace = each.value[1]",
+    )
+
+    assert figures(impact(text)) == (0, 1, 0)
