@@ -22,6 +22,7 @@ from pipeline.ingest.facts import (
     reach,
     rekeying,
     requirements,
+    retention,
     states,
     tracing,
     variations,
@@ -75,4 +76,5 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     repeating = {each.module for each in positions.repetitions}
     reach.record_libraries(rows, usage, [each for each in modules if each in repeating])
     variations.record(rows, positions, own)
+    retention.record(rows, usage, modules)
     orders.record(rows, lineage, modules)

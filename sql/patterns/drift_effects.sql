@@ -28,11 +28,14 @@ resting AS (
                 THEN 'empty'
             -- A caller in another repository may fill it.
             WHEN unset_lists.repetition_id IS NOT NULL AND coalesce(in_use.longest, 0) = 0 THEN 'unset'
+            WHEN instance_counts.most = 1 AND subjects.construct = 'count' AND NOT subjects.is_call THEN 'harmless'
         END AS reason,
+        reason = 'harmless' AND instance_counts.most = 1 AS is_lone,
         reason IN ('empty', 'unset') OR (reason = 'single' AND single_lists.is_empty) AS is_empty
     FROM described
     INNER JOIN in_use ON described.repetition_id = in_use.repetition_id
     LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id
+    LEFT JOIN instance_counts ON described.repetition_id = instance_counts.repetition_id
     LEFT JOIN unset_lists ON described.repetition_id = unset_lists.repetition_id
     LEFT JOIN drift_subjects AS subjects ON described.repetition_id = subjects.repetition_id
 ),
@@ -67,13 +70,14 @@ validations AS (
     WHERE role = 'driver' AND contains(name, '.domain_validation_options')
 ),
 
-servers AS (
-    -- Those with volumes of their own hold data, though their type need not.
-    SELECT subjects.repetition_id
+retention AS (
+    SELECT
+        subjects.repetition_id,
+        facts.outcome,
+        facts.setting
     FROM drift_subjects AS subjects
-    INNER JOIN block_facts AS blocks
-        ON subjects.repo = blocks.repo AND subjects.module_dir = blocks.module_dir AND subjects.address = blocks.address
-    WHERE blocks.has_volumes
+    INNER JOIN retention_facts AS facts
+        ON subjects.repo = facts.repo AND subjects.module_dir = facts.module_dir AND subjects.address = facts.address
 ),
 
 guarded AS (
@@ -133,6 +137,7 @@ effects AS (
             WHEN subjects.only_follows AND resting_heads.repetition_id IS NOT NULL AND NOT removal.does_harm THEN 'single'
         END AS at_rest,
         resting.is_empty,
+        resting.is_lone,
         coalesce(if(subjects.only_follows, heads.head_id, NULL), subjects.repetition_id)
         IN (SELECT held_lists.repetition_id FROM held_lists)
         OR (caveat.kind = 'same name') IS TRUE AS is_held,
@@ -147,7 +152,7 @@ effects AS (
             WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
             WHEN followers.is_untouched AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
             -- All that changes is hidden from the plan.
-            WHEN resting.reason = 'harmless' AND subjects.on_change = 'update'
+            WHEN resting.reason = 'harmless' AND removal.is_known AND subjects.on_change = 'update'
                 AND list_has_any(subjects.arguments, words(subjects.ignored_arguments)) THEN 'ignored'
             WHEN followers.is_only_updated THEN 'update'
             -- The figures show updates of this type and no replacement, but some are in doubt.
@@ -158,18 +163,20 @@ effects AS (
             ELSE subjects.on_change
         END AS effect,
         (followers.is_contingent AND NOT coalesce(removal.does_harm, FALSE)) IS TRUE AS is_contingent,
-        -- prevent_destroy refuses the whole plan, so nothing is lost.
-        effect = 'replace' AND subjects.repetition_id IN (SELECT guarded.repetition_id FROM guarded)
+        effect = 'replace'
         AND (removal.needless_replaced > 0 AND NOT list_contains(words(removal.replaced_types), subjects.type))
-        IS NOT TRUE AS is_refused,
+        IS NOT TRUE AS replaces_own,
+        -- prevent_destroy refuses the whole plan, so nothing is lost.
+        replaces_own AND subjects.repetition_id IN (SELECT guarded.repetition_id FROM guarded) AS is_refused,
+        if(replaces_own, retention.outcome, NULL) AS data_outcome,
+        retention.setting AS data_setting,
         if(removal.needless_replaced > 0, removal.keeps_objects, subjects.keeps_objects OR in_use.keeps_objects) IS TRUE
         AND effect = 'replace' AS keeps_objects,
         CASE
             WHEN subjects.is_validation OR subjects.repetition_id IN (SELECT validations.repetition_id FROM validations)
                 THEN NULL
-            WHEN subjects.repetition_id IN (SELECT servers.repetition_id FROM servers) AND effect = 'replace'
-                AND (removal.needless_replaced > 0 AND NOT list_contains(words(removal.replaced_types), subjects.type))
-                IS NOT TRUE THEN 'data'
+            -- A server whose volumes go with it holds data, though its type need not.
+            WHEN data_outcome = 'deleted' THEN 'data'
             -- Where the replacements are known, what is only updated puts no data at risk.
             WHEN removal.needless_replaced > 0 THEN replaced_holdings.holds
             ELSE coalesce(subjects.holds, if(effect = 'replace', module_holdings.holds, NULL))
@@ -191,6 +198,7 @@ effects AS (
     LEFT JOIN libraries ON subjects.repo = libraries.repo AND subjects.module_dir = libraries.module_dir
     LEFT JOIN callers_lists ON subjects.repetition_id = callers_lists.repetition_id
     LEFT JOIN chain_heads AS heads ON subjects.repetition_id = heads.repetition_id
+    LEFT JOIN retention ON subjects.repetition_id = retention.repetition_id
     LEFT JOIN module_holdings ON subjects.repetition_id = module_holdings.repetition_id
     LEFT JOIN replaced_holdings ON subjects.repetition_id = replaced_holdings.repetition_id
     LEFT JOIN drift_followers AS followers ON subjects.repetition_id = followers.repetition_id
@@ -213,8 +221,10 @@ led AS (
 rated AS (
     SELECT
         *,
-        is_spread AND (names_instances OR has_own_range OR follows_ranges OR (holds = 'data' AND effect = 'replace')) IS NOT TRUE
-            AS is_interchangeable,
+        is_spread AND (
+            names_instances OR has_own_range OR follows_ranges OR data_outcome IN ('detached', 'undecided')
+            OR (effect = 'replace' AND (holds = 'data' OR NOT (wraps OR only_follows)))
+        ) IS NOT TRUE AS is_interchangeable,
         coalesce(
             is_interchangeable OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL
             OR effect IN ('provision', 'inert') OR caveat.kind = 'undeclared' OR (caveat.kind = 'unread' AND holds IS NULL),
@@ -224,7 +234,11 @@ rated AS (
             WHEN is_held THEN 'info'
             -- A list that is empty today may be filled.
             WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
+            -- An only instance still takes whichever element comes first.
+            WHEN is_lone AND (holds = 'data' OR data_outcome IS NOT NULL) AND effect = 'replace' AND NOT keeps_objects
+                THEN 'medium'
             WHEN is_minor THEN 'low'
+            WHEN path IN (SELECT example_paths.path FROM example_paths) AND NOT is_measured THEN 'low'
             WHEN effect = 'replace' AND acts_locally AND coalesce(removal.replaced_types = type, TRUE)
                 AND NOT in_production THEN 'low'
             WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
@@ -262,7 +276,25 @@ SELECT
             AND (head.at_rest IS NOT NULL OR (head.effect IN ('replace', rated.effect) AND NOT head.keeps_objects))
             AND rated.joined_pools IS NULL AND (rated.only_follows OR NOT (rated.is_sized_by_list OR rated.is_measured)),
             head.severity, rated.severity
-        ) AS severity
+        ) AS severity,
+        struct_update(rated.caveat, sentence := concat(
+            rated.caveat['sentence'],
+            if(rated.is_lone, ' No environment has a second instance, though an insertion can still change the first.', ''),
+            CASE
+                WHEN rated.is_refused OR rated.keeps_objects THEN NULL
+                WHEN rated.data_outcome = 'detached'
+                    THEN ' Their inline volumes are left behind, detached, and the new instances get new ones.'
+                WHEN rated.data_outcome = 'undecided'
+                    THEN ' Their inline volumes are deleted too if ' || rated.data_setting || ' is true, which is not known.'
+                WHEN rated.holds IS DISTINCT FROM 'data' THEN NULL
+                WHEN rated.data_outcome = 'copied'
+                    THEN ' While ' || rated.data_setting || ', the data can be restored from a final snapshot.'
+                WHEN rated.data_outcome = 'refused'
+                    THEN ' While ' || rated.data_setting || ', the apply fails before that data is lost.'
+                WHEN rated.data_outcome = 'refused unless empty'
+                    THEN ' While ' || rated.data_setting || ', the apply fails at the first that is not empty.'
+            END
+        )) AS caveat
     )
 FROM rated
 LEFT JOIN chain_heads AS heads ON rated.repetition_id = heads.repetition_id

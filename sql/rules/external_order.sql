@@ -23,10 +23,17 @@ WITH uses AS (
         FILTER (WHERE facts.fixed_index IS NOT NULL) AS indexes,
         ends_with(facts.listing, '.domain_validation_options') AS is_validation,
         -- A record that only validates a certificate serves nobody.
-        if(is_validation, NULL, max(if(facts.has_volumes, 'data', types.holds))) AS holds,
-        bool_or(facts.has_volumes) AS has_volumes
+        if(is_validation, NULL, max(if(retention.outcome = 'deleted', 'data', types.holds))) AS holds,
+        bool_or(retention.outcome = 'deleted') AS has_volumes,
+        bool_and(facts.is_draw) AS is_draw,
+        bool_or(counts.most = 0) IS TRUE AS is_off
     FROM external_order_facts AS facts
     LEFT JOIN provider_types AS types ON facts.type = types.type
+    LEFT JOIN retention_facts AS retention
+        ON facts.resource_repo = retention.repo AND facts.resource_dir = retention.module_dir
+            AND facts.resource_address = retention.address
+    LEFT JOIN instance_counts AS counts
+        ON facts.repo = counts.repo AND facts.module_dir = counts.module_dir AND facts.address = counts.address
     -- A module's use of its own listing is reported there, and an input need not be what brings it.
     WHERE NOT EXISTS (
         SELECT 1 FROM module_calls AS calls
@@ -94,7 +101,7 @@ SELECT
     address,
     listing AS discriminator,
     listing || coalesce('[' || indexes[1] || ']', '') AS expression,
-    if(holds IS NULL AND dependants IS NULL, 'low', 'medium') AS severity,
+    if(is_off OR (holds IS NULL AND dependants IS NULL), 'low', 'medium') AS severity,
     'medium' AS confidence,
     concat(
         'The value of ', listing(arguments), ' in the module, which comes through ' || input || ',', ' depends on ', taken, '. ',
@@ -107,12 +114,14 @@ SELECT
         ' can change it', if(is_validation, '', ' with no edit here'), '. The plan then replaces ',
         if(input IS NULL, 'this resource', 'the module''s ' || listing(replaced)),
         CASE
+            WHEN is_draw THEN ', which is harmless unless its result is in use'
             WHEN has_volumes THEN ', with any data on inline volumes'
             WHEN len(replaced) > 1 THEN ', and so loses ' || if(holds = 'data', 'data', 'an ' || holds)
             ELSE ', which holds ' || if(holds = 'data', 'data', 'an ' || holds)
         END,
-        ', and with it may replace ' || dependants || ', losing data',
-        '.'
+        ', and with it may replace ' || dependants || ', which may lose data',
+        '.',
+        if(is_off, ' With the inputs that were found it has no instances, so it is harmless today.', '')
     ) AS message,
     CASE
         WHEN is_validation

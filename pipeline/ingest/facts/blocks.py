@@ -14,7 +14,6 @@ from pipeline.terraform.configs.loader import CallSource, Loader, is_local_sourc
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.plan.lifecycle import lifecycle_flag
-from pipeline.terraform.providers.quirks import INLINE_VOLUMES
 
 
 def record(rows: Rows, loader: Loader, module: Module) -> None:
@@ -30,7 +29,6 @@ def record(rows: Rows, loader: Loader, module: Module) -> None:
             name=declaration.name or None,
             provider=_provider(declaration),
             arguments=" ".join(names),
-            has_volumes=INLINE_VOLUMES.are_in(declaration),
             is_held_to_one=declaration.kind == "variable" and is_held_to_one(declaration),
             is_stateless=declaration.kind == "module" and is_stateless(loader, module, declaration),
             prevents_destroy=lifecycle_flag(declaration, "prevent_destroy") is True,

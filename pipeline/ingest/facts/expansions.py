@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
@@ -33,6 +34,7 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
             rows.add(
                 "unit_sources", root=root, target_repo=source.tree.repo, target_dir=source.folder
             )
+        sizes: dict[tuple[Module, Declaration], set[int | None]] = defaultdict(set)
         for instance in evaluation.modules():
             module = instance.module
             for declaration in (*module.resources.values(), *module.calls.values()):
@@ -40,6 +42,9 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
                     continue
                 expansion = instance.block_for(declaration).expansion
                 outcome = _outcome(expansion)
+                if module in own:
+                    keys = None if expansion.refusal else expansion.keys
+                    sizes[module, declaration].add(None if keys is None else len(keys))
                 # A library in another repository has its own rows, and lacks what stops a plan.
                 is_wanted = module in own or (module.is_audited and expansion.unknown)
                 if is_wanted and (declaration, outcome, root) not in seen:
@@ -48,6 +53,10 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
                     argument = declaration.count or declaration.for_each
                     text = expression_text(argument) if argument and module not in own else None
                     record_expansion(rows, key, expansion, evaluation.environment, text)
+        for (module, declaration), found in sizes.items():
+            most = None if None in found else max(size or 0 for size in found)
+            key = repetition_id(module, declaration)
+            rows.add("size_facts", repetition_id=key, root=root, most=most)
         _record_imports(rows, evaluation)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable
 
 from pipeline.analysis.identity.orders import BlockOrder, ExternalOrders, OrderUse, block_orders
@@ -10,7 +11,7 @@ from pipeline.ingest.facts.tracing import expression_text
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
-from pipeline.terraform.providers.quirks import INLINE_VOLUMES
+from pipeline.terraform.providers.quirks import DRAWS
 
 
 def record(rows: Rows, lineage: Lineage, modules: Iterable[Module]) -> None:
@@ -32,7 +33,10 @@ def _use(use: OrderUse) -> dict[str, FactValue]:
     return {
         "resource": use.address,
         "type": use.resource.type,
-        "has_volumes": INLINE_VOLUMES.are_in(use.resource),
+        "resource_repo": use.resource.file.repo,
+        "resource_dir": posixpath.dirname(use.resource.file.path) or ".",
+        "resource_address": use.resource.address,
+        "is_draw": use.resource.type in DRAWS,
         "argument": use.argument,
         "input": use.input,
         "listing": f"{source.address}.{listed.attribute}",

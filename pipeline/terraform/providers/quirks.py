@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline.hcl.syntax import Literal
 from pipeline.terraform.configs.model import Body, Declaration
 from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.conversion import to_string
@@ -104,24 +103,30 @@ class DefaultTags:
 
 @dataclass(frozen=True)
 class InlineVolumes:
-    """The nested blocks that give a server a volume, and the arguments that let one outlive it."""
+    """The nested blocks that give a server a volume, and the argument that deletes one with it."""
 
     blocks: Sequence[str]
-    keeps: Sequence[str]
+    deletes: str
     why: str
 
-    def are_in(self, declaration: Declaration) -> bool:
-        """Return whether the resource has such a volume. One left to a variable does not count."""
-        return any(
-            block.type in self.blocks
-            and not (block.for_each and "var." in block.for_each.text)
-            and not self._is_kept(block.body)
+    def bodies_in(self, declaration: Declaration) -> list[Body]:
+        """Return the resource's volumes. One left to a variable does not count."""
+        return [
+            block.body
             for block in declaration.body.blocks
-        )
+            if block.type in self.blocks and not (block.for_each and "var." in block.for_each.text)
+        ]
 
-    def _is_kept(self, body: Body) -> bool:
-        exprs = [body.arguments[name].expr for name in self.keeps if name in body.arguments]
-        return any(isinstance(each, Literal) and each.value in (False, "false") for each in exprs)
+
+@dataclass(frozen=True)
+class DataGuard:
+    """An argument that, with `value`, spares the data of an instance that is destroyed."""
+
+    argument: str
+    value: bool
+    outcome: str
+    why: str
+    by_default: Sequence[str] = ()
 
 
 def _names(kind: str) -> tuple[str, ...]:
@@ -160,6 +165,8 @@ KEPT_ON_DESTROY: Mapping[str, Value] = _values("kept_on_destroy")
 ADOPTING_TYPES = frozenset(_TABLE["adopting_types"]["names"])
 _DESTROYS_ADOPTED = _TABLE["adopting_types"]["unless"]
 INLINE_VOLUMES = InlineVolumes(**_TABLE["inline_volumes"])
+DATA_GUARDS = tuple(DataGuard(**entry) for entry in _TABLE["data_guards"])
+DRAWS = _names("draws")
 WRITE_ONLY_SUFFIXES = _names("write_only_suffixes")
 ORDERED_BLOCKS = _names("ordered_blocks")
 IMPLIED_BLOCKS = {_path(entry["block"]): entry["arguments"] for entry in _TABLE["implied_blocks"]}

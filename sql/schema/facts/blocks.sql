@@ -86,11 +86,16 @@ CREATE TABLE block_facts (
     name VARCHAR,
     provider VARCHAR,
     arguments VARCHAR,
-    has_volumes BOOLEAN, -- it is a server with volumes for data that are destroyed with it
     is_held_to_one BOOLEAN, -- it is a variable whose validation refuses a second element
     is_stateless BOOLEAN, -- it calls a module that, with all that it calls, is read and manages no resource
     prevents_destroy BOOLEAN
 );
+
+-- One row per resource whose arguments say what becomes of its data when it is destroyed:
+--   deleted, detached, undecided:  of a server's inline volumes; deleted if any one is, anywhere
+--   refused, refused unless empty: the deletion fails, in every environment
+--   copied:                        a snapshot is taken first, in every environment
+CREATE TABLE retention_facts (repo VARCHAR, module_dir VARCHAR, address VARCHAR, outcome VARCHAR, setting VARCHAR);
 
 -- One row per module with a count or for_each that, in its repository, only libraries and examples reach.
 CREATE TABLE library_facts (repo VARCHAR, module_dir VARCHAR);

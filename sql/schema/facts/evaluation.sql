@@ -11,6 +11,10 @@ CREATE TABLE expansion_facts (
     expression VARCHAR -- only for a block in another repository than the root
 );
 
+-- One row per count or for_each, root of its repository, and number of instances: the most that it
+-- has in one instance of its module, in some environment. Null if that is not known.
+CREATE TABLE size_facts (repo VARCHAR, repetition_id VARCHAR, root VARCHAR, most INTEGER);
+
 -- One row per import block and ID that it evaluates to. Sensitive IDs have none.
 CREATE TABLE import_facts (
     repo VARCHAR,

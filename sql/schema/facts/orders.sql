@@ -11,7 +11,10 @@ CREATE TABLE external_order_facts (
     address VARCHAR,
     resource VARCHAR, -- its address from this module
     type VARCHAR,
-    has_volumes BOOLEAN, -- as in block_facts
+    resource_repo VARCHAR,
+    resource_dir VARCHAR,
+    resource_address VARCHAR, -- in its own module
+    is_draw BOOLEAN, -- it only draws a result for other blocks
     argument VARCHAR,
     input VARCHAR,
     listing VARCHAR,

@@ -148,7 +148,7 @@ def test_the_types_are_those_replaced_needlessly():
 def test_what_is_made_in_place_of_an_empty_list_replaces_nothing():
     keyed = '{ for i, name in local.all : coalesce(name, "job-${i}") => name }'
     text = 'locals { all = ["a"] }\n' + resource(
-        "job",
+        "user",
         f'for_each = merge({keyed}, length(local.all) == 0 ? {{ "job-0" = "none" }} : {{}})',
         "triggers_replace = each.value",
     )
@@ -158,7 +158,7 @@ def test_what_is_made_in_place_of_an_empty_list_replaces_nothing():
 
 def test_an_only_instance_whose_position_changes_is_replaced():
     text = NAMES + resource(
-        "job",
+        "user",
         'for_each = { for i, name in local.all : "job-${i}" => [i, name] if name == "c" }',
         "triggers_replace = each.value[1]",
     )

@@ -1,0 +1,67 @@
+"""What becomes of a resource's data when it is destroyed, with the inputs that were found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pipeline.fix.usage import ModuleUsage
+from pipeline.hcl.syntax import Expr, Literal
+from pipeline.ingest.facts.rows import Rows
+from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.providers.quirks import DATA_GUARDS, INLINE_VOLUMES
+from pipeline.terraform.values.model import Value
+
+
+def record(rows: Rows, usage: ModuleUsage, modules: Iterable[Module]) -> None:
+    """Add a row for each server with inline volumes, and each repeated resource with a guard."""
+    for module in modules:
+        for block in module.resources.values():
+            if block.kind != "resource":
+                continue
+            if found := _volumes(usage, module, block) or _guard(usage, module, block):
+                rows.add(
+                    "retention_facts",
+                    module_dir=module.folder,
+                    address=block.address,
+                    outcome=found[0],
+                    setting=found[1],
+                )
+
+
+def _volumes(usage: ModuleUsage, module: Module, block: Declaration) -> tuple[str, str] | None:
+    deleted: set[bool | None] = set()
+    for body in INLINE_VOLUMES.bodies_in(block):
+        argument = body.arguments.get(INLINE_VOLUMES.deletes)
+        deleted |= _flags(usage, module, argument.expr, default=True) if argument else {True}
+    if not deleted:
+        return None
+    outcome = "deleted" if True in deleted else "undecided" if None in deleted else "detached"
+    return outcome, INLINE_VOLUMES.deletes
+
+
+def _guard(usage: ModuleUsage, module: Module, block: Declaration) -> tuple[str, str] | None:
+    """Return the outcome and the setting of the first guard that holds in every environment."""
+    for guard in DATA_GUARDS if block.count or block.for_each else ():
+        default = guard.value if block.type in guard.by_default else None
+        argument = block.body.arguments.get(guard.argument)
+        flags = _flags(usage, module, argument.expr, default=default) if argument else {default}
+        if flags == {guard.value}:
+            setting = f"{guard.argument} is {str(guard.value).lower()}"
+            return guard.outcome, setting if argument else f"{setting} by default"
+    return None
+
+
+def _flags(
+    usage: ModuleUsage, module: Module, expr: Expr, *, default: bool | None
+) -> set[bool | None]:
+    """Return the argument's values in the module's instances, with None for one not known."""
+    if isinstance(expr, Literal):
+        return {default if expr.value is None else _flag(str(expr.value).lower())}
+    values = [use.module.scope.attempt(expr) for use in usage.uses(module)]
+    return {default if each is None else _flag(each) for each in values} or {None}
+
+
+def _flag(value: Value) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value)
+    return value if isinstance(value, bool) else None
