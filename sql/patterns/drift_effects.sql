@@ -223,7 +223,7 @@ rated AS (
         *,
         is_spread AND (
             names_instances OR has_own_range OR follows_ranges OR data_outcome IN ('detached', 'undecided')
-            OR (effect = 'replace' AND (holds = 'data' OR NOT (wraps OR only_follows)))
+            OR (holds = 'data' AND effect = 'replace')
         ) IS NOT TRUE AS is_interchangeable,
         coalesce(
             is_interchangeable OR is_unedited OR keeps_objects OR edited.is_closed OR at_rest IS NOT NULL

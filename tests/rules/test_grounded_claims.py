@@ -52,6 +52,6 @@ def test_a_number_of_instances_is_no_switch(found, module):
     assert "switch" not in found[module]["advice"]
 
 
-def test_a_factor_of_one_without_a_type_is_kept_but_not_called_a_switch(found):
-    assert "no instances where var.mirrors gives 0" in found["factor"]["advice"]
+def test_a_factor_of_one_without_a_type_multiplies_the_list(found):
+    assert "a multiple of the length of var.zones" in found["factor"]["advice"]
     assert "switch" not in found["factor"]["advice"]

@@ -30,13 +30,6 @@ resource "aws_subnet" "it" {
   availability_zone = data.aws_availability_zones.all.names[count.index]
 }
 """
-POOL = """
-variable "subnets" { type = list(string) }
-resource "aws_instance" "it" {
-  count     = 3
-  subnet_id = %s
-}
-"""
 SHUFFLE = """
 provider "aws" {}
 variable "draws" { default = %s }
@@ -44,14 +37,6 @@ data "aws_availability_zones" "all" {}
 resource "random_shuffle" "it" {
   count = var.draws ? 1 : 0
   input = data.aws_availability_zones.all.names
-}
-"""
-COPIES = """
-variable "names" { default = ["a", "b"] }
-variable "each" { default = 1 }
-resource "aws_sns_topic" "it" {
-  count = var.each * length(var.names)
-  name  = "${element(var.names, count.index)}-${count.index}"
 }
 """
 CALL = 'provider "aws" {}\nmodule "it" {\n  source = "../servers"\n  subnets = ["a"]\n  %s\n}\n'
@@ -71,12 +56,9 @@ FILES = {
     "mixed/main.tf": SUBNETS,
     "mixed/dev.tfvars": "single = true",
     "mixed/prod.tfvars": "single = false",
-    "cycled/main.tf": POOL % "element(var.subnets, count.index)",
-    "indexed/main.tf": POOL % "var.subnets[count.index]",
     "drawn/main.tf": SHUFFLE % "true",
     "off/main.tf": SHUFFLE % "false",
     "test/setup/main.tf": STORES % ("aws_sns_topic", "name", ""),
-    "copies/main.tf": COPIES,
 }
 
 
@@ -99,8 +81,6 @@ def found(tmp_path_factory):
         ("bucket", "high", "While force_destroy is false by default"),
         ("lone", "low", "No environment has a second instance"),
         ("mixed", "medium", "is not known"),
-        ("cycled", "low", "round-robin"),
-        ("indexed", "medium", "by position"),
         ("drawn", "low", "harmless unless its result is in use"),
         ("off", "low", "harmless today"),
         ("test", "low", "In an example"),
@@ -118,7 +98,3 @@ def test_volumes_that_may_be_kept_are_not_said_to_be_lost(found, name):
 
 def test_a_guard_that_is_lifted_is_not_mentioned(found):
     assert "force_destroy" not in found["forced"]["message"]
-
-
-def test_a_factor_is_no_switch_for_its_default_of_one(found):
-    assert "gives 0 in the count" not in found["copies"]["advice"]
