@@ -28,7 +28,9 @@ resting AS (
                 THEN 'empty'
             -- A caller in another repository may fill it.
             WHEN unset_lists.repetition_id IS NOT NULL AND coalesce(in_use.longest, 0) = 0 THEN 'unset'
-            WHEN instance_counts.most = 1 AND subjects.construct = 'count' AND NOT subjects.is_call THEN 'harmless'
+            WHEN instance_counts.most = 1 AND subjects.construct = 'count' AND NOT subjects.is_call
+                AND doubted_lists.repetition_id IS NULL
+                AND contains(described.unknown_reason, 'does not evaluate') IS NOT TRUE THEN 'harmless'
         END AS reason,
         reason = 'harmless' AND instance_counts.most = 1 AS is_lone,
         reason IN ('empty', 'unset') OR (reason = 'single' AND single_lists.is_empty) AS is_empty
@@ -36,6 +38,7 @@ resting AS (
     INNER JOIN in_use ON described.repetition_id = in_use.repetition_id
     LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id
     LEFT JOIN instance_counts ON described.repetition_id = instance_counts.repetition_id
+    LEFT JOIN doubted_lists ON described.repetition_id = doubted_lists.repetition_id
     LEFT JOIN unset_lists ON described.repetition_id = unset_lists.repetition_id
     LEFT JOIN drift_subjects AS subjects ON described.repetition_id = subjects.repetition_id
 ),
