@@ -22,10 +22,11 @@ from pipeline.ingest.facts import (
     reach,
     rekeying,
     requirements,
-    stakes,
+    retention,
     state_places,
     states,
     tracing,
+    variations,
     waivers,
 )
 from pipeline.ingest.facts.calls import CallFacts
@@ -76,5 +77,6 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     fixes.record(rows, usage)
     repeating = {each.module for each in positions.repetitions}
     reach.record_libraries(rows, usage, [each for each in modules if each in repeating])
-    stakes.record(rows, usage, positions, own)
+    variations.record(rows, positions, own)
+    retention.record(rows, usage, modules)
     orders.record(rows, lineage, modules)
