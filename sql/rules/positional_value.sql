@@ -19,7 +19,7 @@ SELECT
             ' can change ', if(shifts_several, 'them', 'it'), ' for later instances'
         ), ''),
         ', and ', consequence, impact
-    )) AS message,
+    )) || coalesce(caveat['sentence'], '') AS message,
     coalesce(
         on_call.advice,
         deferring,
