@@ -192,6 +192,45 @@ def _through_wrappers(estate: Estate, random: Random) -> list[str] | None:
     return [*faults, *collateral(estate.terraform(live, "plan"), removed)]
 
 
+def _out_of_sight(estate: Estate, random: Random) -> list[str] | None:
+    """A published module whose caller the fix cannot see, and who upgrades as it is told to.
+
+    The list is a field of an object, or its index is also a number and becomes the key of a map.
+    """
+    names, is_numbered = new_names(random), random.random() < 0.5
+    listed = "var.names" if is_numbered else "var.settings.team.names"
+    type_ = "list(string)" if is_numbered else "object({ team = object({ names = list(string) }) })"
+    name = listed.split(".")[1]
+    module = f'variable "{name}" {{\n  description = "Names"\n  type        = {type_}\n}}\n\n'
+    number = random.choice(["count.index + 1", '"n${count.index}"']) if is_numbered else "0"
+    read = f"triggers_replace = [{listed}[count.index], {number}]"
+    module += resource("user", f"count = length({listed})", read)
+
+    def write_caller(value: object, more: str = "") -> None:
+        given = json.dumps(value if is_numbered else {"team": {"names": value}})
+        root = call("first", "../lib/modules/m", f"  {name} = {given}\n")
+        write_files({"app/main.tf": root + more}, estate.top)
+
+    write_files({"lib/modules/m/main.tf": module}, estate.top)
+    write_caller(names)
+    estate.terraform("app", "apply", "-auto-approve")
+    if not estate.fix("lib", "--breaking"):
+        return None
+    keyed = {str(at) if is_numbered else each: each for at, each in enumerate(names)}
+    user = "module.first.terraform_data.user"
+    moves = "".join(
+        f'moved {{\n  from = {user}[{at}]\n  to   = {user}["{key}"]\n}}\n'
+        for at, key in enumerate(keyed)
+    )
+    write_caller(keyed if is_numbered else names, moves)
+    faults, removed = [*estate.faults("app", "", None)], [*keyed][1]
+    del keyed[removed]
+    write_caller(keyed if is_numbered else [*keyed], moves)
+    if (plan := estate.terraform("app", "plan")) != {f'{user}["{removed}"]': "delete"}:
+        faults.append(f"removing {removed} would plan {plan}")
+    return faults
+
+
 def _published(subject: Subject, names: list[str]) -> str:
     """Return a module whose outputs are the subject's inputs."""
     outputs = "".join(f'output "{n}" {{\n  value = local.{n}\n}}\n' for n in subject.inputs)
@@ -226,6 +265,7 @@ def check_callers(terraform: str, terragrunt: str | None, seeds: range) -> bool:
         "releases for other repositories": _released,
         "lists from a state": _from_state,
         "lists of IDs through wrappers": _through_wrappers,
+        "callers out of sight": _out_of_sight,
     }
     if terragrunt:
         stages |= {"pairs of units": _units, "lists from a dependency": _from_dependency}
