@@ -60,7 +60,7 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
         copies.record(rows, module)
         state_places.record(rows, module)
         waivers.record(rows, loader, module)
-    requirements.record(rows, lineage, modules)
+    requirements.record(rows, lineage, project.conventions, modules)
     tracing.record_repetitions(
         rows, lineage, [each for each in traced if each.module in own], positions
     )

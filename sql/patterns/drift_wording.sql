@@ -195,7 +195,13 @@ SELECT
             THEN ' How many instances that affects is not known.'
         ELSE concat(
             ' How many instances that affects is not known',
-            ': ' || coalesce(missing.reason, removal.unknown_reason, effects.unfollowed_because), '.'
+            ': ' || coalesce(
+                missing.reason,
+                replace(removal.unknown_reason, unnamed.name, if(unnamed.name = edited.name, 'that list', unnamed.elsewhere)),
+                removal.unknown_reason,
+                effects.unfollowed_because
+            ),
+            '.'
         )
     END
     || if(edited.is_closed, ' The list spells out a fixed choice, so it will seldom be edited.', '')
@@ -238,5 +244,6 @@ LEFT JOIN keepers ON effects.repetition_id = keepers.repetition_id
 LEFT JOIN orders ON effects.repetition_id = orders.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
 LEFT JOIN ranked_impacts AS head_removal ON heads.head_id = head_removal.repetition_id AND head_removal.preference = 1
+LEFT JOIN inline_lists AS unnamed ON regexp_extract(removal.unknown_reason, 'element from (\S+)', 1) = unnamed.name
 LEFT JOIN missing_inputs AS missing ON effects.repetition_id = missing.repetition_id
 LEFT JOIN remote_outputs AS remote ON effects.repetition_id = remote.repetition_id

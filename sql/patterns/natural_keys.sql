@@ -70,7 +70,8 @@ SELECT
     AND (is_enough AND compared.is_as_read AND NOT is_reference AND compared.collection LIKE 'var.%') IS NOT TRUE AS is_guess,
     CASE WHEN is_on_paper OR (is_best AND is_added AND is_map_key) THEN
         CASE obstacle
-            WHEN 'after_apply' THEN 'is known only after apply'
+            -- Another caller may pass elements that are known.
+            WHEN 'after_apply' THEN if(compared.collection LIKE 'var.%', 'may be', 'is') || ' known only after apply'
             WHEN 'sensitive' THEN 'is sensitive'
             WHEN 'position' THEN 'holds a position itself'
             WHEN 'maybe_secret' THEN 'may be secret'

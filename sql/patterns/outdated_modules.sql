@@ -1,11 +1,17 @@
 -- One row per module whose Terraform cannot make moves, with what to add to advice that it cannot
 -- follow, and the pattern that finds such advice.
 WITH declined AS (
-    SELECT DISTINCT
-        repo,
-        module_dir
-    FROM fix_statuses
-    WHERE reason = 'terraform-version'
+    -- The note starts with the file that stands in the way. An example holds nobody back.
+    SELECT
+        fixes.repo,
+        fixes.module_dir,
+        min(regexp_replace(fixes.note, '\. Upgrade .*', '')) AS obstacle
+    FROM fix_statuses AS fixes
+    WHERE fixes.reason = 'terraform-version' AND (
+        regexp_extract(fixes.note, '^[^ :]+') NOT IN (SELECT example_paths.path FROM example_paths)
+        OR parse_dirpath(regexp_extract(fixes.note, '^[^ :]+')) = fixes.module_dir
+    )
+    GROUP BY fixes.repo, fixes.module_dir
 )
 
 SELECT
@@ -16,6 +22,8 @@ SELECT
         WHEN is_legacy
             THEN ' This module has the syntax of Terraform 0.11. for_each needs 0.12.6, or 0.13 on a module call, and'
                 || ' moved blocks need 1.1: upgrade first, or use terraform state mv.'
+        WHEN versions IS NULL
+            THEN ' ' || obstacle || ': if that file is in use, upgrade first, or use terraform state mv.'
         ELSE concat(
             ' The Terraform version in use', ' (' || versions || ', in ' || path || ')',
             ' cannot make these moves: upgrade first, or use terraform state mv',

@@ -120,7 +120,8 @@ SELECT
             )
         WHEN 'rest_of_key'
             THEN 'In its place put what tells each element from the others and is known at plan time, unless the key has'
-                || ' that already. Add a moved block for each instance, in every block that has these keys.'
+                || ' that already. If nothing does, as with bare IDs, write a name for each element and use that.'
+                || ' Add a moved block for each instance, in every block that has these keys.'
         WHEN 'numbered_product'
             THEN 'An element may occur several times in this product, so it is no key. Use for_each over a map'
                 || ' whose keys name a choice from each loop' || and_move || key_condition

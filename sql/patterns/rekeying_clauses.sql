@@ -64,8 +64,7 @@ parts AS (
         list_filter(words(list_readers), LAMBDA reader: reader LIKE 'output.%') AS outputs,
         list_filter(words(list_readers), LAMBDA reader: reader LIKE 'local.%')
         || list_filter(words(list_readers), LAMBDA reader: NOT regexp_matches(reader, '^(local|output)\.')) AS others,
-        if(len(others) > 3, others[:2] || [(len(others) - 2) || ' other readers'], others)
-        || if(len(outputs) > 2, [len(outputs) || ' outputs'], outputs) AS readers
+        others || if(len(outputs) > 2, [len(outputs) || ' outputs'], outputs) AS readers
     FROM rekeying_situations
     INNER JOIN rekeying_expressions USING (repetition_id)
     LEFT JOIN list_uses USING (repetition_id)
@@ -135,9 +134,9 @@ SELECT
     ' Take the names from where the elements are given, in ' || nullif(full_listing(source_variables), '')
     || ': a name that is assigned by position still shifts.'
         AS carry_names,
-    ' The list is also read in ' || listing(other_uses)
+    ' The list is also read in ' || nullif(full_listing(other_uses), '')
     || ': change what takes it as a list, and keep any order that matters, since a map sorts by key.' AS change_uses,
-    ' An element is still read by a fixed index in ' || nullif(listing(words(fixed_readers)), '')
+    ' An element is still read by a fixed index in ' || nullif(full_listing(words(fixed_readers)), '')
     || ', which new keys do not protect.' AS heed_fixed_reads,
     ' New keys do not stop the module that makes the list from shifting, so only append to the list passed as '
     || namesake || '.' AS only_append

@@ -23,12 +23,7 @@ late AS (
         AND NOT coalesce(starts_with(faults.upstream, 'data.'), FALSE)
         -- A set of one value is made from one instance.
         AND NOT coalesce(own.construct = 'for_each' AND own.max_instances <= 1, FALSE) AS upstream_repeats,
-        -- A conditional whose branch spells its keys out, so that only the choice can be unknown.
-        (
-            NOT faults.in_keys AND own.conditions > 0
-            AND regexp_matches(own.expression, '^[^?]*\?\s*((\{\}|\[\])\s*:\s*)?(toset\(\[("[^"$]*",?\s*)+\]\)|\{\s*[\w"-]+\s*=)')
-            AND regexp_matches(own.expression, '(\{\}|\[\]\)?)\s*(:|$)')
-        ) IS TRUE AS in_condition,
+        (NOT faults.in_keys AND faults.has_written_keys) IS TRUE AS in_condition,
         faults.in_keys IS NOT TRUE AND (own.conditions > 0 OR regexp_matches(own.expression, '\sif\s')) IS TRUE AS may_be_in_condition,
         regexp_matches(faults.subject, '(^|_)(id|arn|self_link)$') AS is_id,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
@@ -180,6 +175,9 @@ SELECT
                 ),
                 repeated.moves
             )
+        WHEN repeated.construct = 'count' AND (repeated.max_instances <= 1) IS NOT TRUE
+            THEN 'Take the count from configuration: any length from the number or list that sizes what is measured,'
+                || ' and any condition from a bool variable or the condition that creates the upstream resource.'
         WHEN repeated.construct = 'count'
             THEN 'Decide the count from configuration, such as a bool variable or the condition'
                 || ' that creates the upstream resource.'
@@ -193,8 +191,8 @@ SELECT
                 || ' If the keys are made from it, use',
                 'Use'
             ),
-            ' a map whose keys come from the configuration, such as written names or the numbers below a count.',
-            ' Keep the unknown values as its values, and do not filter by them.', repeated.moves
+            ' a map whose keys come from the configuration, such as written names, or any stable keys of the block that makes the values.',
+            ' Keep the unknown values as its values, read them from each.value, and do not filter by them.', repeated.moves
         )
     END AS advice
 FROM late

@@ -173,7 +173,7 @@ def test_only_a_block_that_is_read_one_to_one_takes_the_same_keys(advice):
 def test_other_readers_by_position_are_named(advice):
     text = advice["followers", "aws_vpc.site"]
     assert "Update local.first, aws_internet_gateway.gated, " in text
-    assert "other readers and output.ids, which read" in text
+    assert " and output.ids, which read" in text
 
 
 def test_what_a_module_outputs_is_not_copied(advice):

@@ -14,7 +14,7 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of, collections_in, outline, traversal
 from pipeline.terraform.configs.selections import ElementSelection, as_selection, selections_in
 
-_READERS = ("local", "output", "resource", "data", "module")
+_READERS = ("local", "output", "resource", "data", "ephemeral", "module", "provider", "check")
 
 
 class SelectedBlocks(NamedTuple):
@@ -109,8 +109,7 @@ class Neighbours:
     def _fixed_readers(self) -> dict[str, list[str]]:
         found, used = defaultdict(list), set()
         for reader in self._module.declarations:
-            arguments = (*reader.body.all_arguments(), *reader.meta.all_arguments())
-            for node in (node for _, each in arguments for node in walk(each.expr)):
+            for node in _nodes(reader):
                 used.add(".".join(traversal(node)[:2]))
                 if reader.kind in _READERS and (read := as_selection(node)) and _is_fixed(read):
                     found[outline(ungroup(read.collection))].append(reader.address)
@@ -123,21 +122,26 @@ def _is_fixed(read: ElementSelection) -> bool:
     return read.is_one_element and isinstance(key, int)
 
 
+def _nodes(reader: Declaration, *, but: Sequence[str] = ()) -> list[Expr]:
+    """Return every part of every expression whose value the block takes, meta-arguments too."""
+    arguments = (*reader.body.all_arguments(), *reader.meta.all_arguments())
+    read = (each for path, each in arguments if path not in ("depends_on", *but))
+    return [node for each in read for node in walk(each.expr)]
+
+
 def _read_as_lists(reader: Declaration) -> set[str]:
     found = set()
-    for _, argument in reader.body.all_arguments():
-        for node in walk(argument.expr):
-            if isinstance(node, Splat):
-                found.add(address_of(ungroup(node.source)))
-            elif selection := as_selection(node):
-                found.add(address_of(ungroup(selection.collection)))
+    for node in _nodes(reader):
+        if isinstance(node, Splat):
+            found.add(address_of(ungroup(node.source)))
+        elif selection := as_selection(node):
+            found.add(address_of(ungroup(selection.collection)))
     return {address for address in found if address}
 
 
 def _read_whole(reader: Declaration) -> set[str]:
     """Return the addresses of which it takes the instances in order, or by their indexes."""
-    arguments = (each for path, each in reader.body.all_arguments() if path != "depends_on")
-    nodes = [node for each in arguments for node in walk(each.expr)]
+    nodes = _nodes(reader, but=["lifecycle.replace_triggered_by"])
     unordered = {id(each) for node in nodes for part in _unordered(node) for each in walk(part)}
     return {name for node in nodes if id(node) not in unordered and (name := address_of(node))}
 

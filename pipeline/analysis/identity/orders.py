@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
+from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Body, Declaration, Module
+from pipeline.terraform.configs.references import collections_in
 from pipeline.terraform.lineage.contexts import Lineage, TraceContext
 from pipeline.terraform.lineage.forcing import (
     DynamicBlock,
@@ -44,6 +46,7 @@ class BlockOrder(NamedTuple):
     argument: str
     lists: list[Route]
     listed: Listed | None
+    has_static_twin: bool
 
 
 class ExternalOrders:
@@ -117,11 +120,13 @@ def block_orders(context: TraceContext) -> Iterator[tuple[Declaration, BlockOrde
             loops = {mark.loop for mark in argument.marks if type(mark) is FromElement}
             for dynamic in argument.within:
                 if dynamic.loop in loops and _is_compared_by_position(dynamic):
-                    order = _block_order(context, dynamic, argument.path)
+                    order = _block_order(context, resource, dynamic, argument.path)
                     yield from [(resource, order)] if order.lists or order.listed else []
 
 
-def _block_order(context: TraceContext, dynamic: DynamicBlock, argument: str) -> BlockOrder:
+def _block_order(
+    context: TraceContext, resource: Declaration, dynamic: DynamicBlock, argument: str
+) -> BlockOrder:
     written = context.lineage.budget.attempt(partial(written_orders, dynamic.collection))
     lists = written if isinstance(written, list) else []
     listed = [mark for mark in dynamic.collection.marks if type(mark) is Listed and not mark.is_set]
@@ -130,7 +135,32 @@ def _block_order(context: TraceContext, dynamic: DynamicBlock, argument: str) ->
         argument,
         [route for route in lists if written_length(route.origin) not in (0, 1)],
         min(listed, key=lambda each: each.declaration.address, default=None),
+        _has_static_twin(context.module, resource, dynamic),
     )
+
+
+def _has_static_twin(module: Module, resource: Declaration, dynamic: DynamicBlock) -> bool:
+    """Return whether a static block at the same path takes an element of what it repeats over."""
+    bodies = [resource.body]
+    *outer, own = dynamic.path.split(".")
+    for name in outer:
+        bodies = [block.body for body in bodies for block in body.blocks if block.type == name]
+    twins = (b for body in bodies for b in body.blocks if b.type == own and not b.for_each)
+    read = [each.expr for twin in twins for _, each in twin.body.all_arguments()]
+    assert dynamic.block.for_each
+    return bool(_sources(module, read) & _sources(module, [dynamic.block.for_each.expr]))
+
+
+def _sources(module: Module, expressions: list[Expr]) -> set[str]:
+    """Return the addresses that values come from, also through local values."""
+    found: set[str] = set()
+    for expr in (pending := list(expressions)):
+        for address in collections_in(expr) - found:
+            found.add(address)
+            root, _, name = address.partition(".")
+            if root == "local" and name in module.locals:
+                pending.append(module.locals[name].body.arguments["value"].expr)
+    return found
 
 
 def _is_compared_by_position(dynamic: DynamicBlock) -> bool:

@@ -58,6 +58,7 @@ def _block(order: BlockOrder) -> dict[str, FactValue]:
     return {
         "label": order.dynamic.path,
         "expression": expression_text(block.for_each),
+        "has_static_twin": order.has_static_twin,
         "is_named": "name" in block.body.arguments,
         "argument": order.argument.removeprefix(f"{order.dynamic.path}."),
     }

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from pipeline.conventions import Conventions
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows
 from pipeline.sources.tree import join
@@ -33,7 +34,9 @@ class _Requirement(NamedTuple):
     source: str | None
 
 
-def record(rows: Rows, lineage: Lineage, modules: Sequence[Module]) -> None:
+def record(
+    rows: Rows, lineage: Lineage, conventions: Conventions, modules: Sequence[Module]
+) -> None:
     @cache
     def stated(module: Module) -> list[_Requirement]:
         found = [*_locked(lineage.loader, module), *_constrained(module)]
@@ -58,7 +61,12 @@ def record(rows: Rows, lineage: Lineage, modules: Sequence[Module]) -> None:
             callers = dict.fromkeys(c for c, _ in lineage.callers[member] if c not in seen)
             chain += callers
             seen.update(callers)
-        old = min((each for member in chain for each in before_moves(member)), default=(None, None))
+        binding = (
+            each for each in chain if each is module or not conventions.is_example(each.folder)
+        )
+        old = min(
+            (each for member in binding for each in before_moves(member)), default=(None, None)
+        )
         is_legacy = interpolates(module) and suits_0_11(module)
         if old[0] or is_legacy:
             rows.add(

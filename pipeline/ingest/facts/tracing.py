@@ -19,6 +19,7 @@ from pipeline.analysis.identity.positional import (
     value_dependences,
 )
 from pipeline.analysis.identity.spreads import placed_round_robin, spreads
+from pipeline.analysis.identity.written_keys import has_written_keys
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows, place, repetition_id
 from pipeline.terraform.configs.model import Argument, Declaration, Module
@@ -289,6 +290,7 @@ def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
                 kind=taint.kind,
                 subject=taint.subject,
                 in_keys=taint in in_keys,
+                has_written_keys=has_written_keys(repetition.module, repetition.argument.expr),
                 doubtful=taint.doubtful,
                 upstream_repo=taint.module.tree.repo if taint.module else None,
                 upstream_dir=taint.module.folder if taint.module else None,

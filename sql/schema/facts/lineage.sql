@@ -117,6 +117,7 @@ CREATE TABLE taint_facts (
     kind VARCHAR,
     subject VARCHAR, -- the attribute of upstream, the function, or the sensitive value
     in_keys BOOLEAN,
+    has_written_keys BOOLEAN, -- every branch of the expression spells its keys out
     doubtful BOOLEAN, -- it is from one of several callers, or lifted out of a value by try()
     upstream_repo VARCHAR,
     upstream_dir VARCHAR,

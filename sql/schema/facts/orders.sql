@@ -40,6 +40,7 @@ CREATE TABLE block_order_facts (
     label VARCHAR, -- the dynamic block's path within the resource
     expression VARCHAR,
     is_named BOOLEAN, -- each block has a name
+    has_static_twin BOOLEAN, -- a static block of the same type reads what its for_each does
     argument VARCHAR,
     origin_kind VARCHAR, -- literal, file, input or outside
     origin_name VARCHAR,
