@@ -51,6 +51,23 @@ resource "aws_subnet" "it" {
   availability_zone = ["a", "b"][count.index]
 }
 """
+NICS = "".join(
+    f"""
+resource "aws_network_interface" "{name}" {{
+  count     = length(var.names)
+  subnet_id = var.names[count.index]
+}}
+"""
+    for name in "fedcba"
+)
+JOINED = """
+variable "names" { default = ["a", "b", "c"] }
+resource "terraform_data" "it" {
+  count            = length(var.names)
+  triggers_replace = [%s]
+}
+"""
+IDS = ", ".join(f"aws_network_interface.{name}[count.index].id" for name in "abcdef")
 CALL = 'module "it" { source = "../.." }\n'
 OLD = 'terraform { required_version = "~> 0.13.0" }\n'
 QUOTED = 'variable "old" { type = "list" }\n'
@@ -67,6 +84,7 @@ MODULES = {
     "switched": LATE % "count = local.is_on ? 1 : 0",
     "sized": LATE % "count = length(aws_elasticache_replication_group.up.member_clusters)",
     "inline": INLINE,
+    "joined": NICS + JOINED % IDS,
     "shown": QUEUES,
     "shown/examples/pinned": CALL + OLD,
     "shown/examples/quoted": CALL + QUOTED,
@@ -96,6 +114,7 @@ def test_every_reader_that_new_keys_break_is_named(found, name):
         ("twin", "A static container block reads that list too"),
         ("local_twin", "A static container block reads that list too"),
         ("chosen", "A condition that decides which keys there are"),
+        ("joined", "Give aws_network_interface.f stable keys first"),
         ("switched", "such as a bool variable"),
         ("sized", "the number or list that sizes"),
         ("called", "called/envs/prod/main.tf:2 has a type in quotes"),

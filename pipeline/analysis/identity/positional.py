@@ -172,7 +172,11 @@ class PositionAnalysis:
         if any(source.dependence.role == "key" for source in sources):
             # `for_each = aws_subnet.a` takes over that block's keys without picking anything.
             sources = sources + self.sources(drivers(repetition))
-        return list(dict.fromkeys(source.block for source in sources if source.block))
+        # The reads within one argument come from a set, and facts must not depend on its order.
+        arguments = list(dict.fromkeys(source.dependence.argument for source in sources))
+        read = [(arguments.index(s.dependence.argument), s.block) for s in sources if s.block]
+        read.sort(key=lambda each: (each[0], each[1].file.path, each[1].start))
+        return list(dict.fromkeys(block for _, block in read))
 
     @cached_property
     def _candidates(self) -> dict[Repetition, list[ElementSource]]:
