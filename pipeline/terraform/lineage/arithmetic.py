@@ -22,6 +22,8 @@ from pipeline.terraform.lineage.marks import (
 )
 from pipeline.terraform.lineage.shapes import COLLECTIONS, WILDCARD, Shape, marks_of
 
+_PRIMITIVES = ("string", "number", "bool")
+
 
 def number(low: float, high: float, operands: Sequence[Shape]) -> Shape:
     """Return a number within these bounds, computed from the operands."""
@@ -103,7 +105,9 @@ def _matched(position: Shape, other: Shape) -> Marks:
 
 def _compared(side: Shape, other: Shape) -> Marks:
     """Return the marks that `side` gives `==`. Terraform can compare some unknown values."""
-    if other.kind == "null" or other.high == 0:
+    if _is_of_another_type(side, other):
+        is_decided, marks = True, side.all_marks
+    elif other.kind == "null" or other.high == 0:
         is_decided = side.not_null and other.kind == "null"
         # `[]` and `{}` equal no list or map, which Terraform sees from the types alone.
         unknown = taints(side.marks, "after_apply") if other.kind in COLLECTIONS else NO_MARKS
@@ -115,3 +119,17 @@ def _compared(side: Shape, other: Shape) -> Marks:
     if not is_decided:
         return marks
     return frozenset(m for m in marks if type(m) is not Taint or m.kind != "after_apply")
+
+
+def _is_of_another_type(side: Shape, other: Shape) -> bool:
+    """Return whether `other` is a known string, number or bool, which `side` cannot be."""
+    return (
+        other.kind in _PRIMITIVES
+        and side.kind in (*_PRIMITIVES, *COLLECTIONS)
+        and side.kind != other.kind
+        and side.exact
+        and other.exact
+        # Two values that may both turn out null may be equal, whatever their types.
+        and other.not_null
+        and not taints(other.marks)
+    )
