@@ -24,10 +24,10 @@ resource "aws_nat_gateway" "it" {
 """
 FILLED = """
 variable "size" { type = number }
-resource "aws_elasticache_replication_group" "cache" { num_cache_clusters = var.size }
+resource "aws_vpc_endpoint" "link" {}
 resource "aws_cloudwatch_metric_alarm" "it" {
   count      = var.size
-  alarm_name = element(tolist(aws_elasticache_replication_group.cache.member_clusters), count.index)
+  alarm_name = element(tolist(aws_vpc_endpoint.link.network_interface_ids), count.index)
 }
 """
 APPENDED = """

@@ -10,7 +10,7 @@ from pipeline.analysis.identity.counts import bare
 from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, TupleOf, walk
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage.marks import Origin, Route
-from pipeline.terraform.providers.quirks import FIXED_LISTS
+from pipeline.terraform.providers.quirks import FIXED_LISTS, NUMBERED_LISTS
 
 _CHOICES = [
     frozenset(words.split())
@@ -96,9 +96,10 @@ def _is_slot(item: Expr) -> bool:
 
 
 def has_fixed_elements(origin: Origin) -> bool:
-    """Return whether no edit changes its elements, as with DKIM tokens or the alphabet."""
+    """Return whether no edit moves its elements, as with DKIM tokens or numbered nodes."""
     names = origin.name.removeprefix("data.").split(".")
-    is_fixed = origin.kind == "outside" and (names[0], *names[2:3]) in FIXED_LISTS
+    path = (names[0], *names[2:3])
+    is_fixed = origin.kind == "outside" and (path in FIXED_LISTS or path in NUMBERED_LISTS)
     return is_fixed or _is_alphabet(origin)
 
 

@@ -28,6 +28,7 @@ def test_named_attributes_exist_where_the_catalogue_has_the_provider():
         *quirks.STORED_ARGUMENTS,
         *quirks.RENDERED_ATTRIBUTES,
         *quirks.VALIDATION_OPTIONS,
+        *quirks.NUMBERED_LISTS,
     ]
     checked = [pair for pair in named if pair[0].partition("_")[0] in providers]
     assert checked
