@@ -64,7 +64,10 @@ uses AS (
         top_argument(sources.argument) AS top,
         coalesce(top IN ('provisioner', 'connection'), FALSE) AS in_provisioner,
         facts.is_placed_round_robin,
-        facts.named_keys AND sources.role = 'key' AS changes_keys,
+        -- A key that only falls back on a position changes if named elements are mixed in, and else may stay.
+        variations.preferred_field IS NOT NULL AS may_change_keys,
+        (variations.changes_keys AND sources.role = 'key' AND NOT may_change_keys) IS TRUE AS changes_keys,
+        list_contains(words(variations.naming_arguments), sources.argument) IS TRUE AS is_naming,
         (sources.name = rekeying.matched_leader) IS TRUE AS is_matched,
         -- No two instances can share an address or a name, so such a list never comes round again.
         regexp_matches(sources.argument, '(^|[._])(ips?|address(es)?|cidr_block|dest_range)$|^name$') IS TRUE
@@ -79,6 +82,7 @@ uses AS (
     FROM shifted_sources AS sources
     INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
     LEFT JOIN rekeying_facts AS rekeying ON sources.repetition_id = rekeying.repetition_id
+    LEFT JOIN variation_facts AS variations ON sources.repetition_id = variations.repetition_id
     LEFT JOIN provider_arguments AS arguments
         ON facts.type = arguments.type AND top_argument(sources.argument) = arguments.argument
 ),
@@ -87,8 +91,9 @@ changes AS (
     SELECT
         uses.repetition_id,
         CASE
-            WHEN bool_or((uses.on_change = 'replace' AND NOT uses.is_ignored) OR uses.is_replaced OR uses.changes_keys)
-                THEN 'replace'
+            WHEN bool_or(uses.on_change = 'replace' AND NOT (uses.is_ignored OR uses.is_naming)) THEN 'replace'
+            WHEN bool_or(uses.is_replaced OR uses.changes_keys) THEN 'replace'
+            WHEN bool_or(uses.may_change_keys) THEN 'unknown'
             WHEN bool_and(uses.is_ignored) FILTER (WHERE uses.top IS NOT NULL) THEN 'ignored'
             WHEN bool_and(uses.in_provisioner) FILTER (WHERE uses.top IS NOT NULL) THEN 'provision'
             WHEN bool_and(uses.is_ignored OR coalesce(uses.on_change = 'update', uses.in_provisioner))
@@ -107,7 +112,7 @@ shifted AS (
             -- Beside what it ignores, it reads only IDs that an update leaves as they are.
             bool_or(uses.is_ignored) AND bool_and(
                 (uses.is_ignored OR (uses.is_id AND leader.on_change = 'update')) IS TRUE
-                AND (uses.is_replaced OR uses.changes_keys) IS NOT TRUE
+                AND (uses.is_replaced OR uses.changes_keys OR uses.may_change_keys) IS NOT TRUE
             ),
             'ignored', any_value(changes.on_change)
         ) AS on_change,

@@ -25,6 +25,7 @@ from pipeline.analysis.identity.field_uses import (
 from pipeline.analysis.identity.neighbours import Neighbours
 from pipeline.analysis.identity.off_gates import is_always_off, is_off_in_calls
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
+from pipeline.analysis.identity.shifted_keys import naming_arguments
 from pipeline.analysis.identity.singled_out import singling_out
 from pipeline.analysis.identity.switches import is_switched_by_callers
 from pipeline.analysis.identity.triggers import shared_triggers
@@ -274,7 +275,9 @@ def _numbered_fields(repetition: Repetition) -> set[str]:
 def _is_replaced(repetition: Repetition, positions: PositionAnalysis, catalogue: Catalogue) -> bool:
     """Return whether a shift changes an argument that forces replacement and is not ignored."""
     declaration = repetition.declaration
+    naming = naming_arguments(repetition)
     picks = [each.dependence for each in positions.positional[repetition]]
+    picks = [each for each in picks if each.argument not in naming]
     over = address_of(declaration.for_each.expr) if declaration.for_each else None
     for leader in positions.leaders[repetition]:
         if leader.module is not repetition.module or leader.declaration.address != over:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from pipeline.analysis.identity.fallback_keys import preferred_field
 from pipeline.analysis.identity.positional import PositionAnalysis
+from pipeline.analysis.identity.shifted_keys import changes_keys, naming_arguments
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
 
@@ -22,6 +23,8 @@ def record(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> 
                 repetition_id=repetition_id(each.module, each.declaration, each.construct),
                 varying_arguments=" ".join(_varying_arguments(each.declaration)),
                 preferred_field=preferred_field(each),
+                naming_arguments=" ".join(sorted(naming_arguments(each))),
+                changes_keys=changes_keys(each),
             )
 
 

@@ -108,7 +108,9 @@ CREATE TABLE variation_facts (
     repo VARCHAR,
     repetition_id VARCHAR,
     varying_arguments VARCHAR, -- those that may differ between instances, separated by spaces
-    preferred_field VARCHAR -- the field that keys hold in place of a position, where it is set
+    preferred_field VARCHAR, -- the field that keys hold in place of a position, where it is set
+    naming_arguments VARCHAR, -- those that read only that field, separated by spaces
+    changes_keys BOOLEAN -- keys hold something of the element whose position they hold
 );
 
 -- One row per read of index 0 in read_facts that is in such a context:
