@@ -20,6 +20,9 @@ EXAMPLE_PATHS = (
     # Anywhere else, a folder named `test` is often an environment that is applied.
     "test/*/*",
     "*modules/*/test/*",
+    # Anywhere else, a folder named `docs` may deploy a site.
+    "docs/*/*",
+    "*modules/docs/*/*",
     *(
         f"{above}{name}"
         for word in ("example", "sample")

@@ -10,7 +10,11 @@ in_use AS (
     SELECT
         repetition_id,
         max(elements) AS longest,
-        bool_or(in_production AND NOT is_known) AS may_harm_production,
+        bool_or(is_known AND NOT in_example) AS has_figures,
+        -- Where other environments evaluate, one that does not is unfinished or out of use.
+        bool_or(in_production AND NOT is_known AND unknown_reason NOT LIKE 'the block has no instances%')
+        AND (NOT has_figures OR bool_or(in_production AND NOT contains(unknown_reason, 'does not evaluate')))
+            AS may_harm_production,
         bool_and(keeps_objects IS TRUE) AS keeps_objects
     FROM ranked_impacts
     GROUP BY repetition_id
@@ -129,10 +133,10 @@ effects AS (
         ) IS TRUE AS is_unedited,
         subjects.is_call AND subjects.blocks IS NULL AS is_unseen,
         coalesce(removal.does_harm AND NOT (removal.in_example OR removal.is_idle), FALSE) AS is_measured,
-        -- An empty default says nothing of what callers out of sight pass.
+        -- A default that is empty or off says nothing of what callers out of sight pass.
         (
             resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND subjects.is_off IS NOT TRUE
-            AND callers_lists.repetition_id IS NOT NULL
+            AND (callers_lists.repetition_id IS NOT NULL OR resting.reason = 'empty')
         ) IS TRUE AS awaits_callers,
         CASE
             WHEN awaits_callers THEN NULL
@@ -291,11 +295,12 @@ SELECT
                     THEN ' Their inline volumes are deleted too if ' || rated.data_setting || ' is true, which is not known.'
                 WHEN rated.holds IS DISTINCT FROM 'data' THEN NULL
                 WHEN rated.data_outcome = 'copied'
-                    THEN ' While ' || rated.data_setting || ', the data can be restored from a final snapshot.'
+                    THEN ' The data can be restored from a final snapshot, because ' || rated.data_setting || '.'
                 WHEN rated.data_outcome = 'refused'
-                    THEN ' While ' || rated.data_setting || ', the apply fails before that data is lost.'
+                    THEN ' The apply fails before any data is lost, because ' || rated.data_setting || '.'
                 WHEN rated.data_outcome = 'refused unless empty'
-                    THEN ' While ' || rated.data_setting || ', the apply fails at the first that is not empty.'
+                    THEN ' If one still holds data, the apply fails instead of deleting it, because '
+                        || rated.data_setting || '.'
             END
         )) AS caveat
     )

@@ -79,7 +79,13 @@ SELECT
         CASE WHEN tied.own_arguments IS NOT NULL THEN tied.other_lists WHEN untied IS NOT NULL THEN tied.other_lists[2:] END,
         ', and '
     ) AS other_lists,
+    -- The count stays as it is, so a list that loses an element is too short.
+    (
+        NOT (effects.is_sized_by_list OR effects.is_call OR effects.only_follows)
+        AND removal.unknown_reason LIKE 'removing an element from % makes the plan fail%'
+    ) IS TRUE AS needs_its_length,
     CASE
+        WHEN needs_its_length THEN 'Reordering the elements, or inserting one, shifts the instances'
         -- Where no list sets the count, the worst may come from any of those that are read.
         WHEN tied.own_arguments IS NOT NULL AND tied.other_lists IS NOT NULL
             AND NOT (effects.is_sized_by_list OR effects.is_measured OR effects.effect = 'provision')
@@ -180,6 +186,9 @@ SELECT
         WHEN effects.at_rest = 'single' THEN ' Today the list has at most one element, so nothing can shift yet.'
         WHEN effects.at_rest = 'harmless' THEN ' With today''s values, a removal changes only what it has to.'
         WHEN effects.is_unseen THEN concat(' That was not checked', ', because ' || effects.unfollowed_because, '.')
+        WHEN needs_its_length
+            THEN ' How many instances that affects is not known. Removing an element fails the plan until'
+                || ' something else is edited too.'
         WHEN removal.is_known
             THEN ' How many instances that affects is not known: only examples give it values.'
         WHEN removal.unknown_reason LIKE 'no list that is written out%'

@@ -46,8 +46,8 @@ def _guard(usage: ModuleUsage, module: Module, block: Declaration) -> tuple[str,
         argument = block.body.arguments.get(guard.argument)
         flags = _flags(usage, module, argument.expr, default=default) if argument else {default}
         if flags == {guard.value}:
-            setting = f"{guard.argument} is {str(guard.value).lower()}"
-            return guard.outcome, setting if argument else f"{setting} by default"
+            verb = "is" if argument else "defaults to"
+            return guard.outcome, f"{guard.argument} {verb} {str(guard.value).lower()}"
     return None
 
 
