@@ -172,7 +172,18 @@ class PositionAnalysis:
         if any(source.dependence.role == "key" for source in sources):
             # `for_each = aws_subnet.a` takes over that block's keys without picking anything.
             sources = sources + self.sources(drivers(repetition))
-        return list(dict.fromkeys(source.block for source in sources if source.block))
+        # The reads of one argument come from a set, whose order differs from run to run.
+        by_argument: dict[str | None, list[Declaration]] = {}
+        for source in sources:
+            if source.block:
+                by_argument.setdefault(source.dependence.argument, []).append(source.block)
+        return list(
+            dict.fromkeys(
+                block
+                for blocks in by_argument.values()
+                for block in sorted(blocks, key=lambda each: (each.file.path, each.line))
+            )
+        )
 
     @cached_property
     def _candidates(self) -> dict[Repetition, list[ElementSource]]:
