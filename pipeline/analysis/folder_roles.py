@@ -17,6 +17,7 @@ from pipeline.terraform.roots.terragrunt.units import is_unit
 
 _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-modules"})
 _REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
+_OF_MODULES = re.compile(r"[-_.]modules$", re.IGNORECASE)
 _OF_A_ROOT = (*VARIABLE_SUFFIXES, ".tfvars.example", ".tfvars.sample", ".terraform.lock.hcl")
 _DEMO = re.compile(r"(?:^|[/_-])(?:demo|example|sample|e2e)s?(?:$|[/_-])")
 
@@ -130,7 +131,7 @@ def _waits_for_a_caller(module: Module) -> bool:
 def is_offered(module: Module) -> bool:
     """Return whether it is in a repository of modules, or its README calls it from elsewhere."""
     is_nested = "/modules/" in module.folder
-    if module.folder != "." and module.tree.repo.endswith("-modules") and not is_nested:
+    if module.folder != "." and _OF_MODULES.search(module.tree.repo) and not is_nested:
         return True
     text = text_or_empty(module.tree, join(module.folder, "README.md"))
     return bool(re.search(rf'source\s*=\s*"[^"\n]*//{re.escape(module.folder)}/?["?]', text))

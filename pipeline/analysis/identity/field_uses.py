@@ -62,7 +62,7 @@ def field_uses(
         use = FieldUse(
             path,
             argument,
-            in_identity=bool(schema and (top in schema.identity or argument == schema.id_copies)),
+            in_identity=schema is not None and _identifies(schema, argument),
             replaces=bool(members and members[0].on_change == "replace"),
             updates=updates_in_place(schema, argument),
             is_required=bool(members and members[0].required),
@@ -71,6 +71,15 @@ def field_uses(
         )
         found.append(use)
     return found
+
+
+def _identifies(schema: ResourceType, argument: str) -> bool:
+    """Return whether the argument is in the identity, or else the resource's own chosen ID."""
+    if argument.partition(".")[0] in schema.identity or argument == schema.id_copies:
+        return True
+    is_own_id = argument.endswith("_id") and schema.name.endswith(f"_{argument[: -len('_id')]}")
+    member = schema.members.get(argument)
+    return is_own_id and not schema.identity and bool(member and member.required)
 
 
 def each_value_reads(repetition: Repetition) -> Iterator[Dependence]:

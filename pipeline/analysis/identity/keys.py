@@ -130,6 +130,9 @@ class KeyRanking:
         is_pointer = (is_reference(u.argument) and u.updates and not u.path for u in uses)
         return not self.uses and bool(uses) and all(is_pointer)
 
+    def reads(self, path: FieldPath) -> bool:
+        return bool(self._uses_of(path))
+
     def identifies(self, path: FieldPath) -> bool:
         """Return whether the field feeds an argument that identifies or names the instance."""
         uses = self._uses_of(path)

@@ -11,7 +11,7 @@ from functools import partial
 from pipeline.analysis.identity.field_uses import each_value_reads
 from pipeline.analysis.identity.keys import FieldPath, field_rank, is_generated
 from pipeline.fix.moves import variables_behind
-from pipeline.fix.source.expressions import Code, arguments_of, dynamics_in, steps_of
+from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, dynamics_in, steps_of
 from pipeline.fix.usage import MADE_UP, ModuleUsage
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
@@ -78,7 +78,8 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
         for name, read in sorted(_reads(repetition), key=partial(_as_written, block)):
             reads, (path, taints) = found[name], picked_part(read)
             text = _text_of(block, read.argument)
-            if "after_apply" in taints or (not path and _takes_a_reference(name, block, read)):
+            is_passed = not (path and _selects_a_block(block, read.argument))
+            if "after_apply" in taints or (is_passed and _takes_a_reference(name, block, read)):
                 reads.computed.add(path)
             takes_text = _takes_text(block, schema, read, text)
             member = schema.members.get(read.argument or "") if schema else None
@@ -120,13 +121,20 @@ def _as_written(block: Declaration, named: tuple[str, Dependence]) -> tuple[int,
 
 def _takes_a_reference(variable: str, block: Declaration, read: Dependence) -> bool:
     """Return whether the argument is for an ARN, an ID or a service account, which may be new."""
-    if _OF_SERVICE_ACCOUNTS.search(variable) and read.argument != "name":
+    if _OF_SERVICE_ACCOUNTS.search(variable) and read.argument != "name" and not read.path:
         return True
     if _OF_PEOPLE.search(variable):
         return False
     other = _FOR_AN_ID.search(read.argument or "")
     is_id = other and other[1] not in _THERE_BEFORE and not block.type.endswith(f"_{other[1]}")
     return bool(block.type and (is_id or _FOR_AN_ARN.search(read.argument or "")))
+
+
+def _selects_a_block(block: Declaration, argument: str | None) -> bool:
+    """Return whether the argument takes its ID from a block, for which a field may be the key."""
+    exprs = (each.expr for name, each in arguments_of(block) if name == argument)
+    roots = {address.partition(".")[0] for each in exprs for address in addresses_in(each)}
+    return not roots <= {"var", "each", "count"}
 
 
 def _text_of(block: Declaration, argument: str | None) -> str:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 
 from pipeline.analysis.identity.fallback_keys import preferred_field
 from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.identity.shifted_keys import changes_keys, naming_arguments
+from pipeline.hcl.syntax import Call, Expr, Name, walk
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
-
-_PER_INSTANCE = re.compile(r"\b(?:count|each)\s*[.\[]|\b(?:uuid|timestamp|bcrypt)\s*\(")
+from pipeline.terraform.lineage.functions.registry import IMPURE
 
 
 def record(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> None:
@@ -31,5 +30,13 @@ def record(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> 
 def _varying_arguments(block: Declaration) -> list[str]:
     # OpenTofu can give each instance its own provider.
     arguments = (*block.body.all_arguments(), *block.meta.arguments.items())
-    varying = (name for name, argument in arguments if _PER_INSTANCE.search(argument.text))
+    varying = (
+        name for name, argument in arguments if any(map(_is_per_instance, walk(argument.expr)))
+    )
     return sorted({name.partition(".")[0] for name in varying})
+
+
+def _is_per_instance(node: Expr) -> bool:
+    if isinstance(node, Call):
+        return node.name in IMPURE
+    return isinstance(node, Name) and node.name in ("count", "each")

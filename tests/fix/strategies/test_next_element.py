@@ -131,3 +131,54 @@ def test_a_written_list_with_only_numbers_becomes_a_plain_map():
     value = 'input = [["a", "b"][count.index], count.index]'
     added = fixed(resource("user", 'count = length(["a", "b"])', value)).added
     assert added == ["for_each = {", "a = 0", "b = 1", "input = [each.key, each.value]"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "type_", "expected"),
+    [
+        ("var.v", "list(string)", "coalesce(var.v, [])"),
+        ("var.v.names", "object({ names = list(string) })", "try(coalesce(var.v.names, []), [])"),
+    ],
+)
+def test_a_null_list_that_try_caught_still_gives_no_instances(listed, type_, expected):
+    user = resource("user", f"count = try(length({listed}), 0)", f"input = {listed}[count.index]")
+    module = block('variable "v"', f"type = {type_}") + user
+    added = fixed({"modules/m/main.tf": module}, Flag.BREAKING).added
+    assert f"for_each = toset({expected})" in added
+
+
+def test_the_first_item_of_a_list_of_any_length_is_no_key():
+    rules = block("locals", 'rules = [["/a", "/b"], ["/c"]]')
+    assert "element[0]" not in fixed(rules + counted("local.rules")).note()
+
+
+def test_a_resources_own_chosen_id_is_a_better_key_than_its_label():
+    rows = '[{ operation_id = "get", display_name = "Get it" }]'
+    type_ = "azurerm_api_management_api_operation"
+    source = over(rows, type_, "operation_id = @.operation_id", "display_name = @.display_name")
+    assert "Keyed by element.operation_id" in fixed(source).note(f"{type_}.a")
+
+
+def test_a_port_that_is_null_today_may_tell_the_next_rule_apart():
+    rows = '[{ cidr = "0.0.0.0/0", protocol = "-1", port = null }]'
+    type_ = "aws_vpc_security_group_egress_rule"
+    source = over(rows, type_, "cidr_ipv4 = @.cidr", "ip_protocol = @.protocol", "to_port = @.port")
+    assert "element.cidr" not in fixed(source).note(f"{type_}.a")
+
+
+def test_a_field_that_gives_another_objects_id_is_no_key_for_all_callers():
+    module = block('variable "rules"', "type = list(object({ sg = string, port = number }))")
+    module += block(
+        'resource "aws_security_group_rule" "a"',
+        "count = length(var.rules)",
+        "source_security_group_id = var.rules[count.index].sg",
+        "from_port = var.rules[count.index].port",
+    )
+    result = fixed({"modules/m/main.tf": module}, Flag.BREAKING)
+    assert "for_each = var.rules" in result.added
+
+
+@pytest.mark.parametrize("repo", ["org/terraform_modules", "org/Terraform-Modules"])
+def test_a_repository_of_modules_in_any_spelling_has_callers_out_of_sight(repo):
+    module = block('variable "names"', "default = []") + counted("var.names")
+    assert "Needs --breaking" in fixed({"sso/main.tf": module}, repo=repo).note()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pipeline.fix.moves import variables_behind
 from pipeline.fix.source.expressions import (
     Code,
     code_of,
@@ -116,7 +117,11 @@ def measured_by(module: Module, number: Code, items: Code) -> Code | None:
         case Call("try", (length, Literal(0))), _:
             tried = number.part(length).operand_of("length")
             if tried and is_same(module, tried, items):
-                return parsed(f"try({items.text}, [])")
+                # `length` fails on a null, and so must what takes its place.
+                may_be_null = variables_behind(module, [items.expr])
+                listed = f"coalesce({items.text}, [])" if may_be_null else items.text
+                is_plain = may_be_null and variable_at(module, items.text)
+                return parsed(listed if is_plain else f"try({listed}, [])")
     return None
 
 

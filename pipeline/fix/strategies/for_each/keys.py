@@ -102,7 +102,7 @@ def natural_key(
     lacking = [
         part
         for part in missing
-        if _describes(part, elements)
+        if _describes(part, elements) or (is_shared(part.path) and ranking.reads(part.path))
         if not _is_key_today(part, listings) and not ranking.may_be_secret(part.path)
     ]
     rivals = [KeyField(path) for path in _rival_names(unseen, ranking)] if unseen else []
@@ -233,8 +233,11 @@ def _candidates(
     if isinstance(elements[0], Seq):
         # A pair from setproduct() is told from the others by both of its halves.
         halves = [[p for p in ranked if p.path[0] == i] for i in range(len(elements[0].items))]
-        if halves and all(halves):
+        sizes = {len(each.items) if isinstance(each, Seq) else 0 for each in elements}
+        if len(halves) > 1 and all(halves) and len(sizes) == 1:
             yield NaturalKey(tuple(half[0] for half in halves))
+        if len(sizes) > 1 or len(halves) < 2:
+            return  # The parts of a list of any length are positions themselves.
     strings = [p for p in ranked if not p.is_list and isinstance(_at(elements[0], p.path), str)]
     identity = [KeyField(path) for path in ranking.identity]
     # A number in the identity, such as a rule's priority, is often renumbered with the positions.

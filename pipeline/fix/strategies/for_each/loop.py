@@ -54,9 +54,9 @@ class Loop:
     def whole(self) -> Code:
         """The list that the items are, or are the start of."""
         match self.items.expr:
-            case Call("slice", (first, Literal(0), _)) | Call("try", (first, TupleOf(()))):
+            case Call("slice", (first, Literal(0), _)):
                 return self.items.part(first)
-        return self.items
+        return _without_fallback(self.items)
 
     @property
     def mapping(self) -> Code | None:
@@ -83,6 +83,13 @@ class Loop:
     @property
     def followed(self) -> list[Loop]:
         return [*filter(None, [self.leader]), *(loop for _, loop in self.links)]
+
+
+def _without_fallback(items: Code) -> Code:
+    match items.expr:
+        case Call("try" | "coalesce", (first, TupleOf(()))):
+            return _without_fallback(items.part(first))
+    return items
 
 
 def _fallbacks(expr: Expr) -> Iterator[Expr]:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _BOOLEAN = {"alltrue", "anytrue", "startswith", "endswith", "strcontains", "fileexists"}
 _NUMERIC = {"abs", "log", "pow", "parseint", "sum", "timecmp"}
 _UNTYPED = {"regex", "templatefile", "templatestring", "ephemeralasnull"}
-_IMPURE = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
+IMPURE = {"uuid", "timestamp", "plantimestamp", "bcrypt"}
 
 
 class TracedCall(NamedTuple):
@@ -66,7 +66,7 @@ def _opaque(name: str, args: list[Shape]) -> Shape:
     marks = computed(marks_of(args))
     if name in _BOOLEAN:
         return boolean(marks)
-    if name in _IMPURE:
+    if name in IMPURE:
         marks |= {Taint("impure", name)}
     if name in _UNTYPED or "::" in name:
         return Shape("any", marks)
