@@ -28,6 +28,7 @@ class FieldUse(NamedTuple):
     in_identity: bool
     replaces: bool
     updates: bool
+    is_chosen_id: bool
     is_required: bool
     is_secret: bool
     holds_secret: bool
@@ -65,6 +66,7 @@ def field_uses(
             in_identity=schema is not None and _identifies(schema, argument),
             replaces=bool(members and members[0].on_change == "replace"),
             updates=updates_in_place(schema, argument),
+            is_chosen_id=is_chosen_id(schema, argument),
             is_required=bool(members and members[0].required),
             is_secret=is_fed and (is_marked or is_secret_name(argument)),
             holds_secret=is_fed and any(map(is_sensitive, values)),
@@ -73,13 +75,16 @@ def field_uses(
     return found
 
 
+def is_chosen_id(schema: ResourceType | None, argument: str) -> bool:
+    """Return whether the argument is the resource's own ID, which its author makes up."""
+    member = schema.members.get(argument) if schema and argument.endswith("_id") else None
+    return bool(schema and member and member.required and schema.name.endswith(f"_{argument[:-3]}"))
+
+
 def _identifies(schema: ResourceType, argument: str) -> bool:
-    """Return whether the argument is in the identity, or else the resource's own chosen ID."""
     if argument.partition(".")[0] in schema.identity or argument == schema.id_copies:
         return True
-    is_own_id = argument.endswith("_id") and schema.name.endswith(f"_{argument[: -len('_id')]}")
-    member = schema.members.get(argument)
-    return is_own_id and not schema.identity and bool(member and member.required)
+    return not schema.identity and is_chosen_id(schema, argument)
 
 
 def each_value_reads(repetition: Repetition) -> Iterator[Dependence]:

@@ -130,6 +130,9 @@ class KeyRanking:
         is_pointer = (is_reference(u.argument) and u.updates and not u.path for u in uses)
         return not self.uses and bool(uses) and all(is_pointer)
 
+    def is_chosen_id(self, path: FieldPath) -> bool:
+        return any(use.is_chosen_id for use in self._uses_of(path))
+
     def reads(self, path: FieldPath) -> bool:
         return bool(self._uses_of(path))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from pipeline.analysis.identity.field_uses import each_value_reads
+from pipeline.analysis.identity.field_uses import each_value_reads, is_chosen_id
 from pipeline.analysis.identity.keys import FieldPath, field_rank, is_generated
 from pipeline.fix.moves import variables_behind
 from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, dynamics_in, steps_of
@@ -61,6 +61,8 @@ class ListReads:
     identity: set[str] = field(default_factory=set)
     computed: set[FieldPath] = field(default_factory=set)
     repeated: set[str] = field(default_factory=set)
+    chosen: set[FieldPath] = field(default_factory=set)
+    """The parts that give the resource an ID of the caller's choosing."""
     is_text: bool = True
 
     @property
@@ -81,6 +83,8 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
             is_passed = not (path and _selects_a_block(block, read.argument))
             if "after_apply" in taints or (is_passed and _takes_a_reference(name, block, read)):
                 reads.computed.add(path)
+            if is_chosen_id(schema, read.argument or ""):
+                reads.chosen.add(path)
             takes_text = _takes_text(block, schema, read, text)
             member = schema.members.get(read.argument or "") if schema else None
             if takes_text and not path and member and member.kind == "string":
@@ -268,7 +272,7 @@ class _Maker:
             return Map({_text(label, index): item}) if type_.kind == "map" else Seq((item,))
         if type_.kind in ("number", "bool"):
             return _number(index) if type_.kind == "number" else True
-        if is_generated(label) or path in self.reads.computed:
+        if (is_generated(label) and path not in self.reads.chosen) or path in self.reads.computed:
             reason = Reason(Cause.AFTER_APPLY, f"callers may pass such values in var.{label}")
             return Unknown((MADE_UP, label, index), frozenset([reason]), STRING, not_null=True)
         return _text(label, index)

@@ -182,3 +182,16 @@ def test_a_field_that_gives_another_objects_id_is_no_key_for_all_callers():
 def test_a_repository_of_modules_in_any_spelling_has_callers_out_of_sight(repo):
     module = block('variable "names"', "default = []") + counted("var.names")
     assert "Needs --breaking" in fixed({"sso/main.tf": module}, repo=repo).note()
+
+
+def test_a_chosen_id_serves_callers_out_of_sight_too():
+    fields = "operation_id = string, display_name = string"
+    module = block('variable "ops"', f"type = list(object({{ {fields} }}))")
+    module += block(
+        'resource "azurerm_api_management_api_operation" "a"',
+        "count = length(var.ops)",
+        "operation_id = var.ops[count.index].operation_id",
+        "display_name = var.ops[count.index].display_name",
+    )
+    added = fixed({"modules/m/main.tf": module}, Flag.BREAKING).added
+    assert "for_each = { for item in var.ops : item.operation_id => item }" in added

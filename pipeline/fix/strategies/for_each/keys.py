@@ -128,7 +128,7 @@ def natural_key(
                 f"What tells the elements apart may be secret ({why}), and keys show in every plan",
                 "Give each element a name that is no secret, or convert it by hand if this is none",
             )
-    if parts and not isinstance(elements[0], Map):
+    if parts and not isinstance(elements[0], Map | Seq):
         raise Declined(
             FixReason.DUPLICATE_ELEMENTS,
             "The list holds the same element twice, so keys would collide",
@@ -148,7 +148,8 @@ def _suits(
     paths = [part.path for part in key.parts]
     if paths == [()]:
         return not unseen.holds_references
-    if any(may_be_unshowable(path) or path[0] in unseen.nullable for path in paths):
+    given = (path for path in paths if not ranking.is_chosen_id(path))
+    if any(map(may_be_unshowable, given)) or any(path[0] in unseen.nullable for path in paths):
         return False
     if isinstance(elements[0], Seq):
         return True
