@@ -34,7 +34,8 @@ def trace_group(project: Project, folders: Sequence[str]) -> TracedGroup:
         for root in project.roots(folders)
         for each in project.environments(root)
     ]
-    lineage = Lineage(project.loader, project.catalogue, modules, environments)
+    is_example = project.conventions.is_example
+    lineage = Lineage(project.loader, project.catalogue, modules, environments, is_example)
     traced = repetitions(lineage, partial(_matters, _under_repeated_calls(lineage)))
     return TracedGroup(project, modules, environments, lineage, traced)
 

@@ -26,7 +26,13 @@ from pipeline.terraform.lineage.budget import TOO_MANY_CALLS, Budget
 from pipeline.terraform.lineage.delays import ordered_after, references_of
 from pipeline.terraform.lineage.expressions import Tracer
 from pipeline.terraform.lineage.files import TOP
-from pipeline.terraform.lineage.inputs import assigned_shape, caller_marks, decoded, variable
+from pipeline.terraform.lineage.inputs import (
+    assigned_shape,
+    caller_marks,
+    decoded,
+    example_marks,
+    variable,
+)
 from pipeline.terraform.lineage.instances import InstanceAttributes, RemoteOutputs
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
@@ -65,7 +71,8 @@ _CYCLE = gap("it refers to itself")
 class Lineage:
     """The shapes of a group of modules.
 
-    `modules` must hold every caller of each of them; modules they call are added.
+    `modules` must hold every caller of each of them; modules they call are added. `is_example`
+    tells the folders of examples and tests, whose way of numbering says nothing of a library.
     """
 
     def __init__(
@@ -74,8 +81,9 @@ class Lineage:
         catalogue: Catalogue,
         modules: Iterable[Module],
         environments: Sequence[Environment],
+        is_example: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        self.loader, self.catalogue = loader, catalogue
+        self.loader, self.catalogue, self.is_example = loader, catalogue, is_example
         self.reads, self.budget = BlockReads(), Budget()
         self.call_contexts = 0
         self.callers: dict[Module, list[tuple[Module, Declaration]]] = defaultdict(list)
@@ -260,12 +268,11 @@ class TraceContext:
                 type_ = parse_type(arguments["type"].expr, evaluate_constant)
         callers = [self._caller] if self._caller else self._all_callers
         values = [
-            caller.argument(call, name).named(f"{call.address}.{name}")
+            self._passed(caller, call, name)
             for caller, call in callers
             if name in call.body.arguments
         ]
         if self._caller is None:
-            values = [filtered(value, caller_marks) for value in values]
             inputs = self.lineage.inputs[self.module, name].values()
             values += [self._assigned(declaration, given) for given in inputs]
         if "default" in arguments and not (self._caller and values):
@@ -274,6 +281,14 @@ class TraceContext:
         if shape.kind == "any" and declaration.address in self._counted_through:
             shape = replace(shape, kind="list")
         return _with_sensitivity(shape, declaration)
+
+    def _passed(self, caller: TraceContext, call: Declaration, name: str) -> Shape:
+        value = caller.argument(call, name).named(input_label(call, name))
+        if self._caller:
+            return value
+        is_example = self.lineage.is_example
+        is_trial = is_example(caller.module.folder) and not is_example(self.module.folder)
+        return filtered(value, example_marks if is_trial else caller_marks)
 
     @cached_property
     def _counted_through(self) -> set[str]:
@@ -337,6 +352,11 @@ class _Outputs(Contents):
 
     def unlisted_marks(self) -> Marks:
         return self.element.all_marks
+
+
+def input_label(call: Declaration, name: str) -> str:
+    """Return how a route names the argument of a call that it passes through."""
+    return f"{call.address}.{name}"
 
 
 def iterator(collection: Shape, loop: Iteration) -> Shape:

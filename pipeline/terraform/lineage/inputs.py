@@ -17,6 +17,7 @@ from pipeline.terraform.lineage.marks import (
     LookedUp,
     Marks,
     Origin,
+    Position,
     TakenAt,
     as_doubtful,
     lifted,
@@ -109,6 +110,11 @@ def caller_marks(marks: Marks) -> Marks:
     """Return what still matters of a caller's marks inside the module it calls."""
     kept = frozenset(mark for mark in marks if type(mark) not in _REPORTED_IN_CALLER)
     return as_doubtful(kept - taints(kept, "gap"))
+
+
+def example_marks(marks: Marks) -> Marks:
+    """Return the same for a caller that only tries the module out, less its own positions."""
+    return frozenset(mark for mark in caller_marks(marks) if type(mark) is not Position)
 
 
 def scalar(value: str | bool | int | Decimal | None) -> Shape:
