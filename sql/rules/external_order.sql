@@ -55,26 +55,32 @@ keyed AS (
 ),
 
 placed AS (
-    -- What holds data, and is replaced if what it reads of a block changes, directly or in a local value.
+    -- What is replaced if what it reads of a block changes, directly or in a local value.
     SELECT
         reads.repo,
         reads.module_dir,
         coalesce(locals.target, reads.target) AS address,
-        list(DISTINCT reads.address ORDER BY reads.address) AS holders
+        list(DISTINCT reads.address ORDER BY reads.address) AS readers,
+        list(DISTINCT reads.address ORDER BY reads.address) FILTER (WHERE types.holds = 'data') AS holders,
+        max(if(retention.outcome = 'deleted', 'data', types.holds)) AS readers_hold
     FROM block_references AS reads
     INNER JOIN provider_types AS types ON split_part(reads.address, '.', 1) = types.type
     INNER JOIN provider_arguments AS arguments ON types.type = arguments.type AND reads.argument = arguments.argument
     LEFT JOIN block_references AS locals
         ON reads.repo = locals.repo AND reads.module_dir = locals.module_dir AND reads.target = locals.address
             AND starts_with(locals.address, 'local.')
-    WHERE types.holds = 'data' AND arguments.on_change = 'replace'
+    LEFT JOIN retention_facts AS retention
+        ON reads.repo = retention.repo AND reads.module_dir = retention.module_dir AND reads.address = retention.address
+    WHERE arguments.on_change = 'replace'
     GROUP BY ALL
 ),
 
 worded AS (
     SELECT
         *,
-        if(input IS NULL AND holds IS NULL, listing(holders), NULL) AS dependants,
+        -- A draw is nothing but its result, so all that reads it counts.
+        if(input IS NULL AND holds IS NULL, listing(if(is_draw, readers, holders)), NULL) AS dependants,
+        CASE WHEN dependants IS NULL THEN NULL WHEN is_draw THEN readers_hold ELSE 'data' END AS dependants_hold,
         regexp_matches(listing_type, 'zones$') AS is_zones,
         list_sort(list_distinct(list_transform(arguments, LAMBDA argument: top_argument(argument)))) AS top_arguments,
         if(input IS NULL AND has_keys IS NULL, ' If any will do, add ' || full_listing(top_arguments) || ' to ignore_changes.', '')
@@ -101,7 +107,7 @@ SELECT
     address,
     listing AS discriminator,
     listing || coalesce('[' || indexes[1] || ']', '') AS expression,
-    if(is_off OR (holds IS NULL AND dependants IS NULL), 'low', 'medium') AS severity,
+    if(is_off OR (holds IS NULL AND dependants_hold IS NULL), 'low', 'medium') AS severity,
     'medium' AS confidence,
     concat(
         'The value of ', listing(arguments), ' in the module, which comes through ' || input || ',', ' depends on ', taken, '. ',
@@ -114,12 +120,13 @@ SELECT
         ' can change it', if(is_validation, '', ' with no edit here'), '. The plan then replaces ',
         if(input IS NULL, 'this resource', 'the module''s ' || listing(replaced)),
         CASE
-            WHEN is_draw THEN ', which is harmless unless its result is in use'
+            WHEN is_draw AND dependants IS NULL THEN ', which is harmless unless its result is in use'
             WHEN has_volumes THEN ', with any data on inline volumes'
             WHEN len(replaced) > 1 THEN ', and so loses ' || if(holds = 'data', 'data', 'an ' || holds)
             ELSE ', which holds ' || if(holds = 'data', 'data', 'an ' || holds)
         END,
-        ', and with it may replace ' || dependants || ', which may lose data',
+        ', and with it may replace ' || dependants,
+        ', which may lose ' || if(dependants_hold = 'data', 'data', 'an ' || dependants_hold),
         '.',
         if(is_off, ' With the inputs that were found it has no instances, so it is harmless today.', '')
     ) AS message,
@@ -130,6 +137,10 @@ SELECT
         WHEN is_zones
             THEN 'Write out the zones that are in use today, in a variable or a local value, and use those instead.'
                 || ignoring
+        -- Sorted or not, a list with another member is drawn from again.
+        WHEN is_draw
+            THEN 'Write out the result that is in use today, and use that instead. Or keep the draw, and add '
+                || full_listing(top_arguments) || ' to its ignore_changes.'
         WHEN indexes IS NULL AND NOT is_cut
             THEN 'Wrap the list in sort(), so that only its members count. That may itself replace the resource once.'
         ELSE 'Write out what is in use today, or look it up by its name or a tag, and use that instead.' || ignoring
