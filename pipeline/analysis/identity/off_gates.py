@@ -7,9 +7,9 @@ from pipeline.analysis.identity.switches import real_calls
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.contexts import Lineage, input_label
 from pipeline.terraform.lineage.repetitions import Repetition
-from pipeline.terraform.lineage.settings import decided
+from pipeline.terraform.lineage.settings import Calls, decided
 
 
 def is_always_off(module: Module, gate: CountGate) -> bool:
@@ -20,15 +20,34 @@ def is_always_off(module: Module, gate: CountGate) -> bool:
 def is_off_in_calls(lineage: Lineage, repetition: Repetition, conventions: Conventions) -> bool:
     """Return whether real code calls the module, and each such call closes the block's gate."""
     module = repetition.module
-    parts = count_parts(module, repetition.declaration)
-    if not (parts and (gate := parts.gate) and gate.kind == "on_off"):
-        return False
     calls = real_calls(lineage, module, conventions)
     return (
         bool(calls)
         and not any(lineage.inputs.get((module, name)) for name in module.variables)
-        and all(decided(gate.condition.expr, module, [each]) is (not gate.wanted) for each in calls)
+        and _closing(repetition, calls) == calls
     )
+
+
+def unused_inputs(lineage: Lineage, repetition: Repetition) -> frozenset[str]:
+    """Return the arguments, as routes name them, of the calls that close the block's gate."""
+    calls = lineage.callers.get(repetition.module, [])
+    closing = _closing(repetition, calls)
+    # A route does not tell apart calls of one name, in different modules.
+    still_open = {call.address for caller, call in calls if (caller, call) not in closing}
+    return frozenset(
+        input_label(call, name)
+        for _, call in closing
+        if call.address not in still_open
+        for name in call.body.arguments
+    )
+
+
+def _closing(repetition: Repetition, calls: Calls) -> Calls:
+    module = repetition.module
+    parts = count_parts(module, repetition.declaration) if calls else None
+    if not (parts and (gate := parts.gate) and gate.kind == "on_off"):
+        return []
+    return [c for c in calls if decided(gate.condition.expr, module, [c]) is (not gate.wanted)]
 
 
 def _is_always(module: Module, test: WrittenExpression, value: bool) -> bool:

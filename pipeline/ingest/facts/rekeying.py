@@ -39,6 +39,7 @@ from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import FromElement, Mark, Position
+from pipeline.terraform.lineage.passed_ids import picks_passed_id
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part, share_origin
 from pipeline.terraform.lineage.shapes import ANYTHING
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
@@ -157,7 +158,11 @@ def _is_rotated(repetition: Repetition, picks: Sequence[Dependence]) -> bool:
 
 def _id_arguments(picks: Sequence[Dependence]) -> set[str]:
     """Return the arguments that take nothing but IDs by position."""
-    others = {each.argument for each in picks if picked_part(each)[0][:1] not in _IDS}
+    others = {
+        each.argument
+        for each in picks
+        if picked_part(each)[0][:1] not in _IDS and not picks_passed_id(each)
+    }
     return {each.argument for each in picks if each.argument and each.argument not in others}
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
 from pipeline.analysis.identity.composition import filters, numbered_product
 from pipeline.analysis.identity.impure_calls import impure_call
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
+from pipeline.analysis.identity.off_gates import unused_inputs
 from pipeline.analysis.identity.origins import namesake_input, written_collection
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
@@ -48,7 +49,9 @@ def record_repetitions(
         if repetition.construct != "dynamic":
             record_taints(rows, key, repetition)
         derived = _derived(lineage, repetition, positions)
-        _record_sources(rows, key, repetition, positions, inherited, derived)
+        is_positional = repetition in positions.positional
+        unused = unused_inputs(lineage, repetition) if is_positional else frozenset()
+        _record_sources(rows, key, repetition, positions, inherited, derived, unused)
         leaders = positions.leaders.get(repetition) or positions.value_leaders(repetition)
         for leader in sorted(map(_id_of, leaders)):
             rows.add("leader_facts", repetition_id=key, leader_id=leader)
@@ -126,6 +129,7 @@ def _record_sources(
     positions: PositionAnalysis,
     inherited: InheritedLists,
     derived: list[Dependence],
+    unused: frozenset[str],
 ) -> None:
     routes = positions.routes
     decides = dict.fromkeys(positions.identity(repetition), "identity")
@@ -139,7 +143,7 @@ def _record_sources(
             numbers[found] = len(numbers)
             shifting = set(positions.shifting_routes(dependence.source))
             spare = positions.fallback_origins(dependence.source)
-            for route in found:
+            for route in _in_use(dependence.source, found, shifting, unused):
                 record_origin(
                     rows,
                     key,
@@ -153,6 +157,17 @@ def _record_sources(
         _record_dependence(
             rows, key, numbers[found], dependence, decides.get(dependence), repetition
         )
+
+
+def _in_use(
+    collection: Shape, routes: Sequence[Route], shifting: set[Route], unused: frozenset[str]
+) -> Sequence[Route]:
+    """Return the routes less what only `unused` inputs bring, if one that shifts is left."""
+    if not unused:
+        return routes
+    reached = {route.origin for route in collection.routes(unused)}
+    kept = [route for route in routes if route.origin in reached]
+    return routes if shifting.isdisjoint(kept) else kept
 
 
 def _order(dependence: Dependence, routes: list[Route]) -> tuple[str, ...]:

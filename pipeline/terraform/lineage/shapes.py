@@ -152,8 +152,8 @@ class Shape:
             return Shape(part.kind, marks, sources=(self,))
         return part.with_marks(part.marks | marks, self.trail) if marks or self.trail else part
 
-    def routes(self) -> list[Route]:
-        """Return the origins of the elements, nearest first."""
+    def routes(self, avoiding: frozenset[str] = frozenset()) -> list[Route]:
+        """Return the origins of the elements, nearest first, `avoiding` the values so named."""
         found: list[Route] = []
         seen: set[Origin | Shape] = set()
         pending: list[tuple[Origin | Shape, tuple[str, ...]]] = [(self, ())]
@@ -163,7 +163,7 @@ class Shape:
             seen.add(source)
             if isinstance(source, Origin):
                 found.append(Route(source, via))
-            else:
+            elif avoiding.isdisjoint(source.trail):
                 pending.extend((inner, via + source.trail) for inner in source.sources)
         spend(len(pending))
         return found
