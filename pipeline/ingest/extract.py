@@ -69,7 +69,7 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     reach.record_index_contexts(rows, reads)
     keys.record(rows, positions, project.catalogue, own)
     rekeying.record(rows, lineage, positions, project.conventions, own)
-    tracing.record_library_keys(rows, positions, own)
+    tracing.record_library_keys(rows, lineage, positions, own)
     calls = CallFacts(lineage, positions, ThirdParty(project.conventions, group.environments))
     calls.record_modules(rows, modules)
     evaluations.record(rows, lineage, group.environments, positions, calls, own, root_cache)

@@ -122,8 +122,10 @@ SELECT
         )
         WHEN effects.effect = 'update' AND effects.is_contingent
             THEN 'Terraform updates them in place if that changes what they read.'
-        WHEN effects.effect = 'update' AND effects.only_follows
+        WHEN effects.effect = 'update' AND effects.only_follows AND effects.id_arguments IS NOT NULL
             THEN 'Terraform updates each in place to point at what then has its index.'
+        WHEN effects.effect = 'update' AND effects.only_follows
+            THEN concat('Terraform updates them in place if that changes their ', coalesce(replace(listing(effects.arguments), ' and ', ' or '), 'settings'), '.')
         WHEN effects.effect = 'update'
             THEN concat('Terraform updates each in place with another''s settings', ', including its ' || effects.own_address, '.')
         WHEN effects.effect = 'inert' THEN 'Terraform replaces them, which changes only its state.'

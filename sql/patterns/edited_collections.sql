@@ -102,7 +102,13 @@ candidates AS (
     LEFT JOIN ranked_collections AS same
         ON led.repetition_id = same.repetition_id AND led.name = same.name AND led.path = same.path AND led.line = same.line
     LEFT JOIN ranked_collections AS likeliest ON led.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
+    LEFT JOIN drift_subjects AS follower ON led.repetition_id = follower.repetition_id
     WHERE (likeliest.is_passed_on AND NOT same.is_passed_on) IS NOT TRUE
+        -- Nor one that lies behind another block than the one that the finding names.
+        AND (
+            list_contains(likeliest.leader_ids, follower.followed['repetition_id'])
+            AND NOT list_contains(same.leader_ids, follower.followed['repetition_id'])
+        ) IS NOT TRUE
     UNION ALL
     SELECT
         subjects.repetition_id,

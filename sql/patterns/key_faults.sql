@@ -19,15 +19,39 @@ evaluated AS (
         bool_or(detail = 'sensitive') AS is_sensitive,
         bool_or(outcome = 'known') AS gives_instances,
         list(detail) FILTER (WHERE outcome LIKE '%after apply') AS late_attributes,
+        list(root) FILTER (WHERE outcome LIKE '%after apply') AS late_roots,
         string_agg('.' || regexp_replace(detail, '\[[^\]]*\]', '', 'g') || '.', ' ')
         FILTER (WHERE outcome LIKE '%after apply') AS late_blocks
     FROM outcomes
     GROUP BY repetition_id
 ),
 
+passed AS (
+    -- Of the calls that pass a value in, one in a root module whose plan fails comes first.
+    SELECT
+        calls.repo,
+        calls.repetition_id,
+        calls.upstream_path,
+        calls.upstream,
+        calls.subject,
+        first(
+            concat(
+                calls.argument, ' of ', calls.address, ' (', calls.path, ':', calls.line,
+                ' in ' || nullif(calls.caller_repo, sites.repo), ')'
+            )
+            ORDER BY list_contains(evaluated.late_roots, calls.caller_dir) IS NOT TRUE, calls.path, calls.line
+        ) AS passed_in
+    FROM passed_taint_facts AS calls
+    INNER JOIN key_sites AS sites ON calls.repetition_id = sites.repetition_id
+    LEFT JOIN evaluated ON calls.repetition_id = evaluated.repetition_id
+    WHERE calls.path NOT IN (SELECT example_paths.path FROM example_paths)
+    GROUP BY ALL
+),
+
 traced AS (
     SELECT
         taints.* REPLACE (if(taints.kind = 'deferred', 'after_apply', taints.kind) AS kind),
+        passed.passed_in,
         taints.kind = 'deferred' AS is_deferred,
         coalesce(CASE taints.kind
             WHEN 'after_apply' THEN evaluated.is_late
@@ -49,6 +73,9 @@ traced AS (
     FROM taint_facts AS taints
     INNER JOIN key_sites AS facts ON taints.repetition_id = facts.repetition_id
     LEFT JOIN evaluated ON taints.repetition_id = evaluated.repetition_id
+    LEFT JOIN passed
+        ON taints.doubtful AND taints.repo = passed.repo AND taints.repetition_id = passed.repetition_id
+            AND taints.upstream_path = passed.upstream_path AND taints.upstream = passed.upstream AND taints.subject = passed.subject
     WHERE
         NOT (taints.kind = 'sensitive' AND facts.construct = 'count')
         -- Evaluation carries sensitivity through values that it lacks, so any environment can tell.

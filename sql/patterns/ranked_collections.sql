@@ -129,7 +129,10 @@ collections_passed AS (
         lists.kind = 'literal' AND (
             lists.is_in_loop OR (lists.name LIKE 'local.%' AND is_beside_reader AND called.repo IS NOT NULL)
         ) AS is_built_in,
-        lists.kind = 'input' AND NOT is_passed AND regexp_matches(lists.via, ' < module\..* < var\.[\w-]+$')
+        -- The last call on the way is entered by an output, so its input is only what that call sets.
+        lists.kind = 'input' AND regexp_matches(lists.via, '(^|< )module\.')
+        AND NOT regexp_matches(lists.via, 'var\.[^<]+< module\.[^<]+(< (local|var)\.[^<]+)*$') AS is_helpers_input,
+        lists.kind = 'input' AND NOT (is_passed OR is_helpers_input) AND regexp_matches(lists.via, ' < module\..* < var\.[\w-]+$')
             AS is_callers_input
     FROM collections_once AS lists
     LEFT JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id
@@ -172,6 +175,7 @@ SELECT
                 WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%' AND NOT is_beside_block, 3.5, 4.3)
                 -- An element of something does not say which list it is.
                 WHEN kind = 'input' AND ends_with(name, '[*]') THEN 4.6
+                WHEN is_helpers_input THEN 4.52
                 WHEN is_built_in AND is_code_over_variable THEN 4.55
                 -- Of several callers that only pass an input on, none is likelier than the next.
                 WHEN kind = 'input' AND is_beside_reader AND has_several_wrappers THEN 3.3

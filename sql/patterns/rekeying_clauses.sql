@@ -17,13 +17,18 @@ parts AS (
     SELECT
         *,
         situation IN ('element', 'any_name', 'unusable', 'added_name', 'numbered_product', 'rest_of_key') AND NOT is_key_elsewhere AS has_own_key,
+        -- A key from a second list gives what that list feeds, and leaves the first to be read by position.
+        situation = 'element' AND is_key_elsewhere AS has_second_key,
         list_filter(
-            words(numbered_arguments),
+            list_sort(list_distinct(list_concat(words(numbered_arguments), list_filter(
+                arguments, LAMBDA name: has_second_key AND NOT list_contains(list_concat(keys['fed_arguments'], words(supplied_arguments)), name)
+            )))),
             LAMBDA name: NOT (only_follows AND list_contains(arguments, name))
             AND (has_own_key AND name = keys['argument'] AND NOT is_key_numbered) IS NOT TRUE
             AND NOT (
                 list_contains(words(single_list_arguments), name) IS TRUE AND (
-                    list_contains(words(supplied_arguments), name) OR (has_own_key AND list_contains(keys['fed_arguments'], name))
+                    list_contains(words(supplied_arguments), name)
+                    OR ((has_own_key OR has_second_key) AND list_contains(keys['fed_arguments'], name))
                 ) IS TRUE
             )
             -- The ID of another block's instance is selected by key, and never stored.
@@ -34,6 +39,21 @@ parts AS (
             LAMBDA name: has_own_key AND list_contains(words(single_list_arguments), name) AND list_contains(keys['derived_arguments'], name)
         ) AS derived,
         list_filter(numbered, LAMBDA name: NOT list_contains(derived, name)) AS stored,
+        -- The instances of a caller's block, where nothing else in the advice says how to select from them.
+        list_filter(
+            passed_picks,
+            LAMBDA pick: (
+                situation NOT IN ('unnamed', 'validation') AND NOT list_contains(numbered, pick['argument'])
+                AND NOT (situation = 'follower_of_module' AND list_contains(pick['blocks'], followed['address']))
+                AND (has_own_key AND list_contains(keys['fed_arguments'], pick['argument'])) IS NOT TRUE
+                AND if(
+                    situation = 'follower',
+                    (has_own_list AND NOT only_follows AND pick['input'] = listed) IS NOT TRUE,
+                    list_contains(words(numbered_arguments), pick['argument'])
+                )
+            )
+        ) AS passed,
+        list_sort(list_distinct(list_transform(passed, LAMBDA pick: pick['input']))) AS passed_inputs,
         CASE situation
             WHEN 'follower' THEN head
             WHEN 'loose_follower' THEN head
@@ -118,8 +138,14 @@ SELECT
         ),
         ' Keep reading the same instance of ' || nullif(full_listing(indexed), '') || ': where the position chose it, store that index with each key.',
         ' Select from ' || nullif(full_listing(other_suppliers), '') || ' by name too, not by position in its output.',
-        CASE WHEN situation = 'second_list' AND len(stored || selected || other_suppliers) = 0
-            THEN ' Look up ' || full_listing(arguments) || ' by that key too, not by position.'
+        CASE
+            WHEN situation = 'second_list' AND len(stored || selected || other_suppliers) = 0
+                THEN ' Look up ' || full_listing(arguments) || ' by that key too, not by position.'
+            WHEN len(passed) > 0 THEN concat(
+                ' Select ', full_listing(list_sort(list_distinct(list_transform(passed, LAMBDA pick: pick['argument'])))),
+                ' by key too: have callers pass ', full_listing(passed_inputs),
+                if(len(passed_inputs) = 1, ' as a map', ' as maps'), ' with stable keys.'
+            )
         END
     ) AS change_selections,
     ' ' || if(position_test = '', 'A test of the index', 'The expression ' || position_test)

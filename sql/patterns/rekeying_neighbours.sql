@@ -9,18 +9,48 @@ WITH counted AS (
     GROUP BY repo, module_dir
 ),
 
+inputs AS (
+    -- The variable of its own module behind each source. A route may also start in another module.
+    SELECT
+        sources.repetition_id,
+        sources.role,
+        sources.kind,
+        sources.name,
+        top_argument(sources.argument) AS argument,
+        concat_ws(' < ', nullif(sources.via, ''), sources.name) AS route,
+        regexp_extract(route, '^(local\.[^<]+< )*(var\.[\w-]+)', 2) AS input
+    FROM positional_sources AS sources
+    INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
+    WHERE input <> '' AND (facts.repo, facts.module_dir, regexp_extract(route, '^\w+\.[\w-]+')) IN (
+        SELECT (uses.repo, uses.module_dir, uses.target) FROM block_references AS uses
+    )
+),
+
 given AS (
     -- The variables from which a local value makes its list.
     SELECT
         repetition_id,
         list(DISTINCT input ORDER BY input) AS source_variables
+    FROM inputs
+    WHERE route LIKE 'local.%'
+    GROUP BY repetition_id
+),
+
+passed AS (
+    -- The arguments that pick from the instances of blocks which a caller passes in a variable.
+    SELECT
+        repetition_id,
+        list({ 'argument': argument, 'input': input, 'blocks': blocks } ORDER BY argument, input) AS passed_picks
     FROM (
         SELECT
             repetition_id,
-            regexp_extract(concat(via, ' < ', name), '^(local\.[^<]+< )+(var\.[\w-]+)', 2) AS input
-        FROM positional_sources
-    ) AS routes
-    WHERE input <> ''
+            argument,
+            input,
+            list(DISTINCT name ORDER BY name) AS blocks
+        FROM inputs
+        WHERE role = 'pick' AND kind = 'block' AND argument IS NOT NULL
+        GROUP BY ALL
+    ) AS picks
     GROUP BY repetition_id
 )
 
@@ -28,7 +58,9 @@ SELECT
     effects.repetition_id,
     coalesce(counted.kept_blocks, []) AS kept_blocks,
     coalesce(counted.rekeyed_blocks, []) AS rekeyed_blocks,
-    given.source_variables
+    given.source_variables,
+    coalesce(passed.passed_picks, []) AS passed_picks
 FROM drift_effects AS effects
 LEFT JOIN counted ON effects.repo = counted.repo AND effects.module_dir = counted.module_dir
 LEFT JOIN given ON effects.repetition_id = given.repetition_id
+LEFT JOIN passed ON effects.repetition_id = passed.repetition_id

@@ -116,6 +116,7 @@ SELECT
                 )
         END,
         '. The same goes for ' || listing(late.others),
+        '. A caller passes ' || if(len(late.others) > 0, late.attribute, 'it') || ' in, through the argument ' || late.passed_in,
         '. Plans work as long as ',
         CASE
             WHEN late.is_deferred THEN 'it has none, and fail in a new environment or after an edit to it.'
@@ -153,7 +154,11 @@ SELECT
             )
         WHEN late.known_twin IS NOT NULL AND late.upstream_repo IN (SELECT repos.repo FROM repos)
             THEN concat(
-                'Read ', late.upstream, '.', late.known_twin, ' instead: it has the same value, and',
+                coalesce(
+                    'In the argument ' || late.passed_in || ', pass that resource''s ' || late.known_twin || ' instead of its id',
+                    'Read ' || late.upstream || '.' || late.known_twin || ' instead'
+                ),
+                ': it has the same value, and',
                 ' is known at plan time if the configuration sets it.',
                 if(len(late.others) > 0, ' Replace each of the others with a value from the configuration too.', '')
             )

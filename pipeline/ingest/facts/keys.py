@@ -296,6 +296,9 @@ def _obstacles(
         found.add("maybe_secret")
     if holds_position(read):
         found.add("position")
+    if not positions.routes(read.source) and _is_id(".".join(use.path) or use.argument):
+        # Nothing is known of the list, as when its variable is in a file that could not be read.
+        found.add("maybe_after_apply")
     for origin, _ in positions.shifting_routes(read.source):
         # We cannot see what every caller passes, and an ID is rarely known before apply.
         is_unseen = origin.kind in ("input", "outside") and not origin.name.startswith("data.")

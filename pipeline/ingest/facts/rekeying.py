@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
 
@@ -40,7 +41,7 @@ from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import FromElement, Mark, Position
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part, share_origin
-from pipeline.terraform.lineage.shapes import ANYTHING
+from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers.catalogue import Catalogue
 from pipeline.terraform.providers.quirks import (
@@ -108,7 +109,9 @@ def _record(
         keyed |= collections_in(factor.expr)
     if declaration.for_each:
         keyed |= collections_in(declaration.for_each.expr)
-    numbered = numbered_arguments(declaration, keyed)
+    numbered, fields = numbered_arguments(declaration, keyed), _numbered_fields(repetition)
+    single = {*single_list_arguments(declaration)} - fields.keys()
+    single |= {name for name, is_single in fields.items() if is_single and name not in numbered}
     picks = [each.dependence for each in positions.positional[repetition]]
     shifted = {each.argument for each in picks if each.argument}
     rows.add(
@@ -125,8 +128,8 @@ def _record(
         listed_map=mapped.quoted if mapped else None,
         matched_leader=matched.address if matched else None,
         indexed_blocks=" ".join(indexed) or None,
-        numbered_arguments=" ".join(sorted({*numbered, *_numbered_fields(repetition)})) or None,
-        single_list_arguments=" ".join(single_list_arguments(declaration)) or None,
+        numbered_arguments=" ".join(sorted({*numbered, *fields})) or None,
+        single_list_arguments=" ".join(sorted(single)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
         reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
         id_arguments=" ".join(sorted(_id_arguments(picks))) or None,
@@ -248,28 +251,34 @@ def _has_elements(repetition: Repetition) -> bool:
     return any(type(mark) is Position and mark.how != "number" for mark in repetition.key_marks)
 
 
-def _numbered_fields(repetition: Repetition) -> set[str]:
-    """Return the arguments that read a field of `each.value` which a position makes or selects."""
+def _numbered_fields(repetition: Repetition) -> dict[str, bool]:
+    """Return the arguments that read a field of `each.value` which a position makes or selects.
+
+    Each is true if the position only selects the element of one list.
+    """
     counted = {mark.loop for mark in repetition.key_marks if type(mark) is Position}
 
     def is_positional(mark: Mark) -> bool:
         if type(mark) is FromElement and mark.by and mark.by.over and mark.loop in counted:
             return mark.by.how != "maybe" and not share_origin(mark.source, mark.by.over)
+        if type(mark) is Position and mark.how == "number":
+            # As from a range over another list's length, in whatever made the elements.
+            return mark.over is not None and mark.loop not in counted
         return type(mark) is Position and mark.how == "index"
 
-    def holds_position(path: tuple[str, ...]) -> bool:
+    def marks_of(path: tuple[str, ...]) -> list[Mark]:
         shape = repetition.shape.element
         for name in path:
             shape = shape.attribute(name) or ANYTHING
-        return any(map(is_positional, shape.all_marks))
+        return list(filter(is_positional, shape.all_marks))
 
-    reads = each_value_reads(repetition) if repetition.construct == "for_each" else ()
-    return {
-        each.argument.partition(".")[0]
-        for each in reads
-        if each.argument and each.path
-        if Budget().attempt(partial(holds_position, each.path)) is True
-    }
+    lists: dict[str, set[Shape | None]] = defaultdict(set)
+    for read in each_value_reads(repetition) if repetition.construct == "for_each" else ():
+        marks = Budget().attempt(partial(marks_of, read.path)) if read.path else None
+        if read.argument and marks and isinstance(marks, list):
+            sources = {mark.source if type(mark) is FromElement else None for mark in marks}
+            lists[read.argument.partition(".")[0]] |= sources
+    return {name: len(found) == 1 and None not in found for name, found in lists.items()}
 
 
 def _is_replaced(repetition: Repetition, positions: PositionAnalysis, catalogue: Catalogue) -> bool:

@@ -12,6 +12,7 @@ from pipeline.analysis.identity.impure_calls import impure_call
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
 from pipeline.analysis.identity.origins import namesake_input, written_collection
+from pipeline.analysis.identity.passed_taints import passings
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     drivers,
@@ -47,6 +48,7 @@ def record_repetitions(
         _record_repetition(rows, key, repetition, repetition in spread, repetition in round_robin)
         if repetition.construct != "dynamic":
             record_taints(rows, key, repetition)
+            _record_passings(rows, key, lineage, repetition)
         derived = _derived(lineage, repetition, positions)
         _record_sources(rows, key, repetition, positions, inherited, derived)
         leaders = positions.leaders.get(repetition) or positions.value_leaders(repetition)
@@ -82,13 +84,16 @@ def _record_inherited(rows: Rows, key: str, lists: Iterable[InheritedList]) -> N
         rows.add("inherited_facts", repetition_id=key, **row)
 
 
-def record_library_keys(rows: Rows, positions: PositionAnalysis, own: Collection[Module]) -> None:
+def record_library_keys(
+    rows: Rows, lineage: Lineage, positions: PositionAnalysis, own: Collection[Module]
+) -> None:
     """Add what this group's calls bring into the keys of libraries in other repositories."""
     for each in positions.repetitions:
         if each.module in own or not each.module.is_audited:
             continue
         key, library = _id_of(each), each.module.tree.repo
         record_taints(rows, key, each)
+        _record_passings(rows, key, lineage, each)
         for dependence in (d for d in identity_dependences(each) if d.role == "key"):
             routes = positions.shifting_routes(dependence.source)
             # A list that goes through the library's own variables is in its own facts.
@@ -307,6 +312,30 @@ def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
                 called_in=call.holder if call else None,
                 called_when=call.when if call else None,
             )
+
+
+def _record_passings(rows: Rows, key: str, lineage: Lineage, repetition: Repetition) -> None:
+    found = {
+        (taint.declaration.file.path, taint.declaration.address, taint.subject): taint
+        for taint in repetition.taints
+        if taint.doubtful and taint.declaration
+    }
+    for (upstream_path, upstream, subject), taint in sorted(found.items()):
+        for caller, call, argument in passings(lineage, repetition, taint):
+            if caller.is_audited:
+                rows.add(
+                    "passed_taint_facts",
+                    repetition_id=key,
+                    upstream_path=upstream_path,
+                    upstream=upstream,
+                    subject=subject,
+                    caller_repo=caller.tree.repo,
+                    caller_dir=caller.folder,
+                    path=argument.file.path,
+                    line=argument.line,
+                    address=call.address,
+                    argument=argument.name,
+                )
 
 
 def _repetition_of(module: Module | None, declaration: Declaration | None) -> str | None:

@@ -135,6 +135,21 @@ CREATE TABLE taint_facts (
     called_when VARCHAR -- what must hold for its result to be used, such as "var.force is true"
 );
 
+-- One row per doubtful value in taint_facts, and argument of a module call at which it enters.
+CREATE TABLE passed_taint_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    upstream_path VARCHAR,
+    upstream VARCHAR,
+    subject VARCHAR,
+    caller_repo VARCHAR,
+    caller_dir VARCHAR,
+    path VARCHAR,
+    line INTEGER,
+    address VARCHAR,
+    argument VARCHAR
+);
+
 -- One row per read of a block's id or, with a fixed_index, of one of its instances. A read that
 -- may reach several blocks has a row for each, with the same read_offset. The id of a data source
 -- has a row only where its type has none.
