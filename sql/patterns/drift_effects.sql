@@ -286,7 +286,7 @@ SELECT
         ) AS severity,
         struct_update(rated.caveat, sentence := concat(
             rated.caveat['sentence'],
-            if(rated.is_lone, ' No environment has a second instance, though an insertion can still change the first.', ''),
+            if(rated.is_lone, ' No environment has a second instance, though an insertion may change the first.', ''),
             CASE
                 WHEN rated.is_refused OR rated.keeps_objects THEN NULL
                 WHEN rated.data_outcome = 'detached'
