@@ -15,6 +15,7 @@ from pipeline.analysis.identity.positional import PositionAnalysis
 from pipeline.analysis.identity.spreads import spreads
 from pipeline.ingest.facts import expansions, tracing
 from pipeline.ingest.facts.rows import FactValue, Rows
+from pipeline.ingest.facts.taints import record_taints
 from pipeline.sources.modules.addresses import split_source, without_secrets
 from pipeline.terraform.configs.addresses import names_of
 from pipeline.terraform.configs.model import Declaration, Module
@@ -133,7 +134,7 @@ class CallFacts:
             construct=construct,
         )
         expansions.record_expansion(rows, key, block.expansion, environment)
-        tracing.record_taints(rows, key, fault.repetition)
+        record_taints(rows, key, fault.repetition)
 
     def _inner_address(self, block: ExpandedBlock) -> str:
         """Return the block's address within the called module, without instance keys."""

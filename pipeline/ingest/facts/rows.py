@@ -71,3 +71,10 @@ def repetition_id(
         # Nothing makes the address of an import, a provider or a check unique.
         address += f"@{declaration.file.path.rpartition('/')[2]}+{declaration.start}"
     return ":".join(filter(None, [module.tree.repo, module.folder, address, construct, label]))
+
+
+def repetition_of(module: Module | None, declaration: Declaration | None) -> str | None:
+    """Return the ID of the block's `count` or `for_each`, if it has one."""
+    if module and declaration and (declaration.count or declaration.for_each):
+        return repetition_id(module, declaration)
+    return None

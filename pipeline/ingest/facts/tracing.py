@@ -8,12 +8,10 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
 from pipeline.analysis.identity.composition import filters, numbered_product
-from pipeline.analysis.identity.impure_calls import impure_call
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
 from pipeline.analysis.identity.off_gates import unused_inputs
 from pipeline.analysis.identity.origins import namesake_input, written_collection
-from pipeline.analysis.identity.passed_taints import passings
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     drivers,
@@ -21,10 +19,10 @@ from pipeline.analysis.identity.positional import (
     value_dependences,
 )
 from pipeline.analysis.identity.spreads import placed_round_robin, spreads
-from pipeline.analysis.identity.written_keys import has_written_keys
 from pipeline.hcl import syntax
-from pipeline.ingest.facts.rows import Rows, place, repetition_id
-from pipeline.terraform.configs.model import Argument, Declaration, Module
+from pipeline.ingest.facts.rows import Rows, place, repetition_id, repetition_of
+from pipeline.ingest.facts.taints import record_passings, record_taints
+from pipeline.terraform.configs.model import Argument, Module
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.files import line_of
 from pipeline.terraform.lineage.marks import Iteration, Route
@@ -49,7 +47,7 @@ def record_repetitions(
         _record_repetition(rows, key, repetition, repetition in spread, repetition in round_robin)
         if repetition.construct != "dynamic":
             record_taints(rows, key, repetition)
-            _record_passings(rows, key, lineage, repetition)
+            record_passings(rows, key, lineage, repetition)
         derived = _derived(lineage, repetition, positions)
         is_positional = repetition in positions.positional
         unused = unused_inputs(lineage, repetition) if is_positional else frozenset()
@@ -69,7 +67,7 @@ def _record_inherited(rows: Rows, key: str, lists: Iterable[InheritedList]) -> N
         (origin, via), leader = each.route, each.leader
         row = {
             "argument": each.argument,
-            "leader_id": _repetition_of(leader.module, leader.declaration),
+            "leader_id": repetition_of(leader.module, leader.declaration),
             "kind": origin.kind,
             "name": origin.name,
             "origin_repo": origin.repo,
@@ -96,7 +94,7 @@ def record_library_keys(
             continue
         key, library = _id_of(each), each.module.tree.repo
         record_taints(rows, key, each)
-        _record_passings(rows, key, lineage, each)
+        record_passings(rows, key, lineage, each)
         for dependence in (d for d in identity_dependences(each) if d.role == "key"):
             routes = positions.shifting_routes(dependence.source)
             # A list that goes through the library's own variables is in its own facts.
@@ -296,69 +294,6 @@ def _terms(test: syntax.Expr) -> int:
     return 1
 
 
-def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
-    in_keys = repetition.key_marks if repetition.construct == "for_each" else frozenset()
-    for taint in repetition.taints:
-        declaration, obstacle = taint.declaration, taint.obstacle
-        call = None
-        if taint.kind == "impure":
-            call = impure_call(repetition.module, repetition.argument, taint.subject)
-        if taint.kind != "gap":
-            rows.add(
-                "taint_facts",
-                repetition_id=key,
-                kind=taint.kind,
-                subject=taint.subject,
-                in_keys=taint in in_keys,
-                has_written_keys=has_written_keys(repetition.module, repetition.argument.expr),
-                doubtful=taint.doubtful,
-                upstream_repo=taint.module.tree.repo if taint.module else None,
-                upstream_dir=taint.module.folder if taint.module else None,
-                upstream_path=declaration.file.path if declaration else None,
-                upstream=declaration.address if declaration else None,
-                upstream_type=declaration.type if declaration else None,
-                upstream_repetition_id=_repetition_of(taint.module, declaration),
-                of_one_instance=taint.of_one,
-                obstacle=obstacle.kind if obstacle else None,
-                obstacle_path=obstacle.path if obstacle else None,
-                obstacle_line=obstacle.line if obstacle else None,
-                obstacle_address=obstacle.address if obstacle else None,
-                awaited=" ".join(obstacle.names) if obstacle else None,
-                called_in=call.holder if call else None,
-                called_when=call.when if call else None,
-            )
-
-
-def _record_passings(rows: Rows, key: str, lineage: Lineage, repetition: Repetition) -> None:
-    found = {
-        (taint.declaration.file.path, taint.declaration.address, taint.subject): taint
-        for taint in repetition.taints
-        if taint.doubtful and taint.declaration
-    }
-    for (upstream_path, upstream, subject), taint in sorted(found.items()):
-        for caller, call, argument in passings(lineage, repetition, taint):
-            if caller.is_audited:
-                rows.add(
-                    "passed_taint_facts",
-                    repetition_id=key,
-                    upstream_path=upstream_path,
-                    upstream=upstream,
-                    subject=subject,
-                    caller_repo=caller.tree.repo,
-                    caller_dir=caller.folder,
-                    path=argument.file.path,
-                    line=argument.line,
-                    address=call.address,
-                    argument=argument.name,
-                )
-
-
-def _repetition_of(module: Module | None, declaration: Declaration | None) -> str | None:
-    if module and declaration and (declaration.count or declaration.for_each):
-        return repetition_id(module, declaration)
-    return None
-
-
 def record_origin(
     rows: Rows, key: str, number: int, route: Route, *, can_shift: bool, is_fallback: bool = False
 ) -> None:
@@ -373,7 +308,7 @@ def record_origin(
         origin_repo=origin.repo,
         origin_path=origin.path,
         origin_line=line_of(origin),
-        origin_repetition_id=_repetition_of(origin.module, origin.declaration),
+        origin_repetition_id=repetition_of(origin.module, origin.declaration),
         elements=written_length(origin),
         via=" < ".join(via),
         can_shift=can_shift,
@@ -395,7 +330,7 @@ def record_reads(rows: Rows, reads: Iterable[BlockRead]) -> None:
             target_repo=read.target_module.tree.repo,
             target_dir=read.target_module.folder,
             target_arguments=" ".join(read.target.body.arguments),
-            target_repetition_id=_repetition_of(read.target_module, read.target),
+            target_repetition_id=repetition_of(read.target_module, read.target),
             fixed_index=None if read.index is None else json.dumps(read.index, ensure_ascii=False),
             is_listed=read.is_listed,
             is_offset=read.is_offset,
