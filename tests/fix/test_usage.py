@@ -5,7 +5,7 @@ import pytest
 from pipeline.analysis.settings import Settings
 from pipeline.conventions import Conventions
 from pipeline.terraform.roots.environments import StatedEnvironment
-from tests.support.fixes import TEAM, block, fixed
+from tests.support.fixes import TEAM, block, counted, fixed, resource
 
 BACKEND = block("terraform", 'backend "local" {}')
 
@@ -88,3 +88,16 @@ def test_a_documented_folder_with_inputs_and_outputs_is_a_library(files, is_libr
     module = TEAM.replace("list(string)", "list(string)\n  default = []")
     module += block('output "n"', "value = length(terraform_data.user)")
     assert ("Needs --breaking" in fixed({"iam/main.tf": module} | files).note()) is is_library
+
+
+@pytest.mark.parametrize(("top", "is_breaking"), [("", True), (BACKEND, False)])
+def test_a_repository_named_like_a_module_is_none_if_it_has_a_backend(top, is_breaking):
+    module = TEAM.replace("list(string)", 'list(string)\n  default = ["a", "b"]')
+    note = fixed({"main.tf": top + module}, repo="org/terraform-aws-shop").note()
+    ids = block('variable "ids"', "type = list(string)") + counted("var.ids")
+    root = (
+        top + resource("a") + block('module "m"', 'source = "./m"', "ids = [terraform_data.a.id]")
+    )
+    inner = fixed({"main.tf": root, "m/main.tf": ids}, repo="org/terraform-aws-shop")
+    assert ("Needs --breaking" in note) is is_breaking
+    assert (inner.status() == "available") is not is_breaking

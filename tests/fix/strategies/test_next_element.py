@@ -195,3 +195,13 @@ def test_a_chosen_id_serves_callers_out_of_sight_too():
     )
     added = fixed({"modules/m/main.tf": module}, Flag.BREAKING).added
     assert "for_each = { for item in var.ops : item.operation_id => item }" in added
+
+
+def test_the_numbers_of_a_list_in_a_shared_file_go_beside_the_block():
+    user = resource(
+        "user", "count = length(local.names)", "input = [local.names[count.index], count.index]"
+    )
+    files = {"shared/names.tf": NAMES, "app/main.tf": user}
+    after = fixed(files, links={"app/names.tf": "../shared/names.tf"}).after
+    assert "name_numbers = {" in after["app/main.tf"]
+    assert after["shared/names.tf"] == NAMES
