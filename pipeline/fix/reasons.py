@@ -36,6 +36,7 @@ class FixReason(StrEnum):
     PARALLEL_LIST = "parallel-list"
     PAIRED_BLOCK = "paired-block"
     FOLLOWS_UNFIXED_BLOCK = "follows-unfixed-block"
+    STILL_REPLACED = "still-replaced"
     COUNT_NOT_LENGTH = "count-not-length"
     EACH_VALUE_TAKEN = "each-value-taken"
     MIXED_TYPES = "mixed-types"

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Template, ungroup, walk
+from pipeline.terraform.configs.local_values import local_value
 from pipeline.terraform.configs.model import Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of, collections_in, outline
 from pipeline.terraform.configs.selections import iterator_of, selections_in
@@ -239,10 +240,8 @@ def _concatenations(expr: Expr) -> Iterator[tuple[Expr, ...]]:
 def _resolved(module: Module, source: WrittenExpression) -> WrittenExpression:
     for _step in range(MAX_LOCALS):
         source = source._replace(expr=bare(source.expr))
-        root, _, name = (address_of(source.expr) or "").partition(".")
-        if root != "local" or name not in module.locals:
+        if not (value := local_value(module, address_of(source.expr))):
             break
-        value = module.locals[name].body.arguments["value"]
         source = WrittenExpression(value.expr, value.file)
     return source
 

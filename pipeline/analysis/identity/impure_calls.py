@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pipeline.analysis.identity.counts import WrittenExpression
 from pipeline.hcl.syntax import Call, Conditional, Expr, children
+from pipeline.terraform.configs.local_values import local_value
 from pipeline.terraform.configs.model import Argument, Module
 from pipeline.terraform.configs.references import address_of
 
@@ -26,12 +27,9 @@ def impure_call(module: Module, argument: Argument, function: str) -> ImpureCall
     for written, place in pending:
         if isinstance(written.expr, Call) and written.expr.name == function:
             calls.add(place)
-        address = address_of(written.expr) or ""
-        root, _, name = address.partition(".")
-        if root == "local" and name in module.locals:
+        if value := local_value(module, address := address_of(written.expr)):
             if (inside := place._replace(holder=address)) not in seen:
                 seen.add(inside)
-                value = module.locals[name].body.arguments["value"]
                 pending.append((WrittenExpression(value.expr, value.file), inside))
             continue
         for part, when in _parts(written):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Call, Expr, Group, ObjectOf, Template, TupleOf, children
+from pipeline.terraform.configs.local_values import through_locals
 from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.configs.references import address_of, attributes_read, collections_in
 from pipeline.terraform.lineage.repetitions import Repetition
@@ -26,14 +27,27 @@ class SharedKeeper(NamedTuple):
 
 def shared_keepers(block: Repetition, catalogue: Catalogue) -> Iterator[SharedKeeper]:
     """Yield those of the list that it repeats over, where a change replaces both of them."""
-    lists = {a for a in collections_in(block.argument.expr) if a.startswith(("var.", "local."))}
+    lists = _repeated_over(block)
     for name, argument in _forcing(block.declaration, catalogue) if lists else ():
         for address, attribute in attributes_read(argument.expr):
             keeper = block.module.resources.get(address)
             if keeper is None or attribute in keeper.body.arguments:
                 continue
-            held = {a for _, each in _forcing(keeper, catalogue) for a in _held(each.expr)}
-            yield from (SharedKeeper(name, address, each) for each in sorted(held & lists))
+            keeping = (each.expr for _, each in _forcing(keeper, catalogue))
+            held = lists.intersection(through_locals(block.module, keeping, _held))
+            yield from (SharedKeeper(name, address, each) for each in sorted(held))
+
+
+def lists_held(block: Repetition, catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+    """Yield each argument that forces replacement and holds all of its list, with that list."""
+    lists = _repeated_over(block)
+    for name, argument in _forcing(block.declaration, catalogue) if lists else ():
+        held = lists.intersection(through_locals(block.module, [argument.expr], _held))
+        yield from ((name, each) for each in sorted(held))
+
+
+def _repeated_over(block: Repetition) -> set[str]:
+    return {a for a in collections_in(block.argument.expr) if a.startswith(("var.", "local."))}
 
 
 def _forcing(block: Declaration, catalogue: Catalogue) -> Iterator[tuple[str, Argument]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from pipeline.hcl.syntax import Expr
+from pipeline.terraform.configs.local_values import through_locals
 from pipeline.terraform.configs.model import Body, Declaration, Module
 from pipeline.terraform.configs.references import collections_in
 from pipeline.terraform.lineage.contexts import Lineage, TraceContext
@@ -148,19 +148,8 @@ def _has_static_twin(module: Module, resource: Declaration, dynamic: DynamicBloc
     twins = (b for body in bodies for b in body.blocks if b.type == own and not b.for_each)
     read = [each.expr for twin in twins for _, each in twin.body.all_arguments()]
     assert dynamic.block.for_each
-    return bool(_sources(module, read) & _sources(module, [dynamic.block.for_each.expr]))
-
-
-def _sources(module: Module, expressions: list[Expr]) -> set[str]:
-    """Return the addresses that values come from, also through local values."""
-    found: set[str] = set()
-    for expr in (pending := list(expressions)):
-        for address in collections_in(expr) - found:
-            found.add(address)
-            root, _, name = address.partition(".")
-            if root == "local" and name in module.locals:
-                pending.append(module.locals[name].body.arguments["value"].expr)
-    return found
+    repeated = through_locals(module, [dynamic.block.for_each.expr], collections_in)
+    return not repeated.keys().isdisjoint(through_locals(module, read, collections_in))
 
 
 def _is_compared_by_position(dynamic: DynamicBlock) -> bool:

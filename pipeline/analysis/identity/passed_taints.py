@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pipeline.hcl.syntax import Expr
+from pipeline.terraform.configs.local_values import through_locals
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.lineage.budget import Budget
@@ -50,14 +51,11 @@ def _passing(lineage: Lineage, module: Module, expr: Expr, taint: Taint) -> list
 
 def _variables_read(module: Module, expr: Expr) -> Iterator[list[str]]:
     """Yield the name of each variable that it reads, also through locals, and then attributes."""
-    seen = set()
-    for each in (pending := [expr]):
+    values = filter(None, through_locals(module, [expr]).values())
+    for each in (expr, *(value.expr for value in values)):
         for root, *names in filter(None, map(traversal, references(each))):
             if root == "var" and names:
                 yield names
-            elif root == "local" and names and names[0] in module.locals and names[0] not in seen:
-                seen.add(names[0])
-                pending.append(module.locals[names[0]].body.arguments["value"].expr)
 
 
 def _holds(given: Shape, steps: list[str], taint: Taint) -> bool:

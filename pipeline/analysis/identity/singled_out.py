@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from pipeline.analysis.identity.counts import MAX_LOCALS, WrittenExpression, bare
+from pipeline.analysis.identity.counts import WrittenExpression, bare
 from pipeline.hcl.syntax import Binary, Call, Expr, For, Literal, Name, walk
+from pipeline.terraform.configs.local_values import through_locals
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import address_of, attributes_read
+from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.configs.selections import selections_in
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -40,13 +41,9 @@ def _all(module: Module, declaration: Declaration) -> Iterator[WrittenExpression
 
 def _deciding(module: Module, declaration: Declaration) -> Iterator[WrittenExpression]:
     """Yield the `count` or `for_each`, and the local values that it is made from."""
-    argument = declaration.count or declaration.for_each
-    for each in (found := [argument] if argument else []):
-        yield WrittenExpression(each.expr, each.file)
-        for address, _ in attributes_read(each.expr):
-            root, _, name = address.partition(".")
-            if root == "local" and name in module.locals and len(found) <= MAX_LOCALS:
-                found.append(module.locals[name].body.arguments["value"])
+    if argument := declaration.count or declaration.for_each:
+        values = filter(None, through_locals(module, [argument.expr]).values())
+        yield from (WrittenExpression(each.expr, each.file) for each in (argument, *values))
 
 
 def _tests(expr: Expr, is_index: Callable[[Expr], bool]) -> Iterator[Expr]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pipeline.hcl.syntax import Call, Conditional, Expr, Literal, ObjectOf, TupleOf, ungroup
+from pipeline.terraform.configs.local_values import local_value
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 
@@ -21,10 +22,9 @@ def has_written_keys(module: Module, expr: Expr) -> bool:
             case TupleOf(items=items) if all(isinstance(item, Literal) for item in items):
                 pass
             case _:
-                root, _, name = (address_of(node) or "").partition(".")
-                if root != "local" or name not in module.locals:
+                if not (value := local_value(module, address := address_of(node))):
                     return False
-                if name not in seen:
-                    seen.add(name)
-                    pending.append(module.locals[name].body.arguments["value"].expr)
+                if address not in seen:
+                    seen.add(address)
+                    pending.append(value.expr)
     return True

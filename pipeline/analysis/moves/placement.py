@@ -20,10 +20,10 @@ from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import is_configuration, is_override_file
+from pipeline.terraform.configs.local_values import through_locals
 from pipeline.terraform.configs.meta_arguments import repetition_of
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.moved import allows_moved_blocks
-from pipeline.terraform.configs.references import attributes_read
 from pipeline.terraform.evaluation.lookup import locate, modules_along
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.moves import Moves
@@ -202,9 +202,5 @@ def _is_general(host: Module, source: Address, target: Address) -> bool:
     repetition = repetition_of(block) if block and len(target) == 1 else None
     if repetition is None:
         return False
-    read = [address for address, _ in attributes_read(repetition.expr)]
-    for address in read:
-        if local := host.locals.get(address.removeprefix("local.")):
-            more = attributes_read(local.body.arguments["value"].expr)
-            read += [each for each, _ in more if each not in read]
+    read = through_locals(host, [repetition.expr])
     return all(address.startswith("local.") for address in read)

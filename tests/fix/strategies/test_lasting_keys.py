@@ -54,8 +54,15 @@ def test_it_is_once_they_have_keys_in_the_same_patch():
 def test_a_name_may_not_hold_a_random_value_that_the_list_renews(keeper, status):
     suffix = block('resource "random_id" "suffix"', f"keepers = {{ all = {keeper} }}")
     name = 'name = "${local.names[count.index]}-${random_id.suffix.hex}"'
-    certificate = block('resource "example_certificate" "a"', "count = length(local.names)", name)
-    assert fixed(NAMES + suffix + certificate).status("example_certificate.a") == status
+    role = block('resource "aws_iam_role" "a"', "count = length(local.names)", name)
+    assert fixed(NAMES + suffix + role).status("aws_iam_role.a") == status
+
+
+@pytest.mark.parametrize(("trigger", "reason"), [("local.all", "still-replaced"), (OWN, None)])
+def test_triggers_may_not_hold_the_whole_list(trigger, reason):
+    joined = block("locals", 'all = join(",", local.names)')
+    lines = "count = length(local.names)", f"input = {OWN}", f"triggers_replace = [{trigger}]"
+    assert fixed(NAMES + joined + resource("user", *lines)).reason() == reason
 
 
 def test_callers_are_not_asked_to_number_elements_that_have_a_priority():

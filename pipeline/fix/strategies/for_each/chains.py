@@ -27,7 +27,7 @@ from pipeline.fix.strategies.for_each.optional_fields import (
 )
 from pipeline.fix.strategies.for_each.ranking import chain_ranking
 from pipeline.fix.strategies.for_each.still_shifting import (
-    check_no_shared_keeper,
+    check_list_is_not_held,
     check_no_shifting_output,
 )
 from pipeline.fix.strategies.for_each.tables import table_of
@@ -99,7 +99,7 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
             "Write the groups out in a map from a name to its elements",
         )
     _check_nothing_is_newly_lost(usage, module, loop)
-    check_no_shared_keeper(module, loop)
+    check_list_is_not_held(usage, loop)
     pairings_of(usage, module, loop, listings(loop, usage.uses(module)))
     check_no_shifting_output(usage, module, loop)
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from pipeline.analysis.identity.keepers import lists_held, shared_keepers
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.expressions import addresses_behind, block_at
+from pipeline.fix.source.expressions import addresses_behind
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Module
-from pipeline.terraform.configs.references import address_of
 
 
 def check_no_shifting_output(usage: ModuleUsage, module: Module, loop: Loop) -> None:
@@ -23,17 +23,19 @@ def check_no_shifting_output(usage: ModuleUsage, module: Module, loop: Loop) -> 
                 raise follows(leader.declaration)
 
 
-def check_no_shared_keeper(module: Module, loop: Loop) -> None:
-    """Raise Declined if the name holds a random value that any edit to the list renews."""
-    name, listed = loop.declaration.body.arguments.get("name"), address_of(loop.whole.expr)
-    for address in addresses_behind(module, [name.expr], blocks=False) if name else ():
-        other = block_at(module, address)
-        keepers = other.body.arguments.get("keepers") if other else None
-        read = addresses_behind(module, [keepers.expr], blocks=False) if keepers else []
-        if listed in read and {"count.index", "each.key", "each.value"}.isdisjoint(read):
-            raise Declined(
-                FixReason.PAIRED_BLOCK,
-                f"Its name holds {address}, which any edit to {listed} replaces, so all instances"
-                " would still be replaced",
-                f"Give each element a {address} of its own, by hand",
+def check_list_is_not_held(usage: ModuleUsage, loop: Loop) -> None:
+    """Raise Declined if the block, or one that it depends on, is replaced with any edit."""
+    traced = (each for each in usage.positions.positional if each.declaration is loop.declaration)
+    for block in traced:
+        for name, collection in lists_held(block, usage.catalogue):
+            raise _still_replaced(f"All of {collection} is in its {name}", "Hold only the element")
+        for name, keeper, collection in shared_keepers(block, usage.catalogue):
+            raise _still_replaced(
+                f"Its {name} holds {keeper}, which any edit to {collection} replaces",
+                f"Give each element a {keeper} of its own",
             )
+
+
+def _still_replaced(cause: str, advice: str) -> Declined:
+    reason = f"{cause}, so all instances would still be replaced"
+    return Declined(FixReason.STILL_REPLACED, reason, f"{advice}, and run the fix again")
