@@ -94,11 +94,13 @@ class FolderRoles:
         module = self._loader.module(environment.module)
         if environment.variables or environment.is_terragrunt or environment.state:
             return False
+        is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
         # Some published modules configure their own provider.
-        is_the_product = module.folder == "." and self.is_published
+        is_the_product = (module.folder == "." and self.is_published) or (
+            is_offered(module) and bool(module.required_variables)
+        )
         if has_backend(module) or (module.of_kind("provider") and not is_the_product):
             return False
-        is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
         is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
         return (is_meant or is_offered(module)) and not self._conventions.is_example(module.folder)
 

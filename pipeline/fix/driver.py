@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from traceback import extract_tb
 
+from pipeline.fix.assumptions import about_assumed
 from pipeline.fix.batches import Batches
 from pipeline.fix.callers.widening import proposals_of
 from pipeline.fix.callers.wider_usage import WiderUsage
@@ -16,7 +18,7 @@ from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, T
 from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_own
-from pipeline.fix.siblings import about_siblings_left, leaders_of, siblings_of
+from pipeline.fix.siblings import about_those_left, leaders_of, siblings_of, tied_to
 from pipeline.fix.statements import scripts
 from pipeline.fix.strategies.order import STRATEGIES
 from pipeline.fix.usage import ModuleUsage
@@ -25,8 +27,6 @@ from pipeline.sources.tree import Unreadable
 from pipeline.terraform.configs.overlay import RepoPath
 
 _WHY = {
-    Flag.ASSUME_DEFAULTS: "the keys rest on a variable's default, on the default workspace or on a"
-    " guess at Terragrunt's get_env or dependency, which a deployment may override",
     Flag.BREAKING: "callers outside this repository must move their instances as they upgrade."
     " Audited ones get a patch, and the rest get their moves from tfaudit moves",
     Flag.STATE_MV: "environments give one position different keys, so no moved block serves them"
@@ -36,6 +36,8 @@ _WHY_WITHOUT_MOVES = {
     **_WHY,
     Flag.BREAKING: "callers outside this repository must change what they pass as they upgrade",
 }
+_RELEASE_FOLDER = re.compile(r"(^|/)(v\d+(\.\d+)*|\d+(\.\d+)+)$")
+_IN_A_RELEASE = "Its folder is named like a release: if that has callers, fix a copy for the next."
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def propose(
         whole = with_dependency_outputs(usage)
         done, found = _with_siblings(whole, request, strategies)
         left = found.difference(t for t, each in done.outcomes.items() if not each.reason)
-        noted = {t: about_siblings_left(whole, o, left) for t, o in done.outcomes.items()}
+        noted = {t: about_those_left(whole, o, left) for t, o in done.outcomes.items()}
         done = replace(done, outcomes=noted)
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
         why = _fault(error)
@@ -88,7 +90,8 @@ def _with_siblings(
 ) -> tuple[_Progress, set[Target]]:
     """Return the fixes, widened to the other findings on a list where one cannot go alone.
 
-    It may be declined without them, or fixing them later would cost a second release or map.
+    It may be declined without them or depend on them, or fixing them later would cost a second
+    release or map.
     """
     done, found = _run(usage, request, strategies)
     costly = [target for target in done.applied if done.outcomes[target].brings_siblings]
@@ -96,12 +99,16 @@ def _with_siblings(
     unwanted = [target for target in found if not request.wants(target)]
     blocks = siblings_of(usage, leading) if leading and unwanted else set()
     blocks |= leaders_of(usage, costly)
+    tied = tied_to(usage, done.applied) if unwanted else set()
+    blocks |= tied
     more = {target for target in unwanted if (target.folder, target.address) in blocks}
     if more.issubset(done.applied):
         return done, found
     wider, _ = _run(usage, request.with_also(more), strategies)
     gained = set(wider.applied).difference(done.applied)
-    is_better = bool(costly) or any(map(request.wants, gained))
+    is_better = bool(costly) or any(
+        request.wants(each) or (each.folder, each.address) in tied for each in gained
+    )
     return (wider if is_better and set(wider.applied).issuperset(done.applied) else done), found
 
 
@@ -315,7 +322,11 @@ def _needs(flags: Iterable[Flag], why: Mapping[Flag, str]) -> list[str]:
 
 
 def _offered(rewrite: Rewrite, target: Target) -> Outcome:
-    needs = _needs(rewrite.flags, _WHY if rewrite.placement.all_moves else _WHY_WITHOUT_MOVES)
+    why = _WHY if rewrite.placement.all_moves else _WHY_WITHOUT_MOVES
+    why = {**why, Flag.ASSUME_DEFAULTS: about_assumed(rewrite.placement.assumed)}
+    needs = _needs(rewrite.flags, why)
+    if Flag.BREAKING in rewrite.flags and _RELEASE_FOLDER.search(target.folder):
+        needs.append(_IN_A_RELEASE)
     note = _joined(rewrite.followers.get(target, rewrite.note), *needs, rewrite.warning)
     status = FixStatus.NEEDS_FLAG if rewrite.flags else FixStatus.AVAILABLE
     exposed = frozenset(rewrite.placement.exposed)

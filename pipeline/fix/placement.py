@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pipeline.fix.assumptions import A_GUESS, DEFAULT_WORKSPACE, chosen_files, overridable_inputs
 from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
 from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.outcomes import Flag
@@ -56,6 +57,7 @@ class Placement:
     `in_units`, and `scripted` ones need `terraform state mv`. The `rehearsed` ones of trials are
     only checked. A caller that we cannot see would lack its moves if it calls a folder in
     `exposed`. A widened usage names its environments in `elsewhere`, trials included.
+    `assumed` is what `--assume-defaults` vouches for, and `var_files` decide the keys of `moves`.
     """
 
     moves: list[Move] = field(default_factory=list)
@@ -65,6 +67,12 @@ class Placement:
     flags: set[Flag] = field(default_factory=set)
     exposed: set[str] = field(default_factory=set)
     elsewhere: list[Environment] = field(default_factory=list)
+    assumed: set[str] = field(default_factory=set)
+    var_files: set[str] = field(default_factory=set)
+
+    def assume(self, *assumptions: str) -> None:
+        self.flags.add(Flag.ASSUME_DEFAULTS)
+        self.assumed.update(assumptions)
 
     @property
     def in_states(self) -> list[Move]:
@@ -82,7 +90,10 @@ class Placement:
         places += [(m, join(m.environment.root, TERRAGRUNT_FILE)) for m in self.in_units]
         hosts = sorted({_place(m.environment, path) for m, path in places if m.changes_state})
         more = f" and {len(hosts) - 1} more" if len(hosts) > 1 else ""
-        return f", with moved blocks in {hosts[0]}{more}" if hosts else ""
+        where = f", with moved blocks in {hosts[0]}{more}" if hosts else ""
+        if where and len(self.var_files) == 1:
+            return f"{where}. They suit {min(self.var_files)}; other values need moves of their own"
+        return where
 
 
 def _place(environment: Environment, path: str) -> str:
@@ -112,6 +123,8 @@ class _Placer:
         self._distribute(self._moves(self._real, at_root) if at_root else known)
         self._check_premises()
         self._try_scenarios(at_root)
+        supplied = suppliers(usage, module, self._rekeying.collections)
+        placement.var_files = chosen_files(placement.moves, supplied)
         placement.rehearsed = self._moves(self._trials, at_root=True)
         self._state_the_trials_moves()
         if usage.is_widened:
@@ -164,7 +177,7 @@ class _Placer:
             if each is usage:
                 self._check_pinned(remote, set().union(*supplied.values()))
             if any(caller.is_guessed_away for caller in callers):
-                placement.flags.add(Flag.ASSUME_DEFAULTS)
+                placement.assume(A_GUESS)
         for other in usage.outside(module):
             other.once(check_readable, module)
             check_variables_files(other, suppliers(other, module, deciding))
@@ -221,15 +234,20 @@ class _Placer:
         """Decline, or add a flag, if other inputs may make the rewrite wrong with the same keys."""
         usage = self._usage
         for use in usage.uses(self._module, Scenario.NO_DEFAULTS):
-            if self._rekeying.holds_in(use):
-                continue
-            if usage.owner(use.environment).is_library(use.environment):
-                self._leave_to_callers(unseen_callers())
-            else:
-                self._placement.flags.add(Flag.ASSUME_DEFAULTS)
+            if not self._rekeying.holds_in(use):
+                self._rest_on_inputs(use)
         elsewhere = usage.uses(self._module, Scenario.OTHER_WORKSPACE)
         if any(self._rekeying.holds_in(use) is False for use in elsewhere):
-            self._placement.flags.add(Flag.ASSUME_DEFAULTS)
+            self._placement.assume(DEFAULT_WORKSPACE)
+
+    def _rest_on_inputs(self, use: ModuleUse) -> None:
+        """Decline, or add a flag, since other inputs may call for other moves."""
+        usage, rekeying = self._usage, self._rekeying
+        if usage.owner(use.environment).is_library(use.environment):
+            self._leave_to_callers(unseen_callers())
+        else:
+            inputs = overridable_inputs(usage, use, rekeying.blocks, rekeying.collections)
+            self._placement.assume(*inputs)
 
     def _try_scenarios(self, at_root: bool) -> None:
         """Add the moves or flags that overridden defaults and another workspace call for."""
@@ -253,10 +271,8 @@ class _Placer:
                 placement.moves += more
                 known.update(more)
                 stated.add(more)
-            elif usage.owner(use.environment).is_library(use.environment):
-                self._leave_to_callers(unseen_callers())
             else:
-                placement.flags.add(Flag.ASSUME_DEFAULTS)
+                self._rest_on_inputs(use)
         for use in usage.uses(self._module, Scenario.OTHER_WORKSPACE):
             if Flag.BREAKING in placement.flags and usage.is_library(use.environment):
                 continue
@@ -264,7 +280,7 @@ class _Placer:
             # But a state says nothing of what a data source would return there.
             more = further_moves(use)
             if (more is None and use.environment.state) or not all(map(stated.states, more or ())):
-                placement.flags.add(Flag.ASSUME_DEFAULTS)
+                placement.assume(DEFAULT_WORKSPACE)
         if Flag.BREAKING in placement.flags:
             # Such a fix is not checked with a library's own inputs, so it states nothing for them.
             placement.moves = [m for m in placement.moves if not usage.is_library(m.environment)]

@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from pipeline.analysis.identity.counts import count_parts
 from pipeline.fix.outcomes import Outcome, Target
-from pipeline.fix.source.expressions import addresses_behind, local_at, parsed, variable_at
+from pipeline.fix.source.expressions import (
+    addresses_behind,
+    addresses_in,
+    arguments_of,
+    block_at,
+    local_at,
+    parsed,
+    variable_at,
+)
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.lineage.repetitions import Repetition
 
@@ -33,17 +42,60 @@ def leaders_of(usage: ModuleUsage, targets: Iterable[Target]) -> set[tuple[str, 
     }
 
 
-def about_siblings_left(usage: ModuleUsage, outcome: Outcome, left: Collection[Target]) -> Outcome:
-    """Return the outcome of a fix, with a warning if any of the findings `left` share its list."""
-    near = [each for each in left if each.folder == outcome.target.folder]
-    blocks = siblings_of(usage, [outcome.target]) if near and not outcome.reason else ()
-    named = set(re.findall(r"[\w.-]*\w", outcome.note))
-    others = sorted({t.address for t in near if (t.folder, t.address) in blocks} - named)
-    if not others:
+def tied_to(usage: ModuleUsage, targets: Collection[Target]) -> set[tuple[str, str]]:
+    """Return the siblings that the targets refer to or that refer to them, directly or not.
+
+    What is granted on a block's instance by its name is lost if only that block goes on shifting.
+    """
+    tied = list(dict.fromkeys((each.folder, each.address) for each in targets))
+    left = siblings_of(usage, targets).difference(tied)
+
+    def refers(one: tuple[str, str], other: tuple[str, str]) -> bool:
+        block = block_at(usage.loader.module(one[0]), one[1])
+        arguments = arguments_of(block) if block and one[0] == other[0] else ()
+        return any(other[1] in addresses_in(argument.expr) for _, argument in arguments)
+
+    for each in tied:
+        found = {other for other in left if refers(each, other) or refers(other, each)}
+        tied += found
+        left -= found
+    return set(tied)
+
+
+def about_those_left(usage: ModuleUsage, outcome: Outcome, left: Collection[Target]) -> Outcome:
+    """Return the outcome of a fix, naming the findings `left` that share its list or follow it."""
+    if outcome.reason or not left:
         return outcome
-    more = f" and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
-    warning = f"On the same input, and not fixed with it: {', '.join(others[:MAX_NAMED])}{more}."
-    return outcome._replace(note=f"{outcome.note} {warning}")
+    own, named = outcome.target, set(re.findall(r"[\w.-]*\w", outcome.note))
+    near = [each for each in left if each.folder == own.folder]
+    blocks = siblings_of(usage, [own]) if near else set()
+    siblings = {t.address for t in near if (t.folder, t.address) in blocks} - named
+    following = usage.once(_followers_by_block, None).get((own.folder, own.address), set())
+    followers = {
+        f"{t.address} of {t.folder}"
+        for t in left
+        if t.folder != own.folder and (t.folder, t.address) in following
+    }
+    sentences = [outcome.note]
+    if siblings:
+        sentences.append(f"On the same input, and not fixed with it: {_some(siblings)}.")
+    if followers:
+        sentences.append(f"Following it by position, and not fixed with it: {_some(followers)}.")
+    return outcome._replace(note=" ".join(sentences))
+
+
+def _some(names: Collection[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(sorted(names)[:MAX_NAMED]) + more
+
+
+def _followers_by_block(usage: ModuleUsage, _: None) -> dict[tuple[str, str], set[tuple[str, str]]]:
+    found = defaultdict(set)
+    for follower, leaders in usage.positions.leaders.items():
+        for leader in leaders:
+            at = leader.module.folder, leader.declaration.address
+            found[at].add((follower.module.folder, follower.declaration.address))
+    return found
 
 
 def _lists_by_block(usage: ModuleUsage, _: None) -> dict[tuple[str, str], set[str]]:

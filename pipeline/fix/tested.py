@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 
 from pipeline.fix.usage import ModuleUsage
-from pipeline.hcl.syntax import Block, Document
+from pipeline.hcl.syntax import Block, Document, Literal
 from pipeline.sources.tree import Tree, Unreadable, folder_of, overview
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 
@@ -15,6 +16,8 @@ def settings_in_tests(
     usage: ModuleUsage, module: Module, variable: Declaration
 ) -> list[Argument] | None:
     """Return each setting of the variable, or None if a test does anything else with its name."""
+    if any(mentions(module.tree, path, variable.name) for path in _tests_of_others(usage, module)):
+        return None
     found: list[Argument] = []
     word = re.compile(rf"(?<![\w-]){re.escape(variable.name)}(?![\w-])")
     for path in _own_tests(module):
@@ -74,6 +77,25 @@ def _test_files(tree: Tree) -> list[str]:
 def _own_tests(module: Module) -> Iterator[str]:
     tests = _test_files(module.tree)
     return (p for p in tests if module.folder == "." or p.startswith(f"{module.folder}/"))
+
+
+def _tests_of_others(usage: ModuleUsage, module: Module) -> Iterator[str]:
+    """Yield the tests of other modules with a run whose `module` block names this one."""
+    for path in set(_test_files(module.tree)).difference(_own_tests(module)):
+        file = usage.loader.document(module.tree, path)
+        runs = file.document.blocks if isinstance(file, SourceFile) else ()
+        blocks = (block for run in runs for block in run.blocks if block.type == "module")
+        sources = (a.expr for block in blocks for a in block.attributes if a.name == "source")
+        # A source is relative to the module under test, which holds the file or its `tests`.
+        bases = folder_of(path), folder_of(folder_of(path))
+        folders = (
+            posixpath.normpath(f"{base}/{each.value}")
+            for each in sources
+            if isinstance(each, Literal)
+            for base in bases
+        )
+        if module.folder in folders:
+            yield path
 
 
 def _runs_against(module: Module, path: str) -> bool:

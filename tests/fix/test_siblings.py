@@ -113,3 +113,17 @@ def test_a_block_that_is_paired_with_another_list_brings_that_lists_block():
     both = "input = [terraform_data.user[count.index].id, terraform_data.table[count.index].id]"
     link = resource("link", "count = length(local.names)", both)
     assert converted(fixed(USERS + zones + link, only=ONLY)) == ["link", "table", "user"]
+
+
+@pytest.mark.parametrize("only", [ONLY, "terraform_data.grant"])
+def test_blocks_on_one_list_that_refer_to_each_other_come_along(only):
+    lines = "count = length(local.names)", "input = local.names[count.index]"
+    grant = resource("grant", *lines, "depends_on = [terraform_data.user]")
+    result = fixed(USERS + grant + counted("local.names", "twin"), only=only)
+    assert converted(result) == ["grant", "user"]
+
+
+def test_the_note_names_a_follower_that_is_left_in_another_module():
+    call = block('module "keys"', 'source = "./keys"', "names = terraform_data.user[*].id")
+    files = {"main.tf": USERS + call, "keys/main.tf": TEAM.replace('"user"', '"key"')}
+    assert "not fixed with it: terraform_data.key of keys." in fixed(files, only=ONLY).note()

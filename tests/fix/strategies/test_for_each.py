@@ -283,7 +283,7 @@ def test_followers_are_converted_with_their_leader():
     trigger = "lifecycle { replace_triggered_by = [terraform_data.key[count.index]] }"
     result = fixed(USERS + key + resource("session", COUNT, trigger))
     assert "for_each = terraform_data.user" in result.added
-    assert "input = terraform_data.user[each.key].id" in result.added
+    assert "input = each.value.id" in result.added
     assert trigger.replace("count.index", "each.key") in result.added
     assert len(result.moves) == 9
 

@@ -375,7 +375,7 @@ def test_a_follower_that_counts_the_same_map_is_converted_too():
     source = block("locals", 'jobs = { a = "x", b = "y" }')
     source += resource("user", count, "input = element(keys(local.jobs), count.index)")
     source += resource("link", count, "input = element(terraform_data.user.*.id, count.index)")
-    assert "input = terraform_data.user[each.key].id" in fixed(source).added
+    assert "input = each.value.id" in fixed(source).added
 
 
 def test_keys_that_formatlist_numbers_are_positions():

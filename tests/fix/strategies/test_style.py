@@ -82,7 +82,7 @@ def test_an_index_that_only_labels_becomes_the_key_of_a_published_map():
     result = fixed(files, *Flag)
     assert 'input = [each.value, "sns-${each.key}"]' in result.added
     assert "_numbers" not in result.after["modules/m/main.tf"]
-    assert "keyed by each element's old index" in result.note()
+    assert "whose keys are today's indexes" in result.note()
     assert (fixed(files).status(), fixed(files).fixes.files) == ("needs flag", {})
 
 

@@ -247,10 +247,17 @@ class ForEachExpressions:
             return key
         return f"{conjunction([self.copy(test)])} ? {self.chain.key.spell(self.first())} : {key}"
 
-    def linked(self, read: ElementRead, other: Loop) -> str:
+    def linked(self, read: ElementRead, other: Loop, is_static: bool) -> str:
         """Return the instance of another block of the chain that this one is paired with."""
         is_wider = not is_same(self.chain.module, other.items, self.loop.items)
         test = read.first_if or (other.single if is_wider and read.wraps else None)
+        if (
+            other is self.loop.leader
+            and self.inherits_keys
+            and self.loop.declaration.count
+            and not (test or is_static)
+        ):
+            return "each.value"
         return f"{other.declaration.address}[{self.first_if(test, 'each.key')}]"
 
     def keys(self) -> str:
@@ -275,7 +282,8 @@ class ForEachExpressions:
                 self._table(read, indent) or f"zipmap({self._list()}, {self.copy(read.collection)})"
             )
         if self.is_plain_set and not self.chain.collection_type.is_map:
-            items = self.copy(loop.items.operand_of("toset") or loop.items)
+            redundant = ("toset",) if loop.gates else ("toset", "distinct")
+            items = self.copy(loop.items.operand_of(*redundant) or loop.items)
             gated = f"{self._gate()} ? {items} : []" if loop.gates else items
             return f"toset({self._named(gated) or gated})"
         value = (

@@ -16,7 +16,7 @@ from pipeline.terraform.configs.model import Declaration
 _ONE_MAP = "Give the module one map with all that belongs to an element, by hand"
 
 
-def about_those_left(chain: Chain, declined: Container[Declaration]) -> list[str]:
+def about_followers_left(chain: Chain, declined: Container[Declaration]) -> list[str]:
     """Return a sentence for the note, if any are left."""
     left = [block.address for block in _left(chain, declined)]
     return [f"Still read by position in {' and '.join(left)}, which may shift."] if left else []

@@ -323,14 +323,13 @@ class Loops:
         return _rekeyed(declaration, code), ["each.key"]
 
     def _is_rewrapped(self, listed: Code, items: Code) -> bool:
-        if not self._is_same(unwrapped(listed), items):
+        """Return whether one is the other in other words, and they agree at every index."""
+        thinned = defined(self._module, items).operand_of("compact", "distinct") or items
+        if not any(self._is_same(unwrapped(listed), each) for each in (items, thinned)):
             return False
         uses = self._usage.uses(self._module)
         pairs = ((evaluate(use, listed), evaluate(use, items)) for use in uses)
-        return all(
-            isinstance(a, Seq) and isinstance(b, Seq) and same(Seq(a.items), Seq(b.items))
-            for a, b in pairs
-        )
+        return all(_starts_with(whole, start) for whole, start in pairs)
 
     def _classify(self, loop: Loop, read: ElementRead) -> None:
         listed, mapping = read.collection, loop.mapping
@@ -363,6 +362,12 @@ class Loops:
 def _is_distinct_text(value: Value) -> bool:
     items = value.items if isinstance(value, Seq) else (None,)
     return len({each for each in items if isinstance(each, str)}) == len(items)
+
+
+def _starts_with(whole: Value, start: Value) -> bool:
+    if not (isinstance(whole, Seq) and isinstance(start, Seq)):
+        return False
+    return same(Seq(whole.items[: len(start.items)]), Seq(start.items)) is True
 
 
 def _comparison(number: Code, operator: str, items: Code) -> Code:

@@ -283,7 +283,7 @@ class _Rewriter:
             return self._with_steps(text, read, place)
         for read, other in loop.links:
             if read.node is expr:
-                return self._with_steps(own.linked(read, other), read, place)
+                return self._with_steps(own.linked(read, other, place.is_static), read, place)
         return own.number(Code(expr, place.source))
 
     def _is_own_value(self, code: Code, loop: Loop) -> bool:

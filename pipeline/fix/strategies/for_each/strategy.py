@@ -12,7 +12,7 @@ from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.source.expressions import Reshaped, addresses_in
 from pipeline.fix.strategies.for_each.chains import Chain, chain_of, check_loop, linked
 from pipeline.fix.strategies.for_each.left_behind import (
-    about_those_left,
+    about_followers_left,
     check_no_twin_left,
     check_none_left_with_a_fixed_count,
     check_worth_a_release,
@@ -165,7 +165,7 @@ def _rewrites(finder: _ChainFinder, targets: Mapping[Declaration, Target]) -> It
     for chain in list(finder.chains()):
         blocks = (loop.declaration for loop in chain.loops)
         own = [targets[block] for block in blocks if block in targets]
-        yield _rewrite(chain, own, about_those_left(chain, finder.declined))
+        yield _rewrite(chain, own, about_followers_left(chain, finder.declined))
 
 
 def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Rewrite:

@@ -58,7 +58,7 @@ def unused_length_splices(module: Module, loops: Sequence[Loop]) -> Iterator[Fil
         if not local or local.file.is_json or is_overridden(module):
             continue
         value = local.body.arguments["value"]
-        if _is_a_length(value.expr) and has_own_lines(value) and _follows_code(value):
+        if _is_a_length(value.expr) and has_own_lines(value) and _is_among_code(value):
             is_unused = all(each in counts for each in readers_in(module)[address])
             if is_unused and not is_tested(module.tree, address):
                 yield without_argument(value)
@@ -68,12 +68,16 @@ def _is_a_length(expr: Expr) -> bool:
     match ungroup(expr):
         case Binary("+", left, right):
             return _is_a_length(left) and _is_a_length(right)
-        case Call("length", (measured,)):
+        case Call("length", (Call("compact" | "distinct", (measured,)),) | (measured,)):
             return (address_of(measured) or "").startswith(("var.", "local."))
     return False
 
 
-def _follows_code(value: Argument) -> bool:
-    """Return whether the line above holds code, so that no comment or empty block is left."""
-    above = value.file.document.text[: value.start].splitlines()[-2].strip()
-    return bool(above) and not above.startswith(("#", "//")) and not above.endswith(("{", "*/"))
+def _is_among_code(value: Argument) -> bool:
+    """Return whether it has no comment above it, and leaves no empty block or stray blank line."""
+    text = value.file.document.text
+    above = text[: value.start].splitlines()[-2].strip()
+    below = "".join(text[value.end :].splitlines()[1:2]).strip()
+    if above.startswith(("#", "//")) or above.endswith("*/"):
+        return False
+    return bool(above and not above.endswith("{")) or below not in ("", "}")

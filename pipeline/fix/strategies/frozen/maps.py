@@ -85,21 +85,20 @@ class FrozenMap:
 
     @property
     def rests_on_defaults(self) -> bool:
-        """Whether it may differ if a default is overridden, or in another workspace."""
+        return any(map(self.may_differ, (Scenario.NO_DEFAULTS, Scenario.OTHER_WORKSPACE)))
+
+    def may_differ(self, scenario: Scenario) -> bool:
+        """Return whether it may have other entries in the scenario than it has today."""
         today = {(use.environment, use.module.address): each for use, each in self.entries.items()}
 
-        def differs(use: ModuleUse, if_unknown: bool) -> bool:
+        def differs(use: ModuleUse) -> bool:
             found = self.entries_in(use)
             expected = today.get((use.environment, use.module.address))
             if found is None:
-                return if_unknown and expected is not None
+                return scenario is Scenario.NO_DEFAULTS and expected is not None
             return not found.items() <= (expected or {}).items()
 
-        return any(
-            differs(use, scenario is Scenario.NO_DEFAULTS)
-            for scenario in (Scenario.NO_DEFAULTS, Scenario.OTHER_WORKSPACE)
-            for use in self.usage.uses(self.module, scenario)
-        )
+        return any(map(differs, self.usage.uses(self.module, scenario)))
 
 
 def noun(module: Module, items: Code, otherwise: str) -> str:
@@ -132,7 +131,8 @@ def _listed(module: Module, items: Code) -> Code:
     variable = variable_at(module, next(iter(read := set(addresses_in(made.expr))), None))
     type_ = variable.body.arguments.get("type") if variable and len(read) == 1 else None
     is_filled = any(isinstance(n, TupleOf) and n.items for n in walk(made.expr))
-    if variable and type_ and type_.text.startswith(("list", "set")) and not is_filled:
+    is_keys = (made.operand_of("sort") or made).operand_of("keys") is not None
+    if variable and type_ and (is_keys or type_.text.startswith(("list", "set"))) and not is_filled:
         return parsed(variable.address)
     return items
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pipeline.fix.assumptions import A_DEFAULT, DEFAULT_WORKSPACE
 from pipeline.fix.moves import Move
-from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, place, unseen_callers
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_no_part_of_secret, check_no_secret
 from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.fix.strategies.frozen.writer import MapWriter
-from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Value
@@ -55,8 +55,10 @@ def vouch_for(placement: Placement, usage: ModuleUsage, maps: Sequence[FrozenMap
     texts = [value for value in values if isinstance(value, str)]
     check_no_secret(usage, texts)
     check_no_part_of_secret(usage, texts)
-    if any(frozen.rests_on_defaults for frozen in maps):
-        placement.flags.add(Flag.ASSUME_DEFAULTS)
+    if any(frozen.may_differ(Scenario.NO_DEFAULTS) for frozen in maps):
+        placement.assume(A_DEFAULT)
+    if any(frozen.may_differ(Scenario.OTHER_WORKSPACE) for frozen in maps):
+        placement.assume(DEFAULT_WORKSPACE)
 
 
 def trial_inputs(

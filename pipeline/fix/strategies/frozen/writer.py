@@ -188,18 +188,19 @@ class MapWriter:
             else:
                 unset.append(need)
         check_fit_for_a_default(request.module, beside, unset)
-        _check_wrappers(request, beside, {c for c, each in by_call.items() if _filled(each)})
+        served = {c: each for c, each in by_call.items() if _may_be_filled(c, beside, each)}
+        _check_wrappers(request, beside, served.keys())
         for at, maps in by_input.values():
             self._splices.append(after_argument(at, assignments([(name, _merged(maps))])))
         # The call with the most instances goes first, so that its map can serve the rest.
-        for declaration, needs in sorted(by_call.items(), key=lambda each: -_filled(each[1])):
-            if any(need.entries for need in needs):
-                given = declaration.body.arguments[beside.name]
-                value = self._passed(request, declaration, given, needs)
-                self._splices.append(after_argument(given, assignments([(name, value)])))
+        for declaration, needs in sorted(served.items(), key=lambda each: -_filled(each[1])):
+            given = declaration.body.arguments[beside.name]
+            value = self._passed(request, declaration, given, needs)
+            self._splices.append(after_argument(given, assignments([(name, value)])))
+        filled = [need.entries for need in request.needs if need.entries]
         settings = [
             ("description", [quote(request.frozen.comment)]),
-            ("type", [type_text(need.entries for need in request.needs)]),
+            ("type", [type_text(filled or request.frozen.entries.values())]),
             ("default", _merged([need.entries for need in unset])),
         ]
         lines = block_lines(f'variable "{name}"', assignments(settings))
@@ -257,6 +258,12 @@ def _check_wrappers(request: _Request, beside: Declaration, served: Set[Declarat
                 f" {call.address} ({call.file.path}:{call.line}) could not set a map",
                 "Store today's value with each element, read it from there, and run the fix again",
             )
+
+
+def _may_be_filled(call: Declaration, variable: Declaration, needs: Sequence[Need]) -> bool:
+    """Return whether the call passes elements, or a variable that may come to have some."""
+    passed = address_of(call.body.arguments[variable.name].expr) or ""
+    return bool(_filled(needs)) or passed.startswith("var.")
 
 
 def _filled(needs: Sequence[Need]) -> int:

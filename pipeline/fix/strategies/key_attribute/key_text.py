@@ -20,6 +20,8 @@ from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
 
 MAX_CONSTANT_FIELDS = 5
+MAX_DESCRIBING_WORDS = 6
+_LETTER = re.compile("[A-Za-z]")
 _SHORT_WORD = re.compile(r"[\w.:/*-]{1,43}")  # An IPv6 range still fits.
 _ANYWHERE = {"0.0.0.0/0": "any_ipv4", "::/0": "any_ipv6"}
 
@@ -40,13 +42,36 @@ def keys_for(
     rows = [fields_of(made) for made in objects]
     names = {name for row in rows for name in row}
     secrets = {name for name in names if _may_hold_secret(name, ranking)}
-    for detail in _Detail:
-        table = _table(rows, detail, secrets)
-        keys = {id(made): _key(row, detail) for made, row in zip(objects, table, strict=True)}
-        is_fit = all(0 < len(key) <= MAX_KEY_LENGTH for key in keys.values())
+    for texts in _attempts(rows, secrets):
+        keys = dict(zip(map(id, objects), texts, strict=True))
+        is_fit = all(0 < len(key) <= MAX_KEY_LENGTH for key in texts)
         if is_fit and are_distinct(object_lists, keys):
             return keys
     raise Untraceable
+
+
+def _attempts(rows: list[dict[str, Expr]], secrets: set[str]) -> Iterator[list[str]]:
+    """Yield ever longer keys. Bare numbers pass for indexes, so a description goes before them."""
+    for detail in _Detail:
+        keys = [_key(words, detail) for words in _table(rows, detail, secrets)]
+        if detail is _Detail.REFERENCES:
+            yield [
+                key if _LETTER.search(key) else _described(row, secrets) or key
+                for key, row in zip(keys, rows, strict=True)
+            ]
+        yield keys
+
+
+def _described(row: dict[str, Expr], secrets: set[str]) -> str:
+    """Return the object's description as one word, or nothing if it has no short one."""
+    for name, value in row.items():
+        match ungroup(value):
+            case Literal(str(text)) if is_prose(name) and name not in secrets:
+                words = re.findall(r"[a-z0-9]+", text.lower())
+                is_public = not any(map(looks_like_credential, text.split()))
+                if text.isascii() and is_public and len(words) <= MAX_DESCRIBING_WORDS:
+                    return "_".join(words)
+    return ""
 
 
 def _may_hold_secret(name: str, ranking: KeyRanking) -> bool:

@@ -52,14 +52,15 @@ def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
         except Declined:
             continue
         named = plain.labelled() if _are_labelled(loops) else plain
-        keyed = "by each element's old index" if named.is_labelled else "by each caller"
+        keys = "today's indexes" if named.is_labelled else "names that each caller chooses"
         if maps := _trial_maps(usage, named, readers):
             yield Rewrite(
                 targets,
                 JointSplices(naming_splices, named),
                 named.modules,
-                warning=f"{named.holders[0][1].address} becomes a map, keyed {keyed}."
-                + _about_wrappers(named),
+                warning=f"{named.holders[0][1].address} becomes a map, whose keys are {keys}."
+                + _about_wrappers(named)
+                + _about_order(named, readers),
                 reshaped=named.reshaped,
                 placement=Placement(flags={Flag.BREAKING}, elsewhere=list(maps)),
                 trial_inputs=maps,
@@ -113,6 +114,21 @@ def _about_wrappers(named: NamedList) -> str:
     others = [(module, each) for module, each in named.holders[1:] if each.kind == "variable"]
     places = " and ".join(f"{each.address} of {module.folder}" for module, each in others)
     return f" So does {places}, which is handed on to it." if others else ""
+
+
+def _about_order(named: NamedList, converted: Sequence[Declaration]) -> str:
+    """Return a warning if other blocks take the elements in order, which the keys now decide."""
+    module, holder = named.holders[0]
+    blocks = (*module.resources.values(), *module.calls.values())
+    for block in (each for each in blocks if each not in converted and not named.is_labelled):
+        for name, argument in may_read(block, holder.name):
+            reads = re.findall(rf"(length\()?{re.escape(holder.address)}(?![\w-])", argument.text)
+            if "" in reads and argument not in (block.count, block.for_each):
+                return (
+                    f" {block.address} takes its values in the order of the keys, so callers need"
+                    f" keys that sort in today's order, or its {name} may change."
+                )
+    return ""
 
 
 def _trial_maps(

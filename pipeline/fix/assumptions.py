@@ -1,0 +1,63 @@
+"""What a fix takes for granted about the inputs of a root module, in words for its note."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Set
+
+from pipeline.fix.moves import Move
+from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.hcl.syntax import Expr
+from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.values.model import Cause
+from pipeline.terraform.values.unknowns import reasons_in
+
+MAX_NAMED = 4
+A_DEFAULT = "a variable's default"
+DEFAULT_WORKSPACE = "the default workspace"
+A_GUESS = "a guess at Terragrunt's get_env or dependency"
+_LOADED_UNASKED = ("terraform.tfvars", "terraform.tfvars.json", ".auto.tfvars", ".auto.tfvars.json")
+
+
+def overridable_inputs(
+    usage: ModuleUsage, use: ModuleUse, blocks: Iterable[Declaration], lists: Iterable[Expr]
+) -> set[str]:
+    """Return the defaults and guesses without which a use's instances or lists are unknown."""
+    reasons = {each for block in blocks for each in use.module.block_for(block).expansion.reasons}
+    reasons |= {each for expr in lists for each in reasons_in(use.module.scope.attempt(expr))}
+    environment = use.environment
+    root = environment.root_module(usage.loader_of(environment))
+    defaults = {
+        variable.address
+        for name, variable in root.variables.items()
+        if "default" in variable.body.arguments and name not in environment.variables
+    }
+    unset = {each.subject for each in reasons if each.cause is Cause.INPUT}
+    found = {f"the default of {address}" for address in unset & defaults}
+    found |= unset.intersection(
+        a for each in environment.variables.values() for a in each.assumptions
+    )
+    return found or {A_GUESS if environment.is_terragrunt else A_DEFAULT}
+
+
+def about_assumed(assumed: Collection[str]) -> str:
+    """Return why `--assume-defaults` is needed."""
+    named = sorted(assumed)
+    if any(each.startswith("the default of") for each in named) and A_DEFAULT in named:
+        named.remove(A_DEFAULT)
+    if len(named) > MAX_NAMED:
+        named[MAX_NAMED - 1 :] = [f"{len(named) - MAX_NAMED + 1} more"]
+    return f"it rests on {' and '.join(named)}, which a deployment may override"
+
+
+def chosen_files(moves: Iterable[Move], supplied: Mapping[str, Set[str]]) -> set[str]:
+    """Return the files, given by `-var-file`, that set a `supplied` variable of the moves' roots.
+
+    A `moved` block acts in every state of its root module, also one that is run with another file.
+    """
+    return {
+        given.path
+        for environment in {move.environment for move in moves}
+        for name, given in environment.variables.items()
+        if name in supplied.get(environment.module, ()) and given.path in environment.var_files
+        if not given.path.endswith(_LOADED_UNASKED)
+    }
