@@ -54,6 +54,7 @@ class FixReason(StrEnum):
     # Source that cannot be rewritten
     THIRD_PARTY_MODULE = "third-party-module"
     JSON_SYNTAX = "json-syntax"
+    GENERATED_FILE = "generated-file"
     OVERRIDE_FILE = "override-file"
     OUTSIDE_FOLDER = "outside-folder"
     SHARED_FILE = "shared-file"

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.conventions import Conventions
+from pipeline.fix.generated import check_not_generated
 from pipeline.fix.outcomes import FixRequest
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.recorded import disagreement
@@ -308,6 +309,7 @@ class Writable:
                 f"{file.path} would have to change, and is in JSON syntax",
                 "Change the program that writes the file",
             )
+        check_not_generated(file)
         if not caller and not self._request.covers(real):
             raise Declined(
                 FixReason.OUTSIDE_FOLDER,

@@ -315,3 +315,12 @@ def test_the_names_of_storage_accounts_are_not_taken_for_service_accounts():
         "@", "var.sa_names[count.index]"
     )
     assert "for_each = toset(var.sa_names)" in library(module).added
+
+
+def test_records_of_a_certificate_outlast_its_replacement():
+    names = 'domain_name = "a"', "subject_alternative_names = local.names"
+    option = "aws_acm_certificate.a.domain_validation_options[count.index]"
+    lines = "count = length(local.names) + 1", f"name = {option}.resource_record_name"
+    source = NAMES + block('resource "aws_acm_certificate" "a"', *names)
+    result = fixed(source + block('resource "aws_route53_record" "a"', *lines))
+    assert result.reason("aws_route53_record.a") not in (None, "still-replaced")

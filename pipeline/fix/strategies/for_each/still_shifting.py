@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pipeline.analysis.identity.keepers import lists_held, shared_keepers
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.expressions import addresses_behind
+from pipeline.fix.source.expressions import addresses_behind, addresses_in
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.usage import ModuleUsage
 from pipeline.terraform.configs.model import Module
@@ -30,6 +30,11 @@ def check_list_is_not_held(usage: ModuleUsage, loop: Loop) -> None:
         for name, collection in lists_held(block, usage.catalogue):
             raise _still_replaced(f"All of {collection} is in its {name}", "Hold only the element")
         for name, keeper, collection in shared_keepers(block, usage.catalogue):
+            # One that it selects from has a part for each element, which outlasts a replacement.
+            if any(
+                keeper in addresses_in(r.collection.expr) for r in (*loop.reads, *loop.parallels)
+            ):
+                continue
             raise _still_replaced(
                 f"Its {name} holds {keeper}, which any edit to {collection} replaces",
                 f"Give each element a {keeper} of its own",
