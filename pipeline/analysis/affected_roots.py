@@ -3,94 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
-from typing import Literal
 
 from pipeline.analysis.blind_spots import (
     BlindSpot,
     computed_callers,
-    given_to_commands,
-    handed_over,
     left_out,
-    new_providers,
     new_submodule_commit,
     passed_over,
     unread_file,
 )
 from pipeline.analysis.borrowed_inputs import borrowed_inputs
-from pipeline.analysis.changed_files import ChangedFiles, is_prose
+from pipeline.analysis.changed_files import ChangedFiles
 from pipeline.analysis.environment_pairs import Pair, doubtful_pairs, environment_pairs
-from pipeline.analysis.evidence import with_evidence
+from pipeline.analysis.environment_plan import Edit, Side, plan_environment
 from pipeline.analysis.module_groups import module_groups
-from pipeline.analysis.project import Project, open_project
-from pipeline.analysis.requirements import new_functions, new_versions
+from pipeline.analysis.project import Project
+from pipeline.analysis.root_plans import RootPlan, TreeDiff
 from pipeline.analysis.selection import Selection, select_pair
 from pipeline.analysis.split_roots import with_split_roots
-from pipeline.analysis.state_changes import OutputReaders, other_state
-from pipeline.sources.noting import NotingTree
-from pipeline.sources.tree import MemoryTree, Unreadable, folder_of, join
-from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, Documents, Loader
+from pipeline.terraform.configs.loader import CONFIGURATION_SUFFIXES, Documents
 from pipeline.terraform.configs.mentions import CallMentions
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.configs.tools import Tool
 from pipeline.terraform.evaluation.environment import Environment
-from pipeline.terraform.evaluation.root import Evaluation
-from pipeline.terraform.plan.changes import Action, Plan, Why
+from pipeline.terraform.plan.changes import Action, Why
 from pipeline.terraform.plan.prediction import Prediction
-from pipeline.terraform.plan.static_errors import modules_from
-from pipeline.terraform.roots.provider_versions import LOCK_FILE
 from pipeline.terraform.roots.workspaces import fixed_workspace, infer_workspaces, reads_workspace
-from pipeline.terraform.states.recorded import prior_state
 from pipeline.terraform.values.unknowns import symbol_of
-
-
-@dataclass(frozen=True)
-class RootPlan:
-    """The plan of one root module in one environment.
-
-    An `added` environment is planned from empty state, a `removed` one to empty source.
-    `assumptions` are the defaults that the plan rests on, though a real run may override them.
-    `outputs` are the names of those that may change. A kept environment that changes has the
-    `prediction` behind its plan, from which moves are worked out.
-    """
-
-    root: str
-    environment: str
-    status: Literal["kept", "added", "removed"]
-    plan: Plan
-    blind_spots: tuple[BlindSpot, ...] = ()
-    assumptions: tuple[str, ...] = ()
-    outputs: tuple[str, ...] = ()
-    prediction: Prediction | None = field(default=None, compare=False, repr=False)
-
-
-@dataclass(frozen=True)
-class TreeDiff:
-    """The plans that an edit leads to.
-
-    `unread` has each file that an affected root needs and that failed, with its side.
-    `unclaimed` has each changed file that could be an input, and that no root module reads,
-    and each call that may lead to a changed folder without being followed.
-    `projects` are those before and after the edit, if anything was planned.
-    """
-
-    plans: tuple[RootPlan, ...]
-    unread: tuple[tuple[str, Problem], ...]
-    unclaimed: tuple[BlindSpot, ...] = ()
-    projects: tuple[Project, Project] | None = field(default=None, compare=False, repr=False)
-
-    @property
-    def unknowns(self) -> int:
-        """The number of changes and blind spots that cannot be predicted."""
-        within = (each.plan.count(Action.UNKNOWN) + len(each.blind_spots) for each in self.plans)
-        return sum(within) + len(self.unclaimed)
-
-    @property
-    def refused(self) -> int:
-        """The number of plans that Terraform is likely to refuse."""
-        return sum(bool(each.plan.errors) for each in self.plans)
 
 
 def diff_projects(
@@ -111,8 +53,8 @@ def diff_projects(
         # Any of them may call or read what changes.
         tree.preload(path for path in tree.paths() if path.endswith(CONFIGURATION_SUFFIXES))
     documents: Documents = {}
-    before, after = _Side(old, documents), _Side(new, documents)
-    planner = _Planner(before, after, changed, reinstalled)
+    before, after = Side(old, documents), Side(new, documents)
+    planner = _Planner(Edit(before, after, changed), reinstalled)
     if selection:
         only = planner.selected(selection)
         return TreeDiff((only,), tuple(planner.unread), (), (before.project, after.project))
@@ -125,53 +67,11 @@ def diff_projects(
     return TreeDiff(tuple(plans), tuple(planner.unread), spots, (before.project, after.project))
 
 
-class _Side:
-    """A project before or after the edit, opened on a tree that notes what is read."""
-
-    def __init__(self, project: Project, documents: Documents) -> None:
-        self.tree = NotingTree(project.tree)
-        self._given, self._documents = project, documents
-        self.project = self._open()
-        self.loader = self.project.loader
-        self.modules = cache(partial(modules_from, self.loader))
-
-    def _open(self) -> Project:
-        settings, remote = self._given.settings, self._given.loader.remote
-        return open_project(self.tree, settings, remote, documents=self._documents)
-
-    def sources(self, environment: Environment, changed: Set[str]) -> set[str]:
-        """Return the changed files that an environment's inputs and settings come from."""
-        paths = {*environment.var_files, join(environment.root, LOCK_FILE)}
-        if environment.is_terragrunt:
-            with self.tree.noted() as read:
-                # A loader reads each file once, and units share the files that they include.
-                self._open().environments(environment.root)
-            # Terragrunt copies all of a unit's files to where it runs Terraform.
-            paths |= read | {
-                path
-                for path in changed
-                if folder_of(path) == environment.root != environment.module and not is_prose(path)
-            }
-        return self.real(paths) & changed
-
-    def real(self, paths: Set[str]) -> set[str]:
-        """Return the paths, and the files that those which are symlinks lead to."""
-        found = set(paths)
-        for path in paths:
-            try:
-                found.add(self.tree.resolve(path))
-            except Unreadable:
-                continue
-        return found
-
-
 class _Planner:
     """Plans what an edit reaches, and keeps account of the changed files that are read."""
 
-    def __init__(
-        self, old: _Side, new: _Side, changed: ChangedFiles, reinstalled: Set[str]
-    ) -> None:
-        self._old, self._new, self._changed = old, new, changed
+    def __init__(self, edit: Edit, reinstalled: Set[str]) -> None:
+        self._edit, self._old, self._new, self._changed = edit, edit.old, edit.new, edit.changed
         self._reinstalled = reinstalled
         self._selection: Selection | None = None
         self._predictions: dict[Pair, Prediction] = {}
@@ -230,16 +130,13 @@ class _Planner:
             or infer_workspaces(root, now.variables).exhaustive
         ):
             return
-        planned, _ = self._plan(*(replace(each, in_any_workspace=True) for each in (was, now)))
+        pair = replace(was, in_any_workspace=True), replace(now, in_any_workspace=True)
+        planned = plan_environment(self._edit, pair, self._selection).root_plan
         for change in planned.plan.changes:
             if change.why is not Why.RECURRING and change.declaration:
                 reason = f"{change.declaration.address} may change in a workspace that is not known"
                 yield BlindSpot(change.declaration.file.path, reason)
                 return
-
-    @cached_property
-    def _output_readers(self) -> OutputReaders:
-        return OutputReaders(self._new.tree)
 
     def unclaimed(self, paths: list[str]) -> list[str]:
         return [path for path in paths if path not in self.claimed]
@@ -265,7 +162,9 @@ class _Planner:
         )
         if not is_reached and not any(map(changed.may_be_read_in, folders)):
             return None
-        planned, read = self._plan(was, now)
+        planned, read, prediction = plan_environment(self._edit, (was, now), self._selection)
+        if prediction:
+            self._predictions[was, now] = prediction
         if not (is_reached or read or _has_changes(planned)):
             return None
         if may_be_library and not _is_telling(planned, modules[0], sources):
@@ -291,64 +190,6 @@ class _Planner:
             return planned
         return replace(planned, blind_spots=tuple(dict.fromkeys([*spots, *planned.blind_spots])))
 
-    def _plan(self, was: Environment | None, now: Environment | None) -> tuple[RootPlan, set[str]]:
-        """Return the plan, and the changed files that it reads or hands over."""
-        old, new, changed = self._old, self._new, self._changed.paths
-        catalogue, bare = new.project.catalogue, Environment(".", "", ".")
-        empty = Loader(MemoryTree({}))
-        # A module that only one side can reach would seem to be created or destroyed.
-        start, end = (None, None) if any(e and e.lacks_source for e in (was, now)) else (was, now)
-        with old.tree.noted() as read_before, new.tree.noted() as read_after:
-            origin = start or replace(bare, state=end.state if end else None)
-            before = prior_state(old.loader if start else empty, origin, catalogue)
-            prediction = Prediction(before, new.loader if end else empty, end or bare, catalogue)
-            plan = prediction.plan()
-            evaluations = (before.configuration, prediction.after)
-            assumptions = sorted({text for each in evaluations for text in _assumptions(each)})
-            # Only now, since it reads every variable, and the plan rests on the defaults of few.
-            plan = prediction.validated(plan)
-            evidenced = with_evidence(plan, prediction, self._selection)
-            plan, assumptions = evidenced.plan, [*assumptions, *evidenced.assumptions]
-            outputs = [each for each in prediction.outputs() if not each.is_same]
-            spots = [spot for each in evaluations for spot in handed_over(each, changed)]
-            spots += given_to_commands(end or bare, changed)
-            if self._changed.has_data:
-                for each in evaluations:
-                    _evaluate_named_values(each)
-        read = ((read_before | read_after) & changed) | {spot.path for spot in spots}
-        if was and now:
-            spots += new_providers(old.loader, was, new.loader, now)
-            spots += other_state(old.loader, was, new.loader, now)
-            if stored := [each.name for each in outputs if each.before is not None]:
-                spots += self._output_readers.of(now, stored)
-            assumptions += _newly_required(*evaluations)
-        earlier = old.modules(start.root_module(old.loader)) if start else []
-        later = new.modules(end.root_module(new.loader)) if end else []
-        assumptions += new_versions(earlier, later) if start else []
-        if end and plan.changes:
-            self._predictions[was, now] = prediction
-        known = now or was
-        assert known is not None
-        planned = RootPlan(
-            known.root,
-            known.name,
-            "kept" if was and now else "added" if now else "removed",
-            plan,
-            (
-                *(spots if was and now else ()),
-                *new_functions(earlier, later),
-                *evidenced.blind_spots,
-            ),
-            tuple(assumptions),
-            tuple(each.name for each in outputs),
-            prediction if start and end and plan.changes else None,
-        )
-        if real := self._selection and self._selection.plan:
-            # What the source leaves open, the plan has settled.
-            gaps = evidenced.blind_spots
-            planned = replace(planned, blind_spots=gaps, assumptions=(), outputs=real.outputs)
-        return planned, read
-
 
 def _root_of(pair: Pair) -> str:
     return next(each.root for each in reversed(pair) if each)
@@ -370,34 +211,6 @@ def _is_telling(planned: RootPlan, root: Module, inputs: Set[str]) -> bool:
         planned.plan.errors or planned.blind_spots or planned.plan.count(Action.UNKNOWN)
     )
     return is_settled and _has_changes(planned)
-
-
-def _newly_required(before: Evaluation, after: Evaluation) -> list[str]:
-    """Return an assumption for each variable that a run must now be given from outside."""
-
-    def unset(evaluation: Evaluation) -> set[str]:
-        required = evaluation.root.module.required_variables
-        return required.difference(evaluation.environment.variables)
-
-    return [f"some value for var.{name}" for name in sorted(unset(after) - unset(before))]
-
-
-def _assumptions(evaluation: Evaluation) -> Iterator[str]:
-    """Yield the defaults that what has been evaluated so far rests on."""
-    environment = evaluation.environment
-    yield from environment.assumptions
-    for variable in evaluation.root.variables_read():
-        if variable.name not in environment.variables and "default" in variable.body.arguments:
-            yield f"the default of {variable.address}"
-
-
-def _evaluate_named_values(evaluation: Evaluation) -> None:
-    """Evaluate what no resource needs, so that a file which only it reads is known to be read."""
-    for module in evaluation.modules():
-        for name in module.module.locals:
-            module.local(name)
-        for name in module.module.outputs:
-            module.output(name)
 
 
 def _same_inputs(was: Environment, now: Environment) -> bool:

@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from pipeline.analysis.affected_roots import TreeDiff
 from pipeline.analysis.changed_files import ChangedFiles
 from pipeline.analysis.module_groups import ModuleGroup, module_groups
 from pipeline.analysis.project import Project
+from pipeline.analysis.root_plans import TreeDiff
 from pipeline.terraform.plan.changes import Change
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from pipeline.analysis.affected_roots import RootPlan, TreeDiff
+from pipeline.analysis.root_plans import RootPlan, TreeDiff
 from pipeline.terraform.configs.addresses import Address
 from pipeline.terraform.evaluation.symbols import OperationSymbol, operation_symbol
 from pipeline.terraform.plan.changes import Change, Difference, Plan, Shift

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from pipeline.errors import UserError
 
 if TYPE_CHECKING:
-    from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.analysis.project import Project
+    from pipeline.analysis.root_plans import TreeDiff
     from pipeline.analysis.selection import Selection
     from pipeline.cli.options import Selected
     from pipeline.config import Config

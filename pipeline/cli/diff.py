@@ -31,8 +31,8 @@ from pipeline.cli.run import Schemas
 from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
-    from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.analysis.moves.proposal import MoveProposal
+    from pipeline.analysis.root_plans import TreeDiff
     from pipeline.config import Config
 
 MAX_STATE_FOR_MOVES = 10_000

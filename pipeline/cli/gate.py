@@ -14,8 +14,8 @@ from pipeline.cli.run import SeverityOption
 from pipeline.errors import UserError
 
 if TYPE_CHECKING:
-    from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.analysis.gate import BroughtFinding, Gate, Verdict
+    from pipeline.analysis.root_plans import TreeDiff
     from pipeline.cli.comparing import Comparison
     from pipeline.config import Config
 

@@ -32,9 +32,9 @@ from pipeline.errors import UserError
 from pipeline.report.escaping import printable
 
 if TYPE_CHECKING:
-    from pipeline.analysis.affected_roots import TreeDiff
     from pipeline.analysis.moves.matching import AddressPair
     from pipeline.analysis.moves.proposal import MoveProposal
+    from pipeline.analysis.root_plans import TreeDiff
     from pipeline.fix.source.patches import FileChange
     from pipeline.terraform.configs.model import Declaration, SourceFile
 

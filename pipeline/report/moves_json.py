@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
-from pipeline.analysis.affected_roots import TreeDiff
 from pipeline.analysis.moves.proposal import MoveProposal, RootMoves
+from pipeline.analysis.root_plans import TreeDiff
 from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.plan.changes import Action, Plan
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from pipeline.analysis.affected_roots import TreeDiff
 from pipeline.analysis.moves.proposal import MoveProposal, RootMoves
+from pipeline.analysis.root_plans import TreeDiff
 from pipeline.report.plan_text import (
     ASSUMED,
     assumption_lines,

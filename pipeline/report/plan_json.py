@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 
-from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.analysis.blind_spots import BlindSpot
+from pipeline.analysis.root_plans import RootPlan, TreeDiff
 from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.evaluation.environment import DEFAULT
 from pipeline.terraform.plan.changes import Action, Change, Why

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from pipeline.analysis.affected_roots import RootPlan, TreeDiff
+from pipeline.analysis.root_plans import RootPlan, TreeDiff
 from pipeline.report.plan_text import (
     ASSUMED,
     NOT_SEEN,

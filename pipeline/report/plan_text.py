@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.analysis.blind_spots import BlindSpot
+from pipeline.analysis.root_plans import RootPlan, TreeDiff
 from pipeline.terraform.configs.addresses import spell
 from pipeline.terraform.plan.changes import Action, Change, Difference, Plan, Why
 from pipeline.terraform.plan.comparison import loosened, same

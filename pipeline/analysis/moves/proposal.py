@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
-from pipeline.analysis.affected_roots import RootPlan, TreeDiff
 from pipeline.analysis.environment_pairs import environment_pairs
 from pipeline.analysis.hiding import without_secrets
 from pipeline.analysis.module_groups import ModuleGroup, module_groups
@@ -20,6 +19,7 @@ from pipeline.analysis.moves.ordering import in_order
 from pipeline.analysis.moves.placement import BlockPlacement, MovedBlock, own_modules
 from pipeline.analysis.moves.search import MoveSearch
 from pipeline.analysis.project import Project
+from pipeline.analysis.root_plans import RootPlan, TreeDiff
 from pipeline.sources.tree import MemoryTree
 from pipeline.terraform.configs.addresses import EVERY, Address, Step, names_of, spell
 from pipeline.terraform.configs.loader import Loader
