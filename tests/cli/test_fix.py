@@ -156,10 +156,12 @@ def test_a_module_is_selected_without_a_warehouse(tmp_path):
 def test_a_readme_that_lists_a_retyped_input_is_named(tmp_path, readme, is_warned):
     module = block('variable "queue_arns"', "type = list(string)") + counted("var.queue_arns")
     others = {"modules/m/README.md": readme, "modules/m.yaml": readme}
+    others["modules/m/sample.tfvars.example"] = "queue_arns = []" if is_warned else "size = 1"
     make(tmp_path, {"modules/m/main.tf": module, **others})
     said = tfaudit("fix", tmp_path, "--breaking").stderr
     assert said.endswith("1 of 1 in the patch.\n")
     assert ("modules/m.yaml names queue_arns" in said) is is_warned
+    assert ("sample.tfvars.example names queue_arns, whose type changes" in said) is is_warned
     assert ("update modules/m/README.md for var.queue_arns" in said) is is_warned
 
 

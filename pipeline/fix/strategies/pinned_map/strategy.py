@@ -20,7 +20,7 @@ from pipeline.terraform.configs.model import Declaration
 
 _PINNED = (
     "Pinned in a map from index to value, and no instance moves. To retire a value, give its index"
-    " another; a new index is used once any modulus allows it."
+    " another. To use a new entry, raise any number after the % too."
 )
 
 
