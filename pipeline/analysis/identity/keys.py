@@ -44,6 +44,8 @@ _SHARED = re.compile(
 _PARENT_NAME = re.compile(
     r"(^|_)(database|db|cluster|server|zone|group|project|namespace|env|environment)_name$", re.I
 )
+_GRANTED = re.compile(r"role(_definition)?(_name|_id)?")
+_GRANTEE = re.compile(r"(principal|member)(_name|_id)?")
 _GENERATED = re.compile(r"(?<!mail)(^|[._])(ids?|arns?|self_links?)$")
 _REFERENCE = re.compile(r"(?<!mail)(^|_)(id|arn|self_link|url|uri|webhook)s?$", re.I)
 _ENDPOINT = re.compile(r"(^|_)endpoints?$", re.I)
@@ -121,7 +123,17 @@ class KeyRanking:
             and not any(use.argument == "name" for use in self.uses)
             and not any(is_setting((use.argument,)) for use in fixed)
         )
-        return paths if is_link and len(paths) > 1 else set()
+        return paths if is_link and len(paths) > 1 else self._grant
+
+    @property
+    def _grant(self) -> set[tuple[str, ...]]:
+        """The fields of a role and of its principal, which a module call has no schema to show."""
+        roles, principals = (
+            {use.path for use in self.uses if use.path and pattern.fullmatch(use.argument)}
+            for pattern in (_GRANTED, _GRANTEE)
+        )
+        is_named = any(use.argument == "name" for use in self.uses)
+        return roles | principals if roles and principals and not is_named else set()
 
     @property
     def is_only_pointed_at(self) -> bool:
@@ -268,7 +280,7 @@ def is_category(path: FieldPath) -> bool:
 
 def is_shared(path: FieldPath) -> bool:
     """Return whether elements often have the field in common, however distinct it is today."""
-    is_own_name = field_rank(path) <= NameRank.EMAIL
+    is_own_name = field_rank(path) <= NameRank.EMAIL and path[-1:] != ("role_definition_name",)
     return not is_own_name and (is_category(path) or _is_called(_SHARED, path))
 
 
