@@ -120,7 +120,7 @@ SELECT
         ' can change it', if(is_validation, '', ' with no edit here'), '. The plan then replaces ',
         if(input IS NULL, 'this resource', 'the module''s ' || listing(replaced)),
         CASE
-            WHEN is_draw AND dependants IS NULL THEN ', which is harmless unless its result is in use'
+            WHEN is_draw AND dependants IS NULL THEN ', and so changes its result for whatever reads it'
             WHEN has_volumes THEN ', with any data on inline volumes'
             WHEN len(replaced) > 1 THEN ', and so loses ' || if(holds = 'data', 'data', 'an ' || holds)
             ELSE ', which holds ' || if(holds = 'data', 'data', 'an ' || holds)

@@ -74,6 +74,17 @@ typed_by_other_version AS (
     ) AS users ON origins.repetition_id = users.repetition_id
     INNER JOIN version_mismatches AS other ON users.repo = other.repo AND users.module_dir = other.module_dir
     WHERE origins.kind = 'outside' AND regexp_extract(origins.name, '^(?:data\.)?([a-z0-9]+)_', 1) = other.provider
+),
+
+-- A for_each over an attribute of a data source, whose type is the provider's to choose.
+attributes AS (
+    SELECT
+        sites.repetition_id,
+        max(types.provider || ' ' || types.provider_version) AS provider
+    FROM key_sites AS sites
+    LEFT JOIN provider_types AS types ON regexp_extract(sites.expression, '^data\.([a-z0-9]+)_', 1) = types.provider
+    WHERE sites.input IS NULL AND regexp_full_match(sites.expression, 'data(\.[\w-]+){3}')
+    GROUP BY sites.repetition_id
 )
 
 SELECT
@@ -93,17 +104,19 @@ SELECT
         explanations.problem, ', so the plan fails',
         if(refusals.by_example, ' with the values of the example ', ' with the values of ')
         || nullif(refusals.place, repeated.module_dir),
-        if(refusals.refusal = 'null', ' unless something else sets a value', ''), '.'
+        if(refusals.refusal = 'null', ' unless something else sets a value', ''), '.',
+        ' The attribute is a list in ' || attributes.provider || '; an older provider may give a set.'
     ) AS message,
     if(
         repeated.input IS NULL,
-        explanations.advice,
+        if(attributes.repetition_id IS NULL, explanations.advice, 'Wrap it in toset() or, if it holds objects, key a map by a unique field.'),
         'Give ' || repeated.input || ' a value that the module can repeat over: a whole number for a count, and'
         || ' for for_each a map or a set of strings, with no null and no key twice.'
     ) AS advice
 FROM refusals
 INNER JOIN explanations ON refusals.refusal = explanations.refusal
 INNER JOIN key_sites AS repeated ON refusals.repetition_id = repeated.repetition_id
+LEFT JOIN attributes ON refusals.repetition_id = attributes.repetition_id AND refusals.refusal = 'list'
 WHERE NOT (refusals.refusal = 'list' AND refusals.repetition_id IN (SELECT typed.repetition_id FROM typed_by_other_version AS typed))
 QUALIFY row_number() OVER (
     PARTITION BY refusals.repetition_id ORDER BY refusals.by_example, refusals.place NULLS FIRST, refusals.refusal

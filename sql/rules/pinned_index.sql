@@ -157,6 +157,7 @@ SELECT
             THEN 'The keys depend on an input, so take the key as an input too, set it to the one that has that position'
                 || ' today, and refer to ' || pins.target || '[var.KEY].'
         WHEN pins.is_keyed THEN 'Refer to the instance by the key that has that position today: ' || pins.target || '["KEY"].'
+            || if(pins.target LIKE 'data.%', ' If the keys differ between deployments, select it by a name, tag or zone instead.', '')
         WHEN remedies.remedy <> 'rekey' THEN 'Follow the advice for ' || pins.target || '; the index can then stay.'
         ELSE 'Give ' || pins.target || ' stable keys, and refer to the instance by its key.'
             || if(

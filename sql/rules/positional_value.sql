@@ -28,7 +28,8 @@ SELECT
             if(
                 is_listed_outside,
                 'Write a map from each key to the number or value that it has today, make the instances from that map, and set ',
-                'Store the number or value with each element, keeping what each has today, and set '
+                'Store the number or value with each element, or by key if an element makes several instances, keeping what'
+                || ' each has today, and set '
             ),
             shifted, ' from that', if(regexp_matches(shifted, '_(id|arn)s?\b'), ', with any ID as a reference by key', NULL),
             '. No address changes, so no moved block is needed.'

@@ -37,7 +37,7 @@ copies AS (
             AND reads.target_dir = keys.upstream_dir
             AND reads.target = keys.upstream
             AND (
-                reads.address = keys.address
+                (reads.address = keys.address AND list_contains(keys.named_values, reads.target))
                 OR (reads.address LIKE 'local.%' AND list_contains(keys.named_values, reads.address))
             )
     -- Where the provider makes up the argument, it is no better known than the id.

@@ -29,7 +29,7 @@ def found(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "severity", "ending"),
     [
-        ("tagged", "low", "harmless unless its result is in use."),
+        ("tagged", "low", "changes its result for whatever reads it."),
         ("placed", "low", "this resource, and with it may replace aws_instance.it."),
         ("stored", "medium", "may replace aws_instance.it, which may lose data."),
     ],

@@ -81,7 +81,7 @@ def found(tmp_path_factory):
         ("bucket", "high", "because force_destroy defaults to false"),
         ("lone", "low", "No environment has a second instance"),
         ("mixed", "medium", "is not known"),
-        ("drawn", "low", "harmless unless its result is in use"),
+        ("drawn", "low", "changes its result for whatever reads it"),
         ("off", "low", "harmless today"),
         ("test", "low", "In an example"),
     ],
