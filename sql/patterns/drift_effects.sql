@@ -135,7 +135,7 @@ effects AS (
         coalesce(removal.does_harm AND NOT (removal.in_example OR removal.is_idle), FALSE) AS is_measured,
         -- A default that is empty or off says nothing of what callers out of sight pass.
         (
-            resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND subjects.is_off IS NOT TRUE
+            resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND (subjects.is_off OR subjects.is_off_in_calls) IS NOT TRUE
             AND (callers_lists.repetition_id IS NOT NULL OR resting.reason = 'empty')
         ) IS TRUE AS awaits_callers,
         CASE
@@ -249,6 +249,8 @@ rated AS (
             WHEN effect = 'replace' AND acts_locally AND coalesce(removal.replaced_types = type, TRUE)
                 AND NOT in_production THEN 'low'
             WHEN effect = 'update' AND list_has_all(['tags', 'labels', 'description'], arguments) THEN 'low'
+            WHEN effect = 'update' AND list_has_any(['address_prefixes', 'address_space', 'ip_cidr_range'], arguments)
+                THEN 'medium'
             WHEN effect = 'update' THEN if(coalesce(holds, own_address) IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
             WHEN effect = 'unknown' OR is_contingent OR awaits_callers OR caveat.kind IN ('unread', 'idle') THEN 'medium'

@@ -7,8 +7,8 @@ import string
 from collections.abc import Sequence
 
 from pipeline.analysis.identity.counts import bare
-from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, TupleOf, walk
-from pipeline.terraform.configs.references import traversal
+from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, Template, TupleOf, walk
+from pipeline.terraform.configs.references import outline, traversal
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.providers.quirks import FIXED_LISTS, NUMBERED_LISTS
 
@@ -41,7 +41,28 @@ def is_closed(origin: Origin) -> bool:
     items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
     words = {str(item.value).lower() if isinstance(item, Literal) else "" for item in items}
     is_choice = len(words) > 1 and any(words <= choice for choice in _CHOICES)
-    return is_choice or _is_start_of_listing(items)
+    return is_choice or _is_start_of_listing(items) or _is_name_and_variant(items)
+
+
+def _is_name_and_variant(items: Sequence[Expr]) -> bool:
+    """Return whether they are a name and one host name under it, as `[name, "www.${name}"]`."""
+    if len(items) != 2:
+        return False
+    name, variant = map(_spelled, items)
+    is_computed = "${" in name
+    return is_computed and (variant.startswith(f"{name}.") or variant.endswith(f".{name}"))
+
+
+def _spelled(item: Expr) -> str:
+    """Return a string's text, whatever its case, with a stand-in for each expression in it."""
+    match item := bare(item):
+        case Call("lower" | "upper", (inner,)):
+            return _spelled(inner)
+        case Template(parts):
+            return "".join(map(_spelled, parts))
+        case Literal(value=str(text)):
+            return text
+    return f"${{{outline(item)}}}"
 
 
 def _is_start_of_listing(items: Sequence[Expr]) -> bool:
