@@ -283,7 +283,7 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
                 outcomes[target] = tried
             if not (outcome := outcomes[target]).reason:
                 note = _joined(outcome.note, preparation.warning)
-                key = outcome.key._replace(is_added=True) if outcome.key else None
+                key = outcome.key._replace(is_added=True, for_each=None) if outcome.key else None
                 outcomes[target] = outcome._replace(note=note, key=key)
     return replace(result, outcomes=outcomes)
 
@@ -320,7 +320,7 @@ def _offered(rewrite: Rewrite, target: Target) -> Outcome:
     status = FixStatus.NEEDS_FLAG if rewrite.flags else FixStatus.AVAILABLE
     exposed = frozenset(rewrite.placement.exposed)
     brings_siblings = rewrite.brings_siblings or Flag.BREAKING in rewrite.flags
-    return Outcome(target, status, note, None, exposed, rewrite.key, brings_siblings)
+    return Outcome(target, status, note, None, exposed, rewrite.keys.get(target), brings_siblings)
 
 
 def _joined(*sentences: str) -> str:

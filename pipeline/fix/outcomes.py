@@ -49,12 +49,14 @@ def target_of(rule: str, module: Module, block: Declaration) -> Target:
 class ChosenKey(NamedTuple):
     """The key that a fix gives a block: some `fields` of the element, or with none all of it.
 
-    It `is_added` if the fix first writes it into the collection.
+    It `is_added` if the fix first writes it into the collection. `for_each` is the block's new
+    expression, if that needs nothing else that the fix adds.
     """
 
     fields: tuple[str, ...]
     is_map_key: bool
     is_added: bool = False
+    for_each: str | None = None
 
 
 class Outcome(NamedTuple):

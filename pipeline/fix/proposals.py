@@ -54,8 +54,8 @@ class Rewrite:
     reshaped: Reshaped = field(default_factory=Reshaped)
     rekeyed: Sequence[tuple[Module, Declaration]] = ()
     """Blocks that take new keys. They must plan nothing, and no longer depend on a position."""
-    key: ChosenKey | None = None
-    """Their new key, which the findings' advice names."""
+    keys: Mapping[Target, ChosenKey] = field(default_factory=dict)
+    """Their new keys, which the findings' advice names."""
     placement: Placement = field(default_factory=Placement)
     """Their moves, which the driver writes down."""
     trial_inputs: Mapping[Environment, Mapping[str, Value]] = field(default_factory=dict)

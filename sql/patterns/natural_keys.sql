@@ -8,6 +8,7 @@ WITH offered AS (
         chosen.fields,
         chosen.is_map_key,
         chosen.is_added,
+        chosen.for_each,
         fixes.status = 'available' AS is_verified
     FROM fix_key_facts AS chosen
     INNER JOIN fix_statuses AS fixes
@@ -20,12 +21,12 @@ WITH offered AS (
 ),
 
 doubted AS (
-    -- The fixer found that callers may pass elements which are known only after apply.
+    -- The fixer found elements that come from a resource.
     SELECT DISTINCT facts.repetition_id
     FROM fix_statuses AS fixes
     INNER JOIN repetition_facts AS facts
         ON fixes.repo = facts.repo AND fixes.module_dir = facts.module_dir AND fixes.address = facts.address
-    WHERE fixes.reason = 'unknown-key' AND contains(fixes.note, '(known after apply:')
+    WHERE fixes.reason = 'unknown-key' AND regexp_matches(fixes.note, '\(known after apply:|the provider may know at plan time')
 ),
 
 compared AS (
@@ -36,6 +37,7 @@ compared AS (
         from_json(coalesce(offered.fields, best.fields), '["VARCHAR"]') AS fields,
         coalesce(offered.is_map_key, FALSE) AS is_map_key,
         coalesce(offered.is_added, FALSE) AS is_added,
+        offered.for_each,
         coalesce(offered.is_verified, FALSE) AS is_verified,
         offered.repetition_id IS NULL AS is_on_paper,
         is_on_paper OR coalesce(offered.fields = best.fields AND best.is_counted, FALSE) AS is_best
@@ -49,6 +51,7 @@ SELECT
     fields,
     is_map_key,
     is_added,
+    for_each,
     is_on_paper,
     is_verified,
     coalesce(is_on_paper AND is_paired, FALSE) AS is_paired,

@@ -19,7 +19,7 @@ WITH parts AS (
         if(keys['is_as_read'] OR keys['collection'] LIKE 'var.%' OR NOT keys['is_on_paper'], keys['fields'][1], NULL)
             AS shown_field,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
-        if(starts_with(counted, keys['collection'] || '['), counted, keys['collection']) AS own_list,
+        coalesce(listed, if(contains(counted, keys['collection']), counted, keys['collection']), counted) AS own_list,
         -- A data source has no finding of its own to say which keys.
         CASE
             WHEN head NOT LIKE 'data.%' THEN 'Give ' || head || ' stable keys first'
@@ -34,7 +34,7 @@ WITH parts AS (
             WHEN len(keys['fields']) > 1 THEN 'the element''s ' || full_listing(keys['fields']) || ' together'
             ELSE concat(
                 'the element',
-                coalesce('''s ' || keys['fields'][1], if(for_each IS NULL AND write_out = '', ' of ' || coalesce(own_list, counted), NULL)),
+                coalesce('''s ' || keys['fields'][1], if(for_each IS NULL AND write_out = '', ' of ' || own_list, NULL)),
                 ', which sets ' || if(
                     top_argument(keys['argument']) IN ('tags', 'provisioner') OR (keys['may_repeat'] AND keys['fields'] <> []),
                     NULL,
@@ -163,8 +163,14 @@ SELECT
             )
         WHEN 'any_name'
             THEN concat(
-                write_out, 'Use for_each keyed by a unique name for each element', ' of ' || keyed_list, and_move,
-                ' Write that name into each element, unless a field is always set, unique and known at plan time.',
+                write_out, 'Use for_each keyed by a unique name for each element',
+                -- A for_each may flatten or filter the list that is edited.
+                if(construct = 'for_each', ' that it loops over', ' of ' || keyed_list), and_move,
+                if(
+                    keyed_list LIKE 'data.%' AND write_out = '',
+                    ' Make that name from fields that are always set, unique together and known at plan time.',
+                    ' Write that name into each element, unless a field is always set, unique and known at plan time.'
+                ),
                 name_manifests
             )
         WHEN 'added_name'
@@ -175,14 +181,15 @@ SELECT
         WHEN 'element'
             THEN concat(
                 write_out, 'Use for_each keyed by ', natural_key, and_move,
-                ' Here that is for_each = ' || for_each || '.',
-                if(
-                    regexp_matches(array_to_string(keys['fields'], ' '), '(block|id|range|cidr|arn|name|port|group)s\b'),
-                    ' Join any list in the key into a string.',
-                    NULL
-                ),
-                ' Where an element lacks ' || nullif(array_to_string(list_sort(keys['nullable_fields']), ' or '), '')
-                || ', put the default in the key.',
+                coalesce(' Here that is for_each = ' || for_each || '.', concat(
+                    if(
+                        regexp_matches(array_to_string(keys['fields'], ' '), '(block|id|range|cidr|arn|name|port|group)s\b'),
+                        ' Join any list in the key into a string.',
+                        NULL
+                    ),
+                    ' Where an element lacks ' || nullif(array_to_string(list_sort(keys['nullable_fields']), ' or '), '')
+                    || ', put the default in the key.'
+                )),
                 if(needs_condition, key_condition, NULL)
             )
     END || if(

@@ -116,14 +116,16 @@ SELECT
         END,
         if(compares_loosely, ' From 0.12 on, true equals neither 1 nor "true", so test a boolean directly.', NULL),
         CASE
-            WHEN construct <> 'count' OR situation NOT IN ('element', 'any_name', 'map', 'added_name') OR len(counted_lists) > 0 THEN NULL
-            WHEN NOT is_sized_by_list OR is_capped OR contains(expression, 'min(')
-                THEN ' If the count does not reach every element, write out those that it does.'
-            WHEN gate_kind IS NULL THEN ' Keep whatever the count adds to the list or leaves out of it.'
+            WHEN construct <> 'count' OR listed IS NOT NULL THEN NULL
+            WHEN (counted IS NULL OR is_listed_by_cloud)
+                AND situation IN ('element', 'any_name', 'map', 'added_name', 'unusable', 'sensitive_data')
+                THEN ' Have a key for each instance that the count makes today, and no other.'
+            WHEN situation IN ('element', 'sensitive_data') AND counted IS DISTINCT FROM keys['collection']
+                THEN ' Have a key for each element of ' || counted || ', which sets the count, and no other.'
         END
     ) END AS keep_instances,
     concat(
-        if(construct = 'for_each' AND named_keys AND situation = 'element', ' Keep any other part of the key.', NULL),
+        if(construct = 'for_each' AND named_keys AND situation = 'element' AND for_each IS NULL, ' Keep any other part of the key.', NULL),
         ' Take ' || nullif(full_listing(derived), '') || ' from the same element, not by position.',
         ' The index also decides ' || nullif(full_listing(stored), '') || ': store what each instance has today'
         || if(regexp_matches(array_to_string(list_intersect(stored, words(single_list_arguments)), ' '), '_(id|arn)s?\b'), ', any ID as a reference,', '')

@@ -35,11 +35,8 @@ parts AS (
         tied.link,
         around.* EXCLUDE (repetition_id),
         further.namesake,
-        -- Its count may pass the end of the list, and then an element comes round again.
-        (
-            effects.construct = 'count' AND effects.wraps AND len(counts.counted_lists) = 0 AND NOT effects.is_capped
-            AND (len(counts.numbers) > 1 OR len(further.counted_lists) > 0)
-        ) IS TRUE AS may_come_round,
+        -- Nothing shows that it has an instance for each element of a list, and no more.
+        (effects.construct = 'count' AND len(counts.counted_lists) = 0 AND keys.is_on_paper) IS TRUE AS is_unmeasured,
         if(list_contains(around.kept_blocks, heads.head_address), NULL, heads.head_address) AS top_address,
         if(len(counts.counted_lists) = 1, counts.counted_lists[1], NULL) AS counted,
         -- A count of another block's instances follows it, even if what it reads there never shifts.
@@ -96,9 +93,10 @@ SELECT
         WHEN only_follows AND followed.address LIKE 'data.%' AND edited.kind = 'outside'
             AND regexp_matches(edited.name, '^[a-z0-9]+_[\w-]+\.[\w-]+\.') THEN 'after_apply_lookup'
         WHEN keys.is_chunked AND len(multiplied_lists) = 0 THEN 'chunks'
+        WHEN keys.for_each IS NOT NULL AND matched IS NULL THEN if(keys.is_map_key, 'map', 'element')
         WHEN len(multiplied_lists) > 1 THEN if(matched IS NULL, 'combinations', 'follower')
         WHEN len(counted_lists) = 1 AND len(numbers) > 0 THEN if(matched IS NULL, 'multiple', 'follower')
-        WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
+        WHEN listed_map IS NOT NULL AND NOT only_follows AND NOT is_unmeasured AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
             THEN 'map'
         WHEN matched IS NOT NULL
             AND (keys.repetition_id IS NULL OR is_key_elsewhere OR differs_from_head OR keys.is_guess OR NOT keys.identifies)
@@ -119,13 +117,13 @@ SELECT
         WHEN is_key_elsewhere AND counted IS NOT NULL THEN 'second_list'
         WHEN keys.repetition_id IS NULL OR (is_key_elsewhere AND (keys.collection IS NULL OR keys.fields <> []))
             OR (keys.is_on_paper AND keys.may_repeat AND ((keys.is_setting AND keys.fields = []) OR NOT has_own_list))
-            OR (keys.is_on_paper AND may_come_round AND NOT keys.identifies)
             THEN 'unnamed'
         WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' AND link IS NULL THEN 'sensitive_data'
         -- What a data source lists is known at plan time, and has no names to write.
         WHEN keys.unusable_because IS NOT NULL AND (
             keys.unusable_because = 'may be known only after apply' AND edited.name LIKE 'data.%' AND link IS NULL AND NOT keys.is_added
         ) IS NOT TRUE THEN 'unusable'
+        WHEN is_unmeasured THEN 'unnamed'
         -- Where the index keeps the names apart, the field beside it may well repeat.
         WHEN keys.is_guess OR (keys.is_on_paper AND is_key_numbered AND keys.fields <> []) THEN 'any_name'
         WHEN keys.is_paired THEN 'unnamed'

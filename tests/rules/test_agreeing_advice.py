@@ -141,7 +141,7 @@ def advice(tmp_path_factory):
         ("cards.it", "keyed by a unique name for each element of var.cards"),
         ("subnets.it", "also read in output.first: change what takes it as a list"),
         ("pairs.it", "keyed by a unique name for each element of var.pairs"),
-        ("parallel.it", "keyed by the element of var.labels"),
+        ("parallel.it", "a map from name to what each has today"),
         ("nodes.it", "unless the key has that already."),
         ("nodes.it", "Keep reading the same instance of aws_placement_group.rack"),
         ("aliases.it", "Give aws_iam_group.head the same keys"),

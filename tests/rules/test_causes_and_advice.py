@@ -229,14 +229,13 @@ def test_the_id_of_a_replaced_block_still_replaces(found):
     [
         ("some", ""),
         ("none", ""),
-        ("both", "if var.on && length(var.users) > 0 "),
-        ("several", "if length(var.users) > 1 "),
+        ("both", "var.on && length(var.users) > 0."),
+        ("several", "length(var.users) > 1."),
     ],
 )
-def test_a_test_of_the_length_is_dropped_or_becomes_a_filter(found, name, condition):
+def test_a_test_of_the_length_is_dropped_unless_it_limits_the_count(found, name, condition):
     (row,) = found("gates", f"aws_iam_user.{name}")
-    keyed = f"for_each = {{ for item in var.users : item.name => item {condition}}}."
-    assert keyed in row["advice"]
+    assert row["advice"].partition("no instances unless ")[2] == condition
 
 
 def test_keys_of_its_own_loop_are_not_said_to_come_from_a_block_that_it_reads(found):

@@ -38,7 +38,7 @@ def test_records_the_way_back_to_the_collection(cases):
 def test_names_the_field_that_feeds_the_identifying_argument(finding):
     assert finding("wording", "aws_s3_bucket.team", "index-drift")["advice"] == (
         "Use for_each keyed by the element's name, which sets bucket, and add a moved block for "
-        "each instance. Here that is for_each = { for item in var.teams : item.name => item }."
+        "each instance. Here that is for_each = { for team in var.teams : team.name => team }."
         " Update aws_s3_bucket_public_access_block.team, which reads the instances as a list."
     )
 
@@ -76,7 +76,7 @@ def test_a_separate_length_is_no_spread(finding):
 
 def test_a_length_passed_beside_its_list_is_no_spread(finding):
     row = finding("wording", "aws_iam_group.length_beside_list", "index-drift")
-    assert row["advice"].startswith("Use for_each keyed by the element")
+    assert row["advice"].startswith("Key the instances by a name")
 
 
 def test_a_follower_of_a_spread_is_low(finding):

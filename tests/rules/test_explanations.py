@@ -81,7 +81,7 @@ def test_a_provisioner_runs_for_the_wrong_element(drift):
     [
         (
             "aws_subnet.edge",
-            "for_each = var.enabled ? { for item in var.ranges : item => item } : {}.",
+            "for_each = toset(var.enabled ? var.ranges : []).",
         ),
         ("aws_nat_gateway.out", "Keep the condition: where var.shared, keep only the key of"),
         ("aws_subnet.by_name", "the map's keys, which is for_each = var.subnets,"),
@@ -176,5 +176,5 @@ def test_following_the_advice_plans_nothing(tmp_path):
     advised = advice.partition("Here that is ")[2].removesuffix(".")
     after = GATED % (advised, "each.value") + MOVE % (0, "a") + MOVE % (1, "b")
 
-    assert advised == "for_each = { for item in local.users : item.name => item if var.on }"
+    assert advised == "for_each = { for user in local.users : user.name => user if var.on }"
     assert actions(before, after) == {}

@@ -191,6 +191,11 @@ resource "azurerm_availability_set" "parallel" {
   name                         = var.names[count.index]
   proximity_placement_group_id = var.groups[count.index]
 }
+resource "azurerm_network_interface" "listed" {
+  count = length(var.names)
+  name  = var.names[count.index]
+  ip_configuration { private_ip_address = var.addresses[count.index] }
+}
 resource "azurerm_network_interface" "numbered" {
   count = var.size
   name  = var.names[count.index]
@@ -318,7 +323,7 @@ def test_the_list_behind_a_passed_block_comes_before_one_element(found):
 
 def test_an_element_that_only_looks_up_a_secret_is_a_key(found):
     advice = found("advice", "module.database")["advice"]
-    assert advice.startswith("Use for_each keyed by the element, which sets product")
+    assert advice.startswith("Use for_each keyed by the element of var.names, which sets")
 
 
 def test_a_number_made_from_a_positional_key_is_kept(found):
@@ -375,12 +380,13 @@ def test_keys_come_from_the_block_that_is_read_and_not_from_the_top_of_the_chain
 
 def test_a_key_from_one_list_is_not_spelled_over_another(found):
     advice = found("chain", "azurerm_availability_set.parallel")["advice"]
-    assert not ("which sets name" in advice and "for item in var.groups" in advice)
+    assert not ("which sets name" in advice and " in var.groups" in advice)
 
 
 def test_what_the_key_sets_needs_no_second_value(found):
     row = found("chain", "azurerm_network_interface.numbered")
     assert "When those lose or gain an element" in row["message"]
+    row = found("chain", "azurerm_network_interface.listed")
     assert "sets name, and" in row["advice"]
     assert "The index also decides ip_configuration:" in row["advice"]
 

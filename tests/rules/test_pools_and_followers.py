@@ -196,7 +196,7 @@ def test_triggers_that_all_instances_share_run_every_provisioner_again(found):
 def test_a_cap_on_the_count_is_no_condition(found):
     (row,) = found("zones", "aws_subnet.app")
     assert "condition" not in row["advice"]
-    assert "If the count does not reach every element, write out" in row["advice"]
+    assert "a map from name to what each has today" in row["advice"]
 
 
 def test_an_ignored_argument_replaces_nothing(found):

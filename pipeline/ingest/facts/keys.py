@@ -67,6 +67,7 @@ def record_chosen(rows: Rows, target: Target, key: ChosenKey, with_callers: bool
         fields=json.dumps(sorted(key.fields)),
         is_map_key=key.is_map_key,
         is_added=key.is_added,
+        for_each=key.for_each,
         with_callers=with_callers,
     )
 

@@ -120,7 +120,6 @@ def _record(
         repetition_id=repetition_id(module, declaration, repetition.construct),
         gate_kind=gate and gate.kind,
         gate=gate and gate.quoted,
-        is_capped=bool(parts and parts.is_capped),
         is_switched=is_switched,
         is_off=bool(gate and is_always_off(module, gate)),
         is_off_in_calls=is_unused,
@@ -193,7 +192,6 @@ def _record_count(
         multiplied_lists=_quoted(multiplied_lists(module, declaration)),
         switches=_quoted(factors.switches),
         numbers=_quoted(factors.numbers),
-        may_be_null=any(_is_null_by_default(module, each) for each in factors.lists),
         of_leader=own.within(theirs) if own and theirs else None,
         alike_blocks=" ".join(selected.alike) or None,
         unlike_blocks=" ".join(selected.unlike) or None,
@@ -208,13 +206,6 @@ def _record_count(
 
 def _quoted(expressions: Iterable[WrittenExpression]) -> str:
     return json.dumps([each.quoted for each in expressions])
-
-
-def _is_null_by_default(module: Module, listed: WrittenExpression) -> bool:
-    name = (address_of(listed.part(module, listed.expr).expr) or "").removeprefix("var.")
-    variable = module.variables.get(name)
-    default = variable.body.arguments.get("default") if variable else None
-    return default is not None and default.text == "null"
 
 
 def _supplier(pick: Dependence, positions: PositionAnalysis) -> str | None:

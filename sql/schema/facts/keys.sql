@@ -29,5 +29,6 @@ CREATE TABLE fix_key_facts (
     fields VARCHAR, -- a JSON list of those that make the key together; empty for the whole element
     is_map_key BOOLEAN, -- the collection is a map, whose own keys serve
     is_added BOOLEAN, -- the fix first writes the key into the collection
+    for_each VARCHAR, -- its new expression, if that is short and needs no other edit
     with_callers BOOLEAN -- as in fix_facts
 );

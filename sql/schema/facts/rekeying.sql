@@ -5,7 +5,6 @@ CREATE TABLE rekeying_facts (
     repetition_id VARCHAR,
     gate_kind VARCHAR, -- on_off, single, nested or other, if the count has a condition
     gate VARCHAR, -- the condition for a single instance, or else for any; null if it is long
-    is_capped BOOLEAN, -- the count is the lesser of two numbers
     is_switched BOOLEAN, -- the count is a variable that every call sets by a condition, to 1 or 0
     is_off BOOLEAN, -- its condition is looked up in a written table, whose every entry switches it off
     is_off_in_calls BOOLEAN, -- every real call in its group passes a constant, or leaves a default, that switches it off
@@ -38,7 +37,6 @@ CREATE TABLE count_facts (
     multiplied_lists VARCHAR, -- those of which it has every combination, if there are several
     switches VARCHAR, -- the factors that are 0 or 1
     numbers VARCHAR, -- all other factors
-    may_be_null BOOLEAN, -- a counted list is a variable that is null by default
     of_leader VARCHAR, -- all or some, if it is sure to have an instance for so many of matched_leader's
     alike_blocks VARCHAR, -- those that it reads one to one
     unlike_blocks VARCHAR, -- the others that it reads by position

@@ -20,6 +20,7 @@ from pipeline.fix.strategies.for_each.left_behind import (
 from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
 from pipeline.fix.strategies.for_each.loops import Loops
 from pipeline.fix.strategies.for_each.outputs import rekeyed_outputs
+from pipeline.fix.strategies.for_each.quoting import quoted_for_each
 from pipeline.fix.strategies.for_each.rewriting import chain_splices
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.frozen.offering import frozen_note
@@ -163,12 +164,11 @@ def _paired_with(module: Module, blocks: Sequence[Declaration]) -> list[Declarat
 
 def _rewrites(finder: _ChainFinder, targets: Mapping[Declaration, Target]) -> Iterator[Rewrite]:
     for chain in list(finder.chains()):
-        blocks = (loop.declaration for loop in chain.loops)
-        own = [targets[block] for block in blocks if block in targets]
+        own = {targets[x.declaration]: x for x in chain.loops if x.declaration in targets}
         yield _rewrite(chain, own, about_those_left(chain, finder.declined))
 
 
-def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Rewrite:
+def _rewrite(chain: Chain, targets: Mapping[Target, Loop], warnings: Sequence[str]) -> Rewrite:
     module, blocks = chain.module, [loop.declaration for loop in chain.loops]
     holders = filter(None, (holder_of(module, loop) for loop in chain.loops))
     is_in_test = any(True for each in blocks for _ in assertions(chain.usage, module, each.address))
@@ -180,15 +180,16 @@ def _rewrite(chain: Chain, targets: list[Target], warnings: Sequence[str]) -> Re
         warnings.append(_DEFAULTS)
     if outputs := rekeyed_outputs(chain):
         warnings.append(f"The keys of {' and '.join(each.address for each in outputs)} change too.")
+    key = ChosenKey(chain.key.fields, is_map_key=chain.loops[0].has_map_keys)
     return Rewrite(
-        targets,
+        list(targets),
         JointSplices(chain_splices, chain),
         [module],
         note=_note(chain),
         warning=" ".join([*warnings, *[_TESTED] * is_in_test, *[_OLD] * is_old]),
         reshaped=Reshaped.of(holder.body.arguments["value"] for holder in (*holders, *outputs)),
         rekeyed=[(module, block) for block in blocks],
-        key=ChosenKey(chain.key.fields, is_map_key=chain.loops[0].has_map_keys),
+        keys={t: key._replace(for_each=quoted_for_each(chain, x)) for t, x in targets.items()},
         placement=chain.placement,
         trial_inputs=chain.trial_inputs,
         brings_siblings=bool(chain.maps) or any(loop.paired for loop in chain.loops),
