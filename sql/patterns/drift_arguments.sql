@@ -3,9 +3,15 @@
 -- Where it reaches that collection only through another block, that is its link. Where one of the
 -- collections only updates it and another replaces it, forcing_arguments says which arguments do that.
 WITH sources AS (
-    SELECT * FROM positional_sources
-    UNION ALL
-    SELECT * FROM positional_values
+    SELECT
+        *,
+        -- The block knows a caller's list by the name of its own variable or local.
+        if(regexp_matches(via, '^(var|local)\.'), split_part(via, ' < ', 1), coalesce(name, written)) AS own_name
+    FROM (
+        SELECT * FROM positional_sources
+        UNION ALL
+        SELECT * FROM positional_values
+    ) AS shifting
 ),
 
 untraced AS (
@@ -34,9 +40,8 @@ reads AS (
             'address': sources.name,
             'wraps': sources.how = 'wrapped'
         }) FILTER (WHERE list_contains(behind.leader_ids, sources.origin_repetition_id)) AS link,
-        -- The block knows a caller's list by the name of its own variable or local.
         first(
-            if(regexp_matches(sources.via, '^(var|local)\.'), split_part(sources.via, ' < ', 1), coalesce(sources.name, sources.written))
+            sources.own_name
             ORDER BY sources.in_example, (sources.elements = 0 AND sources.via = '') IS TRUE, length(sources.via), sources.name, sources.via
         ) AS known_as,
         -- A local value that only passes on what a data source gives is nobody's to edit.
@@ -45,6 +50,9 @@ reads AS (
             AND bool_and((sources.kind = 'outside' AND sources.name LIKE 'data.%' AND NOT contains(sources.via, 'var.')) IS TRUE),
             min(sources.name), known_as
         ) AS list_name,
+        -- It reads a variable of its module, or else a list from outside.
+        min(sources.own_name) FILTER (WHERE sources.own_name LIKE 'var.%') || ' or '
+        || min(sources.own_name) FILTER (WHERE sources.kind = 'outside' AND NOT contains(sources.via, 'var.')) AS choice,
         list(regexp_extract(sources.via, '^(local\.[^ ]+ < )+(var\.[\w-]+)', 2)) AS variables
     FROM sources
     LEFT JOIN edited_collections AS edited ON sources.repetition_id = edited.repetition_id
@@ -78,6 +86,7 @@ lists AS (
         if(owned.is_own, NULL, coalesce(owned.list_name, 'another list')) AS other,
         list_distinct(list_filter(flatten(list(owned.variables)), LAMBDA name: name <> '')) AS inputs,
         coalesce(
+            if(count(owned.choice) = count(*), min(owned.choice), NULL),
             min(if(facts.address = unnamed.address, 'a list written there', unnamed.elsewhere)),
             if(other LIKE 'local.%' AND len(inputs) = 1, other || ' (which reads ' || inputs[1] || ')', NULL)
         ) AS described,

@@ -180,7 +180,11 @@ SELECT
             ], LAMBDA part: part IS NOT NULL)),
             ', on top of the ' || nullif(removal.destroyed, 0) || ' that it has to destroy',
             '.',
-            if(removal.append_shifts, ' Even adding an element at the end can shift others.', '')
+            -- A value that joins several lists ends after the one that is written there.
+            if(
+                removal.append_shifts AND (removal.collection LIKE 'var.%' OR len(further.ordering_lists) = 0),
+                ' Even adding an element at the end can shift others.', ''
+            )
         )
         WHEN effects.effect IN ('provision', 'ignored') THEN ''
         WHEN effects.at_rest = 'empty' THEN ' With the inputs that were found it has no instances to shift.'
@@ -221,16 +225,19 @@ SELECT
         || ', so an edit to either shifts them.', ''
     )
     || coalesce(' The positions also depend on ' || listing(further.ordering_lists) || '.', '')
+    || coalesce(' The index also selects from ' || listing(further.picked_lists) || '.', '')
     || coalesce(' The count depends on the length of ' || if(read_over IS NULL, listing(further.counted_lists), NULL) || '.', '')
     || coalesce(
         ' The length of that list goes into ' || listing(further.measured_arguments)
         || ', so a change in that length may reach every instance.', ''
     )
-    || if(
+    || CASE
+        WHEN further.is_map AND untied IS NULL THEN ' ' || edited.name || ' is a map, so its entries come in the order of their keys.'
         -- What is sorted on the way to a field of an element may be only the keys around it.
-        orders.is_sorted AND contains(edited.name, '[*].') IS NOT TRUE,
-        ' The elements are sorted on the way, so the order written is not the one that counts.', ''
-    )
+        WHEN orders.is_sorted AND contains(edited.name, '[*].') IS NOT TRUE
+            THEN ' The elements are sorted on the way, so the order written is not the one that counts.'
+        ELSE ''
+    END
     || if(
         regexp_matches(coalesce(edited.name, orders.written), '^data\.(terraform_remote_state|tfe_outputs)\.'),
         concat(

@@ -55,6 +55,7 @@ choices AS (
                 THEN 0.8 - 0.1 / lists.preference
             -- Of several callers' lists, the one whose lack of values the finding gives as its reason.
             WHEN (lists.kind, lists.drives, lists.may_replace) = (likeliest.kind, likeliest.drives, likeliest.may_replace)
+                AND lists.is_switched_off = likeliest.is_switched_off AND NOT (lists.in_example AND likeliest.is_beside_reader)
                 AND starts_with(lists.name || '.', regexp_extract(impacts.unknown_reason, '(var|data)\.[\w.-]+') || '.')
                 THEN 1 - 0.1 / lists.preference
             WHEN lists.preference = 1 THEN 1

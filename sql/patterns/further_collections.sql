@@ -59,6 +59,8 @@ named AS (
             NULL
         ) AS counted_at,
         list(DISTINCT paired_with ORDER BY paired_with) FILTER (WHERE is_own AND paired_with IS NOT NULL) AS paired_lists,
+        list(DISTINCT argument) FILTER (WHERE role = 'pick' AND is_own) AS picked_arguments,
+        bool_and(is_map) AS is_map,
         min(origin_path) AS path,
         min(entry) FILTER (WHERE entry['input'] <> '') AS entry,
         count(DISTINCT entry['input']) FILTER (WHERE entry['input'] <> '') = 1 AS has_one_input,
@@ -77,6 +79,7 @@ others AS (
             list_contains(named.collections, (sources.reader_id, sources.source_number))
             OR (sources.role = 'filter' AND ((sources.is_own AND sources.is_counted) OR list_contains(named.readers, sources.reader_id)))
         ) AS orders,
+        bool_or(sources.role = 'pick' AND sources.is_own AND list_contains(named.picked_arguments, sources.argument)) AS is_picked,
         bool_or(sources.role = 'driver' AND sources.is_own AND sources.is_counted) AS counts,
         bool_or(sources.role = 'driver' AND list_contains(named.readers, sources.reader_id)) AS counts_reader
     FROM sources
@@ -87,7 +90,9 @@ others AS (
         AND CASE sources.kind
             WHEN 'input' THEN NOT contains(sources.name, '[*]')
             WHEN 'literal' THEN sources.name LIKE 'local.%' AND sources.elements > 1 AND sources.via <> ''
+            -- Not a document that only carries a list, nor an entry of an output, which may be one value.
             ELSE sources.kind = 'outside' AND NOT sources.is_fallback
+                AND NOT regexp_matches(sources.name, 'decode\(\) in |\.outputs\.[^.]+\.')
         END
         AND NOT list_contains(named.way, regexp_extract(sources.name, '^(data\.)?[\w-]+\.[\w-]+'))
         AND NOT list_contains(named.way, sources.name)
@@ -100,6 +105,7 @@ listed AS (
         repetition_id,
         list(name ORDER BY is_outside, name) FILTER (WHERE orders) AS ordering_lists,
         list(name ORDER BY is_outside, name) FILTER (WHERE counts AND orders IS NOT TRUE) AS counted_lists,
+        list(name ORDER BY is_outside, name) FILTER (WHERE is_picked AND (orders OR counts) IS NOT TRUE) AS picked_lists,
         list(name) FILTER (WHERE counts_reader AND orders IS NOT TRUE) AS reader_lists
     FROM others
     GROUP BY repetition_id
@@ -114,7 +120,8 @@ nested AS (
     INNER JOIN named ON sources.repetition_id = named.repetition_id
     WHERE sources.kind = 'input' AND sources.is_own AND NOT list_contains(named.way, sources.name)
         AND list_contains(named.collections, (sources.reader_id, sources.source_number))
-        AND regexp_extract(sources.name, '^(var\.[\w.-]+)\[\*\]\.[\w-]+$', 1) = named.variable
+        AND regexp_extract(sources.name, '^(var\.[\w.-]+)\[\*\]\.[\w-]+$', 1)
+        = coalesce(named.variable, named.entry['input'])
     GROUP BY sources.repetition_id
 ),
 
@@ -157,9 +164,9 @@ ranked AS (
         arg_min(name, preference) FILTER (WHERE is_fallback) AS fallback,
         arg_min(name, preference) FILTER (WHERE is_outer) AS outer_list,
         arg_min(name, preference) FILTER (WHERE drives AND NOT is_outer) AS inner_list,
-        -- A caller's variable, of which the list is a part that has no name there.
+        -- A caller's variable or document, of which the list is a part that has no name there.
         arg_min(regexp_extract(name, '^[^\[]+') || ' (' || path || ':' || line || ')', preference)
-        FILTER (WHERE kind = 'input' AND ends_with(name, '[*]') AND contains(via, ' < module.')) AS outer_input,
+        FILTER (WHERE (is_document OR kind = 'input' AND ends_with(name, '[*]')) AND contains(via, ' < module.')) AS outer_input,
         list(DISTINCT name) AS names
     FROM ranked_collections
     WHERE NOT in_example
@@ -174,6 +181,8 @@ SELECT
     ) AS ordering_lists,
     if(ranked.outer_list IS NULL, listed.counted_lists, NULL) AS counted_lists,
     if(len(listed.reader_lists) = 1, listed.reader_lists[1], NULL) AS sizing_list,
+    listed.picked_lists,
+    named.is_map,
     named.measured_arguments,
     named.counted_at,
     list_filter(named.paired_lists, LAMBDA name: NOT list_contains(named.way, name)) AS paired_lists,

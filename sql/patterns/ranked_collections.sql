@@ -108,10 +108,42 @@ variables AS (
     GROUP BY declared.repetition_id, declared.name, declared.path
 ),
 
+rooted AS (
+    -- Whether a root module that the file belongs to gives the block elements, and yet has no instances of it.
+    SELECT
+        lists.repetition_id,
+        lists.path,
+        (roots.root <> facts.module_dir AND called.repo IS NULL AND (sizes.root IS NULL OR sizes.most = 0) IS TRUE)
+        AND bool_or(lists.kind <> 'input' AND lists.elements IS DISTINCT FROM 0)
+            OVER (PARTITION BY lists.repetition_id, roots.root) AS is_off
+    FROM collections_once AS lists
+    INNER JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id AND lists.repo = facts.repo
+    INNER JOIN environments AS roots
+        ON lists.repo = roots.repo AND (
+            coalesce(nullif(parse_dirpath(lists.path), ''), '.') = roots.root
+            OR (contains(lists.path, '.tfvars') AND (roots.root = '.' OR starts_with(lists.path, roots.root || '/')))
+        )
+    LEFT JOIN size_facts AS sizes ON lists.repetition_id = sizes.repetition_id AND roots.root = sizes.root
+    LEFT JOIN called ON roots.repo = called.repo AND roots.root = called.module_dir
+    WHERE facts.construct <> 'dynamic'
+),
+
+switched_off AS (
+    SELECT
+        repetition_id,
+        path
+    FROM rooted
+    GROUP BY repetition_id, path
+    HAVING bool_and(is_off)
+),
+
 collections_passed AS (
     SELECT
         lists.*,
         variables.name IS NOT NULL AS is_passed,
+        switched_off.path IS NOT NULL AS is_switched_off,
+        -- Text that was not read, of which the list is at most a part.
+        lists.kind = 'outside' AND contains(lists.name, 'decode() in ') AS is_document,
         (parse_dirpath(lists.path) = parse_dirpath(facts.path)) IS TRUE AS is_beside_reader,
         -- After a merge over computed keys, any field may be the list. The block says which it reads.
         list_contains(
@@ -139,6 +171,7 @@ collections_passed AS (
     LEFT JOIN variables
         ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
     LEFT JOIN called ON facts.repo = called.repo AND facts.module_dir = called.module_dir
+    LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.path = switched_off.path
     WINDOW block AS (PARTITION BY lists.repetition_id)
 ),
 
@@ -166,6 +199,7 @@ SELECT
             (drives AND NOT is_beside_block AND NOT only_places) OR (is_sized_by_placement AND drives_leader) DESC,
             is_outer DESC,
             may_replace DESC,
+            is_switched_off,
             CASE
                 -- An empty default is there for callers to fill.
                 WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)
@@ -184,7 +218,7 @@ SELECT
                 -- A field of a variable is seldom more than a wrapper passing one on.
                 WHEN kind = 'input' THEN if(regexp_matches(name, '^var\.[\w-]+$'), 4, 4.5)
                 WHEN is_fallback OR ends_with(via, 'fallback') THEN 4.2
-                WHEN kind = 'outside' THEN if(is_code_over_variable, 4.56, 3)
+                WHEN kind = 'outside' THEN if(is_code_over_variable OR is_document, 4.56, 3)
                 -- A default, which a caller or a variables file may hide.
                 WHEN name LIKE 'var.%' AND regexp_matches(path, '\.(tf|tofu)(\.json)?$') THEN 2
                 ELSE 1

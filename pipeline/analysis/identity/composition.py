@@ -28,6 +28,12 @@ def fallbacks(collection: Shape) -> set[Origin]:
     return found
 
 
+def written_maps(collection: Shape) -> set[Origin]:
+    """Return the origins that are maps, whose entries come in the order of their keys."""
+    maps = (each for each in parts_of(collection) if each.kind == "map" and each.exact)
+    return {source for each in maps for source in each.sources if isinstance(source, Origin)}
+
+
 def filters(lineage: Lineage, collection: Shape) -> list[Shape]:
     """Return the lists that decide which elements it has, without being where those are written.
 

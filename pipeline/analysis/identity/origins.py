@@ -15,6 +15,8 @@ from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.orders import written_length
 
 _VARIABLE = re.compile(r"var\.[\w-]+")
+# That module counts its route tables, and the index decides only their tags.
+_POOLS = {"terraform-aws-modules/vpc/aws": re.compile(r"\.(private|public|intra)_route_table_ids$")}
 
 
 def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[Route]:
@@ -27,6 +29,10 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
     numbers = {
         o for o, _ in routes if o.kind == "range" or is_from_numbered_pool(o) or is_single(o)
     }
+    made = {(o.path, o.name) for o, _ in routes if o.kind in ("outside", "block")}
+    # Joined to another, a pool moves that one as it grows.
+    if len(made) == 1:
+        numbers |= {o for o, _ in routes if _is_known_pool(o)}
     generated = [
         via
         for origin, via in routes
@@ -38,6 +44,19 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
         for route in routes
         if route.origin not in numbers and not _is_superseded(route, generated)
     ]
+
+
+def _is_known_pool(output: Origin) -> bool:
+    """Return whether it is a list of an unfollowed module that changes only at its end."""
+    call = output.declaration if output.unseen_input else None
+    source = call.meta.arguments.get("source") if call else None
+    outputs = _POOLS.get(source.text.strip('"')) if source else None
+    return bool(outputs and outputs.search(output.name))
+
+
+def origin_name(origin: Origin) -> str:
+    """Return its name, down to the entry that is read if it is an output of another state."""
+    return ".".join([origin.name, *map(str, origin.steps if origin.kind == "outside" else ())])
 
 
 def namesake_input(origin: Origin) -> Argument | None:

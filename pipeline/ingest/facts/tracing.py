@@ -7,11 +7,11 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
-from pipeline.analysis.identity.composition import filters, numbered_product
+from pipeline.analysis.identity.composition import filters, numbered_product, written_maps
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
 from pipeline.analysis.identity.off_gates import unused_inputs
-from pipeline.analysis.identity.origins import namesake_input, written_collection
+from pipeline.analysis.identity.origins import namesake_input, origin_name, written_collection
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
     drivers,
@@ -69,7 +69,7 @@ def _record_inherited(rows: Rows, key: str, lists: Iterable[InheritedList]) -> N
             "argument": each.argument,
             "leader_id": repetition_of(leader.module, leader.declaration),
             "kind": origin.kind,
-            "name": origin.name,
+            "name": origin_name(origin),
             "origin_repo": origin.repo,
             "origin_path": origin.path,
             "origin_line": line_of(origin),
@@ -146,6 +146,7 @@ def _record_sources(
             numbers[found] = len(numbers)
             shifting = set(positions.shifting_routes(dependence.source))
             spare = positions.fallback_origins(dependence.source)
+            maps = written_maps(dependence.source)
             for route in _in_use(dependence.source, found, shifting, unused):
                 record_origin(
                     rows,
@@ -154,6 +155,7 @@ def _record_sources(
                     route,
                     can_shift=route in shifting,
                     is_fallback=route.origin in spare,
+                    is_map=route.origin in maps,
                 )
                 for behind in inherited.callers_lists(route):
                     record_origin(rows, key, numbers[found], behind, can_shift=True)
@@ -295,7 +297,14 @@ def _terms(test: syntax.Expr) -> int:
 
 
 def record_origin(
-    rows: Rows, key: str, number: int, route: Route, *, can_shift: bool, is_fallback: bool = False
+    rows: Rows,
+    key: str,
+    number: int,
+    route: Route,
+    *,
+    can_shift: bool,
+    is_fallback: bool = False,
+    is_map: bool = False,
 ) -> None:
     origin, via = route
     namesake = namesake_input(origin)
@@ -304,7 +313,7 @@ def record_origin(
         repetition_id=key,
         source_number=number,
         kind=origin.kind,
-        name=origin.name,
+        name=origin_name(origin),
         origin_repo=origin.repo,
         origin_path=origin.path,
         origin_line=line_of(origin),
@@ -314,6 +323,7 @@ def record_origin(
         can_shift=can_shift,
         is_fallback=is_fallback,
         is_in_loop=origin.is_in_loop,
+        is_map=is_map,
         namesake_input=namesake and namesake.name,
         namesake_line=namesake and namesake.file.line(namesake.expr.start),
     )

@@ -268,7 +268,7 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         key = tracer.trace(node.key) if node.key else None
         value = tracer.trace(node.value)
         condition = tracer.trace(node.condition).marks if node.condition else NO_MARKS
-        filters = _filters(tracer, node.condition) if node.condition else []
+        filters = _filters(tracer, node.condition, node.value_name) if node.condition else []
     loops = collection.loops | {loop}
     outer = [
         m for m in condition_marks(condition) if type(m) is not FromElement or m.loop not in loops
@@ -312,8 +312,10 @@ def _copies_entries(node: syntax.For) -> bool:
     return False
 
 
-def _filters(tracer: Tracer, condition: Expr) -> list[FilteredBy]:
-    """Return a mark for each variable or local in which the condition looks for an element."""
+def _filters(tracer: Tracer, condition: Expr, element: str) -> list[FilteredBy]:
+    """Return a mark for the element's own switch, or for each value in which it is looked for."""
+    if type(condition) is syntax.GetAttr and traversal(condition)[:1] == [element]:
+        return [FilteredBy(tracer.trace(condition))]
     calls = (node for node in syntax.walk(condition) if type(node) is syntax.Call)
     lists = (each for call in calls if call.name == "contains" for each in call.args[:1])
     return [

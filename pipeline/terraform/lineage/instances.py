@@ -162,12 +162,30 @@ class RemoteOutputs(Contents):
     def field(self, name: str) -> Shape:
         if name not in self._fields:
             origin = replace(self._origin, name=f"{self._origin.name}.{name}")
-            self._fields[name] = Shape(sources=(origin,), exact=False)
+            self._fields[name] = Shape(
+                contents=_OutputParts(origin), sources=(origin,), exact=False
+            )
         return self._fields[name]
 
     @cached_property
     def element(self) -> Shape:
         return Shape(sources=(self._origin,), exact=False)
+
+
+class _OutputParts(RemoteOutputs):
+    """The entries of one such output. One that is read by name owes nothing to the others."""
+
+    def field(self, name: str) -> Shape:
+        if name not in self._fields:
+            origin = replace(self._origin, steps=(*self._origin.steps, name))
+            self._fields[name] = Shape(
+                contents=_OutputParts(origin), sources=(origin,), exact=False
+            )
+        return self._fields[name]
+
+    @cached_property
+    def key(self) -> Shape:
+        return Shape("string", sources=(self._origin,))
 
 
 def _fields(members: Mapping[str, Member], origin: Origin, later: Taint | None) -> dict[str, Shape]:

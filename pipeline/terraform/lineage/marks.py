@@ -27,6 +27,7 @@ class Origin:
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by` in `context`, and
     `range` plain numbers. For the output of an unfollowed module, `unseen_input` traces an input.
+    For another state's output, `steps` lead to the entry that is read.
     A literal `is_extra` if it is one element that a `concat` puts beside a single list, and
     `is_in_loop` if a `for` makes it anew for each element of another collection.
     """
@@ -174,7 +175,7 @@ class Rearranged:
 
 @dataclass(unsafe_hash=True, slots=True)
 class FilteredBy:
-    """The mark of a collection that keeps or drops elements by whether they are `among` others."""
+    """The mark of a collection that keeps or drops elements by a list or a switch, `among`."""
 
     among: Shape
 

@@ -67,6 +67,7 @@ CREATE TABLE origin_facts (
     can_shift BOOLEAN, -- it is a list that is in use, or a positional block
     is_fallback BOOLEAN, -- it is a data source that its module reads in place of a variable
     is_in_loop BOOLEAN, -- it is a literal that a for expression makes for each element of another collection
+    is_map BOOLEAN,
     namesake_input VARCHAR, -- for an unfollowed module's output, the call's input of that name
     namesake_line INTEGER
 );

@@ -322,13 +322,21 @@ def _flattened(shape: Shape, depth: int) -> Shape:
         items = [shape.item(at) for at in range(len(shape.contents.items))]
         parts = [_flattened(item, depth + 1) for item in items]
         flat = _built("list", _elements(parts), parts, shape.marks)
-        if not items or any(item.kind not in ("list", "set", "any") for item in items):
+        if not items or any(map(_may_be_single, items)):
             flat.sources, flat.growable = (shape, *flat.sources), shape.growable
         return flat
     inner = _flattened(shape.element, depth + 1)
     flat = _built("list", inner.contents, [shape, inner])
     flat.low, flat.high = 0, product(shape.high, inner.high)
     return flat
+
+
+def _may_be_single(item: Shape) -> bool:
+    """Return whether an item of a flattened tuple is one value, or an entry that may be one."""
+    return item.kind not in ("list", "set", "any") or any(
+        isinstance(source, Origin) and source.kind == "outside" and source.steps
+        for source in item.sources
+    )
 
 
 @rule("formatlist")
