@@ -155,7 +155,7 @@ SELECT
             WHEN leads.leader IS NOT NULL AND further.handed_input IS NOT NULL THEN further.handed_input
             WHEN is_passed_through THEN NULL
             WHEN edited.name LIKE 'var.%' AND NOT effects.is_measured
-                THEN nullif(further.own_input, regexp_extract(edited.name, '^var\.[\w-]+'))
+                THEN nullif(nullif(further.own_input, edited.name), regexp_extract(edited.name, '^var\.[\w-]+'))
         END || '.',
         ' Any change to ' || keepers.keeper['collection'] || ' also replaces ' || keepers.keeper['address']
         || ', and so every instance, whose ' || keepers.keeper['argument'] || ' reads it.'
@@ -180,9 +180,10 @@ SELECT
             ], LAMBDA part: part IS NOT NULL)),
             ', on top of the ' || nullif(removal.destroyed, 0) || ' that it has to destroy',
             '.',
-            -- A value that joins several lists ends after the one that is written there.
+            -- A map has no end, and a value that joins several lists ends after the one that is written there.
             if(
-                removal.append_shifts AND (removal.collection LIKE 'var.%' OR len(further.ordering_lists) = 0),
+                removal.append_shifts AND further.is_map IS NOT TRUE
+                AND (removal.collection LIKE 'var.%' OR len(further.ordering_lists) = 0),
                 ' Even adding an element at the end can shift others.', ''
             )
         )
@@ -232,7 +233,8 @@ SELECT
         || ', so a change in that length may reach every instance.', ''
     )
     || CASE
-        WHEN further.is_map AND untied IS NULL THEN ' ' || edited.name || ' is a map, so its entries come in the order of their keys.'
+        WHEN further.is_map AND untied IS NULL AND leads.leader IS NULL
+            THEN ' ' || edited.name || ' is a map, so its entries come in the order of their keys.'
         -- What is sorted on the way to a field of an element may be only the keys around it.
         WHEN orders.is_sorted AND contains(edited.name, '[*].') IS NOT TRUE
             THEN ' The elements are sorted on the way, so the order written is not the one that counts.'

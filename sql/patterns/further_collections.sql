@@ -125,6 +125,19 @@ nested AS (
     GROUP BY sources.repetition_id
 ),
 
+fields AS (
+    -- The part of its module's variable that the list is, where that variable is an object.
+    SELECT
+        sources.repetition_id,
+        min(sources.name) AS name
+    FROM sources
+    INNER JOIN named ON sources.repetition_id = named.repetition_id
+    WHERE sources.kind = 'input' AND sources.calls = '' AND starts_with(sources.name, named.entry['input'] || '.')
+        AND NOT contains(sources.name, '[*]') AND list_contains(named.collections, (sources.reader_id, sources.source_number))
+    GROUP BY sources.repetition_id
+    HAVING count(DISTINCT sources.name) = 1
+),
+
 shared AS (
     SELECT DISTINCT sources.repetition_id
     FROM sources
@@ -188,15 +201,16 @@ SELECT
     list_filter(named.paired_lists, LAMBDA name: NOT list_contains(named.way, name)) AS paired_lists,
     named.way,
     named.namesake,
-    named.entry['input'] AS own_input,
+    coalesce(fields.name, named.entry['input']) AS own_input,
     named.has_one_input,
     handed.input AS handed_input,
     handed.blocks AS handed_blocks,
     handed.is_kept AS is_handed_unchanged,
-    if(shared.repetition_id IS NULL, NULL, named.entry['input']) AS shared_input
+    if(shared.repetition_id IS NULL, NULL, own_input) AS shared_input
 FROM ranked
 LEFT JOIN named ON ranked.repetition_id = named.repetition_id
 LEFT JOIN listed ON ranked.repetition_id = listed.repetition_id
 LEFT JOIN nested ON ranked.repetition_id = nested.repetition_id
+LEFT JOIN fields ON ranked.repetition_id = fields.repetition_id
 LEFT JOIN handed ON ranked.repetition_id = handed.repetition_id
 LEFT JOIN shared ON ranked.repetition_id = shared.repetition_id

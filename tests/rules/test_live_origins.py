@@ -85,6 +85,18 @@ resource "aws_route" "it" {
   destination_cidr_block = "0.0.0.0/0"
 }
 """
+FIELD = 'variable "app" { type = object({ queues = list(string) }) }'
+OBJECT = """
+module "%s" {
+  source = "../queues"
+  app    = { queues = ["p", "q"] }
+}
+"""
+NODES = """
+variable "on" { type = bool }
+resource "aws_elasticache_replication_group" "it" {}
+locals { names = var.on ? tolist(aws_elasticache_replication_group.it.member_clusters) : [] }
+"""
 VPC = "terraform-aws-modules/vpc/aws"
 PRIVATE, PUBLIC = (f"module.net.{tier}_route_table_ids" for tier in ("private", "public"))
 OVER_LOCAL = QUEUES % {"list": "local.names"}
@@ -101,6 +113,9 @@ FILES = {
     "switches/main.tf": SWITCHES + OVER_LOCAL,
     "map/main.tf": MAP + OVER_LOCAL,
     "joined/main.tf": JOINED + OVER_LOCAL,
+    "field/queues/main.tf": FIELD + QUEUES % {"list": "var.app.queues"},
+    "field/app/main.tf": OBJECT % "one" + OBJECT % "two",
+    "nodes/main.tf": NODES + OVER_LOCAL,
     "pool/main.tf": ROUTES % (VPC, PRIVATE),
     "pools/main.tf": ROUTES % (VPC, f"concat({PRIVATE}, {PUBLIC})"),
     "stranger/main.tf": ROUTES % ("acme/vpc/aws", PRIVATE),
@@ -125,6 +140,7 @@ def messages(tmp_path_factory):
         ("entries", "by position from local.names (entries/main.tf:5)"),
         ("entry", "from data.terraform_remote_state.org.outputs.app.names ("),
         ("switches", "The positions also depend on var.with_mail."),
+        ("field/queues", "from var.app.queues, which one of several calls sets from"),
         ("map", "var.sizes is a map, so its entries come in the order of their keys."),
     ],
 )
@@ -138,6 +154,10 @@ def test_the_message_names_what_is_edited(messages, module, text):
 )
 def test_the_message_claims_no_more(messages, module, text):
     assert text not in messages[module]
+
+
+def test_the_empty_branch_beside_numbered_nodes_is_no_list(messages):
+    assert "nodes" not in messages
 
 
 def test_a_known_pool_shifts_only_what_is_joined_to_it(messages):

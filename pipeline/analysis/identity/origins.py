@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pipeline.analysis.identity.closed_lists import has_fixed_elements
 from pipeline.analysis.identity.counts import WrittenExpression
 from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool, is_single
 from pipeline.conventions import Conventions
@@ -29,6 +30,8 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
     numbers = {
         o for o, _ in routes if o.kind == "range" or is_from_numbered_pool(o) or is_single(o)
     }
+    fixed = {o for o, _ in routes if has_fixed_elements(o)}
+    numbers |= {o for o in fixed if o.kind == "outside"}
     made = {(o.path, o.name) for o, _ in routes if o.kind in ("outside", "block")}
     # Joined to another, a pool moves that one as it grows.
     if len(made) == 1:
@@ -39,10 +42,11 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
         if (origin.kind == "block" or origin in numbers)
         and not conventions.is_example_file(origin.path)
     ]
+    unedited = numbers | fixed
     return [
         route
         for route in routes
-        if route.origin not in numbers and not _is_superseded(route, generated)
+        if route.origin not in unedited and not _is_superseded(route, generated)
     ]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pipeline.analysis.identity.closed_lists import has_fixed_elements, is_constant, is_slot_table
+from pipeline.analysis.identity.closed_lists import is_constant, is_slot_table
 from pipeline.analysis.identity.composition import fallbacks
 from pipeline.analysis.identity.counts import joined_blocks
 from pipeline.analysis.identity.origins import deciding_routes
@@ -43,13 +43,7 @@ class PositionAnalysis:
     def __init__(self, traced: Sequence[Repetition], conventions: Conventions) -> None:
         self.repetitions = [each for each in traced if each.construct != "dynamic"]
         self.routes = cache(Shape.routes)
-        self._deciding = cache(
-            lambda shape: [
-                route
-                for route in deciding_routes(self.routes(shape), conventions)
-                if not has_fixed_elements(route.origin)
-            ]
-        )
+        self._deciding = cache(lambda shape: deciding_routes(self.routes(shape), conventions))
 
     @cached_property
     def positional(self) -> dict[Repetition, list[ElementSource]]:
