@@ -20,7 +20,8 @@ resource "aws_subnet" "it" {
   vpc_id     = "vpc-1"
   cidr_block = var.ranges[count.index]
   availability_zone = (
-    length(var.zones) > 0 ? var.zones[count.index] : data.aws_availability_zones.all.names[count.index]
+    length(var.zones) > 0 ? var.zones[count.index]
+    : data.aws_availability_zones.all.names[count.index]
   )
 }
 """
