@@ -15,6 +15,7 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
 
 _MANUAL = re.compile(r"(?!change|history|release).*\.(md|adoc|rst)", re.IGNORECASE)
+_SET_UP = re.compile(r"""\b(?:terraform|tf)_version: *["']?(\d{1,2})\.(\d{1,2})\b""", re.IGNORECASE)
 _SETTINGS = (".yaml", ".yml", ".json", ".py")
 _TESTS_AND_SCRIPTS = (
     *("test.hcl", "test.json", ".go", ".rb", ".py", ".rego"),
@@ -48,7 +49,16 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
     yield from _old_addresses(loader, edited, own)
     minor = least_minor(own.values())
     if minor > least_minor(decode_text(tree.read(path)) for path in own):
+        yield from _older_in_workflows(tree, minor)
         yield f"The patch needs Terraform 1.{minor} or later."
+
+
+def _older_in_workflows(tree: Tree, minor: int) -> Iterator[str]:
+    for path in (each for each in tree.paths() if each.startswith(".github/workflows/")):
+        for found in _SET_UP.finditer(text_or_empty(tree, path)):
+            if (int(found[1]), int(found[2])) < (1, minor):
+                yield f"warning: {path} sets up Terraform {found[1]}.{found[2]}, which is too old"
+                break
 
 
 def _old_addresses(loader: Loader, edited: Loader, own: Collection[str]) -> Iterator[str]:

@@ -188,3 +188,12 @@ def test_a_flag_that_was_given_is_not_asked_for(tmp_path):
     make(tmp_path, {"modules/m/main.tf": TEAM})
     said = tfaudit("fix", tmp_path, "--breaking").stderr
     assert ("With --breaking: " in said, "Needs" in said) == (True, False)
+
+
+@pytest.mark.parametrize(("version", "is_warned"), [("'1.0.11'", True), ("1.10.2", False)])
+def test_a_workflow_with_too_old_a_terraform_is_named(tmp_path, version, is_warned):
+    workflow = f"with:\n  terraform_version: {version}\n"
+    make(tmp_path, {"main.tf": USERS, ".github/workflows/plan.yml": workflow})
+    said = tfaudit("fix", tmp_path).stderr
+    assert ("plan.yml sets up Terraform 1.0, which is too old" in said) is is_warned
+    assert said.endswith("1 of 1 in the patch.\n")

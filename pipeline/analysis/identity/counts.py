@@ -93,11 +93,6 @@ class CountParts(NamedTuple):
         return False
 
     @property
-    def is_capped(self) -> bool:
-        """Whether the size is the lesser of two numbers."""
-        return _is_minimum(self.size.expr)
-
-    @property
     def measured(self) -> set[str]:
         """The addresses of the collections whose lengths the size is made from."""
         calls = (node for node in walk(self.size.expr) if isinstance(node, Call))

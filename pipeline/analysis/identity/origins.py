@@ -10,14 +10,14 @@ from pipeline.analysis.identity.counts import WrittenExpression
 from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool, is_single
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
+from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.orders import written_length
+from pipeline.terraform.providers.quirks import NUMBERED_OUTPUTS
 
 _VARIABLE = re.compile(r"var\.[\w-]+")
-# That module counts its route tables, and the index decides only their tags.
-_POOLS = {"terraform-aws-modules/vpc/aws": re.compile(r"\.(private|public|intra)_route_table_ids$")}
 
 
 def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[Route]:
@@ -54,8 +54,7 @@ def _is_known_pool(output: Origin) -> bool:
     """Return whether it is a list of an unfollowed module that changes only at its end."""
     call = output.declaration if output.unseen_input else None
     source = call.meta.arguments.get("source") if call else None
-    outputs = _POOLS.get(source.text.strip('"')) if source else None
-    return bool(outputs and outputs.search(output.name))
+    return f"{literal_string(source)}.{output.name.rpartition('.')[2]}" in NUMBERED_OUTPUTS
 
 
 def origin_name(origin: Origin) -> str:

@@ -125,7 +125,8 @@ def _as_written(block: Declaration, named: tuple[str, Dependence]) -> tuple[int,
 
 def _takes_a_reference(variable: str, block: Declaration, read: Dependence) -> bool:
     """Return whether the argument is for an ARN, an ID or a service account, which may be new."""
-    if _OF_SERVICE_ACCOUNTS.search(variable) and read.argument != "name" and not read.path:
+    is_account = read.argument not in ("name", "role") and not read.path
+    if is_account and _OF_SERVICE_ACCOUNTS.search(variable):
         return True
     if _OF_PEOPLE.search(variable):
         return False

@@ -161,6 +161,7 @@ SINGLE_RESULTS = _names("single_results")
 SORTED_RESULTS = _names("sorted_results")
 DOCUMENT_LISTS = {_path(entry["attribute"]): entry["text"] for entry in _TABLE["document_lists"]}
 FIXED_LISTS = frozenset(map(_path, _names("fixed_lists")))
+NUMBERED_OUTPUTS = _names("numbered_outputs")
 NUMBERED_LISTS = frozenset(map(_path, _names("numbered_lists")))
 KEPT_ON_DESTROY: Mapping[str, Value] = _values("kept_on_destroy")
 ADOPTING_TYPES = frozenset(_TABLE["adopting_types"]["names"])

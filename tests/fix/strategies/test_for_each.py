@@ -168,7 +168,7 @@ def test_a_gate_that_guards_the_list_is_evaluated_first():
     result = user(
         "count = local.disks != null ? length(local.disks) : 0", "input = local.disks[count.index]"
     )
-    assert "for disk in(local.disks != null ? local.disks : []) :" in result.added[0]
+    assert "= local.disks != null ? { for disk in local.disks :" in result.added[0]
 
 
 @pytest.mark.parametrize(
@@ -452,7 +452,7 @@ def test_a_list_that_may_be_null_stays_behind_its_gate(items, source):
     )
     files = {"main.tf": source + block('variable "on"') + gated}
     result = fixed(files | {"terraform.tfvars": f"on = true\nsome = {DISKS}\n"})
-    assert f"in(var.on ? {items} : [])" in result.added[0]
+    assert f"= var.on ? {{ for item in {items} :" in result.added[0]
 
 
 def test_a_search_for_an_elements_position_becomes_its_key():

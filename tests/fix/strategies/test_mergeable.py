@@ -3,7 +3,7 @@
 import pytest
 
 from pipeline.fix.outcomes import Flag
-from tests.support.fixes import TEAM, block, counted, fixed, output, resource
+from tests.support.fixes import NAMES, TEAM, block, counted, fixed, output, resource
 
 STRINGS = "type = list(string)"
 NUMBERED = block('variable "names"', STRINGS, "default = []") + resource(
@@ -92,3 +92,60 @@ def test_a_module_among_modules_has_callers_although_it_configures_a_provider(re
     source = TEAM.replace(STRINGS, f"{STRINGS}\n  default = []")
     source += block('provider "aws"') + block('variable "region"')
     assert f"Needs {flag}" in fixed({"team/main.tf": source}, repo=repo).note()
+
+
+def test_a_written_list_behind_a_switch_is_moved_for_every_caller():
+    roles = block("locals", 'roles = var.on ? ["viewer", "editor"] : []')
+    source = block('variable "on"', "type = bool", "default = true") + roles
+    result = fixed({"modules/m/main.tf": source + counted("local.roles")})
+    assert result.status() == "available"
+    assert [target for _, _, target in result.moves] == [
+        'terraform_data.user["viewer"]',
+        'terraform_data.user["editor"]',
+    ]
+
+
+def test_the_roles_of_a_service_account_are_their_own_keys():
+    lines = "count = length(var.sa_roles)", "role = var.sa_roles[count.index]"
+    source = block('variable "sa_roles"', STRINGS)
+    source += block('resource "google_project_iam_member" "a"', *lines)
+    result = fixed({"modules/m/main.tf": source}, Flag.BREAKING)
+    assert "for_each = toset(var.sa_roles)" in result.added
+
+
+@pytest.mark.parametrize(("size", "is_kept"), [(1, True), (0, False)])
+def test_a_count_stays_whose_default_is_not_the_length_of_the_lists(size, is_kept):
+    inputs = block('variable "size"', f"default = {size}")
+    inputs += block('variable "names"', STRINGS, "default = []")
+    user = resource("user", "count = var.size", "input = var.names[count.index]")
+    call = block('module "m"', 'source = "./m"', "size = 2", 'names = ["b", "a"]')
+    after = fixed({"main.tf": call, "m/main.tf": inputs + user}).after["m/main.tf"]
+    assert ('variable "size"' in after) is is_kept
+
+
+def test_the_first_element_of_a_splat_is_read_by_its_key():
+    source = NAMES + counted("local.names") + output("element(terraform_data.user[*].id, 0)")
+    assert "value = terraform_data.user[local.names[0]].id" in fixed(source).added
+
+
+@pytest.mark.parametrize(("version", "has_precondition"), [("1.1.7", False), ("1.2.0", True)])
+def test_a_version_file_decides_whether_there_is_a_precondition(version, has_precondition):
+    files = {"main.tf": NUMBERED, "terraform.tfvars": 'names = ["ada", "bo"]\n'}
+    result = fixed(files | {".terraform-version": f"{version}\n"})
+    assert result.moves
+    assert ("precondition {" in result.added) is has_precondition
+
+
+@pytest.mark.parametrize(("number", "reason"), [(", count.index", "paired-block"), ("", None)])
+def test_no_map_is_added_for_half_of_a_chain(number, reason):
+    user = resource(
+        "user", "count = length(local.names)", f"input = [local.names[count.index]{number}]"
+    )
+    others = "slice(local.names, 0, count.index)"
+    follower = resource(
+        "key",
+        "count = length(local.names)",
+        f"input = [terraform_data.user[count.index].input, {others}]",
+    )
+    result = fixed(NAMES + user + follower)
+    assert (result.reason(), result.status("terraform_data.key")) == (reason, "declined")

@@ -18,7 +18,7 @@ from pipeline.fix.strategies.for_each.elements import InstanceElements, listings
 from pipeline.fix.strategies.for_each.freezing import Freezing, freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.instance_moves import moves_of
 from pipeline.fix.strategies.for_each.keys import DOCUMENT, NaturalKey, UnseenLists, natural_key
-from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.loop import Loop, deciding
 from pipeline.fix.strategies.for_each.nesting import nested_key, nesting_of
 from pipeline.fix.strategies.for_each.optional_fields import (
     field_defaults,
@@ -224,7 +224,7 @@ def _keyed(
             return False if any(each is False for each in results) else None
         return not any(use in frozen.left_to_callers for frozen in chain.maps)
 
-    blocks, lists = [x.declaration for x in loops], [(x.builder or x.items).expr for x in loops]
+    blocks, lists = [x.declaration for x in loops], [deciding(module, x) for x in loops]
     lists += [code.expr for frozen in chain.maps for code in (*frozen.lists, *frozen.inputs)]
     lists += [test.expr for tests in premises.values() for test in tests]
     chain.placement = place(usage, Rekeying(module, blocks, lists, moves_in, holds_in))

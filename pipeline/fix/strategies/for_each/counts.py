@@ -148,6 +148,11 @@ def passed_length(
     is_root = any(each.module == module.folder for each in roots)
     if not (counter and listed and calls) or is_root or depth > MAX_GATES:
         return None
+    defaults = [
+        code_of(d) for each in (counter, listed) if (d := each.body.arguments.get("default"))
+    ]
+    if len(defaults) == 2 and not is_written_size(module, *defaults):
+        return None  # The next caller may leave both alone.
     for caller, call in calls:
         size, given = (
             call.body.arguments.get(each.name) or each.body.arguments.get("default")

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Code, parsed
 from pipeline.fix.strategies.evaluating import evaluate
-from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.loop import Loop, switched_on
 from pipeline.fix.usage import ModuleUse, describe
 from pipeline.hcl.syntax import For
+from pipeline.terraform.configs.model import Module
 from pipeline.terraform.values.conversion import to_string
 from pipeline.terraform.values.model import Cause, Reason, Sensitive, Seq, Value
 from pipeline.terraform.values.unknowns import is_known, is_sensitive, reasons_in
@@ -49,10 +50,11 @@ def listings(loop: Loop, uses: list[ModuleUse]) -> list[InstanceElements]:
 
 
 @lru_cache(maxsize=1)  # Asked for for one use after another.
-def _rows(loop: Loop) -> Code:
+def _rows(module: Module, loop: Loop) -> Code:
     """Return code for the pairs of key and element."""
     if loop.builder is None:
-        return parsed(f"[for i, item in [for item in {loop.items.text} : item] : [i, item]]")
+        items = switched_on(module, loop).text
+        return parsed(f"[for i, item in [for item in {items} : item] : [i, item]]")
     builder, made = loop.builder, loop.builder.expr
     assert isinstance(made, For) and made.key
     names = ", ".join(filter(None, [made.key_name, made.value_name]))
@@ -63,7 +65,7 @@ def _rows(loop: Loop) -> Code:
 
 def elements_in(loop: Loop, use: ModuleUse) -> dict[int | str, Value]:
     """Return the elements by today's keys, as if the gates were open. Raises Declined."""
-    rows = evaluate(use, _rows(loop))
+    rows = evaluate(use, _rows(use.module.module, loop))
     if not isinstance(rows, Seq):
         raise unusable(use, "The list", rows, FixReason.UNKNOWN_COLLECTION)
     elements: dict[int | str, Value] = {}

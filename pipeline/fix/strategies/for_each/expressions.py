@@ -291,8 +291,12 @@ class ForEachExpressions:
             if loop.builder and self.builder
             else ""
         )
-        clause = self.clause(uses=value)
-        return clause.mapping(self.chain.key.spell(clause.name), value or clause.name, indent)
+        # A condition reads better around the `for` than in parentheses after its `in`.
+        is_outside = bool(loop.gates) and self.chain.collection_type.is_guarded and not self.builder
+        is_outside = is_outside and not self._named(self._gated_items())
+        clause = self.clause(uses=value, is_gated=not is_outside)
+        text = clause.mapping(self.chain.key.spell(clause.name), value or clause.name, indent)
+        return f"{self._gate()} ? {text} : {{}}" if is_outside else text
 
     def _table(self, read: ElementRead, indent: str | None) -> str | None:
         """Return two lists that are both written in the block as one map."""
@@ -311,6 +315,10 @@ class ForEachExpressions:
 
     def _gate(self) -> str:
         return conjunction([self.copy(gate) for gate in self.loop.gates])
+
+    def _gated_items(self) -> str:
+        nothing = "{}" if self.builder and self.chain.collection_type.is_map else "[]"
+        return f"{self._gate()} ? {self.copy(self.loop.items)} : {nothing}"
 
     def _named(self, gated: str) -> str | None:
         """Return a local value for the elements with an instance, if several places need it."""
@@ -342,8 +350,7 @@ class ForEachExpressions:
         loop, builder = self.loop, self.builder
         items, tests = self.copy(loop.items), []
         if loop.gates and is_gated and self.chain.collection_type.is_guarded:
-            nothing = "{}" if builder and self.chain.collection_type.is_map else "[]"
-            gated = f"{self._gate()} ? {items} : {nothing}"
+            gated = self._gated_items()
             items = self._named(gated) or f"({gated})"
         elif is_gated:
             tests += [self.copy(gate) for gate in loop.gates]

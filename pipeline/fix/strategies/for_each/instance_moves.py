@@ -8,7 +8,7 @@ from pipeline.fix.moves import Move, host_of
 from pipeline.fix.reasons import FixReason
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.keys import NaturalKey, is_unique
-from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.loop import Loop, deciding
 from pipeline.terraform.configs.addresses import EVERY, Step
 
 
@@ -22,7 +22,7 @@ def moves_of(
         if not is_unique(key, listing):
             lacking = [each for each in listing.elements.values() if key.of(each) is None]
             raise unusable(use, "A key", lacking[0] if lacking else None)
-        host, anchor = host_of(use, loop.declaration, (loop.builder or loop.items).expr, at_root)
+        host, anchor = host_of(use, loop.declaration, deciding(use.module.module, loop), at_root)
         depth = len(host.address)
         for call in [each.call for each in use.module.ancestry()][
             : len(use.module.address) - depth

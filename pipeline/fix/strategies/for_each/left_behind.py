@@ -68,6 +68,17 @@ def check_worth_a_release(chain: Chain) -> None:
             raise Declined(FixReason.PAIRED_BLOCK, reason, _ONE_MAP)
 
 
+def check_worth_a_map(chain: Chain, declined: Mapping[Declaration, Declined]) -> None:
+    """Raise Declined if people would have a map to keep up, and instances would still shift."""
+    for block in _left(chain, declined) if chain.maps else ():
+        raise Declined(
+            FixReason.PAIRED_BLOCK,
+            f"It takes a map of numbers, after which {block.address} would still shift"
+            f" ({declined[block].code.value})",
+            "Key both by one name for each element, by hand",
+        )
+
+
 def _fixed_count(chain: Chain, block: Declaration) -> str | None:
     if not block.count:
         return None

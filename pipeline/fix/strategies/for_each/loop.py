@@ -10,8 +10,10 @@ from pipeline.fix.source.expressions import (
     Code,
     addresses_in,
     arguments_of,
+    defined,
     local_at,
 )
+from pipeline.fix.strategies.for_each.counts import ungated
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, TupleOf, ungroup, walk
 from pipeline.terraform.configs.model import Argument, Declaration, Module
@@ -127,6 +129,17 @@ def holder_of(module: Module, loop: Loop) -> Declaration | None:
                 return local
             pending += set(addresses_in(value.expr)).difference(pending)
     return None
+
+
+def switched_on(module: Module, loop: Loop) -> Code:
+    """Return the items, without a switch around a written list: that has no say in the keys."""
+    inner = ungated(module, loop.items)[0]
+    return inner if isinstance(defined(module, inner).expr, TupleOf) else loop.items
+
+
+def deciding(module: Module, loop: Loop) -> Expr:
+    """Return the code that decides the keys."""
+    return (loop.builder or switched_on(module, loop)).expr
 
 
 def is_written_in(argument: Argument, code: Code) -> bool:

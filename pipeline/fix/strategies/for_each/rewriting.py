@@ -220,9 +220,9 @@ class _Rewriter:
                 return place.bound.get(SPLAT_ITEM) or None
             case Index(target, key) if converted := self._target(target, place):
                 return self._indexed(converted, key, place)
-            case Index(Splat(source, each), key) if (
-                own := self._target(source, place)
-            ) and own.loop.declaration.count:
+            case Index(Splat(source, each), key) | Call(
+                "element", (Splat(source, each), Literal(0) as key)
+            ) if (own := self._target(source, place)) and own.loop.declaration.count:
                 item = place.binding(**{SPLAT_ITEM: self._indexed(own, key, place)})
                 return self._render(each, item)
             case Call("length", (Splat(source, _),)) if (

@@ -15,6 +15,7 @@ from pipeline.fix.strategies.for_each.left_behind import (
     about_followers_left,
     check_no_twin_left,
     check_none_left_with_a_fixed_count,
+    check_worth_a_map,
     check_worth_a_release,
 )
 from pipeline.fix.strategies.for_each.loop import Loop, follows, holder_of
@@ -121,6 +122,7 @@ class _ChainFinder:
                 chain = chain_of(self._usage, module, loops)
                 check_none_left_with_a_fixed_count(chain, self.declined)
                 check_worth_a_release(chain)
+                check_worth_a_map(chain, self.declined)
                 check_no_twin_left(chain, self._candidates(module, loops))
                 chains.append(chain)
         return chains
