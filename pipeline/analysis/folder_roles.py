@@ -19,6 +19,7 @@ _LIBRARY_FOLDERS = frozenset({"module", "modules", "_modules", "terraform-module
 _REGISTRY_NAME = re.compile(r"(?:^|[/+])terraform-(?:aws|google|azurerm|oci|kubernetes)-[^/+]+$")
 _OF_MODULES = re.compile(r"[-_.]modules$", re.IGNORECASE)
 _OF_A_ROOT = (*VARIABLE_SUFFIXES, ".tfvars.example", ".tfvars.sample", ".terraform.lock.hcl")
+_SOURCE = re.compile(r'\bsource\s*=\s*"([^"\n]+)"')
 _DEMO = re.compile(r"(?:^|[/_-])(?:demo|example|sample|e2e)s?(?:$|[/_-])")
 
 
@@ -136,4 +137,14 @@ def is_offered(module: Module) -> bool:
     if module.folder != "." and _OF_MODULES.search(module.tree.repo) and not is_nested:
         return True
     text = text_or_empty(module.tree, join(module.folder, "README.md"))
+    if module.folder == ".":
+        return any(_is_source_of(module.tree.repo, each) for each in _SOURCE.findall(text))
     return bool(re.search(rf'source\s*=\s*"[^"\n]*//{re.escape(module.folder)}/?["?]', text))
+
+
+def _is_source_of(repo: str, source: str) -> bool:
+    """Return whether a registry address or a git URL names the top folder of the repository."""
+    name = re.split("[/+]", repo)[-1].lower()
+    *_, parent, last = ["", *source.lower().partition("?")[0].removesuffix(".git").split("/")]
+    is_remote = parent != "" and not source.startswith(".")
+    return is_remote and name in (last, f"terraform-{last}-{parent}")

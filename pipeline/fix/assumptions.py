@@ -21,7 +21,7 @@ _LOADED_UNASKED = ("terraform.tfvars", "terraform.tfvars.json", ".auto.tfvars", 
 def overridable_inputs(
     usage: ModuleUsage, use: ModuleUse, blocks: Iterable[Declaration], lists: Iterable[Expr]
 ) -> set[str]:
-    """Return the defaults and guesses without which a use's instances or lists are unknown."""
+    """Return the root variables and guesses without which the instances or lists are unknown."""
     reasons = {each for block in blocks for each in use.module.block_for(block).expansion.reasons}
     reasons |= {each for expr in lists for each in reasons_in(use.module.scope.attempt(expr))}
     environment = use.environment
@@ -32,7 +32,7 @@ def overridable_inputs(
         if "default" in variable.body.arguments and name not in environment.variables
     }
     unset = {each.subject for each in reasons if each.cause is Cause.INPUT}
-    found = {f"the default of {address}" for address in unset & defaults}
+    found = unset & defaults
     found |= unset.intersection(
         a for each in environment.variables.values() for a in each.assumptions
     )
@@ -41,12 +41,15 @@ def overridable_inputs(
 
 def about_assumed(assumed: Collection[str]) -> str:
     """Return why `--assume-defaults` is needed."""
-    named = sorted(assumed)
-    if any(each.startswith("the default of") for each in named) and A_DEFAULT in named:
-        named.remove(A_DEFAULT)
-    if len(named) > MAX_NAMED:
-        named[MAX_NAMED - 1 :] = [f"{len(named) - MAX_NAMED + 1} more"]
-    return f"it rests on {' and '.join(named)}, which a deployment may override"
+    variables = sorted(each for each in assumed if each.startswith("var."))
+    others = sorted(set(assumed).difference(variables, [A_DEFAULT] if variables else []))
+    if len(variables) > MAX_NAMED:
+        variables[MAX_NAMED - 1 :] = [f"{len(variables) - MAX_NAMED + 1} more"]
+    if len(variables) > 1:
+        others.insert(0, f"the defaults of {', '.join(variables[:-1])} and {variables[-1]}")
+    elif variables:
+        others.insert(0, f"the default of {variables[0]}")
+    return f"it rests on {' and on '.join(others)}, which a deployment may override"
 
 
 def chosen_files(moves: Iterable[Move], supplied: Mapping[str, Set[str]]) -> set[str]:

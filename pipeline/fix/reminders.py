@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from pipeline.files import decode_text
 from pipeline.fix.source.expressions import block_at
-from pipeline.fix.version_floor import least_minor
+from pipeline.fix.version_floor import least_minor, requires
 from pipeline.hcl.syntax import Document
 from pipeline.sources.tree import Tree, folder_of, join, text_or_empty
 from pipeline.terraform.configs.loader import Loader
@@ -48,7 +48,9 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
                 yield from (f"warning: {p} sets {beside}, and now needs {name}" for p in lacking)
     yield from _old_addresses(loader, edited, own)
     minor = least_minor(own.values())
-    if minor > least_minor(decode_text(tree.read(path)) for path in own):
+    modules = (loader.module(folder_of(path)) for path, text in own.items() if least_minor([text]))
+    is_required = all(requires(module, minor) for module in modules)
+    if not is_required and minor > least_minor(decode_text(tree.read(path)) for path in own):
         yield from _older_in_workflows(tree, minor)
         yield f"The patch needs Terraform 1.{minor} or later."
 

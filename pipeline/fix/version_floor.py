@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.sources.tree import folder_of
 from pipeline.terraform.configs.loader import Loader, is_configuration
-from pipeline.terraform.configs.model import SourceFile
+from pipeline.terraform.configs.model import Module, SourceFile
 
 _SINCE = {"moved": 1, "precondition": 2}
 _NEW_BLOCK = re.compile(rf"^\s*({'|'.join(_SINCE)}) \{{\r?$", re.MULTILINE)
@@ -18,6 +18,17 @@ _FLOOR = re.compile(r"(~>|>=?)\s*(\d+)(?:\.(\d+))?(\.\d+)?")
 def least_minor(texts: Iterable[str]) -> int:
     """Return the first release of Terraform 1 that has the blocks in these texts."""
     return max((_SINCE[kind] for text in texts for kind in _NEW_BLOCK.findall(text)), default=0)
+
+
+def requires(module: Module, minor: int) -> bool:
+    """Return whether the module's `required_version` rules out every release before 1.`minor`."""
+    wanted = (block.body.arguments.get("required_version") for block in module.of_kind("terraform"))
+    floors = (_FLOOR.search(each.text) for each in wanted if each)
+    return any(_release(floor) >= (1, minor) for floor in floors if floor)
+
+
+def _release(floor: re.Match[str]) -> tuple[int, int]:
+    return int(floor[2]), int(floor[3] or 0)
 
 
 def floor_splices(
@@ -31,7 +42,7 @@ def floor_splices(
         for block in loader.module(folder).of_kind("terraform"):
             wanted = block.body.arguments.get("required_version")
             floor = _FLOOR.search(wanted.text) if wanted else None
-            if not (wanted and floor) or (int(floor[2]), int(floor[3] or 0)) >= (1, minor):
+            if not (wanted and floor) or _release(floor) >= (1, minor):
                 continue
             is_capped = floor[1] == "~>"
             if not is_capped or (floor[2] == "1" and not floor[4]):

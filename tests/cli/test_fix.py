@@ -197,3 +197,9 @@ def test_a_workflow_with_too_old_a_terraform_is_named(tmp_path, version, is_warn
     said = tfaudit("fix", tmp_path).stderr
     assert ("plan.yml sets up Terraform 1.0, which is too old" in said) is is_warned
     assert said.endswith("1 of 1 in the patch.\n")
+
+
+@pytest.mark.parametrize(("bound", "is_said"), [(">= 1.0", True), ("~> 1.9.6", False)])
+def test_the_version_needed_is_not_said_if_the_module_requires_it(tmp_path, bound, is_said):
+    make(tmp_path, {"main.tf": block("terraform", f'required_version = "{bound}"') + USERS})
+    assert ("The patch needs Terraform 1.1" in tfaudit("fix", tmp_path).stderr) is is_said

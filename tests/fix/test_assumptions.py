@@ -16,8 +16,8 @@ def test_the_note_names_the_default_that_the_keys_rest_on():
 
 
 def test_many_assumptions_are_counted():
-    said = about_assumed({A_DEFAULT, *(f"the default of var.{name}" for name in "abcdef")})
-    assert said.endswith("the default of var.c and 3 more, which a deployment may override")
+    said = about_assumed({A_DEFAULT, *(f"var.{name}" for name in "abcdef")})
+    assert said.startswith("it rests on the defaults of var.a, var.b, var.c and 3 more, which")
 
 
 @pytest.mark.parametrize(("path", "is_named"), [("ci.tfvars", True), ("terraform.tfvars", False)])

@@ -149,3 +149,60 @@ def test_no_map_is_added_for_half_of_a_chain(number, reason):
     )
     result = fixed(NAMES + user + follower)
     assert (result.reason(), result.status("terraform_data.key")) == (reason, "declined")
+
+
+def test_a_list_that_is_made_from_the_blocks_own_is_not_zipped_with_it():
+    mails = block("locals", 'mails = [for name in local.names : "${name}@example.com"]')
+    user = resource("user", "count = length(local.names)", "input = local.mails[count.index]")
+    assert fixed(NAMES + mails + user).added == [
+        "for_each = toset(local.names)",
+        'input = "${each.value}@example.com"',
+    ]
+
+
+def test_a_list_that_is_made_from_a_second_list_shares_its_map():
+    zones = (
+        'zones = ["x1", "x2", "x3", "x4"]',
+        "ends = [for zone in local.zones : substr(zone, -1, 1)]",
+    )
+    value = "input = [local.names[count.index], local.zones[count.index], local.ends[count.index]]"
+    result = fixed(
+        NAMES + block("locals", *zones) + resource("user", "count = length(local.names)", value)
+    )
+    zone = "local.zone_by_name[each.key]"
+    assert f"input = [each.value, {zone}, substr({zone}, -1, 1)]" in result.added
+
+
+def test_a_filtered_list_is_not_taken_to_be_made_element_by_element():
+    some = block("locals", 'some = [for name in local.names : upper(name) if name != "zed"]')
+    user = resource("user", "count = length(local.names)", "input = local.some[count.index]")
+    assert "input = upper(each.value)" not in fixed(NAMES + some + user).added
+
+
+@pytest.mark.parametrize(
+    ("source", "is_published"),
+    [
+        ("acme/team/aws", True),
+        ("git::https://example.com/acme/terraform-aws-team.git?ref=v1", True),
+        ("hashicorp/aws", False),
+        ("../terraform-aws-team", False),
+    ],
+)
+def test_a_readme_shows_callers_although_a_root_of_the_repository_is_one(source, is_published):
+    call = block('module "team"', 'source = "../.."', 'names = ["bo", "ada"]')
+    files = {"main.tf": TEAM, "ci/stack/main.tf": call, "README.md": f'source = "{source}"\n'}
+    result = fixed(files, repo="acme/terraform-aws-team")
+    assert ("Needs --breaking" in result.note()) is is_published
+
+
+def test_instances_of_a_child_that_still_shift_are_no_list_to_key_by():
+    cut = "input = slice(var.names, 0, count.index)"
+    child = block('variable "names"', STRINGS) + resource(
+        "nic", "count = length(var.names)", 'triggers_replace = "nic-${count.index}"', cut
+    )
+    call = block('module "net"', 'source = "./net"', "names = local.names")
+    files = {"main.tf": NAMES + call + counted("module.net.o")}
+    files["net/main.tf"] = child + output(
+        "[for nic in terraform_data.nic : { name = nic.triggers_replace, id = nic.id }]"
+    )
+    assert fixed(files).reason() == "follows-unfixed-block"

@@ -108,7 +108,8 @@ def _check_nothing_is_newly_lost(usage: ModuleUsage, module: Module, loop: Loop)
     """Raise Declined if a shared address or store would come to depend on the first element."""
     block = loop.declaration
     schema = usage.catalogue.resource(block.type) if block.type else None
-    if not (loop.single and schema and schema.holds) or loop.reads or loop.links or loop.parallels:
+    is_read = loop.reads_element or loop.links or loop.parallels
+    if not (loop.single and schema and schema.holds) or is_read:
         return
     for use in usage.uses(module):
         has_instances = use.module.block_for(block).expansion.keys != []

@@ -194,7 +194,7 @@ class ForEachExpressions:
         loop = self.loop
         if loop.leader is None or loop.declaration.for_each:
             return loop.leader is not None
-        is_read = bool(loop.reads or loop.values or loop.parallels)
+        is_read = loop.reads_element or bool(loop.parallels)
         return loop.gates == loop.leader.gates and not is_read
 
     def element(self) -> str:

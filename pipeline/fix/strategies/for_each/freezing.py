@@ -103,7 +103,7 @@ def pairings_of(
         about = module, loop, seen, indexes
         keeper = None if other else keeper_of(usage, module, loop.whole, read.collection)
         pairings[id(read.node)] = pairing_of(*about, is_paired=other is not None, keeper=keeper)
-        if not (other or loop.reads or loop.values or loop.links):
+        if not (other or loop.reads_element or loop.links):
             check_related(usage, module, loop.whole, read)
     return pairings
 

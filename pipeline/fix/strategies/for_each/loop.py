@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import (
@@ -19,6 +20,15 @@ from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, TupleO
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 
 
+class DerivedRead(NamedTuple):
+    """A read that gives `value`, where `name` is what `base` reads, or else the loop's element."""
+
+    read: ElementRead
+    name: str
+    value: Code
+    base: ElementRead | None
+
+
 @dataclass(frozen=True, eq=False)
 class Loop:
     """One instance for each of `items`, if all `gates` hold.
@@ -32,6 +42,7 @@ class Loop:
     Of the uses of its `positions`, `reads` read the element, `values` the value of the map whose
     keys the items are, `parallels` another list, and `links` an instance of another block. A
     parallel that reads a block over another list has that block's loop in `paired`, by node `id`.
+    Those that are `derived` from another read are not among the parallels.
     """
 
     declaration: Declaration
@@ -51,6 +62,11 @@ class Loop:
     links: list[tuple[ElementRead, Loop]] = field(default_factory=list)
     numbers: list[NumberUse] = field(default_factory=list)
     paired: dict[int, Loop] = field(default_factory=dict)
+    derived: list[DerivedRead] = field(default_factory=list)
+
+    @property
+    def reads_element(self) -> bool:
+        return bool(self.reads or self.values) or any(not each.base for each in self.derived)
 
     @property
     def whole(self) -> Code:

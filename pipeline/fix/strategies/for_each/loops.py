@@ -36,6 +36,7 @@ from pipeline.fix.strategies.for_each.counts import (
     ungated,
     unwrapped,
 )
+from pipeline.fix.strategies.for_each.derived_lists import derived_reads
 from pipeline.fix.strategies.for_each.elements import unusable
 from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.products import as_product
@@ -102,6 +103,9 @@ class Loops:
                 loop.numbers.append(use)
             else:
                 self._classify(loop, use)
+        loop.derived.extend(derived_reads(self._module, loop))
+        taken = {id(each.read.node) for each in loop.derived}
+        loop.parallels[:] = [each for each in loop.parallels if id(each.node) not in taken]
         return loop
 
     def _uses(self, block: Declaration, positions: list[str]) -> list[ElementRead | NumberUse]:

@@ -14,6 +14,7 @@ from pipeline.fix.source.expressions import (
     arguments_of,
     conjunction,
     dynamics_in,
+    enclosed,
     names_in,
     readers_in,
     signature,
@@ -273,6 +274,12 @@ class _Rewriter:
             if read.first_if:
                 text = f"({conjunction([own.copy(read.first_if)])} ? {own.first()} : {text})"
             return self._with_steps(text, read, place)
+        for derived in (each for each in loop.derived if each.read.node is expr):
+            base = derived.base
+            given = (
+                self._render(base.node, _Place(base.code.source, own)) if base else own.element()
+            )
+            return enclosed(self._render_code(derived.value, {derived.name: enclosed(given)}))
         if read := _at(expr, loop.values):
             return self._with_steps("each.value", read, place)
         if freezing.table and (column := freezing.table.columns.get(id(expr))):

@@ -11,8 +11,9 @@ from pipeline.terraform.configs.model import Module
 
 
 def check_no_shifting_output(usage: ModuleUsage, module: Module, loop: Loop) -> None:
-    """Raise Declined if a second list holds the instances of a positional block in a child."""
-    behind = addresses_behind(module, (r.collection.expr for r in loop.parallels), blocks=False)
+    """Raise Declined if a list holds the instances of a positional block in a child."""
+    lists = (loop.items, *(read.collection for read in loop.parallels))
+    behind = addresses_behind(module, (each.expr for each in lists), blocks=False)
     calls = (call for call in module.calls.values() if call.address in behind)
     if not (children := [usage.loader.child(module, call) for call in calls]):
         return

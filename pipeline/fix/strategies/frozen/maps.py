@@ -85,10 +85,10 @@ class FrozenMap:
 
     @property
     def rests_on_defaults(self) -> bool:
-        return any(map(self.may_differ, (Scenario.NO_DEFAULTS, Scenario.OTHER_WORKSPACE)))
+        return any(map(self.differing, (Scenario.NO_DEFAULTS, Scenario.OTHER_WORKSPACE)))
 
-    def may_differ(self, scenario: Scenario) -> bool:
-        """Return whether it may have other entries in the scenario than it has today."""
+    def differing(self, scenario: Scenario) -> list[ModuleUse]:
+        """Return the scenario's uses in which it may have other entries than it has today."""
         today = {(use.environment, use.module.address): each for use, each in self.entries.items()}
 
         def differs(use: ModuleUse) -> bool:
@@ -98,7 +98,7 @@ class FrozenMap:
                 return scenario is Scenario.NO_DEFAULTS and expected is not None
             return not found.items() <= (expected or {}).items()
 
-        return any(map(differs, self.usage.uses(self.module, scenario)))
+        return list(filter(differs, self.usage.uses(self.module, scenario)))
 
 
 def noun(module: Module, items: Code, otherwise: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pipeline.fix.assumptions import A_DEFAULT, DEFAULT_WORKSPACE
+from pipeline.fix.assumptions import DEFAULT_WORKSPACE, overridable_inputs
 from pipeline.fix.moves import Move
 from pipeline.fix.placement import Placement, Rekeying, place, unseen_callers
 from pipeline.fix.reasons import Declined, FixReason
@@ -55,10 +55,12 @@ def vouch_for(placement: Placement, usage: ModuleUsage, maps: Sequence[FrozenMap
     texts = [value for value in values if isinstance(value, str)]
     check_no_secret(usage, texts)
     check_no_part_of_secret(usage, texts)
-    if any(frozen.may_differ(Scenario.NO_DEFAULTS) for frozen in maps):
-        placement.assume(A_DEFAULT)
-    if any(frozen.may_differ(Scenario.OTHER_WORKSPACE) for frozen in maps):
-        placement.assume(DEFAULT_WORKSPACE)
+    for frozen in maps:
+        lists = [code.expr for code in frozen.lists]
+        for use in frozen.differing(Scenario.NO_DEFAULTS):
+            placement.assume(*overridable_inputs(usage, use, (), lists))
+        if frozen.differing(Scenario.OTHER_WORKSPACE):
+            placement.assume(DEFAULT_WORKSPACE)
 
 
 def trial_inputs(
