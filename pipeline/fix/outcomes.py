@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.reasons import Declined, FixReason, OutdatedFile
 from pipeline.hcl.syntax import Document
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.overlay import RepoPath
@@ -64,6 +64,7 @@ class Outcome(NamedTuple):
 
     `exposed` has the folders whose callers in other repositories would lack their moves.
     With `brings_siblings`, the other findings on its list are fixed along with it.
+    `awaits_apply` and `outdated` are as in `Declined`.
     """
 
     target: Target
@@ -73,10 +74,19 @@ class Outcome(NamedTuple):
     exposed: frozenset[str] = frozenset()
     key: ChosenKey | None = None
     brings_siblings: bool = False
+    awaits_apply: bool = False
+    outdated: OutdatedFile | None = None
 
     @staticmethod
     def declined(target: Target, why: Declined) -> Outcome:
-        return Outcome(target, FixStatus.DECLINED, str(why), why.code)
+        return Outcome(
+            target,
+            FixStatus.DECLINED,
+            str(why),
+            why.code,
+            awaits_apply=why.awaits_apply,
+            outdated=why.outdated,
+        )
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from typing import NamedTuple
 
 from pipeline.hcl.syntax import HclError
 
@@ -78,12 +79,42 @@ class FixReason(StrEnum):
     IMPORT_ID_PARTS = "import-id-parts"
 
 
-class Declined(Exception):
-    """The reason why no fix is safe. It reaches the warehouse, so it never quotes a value."""
+class OutdatedFile(NamedTuple):
+    """A file that rules out moved blocks. The `obstacle` is a clause that says how."""
 
-    def __init__(self, code: FixReason, reason: str, advice: str) -> None:
+    path: str
+    obstacle: str
+
+
+class Declined(Exception):
+    """The reason why no fix is safe. It reaches the warehouse, so it never quotes a value.
+
+    It `awaits_apply` if it is for a value that a resource gives, and may give only once applied.
+    """
+
+    def __init__(
+        self,
+        code: FixReason,
+        reason: str,
+        advice: str,
+        *,
+        awaits_apply: bool = False,
+        outdated: OutdatedFile | None = None,
+    ) -> None:
         super().__init__(f"{reason}. {advice}.")
         self.code = code
+        self.awaits_apply = awaits_apply
+        self.outdated = outdated
+
+
+def needs_upgrade(path: str, obstacle: str, least_minor: int = 1) -> Declined:
+    """Return the reason to decline for a file that holds Terraform below that release of 1."""
+    return Declined(
+        FixReason.TERRAFORM_VERSION,
+        obstacle,
+        f"Upgrade to 1.{least_minor} or later first",
+        outdated=OutdatedFile(path, obstacle),
+    )
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.reasons import needs_upgrade
 from pipeline.fix.source.expressions import arguments_of
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Call, walk
@@ -13,15 +13,13 @@ from pipeline.terraform.configs.model import Module
 
 def check_syntax(usage: ModuleUsage, module: Module) -> None:
     """Raise Declined if the module or a caller has a quoted type, or calls `list` or `map`."""
-    for found in (each for one in usage.with_callers(module) for each in _removed_in(one)):
-        raise Declined(
-            FixReason.TERRAFORM_VERSION,
-            f"{found}, which no Terraform with moved blocks accepts",
-            "Upgrade to 1.1 or later first",
-        )
+    for each in usage.with_callers(module):
+        for path, line, syntax in _removed_in(each):
+            obstacle = f"{path}:{line} {syntax}, which no Terraform with moved blocks accepts"
+            raise needs_upgrade(path, obstacle)
 
 
-def _removed_in(module: Module) -> Iterator[str]:
+def _removed_in(module: Module) -> Iterator[tuple[str, int, str]]:
     for declaration in module.declarations:
         for name, argument in arguments_of(declaration):
             file, text = argument.file, argument.text
@@ -29,8 +27,8 @@ def _removed_in(module: Module) -> Iterator[str]:
                 continue
             if name == "type" and declaration.kind in ("variable", "output"):
                 if text.startswith('"'):
-                    yield f"{file.path}:{argument.line} has a type in quotes"
+                    yield file.path, argument.line, "has a type in quotes"
             elif "list(" in text or "map(" in text:
                 called = {node.name for node in walk(argument.expr) if isinstance(node, Call)}
                 for function in sorted(called & {"list", "map"}):
-                    yield f"{file.path}:{argument.line} calls {function}()"
+                    yield file.path, argument.line, f"calls {function}()"

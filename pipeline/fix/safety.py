@@ -11,7 +11,7 @@ from pipeline.analysis.calls.third_party import ThirdParty
 from pipeline.conventions import Conventions
 from pipeline.fix.generated import check_not_generated
 from pipeline.fix.outcomes import FixRequest
-from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.reasons import Declined, FixReason, needs_upgrade
 from pipeline.fix.recorded import disagreement
 from pipeline.fix.tested import mentions
 from pipeline.fix.usage import ModuleUsage, describe
@@ -119,11 +119,8 @@ def check_versions(usage: ModuleUsage, module: Module, *, is_across_packages: bo
     for environment in usage.environments(module):
         pin = pinned_terraform(usage.loader.tree, environment.root)
         if pin and not allows_moved_blocks(pin[1], into_packages=is_across_packages):
-            raise Declined(
-                FixReason.TERRAFORM_VERSION,
-                f"{pin[0]} pins Terraform {pin[1]}, which cannot make the moves",
-                f"Upgrade to 1.{least} or later first",
-            )
+            reason = f"{pin[0]} pins Terraform {pin[1]}, which cannot make the moves"
+            raise needs_upgrade(pin[0], reason, least)
     added = [b for e in usage.environments(module) for b in e.added if b.kind == "terraform"]
     for each in usage.with_callers(module):
         for block in (*each.of_kind("terraform"), *added):
@@ -131,10 +128,10 @@ def check_versions(usage: ModuleUsage, module: Module, *, is_across_packages: bo
             if wanted and not allows_moved_blocks(wanted, into_packages=is_across_packages):
                 where = f" of {block.file.repo}" if is_across_packages else ""
                 into = " into a remote module" if is_across_packages else ""
-                raise Declined(
-                    FixReason.TERRAFORM_VERSION,
+                raise needs_upgrade(
+                    block.file.path,
                     f"{block.file.path}{where} requires a Terraform that has no moved blocks{into}",
-                    f"Upgrade to 1.{least} or later first",
+                    least,
                 )
 
 

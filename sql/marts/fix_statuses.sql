@@ -54,6 +54,9 @@ SELECT
         || ' Run tfaudit fix --breaking, which does.',
         offers.note
     ) AS note,
+    offers.awaits_apply,
+    offers.outdated_path,
+    offers.version_obstacle,
     offers.with_callers
 FROM offers
 LEFT JOIN uncovered

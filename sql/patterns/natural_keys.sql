@@ -26,7 +26,7 @@ doubted AS (
     FROM fix_statuses AS fixes
     INNER JOIN repetition_facts AS facts
         ON fixes.repo = facts.repo AND fixes.module_dir = facts.module_dir AND fixes.address = facts.address
-    WHERE fixes.reason = 'unknown-key' AND regexp_matches(fixes.note, '\(known after apply:|the provider may know at plan time')
+    WHERE fixes.reason = 'unknown-key' AND fixes.awaits_apply
 ),
 
 compared AS (

@@ -1,15 +1,15 @@
 -- One row per module whose Terraform cannot make moves, with what to add to advice that it cannot
 -- follow, and the pattern that finds such advice.
 WITH declined AS (
-    -- The note starts with the file that stands in the way. An example holds nobody back.
+    -- An example holds nobody back.
     SELECT
         fixes.repo,
         fixes.module_dir,
-        min(regexp_replace(fixes.note, '\. Upgrade .*', '')) AS obstacle
+        min(fixes.version_obstacle) AS obstacle
     FROM fix_statuses AS fixes
     WHERE fixes.reason = 'terraform-version' AND (
-        regexp_extract(fixes.note, '^[^ :]+') NOT IN (SELECT example_paths.path FROM example_paths)
-        OR parse_dirpath(regexp_extract(fixes.note, '^[^ :]+')) = fixes.module_dir
+        fixes.outdated_path NOT IN (SELECT example_paths.path FROM example_paths)
+        OR parse_dirpath(fixes.outdated_path) = fixes.module_dir
     )
     GROUP BY fixes.repo, fixes.module_dir
 )

@@ -10,19 +10,24 @@ from pipeline.ingest.facts.rows import Rows
 
 
 def record(rows: Rows, usage: ModuleUsage, *, with_callers: bool = False) -> None:
-    outcomes = propose(usage, FixRequest(limits_checks=True)).outcomes
-    for target, status, note, reason, exposed, key, _ in outcomes:
+    for outcome in propose(usage, FixRequest(limits_checks=True)).outcomes:
+        target = outcome.target
         finding = {"module_dir": target.folder, "address": target.address, "rule": target.rule}
-        code = reason.value if reason else None
+        path, obstacle = outcome.outdated or (None, None)
+        if obstacle and usage.secrets:
+            obstacle = usage.secrets.hide(obstacle, "(sensitive value)")
         rows.add(
             "fix_facts",
             **finding,
-            status=status.value,
-            note=note,
-            reason=code,
+            status=outcome.status.value,
+            note=outcome.note,
+            reason=outcome.reason.value if outcome.reason else None,
+            awaits_apply=outcome.awaits_apply,
+            outdated_path=path,
+            version_obstacle=obstacle,
             with_callers=with_callers,
         )
-        if key:
-            keys.record_chosen(rows, target, key, with_callers)
-        for folder in () if with_callers else sorted(exposed):
+        if outcome.key:
+            keys.record_chosen(rows, target, outcome.key, with_callers)
+        for folder in () if with_callers else sorted(outcome.exposed):
             rows.add("fix_exposures", **finding, called_dir=folder)

@@ -7,6 +7,9 @@ CREATE TABLE fix_facts (
     status VARCHAR, -- available, needs flag or declined
     note VARCHAR,
     reason VARCHAR, -- why it is declined, as a code of docs/fix-reasons.md; otherwise null
+    awaits_apply BOOLEAN, -- it is declined for a value that a resource gives, and may give only once applied
+    outdated_path VARCHAR, -- for terraform-version, the file that stands in the way
+    version_obstacle VARCHAR, -- a clause that says how it does
     with_callers BOOLEAN -- it was worked out a second time, with the callers in other repositories
 );
 

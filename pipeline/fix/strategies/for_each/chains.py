@@ -9,7 +9,7 @@ from pipeline.analysis.identity.unfit_keys import is_chunked
 from pipeline.fix.moves import Move, variables_behind
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.placement import Placement, Rekeying, no_instances, place, unseen_callers
-from pipeline.fix.reasons import Declined, FixReason
+from pipeline.fix.reasons import Declined, FixReason, needs_upgrade
 from pipeline.fix.safety import check_readable
 from pipeline.fix.source.expressions import code_of, defined
 from pipeline.fix.strategies.evaluating import evaluate
@@ -87,7 +87,7 @@ def check_loop(usage: ModuleUsage, module: Module, loop: Loop) -> None:
     usage.once(check_readable, module)
     for file in (each for each in module.files if each.document.is_legacy):
         reason = f"{file.path} is written for Terraform 0.11, which has no for_each"
-        raise Declined(FixReason.TERRAFORM_VERSION, reason, "Upgrade to 1.1 or later first")
+        raise needs_upgrade(file.path, reason)
     for use in usage.uses(module):
         if usage.is_library(use.environment) and _is_lacking(use, loop):
             raise unseen_callers()

@@ -95,4 +95,6 @@ def unusable(
         code,
         f"{what} is not known in {describe(use.environment)} ({why})",
         _ADVICE.get(reason.cause, _FROM_STATE),
+        awaits_apply=reason.cause is Cause.AFTER_APPLY
+        or reason.subject.endswith("the provider may know at plan time"),
     )
