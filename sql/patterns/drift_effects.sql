@@ -24,7 +24,11 @@ resting AS (
     -- Why no removal shifts anything today, where that is so.
     SELECT
         described.repetition_id,
+        -- Only an example's own list does harm, and the real calls pass one element.
+        (described.does_harm AND example_paths.path IS NOT NULL AND NOT (single_lists.is_empty OR subjects.is_call))
+        IS TRUE AS overrules_example,
         CASE
+            WHEN overrules_example THEN 'single'
             WHEN described.does_harm THEN NULL
             WHEN described.is_known AND NOT described.in_example THEN if(in_use.longest > 1, 'harmless', 'single')
             WHEN single_lists.repetition_id IS NOT NULL OR subjects.max_instances = 1 THEN 'single'
@@ -41,6 +45,7 @@ resting AS (
     FROM described
     INNER JOIN in_use ON described.repetition_id = in_use.repetition_id
     LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id
+    LEFT JOIN example_paths ON described.collection_path = example_paths.path
     LEFT JOIN instance_counts ON described.repetition_id = instance_counts.repetition_id
     LEFT JOIN doubted_lists ON described.repetition_id = doubted_lists.repetition_id
     LEFT JOIN unset_lists ON described.repetition_id = unset_lists.repetition_id
@@ -145,6 +150,7 @@ effects AS (
         END AS at_rest,
         resting.is_empty,
         resting.is_lone,
+        resting.overrules_example,
         coalesce(if(subjects.only_follows, heads.head_id, NULL), subjects.repetition_id)
         IN (SELECT held_lists.repetition_id FROM held_lists)
         OR (caveat.kind = 'same name') IS TRUE AS is_held,
@@ -288,6 +294,7 @@ SELECT
         ) AS severity,
         struct_update(rated.caveat, sentence := concat(
             rated.caveat['sentence'],
+            if(rated.overrules_example, ' Outside examples the list has at most one element, so nothing can shift yet.', ''),
             if(rated.is_lone, ' No environment has a second instance, though an insertion may change the first.', ''),
             CASE
                 WHEN rated.is_refused OR rated.keeps_objects THEN NULL

@@ -29,6 +29,20 @@ doubted AS (
     WHERE fixes.reason = 'unknown-key' AND fixes.awaits_apply
 ),
 
+applied AS (
+    -- The repetitions of root modules that nothing calls. Their variables are known before any plan.
+    SELECT facts.repetition_id
+    FROM repetition_facts AS facts
+    INNER JOIN (
+        SELECT repo, module_dir FROM block_facts
+        WHERE kind = 'provider'
+        EXCEPT
+        SELECT repo, module_dir FROM library_facts
+        EXCEPT
+        SELECT target_repo, target_dir FROM module_calls
+    ) AS roots ON facts.repo = roots.repo AND facts.module_dir = roots.module_dir
+),
+
 compared AS (
     SELECT
         best.* EXCLUDE (repetition_id, fields, obstacle),
@@ -57,6 +71,7 @@ SELECT
     coalesce(is_on_paper AND is_paired, FALSE) AS is_paired,
     coalesce(is_best AND is_as_read AND NOT is_map_key AND NOT is_added, FALSE) AS is_as_read,
     if(is_best, argument, NULL) AS argument,
+    coalesce(only_selects, FALSE) AS only_selects,
     if(is_best, collection, NULL) AS collection,
     is_on_paper AND NOT is_counted AS is_of_second_list,
     coalesce(words(fed_arguments), []) AS fed_arguments,
@@ -78,7 +93,10 @@ SELECT
             WHEN 'sensitive' THEN 'is sensitive'
             WHEN 'position' THEN 'holds a position itself'
             WHEN 'maybe_secret' THEN 'may be secret'
-            WHEN 'maybe_after_apply' THEN 'may be known only after apply'
+            WHEN 'maybe_after_apply' THEN if(
+                compared.collection LIKE 'var.%' AND repetition_id IN (SELECT applied.repetition_id FROM applied),
+                NULL, 'may be known only after apply'
+            )
         END
     END AS unusable_because
 FROM compared

@@ -36,7 +36,8 @@ WITH parts AS (
                 'the element',
                 coalesce('''s ' || keys['fields'][1], if(for_each IS NULL AND write_out = '', ' of ' || own_list, NULL)),
                 ', which sets ' || if(
-                    top_argument(keys['argument']) IN ('tags', 'provisioner') OR (keys['may_repeat'] AND keys['fields'] <> []),
+                    top_argument(keys['argument']) IN ('tags', 'provisioner') OR keys['only_selects']
+                    OR (keys['may_repeat'] AND keys['fields'] <> []),
                     NULL,
                     nullif(keys['argument'], keys['fields'][1])
                 ),
@@ -167,9 +168,13 @@ SELECT
                 -- A for_each may flatten or filter the list that is edited.
                 if(construct = 'for_each', ' that it loops over', ' of ' || keyed_list), and_move,
                 if(
-                    keyed_list LIKE 'data.%' AND write_out = '',
-                    ' Make that name from fields that are always set, unique together and known at plan time.',
-                    ' Write that name into each element, unless a field is always set, unique and known at plan time.'
+                    (keyed_list LIKE 'data.%' OR edited['name'] LIKE 'data.%') AND write_out = '',
+                    concat(
+                        ' Make that name from values that are always set, unique together and known at plan time.',
+                        ' An ID that is made in the same plan and passed in ' || nullif(array_to_string(source_variables, ' or '), '')
+                        || ' needs a written name instead.'
+                    ),
+                    concat(' Write that name into each element, unless a field is always set, unique and known at plan time.', name_generated)
                 ),
                 name_manifests
             )

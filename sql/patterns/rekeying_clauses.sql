@@ -162,6 +162,8 @@ SELECT
     ' Take the names from where the elements are given, in ' || nullif(full_listing(source_variables), '')
     || ': a name that is assigned by position still shifts.'
         AS carry_names,
+    ' A for expression makes elements at ' || generated_at || '. Build their names from a name for what it loops over,'
+    || ' never from its index: if it loops over IDs, make those a map with written keys.' AS name_generated,
     ' The list is also read in ' || nullif(full_listing(other_uses), '')
     || ': change what takes it as a list, and keep any order that matters, since a map sorts by key.' AS change_uses,
     ' An element is still read by a fixed index in ' || nullif(full_listing(words(fixed_readers)), '')

@@ -36,6 +36,16 @@ given AS (
     GROUP BY repetition_id
 ),
 
+generated AS (
+    -- Where a for expression writes elements for each one of another collection.
+    SELECT
+        repetition_id,
+        arg_min(path || ':' || line, preference) AS generated_at
+    FROM ranked_collections
+    WHERE drives AND is_in_loop AND NOT in_example
+    GROUP BY repetition_id
+),
+
 passed AS (
     -- The arguments that pick from the instances of blocks which a caller passes in a variable.
     SELECT
@@ -59,8 +69,10 @@ SELECT
     coalesce(counted.kept_blocks, []) AS kept_blocks,
     coalesce(counted.rekeyed_blocks, []) AS rekeyed_blocks,
     given.source_variables,
+    generated.generated_at,
     coalesce(passed.passed_picks, []) AS passed_picks
 FROM drift_effects AS effects
 LEFT JOIN counted ON effects.repo = counted.repo AND effects.module_dir = counted.module_dir
 LEFT JOIN given ON effects.repetition_id = given.repetition_id
+LEFT JOIN generated ON effects.repetition_id = generated.repetition_id
 LEFT JOIN passed ON effects.repetition_id = passed.repetition_id

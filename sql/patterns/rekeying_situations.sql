@@ -120,6 +120,8 @@ SELECT
             THEN 'unnamed'
         WHEN keys.unusable_because = 'is sensitive' AND edited.name LIKE 'data.%' AND link IS NULL THEN 'sensitive_data'
         -- What a data source lists is known at plan time, and has no names to write.
+        WHEN keys.unusable_because = 'is known only after apply' AND edited.name LIKE 'data.%' AND link IS NULL
+            AND is_sized_by_list AND NOT (keys.is_added OR is_listed_by_cloud) THEN 'any_name'
         WHEN keys.unusable_because IS NOT NULL AND (
             keys.unusable_because = 'may be known only after apply' AND edited.name LIKE 'data.%' AND link IS NULL AND NOT keys.is_added
         ) IS NOT TRUE THEN 'unusable'

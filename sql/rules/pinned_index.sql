@@ -89,6 +89,20 @@ inputs AS (
     HAVING bool_and(starts_with(via, 'var.') IS TRUE) AND count(DISTINCT regexp_extract(via, 'var\.[\w-]+')) = 1
 ),
 
+indexed_lists AS (
+    -- The lists that count some block, and that the reader reads by a fixed index as well.
+    SELECT
+        pins.repo,
+        pins.module_dir,
+        pins.address,
+        list(DISTINCT counts.counted_lists ->> 0 ORDER BY counts.counted_lists ->> 0) AS names
+    FROM pins
+    INNER JOIN repetition_facts AS facts ON pins.repo = facts.repo AND pins.module_dir = facts.module_dir
+    INNER JOIN count_facts AS counts ON facts.repetition_id = counts.repetition_id
+    WHERE list_contains(words(counts.fixed_readers), pins.address) AND json_array_length(counts.counted_lists) = 1
+    GROUP BY pins.repo, pins.module_dir, pins.address
+),
+
 passed AS (
     -- The list that the reader's own module passes, where it has only one for that block and call.
     SELECT
@@ -164,6 +178,10 @@ SELECT
                 edited.name LIKE 'var.%',
                 ' The keys then depend on an input, so take that key as an input too.', ''
             )
+            || coalesce(
+                ' This block also reads ' || nullif(full_listing(indexed_lists.names), '') || ' by a fixed index: select by'
+                || ' name there too, or an edit changes that value while this reference stays.', ''
+            )
     END AS advice
 FROM pins
 LEFT JOIN calls
@@ -173,5 +191,7 @@ LEFT JOIN inputs ON pins.target_repetition_id = inputs.repetition_id
 LEFT JOIN passed
     ON pins.repo = passed.repo AND pins.module_dir = passed.module_dir AND pins.address = passed.address
         AND pins.target_repetition_id = passed.target_repetition_id
+LEFT JOIN indexed_lists
+    ON pins.repo = indexed_lists.repo AND pins.module_dir = indexed_lists.module_dir AND pins.address = indexed_lists.address
 LEFT JOIN drift_remedies AS remedies ON pins.target_repetition_id = remedies.repetition_id
 LEFT JOIN edited_collections AS edited ON pins.target_repetition_id = edited.repetition_id AND pins.is_own

@@ -32,6 +32,7 @@ _CHOICES = [
     )
 ]
 _MOST_ZONES = 6
+_OWN_NAME = re.compile(r"(?!data\.)\w+\.[\w-]+\.((\w+_)?(name|identifier)|tags)")
 _DEVICE = re.compile(r"(/dev/)?(sd|xvd|vd)[a-z]{1,2}|/dev/nvme\d+n\d+")
 
 
@@ -81,7 +82,7 @@ def _picked_at(item: Expr, at: int) -> set[tuple[str, ...]]:
 
 
 def is_constant(route: Route, reader: Expr | None) -> bool:
-    """Return whether a module's own literal is bools, or has the length of the reader's modulus.
+    """Return whether a module's own literal is bools, numbers a name, or fits the reader's modulus.
 
     `[true, false]` tests the index. `zones[count.index % 2]` cannot lose a zone or use a third.
     """
@@ -90,11 +91,21 @@ def is_constant(route: Route, reader: Expr | None) -> bool:
     items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
     if not items or any(name.startswith(("var.", "module.")) for name in (origin.name, *via)):
         return False
+    if not via and _OWN_NAME.fullmatch(origin.name) and _spells_indexes(items):
+        return True
     nodes = walk(reader) if reader else ()
     moduli = [bare(each.right) for each in nodes if type(each) is Binary and each.operator == "%"]
     return all(isinstance(item, Literal) and isinstance(item.value, bool) for item in items) or (
         bool(moduli) and all(isinstance(m, Literal) and m.value == len(items) for m in moduli)
     )
+
+
+def _spells_indexes(items: Sequence[Expr]) -> bool:
+    """Return whether they count up from the start, as `["a", "b"]` and `["01", "02"]` do."""
+    words = [str(item.value).lower() if isinstance(item, Literal) else "?" for item in items]
+    numerals = [str(number) for number in range(1, len(words) + 1)]
+    letters = list(string.ascii_lowercase[: len(words)])
+    return words == letters or [word.lstrip("0") for word in words] == numerals
 
 
 def is_slot_table(origin: Origin) -> bool:

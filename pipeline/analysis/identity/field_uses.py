@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pipeline.analysis.identity.lookups import looked_up_arguments
+from pipeline.hcl.syntax import Index, walk
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
@@ -73,6 +75,16 @@ def field_uses(
         )
         found.append(use)
     return found
+
+
+def only_selects(declaration: Declaration, use: FieldUse) -> bool:
+    """Return whether the argument has the field only as a key, as in `nics[each.value.name].id`."""
+    arguments = (each for name, each in declaration.body.all_arguments() if name == use.argument)
+    nodes = [node for each in arguments for node in walk(each.expr)]
+    reads = {id(node) for node in nodes if traversal(node) == ["each", "value", *use.path]}
+    keys = {id(part) for node in nodes if isinstance(node, Index) for part in walk(node.key)}
+    is_key = bool(use.path and reads) and reads <= keys
+    return is_key or use.argument in looked_up_arguments(declaration)
 
 
 def is_chosen_id(schema: ResourceType | None, argument: str) -> bool:

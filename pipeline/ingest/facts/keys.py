@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from pipeline.analysis.identity.count_factors import count_factors
-from pipeline.analysis.identity.field_uses import FieldUse, field_uses
+from pipeline.analysis.identity.field_uses import FieldUse, field_uses, only_selects
 from pipeline.analysis.identity.keys import (
     KeyRanking,
     field_rank,
@@ -136,6 +136,7 @@ def _record(
         repetition_id=repetition_id(repetition.module, declaration, repetition.construct),
         fields=_listed([path]),
         argument=use.argument or None if use.path == path else None,
+        only_selects=only_selects(declaration, use),
         identifies=identifies,
         is_enough=identifies and not (needs_more or is_collection or path in nullable),
         is_paired=use.argument != "name"

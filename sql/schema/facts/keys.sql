@@ -5,6 +5,7 @@ CREATE TABLE key_facts (
     repetition_id VARCHAR,
     fields VARCHAR, -- a JSON list of the one that ranks first; empty for the whole element
     argument VARCHAR, -- what it feeds
+    only_selects BOOLEAN, -- it only looks up the value of that argument
     identifies BOOLEAN, -- that argument identifies or names the instance
     is_enough BOOLEAN, -- it does so with no other field, and every element has this one
     is_paired BOOLEAN, -- it is no name of the instance's own, and another list feeds its identity too
