@@ -42,7 +42,7 @@ generated AS (
         repetition_id,
         arg_min(path || ':' || line, preference) AS generated_at
     FROM ranked_collections
-    WHERE drives AND is_in_loop AND NOT in_example
+    WHERE drives AND is_in_loop AND elements > 0 AND NOT in_example
     GROUP BY repetition_id
 ),
 
