@@ -18,7 +18,7 @@ from pipeline.analysis.blind_spots import (
 from pipeline.analysis.borrowed_inputs import borrowed_inputs
 from pipeline.analysis.changed_files import ChangedFiles
 from pipeline.analysis.environment_pairs import Pair, doubtful_pairs, environment_pairs
-from pipeline.analysis.environment_plan import Edit, Side, plan_environment
+from pipeline.analysis.environment_plan import BothSides, Side, plan_environment
 from pipeline.analysis.module_groups import module_groups
 from pipeline.analysis.project import Project
 from pipeline.analysis.root_plans import RootPlan, TreeDiff
@@ -54,7 +54,7 @@ def diff_projects(
         tree.preload(path for path in tree.paths() if path.endswith(CONFIGURATION_SUFFIXES))
     documents: Documents = {}
     before, after = Side(old, documents), Side(new, documents)
-    planner = _Planner(Edit(before, after, changed), reinstalled)
+    planner = _Planner(BothSides(before, after, changed), reinstalled)
     if selection:
         only = planner.selected(selection)
         return TreeDiff((only,), tuple(planner.unread), (), (before.project, after.project))
@@ -70,7 +70,7 @@ def diff_projects(
 class _Planner:
     """Plans what an edit reaches, and keeps account of the changed files that are read."""
 
-    def __init__(self, edit: Edit, reinstalled: Set[str]) -> None:
+    def __init__(self, edit: BothSides, reinstalled: Set[str]) -> None:
         self._edit, self._old, self._new, self._changed = edit, edit.old, edit.new, edit.changed
         self._reinstalled = reinstalled
         self._selection: Selection | None = None

@@ -72,7 +72,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Edit:
+class BothSides:
     """Both sides of an edit, and the files in which they differ."""
 
     old: Side
@@ -92,7 +92,7 @@ class Planned(NamedTuple):
     prediction: Prediction | None
 
 
-def plan_environment(edit: Edit, pair: Pair, selection: Selection | None) -> Planned:
+def plan_environment(edit: BothSides, pair: Pair, selection: Selection | None) -> Planned:
     """Return the plan that takes an environment from before the edit to after it."""
     (was, now), old, new, changed = pair, edit.old, edit.new, edit.changed.paths
     catalogue, bare = new.project.catalogue, Environment(".", "", ".")
