@@ -129,7 +129,7 @@ SELECT
         WHEN effects.effect = 'update'
             THEN concat('Terraform updates each in place with another''s settings', ', including its ' || effects.own_address, '.')
         WHEN effects.effect = 'inert' THEN 'Terraform replaces them, which changes only its state.'
-        WHEN effects.effect = 'ignored' AND effects.only_follows
+        WHEN effects.effect = 'ignored' AND effects.only_follows AND starts_with(effects.followed['address'], 'data.') IS NOT TRUE
             THEN 'ignore_changes hides that from the plan: each keeps what it had, even if that came from an'
                 || ' instance that is replaced.'
         WHEN effects.effect = 'ignored'

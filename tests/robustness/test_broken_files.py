@@ -71,8 +71,11 @@ ORGANISATION = {
     "units/live/prod/terragrunt.hcl": 'include {\n  path = find_in_parent_folders("root.hcl")\n}\n'
     + 'terraform {\n  source = "../../module"\n}\n',
 }
-STATE = """
-    SELECT fingerprint, severity, confidence, score, message, advice FROM findings ORDER BY ALL
+STATE = "SELECT fingerprint, severity, confidence, score, message FROM findings ORDER BY ALL"
+# Advice quotes the fix, which is not offered while a file that may call the module is unread.
+ADVICE = """
+    SELECT fingerprint, advice FROM findings
+    WHERE stale OR fix_reason IS DISTINCT FROM 'unread-caller'
 """
 
 
@@ -115,7 +118,7 @@ def test_no_broken_file_changes_a_finding(audit, tmp_path):
         audit.run("--jobs", 1, "--no-history", "--strict", on=next(days), status=status)
 
     run(0)
-    sound = audit.rows(STATE)
+    sound, advice = audit.rows(STATE), set(audit.rows(ADVICE))
     found = audit.rows("SELECT DISTINCT split_part(address, '.', 2) FROM findings ORDER BY 1")
     assert " ".join(name for (name,) in found) == (
         "apart csv far inner json made near shared staged unit yaml"
@@ -130,6 +133,7 @@ def test_no_broken_file_changes_a_finding(audit, tmp_path):
         run(3 if damage else 0)
         assert audit.rows("SELECT repo, address, event FROM finding_events WHERE run_id > 1") == []
         assert audit.rows(STATE) == sound
+        assert set(audit.rows(ADVICE)) <= advice
         failed = audit.rows("SELECT repo || '/' || path FROM files WHERE status = 'failed'")
         expected = [(str(path.relative_to(tmp_path)),) for path, _ in victims.values() if damage]
         assert sorted(failed) == sorted(expected)
