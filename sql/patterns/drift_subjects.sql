@@ -93,7 +93,8 @@ changes AS (
         CASE
             WHEN bool_or(uses.on_change = 'replace' AND NOT (uses.is_ignored OR uses.is_naming)) THEN 'replace'
             WHEN bool_or(uses.is_replaced OR uses.changes_keys) THEN 'replace'
-            WHEN bool_or(uses.may_change_keys) THEN 'unknown'
+            -- A block with no arguments to shift changes only with its keys.
+            WHEN bool_or(uses.may_change_keys) THEN if(count(uses.top) = 0, 'replace', 'unknown')
             WHEN bool_and(uses.is_ignored) FILTER (WHERE uses.top IS NOT NULL) THEN 'ignored'
             WHEN bool_and(uses.in_provisioner) FILTER (WHERE uses.top IS NOT NULL) THEN 'provision'
             WHEN bool_and(uses.is_ignored OR coalesce(uses.on_change = 'update', uses.in_provisioner))

@@ -50,6 +50,7 @@ choices AS (
         lists.is_closed,
         CASE
             WHEN ends_with(lists.name, '[*]') THEN if(lists.preference = 1, 1, NULL)
+            WHEN lists.is_outranked AND NOT likeliest.is_outranked THEN NULL
             -- No edit to a caller's list reaches a block whose switch that caller leaves off.
             WHEN switched_off.preference IS NOT NULL AND impacts.unknown_reason LIKE 'the block has no instances%'
                 THEN 0.8 - 0.1 / lists.preference

@@ -142,6 +142,7 @@ collections_passed AS (
         lists.*,
         variables.name IS NOT NULL AS is_passed,
         switched_off.path IS NOT NULL AS is_switched_off,
+        key_lists.is_outranked IS TRUE AS is_outranked,
         -- Text that was not read, of which the list is at most a part.
         lists.kind = 'outside' AND contains(lists.name, 'decode() in ') AS is_document,
         (parse_dirpath(lists.path) = parse_dirpath(facts.path)) IS TRUE AS is_beside_reader,
@@ -172,6 +173,9 @@ collections_passed AS (
         ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
     LEFT JOIN called ON facts.repo = called.repo AND facts.module_dir = called.module_dir
     LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.path = switched_off.path
+    LEFT JOIN key_lists
+        ON lists.repetition_id = key_lists.repetition_id AND lists.name = key_lists.name AND lists.path = key_lists.path
+            AND lists.line = key_lists.line
     WINDOW block AS (PARTITION BY lists.repetition_id)
 ),
 
@@ -195,6 +199,7 @@ SELECT
             in_example AND NOT is_beside_reader,
             repo NOT IN (SELECT repos.repo FROM repos),
             kind = 'block',
+            is_outranked,
             is_passed_on DESC,
             (drives AND NOT is_beside_block AND NOT only_places) OR (is_sized_by_placement AND drives_leader) DESC,
             is_outer DESC,

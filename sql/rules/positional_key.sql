@@ -17,15 +17,15 @@ SELECT
                     'The keys are stable, but the number in each assigns its instance ', shifted, ' round-robin from ',
                     collection, other_lists, '. When an element is removed or inserted they are reassigned'
                 )
-            WHEN caveat['kind'] = 'fallback'
+            WHEN coalesce(held.is_fallback, caveat['kind'] = 'fallback')
                 THEN concat(
-                    'The key of an element without ', caveat['preferred_field'], ' holds its position in ', collection,
+                    coalesce(held.fallback, 'A key may fall back on a position in '), held.nesting, collection,
                     '. Removing or inserting an element shifts any such instances after it'
                 )
             WHEN has_position_in_key OR NOT is_spread
                 THEN concat(
                     'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
-                    ' hold a position in ', collection, ', so this for_each drifts as a count does. ',
+                    ' hold a position in ', held.nesting, collection, ', so this for_each drifts as a count does. ',
                     'The position is added outside this module, at ' || counted_at || '. ', shifting
                 )
             ELSE concat(
@@ -45,10 +45,11 @@ SELECT
             THEN coalesce(
                 deferring, 'Give ' || head_address || ' stable keys, and add a moved block for each instance there and here.'
             )
-        WHEN caveat['kind'] = 'fallback'
+        WHEN coalesce(held.is_fallback, caveat['kind'] = 'fallback')
             THEN concat(
-                'Take the position out of the key', ' at ' || counted_at, '. Require ', caveat['preferred_field'],
-                ' of every element or, if setting it would change what is deployed, a name for the key alone.',
+                'Take the position out of the key', ' at ' || counted_at, '. ',
+                coalesce(held.requirement, 'Require ' || caveat['preferred_field'] || ' of every element, or'),
+                ' a name for the key alone.',
                 ' Add a moved block for each instance whose key changes, in every block that has these keys.'
             )
         WHEN counted_at IS NOT NULL
@@ -57,7 +58,8 @@ SELECT
         WHEN repetition_id IN (SELECT slots.repetition_id FROM rekeying_situations AS slots WHERE slots.situation = 'zone_slots')
             THEN rekeying
         ELSE 'Take the position out of the key. ' || rekeying
-    END) AS advice
+    END || coalesce(held.other_fallback, '')) AS advice
 FROM drift_wording
 LEFT JOIN call_wording AS on_call USING (repetition_id)
+LEFT JOIN key_wording AS held USING (repetition_id)
 WHERE pattern = 'positional' AND construct = 'for_each'

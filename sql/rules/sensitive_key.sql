@@ -12,7 +12,14 @@ SELECT
     if(faults.confirmed, 'high', 'medium') AS confidence,
     concat(
         repeated.introduction,
-        'The for_each value derives from ', faults.subject, ', which is sensitive. Terraform',
+        'The for_each value derives from ', faults.subject,
+        if(
+            (faults.upstream_repo, faults.upstream_dir) = (repeated.repo, repeated.module_dir),
+            NULL,
+            ' (' || faults.upstream_path || ':' || faults.upstream_line
+            || coalesce(' in ' || nullif(faults.upstream_repo, repeated.repo), '') || ')'
+        ),
+        ', which is sensitive. Terraform',
         ' prints keys in addresses, so it refuses to plan.'
     ) AS message,
     CASE

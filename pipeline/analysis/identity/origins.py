@@ -43,6 +43,9 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
         and not conventions.is_example_file(origin.path)
     ]
     unedited = numbers | fixed
+    if any(origin.kind == "range" for origin, _ in routes):
+        # What a loop makes in place of numbered names, as `[each.name]`, is a pool of one.
+        unedited |= {o for o, _ in routes if o.is_in_loop and written_length(o) == 1}
     return [
         route
         for route in routes

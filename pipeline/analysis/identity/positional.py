@@ -66,13 +66,28 @@ class PositionAnalysis:
         # A list that is made from the instances may have them at other positions.
         if leader is None or routes[0].origin not in read.source.sources:
             return False
-        name = next(iter(picked_part(read)[0]), "")
+        path = picked_part(read)[0]
+        name = next(iter(path), "")
         argument = leader.declaration.body.arguments.get(name)
+        if argument is None:
+            return self._is_fixed_in_block(leader, [step for step in path if not step.isdecimal()])
+        # The provider fills in what is null, and anew for a replacement.
+        return "null" not in argument.text and all(
+            each.argument != name for each in identity_dependences(leader)
+        )
+
+    def _is_fixed_in_block(self, leader: Repetition, path: list[str]) -> bool:
+        """Return whether it is an argument that every such nested block sets, and from no list."""
+        if len(path) != 2:
+            return False
+        blocks = [each for each in leader.declaration.body.blocks if each.type == path[0]]
+        written = [each.body.arguments.get(path[1]) for each in blocks]
+        # A list that gives a dynamic block its elements may decide any of its arguments.
+        deciding = (".".join(path), path[0])
         return (
-            argument is not None
-            # The provider fills in what is null, and anew for a replacement.
-            and "null" not in argument.text
-            and all(each.argument != name for each in identity_dependences(leader))
+            bool(written)
+            and all(each is not None and "null" not in each.text for each in written)
+            and not self.sources(d for d in identity_dependences(leader) if d.argument in deciding)
         )
 
     @cached_property

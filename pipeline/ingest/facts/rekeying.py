@@ -260,7 +260,7 @@ def _numbered_fields(repetition: Repetition) -> dict[str, bool]:
         if type(mark) is Position and mark.how == "number":
             # As from a range over another list's length, in whatever made the elements.
             return mark.over is not None and mark.loop not in counted
-        return type(mark) is Position and mark.how == "index"
+        return type(mark) is Position and mark.how == "index" and not mark.needs_null
 
     def marks_of(path: tuple[str, ...]) -> list[Mark]:
         shape = repetition.shape.element

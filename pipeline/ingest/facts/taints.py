@@ -32,6 +32,7 @@ def record_taints(rows: Rows, key: str, repetition: Repetition) -> None:
                 upstream_repo=taint.module.tree.repo if taint.module else None,
                 upstream_dir=taint.module.folder if taint.module else None,
                 upstream_path=declaration.file.path if declaration else None,
+                upstream_line=declaration.line if declaration else None,
                 upstream=declaration.address if declaration else None,
                 upstream_type=declaration.type if declaration else None,
                 upstream_repetition_id=repetition_of(taint.module, declaration),
@@ -51,7 +52,7 @@ def record_passings(rows: Rows, key: str, lineage: Lineage, repetition: Repetiti
     found = {
         (taint.declaration.file.path, taint.declaration.address, taint.subject): taint
         for taint in repetition.taints
-        if taint.doubtful and taint.declaration
+        if taint.doubtful and taint.declaration and taint.kind != "sensitive"
     }
     for (upstream_path, upstream, subject), taint in sorted(found.items()):
         for caller, call, argument in passings(lineage, repetition, taint):

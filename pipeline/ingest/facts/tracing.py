@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
 from pipeline.analysis.identity.composition import filters, numbered_product, written_maps
+from pipeline.analysis.identity.fallback_keys import key_positions
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
 from pipeline.analysis.identity.off_gates import unused_inputs
@@ -138,6 +139,7 @@ def _record_sources(
     decides = dict.fromkeys(positions.identity(repetition), "identity")
     decides |= dict.fromkeys(value_dependences(repetition), "value")
     numbers: dict[tuple[Route, ...], int] = {}
+    in_keys, held = key_positions(repetition), set()
     for dependence in sorted(
         [*repetition.dependences, *derived], key=lambda d: _order(d, routes(d.source))
     ):
@@ -162,6 +164,12 @@ def _record_sources(
         _record_dependence(
             rows, key, numbers[found], dependence, decides.get(dependence), repetition
         )
+        if dependence.loop in in_keys and decides.get(dependence):
+            held.add((numbers[found], in_keys[dependence.loop]))
+    for number, position in sorted(held):
+        row = position._asdict()
+        row.update(fields=" ".join(position.fields), sufficient=" ".join(position.sufficient))
+        rows.add("key_position_facts", repetition_id=key, source_number=number, **row)
 
 
 def _in_use(

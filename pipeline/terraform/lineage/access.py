@@ -131,5 +131,7 @@ def _is_spent(position: Position, collection: Shape) -> bool:
         position.how == "index"
         and bool(keys)
         and all(each.how == "index" and each.over is position.over for each in keys)
-        and collection.element.all_marks.isdisjoint(keys)
+        and {each.loop for each in keys}.isdisjoint(
+            mark.loop for mark in collection.element.all_marks if type(mark) is Position
+        )
     )

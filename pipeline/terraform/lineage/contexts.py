@@ -280,7 +280,7 @@ class TraceContext:
         shape = variable(type_, assigned_shape(values), _declared_at(declaration, "input"))
         if shape.kind == "any" and declaration.address in self._counted_through:
             shape = replace(shape, kind="list")
-        return _with_sensitivity(shape, declaration)
+        return _with_sensitivity(shape, self.module, declaration)
 
     def _passed(self, caller: TraceContext, call: Declaration, name: str) -> Shape:
         value = caller.argument(call, name).named(input_label(call, name))
@@ -335,7 +335,8 @@ class _Outputs(Contents):
         if isinstance(child, TraceContext):
             output = child.module.outputs.get(name)
             if output and "value" in output.body.arguments:
-                return _with_sensitivity(child.argument(output, "value"), output).named(subject)
+                value = child.argument(output, "value")
+                return _with_sensitivity(value, child.module, output).named(subject)
         given = partial(self._caller.argument, self._call) if child is NO_MARKS else None
         origin = replace(_declared_at(self._call, "outside"), name=subject, unseen_input=given)
         marks = NO_MARKS if isinstance(child, TraceContext) else child
@@ -379,7 +380,7 @@ def _undeclared(module: Module, address: str) -> tuple[Origin, ...]:
     return ()
 
 
-def _with_sensitivity(shape: Shape, declaration: Declaration) -> Shape:
+def _with_sensitivity(shape: Shape, module: Module, declaration: Declaration) -> Shape:
     if flag(declaration, "sensitive"):
-        return shape.marked([Taint("sensitive", declaration.address)])
+        return shape.marked([Taint("sensitive", declaration.address, module, declaration)])
     return shape

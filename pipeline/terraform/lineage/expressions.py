@@ -18,6 +18,7 @@ from pipeline.terraform.lineage import functions
 from pipeline.terraform.lineage.access import iteration, picks, select
 from pipeline.terraform.lineage.arithmetic import binary, unary
 from pipeline.terraform.lineage.copies import copied
+from pipeline.terraform.lineage.fallbacks import by_test
 from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
 from pipeline.terraform.lineage.marks import (
     NO_MARKS,
@@ -53,6 +54,7 @@ from pipeline.terraform.lineage.shapes import (
 
 MAX_TEXT = 1000
 _SPLAT_ITEM = "*"
+_NEVER_NULL = frozenset({"coalesce", "format", "join", "lower", "replace", "trimspace", "upper"})
 _NAME = re.compile(r"(?<![\w.-])[\w-]+")
 _LOOSELY_DELIMITED = re.compile(r"\w(?: |[;:|] ?)\w")
 
@@ -93,7 +95,7 @@ class Tracer:
         self.label = label
         self.bindings = bindings
         self.observe = observe
-        self._is_in_loop = False
+        self.is_in_loop = False
 
     def trace(self, expr: Expr) -> Shape:
         return _TRACERS[type(expr)](self, expr)
@@ -101,7 +103,7 @@ class Tracer:
     def origin(self, node: Expr) -> Origin:
         file = self.file
         place = file.repo, file.path, file.line(node.start)
-        return Origin("literal", self.label, *place, node, is_in_loop=self._is_in_loop)
+        return Origin("literal", self.label, *place, node, is_in_loop=self.is_in_loop)
 
     def read(self, container: Shape, key: Shape, node: Expr, *, wraps: bool = False) -> Shape:
         found = select(container, key, wraps=wraps)
@@ -116,10 +118,10 @@ class Tracer:
     @contextmanager
     def binding(self, names: Mapping[str, Shape]) -> Iterator[None]:
         """Trace the body of a loop, which has these names."""
-        outer = self.bindings, self._is_in_loop
-        self.bindings, self._is_in_loop = {**self.bindings, **names}, True
+        outer = self.bindings, self.is_in_loop
+        self.bindings, self.is_in_loop = {**self.bindings, **names}, True
         yield
-        self.bindings, self._is_in_loop = outer
+        self.bindings, self.is_in_loop = outer
 
 
 def _literal(tracer: Tracer, node: syntax.Literal) -> Shape:
@@ -197,7 +199,7 @@ def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
 
 def _conditional(tracer: Tracer, node: syntax.Conditional) -> Shape:
     condition = tracer.trace(node.condition)
-    branches = [tracer.trace(node.then), tracer.trace(node.otherwise)]
+    branches = by_test(condition, tracer.trace(node.then), tracer.trace(node.otherwise))
     shape = either(branches)
     if shape.kind == "string" and any(type(mark) is Position for mark in shape.marks):
         # A call that leaves a numbered name switched off has no position in it.
@@ -269,6 +271,7 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         value = tracer.trace(node.value)
         condition = tracer.trace(node.condition).marks if node.condition else NO_MARKS
         filters = _filters(tracer, node.condition, node.value_name) if node.condition else []
+        is_empty = node.condition is not None and _never_holds(tracer, node.condition)
     loops = collection.loops | {loop}
     outer = [
         m for m in condition_marks(condition) if type(m) is not FromElement or m.loop not in loops
@@ -301,8 +304,20 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         collection.growable and not (collection.high <= 1 and _is_inline(node.collection)),
         not_null=True,
     )
+    if is_empty:
+        return replace(shape, high=0, growable=False)
     is_copy = collection.kind == "map" and _copies_entries(node)
     return copied(shape, collection.attribute) if is_copy else shape
+
+
+def _never_holds(tracer: Tracer, condition: Expr) -> bool:
+    """Return whether a filter asks for a null in a field that an earlier loop has filled in."""
+    match ungroup(condition):
+        case syntax.Binary("&&", left, right):
+            return _never_holds(tracer, left) or _never_holds(tracer, right)
+        case syntax.Binary("==", syntax.GetAttr(syntax.Name()) as read, syntax.Literal(value=None)):
+            return tracer.trace(read).is_filled_in
+    return False
 
 
 def _copies_entries(node: syntax.For) -> bool:
@@ -332,7 +347,9 @@ def _test_of(condition: str, node: syntax.For) -> str:
 
 
 def _call(tracer: Tracer, node: syntax.Call) -> Shape:
-    return functions.call(tracer, node, [tracer.trace(argument) for argument in node.args])
+    shape = functions.call(tracer, node, [tracer.trace(argument) for argument in node.args])
+    is_filled_in = tracer.is_in_loop and node.name in _NEVER_NULL
+    return replace(shape, is_filled_in=True) if is_filled_in and shape.kind == "string" else shape
 
 
 _TRACERS: dict[type, Callable[[Tracer, Any], Shape]] = {

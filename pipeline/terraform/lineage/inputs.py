@@ -71,11 +71,15 @@ class _Declared(Contents):
 
     def field(self, name: str) -> Shape | None:
         if name not in self._fields:
-            types = [field.type for field in self._type.fields if field.name == name]
-            if self._type.kind == "object" and not types:
+            declared = next((field for field in self._type.fields if field.name == name), None)
+            if self._type.kind == "object" and declared is None:
                 return None
-            type_ = types[0] if types else self._type.element or ANY
-            origin = replace(self._origin, name=f"{self._origin.name}.{name}")
+            type_ = declared.type if declared else self._type.element or ANY
+            origin = replace(
+                self._origin,
+                name=f"{self._origin.name}.{name}",
+                is_required=declared is not None and not declared.optional,
+            )
             self._fields[name] = variable(type_, self._given.attribute(name) or NOTHING, origin)
         return self._fields[name]
 

@@ -30,6 +30,7 @@ class Origin:
     For another state's output, `steps` lead to the entry that is read.
     A literal `is_extra` if it is one element that a `concat` puts beside a single list, and
     `is_in_loop` if a `for` makes it anew for each element of another collection.
+    An input `is_required` if it is an attribute that its object type does not make optional.
     """
 
     kind: OriginKind
@@ -46,6 +47,7 @@ class Origin:
     is_extra: bool = False
     context: TraceContext | None = None
     is_in_loop: bool = False
+    is_required: bool = False
 
 
 class Route(NamedTuple):
@@ -74,11 +76,16 @@ class Position:
     An `index` is a position in the list `over`, and `maybe` is one if `over` is a list. A `number`
     only counts, as `count.index` does; `over` is then the collection whose length it runs to.
     A `label` is a `count.index` that is used as a map's key.
+
+    A fallback is in the value `unless` something that comes from those fields is set. It
+    `needs_null` if a type requires one of them.
     """
 
     loop: Iteration
     how: Literal["index", "maybe", "number", "label"]
     over: Shape | None = None
+    unless: frozenset[FromElement] = frozenset()
+    needs_null: bool = False
 
 
 @dataclass(unsafe_hash=True, slots=True)
@@ -201,10 +208,11 @@ class Taint:
 
     It has nothing to do with Terraform's tainted instances.
 
-    For `after_apply`, `subject` is an attribute of `declaration`. It is `doubtful` where tracing
-    cannot tell that it arrives: it is from just one of several callers, or lifted by `try`. A
-    `deferred` attribute is a data source's, and is unknown only while what that waits for changes.
-    One that is `of_one` instance is read by a constant key, so other instances do not matter.
+    For `after_apply`, `subject` is an attribute of `declaration`; for `sensitive`, that is the
+    variable or output that says so. It is `doubtful` where tracing cannot tell that it arrives:
+    it is from just one of several callers, or lifted by `try`. A `deferred` attribute is a data
+    source's, and is unknown only while what that waits for changes. One that is `of_one` instance
+    is read by a constant key, so other instances do not matter.
     """
 
     kind: Literal["after_apply", "deferred", "impure", "sensitive", "gap"]

@@ -76,6 +76,7 @@ class Shape:
     length, as written today; `growable` says that adding to a literal would lift that bound.
     `text` is a string's content with WILDCARD for what varies. `marks` hold for every part too.
     `loops` are the iterations that made the elements. `trail` names the values passed through.
+    One that `is_filled_in` is made by a loop, and so is not null whatever is listed or passed.
     """
 
     kind: str = "any"
@@ -90,6 +91,7 @@ class Shape:
     text: str | None = None
     not_null: bool = False
     trail: tuple[str, ...] = ()
+    is_filled_in: bool = False
 
     def with_marks(self, marks: Marks, trail: tuple[str, ...] = ()) -> Shape:
         """Return a copy with these marks in place of its own, reached through `trail`."""
@@ -97,6 +99,7 @@ class Shape:
         return Shape(
             *(self.kind, marks, self.low, self.high, self.contents, self.sources, self.loops),
             *(self.growable, self.exact, self.text, self.not_null, trail + self.trail),
+            self.is_filled_in,
         )
 
     def marked(self, marks: Iterable[Mark]) -> Shape:
@@ -315,6 +318,7 @@ def either(shapes: Iterable[Shape]) -> Shape:
         all(shape.exact and shape.kind == kind for shape in present),
         first.text if all(shape.text == first.text for shape in present) else None,
         all(shape.not_null for shape in options),
+        is_filled_in=all(shape.is_filled_in for shape in options),
     )
 
 

@@ -51,6 +51,19 @@ CREATE TABLE dependence_facts (
     counted_at VARCHAR -- the for expression that puts the position in a key, if another module has it
 );
 
+-- One row per loop whose position in such a collection the keys hold.
+CREATE TABLE key_position_facts (
+    repo VARCHAR,
+    repetition_id VARCHAR,
+    source_number INTEGER,
+    is_fallback BOOLEAN, -- they hold it only where something is not set
+    fields VARCHAR, -- those of the loop's element that displace it, separated by spaces
+    sufficient VARCHAR, -- those among them that together keep it out
+    needs_null BOOLEAN, -- a type requires one of them
+    is_outranked BOOLEAN, -- another loop's position gets into the keys more readily
+    is_nested BOOLEAN -- the origins are those of a collection that has the list within an element
+);
+
 -- One row per place that decides the elements of such a collection.
 CREATE TABLE origin_facts (
     repo VARCHAR,
@@ -123,6 +136,7 @@ CREATE TABLE taint_facts (
     upstream_repo VARCHAR,
     upstream_dir VARCHAR,
     upstream_path VARCHAR,
+    upstream_line INTEGER,
     upstream VARCHAR,
     upstream_type VARCHAR,
     upstream_repetition_id VARCHAR,

@@ -326,9 +326,19 @@ def _flattened(shape: Shape, depth: int) -> Shape:
             flat.sources, flat.growable = (shape, *flat.sources), shape.growable
         return flat
     inner = _flattened(shape.element, depth + 1)
-    flat = _built("list", inner.contents, [shape, inner])
+    flat = _built("list", _of_mixed_parts(shape, depth) or inner.contents, [shape, inner])
     flat.low, flat.high = 0, product(shape.high, inner.high)
     return flat
+
+
+def _of_mixed_parts(joined: Shape, depth: int) -> Contents | None:
+    """Return the flattened elements of a `concat` of nested lists with lists of objects."""
+    if not isinstance(joined.sources, Joined):
+        return None
+    elements = [part.element for part in joined.sources if isinstance(part, Shape)]
+    if {element.kind for element in elements} != {"list", "map"}:
+        return None
+    return _elements([_flattened(element, depth + 1) for element in elements])
 
 
 def _may_be_single(item: Shape) -> bool:

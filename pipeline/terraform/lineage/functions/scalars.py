@@ -10,6 +10,7 @@ from pipeline.hcl.syntax import Call, Expr, GetAttr, Name, TupleOf, ungroup
 from pipeline.hcl.syntax import Literal as Constant
 from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean, number
+from pipeline.terraform.lineage.fallbacks import in_turn
 from pipeline.terraform.lineage.functions.collections import is_padding
 from pipeline.terraform.lineage.functions.registry import TracedCall, rule
 from pipeline.terraform.lineage.marks import (
@@ -139,7 +140,7 @@ def _try(traced: TracedCall) -> Shape:
             rest = [_without(each, "sensitive") for each in rest]
     tried = [first, *rest][:-1]
     # try() gives up on a value with anything unknown inside it.
-    shape = either([first, *map(_fallback, rest)])
+    shape = either(in_turn([first, *map(_fallback, rest)]))
     inner = taints(marks_of(tried), "after_apply") - shape.marks
     inner = inner.union(*map(_unknown_attributes, tried))
     unknown = as_doubtful(lifted(inner, _obstacle("try", traced)))
@@ -181,7 +182,7 @@ def _may_be_blank(element: Shape) -> bool:
 
 @rule("coalesce", "coalescelist")
 def _coalesce(traced: TracedCall) -> Shape:
-    args = traced.args
+    args = in_turn(traced.args, skips_null=True)
     if _is_filled(args[0]):
         args = [args[0], *(_without(each, "after_apply", "deferred") for each in args[1:])]
     shape = either([arg for arg in args if not is_padding(arg)] or args)
@@ -210,4 +211,6 @@ def _lookup(traced: TracedCall) -> Shape:
         container = replace(container, kind="map")
     if default and key.constant is not None and container.attribute(key.constant) is None:
         return default[0].marked(unordered(container.marks))
-    return either([traced.tracer.read(container, key, traced.node), *map(_fallback, default)])
+    return either(
+        in_turn([traced.tracer.read(container, key, traced.node), *map(_fallback, default)])
+    )
