@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import addresses_behind
-from pipeline.fix.usage import ModuleUsage, ModuleUse
+from pipeline.fix.usage import ModuleUsage, ModuleUse, describe
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.moves import address_in
+
+_PLACEHOLDER = re.compile(r"<[A-Za-z][\w -]*>|CHANGE_?ME|REPLACE_?ME")
 
 Renames: TypeAlias = Mapping[tuple[Environment, Address], str]
 """The new key of each instance, by its address today."""
@@ -153,6 +156,17 @@ def check_chains(usage: ModuleUsage, module: Module, moves: Sequence[Move]) -> N
             FixReason.EXISTING_MOVED_BLOCK,
             f"The moved block at {path}:{line} names one of the addresses",
             "Remove it once it has been applied everywhere",
+        )
+
+
+def check_no_placeholder(moves: Iterable[Move]) -> None:
+    """Raise Declined if a key is like `<project-id>`, which each copy of the code fills in."""
+    for move in (each for each in moves if _PLACEHOLDER.search(each.key)):
+        raise Declined(
+            FixReason.UNKNOWN_CALLERS,
+            f"A key in {describe(move.environment)} holds a placeholder, so that is a template,"
+            " and its copies would need other moves",
+            "Fill it in first, or mark the folder as an example with low_priority_paths",
         )
 
 

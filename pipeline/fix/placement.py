@@ -8,7 +8,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pipeline.fix.assumptions import A_GUESS, DEFAULT_WORKSPACE, chosen_files, overridable_inputs
-from pipeline.fix.moves import Move, MovedBlocks, check_chains, disputed_hosts, suppliers
+from pipeline.fix.moves import (
+    Move,
+    MovedBlocks,
+    check_chains,
+    check_no_placeholder,
+    disputed_hosts,
+    suppliers,
+)
 from pipeline.fix.other_repositories import OutsideEnvironment
 from pipeline.fix.outcomes import Flag
 from pipeline.fix.reasons import Declined, FixReason
@@ -131,6 +138,7 @@ class _Placer:
             placement.elsewhere = list(dict.fromkeys(u.environment for u in usage.uses(module)))
         check_no_secret(usage, (move.key for move in placement.in_states))
         check_no_part_of_secret(usage, (m.key for m in placement.in_states if m.environment.state))
+        check_no_placeholder(placement.in_states)
         check_chains(usage, module, placement.in_states)
         self._check_hosts()
         usage.once(check_versions, module)

@@ -31,10 +31,10 @@ _PATTERNS = {
     NameRank.NAME: "name",
     NameRank.KEY: "key",
     NameRank.ID: "id",
-    NameRank.SOME_NAME: ".*name",
+    NameRank.SOME_NAME: "(?!.+_display_name$).*name",
     NameRank.EMAIL: "email",
     NameRank.SOME_ID: ".*_(key|id|email)",
-    NameRank.LABEL: "slug|domain|host|title",
+    NameRank.LABEL: "slug|domain|host|title|.+_display_name",
     NameRank.CIDR: "cidr|cidr_block",
 }
 

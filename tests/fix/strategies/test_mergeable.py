@@ -206,3 +206,36 @@ def test_instances_of_a_child_that_still_shift_are_no_list_to_key_by():
         "[for nic in terraform_data.nic : { name = nic.triggers_replace, id = nic.id }]"
     )
     assert fixed(files).reason() == "follows-unfixed-block"
+
+
+@pytest.mark.parametrize(("name", "reason"), [("<team-name>", "unknown-callers"), ("a<b", None)])
+def test_no_move_names_a_templates_placeholder(name, reason):
+    source = block("locals", f'names = ["{name}", "bo"]') + counted("local.names")
+    assert fixed(source).reason() == reason
+
+
+def test_a_display_name_that_the_block_does_not_read_is_no_key():
+    clients = 'clients = [{ project_id = "p1", project_display_name = "One" }]'
+    lines = "for_each = { for i, c in local.clients : i => c }", "project = each.value.project_id"
+    result = fixed(
+        block("locals", clients) + block('resource "google_project_service" "a"', *lines)
+    )
+    assert result.added == ["for_each = { for c in local.clients : c.project_id => c }"]
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"), [('"fixed"', "no-key"), ("local.paths[count.index]", None)]
+)
+def test_a_path_that_only_supplies_a_policy_is_no_key(name, reason):
+    lines = (
+        "count = length(local.paths)",
+        f"name = {name}",
+        "policy = file(local.paths[count.index])",
+    )
+    source = block("locals", 'paths = ["a.json"]') + block('resource "aws_iam_policy" "a"', *lines)
+    assert fixed({"main.tf": source, "a.json": "{}"}).reason("aws_iam_policy.a") == reason
+
+
+def test_callers_are_told_that_keys_must_be_known():
+    note = fixed({"modules/m/main.tf": TEAM}, Flag.BREAKING).note()
+    assert note.endswith("must now be known at plan time.")

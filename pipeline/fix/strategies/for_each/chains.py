@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pipeline.analysis.identity.keys import KeyRanking
 from pipeline.analysis.identity.unfit_keys import is_chunked
 from pipeline.fix.moves import Move, variables_behind
 from pipeline.fix.outcomes import Flag
@@ -138,6 +139,18 @@ def _check_no_document(loops: Sequence[Loop]) -> None:
                 )
 
 
+def _check_no_source_of_a_document(ranking: KeyRanking) -> None:
+    """Raise Declined if the elements, such as paths, only say where to find a text that updates."""
+    uses = ranking.uses
+    if uses and all(use.updates and DOCUMENT.fullmatch(use.argument) for use in uses):
+        raise Declined(
+            FixReason.NO_KEY,
+            f"The elements only supply {uses[0].argument}, which an update can change today, and"
+            " as keys they would replace instances",
+            "Turn the list into a map with fixed keys",
+        )
+
+
 def _check_callers_choose_the_elements(module: Module, loop: Loop) -> None:
     """Raise Declined if the module fixes the elements, so that their names would suit all."""
     made = defined(module, loop.items)
@@ -183,6 +196,8 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
             " instances that do not read them",
             "Turn the list into a map with fixed keys",
         )
+    if key.is_element and not any(x.numbers or x.parallels for x in loops):
+        _check_no_source_of_a_document(ranking)
     chain = _keyed(usage, module, found, with_defaults(key, defaults))
     # Only the placement shows whether callers out of sight have a say.
     if Flag.BREAKING in chain.placement.flags:

@@ -35,6 +35,7 @@ from pipeline.terraform.configs.selections import selections_in
 _OLD = "The file is in the style of Terraform 0.11, and the fix needs 1.1 or later."
 _TESTED = "The assertions that name it are rewritten too, but not checked: run the tests."
 _DEFAULTS = "Callers that keep the default list have instances, and need their moves too."
+_KNOWN = "What callers pass for the keys must now be known at plan time."
 _MAY_BE_A_FOLLOWERS = frozenset(
     {FixReason.PLAN_NOT_EMPTY, FixReason.PLAN_FAILS, FixReason.VALUE_MAY_CHANGE}
     | {FixReason.INDEX_AS_VALUE, FixReason.ONE_LINE_BLOCK, FixReason.MULTILINE_COLLECTION}
@@ -180,6 +181,8 @@ def _rewrite(chain: Chain, targets: Mapping[Target, Loop], warnings: Sequence[st
         chain.usage, module, blocks
     ):
         warnings.append(_DEFAULTS)
+    if Flag.BREAKING in chain.placement.flags and not chain.loops[0].has_map_keys:
+        warnings.append(_KNOWN)
     if outputs := rekeyed_outputs(chain):
         warnings.append(f"The keys of {' and '.join(each.address for each in outputs)} change too.")
     key = ChosenKey(chain.key.fields, is_map_key=chain.loops[0].has_map_keys)
