@@ -15,7 +15,9 @@ from pipeline.fix.source.expressions import Code, addresses_in, arguments_of, dy
 from pipeline.fix.usage import MADE_UP, ModuleUsage
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.evaluation.constant import evaluate_constant
+from pipeline.terraform.lineage.marks import FromElement, Position
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
+from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 from pipeline.terraform.providers.schema import ResourceType
 from pipeline.terraform.values.model import (
     ANY,
@@ -79,6 +81,10 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
         schema = usage.catalogue.resource(block.type) if block.type else None
         for name, read in sorted(_reads(repetition), key=partial(_as_written, block)):
             reads, (path, taints) = found[name], picked_part(read)
+            if (declared_type(module.variables.get(name)).element or ANY).kind in _OPEN:
+                if (passed := _as_passed(name, read)) is None:
+                    continue
+                path = passed
             text = _text_of(block, read.argument)
             is_passed = not (path and _selects_a_block(block, read.argument))
             if "after_apply" in taints or (is_passed and _takes_a_reference(name, block, read)):
@@ -101,6 +107,27 @@ def list_reads(usage: ModuleUsage, module: Module) -> dict[str, ListReads]:
     return found
 
 
+def _as_passed(variable: str, read: Dependence) -> tuple[str, ...] | None:
+    """Return the part of the variable's element that is read, or None if it is none of it.
+
+    A module that builds objects in a loop gives them fields that the caller's elements lack.
+    """
+    address, part = f"var.{variable}", read.source.element
+    for name in read.path or ():
+        part = part.attribute(name) or ANYTHING
+    taken = [mark for mark in part.marks if type(mark) is FromElement and not mark.by]
+    if own := [mark.path for mark in taken if address in mark.source.trail]:
+        path = max(own, key=lambda each: (len(each), each))
+        is_index = not path and any(type(mark) is Position for mark in part.marks)
+        return None if is_index else path
+    is_passed = all(address in _names_behind(mark.source) for mark in taken)
+    return picked_part(read)[0] if is_passed else None
+
+
+def _names_behind(collection: Shape) -> set[str]:
+    return {name for origin, via in collection.routes() for name in (origin.name, *via)}
+
+
 def _dynamic_collections(block: Declaration) -> Iterator[Argument]:
     return filter(None, (each.for_each for each in dynamics_in(block)))
 
@@ -108,7 +135,7 @@ def _dynamic_collections(block: Declaration) -> Iterator[Argument]:
 def _reads(repetition: Repetition) -> Iterator[tuple[str, Dependence]]:
     module = repetition.module
     for read in (each for each in repetition.dependences if each.role == "pick"):
-        named = {name for origin, via in read.source.routes() for name in (origin.name, *via)}
+        named = _names_behind(read.source)
         yield from ((name, read) for name in module.variables if f"var.{name}" in named)
     if repetition.construct == "for_each":
         for name in variables_behind(module, [repetition.argument.expr]):
