@@ -41,7 +41,10 @@ resting AS (
                 AND contains(described.unknown_reason, 'does not evaluate') IS NOT TRUE THEN 'harmless'
         END AS reason,
         reason = 'harmless' AND instance_counts.most = 1 AS is_lone,
-        reason IN ('empty', 'unset') OR (reason = 'single' AND single_lists.is_empty) AS is_empty
+        -- The one element may be a placeholder, for which the count makes no instance.
+        (described.unknown_reason LIKE 'the block has no instances%' AND contains(subjects.gate, subjects.listed || '[0]'))
+        IS TRUE AS has_placeholder,
+        reason IN ('empty', 'unset') OR (reason = 'single' AND (single_lists.is_empty OR has_placeholder)) AS is_empty
     FROM described
     INNER JOIN in_use ON described.repetition_id = in_use.repetition_id
     LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id

@@ -19,7 +19,9 @@ WITH parts AS (
         if(keys['is_as_read'] OR keys['collection'] LIKE 'var.%' OR NOT keys['is_on_paper'], keys['fields'][1], NULL)
             AS shown_field,
         coalesce('element of ' || counted, 'of today''s instances') AS each_instance,
-        coalesce(listed, if(contains(counted, keys['collection']), counted, keys['collection']), counted) AS own_list,
+        -- A map that is counted by its keys and read by index gives its values.
+        coalesce(listed, if(contains(counted, keys['collection']) AND counted NOT LIKE 'keys(%', counted, keys['collection']), counted)
+            AS own_list,
         -- A data source has no finding of its own to say which keys.
         CASE
             WHEN head NOT LIKE 'data.%' THEN 'Give ' || head || ' stable keys first'

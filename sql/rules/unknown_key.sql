@@ -14,9 +14,21 @@ WITH given_lookups AS (
     HAVING bool_and(starts_with(reads.target, 'var.') AND examples.path IS NOT NULL)
 ),
 
+made AS (
+    -- The resources that a data source's arguments refer to. It waits for them without any depends_on.
+    SELECT
+        repo,
+        module_dir,
+        address,
+        listing(list(DISTINCT target ORDER BY target)) AS resources
+    FROM block_references
+    WHERE starts_with(address, 'data.') AND argument <> 'depends_on' AND regexp_matches(target, '^\w+_\w+\.')
+    GROUP BY repo, module_dir, address
+),
+
 late AS (
     SELECT
-        faults.*,
+        faults.* REPLACE (if(made.resources IS NULL, faults.obstacle, 'reference') AS obstacle),
         coalesce(faults.upstream || '.', '') || faults.subject AS attribute,
         coalesce(upstream.pattern <> 'toggle' AND NOT faults.is_deferred AND NOT faults.of_one_instance, FALSE)
         -- A data source is late only for an instance whose own arguments are.
@@ -28,7 +40,8 @@ late AS (
         regexp_matches(faults.subject, '(^|_)(id|arn|self_link)$') AS is_id,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
         concat(' (', faults.obstacle_path, ':', faults.obstacle_line, ')') AS obstacle_place,
-        listing(words(faults.awaited)) AS awaited_blocks,
+        coalesce(made.resources, listing(words(faults.awaited))) AS awaited_blocks,
+        if(made.resources IS NULL, NULL, faults.obstacle_address) AS also_held_by,
         list_sort(list_filter(faults.certain_attributes, LAMBDA other: other <> attribute)) AS others,
         types.provider,
         types.provider_version
@@ -39,6 +52,9 @@ late AS (
     LEFT JOIN provider_types AS types ON faults.upstream_type = types.type
     LEFT JOIN given_lookups AS given
         ON faults.upstream_repo = given.repo AND faults.upstream_dir = given.module_dir AND faults.upstream = given.address
+    LEFT JOIN made
+        ON faults.obstacle = 'depends_on' AND faults.upstream_repo = made.repo AND faults.upstream_dir = made.module_dir
+            AND faults.upstream = made.address
     -- What an example passes to a library says nothing about the library.
     WHERE faults.kind = 'after_apply' AND (faults.confirmed OR given.address IS NULL)
 ),
@@ -150,7 +166,7 @@ SELECT
             THEN concat(
                 'Take the ', if(repeated.construct = 'count', 'count', 'keys'), ' from the configuration, or give ',
                 late.upstream, ' its arguments from variables or local values that do not need ', late.awaited_blocks,
-                ' to exist.'
+                ' to exist.', ' The second way also needs the depends_on of ' || late.also_held_by || ' removed.'
             )
         WHEN late.known_twin IS NOT NULL AND late.upstream_repo IN (SELECT repos.repo FROM repos)
             THEN concat(

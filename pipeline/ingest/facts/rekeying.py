@@ -253,6 +253,7 @@ def _numbered_fields(repetition: Repetition) -> dict[str, bool]:
     Each is true if the position only selects the element of one list.
     """
     counted = {mark.loop for mark in repetition.key_marks if type(mark) is Position}
+    keyed = [each.source for each in repetition.dependences if each.role == "key"]
 
     def is_positional(mark: Mark) -> bool:
         if type(mark) is FromElement and mark.by and mark.by.over and mark.loop in counted:
@@ -260,6 +261,9 @@ def _numbered_fields(repetition: Repetition) -> dict[str, bool]:
         if type(mark) is Position and mark.how == "number":
             # As from a range over another list's length, in whatever made the elements.
             return mark.over is not None and mark.loop not in counted
+        if type(mark) is Position and mark.how == "maybe" and (over := mark.over):
+            # An untyped collection is taken for a list here, if it is for the keys.
+            return any(share_origin(over, each) for each in keyed)
         return type(mark) is Position and mark.how == "index" and not mark.needs_null
 
     def marks_of(path: tuple[str, ...]) -> list[Mark]:
