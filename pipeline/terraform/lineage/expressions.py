@@ -14,6 +14,7 @@ from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Expr, ungroup
 from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.configs.references import traversal
+from pipeline.terraform.evaluation.legacy import interpolates, suits_0_11
 from pipeline.terraform.lineage import functions
 from pipeline.terraform.lineage.access import iteration, picks, select
 from pipeline.terraform.lineage.arithmetic import binary, unary
@@ -231,6 +232,10 @@ def _is_inline(branch: Expr) -> bool:
 
 def _tuple(tracer: Tracer, node: syntax.TupleOf) -> Shape:
     items = [tracer.trace(item) for item in node.items]
+    # Terraform 0.11 reads `["${var.names}"]` as the list itself.
+    wraps_list = len(items) == 1 and type(node.items[0]) is syntax.Group and items[0].kind == "list"
+    if wraps_list and suits_0_11(tracer.scope.module) and interpolates(tracer.scope.module):
+        return items[0]
     return written(TupleItems(items), "list", len(items), tracer.origin(node))
 
 
