@@ -2,6 +2,8 @@
 -- at, and in other_lists each further collection with the arguments that come only from it.
 -- Where it reaches that collection only through another block, that is its link. Where one of the
 -- collections only updates it and another replaces it, forcing_arguments says which arguments do that.
+-- So it does where the block may_only_update: of the arguments from that collection some update it, and
+-- those that replace it are optional and do not identify it, so all elements may agree on them.
 WITH sources AS (
     SELECT
         *,
@@ -93,10 +95,18 @@ lists AS (
         list(owned.argument ORDER BY owned.argument) AS arguments,
         min(owned.link) FILTER (WHERE owned.is_own AND NOT owned.is_direct) AS link,
         list(owned.argument) FILTER (WHERE known.on_change = 'replace') AS forcing,
-        bool_and(known.on_change IS NOT DISTINCT FROM 'update' OR owned.argument IN ('provisioner', 'connection')) AS only_updates
+        bool_and(known.on_change IS NOT DISTINCT FROM 'update' OR owned.argument IN ('provisioner', 'connection')) AS only_updates,
+        bool_or(known.on_change = 'update' AND owned.argument NOT IN ('tags', 'labels', 'description'))
+        AND bool_and((
+            (known.on_change = 'update' AND NOT known.is_block) OR (
+                known.on_change = 'replace' AND NOT known.required AND list_contains(types.identity, owned.argument) IS NOT TRUE
+                AND NOT regexp_matches(owned.argument, '(^|_)(name|cidr_block)$')
+            )
+        ) IS TRUE) AS may_only_update
     FROM owned
     LEFT JOIN repetition_facts AS facts ON owned.repetition_id = facts.repetition_id
     LEFT JOIN provider_arguments AS known ON facts.type = known.type AND owned.argument = known.argument
+    LEFT JOIN provider_types AS types ON facts.type = types.type
     LEFT JOIN inline_lists AS unnamed ON owned.list_name = unnamed.name
     GROUP BY owned.repetition_id, other
 )
@@ -106,7 +116,11 @@ SELECT
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
     min(link) AS link,
     bool_or(only_updates AND other IS NULL) AS own_only_updates,
-    if(bool_or(only_updates), list_sort(flatten(list(forcing) FILTER (WHERE forcing IS NOT NULL))), NULL) AS forcing_arguments,
+    bool_or(lists.may_only_update AND other IS NULL) AS may_only_update,
+    if(
+        bool_or(only_updates OR (lists.may_only_update AND other IS NULL)),
+        list_sort(flatten(list(forcing) FILTER (WHERE forcing IS NOT NULL))), NULL
+    ) AS forcing_arguments,
     list(other) FILTER (WHERE other IS NOT NULL) AS other_names,
     list(listing(arguments) || ' from ' || coalesce(described, other) ORDER BY other)
     FILTER (WHERE other IS NOT NULL) AS other_lists,

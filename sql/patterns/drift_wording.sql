@@ -93,6 +93,12 @@ SELECT
         WHEN edited.kind = 'outside' THEN 'When that list loses or gains an element, later instances shift'
         ELSE 'Removing or inserting an element shifts all later instances'
     END AS shifting,
+    (
+        tied.may_only_update AND tied.forcing_arguments IS NOT NULL AND coalesce(removal.needless_replaced, 0) = 0
+        AND NOT (effects.only_follows OR effects.is_contingent)
+        -- A new key replaces an instance whatever its arguments are.
+        AND variations.changes_keys IS NOT TRUE
+    ) IS TRUE AS may_stay,
     CASE
         WHEN effects.is_refused THEN concat(
             'prevent_destroy fails any plan that replaces them.',
@@ -110,15 +116,24 @@ SELECT
             'Terraform destroys and recreates them',
             CASE
                 WHEN effects.is_contingent AND leads.own_list IS NULL THEN ' if that changes what they read'
-                WHEN effects.construct = 'count' AND NOT (effects.is_measured OR effects.only_follows)
+                WHEN may_stay OR (
+                    effects.construct = 'count' AND NOT (effects.is_measured OR effects.only_follows)
                     AND (tied.own_only_updates OR tied.link IS NOT NULL OR NOT effects.is_sized_by_list)
-                    THEN ' if that changes their ' || replace(listing(tied.forcing_arguments), ' and ', ' or ')
+                ) THEN ' if that changes their ' || replace(listing(tied.forcing_arguments), ' and ', ' or ')
             END,
             CASE effects.holds
                 WHEN 'data' THEN ', losing the data they hold'
                 WHEN 'address' THEN ', interrupting the addresses they serve'
             END,
-            '.'
+            '.',
+            if(may_stay, concat(
+                ' Otherwise it updates each in place with another''s settings',
+                if(
+                    effects.is_sized_by_list AND (effects.construct = 'count' OR effects.has_position_in_key),
+                    ', and a removal destroys the last instance, whichever element was removed', ''
+                ),
+                '.'
+            ), '')
         )
         WHEN effects.effect = 'update' AND effects.is_contingent
             THEN 'Terraform updates them in place if that changes what they read.'
@@ -257,6 +272,7 @@ FROM drift_effects AS effects
 LEFT JOIN ranked_impacts AS removal ON effects.repetition_id = removal.repetition_id AND removal.preference = 1
 LEFT JOIN edited_collections AS edited ON effects.repetition_id = edited.repetition_id
 LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
+LEFT JOIN variation_facts AS variations ON effects.repetition_id = variations.repetition_id
 LEFT JOIN drift_advice AS advised ON effects.repetition_id = advised.repetition_id
 LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
 LEFT JOIN leads ON effects.repetition_id = leads.repetition_id
