@@ -21,6 +21,21 @@ WITH switched_off AS (
         )
 ),
 
+left_unset AS (
+    -- The variables for which a caller gives no list, each with the data source that is then in force.
+    SELECT DISTINCT
+        inputs.repo,
+        inputs.path,
+        inputs.name,
+        lists.name AS fallback
+    FROM ranked_collections AS lists
+    INNER JOIN ranked_collections AS inputs ON lists.repetition_id = inputs.repetition_id AND inputs.preference = 1
+    INNER JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
+    INNER JOIN repetition_facts AS facts ON lists.repetition_id = facts.repetition_id
+    WHERE lists.is_fallback AND inputs.kind = 'input' AND impacts.root <> facts.module_dir
+        AND starts_with(lists.name, regexp_extract(impacts.unknown_reason, '^it depends on (data\.\S+),', 1) || '.')
+),
+
 choices AS (
     SELECT
         repetition_id,
@@ -54,6 +69,7 @@ choices AS (
             -- No edit to a caller's list reaches a block whose switch that caller leaves off.
             WHEN switched_off.preference IS NOT NULL AND impacts.unknown_reason LIKE 'the block has no instances%'
                 THEN 0.8 - 0.1 / lists.preference
+            WHEN left_unset.fallback IS NOT NULL AND impacts.does_harm IS NOT TRUE THEN 0.85
             -- Of several callers' lists, the one whose lack of values the finding gives as its reason.
             WHEN (lists.kind, lists.drives, lists.may_replace) = (likeliest.kind, likeliest.drives, likeliest.may_replace)
                 AND lists.is_switched_off = likeliest.is_switched_off AND NOT (lists.in_example AND likeliest.is_beside_reader)
@@ -65,6 +81,9 @@ choices AS (
     INNER JOIN ranked_collections AS likeliest
         ON lists.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
     LEFT JOIN ranked_impacts AS impacts ON lists.repetition_id = impacts.repetition_id AND impacts.preference = 1
+    LEFT JOIN left_unset
+        ON likeliest.repo = left_unset.repo AND likeliest.path = left_unset.path AND likeliest.name = left_unset.name
+            AND lists.name = left_unset.fallback
     LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.preference = switched_off.preference
 ),
 

@@ -1,5 +1,6 @@
 -- One row per repetition whose impact is unknown for want of a variable's value, with the root module
 -- that lacks it, or else a call that would give it, but whose source leads nowhere.
+-- A root module that is also called may get the value there.
 WITH strays AS (
     SELECT
         repo,
@@ -13,6 +14,11 @@ WITH strays AS (
 SELECT
     impacts.repetition_id,
     CASE
+        WHEN (impacts.repo, impacts.root) IN (SELECT (calls.target_repo, calls.target_dir) FROM module_calls AS calls WHERE calls.target_dir IS NOT NULL)
+            THEN concat(
+                'it depends on what a call', ' of ' || nullif(impacts.root, facts.module_dir),
+                ' passes in ', split_part(impacts.unknown_reason, ' ', 1)
+            )
         WHEN (impacts.repo, impacts.root) <> (facts.repo, facts.module_dir)
             THEN concat(
                 'it depends on ', split_part(impacts.unknown_reason, ' ', 1), ' of ',
