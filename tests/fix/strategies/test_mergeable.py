@@ -239,3 +239,27 @@ def test_a_path_that_only_supplies_a_policy_is_no_key(name, reason):
 def test_callers_are_told_that_keys_must_be_known():
     note = fixed({"modules/m/main.tf": TEAM}, Flag.BREAKING).note()
     assert note.endswith("must now be known at plan time.")
+
+
+def test_kinds_and_switches_together_are_no_key():
+    rows = [f'{{ tier = "{tier}", hns_enabled = true }}' for tier in ("Standard", "Premium")]
+    reads = {"account_tier": "tier", "is_hns_enabled": "hns_enabled"}
+    lines = (f"{name} = local.rows[count.index].{field}" for name, field in reads.items())
+    account = block('resource "azurerm_storage_account" "a"', "count = length(local.rows)", *lines)
+    result = fixed(block("locals", f"rows = [{', '.join(rows)}]") + account)
+    assert not any("hns_enabled}" in line for line in result.added)
+
+
+@pytest.mark.parametrize(("text", "reason"), [("ada, bo", "no-key"), ("ada,bo", None)])
+def test_a_space_that_a_split_leaves_is_in_no_key(text, reason):
+    source = block("locals", f'names = split(",", "{text}")') + counted("local.names")
+    assert fixed(source).reason() == reason
+
+
+def test_a_slice_of_the_regions_zones_is_read_by_number():
+    zones = block('data "aws_availability_zones" "all"') + block(
+        "locals", "zones = slice(data.aws_availability_zones.all.names, 0, 3)"
+    )
+    value = "input = [local.names[count.index], local.zones[count.index]]"
+    added = fixed(NAMES + zones + resource("user", "count = length(local.names)", value)).added
+    assert "input = [each.value, local.zones[local.name_numbers[each.key]]]" in added

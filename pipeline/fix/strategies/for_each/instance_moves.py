@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from pipeline.fix.moves import Move, host_of
-from pipeline.fix.reasons import FixReason
+from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.keys import NaturalKey, is_unique
 from pipeline.fix.strategies.for_each.loop import Loop, deciding
@@ -33,6 +33,12 @@ def moves_of(
                 raise unusable(use, what, unknown, FixReason.UNKNOWN_MODULE_INSTANCES)
         for old, element in listing.elements.items():
             source = (*use.module.address, Step(loop.declaration.address, old))
-            new = str(key.of(element))
+            if (new := str(key.of(element))) != new.strip():
+                raise Declined(
+                    FixReason.NO_KEY,
+                    "An element has a space around it, as after a split, which may come and go"
+                    " with its place in the list",
+                    "Trim the elements where the list is made, and run the fix again",
+                )
             moves.append(Move(use.environment, source, new, host.module, depth, anchor))
     return moves

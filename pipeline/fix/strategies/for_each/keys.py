@@ -296,7 +296,8 @@ def _describes(part: KeyField, elements: list[Value]) -> bool:
 
 
 def _can_tell_apart(parts: list[KeyField]) -> bool:
-    return len(parts) <= MAX_FIELDS and not all(is_category(part.path) for part in parts)
+    is_telling = any(not (is_category(part.path) or is_setting(part.path)) for part in parts)
+    return is_telling and len(parts) <= MAX_FIELDS
 
 
 def _names_first(part: KeyField) -> tuple[NameRank, int, bool]:

@@ -35,6 +35,7 @@ from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import Cause, Map, Seq, Unknown, Value
 from pipeline.terraform.values.secrets import is_secret_name, looks_like_credential
+from pipeline.terraform.values.unknowns import reasons_in
 
 _SORTING = frozenset({"sort", "toset", "keys", "values", "reverse", "distinct"})
 _DATA_SOURCE = re.compile(r"data\.[\w-]+\.[\w-]+")
@@ -131,7 +132,8 @@ def pairing_of(
         for pair in lists
         for code, value in zip((items, read.collection), pair, strict=True)
     )
-    is_in_step = is_in_step and keeper is not Keeper.DATA_SOURCE
+    is_looked_up = any(is_shared_out_lookup(read, second) for _, second in lists)
+    is_in_step = is_in_step and keeper is not Keeper.DATA_SOURCE and not is_looked_up
     is_in_step = is_in_step and not _is_offset(module, items, read.collection)
     is_in_step = is_in_step and not _may_be_shorter(module, loop, read)
     if is_in_step and all(first is not None and second in (first, 0) for first, second in sizes):
@@ -257,18 +259,21 @@ def _is_shared_out(read: ElementRead, is_rotation: bool, first: Value, second: V
 
     One that may be edited in step with the first would then be read at the wrong numbers.
     """
-    if isinstance(second, Unknown):
-        return is_shared_out_lookup(read, second)
+    if is_shared_out_lookup(read, second):
+        return True
     return read.wraps and bool(_size(second)) and (is_rotation or _size(second) != _size(first))
 
 
 def is_shared_out_lookup(read: ElementRead, listed: Value) -> bool:
-    """Return whether the list is unknown because it is looked up, and only places the instances."""
-    if not isinstance(listed, Unknown):
-        return False
-    sources = [each.subject for each in listed.reasons if each.cause is Cause.OUTSIDE]
-    is_looked_up = len(sources) == len(listed.reasons) and "remote_state" not in str(sources)
-    return is_looked_up and (read.wraps or "zones" in str(sources))
+    """Return whether the list is unknown because it is looked up, and only places the instances.
+
+    A slice of a region's zones is such a list too, although its length is known.
+    """
+    reasons = reasons_in(listed)
+    sources = [each.subject for each in reasons if each.cause is Cause.OUTSIDE]
+    is_looked_up = len(sources) == len(reasons) and "remote_state" not in str(sources)
+    is_rotated = read.wraps and isinstance(listed, Unknown)
+    return is_looked_up and (is_rotated or "zones" in str(sources))
 
 
 def _is_resorted(module: Module, code: Code, value: Value) -> bool:
