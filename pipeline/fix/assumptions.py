@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Collection, Iterable, Mapping, Set
 
 from pipeline.fix.moves import Move
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.roots.layout import is_automatic
 from pipeline.terraform.values.model import Cause
 from pipeline.terraform.values.unknowns import reasons_in
 
@@ -15,7 +17,6 @@ MAX_NAMED = 4
 A_DEFAULT = "a variable's default"
 DEFAULT_WORKSPACE = "the default workspace"
 A_GUESS = "a guess at Terragrunt's get_env or dependency"
-_LOADED_UNASKED = ("terraform.tfvars", "terraform.tfvars.json", ".auto.tfvars", ".auto.tfvars.json")
 
 
 def overridable_inputs(
@@ -62,5 +63,5 @@ def chosen_files(moves: Iterable[Move], supplied: Mapping[str, Set[str]]) -> set
         for environment in {move.environment for move in moves}
         for name, given in environment.variables.items()
         if name in supplied.get(environment.module, ()) and given.path in environment.var_files
-        if not given.path.endswith(_LOADED_UNASKED)
+        if not is_automatic(posixpath.basename(given.path))
     }

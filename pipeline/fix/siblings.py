@@ -13,11 +13,11 @@ from pipeline.fix.source.expressions import (
     addresses_in,
     arguments_of,
     block_at,
-    local_at,
     parsed,
     variable_at,
 )
 from pipeline.fix.usage import ModuleUsage
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.lineage.repetitions import Repetition
 
 MAX_NAMED = 3

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pipeline.fix.safety import is_overridden, is_private
-from pipeline.fix.source.expressions import local_at, variable_at
+from pipeline.fix.source.expressions import variable_at
 from pipeline.fix.tested import is_tested
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Expr
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.variables import flag

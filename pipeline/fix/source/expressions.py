@@ -24,6 +24,7 @@ from pipeline.hcl.syntax import (
     ungroup,
     walk,
 )
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module, NestedBlock, SourceFile
 from pipeline.terraform.configs.references import address_of, outline
 
@@ -139,11 +140,6 @@ def block_at(module: Module, address: str | None) -> Declaration | None:
     if address and address.startswith("module."):
         return module.calls.get(address.removeprefix("module."))
     return module.resources.get(address or "")
-
-
-def local_at(module: Module, address: str | None) -> Declaration | None:
-    is_local = address and address.startswith("local.")
-    return module.locals.get(address.removeprefix("local.")) if address and is_local else None
 
 
 def variable_at(module: Module, address: str | None) -> Declaration | None:

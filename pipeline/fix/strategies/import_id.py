@@ -18,7 +18,7 @@ from pipeline.fix.outcomes import (
 from pipeline.fix.proposals import Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.safety import check_provider_version
-from pipeline.fix.source.expressions import local_at, readers_in
+from pipeline.fix.source.expressions import readers_in
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import (
@@ -29,6 +29,7 @@ from pipeline.hcl.syntax import (
     TupleOf,
     ungroup,
 )
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.imports import imports_in

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from pipeline.hcl.syntax import Expr
-from pipeline.terraform.configs.model import Argument, Module
+from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import attributes_read
+
+
+def local_at(module: Module, address: str | None) -> Declaration | None:
+    root, _, name = (address or "").partition(".")
+    return module.locals.get(name) if root == "local" else None
 
 
 def local_value(module: Module, address: str | None) -> Argument | None:
     """Return the definition, if the address is that of one of the module's local values."""
-    root, _, name = (address or "").partition(".")
-    local = module.locals.get(name) if root == "local" else None
+    local = local_at(module, address)
     return local.body.arguments["value"] if local else None
 
 

@@ -113,7 +113,8 @@ def _stem(name: str) -> str:
     return name.removesuffix(".json").removesuffix(".tfvars")
 
 
-def _is_automatic(name: str) -> bool:
+def is_automatic(name: str) -> bool:
+    """Return whether Terraform loads a variables file of this name unasked."""
     return _stem(name) == "terraform" or _stem(name).endswith(".auto")
 
 
@@ -128,7 +129,7 @@ def automatic_files(tree: Tree, *folders: str) -> list[str]:
 
 def in_loading_order(names: Iterable[str]) -> list[str]:
     """Return those of a folder's files that Terraform loads as variables unasked, in its order."""
-    automatic = (n for n in names if n.endswith(VARIABLE_SUFFIXES) and _is_automatic(n))
+    automatic = (n for n in names if n.endswith(VARIABLE_SUFFIXES) and is_automatic(n))
     return sorted(automatic, key=lambda name: (_stem(name) != "terraform", name))
 
 
@@ -161,7 +162,7 @@ def _split(layout: Layout, folder: str) -> tuple[tuple[str, ...], tuple[str, ...
     """Return the folder's own files, and those that all environments there share."""
     names = [n for n in layout.variable_files.get(folder, ()) if not _NOT_FOR_USE.search(_stem(n))]
     if folder in layout.configured:
-        names = [name for name in names if not _is_automatic(name)]
+        names = [name for name in names if not is_automatic(name)]
     own = tuple(join(folder, name) for name in names if _stem(name) not in SHARED)
     return own, tuple(join(folder, name) for name in names if _stem(name) in SHARED)
 

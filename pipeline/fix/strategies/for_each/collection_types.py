@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.source.expressions import addresses_in, defined, local_at, variable_at
+from pipeline.fix.source.expressions import addresses_in, defined, variable_at
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.usage import ModuleUse
 from pipeline.hcl.syntax import Call, Conditional, Expr, For, Literal, ObjectOf, TupleOf, ungroup
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.model import Map, Seq, Value

@@ -12,11 +12,11 @@ from pipeline.fix.source.expressions import (
     addresses_in,
     arguments_of,
     defined,
-    local_at,
 )
 from pipeline.fix.strategies.for_each.counts import ungated
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse
 from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, TupleOf, ungroup, walk
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 
 

@@ -13,7 +13,6 @@ from pipeline.fix.source.expressions import (
     addresses_behind,
     arguments_of,
     defined,
-    local_at,
     steps_of,
 )
 from pipeline.fix.strategies.for_each.elements import InstanceElements
@@ -22,6 +21,7 @@ from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.strategies.for_each.optional_fields import field_defaults
 from pipeline.fix.usage import MADE_UP, ModuleUsage
 from pipeline.hcl.syntax import Call, walk
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.values.model import ANY
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pipeline.fix.safety import is_overridden, is_private
-from pipeline.fix.source.expressions import addresses_in, arguments_of, local_at, readers_in
+from pipeline.fix.source.expressions import addresses_in, arguments_of, readers_in
 from pipeline.fix.source.insertions import has_own_lines, without_argument, without_block
 from pipeline.fix.source.splicing import FileSplice
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.tested import is_tested
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import Binary, Call, Expr, ungroup
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Module
 from pipeline.terraform.configs.references import address_of
 

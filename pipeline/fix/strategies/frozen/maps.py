@@ -13,7 +13,6 @@ from pipeline.fix.source.expressions import (
     addresses_in,
     block_at,
     defined,
-    local_at,
     parsed,
     plural_to_singular,
     singular,
@@ -24,6 +23,7 @@ from pipeline.fix.source.literals import map_key
 from pipeline.fix.usage import ModuleUsage, ModuleUse, Scenario
 from pipeline.hcl.syntax import Call, GetAttr, Index, Name, Splat, TupleOf, walk
 from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.values.conversion import to_string

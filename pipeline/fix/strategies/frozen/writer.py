@@ -14,7 +14,6 @@ from pipeline.fix.source.expressions import (
     Code,
     code_of,
     definitions,
-    local_at,
     names_in,
     plural_to_singular,
     signature,
@@ -49,6 +48,7 @@ from pipeline.fix.tested import settings_in_tests
 from pipeline.hcl.syntax import Splat
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.loader import is_override_file
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment

@@ -11,10 +11,10 @@ from pipeline.fix.source.expressions import (
     arguments_of,
     code_of,
     dynamics_in,
-    local_at,
     names_in,
 )
 from pipeline.hcl.syntax import Call, Expr, For, TemplateFor, children
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 
 

@@ -18,7 +18,6 @@ from pipeline.fix.source.expressions import (
     arguments_of,
     code_of,
     definitions,
-    local_at,
     may_read,
     variable_at,
 )
@@ -30,6 +29,7 @@ from pipeline.fix.strategies.named_elements.published import published_settings
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import holder_named, where_written
 from pipeline.hcl.syntax import Call, Expr, For, Literal, Name, ungroup, walk
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 

@@ -11,7 +11,6 @@ from pipeline.fix.source.expressions import (
     addresses_in,
     arguments_of,
     code_of,
-    local_at,
     plural_to_singular,
     variable_at,
 )
@@ -23,6 +22,7 @@ from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, spoken
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Call, walk
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.values.secrets import is_secret_name
 

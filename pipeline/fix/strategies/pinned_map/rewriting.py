@@ -15,7 +15,6 @@ from pipeline.fix.source.expressions import (
     code_of,
     defined,
     definitions,
-    local_at,
     may_read,
     one_line,
     plural_to_singular,
@@ -45,6 +44,7 @@ from pipeline.hcl.syntax import (
     walk,
 )
 from pipeline.terraform.configs.addresses import quote
+from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.configs.references import address_of
 from pipeline.terraform.configs.selections import as_selection
