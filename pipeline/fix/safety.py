@@ -24,9 +24,9 @@ from pipeline.terraform.configs.mentions import mentions_in
 from pipeline.terraform.configs.model import Module, Problem, SourceFile
 from pipeline.terraform.configs.moved import allows_moved_blocks
 from pipeline.terraform.configs.references import attributes_read
-from pipeline.terraform.configs.tools import pinned_terraform
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.schema import ResourceType
+from pipeline.terraform.roots.automation import terraform_that_runs
 from pipeline.terraform.roots.callers import PossibleCaller, possible_callers
 from pipeline.terraform.roots.environments import has_backend
 
@@ -114,10 +114,11 @@ def _is_irrelevant(usage: ModuleUsage, module: Module, problem: Problem) -> bool
 
 
 def check_versions(usage: ModuleUsage, module: Module, *, is_across_packages: bool = False) -> None:
-    """Raise Declined unless `required_version` and version files allow the moves."""
+    """Raise Declined unless `required_version`, version files and CI jobs allow the moves."""
     least = 3 if is_across_packages else 1
     for environment in usage.environments(module):
-        pin = pinned_terraform(usage.loader.tree, environment.root)
+        root = environment.root_module(usage.loader)
+        pin = terraform_that_runs(usage.loader.tree, environment.root, root)
         if pin and not allows_moved_blocks(pin[1], into_packages=is_across_packages):
             reason = f"{pin[0]} pins Terraform {pin[1]}, which cannot make the moves"
             raise needs_upgrade(pin[0], reason, least)

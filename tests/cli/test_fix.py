@@ -191,14 +191,15 @@ def test_a_flag_that_was_given_is_not_asked_for(tmp_path):
 
 
 def test_any_ci_service_with_too_old_a_terraform_is_named(tmp_path):
-    make(tmp_path, {"main.tf": USERS, ".gitlab-ci.yml": "variables:\n  TF_VERSION: 0.14.8\n"})
+    make(tmp_path, {"main.tf": USERS, ".gitlab-ci.yml": "variables:\n  TF_VERSION: 0.14\n"})
     assert ".gitlab-ci.yml sets up Terraform 0.14, " in tfaudit("fix", tmp_path).stderr
 
 
 @pytest.mark.parametrize(("version", "is_warned"), [("'1.0.11'", True), ("1.10.2", False)])
 def test_a_workflow_with_too_old_a_terraform_is_named(tmp_path, version, is_warned):
     workflow = f"with:\n  terraform_version: {version}\n"
-    make(tmp_path, {"main.tf": USERS, ".github/workflows/plan.yml": workflow})
+    newer = {".github/workflows/apply.yml": "with:\n  terraform_version: 1.5.7\n"}
+    make(tmp_path, {"main.tf": USERS, ".github/workflows/plan.yml": workflow, **newer})
     said = tfaudit("fix", tmp_path).stderr
     assert ("plan.yml sets up Terraform 1.0, which is too old" in said) is is_warned
     assert said.endswith("1 of 1 in the patch.\n")

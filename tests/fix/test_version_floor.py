@@ -37,3 +37,30 @@ def test_the_lower_bound_is_raised(source, old, new):
 )
 def test_a_version_file_above_the_root_is_heeded(name, text, reason):
     assert fixed({"live/main.tf": USERS, name: text}).reason() == reason
+
+
+@pytest.mark.parametrize(
+    ("job", "reason"),
+    [
+        ("image: hashicorp/terraform:0.14.8", "terraform-version"),
+        ("\ufeff- image: docker.io/hashicorp/terraform:1.0.11\r\n", "terraform-version"),
+        ("terraformVersion: '1.0.11'", "terraform-version"),
+        ("- run: tfenv use 0.15.5", "terraform-version"),
+        ("image: hashicorp/terraform:1.5.7\n# image: hashicorp/terraform:0.14.8", None),
+        ("image: hashicorp/terraform:1.0.11\nimage: hashicorp/terraform:1.5.7", None),
+        ("image: hashicorp/terraform:latest", None),
+    ],
+)
+def test_the_one_release_that_ci_runs_is_heeded(job, reason):
+    assert fixed({"live/main.tf": USERS, ".circleci/config.yml": job}).reason() == reason
+
+
+@pytest.mark.parametrize(
+    "newer",
+    [
+        {"versions.tf": block("terraform", 'required_version = ">= 1.3"')},
+        {".terraform-version": "1.5.7\n"},
+    ],
+)
+def test_a_job_that_cannot_be_the_one_to_run_the_root_is_not(newer):
+    assert fixed({"main.tf": USERS, ".travis.yml": "TF_VERSION: 0.12.31", **newer}).moves

@@ -10,15 +10,14 @@ from typing import NamedTuple
 from pipeline.conventions import Conventions
 from pipeline.hcl import syntax
 from pipeline.ingest.facts.rows import Rows
-from pipeline.sources.tree import Tree, join
+from pipeline.sources.tree import join
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Module, SourceFile
 from pipeline.terraform.configs.moved import allows_moved_blocks
-from pipeline.terraform.configs.tools import pinned_terraform
 from pipeline.terraform.evaluation.legacy import interpolates, suits_0_11
 from pipeline.terraform.lineage.contexts import Lineage
-from pipeline.terraform.roots.automation import terraform_in_jobs
+from pipeline.terraform.roots.automation import terraform_that_runs
 
 LOCK_FILE = ".terraform.lock.hcl"
 _PUBLIC_REGISTRY = re.compile(r"^registry\.(terraform\.io|opentofu\.org)/")
@@ -51,7 +50,7 @@ def record(
         own = (each for each in _constrained(module) if each.source is None)
         found = [(each.path, each.versions) for each in own if each.versions]
         if not lineage.callers[module]:
-            pin = pinned_terraform(module.tree, module.folder) or _in_all_jobs(module.tree)
+            pin = terraform_that_runs(module.tree, module.folder, module)
             found += [pin] if pin else []
         return [(path, versions) for path, versions in found if not allows_moves(versions)]
 
@@ -179,10 +178,3 @@ def _majors(versions: str) -> tuple[int, int | None]:
         elif operator == "<":
             highs.append(major if rest.strip(".0") else major - 1)
     return max(lows), min(highs, default=None)
-
-
-def _in_all_jobs(tree: Tree) -> tuple[str, str] | None:
-    """Return a CI file and its exact release of Terraform, if no job names another."""
-    found = terraform_in_jobs(tree)
-    is_one = len({version for _, version in found}) == 1
-    return found[0] if is_one and found[0][1].count(".") == 2 else None

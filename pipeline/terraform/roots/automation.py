@@ -7,7 +7,11 @@ import re
 from typing import NamedTuple
 
 from pipeline.conventions import DEFAULT_CONVENTIONS
+from pipeline.sources.modules.versions import select_version
 from pipeline.sources.tree import Tree, overview, text_or_empty
+from pipeline.terraform.configs.declarations import literal_string
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.tools import pinned_terraform
 from pipeline.terraform.roots.layout import ancestors, layout_of
 
 _SCRIPT = re.compile(r"\.(sh|bash|ps1|mk)$|(^|/)(Makefile|Jenkinsfile|[Jj]ustfile)$")
@@ -16,7 +20,9 @@ _JOB = re.compile(
     r".*\.ya?ml$"
 )
 _RELEASE = re.compile(
-    r"""\b(?:terraform|tf)_version *[:=] *["']?(\d\d?\.\d\d?(?:\.\d+)?)\b""", re.I
+    r"""\b(?:(?:terraform|tf)[-_]?version *[:=] *["']?|hashicorp/terraform:|tfenv use +)"""
+    r"(\d\d?\.\d\d?(?:\.\d+)?)\b",
+    re.IGNORECASE,
 )
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _VARIABLE = re.compile(
@@ -73,8 +79,24 @@ def _settings(tree: Tree) -> dict[str, _Settings]:
 @overview
 def terraform_in_jobs(tree: Tree) -> list[tuple[str, str]]:
     """Return each file of CI jobs with each release of Terraform that it sets up."""
-    paths = filter(_JOB.search, tree.paths())
-    return sorted({(p, v) for p in paths for v in _RELEASE.findall(text_or_empty(tree, p))})
+    jobs = {p: _COMMENT.sub("", text_or_empty(tree, p)) for p in tree.paths() if _JOB.search(p)}
+    return sorted({(path, v) for path, text in jobs.items() for v in _RELEASE.findall(text)})
+
+
+def terraform_that_runs(tree: Tree, folder: str, root: Module) -> tuple[str, str] | None:
+    """Return the file that decides the release of Terraform in the folder, and that release.
+
+    Without a version file, it is a job's exact release, if no job names another and the root
+    module's `required_version` allows it.
+    """
+    if pin := pinned_terraform(tree, folder):
+        return pin
+    found = terraform_in_jobs(tree)
+    if len({release for _, release in found}) != 1 or found[0][1].count(".") != 2:
+        return None
+    blocks = root.of_kind("terraform")
+    wanted = (literal_string(each.body.arguments.get("required_version")) for each in blocks)
+    return found[0] if all(select_version([found[0][1]], w) for w in wanted if w) else None
 
 
 def _may_deploy(path: str) -> bool:
