@@ -15,18 +15,23 @@ _NOTICE = re.compile(
 )
 
 
-def check_not_generated(file: SourceFile) -> None:
-    """Raise Declined if a comment above the file's code says that it is generated.
-
-    Once the `count` was back, the moves would be gone and every instance be replaced.
-    """
+def is_generated(file: SourceFile) -> bool:
+    """Return whether a comment above the file's code says so."""
     document = file.document
     starts = [each.start for each in document.attributes] + [b.start for b in document.blocks]
     top = min(starts, default=0)
-    for start, end in document.comments:
-        if end <= top and _NOTICE.search(document.text, start, end):
-            raise Declined(
-                FixReason.GENERATED_FILE,
-                f"{file.path} would have to change, and says that it is generated",
-                "Change its template by hand, and get the moved blocks from tfaudit moves",
-            )
+    above = (document.text[start:end] for start, end in document.comments if end <= top)
+    return any(map(_NOTICE.search, above))
+
+
+def check_not_generated(file: SourceFile) -> None:
+    """Raise Declined if the file is generated.
+
+    Once the `count` was back, the moves would be gone and every instance be replaced.
+    """
+    if is_generated(file):
+        raise Declined(
+            FixReason.GENERATED_FILE,
+            f"{file.path} would have to change, and says that it is generated",
+            "Change its template by hand, and get the moved blocks from tfaudit moves",
+        )

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from pipeline.fix.generated import is_generated
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import addresses_behind
 from pipeline.fix.usage import ModuleUsage, ModuleUse, describe
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.addresses import Address, Step
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.configs.moved import is_in_moved_file
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.moves import address_in
@@ -65,7 +67,14 @@ def host_of(
     while module.call and ((passed := variables_behind(module.module, exprs)) or at_root):
         anchor, module = module.call.declaration, module.call.block.parent
         exprs = _given(anchor, passed)
-    return module, anchor
+    return module, _last_in_moved_file(module.module) or anchor
+
+
+def _last_in_moved_file(module: Module) -> Declaration | None:
+    for block in filter(is_in_moved_file, reversed(module.declarations)):
+        if not (module.tree.link_target(block.file.path) or is_generated(block.file)):
+            return block
+    return None
 
 
 def _given(call: Declaration, variables: Iterable[str]) -> list[Expr]:

@@ -23,7 +23,7 @@ from pipeline.terraform.configs.loader import is_configuration, is_override_file
 from pipeline.terraform.configs.local_values import through_locals
 from pipeline.terraform.configs.meta_arguments import repetition_of
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.moved import allows_moved_blocks
+from pipeline.terraform.configs.moved import allows_moved_blocks, is_in_moved_file
 from pipeline.terraform.evaluation.lookup import locate, modules_along
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.plan.moves import Moves
@@ -150,7 +150,8 @@ class BlockPlacement:
             return None
         written = self._project.loader.module(host.folder).declarations
         blocks = [each for each in written if each.kind != "local"]
-        for block in sorted(blocks, key=lambda each: (each.address != step.name, -each.start)):
+        blocks.sort(key=lambda b: (not is_in_moved_file(b), b.address != step.name, -b.start))
+        for block in blocks:
             path = block.file.path
             is_plain = not block.file.is_json and not is_override_file(path.rpartition("/")[2])
             if is_plain and path not in self._links():

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterable
 from functools import cache
 
 from pipeline.sources.modules.versions import select_version
 from pipeline.terraform.configs.addresses import Address, spell
+from pipeline.terraform.configs.model import Declaration
+
+_MOVED_FILE = re.compile(r"(^|/)[\d_-]*move[ds]\.(tf|tofu)$")
 
 
 @cache
@@ -19,6 +23,11 @@ def allows_moved_blocks(required_version: str, *, into_packages: bool = False) -
     minors = range(3 if into_packages else 1, 30)
     releases = (f"1.{minor}.{patch}" for minor in minors for patch in range(15))
     return select_version(releases, required_version) is not None
+
+
+def is_in_moved_file(block: Declaration) -> bool:
+    """Return whether it is a `moved` block in a file named for them, where new ones belong too."""
+    return block.kind == "moved" and _MOVED_FILE.search(block.file.path) is not None
 
 
 def moved_block(source: Address, target: Address) -> str:

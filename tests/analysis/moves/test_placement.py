@@ -98,3 +98,10 @@ def test_units_that_share_a_module_get_terragrunt_scripts():
     assert (
         not found.blocks and ["terragrunt state mv" in e.script for e in found.roots] == [True] * 2
     )
+
+
+def test_a_block_joins_those_in_the_modules_file_for_them():
+    earlier = {"moved.tf": "moved {\n  from = terraform_data.a\n  to = terraform_data.b\n}\n"}
+    main = (names("ab") + resource("b") + each for each in (counted(), counted("person")))
+    found = proposal(*({"main.tf": each, **earlier} for each in main))
+    assert [each.anchor.file.path for each in found.blocks] == ["moved.tf"]
