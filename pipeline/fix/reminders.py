@@ -1,4 +1,4 @@
-"""What a patch leaves to the user: READMEs, samples, schemas, scripts and the Terraform version."""
+"""What a patch leaves to the user: manuals, comments, samples, scripts, the Terraform version."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from pipeline.files import decode_text
+from pipeline.fix.outdated_comments import outdated_comments
 from pipeline.fix.source.expressions import block_at
 from pipeline.fix.version_floor import least_minor, requires
 from pipeline.hcl.syntax import Document
@@ -36,6 +37,8 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
             if words.intersection(changed) or (words and words.issuperset(old)):
                 names = " and ".join(f"var.{name}" for name in changed)
                 yield f"warning: update {path} for {names}, with terraform-docs if you use it"
+        for path, line in outdated_comments(loader.module(folder), edited.module(folder)):
+            yield f"warning: the comment at {path}:{line} may no longer be true"
         retyped = set(changed).intersection(old)
         near = (join(at, n) for at in {folder, folder_of(folder)} for n in tree.names(at))
         settings = (p for p in near if p.endswith(_SETTINGS) or ".tfvars" in p)

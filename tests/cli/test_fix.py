@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.cli import Audit, command, tfaudit
-from tests.support.fixes import TEAM, USERS, block, counted, output, resource
+from tests.support.fixes import NAMES, TEAM, USERS, block, counted, output, resource
 from tests.support.git import GitRepo
 
 POSITIONAL = resource(
@@ -217,3 +217,29 @@ def test_one_module_is_fixed_without_word_of_anothers_broken_file(tmp_path):
     make(tmp_path, files | {"shared/main.tf": "locals {}\n"})
     assert "b/bad.tf" in tfaudit("fix", tmp_path).stderr
     assert "b/bad.tf" not in tfaudit("fix", tmp_path, "--module", "a").stderr
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("above", "inside", "lines"),
+    [
+        ("# Users.\n# Only append: the order matters.\n", "", [2]),
+        ("/* One for each index */\n", "", [1]),
+        ("", "  # count goes by the list\n", [2]),
+        ("# The order of this file\n\n", "", []),
+        ("# In order to log in, an account is needed.\n", "", []),
+    ],
+)
+def test_a_comment_that_speaks_of_positions_is_named(tmp_path, above, inside, lines, end):
+    user = above + counted("local.names").replace("{\n", "{\n" + inside, 1) + "# index\n"
+    make(tmp_path, {"names.tf": NAMES, "main.tf": user.replace("\n", end)})
+    warnings = [line for line in tfaudit("fix", tmp_path).stderr.splitlines() if "warning" in line]
+    assert warnings == [f"warning: the comment at main.tf:{n} may no longer be true" for n in lines]
+
+
+def test_so_is_one_that_calls_a_new_map_a_list(tmp_path):
+    module = "# A list of IDs\n" + TEAM
+    ids = "names = [terraform_data.a.id, terraform_data.b.id]"
+    root = resource("a") + resource("b") + block('module "m"', 'source = "./m"', ids)
+    make(tmp_path, {"main.tf": root, "m/main.tf": module})
+    assert "the comment at m/main.tf:1 may no longer be true" in tfaudit("fix", tmp_path).stderr

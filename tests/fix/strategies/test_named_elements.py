@@ -260,9 +260,17 @@ def test_other_ways_to_number_a_published_list_end_in_the_plain_map(lines):
     assert "for_each = var.arns" in fixed(files, Flag.BREAKING).added
 
 
-def test_a_description_no_longer_speaks_of_a_list():
-    result = fixed(passing(module=team(STRINGS, 'description = "A list of IDs"')))
-    assert 'description = "A map of IDs"' in result.added
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("A list of IDs", "A map of IDs"),
+        ("An array with IDs", "A map with IDs"),
+        ("IDs on the allow list", "IDs on the allow list"),
+    ],
+)
+def test_a_description_no_longer_speaks_of_a_list(old, new):
+    result = fixed(passing(module=team(STRINGS, f'description = "{old}"')))
+    assert result.moves and f'description = "{new}"' in result.after["team/main.tf"]
 
 
 def test_a_module_that_configures_its_provider_may_be_published_all_the_same():

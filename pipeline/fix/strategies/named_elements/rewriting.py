@@ -31,7 +31,7 @@ from pipeline.hcl.syntax import (
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Argument, Module
 
-_LIST = re.compile(r"\b[Ll]ist(?= of\b)")
+_LIST = re.compile(r"\b(?:(an) )?(list|array)(?= (?:of|with|containing)\b)", re.IGNORECASE)
 
 
 def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
@@ -61,7 +61,8 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
 def _description(said: Argument, is_labelled: bool) -> Iterator[Splice]:
     if word := _LIST.search(said.text):
         start = said.expr.start + word.start()
-        yield Splice(start, start + len(word[0]), "Map" if word[0] == "List" else "map")
+        article = f"{word[1][0]} " if word[1] else ""
+        yield Splice(start, start + len(word[0]), article + ("Map" if word[2].istitle() else "map"))
     if is_labelled and said.text.endswith('"'):
         end, stop = said.expr.end - 1, "" if said.text.endswith('."') else "."
         yield Splice(end, end, f"{stop} {INDEXES_AS_KEYS}")

@@ -1,0 +1,44 @@
+"""Finds the comments that a patch may make untrue. Only their author can reword them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from pipeline.terraform.configs.model import Declaration, Module
+
+_OF_POSITIONS = re.compile(
+    r"\b(count|index(es|ed)?|indices|positions?|(?<!in )(re-?)?order(ed|ing)?)\b", re.IGNORECASE
+)
+_OF_LISTS = re.compile(r"\b(list|array)s?\b", re.IGNORECASE)
+
+
+def outdated_comments(old: Module, new: Module) -> Iterator[tuple[str, int]]:
+    """Yield the path and the line before the patch of each."""
+    now = {each.address: each for each in new.declarations}
+    for before in old.declarations:
+        after = now.get(before.address)
+        if words := after and _words_that_age(before, after):
+            text = before.file.document.text
+            found = (at for at, end in _comments_on(before) if words.search(text, at, end))
+            if (first := min(found, default=None)) is not None:
+                yield before.file.path, before.file.line(first)
+
+
+def _words_that_age(before: Declaration, after: Declaration) -> re.Pattern[str] | None:
+    if before.count and after.for_each:
+        return _OF_POSITIONS
+    old, new = (each.body.arguments.get("type") for each in (before, after))
+    is_retyped = before.kind == "variable" and old and new and old.text[:3] != new.text[:3]
+    return _OF_LISTS if is_retyped else None
+
+
+def _comments_on(block: Declaration) -> Iterator[tuple[int, int]]:
+    """Yield those inside the block, and those above it with no blank line between."""
+    text, top = block.file.document.text, block.start
+    for start, end in reversed(block.file.document.comments):
+        if end <= top and (text[end - 1 : top].count("\n") > 1 or text[end:top].strip()):
+            return
+        if start < block.end:
+            top = min(top, start)
+            yield start, end
