@@ -135,6 +135,14 @@ def unwrapped(code: Code) -> Code:
     return code
 
 
+def without_fallback(items: Code) -> Code:
+    """Return the `x` of `coalesce(x, [])` or `try(x, [])`."""
+    match items.expr:
+        case Call("try" | "coalesce", (first, TupleOf(()))):
+            return without_fallback(items.part(first))
+    return items
+
+
 def passed_length(
     usage: ModuleUsage, module: Module, number: Code, items: Code, depth: int = 0
 ) -> Declaration | None:

@@ -13,7 +13,7 @@ from pipeline.fix.source.expressions import (
     arguments_of,
     defined,
 )
-from pipeline.fix.strategies.for_each.counts import ungated
+from pipeline.fix.strategies.for_each.counts import ungated, without_fallback
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse
 from pipeline.hcl.syntax import (
     Binary,
@@ -84,7 +84,7 @@ class Loop:
         match self.items.expr:
             case Call("slice", (first, Literal(0), _)):
                 return self.items.part(first)
-        return _without_fallback(self.items)
+        return without_fallback(self.items)
 
     @property
     def mapping(self) -> Code | None:
@@ -120,13 +120,6 @@ class Loop:
     @property
     def followed(self) -> list[Loop]:
         return [*filter(None, [self.leader]), *(loop for _, loop in self.links)]
-
-
-def _without_fallback(items: Code) -> Code:
-    match items.expr:
-        case Call("try" | "coalesce", (first, TupleOf(()))):
-            return _without_fallback(items.part(first))
-    return items
 
 
 def _fallbacks(expr: Expr) -> Iterator[Expr]:

@@ -11,6 +11,7 @@ from pipeline.fix.proposals import Rewrite
 from pipeline.fix.source.expressions import Code, Reshaped, arguments_of, code_of, may_read
 from pipeline.fix.source.literals import as_map
 from pipeline.fix.source.splicing import FileSplice, Splice
+from pipeline.fix.strategies.for_each.counts import without_fallback
 from pipeline.fix.strategies.named_elements.lists import ListRoute
 from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import holder_named
@@ -53,7 +54,7 @@ def _keyed_by_name(old: Module, module: Module) -> list[Declaration]:
         for block in (*module.resources.values(), *module.calls.values())
         if block.for_each and block.for_each.text != getattr(before.get(block.address), "text", "")
     )
-    holders = (holder_named(module, loop.collection) for loop in loops if loop)
+    holders = (holder_named(module, _listed(loop)) for loop in loops if loop)
     return list(dict.fromkeys(filter(None, holders)))
 
 
@@ -65,6 +66,10 @@ def _by_name(for_each: Expr) -> For | None:
         case For(None, item, _, GetAttr(Name(owner), "name"), Name(value), None) as loop:
             return loop if item == owner == value else None
     return None
+
+
+def _listed(loop: For) -> Expr:
+    return without_fallback(Code(loop.collection, "")).expr
 
 
 def _rewrite(original: ModuleUsage, route: ListRoute) -> Rewrite | None:
@@ -115,9 +120,10 @@ def _reader(
     if not reads or argument in route.handed_on:
         return []
     loop = _by_name(argument.expr) if argument is block.for_each else None
-    if not loop or [id(each) for each in reads] != [id(loop.collection)]:
+    if not loop or [id(each) for each in reads] != [id(_listed(loop))]:
         return None
-    splices = [(argument.file, Splice(loop.start, loop.end, holder.address))]
+    mapping = code_of(argument).part(loop.collection).text.replace("[]", "{}")
+    splices = [(argument.file, Splice(loop.start, loop.end, mapping))]
     for _, own in arguments_of(block):
         values = [node for node in walk(own.expr) if address_of(node) == "each.value"]
         unwrapped = [

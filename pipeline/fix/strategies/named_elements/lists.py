@@ -22,7 +22,12 @@ from pipeline.fix.source.expressions import (
     variable_at,
 )
 from pipeline.fix.source.insertions import has_own_lines
-from pipeline.fix.strategies.for_each.counts import only_numbers, ungated, unwrapped
+from pipeline.fix.strategies.for_each.counts import (
+    only_numbers,
+    ungated,
+    unwrapped,
+    without_fallback,
+)
 from pipeline.fix.strategies.named_elements.names import NamedLiteral, named_literal
 from pipeline.fix.strategies.named_elements.outputs import PassedOutput, passed_output
 from pipeline.fix.strategies.named_elements.published import published_settings
@@ -99,7 +104,7 @@ class NamedList(NamedTuple):
 
 def named_list(usage: ModuleUsage, module: Module, items: Code) -> NamedList | None:
     """Return the list that `items` stands for, if its elements can be given names."""
-    *way, made = definitions(module, unwrapped(items))
+    *way, made = definitions(module, unwrapped(without_fallback(items)))
     holder = variable_at(module, address_of(made.expr))
     holder = holder or (local_at(module, address_of(way[-1].expr)) if way else None)
     return usage.once(_named, (module, holder)) if holder else None

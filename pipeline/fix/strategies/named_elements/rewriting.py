@@ -11,6 +11,7 @@ from pipeline.fix.source.expressions import Code, arguments_of, code_of, fresh_n
 from pipeline.fix.source.insertions import before_argument
 from pipeline.fix.source.literals import as_braces, as_map
 from pipeline.fix.source.splicing import FileSplice, Splice
+from pipeline.fix.strategies.for_each.counts import without_fallback
 from pipeline.fix.strategies.named_elements.lists import NamedList, numbered_by
 from pipeline.fix.strategies.named_elements.names import NamedLiteral
 from pipeline.fix.strategies.named_elements.outputs import reference_of
@@ -53,9 +54,13 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
     handed_on = {(each.file, each.start) for named in lists for each in named.handed_on}
     for module, own in held.items():
         for declaration in module.declarations:
+            repetition = declaration.count or declaration.for_each
+            guarded = _fallbacks(repetition.expr).values() if repetition else ()
+            guards = {reference_of(call.args[0]): call.name for call in guarded}
             for name, argument in arguments_of(declaration):
                 if name != "depends_on" and (argument.file, argument.start) not in handed_on:
-                    yield from ((argument.file, splice) for splice in _reads(argument.expr, own))
+                    splices = _reads(argument.expr, own, guards)
+                    yield from ((argument.file, splice) for splice in splices)
 
 
 def _description(said: Argument, is_labelled: bool) -> Iterator[Splice]:
@@ -103,8 +108,21 @@ def retyping(expr: Expr, is_map: bool) -> Iterator[Splice]:
             yield Splice(element.end, element.end, " })")
 
 
-def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
-    nodes = list(walk(expr))
+def _fallbacks(expr: Expr) -> dict[int, Call]:
+    """Return each `coalesce(x, [])` and `try(x, [])`, by the `id` of its `x`."""
+    calls = (node for node in walk(expr) if isinstance(node, Call))
+    return {id(n.args[0]): n for n in calls if without_fallback(Code(n, "")).expr is not n}
+
+
+def _reads(
+    expr: Expr, lists: Mapping[str, NamedList], guards: Mapping[str | None, str]
+) -> Iterator[Splice]:
+    """Yield the splices that keep the value of each read of a list.
+
+    `guards` has the function by which the block's repetition takes a null list for an empty one.
+    Its reads of a map do the same, which shows that they are of the map that it counts.
+    """
+    nodes, fallbacks = list(walk(expr)), _fallbacks(expr)
     indexes = {id(ungroup(node.target)): node for node in nodes if isinstance(node, Index)}
     splatted = {id(node.source) for node in nodes if isinstance(node, Splat)}
     loops = {
@@ -126,10 +144,14 @@ def _reads(expr: Expr, lists: Mapping[str, NamedList]) -> Iterator[Splice]:
     }
     for node in nodes:
         if named := lists.get(address := reference_of(node) or ""):
+            guarded = fallbacks.get(id(node))
             if named.is_map:
-                read = flattened.get(id(node), node) if named.is_breaking else node
-                text = address if id(read) in alike else f"values({address})"
-                yield Splice(read.start, read.end, text)
+                read = guarded or (flattened.get(id(node), node) if named.is_breaking else node)
+                guard = guarded.name if guarded else id(node) in indexes and guards.get(address)
+                text = f"{guard}({address}, {{}})" if guard else address
+                yield Splice(read.start, read.end, text if id(read) in alike else f"values({text})")
+            elif guarded:
+                yield Splice(guarded.end, guarded.end, "" if id(guarded) in alike else "[*].value")
             elif index := indexes.get(id(node)):
                 yield Splice(index.end, index.end, ".value")
             elif loop := loops.get(id(node)):
