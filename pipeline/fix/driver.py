@@ -280,11 +280,15 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
     together. It counts only if it costs no finding the fix that the first had for it.
     """
     tries: list[_Progress] = []
+    retried: dict[Target, Outcome] = {}
 
     def judged(batch: Sequence[Rewrite]) -> _Progress:
         files = first.batches.files(batch)
-        second = _flagged(first.again(files, batch).result, batch, first)
-        tries.append(_Progress(files).then(second))
+        second = first.again(files, batch).result
+        retried.update(
+            {t: second.outcomes[t] for p in batch for t in p.targets if t in second.outcomes}
+        )
+        tries.append(_Progress(files).then(_flagged(second, batch, first)))
         return tries[-1]
 
     result = first.useful(preparations, judged) or first.result
@@ -303,6 +307,10 @@ def _with_preparations(first: _Attempt, preparations: Sequence[Rewrite]) -> _Pro
                 note = _joined(outcome.note, preparation.warning)
                 key = outcome.key._replace(is_added=True, for_each=None) if outcome.key else None
                 outcomes[target] = outcome._replace(note=note, key=key)
+            elif why := first.batches.failed.get(preparation):
+                outcomes[target] = outcome.despite(Outcome.declined(target, why))
+            elif target in retried:
+                outcomes[target] = outcome.despite(retried[target])
     return replace(result, outcomes=outcomes)
 
 

@@ -88,6 +88,15 @@ class Outcome(NamedTuple):
             outdated=why.outdated,
         )
 
+    def despite(self, retried: Outcome) -> Outcome:
+        """Return this refusal, with what stood in the way once the elements were given keys."""
+        if retried.reason in (None, self.reason):
+            return self
+        note = (
+            f"{self.note} Giving the elements keys was tried, and is declined too. {retried.note}"
+        )
+        return self._replace(note=note, outdated=self.outdated or retried.outdated)
+
 
 @dataclass(frozen=True)
 class Fixes:

@@ -7,7 +7,7 @@ WITH declined AS (
         fixes.module_dir,
         min(fixes.version_obstacle) AS obstacle
     FROM fix_statuses AS fixes
-    WHERE fixes.reason = 'terraform-version' AND (
+    WHERE fixes.outdated_path IS NOT NULL AND (
         fixes.outdated_path NOT IN (SELECT example_paths.path FROM example_paths)
         OR parse_dirpath(fixes.outdated_path) = fixes.module_dir
     )

@@ -8,7 +8,7 @@ CREATE TABLE fix_facts (
     note VARCHAR,
     reason VARCHAR, -- why it is declined, as a code of docs/fix-reasons.md; otherwise null
     awaits_apply BOOLEAN, -- it is declined for a value that a resource gives, and may give only once applied
-    outdated_path VARCHAR, -- for terraform-version, the file that stands in the way
+    outdated_path VARCHAR, -- the file that holds Terraform to a release without moved blocks
     version_obstacle VARCHAR, -- a clause that says how it does
     with_callers BOOLEAN -- it was worked out a second time, with the callers in other repositories
 );

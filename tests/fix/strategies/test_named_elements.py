@@ -382,3 +382,41 @@ def test_another_modules_output_takes_the_names_and_keeps_its_other_readers():
 )
 def test_an_output_keeps_its_type_unless_all_that_reads_it_can_change(files):
     assert not fixed(files).fixes.files
+
+
+def null_as_empty(*more):
+    lines = "count = length(coalesce(var.ids, []))", "input = var.ids[count.index]"
+    return block('variable "ids"', STRINGS) + resource("user", *lines) + "".join(more)
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_fallback_for_a_null_list_is_kept_for_the_map(names):
+    ids = ", ".join(f"terraform_data.{name}.id" for name in names)
+    main = SOURCES + call("one", f"ids = [{ids}]")
+    result = fixed({"main.tf": main, "team/main.tf": null_as_empty()})
+    assert {"for_each = coalesce(var.ids, {})", "input = each.value"} <= set(result.added)
+    assert keys(result) == list(names)
+
+
+@pytest.mark.parametrize(
+    ("names", "read"),
+    [("ab", "values(coalesce(var.ids, {}))"), ("ba", "coalesce(var.ids, [])[*].value")],
+)
+def test_so_is_that_of_another_reader(names, read):
+    ids = ", ".join(f"terraform_data.{name}.id" for name in names)
+    module = null_as_empty(output("coalesce(var.ids, [])"))
+    result = fixed({"main.tf": SOURCES + call("one", f"ids = [{ids}]"), "team/main.tf": module})
+    assert f"value = {read}" in result.added
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "said"),
+    [
+        ({".terraform-version": "1.0.11"}, ".terraform-version pins Terraform 1.0.11"),
+        ({"other.tf": output("nonsense(1)")}, "tfaudit does not understand the function nonsense"),
+    ],
+)
+def test_the_note_says_what_stops_the_list_from_becoming_a_map(obstacle, said):
+    result = fixed(passing() | obstacle)
+    assert result.reason() == "unknown-key"
+    assert f"is declined too. {said}" in result.note()
