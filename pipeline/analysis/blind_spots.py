@@ -26,6 +26,7 @@ from pipeline.terraform.values.model import Map, Seq, Unknown, Value
 from pipeline.terraform.values.unknowns import members, reasons_in, unmark
 
 _MAX_PATH = 1000
+_NAME = re.compile(r"(?!.*(file|dir|folder|path))(\w+_)?(name|id)")
 # Stands for a part of a path that is not known.
 _ANY = "\1"
 
@@ -100,7 +101,7 @@ def given_paths(evaluation: Evaluation, paths: list[str]) -> Iterator[tuple[str,
     """Yield those of the files that are handed over, each with what is given it."""
     seen: set[str] = set()
     for reader in _unseen_readers(evaluation) if paths else ():
-        for text in _texts(unmark(reader.arguments())):
+        for text in _texts(_may_be_paths(reader)):
             if text not in seen:
                 seen.add(text)
                 yield from ((path, reader) for path in _named_by(text, evaluation, paths))
@@ -111,6 +112,14 @@ def _unseen_readers(evaluation: Evaluation) -> Iterator[Instance]:
         for block in module.blocks():
             if block.declaration.kind in ("data", "module"):
                 yield from (each for each in block.instances() if each.child is None)
+
+
+def _may_be_paths(reader: Instance) -> Value:
+    """Return its arguments, but for the names by which a data source looks something up."""
+    given = unmark(reader.arguments())
+    if not (reader.declaration.kind == "data" and isinstance(given, Map)):
+        return given
+    return Map({name: each for name, each in given.items.items() if not _NAME.fullmatch(name)})
 
 
 def _texts(value: Value) -> Iterator[str]:

@@ -6,7 +6,7 @@ import pytest
 
 from pipeline.fix.source.writing import JOURNAL
 from tests.support.cli import tfaudit
-from tests.support.fixes import TEAM, block, resource
+from tests.support.fixes import TEAM, USERS, block, resource
 from tests.support.git import write_files
 
 VAR, FILE = ("--var", 'names=["x"]'), ("--var-file", "p.tfvars")
@@ -84,3 +84,13 @@ def test_a_script_is_not_saved_where_a_fileset_would_list_it(tmp_path, pattern, 
     if is_seen:
         assert "1 of 1 fixed" in tfaudit(*command, "--patch-dir", tmp_path / "out").stderr
     assert len(list((tmp_path / ("out" if is_seen else "r")).glob("*.sh"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("argument", "is_read"), [("repository_name", False), ("source_dir", True)]
+)
+def test_a_name_that_only_looks_like_the_folder_reads_no_file(tmp_path, argument, is_read):
+    lookup = block('data "x_image" "i"', f'{argument} = "apps/shop"') + '# "main.tf"\n'
+    root = lookup + block('module "shop"', 'source = "./apps/shop"')
+    write_files(tmp_path, {"main.tf": root, "apps/shop/main.tf": USERS})
+    assert ("reads its text" in tfaudit("fix", tmp_path).stderr) is is_read
