@@ -1,4 +1,4 @@
-"""Finds the comments that a patch may make untrue. Only their author can reword them."""
+"""Finds the comments and descriptions that a patch may make untrue."""
 
 from __future__ import annotations
 
@@ -10,23 +10,27 @@ from pipeline.terraform.configs.model import Declaration, Module
 _OF_POSITIONS = re.compile(
     r"\b(count|index(es|ed)?|indices|positions?|(?<!in )(re-?)?order(ed|ing)?)\b", re.IGNORECASE
 )
-_OF_LISTS = re.compile(r"\b(list|array)s?\b", re.IGNORECASE)
+_OF_LISTS = re.compile(rf"\b(list|array)s?\b|{_OF_POSITIONS.pattern}", re.IGNORECASE)
 
 
-def outdated_comments(old: Module, new: Module) -> Iterator[tuple[str, int]]:
-    """Yield the path and the line before the patch of each."""
+def outdated_comments(old: Module, new: Module) -> Iterator[tuple[str, str, int]]:
+    """Yield `comment` or `description` for each, with its path and its line before the patch."""
     now = {each.address: each for each in new.declarations}
     for before in old.declarations:
-        after = now.get(before.address)
-        if words := after and _words_that_age(before, after):
-            text = before.file.document.text
-            found = (at for at, end in _comments_on(before) if words.search(text, at, end))
-            if (first := min(found, default=None)) is not None:
-                yield before.file.path, before.file.line(first)
+        after, file = now.get(before.address), before.file
+        if not (after and (words := _words_that_age(before, after))):
+            continue
+        text = file.document.text
+        found = (at for at, end in _comments_on(before) if words.search(text, at, end))
+        if (first := min(found, default=None)) is not None:
+            yield "comment", file.path, file.line(first)
+        said = before.body.arguments.get("description") if before.kind == "variable" else None
+        if said and _OF_POSITIONS.search(said.text):
+            yield "description", said.file.path, said.file.line(said.start)
 
 
 def _words_that_age(before: Declaration, after: Declaration) -> re.Pattern[str] | None:
-    if before.count and after.for_each:
+    if after.for_each and after.for_each.text != (before.for_each and before.for_each.text):
         return _OF_POSITIONS
     old, new = (each.body.arguments.get("type") for each in (before, after))
     is_retyped = before.kind == "variable" and old and new and old.text[:3] != new.text[:3]

@@ -37,8 +37,8 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
             if words.intersection(changed) or (words and words.issuperset(old)):
                 names = " and ".join(f"var.{name}" for name in changed)
                 yield f"warning: update {path} for {names}, with terraform-docs if you use it"
-        for path, line in outdated_comments(loader.module(folder), edited.module(folder)):
-            yield f"warning: the comment at {path}:{line} may no longer be true"
+        for kind, path, line in outdated_comments(loader.module(folder), edited.module(folder)):
+            yield f"warning: the {kind} at {path}:{line} may no longer be true"
         retyped = set(changed).intersection(old)
         near = (join(at, n) for at in {folder, folder_of(folder)} for n in tree.names(at))
         settings = (p for p in near if p.endswith(_SETTINGS) or ".tfvars" in p)

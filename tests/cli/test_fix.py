@@ -243,3 +243,13 @@ def test_so_is_one_that_calls_a_new_map_a_list(tmp_path):
     root = resource("a") + resource("b") + block('module "m"', 'source = "./m"', ids)
     make(tmp_path, {"main.tf": root, "m/main.tf": module})
     assert "the comment at m/main.tf:1 may no longer be true" in tfaudit("fix", tmp_path).stderr
+
+
+def test_so_are_a_comment_on_keys_that_were_indexes_and_a_description(tmp_path):
+    names = block('variable "names"', "type = list(string)", 'description = "Keyed by index"')
+    keyed = "for_each = { for i, name in var.names : i => name }", "input = each.value"
+    ids = "names = [terraform_data.a.id, terraform_data.b.id]"
+    root = resource("a") + resource("b") + block('module "m"', 'source = "./m"', ids)
+    make(tmp_path, {"main.tf": root, "m/main.tf": names + "# By index\n" + resource("u", *keyed)})
+    said = tfaudit("fix", tmp_path).stderr
+    assert "the description at m/main.tf:3 " in said and "the comment at m/main.tf:6 " in said
