@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 
-from pipeline.fix.moves import Move
+from pipeline.fix.moves import PLACEHOLDER, Move
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.usage import ModuleUsage, ModuleUse
 from pipeline.hcl.syntax import Expr
@@ -48,10 +48,17 @@ def deciding_inputs(usage: ModuleUsage, use: ModuleUse, blocks: Iterable[Declara
 
 
 def check_not_overridden(usage: ModuleUsage, environment: Environment, inputs: Set[str]) -> None:
-    """Raise Declined if a CI job or script sets one, unless the environments are stated."""
+    """Raise Declined if CI, a script or a deployment sets one, unless environments are stated."""
     owner = usage.owner(environment)
     if owner.group.project.settings.lists_environments(environment.root):
         return
+    if inputs and (template := _file_to_fill_in(environment)):
+        raise Declined(
+            FixReason.UNKNOWN_CALLERS,
+            f"{template} holds a placeholder, so each deployment edits it, and may set"
+            f" {min(inputs)} too",
+            "Fill it in first, or state the environments",
+        )
     for each in sorted(inputs):
         if each.startswith("var."):
             path = script_that_sets(owner.loader.tree, environment.root, name := each[4:])
@@ -65,6 +72,12 @@ def check_not_overridden(usage: ModuleUsage, environment: Environment, inputs: S
                 f"{path} sets {name}, so its default is not what is applied",
                 "Give the real value with --var or --state, or state the environments",
             )
+
+
+def _file_to_fill_in(environment: Environment) -> str | None:
+    given = (each for each in environment.variables.values() if each.path in environment.var_files)
+    blanks = (e for e in given if isinstance(e.value, str) and PLACEHOLDER.fullmatch(e.value))
+    return min((each.path for each in blanks), default=None)
 
 
 def scripts_with_other_files(usage: ModuleUsage, environments: Sequence[Environment]) -> set[str]:

@@ -18,7 +18,7 @@ from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.plan.moves import address_in
 
-_PLACEHOLDER = re.compile(r"<[A-Za-z][\w -]*>|CHANGE_?ME|REPLACE_?ME|^$")
+PLACEHOLDER = re.compile(r"<[A-Za-z][\w -]*>|CHANGE_?ME|REPLACE_?ME")
 
 Renames: TypeAlias = Mapping[tuple[Environment, Address], str]
 """The new key of each instance, by its address today."""
@@ -170,7 +170,7 @@ def check_chains(usage: ModuleUsage, module: Module, moves: Sequence[Move]) -> N
 
 def check_no_placeholder(moves: Iterable[Move]) -> None:
     """Raise Declined if a key is blank or like `<project-id>`, which each deployment fills in."""
-    for move in (each for each in moves if _PLACEHOLDER.search(each.key)):
+    for move in (each for each in moves if not each.key or PLACEHOLDER.search(each.key)):
         raise Declined(
             FixReason.UNKNOWN_CALLERS,
             f"A key in {describe(move.environment)} is blank or holds a placeholder, so whatever"

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from pipeline.analysis.identity.field_uses import FieldUse
 from pipeline.terraform.lineage.budget import Budget
-from pipeline.terraform.lineage.marks import FromElement
+from pipeline.terraform.lineage.marks import FromElement, Position
 from pipeline.terraform.lineage.shapes import ANYTHING, Shape
 from pipeline.terraform.values.name_fields import NameRank, name_rank
 from pipeline.terraform.values.secrets import is_secret_name
@@ -44,6 +44,7 @@ _SHARED = re.compile(
 _PARENT_NAME = re.compile(
     r"(^|_)(database|db|cluster|server|zone|group|project|namespace|env|environment)_name$", re.I
 )
+_OWN_NUMBER = re.compile(r"^(index|idx|number|ordinal)$", re.I)
 _GRANTED = re.compile(r"role(_definition)?(_name|_id)?")
 _GRANTEE = re.compile(r"(principal|member)(_name|_id)?")
 # An account's ID is written out or looked up, unless it is that of a service or for storage.
@@ -177,6 +178,13 @@ class KeyRanking:
         paths = {use.path for use in self.uses if use.argument == "name" and use.path}
         return paths if len(paths) > 1 else set()
 
+    def is_own_number(self, path: FieldPath) -> bool:
+        """Return whether the field is a number such as `index` that is written in each element."""
+        if not (len(path) == 1 and _is_called(_OWN_NUMBER, path) and self.is_read_by_any(path)):
+            return False
+        attempts = (partial(_holds_position, each, str(path[0])) for each in self.collections)
+        return bool(self.collections) and all(Budget().attempt(e) is False for e in attempts)
+
     def numbered_names(self, numbered: Set[str]) -> list[FieldUse]:
         """Return the uses in those of the `numbered` arguments that name the instance."""
         uses = (use for use in self.uses if use.argument in numbered)
@@ -239,6 +247,11 @@ def _holds_whole_element(collection: Shape, names: tuple[str, ...]) -> bool:
         shape = shape.attribute(name) or ANYTHING
     reads = (mark for mark in shape.marks if type(mark) is FromElement)
     return any(not read.path and read.source.kind != "map" for read in reads)
+
+
+def _holds_position(collection: Shape, name: str) -> bool:
+    marks = (collection.element.attribute(name) or ANYTHING).marks
+    return any(type(mark) is Position for mark in marks)
 
 
 def _own_names(via: Iterable[str]) -> list[str]:

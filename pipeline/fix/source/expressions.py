@@ -245,6 +245,8 @@ def negated(code: Code) -> Code:
     match code.expr:
         case Unary("!", operand):
             return code.part(operand)
+        case Binary("||", left, right):
+            return parsed(conjunction([negated(code.part(each)).text for each in (left, right)]))
         case Binary(operator, left, right) if operator in _OPPOSITES:
             sides = Code(left, code.source).text, Code(right, code.source).text
             return parsed(f" {_OPPOSITES[operator]} ".join(sides))

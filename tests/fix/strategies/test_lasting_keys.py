@@ -276,7 +276,7 @@ def test_a_test_for_null_is_made_on_the_map_itself():
 
 
 def test_a_list_stays_if_another_reader_would_fail_on_its_null_default():
-    assert optional_ids(output("coalesce(var.subnet_ids, [])")).status() == "declined"
+    assert optional_ids(output('coalesce(var.subnet_ids, ["a"])')).status() == "declined"
 
 
 def test_service_accounts_may_be_new_and_so_are_no_keys():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pipeline.fix.reasons import Declined, FixReason
@@ -21,6 +21,7 @@ from pipeline.fix.source.expressions import (
     one_line,
     plural,
     singular,
+    steps_of,
 )
 from pipeline.fix.source.literals import strings_in
 from pipeline.fix.strategies.for_each.chains import Chain
@@ -318,18 +319,23 @@ class ForEachExpressions:
         loop, module = self.loop, self.chain.module
         shape = [code.text for code in (loop.items, *loop.gates)]
         alike = [
-            each
+            replace(self, loop=each)
             for each in self.chain.loops
-            if not each.leader and [code.text for code in (each.items, *each.gates)] == shape
+            if [code.text for code in (each.items, *each.gates)] == shape
         ]
-        is_read = bool(self._readers) and not self.is_in_key_order
-        if len(gated) <= MAX_REPEATED or not alike or len(alike) + is_read < 2:
+        head = next((each.loop.declaration for each in alike if not each.loop.leader), None)
+        if len(gated) <= MAX_REPEATED or not head or sum(each._spellings for each in alike) < 2:
             return None
-        head, word = alike[0].declaration, singular(loop.whole)
-        prefix = head.name.replace("-", "_")
-        prefix = "enabled" if prefix in ANY_BLOCK or word in prefix else prefix
+        word, name = singular(loop.whole), head.name.replace("-", "_")
+        if not name.endswith(f"_{plural(word)}"):
+            name = f"{'enabled' if name in ANY_BLOCK or word in name else name}_{plural(word)}"
         comment = f"There is one {head.address} for each of these."
-        return self.writer.local(module, f"{prefix}_{plural(word)}", comment, gated, head)
+        return self.writer.local(module, name, comment, gated, head)
+
+    @property
+    def _spellings(self) -> int:
+        """How many of its `for_each` and its readers, who count as one, go through the list."""
+        return (not self.inherits_keys) + (bool(self._readers) and not self.is_in_key_order)
 
     def _list(self, items: Code | None = None) -> str:
         text = self.copy(items or self.loop.items)
@@ -345,6 +351,8 @@ class ForEachExpressions:
         if loop.gates and is_gated and self.chain.collection_type.is_guarded:
             gated = self._gated_items()
             items = self._named(gated) or f"({gated})"
+        elif not (loop.gates or builder or steps_of(loop.items.expr)):
+            items = self._named(items) or items
         elif is_gated:
             tests += [self.copy(gate) for gate in loop.gates]
         if loop.builder and builder:

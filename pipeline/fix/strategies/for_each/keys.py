@@ -101,7 +101,8 @@ def natural_key(
         part
         for part in _parts(elements[0], ())
         if all(_text(part, element) is not None for element in elements)
-        and not (_is_key_today(part, listings) or _is_a_document(part, ranking))
+        and (ranking.is_own_number(part.path) or not _is_key_today(part, listings))
+        and not _is_a_document(part, ranking)
     ]
     secrets = {part: why for part in known if (why := _why_secret(part, elements, ranking))}
     parts = [part for part in known if part not in secrets]
@@ -251,12 +252,18 @@ def _candidates(
     # A number in the identity, such as a rule's priority, is often renumbered with the positions.
     if identity and all(part in strings for part in identity):
         yield NaturalKey(tuple(sorted((p for p in parts if p in identity), key=_names_first)))
+    is_nameless = not any(field_rank(part.path) <= NameRank.ID for part in strings)
     pieces = [part for part in parts if part.path in ranking.name_parts]
-    if pieces and not any(field_rank(part.path) <= NameRank.ID for part in strings):
+    if pieces and is_nameless:
         # The next element may share any one piece of the name.
         strings = [part for part in strings if part not in pieces]
         if len(pieces) == len(ranking.name_parts):
             yield NaturalKey(tuple(sorted(pieces, key=_names_first)))
+    numbers = [part for part in parts if ranking.is_own_number(part.path)]
+    if numbers and is_nameless:
+        # Elements that need a number of their own have their other names in common.
+        names = [p for p in ranked if field_rank(p.path) is NameRank.SOME_NAME and not p.is_list]
+        yield NaturalKey((*names[:1], numbers[0]))
     for part in strings:
         is_named = len(part.path) == 1 and field_rank(part.path) <= NameRank.SOME_ID
         is_whole_identity = len(identity) < 2 or part not in identity

@@ -46,7 +46,12 @@ from pipeline.fix.strategies.for_each.second_lists import (
     is_shared_out_lookup,
     is_slots,
 )
-from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse, PositionUses
+from pipeline.fix.strategies.for_each.selections import (
+    ElementRead,
+    NumberUse,
+    PositionUses,
+    is_tried,
+)
 from pipeline.fix.usage import ModuleUsage
 from pipeline.hcl.syntax import For, Splat
 from pipeline.terraform.configs.declarations import declarations_in
@@ -226,6 +231,12 @@ class Loops:
             ):
                 premise = _comparison(number, "==", first.collection)
                 return Loop(declaration, first.collection, premises=(premise,))
+            if is_tried(declaration, first):
+                raise Declined(
+                    FixReason.COUNT_NOT_LENGTH,
+                    "The count is a number of its own, and try lets it exceed the list's length",
+                    "Replace the count and the list with one map, by hand",
+                )
             if not first.wraps or (not is_pool and self._compares(number, "<=", first.collection)):
                 return Loop(declaration, _start_of(first.collection, number))
         for use in self._usage.uses(self._module) if first else ():

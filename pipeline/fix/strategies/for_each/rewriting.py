@@ -51,14 +51,14 @@ from pipeline.hcl.syntax import (
 )
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.declarations import declarations_in
-from pipeline.terraform.configs.model import Argument, Module, SourceFile
+from pipeline.terraform.configs.model import Argument, Declaration, Module, SourceFile
 from pipeline.terraform.configs.references import SPLAT_ITEM, address_of, outline
 
 _TRIGGERS = "lifecycle.replace_triggered_by"
 
 
 class _Along(NamedTuple):
-    """An enclosing `for`: the signature of its collection, and the names that it binds."""
+    """An enclosing `for` or `dynamic`: its collection's signature, and the names that it binds."""
 
     collection: str
     position: str
@@ -151,9 +151,20 @@ class _Rewriter:
                 elif name == "depends_on" and isinstance(argument.expr, TupleOf):
                     yield from self._dependencies(argument.expr, _Place(text, own, True))
                 elif not (declaration.kind == "import" and name == "to"):
-                    yield from self._edits(
-                        argument.expr, _Place(text, own, name == _TRIGGERS, iterators)
-                    )
+                    along = self._along_dynamic(declaration, argument)
+                    place = _Place(text, own, name == _TRIGGERS, iterators, along)
+                    yield from self._edits(argument.expr, place)
+
+    def _along_dynamic(self, declaration: Declaration, argument: Argument) -> _Along | None:
+        """Return the `dynamic` over a converted block that has the argument in its content."""
+        for block in dynamics_in(declaration):
+            over, name = block.for_each, block.iterator
+            is_over = over and address_of(over.expr) in self._converted
+            if over and is_over and argument in block.body.arguments.values():
+                return _Along(
+                    signature(self._module, code_of(over)), f"{name}.key", f"{name}.value"
+                )
+        return None
 
     def _dependencies(self, listed: TupleOf, place: _Place) -> Iterator[Splice]:
         """Yield the splices for a `depends_on`. An instance with no one key becomes its block."""

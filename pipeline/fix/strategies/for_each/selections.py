@@ -195,6 +195,13 @@ def selection(code: Code, positions: Collection[str]) -> tuple[Code, bool] | Non
     return None
 
 
+def is_tried(block: Declaration, read: ElementRead) -> bool:
+    """Return whether a `try` has a fallback for the whole element, as if it may be missing."""
+    nodes = (node for _, argument in arguments_of(block) for node in walk(argument.expr))
+    tried = (e for n in nodes if isinstance(n, Call) and n.name == "try" for e in n.args[:-1])
+    return any(ungroup(each) is read.node for each in tried)
+
+
 def _unpadded(code: Code) -> Code:
     """Return the `x` of `concat(x, [""])`, which kept old Terraform from failing if it is empty."""
     match code.expr:

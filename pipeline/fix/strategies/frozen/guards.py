@@ -18,7 +18,7 @@ from pipeline.fix.strategies.frozen.maps import FrozenMap
 from pipeline.sources.modules.versions import select_version
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Declaration
-from pipeline.terraform.configs.tools import pinned_terraform
+from pipeline.terraform.roots.automation import terraform_that_runs
 
 _WITH_PRECONDITIONS = [f"1.{minor}.{patch}" for minor in range(2, 30) for patch in range(15)]
 
@@ -90,13 +90,14 @@ def _precondition(test: str, message: str) -> list[str]:
 
 
 def _has_preconditions(frozen: FrozenMap) -> bool:
-    """Return whether `required_version` and version files allow Terraform 1.2."""
+    """Return whether `required_version`, version files and CI jobs allow Terraform 1.2."""
     usage, module = frozen.usage, frozen.module
     versions = [
         literal_string(block.body.arguments.get("required_version"))
         for each in usage.with_callers(module)
         for block in each.of_kind("terraform")
     ]
-    pins = (pinned_terraform(usage.loader.tree, each.root) for each in usage.environments(module))
+    roots = ((each.root, each.root_module(usage.loader)) for each in usage.environments(module))
+    pins = (terraform_that_runs(usage.loader.tree, *each) for each in roots)
     versions += [version for _, version in filter(None, pins)]
     return all(select_version(_WITH_PRECONDITIONS, each) for each in versions if each)

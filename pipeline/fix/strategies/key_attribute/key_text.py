@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from itertools import islice
 
 from pipeline.analysis.identity.keys import KeyRanking, is_prose
 from pipeline.fix.source.expressions import steps_of
@@ -21,6 +22,7 @@ from pipeline.terraform.values.secrets import is_secret_name, looks_like_credent
 
 MAX_CONSTANT_FIELDS = 5
 MAX_DESCRIBING_WORDS = 6
+MAX_REFERENCES = 2
 _LETTER = re.compile("[A-Za-z]")
 _SHORT_WORD = re.compile(r"[\w.:/*-]{1,43}")  # An IPv6 range still fits.
 _ANYWHERE = {"0.0.0.0/0": "any_ipv4", "::/0": "any_ipv6"}
@@ -52,6 +54,10 @@ def keys_for(
 
 def _attempts(rows: list[dict[str, Expr]], secrets: set[str]) -> Iterator[list[str]]:
     """Yield ever longer keys. Bare numbers pass for indexes, so a description goes before them."""
+    # A list of several sources gains and loses some, and would make a key that fills a line.
+    few = [{n: v for n, v in row.items() if _count_references(v) <= MAX_REFERENCES} for row in rows]
+    if few != rows:
+        yield from islice(_attempts(few, secrets), 2)
     for detail in _Detail:
         keys = [_key(words, detail) for words in _table(rows, detail, secrets)]
         if detail is _Detail.REFERENCES:
@@ -146,6 +152,10 @@ def _references(expr: Expr, detail: _Detail) -> Iterator[str]:
         yield from steps if detail is _Detail.WHOLE_REFERENCES else _telling(steps)
     elif not (isinstance(expr, Call) and expr.name == "sensitive"):
         yield from (word for child in children(expr) for word in _references(child, detail))
+
+
+def _count_references(expr: Expr) -> int:
+    return 1 if steps_of(expr) else sum(map(_count_references, children(expr)))
 
 
 def _telling(steps: list[str]) -> list[str]:

@@ -146,7 +146,7 @@ def _reads(
         if named := lists.get(address := reference_of(node) or ""):
             guarded = fallbacks.get(id(node))
             if named.is_map:
-                read = guarded or (flattened.get(id(node), node) if named.is_breaking else node)
+                read = guarded or (named.is_breaking and flattened.get(id(node))) or node
                 guard = guarded.name if guarded else id(node) in indexes and guards.get(address)
                 text = f"{guard}({address}, {{}})" if guard else address
                 yield Splice(read.start, read.end, text if id(read) in alike else f"values({text})")
