@@ -19,16 +19,12 @@ from pipeline.sources.state_folder import StateFolder
 from pipeline.terraform.evaluation.environment import DEFAULT
 from pipeline.terraform.functions.filesystem import in_repository
 from pipeline.terraform.roots.backends import LOCAL, Backend
+from pipeline.terraform.roots.state_places import BUCKET_SETTINGS
 
 WORKSPACE = "\0"
 """Stands for the name of a workspace in a path."""
 _LOCAL_FILE = "terraform.tfstate"
 # The settings that name the bucket, outermost first.
-BUCKET_SETTINGS = {
-    "s3": ("bucket",),
-    "gcs": ("bucket",),
-    "azurerm": ("storage_account_name", "container_name"),
-}
 
 
 class Fit(IntEnum):

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pipeline.analysis.bucket.locations import BUCKET_SETTINGS, Fit, locate_states
+from pipeline.analysis.bucket.locations import Fit, locate_states
 from pipeline.analysis.bucket.matching import StateMatch, match_states
 from pipeline.analysis.project import Project
 from pipeline.sources.state_folder import StateFolder
 from pipeline.terraform.evaluation.environment import DEFAULT
 from pipeline.terraform.roots.backends import Backend
+from pipeline.terraform.roots.state_places import BUCKET_SETTINGS
 from pipeline.terraform.roots.terragrunt.units import is_unit
 from pipeline.terraform.states.reading import UnusableFile, read_state
 from pipeline.terraform.states.secrets import Secrets

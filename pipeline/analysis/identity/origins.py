@@ -7,20 +7,24 @@ from collections.abc import Sequence
 
 from pipeline.analysis.identity.closed_lists import has_fixed_elements
 from pipeline.analysis.identity.counts import WrittenExpression
+from pipeline.analysis.identity.remote_pools import remote_pools
 from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool, is_single
 from pipeline.conventions import Conventions
-from pipeline.hcl.syntax import Literal
+from pipeline.hcl.syntax import Literal, TupleOf
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.orders import written_length
+from pipeline.terraform.lineage.shapes import Shape
 from pipeline.terraform.providers.quirks import NUMBERED_OUTPUTS
 
 _VARIABLE = re.compile(r"var\.[\w-]+")
 
 
-def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[Route]:
+def deciding_routes(
+    collection: Shape, routes: Sequence[Route], conventions: Conventions
+) -> list[Route]:
     """Return the routes of one collection that end in a list, or in a block's instances.
 
     A variable or an empty default stands for "whatever callers pass". Where real callers pass a
@@ -32,6 +36,7 @@ def deciding_routes(routes: Sequence[Route], conventions: Conventions) -> list[R
     }
     fixed = {o for o, _ in routes if has_fixed_elements(o)}
     numbers |= {o for o in fixed if o.kind == "outside"}
+    numbers |= remote_pools(collection, {o for o, _ in routes}, conventions)
     made = {(o.path, o.name) for o, _ in routes if o.kind in ("outside", "block")}
     # Joined to another, a pool moves that one as it grows.
     if len(made) == 1:
@@ -96,5 +101,24 @@ def _is_superseded(route: Route, generated: list[tuple[str, ...]]) -> bool:
     if origin.kind == "input" and (variable := _VARIABLE.match(origin.name)):
         # A caller's variable may have the same name. It lies further back, so it is named again.
         depth = max(route.via.count(variable[0]), 1)
-        return any(via.count(variable[0]) >= depth for via in generated)
-    return bool(generated) and (origin.is_extra or written_length(origin) == 0)
+        return any(
+            via.count(variable[0]) >= depth or (origin.is_passed and _by_other_call(route.via, via))
+            for via in generated
+        )
+    return bool(generated) and (origin.is_extra or written_length(origin) == 0 or _is_blank(origin))
+
+
+def _by_other_call(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Return whether two routes part where different calls set one variable."""
+    for last, own, theirs in zip(one, one[1:], other[1:], strict=False):
+        if own != theirs:
+            return one[0] == other[0] and last.startswith("var.") and own.startswith("module.")
+    return False
+
+
+def _is_blank(origin: Origin) -> bool:
+    """Return whether it is `[""]`, which stands for an empty list where `element` needs one."""
+    match None if origin.steps else origin.node:
+        case TupleOf((Literal(value=""),)):
+            return True
+    return False

@@ -45,7 +45,9 @@ class PositionAnalysis:
     def __init__(self, traced: Sequence[Repetition], conventions: Conventions) -> None:
         self.repetitions = [each for each in traced if each.construct != "dynamic"]
         self.routes = cache(Shape.routes)
-        self._deciding = cache(lambda shape: deciding_routes(self.routes(shape), conventions))
+        self._deciding = cache(
+            lambda shape: deciding_routes(shape, self.routes(shape), conventions)
+        )
 
     @cached_property
     def positional(self) -> dict[Repetition, list[ElementSource]]:

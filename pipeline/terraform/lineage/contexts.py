@@ -73,6 +73,7 @@ class Lineage:
 
     `modules` must hold every caller of each of them; modules they call are added. `is_example`
     tells the folders of examples and tests, whose way of numbering says nothing of a library.
+    If it `follows_states`, the outputs of another state know where they are read.
     """
 
     def __init__(
@@ -82,7 +83,10 @@ class Lineage:
         modules: Iterable[Module],
         environments: Sequence[Environment],
         is_example: Callable[[str], bool] = lambda _: False,
+        *,
+        follows_states: bool = True,
     ) -> None:
+        self.follows_states = follows_states
         self.loader, self.catalogue, self.is_example = loader, catalogue, is_example
         self.reads, self.budget = BlockReads(), Budget()
         self.call_contexts = 0
@@ -220,9 +224,12 @@ class TraceContext:
         if declaration.kind == "data":
             delays += ordered_after(self.module, declaration)
             delays += [*references_of(self.module, declaration), *self._inherited_delays()]
+        schema = find(declaration.type)
+        is_state = declaration.address.startswith("data.terraform_remote_state.")
+        reader = self if is_state and self.lineage.follows_states else None
         return self._instances(
             declaration,
-            InstanceAttributes(self.module, declaration, find(declaration.type), argument, delays),
+            InstanceAttributes(self.module, declaration, schema, argument, delays, reader),
         )
 
     def _inherited_delays(self) -> list[Obstacle]:
@@ -277,7 +284,10 @@ class TraceContext:
             values += [self._assigned(declaration, given) for given in inputs]
         if "default" in arguments and not (self._caller and values):
             values.append(self.argument(declaration, "default"))
-        shape = variable(type_, assigned_shape(values), _declared_at(declaration, "input"))
+        is_called = any(not self.lineage.is_example(each.module.folder) for each, _ in callers)
+        is_passed = is_called and not self.lineage.inputs.get((self.module, name))
+        origin = replace(_declared_at(declaration, "input"), is_passed=is_passed)
+        shape = variable(type_, assigned_shape(values), origin)
         if shape.kind == "any" and declaration.address in self._counted_through:
             shape = replace(shape, kind="list")
         return _with_sensitivity(shape, self.module, declaration)

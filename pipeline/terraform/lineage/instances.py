@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.lineage.documents import has_one_document
@@ -35,6 +36,9 @@ from pipeline.terraform.lineage.shapes import (
 from pipeline.terraform.providers import quirks
 from pipeline.terraform.providers.schema import Member, ResourceType
 
+if TYPE_CHECKING:
+    from pipeline.terraform.lineage.contexts import TraceContext
+
 _KINDS = {"object": "map", "single": "map"}
 _UNDESCRIBED = Member()
 _ITERATOR = re.compile(r"\b(?:count|each)\.")
@@ -43,7 +47,8 @@ _ITERATOR = re.compile(r"\b(?:count|each)\.")
 class InstanceAttributes(Contents):
     """Any one instance of a resource or data source. `argument` traces what is configured.
 
-    A data source is read late while any of its `delays` has changes.
+    A data source is read late while any of its `delays` has changes. One that reads another
+    state is given its `context`.
     """
 
     def __init__(
@@ -53,8 +58,9 @@ class InstanceAttributes(Contents):
         schema: ResourceType | None,
         argument: Callable[[str], Shape],
         delays: Sequence[Obstacle] = (),
+        context: TraceContext | None = None,
     ) -> None:
-        self._delays = delays
+        self._delays, self._context = delays, context
         self._module, self._declaration = module, declaration
         self._schema, self._argument = schema, argument
         self._fields: dict[str, Shape] = {}
@@ -92,7 +98,7 @@ class InstanceAttributes(Contents):
             marks |= {Listed(self._module, declaration, name, is_set)}
         later = Taint("after_apply", name, self._module, declaration)
         place = (declaration.file.repo, declaration.file.path, declaration.line)
-        origin = Origin("outside", subject, *place)
+        origin = Origin("outside", subject, *place, context=self._context)
         if declaration.kind != "resource":
             deferred = replace(later, kind="deferred", doubtful=True)
             marks |= {replace(deferred, obstacle=delay) for delay in self._delays}

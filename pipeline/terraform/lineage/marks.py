@@ -27,10 +27,11 @@ class Origin:
     `input` is a variable, `outside` a data source, attribute or unseen module, `block` the
     instances of `declaration`, whose `count` or `for_each` is `repeated_by` in `context`, and
     `range` plain numbers. For the output of an unfollowed module, `unseen_input` traces an input.
-    For another state's output, `steps` lead to the entry that is read.
+    For another state's output, `steps` lead to the entry that is read in `context`.
     A literal `is_extra` if it is one element that a `concat` puts beside a single list, and
     `is_in_loop` if a `for` makes it anew for each element of another collection.
-    An input `is_required` if it is an attribute that its object type does not make optional.
+    An input `is_required` if it is an attribute that its object type does not make optional, and
+    `is_passed` if real code calls its module, and no environment sets it.
     """
 
     kind: OriginKind
@@ -48,6 +49,7 @@ class Origin:
     context: TraceContext | None = None
     is_in_loop: bool = False
     is_required: bool = False
+    is_passed: bool = False
 
 
 class Route(NamedTuple):
