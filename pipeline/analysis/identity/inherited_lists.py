@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
+from pipeline.analysis.identity.read_parts import is_always_set
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.repetitions import Repetition, picked_part, repetitions_of
@@ -114,9 +115,7 @@ class InheritedLists:
         """Return whether a new value of an instance's argument may give it another attribute."""
         if argument is None or block.kind == "module" or argument == attribute:
             return True
-        written = block.body.arguments.get(attribute or "")
-        # The provider fills in what is null.
-        if argument in ("provisioner", "connection") or (written and "null" not in written.text):
+        if argument in ("provisioner", "connection") or is_always_set(block, attribute or ""):
             return False
         schema = self._catalogue.resource(block.type) if block.kind == "resource" else None
         member = schema.members.get(argument) if schema else None

@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 from pipeline.analysis.identity.closed_lists import is_constant, is_slot_table
 from pipeline.analysis.identity.composition import fallbacks
-from pipeline.analysis.identity.fixed_outputs import reads_fixed_output
+from pipeline.analysis.identity.fixed_outputs import is_fixed_output
 from pipeline.analysis.identity.joined_pools import has_plain_size, joined_blocks, joined_calls
 from pipeline.analysis.identity.origins import deciding_routes
+from pipeline.analysis.identity.read_parts import is_always_set, paths_read, takes_element
 from pipeline.analysis.identity.unseen_pools import is_sized_like
 from pipeline.conventions import Conventions
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import outline
 from pipeline.terraform.lineage.marks import Origin, Route
-from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
+from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
 
 
@@ -45,6 +46,7 @@ class PositionAnalysis:
     def __init__(self, traced: Sequence[Repetition], conventions: Conventions) -> None:
         self.repetitions = [each for each in traced if each.construct != "dynamic"]
         self.routes = cache(Shape.routes)
+        self._asked: set[Repetition] = set()
         self._deciding = cache(
             lambda shape: deciding_routes(shape, self.routes(shape), conventions)
         )
@@ -82,23 +84,30 @@ class PositionAnalysis:
         )
 
     def _reads_fixed_argument(self, read: Dependence) -> bool:
-        """Return whether it picks, straight from a counted block, a value that no list sets."""
+        """Return whether it picks, from a counted block's instances, values that no list sets."""
         routes = self.routes(read.source) if read.role == "pick" else []
         leader = self._counted.get(_block_of(routes[0].origin)) if len(routes) == 1 else None
-        # A list that is made from the instances may have them at other positions.
-        if leader is None or routes[0].origin not in read.source.sources:
+        if leader is None or leader in self._asked:
             return False
+        instances = routes[0].origin
+        paths = paths_read(read, instances)
+        # Blocks that read each other are an error, which must not become an endless one here.
+        self._asked.add(leader)
+        is_fixed = bool(paths) and all(self._is_fixed(leader, instances, each) for each in paths)
+        self._asked.remove(leader)
+        return is_fixed
+
+    def _is_fixed(self, leader: Repetition, instances: Origin, path: tuple[str, ...]) -> bool:
+        """Return whether an instance keeps that part of itself when the elements shift."""
+        name = next(iter(path), "")
         if leader.declaration.kind == "module":
             shifted = {each.argument for each in identity_dependences(leader)}
-            return reads_fixed_output(read, routes[0].origin, shifted)
-        path = picked_part(read)[0]
-        name = next(iter(path), "")
-        argument = leader.declaration.body.arguments.get(name)
-        if argument is None:
+            return is_fixed_output(name, instances, shifted)
+        if name not in leader.declaration.body.arguments:
             return self._is_fixed_in_block(leader, [step for step in path if not step.isdecimal()])
-        # The provider fills in what is null, and anew for a replacement.
-        return "null" not in argument.text and all(
-            each.argument != name for each in identity_dependences(leader)
+        picks = (each for each in identity_dependences(leader) if each.argument == name)
+        return is_always_set(leader.declaration, name) and (
+            all(map(self._reads_fixed_argument, picks)) or not takes_element(instances, path)
         )
 
     def _is_fixed_in_block(self, leader: Repetition, path: list[str]) -> bool:
@@ -106,12 +115,11 @@ class PositionAnalysis:
         if len(path) != 2:
             return False
         blocks = [each for each in leader.declaration.body.blocks if each.type == path[0]]
-        written = [each.body.arguments.get(path[1]) for each in blocks]
         # A list that gives a dynamic block its elements may decide any of its arguments.
         deciding = (".".join(path), path[0])
         return (
-            bool(written)
-            and all(each is not None and "null" not in each.text for each in written)
+            bool(blocks)
+            and all(is_always_set(each, path[1]) for each in blocks)
             and not self.sources(d for d in identity_dependences(leader) if d.argument in deciding)
         )
 
