@@ -139,11 +139,25 @@ switched_off AS (
     HAVING bool_and(is_off)
 ),
 
+live_calls AS (
+    SELECT
+        repetition_id,
+        list(DISTINCT address) AS addresses
+    FROM live_call_facts
+    WHERE root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
+    GROUP BY repetition_id
+),
+
 collections_passed AS (
     SELECT
         lists.*,
         variables.name IS NOT NULL AS is_passed,
-        switched_off.path IS NOT NULL AS is_switched_off,
+        -- The calls that hand it down to the block. Those behind an output do not lead there.
+        regexp_extract_all(
+            regexp_extract(lists.via, '^((local\.\S+ < )*var\.\S+ < module\.\S+( < |$))+'), 'module\.[\w-]+'
+        ) AS calls,
+        switched_off.path IS NOT NULL
+        OR (live_calls.addresses IS NOT NULL AND NOT list_has_all(live_calls.addresses, calls)) AS is_switched_off,
         key_lists.is_outranked IS TRUE AS is_outranked,
         -- Text that was not read, of which the list is at most a part.
         lists.kind = 'outside' AND contains(lists.name, 'decode() in ') AS is_document,
@@ -175,6 +189,7 @@ collections_passed AS (
         ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
     LEFT JOIN called ON facts.repo = called.repo AND facts.module_dir = called.module_dir
     LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.path = switched_off.path
+    LEFT JOIN live_calls ON lists.repetition_id = live_calls.repetition_id
     LEFT JOIN key_lists
         ON lists.repetition_id = key_lists.repetition_id AND lists.name = key_lists.name AND lists.path = key_lists.path
             AND lists.line = key_lists.line

@@ -12,6 +12,7 @@ from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.expansion import Expansion
 from pipeline.terraform.evaluation.imports import imports_in
+from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.evaluation.root import Evaluation
 from pipeline.terraform.evaluation.symbols import parts_of
 from pipeline.terraform.values.model import Cause, Unknown
@@ -35,6 +36,7 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
                 "unit_sources", root=root, target_repo=source.tree.repo, target_dir=source.folder
             )
         sizes: dict[tuple[Module, Declaration], set[int | None]] = defaultdict(set)
+        live: dict[tuple[Module, Declaration], set[str]] = defaultdict(set)
         for instance in evaluation.modules():
             module = instance.module
             for declaration in (*module.resources.values(), *module.calls.values()):
@@ -45,6 +47,8 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
                 if module in own:
                     keys = None if expansion.refusal else expansion.keys
                     sizes[module, declaration].add(None if keys is None else len(keys))
+                    if keys is None or keys:
+                        live[module, declaration].update(_calls_around(instance))
                 # A library in another repository has its own rows, and lacks what stops a plan.
                 is_wanted = module in own or (module.is_audited and expansion.unknown)
                 if is_wanted and (declaration, outcome, root) not in seen:
@@ -57,7 +61,13 @@ def record(rows: Rows, evaluations: Iterable[Evaluation], own: Collection[Module
             most = None if None in found else max(size or 0 for size in found)
             key = repetition_id(module, declaration)
             rows.add("size_facts", repetition_id=key, root=root, most=most)
+            for call in sorted(live[module, declaration]):
+                rows.add("live_call_facts", repetition_id=key, root=root, address=call)
         _record_imports(rows, evaluation)
+
+
+def _calls_around(instance: ModuleInstance) -> list[str]:
+    return [each.call.declaration.address for each in instance.ancestry() if each.call]
 
 
 def record_expansion(

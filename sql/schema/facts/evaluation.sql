@@ -15,6 +15,10 @@ CREATE TABLE expansion_facts (
 -- has in one instance of its module, in some environment. Null if that is not known.
 CREATE TABLE size_facts (repo VARCHAR, repetition_id VARCHAR, root VARCHAR, most INTEGER);
 
+-- One row per count or for_each, root, and module call on the way to a place where it has instances
+-- in some environment, or may have.
+CREATE TABLE live_call_facts (repo VARCHAR, repetition_id VARCHAR, root VARCHAR, address VARCHAR);
+
 -- One row per variable that a positional block may rest on, and root module that leaves it unset in
 -- some environment. Examples and roots with stated environments have none.
 CREATE TABLE root_variable_facts (
