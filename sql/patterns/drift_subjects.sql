@@ -78,7 +78,9 @@ uses AS (
         list_contains(words(rekeying.ignored_arguments), top) IS TRUE AS is_ignored,
         list_contains(words(rekeying.id_arguments), sources.argument) IS TRUE AS is_id,
         rekeying.is_replaced,
-        arguments.on_change
+        -- A switch of the block may settle what the catalogue leaves open.
+        if(arguments.on_change = 'conditional' AND list_contains(words(rekeying.updated_arguments), top), 'update', arguments.on_change)
+            AS on_change
     FROM shifted_sources AS sources
     INNER JOIN repetition_facts AS facts ON sources.repetition_id = facts.repetition_id
     LEFT JOIN rekeying_facts AS rekeying ON sources.repetition_id = rekeying.repetition_id

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from pipeline.analysis.identity.lookups import looked_up_arguments
-from pipeline.hcl.syntax import Index, walk
+from pipeline.hcl.syntax import Index, Literal, walk
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
-from pipeline.terraform.providers.schema import Member, ResourceType
+from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.providers.schema import Member, OnChange, ResourceType
 from pipeline.terraform.values.model import Sensitive, Value
 from pipeline.terraform.values.secrets import is_secret_name
 from pipeline.terraform.values.unknowns import is_sensitive
@@ -105,6 +107,34 @@ def each_value_reads(repetition: Repetition) -> Iterator[Dependence]:
         for names in map(traversal, references(argument.expr) if "each" in argument.text else ()):
             if names[:2] == ["each", "value"]:
                 yield Dependence("pick", repetition.shape, "element", name, tuple(names[2:]))
+
+
+def configured_schema(catalogue: Catalogue, block: Declaration) -> ResourceType | None:
+    """Return the resource's type, with each effect decided that rests on a constant switch.
+
+    `user_data` replaces a server only with `user_data_replace_on_change`.
+    """
+    schema = catalogue.resource(block.type)
+    if schema is None:
+        return None
+    decided = {}
+    for name in block.body.arguments.keys() & schema.members.keys():
+        if switch := schema.members[name].replace_if:
+            given = block.body.arguments[switch].expr if switch in block.body.arguments else None
+            if given is None or isinstance(given, Literal):
+                effect: OnChange = (
+                    "replace" if given and given.value in (True, "true") else "update"
+                )
+                decided[name] = replace(schema.members[name], on_change=effect)
+    return replace(schema, members={**schema.members, **decided}) if decided else schema
+
+
+def is_generated_name(catalogue: Catalogue, block: Declaration, attribute: str) -> bool:
+    """Return whether the provider chooses it for an instance's life, as it does an ID."""
+    schema = catalogue.resource(block.type) if block.kind == "resource" else None
+    member = schema.members.get(attribute) if schema else None
+    is_for_life = member is not None and member.computed and member.on_change == "replace"
+    return is_for_life and attribute not in block.body.arguments
 
 
 def forces_replacement(schema: ResourceType | None, argument: str) -> bool:

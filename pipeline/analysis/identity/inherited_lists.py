@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from pipeline.analysis.identity.field_uses import configured_schema
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.read_parts import is_always_set
 from pipeline.terraform.configs.model import Declaration
@@ -117,7 +118,7 @@ class InheritedLists:
             return True
         if argument in ("provisioner", "connection") or is_always_set(block, attribute or ""):
             return False
-        schema = self._catalogue.resource(block.type) if block.kind == "resource" else None
+        schema = configured_schema(self._catalogue, block) if block.kind == "resource" else None
         member = schema.members.get(argument) if schema else None
         return member is None or member.on_change != "update"
 

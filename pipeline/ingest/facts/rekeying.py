@@ -19,8 +19,10 @@ from pipeline.analysis.identity.counts import (
     single_list_arguments,
 )
 from pipeline.analysis.identity.field_uses import (
+    configured_schema,
     each_value_reads,
     forces_replacement,
+    is_generated_name,
     updates_in_place,
 )
 from pipeline.analysis.identity.neighbours import Neighbours
@@ -87,7 +89,7 @@ def _record(
     is_unused: bool,
 ) -> None:
     module, declaration = repetition.module, repetition.declaration
-    parts, schema = count_parts(module, declaration), catalogue.resource(declaration.type)
+    parts, schema = count_parts(module, declaration), configured_schema(catalogue, declaration)
     gate = parts.gate if parts and not parts.is_gate_redundant else None
     listed = parts.listed if parts else None
     leaders = [each for each in positions.leaders[repetition] if each.module is module]
@@ -131,8 +133,8 @@ def _record(
         numbered_arguments=" ".join(sorted({*numbered, *fields})) or None,
         single_list_arguments=" ".join(sorted(single)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
-        reads_only_ids=all(picked_part(each)[0][:1] in _IDS for each in picks),
-        id_arguments=" ".join(sorted(_id_arguments(picks))) or None,
+        reads_only_ids=all(_reads_id(each, catalogue) for each in picks),
+        id_arguments=" ".join(sorted(_id_arguments(picks, catalogue))) or None,
         updated_arguments=" ".join(
             sorted(name for name in shifted if updates_in_place(schema, name))
         )
@@ -158,12 +160,21 @@ def _is_rotated(repetition: Repetition, picks: Sequence[Dependence]) -> bool:
     return repetition.numbered and not repetition.ranged and is_cycled
 
 
-def _id_arguments(picks: Sequence[Dependence]) -> set[str]:
+def _reads_id(pick: Dependence, catalogue: Catalogue) -> bool:
+    """Return whether it reads an ID, or a name that an update leaves as it does the ID."""
+    name = next(iter(picked_part(pick)[0]), "")
+    blocks = [origin.declaration for origin, _ in pick.source.routes()]
+    return name in IDENTIFIERS or (
+        bool(blocks) and all(each and is_generated_name(catalogue, each, name) for each in blocks)
+    )
+
+
+def _id_arguments(picks: Sequence[Dependence], catalogue: Catalogue) -> set[str]:
     """Return the arguments that take nothing but IDs by position."""
     others = {
         each.argument
         for each in picks
-        if picked_part(each)[0][:1] not in _IDS and not picks_passed_id(each)
+        if not _reads_id(each, catalogue) and not picks_passed_id(each)
     }
     return {each.argument for each in picks if each.argument and each.argument not in others}
 
@@ -305,7 +316,7 @@ def _is_replaced(repetition: Repetition, positions: PositionAnalysis, catalogue:
             leader, positions, catalogue
         ):
             picks += (each for each in each_value_reads(repetition) if each.path in _IDS)
-    ignored, schema = ignored_paths(declaration), catalogue.resource(declaration.type)
+    ignored, schema = ignored_paths(declaration), configured_schema(catalogue, declaration)
     return EVERYTHING not in ignored and any(
         forces_replacement(schema, each.argument)
         for each in picks
