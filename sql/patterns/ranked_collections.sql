@@ -13,16 +13,45 @@ WITH own AS (
         AND repetition_id NOT IN (SELECT sources.repetition_id FROM positional_values AS sources)
 ),
 
+live_calls AS (
+    SELECT
+        repetition_id,
+        list(DISTINCT address) AS addresses
+    FROM live_call_facts
+    WHERE root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
+    GROUP BY repetition_id
+),
+
+marked AS (
+    -- It comes only by a call in which the block has no instances, while another call has some.
+    SELECT
+        own.*,
+        NOT list_has_all(live_calls.addresses, words(own.sole_calls)) AS is_idle
+    FROM own
+    LEFT JOIN live_calls ON own.repetition_id = live_calls.repetition_id
+),
+
+idle_leaders AS (
+    SELECT
+        repetition_id,
+        origin_repetition_id
+    FROM marked
+    WHERE origin_repetition_id IS NOT NULL
+    GROUP BY ALL
+    HAVING bool_and(is_idle IS TRUE)
+),
+
 with_inherited AS (
     SELECT
         *,
         TRUE AS is_passed_on,
         FALSE AS inherited
-    FROM own
+    FROM marked
     UNION ALL BY NAME
     SELECT
         *,
         origin_path IN (SELECT example_paths.path FROM example_paths) AS in_example,
+        (repetition_id, leader_id) IN (SELECT (idle.repetition_id, idle.origin_repetition_id) FROM idle_leaders AS idle) AS is_idle,
         TRUE AS inherited
     FROM inherited_facts
 ),
@@ -69,6 +98,7 @@ collections_once AS (
         bool_or(found.in_example OR module_tests.repo IS NOT NULL) AS in_example,
         max(found.elements) AS elements,
         bool_and(found.is_fallback) IS TRUE AS is_fallback,
+        bool_and(found.is_idle IS TRUE) AS is_idle,
         bool_or(found.is_in_loop) IS TRUE AS is_in_loop,
         bool_or(drivers.name IS NOT NULL) AS drives,
         bool_or(drivers.is_outer) IS TRUE AS is_outer,
@@ -139,25 +169,11 @@ switched_off AS (
     HAVING bool_and(is_off)
 ),
 
-live_calls AS (
-    SELECT
-        repetition_id,
-        list(DISTINCT address) AS addresses
-    FROM live_call_facts
-    WHERE root || '/' NOT IN (SELECT example_paths.path FROM example_paths)
-    GROUP BY repetition_id
-),
-
 collections_passed AS (
     SELECT
         lists.*,
         variables.name IS NOT NULL AS is_passed,
-        -- The calls that hand it down to the block. Those behind an output do not lead there.
-        regexp_extract_all(
-            regexp_extract(lists.via, '^((local\.\S+ < )*var\.\S+ < module\.\S+( < |$))+'), 'module\.[\w-]+'
-        ) AS calls,
-        switched_off.path IS NOT NULL
-        OR (live_calls.addresses IS NOT NULL AND NOT list_has_all(live_calls.addresses, calls)) AS is_switched_off,
+        switched_off.path IS NOT NULL OR lists.is_idle AS is_switched_off,
         key_lists.is_outranked IS TRUE AS is_outranked,
         -- Text that was not read, of which the list is at most a part.
         lists.kind = 'outside' AND contains(lists.name, 'decode() in ') AS is_document,
@@ -189,7 +205,6 @@ collections_passed AS (
         ON lists.repetition_id = variables.repetition_id AND lists.name = variables.name AND lists.path = variables.path
     LEFT JOIN called ON facts.repo = called.repo AND facts.module_dir = called.module_dir
     LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.path = switched_off.path
-    LEFT JOIN live_calls ON lists.repetition_id = live_calls.repetition_id
     LEFT JOIN key_lists
         ON lists.repetition_id = key_lists.repetition_id AND lists.name = key_lists.name AND lists.path = key_lists.path
             AND lists.line = key_lists.line

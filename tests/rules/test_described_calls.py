@@ -10,6 +10,9 @@ WRITTEN = 'ids = ["a", "b", "c"]'
 LOOKED_UP = "data.aws_instances.d.ids"
 ROOT = block('data "aws_instances" "d"') + block('variable "off"', "default = false")
 WRAPPER = block('variable "all"') + call("inner", "ids = var.all", "../m")
+SERVERS = block("locals", 'images = ["a", "b", "c"]') + block(
+    'resource "aws_instance" "s"', "count = length(local.images); ami = local.images[count.index]"
+)
 
 
 def case(first, second="", count=GATED):
@@ -28,10 +31,13 @@ IDLE = {
     "no_call": case(call("first", f"count = 0; {WRITTEN}")),
     "no_keys": case(call("first", f"for_each = {{}}; {WRITTEN}")),
     "zero": case(call("first", f"on = 0; {WRITTEN}"), "on = 2", count="var.on"),
+    "leader": case(SERVERS + call("first", "on = var.off; ids = aws_instance.s[*].id")),
     "outer": case(call("first", 'count = 0; all = ["a", "b", "c"]', "./wrapper")),
 }
+SHARED = block("locals", 'ids = ["a", "b", "c"]') + call("off", "on = var.off; ids = local.ids")
 LIVE = {
     "both": case(call("first", WRITTEN)),
+    "shared": case(SHARED + call("first", "ids = local.ids")),
     "neither": case(call("first", f"on = var.off; {WRITTEN}"), "on = var.off"),
 }
 
@@ -42,7 +48,7 @@ def described(tmp_path_factory):
     for name, (root, module) in (IDLE | LIVE).items():
         files |= {f"{name}/main.tf": root, f"{name}/m/main.tf": module}
     audit = audit_of(tmp_path_factory, files, "--no-history", "--jobs", "1")
-    rows = audit.objects("FROM findings WHERE rule = 'index-drift'")
+    rows = audit.objects("FROM findings WHERE rule = 'index-drift' AND address LIKE '%.x'")
     return {row["module_dir"].removesuffix("/m"): row for row in rows}
 
 
@@ -52,6 +58,13 @@ def test_a_call_without_instances_is_passed_over(described, name):
     assert "module.first" not in described[name]["message"]
 
 
-@pytest.mark.parametrize("name", LIVE)
-def test_otherwise_the_written_list_comes_first(described, name):
-    assert "the ids argument of module.first" in described[name]["message"]
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("both", "the ids argument of module.first"),
+        ("shared", "local.ids"),
+        ("neither", "it has no instances to shift"),
+    ],
+)
+def test_a_list_that_reaches_instances_keeps_its_place(described, name, words):
+    assert words in described[name]["message"]

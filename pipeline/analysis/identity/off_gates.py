@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+
 from pipeline.analysis.identity.counts import CountGate, WrittenExpression, count_parts
 from pipeline.analysis.identity.switches import real_calls
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.contexts import Lineage, input_label
+from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.lineage.settings import Calls, decided
+from pipeline.terraform.lineage.shapes import Shape
 
 
 def is_always_off(module: Module, gate: CountGate) -> bool:
@@ -40,6 +46,24 @@ def unused_inputs(lineage: Lineage, repetition: Repetition) -> frozenset[str]:
         if call.address not in still_open
         for name in call.body.arguments
     )
+
+
+def sole_calls(collection: Shape, routes: Sequence[Route]) -> dict[Origin, list[str]]:
+    """Return, for each origin, the calls around the module without which it would not arrive."""
+    reached = cache(lambda label: {each.origin for each in collection.routes(frozenset([label]))})
+    return {
+        origin: [label.rpartition(".")[0] for label in _inputs(via) if origin not in reached(label)]
+        for origin, via in routes
+    }
+
+
+def _inputs(via: Sequence[str]) -> Iterator[str]:
+    """Yield the arguments that hand a value down. Calls behind an output are not around it."""
+    for last, name in pairwise(("", *via)):
+        if name.startswith("module."):
+            if not last.startswith("var."):
+                return
+            yield name
 
 
 def _closing(repetition: Repetition, calls: Calls) -> Calls:

@@ -11,7 +11,7 @@ from pipeline.analysis.identity.composition import filters, numbered_product, wr
 from pipeline.analysis.identity.fallback_keys import key_positions
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
-from pipeline.analysis.identity.off_gates import unused_inputs
+from pipeline.analysis.identity.off_gates import sole_calls, unused_inputs
 from pipeline.analysis.identity.origins import namesake_input, origin_name, written_collection
 from pipeline.analysis.identity.positional import (
     PositionAnalysis,
@@ -151,6 +151,7 @@ def _record_sources(
             shifting |= {route for route in found if route.origin.declaration in resized}
             spare = positions.fallback_origins(dependence.source)
             maps = written_maps(dependence.source)
+            calls = sole_calls(dependence.source, found) if decides else {}
             for route in _in_use(dependence.source, found, shifting, unused):
                 record_origin(
                     rows,
@@ -160,6 +161,7 @@ def _record_sources(
                     can_shift=route in shifting,
                     is_fallback=route.origin in spare,
                     is_map=route.origin in maps,
+                    calls=calls.get(route.origin, ()),
                 )
                 for behind in inherited.callers_lists(route):
                     record_origin(rows, key, numbers[found], behind, can_shift=True)
@@ -315,6 +317,7 @@ def record_origin(
     can_shift: bool,
     is_fallback: bool = False,
     is_map: bool = False,
+    calls: Sequence[str] = (),
 ) -> None:
     origin, via = route
     namesake = namesake_input(origin)
@@ -334,6 +337,7 @@ def record_origin(
         is_fallback=is_fallback,
         is_in_loop=origin.is_in_loop,
         is_map=is_map,
+        sole_calls=" ".join(calls) or None,
         namesake_input=namesake and namesake.name,
         namesake_line=namesake and namesake.file.line(namesake.expr.start),
     )
