@@ -89,8 +89,13 @@ REPOS = {
     + block(
         'data "template_file" "boot"', f"count = {SIZE}; template = element(var.backs, count.index)"
     )
+    + block('variable "anew"')
     + counted(
-        "aws_instance", SIZE, "user_data = data.template_file.boot[count.index].rendered", "web"
+        "aws_instance",
+        SIZE,
+        "user_data = data.template_file.boot[count.index].rendered; "
+        "user_data_replace_on_change = var.anew",
+        "web",
     )
     + counted("aws_route53_record", SIZE, "records = [aws_instance.web[count.index].private_ip]"),
 }
