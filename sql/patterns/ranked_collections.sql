@@ -26,7 +26,7 @@ marked AS (
     -- It comes only by a call in which the block has no instances, while another call has some.
     SELECT
         own.*,
-        NOT list_has_all(live_calls.addresses, words(own.sole_calls)) AS is_idle
+        NOT list_has_all(live_calls.addresses, words(own.sole_calls)) AS is_from_idle_call
     FROM own
     LEFT JOIN live_calls ON own.repetition_id = live_calls.repetition_id
 ),
@@ -38,7 +38,7 @@ idle_leaders AS (
     FROM marked
     WHERE origin_repetition_id IS NOT NULL
     GROUP BY ALL
-    HAVING bool_and(is_idle IS TRUE)
+    HAVING bool_and(is_from_idle_call IS TRUE)
 ),
 
 with_inherited AS (
@@ -51,7 +51,7 @@ with_inherited AS (
     SELECT
         *,
         origin_path IN (SELECT example_paths.path FROM example_paths) AS in_example,
-        (repetition_id, leader_id) IN (SELECT (idle.repetition_id, idle.origin_repetition_id) FROM idle_leaders AS idle) AS is_idle,
+        (repetition_id, leader_id) IN (SELECT (idle.repetition_id, idle.origin_repetition_id) FROM idle_leaders AS idle) AS is_from_idle_call,
         TRUE AS inherited
     FROM inherited_facts
 ),
@@ -98,7 +98,7 @@ collections_once AS (
         bool_or(found.in_example OR module_tests.repo IS NOT NULL) AS in_example,
         max(found.elements) AS elements,
         bool_and(found.is_fallback) IS TRUE AS is_fallback,
-        bool_and(found.is_idle IS TRUE) AS is_idle,
+        bool_and(found.is_from_idle_call IS TRUE) AS is_from_idle_call,
         bool_or(found.is_in_loop) IS TRUE AS is_in_loop,
         bool_or(drivers.name IS NOT NULL) AS drives,
         bool_or(drivers.is_outer) IS TRUE AS is_outer,
@@ -173,7 +173,7 @@ collections_passed AS (
     SELECT
         lists.*,
         variables.name IS NOT NULL AS is_passed,
-        switched_off.path IS NOT NULL OR lists.is_idle AS is_switched_off,
+        switched_off.path IS NOT NULL OR lists.is_from_idle_call AS is_switched_off,
         key_lists.is_outranked IS TRUE AS is_outranked,
         -- Text that was not read, of which the list is at most a part.
         lists.kind = 'outside' AND contains(lists.name, 'decode() in ') AS is_document,

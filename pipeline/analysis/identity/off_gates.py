@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
 
 from pipeline.analysis.identity.counts import CountGate, WrittenExpression, count_parts
 from pipeline.analysis.identity.switches import real_calls
@@ -48,22 +47,30 @@ def unused_inputs(lineage: Lineage, repetition: Repetition) -> frozenset[str]:
     )
 
 
-def sole_calls(collection: Shape, routes: Sequence[Route]) -> dict[Origin, list[str]]:
+def sole_calls(
+    lineage: Lineage, module: Module, collection: Shape, routes: Sequence[Route]
+) -> dict[Origin, list[str]]:
     """Return, for each origin, the calls around the module without which it would not arrive."""
     reached = cache(lambda label: {each.origin for each in collection.routes(frozenset([label]))})
     return {
-        origin: [label.rpartition(".")[0] for label in _inputs(via) if origin not in reached(label)]
+        origin: [
+            call
+            for call, label in _handed_down(lineage, module, via)
+            if origin not in reached(label)
+        ]
         for origin, via in routes
     }
 
 
-def _inputs(via: Sequence[str]) -> Iterator[str]:
-    """Yield the arguments that hand a value down. Calls behind an output are not around it."""
-    for last, name in pairwise(("", *via)):
-        if name.startswith("module."):
-            if not last.startswith("var."):
-                return
-            yield name
+def _handed_down(lineage: Lineage, module: Module, via: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield each call around the module that a route passes, with the label of its argument."""
+    inner = [module]
+    for label in (name for name in via if name.startswith("module.")):
+        address = label.rpartition(".")[0]
+        calls = (pair for each in inner for pair in lineage.callers.get(each, ()))
+        if not (inner := [caller for caller, call in calls if call.address == address]):
+            return
+        yield address, label
 
 
 def _closing(repetition: Repetition, calls: Calls) -> Calls:

@@ -50,9 +50,7 @@ def record_repetitions(
             record_taints(rows, key, repetition)
             record_passings(rows, key, lineage, repetition)
         derived = _derived(lineage, repetition, positions)
-        is_positional = repetition in positions.positional
-        unused = unused_inputs(lineage, repetition) if is_positional else frozenset()
-        _record_sources(rows, key, repetition, positions, inherited, derived, unused)
+        _record_sources(rows, key, lineage, repetition, positions, inherited, derived)
         leaders = positions.leaders.get(repetition) or positions.value_leaders(repetition)
         for leader in sorted(map(_id_of, leaders)):
             rows.add("leader_facts", repetition_id=key, leader_id=leader)
@@ -129,12 +127,14 @@ def _derived(
 def _record_sources(
     rows: Rows,
     key: str,
+    lineage: Lineage,
     repetition: Repetition,
     positions: PositionAnalysis,
     inherited: InheritedLists,
     derived: list[Dependence],
-    unused: frozenset[str],
 ) -> None:
+    is_positional = repetition in positions.positional
+    unused = unused_inputs(lineage, repetition) if is_positional else frozenset()
     routes = positions.routes
     decides = dict.fromkeys(positions.identity(repetition), "identity")
     decides |= dict.fromkeys(value_dependences(repetition), "value")
@@ -151,7 +151,9 @@ def _record_sources(
             shifting |= {route for route in found if route.origin.declaration in resized}
             spare = positions.fallback_origins(dependence.source)
             maps = written_maps(dependence.source)
-            calls = sole_calls(dependence.source, found) if decides else {}
+            calls = (
+                sole_calls(lineage, repetition.module, dependence.source, found) if decides else {}
+            )
             for route in _in_use(dependence.source, found, shifting, unused):
                 record_origin(
                     rows,
