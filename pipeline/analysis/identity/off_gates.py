@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from functools import cache
+
 from pipeline.analysis.identity.counts import CountGate, WrittenExpression, count_parts
 from pipeline.analysis.identity.switches import real_calls
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.contexts import Lineage, input_label
+from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.lineage.settings import Calls, decided
+from pipeline.terraform.lineage.shapes import Shape
 
 
 def is_always_off(module: Module, gate: CountGate) -> bool:
@@ -40,6 +45,32 @@ def unused_inputs(lineage: Lineage, repetition: Repetition) -> frozenset[str]:
         if call.address not in still_open
         for name in call.body.arguments
     )
+
+
+def sole_calls(
+    lineage: Lineage, module: Module, collection: Shape, routes: Sequence[Route]
+) -> dict[Origin, list[str]]:
+    """Return, for each origin, the calls around the module without which it would not arrive."""
+    reached = cache(lambda label: {each.origin for each in collection.routes(frozenset([label]))})
+    return {
+        origin: [
+            call
+            for call, label in _handed_down(lineage, module, via)
+            if origin not in reached(label)
+        ]
+        for origin, via in routes
+    }
+
+
+def _handed_down(lineage: Lineage, module: Module, via: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield each call around the module that a route passes, with the label of its argument."""
+    inner = [module]
+    for label in (name for name in via if name.startswith("module.")):
+        address = label.rpartition(".")[0]
+        calls = (pair for each in inner for pair in lineage.callers.get(each, ()))
+        if not (inner := [caller for caller, call in calls if call.address == address]):
+            return
+        yield address, label
 
 
 def _closing(repetition: Repetition, calls: Calls) -> Calls:
