@@ -24,7 +24,6 @@ from pipeline.terraform.roots.state_places import BUCKET_SETTINGS
 WORKSPACE = "\0"
 """Stands for the name of a workspace in a path."""
 _LOCAL_FILE = "terraform.tfstate"
-# The settings that name the bucket, outermost first.
 
 
 class Fit(IntEnum):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from pipeline.analysis.identity.closed_lists import has_fixed_elements
 from pipeline.analysis.identity.counts import WrittenExpression
-from pipeline.analysis.identity.remote_pools import remote_pools
+from pipeline.analysis.identity.remote_pools import IsPool, remote_pools
 from pipeline.analysis.identity.unseen_pools import is_from_numbered_pool, is_single
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal, TupleOf
@@ -23,7 +23,7 @@ _VARIABLE = re.compile(r"var\.[\w-]+")
 
 
 def deciding_routes(
-    collection: Shape, routes: Sequence[Route], conventions: Conventions
+    collection: Shape, routes: Sequence[Route], conventions: Conventions, is_pool: IsPool
 ) -> list[Route]:
     """Return the routes of one collection that end in a list, or in a block's instances.
 
@@ -36,7 +36,7 @@ def deciding_routes(
     }
     fixed = {o for o, _ in routes if has_fixed_elements(o)}
     numbers |= {o for o in fixed if o.kind == "outside"}
-    numbers |= remote_pools(collection, {o for o, _ in routes}, conventions)
+    numbers |= remote_pools(collection, {o for o, _ in routes}, is_pool)
     made = {(o.path, o.name) for o, _ in routes if o.kind in ("outside", "block")}
     # Joined to another, a pool moves that one as it grows.
     if len(made) == 1:

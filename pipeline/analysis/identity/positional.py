@@ -6,7 +6,7 @@ SQL reads these answers as facts. The blast radius and the fixer ask for them di
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from pipeline.analysis.identity.closed_lists import is_constant, is_slot_table
@@ -47,8 +47,9 @@ class PositionAnalysis:
         self.repetitions = [each for each in traced if each.construct != "dynamic"]
         self.routes = cache(Shape.routes)
         self._asked: set[Repetition] = set()
+        is_pool = partial(_is_pool_among, conventions)
         self._deciding = cache(
-            lambda shape: deciding_routes(shape, self.routes(shape), conventions)
+            lambda shape: deciding_routes(shape, self.routes(shape), conventions, is_pool)
         )
 
     @cached_property
@@ -282,6 +283,14 @@ class PositionAnalysis:
 
     def _can_shift(self, block: Declaration | None) -> bool:
         return block is None or block in self._positional_blocks
+
+
+def _is_pool_among(conventions: Conventions, traced: list[Repetition], block: Declaration) -> bool:
+    """Return whether no list says which instance is which. One may be shared out among them."""
+    analysis = PositionAnalysis(traced, conventions)
+    if block.count and (own := analysis.by_block.get(block)):
+        return all(source.dependence.how == "wrapped" for source in analysis.positional[own])
+    return analysis.is_plain_pool(block)
 
 
 def identity_dependences(repetition: Repetition) -> list[Dependence]:

@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import TypeAlias
 
-from pipeline.conventions import Conventions
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.lineage.joins import parts_before
 from pipeline.terraform.lineage.marks import Length, Origin, taints
 from pipeline.terraform.lineage.orders import rearrangements
-from pipeline.terraform.lineage.repetitions import repetitions
+from pipeline.terraform.lineage.repetitions import Repetition, repetitions
 from pipeline.terraform.lineage.shapes import Shape
 from pipeline.terraform.roots.state_places import state_writer
 
+IsPool: TypeAlias = Callable[[list[Repetition], Declaration], bool]
+"""Judges a counted block of the other root module, given that module's repetitions."""
 
-def remote_pools(collection: Shape, origins: set[Origin], conventions: Conventions) -> set[Origin]:
+
+def remote_pools(collection: Shape, origins: set[Origin], is_pool: IsPool) -> set[Origin]:
     """Return those of the collection's origins that list a pool of another root module.
 
     One that a `concat` puts first is left out, since it moves what follows as it grows.
     """
-    found = {each for each in origins if each.kind == "outside" and _lists_pool(each, conventions)}
+    found = {each for each in origins if each.kind == "outside" and _lists_pool(each, is_pool)}
     joined = parts_before(collection).values() if found else ()
     return found - {origin for parts in joined for part in parts for origin, _ in part.routes()}
 
 
-def _lists_pool(output: Origin, conventions: Conventions) -> bool:
+def _lists_pool(output: Origin, is_pool: IsPool) -> bool:
     if output.context is None:
         return False
     lineage, reader = output.context.lineage, output.context.module
@@ -42,7 +46,7 @@ def _lists_pool(output: Origin, conventions: Conventions) -> bool:
     traced = Lineage(lineage.loader, lineage.catalogue, [writer], (), follows_states=False)
     value = traced.contexts[writer].argument(declared, "value")
     block = Budget().attempt(partial(_numbered_block, value, path[1:]))
-    return isinstance(block, Declaration) and _is_pool(traced, block, conventions)
+    return isinstance(block, Declaration) and is_pool(repetitions(traced), block)
 
 
 def _numbered_block(value: Shape, path: list[str]) -> Declaration | None:
@@ -56,14 +60,3 @@ def _numbered_block(value: Shape, path: list[str]) -> Declaration | None:
         return None
     is_number = not taints(size.marks, "gap") and Length not in map(type, size.marks)
     return routes[0].origin.declaration if is_number else None
-
-
-def _is_pool(writer: Lineage, block: Declaration, conventions: Conventions) -> bool:
-    """Return whether no list says which instance is which. One may place them."""
-    # The writer is judged by the same analysis as the reader, which is the one that asks here.
-    from pipeline.analysis.identity.positional import PositionAnalysis
-    from pipeline.analysis.identity.spreads import spreads
-
-    positions = PositionAnalysis(repetitions(writer), conventions)
-    is_spread = block.count is not None and positions.by_block.get(block) in spreads(positions)
-    return is_spread or positions.is_plain_pool(block)

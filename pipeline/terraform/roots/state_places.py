@@ -19,6 +19,7 @@ BUCKET_SETTINGS = {
     "gcs": ("bucket",),
     "azurerm": ("storage_account_name", "container_name"),
 }
+"""The settings that name the bucket, outermost first."""
 _DEFAULT_FILE = "terraform.tfstate"
 
 
