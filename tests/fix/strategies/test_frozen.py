@@ -168,7 +168,10 @@ def test_an_example_gets_its_numbers_too():
 def test_the_line_that_fails_in_a_module_call_says_what_to_do():
     calls = call(COUNT, "names = [local.names[count.index], count.index]")
     after = fixed({"main.tf": NAMES + calls, "m/main.tf": LIST + resource("a")}).after["main.tf"]
-    assert "name_numbers[each.key]] # Give each new key an unused number in this map.\n" in after
+    assert (
+        "name_numbers[each.key]] # Give each new key an unused number in local.name_numbers.\n"
+        in after
+    )
     assert "output" not in after
 
 

@@ -27,7 +27,7 @@ VALUES = NAMES + block("locals", "sizes = [1, 2, 3]", 'disks = [{ name = "b" }, 
             "for_each = { for i, d in local.disks : d.name => 10 * i }",
             "each.value",
             "for_each = { for d in local.disks : d.name => 10 * local.disk_numbers[d.name] }"
-            " # Give each new key an unused number in this map.",
+            " # Give each new key an unused number in local.disk_numbers.",
         ),
         (
             'for_each = { for i, n in local.names : n => i == 0 ? "x" : n }',

@@ -89,3 +89,24 @@ def test_defaults_are_not_assumed_beside_a_file_that_each_deployment_fills_in(na
     variables = block('variable "names"', 'default = ["a", "b"]') + block('variable "env"')
     files = {"main.tf": variables + counted("var.names"), "terraform.tfvars": f'env = "{name}"'}
     assert fixed(files, Flag.ASSUME_DEFAULTS).reason() == reason
+
+
+def test_so_is_the_list_of_a_follower_with_a_condition_of_its_own():
+    switch = block("locals", "is_reachable_from_the_public_internet = true")
+    number = "count = local.is_reachable_from_the_public_internet ? length(terraform_data.user) : 0"
+    record = resource("record", number, "input = terraform_data.user[count.index].id")
+    result = fixed(
+        NAMES + switch + counted("local.names") + record + output("terraform_data.record[*].id")
+    )
+    assert "for_each = toset(local.names_with_record)" in result.added
+    assert (
+        "value = [for name in local.names_with_record : terraform_data.record[name].id]"
+        in result.added
+    )
+
+
+def test_a_published_map_says_what_its_keys_are():
+    ids = block('variable "subnet_ids"', "type = list(string)", 'description = "List of subnets"')
+    result = fixed({"modules/m/main.tf": ids + counted("var.subnet_ids")}, Flag.BREAKING)
+    said = "Map of subnets. The keys are names of your choice, which identify the instances."
+    assert f'description = "{said}"' in result.added

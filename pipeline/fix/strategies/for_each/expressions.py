@@ -34,7 +34,7 @@ from pipeline.fix.strategies.frozen.maps import FrozenMap, literal
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.hcl.syntax import Call, For, Splat, TupleOf, ungroup, walk
 from pipeline.terraform.configs.addresses import quote
-from pipeline.terraform.configs.model import Argument
+from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.configs.references import address_of
 
 MAX_REPEATED = 50
@@ -105,10 +105,8 @@ class ForEachExpressions:
         if len(set(self._readers)) == len(self._readers) <= MAX_READERS:
             return None
         block = self.loop.declaration
-        is_general = block.type and block.name in ANY_BLOCK
-        what = (block.type or "").partition("_")[2] if is_general else block.name.replace("-", "_")
         comment = f"The instances of {block.address}, in the order of their list."
-        name = f"ordered_{what}"
+        name = f"ordered_{_telling_name(block)}"
         return self.writer.local(self.chain.module, name, comment, self.as_it_was(()), block)
 
     @property
@@ -323,14 +321,27 @@ class ForEachExpressions:
             for each in self.chain.loops
             if [code.text for code in (each.items, *each.gates)] == shape
         ]
-        head = next((each.loop.declaration for each in alike if not each.loop.leader), None)
-        if len(gated) <= MAX_REPEATED or not head or sum(each._spellings for each in alike) < 2:
+        if len(gated) <= MAX_REPEATED or sum(each._spellings for each in alike) < 2:
             return None
-        word, name = singular(loop.whole), head.name.replace("-", "_")
-        if not name.endswith(f"_{plural(word)}"):
+        first = min((each.loop for each in alike), key=lambda each: each.leader is not None)
+        head, word = first.declaration, singular(loop.whole)
+        name = head.name.replace("-", "_")
+        if first.leader:
+            # A follower with a condition of its own is often named as its leader is.
+            name = f"{plural(word)}_with_{_telling_name(head)}"
+        elif not name.endswith(f"_{plural(word)}"):
             name = f"{'enabled' if name in ANY_BLOCK or word in name else name}_{plural(word)}"
         comment = f"There is one {head.address} for each of these."
         return self.writer.local(module, name, comment, gated, head)
+
+    def _named_list(self) -> str | None:
+        """Return that local value for a list that would be repeated as it is, with any gate."""
+        loop, kind = self.loop, self.chain.collection_type
+        if not loop.gates:
+            is_plain = loop.builder or steps_of(loop.items.expr)
+            return None if is_plain else self._named(self.copy(loop.items))
+        is_list = self.is_plain_set and not (kind.is_map or kind.is_set)
+        return self._named(self._gated_items()) if is_list else None
 
     @property
     def _spellings(self) -> int:
@@ -351,8 +362,8 @@ class ForEachExpressions:
         if loop.gates and is_gated and self.chain.collection_type.is_guarded:
             gated = self._gated_items()
             items = self._named(gated) or f"({gated})"
-        elif not (loop.gates or builder or steps_of(loop.items.expr)):
-            items = self._named(items) or items
+        elif is_gated and (named := self._named_list()):
+            items = named
         elif is_gated:
             tests += [self.copy(gate) for gate in loop.gates]
         if loop.builder and builder:
@@ -398,3 +409,9 @@ class ForEachExpressions:
             return f"values({self.loop.declaration.address})"
         clause = self.clause(taken)
         return clause.listing(self.instance(clause.name))
+
+
+def _telling_name(block: Declaration) -> str:
+    """Return the block's name, or for one like `this` its type without the provider."""
+    is_general = block.type and block.name in ANY_BLOCK
+    return block.type.partition("_")[2] if is_general else block.name.replace("-", "_")

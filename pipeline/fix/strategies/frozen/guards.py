@@ -80,7 +80,7 @@ def _hint(reader: Reader) -> Iterator[FileSplice]:
         if not (has_comment or any("<<" in each for each in around)):
             yield (
                 file,
-                Splice(end, end, f" # Give each new key {frozen.what} in this map."),
+                Splice(end, end, f" # Give each new key {frozen.what} in {reader.reference}."),
             )
 
 

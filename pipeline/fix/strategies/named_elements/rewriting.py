@@ -33,6 +33,7 @@ from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Argument, Module
 
 _LIST = re.compile(r"\b(?:(an) )?(list|array)(?= (?:of|with|containing)\b)", re.IGNORECASE)
+_NAMES_AS_KEYS = "The keys are names of your choice, which identify the instances."
 
 
 def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
@@ -46,7 +47,7 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
             first = next(iter(variable.body.arguments.values()))
             yield before_argument(first, ["type = map(string)"])
         for said in named.descriptions:
-            yield from ((said.file, each) for each in _description(said, named.is_labelled))
+            yield from ((said.file, each) for each in _description(said, named))
         for module, holder in named.holders:
             held[module][holder.address] = named
         for passed in named.outputs:
@@ -63,14 +64,14 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
                     yield from ((argument.file, splice) for splice in splices)
 
 
-def _description(said: Argument, is_labelled: bool) -> Iterator[Splice]:
+def _description(said: Argument, named: NamedList) -> Iterator[Splice]:
     if word := _LIST.search(said.text):
         start = said.expr.start + word.start()
         article = f"{word[1][0]} " if word[1] else ""
         yield Splice(start, start + len(word[0]), article + ("Map" if word[2].istitle() else "map"))
-    if is_labelled and said.text.endswith('"'):
+    if (named.is_labelled or named.is_breaking) and said.text.endswith('"'):
         end, stop = said.expr.end - 1, "" if said.text.endswith('."') else "."
-        yield Splice(end, end, f"{stop} {INDEXES_AS_KEYS}")
+        yield Splice(end, end, f"{stop} {INDEXES_AS_KEYS if named.is_labelled else _NAMES_AS_KEYS}")
 
 
 def _literal(literal: NamedLiteral, is_map: bool) -> Iterator[Splice]:
