@@ -51,6 +51,8 @@ def new_keyless(random: Random) -> Keyless:
     names = random.sample([name for name in NAMES if name.isalpha()], random.randint(3, 5))
     if random.random() < 0.3:
         return _pool(random, names)
+    if random.random() < 0.15:
+        return _indexed(random, names)
     return _listed(random, sorted(names) if random.random() < 0.3 else names)
 
 
@@ -104,7 +106,8 @@ def _listed(random: Random, names: list[str]) -> Keyless:
 
 def _users(random: Random, items: str, has_objects: bool) -> str:
     if random.random() < 0.5:
-        meta, element = f"count = length({items})", f"{items}[count.index]"
+        counted = f"coalesce({items}, [])" if random.random() < 0.4 else items
+        meta, element = f"count = length({counted})", f"{items}[count.index]"
         follower = "count = length(terraform_data.rule)", "terraform_data.rule[count.index].id"
     else:
         meta, element = f"for_each = {{ for i, x in {items} : i => x }}", "each.value"
@@ -117,6 +120,24 @@ def _users(random: Random, items: str, has_objects: bool) -> str:
         reader = random.choice(_READERS[has_objects]).replace("@", items)
         blocks.append(_resource("reader", f"input = {reader}"))
     return "".join(blocks)
+
+
+def _indexed(random: Random, names: list[str]) -> Keyless:
+    """Objects that share any name, and have a number of their own, which may be their position."""
+    numbers = range(len(names)) if random.random() < 0.5 else random.sample(range(9), len(names))
+    shared = random.choice(("", 'group_name = "web", '))
+    items = [
+        f"{{ {shared}index = {number}, source = terraform_data.{name}.id }}"
+        for number, name in zip(numbers, names, strict=True)
+    ]
+    text = HIDDEN + "".join(map(_resource, names)) + _block("locals", f"nodes = {_literal(items)}")
+    read = "[local.nodes[count.index].index, local.nodes[count.index].source]"
+    text += _resource("node", "count = length(local.nodes)", f"triggers_replace = {read}")
+    return Keyless(
+        {"main.tf": text},
+        lambda fixed: fixed.replace(f"    {items[1]},\n", ""),
+        lambda address, action: action == "delete" and address.endswith(f'{numbers[1]}"]'),
+    )
 
 
 def _pool(random: Random, names: list[str]) -> Keyless:
