@@ -116,16 +116,23 @@ faults AS (
 SELECT
     *,
     list(DISTINCT upstream || '.' || subject)
-    FILTER (WHERE kind = 'after_apply' AND NOT needs_confirming AND coalesce(obstacle, 'set') = 'set')
-        OVER (PARTITION BY repetition_id) AS certain_attributes
+    FILTER (WHERE kind = 'after_apply' AND NOT needs_confirming AND coalesce(obstacle, 'set') IN ('set', 'filter', 'compact', 'distinct'))
+        OVER (PARTITION BY repetition_id) AS certain_attributes,
+    list(DISTINCT obstacle || '() (' || obstacle_path || ':' || obstacle_line || ')')
+    FILTER (WHERE obstacle IN ('compact', 'distinct')) OVER (PARTITION BY repetition_id) AS thinning_calls
 FROM faults
 QUALIFY row_number() OVER (
     PARTITION BY repetition_id
     ORDER BY
         list_position(['impure', 'sensitive', 'after_apply'], kind),
         needs_confirming IS NULL,
-        -- A function is to blame only if nothing is unknown without it.
-        coalesce(obstacle IN ('try', 'can'), FALSE),
+        -- A filter or a function is to blame only if nothing is unknown without it.
+        CASE
+            WHEN obstacle IN ('try', 'can') THEN 3
+            WHEN obstacle IN ('compact', 'distinct') THEN 2
+            WHEN obstacle = 'filter' THEN 1
+            ELSE 0
+        END,
         is_named DESC NULLS LAST, is_deferred, needs_confirming, in_keys DESC, upstream, subject, upstream_path, repo,
         of_one_instance, obstacle, obstacle_path, obstacle_line
 ) = 1

@@ -35,8 +35,9 @@ late AS (
         AND NOT coalesce(starts_with(faults.upstream, 'data.'), FALSE)
         -- A set of one value is made from one instance.
         AND NOT coalesce(own.construct = 'for_each' AND own.max_instances <= 1, FALSE) AS upstream_repeats,
-        (NOT faults.in_keys AND faults.has_written_keys) IS TRUE AS in_condition,
+        (faults.obstacle = 'filter' OR (NOT faults.in_keys AND faults.has_written_keys)) IS TRUE AS in_condition,
         faults.in_keys IS NOT TRUE AND (own.conditions > 0 OR regexp_matches(own.expression, '\sif\s')) IS TRUE AS may_be_in_condition,
+        if(faults.obstacle IN ('compact', 'distinct'), listing(list_sort(faults.thinning_calls)), NULL) AS thinning,
         regexp_matches(faults.subject, '(^|_)(id|arn|self_link)$') AS is_id,
         if(faults.subject = 'id', types.id_copies, NULL) AS known_twin,
         concat(' (', faults.obstacle_path, ':', faults.obstacle_line, ')') AS obstacle_place,
@@ -132,6 +133,7 @@ SELECT
                 )
         END,
         '. The same goes for ' || listing(late.others),
+        '. The length of the list is unknown only because of ' || late.thinning || ', which must see each value to keep or drop it',
         '. A caller passes ' || if(len(late.others) > 0, late.attribute, 'it') || ' in, through the argument ' || late.passed_in,
         '. Plans work as long as ',
         CASE
@@ -148,6 +150,11 @@ SELECT
             THEN concat(
                 'Take ', late.obstacle, '() off that value. If an attribute may be missing, read it with lookup() or test',
                 ' contains(keys(...), "name"), which both look past unknown values. No key changes.'
+            )
+        WHEN late.thinning IS NOT NULL AND repeated.input IS NULL
+            THEN concat(
+                'Drop ', late.thinning, ': a list of unknown values has a known length. Leave out what may be absent or',
+                ' repeated by a condition from configuration, as in concat(ids, var.enabled ? [id] : []), and keep the order.'
             )
         WHEN late.obstacle = 'depends_on' AND late.obstacle_address = late.upstream
             THEN concat(
@@ -184,7 +191,7 @@ SELECT
                 ' the configuration, or use an input that takes a map with keys you write, if the module has',
                 ' one. Otherwise apply ', coalesce(late.upstream, 'what it comes from'), ' first, with -target.'
             )
-        WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each' AND NOT late.may_be_in_condition
+        WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each' AND NOT (late.in_condition OR late.may_be_in_condition)
             THEN concat(
                 if(
                     late.is_id,

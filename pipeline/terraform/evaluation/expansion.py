@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from pipeline.hcl.syntax import Expr, TupleOf, ungroup
@@ -69,6 +69,7 @@ class Expansion:
 
 
 SINGLE = Expansion({None: None})
+_KEY_OF_CALL = Reason(Cause.OUTSIDE, "the instance key of a module call that waits for an apply")
 
 Reserve = Callable[[int], None]
 """Told the number of instances before they are listed. Raises LimitReached if it is too large."""
@@ -111,11 +112,23 @@ def bindings(
             return {"count": Map({"index": key})}
         return {"each": pair(key, expansion.elements[key])}
     assert expansion.unknown
-    position = derived("count.index", expansion.unknown, nesting, type=NUMBER, not_null=True)
+    whole = expansion.unknown
+    keys = _once_expanded(whole) if declaration.kind == "module" else whole
+    position = derived("count.index", keys, nesting, type=NUMBER, not_null=True)
     names: dict[str, Operand] = {"count": Map({"index": position})} if declaration.count else {}
     if declaration.for_each:
-        names["each"] = pair(*typical_entry(expansion.unknown, -1 - nesting))
+        name, value = typical_entry(keys, -1 - nesting)
+        if whole.type.kind != "set":
+            # What hid the keys may or may not hide the values too.
+            value = replace(value, reasons=value.reasons | whole.reasons)
+        names["each"] = pair(name, value)
     return names
+
+
+def _once_expanded(keys: Unknown) -> Unknown:
+    """Return a call's keys as the blocks inside see them. Terraform plans none before it knows."""
+    late = {reason for reason in keys.reasons if reason.cause is Cause.AFTER_APPLY}
+    return replace(keys, reasons=keys.reasons - late | {_KEY_OF_CALL}) if late else keys
 
 
 def expand(declaration: Declaration, scope: Scope, reserve: Reserve) -> Expansion:

@@ -22,6 +22,7 @@ from pipeline.terraform.lineage.copies import copied
 from pipeline.terraform.lineage.fallbacks import by_test
 from pipeline.terraform.lineage.inputs import is_delimited, scalar, written
 from pipeline.terraform.lineage.marks import (
+    IN_FILTER,
     NO_MARKS,
     FilteredBy,
     FromElement,
@@ -36,6 +37,7 @@ from pipeline.terraform.lineage.marks import (
     computed,
     condition_marks,
     is_of_set,
+    lifted,
     taints,
     unordered,
 )
@@ -279,10 +281,9 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         filters = _filters(tracer, node.condition, node.value_name) if node.condition else []
         is_empty = node.condition is not None and _never_holds(tracer, node.condition)
     loops = collection.loops | {loop}
-    outer = [
-        m for m in condition_marks(condition) if type(m) is not FromElement or m.loop not in loops
-    ]
-    marks = computed(collection.marks).union(outer, taints(key.marks) if key else ())
+    outer = [m for m in computed(condition) if type(m) is FromElement and m.loop not in loops]
+    marks = computed(collection.marks) | lifted(condition, IN_FILTER)
+    marks = marks.union(outer, taints(key.marks) if key else ())
     positions = {mark for mark in condition if type(mark) is Position}
     if any(position.loop is loop and position.how == "index" for position in positions):
         # `if i == count.index` picks an element as surely as an index does.

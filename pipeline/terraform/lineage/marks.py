@@ -195,11 +195,12 @@ class Obstacle(NamedTuple):
     """What makes a value unknown that need not be, and where it is written.
 
     `try` and `can` give up on all of a value for one unknown part. A `set` with such a part has no
-    known length. A data source waits for the blocks in `names`: those in the `depends_on` of
+    known length, and nor has what `compact`, `distinct` or the `filter` of a `for` makes by
+    testing one. A data source waits for the blocks in `names`: those in the `depends_on` of
     `address`, which may be a call around it, or those to which it has a direct `reference`.
     """
 
-    kind: Literal["try", "can", "set", "depends_on", "reference"]
+    kind: Literal["try", "can", "set", "filter", "compact", "distinct", "depends_on", "reference"]
     path: str = ""
     line: int = 0
     address: str = ""
@@ -234,6 +235,8 @@ Mark: TypeAlias = (Position | FromElement | LookedUp | Length | Wrapped | IdOf |
 Marks: TypeAlias = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
 IN_SET = Obstacle("set")
+IN_FILTER = Obstacle("filter")
+_TESTS = ("filter", "compact", "distinct")
 _OF_THE_WHOLE = frozenset({Listed, Rearranged, FilteredBy})
 
 
@@ -248,9 +251,14 @@ def as_doubtful(marks: Marks) -> Marks:
 
 
 def lifted(marks: Marks, obstacle: Obstacle | None) -> Marks:
-    """Return the taints of a value's parts, as the obstacle puts them on the whole value."""
+    """Return the taints of a value's parts, as the obstacle puts them on the whole value.
+
+    It takes the place of a test of elements, which only explains why that part is unknown.
+    """
     return frozenset(
-        replace(m, obstacle=obstacle) if m.kind == "after_apply" and not m.obstacle else m
+        replace(m, obstacle=obstacle)
+        if m.kind == "after_apply" and (not m.obstacle or m.obstacle.kind in _TESTS)
+        else m
         for m in marks
         if type(m) is Taint
     )

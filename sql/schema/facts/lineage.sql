@@ -142,7 +142,7 @@ CREATE TABLE taint_facts (
     upstream_type VARCHAR,
     upstream_repetition_id VARCHAR,
     of_one_instance BOOLEAN, -- a constant key selects the instance of upstream
-    obstacle VARCHAR, -- what makes it unknown here: try, can, set, depends_on or reference
+    obstacle VARCHAR, -- what makes it unknown here: try, can, set, filter, compact, distinct, depends_on or reference
     obstacle_path VARCHAR,
     obstacle_line INTEGER,
     obstacle_address VARCHAR, -- the block that has the depends_on or the reference

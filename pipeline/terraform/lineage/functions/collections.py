@@ -25,6 +25,7 @@ from pipeline.terraform.lineage.marks import (
     Length,
     Listed,
     Marks,
+    Obstacle,
     Origin,
     Position,
     Taint,
@@ -149,9 +150,25 @@ def _subset(traced: TracedCall) -> Shape:
     return _kept("set", traced.args, traced.args[1:])
 
 
-@rule("distinct", "matchkeys")
+@rule("matchkeys")
 def _thinned(traced: TracedCall) -> Shape:
     return _kept("list", traced.args, traced.args[2:])
+
+
+@rule("distinct")
+def _distinct(traced: TracedCall) -> Shape:
+    return _tested(_thinned(traced), traced.args[0], traced.obstacle("distinct"))
+
+
+@rule("compact")
+def _compact(traced: TracedCall) -> Shape:
+    return _tested(_strings(traced), traced.args[0], traced.obstacle("compact"))
+
+
+def _tested(kept: Shape, given: Shape, obstacle: Obstacle) -> Shape:
+    """Return what a function keeps of a list, blaming it for what only the elements hid."""
+    inner = taints(given.contents.marks) - given.marks
+    return kept.with_marks(kept.marks - inner | lifted(inner, obstacle))
 
 
 def _kept(kind: str, args: Sequence[Shape], filters: Sequence[Shape]) -> Shape:
@@ -160,7 +177,6 @@ def _kept(kind: str, args: Sequence[Shape], filters: Sequence[Shape]) -> Shape:
     return replace(_compared(kind, args[:1]).marked(marks), low=0)
 
 
-@rule("compact")
 def _strings(traced: TracedCall) -> Shape:
     shape = _thinned(traced)
     element = shape.contents.element

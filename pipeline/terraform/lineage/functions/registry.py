@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pipeline.hcl.syntax import Call
 from pipeline.terraform.lineage.access import or_anything
 from pipeline.terraform.lineage.arithmetic import boolean
 from pipeline.terraform.lineage.marks import (
+    Obstacle,
     Taint,
     computed,
 )
@@ -36,6 +37,11 @@ class TracedCall(NamedTuple):
     node: Call
     args: list[Shape]
     expanded: Shape | None
+
+    def obstacle(self, function: Literal["try", "can", "compact", "distinct"]) -> Obstacle:
+        """Return this call as what makes a whole value unknown."""
+        file = self.tracer.file
+        return Obstacle(function, file.path, file.line(self.node.start))
 
 
 _Rule = Callable[[TracedCall], Shape]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Literal
 
 from pipeline.hcl.syntax import Call, Expr, GetAttr, Name, TupleOf, ungroup
 from pipeline.hcl.syntax import Literal as Constant
@@ -18,7 +17,6 @@ from pipeline.terraform.lineage.marks import (
     FromElement,
     Length,
     Marks,
-    Obstacle,
     Origin,
     Taint,
     as_doubtful,
@@ -80,7 +78,7 @@ def _tobool(traced: TracedCall) -> Shape:
 def _can(traced: TracedCall) -> Shape:
     tested = traced.args[0]
     inner = taints(tested.all_marks, "after_apply") - tested.marks
-    unknown = lifted(inner | _unknown_attributes(tested), _obstacle("can", traced))
+    unknown = lifted(inner | _unknown_attributes(tested), traced.obstacle("can"))
     # Whether a sensitive value can be read is not itself sensitive.
     return boolean(tested.all_marks - inner - taints(tested.all_marks, "sensitive") | unknown)
 
@@ -91,11 +89,6 @@ def _unknown_attributes(shape: Shape) -> Marks:
     if any(isinstance(source, Origin) and source.kind == "block" for source in shape.sources):
         marks = shape.contents.element.contents.unlisted_marks()
     return as_doubtful(taints(marks, "after_apply"))
-
-
-def _obstacle(function: Literal["try", "can"], traced: TracedCall) -> Obstacle:
-    file = traced.tracer.file
-    return Obstacle(function, file.path, file.line(traced.node.start))
 
 
 @rule("contains", arity=2)
@@ -143,7 +136,7 @@ def _try(traced: TracedCall) -> Shape:
     shape = either(in_turn([first, *map(_fallback, rest)]))
     inner = taints(marks_of(tried), "after_apply") - shape.marks
     inner = inner.union(*map(_unknown_attributes, tried))
-    unknown = as_doubtful(lifted(inner, _obstacle("try", traced)))
+    unknown = as_doubtful(lifted(inner, traced.obstacle("try")))
     return replace(shape, not_null=False).marked(unknown) if unknown else shape
 
 
