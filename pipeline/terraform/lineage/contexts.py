@@ -46,7 +46,7 @@ from pipeline.terraform.lineage.marks import (
     taints,
 )
 from pipeline.terraform.lineage.reads import BlockReads
-from pipeline.terraform.lineage.settings import decided
+from pipeline.terraform.lineage.settings import Constant, settled
 from pipeline.terraform.lineage.shapes import (
     ANYTHING,
     STRING,
@@ -126,12 +126,12 @@ class TraceContext:
         """Whether its variables cover every caller."""
         return self._caller is None
 
-    def decides(self, condition: Expr) -> bool | None:
+    def settles(self, expr: Expr) -> Constant | None:
         calls, context = [], self
         while context._caller:
             context, call = context._caller
             calls.append((context.module, call))
-        return decided(condition, self.module, calls) if calls else None
+        return settled(expr, self.module, calls) if calls else None
 
     def _once(self, key: Hashable, trace: Callable[[], Shape]) -> Shape:
         if (shape := self._shapes.get(key)) is None:

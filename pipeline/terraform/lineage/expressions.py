@@ -42,6 +42,7 @@ from pipeline.terraform.lineage.marks import (
     unordered,
 )
 from pipeline.terraform.lineage.orders import run_together, sorted_marks, without_listings
+from pipeline.terraform.lineage.settings import Constant
 from pipeline.terraform.lineage.shapes import (
     COLLECTIONS,
     NOTHING,
@@ -71,8 +72,8 @@ class TraceScope(Protocol):
     def reference(self, names: list[str]) -> tuple[Shape, int]:
         """Return the shape that a dotted reference starts with, and how many names that used."""
 
-    def decides(self, condition: Expr) -> bool | None:
-        """Return the condition's value, if the one call that is being traced settles it."""
+    def settles(self, expr: Expr) -> Constant | None:
+        """Return the expression's value, if the one call that is being traced settles it."""
 
 
 Observer = Callable[[Shape, Shape, Shape, Expr], Shape]
@@ -108,6 +109,12 @@ class Tracer:
         file = self.file
         place = file.repo, file.path, file.line(node.start)
         return Origin("literal", self.label, *place, node, is_in_loop=self.is_in_loop)
+
+    def as_key(self, key: Shape, node: Expr) -> Shape:
+        """Return a traced key, with the name that the call gives it, as in `item[var.field]`."""
+        is_open = key.constant is None and not key.marks
+        name = self.scope.settles(node) if is_open else None
+        return replace(key, kind="string", text=name) if isinstance(name, str) else key
 
     def read(self, container: Shape, key: Shape, node: Expr, *, wraps: bool = False) -> Shape:
         found = select(container, key, wraps=wraps)
@@ -184,7 +191,8 @@ _ID = scalar("id")
 
 
 def _index(tracer: Tracer, node: syntax.Index) -> Shape:
-    return tracer.read(tracer.trace(node.target), tracer.trace(node.key), node)
+    container = tracer.trace(node.target)
+    return tracer.read(container, tracer.as_key(tracer.trace(node.key), node.key), node)
 
 
 def _splat(tracer: Tracer, node: syntax.Splat) -> Shape:
@@ -205,10 +213,12 @@ def _conditional(tracer: Tracer, node: syntax.Conditional) -> Shape:
     condition = tracer.trace(node.condition)
     branches = by_test(condition, tracer.trace(node.then), tracer.trace(node.otherwise))
     shape = either(branches)
-    if shape.kind == "string" and any(type(mark) is Position for mark in shape.marks):
-        # A call that leaves a numbered name switched off has no position in it.
-        is_taken = tracer.scope.decides(node.condition)
-        shape = shape if is_taken is None else branches[0 if is_taken else 1]
+    is_numbered = shape.kind == "string" and any(type(mark) is Position for mark in shape.marks)
+    late = taints(shape.marks, "after_apply", "deferred")
+    if (is_numbered or late) and isinstance(is_taken := tracer.scope.settles(node.condition), bool):
+        # What a call leaves switched off numbers no name, and keeps no plan waiting.
+        taken = branches[0 if is_taken else 1]
+        shape = taken if is_numbered else shape.with_marks(shape.marks - (late - taken.marks))
     if shape.kind == "number" and shape.high > 1 and any(each.index == 1 for each in branches):
         shape = shape.marked([OneOrMany()])
     if shape.kind in COLLECTIONS:

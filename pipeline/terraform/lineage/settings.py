@@ -1,9 +1,10 @@
-"""Conditions that module calls decide, by passing a constant or leaving a default."""
+"""Conditions and names that module calls decide, by passing a constant or leaving a default."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
+from enum import Enum
 from typing import TypeAlias
 
 from pipeline.hcl.syntax import Binary, Expr, Literal, Unary, ungroup
@@ -13,17 +14,29 @@ from pipeline.terraform.configs.references import address_of
 MAX_STEPS = 200
 _TYPES: dict[str, type] = {"bool": bool, "string": str, "number": Decimal}
 
-Constant: TypeAlias = str | bool | Decimal
+
+class Null(Enum):
+    """Terraform's `null`, where None is a value that is not settled."""
+
+    NULL = "null"
+
+
+Constant: TypeAlias = str | bool | Decimal | Null
 Calls: TypeAlias = Sequence[tuple[Module, Declaration]]
 """The calls around a module, innermost first, each with the module that it is written in."""
 
 
-def decided(condition: Expr, module: Module, calls: Calls) -> bool | None:
-    """Return the value that a condition has in those calls, or None if they leave it open.
+def settled(expr: Expr, module: Module, calls: Calls) -> Constant | None:
+    """Return the value that an expression has in those calls, or None if they leave it open.
 
     The variables of the outermost caller may be anything.
     """
-    value = _Constants().of(condition, module, calls)
+    return _Constants().of(expr, module, calls)
+
+
+def decided(condition: Expr, module: Module, calls: Calls) -> bool | None:
+    """Return the same for a condition."""
+    value = settled(condition, module, calls)
     return value if isinstance(value, bool) else None
 
 
@@ -37,7 +50,9 @@ class _Constants:
             return None
         match expr := ungroup(expr):
             case Literal(value=value):
-                return value if value is None or isinstance(value, str | bool) else Decimal(value)
+                if value is None:
+                    return Null.NULL
+                return value if isinstance(value, str | bool) else Decimal(value)
             case Unary("!", operand):
                 inner = self.of(operand, module, calls)
                 return not inner if isinstance(inner, bool) else None
@@ -54,6 +69,9 @@ class _Constants:
         (caller, call), declared = calls[0], variable.body.arguments
         given = call.body.arguments.get(variable.name) or declared.get("default")
         value = self.of(given.expr, caller, calls[1:]) if given else None
+        if value is Null.NULL:
+            # A variable that is not nullable takes its default instead.
+            return None if "nullable" in declared else value
         wanted = _TYPES.get(declared["type"].text.strip('"')) if "type" in declared else None
         # One of another type is converted first.
         return value if wanted in (None, type(value)) else None
@@ -61,7 +79,8 @@ class _Constants:
 
 def _joined(operator: str, left: Constant | None, right: Constant | None) -> bool | None:
     if operator in ("==", "!="):
-        is_comparable = left is not None and type(left) is type(right)
+        is_alike = type(left) is type(right) or Null.NULL in (left, right)
+        is_comparable = is_alike and None not in (left, right)
         return (left == right) == (operator == "==") if is_comparable else None
     deciding = operator == "||"
     if left is deciding or right is deciding:

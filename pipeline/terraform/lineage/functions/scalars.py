@@ -200,6 +200,7 @@ def _element(traced: TracedCall) -> Shape:
 @rule("lookup", arity=2)
 def _lookup(traced: TracedCall) -> Shape:
     container, key, *default = traced.args
+    key = key if traced.expanded else traced.tracer.as_key(key, traced.node.args[1])
     if container.kind == "any":
         container = replace(container, kind="map")
     if default and key.constant is not None and container.attribute(key.constant) is None:
