@@ -204,6 +204,13 @@ led AS (
         AND (follower.only_follows OR follower.module_dir <> leader.module_dir)
 ),
 
+read_by_index AS (
+    SELECT leader_id AS repetition_id FROM leader_facts
+    UNION
+    SELECT target_repetition_id FROM read_facts
+    WHERE fixed_index IS NOT NULL AND target_repetition_id IS NOT NULL AND attribute IS DISTINCT FROM 'id'
+),
+
 rated AS (
     SELECT
         *,
@@ -258,6 +265,8 @@ rated AS (
         -- Triggers that hold all that it reads run every provisioner again, whatever the keys are.
         AND (effect = 'provision' AND (shared_triggers = 'lists' OR (only_follows AND shared_triggers IS NOT NULL)))
         IS NOT TRUE
+        -- Every apply replaces them all, so only what reads them by index needs other keys.
+        AND (always_reruns AND repetition_id NOT IN (SELECT read_by_index.repetition_id FROM read_by_index)) IS NOT TRUE
 )
 
 -- A follower that loses nothing, and has no list of its own to lengthen, is no worse than a

@@ -34,7 +34,7 @@ def shared_keepers(block: Repetition, catalogue: Catalogue) -> Iterator[SharedKe
             if keeper is None or attribute in keeper.body.arguments:
                 continue
             keeping = (each.expr for _, each in _forcing(keeper, catalogue))
-            held = lists.intersection(through_locals(block.module, keeping, _held))
+            held = lists.intersection(through_locals(block.module, keeping, held_addresses))
             yield from (SharedKeeper(name, address, each) for each in sorted(held))
 
 
@@ -42,7 +42,7 @@ def lists_held(block: Repetition, catalogue: Catalogue) -> Iterator[tuple[str, s
     """Yield each argument that forces replacement and holds all of its list, with that list."""
     lists = _repeated_over(block)
     for name, argument in _forcing(block.declaration, catalogue) if lists else ():
-        held = lists.intersection(through_locals(block.module, [argument.expr], _held))
+        held = lists.intersection(through_locals(block.module, [argument.expr], held_addresses))
         yield from ((name, each) for each in sorted(held))
 
 
@@ -58,12 +58,17 @@ def _forcing(block: Declaration, catalogue: Catalogue) -> Iterator[tuple[str, Ar
                 yield name, argument
 
 
-def _held(expr: Expr) -> Iterator[str]:
-    """Yield the addresses of which every element goes into the value."""
-    if address := address_of(expr):
-        yield address
-    elif isinstance(expr, Group | ObjectOf | Template | TupleOf) or (
+def held_parts(expr: Expr) -> Iterator[Expr]:
+    """Yield the parts of an expression of which all goes into its value, whatever they are."""
+    if isinstance(expr, Group | ObjectOf | Template | TupleOf) or (
         isinstance(expr, Call) and expr.name in _KEEP_ALL
     ):
         for child in children(expr):
-            yield from _held(child)
+            yield from held_parts(child)
+    else:
+        yield expr
+
+
+def held_addresses(expr: Expr) -> Iterator[str]:
+    """Yield the addresses of which every element goes into the value."""
+    return filter(None, map(address_of, held_parts(expr)))

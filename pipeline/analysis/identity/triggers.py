@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Literal
 
-from pipeline.hcl.syntax import Name, walk
-from pipeline.terraform.configs.model import Declaration
+from pipeline.analysis.identity.keepers import held_addresses, held_parts
+from pipeline.hcl.syntax import Call, Name, walk
+from pipeline.terraform.configs.local_values import through_locals
+from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import (
     collections_in,
     referenced_names,
@@ -14,7 +16,20 @@ from pipeline.terraform.configs.references import (
     traversal,
 )
 from pipeline.terraform.configs.selections import iterator_of, selections_in
+from pipeline.terraform.lineage.functions.registry import IMPURE
+from pipeline.terraform.plan.lifecycle import EVERYTHING, ignored_paths
 from pipeline.terraform.providers.quirks import TRIGGER_ARGUMENTS
+
+
+def always_reruns(module: Module, declaration: Declaration) -> bool:
+    """Return whether the triggers hold all of a value that is new on every run, such as a time."""
+    name = TRIGGER_ARGUMENTS.get(declaration.type, "")
+    argument, ignored = declaration.body.arguments.get(name), ignored_paths(declaration)
+    if argument is None or name in ignored or EVERYTHING in ignored:
+        return False
+    values = filter(None, through_locals(module, [argument.expr], held_addresses).values())
+    parts = (part for each in (argument, *values) for part in held_parts(each.expr))
+    return any(isinstance(part, Call) and part.name in IMPURE for part in parts)
 
 
 def shared_triggers(

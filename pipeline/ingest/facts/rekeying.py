@@ -31,7 +31,7 @@ from pipeline.analysis.identity.positional import PositionAnalysis, drivers
 from pipeline.analysis.identity.shifted_keys import naming_arguments
 from pipeline.analysis.identity.singled_out import singling_out
 from pipeline.analysis.identity.switches import is_switched_by_callers
-from pipeline.analysis.identity.triggers import shared_triggers
+from pipeline.analysis.identity.triggers import always_reruns, shared_triggers
 from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
 from pipeline.ingest.facts.rows import Rows, repetition_id
@@ -144,6 +144,7 @@ def _record(
         shared_triggers=shared_triggers(
             declaration, [each.declaration.address for each in leaders]
         ),
+        always_reruns=always_reruns(module, declaration),
         is_rotated=_is_rotated(repetition, picks),
         is_inert=_is_inert(declaration),
         acts_locally=_acts_locally(declaration),

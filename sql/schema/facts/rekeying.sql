@@ -22,6 +22,7 @@ CREATE TABLE rekeying_facts (
     ignored_arguments VARCHAR, -- those that ignore_changes covers whole
     is_replaced BOOLEAN, -- an argument that shifts forces replacement, if only one in a nested block
     shared_triggers VARCHAR, -- lists, leaders or other: what triggers hold that all instances share
+    always_reruns BOOLEAN, -- its triggers hold a value that is new on every run
     is_rotated BOOLEAN, -- no list limits the numbers in its keys, and they only cycle through lists
     is_inert BOOLEAN, -- it is a null_resource with no provisioner
     acts_locally BOOLEAN, -- replacing it only writes a local file, or runs a local command that creates
