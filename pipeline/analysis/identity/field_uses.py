@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,10 +13,13 @@ from pipeline.terraform.configs.references import references, traversal
 from pipeline.terraform.evaluation.blocks import Instance
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition, picked_part
 from pipeline.terraform.providers.catalogue import Catalogue
+from pipeline.terraform.providers.quirks import MERGED_ATTRIBUTES
 from pipeline.terraform.providers.schema import Member, OnChange, ResourceType
 from pipeline.terraform.values.model import Sensitive, Value
 from pipeline.terraform.values.secrets import is_secret_name
 from pipeline.terraform.values.unknowns import is_sensitive
+
+_LABELS = frozenset(MERGED_ATTRIBUTES.values())
 
 
 class FieldUse(NamedTuple):
@@ -135,6 +138,20 @@ def is_generated_name(catalogue: Catalogue, block: Declaration, attribute: str) 
     member = schema.members.get(attribute) if schema else None
     is_for_life = member is not None and member.computed and member.on_change == "replace"
     return is_for_life and attribute not in block.body.arguments
+
+
+def outlasts_update(
+    catalogue: Catalogue, block: Declaration, attribute: str, updated: Set[str]
+) -> bool:
+    """Return whether the provider fills it in, and only tags or labels that leave it are updated."""
+    schema = catalogue.resource(block.type) if block.kind == "resource" else None
+    member = schema.members.get(attribute) if schema else None
+    if member is None or not member.computed or attribute in block.body.arguments or not updated:
+        return False
+    if member.copies or attribute in MERGED_ATTRIBUTES or member.nesting:
+        return False
+    # Of other updates, nothing says what the service makes of them.
+    return updated <= _LABELS and updated.isdisjoint(member.recomputed_by)
 
 
 def forces_replacement(schema: ResourceType | None, argument: str) -> bool:

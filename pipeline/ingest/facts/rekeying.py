@@ -23,6 +23,7 @@ from pipeline.analysis.identity.field_uses import (
     each_value_reads,
     forces_replacement,
     is_generated_name,
+    outlasts_update,
     updates_in_place,
 )
 from pipeline.analysis.identity.neighbours import Neighbours
@@ -133,8 +134,8 @@ def _record(
         numbered_arguments=" ".join(sorted({*numbered, *fields})) or None,
         single_list_arguments=" ".join(sorted(single)) or None,
         joined_pools=" ".join(each.address for each in positions.joined_pools(repetition)) or None,
-        reads_only_ids=all(_reads_id(each, catalogue) for each in picks),
-        id_arguments=" ".join(sorted(_id_arguments(picks, catalogue))) or None,
+        reads_only_ids=all(_reads_id(each, positions, catalogue) for each in picks),
+        id_arguments=" ".join(sorted(_id_arguments(picks, positions, catalogue))) or None,
         updated_arguments=" ".join(
             sorted(name for name in shifted if updates_in_place(schema, name))
         )
@@ -161,21 +162,30 @@ def _is_rotated(repetition: Repetition, picks: Sequence[Dependence]) -> bool:
     return repetition.numbered and not repetition.ranged and is_cycled
 
 
-def _reads_id(pick: Dependence, catalogue: Catalogue) -> bool:
-    """Return whether it reads an ID, or a name that an update leaves as it does the ID."""
+def _reads_id(pick: Dependence, positions: PositionAnalysis, catalogue: Catalogue) -> bool:
+    """Return whether it reads an ID, or a name or address that an update leaves as it does that."""
     name = next(iter(picked_part(pick)[0]), "")
     blocks = [origin.declaration for origin, _ in pick.source.routes()]
-    return name in IDENTIFIERS or (
-        bool(blocks) and all(each and is_generated_name(catalogue, each, name) for each in blocks)
-    )
+
+    def stays(block: Declaration) -> bool:
+        leader = positions.by_block.get(block)
+        sources = positions.positional[leader] if leader else []
+        shifted = {(each.dependence.argument or "").partition(".")[0] for each in sources}
+        return is_generated_name(catalogue, block, name) or outlasts_update(
+            catalogue, block, name, shifted
+        )
+
+    return name in IDENTIFIERS or (bool(blocks) and all(each and stays(each) for each in blocks))
 
 
-def _id_arguments(picks: Sequence[Dependence], catalogue: Catalogue) -> set[str]:
+def _id_arguments(
+    picks: Sequence[Dependence], positions: PositionAnalysis, catalogue: Catalogue
+) -> set[str]:
     """Return the arguments that take nothing but IDs by position."""
     others = {
         each.argument
         for each in picks
-        if not _reads_id(each, catalogue) and not picks_passed_id(each)
+        if not _reads_id(each, positions, catalogue) and not picks_passed_id(each)
     }
     return {each.argument for each in picks if each.argument and each.argument not in others}
 
