@@ -20,6 +20,7 @@ from pipeline.conventions import Conventions
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import outline
 from pipeline.terraform.lineage.marks import Origin, Route
+from pipeline.terraform.lineage.orders import written_length
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
 
@@ -205,7 +206,10 @@ class PositionAnalysis:
         leader = self.by_block.get(block) if block else None
         counted = drivers(leader) if leader else []
         lists = {route.origin for each in counted for route in self.routes(each.source)}
-        return leader if lists == {route.origin for route in self.routes(value.source)} else None
+        own = {route.origin for route in self.routes(value.source)}
+        # One element that is written beside the list, or in its place, is no second list.
+        others = {origin for origin in lists - own if written_length(origin) != 1}
+        return leader if own <= lists and not others else None
 
     def sources(self, dependences: Iterable[Dependence]) -> list[ElementSource]:
         """Return the lists and blocks behind the dependences, whether or not they can shift."""
