@@ -13,6 +13,7 @@ from pipeline.analysis.project import Project
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment
+from pipeline.terraform.roots.automation import jobs_use_default_workspace
 from pipeline.terraform.roots.environments import (
     StatedEnvironment,
     environments,
@@ -88,11 +89,19 @@ def _by_name(
     old: Project, before: list[Environment], new: Project, after: list[Environment]
 ) -> Iterator[Pair]:
     was, now = ({each.name: each for each in side} for side in (before, after))
+    for name in was.keys() & now.keys():
+        # An edit to CI jobs changes what is known of the workspace, and not where the state is.
+        if was[name].workspace != now[name].workspace and _jobs_differ(old, new, now[name].root):
+            was[name] = replace(was[name], workspace=now[name].workspace)
     for name in now | was:
         yield (
             was.get(name) or _counterpart(now[name], new, old, before[0].root),
             now.get(name) or _counterpart(was[name], old, new, after[0].root),
         )
+
+
+def _jobs_differ(old: Project, new: Project, root: str) -> bool:
+    return jobs_use_default_workspace(old.tree, root) != jobs_use_default_workspace(new.tree, root)
 
 
 def _counterpart(

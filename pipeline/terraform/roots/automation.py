@@ -1,4 +1,4 @@
-"""What a repository's CI jobs and scripts decide: inputs of root modules, and which Terraform."""
+"""What a repository's CI jobs and scripts decide: inputs, workspaces, and which Terraform."""
 
 from __future__ import annotations
 
@@ -33,12 +33,20 @@ _VARIABLE = re.compile(
 _EXPORTED = re.compile(
     r"""^[ \t]*(?:export +|- +|echo +["']?)?([A-Z]\w*)(?:=|: +)\S""", re.MULTILINE
 )
+_PLAN = re.compile(r"\b(?:terraform|tofu) +(?:-chdir=\S+ +)?(?:plan|apply)\b")
+_WORKSPACE = re.compile(
+    r"\bworkspace[-_ ]+(?:select|new)\b|(?<![\w./-])(?:(?:tf|terraform)[-_]?)?workspace(?:_?name)?"
+    r"""["']? *[:=]""",
+    re.IGNORECASE,
+)
 
 
 class _Settings(NamedTuple):
     variables: set[str]
     exported: set[str]
     has_var_file: bool
+    plans_with_file: bool
+    selects_workspace: bool
 
 
 @overview
@@ -59,6 +67,22 @@ def script_with_var_file(tree: Tree, root: str) -> str | None:
     return _nearest(tree, root, [p for p, s in _settings(tree).items() if s.has_var_file])
 
 
+@overview
+def jobs_use_default_workspace(tree: Tree, root: str) -> bool:
+    """Return whether a CI job plans with `-var-file`, and none may select a workspace.
+
+    A script that does counts only if a job names it: others are for people's own workspaces.
+    """
+    settings = _settings(tree)
+    jobs = [path for path in settings if _JOB.search(path)]
+    if not _nearest(tree, root, [path for path in jobs if settings[path].plans_with_file]):
+        return False
+    text = "\n".join(text_or_empty(tree, path) for path in jobs)
+    selecting = [path for path, each in settings.items() if each.selects_workspace]
+    run = [path for path in selecting if path in jobs or posixpath.basename(path) in text]
+    return _nearest(tree, root, run) is None
+
+
 def _nearest(tree: Tree, root: str, paths: list[str]) -> str | None:
     """Return the first that may run the root module. One in another's folder runs that one."""
     others = set(layout_of(tree).configured).difference([root], ancestors(root))
@@ -72,7 +96,14 @@ def _settings(tree: Tree) -> dict[str, _Settings]:
     for path in filter(_may_deploy, tree.paths()):
         text = _COMMENT.sub("", text_or_empty(tree, path))
         variables = {"".join(each) for each in _VARIABLE.findall(text)}
-        found[path] = _Settings(variables, set(_EXPORTED.findall(text)), "-var-file" in text)
+        has_var_file = "-var-file" in text
+        found[path] = _Settings(
+            variables,
+            set(_EXPORTED.findall(text)),
+            has_var_file,
+            has_var_file and _plans_with_file(text),
+            _WORKSPACE.search(text) is not None,
+        )
     return found
 
 
@@ -97,6 +128,11 @@ def terraform_that_runs(tree: Tree, folder: str, root: Module) -> tuple[str, str
     blocks = root.of_kind("terraform")
     wanted = (literal_string(each.body.arguments.get("required_version")) for each in blocks)
     return found[0] if all(select_version([found[0][1]], w) for w in wanted if w) else None
+
+
+def _plans_with_file(script: str) -> bool:
+    commands = script.replace("\\\n", " ").splitlines()
+    return any("-var-file" in command and _PLAN.search(command) for command in commands)
 
 
 def _may_deploy(path: str) -> bool:

@@ -15,6 +15,7 @@ from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Module, Problem
 from pipeline.terraform.evaluation.environment import DEFAULT, Environment, Input
 from pipeline.terraform.functions.json_text import from_data
+from pipeline.terraform.roots.automation import jobs_use_default_workspace
 from pipeline.terraform.roots.inputs import Inputs
 from pipeline.terraform.roots.layout import (
     VarFiles,
@@ -295,8 +296,13 @@ def _inferred(folder: str, base: Inputs, conventions: Conventions) -> Iterator[E
 
 
 def _workspace_for(name: str, module: Module, workspaces: Sequence[str]) -> str:
-    """Return the workspace that goes with a variables file: by custom, it has the same name."""
+    """Return the workspace that goes with a variables file: by custom, it has the same name.
+
+    A module that only tells `default` from the rest may keep those for developers.
+    """
     if name in workspaces:
         return name
+    if list(workspaces) == [DEFAULT] and jobs_use_default_workspace(module.tree, module.folder):
+        return DEFAULT
     alike = [each for each in workspaces if each.endswith((f"-{name}", f"_{name}"))]
     return min(alike, key=len) if alike else name if reads_workspace(module) else DEFAULT
