@@ -23,6 +23,7 @@ from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.orders import written_length
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import Shape
+from pipeline.terraform.providers.quirks import SHARED_ATTRIBUTES
 
 
 class ElementSource(NamedTuple):
@@ -104,6 +105,7 @@ class PositionAnalysis:
         if leader.declaration.kind == "module":
             shifted = {each.argument for each in identity_dependences(leader)}
             return is_fixed_output(name, instances, shifted)
+        name = SHARED_ATTRIBUTES.get((leader.declaration.type, name), name)
         if name not in leader.declaration.body.arguments:
             return self._is_fixed_in_block(leader, [step for step in path if not step.isdecimal()])
         picks = (each for each in identity_dependences(leader) if each.argument == name)

@@ -1,20 +1,21 @@
-"""Which calls of unfollowed modules return a pool or one thing, going by their inputs."""
+"""Which resources and unfollowed modules return a pool or one thing, going by their inputs."""
 
 from __future__ import annotations
 
 import re
 
 from pipeline.analysis.identity.counts import bare, count_parts
-from pipeline.hcl.syntax import GetAttr
+from pipeline.hcl.syntax import Binary, Expr, For, GetAttr, Literal, Splat, TupleOf
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage.marks import FromElement, Length, Origin
 from pipeline.terraform.lineage.repetitions import Repetition
-from pipeline.terraform.lineage.shapes import COLLECTIONS, Shape
+from pipeline.terraform.lineage.shapes import ANYTHING, COLLECTIONS, Shape
 
 _MACHINES = r"(instance|vm|node|server|host|machine|worker|master|replica)s?"
 _SIZE = re.compile(
     rf"(^|_){_MACHINES}_(count|num|number)$|^(nb|num|number|count)_(of_)?{_MACHINES}$"
 )
+_HOW_MANY = re.compile(r"^size$|(^|_)(count|num|number|quantity)(_|$)")
 _ONE_FOR_EACH = re.compile(r"(names|(^|_)(ips|addresses|hosts))$")
 _SHARED = re.compile(r"group|role|dns|tag|allow|key|user")
 _SINGLE_OUTPUTS = {"single_nat_gateway": re.compile(r"\.(nat(gw)?_\w+|private_route_table_ids)$")}
@@ -50,17 +51,47 @@ def is_from_numbered_pool(output: Origin) -> bool:
 
 
 def is_sized_like(output: Origin, counted: Repetition) -> bool:
-    """Return whether its call is passed the plain number that counts this block, and no list."""
+    """Return whether what makes the list is given the number that counts this block, and no list.
+
+    That is a call, or one resource.
+    """
     call, argument = output.declaration, output.unseen_input
-    if call is None or argument is None or call not in counted.module.declarations:
+    if call is None or argument is None:
+        return output.kind == "outside" and _is_resource_sized_like(output, counted)
+    if call not in counted.module.declarations:
         return False
+    given = call.body.arguments
+    return _counts_by_any(counted, [each.expr for each in given.values()]) and not any(
+        _may_be_list(name, argument(name)) for name in given if not _SHARED.search(name)
+    )
+
+
+def _is_resource_sized_like(attribute: Origin, counted: Repetition) -> bool:
+    block = counted.module.resources.get(".".join(attribute.name.split(".")[:2]))
+    if block is None or block.file.path != attribute.path or block.count or block.for_each:
+        return False
+    given = {name: each.expr for name, each in block.body.arguments.items()}
+    has_list = any(each.for_each for each in block.body.blocks) or any(
+        isinstance(bare(expr), TupleOf | For | Splat) or _may_be_list(name, ANYTHING)
+        for name, expr in given.items()
+        if not _SHARED.search(name)
+    )
+    sizes = [expr for name, expr in given.items() if _HOW_MANY.search(name)]
+    return not has_list and _counts_by_any(counted, sizes)
+
+
+def _counts_by_any(counted: Repetition, numbers: list[Expr]) -> bool:
+    """Return whether the count is one of these named numbers, give or take a constant."""
     parts = count_parts(counted.module, counted.declaration)
     written = [counted.argument.expr, *([parts.size.expr] if parts else [])]
-    numbers = {tuple(traversal(bare(each))) for each in written if isinstance(bare(each), GetAttr)}
-    given = call.body.arguments
-    return any(
-        tuple(traversal(bare(each.expr))) in numbers - {()} for each in given.values()
-    ) and not any(_may_be_list(name, argument(name)) for name in given if not _SHARED.search(name))
+    return bool(set(map(_number_in, written)).intersection(map(_number_in, numbers)) - {()})
+
+
+def _number_in(expr: Expr) -> tuple[str, ...]:
+    match expr := bare(expr):
+        case Binary("+" | "-", number, Literal()):
+            return _number_in(number)
+    return tuple(traversal(expr)) if isinstance(expr, GetAttr) else ()
 
 
 def _may_be_list(name: str, given: Shape) -> bool:

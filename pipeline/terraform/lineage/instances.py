@@ -109,6 +109,9 @@ class InstanceAttributes(Contents):
         written = [block for block in declaration.body.blocks if block.type == name]
         if written and not any(_ITERATOR.search(b.file.code, b.start, b.end) for b in written):
             marks |= {Steady(declaration)}
+        source = quirks.SHARED_ATTRIBUTES.get((declaration.type, name), "")
+        if source in declaration.body.arguments:
+            marks |= self.field(source).marks & {Steady(declaration)}
         is_generated = self._schema is None and name in quirks.ALWAYS_GENERATED
         if is_generated or (not written and _is_late(name, member)):
             marks |= {later}

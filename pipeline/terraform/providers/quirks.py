@@ -153,6 +153,7 @@ STORED_ARGUMENTS = {_path(name): source for name, source in _values("stored_argu
 TRIGGER_ARGUMENTS = _values("trigger_arguments")
 EXPIRING_DATA = _values("expiring_data")
 MERGED_ATTRIBUTES = _values("merged_attributes")
+SHARED_ATTRIBUTES = {_path(name): source for name, source in _values("shared_attributes").items()}
 RENDERED_ATTRIBUTES = frozenset(map(_path, _names("rendered_attributes")))
 IMPORTED_WITHOUT_ARGUMENTS = _names("imported_without_arguments")
 VALIDATION_OPTIONS = {

@@ -29,6 +29,7 @@ def test_named_attributes_exist_where_the_catalogue_has_the_provider():
         *quirks.RENDERED_ATTRIBUTES,
         *quirks.VALIDATION_OPTIONS,
         *quirks.NUMBERED_LISTS,
+        *quirks.SHARED_ATTRIBUTES,
     ]
     checked = [pair for pair in named if pair[0].partition("_")[0] in providers]
     assert checked
