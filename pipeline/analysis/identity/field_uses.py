@@ -143,7 +143,7 @@ def is_generated_name(catalogue: Catalogue, block: Declaration, attribute: str) 
 def outlasts_update(
     catalogue: Catalogue, block: Declaration, attribute: str, updated: Set[str]
 ) -> bool:
-    """Return whether the provider fills it in, and only tags or labels that leave it are updated."""
+    """Return whether the provider fills it in, and keeps it when only tags or labels change."""
     schema = catalogue.resource(block.type) if block.kind == "resource" else None
     member = schema.members.get(attribute) if schema else None
     if member is None or not member.computed or attribute in block.body.arguments or not updated:
