@@ -96,3 +96,17 @@ def test_source_that_a_called_module_hashes():
 )
 def test_source_that_another_root_module_reads(reader, reason):
     assert fixed({"app/main.tf": LOCAL, "other/main.tf": reader}).reason() == reason
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        ("profiles/context.prod", 'names = ["x"]\n', "unread-caller"),
+        ("vars/prod", '\ufeffnames = ["x"]\r\n', "unread-caller"),
+        ("vars/prod.env", "names=x\nHOME=y\n", None),
+        ("config/logo.png", "\0\1\2", None),
+    ],
+)
+def test_a_variables_file_may_have_any_name(path, text, reason):
+    files = {"main.tf": TEAM, "terraform.tfvars": 'names = ["a", "b"]', path: text}
+    assert fixed(files).reason() == reason

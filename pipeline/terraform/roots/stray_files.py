@@ -11,6 +11,7 @@ from pipeline.terraform.configs.model import SourceFile
 from pipeline.terraform.roots.layout import CONTAINERS, layout_of
 
 _SAMPLE = re.compile(r"(?:^|[-_.])(?:example|sample|template)[-_.]")
+_OTHER_KIND = re.compile(r"\.(tf|tofu|hcl|ya?ml|toml|md|txt|sh|py|tpl|tftpl|j2|ini|conf|cfg)$")
 
 
 @overview
@@ -61,7 +62,9 @@ def _assigned(tree: Tree) -> dict[str, set[str]]:
     """Return the names that each file sets, of those that `-var-file` might be given."""
     found = {}
     for path in tree.paths():
-        is_data = path.endswith(".json") and posixpath.basename(folder_of(path)) in CONTAINERS
+        # `-var-file` takes any name, and so does a script that links the file into place.
+        is_kept = posixpath.basename(folder_of(path)) in {*CONTAINERS, "profiles"}
+        is_data = is_kept and not _OTHER_KIND.search(path)
         is_sample = _SAMPLE.search(posixpath.basename(path))
         if (is_data or path.endswith(VARIABLE_SUFFIXES)) and not is_sample:
             file = _loader(tree).document(tree, path)
