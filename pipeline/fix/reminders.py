@@ -31,15 +31,17 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
     for folder in sorted(set(map(folder_of, own))):
         old, new = (_inputs(each.module(folder)) for each in (loader, edited))
         changed = [name for name in {**old, **new} if old.get(name) != new.get(name)]
+        retyped = set(changed).intersection(old)
         manuals = (join(folder, name) for name in tree.names(folder) if _MANUAL.fullmatch(name))
         for path in sorted(manuals) if changed else ():
             words = _words(tree, path)
             if words.intersection(changed) or (words and words.issuperset(old)):
                 names = " and ".join(f"var.{name}" for name in changed)
                 yield f"warning: update {path} for {names}, with terraform-docs if you use it"
+            for name, line in _examples_of(text_or_empty(tree, path), retyped):
+                yield f"warning: the example at {path}:{line} sets {name}, whose type changes"
         for kind, path, line in outdated_comments(loader.module(folder), edited.module(folder)):
             yield f"warning: the {kind} at {path}:{line} may no longer be true"
-        retyped = set(changed).intersection(old)
         near = (join(at, n) for at in {folder, folder_of(folder)} for n in tree.names(at))
         settings = (p for p in near if p.endswith(_SETTINGS) or ".tfvars" in p)
         for other in sorted(p for p in settings if retyped and p not in own):
@@ -58,6 +60,14 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
     if not is_required and minor > least_minor(decode_text(tree.read(path)) for path in own):
         yield from _older_in_jobs(tree, minor)
         yield f"The patch needs Terraform 1.{minor} or later."
+
+
+def _examples_of(manual: str, names: Collection[str]) -> Iterator[tuple[str, int]]:
+    """Yield each name with the lines that assign to it. terraform-docs does not write those."""
+    for number, line in enumerate(manual.splitlines(), 1):
+        name, equals, _ = line.partition("=")
+        if equals and name.strip() in names:
+            yield name.strip(), number
 
 
 def _older_in_jobs(tree: Tree, minor: int) -> list[str]:

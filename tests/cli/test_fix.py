@@ -253,3 +253,13 @@ def test_so_are_a_comment_on_keys_that_were_indexes_and_a_description(tmp_path):
     make(tmp_path, {"main.tf": root, "m/main.tf": names + "# By index\n" + resource("u", *keyed)})
     said = tfaudit("fix", tmp_path).stderr
     assert "the description at m/main.tf:3 " in said and "the comment at m/main.tf:6 " in said
+
+
+def test_an_example_in_the_manual_that_still_passes_a_list_is_named(tmp_path):
+    module = block('variable "subnet_ids"', "type = list(string)") + counted("var.subnet_ids")
+    manual = "# Usage\r\n\r\n  subnet_ids = [aws_subnet.a.id]\r\n| subnet_ids | a = b |\r\n"
+    make(tmp_path, {"modules/m/main.tf": module, "modules/m/README.md": manual})
+    said = tfaudit("fix", tmp_path, "--breaking").stderr.splitlines()
+    assert [line for line in said if "the example" in line] == [
+        "warning: the example at modules/m/README.md:3 sets subnet_ids, whose type changes"
+    ]
