@@ -46,7 +46,7 @@ def test_the_advice_names_the_key_of_the_fix(findings, name, field):
 
 
 def test_the_advice_says_when_the_key_must_be_written_first(findings):
-    assert findings["added"]["fix_note"].startswith("Keyed by element.name,")
+    assert findings["added"]["fix_note"].startswith("Keyed by each element's name,")
     assert findings["added"]["advice"].startswith("Write a name for each element")
     assert "for_each keyed by that name," in findings["added"]["advice"]
 

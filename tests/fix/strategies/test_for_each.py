@@ -242,7 +242,7 @@ def test_without_a_name_the_key_is_what_would_replace_the_instance():
             "{ for i, u in U : local.names[i] => u.id }",
             "{ for name in local.names : name => U[name].id }",
         ),
-        ("[for i, n in local.names : U[i].id]", "[for i, n in local.names : U[n].id]"),
+        ("[for i, n in local.names : U[i].id]", "[for n in local.names : U[n].id]"),
         ("{ for u in U : u.input => u.id }", "{ for u in U : u.input => u.id }"),
         (
             '[for name in ["x"] : U[*].id]',

@@ -70,7 +70,7 @@ def in_an_object(element, name="rules"):
 
 def test_a_list_within_an_object_that_callers_pass_is_converted():
     assert "for_each = toset(var.config.part.rules)" in in_an_object("string").added
-    assert "element.name" in in_an_object("object({ name = string, size = number })").note()
+    assert "each element's name" in in_an_object("object({ name = string, size = number })").note()
 
 
 @pytest.mark.parametrize(

@@ -110,3 +110,69 @@ def test_a_published_map_says_what_its_keys_are():
     result = fixed({"modules/m/main.tf": ids + counted("var.subnet_ids")}, Flag.BREAKING)
     said = "Map of subnets. The keys are names of your choice, which identify the instances."
     assert f'description = "{said}"' in result.added
+
+
+def published(type_, *blocks):
+    ids = block('variable "subnet_ids"', f"type = {type_}")
+    return fixed({"modules/m/main.tf": ids + "".join(blocks)}, Flag.BREAKING)
+
+
+@pytest.mark.parametrize(("type_", "is_fixed"), [("list(any)", False), ("list(string)", True)])
+def test_a_published_list_that_may_hold_lists_stays_one(type_, is_fixed):
+    assert bool(published(type_, counted("flatten(var.subnet_ids)")).fixes.files) is is_fixed
+
+
+@pytest.mark.parametrize(
+    ("read", "is_fixed"),
+    [
+        ("terraform_data.user[count.index].id", False),
+        ("var.subnet_ids[0]", False),
+        ("length(terraform_data.user)", True),
+    ],
+)
+def test_so_does_one_whose_first_element_has_a_role(read, is_fixed):
+    route = resource("route", "count = 1", f"input = {read}")
+    result = published("list(string)", counted("var.subnet_ids"), route)
+    assert bool(result.fixes.files) is is_fixed
+
+
+def test_a_dynamic_block_over_the_list_names_the_instance_by_its_own_element():
+    content = "content {", "  id = terraform_data.user[disk.key].id", "}"
+    disks = 'dynamic "disk" {', "for_each = local.names", *content, "}"
+    result = fixed(NAMES + counted("local.names") + block('resource "x_server" "s"', *disks))
+    assert "id = terraform_data.user[disk.value].id" in result.added
+
+
+NUMBERED = 'for_each = { for i, name in local.names : i => { label = "${name}-${i + 1}" } }'
+
+
+def test_a_for_each_that_reads_the_numbers_gets_a_hint_and_no_precondition():
+    user = resource("user", NUMBERED, 'input = "${each.value.label} ${10 * each.key}"')
+    after = fixed(NAMES + user).after["main.tf"]
+    assert "precondition" not in after and after.count("# Give each new key") == 1
+
+
+def test_no_numbers_are_added_while_a_block_would_still_make_its_keys_from_positions():
+    keys = "for_each = { for i, user in terraform_data.user : i => { at = i, id = user.id } }"
+    follower = resource("next", keys, "input = [each.value.id, local.names[each.value.at]]")
+    result = fixed(NAMES + resource("user", NUMBERED, "input = each.value.label") + follower)
+    assert result.reason() == "paired-block"
+
+
+def test_a_resource_decides_the_key_and_not_the_data_source_before_it():
+    element = "object({ team = string, level = string, trusted_arn = string })"
+    own, size = "var.roles[count.index]", "count = length(var.roles)"
+    source = block('variable "roles"', f"type = list({element})")
+    source += block(
+        'data "aws_iam_policy_document" "trust"', size, f"policy_id = {own}.trusted_arn"
+    )
+    source += block(
+        'resource "aws_iam_role" "user"',
+        size,
+        f'name = "${{{own}.team}}-${{{own}.level}}"',
+        "assume_role_policy = data.aws_iam_policy_document.trust[count.index].json",
+    )
+    roles = 'roles = [{ team = "a", level = "b", trusted_arn = "c" }]'
+    example = block('module "m"', 'source = "../../modules/m"', roles)
+    result = fixed({"modules/m/main.tf": source, "examples/a/main.tf": example}, Flag.BREAKING)
+    assert '"${element.team}:${element.level}"' in result.note("aws_iam_role.user")

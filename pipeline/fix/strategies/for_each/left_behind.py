@@ -70,11 +70,14 @@ def check_worth_a_release(chain: Chain) -> None:
 
 def check_worth_a_map(chain: Chain, declined: Mapping[Declaration, Declined]) -> None:
     """Raise Declined if people would have a map to keep up, and instances would still shift."""
-    for block in _left(chain, declined) if chain.maps else ():
+    for block in _outside(chain) if chain.maps else ():
+        # One that makes keys of its own from the chain's is not converted with it either.
+        if block not in declined and not block.for_each:
+            continue
+        why = f" ({declined[block].code.value})" if block in declined else ""
         raise Declined(
             FixReason.PAIRED_BLOCK,
-            f"It takes a map of numbers, after which {block.address} would still shift"
-            f" ({declined[block].code.value})",
+            f"It takes a map of numbers, after which {block.address} would still shift{why}",
             "Key both by one name for each element, by hand",
         )
 
@@ -110,5 +113,6 @@ def _outside(chain: Chain) -> list[Declaration]:
         for each in positions.repetitions
         if each.module is chain.module and each.declaration not in blocks
         if any(source.block in blocks for source in positions.positional.get(each, ()))
+        or any(leader.declaration in blocks for leader in positions.leaders.get(each, ())[:1])
         or any(leader.declaration in blocks for leader in positions.value_leaders(each))
     ]

@@ -44,6 +44,13 @@ def chain_ranking(usage: ModuleUsage, module: Module, loops: Sequence[Loop]) -> 
     gates = [len(loop.gates) for loop in loops if loop.declaration in traced]
     if always := [each for each, n in zip(uses, gates, strict=True) if each and n < gates[0]]:
         uses = [always[0], *(each for each in uses if each is not always[0])]
+    elif repetitions and repetitions[0].declaration.kind == "data":
+        # A data source has no identity to keep, where a resource after it has.
+        managed = (
+            u for u, r in zip(uses, repetitions, strict=True) if r.declaration.kind != "data"
+        )
+        if named := next((each for each in managed if any(u.in_identity for u in each)), None):
+            uses = [named, *(each for each in uses if each is not named)]
     own, *others = uses or [[]]
     others.append(usage.once(_secret_uses, None).of(collections))
     return KeyRanking(own, list(set(collections)), [use for each in others for use in each])

@@ -18,6 +18,7 @@ from pipeline.fix.source.expressions import (
     dynamics_in,
     enclosed,
     names_in,
+    parsed,
     readers_in,
     signature,
     without_index,
@@ -140,6 +141,7 @@ class _Rewriter:
         names = [converted.loop.declaration.name for converted in self._converted.values()]
         if not self._in_place and not any(name in text for name in names):
             return
+        blocks = {signature(self._module, parsed(address)) for address in self._converted}
         for declaration in declarations_in(file, file.document.blocks):
             if declaration.kind in ("moved", "removed") or declaration.address in self._rekeyed:
                 continue
@@ -151,19 +153,17 @@ class _Rewriter:
                 elif name == "depends_on" and isinstance(argument.expr, TupleOf):
                     yield from self._dependencies(argument.expr, _Place(text, own, True))
                 elif not (declaration.kind == "import" and name == "to"):
-                    along = self._along_dynamic(declaration, argument)
-                    place = _Place(text, own, name == _TRIGGERS, iterators, along)
+                    around = self._dynamic_around(declaration, argument)
+                    along = around if around and around.collection in blocks else None
+                    place = _Place(text, own, name == _TRIGGERS, iterators, along, around)
                     yield from self._edits(argument.expr, place)
 
-    def _along_dynamic(self, declaration: Declaration, argument: Argument) -> _Along | None:
-        """Return the `dynamic` over a converted block that has the argument in its content."""
+    def _dynamic_around(self, declaration: Declaration, argument: Argument) -> _Along | None:
         for block in dynamics_in(declaration):
             over, name = block.for_each, block.iterator
-            is_over = over and address_of(over.expr) in self._converted
-            if over and is_over and argument in block.body.arguments.values():
-                return _Along(
-                    signature(self._module, code_of(over)), f"{name}.key", f"{name}.value"
-                )
+            if over and any(each is argument for _, each in block.body.all_arguments()):
+                listed = signature(self._module, code_of(over))
+                return _Along(listed, f"{name}.key", f"{name}.value")
         return None
 
     def _dependencies(self, listed: TupleOf, place: _Place) -> Iterator[Splice]:
@@ -398,8 +398,16 @@ class _Rewriter:
         elif over and _can_run_over_elements(expr, over):
             yield from self._over_elements(expr, place, over)
             return
+        elif isinstance(expr, For) and expr.key_name in names_in(parts):
+            is_used = self._names(expr.key_name, parts, inner)
+            yield from () if is_used else without_index(expr, place.source)
         yield from self._edits(expr.collection, place)
         yield from (splice for part in parts for splice in self._edits(part, inner))
+
+    def _names(self, name: str | None, parts: Sequence[Expr], place: _Place) -> bool:
+        """Return whether the parts may still use the name once they are rewritten."""
+        rendered = " ".join(self._render(part, place) for part in parts)
+        return bool(name and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w-])", rendered))
 
     def _over_elements(
         self, expr: For | TemplateFor, place: _Place, over: ForEachExpressions
@@ -411,9 +419,8 @@ class _Rewriter:
         if index:
             along = _Along(signature(self._module, over.loop.items), index, clause.name)
             inner = replace(inner, along=along)
-        rendered = " ".join(self._render(part, inner) for part in parts)
         head = clause.head
-        if index and re.search(rf"(?<![\w.]){re.escape(index)}(?![\w-])", rendered):
+        if self._names(index, parts, inner):
             head = head.replace("for ", f"for {index}, ", 1)
         yield Splice(place.source.index("for", expr.start), expr.collection.end, head)
         yield Splice(parts[-1].end, parts[-1].end, clause.tail)

@@ -231,4 +231,6 @@ def _about_second_lists(chain: Chain) -> Iterator[str]:
 def _note(chain: Chain) -> str:
     key, where = chain.key.spell("element"), chain.placement.describe()
     itself = "the map's keys" if chain.loops[0].has_map_keys else "the element"
-    return f"Keyed by {itself if key == 'element' else key}{where}.{frozen_note(chain.maps)}"
+    # The name may be one that the fix adds, and that ends up as the key of a map.
+    said = {"element": itself, "element.name": "each element's name"}.get(key, key)
+    return f"Keyed by {said}{where}.{frozen_note(chain.maps)}"

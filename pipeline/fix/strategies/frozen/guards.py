@@ -48,10 +48,13 @@ def guard_splices(readers: list[Reader]) -> Iterator[FileSplice]:
     hints: dict[object, FileSplice] = {}
     for group in alike.values():
         own = next((r for r in group if r.key and r.block.kind == "resource"), None)
-        if own and _has_preconditions(own.frozen):
+        # A `for_each` that reads the map fails before any precondition is looked at.
+        early = [each for each in group if not each.key]
+        if own and not early and _has_preconditions(own.frozen):
             conditions[own.block] += ["", *_own_precondition(own)]
         else:
-            hints |= {(file, at.start): (file, at) for each in group for file, at in _hint(each)}
+            hinted = (hint for each in early or group for hint in _hint(each))
+            hints |= {(file, at.start): (file, at) for file, at in hinted}
     yield from hints.values()
     yield from (in_lifecycle(block, lines[1:]) for block, lines in conditions.items())
 

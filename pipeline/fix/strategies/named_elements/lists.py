@@ -7,6 +7,7 @@ module's list becomes a map whose keys each caller chooses, which is a breaking 
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -200,6 +201,8 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
     types = [each.body.arguments.get("type") for each in typed]
     if not all(_can_be_retyped(each, is_map, route.is_breaking) for each in types):
         return None
+    if route.is_breaking and _may_be_nested(*about):
+        return None
     return NamedList(
         literals,
         tuple(route.holders),
@@ -209,6 +212,16 @@ def _named(usage: ModuleUsage, about: tuple[Module, Declaration]) -> NamedList |
         tuple(route.outputs),
         route.is_breaking,
     )
+
+
+def _may_be_nested(module: Module, variable: Declaration) -> bool:
+    """Return whether the module flattens it, and its type lets callers pass lists of lists."""
+    type_ = variable.body.arguments.get("type")
+    if type_ and not re.search(r"\bany\b|^\W*list\W*$", type_.text):
+        return False
+    reads = (each for block in module.declarations for _, each in may_read(block, variable.name))
+    calls = (n for each in reads for n in walk(each.expr) if isinstance(n, Call))
+    return any(n.name == "flatten" and variable.address in addresses_in(n) for n in calls)
 
 
 def _has_room_for_a_type(variable: Declaration) -> bool:

@@ -11,7 +11,7 @@ from pipeline.fix.outcomes import Flag, Target
 from pipeline.fix.placement import Placement
 from pipeline.fix.proposals import JointSplices, Offer, Rewrite
 from pipeline.fix.reasons import Declined
-from pipeline.fix.source.expressions import may_read
+from pipeline.fix.source.expressions import addresses_in, arguments_of, may_read
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.for_each.loops import Loops
 from pipeline.fix.strategies.named_elements.lists import NamedList, named_list
@@ -19,7 +19,9 @@ from pipeline.fix.strategies.named_elements.rewriting import naming_splices
 from pipeline.fix.targets import positional_blocks
 from pipeline.fix.usage import ModuleUsage, Trial
 from pipeline.fix.written_lists import retyping_warning
+from pipeline.hcl.syntax import walk
 from pipeline.terraform.configs.model import Declaration
+from pipeline.terraform.configs.selections import as_selection
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.values.model import Map, Seq, Value
 
@@ -48,6 +50,8 @@ def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
     for plain, targets in _lists(usage, offer, is_breaking=True).items():
         readers = _readers(usage, plain)
         if not (named := _labelled_if_numbered(usage, plain, readers)):
+            continue
+        if not named.is_labelled and _is_one_singled_out(usage, named, readers):
             continue
         keys = "today's indexes" if named.is_labelled else "names that each caller chooses"
         if maps := _trial_maps(usage, named, readers):
@@ -112,6 +116,22 @@ def _labelled_if_numbered(
         return None
     is_plain = all(loop.is_only_numbered and not loop.numbers_are_fallbacks for loop in loops)
     return named.labelled() if is_plain and any(loop.numbers for loop in loops) else named
+
+
+def _is_one_singled_out(
+    usage: ModuleUsage, named: NamedList, readers: Sequence[Declaration]
+) -> bool:
+    """Return whether a block takes one element or instance by its place, such as the first.
+
+    In a map that would be whichever key a caller happens to sort there.
+    """
+    module, holder = named.holders[0]
+    addresses = {holder.address, *(each.address for each in readers)}
+    converted = positional_blocks(usage).get(module, ())
+    others = (b for b in (*module.resources.values(), *module.calls.values()) if b not in converted)
+    nodes = (n for block in others for _, each in arguments_of(block) for n in walk(each.expr))
+    selections = (each for each in map(as_selection, nodes) if each and each.is_one_element)
+    return any(addresses.intersection(addresses_in(each.collection)[:1]) for each in selections)
 
 
 def _about_wrappers(named: NamedList) -> str:
