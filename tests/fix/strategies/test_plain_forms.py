@@ -162,7 +162,7 @@ def test_no_numbers_are_added_while_a_block_would_still_make_its_keys_from_posit
 def test_a_resource_decides_the_key_and_not_the_data_source_before_it():
     element = "object({ team = string, level = string, trusted_arn = string })"
     own, size = "var.roles[count.index]", "count = length(var.roles)"
-    source = block('variable "roles"', f"type = list({element})")
+    source = block('variable "roles"', f"type = list({element})", "default = []")
     source += block(
         'data "aws_iam_policy_document" "trust"', size, f"policy_id = {own}.trusted_arn"
     )
@@ -175,4 +175,4 @@ def test_a_resource_decides_the_key_and_not_the_data_source_before_it():
     roles = 'roles = [{ team = "a", level = "b", trusted_arn = "c" }]'
     example = block('module "m"', 'source = "../../modules/m"', roles)
     result = fixed({"modules/m/main.tf": source, "examples/a/main.tf": example}, Flag.BREAKING)
-    assert '"${element.team}:${element.level}"' in result.note("aws_iam_role.user")
+    assert '"${element.level}:${element.team}"' in result.note("aws_iam_role.user")
