@@ -116,6 +116,11 @@ def _reaches(baseline: Baseline, plan: WhatIfPlan, block: ExpandedBlock) -> bool
     return plan.disturbs(block, baseline.positional_blocks.measured[block.declaration])
 
 
+def _feels(baseline: Baseline, plan: WhatIfPlan, block: ExpandedBlock) -> bool:
+    """Return whether the edit shifts the block, if only by what `each.value` brings to a key."""
+    return _reaches(baseline, plan, block) or any(cost_of(plan.effects(block).found).harm)
+
+
 def _moves_all(collection: EditableCollection, plan: WhatIfPlan) -> bool:
     """Return whether each instance has its own element and changes, so that nothing is worse."""
     size, depth = len(collection.assigned), len(collection.reader.address) - 1
@@ -165,6 +170,6 @@ def append_shifts(baseline: Baseline, worst: Removal) -> bool | None:
     if not any(worst.cost.harm):
         return False if size > 1 and not cost.undetermined else None
     reordered = baseline.plan_with(collection.without(worst.position, to_end=True))
-    if not any(_reaches(baseline, reordered, block) for block in worst.blocks):
+    if not any(_feels(baseline, reordered, block) for block in worst.blocks):
         return True
     return None if cost.undetermined else False
