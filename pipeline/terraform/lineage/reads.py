@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from pipeline.hcl.syntax import Expr
 from pipeline.terraform.configs.model import Declaration, Module
+from pipeline.terraform.lineage.budget import spend
 from pipeline.terraform.lineage.joins import filled_positions, parts_before
-from pipeline.terraform.lineage.marks import FromElement, IdOf, OneOrMany, Position, Steady
+from pipeline.terraform.lineage.marks import FromElement, IdOf, OneOrMany, Origin, Position, Steady
 from pipeline.terraform.lineage.orders import has_several, is_filtered
 from pipeline.terraform.lineage.shapes import Shape
 
@@ -107,7 +108,9 @@ def _blocks_behind(
     # A list split out of one element is not the list of instances that it came from.
     is_part = any(type(mark) is FromElement and mark.by for mark in container.marks)
     # The first element that passes a test is chosen by that test.
-    for origin, via in () if is_part or is_filtered(container) else container.routes():
+    routes = [] if is_part or is_filtered(container) else container.routes()
+    listed = _listed_blocks(container) if sum(o.kind == "block" for o, _ in routes) > 1 else None
+    for origin, via in (each for each in routes if listed is None or each.origin in listed):
         module, block, size = origin.module, origin.declaration, origin.repeated_by
         if not (module and block and size) or any(name.startswith("var.") for name in via):
             continue
@@ -119,6 +122,19 @@ def _blocks_behind(
         if not is_switched and has_several(size, None if module is reading else reading):
             is_keyed = block.for_each is not None and not _is_numbered(size)
             yield module, block, is_keyed and container.kind == "list", bool(before)
+
+
+def _listed_blocks(container: Shape) -> set[Origin]:
+    """Return the blocks whose instances it holds, without those that only give them their keys."""
+    found, seen = set(), {container}
+    for shape in (pending := [container]):
+        own = {each for each in shape.sources if isinstance(each, Origin) and each.kind == "block"}
+        more = set() if own else {each for each in shape.sources if isinstance(each, Shape)} - seen
+        found |= own
+        seen |= more
+        pending += more
+    spend(len(pending))
+    return found
 
 
 def _is_numbered(collection: Shape) -> bool:
