@@ -143,6 +143,10 @@ SELECT
                 || full_listing(top_arguments) || ' to its ignore_changes.'
         WHEN indexes IS NULL AND NOT is_cut
             THEN 'Wrap the list in sort(), so that only its members count. That may itself replace the resource once.'
+        -- A copy of an address goes stale when the name moves, and so does one that is ignored.
+        WHEN starts_with(listing_type, 'dns_')
+            THEN 'The lookup is there to follow the name, so keep it, and let a new answer replace the resource. If the name'
+                || ' has a single record, read it with one(), which fails on a second. Otherwise use every record.'
         ELSE 'Write out what is in use today, or look it up by its name or a tag, and use that instead.' || ignoring
     END AS advice
 FROM worded
