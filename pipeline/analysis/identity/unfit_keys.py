@@ -13,7 +13,8 @@ from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.references import traversal, unguarded
 from pipeline.terraform.configs.selections import as_selection, selections_in
 from pipeline.terraform.lineage.budget import Budget
-from pipeline.terraform.lineage.marks import Origin, Position
+from pipeline.terraform.lineage.files import is_document
+from pipeline.terraform.lineage.marks import FromElement, Origin, Position, taints
 from pipeline.terraform.lineage.repetitions import Dependence, Repetition
 from pipeline.terraform.lineage.shapes import ANYTHING, NOTHING, Shape, TupleItems
 
@@ -27,9 +28,15 @@ def is_chunked(collection: Shape) -> bool:
         # A chunk has the very sources of the list of chunks.
         cut = (p for p in parts_of(collection) if p.sources and p.element.kind == "list")
         is_cut = any(part.element.sources is part.sources for part in cut)
-        return is_cut and collection.element.kind == "list"
+        return (is_cut or _is_own_slice(collection.element)) and collection.element.kind == "list"
 
     return Budget().attempt(has_chunks) is True
+
+
+def _is_own_slice(element: Shape) -> bool:
+    """Return whether it is cut from a list at a place that a loop's number decides."""
+    picks = (mark for mark in element.marks if type(mark) is FromElement and mark.by)
+    return any(mark.source is source for mark in picks for source in element.sources)
 
 
 def cuts_chunks(declaration: Declaration) -> bool:
@@ -66,6 +73,21 @@ def holds_position(read: Dependence) -> bool:
         return any(type(mark) is Position and mark.how == "index" for mark in marks)
 
     return Budget().attempt(is_numbered) is True
+
+
+def is_known_with_document(repetition: Repetition, read: Dependence) -> bool:
+    """Return whether only a decoded document that the block repeats over can make the part unknown.
+
+    Such a document is unknown as a whole, so the part is known whenever the instances are.
+    """
+
+    def is_whole() -> bool:
+        counted = (each.source for each in repetition.dependences if each.role == "driver")
+        documents = {o for each in counted for o, _ in each.routes() if is_document(o)}
+        late = taints(_field(read.source.element, read.path or ()).marks, "after_apply")
+        return any(o in documents for o, _ in read.source.routes()) and late <= read.source.marks
+
+    return Budget().attempt(is_whole) is True
 
 
 def may_be_null(repetition: Repetition, read: Dependence, use: FieldUse) -> bool:

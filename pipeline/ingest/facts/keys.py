@@ -23,6 +23,7 @@ from pipeline.analysis.identity.unfit_keys import (
     cuts_chunks,
     holds_position,
     is_chunked,
+    is_known_with_document,
     may_be_null,
     trims_element,
 )
@@ -91,6 +92,9 @@ def _record(
     obstacles: dict[FieldUse, set[str]] = {use: set() for use in uses.values()}
     for read, use in uses.items():
         obstacles[use] |= _obstacles(read, use, rankings[read.source], positions)
+    for use in (each for each, found in obstacles.items() if "after_apply" in found):
+        if all(is_known_with_document(repetition, read) for read in reads if uses[read] == use):
+            obstacles[use].remove("after_apply")
 
     counted = {place for each in drivers(repetition) for place in _places(each, positions)}
     is_length = not declaration.count or bool(count_factors(repetition.module, declaration).lists)

@@ -102,6 +102,12 @@ def decode(tracer: Tracer, node: Call, text: Shape) -> Shape:
     return Shape("list" if name == "csvdecode" else "any", marks, sources=(origin,))
 
 
+def is_document(origin: Origin) -> bool:
+    """Return whether it is text that is decoded, and that could not be read."""
+    node = origin.node
+    return origin.kind == "outside" and isinstance(node, Call) and node.name.endswith("decode")
+
+
 def line_of(origin: Origin) -> int:
     """Return the line of the collection itself, also within a JSON or YAML file."""
     if origin.kind != "file" or not origin.steps or origin.module is None:
