@@ -117,6 +117,10 @@ lists AS (
     LEFT JOIN provider_arguments AS known ON facts.type = known.type AND owned.argument = known.argument
     LEFT JOIN provider_types AS types ON facts.type = types.type
     LEFT JOIN inline_lists AS unnamed ON owned.list_name = unnamed.name
+    WHERE owned.is_own OR NOT EXISTS (
+        SELECT 1 FROM drift_effects AS effects
+        WHERE owned.repetition_id = effects.repetition_id AND list_contains(effects.hidden_arguments, owned.argument)
+    )
     GROUP BY owned.repetition_id, other
 )
 

@@ -128,12 +128,17 @@ effects AS (
         subjects.repetition_id IN (SELECT ranges.repetition_id FROM ranges) AS has_own_range,
         (subjects.only_follows AND subjects.followed['repetition_id'] IN (SELECT ranges.repetition_id FROM ranges)) IS TRUE
             AS follows_ranges,
+        -- The figures count only blocks that follow it, so they do not say what a shift does to its own.
+        (
+            subjects.on_change = 'replace' AND subjects.type IS NOT NULL AND NOT subjects.is_call AND removal.needless_replaced = 0
+            AND removal.needless_updated > 0 AND NOT list_contains(words(removal.updated_types), subjects.type)
+        ) IS TRUE AS only_updates_others,
         CASE
             WHEN subjects.is_inert AND subjects.on_change = 'replace'
                 AND coalesce(removal.replaced_types = 'null_resource' AND removal.needless_updated = 0, TRUE)
                 THEN 'inert'
             WHEN removal.needless_replaced > 0 THEN 'replace'
-            WHEN removal.needless_updated > 0 AND removal.undetermined = 0 THEN 'update'
+            WHEN removal.needless_updated > 0 AND removal.undetermined = 0 AND NOT only_updates_others THEN 'update'
             WHEN followers.is_untouched AND NOT coalesce(removal.does_harm, FALSE) THEN 'none'
             -- All that changes is hidden from the plan.
             WHEN resting.reason = 'harmless' AND removal.is_known AND subjects.on_change = 'update'
@@ -146,6 +151,11 @@ effects AS (
                 THEN 'replace'
             ELSE subjects.on_change
         END AS effect,
+        -- Where others change, those that ignore_changes covers are no part of the finding.
+        if(
+            effect = 'ignored' OR list_has_all(words(subjects.ignored_arguments), subjects.arguments),
+            [], coalesce(words(subjects.ignored_arguments), [])
+        ) AS hidden_arguments,
         (followers.is_contingent AND NOT coalesce(removal.does_harm, FALSE)) IS TRUE AS is_contingent,
         effect = 'replace'
         AND (removal.needless_replaced > 0 AND NOT list_contains(words(removal.replaced_types), subjects.type))
@@ -197,6 +207,12 @@ led AS (
     UNION
     SELECT follower.repetition_id
     FROM effects AS follower
+    INNER JOIN chain_heads AS heads ON follower.repetition_id = heads.repetition_id
+    INNER JOIN effects AS head ON heads.head_id = head.repetition_id
+    WHERE follower.construct = 'for_each' AND follower.is_sized_by_block AND head.needless_replaced > follower.needless_replaced
+    UNION
+    SELECT follower.repetition_id
+    FROM effects AS follower
     INNER JOIN effects AS leader ON follower.followed['repetition_id'] = leader.repetition_id
     WHERE follower.repo = leader.repo AND follower.removal['root'] = leader.removal['root']
         AND follower.removal['collection'] = leader.removal['collection']
@@ -242,6 +258,7 @@ rated AS (
             WHEN effect = 'update' THEN if(coalesce(holds, own_address) IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
             WHEN effect = 'unknown' OR is_contingent OR awaits_callers OR caveat.kind IN ('unread', 'idle') THEN 'medium'
+            WHEN only_updates_others AND is_measured THEN 'medium'
             WHEN is_refused OR (is_measured AND removal.protected_blocks IS NOT NULL)
                 THEN if(needless_replaced >= if(removal.in_production, 2, 3), 'high', 'medium')
             WHEN holds IS NOT NULL AND is_measured AND removal.in_production

@@ -38,7 +38,7 @@ SELECT
         ) END,
         coalesce(if(edited.name = leads.leader AND effects.joined_pools IS NULL, NULL, edited.described), tied.written, orders.written, 'a list'),
         ', read under a count that comes from ' || read_over,
-        ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), further.outer_input, NULL)
+        ', which is set from ' || if(edited.kind = 'input' AND NOT contains(edited.name, '[*]'), nullif(further.outer_input, edited.described), NULL)
     )) AS named_list,
     named_list AS collection,
     listing(further.counted_at) AS counted_at,
@@ -62,12 +62,7 @@ SELECT
     ) AS tied_to_pool,
     -- Where the collection only sets the count, no argument is its own.
     coalesce(tied.own_arguments, untied['arguments'], effects.arguments) AS taken,
-    coalesce(
-        nullif(list_filter(
-            taken, LAMBDA argument: effects.effect = 'ignored' OR list_contains(words(effects.ignored_arguments), argument) IS NOT TRUE
-        ), []),
-        taken
-    ) AS heeded,
+    coalesce(nullif(list_filter(taken, LAMBDA argument: NOT list_contains(effects.hidden_arguments, argument)), []), taken) AS heeded,
     coalesce(regexp_replace(listing(heeded), '\b(provisioner|connection)\b', '\1 settings', 'g'), 'their settings') AS shifted,
     coalesce(len(heeded) > 1, FALSE) AS shifts_several,
     ', and ' || array_to_string(

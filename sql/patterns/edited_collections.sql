@@ -36,6 +36,15 @@ left_unset AS (
         AND starts_with(lists.name, regexp_extract(impacts.unknown_reason, '^it depends on (data\.\S+),', 1) || '.')
 ),
 
+unread AS (
+    -- The lists of a leader that leave what the block reads as it is, while another changes that.
+    SELECT
+        repetition_id,
+        preference
+    FROM ranked_collections
+    QUALIFY arg_min(is_passed_on, preference) OVER (PARTITION BY repetition_id) AND NOT is_passed_on
+),
+
 choices AS (
     SELECT
         repetition_id,
@@ -47,7 +56,11 @@ choices AS (
         is_closed,
         0 AS preference
     FROM ranked_impacts
-    WHERE preference = 1 AND collection IS NOT NULL AND (does_harm OR elements > 1)
+    WHERE preference = 1 AND collection IS NOT NULL
+        AND (does_harm OR (elements > 1 AND NOT EXISTS (
+            SELECT 1 FROM unread
+            WHERE ranked_impacts.repetition_id = unread.repetition_id AND ranked_impacts.collection_preference = unread.preference
+        )))
         -- An example's list is the one to point at for the example's own blocks.
         AND (
             NOT in_example
@@ -117,15 +130,15 @@ places AS (
 candidates AS (
     SELECT * FROM own
     UNION ALL
-    -- Not a list of the leader's that leaves what this block reads as it is, while another changes that.
     SELECT led.*
     FROM led
     LEFT JOIN ranked_collections AS same
         ON led.repetition_id = same.repetition_id AND led.name = same.name AND led.path = same.path AND led.line = same.line
     LEFT JOIN ranked_collections AS likeliest ON led.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
     LEFT JOIN drift_subjects AS follower ON led.repetition_id = follower.repetition_id
-    WHERE (likeliest.is_passed_on AND NOT same.is_passed_on) IS NOT TRUE
-        -- Nor one that lies behind another block than the one that the finding names.
+    LEFT JOIN unread ON same.repetition_id = unread.repetition_id AND same.preference = unread.preference
+    WHERE unread.preference IS NULL
+        -- Not a list that lies behind another block than the one that the finding names.
         AND (
             list_contains(likeliest.leader_ids, follower.followed['repetition_id'])
             AND NOT list_contains(same.leader_ids, follower.followed['repetition_id'])

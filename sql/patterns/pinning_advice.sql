@@ -73,6 +73,26 @@ shared AS (
     GROUP BY chains.repetition_id
 ),
 
+unheeded AS (
+    -- It reads other blocks only in arguments that ignore_changes covers, so they do not move it.
+    SELECT effects.repetition_id
+    FROM drift_effects AS effects
+    INNER JOIN positional_sources AS sources ON effects.repetition_id = sources.repetition_id
+    WHERE sources.kind = 'block'
+    GROUP BY effects.repetition_id
+    HAVING bool_and(list_contains(effects.hidden_arguments, top_argument(sources.argument)) IS TRUE)
+),
+
+heeded AS (
+    SELECT
+        effects.* REPLACE (
+            if(unheeded.repetition_id IS NULL, effects.followed, NULL) AS followed,
+            list_filter(effects.arguments, LAMBDA argument: NOT list_contains(effects.hidden_arguments, argument)) AS arguments
+        )
+    FROM drift_effects AS effects
+    LEFT JOIN unheeded ON effects.repetition_id = unheeded.repetition_id
+),
+
 parts AS (
     SELECT
         effects.*,
@@ -91,7 +111,7 @@ parts AS (
         leader.remedy AS leader_remedy,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
         coalesce(placement.is_spread, FALSE) AS is_placed_in_pool
-    FROM drift_effects AS effects
+    FROM heeded AS effects
     LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id
     LEFT JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
     LEFT JOIN count_facts AS counts ON effects.repetition_id = counts.repetition_id

@@ -1,5 +1,16 @@
 -- One row per repetition with impacts: why no removal shifts anything with the inputs that were found,
 -- where that is so.
+WITH lone_by_default AS (
+    -- Only the defaults of libraries give it values, and they make one instance.
+    SELECT impacts.repetition_id
+    FROM ranked_impacts AS impacts
+    LEFT JOIN library_root_facts AS libraries ON impacts.repo = libraries.repo AND impacts.root = libraries.root
+    LEFT JOIN size_facts AS sizes ON impacts.repetition_id = sizes.repetition_id AND impacts.root = sizes.root
+    WHERE NOT impacts.in_example
+    GROUP BY impacts.repetition_id
+    HAVING bool_and((libraries.root IS NOT NULL AND sizes.most = 1) IS TRUE)
+)
+
 SELECT
     described.repetition_id,
     CASE
@@ -23,7 +34,7 @@ SELECT
             AND doubted_lists.repetition_id IS NULL
             AND contains(described.unknown_reason, 'does not evaluate') IS NOT TRUE THEN 'harmless'
     END AS reason,
-    reason = 'harmless' AND instance_counts.most = 1 AS is_lone,
+    reason = 'harmless' AND (instance_counts.most = 1 OR lone_by_default.repetition_id IS NOT NULL) AS is_lone,
     -- The one element may be a placeholder, for which the count makes no instance.
     (described.unknown_reason LIKE 'the block has no instances%' AND contains(subjects.gate, subjects.listed || '[0]'))
     IS TRUE AS has_placeholder,
@@ -33,6 +44,7 @@ INNER JOIN impact_summaries AS in_use ON described.repetition_id = in_use.repeti
 LEFT JOIN single_lists ON described.repetition_id = single_lists.repetition_id
 LEFT JOIN example_paths ON described.collection_path = example_paths.path
 LEFT JOIN instance_counts ON described.repetition_id = instance_counts.repetition_id
+LEFT JOIN lone_by_default ON described.repetition_id = lone_by_default.repetition_id
 LEFT JOIN doubted_lists ON described.repetition_id = doubted_lists.repetition_id
 LEFT JOIN overridden_inputs AS overridden ON described.repetition_id = overridden.repetition_id
 LEFT JOIN unset_lists ON described.repetition_id = unset_lists.repetition_id
