@@ -6,8 +6,8 @@ WITH heads AS (
     SELECT
         repetition_id,
         on_change,
-        on_change = 'update' AND construct = 'count' AS is_updated,
-        only_follows AND reads_only_ids AND construct = 'count' AS passes_on,
+        on_change = 'update' AND (construct = 'count' OR only_numbers) AS is_updated,
+        only_follows AND reads_only_ids AND (construct = 'count' OR only_numbers) AS passes_on,
         is_switched
     FROM drift_subjects
 ),

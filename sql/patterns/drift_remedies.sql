@@ -41,6 +41,7 @@ alone AS (
             WHEN effects.is_unedited AND effects.edited['name'] NOT LIKE 'data.%' THEN 'keep'
             WHEN coalesce(effects.is_spread, facts.is_spread) THEN 'pin'
             WHEN has_verified_key THEN 'rekey'
+            WHEN effects.only_numbers THEN 'pin'
             WHEN own.reads_third_party AND NOT own.reads_list THEN 'append'
             WHEN own.reads_zones AND facts.construct = 'count' AND NOT is_sized THEN 'pin'
             ELSE 'rekey'

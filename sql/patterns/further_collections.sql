@@ -35,6 +35,11 @@ sources AS (
         parse_dirpath(sources.origin_path) = parse_dirpath(facts.path) AS is_at_home,
         -- The calls that it comes through, and the first of them with the variable that it sets.
         regexp_extract(sources.via, '^.*\bmodule\.[^ ]+') AS calls,
+        -- An output of a call may join several of that call's inputs.
+        if(
+            regexp_matches(sources.via, '^(local\.[^ ]+ < )*module\.'),
+            [regexp_extract(sources.via, 'module\.[^ ]+')] || regexp_extract_all(sources.via, 'module\.[\w-]+'), NULL
+        ) AS output_route,
         regexp_extract(sources.via, '^(?:local\.[^ ]+ < )*(var\.[^ ]+) < (module\.[^ ]+)', ['input', 'call']) AS entry
     FROM readers
     INNER JOIN repetition_sources AS sources ON readers.reader_id = sources.repetition_id
@@ -50,6 +55,7 @@ named AS (
         list_distinct(flatten(list(list_append(string_split(via, ' < '), name)))) AS way,
         min(name) FILTER (WHERE name LIKE 'var.%') AS variable,
         list(DISTINCT calls) AS calls,
+        list(DISTINCT output_route) AS output_routes,
         list(DISTINCT row(reader_id, source_number)) FILTER (WHERE gives_positions) AS collections,
         list(DISTINCT reader_id) FILTER (WHERE gives_positions AND (is_counted OR role = 'driver')) AS readers,
         list(DISTINCT argument ORDER BY argument) FILTER (WHERE role = 'length' AND is_own) AS measured_arguments,
@@ -86,7 +92,10 @@ others AS (
     INNER JOIN named ON sources.repetition_id = named.repetition_id
     LEFT JOIN drift_arguments AS tied ON sources.repetition_id = tied.repetition_id
     WHERE
-        if(sources.calls = '', sources.is_near OR sources.is_at_home, sources.is_near AND list_contains(named.calls, sources.calls))
+        if(
+            sources.calls = '', sources.is_near OR sources.is_at_home,
+            sources.is_near AND (list_contains(named.calls, sources.calls) OR list_contains(named.output_routes, sources.output_route))
+        )
         AND CASE sources.kind
             WHEN 'input' THEN NOT contains(sources.name, '[*]')
             WHEN 'literal' THEN sources.name LIKE 'local.%' AND sources.elements > 1 AND sources.via <> ''

@@ -60,9 +60,11 @@ weighed AS (
     SELECT
         found.*,
         (arguments.on_change = 'update') IS NOT TRUE
-        AND (top_argument(found.argument) IN ('provisioner', 'connection')) IS NOT TRUE AS may_force
+        AND (top_argument(found.argument) IN ('provisioner', 'connection')) IS NOT TRUE
+        AND list_contains(words(rekeying.ignored_arguments), top_argument(found.argument)) IS NOT TRUE AS may_force
     FROM with_inherited AS found
     LEFT JOIN repetition_facts AS facts ON found.repetition_id = facts.repetition_id
+    LEFT JOIN rekeying_facts AS rekeying ON found.repetition_id = rekeying.repetition_id
     LEFT JOIN provider_arguments AS arguments
         ON facts.type = arguments.type AND top_argument(found.argument) = arguments.argument
 ),
@@ -100,6 +102,7 @@ collections_once AS (
         bool_and(found.is_fallback) IS TRUE AS is_fallback,
         bool_and(found.is_from_idle_call IS TRUE) AS is_from_idle_call,
         bool_or(found.is_in_loop) IS TRUE AS is_in_loop,
+        bool_and(found.follows_input) IS TRUE AS follows_input,
         bool_or(drivers.name IS NOT NULL) AS drives,
         bool_or(drivers.is_outer) IS TRUE AS is_outer,
         bool_or(closed.name IS NOT NULL) AS is_closed,
@@ -218,6 +221,8 @@ compared AS (
             AS has_several_wrappers,
         bool_or(name LIKE 'var.%' AND drives AND NOT in_example) OVER block
         AND bool_or(is_built_in) OVER block AS is_code_over_variable,
+        -- The entries of one table, of which a key chooses one.
+        bool_or(elements = 1 AND NOT is_in_loop) OVER (PARTITION BY repetition_id, path, via) AS has_single_alternative,
         bool_or(only_places) OVER block AS is_sized_by_placement
     FROM collections_passed
     WINDOW block AS (PARTITION BY repetition_id)
@@ -247,7 +252,9 @@ SELECT
                 -- An element of something does not say which list it is.
                 WHEN kind = 'input' AND ends_with(name, '[*]') THEN 4.6
                 WHEN is_helpers_input THEN 4.52
-                WHEN is_built_in AND is_code_over_variable THEN 4.55
+                WHEN is_built_in AND is_code_over_variable THEN if(has_single_alternative AND NOT is_in_loop, 4.29, 4.55)
+                -- What is written after a variable is shifted by every edit to that.
+                WHEN kind = 'literal' AND follows_input AND name NOT LIKE 'var.%' THEN 4.1
                 -- Of several callers that only pass an input on, none is likelier than the next.
                 WHEN kind = 'input' AND is_beside_reader AND has_several_wrappers THEN 3.3
                 -- A caller's own input may be of any length, unlike another caller's one element.

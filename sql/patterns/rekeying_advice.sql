@@ -224,6 +224,7 @@ SELECT
                 heed_fixed_reads
             )),
             change_readers,
+            change_lookups,
             only_append
         )
     ) AS rekeying

@@ -157,6 +157,9 @@ SELECT
     ) AS change_selections,
     ' ' || if(position_test = '', 'A test of the index', 'The expression ' || position_test)
     || ' singles out elements by position: name those explicitly instead, wherever they are used.' AS name_elements,
+    ' Under new keys, ' || nullif(full_listing(list_transform(
+        from_json(key_lookups, '[["VARCHAR"]]'), LAMBDA pair: pair[1] || ' no longer finds its instance of ' || pair[2]
+    )), '') || ': store today''s index with each key, and select by that.' AS change_lookups,
     ' Update ' || nullif(full_listing(readers), '') || ', which '
     || if(len(broken) = 1, 'reads', 'read')
     || if(len(alike) > 0, ' the instances of one of these blocks', ' the instances') || CASE

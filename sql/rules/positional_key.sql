@@ -23,7 +23,7 @@ SELECT
                     '. Removing or inserting an element shifts any such instances after it'
                 )
             WHEN only_follows AND is_spread THEN tied_to_pool
-            WHEN has_position_in_key OR NOT is_spread
+            WHEN has_position_in_key OR NOT (is_spread OR only_numbers IS TRUE)
                 THEN concat(
                     'The keys', ', taken from ' || if(is_sized_by_block, head_address, NULL) || ',',
                     ' hold a position in ', held.nesting, collection, ', so this for_each drifts as a count does. ',
@@ -31,7 +31,7 @@ SELECT
                 )
             ELSE concat(
                 'The keys only number the instances, which are assigned their ', shifted, ' by that number from ',
-                link['address'] || ', which depends on positions in ', collection, other_lists,
+                coalesce(link['address'], if(only_follows, followed_address, NULL)) || ', which depends on positions in ', collection, other_lists,
                 '. When an element is removed or inserted they are reassigned'
             )
         END,
@@ -39,6 +39,12 @@ SELECT
     )) || coalesce(caveat['sentence'], '') AS message,
     coalesce(on_call.advice, CASE
         WHEN is_spread AND NOT has_position_in_key THEN pinning
+        WHEN only_numbers
+            THEN coalesce(
+                if(only_follows, deferring, NULL),
+                'Keep the keys, and write out which element each has today, in a map, and select by that. Where that is an'
+                || ' instance of another block, give that block stable keys first. No address changes here.'
+            )
         WHEN is_rotated AND followed IS NULL
             THEN 'Keep the keys, and pin the assignment: write out which element each key has today, in a map, and read'
                 || ' from that. No address changes, so no moved block is needed.'

@@ -8,6 +8,7 @@ from functools import partial
 
 from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.contexts import Lineage
+from pipeline.terraform.lineage.joins import Joined
 from pipeline.terraform.lineage.marks import FilteredBy, Origin, Position, Taint
 from pipeline.terraform.lineage.shapes import MAX_ROUTES, EitherContents, Shape
 
@@ -84,6 +85,18 @@ def _numbered_product(collection: Shape) -> list[Shape] | None:
 
 def _is_numbers(collection: Shape) -> bool:
     return {origin.kind for origin in _origins(collection)} == {"range"}
+
+
+def after_inputs(collection: Shape) -> set[Origin]:
+    """Return the origins that a `concat` puts after a list whose length a variable decides."""
+    found: set[Origin] = set()
+    for joined in (each for each in parts_of(collection) if isinstance(each.sources, Joined)):
+        is_after = False
+        for part in (each for each in joined.sources if isinstance(each, Shape)):
+            origins = _origins(part)
+            found |= origins if is_after else set()
+            is_after |= part.high > 1 and any(origin.kind == "input" for origin in origins)
+    return found
 
 
 def parts_of(collection: Shape) -> Iterator[Shape]:

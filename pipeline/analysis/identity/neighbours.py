@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pipeline.analysis.identity.count_factors import Tally, count_factors, tally
 from pipeline.analysis.identity.counts import indexed_blocks
+from pipeline.analysis.identity.handed_keys import indexed_by_key, key_givers
 from pipeline.hcl.syntax import Call, Expr, For, Literal, Splat, ungroup, walk
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.references import address_of, collections_in, outline, traversal
@@ -111,6 +112,22 @@ class Neighbours:
                 counted = {each.address for each in whole if each and each.count}
                 for address in (_read_as_lists(reader) | counted) - {reader.address}:
                     found[address].append(reader)
+        return found
+
+    def key_lookups(self, block: Declaration) -> list[tuple[str, str]]:
+        """Return each block that takes over its keys, with what else that indexes by them."""
+        return sorted(self._key_lookups.get(block, ()))
+
+    @cached_property
+    def _key_lookups(self) -> dict[Declaration, list[tuple[str, str]]]:
+        givers = {each: key_givers(self._module, each) for each in self._blocks.values()}
+        found = defaultdict(list)
+        for reader, chain in givers.items():
+            for name in indexed_by_key(reader) & self._blocks.keys() if chain else ():
+                indexed = self._blocks[name]
+                if indexed.count or indexed.for_each:
+                    for giver in {*chain} - {indexed, *givers[indexed]}:
+                        found[giver].append((reader.address, name))
         return found
 
     def fixed_reads(self, block: Declaration) -> list[FixedRead]:

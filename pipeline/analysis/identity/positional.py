@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pipeline.analysis.identity.closed_lists import is_constant, is_slot_table
 from pipeline.analysis.identity.composition import fallbacks
 from pipeline.analysis.identity.fixed_outputs import is_fixed_output
+from pipeline.analysis.identity.handed_keys import numbered_reads
 from pipeline.analysis.identity.joined_pools import has_plain_size, joined_blocks, joined_calls
 from pipeline.analysis.identity.origins import deciding_routes
 from pipeline.analysis.identity.read_parts import is_always_set, paths_read, takes_element
@@ -48,6 +49,8 @@ class PositionAnalysis:
     def __init__(self, traced: Sequence[Repetition], conventions: Conventions) -> None:
         self.repetitions = [each for each in traced if each.construct != "dynamic"]
         self.routes = cache(Shape.routes)
+        keyed = {each.declaration: each for each in self.repetitions if each.construct != "count"}
+        self.numbered_reads = cache(partial(numbered_reads, keyed=keyed))
         self._asked: set[Repetition] = set()
         is_pool = partial(_is_pool_among, conventions)
         self._deciding = cache(
@@ -64,8 +67,10 @@ class PositionAnalysis:
         }
 
     def identity(self, repetition: Repetition) -> list[Dependence]:
-        """Return the identity dependences, less the reads of arguments that never shift."""
+        """Return the identity dependences, less keys that only count and reads that never shift."""
         found = identity_dependences(repetition)
+        if found and (reads := self.numbered_reads(repetition)) is not None:
+            found = [each for each in found if each.role != "key"] + reads
         return [
             each
             for each in found

@@ -26,6 +26,7 @@ from pipeline.analysis.identity.field_uses import (
     outlasts_update,
     updates_in_place,
 )
+from pipeline.analysis.identity.handed_keys import giver_reads, key_giver
 from pipeline.analysis.identity.neighbours import Neighbours
 from pipeline.analysis.identity.off_gates import is_always_off, is_off_in_calls
 from pipeline.analysis.identity.positional import PositionAnalysis, drivers
@@ -37,7 +38,7 @@ from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Literal
 from pipeline.ingest.facts.rows import Rows, repetition_id
 from pipeline.terraform.configs.model import Declaration, Module
-from pipeline.terraform.configs.references import address_of, collections_in, outline
+from pipeline.terraform.configs.references import collections_in, outline
 from pipeline.terraform.configs.selections import selections_in
 from pipeline.terraform.lineage.budget import Budget
 from pipeline.terraform.lineage.contexts import Lineage
@@ -147,6 +148,7 @@ def _record(
         ),
         always_reruns=always_reruns(module, declaration),
         is_rotated=_is_rotated(repetition, picks),
+        only_numbers=positions.numbered_reads(repetition) is not None,
         is_inert=_is_inert(declaration),
         acts_locally=_acts_locally(declaration),
         keeps_objects=is_kept_on_destroy(declaration, lambda name: _literal(declaration, name)),
@@ -223,6 +225,7 @@ def _record_count(
         supplied_arguments=" ".join(sorted({name.partition(".")[0] for name in given})) or None,
         list_readers=" ".join(sorted(own_readers)) or None,
         alike_readers=" ".join(sorted(readers - own_readers)) or None,
+        key_lookups=json.dumps(neighbours.key_lookups(declaration)),
         position_test=test and (test.quoted or ""),
     )
     for read in neighbours.fixed_reads(declaration):
@@ -316,17 +319,17 @@ def _is_replaced(repetition: Repetition, positions: PositionAnalysis, catalogue:
     naming = naming_arguments(repetition)
     picks = [each.dependence for each in positions.positional[repetition]]
     picks = [each for each in picks if each.argument not in naming]
-    over = address_of(declaration.for_each.expr) if declaration.for_each else None
+    giver = key_giver(repetition.module, declaration)
     for leader in positions.leaders[repetition]:
-        if leader.module is not repetition.module or leader.declaration.address != over:
+        if leader.declaration is not giver:
             continue
         # A data source is read anew for its new element, so all that it returns shifts.
         if leader.declaration.kind == "data":
-            picks += each_value_reads(repetition)
+            picks += giver_reads(repetition)
         elif repetition not in positions.leaders[leader] and _is_replaced(
             leader, positions, catalogue
         ):
-            picks += (each for each in each_value_reads(repetition) if each.path in _IDS)
+            picks += (each for each in giver_reads(repetition) if each.path in _IDS)
     ignored, schema = ignored_paths(declaration), configured_schema(catalogue, declaration)
     return EVERYTHING not in ignored and any(
         forces_replacement(schema, each.argument)

@@ -7,7 +7,12 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
-from pipeline.analysis.identity.composition import filters, numbered_product, written_maps
+from pipeline.analysis.identity.composition import (
+    after_inputs,
+    filters,
+    numbered_product,
+    written_maps,
+)
 from pipeline.analysis.identity.fallback_keys import key_positions
 from pipeline.analysis.identity.inherited_lists import InheritedList, InheritedLists
 from pipeline.analysis.identity.keepers import shared_keepers
@@ -112,13 +117,13 @@ def _derived(
     lineage: Lineage, repetition: Repetition, positions: PositionAnalysis
 ) -> list[Dependence]:
     """Return the dependences that lie within the drivers and arguments of a positional block."""
-    found = []
-    for each in drivers(repetition) if repetition in positions.positional else ():
+    if repetition not in positions.positional:
+        return []
+    found = [*(positions.numbered_reads(repetition) or ())]
+    for each in drivers(repetition):
         found += [Dependence("driver", o, "outer") for o in numbered_product(each.source) or ()]
         found += [Dependence("filter", among) for among in filters(lineage, each.source)]
-    shifting = [
-        positions.routes(s.dependence.source) for s in positions.positional.get(repetition, ())
-    ]
+    shifting = [positions.routes(s.dependence.source) for s in positions.positional[repetition]]
     return found + [
         each for each in repetition.measured if positions.routes(each.source) in shifting
     ]
@@ -151,6 +156,7 @@ def _record_sources(
             shifting |= {route for route in found if route.origin.declaration in resized}
             spare = positions.fallback_origins(dependence.source)
             maps = written_maps(dependence.source)
+            tails = after_inputs(dependence.source) if decides else set()
             calls = (
                 sole_calls(lineage, repetition.module, dependence.source, found) if decides else {}
             )
@@ -163,6 +169,7 @@ def _record_sources(
                     can_shift=route in shifting,
                     is_fallback=route.origin in spare,
                     is_map=route.origin in maps,
+                    follows_input=route.origin in tails,
                     calls=calls.get(route.origin, ()),
                 )
                 for behind in inherited.callers_lists(route):
@@ -319,6 +326,7 @@ def record_origin(
     can_shift: bool,
     is_fallback: bool = False,
     is_map: bool = False,
+    follows_input: bool = False,
     calls: Sequence[str] = (),
 ) -> None:
     origin, via = route
@@ -339,6 +347,7 @@ def record_origin(
         is_fallback=is_fallback,
         is_in_loop=origin.is_in_loop,
         is_map=is_map,
+        follows_input=follows_input,
         sole_calls=" ".join(calls) or None,
         namesake_input=namesake and namesake.name,
         namesake_line=namesake and namesake.file.line(namesake.expr.start),

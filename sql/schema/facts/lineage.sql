@@ -81,6 +81,7 @@ CREATE TABLE origin_facts (
     is_fallback BOOLEAN, -- it is a data source that its module reads in place of a variable
     is_in_loop BOOLEAN, -- it is a literal that a for expression makes for each element of another collection
     is_map BOOLEAN,
+    follows_input BOOLEAN, -- a concat puts it after a list that is made from a variable
     sole_calls VARCHAR, -- the calls around the module without which it would not arrive, separated by spaces
     namesake_input VARCHAR, -- for an unfollowed module's output, the call's input of that name
     namesake_line INTEGER

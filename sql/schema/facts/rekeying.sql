@@ -24,6 +24,7 @@ CREATE TABLE rekeying_facts (
     shared_triggers VARCHAR, -- lists, leaders or other: what triggers hold that all instances share
     always_reruns BOOLEAN, -- its triggers hold a value that is new on every run
     is_rotated BOOLEAN, -- no list limits the numbers in its keys, and they only cycle through lists
+    only_numbers BOOLEAN, -- its keys count a list, of whose elements it reads nothing
     is_inert BOOLEAN, -- it is a null_resource with no provisioner
     acts_locally BOOLEAN, -- replacing it only writes a local file, or runs a local command that creates
     keeps_objects BOOLEAN -- destroying an instance leaves its remote object in place
@@ -46,6 +47,7 @@ CREATE TABLE count_facts (
     supplied_arguments VARCHAR, -- those that pick from such an output, or from a block
     list_readers VARCHAR, -- what reads its instances in a way that new keys would break
     alike_readers VARCHAR, -- what else would break if the alike_blocks that have no finding got those keys
+    key_lookups VARCHAR, -- JSON pairs: a block that takes over its keys, and one with other keys that it indexes by them
     position_test VARCHAR -- what singles out elements by position, as i > 0 does; '' if it is long
 );
 
