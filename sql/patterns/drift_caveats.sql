@@ -74,6 +74,23 @@ same_ids AS (
         )) = 0
 ),
 
+same_parents AS (
+    -- Azure makes the ID of an object without a name from the arguments that cannot change.
+    SELECT
+        described.repetition_id,
+        listing(list(arguments.argument ORDER BY arguments.argument) FILTER (WHERE arguments.required AND arguments.on_change = 'replace')) AS shared
+    FROM described
+    INNER JOIN provider_arguments AS arguments ON described.type = arguments.type
+    WHERE starts_with(described.type, 'azurerm_')
+    GROUP BY described.repetition_id
+    HAVING bool_or(arguments.required AND arguments.on_change = 'replace') AND NOT bool_or(
+        arguments.argument = 'name' OR (
+            list_contains(described.varying, arguments.argument)
+            AND (arguments.on_change <> 'update' OR regexp_matches(arguments.argument, '(^|_)(name|id)$'))
+        )
+    )
+),
+
 same_objects AS (
     SELECT
         repetition_id,
@@ -82,6 +99,8 @@ same_objects AS (
         SELECT * FROM same_names
         UNION ALL
         SELECT * FROM same_ids
+        UNION ALL
+        SELECT * FROM same_parents
     ) AS found
     GROUP BY repetition_id
 ),

@@ -27,6 +27,16 @@ resource "google_compute_subnetwork" "it" {
   ip_cidr_range = var.ranges[count.index]
 }
 """
+ACCESS = """
+variable "grants" { type = list(object({ id = string, rights = list(string) })) }
+resource "azurerm_key_vault_access_policy" "it" {
+  count           = length(var.grants)
+  key_vault_id    = "vault"
+  tenant_id       = "tenant"
+  object_id       = %s
+  key_permissions = var.grants[count.index].rights
+}
+"""
 RECORDS = """
 variable "targets" { type = list(string) }
 resource "aws_route53_record" "it" {
@@ -100,6 +110,8 @@ FILES = {
     **wrapped("beside_one", FOUR, ("../modules/topics", '["x"]')),
     **wrapped("template", "concat(var.generated, [])", ("../modules/topics", "[]")),
     **wrapped("published", FOUR, None),
+    "one_parent/main.tf": ACCESS % '"me"',
+    "parents/main.tf": ACCESS % "var.grants[count.index].id",
 }
 
 
@@ -118,6 +130,7 @@ def found(tmp_path_factory):
         ("unread", "low", "low", "module.net was not read"),
         ("passed", "medium", "medium", "the list passed as labels"),
         ("same", "info", "high", "every instance has the same name"),
+        ("one_parent", "info", "high", "the same key_vault_id, object_id and tenant_id"),
         ("unnamed", "medium", "high", "With the default, removing"),
         ("stand_in", "low", "high", "The default has one element"),
         ("idle", "medium", "high", "calls or applies idle/modules/preset"),
@@ -131,7 +144,7 @@ def test_severity_and_confidence_follow_the_message(found, name, severity, confi
     assert (found[name]["severity"], found[name]["confidence"]) == (severity, confidence)
 
 
-@pytest.mark.parametrize("name", ["numbered", "regional", "records"])
+@pytest.mark.parametrize("name", ["numbered", "regional", "records", "parents"])
 def test_a_name_may_repeat_where_something_else_tells_instances_apart(found, name):
     assert found[name]["severity"] != "info"
 
