@@ -96,10 +96,11 @@ class FolderRoles:
         if environment.variables or environment.is_terragrunt or environment.state:
             return False
         is_in_library_folder = not _LIBRARY_FOLDERS.isdisjoint(module.folder.split("/"))
-        # Some published modules configure their own provider.
+        # Some modules that are there to be called configure their own provider.
         is_the_product = (module.folder == "." and self.is_published) or (
             is_offered(module) and bool(module.required_variables)
         )
+        is_the_product |= is_in_library_folder and not _has_files_of_a_root(module)
         if has_backend(module) or (module.of_kind("provider") and not is_the_product):
             return False
         is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
@@ -114,12 +115,16 @@ class FolderRoles:
         return is_called or (is_named and not has_backend(top[0]))
 
 
+def _has_files_of_a_root(module: Module) -> bool:
+    return any(path.endswith(_OF_A_ROOT) for path in module.tree.below(module.folder))
+
+
 def _waits_for_a_caller(module: Module) -> bool:
     """Return whether it is laid out as a module, and nothing below it gives it any inputs.
 
     It names providers and requires inputs, or has a README, inputs and outputs of its own.
     """
-    if any(path.endswith(_OF_A_ROOT) for path in module.tree.below(module.folder)):
+    if _has_files_of_a_root(module):
         return False
     is_documented = module.folder != "." and module.tree.is_file(join(module.folder, "README.md"))
     if is_documented and module.variables and module.outputs:
