@@ -176,3 +176,32 @@ def test_a_resource_decides_the_key_and_not_the_data_source_before_it():
     example = block('module "m"', 'source = "../../modules/m"', roles)
     result = fixed({"modules/m/main.tf": source, "examples/a/main.tf": example}, Flag.BREAKING)
     assert '"${element.level}:${element.team}"' in result.note("aws_iam_role.user")
+
+
+def searching(field, *more):
+    items = 'keys = [{ name = "ci", kind = "x" }, { name = "cd", kind = "y" }]'
+    sought = {"name": "cd", "kind": "y"}[field]
+    values = block("locals", items, f'at = index(local.keys.*.{field}, "{sought}")')
+    user = resource("user", "count = length(local.keys)", "input = local.keys[count.index].name")
+    return fixed(values + user + output("terraform_data.user[local.at].id") + "".join(more))
+
+
+def test_an_instance_that_is_searched_for_by_its_key_is_named():
+    result = searching("name")
+    assert 'value = terraform_data.user["cd"].id' in result.added
+    assert "index(" not in result.after["main.tf"]
+
+
+def test_the_search_stays_for_another_reader_or_another_field():
+    assert "index(" in searching("name", output("local.at", "at")).after["main.tf"]
+    assert "value = terraform_data.user[local.keys[local.at].name].id" in searching("kind").added
+
+
+@pytest.mark.parametrize(
+    ("more", "flag"),
+    [({}, "--breaking"), ({"modules/m/.terraform.lock.hcl": ""}, "--assume-defaults")],
+)
+def test_a_provider_block_alone_makes_no_root_of_a_folder_of_modules(more, flag):
+    source = block('provider "aws"') + block('variable "names"', 'default = ["a", "b"]')
+    result = fixed({"modules/m/main.tf": source + counted("var.names"), **more})
+    assert f"Needs {flag}" in result.note()

@@ -1,4 +1,4 @@
-"""Blocks that pick a later instance by a written index, and so mean one element of the list."""
+"""Blocks that pick an instance by a written or searched index, and so mean one element."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ import re
 
 from pipeline.fix.moves import variables_behind
 from pipeline.fix.outcomes import Flag
+from pipeline.fix.source.expressions import Code, defined
 from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.hcl.syntax import Call, GetAttr, Literal, Splat, SplatItem
 from pipeline.terraform.configs.model import Declaration
 
 
@@ -36,3 +39,25 @@ def _readers(chain: Chain, loop: Loop) -> list[Declaration]:
         if block.kind in ("resource", "data", "module", "local")
         if any(later.search(each.text) for _, each in block.body.all_arguments())
     ]
+
+
+def searched_key(chain: Chain, loop: Loop, index: Code) -> Code | None:
+    """Return the `x` of `index(keys, x)`, which is then the key of the instance at that index.
+
+    The call may be in a local value, if `x` is written out.
+    """
+    meaning, items = defined(chain.module, index), loop.items
+    match meaning.expr:
+        case Call("index", (searched, sought), False) if not loop.mapping:
+            listed = defined(chain.module, meaning.part(searched))
+        case _:
+            return None
+    if meaning is not index and not isinstance(sought, Literal):
+        return None
+    match listed.expr:
+        case Splat(source, GetAttr(SplatItem(), name)) if not chain.key.is_element:
+            is_key = chain.key.spell("x") == f"x.{name}"
+            listed = listed.part(source)
+        case _:
+            is_key = chain.key.is_element
+    return meaning.part(sought) if is_key and is_same(chain.module, listed, items) else None

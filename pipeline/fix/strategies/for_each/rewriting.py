@@ -27,12 +27,16 @@ from pipeline.fix.source.insertions import has_own_lines, indent_at
 from pipeline.fix.source.splicing import FileSplice, Splice, line_end, spliced
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.expressions import ForEachExpressions
-from pipeline.fix.strategies.for_each.fixed_indexes import has_roles
+from pipeline.fix.strategies.for_each.fixed_indexes import has_roles, searched_key
 from pipeline.fix.strategies.for_each.loop import Loop, holder_of, is_written_in
 from pipeline.fix.strategies.for_each.outputs import rekeyed_outputs
 from pipeline.fix.strategies.for_each.second_lists import Pairing
 from pipeline.fix.strategies.for_each.selections import ElementRead, selection
-from pipeline.fix.strategies.for_each.unused_counts import removal_splices, unused_length_splices
+from pipeline.fix.strategies.for_each.unused_counts import (
+    removal_splices,
+    unused_index_splices,
+    unused_length_splices,
+)
 from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.tested import assertions
@@ -101,6 +105,7 @@ def chain_splices(chains: Sequence[Chain]) -> Iterator[FileSplice]:
         loops = [loop for chain in own for loop in chain.loops]
         yield from removal_splices(own[0].usage, module, loops)
         yield from unused_length_splices(module, loops)
+        yield from unused_index_splices(own)
     yield from writer.splices()
 
 
@@ -347,11 +352,9 @@ class _Rewriter:
         address, index = converted.loop.declaration.address, ungroup(key)
         is_named = has_roles(converted.chain, converted.loop) and self._one_key(converted, index)
         if converted.loop.is_numbered and not (place.is_static or is_named):
-            if isinstance(index, Call) and index.name == "index" and len(index.args) == 2:
-                searched, element = (Code(each, place.source) for each in index.args)
-                lists = {signature(self._module, each) for each in (searched, converted.loop.items)}
-                if len(lists) == 1 and converted.chain.key.is_element:
-                    return converted.instance(self._render(element.expr, place))
+            if sought := searched_key(converted.chain, converted.loop, Code(index, place.source)):
+                text = self._render(sought.expr, replace(place, source=sought.source))
+                return f"{address}[{text}]"
             listed = signature(self._module, converted.loop.items)
             if place.within and place.within[:2] == (listed, Code(index, place.source).text):
                 return converted.instance(place.within.element)

@@ -1,17 +1,29 @@
-"""Takes out a variable or local value that only gave the length of a list to a `count`."""
+"""Takes out a variable or local value that only gave a `count` its length, or found an index."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
 from pipeline.fix.safety import is_overridden, is_private
-from pipeline.fix.source.expressions import addresses_in, arguments_of, readers_in
+from pipeline.fix.source.expressions import addresses_in, arguments_of, code_of, readers_in
 from pipeline.fix.source.insertions import has_own_lines, without_argument, without_block
 from pipeline.fix.source.splicing import FileSplice
+from pipeline.fix.strategies.for_each.chains import Chain
+from pipeline.fix.strategies.for_each.fixed_indexes import searched_key
 from pipeline.fix.strategies.for_each.loop import Loop
 from pipeline.fix.tested import is_tested
 from pipeline.fix.usage import ModuleUsage
-from pipeline.hcl.syntax import Binary, Call, Conditional, Expr, Literal, ungroup
+from pipeline.hcl.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Expr,
+    Index,
+    Literal,
+    children,
+    ungroup,
+    walk,
+)
 from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Module
 from pipeline.terraform.configs.references import address_of
@@ -55,14 +67,40 @@ def unused_length_splices(module: Module, loops: Sequence[Loop]) -> Iterator[Fil
     codes = (c for loop in loops for c in (loop.items, loop.single, *loop.gates) if c)
     kept = {address for code in codes for address in addresses_in(code.expr)}
     for address in sorted({a for count in counts for a in addresses_in(count.expr)} - kept):
-        local = local_at(module, address)
-        if not local or local.file.is_json or is_overridden(module):
+        value = _removable(module, address)
+        is_length = value and _is_a_length(value.expr)
+        if value and is_length and all(each in counts for each in readers_in(module)[address]):
+            yield without_argument(value)
+
+
+def unused_index_splices(chains: Sequence[Chain]) -> Iterator[FileSplice]:
+    """Yield the splices that remove each local value which only searched for an instance."""
+    module = chains[0].module
+    converted = {x.declaration.address: (chain, x) for chain in chains for x in chain.loops}
+
+    def is_replaced(node: Expr, argument: Argument) -> bool:
+        own = converted.get(address_of(node.target) or "") if isinstance(node, Index) else None
+        key = code_of(argument).part(children(node)[-1]) if own else None
+        return bool(own and key and own[1].is_numbered and searched_key(*own, key))
+
+    for local in module.locals.values():
+        if not code_of(local.body.arguments["value"]).text.startswith("index("):
             continue
-        value = local.body.arguments["value"]
-        if _is_a_length(value.expr) and has_own_lines(value) and _is_among_code(value):
-            is_unused = all(each in counts for each in readers_in(module)[address])
-            if is_unused and not is_tested(module.tree, address):
-                yield without_argument(value)
+        nodes = [(n, each) for each in readers_in(module)[local.address] for n in walk(each.expr)]
+        replaced = {id(children(node)[-1]) for node, each in nodes if is_replaced(node, each)}
+        reads = {id(node) for node, _ in nodes if address_of(node) == local.address}
+        if reads and reads <= replaced and (value := _removable(module, local.address)):
+            yield without_argument(value)
+
+
+def _removable(module: Module, address: str) -> Argument | None:
+    """Return a local value's definition, if only the module's own code would miss it."""
+    local = local_at(module, address)
+    if not local or local.file.is_json or is_overridden(module):
+        return None
+    value = local.body.arguments["value"]
+    is_alone = has_own_lines(value) and _is_among_code(value)
+    return value if is_alone and not is_tested(module.tree, address) else None
 
 
 def _is_a_length(expr: Expr) -> bool:
