@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from pipeline.fix.callers.samples import INDEXES_AS_KEYS
 from pipeline.terraform.configs.model import Declaration, Module
 
 _OF_POSITIONS = re.compile(
@@ -25,7 +26,8 @@ def outdated_comments(old: Module, new: Module) -> Iterator[tuple[str, str, int]
         if (first := min(found, default=None)) is not None:
             yield "comment", file.path, file.line(first)
         said = before.body.arguments.get("description") if before.kind == "variable" else None
-        if said and _OF_POSITIONS.search(said.text):
+        reworded = after.body.arguments.get("description")
+        if said and reworded and words.search(reworded.text.replace(INDEXES_AS_KEYS, "")):
             yield "description", said.file.path, said.file.line(said.start)
 
 

@@ -263,3 +263,10 @@ def test_an_example_in_the_manual_that_still_passes_a_list_is_named(tmp_path):
     assert [line for line in said if "the example" in line] == [
         "warning: the example at modules/m/README.md:3 sets subnet_ids, whose type changes"
     ]
+
+
+@pytest.mark.parametrize(("said", "is_named"), [("List of IDs", False), ("An empty list", True)])
+def test_a_description_is_named_if_it_still_speaks_of_a_list(tmp_path, said, is_named):
+    ids = block('variable "subnet_ids"', "type = list(string)", f'description = "{said}"')
+    make(tmp_path, {"modules/m/main.tf": ids + counted("var.subnet_ids")})
+    assert ("the description at" in tfaudit("fix", tmp_path, "--breaking").stderr) is is_named
