@@ -205,3 +205,17 @@ def test_a_provider_block_alone_makes_no_root_of_a_folder_of_modules(more, flag)
     source = block('provider "aws"') + block('variable "names"', 'default = ["a", "b"]')
     result = fixed({"modules/m/main.tf": source + counted("var.names"), **more})
     assert f"Needs {flag}" in result.note()
+
+
+def granting(scope):
+    grants = f'grants = [{{ scope = "{scope}", role_definition_name = "Reader" }}]'
+    lines = (f"{n} = local.grants[count.index].{n}" for n in ("scope", "role_definition_name"))
+    header = 'resource "azurerm_role_assignment" "user"'
+    grant = block(header, "count = length(local.grants)", 'principal_id = "p"', *lines)
+    return fixed(block("locals", grants) + grant)
+
+
+def test_a_role_alone_is_no_key_even_if_its_scope_may_not_be_shown():
+    assert keys(granting("/a")) == ["Reader:/a"]
+    hidden = granting("/subscriptions/0a1b2c3d-4e5f-4a6b-8c7d-9e0f1a2b3c4d")
+    assert hidden.reason("azurerm_role_assignment.user") == "sensitive-key"

@@ -113,6 +113,9 @@ def natural_key(
         if _describes(part, elements) or (is_shared(part.path) and ranking.reads(part.path))
         if not _is_key_today(part, listings) and not ranking.may_be_secret(part.path)
     ]
+    # A scope or an account that may not be shown still tells the next element from these.
+    hidden = [part for part in secrets if is_shared(part.path) and ranking.replaces(part.path)]
+    lacking += hidden
     rivals = [KeyField(path) for path in _rival_names(unseen, ranking)] if unseen else []
     first = [NaturalKey(tuple(rivals))] if rivals and set(rivals) <= set(parts) else []
     for key in (*first, *_candidates(parts, elements, ranking, lacking)):
@@ -130,7 +133,7 @@ def natural_key(
             if not is_known(element) or is_sensitive(element):
                 raise unusable(listing.use, "What tells the elements apart", element)
     for part, why in secrets.items():
-        if len({_text(part, element) for element in elements}) > 1 or not parts:
+        if len({_text(part, element) for element in elements}) > 1 or not parts or part in hidden:
             raise Declined(
                 FixReason.SENSITIVE_KEY,
                 f"What tells the elements apart may be secret ({why}), and keys show in every plan",
@@ -267,7 +270,9 @@ def _candidates(
     for part in strings:
         is_named = len(part.path) == 1 and field_rank(part.path) <= NameRank.SOME_ID
         is_whole_identity = len(identity) < 2 or part not in identity
-        is_naming = is_whole_identity and ranking.identifies(part.path)
+        others = (each.path for each in (*parts, *lacking) if each != part)
+        is_half = is_shared(part.path) and any(is_shared(p) and ranking.replaces(p) for p in others)
+        is_naming = is_whole_identity and ranking.identifies(part.path) and not is_half
         is_own_name = (
             is_named and not is_shared(part.path) and not _is_a_party(part, parts, ranking)
         )
