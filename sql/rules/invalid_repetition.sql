@@ -85,6 +85,21 @@ attributes AS (
     LEFT JOIN provider_types AS types ON regexp_extract(sites.expression, '^data\.([a-z0-9]+)_', 1) = types.provider
     WHERE sites.input IS NULL AND regexp_full_match(sites.expression, 'data(\.[\w-]+){3}')
     GROUP BY sites.repetition_id
+),
+
+-- A set whose only element is a whole collection, as in toset([var.names]).
+bracketed AS (
+    SELECT
+        repetition_id,
+        CASE certain_element_kind
+            WHEN 'list' THEN 'The only element is a whole list. Drop the brackets around it.'
+            WHEN 'map'
+                THEN 'The only element is a whole map or object. For an instance for each entry, drop toset() and the'
+                    || ' brackets, and write {} for none. For one instance, put it in a map under a written key.'
+        END AS advice
+    FROM repetition_facts
+    WHERE max_instances = 1 AND regexp_matches(expression, '(?s)^toset\((.*[?:])?\s*\[\s*[a-z\[]')
+        AND NOT regexp_matches(expression, '^toset\(([^\[]*[?:])?\s*\[\s*for\s')
 )
 
 SELECT
@@ -109,7 +124,7 @@ SELECT
     ) AS message,
     if(
         repeated.input IS NULL,
-        if(attributes.repetition_id IS NULL, explanations.advice, 'Wrap it in toset() or, if it holds objects, key a map by a unique field.'),
+        if(attributes.repetition_id IS NULL, coalesce(bracketed.advice, explanations.advice), 'Wrap it in toset() or, if it holds objects, key a map by a unique field.'),
         'Give ' || repeated.input || ' a value that the module can repeat over: a whole number for a count, and'
         || ' for for_each a map or a set of strings, with no null and no key twice.'
     ) AS advice
@@ -117,6 +132,7 @@ FROM refusals
 INNER JOIN explanations ON refusals.refusal = explanations.refusal
 INNER JOIN key_sites AS repeated ON refusals.repetition_id = repeated.repetition_id
 LEFT JOIN attributes ON refusals.repetition_id = attributes.repetition_id AND refusals.refusal = 'list'
+LEFT JOIN bracketed ON refusals.repetition_id = bracketed.repetition_id AND refusals.refusal = 'set of non-strings'
 WHERE NOT (refusals.refusal = 'list' AND refusals.repetition_id IN (SELECT typed.repetition_id FROM typed_by_other_version AS typed))
 QUALIFY row_number() OVER (
     PARTITION BY refusals.repetition_id ORDER BY refusals.by_example, refusals.place NULLS FIRST, refusals.refusal
