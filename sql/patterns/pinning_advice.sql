@@ -1,15 +1,48 @@
 -- One row per explanation in drift_effects, with the pool that decides it and how to pin that.
-WITH pools AS (
+WITH unheeded AS (
+    -- It reads other blocks only in arguments that ignore_changes covers, so they do not move it.
+    SELECT effects.repetition_id
+    FROM drift_effects AS effects
+    INNER JOIN positional_sources AS sources ON effects.repetition_id = sources.repetition_id
+    WHERE sources.kind = 'block'
+    GROUP BY effects.repetition_id
+    HAVING bool_and(list_contains(effects.hidden_arguments, top_argument(sources.argument)) IS TRUE)
+),
+
+heeded AS (
+    SELECT
+        effects.* REPLACE (
+            if(unheeded.repetition_id IS NULL, effects.followed, NULL) AS followed,
+            list_filter(effects.arguments, LAMBDA argument: NOT list_contains(effects.hidden_arguments, argument)) AS arguments
+        )
+    FROM drift_effects AS effects
+    LEFT JOIN unheeded ON effects.repetition_id = unheeded.repetition_id
+),
+
+deferring AS (
+    -- It reads no list, and only its own instance of a block that is to be pinned, so it needs no pin itself.
+    SELECT
+        effects.repetition_id,
+        remedies.listing_blocks
+    FROM heeded AS effects
+    INNER JOIN drift_remedies AS remedies ON effects.repetition_id = remedies.repetition_id
+    INNER JOIN drift_remedies AS leader ON effects.followed['repetition_id'] = leader.repetition_id
+    INNER JOIN drift_arguments AS tied ON effects.repetition_id = tied.repetition_id
+    WHERE NOT remedies.reads_list AND leader.remedy = 'pin' AND tied.link['address'] = effects.matched_leader
+),
+
+pools AS (
     -- The pool that reads the list itself.
     SELECT
         leaders.repetition_id,
         first(pool.address ORDER BY pool.path, pool.line) AS address,
-        first(pool.cycles ORDER BY pool.path, pool.line) AS wraps
+        first(pool.cycles AND deferring.repetition_id IS NULL ORDER BY pool.path, pool.line) AS wraps
     FROM leader_facts AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
     INNER JOIN drift_subjects AS follower ON leaders.repetition_id = follower.repetition_id
     LEFT JOIN leader_facts AS above
         ON follower.followed['repetition_id'] = above.repetition_id AND leaders.leader_id = above.leader_id
+    LEFT JOIN deferring ON pool.repetition_id = deferring.repetition_id
     WHERE pool.is_spread AND NOT pool.only_follows
         -- Of several chains, the one that the finding says it follows.
         AND (leaders.leader_id = follower.followed['repetition_id'] OR above.leader_id IS NOT NULL)
@@ -41,12 +74,13 @@ pins AS (
     -- Every pool that moves a follower has to be pinned. One that is only updated seldom does.
     SELECT
         leaders.repetition_id,
-        coalesce(
-            list(DISTINCT pool.address ORDER BY pool.address) FILTER (WHERE pool.on_change <> 'update'),
-            list(DISTINCT pool.address ORDER BY pool.address)
-        ) AS addresses
+        list_sort(list_distinct(flatten(coalesce(
+            list(coalesce(deferring.listing_blocks, [pool.address])) FILTER (WHERE pool.on_change <> 'update'),
+            list(coalesce(deferring.listing_blocks, [pool.address]))
+        )))) AS addresses
     FROM moving AS leaders
     INNER JOIN drift_subjects AS pool ON leaders.leader_id = pool.repetition_id
+    LEFT JOIN deferring ON pool.repetition_id = deferring.repetition_id
     WHERE pool.is_spread AND NOT pool.only_follows AND pool.repetition_id NOT IN (SELECT placed.repetition_id FROM placed)
     GROUP BY leaders.repetition_id
 ),
@@ -71,26 +105,6 @@ shared AS (
         ON uses.repo = called.repo AND uses.module_dir = called.module_dir AND uses.address = called.address
     WHERE pool.is_spread AND called.target_dir IS NULL AND regexp_matches(uses.target, '^(var|local)\.')
     GROUP BY chains.repetition_id
-),
-
-unheeded AS (
-    -- It reads other blocks only in arguments that ignore_changes covers, so they do not move it.
-    SELECT effects.repetition_id
-    FROM drift_effects AS effects
-    INNER JOIN positional_sources AS sources ON effects.repetition_id = sources.repetition_id
-    WHERE sources.kind = 'block'
-    GROUP BY effects.repetition_id
-    HAVING bool_and(list_contains(effects.hidden_arguments, top_argument(sources.argument)) IS TRUE)
-),
-
-heeded AS (
-    SELECT
-        effects.* REPLACE (
-            if(unheeded.repetition_id IS NULL, effects.followed, NULL) AS followed,
-            list_filter(effects.arguments, LAMBDA argument: NOT list_contains(effects.hidden_arguments, argument)) AS arguments
-        )
-    FROM drift_effects AS effects
-    LEFT JOIN unheeded ON effects.repetition_id = unheeded.repetition_id
 ),
 
 parts AS (
@@ -130,7 +144,7 @@ SELECT
     pool,
     pool_wraps,
     CASE
-        WHEN only_follows OR (NOT reads_list AND (NOT is_spread OR (leader_remedy = 'pin' AND link['address'] = matched_leader)))
+        WHEN only_follows OR NOT (reads_list OR is_spread) OR repetition_id IN (SELECT deferring.repetition_id FROM deferring)
             THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
         WHEN leader_remedy = 'pin' AND (NOT is_placed_in_pool OR link IS NULL OR link['address'] = matched_leader)
             THEN 'Pin the assignment in ' || pinned || '. For each list that is read here too, write'

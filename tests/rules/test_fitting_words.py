@@ -33,3 +33,35 @@ variable "sizes" { type = map(number) }
     assert "drop toset() and the brackets" in advice["map"]
     for name in ("number", "two", "object", "loop"):
         assert advice[name].endswith("or build a map keyed by each element's name.")
+
+
+def test_the_block_to_pin_is_not_one_that_needs_no_change(tmp_path_factory):
+    chain = """
+variable "ranges" { type = list(string) }
+data "aws_availability_zones" "all" {}
+resource "aws_subnet" "it" {
+  count             = 2
+  cidr_block        = var.ranges[count.index]
+  availability_zone = data.aws_availability_zones.all.names[count.index]
+}
+resource "aws_network_interface" "it" {
+  count     = SIZE
+  subnet_id = element(aws_subnet.it.*.id, count.index)
+}
+resource "aws_eip" "it" {
+  count             = SIZE
+  network_interface = element(aws_network_interface.it.*.id, count.index)
+}
+"""
+    files = {
+        "alike/main.tf": chain.replace("SIZE", "2"),
+        "more/main.tf": chain.replace("SIZE", "5"),
+    }
+    found = findings_of(tmp_path_factory, files)
+    for address in ("aws_network_interface.it", "aws_eip.it"):
+        row = found["alike", address]
+        assert row["advice"] == "Pin the assignment in aws_subnet.it; nothing needs to change here."
+        assert "round-robin" not in row["message"]
+    assert (
+        "Pin the assignment in aws_network_interface.it;" in found["more", "aws_eip.it"]["advice"]
+    )
