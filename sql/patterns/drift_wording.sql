@@ -239,7 +239,13 @@ SELECT
             ': ' || coalesce(
                 missing.reason,
                 replace(removal.unknown_reason, unnamed.name, if(unnamed.name = edited.name, 'that list', unnamed.elsewhere)),
-                replace(removal.unknown_reason, failing_list, written_list(failing_list)),
+                -- Another root module may have a list of the same name.
+                replace(removal.unknown_reason, failing_list, concat(
+                    written_list(failing_list), ' in ' || if(
+                        starts_with(edited.path, other_root || '/')
+                        OR (edited.name = failing_list AND parse_dirpath(edited.path) = effects.module_dir), NULL, other_root
+                    )
+                )),
                 effects.unfollowed_because
             ),
             '.'

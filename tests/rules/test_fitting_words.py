@@ -1,5 +1,7 @@
 """A finding's words fit the block: its advice can be followed, and its claims hold there."""
 
+import pytest
+
 from tests.support.cli import audit_of
 
 
@@ -65,3 +67,31 @@ resource "aws_eip" "it" {
     assert (
         "Pin the assignment in aws_network_interface.it;" in found["more", "aws_eip.it"]["advice"]
     )
+
+
+@pytest.mark.parametrize(
+    ("others", "reason"), [({}, "makes the plan fail"), ({"a": '["x"]'}, "in a shows nothing")]
+)
+def test_a_reason_about_another_root_module_names_it(tmp_path_factory, others, reason):
+    files = {
+        "net/main.tf": """
+variable "ranges" { type = list(string) }
+variable "wanted" { type = number }
+resource "aws_subnet" "it" {
+  count      = length(var.ranges)
+  cidr_block = var.ranges[count.index]
+}
+resource "aws_nat_gateway" "it" { subnet_id = aws_subnet.it[var.wanted].id }
+"""
+    }
+    for root, ranges in {"b": '["x", "y"]', **others}.items():
+        files[f"{root}/main.tf"] = f"""
+module "net" {{
+  source = "../net"
+  ranges = {ranges}
+  wanted = {ranges.count(",")}
+}}
+"""
+    message = findings_of(tmp_path_factory, files)["net", "aws_subnet.it"]["message"]
+    assert "module.net (b/main.tf:4)" in message
+    assert f"the ranges argument of module.net {reason}" in message
