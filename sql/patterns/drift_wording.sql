@@ -149,14 +149,7 @@ SELECT
         WHEN effects.effect = 'ignored'
             THEN 'ignore_changes hides that from the plan: each keeps what it had, and a removal destroys'
                 || ' the last instance, whichever element was removed.'
-        WHEN effects.effect = 'provision' AND effects.shared_triggers IS NOT NULL
-            THEN 'the provisioner does not run for the element that an instance then has, unless the edit'
-                || ' also changes the triggers, which runs it again for every instance.'
-        WHEN effects.effect = 'provision' AND effects.only_follows
-            THEN 'the provisioner does not run again for what then has that index.'
-        WHEN effects.effect = 'provision'
-            THEN 'the provisioner runs for the wrong element: after an insertion it runs again for the'
-                || ' last one, and never for the new one.'
+        WHEN effects.effect = 'provision' THEN provisioned.consequence
         WHEN effects.is_contingent THEN 'Terraform updates or replaces them if that changes what they read.'
         ELSE 'Terraform updates or replaces them.'
     END AS consequence,
@@ -294,6 +287,7 @@ LEFT JOIN variation_facts AS variations ON effects.repetition_id = variations.re
 LEFT JOIN drift_advice AS advised ON effects.repetition_id = advised.repetition_id
 LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
 LEFT JOIN drift_leads AS leads ON effects.repetition_id = leads.repetition_id
+LEFT JOIN provisioner_wording AS provisioned ON effects.repetition_id = provisioned.repetition_id
 LEFT JOIN keepers ON effects.repetition_id = keepers.repetition_id
 LEFT JOIN orders ON effects.repetition_id = orders.repetition_id
 LEFT JOIN chain_heads AS heads ON effects.repetition_id = heads.repetition_id

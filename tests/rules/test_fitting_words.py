@@ -95,3 +95,19 @@ module "net" {{
     message = findings_of(tmp_path_factory, files)["net", "aws_subnet.it"]["message"]
     assert "module.net (b/main.tf:4)" in message
     assert f"the ranges argument of module.net {reason}" in message
+
+
+def test_an_insertion_runs_a_provisioner_only_if_it_raises_the_count(tmp_path_factory):
+    block = """
+variable "hosts" { default = ["a", "b"] }
+resource "null_resource" "it" {
+  count = SIZE
+  provisioner "local-exec" { command = "ping ${var.hosts[count.index]}" }
+}
+"""
+    sizes = {"fixed": "2", "sized": "length(var.hosts)"}
+    files = {f"{name}/main.tf": block.replace("SIZE", size) for name, size in sizes.items()}
+    found = findings_of(tmp_path_factory, files)
+    fixed, sized = (found[name, "null_resource.it"]["message"] for name in sizes)
+    assert "does not run for the element that an instance then has. If the count is" in fixed
+    assert "after an insertion it runs again for the last one" in sized
