@@ -111,3 +111,20 @@ resource "null_resource" "it" {
     fixed, sized = (found[name, "null_resource.it"]["message"] for name in sizes)
     assert "does not run for the element that an instance then has. If the count is" in fixed
     assert "after an insertion it runs again for the last one" in sized
+
+
+def test_rekeying_names_what_uses_the_keys_as_indexes(tmp_path_factory):
+    text = """
+variable "disks" { type = list(object({ device = string, size = number })) }
+locals { disks = { for at, disk in var.disks : at => disk } }
+resource "aws_ebs_volume" "it" {
+  for_each = local.disks
+  size     = each.value.size
+}
+output "indexed" { value = { for k, v in aws_ebs_volume.it : var.disks[k].device => v.id } }
+output "converted" { value = [for k, v in aws_ebs_volume.it : var.disks[tonumber(k)].device] }
+output "same_map" { value = { for k, v in aws_ebs_volume.it : local.disks[k].device => v.id } }
+output "keyed" { value = { for k, v in aws_ebs_volume.it : k => v.id } }
+"""
+    advice = findings_of(tmp_path_factory, {"main.tf": text})[".", "aws_ebs_volume.it"]["advice"]
+    assert "Update output.converted and output.indexed, which read" in advice

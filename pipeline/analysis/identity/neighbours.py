@@ -110,8 +110,21 @@ class Neighbours:
             if reader.kind in _READERS:
                 whole = (self._blocks.get(each) for each in _read_whole(reader))
                 counted = {each.address for each in whole if each and each.count}
-                for address in (_read_as_lists(reader) | counted) - {reader.address}:
+                listed = _read_as_lists(reader) | counted | self._keys_read_as_indexes(reader)
+                for address in listed - {reader.address}:
                     found[address].append(reader)
+        return found
+
+    def _keys_read_as_indexes(self, reader: Declaration) -> set[str]:
+        """Return the blocks over which it loops, to look their keys up in a variable or local."""
+        found = set()
+        for loop in (node for node in _nodes(reader) if isinstance(node, For) and node.key_name):
+            block = self._blocks.get(address_of(ungroup(loop.collection)) or "")
+            if block and block.for_each:
+                # The map that it repeats over gets the new keys too.
+                own = outline(ungroup(block.for_each.expr))
+                if any(outline(each) != own for each in _indexed_in(loop)):
+                    found.add(block.address)
         return found
 
     def key_lookups(self, block: Declaration) -> list[tuple[str, str]]:
@@ -185,6 +198,14 @@ def _read_as_lists(reader: Declaration) -> set[str]:
         elif selection := as_selection(node):
             found.add(address_of(ungroup(selection.collection)))
     return {address for address in found if address}
+
+
+def _indexed_in(loop: For) -> list[Expr]:
+    """Return the variables and local values from which a loop selects by its key."""
+    key = [loop.key_name or ""]
+    reads = (each for node in walk(loop) if (each := as_selection(node)))
+    keyed = (each for each in reads if key in map(traversal, walk(each.key)))
+    return [named for each in keyed if traversal(named := ungroup(each.collection))[:1] in _NAMED]
 
 
 def _read_whole(reader: Declaration) -> set[str]:
