@@ -128,3 +128,37 @@ output "keyed" { value = { for k, v in aws_ebs_volume.it : k => v.id } }
 """
     advice = findings_of(tmp_path_factory, {"main.tf": text})[".", "aws_ebs_volume.it"]["advice"]
     assert "Update output.converted and output.indexed, which read" in advice
+
+
+def test_a_gate_that_compares_unlike_types_is_always_off(tmp_path_factory):
+    counts = {
+        '!var.on == "" && var.on && var.on ? SIZE : 0': "low",
+        'var.on == "true" ? SIZE : 0': "low",
+        'var.on != "true" ? 0 : SIZE': "low",
+        "var.mode == true ? SIZE : 0": "low",
+        'var.on != "true" ? SIZE : 0': "medium",
+        'var.on == "true" || var.on ? SIZE : 0': "medium",
+        'var.mode == "true" ? SIZE : 0': "medium",
+        'var.untyped == "true" ? SIZE : 0': "medium",
+        "var.mode == null ? SIZE : 0": "medium",
+        "var.mode == var.on ? SIZE : 0": "medium",
+        "local.circle ? SIZE : 0": "medium",
+    }
+    text = """
+variable "on" { type = bool }
+variable "mode" { type = string }
+variable "untyped" {}
+variable "ranges" { type = list(string) }
+locals { circle = var.on && local.circle }
+"""
+    for at, count in enumerate(counts):
+        text += f"""
+resource "aws_subnet" "s{at}" {{
+  count      = {count.replace("SIZE", "length(var.ranges)")}
+  cidr_block = var.ranges[count.index]
+}}
+"""
+    audit = audit_of(tmp_path_factory, {"main.tf": text}, "--no-history")
+    rows = audit.objects("SELECT * FROM findings WHERE rule = 'index-drift'")
+    severities = {row["address"]: row["severity"] for row in rows}
+    assert {count: severities[f"aws_subnet.s{at}"] for at, count in enumerate(counts)} == counts

@@ -8,17 +8,19 @@ from functools import cache
 from pipeline.analysis.identity.counts import CountGate, WrittenExpression, count_parts
 from pipeline.analysis.identity.switches import real_calls
 from pipeline.conventions import Conventions
-from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf
+from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf, Unary
 from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.lineage.contexts import Lineage, input_label
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.repetitions import Repetition
 from pipeline.terraform.lineage.settings import Calls, decided
 from pipeline.terraform.lineage.shapes import Shape
+from pipeline.terraform.values.types import PRIMITIVES, kind_of
 
 
 def is_always_off(module: Module, gate: CountGate) -> bool:
-    """Return whether the gate gives no instances, whichever entry of a written table it reads."""
+    """Return whether the gate gives no instances, whatever the inputs are."""
     return gate.kind == "on_off" and _is_always(module, gate.condition, not gate.wanted)
 
 
@@ -82,11 +84,45 @@ def _closing(repetition: Repetition, calls: Calls) -> Calls:
 
 
 def _is_always(module: Module, test: WrittenExpression, value: bool) -> bool:
-    test = test.part(module, test.expr)
-    match test.expr:
-        case Binary(operator, left, right) if operator == ("||" if value else "&&"):
-            return any(_looks_up(module, test.part(module, e), value) for e in (left, right))
-    return _looks_up(module, test, value)
+    pending, seen = [test.part(module, test.expr)], set()
+    while pending:
+        test = pending.pop()
+        # Local values may refer to each other in a circle.
+        if id(test.expr) in seen:
+            continue
+        seen.add(id(test.expr))
+        match test.expr:
+            case Binary(operator, left, right) if operator == ("||" if value else "&&"):
+                pending += [test.part(module, each) for each in (left, right)]
+            case Binary(operator, left, right) if operator == ("!=" if value else "=="):
+                if _never_equal(module, *(test.part(module, each).expr for each in (left, right))):
+                    return True
+            case _ if _looks_up(module, test, value):
+                return True
+    return False
+
+
+def _never_equal(module: Module, left: Expr, right: Expr) -> bool:
+    """Return whether a literal is compared with another type, which `==` does not convert."""
+    kinds = {_written_kind(module, each) for each in (left, right)}
+    # Two variables may both be null, and nulls are equal whatever their types.
+    has_literal = isinstance(left, Literal) or isinstance(right, Literal)
+    return has_literal and len(kinds & PRIMITIVES) == 2
+
+
+def _written_kind(module: Module, expr: Expr) -> str:
+    """Return the type that its syntax or declaration gives an expression, or else `any`."""
+    match expr:
+        case Literal(value):
+            return kind_of(value)
+        case Unary("!", _):
+            return "bool"
+    match traversal(expr):
+        # Terraform 0.11 did convert, and its types are in quotes.
+        case ["var", name] if name in module.variables:
+            declared = module.variables[name].body.arguments.get("type")
+            return declared.text if declared else "any"
+    return "any"
 
 
 def _looks_up(module: Module, test: WrittenExpression, value: bool) -> bool:

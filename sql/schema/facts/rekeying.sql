@@ -6,7 +6,7 @@ CREATE TABLE rekeying_facts (
     gate_kind VARCHAR, -- on_off, single, nested or other, if the count has a condition
     gate VARCHAR, -- the condition for a single instance, or else for any; null if it is long
     is_switched BOOLEAN, -- the count is a variable that every call sets by a condition, to 1 or 0
-    is_off BOOLEAN, -- its condition is looked up in a written table, whose every entry switches it off
+    is_off BOOLEAN, -- its condition compares unlike types, or is looked up in a written table whose every entry is off
     is_off_in_calls BOOLEAN, -- every real call in its group passes a constant, or leaves a default, that switches it off
     is_product BOOLEAN, -- it repeats over a flattened product of a list and a range
     listed VARCHAR, -- the list as the block reads it, if the count is its length
