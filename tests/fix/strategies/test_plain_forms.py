@@ -217,5 +217,5 @@ def granting(scope):
 
 def test_a_role_alone_is_no_key_even_if_its_scope_may_not_be_shown():
     assert keys(granting("/a")) == ["Reader:/a"]
-    hidden = granting("/subscriptions/0a1b2c3d-4e5f-4a6b-8c7d-9e0f1a2b3c4d")
+    hidden = granting("/subscriptions/cd613e30-d8f1-4adf-91b7-584a2265b1f5")
     assert hidden.reason("azurerm_role_assignment.user") == "sensitive-key"
