@@ -218,4 +218,4 @@ def granting(scope):
 def test_a_role_alone_is_no_key_even_if_its_scope_may_not_be_shown():
     assert keys(granting("/a")) == ["Reader:/a"]
     hidden = granting("/subscriptions/cd613e30-d8f1-4adf-91b7-584a2265b1f5")
-    assert hidden.reason("azurerm_role_assignment.user") == "sensitive-key"
+    assert "for_each = { for grant in local.grants : grant.key => grant }" in hidden.added
