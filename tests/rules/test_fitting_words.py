@@ -1,164 +1,216 @@
-"""A finding's words fit the block: its advice can be followed, and its claims hold there."""
+"""A finding names the list that sets it off, in words that fit the block."""
 
 import pytest
 
-from tests.support.cli import audit_of
+from tests.support.cli import Audit
+from tests.support.git import write_files
+from tests.support.plans import block, call
+
+BACKEND = block("terraform", 'backend "local" {}')
+NAMES = block('variable "names"')
+TREES = BACKEND + block('variable "names"', 'default = ["ash", "birch", "cedar"]')
+ZONES = block('data "aws_availability_zones" "all"')
+SIZE = block('variable "size"', "default = 2")
 
 
-def findings_of(tmp_path_factory, files):
-    rows = audit_of(tmp_path_factory, files, "--no-history").objects("SELECT * FROM findings")
-    return {(row["module_dir"], row["address"]): row for row in rows}
+def counted(type, body, count="length(var.names)"):
+    return block(f'resource "{type}" "x"', f"count = {count}; {body}")
 
 
-def test_stray_brackets_are_named_only_around_one_collection(tmp_path_factory):
-    sets = {
-        "list": "toset([var.names])",
-        "gated": 'toset(var.on ? [concat(var.names, ["a"])] : [])',
-        "map": "toset(var.on ? [var.sizes] : [])",
-        "number": "toset([var.size])",
-        "two": "toset([var.names, var.names])",
-        "object": 'toset([{ name = "a" }])',
-        "loop": 'toset([for name in ["a"] : { name = name }])',
+QUEUES = counted("aws_sqs_queue", "name = var.names[count.index]")
+
+
+def old_style(listed):
+    """Calls as Terraform 0.11 allows them: bare paths, and `count` as an input."""
+    size = 'count = "${var.size}"'
+    own_size, reads = 'count = "${var.count}"', 'user_data = "${element(var.names, count.index)}"'
+    return {
+        "main.tf": SIZE
+        + call("boot", size, "parts/boot")
+        + call("nodes", f"{size}; names = {listed}", "parts/nodes")
+        + block('output "all"', 'value = "${module.boot.scripts} ${module.nodes.ids}"'),
+        "parts/boot/main.tf": block('variable "count"')
+        + block('data "template_file" "t"', own_size + '; template = "n${count.index}"')
+        + block('output "scripts"', 'value = ["${data.template_file.t.*.rendered}"]'),
+        "parts/nodes/main.tf": block('variable "count"')
+        + NAMES
+        + block('resource "aws_instance" "x"', f"{own_size}; {reads}")
+        + block('output "ids"', 'value = "${aws_instance.x.*.id}"'),
     }
-    text = """
-variable "on" { type = bool }
-variable "size" { type = number }
-variable "names" { type = list(string) }
-variable "sizes" { type = map(number) }
-"""
-    for name, value in sets.items():
-        text += f'resource "terraform_data" "{name}" {{ for_each = {value} }}\n'
-    found = findings_of(tmp_path_factory, {"main.tf": text})
-    advice = {name: found[".", f"terraform_data.{name}"]["advice"] for name in sets}
-    for name in ("list", "gated"):
-        assert advice[name] == "The only element is a whole list. Drop the brackets around it."
-    assert "drop toset() and the brackets" in advice["map"]
-    for name in ("number", "two", "object", "loop"):
-        assert advice[name].endswith("or build a map keyed by each element's name.")
 
 
-def test_the_block_to_pin_is_not_one_that_needs_no_change(tmp_path_factory):
-    chain = """
-variable "ranges" { type = list(string) }
-data "aws_availability_zones" "all" {}
-resource "aws_subnet" "it" {
-  count             = 2
-  cidr_block        = var.ranges[count.index]
-  availability_zone = data.aws_availability_zones.all.names[count.index]
-}
-resource "aws_network_interface" "it" {
-  count     = SIZE
-  subnet_id = element(aws_subnet.it.*.id, count.index)
-}
-resource "aws_eip" "it" {
-  count             = SIZE
-  network_interface = element(aws_network_interface.it.*.id, count.index)
-}
-"""
-    files = {
-        "alike/main.tf": chain.replace("SIZE", "2"),
-        "more/main.tf": chain.replace("SIZE", "5"),
-    }
-    found = findings_of(tmp_path_factory, files)
-    for address in ("aws_network_interface.it", "aws_eip.it"):
-        row = found["alike", address]
-        assert row["advice"] == "Pin the assignment in aws_subnet.it; nothing needs to change here."
-        assert "round-robin" not in row["message"]
-    assert (
-        "Pin the assignment in aws_network_interface.it;" in found["more", "aws_eip.it"]["advice"]
+def validated(version):
+    option = "aws_acm_certificate.c.domain_validation_options[count.index]"
+    return (
+        TREES
+        + block('provider "aws"', f'version = "{version}"')
+        + block('resource "aws_acm_certificate" "c"', "subject_alternative_names = var.names")
+        + counted("aws_route53_record", f"name = {option}.resource_record_name")
     )
 
 
+def targets(name):
+    body = f'rule = "failed"; target_id = {name}; arn = var.names[count.index]'
+    return NAMES + counted("aws_cloudwatch_event_target", body)
+
+
+def wrapped(argument):
+    source = "terraform-aws-modules/rds/aws"
+    return {
+        "main.tf": NAMES + call("x", "count = length(var.names); given = var.names[count.index]"),
+        "m/main.tf": block('variable "given"') + call("db", f"{argument} = var.given", source),
+    }
+
+
+def reader(name):
+    body = f"count = length(var.names); name = {name}; policy = aws_sqs_queue.x[count.index].id"
+    return block('resource "aws_iam_role_policy" "reader"', body)
+
+
+REPOS = {
+    "generated": old_style('"${module.boot.scripts}"'),
+    "written": old_style('["ash", "birch"]'),
+    "passed": {
+        "main.tf": BACKEND + call("jobs", 'names = ["ash", "birch"]'),
+        "m/main.tf": NAMES + QUEUES,
+    },
+    "tested": {
+        "m/main.tf": NAMES + QUEUES,
+        "m/testing/main.tf": call("jobs", 'names = ["a", "b", "c", "d", "e"]', "../"),
+    },
+    "filed": {"main.tf": BACKEND + NAMES + QUEUES, "input.tfvars": 'names = ["ash", "birch"]\n'},
+    "piped": {"main.tf": TREES + QUEUES, ".gitlab-ci.yml": "variables:\n  TF_VERSION: 0.14.2\n"},
+    "rotated": TREES
+    + block('variable "groups"', 'default = [{ size = 2, kind = "a" }, { size = 1, kind = "b" }]')
+    + block(
+        "locals",
+        "hosts = flatten([for g in var.groups : [for n in range(g.size) : "
+        "{ kind = g.kind, zone = element(var.names, n) }]])",
+    )
+    + block(
+        'resource "aws_instance" "x"',
+        "for_each = { for i, host in local.hosts : i => host }; ami = each.value.kind",
+    ),
+    "followed": TREES
+    + SIZE
+    + block(
+        'resource "aws_instance" "pool"',
+        "count = var.size; subnet_id = element(var.names, count.index)",
+    )
+    + block(
+        'resource "aws_lb_target_group_attachment" "x"',
+        "for_each = { for i, node in aws_instance.pool : i => node }; target_id = each.value.id",
+    ),
+    "parallel": TREES
+    + SIZE
+    + ZONES
+    + counted(
+        "aws_subnet",
+        "cidr_block = var.names[count.index]; "
+        "availability_zone = data.aws_availability_zones.all.names[count.index]",
+        "var.size",
+    ),
+    "zoned": {
+        "main.tf": BACKEND
+        + ZONES
+        + call("net", "zones = slice(data.aws_availability_zones.all.names, 0, 2)"),
+        "m/main.tf": block('variable "zones"')
+        + block('variable "ranges"', 'default = ["10.0.1.0/24", "10.0.2.0/24"]')
+        + counted(
+            "aws_subnet",
+            "cidr_block = var.ranges[count.index]; availability_zone = var.zones[count.index]",
+            "length(var.zones)",
+        ),
+    },
+    "read": TREES + QUEUES + reader('"fixed-${count.index}"'),
+    "read_and_renamed": TREES + QUEUES + reader("var.names[count.index]"),
+    "old_provider": validated("~> 2.50"),
+    "new_provider": validated("~> 4.0"),
+    "one_target": targets('"alerts"'),
+    "own_target": targets('"alerts-${count.index}"'),
+    "database": wrapped("db_name"),
+    "resized": wrapped("instance_class"),
+    "many": TREES
+    + counted(
+        "aws_sqs_queue",
+        "; ".join(
+            f"{name} = var.names[count.index]"
+            for name in ("delay_seconds", "kms_master_key_id", "max_message_size", "name", "policy")
+        )
+        + "; lifecycle {; ignore_changes = [delay_seconds]; }",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    """The drift finding on each repository's block `x`."""
+    folder = tmp_path_factory.mktemp("causes")
+    for name, files in REPOS.items():
+        write_files(folder / name, {"main.tf": files} if isinstance(files, str) else files)
+    audit = Audit(folder)
+    audit.run(*(folder / name for name in REPOS), "--no-history", "--jobs", "1")
+    rules = "rule IN ('index-drift', 'positional-key')"
+    rows = audit.objects(f"SELECT * FROM findings WHERE address LIKE '%.x' AND {rules}")
+    return {row["repo"]: row for row in rows}
+
+
 @pytest.mark.parametrize(
-    ("others", "reason"), [({}, "makes the plan fail"), ({"a": '["x"]'}, "in a shows nothing")]
+    ("repo", "column", "said"),
+    [
+        ("passed", "message", "from the names argument of module.jobs (main.tf:"),
+        ("passed", "collection", "module.jobs.names"),
+        ("filed", "message", "removing ash in environment input needlessly"),
+        ("rotated", "message", "hold a position in var.groups"),
+        ("followed", "message", "tied by index to aws_instance.pool, which is assigned"),
+        ("many", "message", "take name, kms_master_key_id, max_message_size and 1 more by"),
+        ("piped", "advice", "(0.14.2, in .gitlab-ci.yml) cannot make these moves"),
+        ("parallel", "advice", "which sets cidr_block"),
+        ("parallel", "advice", "also decides availability_zone:"),
+    ],
 )
-def test_a_reason_about_another_root_module_names_it(tmp_path_factory, others, reason):
+def test_a_finding_says(found, repo, column, said):
+    assert said in found[repo][column]
+
+
+@pytest.mark.parametrize(
+    ("repo", "other", "column", "said"),
+    [
+        ("old_provider", "new_provider", "advice", "upgrade the AWS provider (~> 2.50"),
+        ("one_target", "own_target", "message", "the same rule and target_id"),
+        ("one_target", "own_target", "advice", "its own rule or target_id"),
+        ("database", "resized", "message", "losing the data they hold"),
+        ("passed", "tested", "message", "Today, removing"),
+        ("read", "read_and_renamed", "message", "updates 2 instances (aws_iam_role_policy)"),
+    ],
+)
+def test_only_the_finding_that_it_fits_says(found, repo, other, column, said):
+    assert said in found[repo][column]
+    assert said not in found[other][column]
+
+
+def test_a_list_that_terraform_0_11_makes_for_each_number_is_a_pool(found):
+    assert "generated" not in found
+    assert "written" in found
+
+
+def test_advice_quotes_no_for_each_over_another_list_than_it_describes(found):
+    advice = found["zoned"]["advice"]
+    assert "which sets availability_zone" in advice
+    assert "var.ranges)" not in advice
+
+
+def test_a_data_source_is_blamed_only_in_the_root_that_has_it(tmp_path):
     files = {
-        "net/main.tf": """
-variable "ranges" { type = list(string) }
-variable "wanted" { type = number }
-resource "aws_subnet" "it" {
-  count      = length(var.ranges)
-  cidr_block = var.ranges[count.index]
-}
-resource "aws_nat_gateway" "it" { subnet_id = aws_subnet.it[var.wanted].id }
-"""
+        "m/main.tf": NAMES + QUEUES,
+        "listed/main.tf": BACKEND
+        + ZONES
+        + call("jobs", "names = data.aws_availability_zones.all.names", "../m"),
+        "written/main.tf": BACKEND + call("jobs", 'names = ["ash"]', "../m"),
     }
-    for root, ranges in {"b": '["x", "y"]', **others}.items():
-        files[f"{root}/main.tf"] = f"""
-module "net" {{
-  source = "../net"
-  ranges = {ranges}
-  wanted = {ranges.count(",")}
-}}
-"""
-    message = findings_of(tmp_path_factory, files)["net", "aws_subnet.it"]["message"]
-    assert "module.net (b/main.tf:4)" in message
-    assert f"the ranges argument of module.net {reason}" in message
-
-
-def test_an_insertion_runs_a_provisioner_only_if_it_raises_the_count(tmp_path_factory):
-    block = """
-variable "hosts" { default = ["a", "b"] }
-resource "null_resource" "it" {
-  count = SIZE
-  provisioner "local-exec" { command = "ping ${var.hosts[count.index]}" }
-}
-"""
-    sizes = {"fixed": "2", "sized": "length(var.hosts)"}
-    files = {f"{name}/main.tf": block.replace("SIZE", size) for name, size in sizes.items()}
-    found = findings_of(tmp_path_factory, files)
-    fixed, sized = (found[name, "null_resource.it"]["message"] for name in sizes)
-    assert "does not run for the element that an instance then has. If the count is" in fixed
-    assert "after an insertion it runs again for the last one" in sized
-
-
-def test_rekeying_names_what_uses_the_keys_as_indexes(tmp_path_factory):
-    text = """
-variable "disks" { type = list(object({ device = string, size = number })) }
-locals { disks = { for at, disk in var.disks : at => disk } }
-resource "aws_ebs_volume" "it" {
-  for_each = local.disks
-  size     = each.value.size
-}
-output "indexed" { value = { for k, v in aws_ebs_volume.it : var.disks[k].device => v.id } }
-output "converted" { value = [for k, v in aws_ebs_volume.it : var.disks[tonumber(k)].device] }
-output "same_map" { value = { for k, v in aws_ebs_volume.it : local.disks[k].device => v.id } }
-output "keyed" { value = { for k, v in aws_ebs_volume.it : k => v.id } }
-"""
-    advice = findings_of(tmp_path_factory, {"main.tf": text})[".", "aws_ebs_volume.it"]["advice"]
-    assert "Update output.converted and output.indexed, which read" in advice
-
-
-def test_a_gate_that_compares_unlike_types_is_always_off(tmp_path_factory):
-    counts = {
-        '!var.on == "" && var.on && var.on ? SIZE : 0': "low",
-        'var.on == "true" ? SIZE : 0': "low",
-        'var.on != "true" ? 0 : SIZE': "low",
-        "var.mode == true ? SIZE : 0": "low",
-        'var.on != "true" ? SIZE : 0': "medium",
-        'var.on == "true" || var.on ? SIZE : 0': "medium",
-        'var.mode == "true" ? SIZE : 0': "medium",
-        'var.untyped == "true" ? SIZE : 0': "medium",
-        "var.mode == null ? SIZE : 0": "medium",
-        "var.mode == var.on ? SIZE : 0": "medium",
-        "local.circle ? SIZE : 0": "medium",
-    }
-    text = """
-variable "on" { type = bool }
-variable "mode" { type = string }
-variable "untyped" {}
-variable "ranges" { type = list(string) }
-locals { circle = var.on && local.circle }
-"""
-    for at, count in enumerate(counts):
-        text += f"""
-resource "aws_subnet" "s{at}" {{
-  count      = {count.replace("SIZE", "length(var.ranges)")}
-  cidr_block = var.ranges[count.index]
-}}
-"""
-    audit = audit_of(tmp_path_factory, {"main.tf": text}, "--no-history")
-    rows = audit.objects("SELECT * FROM findings WHERE rule = 'index-drift'")
-    severities = {row["address"]: row["severity"] for row in rows}
-    assert {count: severities[f"aws_subnet.s{at}"] for at, count in enumerate(counts)} == counts
+    write_files(tmp_path / "repo", files)
+    audit = Audit(tmp_path)
+    audit.run(tmp_path / "repo", "--no-history", "--jobs", "1")
+    reasons = dict(audit.rows("SELECT root, unknown_reason FROM impacts"))
+    assert "data.aws_availability_zones.all" in reasons["listed"]
+    assert reasons["written"] is None
