@@ -31,8 +31,13 @@ def outdated_comments(old: Module, new: Module) -> Iterator[tuple[str, str, int]
             yield "description", said.file.path, said.file.line(said.start)
 
 
+def is_rekeyed(before: Declaration, after: Declaration) -> bool:
+    old, new = before.for_each, after.for_each
+    return new is not None and new.text != (old and old.text)
+
+
 def _words_that_age(before: Declaration, after: Declaration) -> re.Pattern[str] | None:
-    if after.for_each and after.for_each.text != (before.for_each and before.for_each.text):
+    if is_rekeyed(before, after):
         return _OF_POSITIONS
     old, new = (each.body.arguments.get("type") for each in (before, after))
     is_retyped = before.kind == "variable" and old and new and old.text[:3] != new.text[:3]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from pipeline.files import decode_text
-from pipeline.fix.outdated_comments import outdated_comments
+from pipeline.fix.outdated_comments import is_rekeyed, outdated_comments
 from pipeline.fix.source.expressions import block_at
 from pipeline.fix.version_floor import least_minor, requires
 from pipeline.hcl.syntax import Document
@@ -94,7 +94,7 @@ def _old_addresses(loader: Loader, edited: Loader, own: Collection[str]) -> Iter
 def _rekeyed(old: Module, new: Module) -> Iterator[Declaration]:
     for block in (*old.resources.values(), *old.calls.values()):
         now = block_at(new, block.address)
-        if now and now.for_each and now.for_each.text != (block.for_each and block.for_each.text):
+        if now and is_rekeyed(block, now):
             yield block
 
 

@@ -19,11 +19,10 @@ from pipeline.sources.state_folder import StateFolder
 from pipeline.terraform.evaluation.environment import DEFAULT
 from pipeline.terraform.functions.filesystem import in_repository
 from pipeline.terraform.roots.backends import LOCAL, Backend
-from pipeline.terraform.roots.state_places import BUCKET_SETTINGS
+from pipeline.terraform.roots.state_places import BUCKET_SETTINGS, LOCAL_FILE
 
 WORKSPACE = "\0"
 """Stands for the name of a workspace in a path."""
-_LOCAL_FILE = "terraform.tfstate"
 
 
 class Fit(IntEnum):
@@ -110,8 +109,8 @@ def _templates(backend: Backend) -> list[str]:
         case "azurerm":
             paths = [setting("key"), f"{setting('key')}env:{WORKSPACE}"]
         case "local":
-            others = setting("workspace_dir", f"{_LOCAL_FILE}.d")
-            return [setting("path", _LOCAL_FILE), f"{others}/{WORKSPACE}/{_LOCAL_FILE}"]
+            others = setting("workspace_dir", f"{LOCAL_FILE}.d")
+            return [setting("path", LOCAL_FILE), f"{others}/{WORKSPACE}/{LOCAL_FILE}"]
         case str(other):
             raise _Partial(f"the {other} backend keeps no files in a bucket")
         case _:

@@ -184,6 +184,12 @@ class Module:
         return [declaration for declaration in self.declarations if declaration.kind == kind]
 
     @property
+    def backends(self) -> list[NestedBlock]:
+        """Its `backend` and `cloud` blocks."""
+        blocks = (block for each in self.of_kind("terraform") for block in each.body.blocks)
+        return [block for block in blocks if block.type in ("backend", "cloud")]
+
+    @property
     def is_audited(self) -> bool:
         """Whether it is in the project or another audited repository, where it can be edited."""
         return self.package is None or self.package.supplier is Supplier.AUDITED

@@ -148,8 +148,7 @@ def unused_parts(
 
 
 def has_backend(module: Module) -> bool:
-    blocks = (block for settings in module.of_kind("terraform") for block in settings.body.blocks)
-    return any(block.type in ("backend", "cloud") for block in blocks)
+    return bool(module.backends)
 
 
 def _cycle_entries(calls: Mapping[str, set[str]], starts: set[str | None]) -> set[str]:

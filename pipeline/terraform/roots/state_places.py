@@ -10,7 +10,7 @@ from pipeline.hcl.syntax import Expr, Literal, ObjectOf, Template
 from pipeline.sources.tree import Tree, Unreadable, folder_of, overview, text_or_empty
 from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader, is_configuration
-from pipeline.terraform.configs.model import Body, Declaration, Module, NestedBlock
+from pipeline.terraform.configs.model import Body, Declaration, Module
 from pipeline.terraform.configs.references import traversal
 from pipeline.terraform.roots.backends import LOCAL
 
@@ -20,12 +20,12 @@ BUCKET_SETTINGS = {
     "azurerm": ("storage_account_name", "container_name"),
 }
 """The settings that name the bucket, outermost first."""
-_DEFAULT_FILE = "terraform.tfstate"
+LOCAL_FILE = "terraform.tfstate"
 
 
 def kept_places(module: Module) -> Iterator[tuple[str, str]]:
     """Yield the file of the module's backend, and a digest of where in a bucket its state is."""
-    for block in _backends(module):
+    for block in module.backends:
         if place := _place("".join(block.labels), _settings(block.body)):
             yield block.file.path, place
 
@@ -76,11 +76,11 @@ def _local_writer(loader: Loader, file: str | None) -> Module | None:
     except Unreadable:
         return None
     module, path = loader.module(folder_of(file)), None
-    for block in _backends(module):
+    for block in module.backends:
         if "".join(block.labels) != LOCAL:
             return None
         path = _settings(block.body).get("path")
-    is_kept = _file(module, path) == file if path else posixpath.basename(file) == _DEFAULT_FILE
+    is_kept = _file(module, path) == file if path else posixpath.basename(file) == LOCAL_FILE
     return module if is_kept else None
 
 
@@ -92,11 +92,6 @@ def _file(module: Module, path: Expr | None) -> str | None:
         case Template((start, Literal(value=str(rest)))) if traversal(start) == ["path", "module"]:
             return posixpath.normpath(module.folder + rest)
     return None
-
-
-def _backends(module: Module) -> list[NestedBlock]:
-    blocks = (block for each in module.of_kind("terraform") for block in each.body.blocks)
-    return [block for block in blocks if block.type in ("backend", "cloud")]
 
 
 def _kind(data: Declaration) -> str:

@@ -152,24 +152,27 @@ class _Rewriter:
                 continue
             own = self._converted.get(declaration.address) if declaration.name else None
             iterators = {b.iterator: b.iterator for b in dynamics_in(declaration) if b.iterator}
+            dynamics = self._dynamics_around(declaration)
             for name, argument in arguments_of(declaration):
                 if own and argument in (declaration.count, declaration.for_each):
                     yield from self._repetition(own, argument)
                 elif name == "depends_on" and isinstance(argument.expr, TupleOf):
                     yield from self._dependencies(argument.expr, _Place(text, own, True))
                 elif not (declaration.kind == "import" and name == "to"):
-                    around = self._dynamic_around(declaration, argument)
+                    around = dynamics.get(id(argument))
                     along = around if around and around.collection in blocks else None
                     place = _Place(text, own, name == _TRIGGERS, iterators, along, around)
                     yield from self._edits(argument.expr, place)
 
-    def _dynamic_around(self, declaration: Declaration, argument: Argument) -> _Along | None:
+    def _dynamics_around(self, declaration: Declaration) -> dict[int, _Along]:
+        """Return the `dynamic` block around each argument that has one, by the argument's `id`."""
+        found: dict[int, _Along] = {}
         for block in dynamics_in(declaration):
-            over, name = block.for_each, block.iterator
-            if over and any(each is argument for _, each in block.body.all_arguments()):
-                listed = signature(self._module, code_of(over))
-                return _Along(listed, f"{name}.key", f"{name}.value")
-        return None
+            if over := block.for_each:
+                listed, name = signature(self._module, code_of(over)), block.iterator
+                for _, argument in block.body.all_arguments():
+                    found.setdefault(id(argument), _Along(listed, f"{name}.key", f"{name}.value"))
+        return found
 
     def _dependencies(self, listed: TupleOf, place: _Place) -> Iterator[Splice]:
         """Yield the splices for a `depends_on`. An instance with no one key becomes its block."""
