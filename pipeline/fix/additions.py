@@ -11,20 +11,21 @@ from pipeline.analysis.project import Project
 from pipeline.terraform.configs.loader import Loader, is_configuration
 from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.configs.overlay import RepoPath
-from pipeline.terraform.evaluation.environment import Environment
+from pipeline.terraform.evaluation.environment import Environment, Input
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in, unmark
 
 Named = TypeVar("Named")
+_UNSET = Input(None, "")
 
 
 def with_added_inputs(
     environment: Environment, project: Project, loader: Loader, edited: Iterable[RepoPath]
 ) -> Environment:
-    """Return the environment with the variables that its files now set as well.
+    """Return the environment with the variables as its files now set them.
 
-    A file may be edited to set one, or may already name one that was not declared.
+    A file may be edited to set or reshape one, or may already name one that was not declared.
     """
     paths = {at.path for at in edited if not is_configuration(at.path.rpartition("/")[2])}
     old, new = (each.module(environment.module).variables for each in (project.loader, loader))
@@ -33,7 +34,12 @@ def with_added_inputs(
         return environment
     for fresh in replace(project, loader=loader).environments(environment.root):
         if fresh.name == environment.name:
-            return replace(environment, variables={**fresh.variables, **environment.variables})
+            kept = {
+                name: given
+                for name, given in environment.variables.items()
+                if given.path not in paths or given.path != fresh.variables.get(name, _UNSET).path
+            }
+            return replace(environment, variables={**fresh.variables, **kept})
     return environment
 
 

@@ -14,10 +14,11 @@ from pipeline.fix.batches import Batches
 from pipeline.fix.callers.widening import proposals_of
 from pipeline.fix.callers.wider_usage import WiderUsage
 from pipeline.fix.dependency_outputs import with_dependency_outputs
+from pipeline.fix.editing import with_version_floors
 from pipeline.fix.outcomes import Fixes, FixRequest, FixStatus, Flag, Outcome, Target
 from pipeline.fix.proposals import Find, Offer, Propose, Refusal, Rewrite, Strategy
 from pipeline.fix.reasons import Declined, FixReason
-from pipeline.fix.safety import check_own
+from pipeline.fix.safety import Writable, check_own
 from pipeline.fix.siblings import about_those_left, leaders_of, siblings_of, tied_to
 from pipeline.fix.statements import scripts
 from pipeline.fix.strategies.order import SIMPLIFIERS, STRATEGIES
@@ -74,7 +75,7 @@ def propose(
         done, found = _with_siblings(whole, request, strategies)
         left = found.difference(t for t, each in done.outcomes.items() if not each.reason)
         noted = {t: about_those_left(whole, o, left) for t, o in done.outcomes.items()}
-        done = replace(done, outcomes=noted, files=_simplified(whole, request, done.files))
+        done = replace(done, outcomes=noted, files=_finished(whole, request, done.files))
     except Exception as error:  # An audit must keep its findings, whatever goes wrong here.
         why = _fault(error)
         targets = (target for strategy in strategies for target in strategy.find(usage))
@@ -85,15 +86,19 @@ def propose(
     return Fixes(done.files, outcomes, done.applied, done.scripts)
 
 
-def _simplified(
+def _finished(
     original: ModuleUsage, request: FixRequest, files: Mapping[RepoPath, Document]
 ) -> Mapping[RepoPath, Document]:
     """Return the fixed files in their plainest form that passes the check. An audit keeps none."""
-    for simplify in SIMPLIFIERS if files and not request.limits_checks else ():
-        usage = original.edited(files)
+    if not files or request.limits_checks:
+        return files
+    usage, unread = original, files
+    for simplify in SIMPLIFIERS:
+        usage = usage.edited(unread) if unread else usage
         batches = Batches(usage, request)
-        files = {**files, **batches.files(batches.verified(list(simplify(original, usage))))}
-    return files
+        unread = batches.files(batches.verified(list(simplify(original, usage))))
+        files = {**files, **unread}
+    return with_version_floors(files, original, Writable(original, request))
 
 
 def _with_siblings(

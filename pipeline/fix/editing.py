@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -43,16 +43,26 @@ def edited_files(
         check_no_secret(usage, (each for each in strings if each not in file.document.text))
         if file.document.text[splice.start : splice.end] != splice.text:
             by_file[file].append(splice)
-    for file, splice in list(floor_splices(usage.loader, by_file)):
+    files = {}
+    for file, splices in by_file.items():
+        writable.check(file)
+        keeps_comments = not all(each.drops_comments for each in rewrites)
+        files[RepoPath(file.repo, file.path)] = _edited(file, splices, keeps_comments)
+    return files
+
+
+def with_version_floors(
+    files: Mapping[RepoPath, Document], usage: ModuleUsage, writable: Writable
+) -> Mapping[RepoPath, Document]:
+    """Return the fixed files, with each `required_version` raised to what their new blocks need."""
+    by_file: dict[SourceFile, list[Splice]] = defaultdict(list)
+    for file, splice in floor_splices(usage.loader, usage.loader_with(files), files):
         # A shared or generated versions file keeps its bound. Old versions fail on the new blocks.
         with suppress(Declined):
             writable.check(file)
             by_file[file].append(splice)
-    files = {}
-    for file, splices in by_file.items():
-        writable.check(file)
-        files[RepoPath(file.repo, file.path)] = _edited(file, splices)
-    return files
+    raised = {RepoPath(f.repo, f.path): edited(f.document, each) for f, each in by_file.items()}
+    return {**files, **raised}
 
 
 def _own_splices(rewrites: Sequence[Rewrite]) -> Iterator[FileSplice]:
@@ -86,7 +96,7 @@ def _move_splices(rewrites: Sequence[Rewrite], usage: ModuleUsage) -> Iterator[F
         yield from import_targets(root, own)
 
 
-def _edited(file: SourceFile, splices: Sequence[Splice]) -> Document:
+def _edited(file: SourceFile, splices: Sequence[Splice], keeps_comments: bool) -> Document:
     in_the_way = Declined(
         FixReason.COMMENT_IN_EXPRESSION,
         f"A comment in {file.path} is inside an expression that would be replaced",
@@ -109,7 +119,7 @@ def _edited(file: SourceFile, splices: Sequence[Splice]) -> Document:
             f"The rewrite of {file.path} is not valid HCL",
             "Convert it by hand",
         ) from None
-    if _comments(file.document) - _comments(document):
+    if keeps_comments and _comments(file.document) - _comments(document):
         raise in_the_way
     return document
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 
 from pipeline.analysis.calls.third_party import ThirdParty
@@ -237,12 +237,28 @@ def is_private(usage: ModuleUsage, module: Module, variable: str) -> bool:
     for environment in usage.environments(module):
         if environment.module == module.folder or usage.is_library(environment):
             return False
+    rewritten = {file.path for each in callers for file in each.files}
+    return _has_no_other_setter(usage, module, variable, rewritten)
+
+
+def is_set_only_in(usage: ModuleUsage, root: Module, variable: str, paths: Set[str]) -> bool:
+    """Return whether the module is only ever a root, and just these files set the variable."""
+    environments = usage.environments(root)
+    if usage.lineage.callers.get(root) or usage.roles.is_published or not environments:
+        return False
+    is_applied = not any(map(usage.is_library, environments))
+    return is_applied and _has_no_other_setter(usage, root, variable, paths)
+
+
+def _has_no_other_setter(
+    usage: ModuleUsage, module: Module, variable: str, paths: Set[str]
+) -> bool:
     try:
         if usage.once(unfollowed_callers, module):
             return False
     except Declined:
         return False
-    rewritten = {file.path for each in (module, *callers) for file in each.files}
+    rewritten = {*paths, *(file.path for file in module.files)}
     examples = usage.conventions.examples
     return rewritten.issuperset(
         _other_setters(usage.loader.tree, module.folder, variable, *examples)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.sources.tree import folder_of
 from pipeline.terraform.configs.loader import Loader, is_configuration
-from pipeline.terraform.configs.model import Module, SourceFile
+from pipeline.terraform.configs.model import Module
+from pipeline.terraform.configs.overlay import RepoPath
 
 _SINCE = {"moved": 1, "precondition": 2}
 _NEW_BLOCK = re.compile(rf"^\s*({'|'.join(_SINCE)}) \{{\r?$", re.MULTILINE)
@@ -32,17 +33,19 @@ def _release(floor: re.Match[str]) -> tuple[int, int]:
     return int(floor[2]), int(floor[3] or 0)
 
 
+def _blocks_in(module: Module) -> Counter[str]:
+    return Counter(kind for file in module.files for kind in _NEW_BLOCK.findall(file.code))
+
+
 def floor_splices(
-    loader: Loader, edits: Mapping[SourceFile, Sequence[Splice]]
+    loader: Loader, edited: Loader, paths: Iterable[RepoPath]
 ) -> Iterator[FileSplice]:
     """Yield a splice for the lower bound of each module of ours that gets blocks too new for it."""
-    added: dict[str, list[str]] = defaultdict(list)
-    for file, splices in edits.items():
-        if file.repo == loader.tree.repo and is_configuration(file.path.rpartition("/")[2]):
-            added[folder_of(file.path)] += [each.text for each in splices]
-    for folder, texts in sorted(added.items()):
-        minor = least_minor(texts)
-        for block in loader.module(folder).of_kind("terraform") if minor else ():
+    own = (at.path for at in paths if at.repo == loader.tree.repo)
+    for folder in sorted({folder_of(p) for p in own if is_configuration(p.rpartition("/")[2])}):
+        added = _blocks_in(edited.module(folder)) - _blocks_in(loader.module(folder))
+        minor = max((_SINCE[kind] for kind in added), default=0)
+        for block in edited.module(folder).of_kind("terraform") if minor else ():
             wanted = block.body.arguments.get("required_version")
             floor = _FLOOR.search(wanted.text) if wanted else None
             if not (wanted and floor) or _release(floor) >= (1, minor):

@@ -165,6 +165,7 @@ def test_a_readme_that_lists_a_retyped_input_is_named(tmp_path, readme, is_warne
     assert ("update modules/m/README.md for var.queue_arns" in said) is is_warned
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_sample_that_lacks_a_new_map_and_the_version_needed_are_named(tmp_path):
     value = "input = [var.names[count.index], count.index]"
     root = block('variable "names"', "type = list(string)")

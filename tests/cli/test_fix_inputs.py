@@ -28,6 +28,7 @@ def test_a_given_file_does_not_hide_the_default_environment(tmp_path, name, said
     assert said in tfaudit("fix", "repo", *FILE, cwd=tmp_path).stderr
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_two_fixes_of_one_variables_file_take_turns(tmp_path):
     roots = {"c/a/main.tf": NUMBERED, "c/b/main.tf": NUMBERED.replace("names", "zones")}
     write_files(tmp_path, roots | {"env/prod.tfvars": 'names = ["a", "b"]\nzones = ["x", "y"]\n'})

@@ -79,6 +79,7 @@ def test_blocks_over_the_keys_of_one_map_come_along():
     assert converted(result) == ["twin", "user"]
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_calls_that_pass_one_list_pass_one_map_although_one_is_switched_off_somewhere():
     def call(name, *lines):
         return block(f'module "{name}"', 'source = "./team"', *lines, "names = var.names")

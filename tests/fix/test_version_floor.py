@@ -19,6 +19,7 @@ NUMBERED = NAMES + resource(
         (USERS, "~> 1.0", "~> 1.1"),
     ],
 )
+@pytest.mark.usefixtures("numbers_beside")
 def test_the_lower_bound_is_raised(source, old, new):
     versions = block("terraform", f'required_version = "{old}"')
     result = fixed({"main.tf": source, "versions.tf": versions})

@@ -19,6 +19,7 @@ from tools.oracle.model import Files
 
 NAMES = ("kiwi", "fig", "plum", "lime", "pear", "date", "sloe", "yuzu")
 _COUNT = "count = length(@names)"
+_VARIABLE = re.compile(r"variable .*?\n}", re.DOTALL)
 _OWN = "@names[count.index]"
 
 
@@ -47,6 +48,7 @@ KINDS = {
             'count.index == 0 ? "first" : "other"',
         ),
     ),
+    "objects": Kind("count = length(@disks)", "@disks[count.index].name", ("count.index + 1",)),
     "offset": Kind(_COUNT, _OWN, ('cidrsubnet("10.0.0.0/16", 8, count.index + length(@names))',)),
     "index": Kind("for_each = toset(@names)", "each.value", ("100 + index(@names, each.value)",)),
     "for": Kind(
@@ -92,6 +94,7 @@ _KEYED_FOLLOWERS = (
     (None, "terraform_data.net[each.key].id"),
 )
 _TYPES = {"number": "number", "on": "bool", "shared": "bool"}
+_TYPES["disks"] = "list(object({ name = string }))"
 
 
 class Subject(NamedTuple):
@@ -124,7 +127,9 @@ class Subject(NamedTuple):
             "on": is_on,
             "shared": len(names) == 4,
         }
-        return "".join(f"  {name} = {json.dumps(values[name])}\n" for name in self.inputs)
+        texts = {name: json.dumps(value) for name, value in values.items()}
+        texts["disks"] = f"[{', '.join(f'{{ name = {json.dumps(each)} }}' for each in names)}]"
+        return "".join(f"  {name} = {texts[name]}\n" for name in self.inputs)
 
 
 def new_subject(random: Random) -> Subject:
@@ -175,7 +180,9 @@ def call(name: str, source: str, assignments: str) -> str:
 def without(text: str, element: str) -> str:
     """Return the source without the element's row in its first lists, and with a count to match."""
     first, call_start, rest = text.partition('module "second"')
-    first = re.sub(rf'"(\w+-)?{element}", ', "", first)
+    row = rf'"(\w+-)?{element}", |\b{element} = \d+, |\{{ [^{{}}]*name = "{element}" \}}, '
+    first, rows = re.subn(rf"{row}|(?<=\n) +{element} += \d+\n", "", first)
+    assert rows or f'"{element}"' not in first.partition("moved {")[0], "no row to remove"
     first = re.sub(r"(?m)^(  number +=) (\d+)$", lambda m: f"{m[1]} {int(m[2]) - 1}", first)
     return first + call_start + rest
 
@@ -225,8 +232,8 @@ def switched_off_case(seed: int, tally: Counter[str]) -> FixCase:
     main = 'variable "hidden" {}\n\n' + call("first", "./m", subject.assignments([]))
     before = {"main.tf": main, "m/main.tf": subject.module()}
     fixed, _ = counted_fix(before, tally)
-    # Where the fix adds a variable, new elements rightly fail the plan until it is set.
-    is_same = fixed["m/main.tf"].count("variable ") == before["m/main.tf"].count("variable ")
+    # Where the fix adds or retypes a variable, new elements rightly fail the plan without numbers.
+    is_same = _VARIABLE.findall(fixed["m/main.tf"]) == _VARIABLE.findall(before["m/main.tf"])
     filled = main.replace(subject.assignments([]), subject.assignments(new_names(random)))
 
     def not_created(plan: Actions) -> Iterator[str]:

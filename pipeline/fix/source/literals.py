@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pipeline.fix.source.expressions import Code
-from pipeline.fix.source.insertions import indent_at
+from pipeline.fix.source.insertions import assignments, indent_at
 from pipeline.fix.source.splicing import Splice, line_end
-from pipeline.hcl.syntax import Literal, TupleOf, children
+from pipeline.hcl.syntax import Group, Literal, ObjectOf, Template, TupleOf, children
 from pipeline.terraform.configs.addresses import quote
 
 MAX_ON_ONE_LINE = 80
 _BARE_KEY = re.compile(r"(?!(for|null|true|false)$)[A-Za-z_][\w-]*", re.ASCII)
 _LAST_COMMA = re.compile(r"[ \t]*,(?=[ \t]*(\r?\n|#|//|\]))")
+_END_OF_LINE = re.compile(r"[ \t]*(?:(?:#|//)[^\n]*)?\r?\n")
 
 
 def map_key(name: str) -> str:
@@ -45,6 +46,34 @@ def _as_map_in_lines(literal: Code, keys: Sequence[str]) -> Iterator[Splice]:
     yield Splice(at, made.end, indent + "}")
 
 
+def as_keys(literal: Code) -> Iterator[Splice]:
+    """Yield the splices that turn the list into a map from each element to its index."""
+    made, text = literal
+    items = children(made)
+    names = [each.value for each in items if isinstance(each, Literal)]
+    is_bare = all(isinstance(name, str) and map_key(name) == name for name in names)
+    keys = [_as_key(Code(each, text), is_bare) for each in items]
+    if "\n" not in literal.text and len(literal.text) > MAX_ON_ONE_LINE // 2 and len(keys) > 1:
+        before = indent_at(text, made.start)
+        indent = line_end(text) + before.removesuffix(before.lstrip())
+        lines = assignments([(key, [str(at)]) for at, key in enumerate(keys)])
+        yield Splice(made.start, made.end, f"{indent}  ".join(["{", *lines]) + indent + "}")
+        return
+    for at, (key, item) in enumerate(zip(keys, items, strict=True)):
+        yield Splice(item.start, item.end, f"{key} = {at}")
+        if comma := _LAST_COMMA.match(text, item.end):
+            yield Splice(*comma.span(), "")
+    yield from as_braces(literal)
+
+
+def _as_key(item: Code, is_bare: bool) -> str:
+    if is_bare and isinstance(item.expr, Literal):
+        return str(item.expr.value)
+    # Without parentheses, a reference is taken for the name of a key.
+    is_enclosed = isinstance(item.expr, Literal | Template | Group)
+    return item.text if is_enclosed else f"({item.text})"
+
+
 def as_braces(code: Code) -> Iterator[Splice]:
     """Yield the splices that turn the brackets around the code into braces."""
     made, text = code
@@ -64,3 +93,20 @@ def strings_in(code: Code) -> list[str] | None:
         e.value for e in code.expr.items if isinstance(e, Literal) and isinstance(e.value, str)
     ]
     return found if len(found) == len(code.expr.items) else None
+
+
+def with_field(text: str, made: ObjectOf, name: str, value: str) -> Splice:
+    """Return the splice that adds a field: first, or before the first on a line of its own."""
+    for key, item in made.items:
+        line = text.rfind("\n", 0, key.start) + 1
+        if not (indent := text[line : key.start]).strip():
+            if opening := _END_OF_LINE.match(text, made.start + 1):
+                line = opening.end()
+            elif "\n" not in text[key.start : made.end]:
+                break
+            elif "\n" not in text[key.start : item.end]:
+                # A field beside the brace has a say in the alignment, which a splice cannot see.
+                name = name.ljust(text.rfind("=", key.start, item.start) - key.start - 1)
+            return Splice(line, line, f"{indent}{name} = {value}{line_end(text)}")
+    first = made.items[0][0].start
+    return Splice(first, first, f"{name} = {value}, ")

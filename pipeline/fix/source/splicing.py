@@ -74,10 +74,24 @@ def edited(document: Document, splices: Sequence[Splice]) -> Document:
             before = [columns.get(_earlier(cell.line, history), 0) for cell in run]
             if None not in before:
                 padding += _padding(result, run, max(filter(None, before), default=0))
+        padding += _left_over(document, result, history) if cells is _assignments else ()
         if padding:
             result = parse(encoded(spliced(result.text, padding)))
             history.append(_landed(padding))
     return result
+
+
+def _left_over(
+    document: Document, result: Document, history: Sequence[Sequence[tuple[int, Splice]]]
+) -> Iterator[Splice]:
+    """Yield one space for the padding of each assignment whose value now spans several lines."""
+    lined_up = (run for run in _runs(_assignments(document)) if not _padding(document, run))
+    padded = {cell.end for run in lined_up for cell in run if cell.end > cell.start + 1}
+    level = {cell.start for cell in _assignments(result)}
+    for _, name_end, _, _ in _pairs(result.attributes, result.blocks) if padded else ():
+        gap = _EQUALS.match(result.text, name_end)
+        if gap and name_end not in level and _earlier(gap.end(), history) in padded:
+            yield Splice(name_end, gap.end(), " ")
 
 
 def _with_single_gaps(splices: Iterable[Splice], end: str) -> Iterator[Splice]:

@@ -10,6 +10,7 @@ from pipeline.fix.strategies.frozen_values import strategy as frozen_values
 from pipeline.fix.strategies.key_attribute import strategy as key_attribute
 from pipeline.fix.strategies.named_elements import as_maps
 from pipeline.fix.strategies.named_elements import strategy as named_elements
+from pipeline.fix.strategies.numbered_elements import strategy as numbered_elements
 from pipeline.fix.strategies.pinned_map import strategy as pinned_map
 from pipeline.fix.targets import positional_targets
 
@@ -32,5 +33,5 @@ STRATEGIES = (
     Strategy(positional_targets, for_each.propose, lifted=_DUE_TO_OTHER_BLOCKS),
 )
 
-SIMPLIFIERS = (as_maps.propose,)
+SIMPLIFIERS = (as_maps.propose, numbered_elements.propose)
 """Each takes the source before and after the fixes, and proposes a plainer form of the latter."""

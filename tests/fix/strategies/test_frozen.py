@@ -5,6 +5,8 @@ import pytest
 from pipeline.fix.outcomes import Flag
 from tests.support.fixes import NAMES, block, fixed, output, resource
 
+pytestmark = pytest.mark.usefixtures("numbers_beside")
+
 COUNT = "count = length(local.names)"
 LIST = block('variable "names"', "type = list(string)")
 

@@ -23,6 +23,7 @@ def published(text, *flags):
     return fixed(files, Flag.ASSUME_DEFAULTS, *flags)
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_list_of_unseen_callers_is_read_by_number_and_never_copied():
     added = published(reading(IN_TURN)).added
     assert "input = [each.value, element(var.zones, local.name_numbers[each.key])]" in added

@@ -5,6 +5,8 @@ import pytest
 from pipeline.fix.outcomes import Flag
 from tests.support.fixes import NAMES, block, fixed, resource
 
+pytestmark = pytest.mark.usefixtures("numbers_beside")
+
 EACH = "for_each = toset(local.names)"
 VALUES = NAMES + block("locals", "sizes = [1, 2, 3]", 'disks = [{ name = "b" }, { name = "a" }]')
 

@@ -33,6 +33,7 @@ def test_a_blank_in_the_middle_is_not_taken_for_the_element():
     assert "input = each.value" not in fixed(values + resource("user", *lines)).added
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_an_environment_without_elements_can_still_number_its_first():
     root = block('variable "names"', STRINGS) + block(
         'module "team"', 'source = "../team"', "names = var.names"
@@ -129,6 +130,7 @@ def test_the_first_element_of_a_splat_is_read_by_its_key():
 
 
 @pytest.mark.parametrize(("version", "has_precondition"), [("1.1.7", False), ("1.2.0", True)])
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_version_file_decides_whether_there_is_a_precondition(version, has_precondition):
     files = {"main.tf": NUMBERED, "terraform.tfvars": 'names = ["ada", "bo"]\n'}
     result = fixed(files | {".terraform-version": f"{version}\n"})
@@ -256,6 +258,7 @@ def test_a_space_that_a_split_leaves_is_in_no_key(text, reason):
     assert fixed(source).reason() == reason
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_slice_of_the_regions_zones_is_read_by_number():
     zones = block('data "aws_availability_zones" "all"') + block(
         "locals", "zones = slice(data.aws_availability_zones.all.names, 0, 3)"
@@ -496,6 +499,7 @@ def test_many_readers_of_the_instances_share_one_list():
     assert after.count("local.ordered_user[*].id") == 6
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_call_that_a_default_switches_off_gets_its_numbers_too():
     root = block('variable "on"', "type = bool", "default = false")
     root += block('module "a"', 'source = "./team"', 'names = ["ada", "bo"]')
@@ -602,6 +606,7 @@ def test_nothing_moves_to_the_blank_that_an_empty_default_is_split_into():
     assert "is blank or holds a placeholder" in fixed(text, Flag.ASSUME_DEFAULTS).note()
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_pool_of_fixed_size_is_read_by_number_and_not_zipped():
     value = "input = [local.names[count.index], terraform_data.table[count.index].id]"
     text = NAMES + resource("table", "count = 3") + output("length(terraform_data.table)")

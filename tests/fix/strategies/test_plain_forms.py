@@ -146,6 +146,7 @@ def test_a_dynamic_block_over_the_list_names_the_instance_by_its_own_element():
 NUMBERED = 'for_each = { for i, name in local.names : i => { label = "${name}-${i + 1}" } }'
 
 
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_for_each_that_reads_the_numbers_gets_a_hint_and_no_precondition():
     user = resource("user", NUMBERED, 'input = "${each.value.label} ${10 * each.key}"')
     after = fixed(NAMES + user).after["main.tf"]

@@ -52,6 +52,7 @@ def test_a_length_that_nothing_reads_any_more_is_removed(reader, stays):
         "true ? local.at : {}",
     ],
 )
+@pytest.mark.usefixtures("numbers_beside")
 def test_a_resource_that_only_stores_the_number_holds_its_own_precondition(for_each):
     values = ['disks = [{ name = "b" }, { name = "a" }]']
     values += ["at = { for i, d in local.disks : d.name => i }"] * ("local.at" in for_each)

@@ -20,6 +20,7 @@ from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.roots.automation import terraform_that_runs
 
+HINT = "# Give each new key {what} in {name}."
 _WITH_PRECONDITIONS = [f"1.{minor}.{patch}" for minor in range(2, 30) for patch in range(15)]
 
 
@@ -81,10 +82,8 @@ def _hint(reader: Reader) -> Iterator[FileSplice]:
         )
         around = [a.text for a in arguments if a.file is file and a.start <= read.start < a.end]
         if not (has_comment or any("<<" in each for each in around)):
-            yield (
-                file,
-                Splice(end, end, f" # Give each new key {frozen.what} in {reader.reference}."),
-            )
+            hint = HINT.format(what=frozen.what, name=reader.reference)
+            yield file, Splice(end, end, f" {hint}")
 
 
 def _precondition(test: str, message: str) -> list[str]:

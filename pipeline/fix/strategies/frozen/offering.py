@@ -91,8 +91,8 @@ def trial_inputs(
 
 
 def frozen_note(maps: Sequence[FrozenMap]) -> str:
-    """Return a sentence that names the maps, after a space, or nothing if there are none."""
-    names = " and ".join(dict.fromkeys(frozen.name for frozen in maps))
-    is_theirs = any(frozen.left_to_callers for frozen in maps)
-    duty = ", which each caller must set or its plan fails" if is_theirs else ""
-    return f" What each has today is written down in {names}{duty}." if names else ""
+    """Return a sentence about the maps, after a space, or nothing if there are none."""
+    if names := " and ".join(dict.fromkeys(each.name for each in maps if each.left_to_callers)):
+        duty = "which each caller must set or its plan fails"
+        return f" What each has today is written down in {names}, {duty}."
+    return " What each has today is written down, in or beside the list." if maps else ""

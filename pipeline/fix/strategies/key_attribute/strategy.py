@@ -6,14 +6,14 @@ how the object is written, and stays when its other fields are edited.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from pipeline.fix.proposals import JointSplices, Offer, Rewrite
 from pipeline.fix.source.expressions import Reshaped
-from pipeline.fix.source.splicing import FileSplice, Splice, line_end
+from pipeline.fix.source.literals import with_field
+from pipeline.fix.source.splicing import FileSplice
 from pipeline.fix.strategies.for_each.keyless import keyless_loops
 from pipeline.fix.strategies.for_each.ranking import list_ranking
 from pipeline.fix.strategies.key_attribute.flow import Flow, flow_through, holders_in
@@ -28,10 +28,9 @@ from pipeline.fix.usage import ModuleUsage
 from pipeline.fix.written_lists import retyping_warning
 from pipeline.hcl.syntax import ObjectOf
 from pipeline.terraform.configs.addresses import quote
-from pipeline.terraform.configs.model import Declaration, Module, SourceFile
+from pipeline.terraform.configs.model import Declaration, Module
 
 FIELD_NAMES = ("key", "name", "instance_key")
-_END_OF_LINE = re.compile(r"[ \t]*(?:(?:#|//)[^\n]*)?\r?\n")
 
 
 def propose(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
@@ -57,12 +56,15 @@ def _with_keys(usage: ModuleUsage, about: tuple[Module, Declaration]) -> Rewrite
             (each.file, made) for each in types if (made := object_type(element_type(each.expr)))
         ]
         name = _unused_name(flow, [made for _, made in typed])
-        splices = [(file, _added(file, made, name, "string")) for file, made in typed]
+        splices = [
+            (file, with_field(file.document.text, made, name, "string")) for file, made in typed
+        ]
         keys = keys_for(
             list(flow.objects.values()), flow.object_lists, list_ranking(usage, flow.holders)
         )
         for (file, _), made in flow.objects.items():
-            splices.append((file, _added(file, made, name, quote(keys[id(made)]))))
+            key = quote(keys[id(made)])
+            splices.append((file, with_field(file.document.text, made, name, key)))
         return Rewrite(
             [],
             splices,
@@ -79,21 +81,3 @@ def _unused_name(flow: Flow, types: list[ObjectOf]) -> str:
         if name not in taken:
             return name
     raise Untraceable
-
-
-def _added(file: SourceFile, made: ObjectOf, name: str, value: str) -> Splice:
-    """Return the splice that adds a field: first, or before the first on a line of its own."""
-    text = file.document.text
-    for key, item in made.items:
-        line = text.rfind("\n", 0, key.start) + 1
-        if not (indent := text[line : key.start]).strip():
-            if opening := _END_OF_LINE.match(text, made.start + 1):
-                line = opening.end()
-            elif "\n" not in text[key.start : made.end]:
-                break
-            elif "\n" not in text[key.start : item.end]:
-                # A field beside the brace has a say in the alignment, which a splice cannot see.
-                name = name.ljust(text.rfind("=", key.start, item.start) - key.start - 1)
-            return Splice(line, line, f"{indent}{name} = {value}{line_end(text)}")
-    first = made.items[0][0].start
-    return Splice(first, first, f"{name} = {value}, ")

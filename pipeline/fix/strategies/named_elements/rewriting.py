@@ -47,7 +47,8 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
             first = next(iter(variable.body.arguments.values()))
             yield before_argument(first, ["type = map(string)"])
         for said in named.descriptions:
-            yield from ((said.file, each) for each in _description(said, named))
+            keys = INDEXES_AS_KEYS if named.is_labelled else _NAMES_AS_KEYS * named.is_breaking
+            yield from ((said.file, each) for each in described(said, is_map=True, more=keys))
         for module, holder in named.holders:
             held[module][holder.address] = named
         for passed in named.outputs:
@@ -64,14 +65,15 @@ def naming_splices(lists: Sequence[NamedList]) -> Iterator[FileSplice]:
                     yield from ((argument.file, splice) for splice in splices)
 
 
-def _description(said: Argument, named: NamedList) -> Iterator[Splice]:
-    if word := _LIST.search(said.text):
+def described(said: Argument, is_map: bool, more: str) -> Iterator[Splice]:
+    """Yield the splices that fit a list's description to its new type, and add a sentence."""
+    if is_map and (word := _LIST.search(said.text)):
         start = said.expr.start + word.start()
         article = f"{word[1][0]} " if word[1] else ""
         yield Splice(start, start + len(word[0]), article + ("Map" if word[2].istitle() else "map"))
-    if (named.is_labelled or named.is_breaking) and said.text.endswith('"'):
+    if more and said.text.endswith('"'):
         end, stop = said.expr.end - 1, "" if said.text.endswith('."') else "."
-        yield Splice(end, end, f"{stop} {INDEXES_AS_KEYS if named.is_labelled else _NAMES_AS_KEYS}")
+        yield Splice(end, end, f"{stop} {more}" if said.text != '""' else more)
 
 
 def _literal(literal: NamedLiteral, is_map: bool) -> Iterator[Splice]:
