@@ -234,6 +234,8 @@ def switched_off_case(seed: int, tally: Counter[str]) -> FixCase:
     fixed, _ = counted_fix(before, tally)
     # Where the fix adds or retypes a variable, new elements rightly fail the plan without numbers.
     is_same = _VARIABLE.findall(fixed["m/main.tf"]) == _VARIABLE.findall(before["m/main.tf"])
+    # So does a longer second list, which the fix has joined with the first and said so.
+    is_same = is_same and not ("@ranges" in subject.text and "zipmap" in fixed["m/main.tf"])
     filled = main.replace(subject.assignments([]), subject.assignments(new_names(random)))
 
     def not_created(plan: Actions) -> Iterator[str]:

@@ -207,6 +207,8 @@ def singular(items: Code) -> str:
         case Call("slice" | "sort" | "reverse" | "distinct" | "compact", (first, *_)):
             return singular(items.part(first))
         case GetAttr(_, name) | Name(name):
+            if named := re.search(r"([A-Za-z][A-Za-z\d]+)[-_]list$", name):
+                return plural_to_singular(named[1])
             for word in reversed(re.split("[-_]", name)):
                 if word[:1].isalpha() and (one := plural_to_singular(word)) != word:
                     return one

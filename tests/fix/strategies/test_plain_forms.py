@@ -3,7 +3,7 @@
 import pytest
 
 from pipeline.fix.outcomes import Flag
-from tests.support.fixes import NAMES, block, counted, fixed, output, resource
+from tests.support.fixes import NAMES, USERS, block, counted, fixed, output, resource
 
 
 def keys(result):
@@ -220,3 +220,35 @@ def test_a_role_alone_is_no_key_even_if_its_scope_may_not_be_shown():
     assert keys(granting("/a")) == ["Reader:/a"]
     hidden = granting("/subscriptions/cd613e30-d8f1-4adf-91b7-584a2265b1f5")
     assert "for_each = { for grant in local.grants : grant.key => grant }" in hidden.added
+
+
+def test_a_for_over_a_whole_splat_runs_over_the_list_once():
+    result = fixed(USERS + output("[for u in terraform_data.user[*] : upper(u.id)]"))
+    assert "value = [for name in local.names : upper(terraform_data.user[name].id)]" in result.added
+
+
+def test_a_map_made_from_a_whole_splat_reads_the_block():
+    result = fixed(USERS + output("{ for u in terraform_data.user[*] : u.input => u.id }"))
+    assert "value = { for u in terraform_data.user : u.input => u.id }" in result.added
+
+
+def test_an_element_of_a_list_that_is_called_one_is_named_after_it():
+    source = block("locals", 'bucket_list = ["b", "a"]') + counted("local.bucket_list")
+    added = fixed(source + output("terraform_data.user[*].id")).added
+    assert "value = [for bucket in local.bucket_list : terraform_data.user[bucket].id]" in added
+
+
+def test_the_fields_of_todays_key_stay_in_the_new_one():
+    records = 'records = [{ name = "www", type = "A" }, { name = "mail", type = "MX" }]'
+    keyed = 'for_each = { for i, r in local.records : "${r.name}-${r.type}-${i}" => r }'
+    result = fixed(block("locals", records) + resource("user", keyed, "input = each.value"))
+    assert result.moves[0][2] == 'terraform_data.user["www:A"]'
+
+
+def test_no_list_is_zipped_with_instances_that_go_on_shifting():
+    pool = resource("pool", "count = length(local.names)", "input = local.names[count.index]")
+    picked = "input = terraform_data.pool[index(local.names, each.value)].id"
+    source = NAMES + pool + resource("user", "for_each = toset(local.names)", picked)
+    moved = block("moved", 'from = terraform_data.pool["cy"]', "to = terraform_data.pool[0]")
+    result = fixed(source + moved)
+    assert result.reason("terraform_data.pool") and result.reason() == "follows-unfixed-block"

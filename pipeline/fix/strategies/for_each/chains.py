@@ -197,7 +197,7 @@ def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
     nesting = nesting_of(module, loops[0].whole, filled)
 
     def best_key(unseen: UnseenLists | None = None) -> NaturalKey:
-        key = natural_key(filled, ranking, unseen)
+        key = natural_key(filled, ranking, unseen, loops[0].key_fields)
         return nested_key(key, nesting, filled, ranking, has_unseen_lists=unseen is not None)
 
     key = best_key()

@@ -287,8 +287,10 @@ class ForEachExpressions:
         is_outside = bool(loop.gates) and self.chain.collection_type.is_guarded and not self.builder
         is_outside = is_outside and not self._named(self._gated_items())
         clause = self.clause(uses=value, is_gated=not is_outside)
-        text = clause.mapping(self.chain.key.spell(clause.name), value or clause.name, indent)
-        return f"{self._gate()} ? {text} : {{}}" if is_outside else text
+        gate = f"{self._gate()} ? " if is_outside else ""
+        key = self.chain.key.spell(clause.name)
+        text = clause.mapping(key, value or clause.name, indent, used=len(gate))
+        return f"{gate}{text} : {{}}" if is_outside else text
 
     def _table(self, read: ElementRead, indent: str | None) -> str | None:
         """Return two lists that are both written in the block as one map."""

@@ -93,9 +93,15 @@ class UnseenLists(NamedTuple):
 
 
 def natural_key(
-    listings: Sequence[InstanceElements], ranking: KeyRanking, unseen: UnseenLists | None = None
+    listings: Sequence[InstanceElements],
+    ranking: KeyRanking,
+    unseen: UnseenLists | None = None,
+    written: Sequence[FieldPath] = (),
 ) -> NaturalKey:
-    """Return the best key that tells the elements apart in every listing, or raise Declined."""
+    """Return the best key that tells the elements apart in every listing, or raise Declined.
+
+    Today's keys have the `written` fields beside the index. Their author needed them all.
+    """
     elements = [element for listing in listings for element in listing.elements.values()]
     known = [
         part
@@ -118,7 +124,11 @@ def natural_key(
     lacking += hidden
     rivals = [KeyField(path) for path in _rival_names(unseen, ranking)] if unseen else []
     first = [NaturalKey(tuple(rivals))] if rivals and set(rivals) <= set(parts) else []
-    for key in (*first, *_candidates(parts, elements, ranking, lacking)):
+    candidates = [*first, *_candidates(parts, elements, ranking, lacking)]
+    if len(written) > 1 and {*map(KeyField, written)} <= {*parts}:
+        whole = [key for key in candidates if {*map(KeyField, written)} <= {*key.parts}]
+        candidates = [NaturalKey(tuple(map(KeyField, written))), *whole, *candidates * (not unseen)]
+    for key in candidates:
         is_fit = unseen is None or _suits(key, unseen, elements, ranking)
         if is_fit and all(is_unique(key, listing) for listing in listings):
             return key

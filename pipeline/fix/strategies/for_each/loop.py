@@ -12,6 +12,7 @@ from pipeline.fix.source.expressions import (
     addresses_in,
     arguments_of,
     defined,
+    steps_of,
 )
 from pipeline.fix.strategies.for_each.counts import ungated, without_fallback
 from pipeline.fix.strategies.for_each.selections import ElementRead, NumberUse
@@ -22,6 +23,7 @@ from pipeline.hcl.syntax import (
     Expr,
     For,
     Literal,
+    Template,
     TupleOf,
     ungroup,
     walk,
@@ -103,6 +105,15 @@ class Loop:
             return True
         key = self.builder.part(made.key)
         return (key.operand_of("tostring") or key).text == made.key_name
+
+    @property
+    def key_fields(self) -> list[tuple[str, ...]]:
+        """The fields of the element that today's keys spell out."""
+        match self.builder.expr if self.builder else None:
+            case For(value_name=element, key=Template(parts)):
+                named = filter(None, (steps_of(ungroup(part)) for part in parts))
+                return [tuple(steps[1:]) for steps in named if steps[0] == element and steps[1:]]
+        return []
 
     @property
     def is_only_numbered(self) -> bool:

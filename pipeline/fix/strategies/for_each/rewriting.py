@@ -387,6 +387,9 @@ class _Rewriter:
     def _loop(self, expr: For | TemplateFor, place: _Place) -> Iterator[Splice]:
         inner, parts = place.binding(expr.key_name, expr.value_name), children(expr)[1:]
         over = self._target(expr.collection, place)
+        match expr.collection:
+            case Splat(source, SplatItem()) if found := self._target(source, place):
+                over = found if found.loop.declaration.count else None
         listed = signature(self._module, Code(ungroup(expr.collection), place.source))
         inner = replace(inner, within=_Along(listed, expr.key_name or "", expr.value_name))
         if isinstance(expr, For) and (converted := self._in_place.get(id(expr))):
@@ -399,6 +402,8 @@ class _Rewriter:
             yield from self._edits(expr.value, inner.binding(**frozen))
             parts = parts[1:]
         elif over and _reads_alike(expr, over):
+            if isinstance(expr.collection, Splat):
+                yield Splice(expr.collection.source.end, expr.collection.end, "")
             yield from (splice for part in parts for splice in self._edits(part, inner))
             return
         elif over and _can_run_over_elements(expr, over):

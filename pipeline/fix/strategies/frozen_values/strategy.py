@@ -10,12 +10,13 @@ from pipeline.fix.placement import no_instances
 from pipeline.fix.proposals import JointSplices, Offer, Refusal, Rewrite
 from pipeline.fix.reasons import Declined, FixReason, declining_the_intricate
 from pipeline.fix.safety import check_readable, is_overridden
+from pipeline.fix.source.expressions import Code, addresses_in, block_at
 from pipeline.fix.strategies.evaluating import evaluate
 from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.elements import InstanceElements, unusable
 from pipeline.fix.strategies.for_each.freezing import freezing_of, pairings_of
 from pipeline.fix.strategies.for_each.keys import natural_key
-from pipeline.fix.strategies.for_each.loop import Loop
+from pipeline.fix.strategies.for_each.loop import Loop, follows
 from pipeline.fix.strategies.for_each.selections import NumberUse, PositionUses, needs_position
 from pipeline.fix.strategies.frozen.offering import frozen_note, placement_of, trial_inputs
 from pipeline.fix.strategies.frozen_values.nested import nested_site
@@ -77,6 +78,8 @@ def _rewrite(usage: ModuleUsage, repetition: Repetition, target: Target) -> Rewr
         )
     if not any(site.loop.parallels for site in sites):
         _check_no_shifting_selection(usage, repetition)
+    for read in (each for site in sites for each in site.loop.parallels):
+        _check_not_positional(usage, module, read.collection)
     maps = [frozen for site in sites for frozen in site.freezing.maps]
     is_zipped = not maps and any(site.loop.parallels for site in sites)
     if is_zipped and not any(each.site.is_own for each in sites):
@@ -107,6 +110,13 @@ def _check_no_shifting_selection(usage: ModuleUsage, repetition: Repetition) -> 
         selected = positions.shifting_routes(each.selected) if each.selected else []
         if any(route.origin in own or route.origin.kind == "block" for route in selected):
             raise needs_position(each.argument or "for_each", "selects from a list that shifts too")
+
+
+def _check_not_positional(usage: ModuleUsage, module: Module, listed: Code) -> None:
+    """Raise Declined if the list is of a block's instances, which would go on shifting."""
+    block = block_at(module, next(iter(addresses_in(listed.expr)), None))
+    if block and any(each.declaration is block for each in usage.positions.positional):
+        raise follows(block)
 
 
 def _is_over_a_list(uses: Sequence[ModuleUse], site: PositionSite) -> bool:
