@@ -101,7 +101,11 @@ class FolderRoles:
             is_offered(module) and bool(module.required_variables)
         )
         is_the_product |= is_in_library_folder and not _has_files_of_a_root(module)
-        if has_backend(module) or (module.of_kind("provider") and not is_the_product):
+        # Terragrunt, in a repository of its own, fills in a backend that has no settings.
+        is_blank = not any(each.body.arguments or each.body.blocks for each in module.backends)
+        if has_backend(module) and not (is_blank and is_the_product and is_offered(module)):
+            return False
+        if module.of_kind("provider") and not is_the_product:
             return False
         is_meant = is_in_library_folder or self.is_published or _waits_for_a_caller(module)
         return (is_meant or is_offered(module)) and not self._conventions.is_example(module.folder)
@@ -138,7 +142,8 @@ def _waits_for_a_caller(module: Module) -> bool:
 
 def is_offered(module: Module) -> bool:
     """Return whether it is in a repository of modules, or its README calls it from elsewhere."""
-    is_nested = "/modules/" in module.folder
+    parent, below, _ = module.folder.partition("/modules/")
+    is_nested = bool(below) and parent in layout_of(module.tree).configured
     if module.folder != "." and _OF_MODULES.search(module.tree.repo) and not is_nested:
         return True
     text = text_or_empty(module.tree, join(module.folder, "README.md"))

@@ -18,6 +18,7 @@ from pipeline.terraform.roots.automation import (
     script_with_var_file,
 )
 from pipeline.terraform.roots.layout import is_automatic
+from pipeline.terraform.roots.stray_files import encrypted_file
 from pipeline.terraform.values.model import Cause, Reason
 from pipeline.terraform.values.unknowns import reasons_in
 
@@ -58,6 +59,12 @@ def check_not_overridden(usage: ModuleUsage, environment: Environment, inputs: S
             f"{template} holds a placeholder, so each deployment edits it, and may set"
             f" {min(inputs)} too",
             "Fill it in first, or state the environments",
+        )
+    if inputs and (path := encrypted_file(owner.loader.tree, environment.root)):
+        raise Declined(
+            FixReason.UNREAD_CALLER,
+            f"{path} is encrypted, and may set {min(inputs)}",
+            "Give its decrypted copy with --var-file, or state the environments",
         )
     for each in sorted(inputs):
         if each.startswith("var."):

@@ -49,7 +49,7 @@ def reminders(loader: Loader, files: Mapping[RepoPath, Document]) -> Iterator[st
                 yield f"warning: {other} names {name}, whose type changes"
         for name, beside in zip(list(new)[1:], new, strict=False):
             if name not in old and beside in old:
-                paths = (each for each in tree.below(folder) if ".tfvars" in each)
+                paths = (join(folder, each) for each in tree.below(folder) if ".tfvars" in each)
                 paths = (each for each in paths if layout_of(tree).owner_of(each) == folder)
                 lacking = [p for p in paths if p not in own and beside in _words(tree, p)]
                 yield from (f"warning: {p} sets {beside}, and now needs {name}" for p in lacking)

@@ -171,9 +171,10 @@ def test_a_sample_that_lacks_a_new_map_and_the_version_needed_are_named(tmp_path
     root = block('variable "names"', "type = list(string)")
     root += resource("user", "count = length(var.names)", value)
     listed = 'names = ["a", "b"]\n'
-    make(tmp_path, {"main.tf": root, "terraform.tfvars": listed, "my.tfvars.example": listed})
+    files = {"main.tf": root, "terraform.tfvars": listed, "my.tfvars.example": listed}
+    make(tmp_path, {f"live/{name}": text for name, text in files.items()})
     said = tfaudit("fix", tmp_path).stderr
-    assert "warning: my.tfvars.example sets names, and now needs name_numbers\n" in said
+    assert "warning: live/my.tfvars.example sets names, and now needs name_numbers\n" in said
     assert "The patch needs Terraform 1.2 or later.\n" in said
 
 

@@ -32,3 +32,13 @@ def test_a_breaking_fix_warns_of_a_folder_that_is_named_like_a_release(folder, i
     note = fixed({f"modules/team/{folder}/main.tf": TEAM}, Flag.BREAKING).note()
     assert "--breaking" in note
     assert ("named like a release" in note) is is_release
+
+
+@pytest.mark.parametrize("default", ["[]", '["a", "b"]'])
+@pytest.mark.parametrize("name", ["terraform.tfvars.vault", "vars/prod.tfvars.json.enc"])
+def test_no_default_is_assumed_beside_an_encrypted_variables_file(default, name):
+    root = block('variable "names"', "type = list(string)", f"default = {default}")
+    files = {"live/main.tf": root + counted("var.names"), "other/main.tf": ""}
+    assert fixed(files | {f"other/{name}": "00ff"}, Flag.ASSUME_DEFAULTS).fixes.files
+    result = fixed(files | {f"live/{name}": "00ff"}, Flag.ASSUME_DEFAULTS)
+    assert result.note().startswith(f"live/{name} is encrypted, and may set var.names")

@@ -12,6 +12,14 @@ from pipeline.terraform.roots.layout import CONTAINERS, layout_of
 
 _SAMPLE = re.compile(r"(?:^|[-_.])(?:example|sample|template)[-_.]")
 _OTHER_KIND = re.compile(r"\.(tf|tofu|hcl|ya?ml|toml|md|txt|sh|py|tpl|tftpl|j2|ini|conf|cfg)$")
+_ENCRYPTED = re.compile(r"\.tfvars(\.json)?\.(vault|enc|encrypted|gpg|asc|age|sops|secret)$")
+
+
+@overview
+def encrypted_file(tree: Tree, folder: str) -> str | None:
+    """Return a variables file of the root module that is kept encrypted, and may set anything."""
+    found = (join(folder, each) for each in tree.below(folder) if _ENCRYPTED.search(each))
+    return min((path for path in found if layout_of(tree).owner_of(path) == folder), default=None)
 
 
 @overview

@@ -295,3 +295,19 @@ def test_a_breaking_fix_must_also_work_on_the_modules_defaults():
     user = resource("user", "count = length(var.names)", both)
     after = fixed({"modules/m/main.tf": names + zones + user}, Flag.BREAKING).after
     assert "zipmap" not in after["modules/m/main.tf"]
+
+
+def test_a_folder_of_modules_is_offered_unless_it_is_a_modules_own():
+    call = block('module "a"', 'source = "../modules/team"', 'names = ["a", "b"]')
+    files = {"gcp/modules/team/main.tf": TEAM, "gcp/lab/main.tf": call}
+    assert "Needs --breaking" in fixed(files, repo="example/terraform-modules").note()
+    inner = {"gcp/modules/team/main.tf": TEAM, "gcp/main.tf": call.replace("../", "./")}
+    assert fixed(inner, repo="example/terraform-modules").status() == "available"
+
+
+@pytest.mark.parametrize(("settings", "flag"), [("", "--breaking"), ('bucket = "b"', "--assume")])
+def test_a_backend_without_settings_waits_for_a_unit_in_another_repository(settings, flag):
+    backend = block("terraform", f'backend "s3" {{ {settings} }}') + block('variable "region"')
+    team = TEAM.replace("type = list(string)", 'default = ["a", "b"]')
+    result = fixed({"team/main.tf": backend + team}, repo="example/terraform-modules")
+    assert f"Needs {flag}" in result.note()

@@ -344,3 +344,28 @@ def test_a_follower_gives_the_reason_of_a_leader_that_is_no_finding(
     result = fixed(source)
     assert result.reason() == "follows-unfixed-block"
     assert (f"About {leader}: The list is not known" in result.note()) is not is_finding
+
+
+def test_the_key_of_merged_maps_names_the_inner_element_too():
+    users = block("locals", 'users = { ada = ["/a"], bo = ["/a"] }')
+    row = '{ for i, p in paths : "${name}_${i}" => { name = name, path = PATH } }'
+    rows = block("locals", f"rows = merge([for name, paths in local.users : {row}]...)")
+    source = users + rows + resource("a") + resource("user", "for_each = local.rows", "input = 1")
+    assert '"${element.name}:${element.path}"' in fixed(source.replace("PATH", "p")).note()
+    assert fixed(source.replace("PATH", '"${terraform_data.a.id}${p}"')).reason() == "no-key"
+
+
+def test_instances_that_have_names_beside_numbered_ones_keep_them():
+    sets = 'merge({ main = { name = "s" } }, { for i, n in local.names : "w${i}" => { name = n } })'
+    user = resource("user", f"for_each = {sets}", "input = [each.key, each.value.name]")
+    assert "have names for keys already" in fixed(NAMES + user).note()
+
+
+def test_a_published_list_that_is_searched_for_a_position_does_not_become_a_map():
+    variable = block('variable "names"', STRINGS, 'description = "Names"')
+    user = resource(
+        "user", "count = length(var.names)", "input = [var.names[count.index], count.index]"
+    )
+    assert "type = map(string)" in library(variable + user).added
+    searching = resource("all", "input = [for name in var.names : index(var.names, name)]")
+    assert not library(variable + user + searching).fixes.files

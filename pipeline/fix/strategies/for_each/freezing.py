@@ -253,7 +253,14 @@ class _Maps:
 
         loop = self._loop
         numbers = number_map(self._usage, self._module, loop.whole, self._noun, entries_in)
-        if any(isinstance(v, str) for each in numbers.entries.values() for v in each.values()):
+        labels = [v for own in numbers.entries.values() for v in own.values() if isinstance(v, str)]
+        if not all(any(map(str.isdigit, each)) for each in labels):
+            raise Declined(
+                FixReason.NO_KEY,
+                "Some instances have names for keys already, which the block reads",
+                "Give the numbered ones names too, by hand",
+            )
+        if labels:
             comment = numbers.comment.replace("renumbers", "relabels")
             comment = comment.replace(_numbering(self._noun)[0], "label", 1)
             name = f"{self._noun}_labels"

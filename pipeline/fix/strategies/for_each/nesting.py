@@ -11,9 +11,10 @@ from typing import NamedTuple
 from pipeline.analysis.identity.keys import KeyRanking, field_rank, is_prose, is_setting, is_shared
 from pipeline.fix.reasons import Declined, FixReason
 from pipeline.fix.source.expressions import Code, defined, names_in
+from pipeline.fix.strategies.for_each.counts import ungated
 from pipeline.fix.strategies.for_each.elements import InstanceElements
 from pipeline.fix.strategies.for_each.keys import KeyField, NaturalKey, is_unique
-from pipeline.hcl.syntax import Call, Expr, For, Literal, Name, ObjectOf, ungroup
+from pipeline.hcl.syntax import Call, Conditional, Expr, For, Literal, Name, ObjectOf, ungroup
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.values.model import Map
 
@@ -33,11 +34,9 @@ class Nesting(NamedTuple):
 
 
 def nesting_of(module: Module, items: Code, listings: Sequence[InstanceElements]) -> Nesting:
-    flattened = defined(module, items).operand_of("flatten")
-    outer = defined(module, flattened).expr if flattened else None
-    inner = ungroup(outer.value) if isinstance(outer, For) else None
-    if not (isinstance(outer, For) and isinstance(inner, For)):
+    if len(loops := _loops_in(module, items)) < 2:
         return Nesting()
+    *outer, inner = loops
     fields = {
         name: value
         for name, value in _fields(ungroup(inner.value), listings).items()
@@ -49,8 +48,21 @@ def nesting_of(module: Module, items: Code, listings: Sequence[InstanceElements]
         return [f for f in ranked if not names_in([fields[f]]).isdisjoint(names)]
 
     own = reading(inner.key_name, inner.value_name)
-    shared = [f for f in reading(outer.key_name, outer.value_name) if f not in own]
-    return Nesting(shared, own, reading(outer.key_name, inner.key_name))
+    bound = (name for each in outer for name in (each.key_name, each.value_name))
+    shared = [f for f in reading(*bound) if f not in own]
+    return Nesting(shared, own, reading(*(each.key_name for each in loops)))
+
+
+def _loops_in(module: Module, items: Code) -> list[For]:
+    """Return the `for`s whose results are joined into one collection, outermost first."""
+    made = defined(module, ungated(module, items)[0])
+    match made.expr:
+        case Call("flatten" | "distinct" | "values", (joined,)) | Call("merge", (joined,), True):
+            return _loops_in(module, made.part(joined))
+        case For(value=value) as loop:
+            is_joined = isinstance(ungroup(value), For | Call | Conditional)
+            return [loop, *(_loops_in(module, made.part(value)) if is_joined else ())]
+    return []
 
 
 def _fields(made: Expr, listings: Sequence[InstanceElements]) -> dict[str, Expr]:

@@ -19,7 +19,7 @@ from pipeline.fix.strategies.named_elements.rewriting import naming_splices
 from pipeline.fix.targets import positional_blocks
 from pipeline.fix.usage import ModuleUsage, Trial
 from pipeline.fix.written_lists import retyping_warning
-from pipeline.hcl.syntax import walk
+from pipeline.hcl.syntax import Call, walk
 from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.configs.selections import as_selection
 from pipeline.terraform.evaluation.environment import Environment
@@ -52,6 +52,8 @@ def propose_published(usage: ModuleUsage, offer: Offer) -> Iterator[Rewrite]:
         if not (named := _labelled_if_numbered(usage, plain, readers)):
             continue
         if not named.is_labelled and _is_one_singled_out(usage, named, readers):
+            continue
+        if _is_searched(named, readers):
             continue
         keys = "today's indexes" if named.is_labelled else "names that each caller chooses"
         if maps := _trial_maps(usage, named, readers):
@@ -132,6 +134,15 @@ def _is_one_singled_out(
     nodes = (n for block in others for _, each in arguments_of(block) for n in walk(each.expr))
     selections = (each for each in map(as_selection, nodes) if each and each.is_one_element)
     return any(addresses.intersection(addresses_in(each.collection)[:1]) for each in selections)
+
+
+def _is_searched(named: NamedList, readers: Sequence[Declaration]) -> bool:
+    """Return whether something else asks for an element's position, which would still shift."""
+    module, holder = named.holders[0]
+    others = (each for each in module.declarations if each not in readers)
+    nodes = (n for block in others for _, a in may_read(block, holder.name) for n in walk(a.expr))
+    searches = (n.args[0] for n in nodes if isinstance(n, Call) and n.name == "index" and n.args)
+    return any(holder.address in addresses_in(each) for each in searches)
 
 
 def _about_wrappers(named: NamedList) -> str:
