@@ -11,6 +11,7 @@ from pipeline.conventions import Conventions
 from pipeline.hcl.syntax import Binary, Call, Expr, Index, Literal, ObjectOf, Unary
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.configs.references import traversal
+from pipeline.terraform.evaluation.legacy import is_legacy
 from pipeline.terraform.lineage.contexts import Lineage, input_label
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.lineage.repetitions import Repetition
@@ -103,11 +104,11 @@ def _is_always(module: Module, test: WrittenExpression, value: bool) -> bool:
 
 
 def _never_equal(module: Module, left: Expr, right: Expr) -> bool:
-    """Return whether a literal is compared with another type, which `==` does not convert."""
+    """Return whether a literal is compared with another type, which only 0.11 would convert."""
     kinds = {_written_kind(module, each) for each in (left, right)}
     # Two variables may both be null, and nulls are equal whatever their types.
     has_literal = isinstance(left, Literal) or isinstance(right, Literal)
-    return has_literal and len(kinds & PRIMITIVES) == 2
+    return has_literal and len(kinds & PRIMITIVES) == 2 and not is_legacy(module)
 
 
 def _written_kind(module: Module, expr: Expr) -> str:
@@ -118,7 +119,6 @@ def _written_kind(module: Module, expr: Expr) -> str:
         case Unary("!", _):
             return "bool"
     match traversal(expr):
-        # Terraform 0.11 did convert, and its types are in quotes.
         case ["var", name] if name in module.variables:
             declared = module.variables[name].body.arguments.get("type")
             return declared.text if declared else "any"

@@ -26,6 +26,6 @@ def record_libraries(rows: Rows, usage: ModuleUsage, modules: Sequence[Module]) 
 
 def record_index_contexts(rows: Rows, reads: Iterable[BlockRead]) -> None:
     for read in reads:
-        if read.index == 0 and (context := index_context(read.reader, read.offset)):
+        if read.index in (0, "0") and (context := index_context(read.reader, read.offset)):
             path = read.reader.file.path
             rows.add("index_context_facts", path=path, read_offset=read.offset, context=context)

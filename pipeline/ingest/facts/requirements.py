@@ -15,7 +15,7 @@ from pipeline.terraform.configs.declarations import literal_string
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Argument, Module, SourceFile
 from pipeline.terraform.configs.moved import allows_moved_blocks
-from pipeline.terraform.evaluation.legacy import interpolates, suits_0_11
+from pipeline.terraform.evaluation.legacy import is_legacy
 from pipeline.terraform.lineage.contexts import Lineage
 from pipeline.terraform.roots.automation import terraform_that_runs
 
@@ -66,14 +66,14 @@ def record(
             each for each in chain if each is module or not conventions.is_example(each.folder)
         )
         old = next((min(held) for each in binding if (held := before_moves(each))), (None, None))
-        is_legacy = interpolates(module) and suits_0_11(module)
-        if old[0] or is_legacy:
+        is_old = is_legacy(module)
+        if old[0] or is_old:
             rows.add(
                 "old_terraform_facts",
                 module_dir=module.folder,
                 path=old[0],
                 versions=old[1],
-                is_legacy=is_legacy,
+                is_legacy=is_old,
             )
         found: dict[tuple[str, str | None], _Requirement] = {}
         for requirement in (each for member in chain for each in stated(member)):

@@ -39,6 +39,11 @@ def interpolates(module: Module) -> bool:
     return any(is_written_for_0_11(file.document) for file in module.files)
 
 
+def is_legacy(module: Module) -> bool:
+    """Return whether the module is written for Terraform 0.11, whatever calls it."""
+    return interpolates(module) and suits_0_11(module)
+
+
 def as_number(value: Value) -> Value:
     """Return a bool as the 1 or 0 that a variable held it as, and any other value unchanged."""
     if isinstance(value, bool):
