@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pipeline.analysis.identity.counts import bare
 from pipeline.hcl.syntax import (
@@ -18,7 +18,7 @@ from pipeline.hcl.syntax import (
     TupleOf,
     walk,
 )
-from pipeline.terraform.configs.references import outline, traversal
+from pipeline.terraform.configs.references import address_of, outline, traversal
 from pipeline.terraform.lineage.marks import Origin, Route
 from pipeline.terraform.providers.quirks import FIXED_LISTS, NUMBERED_LISTS
 
@@ -49,6 +49,7 @@ _CHOICES = _ROLES + [
 ]
 _ROLE_FIELDS = ("name", "role", "key")
 _WORD = re.compile(r"[a-z]+|[^a-z]+")
+_NUMBER = re.compile(r"\d+")
 _MOST_ZONES = 6
 _OWN_NAME = re.compile(r"(?!data\.)\w+\.[\w-]+\.((\w+_)?(name|identifier)|tags)")
 _DEVICE = re.compile(r"(/dev/)?(sd|xvd|vd)[a-z]{1,2}|/dev/nvme\d+n\d+")
@@ -176,7 +177,41 @@ def has_fixed_elements(origin: Origin) -> bool:
     is_fixed = origin.kind == "outside" and (path in FIXED_LISTS or path in NUMBERED_LISTS)
     # A module that was not read is taken to name its output after the attribute.
     is_passed_on = origin.unseen_input is not None and origin.name.endswith("dkim_tokens")
-    return is_fixed or is_passed_on or _is_alphabet(origin)
+    return is_fixed or is_passed_on or _is_alphabet(origin) or _is_written_pool(origin)
+
+
+def _is_written_pool(origin: Origin) -> bool:
+    """Return whether it lists numbered blocks, and a `slice` says how many of them are in use."""
+    node, module = origin.node, origin.module
+    if not (module and isinstance(node, TupleOf) and not origin.steps):
+        return False
+    return _counts_up([_blocks_read(item) for item in node.items]) and any(
+        listed is node or address_of(listed) == origin.name
+        for declaration in module.declarations
+        for _, argument in (*declaration.body.all_arguments(), *declaration.meta.all_arguments())
+        for listed in _cut_short(argument.expr)
+    )
+
+
+def _blocks_read(item: Expr) -> str:
+    return " ".join(sorted(set(filter(None, map(address_of, walk(item))))))
+
+
+def _counts_up(names: Sequence[str]) -> bool:
+    """Return whether they differ only in a number, which rises by one from each to the next."""
+    if len({_NUMBER.sub("0", name) for name in names}) != 1:
+        return False
+    columns = zip(*(map(int, _NUMBER.findall(name)) for name in names), strict=True)
+    differing = {numbers for numbers in columns if len(set(numbers)) > 1}
+    return any(differing == {tuple(range(first, first + len(names)))} for first in (0, 1))
+
+
+def _cut_short(expr: Expr) -> Iterator[Expr]:
+    """Yield each list of which the expression takes a computed number of first elements."""
+    for node in walk(expr):
+        match node:
+            case Call("slice", (listed, Literal(value=0), end)) if type(end) is not Literal:
+                yield bare(listed)
 
 
 def _is_alphabet(origin: Origin) -> bool:

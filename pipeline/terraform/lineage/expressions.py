@@ -14,7 +14,7 @@ from pipeline.hcl import syntax
 from pipeline.hcl.syntax import Expr, ungroup
 from pipeline.terraform.configs.model import Module, SourceFile
 from pipeline.terraform.configs.references import traversal
-from pipeline.terraform.evaluation.legacy import interpolates, suits_0_11
+from pipeline.terraform.evaluation.legacy import is_legacy
 from pipeline.terraform.lineage import functions
 from pipeline.terraform.lineage.access import iteration, picks, select
 from pipeline.terraform.lineage.arithmetic import binary, unary
@@ -108,7 +108,8 @@ class Tracer:
     def origin(self, node: Expr) -> Origin:
         file = self.file
         place = file.repo, file.path, file.line(node.start)
-        return Origin("literal", self.label, *place, node, is_in_loop=self.is_in_loop)
+        module, is_in_loop = self.scope.module, self.is_in_loop
+        return Origin("literal", self.label, *place, node, module=module, is_in_loop=is_in_loop)
 
     def as_key(self, key: Shape, node: Expr) -> Shape:
         """Return a traced key, with the name that the call gives it, as in `item[var.field]`."""
@@ -247,7 +248,7 @@ def _tuple(tracer: Tracer, node: syntax.TupleOf) -> Shape:
     items = [tracer.trace(item) for item in node.items]
     # Terraform 0.11 reads `["${var.names}"]` as the list itself.
     wraps_list = len(items) == 1 and type(node.items[0]) is syntax.Group and items[0].kind == "list"
-    if wraps_list and suits_0_11(tracer.scope.module) and interpolates(tracer.scope.module):
+    if wraps_list and is_legacy(tracer.scope.module):
         return items[0]
     return written(TupleItems(items), "list", len(items), tracer.origin(node))
 
