@@ -45,6 +45,21 @@ unread AS (
     QUALIFY arg_min(is_passed_on, preference) OVER (PARTITION BY repetition_id) AND NOT is_passed_on
 ),
 
+on_the_way AS (
+    -- The inputs through which an example's list comes, where the likeliest list is another call's.
+    SELECT
+        lists.repetition_id,
+        lists.preference
+    FROM ranked_impacts AS impacts
+    INNER JOIN ranked_collections AS tried
+        ON impacts.repetition_id = tried.repetition_id AND impacts.collection_preference = tried.preference
+    INNER JOIN ranked_collections AS likeliest ON impacts.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
+    INNER JOIN ranked_collections AS lists ON impacts.repetition_id = lists.repetition_id
+    WHERE impacts.preference = 1 AND impacts.does_harm AND lists.kind = 'input' AND NOT lists.in_example
+        AND starts_with(tried.via, lists.via || ' < ') AND starts_with(likeliest.via, lists.via || ' < ')
+        AND NOT starts_with(tried.via, likeliest.via || ' < ')
+),
+
 choices AS (
     SELECT
         repetition_id,
@@ -64,6 +79,7 @@ choices AS (
         -- An example's list is the one to point at for the example's own blocks.
         AND (
             NOT in_example
+            OR (does_harm AND collection_path NOT IN (SELECT example_paths.path FROM example_paths))
             OR (repetition_id, repo, root) IN (SELECT (facts.repetition_id, facts.repo, facts.module_dir) FROM repetition_facts AS facts)
             AND parse_dirpath(collection_path) = root
         )
@@ -79,6 +95,11 @@ choices AS (
         CASE
             WHEN ends_with(lists.name, '[*]') THEN if(lists.preference = 1, 1, NULL)
             WHEN lists.is_outranked AND NOT likeliest.is_outranked THEN NULL
+            -- The list whose removal the finding gives as its reason.
+            WHEN lists.name = regexp_extract(impacts.unknown_reason, 'element from (\S+)', 1) AND lists.kind = 'literal'
+                AND parse_dirpath(lists.path) = impacts.root AND parse_dirpath(likeliest.path) <> impacts.root
+                AND lists.is_passed_on AND NOT impacts.in_example THEN 0.1
+            WHEN on_the_way.preference IS NOT NULL THEN 0.7 - 0.1 / lists.preference
             -- No edit to a caller's list reaches a block whose switch that caller leaves off.
             WHEN switched_off.preference IS NOT NULL AND impacts.unknown_reason LIKE 'the block has no instances%'
                 THEN 0.8 - 0.1 / lists.preference
@@ -97,6 +118,7 @@ choices AS (
     LEFT JOIN left_unset
         ON likeliest.repo = left_unset.repo AND likeliest.path = left_unset.path AND likeliest.name = left_unset.name
             AND lists.name = left_unset.fallback
+    LEFT JOIN on_the_way ON lists.repetition_id = on_the_way.repetition_id AND lists.preference = on_the_way.preference
     LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.preference = switched_off.preference
 ),
 

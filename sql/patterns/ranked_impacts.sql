@@ -39,13 +39,15 @@ judged AS (
             AS is_example,
         is_production(impacts.root, environment := impacts.environment) AS is_named_production,
         coalesce(listed.is_closed, FALSE) AS is_closed,
-        listed.preference AS collection_preference
+        listed.preference AS collection_preference,
+        (impacts.repo = likeliest.repo AND impacts.root = parse_dirpath(likeliest.path)) IS TRUE AS has_likeliest_list
     FROM impact_facts AS impacts
     LEFT JOIN examples ON impacts.root = examples.root AND impacts.environment = examples.environment
     LEFT JOIN idle_wrappers
         ON impacts.repetition_id = idle_wrappers.repetition_id AND impacts.repo = idle_wrappers.repo
             AND impacts.root = idle_wrappers.root
     LEFT JOIN module_tests ON impacts.repo = module_tests.repo AND impacts.root = module_tests.module_dir
+    LEFT JOIN ranked_collections AS likeliest ON impacts.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
     LEFT JOIN ranked_collections AS listed
         ON impacts.repetition_id = listed.repetition_id
             AND impacts.collection = listed.name
@@ -56,7 +58,7 @@ judged AS (
 )
 
 SELECT
-    * EXCLUDE (is_example, is_named_production, is_void, unknown_reason),
+    * EXCLUDE (is_example, is_named_production, is_void, has_likeliest_list, unknown_reason),
     if(is_void, 'the block has no instances in any known environment', unknown_reason) AS unknown_reason,
     is_named_production AND NOT (is_example OR is_idle) AS in_production,
     is_example AS in_example,
@@ -66,7 +68,7 @@ SELECT
             root IS NULL, is_example, is_void, does_harm AND NOT (is_closed OR is_idle) DESC, is_known OR is_idle,
             does_harm AND NOT is_closed DESC, is_known, does_harm DESC, is_idle,
             is_named_production DESC, needless_replaced DESC, needless_updated DESC, undetermined DESC,
-            elements > 1 DESC, collection_preference, repo, root, environment, collection_path,
+            elements > 1 DESC, collection_preference, has_likeliest_list DESC, repo, root, environment, collection_path,
             collection_line, collection, judged.unknown_reason
     ) AS preference
 FROM judged

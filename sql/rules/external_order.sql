@@ -110,7 +110,9 @@ SELECT
     if(is_off OR (holds IS NULL AND dependants_hold IS NULL), 'low', 'medium') AS severity,
     'medium' AS confidence,
     concat(
-        'The value of ', listing(arguments), ' in the module, which comes through ' || input || ',', ' depends on ', taken, '. ',
+        if(len(arguments) > 1, 'The values of ', 'The value of '), listing(arguments),
+        ' in the module, which ' || if(len(arguments) > 1, 'come', 'comes') || ' through ' || input || ',',
+        if(len(arguments) > 1, ' depend on ', ' depends on '), taken, '. ',
         CASE
             WHEN is_validation THEN 'The provider orders that set, not the certificate''s arguments, so adding or removing a domain'
             WHEN is_set THEN 'That is a set, in the order of its values, so a member that comes or goes'

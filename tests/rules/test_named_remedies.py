@@ -69,10 +69,8 @@ resource "aws_eip" "it" {
     )
 
 
-@pytest.mark.parametrize(
-    ("others", "reason"), [({}, "makes the plan fail"), ({"a": '["x"]'}, "in a shows nothing")]
-)
-def test_a_reason_about_another_root_module_names_it(tmp_path_factory, others, reason):
+@pytest.mark.parametrize("others", [{}, {"a": '["x"]'}, {"prod": '["x"]'}])
+def test_the_reason_for_unknown_figures_is_about_the_named_list(tmp_path_factory, others):
     files = {
         "net/main.tf": """
 variable "ranges" { type = list(string) }
@@ -93,7 +91,8 @@ module "net" {{
 }}
 """
     message = findings_of(tmp_path_factory, files)["net", "aws_subnet.it"]["message"]
-    assert "module.net (b/main.tf:4)" in message
+    root, reason = ("prod", "shows nothing") if "prod" in others else ("b", "makes the plan fail")
+    assert f"module.net ({root}/main.tf:4)" in message
     assert f"the ranges argument of module.net {reason}" in message
 
 
@@ -162,3 +161,46 @@ resource "aws_subnet" "s{at}" {{
     rows = audit.objects("SELECT * FROM findings WHERE rule = 'index-drift'")
     severities = {row["address"]: row["severity"] for row in rows}
     assert {count: severities[f"aws_subnet.s{at}"] for at, count in enumerate(counts)} == counts
+
+
+@pytest.mark.parametrize("default", ["", "default = false", 'default = "false"'])
+def test_a_gate_of_terraform_0_11_converts_what_it_compares(tmp_path_factory, default):
+    text = """
+variable "off" { DEFAULT }
+variable "ranges" { type = "list" }
+resource "aws_subnet" "it" {
+  count      = "${!var.off == "true" ? length(var.ranges) : 0}"
+  cidr_block = "${var.ranges[count.index]}"
+}
+"""
+    files = {"main.tf": text.replace("DEFAULT", default)}
+    found = findings_of(tmp_path_factory, files)[".", "aws_subnet.it"]
+    assert found["severity"] == "medium"
+    assert "no instances" not in found["message"]
+
+
+def test_several_values_that_an_order_decides_are_plural(tmp_path_factory):
+    text = """
+data "aws_availability_zones" "all" {}
+resource "aws_subnet" "it" {
+  availability_zone    = data.aws_availability_zones.all.names[0]
+  availability_zone_id = data.aws_availability_zones.all.names[0]
+}
+"""
+    found = findings_of(tmp_path_factory, {"main.tf": text})[".", "aws_subnet.it"]
+    assert "The values of availability_zone and availability_zone_id depend on" in found["message"]
+
+
+def test_the_first_key_of_a_sole_instance_is_no_pinned_index(tmp_path_factory):
+    text = """
+variable "ranges" { default = ["x", "y"] }
+resource "aws_subnet" "it" {
+  for_each   = { for at, range in var.ranges : at => range }
+  cidr_block = each.value
+}
+resource "aws_nat_gateway" "sole" { subnet_id = length(var.ranges) > 1 ? "" : aws_subnet.it[0].id }
+resource "aws_nat_gateway" "first" { subnet_id = aws_subnet.it[0].id }
+"""
+    found = findings_of(tmp_path_factory, {"main.tf": text})
+    assert found[".", "aws_nat_gateway.sole"]["severity"] == "info"
+    assert found[".", "aws_nat_gateway.first"]["severity"] == "low"
