@@ -121,6 +121,7 @@ effects AS (
         IS TRUE AS is_replaced_by_growth,
         resting.is_empty,
         resting.is_lone,
+        resting.is_never_raised,
         resting.overrules_example,
         coalesce(if(subjects.only_follows, heads.head_id, NULL), subjects.repetition_id)
         IN (SELECT held_lists.repetition_id FROM held_lists)
@@ -241,6 +242,8 @@ rated AS (
         ) AS is_minor,
         CASE
             WHEN is_held THEN 'info'
+            -- Nobody edits what a resource exports, and the advice is to keep the count.
+            WHEN is_unedited AND repetition_id IN (SELECT exported_lists.repetition_id FROM exported_lists) THEN 'info'
             -- A list that is empty today may be filled.
             WHEN is_empty AND holds = 'data' AND effect = 'replace' AND NOT is_spread THEN 'medium'
             -- An only instance still takes whichever element comes first.
@@ -257,7 +260,7 @@ rated AS (
                 THEN 'medium'
             WHEN effect = 'update' THEN if(coalesce(holds, own_address) IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
-            WHEN effect = 'unknown' OR is_contingent OR awaits_callers OR caveat.kind IN ('unread', 'idle') THEN 'medium'
+            WHEN effect = 'unknown' OR is_contingent OR awaits_callers OR is_never_raised OR caveat.kind IN ('unread', 'idle') THEN 'medium'
             WHEN only_updates_others AND is_measured THEN 'medium'
             WHEN is_refused OR (is_measured AND removal.protected_blocks IS NOT NULL)
                 THEN if(needless_replaced >= if(removal.in_production, 2, 3), 'high', 'medium')
@@ -299,7 +302,7 @@ SELECT
         struct_update(rated.caveat, sentence := concat(
             rated.caveat['sentence'],
             if(rated.overrules_example, ' Outside examples the list has at most one element, so nothing can shift yet.', ''),
-            if(rated.is_lone, ' No known environment has a second instance, though an insertion may change the first.', ''),
+            if(rated.is_lone OR rated.is_never_raised, ' No known environment has a second instance, though an insertion may change the first.', ''),
             CASE
                 WHEN rated.is_refused OR rated.keeps_objects THEN NULL
                 WHEN rated.data_outcome = 'detached'

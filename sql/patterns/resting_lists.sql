@@ -9,6 +9,12 @@ WITH lone_by_default AS (
     WHERE NOT impacts.in_example
     GROUP BY impacts.repetition_id
     HAVING bool_and((libraries.root IS NOT NULL AND sizes.most = 1) IS TRUE)
+),
+
+lone_everywhere AS (
+    SELECT repetition_id FROM size_facts
+    GROUP BY repetition_id
+    HAVING bool_and(most IS NOT NULL) AND max(most) = 1
 )
 
 SELECT
@@ -35,6 +41,11 @@ SELECT
             AND contains(described.unknown_reason, 'does not evaluate') IS NOT TRUE THEN 'harmless'
     END AS reason,
     reason = 'harmless' AND (instance_counts.most = 1 OR lone_by_default.repetition_id IS NOT NULL) AS is_lone,
+    -- A plain number counts it, and not even an example sets that above one.
+    (
+        reason IS NULL AND override IS NULL AND NOT (described.does_harm OR subjects.is_sized_by_list OR subjects.is_call)
+        AND described.repetition_id IN (SELECT lone_everywhere.repetition_id FROM lone_everywhere)
+    ) IS TRUE AS is_never_raised,
     -- The one element may be a placeholder, for which the count makes no instance.
     (described.unknown_reason LIKE 'the block has no instances%' AND contains(subjects.gate, subjects.listed || '[0]'))
     IS TRUE AS has_placeholder,

@@ -44,6 +44,10 @@ late AS (
         coalesce(made.resources, listing(words(faults.awaited))) AS awaited_blocks,
         if(made.resources IS NULL, NULL, faults.obstacle_address) AS also_held_by,
         list_sort(list_filter(faults.certain_attributes, LAMBDA other: other <> attribute)) AS others,
+        (faults.repetition_id, attribute) IN (
+            SELECT (sources.repetition_id, sources.name) FROM repetition_sources AS sources
+            WHERE sources.role = 'driver' AND sources.kind = 'outside' AND NOT regexp_matches(sources.name, '^(data|module)\.')
+        ) AS is_sized_by_provider,
         types.provider,
         types.provider_version
     FROM key_faults AS faults
@@ -190,6 +194,14 @@ SELECT
                 'Give ', repeated.input, ' a value that is known at plan time, such as one built from names in',
                 ' the configuration, or use an input that takes a map with keys you write, if the module has',
                 ' one. Otherwise apply ', coalesce(late.upstream, 'what it comes from'), ' first, with -target.'
+            )
+        WHEN late.is_sized_by_provider AND NOT late.in_condition AND (repeated.max_instances <= 1) IS NOT TRUE
+            THEN concat(
+                'Only the provider knows how many elements there are. If that number is always the same, or follows from',
+                ' the number or list that sizes the resource, use it as the count and read the elements by index.',
+                if(repeated.construct = 'count', NULL, repeated.moves),
+                ' Otherwise apply ', regexp_extract(late.attribute, '^[\w-]+\.[\w-]+'),
+                ' first, with -target or in a root module of its own.'
             )
         WHEN starts_with(late.upstream, 'data.') AND repeated.construct = 'for_each' AND NOT (late.in_condition OR late.may_be_in_condition)
             THEN concat(
