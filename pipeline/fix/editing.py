@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
 
@@ -43,11 +43,10 @@ def edited_files(
         check_no_secret(usage, (each for each in strings if each not in file.document.text))
         if file.document.text[splice.start : splice.end] != splice.text:
             by_file[file].append(splice)
-    files = {}
+    files, dropped = {}, {text for each in rewrites for text in each.dropped_comments}
     for file, splices in by_file.items():
         writable.check(file)
-        keeps_comments = not all(each.drops_comments for each in rewrites)
-        files[RepoPath(file.repo, file.path)] = _edited(file, splices, keeps_comments)
+        files[RepoPath(file.repo, file.path)] = _edited(file, splices, dropped)
     return files
 
 
@@ -96,7 +95,7 @@ def _move_splices(rewrites: Sequence[Rewrite], usage: ModuleUsage) -> Iterator[F
         yield from import_targets(root, own)
 
 
-def _edited(file: SourceFile, splices: Sequence[Splice], keeps_comments: bool) -> Document:
+def _edited(file: SourceFile, splices: Sequence[Splice], dropped: Set[str]) -> Document:
     in_the_way = Declined(
         FixReason.COMMENT_IN_EXPRESSION,
         f"A comment in {file.path} is inside an expression that would be replaced",
@@ -119,7 +118,7 @@ def _edited(file: SourceFile, splices: Sequence[Splice], keeps_comments: bool) -
             f"The rewrite of {file.path} is not valid HCL",
             "Convert it by hand",
         ) from None
-    if keeps_comments and _comments(file.document) - _comments(document):
+    if (_comments(file.document) - _comments(document)).keys() - dropped:
         raise in_the_way
     return document
 

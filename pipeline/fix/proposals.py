@@ -63,8 +63,8 @@ class Rewrite:
     followers: Mapping[Target, str] = field(default_factory=dict)
     """Findings that may end with the targets although their blocks stay, each with its note."""
 
-    drops_comments: bool = False
-    """Whether the comments that its splices cut are the fix's own, and meant to go."""
+    dropped_comments: Set[str] = frozenset()
+    """Those of an earlier rewrite that it takes out again. No other comment may be lost."""
     brings_siblings: bool = False
     """Whether it adds a map that other findings on its list should share, wanted or not."""
     companions: Sequence[tuple[str, str]] = ()

@@ -26,9 +26,10 @@ from pipeline.terraform.configs.moved import allows_moved_blocks
 from pipeline.terraform.configs.references import attributes_read
 from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.providers.schema import ResourceType
-from pipeline.terraform.roots.automation import terraform_that_runs
+from pipeline.terraform.roots.automation import script_that_sets, terraform_that_runs
 from pipeline.terraform.roots.callers import PossibleCaller, possible_callers
 from pipeline.terraform.roots.environments import has_backend
+from pipeline.terraform.roots.stray_files import encrypted_file
 
 _MOVING = frozenset({"import", "removed"})
 
@@ -246,6 +247,9 @@ def is_set_only_in(usage: ModuleUsage, root: Module, variable: str, paths: Set[s
     environments = usage.environments(root)
     if usage.lineage.callers.get(root) or usage.roles.is_published or not environments:
         return False
+    tree = usage.loader.tree
+    if script_that_sets(tree, root.folder, variable) or encrypted_file(tree, root.folder):
+        return False
     is_applied = not any(map(usage.is_library, environments))
     return is_applied and _has_no_other_setter(usage, root, variable, paths)
 
@@ -271,7 +275,8 @@ def _other_setters(tree: Tree, folder: str, variable: str, *examples: str) -> li
     in_examples = _example_files(tree, *examples)
 
     def may_set(path: str) -> bool:
-        is_input = path.startswith(f"{folder}/") and path.endswith(VARIABLE_SUFFIXES)
+        is_below = folder == "." or path.startswith(f"{folder}/")
+        is_input = is_below and path.endswith(VARIABLE_SUFFIXES)
         return path in in_examples or is_input or path.endswith((".hcl", "test.json"))
 
     return [path for path in filter(may_set, tree.paths()) if mentions(tree, path, variable)]

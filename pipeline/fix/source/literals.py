@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pipeline.fix.source.expressions import Code
 from pipeline.fix.source.insertions import assignments, indent_at
 from pipeline.fix.source.splicing import Splice, line_end
-from pipeline.hcl.syntax import Group, Literal, ObjectOf, Template, TupleOf, children
+from pipeline.hcl.syntax import Literal, ObjectOf, TupleOf, children
 from pipeline.terraform.configs.addresses import quote
 
 MAX_ON_ONE_LINE = 80
@@ -47,13 +47,14 @@ def _as_map_in_lines(literal: Code, keys: Sequence[str]) -> Iterator[Splice]:
 
 
 def as_keys(literal: Code) -> Iterator[Splice]:
-    """Yield the splices that turn the list into a map from each element to its index."""
+    """Yield the splices that turn a list of strings into a map from each to its index."""
     made, text = literal
     items = children(made)
-    names = [each.value for each in items if isinstance(each, Literal)]
-    is_bare = all(isinstance(name, str) and map_key(name) == name for name in names)
-    keys = [_as_key(Code(each, text), is_bare) for each in items]
-    if "\n" not in literal.text and len(literal.text) > MAX_ON_ONE_LINE // 2 and len(keys) > 1:
+    names = [str(each.value) for each in items if isinstance(each, Literal)]
+    is_bare = len(names) == len(items) and all(map_key(name) == name for name in names)
+    keys = names if is_bare else [Code(each, text).text for each in items]
+    is_plain = "\n" not in literal.text and "/*" not in literal.text
+    if is_plain and len(literal.text) > MAX_ON_ONE_LINE // 2 and len(keys) > 1:
         before = indent_at(text, made.start)
         indent = line_end(text) + before.removesuffix(before.lstrip())
         lines = assignments([(key, [str(at)]) for at, key in enumerate(keys)])
@@ -64,14 +65,6 @@ def as_keys(literal: Code) -> Iterator[Splice]:
         if comma := _LAST_COMMA.match(text, item.end):
             yield Splice(*comma.span(), "")
     yield from as_braces(literal)
-
-
-def _as_key(item: Code, is_bare: bool) -> str:
-    if is_bare and isinstance(item.expr, Literal):
-        return str(item.expr.value)
-    # Without parentheses, a reference is taken for the name of a key.
-    is_enclosed = isinstance(item.expr, Literal | Template | Group)
-    return item.text if is_enclosed else f"({item.text})"
 
 
 def as_braces(code: Code) -> Iterator[Splice]:

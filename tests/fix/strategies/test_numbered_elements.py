@@ -62,10 +62,75 @@ def test_a_long_list_takes_several_lines_and_is_no_longer_lined_up():
     assert '  something = 1\n  names = {\n    "10.0.0.0/24" = 0\n' in code(fixed(files))
 
 
-def test_computed_elements_stay_computed():
-    zones = block("locals", 'zones = ["${var.region}a", var.region]') + block('variable "region"')
+def test_computed_strings_stay_computed():
+    zones = block("locals", 'zones = ["${var.region}a", "b"]') + block('variable "region"')
     files = {"main.tf": zones + numbered("local.zones"), "terraform.tfvars": 'region = "x"'}
-    assert 'zones = { "${var.region}a" = 0, (var.region) = 1 }' in fixed(files).added
+    assert 'zones = { "${var.region}a" = 0, "b" = 1 }' in fixed(files).added
+
+
+@pytest.mark.parametrize("names", ["[null]", "[var.x]", '["x", "x"]', "[1]"])
+def test_a_list_stays_if_a_call_that_is_off_has_elements_that_are_no_keys(names):
+    calls = call("on = true", 'names = ["b", "a"]') + call(
+        "on = false", f"names = {names}", name="n"
+    )
+    module = LIST + block('variable "on"')
+    module += numbered("var.names", count="var.on ? length(var.names) : 0")
+    result = fixed(
+        {"main.tf": block('variable "x"', "default = null") + calls, "m/main.tf": module}
+    )
+    assert result.moves and not is_merged(result)
+
+
+def test_a_comment_within_a_long_line_stays():
+    listed = block("locals", 'names = ["cccccccccccccccc", /* mine */ "aaaaaaaaaaaaaaaa", "b"]')
+    result = fixed(listed + numbered())
+    assert is_merged(result) and "/* mine */ aaaaaaaaaaaaaaaa = 1" in code(result)
+
+
+@pytest.mark.parametrize("kind", ["precondition", "postcondition"])
+def test_the_authors_own_condition_stays(kind):
+    condition = [
+        f"  {kind} {{",
+        "    condition = count.index < 8",
+        '    error_message = "No."',
+        "  }",
+    ]
+    lines = ["count = length(local.names)", "input = [local.names[count.index], count.index]"]
+    result = fixed(NAMES + resource("user", *lines, "lifecycle {", *condition, "}"))
+    assert is_merged(result) and "condition = each.value < 8" in result.added
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"examples/small.tfvars": 'names = ["c"]\n'},
+        {"Makefile": "all:\n\tterraform apply -var 'names=[]'\n"},
+        {"prod.tfvars.gpg": "00ff"},
+    ],
+)
+def test_a_root_variable_that_something_else_may_set_keeps_its_type(other):
+    files = {"main.tf": LIST + numbered("var.names"), "terraform.tfvars": 'names = ["b", "a"]\n'}
+    assert is_merged(fixed(files))
+    assert "list(string)" in code(result := fixed(files | other)) and result.moves
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        resource("off", "count = 0", "input = local.names"),
+        block(
+            'resource "acme_rules" "a"',
+            'dynamic "rule" {',
+            "for_each = local.zones",
+            "content {}",
+            "}",
+        ),
+    ],
+)
+def test_a_list_stays_for_a_block_that_is_off_and_for_a_dynamic_block(reader):
+    items = "local.zones" if "zones" in reader else "local.names"
+    result = fixed(NAMES + block("locals", 'zones = ["a", "c"]') + numbered(items) + reader)
+    assert result.moves and not is_merged(result)
 
 
 def test_each_caller_passes_one_map():
@@ -182,9 +247,18 @@ def test_the_type_requires_the_field_and_a_follower_finds_it_by_key():
     "reader",
     [
         output("local.disks"),
+        resource("off", "count = 0", "input = local.disks"),
+        resource("all", "input = jsonencode({ at = timestamp(), first = local.disks[0] })"),
         resource("all", "for_each = { for d in local.disks : d.name => d }", "input = each.value"),
     ],
 )
 def test_an_object_that_is_passed_on_whole_gets_no_field(reader):
     result = fixed(block("locals", *DISKS) + disk("local.disks") + reader)
     assert result.moves and not is_merged(result)
+
+
+def test_a_follower_finds_the_number_of_a_local_object_by_key():
+    lines = ("count = length(terraform_data.user)", "input = [terraform_data.user[count.index].id,")
+    follower = resource("mount", *lines, "count.index]")
+    added = fixed(block("locals", *DISKS) + disk("local.disks") + follower).added
+    assert "disk_numbers = { for disk in local.disks : disk.name => disk.number }" in added

@@ -63,12 +63,17 @@ def guard_splices(readers: list[Reader]) -> Iterator[FileSplice]:
 def _own_precondition(reader: Reader) -> list[str]:
     frozen, name, key = reader.frozen, reader.reference, reader.key
     what = f"one of {frozen.choices.text}" if frozen.choices else frozen.what
-    test = f"contains(keys({name}), {key})"
+    test = f"{has_entry(name)}{key})"
     if frozen.choices:
         test = f'contains({frozen.choices.text}, lookup({name}, {key}, ""))'
     shown = re.sub(r"^tostring\((.*)\)$", r"\1", key or "")
     subject = "instance ${count.index}" if shown == "count.index" else f"${{{shown}}}"
     return _precondition(test, f"Give {subject} {what} in {name}.")
+
+
+def has_entry(name: str) -> str:
+    """Return the start of the condition that the map has an entry for some key."""
+    return f"contains(keys({name}), "
 
 
 def _hint(reader: Reader) -> Iterator[FileSplice]:

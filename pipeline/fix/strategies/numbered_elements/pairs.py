@@ -97,18 +97,19 @@ def _settings(usage: ModuleUsage, pair: Pair) -> list[Setting] | None:
         return [Setting(module, *values)] if where_written(usage, module, items) else None
     if outside_callers(usage, module):
         return None
-    given = [(module, items.body.arguments.get("default"), numbers.body.arguments.get("default"))]
     if where_written(usage, module, items):
-        for caller, call in usage.lineage.callers[module]:
-            passed = call.body.arguments
-            given.append((caller, passed.get(items.name), passed.get(numbers.name)))
+        calls = [(caller, call.body.arguments) for caller, call in usage.lineage.callers[module]]
+        found = [
+            Setting(caller, passed[items.name], passed.get(numbers.name))
+            for caller, passed in calls
+            if items.name in passed
+        ]
     elif (inputs := _inputs(usage, pair)) is not None:
-        given += inputs
+        found = inputs
     else:
         return None
-    if any(beside and not own for _, own, beside in given[1:]):
-        return None
-    return [Setting(owner, own, beside) for owner, own, beside in given if own]
+    default, beside = (each.body.arguments.get("default") for each in (items, numbers))
+    return [*found, Setting(module, default, beside)] if default else found
 
 
 def _inputs(usage: ModuleUsage, pair: Pair) -> list[Setting] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from pipeline.fix.source.expressions import (
@@ -10,6 +10,7 @@ from pipeline.fix.source.expressions import (
     code_of,
     fresh_name,
     names_in,
+    steps_of,
 )
 from pipeline.fix.source.insertions import before_block, block_lines
 from pipeline.fix.source.splicing import FileSplice, Splice
@@ -19,13 +20,16 @@ from pipeline.hcl.syntax import (
     Conditional,
     Expr,
     For,
+    GetAttr,
     Index,
     Literal,
     Name,
     ObjectOf,
+    Splat,
     TupleOf,
     children,
     ungroup,
+    walk,
 )
 from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.configs.references import address_of
@@ -48,7 +52,10 @@ class Read(NamedTuple):
 
 
 class Readers:
-    """The reads of a pair in its module, but for those in arguments that are `gone`."""
+    """The reads of a pair in its module, but for those in arguments that are `gone`.
+
+    What a read needs is told from its form, since a block that is off has no values to compare.
+    """
 
     def __init__(self, pair: Pair, gone: Collection[Argument], word: str) -> None:
         self._pair, self._gone, self._word = pair, gone, word
@@ -69,8 +76,11 @@ class Readers:
         own = (each.argument for each in self._of_numbers if each.block.kind == "resource")
         return [each.name for each in own if each.name != "for_each"]
 
-    def for_a_map(self) -> Iterator[FileSplice]:
-        """Yield the splices for a list that has become a map from each element to its number."""
+    def for_a_map(self, is_sorted: bool) -> Iterator[FileSplice]:
+        """Yield the splices for a list that has become a map from each element to its number.
+
+        One that `is_sorted` is in the order of the map's keys, until an element is added.
+        """
         numbered: dict[int, str] = {}
         keys: set[int] = set()
         for read in self._of_numbers:
@@ -99,13 +109,15 @@ class Readers:
                 yield from (each.replaced(each.node, "each.key") for each in elements)
             elif isinstance(read.parent, For) and id(read.parent) in numbered and _is_looped(read):
                 yield _with_value(read, read.parent, numbered[id(read.parent)])
-            elif _needs_order(read):
+            elif _needs_order(read, is_sorted):
                 raise ListIsNeeded
             elif not (isinstance(read.parent, Call) and read.parent.name == "length"):
                 yield read.replaced(read.node, f"keys({self._address})")
 
     def for_a_field(self) -> Iterator[FileSplice]:
         """Yield the splices for objects that each have their number in a field."""
+        if not all(map(self._takes_only_fields, self._of_items)):
+            raise ListIsNeeded
         followers = []
         for read in self._of_numbers:
             lookup, key = _lookup(read)
@@ -117,6 +129,19 @@ class Readers:
                 followers.append(read)
         yield from self._by_key(followers) if followers else ()
 
+    def _takes_only_fields(self, read: Read) -> bool:
+        """Return whether no whole element, which has one more field now, comes of the read."""
+        match read.around:
+            case (Call("length"), *_) | (Splat(each=GetAttr()), *_) | (Index(), GetAttr(), *_):
+                return True
+            case (For(value_name=name) as loop, *_) if _is_looped(read):
+                is_repeated = loop is _unwrapped(read.block).collection
+                is_kept = is_repeated and self._keeps_element(read.block)
+                parts = [e for e in children(loop)[1:] if not (is_kept and e is loop.value)]
+                own = [each.expr for _, each in arguments_of(read.block)] if is_kept else []
+                return _are_fields(parts, name) and _are_fields(own, "each.value")
+        return False
+
     def _by_key(self, reads: list[Read]) -> Iterator[FileSplice]:
         """Yield the splices for blocks that have only a key to find a number by."""
         loops = {
@@ -127,7 +152,8 @@ class Readers:
         }
         name, blocks = self._pair.numbers.name, (each.block for each in reads)
         first = next((each for each in blocks if each.kind != "local"), None)
-        if len(loops) != 1 or name in self._pair.module.locals or first is None:
+        is_taken = self._pair.numbers.kind != "local" and name in self._pair.module.locals
+        if len(loops) != 1 or is_taken or first is None:
             raise ListIsNeeded
         ((key, loop),) = loops.items()
         item = loop.value_name
@@ -216,20 +242,30 @@ def _is_map(loop: For) -> bool:
     return loop.key is not None and not (loop.key_name or loop.grouped)
 
 
+def _are_fields(exprs: Iterable[Expr], element: str) -> bool:
+    """Return whether the expressions take only fields of what has this name."""
+    nodes = [node for each in exprs for node in walk(each)]
+    owners = {id(n.target) for n in nodes if isinstance(n, GetAttr | Index)}
+    owners |= {
+        id(n.args[0]) for n in nodes if isinstance(n, Call) and n.name == "lookup" and n.args
+    }
+    return all(id(n) in owners for n in nodes if steps_of(n) == element.split("."))
+
+
 def _is_looped(read: Read) -> bool:
     return isinstance(read.parent, For) and ungroup(read.parent.collection) is read.node
 
 
-def _needs_order(read: Read) -> bool:
+def _needs_order(read: Read, is_sorted: bool) -> bool:
     """Return whether a position may come of a read. None comes of a resource's whole argument."""
-    is_in_resource = read.block.kind == "resource"
+    is_final = is_sorted and read.block.kind == "resource" and read.argument.name != "for_each"
     match read.parent:
         case None:
-            return not is_in_resource
+            return not is_final
         case Call("length" | "toset" | "sort" | "contains", (first, *_)):
             return ungroup(first) is not read.node
         case For(None) as loop if _is_looped(read):
-            return not (_is_map(loop) or (is_in_resource and len(read.around) == 1))
+            return not (_is_map(loop) or (is_final and len(read.around) == 1))
     return True
 
 

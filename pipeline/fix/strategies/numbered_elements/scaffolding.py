@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pipeline.fix.source.expressions import addresses_in
 from pipeline.fix.source.insertions import indent_at
 from pipeline.fix.source.splicing import FileSplice, Splice, rest_of_line
-from pipeline.fix.strategies.frozen.guards import HINT
+from pipeline.fix.strategies.frozen.guards import HINT, has_entry
 from pipeline.fix.strategies.numbered_elements.pairs import ListIsNeeded, Pair
 from pipeline.terraform.configs.model import Argument, NestedBlock, SourceFile
 
@@ -24,7 +23,7 @@ def guards_of(pair: Pair) -> Iterator[NestedBlock]:
 
 def _asks_for(pair: Pair, block: NestedBlock) -> bool:
     condition = block.body.arguments.get("condition")
-    return bool(condition and pair.numbers.address in addresses_in(condition.expr))
+    return bool(condition and condition.text.startswith(has_entry(pair.numbers.address)))
 
 
 def without_guard(block: NestedBlock) -> FileSplice:

@@ -6,7 +6,7 @@ of its own, so a list whose order may become a position keeps its numbers beside
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pipeline.fix.proposals import Rewrite
@@ -42,7 +42,7 @@ from pipeline.fix.strategies.numbered_elements.scaffolding import (
     without_numbers,
 )
 from pipeline.fix.usage import ModuleUsage
-from pipeline.hcl.syntax import Call, Name, ObjectOf, children, ungroup
+from pipeline.hcl.syntax import Call, Expr, Literal, Name, ObjectOf, Template, children, ungroup
 from pipeline.terraform.configs.addresses import quote
 from pipeline.terraform.configs.model import Argument, SourceFile
 
@@ -57,12 +57,12 @@ def propose(original: ModuleUsage, usage: ModuleUsage) -> Iterator[Rewrite]:
 class _Merger:
     def __init__(self, original: ModuleUsage, numbered: NumberedList) -> None:
         self._original, self._list = original, numbered
-        elements = [ungroup(e) for s in numbered.written for e in children(code_of(s.items).expr)]
-        self._objects = [each for each in elements if isinstance(each, ObjectOf)]
-        if self._objects and len(self._objects) < len(elements):
+        lists = [children(code_of(each.items).expr) for each in numbered.written]
+        self._objects = [e for each in lists for e in map(ungroup, each) if isinstance(e, ObjectOf)]
+        if len(self._objects) < sum(map(len, lists)) and not all(map(_can_be_keys, lists)):
             raise ListIsNeeded
+        self._is_sorted = all(map(_is_sorted, lists))
         self._word = "index" if numbered.pairs[0].numbers.name.endswith("_indexes") else "number"
-        self._changed = [each.items for each in numbered.settings]
         handed_on = [a for each in numbered.handed_on for a in (each.items, each.numbers) if a]
         self._readers = {
             pair: Readers(pair, [*handed_on, *_in_guards(pair)], self._word)
@@ -71,14 +71,22 @@ class _Merger:
 
     def rewrite(self) -> Rewrite:
         numbered = self._list
-        splices = [*self._literals(), *self._removals()]
+        removals = list(self._removals())
+        splices = [*self._literals(), *removals]
         splices += [each for pair in numbered.pairs for each in self._of_pair(pair)]
         if any(file.is_json for file, _ in splices):
             raise ListIsNeeded
         modules = dict.fromkeys(each[0] for each in (*numbered.pairs, *numbered.settings))
         readers = (each for own in self._readers.values() for each in own.arguments)
-        reshaped = Reshaped.of(self._changed, readers)
-        return Rewrite([], splices, list(modules), reshaped=reshaped, drops_comments=True)
+        own = (each for pair in numbered.pairs for each in pair.items.body.arguments.values())
+        reshaped = Reshaped.of([*(each.items for each in numbered.settings), *own], readers)
+        dropped = {
+            file.document.text[start:end]
+            for file, cut in removals
+            for start, end in file.document.comments
+            if cut.start <= start < cut.end
+        }
+        return Rewrite([], splices, list(modules), reshaped=reshaped, dropped_comments=dropped)
 
     def _literals(self) -> Iterator[FileSplice]:
         is_typed = all(pair.items.body.arguments.get("type") for pair in self._list.pairs)
@@ -98,6 +106,8 @@ class _Merger:
     def _removals(self) -> Iterator[FileSplice]:
         variables = [each.numbers for each in self._list.pairs if each.numbers.kind == "variable"]
         yield from map(without_block, variables)
+        for pair in self._list.pairs:
+            yield from (*map(without_guard, guards_of(pair)), *without_hints(pair))
         defaults = [each.body.arguments.get("default") for each in variables]
         for _, items, numbers in self._list.settings:
             if numbers and numbers not in defaults:
@@ -112,11 +122,9 @@ class _Merger:
 
     def _of_pair(self, pair: Pair) -> Iterator[FileSplice]:
         readers = self._readers[pair]
-        yield from map(without_guard, guards_of(pair))
-        yield from without_hints(pair)
         yield from self._explanation(pair)
         yield from self._type(pair)
-        yield from readers.for_a_field() if self._objects else readers.for_a_map()
+        yield from readers.for_a_field() if self._objects else readers.for_a_map(self._is_sorted)
 
     def _explanation(self, pair: Pair) -> Iterator[FileSplice]:
         """Yield the splices that say, at the list, what its numbers are for."""
@@ -126,7 +134,6 @@ class _Merger:
         arguments = pair.items.body.arguments
         first = next(iter(arguments.values()), None)
         if description := arguments.get("description"):
-            self._changed.append(description)
             reworded = described(description, is_map=not self._objects, more=said)
             yield from ((description.file, each) for each in reworded)
         elif first and has_own_lines(first):
@@ -138,7 +145,6 @@ class _Merger:
     def _type(self, pair: Pair) -> Iterator[FileSplice]:
         if not (type_ := pair.items.body.arguments.get("type")):
             return
-        self._changed.append(type_)
         match type_.expr:
             case Name("any"):
                 pass
@@ -154,6 +160,18 @@ class _Merger:
                 )
             case _:
                 raise ListIsNeeded
+
+
+def _can_be_keys(elements: Sequence[Expr]) -> bool:
+    """Return whether they are written as distinct strings. A reference may be null somewhere."""
+    texts = {each.value for each in elements if isinstance(each, Literal)}
+    made = [each for each in elements if isinstance(each, Template)]
+    return len(texts) + len(made) == len(elements) and all(isinstance(each, str) for each in texts)
+
+
+def _is_sorted(elements: Sequence[Expr]) -> bool:
+    texts = [str(each.value) for each in elements if isinstance(each, Literal)]
+    return len(texts) == len(elements) and texts == sorted(texts)
 
 
 def _in_guards(pair: Pair) -> Iterator[Argument]:
