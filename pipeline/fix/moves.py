@@ -57,13 +57,13 @@ class Move(NamedTuple):
 
 
 def host_of(
-    use: ModuleUse, block: Declaration, collection: Expr, at_root: bool
+    use: ModuleUse, block: Declaration, exprs: Sequence[Expr], at_root: bool
 ) -> tuple[ModuleInstance, Declaration]:
     """Return the module that states the block's moves, and the block there that they follow.
 
-    It is the nearest that is not handed the collection by its caller, or else the root.
+    It is the nearest that is not handed what `exprs` read by its caller, or else the root.
     """
-    module, anchor, exprs = use.module, block, [collection]
+    module, anchor = use.module, block
     while module.call and ((passed := variables_behind(module.module, exprs)) or at_root):
         anchor, module = module.call.declaration, module.call.block.parent
         exprs = _given(anchor, passed)

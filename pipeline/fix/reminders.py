@@ -14,7 +14,7 @@ from pipeline.sources.tree import Tree, folder_of, join, text_or_empty
 from pipeline.terraform.configs.loader import Loader
 from pipeline.terraform.configs.model import Declaration, Module
 from pipeline.terraform.configs.overlay import EditedLoader, RepoPath
-from pipeline.terraform.roots.automation import terraform_in_jobs
+from pipeline.terraform.roots.automation import terraform_in_images, terraform_in_jobs
 from pipeline.terraform.roots.layout import layout_of
 
 _MANUAL = re.compile(r"(?!change|history|release).*\.(md|adoc|rst)", re.IGNORECASE)
@@ -71,7 +71,8 @@ def _examples_of(manual: str, names: Collection[str]) -> Iterator[tuple[str, int
 
 
 def _older_in_jobs(tree: Tree, minor: int) -> list[str]:
-    releases = ((path, tuple(map(int, v.split(".")[:2]))) for path, v in terraform_in_jobs(tree))
+    named = (*terraform_in_jobs(tree), *terraform_in_images(tree))
+    releases = ((path, tuple(map(int, v.split(".")[:2]))) for path, v in named)
     old = {path: f"{found[0]}.{found[1]}" for path, found in releases if found < (1, minor)}
     return [f"warning: {path} sets up Terraform {v}, which is too old" for path, v in old.items()]
 

@@ -106,6 +106,7 @@ class Verifier:
         """Return each environment to check, with the rewrites that have their moves for it.
 
         A library's own inputs stand for callers that need do nothing, which a breaking fix has not.
+        Nor are there such callers if all must pass a switch, and trials then stand for them.
         """
         usage = self._usage
         own = dict.fromkeys(each for m in _modules_of(batch) for each in usage.environments(m))
@@ -114,8 +115,11 @@ class Verifier:
         def covers(rewrite: Rewrite, environment: Environment) -> bool:
             if environment in rewrite.placement.elsewhere:
                 return True
-            is_breaking = Flag.BREAKING in rewrite.flags
-            return environment in own and not (is_breaking and usage.is_library(environment))
+            if environment not in own or not usage.is_library(environment):
+                return environment in own
+            is_tried = any(map(usage.is_trial, rewrite.placement.elsewhere))
+            is_left_out = is_tried and _awaits_inputs(usage, environment, rewrite.rekeyed)
+            return not (Flag.BREAKING in rewrite.flags or is_left_out)
 
         found = {each: tuple(r for r in batch if covers(r, each)) for each in own | more}
         return {environment: those for environment, those in found.items() if those}
@@ -164,6 +168,16 @@ class Verifier:
             state = InferredState(loader, environment, self._usage.catalogue)
             self._before[environment, loader] = state
         return self._before[environment, loader]
+
+
+def _awaits_inputs(usage: ModuleUsage, environment: Environment, blocks: _Blocks) -> bool:
+    """Return whether a required input decides which instances one of the blocks has."""
+    return any(
+        reason.cause is Cause.INPUT
+        for module, block in blocks
+        for instance in usage.instances(usage.evaluation(environment), module)
+        for reason in instance.block_for(block).expansion.reasons
+    )
 
 
 def _modules_of(rewrites: Iterable[Rewrite]) -> list[Module]:

@@ -207,6 +207,20 @@ def test_a_workflow_with_too_old_a_terraform_is_named(tmp_path, version, is_warn
     assert said.endswith("1 of 1 in the patch.\n")
 
 
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("ops.Dockerfile", "RUN curl https://releases.hashicorp.com/terraform/0.13.5/a.zip"),
+        ("tools/Dockerfile", "ENV TERRAFORM_VERSION=0.13.5"),
+    ],
+)
+def test_an_image_with_an_old_terraform_is_named(tmp_path, path, line):
+    make(tmp_path, {"main.tf": USERS, path: f"{line}\n"})
+    said = tfaudit("fix", tmp_path).stderr
+    assert f"warning: {path} sets up Terraform 0.13, which is too old" in said
+    assert said.endswith("1 of 1 in the patch.\n")
+
+
 @pytest.mark.parametrize(("bound", "is_said"), [(">= 1.0", True), ("~> 1.9.6", False)])
 def test_the_version_needed_is_not_said_if_the_module_requires_it(tmp_path, bound, is_said):
     make(tmp_path, {"main.tf": block("terraform", f'required_version = "{bound}"') + USERS})

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from pipeline.fix.outcomes import Flag
-from tests.support.fixes import TEAM, USERS, block, counted, fixed, output, resource
+from tests.support.fixes import NAMES, TEAM, USERS, block, counted, fixed, output, resource
 
 DEFAULTED = block('variable "names"', 'default = ["b", "a"]') + counted("var.names")
 TWO_ENVIRONMENTS = {
@@ -263,3 +263,60 @@ def test_moves_join_those_in_the_modules_file_for_them(name, text, expected):
     result = fixed({"main.tf": USERS + resource("new"), name: text})
     assert [path for path, _, to in result.moves if "user" in to] == [expected] * 3
     assert f"with moved blocks in {expected}" in result.note()
+
+
+WRITTEN = 'rules = [{ name = NAME, cidr = var.cidr }, { name = "ssh", cidr = "::/0" }]'
+SWITCHED = "on = var.cidr == null ? [] : local.rules"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("count = length(local.on)", "input = local.on[count.index]"),
+        ("for_each = { for i, rule in local.on : i => rule }", "input = each.value"),
+    ],
+)
+@pytest.mark.parametrize("default", [[], ["default = null"], ['default = "::/1"']])
+def test_a_published_module_that_writes_its_keys_states_the_moves_for_all_callers(lines, default):
+    module = block('variable "cidr"', "type = string", *default)
+    module += block("locals", WRITTEN, SWITCHED) + resource("user", *lines)
+    result = fixed({"modules/m/main.tf": module.replace("NAME", '"web"')})
+    assert result.status() == "available"
+    assert [(path, to) for path, _, to in result.moves] == [
+        ("modules/m/main.tf", 'terraform_data.user["web"]'),
+        ("modules/m/main.tf", 'terraform_data.user["ssh"]'),
+    ]
+    assert not fixed({"modules/m/main.tf": module.replace("NAME", "var.cidr")}).fixes.files
+
+
+def test_a_filter_on_what_callers_pass_leaves_the_moves_to_them():
+    keyed = "for_each = { for i, rule in local.rules : i => rule if rule.cidr != null }"
+    module = block('variable "cidr"') + block("locals", WRITTEN.replace("NAME", '"web"'))
+    module += resource("user", keyed, "input = each.value")
+    assert not fixed({"modules/m/main.tf": module}).fixes.files
+
+
+def test_the_values_of_a_written_map_have_no_say_in_where_the_moves_go():
+    module = block('variable "a"') + block("locals", "ids = { x = var.a, y = 1 }")
+    module += resource("user", "count = length(local.ids)", "input = keys(local.ids)[count.index]")
+    call = block('module "m"', 'source = "./m"', "a = 2")
+    assert {path for path, _, _ in fixed({"main.tf": call, "m/main.tf": module}).moves} == {
+        "m/main.tf"
+    }
+
+
+def test_the_note_names_an_output_that_a_caller_reads_by_a_fixed_index():
+    call = block('module "m"', 'source = "./m"') + resource("pick", "input = module.m.o[1]")
+    files = {"main.tf": call, "m/main.tf": USERS + output("terraform_data.user[*].id")}
+    assert "Fixed indexes in module.m.o still go by the order" in fixed(files).note()
+    assert "Fixed indexes" not in fixed(files | {"main.tf": call.replace("[1]", "")}).note()
+
+
+def test_a_required_switch_leaves_the_moves_to_callers_only_if_they_decide_the_list():
+    switch = block('variable "on"', "type = bool")
+    user = resource("user", "count = var.on ? length(L) : 0", "input = L[count.index]")
+    own = fixed({"modules/m/main.tf": switch + NAMES + user.replace("L", "local.names")})
+    assert own.status() == "available" and len(own.moves) == 3
+    names = block('variable "names"', "type = list(string)", 'default = ["a", "b"]')
+    theirs = fixed({"modules/m/main.tf": switch + names + user.replace("L", "var.names")})
+    assert "Needs --breaking" in theirs.note() and not theirs.fixes.files

@@ -19,8 +19,10 @@ _JOB = re.compile(
     r"(^\.github/|\.circleci/|\.buildkite/|gitlab-ci|\.travis|pipeline|buildspec|cloudbuild|Taskfile|atlantis)"
     r".*\.ya?ml$"
 )
+_IMAGE = re.compile(r"(^|[/.])(Dockerfile|Containerfile)(\.[\w-]+)?$")
 _RELEASE = re.compile(
-    r"""\b(?:(?:terraform|tf)[-_]?version *[:=] *["']?|hashicorp/terraform:|tfenv use +)"""
+    r"""\b(?:(?:terraform|tf)[-_]?version *[:=] *["']?|tfenv use +"""
+    r"|hashicorp/terraform:|releases\.hashicorp\.com/terraform/)"
     r"(\d\d?\.\d\d?(?:\.\d+)?)\b",
     re.IGNORECASE,
 )
@@ -110,8 +112,18 @@ def _settings(tree: Tree) -> dict[str, _Settings]:
 @overview
 def terraform_in_jobs(tree: Tree) -> list[tuple[str, str]]:
     """Return each file of CI jobs with each release of Terraform that it sets up."""
-    jobs = {p: _COMMENT.sub("", text_or_empty(tree, p)) for p in tree.paths() if _JOB.search(p)}
-    return sorted({(path, v) for path, text in jobs.items() for v in _RELEASE.findall(text)})
+    return _releases(tree, _JOB)
+
+
+@overview
+def terraform_in_images(tree: Tree) -> list[tuple[str, str]]:
+    """Return the same for Dockerfiles, which do not say whether anything is applied from them."""
+    return _releases(tree, _IMAGE)
+
+
+def _releases(tree: Tree, kind: re.Pattern[str]) -> list[tuple[str, str]]:
+    texts = {p: _COMMENT.sub("", text_or_empty(tree, p)) for p in tree.paths() if kind.search(p)}
+    return sorted({(path, v) for path, text in texts.items() for v in _RELEASE.findall(text)})
 
 
 def terraform_that_runs(tree: Tree, folder: str, root: Module) -> tuple[str, str] | None:

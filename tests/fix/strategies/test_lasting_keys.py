@@ -369,3 +369,14 @@ def test_a_published_list_that_is_searched_for_a_position_does_not_become_a_map(
     assert "type = map(string)" in library(variable + user).added
     searching = resource("all", "input = [for name in var.names : index(var.names, name)]")
     assert not library(variable + user + searching).fixes.files
+
+
+def test_no_pool_is_pinned_to_names_that_its_caller_formats():
+    pool = resource("user", "count = 3", "input = element(var.names, count.index)")
+    module = block('variable "names"', STRINGS) + pool + output("var.names")
+
+    def called(first):
+        call = block('module "m"', 'source = "./m"', f'names = [{first}, "b"]')
+        return fixed({"main.tf": block("locals", 'prefix = "p"') + call, "m/main.tf": module})
+
+    assert called('"a"').fixes.files and not called('format("%s-a", local.prefix)').fixes.files

@@ -180,10 +180,10 @@ def _check_callers_choose_the_elements(module: Module, loop: Loop) -> None:
 
 
 def _is_lacking(use: ModuleUse, loop: Loop) -> bool:
-    """Return whether callers must pass the list: it has no default, or the count fails on that."""
+    """Return whether callers must pass the list or its switch: there is no default that works."""
     items, expansion = evaluate(use, loop.items), use.module.block_for(loop.declaration).expansion
     is_unset = isinstance(items, Unknown) and any(r.cause is Cause.INPUT for r in items.reasons)
-    return is_unset or any(each.cause is Cause.ERROR for each in expansion.reasons)
+    return is_unset or any(each.cause in (Cause.ERROR, Cause.INPUT) for each in expansion.reasons)
 
 
 def chain_of(usage: ModuleUsage, module: Module, loops: list[Loop]) -> Chain:
@@ -254,7 +254,8 @@ def _keyed(
             return False if any(each is False for each in results) else None
         return not any(use in frozen.left_to_callers for frozen in chain.maps)
 
-    blocks, lists = [x.declaration for x in loops], [deciding(module, x) for x in loops]
+    blocks = [x.declaration for x in loops]
+    lists = [each for x in loops for each in deciding(module, x, key.paths)]
     lists += [code.expr for frozen in chain.maps for code in (*frozen.lists, *frozen.inputs)]
     lists += [test.expr for tests in premises.values() for test in tests]
     chain.placement = place(usage, Rekeying(module, blocks, lists, moves_in, holds_in))

@@ -60,7 +60,8 @@ def _rows(module: Module, loop: Loop) -> Code:
     names = ", ".join(filter(None, [made.key_name, made.value_name]))
     test = f" if {builder.part(made.condition).text}" if made.condition else ""
     pair = f"[{builder.part(made.key).text}, {made.value_name}]"
-    return parsed(f"[for {names} in {loop.items.text} : {pair}{test}]")
+    listed = switched_on(module, loop) if loop.keeps_every_element else loop.items
+    return parsed(f"[for {names} in {listed.text} : {pair}{test}]")
 
 
 def elements_in(loop: Loop, use: ModuleUse) -> dict[int | str, Value]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from pipeline.fix.moves import variables_behind
 from pipeline.fix.outcomes import Flag
-from pipeline.fix.source.expressions import Code, defined
+from pipeline.fix.source.expressions import Code, addresses_behind, defined
 from pipeline.fix.strategies.for_each.chains import Chain
 from pipeline.fix.strategies.for_each.counts import is_same
 from pipeline.fix.strategies.for_each.loop import Loop
@@ -27,18 +28,38 @@ def has_roles(chain: Chain, loop: Loop) -> bool:
 def about_fixed_indexes(chain: Chain) -> list[str]:
     """Return a sentence for the note, if any such index stays."""
     left = (x for x in chain.loops if not has_roles(chain, x))
-    names = " and ".join(dict.fromkeys(block.address for x in left for block in _readers(chain, x)))
+    own = (block.address for x in left for block in _readers(chain, x))
+    names = " and ".join(dict.fromkeys([*own, *_reads_by_callers(chain)]))
     return [f"Fixed indexes in {names} still go by the order of the list."] if names else []
 
 
 def _readers(chain: Chain, loop: Loop) -> list[Declaration]:
-    later = re.compile(rf"(?<![\w.-]){re.escape(loop.declaration.address)}\[[1-9]\d*\]")
+    later = _later_element(loop.declaration.address)
     return [
         block
         for block in chain.module.declarations
         if block.kind in ("resource", "data", "module", "local")
         if any(later.search(each.text) for _, each in block.body.all_arguments())
     ]
+
+
+def _reads_by_callers(chain: Chain) -> Iterator[str]:
+    """Yield each output of the converted blocks that a caller reads past its first element."""
+    module, blocks = chain.module, {loop.declaration.address for loop in chain.loops}
+    outputs = [
+        name
+        for name, output in module.outputs.items()
+        if (value := output.body.arguments.get("value"))
+        if blocks.intersection(addresses_behind(module, [value.expr], blocks=False))
+    ]
+    for caller, call in chain.usage.lineage.callers.get(module, ()):
+        for read in (f"{call.address}.{name}" for name in outputs):
+            if any(_later_element(read).search(file.code) for file in caller.files):
+                yield read
+
+
+def _later_element(address: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.-]){re.escape(address)}\[[1-9]\d*\]")
 
 
 def searched_key(chain: Chain, loop: Loop, index: Code) -> Code | None:

@@ -22,7 +22,8 @@ def moves_of(
         if not is_unique(key, listing):
             lacking = [each for each in listing.elements.values() if key.of(each) is None]
             raise unusable(use, "A key", lacking[0] if lacking else None)
-        host, anchor = host_of(use, loop.declaration, deciding(use.module.module, loop), at_root)
+        exprs = deciding(use.module.module, loop, key.paths)
+        host, anchor = host_of(use, loop.declaration, exprs, at_root)
         depth = len(host.address)
         for call in [each.call for each in use.module.ancestry()][
             : len(use.module.address) - depth

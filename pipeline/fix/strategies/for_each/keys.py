@@ -67,6 +67,10 @@ class NaturalKey(NamedTuple):
         return texts[0] if len(texts) == 1 else '"' + ":".join(f"${{{t}}}" for t in texts) + '"'
 
     @property
+    def paths(self) -> list[FieldPath]:
+        return [part.path for part in self.parts]
+
+    @property
     def fields(self) -> tuple[str, ...]:
         """The parts by name, such as `owner.login`. Empty if the key is the whole element."""
         return tuple("".join(map(_step, part.path)).lstrip(".") for part in self.parts if part.path)
@@ -166,7 +170,7 @@ def _suits(
     key: NaturalKey, unseen: UnseenLists, elements: list[Value], ranking: KeyRanking
 ) -> bool:
     """Return whether the key should serve any list that the block accepts today."""
-    paths = [part.path for part in key.parts]
+    paths = key.paths
     if paths == [()]:
         return not unseen.holds_references
     given = (path for path in paths if not ranking.is_chosen_id(path))

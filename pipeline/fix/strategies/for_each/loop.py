@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from pipeline.hcl.syntax import (
     Expr,
     For,
     Literal,
+    ObjectOf,
     Template,
     TupleOf,
     ungroup,
@@ -107,6 +108,12 @@ class Loop:
         return (key.operand_of("tostring") or key).text == made.key_name
 
     @property
+    def keeps_every_element(self) -> bool:
+        """Whether each element has an instance under its bare position, if any has."""
+        made = self.builder.expr if self.builder else None
+        return self.is_numbered and not (isinstance(made, For) and made.condition)
+
+    @property
     def key_fields(self) -> list[tuple[str, ...]]:
         """The fields of the element that today's keys spell out."""
         match self.builder.expr if self.builder else None:
@@ -178,9 +185,29 @@ def switched_on(module: Module, loop: Loop) -> Code:
     return inner if isinstance(defined(module, inner).expr, TupleOf) else loop.items
 
 
-def deciding(module: Module, loop: Loop) -> Expr:
-    """Return the code that decides the keys."""
-    return (loop.builder or switched_on(module, loop)).expr
+def deciding(module: Module, loop: Loop, fields: Sequence[tuple[str | int, ...]]) -> list[Expr]:
+    """Return the code that decides the keys, which are made of these fields of an element.
+
+    Of a collection that is written out, the other fields and a map's values have no say.
+    """
+    items = switched_on(module, loop)
+    if loop.keeps_every_element:
+        match defined(module, loop.mapping or items).expr:
+            case ObjectOf(entries) if loop.mapping:
+                return [key for key, _ in entries]
+            case TupleOf(elements) if all(fields):
+                names = {path[0] for path in fields}
+                return [each for element in elements for each in _fields_in(element, names)]
+    return [(loop.builder or items).expr]
+
+
+def _fields_in(element: Expr, names: Set[str | int]) -> list[Expr]:
+    match ungroup(element):
+        case ObjectOf(pairs) if all(isinstance(key, Literal) for key, _ in pairs):
+            return [
+                value for key, value in pairs if isinstance(key, Literal) and key.value in names
+            ]
+    return [element]
 
 
 def is_written_in(argument: Argument, code: Code) -> bool:

@@ -112,7 +112,7 @@ class MapWriter:
         return self._derived[module, value]
 
     def free_name(self, module: Module, wanted: str) -> str:
-        taken = {*module.locals, *module.variables, *module.outputs, *self._taken[module]}
+        taken = {*module.locals, *module.variables, *self._taken[module]}
         name = next(n for i in count(1) if (n := wanted + f"_{i}" * (i > 1)) not in taken)
         self._taken[module].add(name)
         return name

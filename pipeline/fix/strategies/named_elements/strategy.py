@@ -147,7 +147,8 @@ def _is_searched(named: NamedList, readers: Sequence[Declaration]) -> bool:
 
 def _about_wrappers(named: NamedList) -> str:
     others = [(module, each) for module, each in named.holders[1:] if each.kind == "variable"]
-    places = " and ".join(f"{each.address} of {module.folder}" for module, each in others)
+    folders = {m: "the top folder" if m.folder == "." else m.folder for m, _ in others}
+    places = " and ".join(f"{each.address} of {folders[module]}" for module, each in others)
     return f" So does {places}, which is handed on to it." if others else ""
 
 

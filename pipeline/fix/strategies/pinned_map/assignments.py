@@ -20,13 +20,14 @@ from pipeline.fix.strategies.frozen.guards import Reader, guard_splices
 from pipeline.fix.strategies.frozen.maps import Entries, FrozenMap, noun, spoken
 from pipeline.fix.strategies.frozen.writer import MapWriter
 from pipeline.fix.usage import ModuleUsage, ModuleUse
-from pipeline.hcl.syntax import Call, Template, walk
+from pipeline.hcl.syntax import Call, Expr, Template, walk
 from pipeline.terraform.configs.local_values import local_at
 from pipeline.terraform.configs.model import Argument, Declaration, Module
 from pipeline.terraform.values.secrets import is_secret_name
 
 _INDEX = ("count.index",)
 _ALLOCATING = frozenset({"cidrhost", "cidrsubnet"})
+_MAKING_TEXT = frozenset({"format", "formatlist", "join", "replace"})
 
 
 class Assignment(NamedTuple):
@@ -79,7 +80,7 @@ def _is_worked_out(usage: ModuleUsage, module: Module, items: Code) -> bool:
         calls = {node.name for node in walk(code.expr) if isinstance(node, Call)}
         if at is not module and (calls & _ALLOCATING or is_slots(at, code)):
             return True
-        if any(isinstance(node, Template) and addresses_in(node) for node in walk(code.expr)):
+        if any(_makes_text(node) and addresses_in(node) for node in walk(code.expr)):
             return True
         for address in (each for each in addresses_in(code.expr) if (at, each) not in seen):
             seen.add((at, address))
@@ -92,6 +93,10 @@ def _is_worked_out(usage: ModuleUsage, module: Module, items: Code) -> bool:
                     if (given := call.body.arguments.get(variable.name))
                 ]
     return False
+
+
+def _makes_text(node: Expr) -> bool:
+    return isinstance(node, Template) or (isinstance(node, Call) and node.name in _MAKING_TEXT)
 
 
 def _assigned(
