@@ -51,7 +51,7 @@ class Read(NamedTuple):
         return self.argument.file, Splice(node.start, node.end, text)
 
 
-class Readers:
+class PairReaders:
     """The reads of a pair in its module, but for those in arguments that are `gone`.
 
     What a read needs is told from its form, since a block that is off has no values to compare.

@@ -34,7 +34,7 @@ from pipeline.fix.strategies.numbered_elements.pairs import (
     Pair,
     numbered_lists,
 )
-from pipeline.fix.strategies.numbered_elements.readers import Readers
+from pipeline.fix.strategies.numbered_elements.readers import PairReaders
 from pipeline.fix.strategies.numbered_elements.scaffolding import (
     guards_of,
     without_guard,
@@ -65,7 +65,7 @@ class _Merger:
         self._word = "index" if numbered.pairs[0].numbers.name.endswith("_indexes") else "number"
         handed_on = [a for each in numbered.handed_on for a in (each.items, each.numbers) if a]
         self._readers = {
-            pair: Readers(pair, [*handed_on, *_in_guards(pair)], self._word)
+            pair: PairReaders(pair, [*handed_on, *_in_guards(pair)], self._word)
             for pair in numbered.pairs
         }
 
