@@ -283,7 +283,8 @@ def test_appending_shifts_numbered_names_only_if_the_list_is_sorted(found, modul
 
 def test_a_block_does_not_borrow_the_updates_of_its_followers(found):
     row = found["gateways", "aws_nat_gateway.it"]
-    assert "needlessly updates" in row["message"]
+    # The only gateway goes with its subnet, so each route needs its update.
+    assert "needlessly" not in row["message"]
     assert "destroys and recreates them" in row["message"]
     assert row["severity"] == "medium"
     assert "in place" in found["gateways", "aws_route_table.it"]["message"]

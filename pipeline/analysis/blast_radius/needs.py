@@ -8,10 +8,13 @@ from functools import cache
 from pipeline.analysis.blast_radius.baseline import Baseline
 from pipeline.analysis.blast_radius.editable_collections import MAX_CHAIN, EditableCollection
 from pipeline.analysis.blast_radius.what_if import BY_DAMAGE, Effect, WhatIfPlan, trace_of
+from pipeline.terraform.configs.model import Declaration
 from pipeline.terraform.evaluation.blocks import ExpandedBlock, Instance
 from pipeline.terraform.evaluation.bodies import expressions_of
+from pipeline.terraform.evaluation.lookup import managed_in
 from pipeline.terraform.evaluation.modules import Passed
 from pipeline.terraform.plan.changes import Action
+from pipeline.terraform.values.model import Unknown
 
 
 class RemovalNeeds:
@@ -19,7 +22,8 @@ class RemovalNeeds:
 
     An instance that used the element goes with it if its block shrinks. If the block keeps its
     size, the instance must take another element, as a server in a removed subnet must. So must
-    all that are left of a block whose every instance used it, as by `aws_subnet.a[0]`.
+    all that are left of a block whose every instance used it, as by `aws_subnet.a[0]`, or
+    reads something that has to be replaced for it.
     """
 
     def __init__(self, baseline: Baseline, collection: EditableCollection, position: int) -> None:
@@ -30,6 +34,9 @@ class RemovalNeeds:
         self._users: dict[Instance, bool] = {}
         self._keeps_size = cache(lambda block: keeps_size(block, self._plan))
         self._effects = cache(lambda b: {e.instance: e for e in self._plan.effects(b).found})
+        self._lost: dict[Instance, bool] = {}
+        self._forcing = cache(self._forcing_arguments)
+        self._all_lose = cache(self._every_peer_loses)
 
     def marked(self, effects: Iterable[Effect]) -> list[Effect]:
         """Return the effects, with `anyway` raised to what the removal needs of each."""
@@ -42,11 +49,15 @@ class RemovalNeeds:
         if self._must_take_another(instance):
             return effect.action
         resized = [each for each in instance.ancestry() if not self._keeps_size(each.block)]
+        outermost = min((each.block for each in resized), key=_depth, default=None)
         needed = [
             each
             for each in effect.differences
-            if all(_is_same_for_all(holder, instance, each.name) for holder in resized)
-            and self._reads_user(instance, each.name, 0)
+            if (
+                all(_is_same_for_all(holder, instance, each.name) for holder in resized)
+                and self._reads_user(instance, each.name, 0)
+            )
+            or (outermost and self._all_lose(outermost, instance.declaration, each.name))
         ]
         if needed and len(needed) == len(effect.differences):
             return effect.action
@@ -61,6 +72,35 @@ class RemovalNeeds:
             and len(each.block.expansion.elements) == len(self._collection.assigned)
             for each in instance.ancestry()
         )
+
+    def _every_peer_loses(self, holder: ExpandedBlock, declaration: Declaration, name: str) -> bool:
+        """Return whether the argument changes in each instance, and so under any keys."""
+        peers = [each for each in managed_in(holder) if each.declaration is declaration]
+        return len(peers) > 1 and all(self._loses(each, name, 0) for each in peers)
+
+    def _loses(self, instance: Instance, name: str, depth: int) -> bool:
+        """Return whether the argument holds an ID, or the like, that the removal does away with."""
+        return any(
+            (read.attribute == "id" or isinstance(read.instance.attribute(read.attribute), Unknown))
+            and self._is_lost(read.instance, depth + 1)
+            for read in self._baseline.reads.of(instance, name)
+        )
+
+    def _is_lost(self, instance: Instance, depth: int) -> bool:
+        """Return whether it would be destroyed or replaced even with stable keys."""
+        if instance not in self._lost and depth < MAX_CHAIN:
+            self._lost[instance] = False
+            self._lost[instance] = any(
+                not self._keeps_size(each.block) and self._stands_for_element(each)
+                for each in instance.ancestry()
+            ) or any(self._loses(instance, name, depth) for name in self._forcing(instance.block))
+        return self._lost.get(instance, False)
+
+    def _forcing_arguments(self, block: ExpandedBlock) -> list[str]:
+        """Return the arguments for which the plan is sure to replace some instance."""
+        effects = self._effects(block).values() if block.declaration.kind == "resource" else ()
+        found = (each for effect in effects for each in effect.differences if not each.doubt)
+        return sorted({each.name for each in found if each.effect is Action.REPLACE})
 
     def _reads_user(self, instance: Instance, name: str, depth: int) -> bool:
         reads = self._baseline.reads.of(instance, name)
@@ -94,6 +134,10 @@ class RemovalNeeds:
         is_managed = instance.declaration.kind == "resource"
         effect = self._effects(instance.block).get(instance) if is_managed else None
         return sorted(effect.arguments) if effect else ()
+
+
+def _depth(block: ExpandedBlock) -> int:
+    return len(block.address)
 
 
 def _is_same_for_all(holder: Instance, instance: Instance, name: str) -> bool:

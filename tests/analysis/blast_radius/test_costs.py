@@ -164,3 +164,30 @@ def test_an_only_instance_whose_position_changes_is_replaced():
     )
 
     assert figures(impact(text)) == (0, 1, 0)
+
+
+def test_what_follows_from_a_needed_replacement_is_needed():
+    each = "count = length(local.all)"
+    text = (
+        NAMES
+        + USERS
+        + resource("lead", "triggers_replace = terraform_data.user[0].id")
+        + resource("route", each, "triggers_replace = [terraform_data.lead.id, count.index]")
+        + resource("check", each, "triggers_replace = terraform_data.route[count.index].id")
+    )
+
+    row = impact(text)
+
+    assert figures(row, "replaced", "keyed_replaced") == (7, 5)
+
+
+def test_an_id_that_outlasts_a_needed_update_makes_nothing_needed():
+    triggers = "triggers_replace = [terraform_data.lead.id, terraform_data.user[count.index].id]"
+    text = (
+        NAMES
+        + USERS
+        + resource("lead", "input = terraform_data.user[0].id")
+        + resource("route", "count = length(local.all)", triggers)
+    )
+
+    assert figures(impact(text), "replaced", "keyed_replaced") == (4, 0)
