@@ -77,7 +77,9 @@ def _record(rows: Rows, group: TracedGroup, root_cache: RootCache | None) -> Non
     usage = ModuleUsage(group)
     fixes.record(rows, usage)
     repeating = {each.module for each in positions.repetitions}
-    reach.record_libraries(rows, usage, [each for each in modules if each in repeating])
+    reached = [each for each in modules if each in repeating]
+    reach.record_libraries(rows, usage, reached)
+    reach.record_unread_callers(rows, usage, reached)
     root_variables.record(rows, usage, positions)
     variations.record(rows, positions, own)
     retention.record(rows, usage, modules)

@@ -103,7 +103,7 @@ effects AS (
             SELECT (variables.repo, variables.path, variables.address) FROM block_facts AS variables
             WHERE variables.has_fixed_length
         ) AS has_fixed_length,
-        coalesce(removal.does_harm AND NOT (removal.in_example OR removal.is_idle), FALSE) AS is_measured,
+        coalesce(removal.does_harm AND NOT (removal.in_example OR removal.is_idle OR resting.is_stand_in IS TRUE), FALSE) AS is_measured,
         -- A default that is empty or off says nothing of what callers out of sight pass.
         (
             resting.is_empty AND libraries.repo IS NOT NULL AND NOT subjects.is_call AND (subjects.is_off OR subjects.is_off_in_calls) IS NOT TRUE

@@ -19,11 +19,14 @@ lone_everywhere AS (
 
 SELECT
     described.repetition_id,
-    CASE
+    coalesce(CASE
         WHEN subjects.is_off OR subjects.is_off_in_calls THEN NULL
         WHEN overridden.may_fill OR described.unknown_reason LIKE 'the block has no instances%' IS NOT TRUE
             THEN overridden.described
-    END AS override,
+    END, unread_callers.described) AS override,
+    list_contains(unread_callers.roots, described.root) AND (described.repo, described.root) IN (
+        SELECT (libraries.repo, libraries.root) FROM library_root_facts AS libraries
+    ) AS is_stand_in,
     -- Only an example's own list does harm, and the real calls pass one element.
     (described.does_harm AND example_paths.path IS NOT NULL AND NOT (single_lists.is_empty OR subjects.is_call))
     IS TRUE AND override IS NULL AS overrules_example,
@@ -58,6 +61,7 @@ LEFT JOIN instance_counts ON described.repetition_id = instance_counts.repetitio
 LEFT JOIN lone_by_default ON described.repetition_id = lone_by_default.repetition_id
 LEFT JOIN doubted_lists ON described.repetition_id = doubted_lists.repetition_id
 LEFT JOIN overridden_inputs AS overridden ON described.repetition_id = overridden.repetition_id
+LEFT JOIN unread_callers ON described.repetition_id = unread_callers.repetition_id
 LEFT JOIN unset_lists ON described.repetition_id = unset_lists.repetition_id
 LEFT JOIN drift_subjects AS subjects ON described.repetition_id = subjects.repetition_id
 WHERE described.preference = 1

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pipeline.analysis.identity.single_elements import index_context
 from pipeline.fix.usage import ModuleUsage
 from pipeline.ingest.facts.rows import Rows
+from pipeline.terraform.configs.mentions import mentions_in_file
 from pipeline.terraform.configs.model import Module
 from pipeline.terraform.lineage.reads import BlockRead
 
@@ -22,6 +23,22 @@ def record_libraries(rows: Rows, usage: ModuleUsage, modules: Sequence[Module]) 
         ]
         if real and all(map(usage.is_library, real)):
             rows.add("library_facts", module_dir=module.folder)
+
+
+def record_unread_callers(rows: Rows, usage: ModuleUsage, modules: Sequence[Module]) -> None:
+    """Add the files that do not parse, and whose text names one of the modules or a caller."""
+    tree = usage.loader.tree
+    unread = {
+        problem.path: mentions_in_file(tree, problem.path).folders - {other.folder}
+        for other in (usage.group.modules if modules else ())
+        for problem in other.problems
+        if problem.status == "failed" and not usage.roles.is_example(other.folder)
+    }
+    for module in modules if unread else ():
+        on_the_way = {each.folder for each in usage.with_callers(module) if each.tree is tree}
+        for path, named in sorted(unread.items()):
+            for folder in sorted(named & on_the_way):
+                rows.add("unread_caller_facts", module_dir=module.folder, called=folder, path=path)
 
 
 def record_index_contexts(rows: Rows, reads: Iterable[BlockRead]) -> None:

@@ -1,11 +1,11 @@
-"""Which folders a folder may call, from its text alone. A wrong guess costs only time."""
+"""Which folders a folder may call, from its text alone. A guess errs towards a call."""
 
 from __future__ import annotations
 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -46,8 +46,19 @@ def computed_names(content: bytes) -> frozenset[str]:
 
 
 def mentions_in(tree: Tree, folder: str) -> CallMentions:
+    return _mentions(tree, folder, _files_with_calls(tree, folder))
+
+
+def mentions_in_file(tree: Tree, path: str) -> CallMentions:
+    with suppress(Unreadable):
+        if _MODULE_BLOCK.search(content := tree.read(path)):
+            return _mentions(tree, folder_of(path), [content])
+    return CallMentions(frozenset(), frozenset())
+
+
+def _mentions(tree: Tree, folder: str, contents: Iterable[bytes]) -> CallMentions:
     folders, names = set(), set[str]()
-    for content in _files_with_calls(tree, folder):
+    for content in contents:
         names |= computed_names(content)
         for path in {*_RELATIVE_PATH.findall(content), *_BARE_SOURCE.findall(content)}:
             relative = path.decode(errors="surrogateescape").replace("\\", "/")

@@ -105,6 +105,14 @@ CREATE TABLE library_facts (repo VARCHAR, module_dir VARCHAR);
 -- One row per root that is there to be called, with no sign that it is applied.
 CREATE TABLE library_root_facts (repo VARCHAR, root VARCHAR);
 
+-- One row per module with a count or for_each, and file that does not parse but seems to call it.
+CREATE TABLE unread_caller_facts (
+    repo VARCHAR,
+    module_dir VARCHAR,
+    called VARCHAR, -- the folder that the file names: the module, or one that calls it
+    path VARCHAR
+);
+
 -- One row per positional repetition, with how its instances differ.
 CREATE TABLE variation_facts (
     repo VARCHAR,
