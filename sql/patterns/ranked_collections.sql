@@ -118,7 +118,7 @@ collections_once AS (
             AND found.origin_path = drivers.origin_path
             AND found.origin_line = drivers.origin_line
     LEFT JOIN module_tests ON found.origin_repo = module_tests.repo AND parse_dirpath(found.origin_path) = module_tests.module_dir
-    LEFT JOIN closed_lists AS closed
+    LEFT JOIN fixed_choices AS closed
         ON found.origin_repo = closed.origin_repo
             AND found.origin_path = closed.path
             AND found.origin_line = closed.line
@@ -246,7 +246,8 @@ SELECT
                 -- An empty default is there for callers to fill.
                 WHEN elements = 0 THEN if(name LIKE 'var.%', 4.25, 5)
                 WHEN is_hidden_default THEN 4.22
-                WHEN is_closed AND name NOT LIKE 'var.%' THEN 4.4
+                -- What a call passes comes before the variable that takes it.
+                WHEN is_closed AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%' AND NOT in_example, 3.5, 4.4)
                 -- One element has no order, and is often padding for a list that may be empty.
                 WHEN elements = 1 AND name NOT LIKE 'var.%' THEN if(name LIKE 'module.%' AND NOT is_beside_block, 3.5, 4.3)
                 -- An element of something does not say which list it is.

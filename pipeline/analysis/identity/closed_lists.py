@@ -66,6 +66,13 @@ def is_closed(origin: Origin) -> bool:
     )
 
 
+def is_numbering(origin: Origin) -> bool:
+    """Return whether a literal that no deployment can override only counts up, as `[1, 2]` does."""
+    node = origin.node
+    items = node.items if isinstance(node, TupleOf) and not origin.steps else ()
+    return len(items) > 1 and not origin.name.startswith("var.") and _are_numerals(items)
+
+
 def _is_roles(items: Sequence[Expr]) -> bool:
     """Return whether their names differ only in a role, as `var.primary` and `var.replica` do."""
     names = [_WORD.findall(_label(item).lower()) for item in items]
@@ -146,9 +153,14 @@ def is_constant(route: Route, reader: Expr | None) -> bool:
 def _spells_indexes(items: Sequence[Expr]) -> bool:
     """Return whether they count up from the start, as `["a", "b"]` and `["01", "02"]` do."""
     words = [str(item.value).lower() if isinstance(item, Literal) else "?" for item in items]
-    numerals = [str(number) for number in range(1, len(words) + 1)]
-    letters = list(string.ascii_lowercase[: len(words)])
-    return words == letters or [word.lstrip("0") for word in words] == numerals
+    return words == list(string.ascii_lowercase[: len(words)]) or _are_numerals(items)
+
+
+def _are_numerals(items: Sequence[Expr]) -> bool:
+    return all(
+        isinstance(item, Literal) and str(item.value).lstrip("0") == str(number)
+        for number, item in enumerate(items, 1)
+    )
 
 
 def is_slot_table(origin: Origin) -> bool:

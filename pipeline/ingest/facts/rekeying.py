@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
 
-from pipeline.analysis.identity.closed_lists import is_closed
+from pipeline.analysis.identity.closed_lists import is_closed, is_numbering
 from pipeline.analysis.identity.composition import numbered_product
 from pipeline.analysis.identity.count_factors import count_factors, multiplied_lists
 from pipeline.analysis.identity.counts import (
@@ -65,7 +65,7 @@ def record(
     conventions: Conventions,
     own: Collection[Module],
 ) -> None:
-    """Add a row for each positional block of the `own` modules, and one for each closed list."""
+    """Add a row for each positional block of the `own` modules, and for each list of a kind."""
     neighbours = cache(Neighbours)
     for repetition in positions.positional:
         if repetition.module in own:
@@ -76,9 +76,10 @@ def record(
             _record_count(rows, repetition, positions, around)
     shapes = {each.source for found in positions.repetitions for each in found.dependences}
     origins = {origin for shape in shapes for origin, _ in positions.routes(shape)}
-    places = {(o.repo, o.path, line_of(o), o.name) for o in origins if is_closed(o)}
-    for repo, path, line, name in sorted(places):
-        rows.add("closed_lists", origin_repo=repo, path=path, line=line, name=name)
+    for table, is_such in (("closed_lists", is_closed), ("numbering_lists", is_numbering)):
+        places = {(o.repo, o.path, line_of(o), o.name) for o in origins if is_such(o)}
+        for repo, path, line, name in sorted(places):
+            rows.add(table, origin_repo=repo, path=path, line=line, name=name)
 
 
 def _record(

@@ -123,6 +123,10 @@ def type_for(member: Member) -> Type:
 def _conform_flat(value: Value, member: Member) -> Value:
     if member.nesting == "single":
         return _only(value)
+    match value:
+        # Terraform 0.11 lets a map be written as a block, as in `tags { Name = "a" }`.
+        case Seq((Map() as block,)) if member.kind == "map" and not member.nesting:
+            value = block
     return convert(value, type_for(member))
 
 

@@ -55,6 +55,11 @@ CREATE TABLE count_facts (
 -- reads an element of that list by a fixed index.
 CREATE TABLE fixed_list_facts (repo VARCHAR, repetition_id VARCHAR, name VARCHAR, is_repeated_over BOOLEAN, reader VARCHAR);
 
+-- One row per literal, other than a variable's value, that only counts up, such as ["1", "2"].
+CREATE TABLE numbering_lists (
+    repo VARCHAR, origin_repo VARCHAR, path VARCHAR, line INTEGER, name VARCHAR
+);
+
 -- One row per literal that spells out a fixed choice, such as ["tcp", "udp"].
 CREATE TABLE closed_lists (
     repo VARCHAR, origin_repo VARCHAR, path VARCHAR, line INTEGER, name VARCHAR
