@@ -8,7 +8,10 @@ WITH sources AS (
     SELECT
         *,
         -- The block knows a caller's list by the name of its own variable or local.
-        if(regexp_matches(via, '^(var|local)\.'), split_part(via, ' < ', 1), coalesce(name, written)) AS own_name
+        if(
+            regexp_matches(via, '^(var|local)\.') AND starts_with(name, via || '.') IS NOT TRUE,
+            split_part(via, ' < ', 1), coalesce(name, written)
+        ) AS own_name
     FROM (
         SELECT * FROM positional_sources
         UNION ALL

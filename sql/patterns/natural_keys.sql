@@ -49,7 +49,9 @@ compared AS (
         best.* EXCLUDE (repetition_id, fields, obstacle),
         coalesce(best.obstacle, if(doubted.repetition_id IS NOT NULL AND best.fields = '[]', 'maybe_after_apply', NULL)) AS obstacle,
         coalesce(offered.repetition_id, best.repetition_id) AS repetition_id,
-        from_json(coalesce(offered.fields, best.fields), '["VARCHAR"]') AS fields,
+        -- A list that is made of one field, and names the instances, has its keys as elements.
+        from_json(coalesce(offered.fields, if(best.is_read_whole AND best.identifies AND best.reference_fields = '[]', '[]', best.fields)), '["VARCHAR"]')
+            AS fields,
         coalesce(offered.is_map_key, FALSE) AS is_map_key,
         coalesce(offered.is_added, FALSE) AS is_added,
         offered.for_each,

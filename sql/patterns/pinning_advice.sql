@@ -107,6 +107,16 @@ shared AS (
     GROUP BY chains.repetition_id
 ),
 
+tables AS (
+    -- Every list that it reads is written beside the index, which never comes round: that is a pin.
+    SELECT sources.repetition_id
+    FROM positional_sources AS sources
+    LEFT JOIN inline_lists ON sources.name = inline_lists.name AND sources.kind = 'literal'
+    WHERE sources.kind <> 'block'
+    GROUP BY sources.repetition_id
+    HAVING bool_and((inline_lists.name IS NOT NULL AND sources.via = '' AND sources.how = 'index') IS TRUE)
+),
+
 parts AS (
     SELECT
         effects.*,
@@ -121,6 +131,11 @@ parts AS (
         ) AS may_stand_for_elements,
         coalesce(pools.address, heads.head_address, effects.followed['address']) AS pool,
         coalesce(nullif(full_listing(coalesce(if(effects.is_spread, pins.addresses, NULL), remedies.listing_blocks)), ''), pool) AS pinned,
+        effects.repetition_id IN (SELECT tables.repetition_id FROM tables) AS is_table,
+        if(
+            effects.followed['repetition_id'] IN (SELECT tables.repetition_id FROM tables) AND pinned = effects.followed['address'],
+            'Follow the advice for ', 'Pin the assignment in '
+        ) || pinned AS pin_above,
         remedies.reads_list,
         leader.remedy AS leader_remedy,
         coalesce(pools.wraps, TRUE) AS pool_wraps,
@@ -145,10 +160,12 @@ SELECT
     pool_wraps,
     CASE
         WHEN only_follows OR NOT (reads_list OR is_spread) OR repetition_id IN (SELECT deferring.repetition_id FROM deferring)
-            THEN 'Pin the assignment in ' || pinned || '; nothing needs to change here.'
+            THEN pin_above || '; nothing needs to change here.'
         WHEN leader_remedy = 'pin' AND (NOT is_placed_in_pool OR link IS NULL OR link['address'] = matched_leader)
-            THEN 'Pin the assignment in ' || pinned || '. For each list that is read here too, write'
-                || ' out which value each index has today, in a map from index to value, and read from that.'
+            THEN pin_above || if(
+                is_table, '. In the list that is written here, change an entry in place, and add or remove only the last.',
+                '. For each list that is read here too, write out which value each index has today, in a map from index to value, and read from that.'
+            )
         WHEN is_placed_in_pool
             THEN 'Pin the assignment in ' || pinned || '. Before you change its count, also write'
                 || ' out here which of its instances each index has today, in a map, and read from that.'
@@ -162,6 +179,9 @@ SELECT
                 'Pin the assignment without copying values from ', suppliers, ': write out which of its elements each',
                 ' index has today. No pin outlasts an edit that replaces those, so only append to the lists that it is given.'
             )
+        WHEN is_table
+            THEN 'Each index already has its own entry in the list that is written here. Change an entry in place,'
+                || ' and add or remove only the last, together with the count.'
         ELSE concat(
             'Pin the assignment: write out which value each index has today, in a map from index to value, and read from that.',
             if(len(arguments) > 1, ' Do so for ' || full_listing(arguments) || '.', NULL),

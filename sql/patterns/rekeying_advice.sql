@@ -38,8 +38,14 @@ parts AS (
             WHEN top_address IS NOT NULL THEN 'Give ' || top_address || ' stable keys first, and after it ' || head
             ELSE 'Give ' || head || ' stable keys first, from names that are known at plan time'
         END AS key_head,
+        concat(
+            'Give ', followed['address'], ' (', followed['place'], ') stable keys first, as well as any other block that',
+            ' can supply that list, and pass the instances on as a map.'
+        ) AS key_suppliers,
         CASE
             WHEN keys['is_map_key'] THEN 'the map''s keys'
+            WHEN starts_with(for_each, 'zipmap(') AND keys['fields'] = []
+                THEN 'the element of ' || coalesce(nullif(regexp_extract(for_each, '^zipmap\(([\w.-]+),', 1), ''), 'the first list in the zipmap')
             WHEN is_key_elsewhere THEN 'the element of ' || keys['collection']
             WHEN regexp_full_match(keys['fields'][1], '\[?\d+\]?') AND len(keys['fields']) > 1
                 THEN 'those parts of the element that tell it from the others and are the same in every workspace'
@@ -120,9 +126,11 @@ SELECT
                 ' Keep any filter or product that lies between ', followed['address'], ' and these.'
             )
         WHEN 'follower_of_module'
+            THEN concat(key_suppliers, ' Then use for_each over that here, keeping any filter or limit', with_moves)
+        WHEN 'part_of_pool'
             THEN concat(
-                'Give ', followed['address'], ' (', followed['place'], ') stable keys first, as well as any other block that',
-                ' can supply that list, and pass the instances on as a map. Then use for_each over that here, keeping any filter or limit', with_moves
+                key_suppliers, ' Keep the count here, which is that of ', one_to_one, ': write out which key each index',
+                ' has today, in a map from index to key, and read from that.'
             )
         WHEN 'third_party'
             THEN concat(
@@ -213,7 +221,7 @@ SELECT
                 if(needs_condition, key_condition, NULL)
             )
     END || if(
-        situation IN ('third_party', 'zone_slots'),
+        situation IN ('third_party', 'zone_slots', 'part_of_pool'),
         '',
         concat(
             if(situation = 'joined_pools', NULL, concat(

@@ -103,7 +103,7 @@ SELECT
         WHEN keys.for_each IS NOT NULL AND matched IS NULL THEN if(keys.is_map_key, 'map', 'element')
         WHEN len(multiplied_lists) > 1 THEN if(matched IS NULL, 'combinations', 'follower')
         WHEN len(counted_lists) = 1 AND len(numbers) > 0 THEN if(matched IS NULL, 'multiple', 'follower')
-        WHEN listed_map IS NOT NULL AND NOT only_follows AND NOT is_unmeasured AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
+        WHEN listed_map IS NOT NULL AND NOT only_follows AND coalesce(keys.is_on_paper OR keys.is_map_key, FALSE)
             THEN 'map'
         WHEN matched IS NOT NULL
             AND (keys.repetition_id IS NULL OR is_key_elsewhere OR differs_from_head OR keys.is_guess OR NOT keys.identifies)
@@ -114,6 +114,9 @@ SELECT
         ) THEN if(matched IS NULL, 'loose_follower', 'follower')
         WHEN keys.repetition_id IS NULL AND follows_kept AND followed.is_audited THEN 'unnamed'
         WHEN keys.repetition_id IS NULL AND follows_within_module THEN 'follower_of_data'
+        -- It has an instance for each of a pool's, and so cannot be repeated over the list.
+        WHEN keys.repetition_id IS NULL AND followed.is_audited AND one_to_one IS NOT NULL AND NOT is_sized_by_list
+            THEN 'part_of_pool'
         WHEN keys.repetition_id IS NULL AND followed IS NOT NULL
             THEN if(followed.is_audited, 'follower_of_module', 'third_party')
         WHEN construct = 'for_each' AND is_listed_by_cloud AND numbered_keys THEN 'zone_slots'

@@ -155,6 +155,7 @@ def _record(
         or (not any(read.path for read in own) and is_chunked(best.source)),
         is_trimmed=not path and trims_element(declaration),
         is_as_read=is_as_read and not (is_collection or _has_defaults(repetition, path)),
+        is_read_whole=not any(read.path for read in own) and path == use.path,
         collection=_name_in_block(best, positions),
         is_counted=not (counted and is_second_list(best)),
         fed_arguments=" ".join(sorted({each.argument.partition(".")[0] for each in ranking.uses})),

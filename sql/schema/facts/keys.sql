@@ -15,6 +15,7 @@ CREATE TABLE key_facts (
     is_chunked BOOLEAN, -- the elements are the chunks of a list
     is_trimmed BOOLEAN, -- the key is the whole element, which the block trims
     is_as_read BOOLEAN, -- every element that the block reads has the fields, under these names
+    is_read_whole BOOLEAN, -- the block takes no field of the elements that it reads
     collection VARCHAR, -- the list, as the block knows it
     is_counted BOOLEAN, -- no other list sets the count
     fed_arguments VARCHAR, -- all that the list feeds, separated by spaces
