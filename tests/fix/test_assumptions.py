@@ -42,3 +42,12 @@ def test_no_default_is_assumed_beside_an_encrypted_variables_file(default, name)
     assert fixed(files | {f"other/{name}": "00ff"}, Flag.ASSUME_DEFAULTS).fixes.files
     result = fixed(files | {f"live/{name}": "00ff"}, Flag.ASSUME_DEFAULTS)
     assert result.note().startswith(f"live/{name} is encrypted, and may set var.names")
+
+
+@pytest.mark.parametrize(("value", "is_fixed"), [("{{ names }}", False), ('["x"]', True)])
+def test_no_default_is_assumed_where_a_program_fills_in_a_variables_file(value, is_fixed):
+    source = block('variable "names"', 'default = ["ada", "bo"]') + counted("var.names")
+    files = {"files/main.tf": source, "templates/terraform.tfvars.j2": f"names = {value}\n"}
+    result = fixed(files, Flag.ASSUME_DEFAULTS)
+    assert bool(result.fixes.files) is is_fixed
+    assert ("templates/terraform.tfvars.j2 may set the list" in result.note()) is not is_fixed

@@ -9,6 +9,7 @@ from pipeline.sources.tree import Tree, folder_of, join, overview
 from pipeline.terraform.configs.loader import VARIABLE_SUFFIXES, Loader
 from pipeline.terraform.configs.model import SourceFile
 from pipeline.terraform.roots.layout import CONTAINERS, layout_of
+from pipeline.terraform.roots.templates import set_in_template
 
 _SAMPLE = re.compile(r"(?:^|[-_.])(?:example|sample|template)[-_.]")
 _OTHER_KIND = re.compile(r"\.(tf|tofu|hcl|ya?ml|toml|md|txt|sh|py|tpl|tftpl|j2|ini|conf|cfg)$")
@@ -74,7 +75,9 @@ def _assigned(tree: Tree) -> dict[str, set[str]]:
         is_kept = posixpath.basename(folder_of(path)) in {*CONTAINERS, "profiles"}
         is_data = is_kept and not _OTHER_KIND.search(path)
         is_sample = _SAMPLE.search(posixpath.basename(path))
-        if (is_data or path.endswith(VARIABLE_SUFFIXES)) and not is_sample:
+        if not is_sample and (names := set_in_template(tree, path)):
+            found[path] = names
+        elif (is_data or path.endswith(VARIABLE_SUFFIXES)) and not is_sample:
             file = _loader(tree).document(tree, path)
             if isinstance(file, SourceFile):
                 found[path] = {each.name for each in file.document.attributes}

@@ -1,4 +1,4 @@
-"""The module sources in templates, such as `main.tf.j2`, from which a program writes code."""
+"""Templates from which a program writes code or inputs: the modules they call, what they set."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from pathlib import PurePosixPath
 from pipeline.sources.tree import Tree, overview, text_or_empty
 from pipeline.terraform.roots.spellings import ANYTHING, is_path, may_name, subfolder
 
-_TEMPLATE = re.compile(
-    r"\.(tf|tofu|hcl)(\.json)?\."
-    r"(j2|jinja2?|(go)?tmpl|(tf)?tpl|template|erb|ejs|mustache|hbs|liquid|in)$"
-)
+_SUFFIX = r"(\.json)?\.(j2|jinja2?|(go)?tmpl|(tf)?tpl|template|erb|ejs|mustache|hbs|liquid|in)$"
+_TEMPLATE = re.compile(rf"\.(tf|tofu|hcl){_SUFFIX}")
+_OF_VARIABLES = re.compile(rf"\.tfvars{_SUFFIX}")
+_ASSIGNED = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*=", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\$*\{\{.*?\}\}+|<%.*?%>|\$+\{.*?\}|\$[A-Za-z_]\w*")
 _SOURCE = re.compile(r'^(?![ \t]*(?:#|//)).*?\bsource"?[ \t]*[=:][ \t]*"([^"\n]*)"', re.MULTILINE)
 _START = re.compile(rf"^[./{ANYTHING}]*/")
@@ -22,6 +22,12 @@ _START = re.compile(rf"^[./{ANYTHING}]*/")
 def templates_that_name(tree: Tree, folder: str) -> list[tuple[str, str]]:
     """Return each template with a source that may be the folder, and that source."""
     return [(path, source) for path, source in _sources(tree) if _may_be(source, folder)]
+
+
+def set_in_template(tree: Tree, path: str) -> set[str]:
+    """Return the variables that a file such as `prod.tfvars.j2` sets, if it is filled in at all."""
+    text = text_or_empty(tree, path) if _OF_VARIABLES.search(path) else ""
+    return set(_ASSIGNED.findall(text)) if _PLACEHOLDER.search(text) else set()
 
 
 def _may_be(source: str, folder: str) -> bool:

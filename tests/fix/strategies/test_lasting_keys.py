@@ -380,3 +380,33 @@ def test_no_pool_is_pinned_to_names_that_its_caller_formats():
         return fixed({"main.tf": block("locals", 'prefix = "p"') + call, "m/main.tf": module})
 
     assert called('"a"').fixes.files and not called('format("%s-a", local.prefix)').fixes.files
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("var.queues", "var.queues == null ? null : values(var.queues)"),
+        ("true ? var.queues : []", "true ? (var.queues == null ? null : values(var.queues)) : []"),
+    ],
+)
+def test_a_list_that_is_null_by_default_stays_null_for_its_other_readers(before, after):
+    variables = block('variable "queues"', STRINGS, "default = null")
+    variables += block('variable "on"', "default = false")
+    lines = "count = var.on ? length(var.queues) : 0", "endpoint = var.queues[count.index]"
+    subscription = block('resource "aws_sns_topic_subscription" "a"', *lines)
+    reader = resource("all", "count = var.on ? 1 : 0", f"input = {before}")
+    assert f"input = {after}" in library(variables + subscription + reader).added
+
+
+def test_an_instance_is_not_named_by_key_while_its_element_is_read_by_index():
+    grant = resource("grant", "input = [terraform_data.user[1].id, OTHER]")
+    source = NAMES + counted("local.names") + grant
+    assert 'terraform_data.user["ada"].id' in "".join(fixed(source.replace("OTHER", "1")).added)
+    added = fixed(source.replace("OTHER", "local.names[1]")).added
+    assert "input = [terraform_data.user[local.names[1]].id, local.names[1]]" in added
+
+
+def test_a_module_with_a_map_written_as_a_block_needs_an_upgrade_first():
+    vpc = block('resource "aws_vpc" "a"', "tags {", 'Name = "a"', "}")
+    result = fixed(NAMES + counted("local.names") + vpc)
+    assert result.reason() == "terraform-version" and "has tags as a block" in result.note()

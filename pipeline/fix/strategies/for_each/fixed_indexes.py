@@ -19,6 +19,10 @@ def has_roles(chain: Chain, loop: Loop) -> bool:
     """Return whether such indexes may become keys, since only the module writes the list."""
     if Flag.BREAKING in chain.placement.flags or not _readers(chain, loop):
         return False
+    # A key here and an index into the list there would come to mean two elements.
+    indexed = re.compile(rf"(?<![\w.-]){re.escape(loop.whole.text)}\[\d+\]")
+    if any(indexed.search(file.code) for file in chain.module.files):
+        return False
     names, usage = variables_behind(chain.module, [loop.items.expr]), chain.usage
     given = [call.body.arguments for _, call in usage.lineage.callers.get(chain.module, ())]
     own = (each for each in usage.environments(chain.module) if each.module == chain.module.folder)

@@ -75,6 +75,10 @@ class NamedList(NamedTuple):
         return [v for v in variables if self.is_breaking and "type" not in v.body.arguments]
 
     @property
+    def may_be_null(self) -> bool:
+        return any(map(_is_null, self._settings("default")))
+
+    @property
     def descriptions(self) -> list[Argument]:
         """Those of the holders, if they become maps. They may speak of lists."""
         return self._settings("description") if self.is_map else []

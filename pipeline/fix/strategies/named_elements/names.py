@@ -20,6 +20,7 @@ from pipeline.terraform.values.model import Map, Seq, Value
 from pipeline.terraform.values.secrets import looks_like_credential
 
 _LAST_PART = re.compile(r"[:/]([A-Za-z][\w.-]*)$")
+_NAME = re.compile(r"[\w.@-]+")
 
 
 class NamedLiteral(NamedTuple):
@@ -75,6 +76,7 @@ def _steps(item: Expr, is_sample: bool) -> list[str] | None:
             found = _LAST_PART.search(text)
             is_whole = is_sample and isinstance(ungroup(item), Literal)
             word = found[1] if found else re.split("[:/]", text)[-1] if is_whole else ""
+            word = word if not word or _NAME.fullmatch(word) else "example"
             return ["", word] if word and not looks_like_credential(word) else None
     return steps_of(ungroup(item))
 

@@ -18,11 +18,13 @@ from pipeline.fix.strategies.named_elements.outputs import reference_of
 from pipeline.hcl.syntax import (
     Binary,
     Call,
+    Conditional,
     Expr,
     For,
     Index,
     Literal,
     Name,
+    ObjectOf,
     Splat,
     TemplateFor,
     children,
@@ -145,6 +147,10 @@ def _reads(
     flattened = {
         id(n.args[0]): n for n in nodes if isinstance(n, Call) and n.name == "flatten" and n.args
     }
+    # A list that is handed on as it is may be null, which `values` refuses.
+    branches = (e for n in nodes if isinstance(n, Conditional) for e in (n.then, n.otherwise))
+    fields = (value for n in nodes if isinstance(n, ObjectOf) for _, value in n.items)
+    as_it_is = {id(ungroup(each)) for each in (expr, *branches, *fields)}
     for node in nodes:
         if named := lists.get(address := reference_of(node) or ""):
             guarded = fallbacks.get(id(node))
@@ -152,7 +158,11 @@ def _reads(
                 read = guarded or (named.is_breaking and flattened.get(id(node))) or node
                 guard = guarded.name if guarded else id(node) in indexes and guards.get(address)
                 text = f"{guard}({address}, {{}})" if guard else address
-                yield Splice(read.start, read.end, text if id(read) in alike else f"values({text})")
+                text = text if id(read) in alike else f"values({text})"
+                if read is node and id(read) in as_it_is and named.may_be_null:
+                    text = f"{address} == null ? null : {text}"
+                    text = text if read is ungroup(expr) else f"({text})"
+                yield Splice(read.start, read.end, text)
             elif guarded:
                 yield Splice(guarded.end, guarded.end, "" if id(guarded) in alike else "[*].value")
             elif index := indexes.get(id(node)):
