@@ -63,12 +63,11 @@ class Backend(NamedTuple):
 def backend_of(loader: Loader, environment: Environment) -> Backend:
     """Return the environment's backend, be it written, generated or Terragrunt's `remote_state`."""
     module, backend = environment.root_module(loader), Backend()
-    for settings in module.of_kind("terraform"):
-        for block in (b for b in settings.body.blocks if b.type in ("backend", "cloud")):
-            context = _context(module, environment)
-            arguments = (pair for pair in block.body.all_arguments() if pair[0] in _PLACES)
-            values = {name: _setting(argument, context) for name, argument in arguments}
-            backend = Backend("".join(block.labels) or block.type, values, block.file.path)
+    for block in module.backends:
+        context = _context(module, environment)
+        arguments = (pair for pair in block.body.all_arguments() if pair[0] in _PLACES)
+        values = {name: _setting(argument, context) for name, argument in arguments}
+        backend = Backend("".join(block.labels) or block.type, values, block.file.path)
     states = list(_remote_states(loader, environment.root)) if environment.is_terragrunt else []
     for path, state in states[-1:]:
         parts = state.items if isinstance(state, Map) else {"backend": state, "config": state}

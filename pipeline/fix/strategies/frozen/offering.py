@@ -95,4 +95,6 @@ def frozen_note(maps: Sequence[FrozenMap]) -> str:
     if names := " and ".join(dict.fromkeys(each.name for each in maps if each.left_to_callers)):
         duty = "which each caller must set or its plan fails"
         return f" What each has today is written down in {names}, {duty}."
-    return " What each has today is written down, in or beside the list." if maps else ""
+    return (
+        " Values that come from a position are written out, in or beside the list." if maps else ""
+    )

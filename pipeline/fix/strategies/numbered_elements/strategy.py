@@ -10,15 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pipeline.fix.proposals import Rewrite
-from pipeline.fix.source.expressions import (
-    Reshaped,
-    code_of,
-)
-from pipeline.fix.source.insertions import (
-    before_argument,
-    has_own_lines,
-    without_block,
-)
+from pipeline.fix.source.expressions import Reshaped, code_of
+from pipeline.fix.source.insertions import before_argument, has_own_lines, without_block
 from pipeline.fix.source.literals import as_keys, with_field
 from pipeline.fix.source.splicing import FileSplice, Splice
 from pipeline.fix.strategies.key_attribute.object_lists import (
@@ -76,7 +69,8 @@ class _Merger:
         splices += [each for pair in numbered.pairs for each in self._of_pair(pair)]
         if any(file.is_json for file, _ in splices):
             raise ListIsNeeded
-        modules = dict.fromkeys(each[0] for each in (*numbered.pairs, *numbered.settings))
+        modules = [pair.module for pair in numbered.pairs]
+        modules = list(dict.fromkeys([*modules, *(each.module for each in numbered.settings)]))
         readers = (each for own in self._readers.values() for each in own.arguments)
         own = (each for pair in numbered.pairs for each in pair.items.body.arguments.values())
         reshaped = Reshaped.of([*(each.items for each in numbered.settings), *own], readers)
@@ -86,7 +80,7 @@ class _Merger:
             for start, end in file.document.comments
             if cut.start <= start < cut.end
         }
-        return Rewrite([], splices, list(modules), reshaped=reshaped, dropped_comments=dropped)
+        return Rewrite([], splices, modules, reshaped=reshaped, dropped_comments=dropped)
 
     def _literals(self) -> Iterator[FileSplice]:
         is_typed = all(pair.items.body.arguments.get("type") for pair in self._list.pairs)
@@ -151,13 +145,11 @@ class _Merger:
             case Name("list") | Call("list", (Name("string" | "any"),)) if not self._objects:
                 yield type_.file, Splice(type_.expr.start, type_.expr.end, "map(number)")
             case Call("list") if self._objects:
-                made = object_type(element_type(type_.expr))
-                if made and self._word in fields_of(made):
-                    raise ListIsNeeded
-                text = type_.file.document.text
-                yield from (
-                    [(type_.file, with_field(text, made, self._word, "number"))] if made else ()
-                )
+                if made := object_type(element_type(type_.expr)):
+                    if self._word in fields_of(made):
+                        raise ListIsNeeded
+                    text = type_.file.document.text
+                    yield type_.file, with_field(text, made, self._word, "number")
             case _:
                 raise ListIsNeeded
 
