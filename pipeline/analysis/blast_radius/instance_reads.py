@@ -34,7 +34,10 @@ class InstanceReads:
         """Return the attributes in the argument that only one instance of their block has."""
         if name not in instance.block.argument_names:
             return []
-        reads = [each for each in trace_of(instance, name) if type(each) is AttributeRead]
+        # What `each.value` holds was read by the for_each.
+        given = instance.block.expansion_cell.trace if instance.declaration.for_each else ()
+        trace = (*trace_of(instance, name), *given)
+        reads = [each for each in trace if type(each) is AttributeRead]
         parts = islice(_parts(instance.argument(name)), MAX_PARTS if reads else 0)
         symbols = set(map(symbol_of, parts))
         found = {

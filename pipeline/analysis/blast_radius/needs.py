@@ -23,7 +23,7 @@ class RemovalNeeds:
     An instance that used the element goes with it if its block shrinks. If the block keeps its
     size, the instance must take another element, as a server in a removed subnet must. So must
     all that are left of a block whose every instance used it, as by `aws_subnet.a[0]`, or
-    reads something that has to be replaced for it.
+    reads something that has to be replaced for it, and whatever reads a data source that lists it.
     """
 
     def __init__(self, baseline: Baseline, collection: EditableCollection, position: int) -> None:
@@ -35,6 +35,7 @@ class RemovalNeeds:
         self._keeps_size = cache(lambda block: keeps_size(block, self._plan))
         self._effects = cache(lambda b: {e.instance: e for e in self._plan.effects(b).found})
         self._lost: dict[Instance, bool] = {}
+        self._listers: dict[Instance, bool] = {}
         self._forcing = cache(self._forcing_arguments)
         self._all_lose = cache(self._every_peer_loses)
 
@@ -50,12 +51,22 @@ class RemovalNeeds:
             return effect.action
         resized = [each for each in instance.ancestry() if not self._keeps_size(each.block)]
         outermost = min((each.block for each in resized), key=_depth, default=None)
+        measured = self._baseline.positional_blocks.measured
+        numbered = [
+            each
+            for each in instance.ancestry()
+            if isinstance(each.key, int) or each.declaration in measured
+        ]
         needed = [
             each
             for each in effect.differences
             if (
                 all(_is_same_for_all(holder, instance, each.name) for holder in resized)
                 and self._reads_user(instance, each.name, 0)
+            )
+            or (
+                all(_is_same_for_all(holder, instance, each.name) for holder in numbered)
+                and self._reads_lister(instance, each.name, 0)
             )
             or (outermost and self._all_lose(outermost, instance.declaration, each.name))
         ]
@@ -105,6 +116,22 @@ class RemovalNeeds:
     def _reads_user(self, instance: Instance, name: str, depth: int) -> bool:
         reads = self._baseline.reads.of(instance, name)
         return any(self._uses_element(each.instance, depth + 1) for each in reads)
+
+    def _reads_lister(self, instance: Instance, name: str, depth: int) -> bool:
+        reads = self._baseline.reads.of(instance, name)
+        return any(self._lists_element(each.instance, depth + 1) for each in reads)
+
+    def _lists_element(self, instance: Instance, depth: int) -> bool:
+        """Return whether it is a data source that is given the element, perhaps among others."""
+        if instance.declaration.kind != "data" or not self._keeps_size(instance.block):
+            return False
+        if instance not in self._listers and depth < MAX_CHAIN:
+            self._listers[instance] = False
+            self._listers[instance] = any(
+                self._reads_user(instance, name, depth) or self._reads_lister(instance, name, depth)
+                for name in instance.block.argument_names
+            )
+        return self._listers.get(instance, False)
 
     def _uses_element(self, instance: Instance, depth: int) -> bool:
         if instance not in self._users and depth < MAX_CHAIN:

@@ -191,3 +191,28 @@ def test_an_id_that_outlasts_a_needed_update_makes_nothing_needed():
     )
 
     assert figures(impact(text), "replaced", "keyed_replaced") == (4, 0)
+
+
+def test_what_reads_a_data_source_that_lists_all_instances_changes_with_keys_too():
+    text = """
+    data "aws_iam_policy_document" "all" {
+      statement { resources = concat(["first"], data.aws_subnet.each[*].arn) }
+    }
+    data "aws_iam_policy_document" "merged" {
+      source_policy_documents = [data.aws_iam_policy_document.all.json]
+    }
+    resource "aws_iam_policy" "all" { policy = data.aws_iam_policy_document.all.json }
+    resource "aws_iam_policy" "merged" { policy = data.aws_iam_policy_document.merged.json }
+    resource "aws_iam_policy" "keyed" {
+      for_each = { all = data.aws_iam_policy_document.all }
+      policy   = each.value.json
+    }
+    data "aws_subnet" "each" {
+      count = length(terraform_data.user)
+      id    = terraform_data.user[count.index].id
+    }
+    """
+
+    row = impact(NAMES + USERS + text)
+
+    assert figures(row, "updated", "keyed_updated", "undetermined") == (3, 3, 0)
