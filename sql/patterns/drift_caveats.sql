@@ -5,7 +5,7 @@
 --   fallback:   only elements without some field are keyed by position
 --   passed:     the list is an output of a module that was not read, which is passed one of that name
 --   unread:     it is any other output of such a module
---   idle:       only a wrapper that nothing calls gives it a list that shifts
+-- Whatever its kind, it is_idle if only modules that nothing calls have it, or give it a list that shifts.
 WITH undeclared AS (
     SELECT
         edited.repetition_id,
@@ -115,6 +115,18 @@ unread AS (
         ON edited.repo = origins.origin_repo AND edited.path = origins.origin_path AND edited.name = origins.name
     WHERE edited.kind = 'outside' AND starts_with(edited.name, 'module.')
     GROUP BY edited.repetition_id, edited.name
+),
+
+idle AS (
+    SELECT
+        impacts.repetition_id,
+        arg_min(impacts.root, impacts.preference) AS root
+    FROM ranked_impacts AS impacts
+    LEFT JOIN uncalled_modules AS uncalled ON impacts.repo = uncalled.repo AND impacts.root = uncalled.root
+    WHERE impacts.root IS NOT NULL
+    GROUP BY impacts.repetition_id
+    HAVING bool_and(uncalled.root IS NOT NULL)
+        OR bool_or(impacts.preference = 1 AND impacts.is_idle AND impacts.does_harm AND NOT impacts.in_example)
 )
 
 SELECT
@@ -126,16 +138,16 @@ SELECT
         WHEN variations.preferred_field IS NOT NULL THEN 'fallback'
         WHEN unread.is_passed THEN 'passed'
         WHEN unread.address IS NOT NULL THEN 'unread'
-        WHEN idle.root IS NOT NULL THEN 'idle'
     END AS kind,
+    idle.root IS NOT NULL AS is_idle,
     CASE kind
         WHEN 'undeclared'
             THEN ' But ' || undeclared.variable || ' is not declared, so no plan works unless a file that was not read'
                 || ' declares it.'
         WHEN 'same name' THEN ' But every instance has the same ' || same_objects.shared || ', so there cannot be a second.'
         WHEN 'unread' THEN ' That output may never have a second element: ' || unread.address || ' was not read.'
-        WHEN 'idle' THEN ' Nothing that was found calls or applies ' || idle.root || '.'
-    END AS sentence,
+        ELSE ''
+    END || coalesce(' Nothing that was found calls or applies ' || idle.root || '.', '') AS sentence,
     CASE kind
         WHEN 'undeclared' THEN 'First declare the variable, or correct its name. '
         WHEN 'same name'
@@ -146,7 +158,5 @@ LEFT JOIN undeclared ON subjects.repetition_id = undeclared.repetition_id
 LEFT JOIN same_objects ON subjects.repetition_id = same_objects.repetition_id
 LEFT JOIN variation_facts AS variations ON subjects.repetition_id = variations.repetition_id
 LEFT JOIN unread ON subjects.repetition_id = unread.repetition_id
-LEFT JOIN ranked_impacts AS idle
-    ON subjects.repetition_id = idle.repetition_id AND idle.preference = 1 AND idle.is_idle AND idle.does_harm
-        AND NOT idle.in_example
+LEFT JOIN idle ON subjects.repetition_id = idle.repetition_id
 WHERE coalesce(undeclared.variable, same_objects.repetition_id, variations.preferred_field, unread.address, idle.root) IS NOT NULL

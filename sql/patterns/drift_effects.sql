@@ -260,7 +260,7 @@ rated AS (
                 THEN 'medium'
             WHEN effect = 'update' THEN if(coalesce(holds, own_address) IS NULL AND NOT in_production, 'low', 'medium')
             WHEN effect = 'ignored' THEN if(holds IS NULL AND only_follows, 'low', 'medium')
-            WHEN effect = 'unknown' OR is_contingent OR awaits_callers OR is_never_raised OR caveat.kind IN ('unread', 'idle') THEN 'medium'
+            WHEN effect = 'unknown' OR is_contingent OR awaits_callers OR is_never_raised OR caveat.kind = 'unread' OR caveat.is_idle THEN 'medium'
             WHEN only_updates_others AND is_measured THEN 'medium'
             WHEN is_refused OR (is_measured AND removal.protected_blocks IS NOT NULL)
                 THEN if(needless_replaced >= if(removal.in_production, 2, 3), 'high', 'medium')

@@ -11,7 +11,8 @@ WITH examples AS (
 ),
 
 idle_wrappers AS (
-    -- Libraries that nothing calls. They stand in for callers only where no applied root has the block.
+    -- Libraries that nothing calls. They stand in for callers only where no applied root has the block,
+    -- and callers out of sight are likely.
     SELECT
         facts.repetition_id,
         roots.repo,
@@ -20,7 +21,8 @@ idle_wrappers AS (
     INNER JOIN library_root_facts AS roots ON impacts.repo = roots.repo AND impacts.root = roots.root
     INNER JOIN repetition_facts AS facts ON impacts.repetition_id = facts.repetition_id
     LEFT JOIN library_facts AS libraries ON facts.repo = libraries.repo AND facts.module_dir = libraries.module_dir
-    WHERE libraries.repo IS NULL
+    LEFT JOIN uncalled_modules AS uncalled ON roots.repo = uncalled.repo AND roots.root = uncalled.root
+    WHERE libraries.repo IS NULL OR uncalled.repo IS NOT NULL
     GROUP BY ALL
 ),
 

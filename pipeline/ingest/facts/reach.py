@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from pipeline.analysis.folder_roles import is_offered
 from pipeline.analysis.identity.single_elements import index_context
 from pipeline.fix.usage import ModuleUsage
 from pipeline.ingest.facts.rows import Rows
@@ -14,9 +15,8 @@ from pipeline.terraform.lineage.reads import BlockRead
 
 def record_libraries(rows: Rows, usage: ModuleUsage, modules: Sequence[Module]) -> None:
     """Add the roots that are libraries, and the modules that only libraries and examples reach."""
-    environments = usage.group.environments if modules else ()
-    for root in sorted({each.root for each in environments if usage.is_library(each)}):
-        rows.add("library_root_facts", root=root)
+    for root in sorted({each.root for each in usage.group.environments if usage.is_library(each)}):
+        rows.add("library_root_facts", root=root, is_offered=is_offered(usage.loader.module(root)))
     for module in modules:
         real = [
             each for each in usage.environments(module) if not usage.roles.is_showcase(each.root)

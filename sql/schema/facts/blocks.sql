@@ -103,7 +103,11 @@ CREATE TABLE retention_facts (repo VARCHAR, module_dir VARCHAR, address VARCHAR,
 CREATE TABLE library_facts (repo VARCHAR, module_dir VARCHAR);
 
 -- One row per root that is there to be called, with no sign that it is applied.
-CREATE TABLE library_root_facts (repo VARCHAR, root VARCHAR);
+CREATE TABLE library_root_facts (
+    repo VARCHAR,
+    root VARCHAR,
+    is_offered BOOLEAN -- it is in a repository of modules, or its README calls it from elsewhere
+);
 
 -- One row per module with a count or for_each, and file that does not parse but seems to call it.
 CREATE TABLE unread_caller_facts (
