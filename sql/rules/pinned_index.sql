@@ -1,6 +1,7 @@
 -- A fixed index into a positional block, or into a list of a keyed block's instances. The instances
 -- of a spread pool keep their numbers, and those that a shift only retags stay the same objects.
--- It is info where no edit is shown to change what is read.
+-- It is info where no edit is shown to change what is read. Outputs that read the same instances
+-- are mended together, so the first stands for the rest, which are info too.
 WITH RECURSIVE sized_by_lists (repetition_id) AS (
     SELECT repetition_id FROM repetition_sources
     WHERE role = 'driver' AND kind NOT IN ('block', 'range')
@@ -53,6 +54,18 @@ pins AS (
     GROUP BY
         reads.repo, reads.module_dir, reads.path, reads.line, reads.address, reads.target,
         reads.target_repetition_id, is_keyed, is_own
+),
+
+first_outputs AS (
+    SELECT
+        repo,
+        module_dir,
+        target_repetition_id,
+        indexes,
+        first(address ORDER BY path, line, address) AS address
+    FROM pins
+    WHERE starts_with(address, 'output.') AND is_own AND NOT is_steady
+    GROUP BY repo, module_dir, target_repetition_id, indexes
 ),
 
 keyed_by_callers AS (
@@ -132,7 +145,7 @@ SELECT
     pins.target AS discriminator,
     if(pins.is_keyed, 'values(' || pins.target || ')[' || pins.indexes[1] || ']', pins.instances[1]) AS expression,
     if(pins.is_own, pins.target_repetition_id, NULL) AS repetition_id,
-    if(pins.is_steady, 'info', 'low') AS severity,
+    if(pins.is_steady OR first_outputs.address IS NOT NULL, 'info', 'low') AS severity,
     'high' AS confidence,
     CASE
         WHEN pins.is_keyed
@@ -155,7 +168,7 @@ SELECT
             ),
             '. After an edit there it silently points at another.'
         )
-    END AS message,
+    END || coalesce(' The finding for ' || first_outputs.address || ' stands for every output that reads the same.', '') AS message,
     CASE
         WHEN NOT pins.is_own THEN 'Select the instance by a name or an attribute, from an output that carries one. Add it if need be.'
         WHEN pins.is_keyed AND EXISTS (
@@ -184,6 +197,10 @@ SELECT
             )
     END AS advice
 FROM pins
+LEFT JOIN first_outputs
+    ON pins.repo = first_outputs.repo AND pins.module_dir = first_outputs.module_dir
+        AND pins.target_repetition_id = first_outputs.target_repetition_id AND pins.indexes = first_outputs.indexes
+        AND starts_with(pins.address, 'output.') AND pins.address <> first_outputs.address AND NOT pins.is_steady
 LEFT JOIN calls
     ON pins.repo = calls.repo AND pins.module_dir = calls.module_dir AND pins.address = calls.address
         AND pins.target_repetition_id = calls.target_repetition_id
