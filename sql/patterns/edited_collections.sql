@@ -45,21 +45,6 @@ unread AS (
     QUALIFY arg_min(is_passed_on, preference) OVER (PARTITION BY repetition_id) AND NOT is_passed_on
 ),
 
-on_the_way AS (
-    -- The inputs through which an example's list comes, where the likeliest list is another call's.
-    SELECT
-        lists.repetition_id,
-        lists.preference
-    FROM ranked_impacts AS impacts
-    INNER JOIN ranked_collections AS tried
-        ON impacts.repetition_id = tried.repetition_id AND impacts.collection_preference = tried.preference
-    INNER JOIN ranked_collections AS likeliest ON impacts.repetition_id = likeliest.repetition_id AND likeliest.preference = 1
-    INNER JOIN ranked_collections AS lists ON impacts.repetition_id = lists.repetition_id
-    WHERE impacts.preference = 1 AND impacts.does_harm AND lists.kind = 'input' AND NOT lists.in_example
-        AND starts_with(tried.via, lists.via || ' < ') AND starts_with(likeliest.via, lists.via || ' < ')
-        AND NOT starts_with(tried.via, likeliest.via || ' < ')
-),
-
 choices AS (
     SELECT
         repetition_id,
@@ -118,7 +103,7 @@ choices AS (
     LEFT JOIN left_unset
         ON likeliest.repo = left_unset.repo AND likeliest.path = left_unset.path AND likeliest.name = left_unset.name
             AND lists.name = left_unset.fallback
-    LEFT JOIN on_the_way ON lists.repetition_id = on_the_way.repetition_id AND lists.preference = on_the_way.preference
+    LEFT JOIN tried_inputs AS on_the_way ON lists.repetition_id = on_the_way.repetition_id AND lists.preference = on_the_way.preference
     LEFT JOIN switched_off ON lists.repetition_id = switched_off.repetition_id AND lists.preference = switched_off.preference
 ),
 
