@@ -110,7 +110,7 @@ lists AS (
         bool_and(known.on_change IS NOT DISTINCT FROM 'update' OR owned.argument IN ('provisioner', 'connection')) AS only_updates,
         bool_or(known.on_change = 'update' AND owned.argument NOT IN ('tags', 'labels', 'description'))
         AND bool_and((
-            (known.on_change = 'update' AND NOT known.is_block) OR (
+            known.on_change = 'update' OR (
                 known.on_change = 'replace' AND NOT known.required AND list_contains(types.identity, owned.argument) IS NOT TRUE
                 AND NOT regexp_matches(owned.argument, '(^|_)(name|cidr_block)$')
             )
