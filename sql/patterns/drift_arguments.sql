@@ -89,6 +89,7 @@ lists AS (
     SELECT
         owned.repetition_id,
         if(owned.is_own, NULL, coalesce(owned.list_name, 'another list')) AS other,
+        if(count(DISTINCT owned.list_name) = 1, min(owned.list_name), NULL) AS sole_name,
         list_distinct(list_filter(flatten(list(owned.variables)), LAMBDA name: name <> '')) AS inputs,
         coalesce(
             if(count(owned.choice) = count(*), min(owned.choice), NULL),
@@ -130,6 +131,7 @@ lists AS (
 SELECT
     repetition_id,
     first(arguments) FILTER (WHERE other IS NULL) AS own_arguments,
+    min(sole_name) FILTER (WHERE other IS NULL) AS own_list,
     min(link) AS link,
     bool_or(only_updates AND other IS NULL) AS own_only_updates,
     bool_or(lists.may_only_update AND other IS NULL) AS may_only_update,

@@ -117,11 +117,33 @@ tables AS (
     HAVING bool_and((inline_lists.name IS NOT NULL AND sources.via = '' AND sources.how = 'index') IS TRUE)
 ),
 
+uniform AS (
+    -- The arguments for which every call writes a list of one element, so that all instances get the same.
+    SELECT
+        repetition_id,
+        list(argument) AS arguments
+    FROM (
+        SELECT
+            repetition_id,
+            top_argument(argument) AS argument
+        FROM positional_sources
+        GROUP BY ALL
+        HAVING bool_and(if(
+            kind = 'input', via = name, kind = 'literal' AND elements = 1 AND name LIKE 'module.%' AND how = 'wrapped'
+        ) IS TRUE)
+        AND count(*) FILTER (WHERE kind = 'input') = 1
+        AND bool_or(kind = 'literal' AND NOT in_example)
+        AND count(*) = count(DISTINCT name || ' ' || origin_path)
+    ) AS single
+    GROUP BY repetition_id
+),
+
 parts AS (
     SELECT
         effects.*,
         tied.link,
         further.namesake,
+        list_filter(effects.arguments, LAMBDA argument: list_contains(uniform.arguments, argument) IS NOT TRUE) AS assigned,
         ' Also pin any such assignment from ' || nullif(full_listing(shared.lists), '') || ' in ' || full_listing(shared.calls)
         || ', whose code was not read.' AS pin_calls,
         full_listing(words(counts.suppliers)) AS suppliers,
@@ -148,6 +170,7 @@ parts AS (
     LEFT JOIN drift_remedies AS leader ON effects.followed['repetition_id'] = leader.repetition_id
     LEFT JOIN further_collections AS further ON effects.repetition_id = further.repetition_id
     LEFT JOIN shared ON effects.repetition_id = shared.repetition_id
+    LEFT JOIN uniform ON effects.repetition_id = uniform.repetition_id
     LEFT JOIN pins ON effects.repetition_id = pins.repetition_id
     LEFT JOIN pools ON effects.repetition_id = pools.repetition_id
     LEFT JOIN drift_subjects AS placement ON effects.followed['repetition_id'] = placement.repetition_id
@@ -184,7 +207,7 @@ SELECT
                 || ' and add or remove only the last, together with the count.'
         ELSE concat(
             'Pin the assignment: write out which value each index has today, in a map from index to value, and read from that.',
-            if(len(arguments) > 1, ' Do so for ' || full_listing(arguments) || '.', NULL),
+            if(len(arguments) > 1, ' Do so for ' || nullif(full_listing(assigned), '') || '.', NULL),
             if(edited['kind'] = 'input', ' If callers pass the list, have each pass such a map.', NULL),
             if(edited['name'] LIKE 'data.%', ' If this code serves several regions or accounts, take that map as an input.', NULL),
             if(

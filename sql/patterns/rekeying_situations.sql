@@ -59,7 +59,7 @@ parts AS (
         (effects.listed IS NULL AND counted IS NOT NULL AND keys.is_of_second_list) IS TRUE AS only_counts,
         -- The for_each of its fix pairs the two lists that it reads.
         (
-            starts_with(keys.for_each, 'zipmap(') AND contains(keys.for_each, effects.listed)
+            starts_with(keys.for_each, 'zipmap(') AND contains(keys.for_each, coalesce(effects.listed, tied.own_list))
             AND len(tied.other_names) = 1 AND contains(keys.for_each, tied.other_names[1])
         ) IS TRUE AS is_zipped,
         -- An element of a parallel list is not at hand in a for_each over the counted one.
