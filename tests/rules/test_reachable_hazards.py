@@ -201,9 +201,14 @@ def found(tmp_path_factory):
     return {(row["module_dir"], row["address"]): row for row in rows}
 
 
-@pytest.mark.parametrize("output", ["plain", "compared", "of_several", "updated", "listed"])
+@pytest.mark.parametrize("output", ["plain", "updated", "listed"])
 def test_an_index_that_an_edit_redirects_is_low(found, output):
     assert found["pins", f"output.{output}"]["severity"] == "low"
+
+
+@pytest.mark.parametrize("output", ["compared", "of_several"])
+def test_a_further_output_that_an_edit_redirects_points_at_the_first(found, output):
+    assert "The finding for output.plain stands for" in found["pins", f"output.{output}"]["message"]
 
 
 @pytest.mark.parametrize("output", ["any", "can", "sole", "sole_last", "ignored", "member", "zone"])
