@@ -12,9 +12,12 @@ WITH lone_by_default AS (
 ),
 
 lone_everywhere AS (
-    SELECT repetition_id FROM size_facts
-    GROUP BY repetition_id
-    HAVING bool_and(most IS NOT NULL) AND max(most) = 1
+    SELECT sizes.repetition_id
+    FROM size_facts AS sizes
+    INNER JOIN repetition_facts AS facts ON sizes.repetition_id = facts.repetition_id
+    ANTI JOIN remotely_used_modules AS shared ON facts.repo = shared.repo AND facts.module_dir = shared.module_dir
+    GROUP BY sizes.repetition_id
+    HAVING bool_and(sizes.most IS NOT NULL) AND max(sizes.most) = 1
 )
 
 SELECT

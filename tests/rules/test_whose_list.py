@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.cli import audit_of
+from tests.support.git import write_files
 from tests.support.plans import block, call, resource
 
 BACKEND = block("terraform", 'backend "local" {}')
@@ -120,3 +121,34 @@ def test_an_examples_removal_is_not_put_beside_another_calls_list(found):
     assert "In an example, removing a" in message
     assert "from var.names (library/queues/main.tf" in message
     assert "var.teams" not in message
+
+
+def test_no_count_is_called_lone_where_a_unit_runs_the_module_by_a_remote_source(audit, tmp_path):
+    source = 'source = "git::https://example.com/acme/estate.git//disks"'
+    unit = block("terraform", source) + 'inputs = { size = 2, zones = ["a", "b"] }\n'
+    repo = tmp_path / "acme+estate"
+    write_files(repo, {"disks/main.tf": volumes("default = 1"), "live/terragrunt.hcl": unit})
+    audit.run(repo)
+    ((message,),) = audit.rows("SELECT message FROM findings WHERE rule = 'index-drift'")
+    assert "has a second instance" not in message
+
+
+def test_lists_that_one_index_reads_are_named_in_the_same_order_on_every_run(tmp_path_factory):
+    names = "abcdef"
+    fields = ", ".join(f"{name} = var.{name}[i]" for name in names)
+    rows = f"rows = [for i in range(length(var.sizes)) : {{ {fields} }}]"
+    module = "".join(block(f'variable "{name}"', "type = list(string)") for name in names)
+    module += block('variable "sizes"')
+    module += block("locals", rows)
+    module += resource("it", "count = length(local.rows); input = local.rows[count.index]")
+    given = "; ".join(f"{name} = terraform_data.net[*].id" for name in names)
+    root = block("locals", 'zones = ["x", "y", "z"]')
+    root += call("it", f"{given}; sizes = [1, 1, 1]", "./m")
+    root += resource("net", "count = length(local.zones); input = local.zones[count.index]")
+    files = {f"r{number}/main.tf": root for number in range(6)}
+    files |= {f"r{number}/m/main.tf": module for number in range(6)}
+    found = audit_of(tmp_path_factory, files).rows(
+        "SELECT list(via ORDER BY preference) FROM collections"
+        " WHERE repetition_id LIKE '%/m:%' GROUP BY repetition_id"
+    )
+    assert len(found) == 6 and len({tuple(each) for (each,) in found}) == 1

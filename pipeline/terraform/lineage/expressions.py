@@ -310,7 +310,9 @@ def _for(tracer: Tracer, node: syntax.For) -> Shape:
         picked = [m for m in value.all_marks if type(m) is FromElement and m.by and m.loop in loops]
         # Where an outer loop's element says how many there are, a rotation only fills them in.
         is_inner = any(type(m) is FromElement and m.loop not in loops for m in collection.marks)
-        sources += tuple(mark.source for mark in picked if not (is_inner and mark.wraps))
+        lists = (mark.source for mark in picked if not (is_inner and mark.wraps))
+        # Marks are a set, whose order differs from run to run.
+        sources += tuple(sorted(lists, key=lambda shape: shape.trail))
     if node.grouped:
         value = Shape("list", contents=each(value), sources=sources)
     shape = Shape(

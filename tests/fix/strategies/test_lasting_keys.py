@@ -410,3 +410,12 @@ def test_a_module_with_a_map_written_as_a_block_needs_an_upgrade_first():
     vpc = block('resource "aws_vpc" "a"', "tags {", 'Name = "a"', "}")
     result = fixed(NAMES + counted("local.names") + vpc)
     assert result.reason() == "terraform-version" and "has tags as a block" in result.note()
+
+
+@pytest.mark.parametrize("has_prefix", [False, True])
+def test_a_name_is_no_key_for_all_callers_if_a_prefix_may_take_its_place(has_prefix):
+    variable = block('variable "pools"', "type = list(object({ name = string, prefix = string }))")
+    lines = ["count = length(var.pools)", "name = var.pools[count.index].name"]
+    lines += ["name_prefix = var.pools[count.index].prefix"] * has_prefix
+    added = library(variable + block('resource "acme_pool" "a"', *lines)).added
+    assert any("pool.name => pool" in line for line in added) is not has_prefix

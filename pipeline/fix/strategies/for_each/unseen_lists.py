@@ -62,6 +62,9 @@ def _nullable(
     if declared.kind == "object":
         declared = type_at(module, defined(module, loops[0].whole))
     element = declared.element or ANY
+    # The two exclude each other, so an element with a prefix has no name.
+    if {"name", "name_prefix"} <= loops[0].declaration.body.arguments.keys():
+        yield "name"
     if element.kind == "object":
         yield from (each.name for each in element.fields if each.optional and each.default is None)
     elif reads := usage.once(list_reads, module).get(name):
