@@ -11,13 +11,12 @@ from pipeline.analysis.project import Project
 from pipeline.terraform.configs.loader import Loader, is_configuration
 from pipeline.terraform.configs.model import Argument, Declaration
 from pipeline.terraform.configs.overlay import RepoPath
-from pipeline.terraform.evaluation.environment import Environment, Input
+from pipeline.terraform.evaluation.environment import Environment
 from pipeline.terraform.evaluation.modules import ModuleInstance
 from pipeline.terraform.values.model import Cause, Value
 from pipeline.terraform.values.unknowns import reasons_in, unmark
 
 Named = TypeVar("Named")
-_UNSET = Input(None, "")
 
 
 def with_added_inputs(
@@ -34,11 +33,8 @@ def with_added_inputs(
         return environment
     for fresh in replace(project, loader=loader).environments(environment.root):
         if fresh.name == environment.name:
-            kept = {
-                name: given
-                for name, given in environment.variables.items()
-                if given.path not in paths or given.path != fresh.variables.get(name, _UNSET).path
-            }
+            reread = {(n, each.path) for n, each in fresh.variables.items() if each.path in paths}
+            kept = {n: v for n, v in environment.variables.items() if (n, v.path) not in reread}
             return replace(environment, variables={**fresh.variables, **kept})
     return environment
 

@@ -23,22 +23,32 @@ def map_key(name: str) -> str:
 
 def as_map(literal: Code, names: Sequence[str]) -> Iterator[Splice]:
     """Yield the splices that turn the list into a map with these keys."""
-    made, text = literal
+    made = literal.expr
     assert isinstance(made, TupleOf)
     if "\n" not in literal.text and len(literal.text) > MAX_ON_ONE_LINE and len(names) > 1:
         yield from _as_map_in_lines(literal, [map_key(name) for name in names])
         return
     for name, item in zip(names, made.items, strict=True):
         yield Splice(item.start, item.start, f"{map_key(name)} = ")
-        if comma := _LAST_COMMA.match(text, item.end):
+    yield from _with_map_punctuation(literal)
+
+
+def _with_map_punctuation(literal: Code) -> Iterator[Splice]:
+    """Yield the splices that give a list braces, and take out the commas that end its lines."""
+    for item in children(literal.expr):
+        if comma := _LAST_COMMA.match(literal.source, item.end):
             yield Splice(*comma.span(), "")
     yield from as_braces(literal)
 
 
+def _new_line(code: Code) -> str:
+    """Return a line break with the indentation of the line on which the code starts."""
+    before = indent_at(code.source, code.expr.start)
+    return line_end(code.source) + before.removesuffix(before.lstrip())
+
+
 def _as_map_in_lines(literal: Code, keys: Sequence[str]) -> Iterator[Splice]:
-    made, text = literal
-    before = indent_at(text, made.start)
-    indent = line_end(text) + before.removesuffix(before.lstrip())
+    made, indent = literal.expr, _new_line(literal)
     at, opening, width = made.start, "{", max(map(len, keys))
     for key, item in zip(keys, children(made), strict=True):
         yield Splice(at, item.start, f"{opening}{indent}  {key:{width}} = ")
@@ -55,16 +65,13 @@ def as_keys(literal: Code) -> Iterator[Splice]:
     keys = names if is_bare else [Code(each, text).text for each in items]
     is_plain = "\n" not in literal.text and "/*" not in literal.text
     if is_plain and len(literal.text) > MAX_ON_ONE_LINE // 2 and len(keys) > 1:
-        before = indent_at(text, made.start)
-        indent = line_end(text) + before.removesuffix(before.lstrip())
+        indent = _new_line(literal)
         lines = assignments([(key, [str(at)]) for at, key in enumerate(keys)])
         yield Splice(made.start, made.end, f"{indent}  ".join(["{", *lines]) + indent + "}")
         return
     for at, (key, item) in enumerate(zip(keys, items, strict=True)):
         yield Splice(item.start, item.end, f"{key} = {at}")
-        if comma := _LAST_COMMA.match(text, item.end):
-            yield Splice(*comma.span(), "")
-    yield from as_braces(literal)
+    yield from _with_map_punctuation(literal)
 
 
 def as_braces(code: Code) -> Iterator[Splice]:

@@ -87,8 +87,10 @@ def _left_over(
     """Yield one space for the padding of each assignment whose value now spans several lines."""
     lined_up = (run for run in _runs(_assignments(document)) if not _padding(document, run))
     padded = {cell.end for run in lined_up for cell in run if cell.end > cell.start + 1}
+    if not padded:
+        return
     level = {cell.start for cell in _assignments(result)}
-    for _, name_end, _, _ in _pairs(result.attributes, result.blocks) if padded else ():
+    for _, name_end, _, _ in _pairs(result.attributes, result.blocks):
         gap = _EQUALS.match(result.text, name_end)
         if gap and name_end not in level and _earlier(gap.end(), history) in padded:
             yield Splice(name_end, gap.end(), " ")
